@@ -1,0 +1,30 @@
+project('oopscope', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
+  error('oopscope runs on Linux x86-64 only, not on ' + host_machine.system() + ' ' + host_machine.cpu_family())
+endif
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DOOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
+
+static = get_option('static')
+threads_dep = dependency('threads')
+math_dep = cc.find_library('m')
+glib_dep = dependency('glib-2.0', version: '>= 2.68', static: static, include_type: 'system')
+check_dep = dependency('check', required: get_option('tests'))
+javac = find_program('javac', required: get_option('oopvm'))
+
+# The runtime's headers are the one thing that both programs share.
+runtime_include = include_directories('runtime/include')
+
+if javac.found() and not static
+  subdir('runtime')
+  if check_dep.found()
+    subdir('tests/unit/runtime')
+  endif
+endif
