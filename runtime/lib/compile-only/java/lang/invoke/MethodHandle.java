@@ -1,0 +1,3 @@
+package java.lang.invoke;
+
+public final class MethodHandle {}

@@ -1,0 +1,42 @@
+package java.lang;
+
+/** The root of the class hierarchy: a header and no fields. */
+public class Object {
+    public Object() {}
+
+    public final native Class<?> getClass();
+
+    public native int hashCode();
+
+    public boolean equals(Object other) {
+        return this == other;
+    }
+
+    protected native Object clone() throws CloneNotSupportedException;
+
+    public String toString() {
+        return getClass().getName() + "@" + Integer.toHexString(hashCode());
+    }
+
+    public final native void notify();
+
+    public final native void notifyAll();
+
+    public final void wait() throws InterruptedException {
+        wait0(0);
+    }
+
+    public final void wait(long millis) throws InterruptedException {
+        wait(millis, 0);
+    }
+
+    public final void wait(long millis, int nanos) throws InterruptedException {
+        Thread.checkTimeout(millis, nanos);
+        wait0(nanos > 0 && millis < Long.MAX_VALUE ? millis + 1 : millis);
+    }
+
+    private native void wait0(long millis) throws InterruptedException;
+
+    /** Exists so that overriding methods link. The collector never calls it. */
+    protected void finalize() throws Throwable {}
+}

@@ -1,0 +1,9 @@
+package java.util.function;
+
+public interface BiFunction<T, U, R> {
+    R apply(T a, U b);
+
+    default<V> BiFunction<T, U, V> andThen(Function<? super R, ? extends V> after) {
+        return (a, b) -> after.apply(apply(a, b));
+    }
+}
