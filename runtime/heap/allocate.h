@@ -49,6 +49,9 @@ oop object_clone(struct thread *thread, oop original);
 /* An instance of java/lang/Class that is `size` bytes long, statics included. */
 oop mirror_new(struct thread *thread, size_t size);
 
+/* Records that the metaspace is what ran out, and returns false. */
+bool metaspace_exhausted(struct thread *thread);
+
 /* Fills the rest of the TLAB, so that eden can be walked, and drops it. */
 void tlab_retire(struct thread *thread);
 

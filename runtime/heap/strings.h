@@ -33,7 +33,8 @@ oop string_from_utf8(struct thread *thread, const char *text, size_t size);
 /* For the caller to g_free. A lone surrogate becomes '?'. `size` may be NULL. */
 char *string_to_utf8(oop string, size_t *size);
 
-/* The string table's entry of that text, which is `string` itself if there was none. Does not collect. */
+/* The string table's entry of that text, which is `string` itself if there was none. Does not collect; NULL if the
+ * metaspace is full. */
 oop string_intern(struct thread *thread, oop string);
 /* Drops the entries that a collection has cleared. */
 void string_table_sweep(void);

@@ -45,6 +45,7 @@ union pool_slot {
 struct pool_cache {
     oop *resolved_references;       /* a handle to an Object[], or NULL if no entry needs one */
     struct u2_array *reference_map; /* for each element, its entry: every STRING and DYNAMIC one, in order */
+    int32_t entry_count;            /* always 0: bytecode is never rewritten to point into the cache */
     struct pool *pool;
 };
 
@@ -92,8 +93,8 @@ int32_t pool_reference_index(const struct pool *pool, uint16_t index);
 /* The interned string of a STRING entry, which is resolved on first use. May collect; NULL if out of memory. */
 oop pool_string(struct thread *thread, struct pool *pool, uint16_t index);
 
-/* For klass_define: numbers the class entries and makes the cache. May collect. */
-bool pool_link(struct thread *thread, struct pool *pool);
+/* For klass_define: numbers the class entries and makes the cache. False if the metaspace is full. */
+bool pool_link(struct pool *pool);
 /* Makes the array of resolved references, which has to wait until there is a class for it. May collect. */
 bool pool_create_references(struct thread *thread, struct pool *pool);
 

@@ -1,0 +1,64 @@
+/* Marking. An object is marked in the bitmap when it is found, and is first read when it is scanned. In between it
+ * passes through a short queue, which gives a prefetch the time to arrive. */
+#include "gc/bitmap.h"
+#include "gc/collector.h"
+
+enum { QUEUE_SIZE = 8 };
+
+struct marker {
+    uint64_t *bitmap;
+    oop *stack_top;
+};
+
+ALWAYS_INLINE void mark_object(struct marker *marker, oop object) {
+    if (!object || bitmap_test(marker->bitmap, object))
+        return;
+    bitmap_set(marker->bitmap, object);
+    *marker->stack_top++ = object;
+}
+
+ALWAYS_INLINE void drain_as(struct collection *collection, struct marker marker, struct mode mode) {
+    const oop *bottom = collection->stack;
+    oop queue[QUEUE_SIZE];
+    for (size_t head = 0, tail = 0; marker.stack_top > bottom || head != tail;) {
+        while (marker.stack_top > bottom && tail - head < QUEUE_SIZE) {
+            oop found = *--marker.stack_top;
+            __builtin_prefetch(found);
+            queue[tail++ % QUEUE_SIZE] = found;
+        }
+        oop object = queue[head++ % QUEUE_SIZE];
+        const struct klass *klass = object_klass_as(object, mode.narrow_klasses);
+        struct slots slots = slots_of(object, klass, mode);
+        for (void *slot; (slot = slots_next(&slots, mode));)
+            mark_object(&marker, slot_load_as(slot, mode.narrow_oops));
+        if (referent_slot(object, klass))
+            g_ptr_array_add(collection->referents, referent_slot(object, klass));
+    }
+}
+
+static void mark_root(oop *root, void *marker) {
+    mark_object(marker, *root);
+}
+
+static void clear_if_dead(oop *root, void *bitmap) {
+    if (!bitmap_test(bitmap, *root))
+        *root = NULL;
+}
+
+void mark_live(struct collection *collection) {
+    struct marker marker = {bitmap_base(), collection->stack};
+    roots_visit_strong(mark_root, &marker);
+    if (vm_flags.compressed_oops)
+        drain_as(collection, marker, mode_with(true));
+    else
+        drain_as(collection, marker, mode_with(false));
+    gc_finish_phase(collection, OOPVM_PHASE_MARK);
+
+    for (size_t i = 0; i < collection->referents->len; i++) {
+        oop referent = slot_load(collection->referents->pdata[i]);
+        if (referent && !bitmap_test(marker.bitmap, referent))
+            slot_write_as(collection->referents->pdata[i], NULL, vm_flags.compressed_oops);
+    }
+    roots_visit_weak(clear_if_dead, marker.bitmap);
+    gc_finish_phase(collection, OOPVM_PHASE_WEAK);
+}

@@ -1,0 +1,133 @@
+#include "heap/strings.h"
+
+#include "heap/allocate.h"
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static GHashTable *table; /* of weak handles, by their strings' text */
+
+oop string_new(struct thread *thread, size_t length, uint8_t coder) {
+    oop value = array_new(thread, &well_known.type_arrays[T_BYTE]->klass, MIN(length << coder, (size_t)INT32_MAX));
+    if (!value)
+        return NULL;
+    handle_push(thread, value);
+    oop string = instance_new(thread, &well_known.string->klass);
+    value = handle_pop(thread);
+    if (string) {
+        slot_store(object_field(string, well_known.string_value), value);
+        *(uint8_t *)object_field(string, well_known.string_coder) = coder;
+    }
+    return string;
+}
+
+oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_t length) {
+    uint16_t all_bits = 0;
+    for (size_t i = 0; i < length; i++)
+        all_bits |= chars[i];
+    oop string = string_new(thread, length, all_bits > UINT8_MAX ? STRING_UTF16 : STRING_LATIN1);
+    if (!string)
+        return NULL;
+    uint8_t *bytes = array_data(string_value(string));
+    if (all_bits > UINT8_MAX)
+        memcpy(bytes, chars, length * sizeof *chars);
+    else
+        for (size_t i = 0; i < length; i++)
+            bytes[i] = chars[i];
+    return string;
+}
+
+/* GLib's decoder refuses what modified UTF-8 is made of: surrogates, and a zero in two bytes. */
+static gunichar decode_character(const uint8_t **next, const uint8_t *end) {
+    enum { REPLACEMENT = 0xfffd };
+    uint8_t lead = *(*next)++;
+    if (lead < 0x80)
+        return lead;
+    int trailing = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
+    if (lead < 0xc0 || lead > 0xf4)
+        return REPLACEMENT;
+    gunichar character = lead & 0x3f >> trailing;
+    for (; trailing; trailing--) {
+        if (*next == end || (**next & 0xc0) != 0x80)
+            return REPLACEMENT;
+        character = character << 6 | (*(*next)++ & 0x3f);
+    }
+    return character > 0x10ffff ? REPLACEMENT : character;
+}
+
+oop string_from_utf8(struct thread *thread, const char *text, size_t size) {
+    g_autofree uint16_t *chars = g_try_new(uint16_t, size + 1);
+    if (!chars) {
+        thread->out_of_memory = "native memory";
+        return NULL;
+    }
+    size_t length = 0;
+    for (const uint8_t *next = (const uint8_t *)text, *end = next + size; next < end;) {
+        gunichar character = decode_character(&next, end);
+        if (character > UINT16_MAX) {
+            chars[length++] = 0xd800 | (character - 0x10000) >> 10;
+            character = 0xdc00 | (character & 0x3ff);
+        }
+        chars[length++] = character;
+    }
+    return string_from_utf16(thread, chars, length);
+}
+
+char *string_to_utf8(oop string, size_t *size) {
+    int32_t length = string_length(string);
+    GString *text = g_string_sized_new(length);
+    for (int32_t i = 0; i < length; i++) {
+        gunichar character = string_char_at(string, i);
+        if (character >> 10 == 0xd800 >> 10 && i + 1 < length && string_char_at(string, i + 1) >> 10 == 0xdc00 >> 10)
+            character = 0x10000 + ((character & 0x3ff) << 10 | (string_char_at(string, ++i) & 0x3ff));
+        if (character < 0x80)
+            g_string_append_c(text, character);
+        else
+            g_string_append_unichar(text, g_unichar_validate(character) ? character : '?');
+    }
+    if (size)
+        *size = text->len;
+    return g_string_free(text, false);
+}
+
+static guint hash_text(const void *handle) {
+    oop string = *(const oop *)handle;
+    guint hash = 0;
+    for (int32_t i = 0, length = string_length(string); i < length; i++)
+        hash = 31 * hash + string_char_at(string, i);
+    return hash;
+}
+
+static gboolean equal_text(const void *handle, const void *other_handle) {
+    oop string = *(const oop *)handle, other = *(const oop *)other_handle;
+    return string_coder(string) == string_coder(other) && string_length(string) == string_length(other) &&
+           !memcmp(array_data(string_value(string)), array_data(string_value(other)),
+                   array_length(string_value(string)));
+}
+
+oop string_intern(struct thread *thread, oop string) {
+    pthread_mutex_lock(&table_lock);
+    if (!table)
+        table = g_hash_table_new(hash_text, equal_text);
+    oop *handle = g_hash_table_lookup(table, &string);
+    if (!handle && (handle = handle_create(OOPVM_HANDLES_STRINGS, string)))
+        g_hash_table_add(table, handle);
+    pthread_mutex_unlock(&table_lock);
+    if (!handle)
+        metaspace_exhausted(thread);
+    return handle ? *handle : NULL;
+}
+
+static gboolean release_if_cleared(void *handle, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *context) {
+    if (*(oop *)handle)
+        return false;
+    handle_destroy(OOPVM_HANDLES_STRINGS, handle);
+    return true;
+}
+
+void string_table_sweep(void) {
+    if (table)
+        g_hash_table_foreach_remove(table, release_if_cleared, NULL);
+}
+
+void string_table_destroy(void) {
+    g_clear_pointer(&table, g_hash_table_unref);
+}

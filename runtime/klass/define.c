@@ -1,0 +1,173 @@
+#include "klass/define.h"
+
+#include "heap/allocate.h"
+
+static bool has_name(const struct symbol *name, const char *text) {
+    return g_str_equal(name->body, text);
+}
+
+static bool adopt_members(struct instance_klass *klass, const struct class_spec *spec) {
+    klass->methods = metaspace_array(spec->method_count, sizeof(struct method *));
+    klass->local_interfaces = metaspace_array(spec->interface_count, sizeof(struct klass *));
+    if (!klass->methods || !klass->local_interfaces || !pool_link(spec->pool))
+        return false;
+    for (size_t i = 0; i < spec->method_count; i++) {
+        klass->methods->data[i] = spec->methods[i];
+        spec->methods[i]->holder = klass;
+        spec->methods[i]->constant->idnum = i;
+    }
+    for (size_t i = 0; i < spec->interface_count; i++)
+        klass->local_interfaces->data[i] = &spec->interfaces[i]->klass;
+    klass->pool = spec->pool;
+    spec->pool->holder = klass;
+    return true;
+}
+
+static void adopt_layout(struct instance_klass *klass, const struct layout *layout, bool is_mirror) {
+    const struct instance_klass *super = (struct instance_klass *)klass->klass.super;
+    size_t header = header_size_as(vm_flags.compressed_klasses);
+    klass->fields = layout->fields;
+    klass->klass.layout_helper =
+        MAX(align_up(layout->fields_end, OBJECT_ALIGNMENT), is_mirror ? layout_mirror_size() : 0);
+    klass->nonstatic_field_size = align_up(layout->fields_end - header, reference_size()) / reference_size();
+    klass->static_words = align_up(layout->statics_end - layout_mirror_size(), 8) / 8;
+    klass->static_oop_count = layout->static_oop_count;
+    klass->oop_map_words = layout->oop_maps->len;
+    klass->klass.oop_maps_end = klass->klass.oop_maps + layout->oop_maps->len;
+    for (size_t i = 0; i < layout->oop_maps->len; i++)
+        klass->klass.oop_maps[i] = g_array_index(layout->oop_maps, struct oop_map_block, i);
+
+    if (layout->referent)
+        well_known.referent = layout->referent;
+    if (layout->referent || (super && super->reference_type)) {
+        klass->reference_type = REFERENCE_WEAK;
+        klass->klass.kind = KLASS_REFERENCE;
+    } else if (is_mirror) {
+        klass->klass.kind = KLASS_MIRROR;
+    }
+    klass->klass.has_references = layout->oop_maps->len || klass->klass.kind != KLASS_INSTANCE;
+}
+
+/* All that lies in the metaspace, or NULL if that is full. */
+static struct instance_klass *build(const struct class_spec *spec) {
+    bool is_mirror = has_name(spec->name, "java/lang/Class"), is_interface = spec->access_flags & ACC_INTERFACE;
+    struct layout layout;
+    struct klass_array *interfaces = interfaces_collect(spec);
+    if (!interfaces || !layout_compute(spec, is_mirror, &layout))
+        return NULL;
+    g_autoptr(GArray) oop_maps = layout.oop_maps;
+    g_autoptr(GPtrArray) vtable = vtable_build(spec);
+    size_t itable_size = is_interface ? 0 : itable_words(interfaces);
+    struct instance_klass *klass =
+        metaspace_alloc(sizeof *klass + (vtable->len + itable_size + oop_maps->len) * sizeof(void *));
+    if (!klass || !klass_init(&klass->klass, spec->name, (struct klass *)spec->super, !is_interface) ||
+        !adopt_members(klass, spec))
+        return NULL;
+
+    struct method **tables = (struct method **)(klass + 1);
+    for (size_t i = 0; i < vtable->len; i++)
+        tables[i] = vtable->pdata[i];
+    klass->klass.vtable = tables;
+    klass->klass.vtable_length = vtable->len;
+    klass->klass.oop_maps = (struct oop_map_block *)(tables + vtable->len + itable_size);
+    klass->klass.access_flags = spec->access_flags;
+    if (vm_flags.use_biased_locking)
+        klass->klass.prototype_header = MARK_BIASED;
+    klass->transitive_interfaces = interfaces;
+    klass->java_field_count = spec->field_count;
+    klass->init_state = KLASS_LINKED;
+    adopt_layout(klass, &layout, is_mirror);
+    if (!is_interface) {
+        klass->itable = (struct itable_entry *)(tables + vtable->len);
+        klass->itable_words = itable_size;
+        itable_fill(klass);
+    }
+    return klass;
+}
+
+static struct instance_klass *fail_out_of_memory(const char *what, GError **error) {
+    vm_fail(error, VM_ERROR_OUT_OF_MEMORY, "%s", what);
+    return NULL;
+}
+
+static bool recognise_string(struct instance_klass *string, GError **error) {
+    const struct field *value = klass_find_field(string, symbol_of("value"), symbol_of("[B"));
+    const struct field *coder = klass_find_field(string, symbol_of("coder"), symbol_of("B"));
+    if (!value || !coder)
+        return vm_fail(error, VM_ERROR_CLASS_FORMAT, "java/lang/String needs the fields byte[] value and byte coder");
+    well_known.string = string;
+    well_known.string_value = field_offset(value);
+    well_known.string_coder = field_offset(coder);
+    return true;
+}
+
+/* Sets up what had to wait for this class, if the runtime relies on it. */
+static bool recognise(struct thread *thread, struct instance_klass *klass, GError **error) {
+    const struct symbol *name = klass->klass.name;
+    if (has_name(name, "java/lang/Object")) {
+        well_known.object = klass;
+        if (!array_klasses_create(thread))
+            return fail_out_of_memory(thread->out_of_memory, error);
+        well_known.filler_object = klass_define_plain(thread, "jdk/internal/vm/FillerObject", klass, NULL, 0, error);
+        return well_known.filler_object;
+    }
+    if (has_name(name, "java/lang/Class")) {
+        if ((uint32_t)klass->klass.layout_helper > layout_mirror_size())
+            return vm_fail(error, VM_ERROR_CLASS_FORMAT, "java/lang/Class has too many fields");
+        return mirrors_start(thread, klass) || fail_out_of_memory(thread->out_of_memory, error);
+    }
+    return !has_name(name, "java/lang/String") || recognise_string(klass, error);
+}
+
+static struct instance_klass *fail_duplicate(const struct class_spec *spec, GError **error) {
+    vm_fail(error, VM_ERROR_LINKAGE, "duplicate class definition for %s", spec->name->body);
+    return NULL;
+}
+
+struct instance_klass *klass_define(struct thread *thread, const struct class_spec *spec, GError **error) {
+    if (klass_find(spec->name))
+        return fail_duplicate(spec, error);
+    struct instance_klass *klass = build(spec);
+    if (!klass)
+        return fail_out_of_memory("Metaspace", error);
+    if (!recognise(thread, klass, error))
+        return NULL;
+    if (!pool_create_references(thread, klass->pool) || !mirror_create(thread, &klass->klass))
+        return fail_out_of_memory(thread->out_of_memory, error);
+    return klass_register(thread, &klass->klass) == &klass->klass ? klass : fail_duplicate(spec, error);
+}
+
+static bool set_utf8(struct pool *pool, uint16_t index, const char *text) {
+    pool->tags->data[index] = CONSTANT_UTF8;
+    return (pool->slots[index].symbol = symbol_of(text));
+}
+
+struct instance_klass *klass_define_plain(struct thread *thread, const char *name, struct instance_klass *super,
+                                          const struct oopvm_field_spec *fields, size_t field_count, GError **error) {
+    enum { NAME_INDEX = 1, CLASS_INDEX, FIELDS_INDEX };
+    struct pool *pool = pool_create(FIELDS_INDEX + 2 * field_count);
+    if (!pool || !set_utf8(pool, NAME_INDEX, name))
+        return fail_out_of_memory("Metaspace", error);
+    pool->major_version = 61;
+    pool->tags->data[CLASS_INDEX] = CONSTANT_UNRESOLVED_CLASS;
+    pool->slots[CLASS_INDEX].high = NAME_INDEX;
+    g_autofree struct field_spec *specs = g_new0(struct field_spec, field_count);
+    for (size_t i = 0; i < field_count; i++) {
+        uint16_t index = FIELDS_INDEX + 2 * i;
+        specs[i] = (struct field_spec){ACC_PUBLIC | (fields[i].is_static ? ACC_STATIC : 0), index, index + 1, 0};
+        if (!set_utf8(pool, index, fields[i].name) || !set_utf8(pool, index + 1, fields[i].descriptor))
+            return fail_out_of_memory("Metaspace", error);
+    }
+    struct class_spec spec = {.name = pool->slots[NAME_INDEX].symbol,
+                              .super = super,
+                              .pool = pool,
+                              .access_flags = ACC_PUBLIC,
+                              .field_count = field_count,
+                              .fields = specs};
+    struct instance_klass *klass = klass_define(thread, &spec, error);
+    if (klass) {
+        pool_set_class(pool, CLASS_INDEX, &klass->klass);
+        klass->init_state = KLASS_INITIALIZED;
+    }
+    return klass;
+}

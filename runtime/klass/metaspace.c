@@ -1,0 +1,27 @@
+#include "klass/metaspace.h"
+
+#include "publish/segment.h"
+
+void *metaspace_alloc(size_t size) {
+    uint64_t capacity = (segment->metaspace.end - segment->metaspace.start) & -(uint64_t)OBJECT_ALIGNMENT;
+    uint64_t used = __atomic_load_n(&segment->metaspace_used, __ATOMIC_RELAXED);
+    do {
+        if (size > capacity - used)
+            return NULL;
+    } while (!__atomic_compare_exchange_n(&segment->metaspace_used, &used, used + align_up(size, OBJECT_ALIGNMENT),
+                                          true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return (void *)(segment->metaspace.start + used);
+}
+
+char *metaspace_strdup(const char *text) {
+    size_t size = strlen(text) + 1;
+    char *copy = metaspace_alloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void *metaspace_array(size_t length, size_t element_size) {
+    int32_t *array = metaspace_alloc(MAX(sizeof *array, element_size) + length * element_size);
+    if (array)
+        *array = length;
+    return array;
+}

@@ -1,0 +1,153 @@
+#include "publish/segment.h"
+
+#include "threads/safepoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Kernels that lack these refuse them, and pages then come by faults. */
+enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
+
+#define NARROW_LIMIT (UINT64_C(1) << (32 + NARROW_SHIFT))
+#define MAX_STACKS_SIZE (UINT64_C(256) << 30)
+
+struct oopvm_segment *segment;
+struct statics *statics;
+static int segment_fd = -1;
+
+static struct oopvm_range take(oopvm_address *cursor, size_t size, size_t alignment) {
+    oopvm_address start = align_up(*cursor, alignment);
+    *cursor = start + size;
+    return (struct oopvm_range){start, *cursor};
+}
+
+static struct oopvm_segment plan_layout(oopvm_address base, size_t thread_count) {
+    struct oopvm_segment plan = {.version = OOPVM_SEGMENT_VERSION, .pid = getpid(), .base = base};
+    size_t cards = vm_flags.max_heap >> OOPVM_CARD_SHIFT;
+    oopvm_address cursor = base + sizeof plan;
+    plan.metaspace = take(&cursor, vm_flags.max_metaspace, OBJECT_ALIGNMENT);
+    plan.ring = take(&cursor, sizeof(struct oopvm_ring), SMALL_PAGE_SIZE).start;
+    plan.cards = take(&cursor, cards, SMALL_PAGE_SIZE).start;
+    plan.block_offsets = take(&cursor, cards * sizeof(uint32_t), SMALL_PAGE_SIZE).start;
+    plan.mark_bitmap = take(&cursor, vm_flags.max_heap / OBJECT_ALIGNMENT / 8, SMALL_PAGE_SIZE).start;
+    plan.heap = take(&cursor, vm_flags.max_heap, HUGE_PAGE_SIZE);
+    plan.old_start = plan.heap.start + vm_flags.max_new_size;
+    plan.stacks = take(&cursor, thread_count * thread_area_size(), SMALL_PAGE_SIZE);
+    plan.size = cursor - base;
+    return plan;
+}
+
+/* Compressed pointers are zero-based, so the segment has to lie low. Where that range is crowded (AddressSanitizer
+ * leaves 2 GiB) or address space is limited, it makes do with room for fewer threads. */
+static bool map_low(GError **error) {
+    static const oopvm_address bases[] = {UINT64_C(4) << 30, UINT64_C(1) << 30, UINT64_C(128) << 20};
+    int failure = ENOMEM;
+    for (size_t threads = MIN(MAX_THREADS, MAX_STACKS_SIZE / thread_area_size()); threads >= 8; threads /= 2) {
+        for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
+            struct oopvm_segment plan = plan_layout(bases[i], threads);
+            if (vm_flags.compressed_oops && plan.heap.end > NARROW_LIMIT)
+                continue;
+            void *mapping = mmap((void *)plan.base, plan.size, PROT_READ | PROT_WRITE,
+                                 MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE, segment_fd, 0);
+            if (mapping == (void *)plan.base && ftruncate(segment_fd, plan.size) == 0) {
+                segment = mapping;
+                *segment = plan;
+                return true;
+            }
+            failure = errno;
+            if (mapping != MAP_FAILED)
+                munmap(mapping, plan.size);
+        }
+    }
+    return vm_fail(error, VM_ERROR_FAILED, "Could not reserve address space for a heap of %lu MiB: %s",
+                   vm_flags.max_heap >> 20, g_strerror(failure));
+}
+
+bool segment_create(GError **error) {
+    segment_fd = memfd_create(OOPVM_SEGMENT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    bool created = segment_fd >= 0 && fchmod(segment_fd, S_IRUSR) == 0;
+    if (created && !map_low(error)) {
+        segment_destroy();
+        return false;
+    }
+    if (!created || fcntl(segment_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL)) {
+        vm_fail(error, VM_ERROR_FAILED, "Could not create the shared segment: %s", g_strerror(errno));
+        segment_destroy();
+        return false;
+    }
+    /* A forked child would write to its parent's heap, and a core dump would fault in every reserved page. */
+    madvise(segment, segment->size, MADV_DONTFORK);
+    madvise(segment, segment->size, MADV_DONTDUMP);
+
+    statics = metaspace_alloc(sizeof *statics);
+    *statics = (struct statics){
+        .oop_shift = vm_flags.compressed_oops ? NARROW_SHIFT : 0,
+        .klass_shift = vm_flags.compressed_klasses ? NARROW_SHIFT : 0,
+        .release = metaspace_strdup("oopvm " OOPSCOPE_VERSION),
+        .vm_info = metaspace_strdup("oopvm " OOPSCOPE_VERSION " (interpreter, Serial heap of JDK 17)"),
+        .major_version = 17,
+        .loaders = &statics->boot_loader,
+        .thread_list = &statics->threads,
+        .threads.threads = metaspace_alloc(MAX_THREADS * sizeof(struct thread *)),
+    };
+    return true;
+}
+
+void segment_announce(void) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    memcpy(segment->magic, OOPVM_SEGMENT_MAGIC, sizeof segment->magic);
+}
+
+void segment_destroy(void) {
+    if (segment)
+        munmap(segment, segment->size);
+    if (segment_fd >= 0)
+        close(segment_fd);
+    segment = NULL;
+    statics = NULL;
+    segment_fd = -1;
+}
+
+void segment_advance_sequence(void) {
+    __atomic_add_fetch(&segment->gc_sequence, 1, __ATOMIC_SEQ_CST);
+}
+
+oopvm_address segment_text(const char *text) {
+    size_t length = strnlen(text, UINT16_MAX);
+    return (oopvm_address)memcpy(metaspace_alloc(length + 1), text, length);
+}
+
+char *segment_populate(char *start, char *end, bool huge) {
+    size_t step = huge ? HUGE_PAGE_SIZE : SMALL_PAGE_SIZE;
+    char *first = (char *)((uintptr_t)start & -step);
+    char *last = (char *)align_up((uintptr_t)end, step);
+    if (!huge) {
+        madvise(first, last - first, ADVICE_POPULATE_WRITE);
+        return last;
+    }
+    /* Collapsing gives shared memory huge pages even where they are off by default, but only around a page in use. */
+    for (char *page = first; page < last; page += step)
+        if (madvise(page, SMALL_PAGE_SIZE, ADVICE_POPULATE_WRITE) || madvise(page, step, ADVICE_COLLAPSE))
+            madvise(page, step, ADVICE_POPULATE_WRITE);
+    return last;
+}
+
+void event_post(const struct thread *thread, struct oopvm_event event) {
+    static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
+    struct oopvm_ring *ring = (struct oopvm_ring *)segment->ring;
+    event.stamp = 0;
+    event.thread = thread ? thread->info.id : 0;
+
+    pthread_mutex_lock(&writers);
+    event.time_ns = vm_uptime_ns();
+    struct oopvm_event *slot = &ring->events[ring->head % OOPVM_EVENT_CAPACITY];
+    __atomic_store_n(&slot->stamp, 0, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    *slot = event;
+    __atomic_store_n(&slot->stamp, ring->head + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&ring->head, ring->head + 1, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&writers);
+}
