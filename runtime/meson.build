@@ -50,6 +50,17 @@ runtime_dep = declare_dependency(
   include_directories: [runtime_include, runtime_private_include],
   dependencies: [glib_dep, threads_dep])
 
+runtime_api_sources = files('api/classes.c', 'api/objects.c', 'api/runtime.c')
+liboopvm = shared_library('oopvm', runtime_api_sources,
+  gnu_symbol_visibility: 'hidden',
+  dependencies: runtime_dep,
+  version: meson.project_version(),
+  install: true)
+liboopvm_dep = declare_dependency(link_with: liboopvm, include_directories: runtime_include)
+install_headers('include/oopvm.h', 'include/oopvm_segment.h')
+import('pkgconfig').generate(liboopvm, description: 'A generational, HotSpot-shaped heap that oopscope can watch')
+
+subdir('example')
 subdir('lib')
 subdir('classfile')
 subdir('interp')

@@ -105,7 +105,8 @@ size_t oopvm_size_of(oopvm_handle object);
 /* 0 unless it is an array. */
 size_t oopvm_length(oopvm_handle array);
 
-/* Which member counts follows from the field's or the element's type. Integers are cut to its width. */
+/* Which member counts follows from the field's or the element's type. Integers are cut to its width; a boolean is 0
+ * or 1. */
 typedef union oopvm_value {
     int64_t integer; /* Z B C S I J */
     double real;     /* F D */
