@@ -10,7 +10,8 @@ public class Random implements Serializable {
 
     private static long unseededCount;
 
-    private long seed;
+    /** Held by reference, as the JDK's is, so that a subclass's fields lie where they do there. */
+    private final long[] seed = new long[1];
     private double nextNextGaussian;
     private boolean haveNextNextGaussian;
 
@@ -27,13 +28,13 @@ public class Random implements Serializable {
     }
 
     public synchronized void setSeed(long seed) {
-        this.seed = (seed ^ MULTIPLIER) & MASK;
+        this.seed[0] = (seed ^ MULTIPLIER) & MASK;
         haveNextNextGaussian = false;
     }
 
     protected synchronized int next(int bits) {
-        long advanced = seed * MULTIPLIER + INCREMENT & MASK;
-        seed = advanced;
+        long advanced = seed[0] * MULTIPLIER + INCREMENT & MASK;
+        seed[0] = advanced;
         return (int) (advanced >>> 48 - bits);
     }
 
