@@ -1,0 +1,31 @@
+// Addresses in the inspected process.
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Never a pointer: it is only ever passed to a Target or a Reader.
+typedef uint64_t Address;
+#define ADDRESS_FORMAT "0x%" PRIx64
+
+enum { WORD_BYTES = 8, PAGE_BYTES = 4096 };
+
+// The addresses from start up to, and without, end.
+typedef struct {
+    Address start, end;
+} Span;
+
+static inline bool span_contains(Span span, Address address) {
+    return address >= span.start && address < span.end;
+}
+
+// The alignment is a power of two.
+static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+// For sorting: negative, zero or positive.
+static inline int compare_u64(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
+}

@@ -1,0 +1,26 @@
+// The inspector's GError domain. A message is one line that names the cause.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define OOPSCOPE_ERROR oopscope_error_quark()
+GQuark oopscope_error_quark(void);
+
+typedef enum {
+    ERROR_FAILED,
+    ERROR_USAGE,       // the command line is wrong
+    ERROR_DENIED,      // the kernel refuses access to the target
+    ERROR_GONE,        // the target has exited
+    ERROR_STARTING,    // the target may become readable in a moment
+    ERROR_UNSUPPORTED, // this VM, collector or kind of target cannot answer
+    ERROR_TORN,        // what was read makes no sense: it changed meanwhile, or is damaged
+    ERROR_CANCELLED,
+} ErrorCode;
+
+// Sets the error and returns false, for `return fail(error, ...)`.
+#define fail(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), false)
+
+static inline bool error_is(const GError *error, ErrorCode code) {
+    return g_error_matches(error, OOPSCOPE_ERROR, (int)code);
+}

@@ -1,0 +1,5 @@
+inspector_sources += files(
+  'error.c',
+  'parallel.c',
+  'text.c',
+)

@@ -1,0 +1,11 @@
+// Fork-join parallelism over the processors that this process may use.
+#pragma once
+
+// Bounds the memory that per-worker buffers take; memory bandwidth is exhausted before that.
+enum { MAX_WORKERS = 16 };
+
+unsigned parallel_worker_count(void);
+
+// Calls work(data, i) for each i below workers, at once, and returns when all have returned. The caller is worker 0.
+// Where a thread cannot be started its share runs afterwards, so workers must not wait for each other.
+void parallel_run(unsigned workers, void (*work)(void *data, unsigned worker), void *data);

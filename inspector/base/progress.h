@@ -1,0 +1,24 @@
+// How long work reports to another thread, and how that thread cancels it.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct {
+    _Atomic(const char *) activity; // a static string such as "walking the heap"; NULL when idle
+    atomic_uint_fast64_t done, total;
+    atomic_bool cancelled; // set by the watcher, who also clears it before the next command
+} Progress;
+
+static inline void progress_begin(Progress *progress, const char *activity, uint64_t total) {
+    progress->done = 0;
+    progress->total = total;
+    progress->activity = activity;
+}
+
+// False, with ERROR_CANCELLED, once the work should stop.
+static inline bool progress_check(const Progress *progress, GError **error) {
+    return !progress->cancelled || fail(error, ERROR_CANCELLED, "cancelled");
+}

@@ -1,0 +1,26 @@
+// Java's encodings as UTF-8, and sizes and names as people read them.
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+// Each appends valid UTF-8, which may hold NULs. What is no character (a lone surrogate) becomes U+FFFD.
+void text_append_latin1(GString *out, const uint8_t *bytes, size_t count);
+void text_append_utf16(GString *out, const uint16_t *units, size_t count);
+void text_append_modified_utf8(GString *out, const uint8_t *bytes, size_t count);
+
+// "1.5 MiB". The caller frees it.
+char *text_size(uint64_t bytes);
+
+// Keeps, of the candidates that it is shown, the one nearest in spelling to what the user typed.
+typedef struct {
+    const char *typed;
+    const char *best; // NULL while nothing is near
+    unsigned distance;
+} Suggestion;
+
+// Compares `spelling` with what was typed, and on a better match remembers `answer`, which must outlive the suggestion.
+void suggestion_consider(Suggestion *suggestion, const char *spelling, const char *answer);
+
+// "; did you mean X?", or "" when nothing was near. The caller frees it.
+char *suggestion_hint(const Suggestion *suggestion);

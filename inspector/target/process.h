@@ -1,0 +1,10 @@
+// A live process, read with process_vm_readv.
+#pragma once
+
+#include "target/target.h"
+
+// Succeeds for any process whose mappings may be listed; its memory may still be refused.
+Target *process_open(pid_t pid, GError **error);
+
+// False, with ERROR_DENIED and the remedy, if the kernel refuses us the process's memory.
+bool process_check_readable(Target *target, GError **error);

@@ -1,0 +1,22 @@
+// What /proc says of a process.
+#pragma once
+
+#include "target/target.h"
+
+// The content of /proc/PID/NAME, with a NUL after it; NULL with errno set. The caller frees it.
+char *procfs_read(pid_t pid, const char *name, size_t *length);
+
+// The value on the line "KEY:\t..." of /proc/PID/status, or NULL. The caller frees it.
+char *procfs_status(pid_t pid, const char *key);
+
+// True if a signal or a debugger holds the process.
+bool procfs_is_stopped(pid_t pid);
+
+// The process's arguments, or NULL. The caller frees them with g_strfreev.
+char **procfs_arguments(pid_t pid);
+
+// Appends the process's Mappings, whose paths go into `paths`. False with errno set.
+bool procfs_mappings(pid_t pid, GArray *mappings, GStringChunk *paths);
+
+// The pid_t of every process but this one.
+GArray *procfs_pids(void);

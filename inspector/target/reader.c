@@ -1,0 +1,164 @@
+#include "target/reader.h"
+
+#include <string.h>
+
+enum {
+    CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
+    LARGEST_CACHED_READ = 2 * PAGE_BYTES,
+};
+
+struct Reader {
+    Target *target;
+    GError *fault;
+    Address tags[CACHED_PAGES]; // the page's address plus one; 0 for an empty slot
+    uint8_t *frames[CACHED_PAGES];
+    uint8_t *pool; // frames are handed out in order, so that few of our own pages are touched
+    size_t frames_used;
+};
+
+Reader *reader_new(Target *target) {
+    Reader *reader = g_new0(Reader, 1);
+    reader->target = target;
+    reader->pool = g_malloc((size_t)CACHED_PAGES * PAGE_BYTES);
+    return reader;
+}
+
+void reader_free(Reader *reader) {
+    g_clear_error(&reader->fault);
+    g_free(reader->pool);
+    g_free(reader);
+}
+
+void reader_refresh(Reader *reader) {
+    if (reader->frames_used == 0)
+        return;
+    memset(reader->tags, 0, sizeof reader->tags);
+    memset(reader->frames, 0, sizeof reader->frames);
+    reader->frames_used = 0;
+}
+
+// The rest of the page from this address on, or NULL.
+static const uint8_t *reader_locate(Reader *reader, Address address) {
+    size_t offset = address % PAGE_BYTES;
+    Address page = address - offset;
+    size_t slot = page / PAGE_BYTES % CACHED_PAGES;
+    if (reader->tags[slot] == page + 1)
+        return reader->frames[slot] + offset;
+    const uint8_t *in_place = target_view(reader->target, address, PAGE_BYTES - offset);
+    if (in_place)
+        return in_place;
+    if (!reader->frames[slot])
+        reader->frames[slot] = reader->pool + reader->frames_used++ * PAGE_BYTES;
+    bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
+    reader->tags[slot] = whole ? page + 1 : 0;
+    return whole ? reader->frames[slot] + offset : NULL;
+}
+
+bool reader_try(Reader *reader, Address address, void *into, size_t size) {
+    if (size > LARGEST_CACHED_READ)
+        return target_read(reader->target, address, into, size);
+    for (uint8_t *out = into; size > 0;) {
+        size_t part = MIN(size, PAGE_BYTES - address % PAGE_BYTES);
+        const uint8_t *bytes = reader_locate(reader, address);
+        if (!bytes)
+            return false;
+        memcpy(out, bytes, part);
+        out += part;
+        address += part;
+        size -= part;
+    }
+    return true;
+}
+
+static void fault_unreadable(Reader *reader, Address address) {
+    reader_fault(reader, "%s has no readable memory at " ADDRESS_FORMAT, reader->target->name, address);
+}
+
+bool read_bytes(Reader *reader, Address address, void *into, size_t size) {
+    if (reader_try(reader, address, into, size))
+        return true;
+    memset(into, 0, size);
+    fault_unreadable(reader, address);
+    return false;
+}
+
+static uint64_t read_unsigned(Reader *reader, Address address, size_t size) {
+    uint64_t value = 0;
+    read_bytes(reader, address, &value, size);
+    return value;
+}
+
+uint8_t read_u8(Reader *reader, Address address) {
+    return read_unsigned(reader, address, 1);
+}
+
+uint16_t read_u16(Reader *reader, Address address) {
+    return read_unsigned(reader, address, 2);
+}
+
+uint32_t read_u32(Reader *reader, Address address) {
+    return read_unsigned(reader, address, 4);
+}
+
+uint64_t read_u64(Reader *reader, Address address) {
+    return read_unsigned(reader, address, 8);
+}
+
+Address read_address(Reader *reader, Address address) {
+    return read_unsigned(reader, address, WORD_BYTES);
+}
+
+void *read_array(Reader *reader, Address address, size_t count, size_t item_size) {
+    g_autofree void *items = g_try_malloc_n(MAX(count, 1), item_size);
+    if (!items) {
+        reader_fault(reader, "no memory for the %zu items at " ADDRESS_FORMAT, count, address);
+        return NULL;
+    }
+    if (reader_try(reader, address, items, count * item_size))
+        return g_steal_pointer(&items);
+    fault_unreadable(reader, address);
+    return NULL;
+}
+
+void read_c_string_into(Reader *reader, Address address, size_t limit, GString *out) {
+    while (address && limit > 0) {
+        const char *bytes = (const char *)reader_locate(reader, address);
+        if (!bytes) {
+            fault_unreadable(reader, address);
+            return;
+        }
+        size_t room = MIN(limit, PAGE_BYTES - address % PAGE_BYTES);
+        size_t length = strnlen(bytes, room);
+        g_string_append_len(out, bytes, (gssize)length);
+        if (length < room)
+            return;
+        address += length;
+        limit -= length;
+    }
+}
+
+char *read_c_string(Reader *reader, Address address, size_t limit) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    read_c_string_into(reader, address, limit, bytes);
+    return g_utf8_make_valid(bytes->str, (gssize)bytes->len);
+}
+
+void reader_fault(Reader *reader, const char *format, ...) {
+    if (reader->fault)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    reader->fault = g_error_new_valist(OOPSCOPE_ERROR, ERROR_TORN, format, arguments);
+    va_end(arguments);
+}
+
+bool reader_has_fault(const Reader *reader) {
+    return reader->fault != NULL;
+}
+
+bool reader_check(Reader *reader, GError **error) {
+    if (!reader->fault)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&reader->fault));
+    return false;
+}

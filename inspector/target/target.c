@@ -1,0 +1,88 @@
+#include "target/target.h"
+
+#include <string.h>
+
+void target_init(Target *target, const TargetOps *ops, char *name) {
+    target->ops = ops;
+    target->name = name;
+    target->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
+    target->paths = g_string_chunk_new(PAGE_BYTES);
+    target->threads = g_array_new(FALSE, TRUE, sizeof(NativeThread));
+}
+
+void target_close(Target *target) {
+    if (target->ops->close)
+        target->ops->close(target);
+    g_free(target->name);
+    g_array_unref(target->mappings);
+    g_string_chunk_free(target->paths);
+    g_array_unref(target->threads);
+    g_free(target);
+}
+
+bool target_read(Target *target, Address address, void *into, size_t size) {
+    return target->ops->read(target, &(Slice){address, into, size}, 1) == size;
+}
+
+bool target_read_slices(Target *target, const Slice *slices, size_t count) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += slices[i].size;
+    return target->ops->read(target, slices, count) == total;
+}
+
+const uint8_t *target_view(Target *target, Address address, size_t size) {
+    return target->ops->view ? target->ops->view(target, address, size) : NULL;
+}
+
+const GArray *target_mappings(Target *target, bool refresh, GError **error) {
+    if (refresh || target->mappings->len == 0) {
+        g_array_set_size(target->mappings, 0);
+        g_string_chunk_clear(target->paths);
+        if (!target->ops->load_mappings(target, error))
+            return NULL;
+    }
+    return target->mappings;
+}
+
+const Mapping *target_find_module(const Target *target, const char *base_name) {
+    for (guint i = 0; i < target->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(target->mappings, Mapping, i);
+        const char *slash = strrchr(mapping->path, '/');
+        if (slash && mapping->file_offset == 0 && g_str_equal(slash + 1, base_name))
+            return mapping;
+    }
+    return NULL;
+}
+
+int target_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
+    if (target->ops->open_mapped_file)
+        return target->ops->open_mapped_file(target, mapping, error);
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s does not hold the file %s", target->name, mapping->path);
+    return -1;
+}
+
+bool target_check_alive(Target *target, GError **error) {
+    return !target->ops->check_alive || target->ops->check_alive(target, error);
+}
+
+bool target_stop(Target *target, unsigned limit_ms, GError **error) {
+    if (!target->ops->stop)
+        return fail(error, ERROR_UNSUPPORTED, "%s cannot be stopped", target->name);
+    target->stopped_since = 0;
+    if (target->ops->stop(target, limit_ms, error)) {
+        target->running = false;
+        return true;
+    }
+    if (target->stopped_since)
+        target->paused_us += g_get_monotonic_time() - target->stopped_since;
+    return false;
+}
+
+bool target_resume(Target *target) {
+    bool held = target->ops->resume(target);
+    target->paused_us += g_get_monotonic_time() - target->stopped_since;
+    target->running = true;
+    g_array_set_size(target->threads, 0);
+    return held;
+}
