@@ -1,0 +1,4 @@
+inspector_sources += files(
+  'g1_marks.c',
+  'versions.c',
+)

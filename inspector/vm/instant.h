@@ -1,0 +1,53 @@
+// Reading a running VM as if at one instant: read, prove that no collection interfered, and otherwise read again.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct Vm Vm;
+
+// Equal stamps, both outside a pause, prove that no pause moved objects or unloaded classes between them.
+typedef struct {
+    uint32_t collections, full_collections;
+    uint64_t cycle_pauses;    // changes with each pause of a concurrent cycle
+    bool counts_cycle_pauses; // false where the VM does not show them
+    bool in_pause;
+} GcStamp;
+
+// The state of the attempt in progress.
+typedef struct {
+    GcStamp stamp;
+    // Set by whatever reads a heap address. While it is clear the attempt rests on class metadata alone, which a
+    // young collection leaves as it is.
+    bool holds_oops;
+} Instant;
+
+typedef enum {
+    READ_RUNNING, // stop the target only if the read keeps being torn
+    READ_STOPPED, // the read needs every thread to stand still
+} ReadMode;
+
+typedef struct {
+    ReadMode mode;
+    unsigned max_pause_ms; // for all stops together; 0 forbids any
+    // Is called again after ERROR_TORN or a fault on the reader, so it starts from nothing each time. Klasses and heap
+    // addresses are good for one call.
+    bool (*read)(Vm *vm, void *data, GError **error);
+    // How long `read` would keep the target stopped, in milliseconds. It is called while the target runs.
+    double (*estimate_ms)(Vm *vm, void *data);
+    void *data;
+} InstantRead;
+
+// Returns the outcome of a call of `read` that is proven consistent. On a target that is not running it is one call.
+bool instant_read(Vm *vm, const InstantRead *request, GError **error);
+
+// True if no collection has begun since the attempt's stamp. Any thread may call it.
+bool instant_holds(Vm *vm);
+
+// Moves the attempt on to the end of the young collections that have happened since its stamp. Heap addresses and
+// cached pages are then void; Klasses stay good. False if any other collection happened, or the target is not running.
+bool instant_advance(Vm *vm);
+
+// What stopping and resuming the target's threads costs, in milliseconds.
+double instant_stop_cost_ms(Vm *vm);

@@ -1,0 +1,181 @@
+#include "vm/klass.h"
+
+#include "base/text.h"
+#include "vm/fields.h"
+#include "vm/oop.h"
+
+#include <string.h>
+
+struct KlassCache {
+    GHashTable *by_address;
+    GPtrArray *by_index;
+    GStringChunk *texts;
+    GString *symbol, *name; // scratch
+};
+
+static void klass_free(void *klass) {
+    g_clear_pointer(&((Klass *)klass)->fields, g_array_unref);
+    g_free(klass);
+}
+
+KlassCache *klass_cache_new(void) {
+    KlassCache *cache = g_new(KlassCache, 1);
+    *cache = (KlassCache){g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(klass_free),
+                          g_string_chunk_new((size_t)32 * 1024), g_string_new(NULL), g_string_new(NULL)};
+    return cache;
+}
+
+void klass_cache_clear(KlassCache *cache) {
+    g_hash_table_remove_all(cache->by_address);
+    g_ptr_array_set_size(cache->by_index, 0);
+    g_string_chunk_clear(cache->texts);
+}
+
+void klass_cache_free(KlassCache *cache) {
+    g_hash_table_unref(cache->by_address);
+    g_ptr_array_unref(cache->by_index);
+    g_string_chunk_free(cache->texts);
+    g_string_free(cache->symbol, TRUE);
+    g_string_free(cache->name, TRUE);
+    g_free(cache);
+}
+
+const char *klass_cache_keep(KlassCache *cache, const GString *text) {
+    return g_string_chunk_insert_len(cache->texts, text->str, (gssize)text->len);
+}
+
+static bool symbol_try(Vm *vm, Address symbol, GString *out) {
+    uint16_t length;
+    uint8_t body[UINT16_MAX];
+    if (!reader_try(vm->reader, symbol + vm->dialect.at.symbol.length, &length, sizeof length) ||
+        !reader_try(vm->reader, symbol + vm->dialect.at.symbol.body, body, length))
+        return false;
+    text_append_modified_utf8(out, body, length);
+    return true;
+}
+
+void symbol_append(Vm *vm, Address symbol, GString *out) {
+    if (!symbol_try(vm, symbol, out))
+        reader_fault(vm->reader, "there is no Symbol at " ADDRESS_FORMAT, symbol);
+}
+
+const char *symbol_text(Vm *vm, Address symbol) {
+    symbol_append(vm, symbol, g_string_truncate(vm->klasses->symbol, 0));
+    return klass_cache_keep(vm->klasses, vm->klasses->symbol);
+}
+
+// A Klass's slot for fast subtype checks holds its own address. Interfaces and deep classes name the shared slot.
+static bool points_to_itself(Vm *vm, Address address) {
+    enum { MAX_SLOT_OFFSET = 256 };
+    const CoreOffsets *at = &vm->dialect.at;
+    uint32_t slot;
+    Address self;
+    if (at->klass.super_check_offset == ABSENT)
+        return true;
+    if (!reader_try(vm->reader, address + at->klass.super_check_offset, &slot, sizeof slot) || slot > MAX_SLOT_OFFSET)
+        return false;
+    return slot == at->klass.secondary_super_cache ||
+           (reader_try(vm->reader, address + slot, &self, sizeof self) && self == address);
+}
+
+// Positive: an instance's bytes, with a flag in bit 0. Negative: an array's tag, header, type and log2 element size.
+static bool layout_helper_decode(const Dialect *dialect, int32_t helper, Klass *klass) {
+    enum { MAX_INSTANCE_BYTES = 1 << 26, MAX_ARRAY_HEADER = 24 };
+    if (helper >= 0) {
+        klass->fixed_bytes = helper & ~1;
+        return klass->fixed_bytes >= header_bytes(dialect->header) && klass->fixed_bytes % WORD_BYTES == 0 &&
+               helper < MAX_INSTANCE_BYTES;
+    }
+    klass->kind = KLASS_ARRAY;
+    klass->fixed_bytes = helper >> 16 & 0xff;
+    klass->element_type = helper >> 8 & 0xff;
+    if (klass->element_type < TYPE_BOOLEAN || klass->element_type > TYPE_REFERENCE)
+        return false;
+    klass->element_bytes = basic_type_bytes(klass->element_type, dialect->reference_bytes);
+    return (unsigned)(helper & 0xff) == (unsigned)__builtin_ctz(klass->element_bytes) &&
+           klass->fixed_bytes > header_bytes(dialect->header) && klass->fixed_bytes <= MAX_ARRAY_HEADER;
+}
+
+// JDK 8 exports the loader of instance classes only.
+static Address loader_data_read(Vm *vm, const Klass *klass) {
+    const CoreOffsets *at = &vm->dialect.at;
+    Address holder = klass->address;
+    Address loader_data = 0;
+    if (klass->kind == KLASS_ARRAY && at->klass.next_link == ABSENT &&
+        (!strchr(vm->klasses->symbol->str, ';') || !reader_try(vm->reader, holder + at->bottom_klass, &holder, 8)))
+        return 0;
+    return reader_try(vm->reader, holder + at->klass.loader_data, &loader_data, sizeof loader_data) ? loader_data : 0;
+}
+
+static void special_kind_detect(Vm *vm, Klass *klass) {
+    if (g_str_equal(klass->name, "java.lang.Class")) {
+        klass->kind = KLASS_MIRROR;
+        klass->size_offset = vm->dialect.mirror_size_offset;
+    } else if (g_str_equal(klass->name, "jdk.internal.vm.StackChunk")) {
+        const Field *size = field_find(vm, klass, "size");
+        klass->kind = size ? KLASS_STACK_CHUNK : KLASS_INSTANCE;
+        klass->size_offset = size ? size->offset : 0;
+    }
+    klass->is_filler = g_str_has_prefix(klass->name, "jdk.internal.vm.Filler");
+}
+
+const Klass *klass_if_known(const Vm *vm, Address address) {
+    return g_hash_table_lookup(vm->klasses->by_address, GSIZE_TO_POINTER(address));
+}
+
+const Klass *klass_probe(Vm *vm, Address address) {
+    const Klass *known = klass_if_known(vm, address);
+    if (known || !address || address % WORD_BYTES != 0 || !points_to_itself(vm, address))
+        return known;
+
+    const CoreOffsets *at = &vm->dialect.at;
+    KlassCache *cache = vm->klasses;
+    Klass found = {.address = address, .index = cache->by_index->len};
+    int32_t helper;
+    Address name;
+    if (!reader_try(vm->reader, address + at->klass.layout_helper, &helper, sizeof helper) ||
+        !layout_helper_decode(&vm->dialect, helper, &found) ||
+        !reader_try(vm->reader, address + at->klass.super, &found.super, sizeof found.super) ||
+        !reader_try(vm->reader, address + at->klass.name, &name, sizeof name) ||
+        !symbol_try(vm, name, g_string_truncate(cache->symbol, 0)) || cache->symbol->len == 0)
+        return NULL;
+    class_name_append(g_string_truncate(cache->name, 0), cache->symbol->str);
+    found.name = klass_cache_keep(cache, cache->name);
+    found.loader_data = loader_data_read(vm, &found);
+
+    Klass *klass = g_memdup2(&found, sizeof found);
+    g_ptr_array_add(cache->by_index, klass);
+    g_hash_table_insert(cache->by_address, GSIZE_TO_POINTER(address), klass);
+    special_kind_detect(vm, klass);
+    return klass;
+}
+
+const Klass *klass_at(Vm *vm, Address address) {
+    const Klass *klass = klass_probe(vm, address);
+    if (!klass)
+        reader_fault(vm->reader, "there is no Klass at " ADDRESS_FORMAT, address);
+    return klass;
+}
+
+uint32_t klass_count(const Vm *vm) {
+    return vm->klasses->by_index->len;
+}
+
+const Klass *klass_by_index(const Vm *vm, uint32_t index) {
+    return vm->klasses->by_index->pdata[index];
+}
+
+const Klass *klass_super(Vm *vm, const Klass *klass) {
+    return klass->super ? klass_at(vm, klass->super) : NULL;
+}
+
+bool klass_extends(Vm *vm, const Klass *klass, const char *name) {
+    for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(vm, klass))
+        if (g_str_equal(klass->name, name))
+            return true;
+    return false;
+}
+
+Address klass_mirror(Vm *vm, const Klass *klass) {
+    return oop_load_root(vm, klass->address + vm->dialect.at.klass.java_mirror, vm->dialect.mirror_in_handle);
+}

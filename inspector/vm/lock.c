@@ -1,0 +1,141 @@
+#include "vm/lock.h"
+
+#include "vm/thread.h"
+
+typedef struct {
+    uint64_t owner, object, recursions, next, stack_locker, in_use, in_use_head;
+    uint64_t lock_stack, lock_stack_top, lock_stack_base, owner_id;
+} LockOffsets;
+
+static const Binding bindings[] = {
+    {offsetof(LockOffsets, owner), "ObjectMonitor::_owner"},
+    {offsetof(LockOffsets, object), "ObjectMonitor::_object"},
+    {offsetof(LockOffsets, recursions), "ObjectMonitor::_recursions"},
+    {offsetof(LockOffsets, next), "?ObjectMonitor::_next_om"},
+    {offsetof(LockOffsets, stack_locker), "?ObjectMonitor::_stack_locker"},
+    {offsetof(LockOffsets, in_use), "?ObjectSynchronizer::_in_use_list"},
+    {offsetof(LockOffsets, in_use_head), "?MonitorList::_head"},
+    {offsetof(LockOffsets, lock_stack), "?JavaThread::_lock_stack"},
+    {offsetof(LockOffsets, lock_stack_top), "?LockStack::_top"},
+    {offsetof(LockOffsets, lock_stack_base), "?LockStack::_base[0]"},
+    {offsetof(LockOffsets, owner_id), "?JavaThread::_monitor_owner_id"},
+    {0},
+};
+static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bindings};
+
+enum {
+    RESOLVE_ATTEMPTS = 20,
+    MAX_MONITORS = 1 << 24,
+    MAX_LOCK_STACK = 64,
+    OWNER_ANONYMOUS = 1, // inflated by a contender; the owner still holds it as a thin lock
+    OWNER_DEFLATING = 2,
+};
+
+// Lock records and monitors both keep the header in their first word.
+static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
+    Mark mark = mark_decode(&vm->dialect.mark, raw);
+    *displaced = 0;
+    for (int attempts = 0; mark.age < 0 && mark.state != MARK_FORWARDED && attempts < RESOLVE_ATTEMPTS; attempts++) {
+        uint64_t header = 0;
+        bool read = target_read(vm->target, mark.pointer, &header, sizeof header);
+        if (object)
+            target_read(vm->target, object, &raw, sizeof raw);
+        if (raw != mark.raw) {
+            mark = mark_decode(&vm->dialect.mark, raw);
+        } else if (read && (header & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS) {
+            Mark kept = mark_decode(&vm->dialect.mark, header);
+            mark.age = kept.age;
+            mark.hash = kept.hash;
+            *displaced = header;
+        }
+    }
+    return mark;
+}
+
+Mark mark_resolve(const Vm *vm, Address object, uint64_t raw) {
+    uint64_t displaced;
+    return resolve(vm, object, raw, &displaced);
+}
+
+static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
+    Address monitor = at->in_use == ABSENT ? 0 : read_address(vm->reader, at->in_use + at->in_use_head);
+    for (unsigned steps = 0; monitor && steps < MAX_MONITORS; steps++) {
+        if (oop_load_root(vm, monitor + at->object, true) == object)
+            return monitor;
+        monitor = read_address(vm->reader, monitor + at->next);
+    }
+    return 0;
+}
+
+// The top is an offset from the start of the thread.
+static bool lock_stack_holds(Vm *vm, const LockOffsets *at, Address thread, Address object) {
+    Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
+    Address slot = thread + at->lock_stack + at->lock_stack_base;
+    for (int i = 0; slot < top && i < MAX_LOCK_STACK; i++, slot += WORD_BYTES)
+        if (oop_load_root(vm, slot, false) == object)
+            return true;
+    return false;
+}
+
+// How a lock names its owner. At most one member is set.
+typedef struct {
+    Address pointer;       // to the JavaThread, or to a lock record on its stack
+    uint64_t id;           // Thread.threadId()
+    Address on_lock_stack; // the object
+} Claim;
+
+static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
+    uint64_t owner = read_u64(vm->reader, monitor + at->owner);
+    if (owner == OWNER_ANONYMOUS && vm->dialect.mark.lock_stack)
+        return (Claim){.on_lock_stack = object ?: oop_load_root(vm, monitor + at->object, true)};
+    if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
+        return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
+    if (at->owner_id == ABSENT)
+        return (Claim){.pointer = owner};
+    return (Claim){.id = owner > OWNER_DEFLATING ? owner : 0};
+}
+
+static Address claimant_find(Vm *vm, const LockOffsets *at, Claim claim) {
+    if (!claim.pointer && !claim.id && !claim.on_lock_stack)
+        return 0;
+    g_autoptr(GArray) threads = threads_list(vm);
+    for (guint i = 0; i < threads->len; i++) {
+        Address thread = g_array_index(threads, Address, i);
+        if (claim.id              ? read_u64(vm->reader, thread + at->owner_id) == claim.id
+            : claim.on_lock_stack ? lock_stack_holds(vm, at, thread, claim.on_lock_stack)
+                                  : thread == claim.pointer || span_contains(thread_stack(vm, thread), claim.pointer))
+            return thread;
+    }
+    return 0;
+}
+
+Lock lock_read(Vm *vm, Address object, uint64_t raw) {
+    Lock lock = {0};
+    lock.mark = resolve(vm, object, raw, &lock.displaced);
+    MarkState state = lock.mark.state;
+    const LockOffsets *at = state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
+    if (!at)
+        return lock;
+
+    Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock.mark.pointer};
+    if (state == MARK_THIN && vm->dialect.mark.lock_stack)
+        claim.on_lock_stack = object;
+    if (state == MARK_INFLATED && lock.displaced)
+        lock.monitor = lock.mark.pointer;
+    else if (state == MARK_INFLATED && vm->dialect.mark.monitor_table && object)
+        lock.monitor = monitor_search(vm, at, object);
+    if (lock.monitor) {
+        lock.recursions = read_u64(vm->reader, lock.monitor + at->recursions);
+        claim = monitor_claim(vm, at, lock.monitor, object);
+    }
+    lock.thread = claimant_find(vm, at, claim);
+    if (lock.thread)
+        lock.owner = thread_name(vm, lock.thread);
+    else if (claim.id)
+        lock.owner = g_strdup_printf("#%" PRIu64, claim.id);
+    return lock;
+}
+
+void lock_clear(Lock *lock) {
+    g_free(lock->owner);
+}

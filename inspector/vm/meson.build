@@ -1,0 +1,18 @@
+inspector_sources += files(
+  'basic_type.c',
+  'dialect.c',
+  'fields.c',
+  'flags.c',
+  'hotspot.c',
+  'instant.c',
+  'klass.c',
+  'loader.c',
+  'lock.c',
+  'mark.c',
+  'oop.c',
+  'perf.c',
+  'schema.c',
+  'thread.c',
+  'value.c',
+  'vm.c',
+)

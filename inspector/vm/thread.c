@@ -1,0 +1,91 @@
+#include "vm/thread.h"
+
+#include "vm/value.h"
+
+typedef struct {
+    uint64_t list, list_length, list_threads; // since JDK 10
+    uint64_t first, next;                     // before
+    uint64_t object, virtual_object, stack_base, stack_size;
+    bool object_in_handle;
+} ThreadOffsets;
+
+static const Binding bindings[] = {
+    {offsetof(ThreadOffsets, list), "?ThreadsSMRSupport::_java_thread_list"},
+    {offsetof(ThreadOffsets, list_length), "?ThreadsList::_length"},
+    {offsetof(ThreadOffsets, list_threads), "?ThreadsList::_threads"},
+    {offsetof(ThreadOffsets, first), "?Threads::_thread_list"},
+    {offsetof(ThreadOffsets, next), "?JavaThread::_next"},
+    {offsetof(ThreadOffsets, object), "JavaThread::_threadObj"},
+    {offsetof(ThreadOffsets, virtual_object), "?JavaThread::_vthread"},
+    {offsetof(ThreadOffsets, stack_base), "JavaThread::_stack_base"},
+    {offsetof(ThreadOffsets, stack_size), "JavaThread::_stack_size"},
+    {0},
+};
+
+static bool offsets_finish(Vm *vm, void *part, GError **error) {
+    ThreadOffsets *at = part;
+    at->object_in_handle = dialect_field_is_handle(vm, "JavaThread::_threadObj");
+    return at->list != ABSENT || at->first != ABSENT ||
+           fail(error, ERROR_UNSUPPORTED, "this VM does not export its list of threads");
+}
+
+static const PartType thread_part = {sizeof(ThreadOffsets), bindings, offsets_finish};
+
+enum { MAX_THREADS = 1 << 20 };
+
+GArray *threads_list(Vm *vm) {
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(Address));
+    const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
+    Reader *reader = vm->reader;
+    if (!at)
+        return threads;
+    if (at->list == ABSENT) {
+        for (Address thread = read_address(reader, at->first); thread && threads->len <= MAX_THREADS;
+             thread = read_address(reader, thread + at->next))
+            g_array_append_val(threads, thread);
+        if (threads->len > MAX_THREADS)
+            reader_fault(reader, "the list of threads does not end");
+        return threads;
+    }
+    // The VM replaces the list, and frees the old one, whenever a thread starts or ends.
+    Address list = read_address(reader, at->list);
+    uint32_t count = read_u32(reader, list + at->list_length);
+    g_array_set_size(threads, MIN(count, MAX_THREADS));
+    read_bytes(reader, read_address(reader, list + at->list_threads), threads->data, threads->len * sizeof(Address));
+    Address current = 0;
+    if (!target_read(vm->target, at->list, &current, sizeof current) || current != list || count > MAX_THREADS)
+        reader_fault(reader, "threads keep starting and ending");
+    if (reader_has_fault(reader))
+        g_array_set_size(threads, 0);
+    return threads;
+}
+
+bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
+    const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
+    if (!at)
+        return false;
+    Address running =
+        carrier || at->virtual_object == ABSENT ? 0 : oop_load_root(vm, thread + at->virtual_object, true);
+    return oop_read(vm, running ?: oop_load_root(vm, thread + at->object, at->object_in_handle), object);
+}
+
+char *thread_object_name(Vm *vm, const Oop *object) {
+    // A subclass may have fields of its own by these names.
+    Oop as_thread = *object;
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, "java.lang.Thread"); depth++)
+        as_thread.klass = klass_super(vm, as_thread.klass) ?: as_thread.klass;
+    g_autofree char *name = string_field(vm, &as_thread, "name");
+    return name && *name ? g_steal_pointer(&name) : g_strdup_printf("#%" PRId64, oop_integer(vm, &as_thread, "tid", 0));
+}
+
+char *thread_name(Vm *vm, Address thread) {
+    Oop object;
+    return thread_object(vm, thread, false, &object) ? thread_object_name(vm, &object)
+                                                     : g_strdup_printf("thread at " ADDRESS_FORMAT, thread);
+}
+
+Span thread_stack(Vm *vm, Address thread) {
+    const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
+    Address base = at ? read_address(vm->reader, thread + at->stack_base) : 0;
+    return (Span){at ? base - read_u64(vm->reader, thread + at->stack_size) : 0, base};
+}

@@ -1,0 +1,138 @@
+#include "vm/value.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SUMMARY_CHARACTERS = 80, NAME_CHARACTERS = 1024 };
+
+Value value_read(Vm *vm, Address slot, BasicType type) {
+    if (type == TYPE_REFERENCE)
+        return (Value){type, .reference = oop_load(vm, slot)};
+    union {
+        uint64_t bits;
+        float single;
+        double twice;
+    } raw = {0};
+    unsigned bytes = basic_type_bytes(type, 0);
+    read_bytes(vm->reader, slot, &raw, bytes);
+    if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
+        return (Value){type, .real = type == TYPE_FLOAT ? raw.single : raw.twice};
+    unsigned unused_bits = type == TYPE_CHAR ? 0 : 64 - 8 * bytes;
+    return (Value){type, .integer = (int64_t)(raw.bits << unused_bits) >> unused_bits};
+}
+
+// With the fewest digits that read back as the same number.
+static void real_append(GString *out, double real, bool single) {
+    if (!isfinite(real)) {
+        g_string_append(out, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");
+        return;
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
+        char format[8];
+        g_snprintf(format, sizeof format, "%%.%dg", digits);
+        double read_back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), NULL);
+        if ((single ? (float)read_back : read_back) == real)
+            break;
+    }
+    g_string_append(out, text);
+    if (!strpbrk(text, ".e"))
+        g_string_append(out, ".0");
+}
+
+void value_append(GString *out, Value value) {
+    if (value.type == TYPE_BOOLEAN)
+        g_string_append(out, value.integer ? "true" : "false");
+    else if (value.type == TYPE_CHAR)
+        text_append_utf16(out, &(uint16_t){value.integer}, 1);
+    else if (value.type == TYPE_FLOAT || value.type == TYPE_DOUBLE)
+        real_append(out, value.real, value.type == TYPE_FLOAT);
+    else
+        g_string_append_printf(out, "%" PRId64, value.integer);
+}
+
+int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
+    Oop content = *string;
+    bool is_string = g_str_equal(string->klass->name, "java.lang.String");
+    if (is_string && !oop_follow(vm, string, "value", &content))
+        return 0; // its constructor has not run yet
+    bool of_chars = content.klass->element_type == TYPE_CHAR;
+    if (!of_chars && !(is_string && content.klass->element_type == TYPE_BYTE))
+        return -1;
+    bool latin1 = !of_chars && oop_integer(vm, string, "coder", 0) == 0;
+    uint32_t length = of_chars || latin1 ? content.length : content.length / 2;
+    size_t shown = MIN(length, limit);
+    g_autofree void *units = read_array(vm->reader, oop_element_address(&content, 0), shown, latin1 ? 1 : 2);
+    if (units && latin1)
+        text_append_latin1(out, units, shown);
+    else if (units)
+        text_append_utf16(out, units, shown);
+    return length;
+}
+
+char *string_field(Vm *vm, const Oop *holder, const char *field) {
+    Oop string;
+    if (!oop_follow(vm, holder, field, &string))
+        return NULL;
+    GString *text = g_string_new(NULL);
+    return g_string_free(text, string_append(vm, &string, NAME_CHARACTERS, text) < 0);
+}
+
+bool box_read(Vm *vm, const Oop *oop, Value *value) {
+    static const char *const boxes[] = {"java.lang.Boolean", "java.lang.Character", "java.lang.Float",
+                                        "java.lang.Double",  "java.lang.Byte",      "java.lang.Short",
+                                        "java.lang.Integer", "java.lang.Long",      NULL};
+    const Field *field = g_strv_contains(boxes, oop->klass->name) ? field_find(vm, oop->klass, "value") : NULL;
+    if (field)
+        *value = value_read(vm, oop->address + field->offset, field->type);
+    return field != NULL;
+}
+
+// The class that declares the constants, which is not the class of a constant with a body. NULL unless an enum.
+static const Klass *enum_class(Vm *vm, const Klass *klass) {
+    for (int depth = 0; klass && depth < 2; depth++) {
+        const Klass *super = klass_super(vm, klass);
+        if (super && g_str_equal(super->name, "java.lang.Enum"))
+            return klass;
+        klass = super;
+    }
+    return NULL;
+}
+
+char *enum_name(Vm *vm, const Oop *oop) {
+    const Klass *declaring = enum_class(vm, oop->klass);
+    if (!declaring)
+        return NULL;
+    Oop as_enum = *oop; // an enum may have a field of its own that is called name
+    as_enum.klass = klass_super(vm, declaring);
+    return string_field(vm, &as_enum, "name");
+}
+
+void oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
+    const char *name = oop->klass->name;
+    Value value;
+    g_autofree char *constant = NULL;
+    if (oop->klass->kind == KLASS_ARRAY) {
+        int element = (int)strcspn(name, "[");
+        g_string_append_printf(out, "%.*s[%u]%s", element, name, oop->length, name[element] ? name + element + 2 : "");
+    } else if (oop->klass->kind == KLASS_MIRROR) {
+        const Klass *mirrored = mirror_klass(vm, oop);
+        g_string_append_printf(out, "class %s", mirrored ? mirrored->name : "of a primitive type");
+    } else if (g_str_equal(name, "java.lang.String")) {
+        g_string_append_c(out, '"');
+        int64_t length = string_append(vm, oop, SUMMARY_CHARACTERS, out);
+        g_string_append_c(out, '"');
+        if (length > SUMMARY_CHARACTERS)
+            g_string_append_printf(out, "... (%" PRId64 " characters)", length);
+    } else if (box_read(vm, oop, &value)) {
+        g_string_append_printf(out, "%s ", strrchr(name, '.') + 1);
+        value_append(out, value);
+    } else if ((constant = enum_name(vm, oop))) {
+        g_string_append_printf(out, "%s.%s", enum_class(vm, oop->klass)->name, constant);
+    } else {
+        g_string_append(out, name);
+    }
+}
