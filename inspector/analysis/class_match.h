@@ -1,0 +1,23 @@
+// Finds classes by the names that users type.
+#pragma once
+
+#include "vm/klass.h"
+
+// The Klasses that a CLASS argument names, at least one: a full name with dots or slashes, "byte[]" or "[B", a simple
+// name that is unique, a glob, or the address of a Klass. One name may be loaded by several loaders.
+GPtrArray *classes_match(Vm *vm, const char *typed, GError **error);
+
+// The same, where only one class will do.
+const Klass *class_match_one(Vm *vm, const char *typed, GError **error);
+
+// Both again, among Klasses that the caller has listed with klasses_loaded. Without an error to set they are quick to
+// say no.
+GPtrArray *classes_match_among(const GPtrArray *loaded, const char *typed, GError **error);
+const Klass *class_choose_one(Vm *vm, const GPtrArray *matches, const char *typed, GError **error);
+
+// "java.util" for java.util.Map$Entry and its arrays; "" for the unnamed package and for primitives. The caller frees
+// it.
+char *class_package(const Klass *klass);
+
+// The part of a class's name after its package.
+const char *class_simple_name(const char *name);

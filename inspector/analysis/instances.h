@@ -1,0 +1,51 @@
+// The instances of chosen classes, one by one.
+#pragma once
+
+#include "gc/walk.h"
+#include "vm/lock.h"
+
+typedef struct {
+    uint64_t least, most;
+} Bounds;
+
+static const Bounds UNBOUNDED = {0, UINT64_MAX};
+
+typedef struct {
+    const GPtrArray *klasses; // NULL for every class
+    SpaceSet spaces;
+    Bounds age, size;
+    Address around; // if not 0, only the object that covers this address
+} InstanceFilter;
+
+// 16 bytes, as there may be hundreds of millions.
+typedef struct {
+    uint64_t address : 56;
+    int64_t age : 5; // -1 where the header could not be found
+    uint64_t space : 3;
+    uint32_t words;
+    uint32_t klass; // Klass.index
+} Instance;
+
+typedef struct {
+    Instance *items; // by address; freed with g_free
+    size_t count, capacity;
+} Instances;
+
+static inline uint64_t instance_size(const Instance *instance) {
+    return (uint64_t)instance->words * WORD_BYTES;
+}
+
+// Walks the heap (see heap_walk) into zeroed `found` and `census`.
+bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Census *census, GError **error);
+void instances_clear(Instances *instances);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Instances, instances_clear)
+
+// A set of Klasses, by their addresses in our memory; NULL for NULL.
+GHashTable *klass_set_new(const GPtrArray *klasses);
+
+// The age of a walked object, also when it is locked. Any thread may call it.
+static inline int heap_object_age(const Vm *vm, const HeapObject *object) {
+    if ((object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS)
+        return (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE);
+    return mark_resolve(vm, object->address, object->mark).age;
+}

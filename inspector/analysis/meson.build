@@ -1,0 +1,7 @@
+inspector_sources += files(
+  'ages.c',
+  'class_match.c',
+  'instances.c',
+  'object_layout.c',
+  'object_path.c',
+)

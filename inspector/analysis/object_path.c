@@ -1,0 +1,195 @@
+#include "analysis/object_path.h"
+
+#include "analysis/class_match.h"
+#include "analysis/instances.h"
+#include "base/text.h"
+#include "vm/loader.h"
+
+#include <string.h>
+
+typedef struct {
+    Vm *vm;
+    const char *text;
+    const char *rest; // what is still to be followed
+    PathEnd end;
+} Path;
+
+bool address_parse(const char *text, Address *address) {
+    return g_ascii_string_to_unsigned(text + (g_ascii_strncasecmp(text, "0x", 2) == 0 ? 2 : 0), 16, 0, UINT64_MAX,
+                                      address, NULL);
+}
+
+static int followed(const Path *path) {
+    return (int)(path->rest - path->text);
+}
+
+// Only a walk proves that an object starts at an address: an array's content can look like one.
+static bool start_at_address(Path *path, Address address, GError **error) {
+    Vm *vm = path->vm;
+    g_auto(Instances) found = {0};
+    g_auto(Census) census = {0};
+    InstanceFilter filter = {.spaces = ALL_SPACES, .age = UNBOUNDED, .size = UNBOUNDED, .around = address ?: 1};
+    if (!instances_find(vm, &filter, &found, &census, error))
+        return false;
+    if (found.count > 0 && found.items[0].address == address)
+        return oop_read(vm, address, &path->end.object) || reader_check(vm->reader, error);
+    if (!span_contains(census.layout->reserved, address))
+        return fail(error, ERROR_FAILED,
+                    ADDRESS_FORMAT " is outside the heap, which is " ADDRESS_FORMAT "-" ADDRESS_FORMAT, address,
+                    census.layout->reserved.start, census.layout->reserved.end);
+    g_autofree char *place =
+        found.count == 0
+            ? g_strdup("no object lies there")
+            : g_strdup_printf("it is %" PRIu64 " bytes into the %s at " ADDRESS_FORMAT,
+                              address - found.items[0].address, klass_by_index(vm, found.items[0].klass)->name,
+                              (Address)found.items[0].address);
+    return fail(error, ERROR_FAILED,
+                ADDRESS_FORMAT " is not the start of an object: %s (collections move objects, so prefer a path)",
+                address, place);
+}
+
+static bool start_at_instance(Path *path, const char *hash, GError **error) {
+    g_autofree char *class_name = g_strndup(path->text, hash - path->text);
+    char *rest;
+    uint64_t number = g_ascii_strtoull(hash + 1, &rest, 10);
+    path->rest = rest;
+    if (!g_ascii_isdigit(hash[1]))
+        return fail(error, ERROR_USAGE, "'#' in '%s' must be followed by the instance's number, from 0", path->text);
+    g_autoptr(GPtrArray) klasses = classes_match(path->vm, class_name, error);
+    g_auto(Instances) found = {0};
+    g_auto(Census) census = {0};
+    InstanceFilter filter = {klasses, ALL_SPACES, UNBOUNDED, UNBOUNDED, 0};
+    if (!klasses || !instances_find(path->vm, &filter, &found, &census, error))
+        return false;
+    if (number >= found.count)
+        return fail(error, ERROR_FAILED, "there is no %.*s: the heap holds %zu such objects, numbered from 0",
+                    followed(path), path->text, found.count);
+    return oop_read(path->vm, found.items[number].address, &path->end.object) || reader_check(path->vm->reader, error);
+}
+
+// The length of the class name that a reader would take the path to start with: up to its first capitalised part.
+static size_t likely_class_length(const char *text) {
+    const char *part = text;
+    while (!g_ascii_isupper(*part) && strchr(part, '.'))
+        part = strchr(part, '.') + 1;
+    return part - text + strcspn(part, ".[");
+}
+
+// Dots separate packages as well as fields, so the class is the longest start of the path that names one.
+static bool start_at_class(Path *path, GError **error) {
+    Vm *vm = path->vm;
+    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
+    g_autoptr(GPtrArray) matches = NULL;
+    g_autofree char *name = g_strdup(path->text);
+    for (char *dot; !(matches = classes_match_among(loaded, name, NULL)) && (dot = strrchr(name, '.'));)
+        *dot = '\0';
+    if (!matches) {
+        g_autofree char *likely = g_strndup(path->text, likely_class_length(path->text));
+        matches = classes_match_among(loaded, likely, error);
+        g_free(name);
+        name = g_steal_pointer(&likely);
+    }
+    const Klass *klass = matches ? class_choose_one(vm, matches, name, error) : NULL;
+    if (!klass)
+        return false;
+    path->rest = path->text + strlen(name);
+    if (g_str_has_prefix(path->rest, ".class") && strchr(".", path->rest[strlen(".class")]))
+        path->rest += strlen(".class");
+    return oop_read(vm, klass_mirror(vm, klass), &path->end.object) ||
+           fail(error, ERROR_TORN, "%s has no java.lang.Class object yet", klass->name);
+}
+
+static bool path_start(Path *path, GError **error) {
+    const char *hash = strchr(path->text, '#');
+    if (hash)
+        return start_at_instance(path, hash, error);
+    g_autofree char *first = g_strndup(path->text, strcspn(path->text, ".["));
+    Address address;
+    if (!g_ascii_isdigit(*first))
+        return start_at_class(path, error);
+    path->rest = path->text + strlen(first);
+    return address_parse(first, &address) ? start_at_address(path, address, error)
+                                          : fail(error, ERROR_USAGE, "'%s' is not a hexadecimal address", first);
+}
+
+static bool step_into(Path *path, uint64_t offset, BasicType type, GError **error) {
+    Oop *object = &path->end.object;
+    if (type != TYPE_REFERENCE) {
+        path->end.primitive_offset = offset;
+        return true;
+    }
+    return oop_read(path->vm, oop_load(path->vm, object->address + offset), object) ||
+           fail(error, ERROR_FAILED, "%.*s is null", followed(path), path->text);
+}
+
+static void fields_suggest(Vm *vm, const Klass *klass, Suggestion *suggestion) {
+    for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(vm, klass)) {
+        const GArray *fields = klass_fields(vm, klass);
+        for (guint i = 0; i < fields->len; i++)
+            suggestion_consider(suggestion, g_array_index(fields, Field, i).name, g_array_index(fields, Field, i).name);
+    }
+}
+
+// As in Java, a static is also found through an instance or a subclass.
+static bool step_to_field(Path *path, GError **error) {
+    Vm *vm = path->vm;
+    Oop *object = &path->end.object;
+    g_autofree char *name = g_strndup(path->rest + 1, strcspn(path->rest + 1, ".["));
+    path->rest += 1 + strlen(name);
+    const Klass *mirrored = object->klass->kind == KLASS_MIRROR ? mirror_klass(vm, object) : NULL;
+    const Field *declared = mirrored ? field_find(vm, mirrored, name) : NULL;
+    const Field *field = declared && field_is_static(declared) ? declared : field_find(vm, object->klass, name);
+    if (!field && declared)
+        return fail(error, ERROR_FAILED, "%s is not static; start from an instance, as in %s#0.%s", name,
+                    mirrored->name, name);
+    if (!field) {
+        Suggestion suggestion = {.typed = name};
+        fields_suggest(vm, mirrored ?: object->klass, &suggestion);
+        g_autofree char *hint = suggestion_hint(&suggestion);
+        return fail(error, ERROR_FAILED, "%s has no field '%s'%s", (mirrored ?: object->klass)->name, name, hint);
+    }
+    if (field_is_static(field) && !oop_read(vm, klass_mirror(vm, field->holder), object))
+        return fail(error, ERROR_TORN, "%s has no java.lang.Class object", field->holder->name);
+    return step_into(path, field->offset, field->type, error);
+}
+
+static bool step_to_element(Path *path, GError **error) {
+    const Oop *array = &path->end.object;
+    int before = followed(path);
+    char *close;
+    uint64_t index = g_ascii_strtoull(path->rest + 1, &close, 10);
+    if (!g_ascii_isdigit(path->rest[1]) || *close != ']')
+        return fail(error, ERROR_USAGE, "expected an index such as [3] after '%.*s'", before, path->text);
+    path->rest = close + 1;
+    if (array->klass->kind != KLASS_ARRAY)
+        return fail(error, ERROR_FAILED, "%.*s is a %s, not an array", before, path->text, array->klass->name);
+    if (index >= array->length)
+        return fail(error, ERROR_FAILED, "there is no %.*s: the array has %u elements", followed(path), path->text,
+                    array->length);
+    return step_into(path, oop_element_address(array, index) - array->address, array->klass->element_type, error);
+}
+
+bool path_resolve(Vm *vm, const char *path, PathEnd *end, GError **error) {
+    g_autofree char *text = g_strstrip(g_strdup(path));
+    Path cursor = {vm, text, .rest = text};
+    if (!path_start(&cursor, error))
+        return false;
+    while (*cursor.rest) {
+        if (cursor.end.primitive_offset)
+            return fail(error, ERROR_FAILED, "%.*s is a primitive, so nothing can follow it", followed(&cursor), text);
+        if (*cursor.rest != '.' && *cursor.rest != '[')
+            return fail(error, ERROR_USAGE, "expected '.' or '[' after '%.*s'", followed(&cursor), text);
+        if (!(*cursor.rest == '.' ? step_to_field(&cursor, error) : step_to_element(&cursor, error)))
+            return false;
+    }
+    *end = cursor.end;
+    return true;
+}
+
+bool object_resolve(Vm *vm, const char *path, Oop *object, GError **error) {
+    PathEnd end;
+    if (!path_resolve(vm, path, &end, error))
+        return false;
+    *object = end.object;
+    return !end.primitive_offset || fail(error, ERROR_FAILED, "%s is a primitive, not an object", path);
+}

@@ -1,0 +1,147 @@
+#include "gc/layout.h"
+
+#include "gc/collectors.h"
+#include "vm/flags.h"
+
+const char *const space_names[] = {"eden", "survivor", "old", "humongous", "heap", NULL};
+
+static const Collector collectors[] = {
+    {"G1", "UseG1GC", g1_read, .has_concurrent_cycle = true},
+    {"Parallel", "UseParallelGC", .read = parallel_read},
+    {"Serial", "UseSerialGC", .read = serial_read},
+    {"CMS", .flag = "UseConcMarkSweepGC"},
+    {"Epsilon", .flag = "UseEpsilonGC"},
+    {"Shenandoah", .flag = "UseShenandoahGC"},
+    {"ZGC", .flag = "UseZGC"},
+};
+
+const Collector *collector_of(Vm *vm, GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(collectors); i++)
+        if (flag_number(vm, collectors[i].flag, 0))
+            return &collectors[i];
+    // JDK 8 sets no flag when it picks Serial for a small machine, or is given only -XX:+UseParNewGC.
+    if (schema_field(vm->schema, "GenCollectedHeap::_gens"))
+        return &collectors[2];
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses a collector that oopscope does not know",
+                vm->target->name);
+    return NULL;
+}
+
+typedef struct {
+    uint64_t reserved, start, words;
+} HeapOffsets;
+
+static const Binding bindings[] = {
+    {offsetof(HeapOffsets, reserved), "CollectedHeap::_reserved"},
+    {offsetof(HeapOffsets, start), "MemRegion::_start"},
+    {offsetof(HeapOffsets, words), "MemRegion::_word_size"},
+    {0},
+};
+static const PartType heap_part = {.size = sizeof(HeapOffsets), .bindings = bindings};
+
+static int compare_regions(const void *a, const void *b) {
+    return compare_u64(((const Region *)a)->bottom, ((const Region *)b)->bottom);
+}
+
+static int compare_ranges(const void *a, const void *b) {
+    return compare_u64(((const Range *)a)->span.start, ((const Range *)b)->span.start);
+}
+
+static bool layout_check(const HeapLayout *layout, GError **error) {
+    Address floor = layout->reserved.start;
+    for (guint i = 0; i < layout->regions->len; i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        if (region->bottom < floor || region->top < region->bottom || region->end < region->top ||
+            region->end > layout->reserved.end)
+            return fail(error, ERROR_TORN, "the %s region at " ADDRESS_FORMAT " does not fit into the heap",
+                        region->kind, region->bottom);
+        floor = region->top;
+    }
+    return true;
+}
+
+HeapLayout *heap_layout_read(Vm *vm, GError **error) {
+    const Collector *collector = collector_of(vm, error);
+    const HeapOffsets *at = collector ? vm_part(vm, &heap_part, error) : NULL;
+    if (!at)
+        return NULL;
+    if (!collector->read) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses the %s collector, which is not supported yet",
+                    vm->target->name, collector->name);
+        return NULL;
+    }
+    vm->instant.holds_oops = true;
+    Address reserved = read_address(vm->reader, vm->dialect.at.collected_heap) + at->reserved;
+    Address start = read_address(vm->reader, reserved + at->start);
+    g_autoptr(HeapLayout) layout = g_new(HeapLayout, 1);
+    *layout = (HeapLayout){
+        .collector = collector,
+        .reserved = {start, start + WORD_BYTES * read_u64(vm->reader, reserved + at->words)},
+        .regions = g_array_new(FALSE, FALSE, sizeof(Region)),
+        .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
+        .tenuring_threshold = -1,
+    };
+    if (!collector->read(vm, layout, error) || !reader_check(vm->reader, error))
+        return NULL;
+    g_array_sort(layout->regions, compare_regions);
+    g_array_sort(layout->ranges, compare_ranges);
+    return layout_check(layout, error) ? g_steal_pointer(&layout) : NULL;
+}
+
+void heap_layout_free(HeapLayout *layout) {
+    g_array_unref(layout->regions);
+    g_array_unref(layout->ranges);
+    g_free(layout);
+}
+
+static int compare_address_with_region(const void *address, const void *item) {
+    const Region *region = item;
+    return *(const Address *)address < region->bottom ? -1 : *(const Address *)address >= region->top;
+}
+
+const Region *heap_layout_find(const HeapLayout *layout, Address address) {
+    if (layout->regions->len == 0)
+        return NULL;
+    return bsearch(&address, layout->regions->data, layout->regions->len, sizeof(Region), compare_address_with_region);
+}
+
+uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces) {
+    uint64_t used = 0;
+    for (guint i = 0; i < layout->regions->len; i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        if (spaces >> region->space & 1)
+            used += region->top - region->bottom;
+    }
+    return used;
+}
+
+void heap_layout_add_range(HeapLayout *layout, Range range) {
+    if (range.span.start < range.span.end)
+        g_array_append_val(layout->ranges, range);
+}
+
+void heap_layout_add_space(HeapLayout *layout, Region region) {
+    region.index = layout->regions->len;
+    g_array_append_val(layout->regions, region);
+    layout->capacity[region.space] += region.end - region.bottom;
+    heap_layout_add_range(
+        layout, (Range){{region.bottom, region.top}, RANGE_PACKED, region.space, .lasting = region.space == SPACE_OLD});
+}
+
+static void space_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address pointer, Region region) {
+    Address space = read_address(vm->reader, pointer);
+    region.bottom = read_address(vm->reader, space + at->bottom);
+    region.top = read_address(vm->reader, space + at->top);
+    region.end = read_address(vm->reader, space + at->end);
+    heap_layout_add_space(layout, region);
+}
+
+void generations_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, GenerationSpaces spaces) {
+    space_add(vm, layout, at, spaces.eden, (Region){.space = SPACE_EDEN, .kind = "eden"});
+    space_add(vm, layout, at, spaces.from, (Region){.space = SPACE_SURVIVOR, .kind = "from"});
+    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // the other is never available for survivors to stay in
+    space_add(vm, layout, at, spaces.to, (Region){.space = SPACE_SURVIVOR, .kind = "to"});
+    layout->capacity[SPACE_SURVIVOR] = one_survivor;
+    if (spaces.old)
+        space_add(vm, layout, at, spaces.old, (Region){.space = SPACE_OLD, .kind = "old"});
+}

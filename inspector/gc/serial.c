@@ -1,0 +1,38 @@
+#include "gc/collectors.h"
+
+typedef struct {
+    uint64_t generations, young, old; // JDK 8 has the first, an array of two
+    uint64_t eden, from, to, old_space, tenuring_threshold;
+    SpaceOffsets space;
+} SerialOffsets;
+
+#define AT(member) offsetof(SerialOffsets, member)
+
+static const Binding bindings[] = {
+    {AT(generations), "?GenCollectedHeap::_gens"},
+    {AT(young), "SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens"},
+    {AT(old), "SerialHeap::_old_gen|GenCollectedHeap::_old_gen|GenCollectedHeap::_gens"},
+    {AT(eden), "DefNewGeneration::_eden_space"},
+    {AT(from), "DefNewGeneration::_from_space"},
+    {AT(to), "DefNewGeneration::_to_space"},
+    {AT(old_space), "TenuredGeneration::_the_space"},
+    {AT(tenuring_threshold), "DefNewGeneration::_tenuring_threshold"},
+    {AT(space.bottom), "ContiguousSpace::_bottom"},
+    {AT(space.top), "ContiguousSpace::_top"},
+    {AT(space.end), "ContiguousSpace::_end"},
+    {0},
+};
+static const PartType serial_part = {.size = sizeof(SerialOffsets), .bindings = bindings};
+
+bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
+    const SerialOffsets *at = vm_part(vm, &serial_part, error);
+    if (!at)
+        return false;
+    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
+    Address young = read_address(vm->reader, heap + at->young);
+    Address old = read_address(vm->reader, heap + at->old + (at->generations != ABSENT ? WORD_BYTES : 0));
+    generations_add(vm, layout, &at->space,
+                    (GenerationSpaces){young + at->eden, young + at->from, young + at->to, old + at->old_space});
+    layout->tenuring_threshold = (int)read_u32(vm->reader, young + at->tenuring_threshold);
+    return true;
+}

@@ -1,0 +1,147 @@
+#include "gc/tlabs.h"
+
+#include "vm/hidden/versions.h"
+#include "vm/thread.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t tlab, start, top, end, desired_size, state, in_vm, prefetch_words;
+    uint64_t reserve_bytes;
+} TlabOffsets;
+
+#define AT(member) offsetof(TlabOffsets, member)
+
+static const Binding bindings[] = {
+    {AT(tlab), "JavaThread::_tlab|Thread::_tlab"},
+    {AT(start), "ThreadLocalAllocBuffer::_start"},
+    {AT(top), "ThreadLocalAllocBuffer::_top"},
+    {AT(end), "ThreadLocalAllocBuffer::_end"},
+    {AT(desired_size), "?ThreadLocalAllocBuffer::_desired_size"},
+    {AT(state), "JavaThread::_thread_state"},
+    {AT(in_vm), "?_thread_in_vm"},
+    {AT(prefetch_words), "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
+                         "Abstract_VM_Version::_reserve_for_allocation_prefetch"},
+    {0},
+};
+
+enum { TLAB_BYTES = 48, SETTLE_US = 3000, SETTLE_POLL_US = 50 };
+
+static bool offsets_finish(Vm *vm, void *part, GError **error) {
+    TlabOffsets *at = part;
+    // Allocation sampling lowers _end, and keeps the true end in the word after it, which is not exported.
+    if (at->desired_size == at->end + 2L * WORD_BYTES)
+        at->end += WORD_BYTES;
+    uint64_t prefetch = (uint64_t)read_u32(vm->reader, at->prefetch_words) * WORD_BYTES;
+    at->reserve_bytes = align_up(MAX(prefetch, tlab_least_reserve(&vm->dialect)), vm->dialect.alignment);
+    return MAX(MAX(at->start, at->top), at->end) <= TLAB_BYTES - WORD_BYTES ||
+           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out its TLABs in an unknown way", vm->dialect.version);
+}
+
+static const PartType tlab_part = {sizeof(TlabOffsets), bindings, offsets_finish};
+
+typedef struct {
+    Address start, top, end;
+} Tlab;
+
+// A thread's TLAB is read twice, since a refill could fall into one read and mix two buffers.
+typedef struct {
+    uint32_t state;
+    uint8_t tlab[2][TLAB_BYTES];
+    Address first_top;
+    bool may_be_allocating;
+} Sample;
+
+static Tlab tlab_decode(const TlabOffsets *at, const uint8_t *bytes) {
+    return (Tlab){load_u64(bytes + at->start), load_u64(bytes + at->top),
+                  load_u64(bytes + at->end) + at->reserve_bytes};
+}
+
+static bool sample_is_steady(const TlabOffsets *at, const Sample *sample) {
+    Tlab first = tlab_decode(at, sample->tlab[0]);
+    Tlab second = tlab_decode(at, sample->tlab[1]);
+    return first.start == second.start && first.end == second.end &&
+           (!first.start || (first.start <= first.top && first.top <= first.end - at->reserve_bytes));
+}
+
+// A thread in the VM's runtime may have taken memory, for a TLAB or a large object, that it has not yet claimed or
+// initialised. That memory holds whatever lay there before the last collection, so wait a little for it to move on.
+static bool samples_settle(Vm *vm, const TlabOffsets *at, const GArray *threads, Sample *samples) {
+    g_autofree Slice *slices = g_new(Slice, 3L * threads->len);
+    for (size_t i = 0; i < threads->len; i++) {
+        Address thread = g_array_index(threads, Address, i);
+        slices[3 * i] = (Slice){thread + at->state, &samples[i].state, sizeof samples[i].state};
+        slices[3 * i + 1] = (Slice){thread + at->tlab, samples[i].tlab[0], TLAB_BYTES};
+        slices[3 * i + 2] = (Slice){thread + at->tlab, samples[i].tlab[1], TLAB_BYTES};
+    }
+    int64_t deadline = g_get_monotonic_time() + SETTLE_US;
+    for (bool first = true; target_read_slices(vm->target, slices, 3L * threads->len); first = false) {
+        bool steady = true;
+        bool allocating = false;
+        for (Sample *sample = samples; sample < samples + threads->len; sample++) {
+            Address top = tlab_decode(at, sample->tlab[0]).top;
+            if (first)
+                sample->first_top = top;
+            sample->may_be_allocating =
+                (first || sample->may_be_allocating) && sample->state == at->in_vm && top == sample->first_top;
+            allocating |= sample->may_be_allocating;
+            steady &= sample_is_steady(at, sample);
+        }
+        if ((steady && !allocating) || !vm->target->running || g_get_monotonic_time() > deadline)
+            return steady;
+        g_usleep(SETTLE_POLL_US);
+    }
+    return false;
+}
+
+static int compare_tlabs(const void *a, const void *b) {
+    return compare_u64(((const Tlab *)a)->start, ((const Tlab *)b)->start);
+}
+
+// Both are in address order. A TLAB outside every range was taken after the layout was read.
+static bool ranges_cut(HeapLayout *layout, const GArray *tlabs, GError **error) {
+    g_autoptr(GArray) whole = layout->ranges;
+    layout->ranges = g_array_sized_new(FALSE, FALSE, sizeof(Range), whole->len + 2 * tlabs->len);
+    guint next = 0;
+    for (guint i = 0; i < whole->len; i++) {
+        Range rest = g_array_index(whole, Range, i);
+        Address range_start = rest.span.start;
+        for (; next < tlabs->len && g_array_index(tlabs, Tlab, next).start < rest.span.end; next++) {
+            Tlab tlab = g_array_index(tlabs, Tlab, next);
+            if (tlab.start < range_start)
+                continue;
+            if (tlab.start < rest.span.start || tlab.end > rest.span.end || rest.lasting)
+                return fail(error, ERROR_TORN, "the TLAB at " ADDRESS_FORMAT " does not fit into its space",
+                            tlab.start);
+            heap_layout_add_range(layout, (Range){{rest.span.start, tlab.start}, rest.kind, .space = rest.space});
+            heap_layout_add_range(layout, (Range){{tlab.start, tlab.top}, RANGE_GROWING, .space = rest.space});
+            rest.span.start = tlab.end;
+        }
+        heap_layout_add_range(layout, rest);
+    }
+    return true;
+}
+
+bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
+    const TlabOffsets *at = vm_part(vm, &tlab_part, error);
+    if (!at)
+        return false;
+    // The list must be no older than the layout.
+    if (vm->target->running)
+        reader_refresh(vm->reader);
+    g_autoptr(GArray) threads = threads_list(vm);
+    if (!reader_check(vm->reader, error))
+        return false;
+    g_autofree Sample *samples = g_new0(Sample, threads->len);
+    if (!samples_settle(vm, at, threads, samples))
+        return fail(error, ERROR_TORN, "a thread is replacing its TLAB");
+
+    g_autoptr(GArray) tlabs = g_array_new(FALSE, FALSE, sizeof(Tlab));
+    for (guint i = 0; i < threads->len; i++) {
+        Tlab tlab = tlab_decode(at, samples[i].tlab[0]);
+        if (tlab.start)
+            g_array_append_val(tlabs, tlab);
+    }
+    g_array_sort(tlabs, compare_tlabs);
+    return ranges_cut(layout, tlabs, error);
+}

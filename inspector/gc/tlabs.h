@@ -1,0 +1,8 @@
+// Thread-local allocation buffers, whose unused parts lie inside eden and hold no objects.
+#pragma once
+
+#include "gc/layout.h"
+
+// Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB
+// that began before that is then either still a thread's or has been filled.
+bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);

@@ -1,0 +1,120 @@
+#include "gc/walk_plan.h"
+
+#include "vm/oop.h"
+
+enum {
+    PROBE_BYTES = 2048,
+    PROBE_RUN = 4,         // objects in a row that make a boundary plausible
+    PROBE_NEW_KLASSES = 12 // each costs a read, and array content is full of false leads
+};
+
+typedef struct {
+    Vm *vm;
+    Address start, limit;
+    uint8_t bytes[PROBE_BYTES + HEADER_MAX_BYTES];
+    int klass_reads_left;
+} Probe;
+
+// The size of the object at the address, if it looks like an ordinary unlocked one; else 0.
+static uint64_t plausible_size(Probe *probe, Address address) {
+    const Dialect *dialect = &probe->vm->dialect;
+    uint8_t copy[HEADER_MAX_BYTES];
+    const uint8_t *header = address - probe->start < PROBE_BYTES ? probe->bytes + (address - probe->start) : copy;
+    if (header == copy && !target_read(probe->vm->target, address, copy, sizeof copy))
+        return 0;
+    uint64_t mark = load_u64(header);
+    if ((mark & MARK_LOCK_BITS) != MARK_UNLOCKED_BITS || (!dialect->mark.holds_klass && mark >> 47 != 0))
+        return 0;
+    Address named = pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header));
+    const Klass *klass = klass_if_known(probe->vm, named);
+    if (!klass && named && probe->klass_reads_left > 0) {
+        klass = klass_probe(probe->vm, named);
+        probe->klass_reads_left -= !klass;
+    }
+    if (!klass || klass->size_offset)
+        return 0;
+    return oop_size(dialect, klass, header_array_length(dialect->header, header));
+}
+
+static bool run_starts_at(Probe *probe, Address address) {
+    for (int i = 0; i < PROBE_RUN; i++) {
+        uint64_t size = plausible_size(probe, address);
+        if (size == 0 || size >= probe->limit - address)
+            return false;
+        address += size;
+    }
+    return true;
+}
+
+// An address soon after `start` at which an object seems to begin, or 0.
+static Address boundary_guess(Vm *vm, Address start, Address limit) {
+    Probe probe = {.vm = vm, .start = start, .limit = limit, .klass_reads_left = PROBE_NEW_KLASSES};
+    if (!target_read(vm->target, start, probe.bytes, sizeof probe.bytes))
+        return 0;
+    for (Address address = start; address < start + PROBE_BYTES; address += vm->dialect.alignment)
+        if (run_starts_at(&probe, address))
+            return address;
+    return 0;
+}
+
+// Where no boundary is found the heap is mostly array content, which is skipped and not read, so look ever further.
+static void piece_shorten(const WalkPlan *plan, Piece *piece) {
+    Span span = piece->span;
+    if (piece->kind != RANGE_MARKED && (piece->kind != RANGE_PACKED || !plan->guess_boundaries))
+        return;
+    for (uint64_t length = plan->piece_bytes; length + plan->piece_bytes / 2 < span.end - span.start; length *= 2) {
+        Address cut = align_up(span.start + length, PAGE_BYTES);
+        if (piece->kind == RANGE_PACKED)
+            cut = boundary_guess(plan->vm, cut, span.end);
+        if (cut) {
+            piece->span.end = cut;
+            return;
+        }
+    }
+}
+
+static bool claim_locked(WalkPlan *plan, Piece *piece) {
+    Vm *vm = plan->vm;
+    if (plan->next_range == plan->ranges->len || plan->interrupted || (plan->error && !plan->tolerant))
+        return false;
+    plan->interrupted = vm->progress->cancelled || (vm->target->running && !instant_holds(vm));
+    if (plan->interrupted)
+        return false;
+    const Range *range = &g_array_index(plan->ranges, Range, plan->next_range);
+    *piece =
+        (Piece){{MAX(plan->cursor, range->span.start), range->span.end}, range->kind, range->space, range->span.end};
+    piece_shorten(plan, piece);
+    plan->cursor = piece->span.end;
+    plan->next_range += piece->span.end == range->span.end;
+    vm->progress->done += piece->span.end - piece->span.start;
+    return true;
+}
+
+bool plan_claim(WalkPlan *plan, Piece *piece) {
+    pthread_mutex_lock(&plan->lock);
+    bool claimed = claim_locked(plan, piece);
+    pthread_mutex_unlock(&plan->lock);
+    return claimed;
+}
+
+void plan_report_break(WalkPlan *plan, const Piece *piece, Address at) {
+    pthread_mutex_lock(&plan->lock);
+    bool overran = at > piece->span.end;
+    plan->guess_failed |= overran && piece->span.end < piece->range_end;
+    plan->lost_bytes += overran ? 0 : piece->span.end - at;
+    if (!plan->error)
+        g_set_error(&plan->error, OOPSCOPE_ERROR, ERROR_TORN,
+                    overran ? "an object in the %s space of %s runs past " ADDRESS_FORMAT
+                            : "the %s space of %s has no object at " ADDRESS_FORMAT ", where one should start",
+                    space_names[piece->space], plan->vm->target->name, MIN(at, piece->span.end));
+    pthread_mutex_unlock(&plan->lock);
+}
+
+void plan_report_no_memory(WalkPlan *plan) {
+    pthread_mutex_lock(&plan->lock);
+    g_clear_error(&plan->error);
+    g_set_error(&plan->error, OOPSCOPE_ERROR, ERROR_FAILED,
+                "there is not enough memory for the objects that were found");
+    plan->tolerant = false;
+    pthread_mutex_unlock(&plan->lock);
+}

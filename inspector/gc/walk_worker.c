@@ -1,0 +1,383 @@
+// A walk is bound by latency: each object's size gives the next one's address. So a worker steps through several
+// pieces in turn, whose chains of loads the processor overlaps, and works out sizes without a branch.
+#include "gc/walk_worker.h"
+
+#include "vm/oop.h"
+
+#include <sys/mman.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum {
+    WINDOW_BYTES = 64 * 1024, // the lanes' windows together stay in the second-level cache
+    SMALLEST_WINDOW = 256,
+    LONG_JUMP = 4096, // skipping more than this is worth a system call
+    SLOTS = 1 << 16,
+    SLOT_SHIFT = 5,
+    KLASS_SPACING_SHIFT = 8, // no two Klasses are closer than 256 bytes
+    BATCH = 512,
+};
+
+// A direct-mapped cache from a header's klass bits to all that a step needs. An object takes
+// (length * element_bytes + rounded_bytes) & alignment_mask, where an instance's "length" is whatever lies there.
+typedef struct {
+    uint64_t klass_bits;
+    uint32_t element_bytes, rounded_bytes;
+    Tally tally;
+} Slot;
+_Static_assert(sizeof(Slot) == 1 << SLOT_SHIFT, "a slot's offset is made by a rotation");
+
+// Positions are pointers into our own memory, held as integers since a bad length takes one far outside its buffer.
+typedef struct {
+    uintptr_t at, limit; // a header that starts below the limit is wholly inside the window
+    uintptr_t window_end;
+    uint64_t to_address; // added to a position
+    size_t window_bytes;
+    uint8_t *buffer;
+    Piece piece;
+} Lane;
+
+struct WalkWorker {
+    Slot slots[SLOTS];
+    const Klass *wanted[SLOTS]; // the slot's class if the visitor wants it
+    Vm *vm;
+    const WalkOptions *options;
+    WalkPlan *plan;
+    void *share;
+    unsigned rotation; // takes klass bits to a slot's offset
+    uint64_t alignment_mask;
+    Lane lanes[WALK_LANES];
+    unsigned active; // the lanes before this one have a piece
+    GArray *filled;  // of Filled
+    GArray *tallies; // of what no slot holds
+    size_t batched;
+    HeapObject batch[BATCH + WALK_LANES];
+    uint8_t buffers[WALK_LANES][WINDOW_BYTES + 64];
+};
+
+typedef struct {
+    Slot *slot;
+    const Klass *klass;
+} Filled;
+
+WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options) {
+    // Not calloc, which may clear the table and so touch all of it; a walk uses few of its pages.
+    WalkWorker *worker = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (worker == MAP_FAILED)
+        return NULL;
+    worker->vm = vm;
+    worker->options = options;
+    unsigned spacing = KLASS_SPACING_SHIFT - MIN(vm->dialect.klasses.shift, KLASS_SPACING_SHIFT);
+    worker->rotation = (spacing - SLOT_SHIFT) % 64;
+    worker->alignment_mask = -(uint64_t)vm->dialect.alignment;
+    worker->slots[0].klass_bits = UINT64_MAX; // an empty slot must not match a null klass
+    worker->filled = g_array_new(FALSE, FALSE, sizeof(Filled));
+    worker->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
+    for (unsigned i = 0; i < WALK_LANES; i++)
+        worker->lanes[i].buffer = worker->buffers[i];
+    return worker;
+}
+
+void walk_worker_free(WalkWorker *worker) {
+    g_array_unref(worker->filled);
+    g_array_unref(worker->tallies);
+    munmap(worker, sizeof *worker);
+}
+
+static void tally_move(Tally *from, GArray *tallies, uint32_t index) {
+    if (from->instances == 0)
+        return;
+    if (index >= tallies->len)
+        g_array_set_size(tallies, index + 1);
+    g_array_index(tallies, Tally, index).instances += from->instances;
+    g_array_index(tallies, Tally, index).bytes += from->bytes;
+    *from = (Tally){0};
+}
+
+void walk_worker_drain(WalkWorker *worker, GArray *tallies) {
+    for (guint i = 0; i < worker->filled->len; i++) {
+        const Filled *filled = &g_array_index(worker->filled, Filled, i);
+        tally_move(&filled->slot->tally, tallies, filled->klass->index);
+    }
+    for (guint i = 0; i < worker->tallies->len; i++)
+        tally_move(&g_array_index(worker->tallies, Tally, i), tallies, i);
+}
+
+static void batch_flush(WalkWorker *worker) {
+    const WalkOptions *options = worker->options;
+    if (worker->batched && !options->visitor->visit(worker->share, worker->batch, worker->batched, options->data))
+        plan_report_no_memory(worker->plan);
+    worker->batched = 0;
+}
+
+ALWAYS_INLINE Slot *slot_of(WalkWorker *worker, uint64_t klass_bits, unsigned rotation) {
+    uint64_t rotated = klass_bits >> rotation | klass_bits << (-rotation & 63);
+    return (Slot *)((char *)worker->slots + (rotated & (SLOTS - 1) << SLOT_SHIFT));
+}
+
+// Counts the object at a position and returns its size, or 0 if its class has no slot.
+ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, HeaderFormat format, bool visiting,
+                            unsigned rotation, uint64_t alignment_mask) {
+    const uint8_t *header = (const uint8_t *)at;
+    uint64_t klass_bits = header_klass_bits(format, header);
+    Slot *slot = slot_of(worker, klass_bits, rotation);
+    if (__builtin_expect(slot->klass_bits != klass_bits, 0))
+        return 0;
+    uint64_t size =
+        ((uint64_t)header_array_length(format, header) * slot->element_bytes + slot->rounded_bytes) & alignment_mask;
+    slot->tally.instances++;
+    slot->tally.bytes += size;
+    if (visiting) {
+        const Klass *klass = worker->wanted[slot - worker->slots];
+        worker->batch[worker->batched] =
+            (HeapObject){at + lane->to_address, load_u64(header), size, klass, lane->piece.space};
+        worker->batched += klass != NULL;
+    }
+    if (size == 0)
+        __builtin_unreachable();
+    return size;
+}
+
+// Steps the first `count` lanes in turn, until one reaches its limit or a class without a slot. Returns that lane.
+ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat format, bool visiting) {
+    const unsigned rotation = worker->rotation;
+    const uint64_t alignment_mask = worker->alignment_mask;
+    uintptr_t at[WALK_LANES];
+    unsigned stuck = WALK_LANES;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < WALK_LANES; i++)
+        at[i] = worker->lanes[i].at;
+    for (;;) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < WALK_LANES; i++) {
+            if (i == count)
+                break;
+            const Lane *lane = &worker->lanes[i];
+            uint64_t size = 0;
+            if (__builtin_expect(at[i] >= lane->limit, 0) ||
+                !(size = step(worker, lane, at[i], format, visiting, rotation, alignment_mask))) {
+                stuck = i;
+                goto out;
+            }
+            at[i] += size;
+        }
+        if (visiting && worker->batched >= BATCH)
+            batch_flush(worker);
+    }
+out:
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < WALK_LANES; i++)
+        worker->lanes[i].at = at[i];
+    return stuck;
+}
+
+ALWAYS_INLINE unsigned sprint_with_format(WalkWorker *worker, HeaderFormat format) {
+    if (worker->options->visitor)
+        return sprint(worker, worker->active, format, true);
+    return worker->active == WALK_LANES ? sprint(worker, WALK_LANES, format, false)
+                                        : sprint(worker, worker->active, format, false);
+}
+
+static __attribute__((noinline)) unsigned lanes_sprint(WalkWorker *worker) {
+    if (worker->batched >= BATCH)
+        batch_flush(worker);
+    switch (worker->vm->dialect.header) {
+    case HEADER_NARROW:
+        return sprint_with_format(worker, HEADER_NARROW);
+    case HEADER_WIDE:
+        return sprint_with_format(worker, HEADER_WIDE);
+    default:
+        return sprint_with_format(worker, HEADER_COMPACT);
+    }
+}
+
+// Moves the lane's window to an address in its piece. False if that cannot be read.
+static bool lane_seek(WalkWorker *worker, Lane *lane, Address address) {
+    Target *target = worker->vm->target;
+    uint64_t left = lane->piece.span.end - address;
+    size_t size = left;
+    const uint8_t *window = target_view(target, address, left + HEADER_MAX_BYTES);
+    if (!window) {
+        bool jumped =
+            lane->window_end && address - (lane->window_end + lane->to_address) + HEADER_MAX_BYTES > LONG_JUMP;
+        lane->window_bytes = jumped ? SMALLEST_WINDOW : MIN(lane->window_bytes * 4, WINDOW_BYTES);
+        window = lane->buffer;
+        size = target->ops->read(target, &(Slice){address, lane->buffer, MIN(left, lane->window_bytes)}, 1);
+        if (size < MIN(left, HEADER_MAX_BYTES))
+            return false;
+    }
+    lane->at = (uintptr_t)window;
+    lane->to_address = address - lane->at;
+    lane->window_end = lane->at + size;
+    lane->limit = size == left ? lane->window_end : lane->window_end - HEADER_MAX_BYTES + 1;
+    return true;
+}
+
+static const Klass *klass_resolve(WalkWorker *worker, uint64_t klass_bits, bool *wanted) {
+    const WalkOptions *options = worker->options;
+    pthread_mutex_lock(&worker->plan->lock);
+    Address address = pointer_decode(&worker->vm->dialect.klasses, klass_bits);
+    const Klass *klass = klass_probe(worker->vm, address);
+    if (!klass && address && worker->vm->target->running) { // it may have been loaded since its page was cached
+        reader_refresh(worker->vm->reader);
+        klass = klass_probe(worker->vm, address);
+    }
+    *wanted = klass && options->visitor && (!options->visitor->wants || options->visitor->wants(klass, options->data));
+    pthread_mutex_unlock(&worker->plan->lock);
+    return klass;
+}
+
+// A class that finds its slot taken stays without one, which takes Klasses that lie 16 MiB apart.
+static void slot_offer(WalkWorker *worker, const Klass *klass, uint64_t klass_bits, bool wanted) {
+    Slot *slot = slot_of(worker, klass_bits, worker->rotation);
+    if (klass->size_offset || slot->rounded_bytes)
+        return;
+    *slot = (Slot){klass_bits, klass->element_bytes, klass->fixed_bytes + worker->vm->dialect.alignment - 1, {0}};
+    if (wanted)
+        worker->wanted[slot - worker->slots] = klass;
+    g_array_append_vals(worker->filled, &(Filled){slot, klass}, 1);
+}
+
+// Counts the object at the lane's position, whatever its class, if it is whole and takes at most `room` bytes.
+// Returns its size, or 0.
+static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room) {
+    const Dialect *dialect = &worker->vm->dialect;
+    const uint8_t *header = (const uint8_t *)lane->at;
+    Address address = lane->at + lane->to_address;
+    uint64_t klass_bits = header_klass_bits(dialect->header, header);
+    bool wanted;
+    const Klass *klass = klass_resolve(worker, klass_bits, &wanted);
+    if (!klass)
+        return 0;
+    uint32_t count = 0;
+    uint32_t count_offset = oop_count_offset(dialect, klass);
+    if (lane->at + count_offset + sizeof count <= lane->window_end)
+        count = load_u32(header + count_offset);
+    else if (!target_read(worker->vm->target, address + count_offset, &count, sizeof count))
+        return 0;
+    uint64_t size = oop_size(dialect, klass, count);
+    if (size == 0 || size > room)
+        return 0;
+    slot_offer(worker, klass, klass_bits, wanted);
+    tally_move(&(Tally){1, size}, worker->tallies, klass->index);
+    if (wanted)
+        worker->batch[worker->batched++] = (HeapObject){address, load_u64(header), size, klass, lane->piece.space};
+    return size;
+}
+
+// Counts the object at an address in the lane's piece, which it checks first. Returns its size, or 0.
+static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address address, uint64_t room) {
+    HeaderFormat format = worker->vm->dialect.header;
+    lane->at = address - lane->to_address;
+    if (lane->at >= lane->limit && !lane_seek(worker, lane, address))
+        return 0;
+    if (worker->batched >= BATCH)
+        batch_flush(worker);
+    const uint8_t *header = (const uint8_t *)lane->at;
+    uint64_t klass_bits = header_klass_bits(format, header);
+    const Slot *slot = slot_of(worker, klass_bits, worker->rotation);
+    if (slot->klass_bits != klass_bits)
+        return step_slowly(worker, lane, room);
+    if ((uint64_t)header_array_length(format, header) * slot->element_bytes + slot->rounded_bytes -
+            ~worker->alignment_mask >
+        room)
+        return 0;
+    return step(worker, lane, lane->at, format, worker->options->visitor != NULL, worker->rotation,
+                worker->alignment_mask);
+}
+
+// Where an object is being born there are zeros, or what lay there before the last collection. The old copy of a
+// survivor, which must not be counted twice, is told by its forwarding mark.
+static void walk_growing(WalkWorker *worker, Lane *lane) {
+    Span span = lane->piece.span;
+    for (Address address = span.start; address < span.end;) {
+        if (address - lane->to_address >= lane->limit && !lane_seek(worker, lane, address)) {
+            plan_report_break(worker->plan, &lane->piece, address);
+            return;
+        }
+        if ((load_u64((const uint8_t *)(address - lane->to_address)) & MARK_LOCK_BITS) == MARK_FORWARDED_BITS)
+            return;
+        uint64_t size = step_carefully(worker, lane, address, span.end - address);
+        if (size == 0 || lane->piece.kind == RANGE_SINGLE)
+            return;
+        address += size;
+    }
+}
+
+// The piece ends at any address, so its last object may reach past it, and that one's header too.
+static void walk_marked(WalkWorker *worker, Lane *lane) {
+    enum { WORDS = 2048 };
+    const MarkBitmap *bitmap = &worker->plan->bitmap;
+    Piece piece = lane->piece;
+    lane->piece.span.end = MIN(piece.span.end + HEADER_MAX_BYTES, piece.range_end);
+    uint64_t first = (piece.span.start - bitmap->heap_start) >> bitmap->shift;
+    uint64_t last = (piece.span.end - bitmap->heap_start) >> bitmap->shift;
+    Address free_from = piece.span.start;
+    uint64_t words[WORDS];
+    for (uint64_t base = first / 64; base * 64 < last; base += WORDS) {
+        size_t count = MIN((last + 63) / 64 - base, WORDS);
+        if (!target_read(worker->vm->target, bitmap->bits + base * sizeof *words, words, count * sizeof *words)) {
+            plan_report_break(worker->plan, &piece, free_from);
+            return;
+        }
+        for (size_t i = 0; i < count; i++) {
+            for (uint64_t word = words[i]; word; word &= word - 1) {
+                Address address = bitmap->heap_start + (((base + i) * 64 + __builtin_ctzll(word)) << bitmap->shift);
+                if (!span_contains(piece.span, address))
+                    continue;
+                uint64_t size =
+                    address >= free_from ? step_carefully(worker, lane, address, piece.range_end - address) : 0;
+                if (size == 0) {
+                    plan_report_break(worker->plan, &piece, address);
+                    return;
+                }
+                free_from = address + size;
+            }
+        }
+    }
+}
+
+// Gives the lane a packed piece, walking any other kind on the way. False when the plan has no more.
+static bool lane_start(WalkWorker *worker, Lane *lane) {
+    while (plan_claim(worker->plan, &lane->piece)) {
+        *lane = (Lane){.window_bytes = SMALLEST_WINDOW, .buffer = lane->buffer, .piece = lane->piece};
+        if (lane->piece.kind == RANGE_MARKED)
+            walk_marked(worker, lane);
+        else if (lane->piece.kind != RANGE_PACKED)
+            walk_growing(worker, lane);
+        else if (lane_seek(worker, lane, lane->piece.span.start))
+            return true;
+        else
+            plan_report_break(worker->plan, &lane->piece, lane->piece.span.start);
+    }
+    return false;
+}
+
+// Gets a lane that a sprint left stuck going again. False when its piece is over.
+static bool lane_continue(WalkWorker *worker, Lane *lane) {
+    Address address = lane->at + lane->to_address;
+    Address end = lane->piece.span.end;
+    if (address < end && lane->at >= lane->limit && lane_seek(worker, lane, address))
+        return true;
+    uint64_t size = address < end && lane->at < lane->limit ? step_slowly(worker, lane, UINT64_MAX) : 0;
+    lane->at += size;
+    if (size == 0 && address != end)
+        plan_report_break(worker->plan, &lane->piece, address);
+    return size != 0;
+}
+
+void walk_worker_run(WalkWorker *worker, WalkPlan *plan, void *share) {
+    worker->plan = plan;
+    worker->share = share;
+    while (worker->active < WALK_LANES && lane_start(worker, &worker->lanes[worker->active]))
+        worker->active++;
+    while (worker->active > 0) {
+        Lane *lane = &worker->lanes[lanes_sprint(worker)];
+        if (lane_continue(worker, lane) || lane_start(worker, lane))
+            continue;
+        Lane idle = *lane;
+        *lane = worker->lanes[--worker->active];
+        worker->lanes[worker->active] = idle;
+    }
+    batch_flush(worker);
+}
