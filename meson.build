@@ -22,6 +22,13 @@ javac = find_program('javac', required: get_option('oopvm'))
 # The runtime's headers are the one thing that both programs share.
 runtime_include = include_directories('runtime/include')
 
+subdir('inspector')
+subdir('tui')
+
+if check_dep.found() and not static
+  subdir('tests/unit')
+endif
+
 if javac.found() and not static
   subdir('runtime')
   if check_dep.found()

@@ -1,0 +1,4 @@
+inspector_sources += files(
+  'discover.c',
+  'open.c',
+)

@@ -1,0 +1,33 @@
+#include "attach/open.h"
+
+#include "attach/discover.h"
+#include "target/process.h"
+#include "vm/hotspot.h"
+
+#include <string.h>
+
+Target *target_open(const char *typed, GError **error) {
+    pid_t pid = 0;
+    if (*typed && strspn(typed, "0123456789") == strlen(typed)) {
+        uint64_t number = 0;
+        if (!g_ascii_string_to_unsigned(typed, 10, 1, INT32_MAX, &number, NULL)) {
+            g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "there is no process %s", typed);
+            return NULL;
+        }
+        pid = (pid_t)number;
+    } else if (!java_process_match(typed, &pid, error)) {
+        return NULL;
+    }
+    return process_open(pid, error);
+}
+
+Vm *target_attach(Target *target, Progress *progress, GError **error) {
+    // What is no JVM is told so whether or not its memory is open to us.
+    if (target->pid && jvm_kind(target) == hotspot_backend.name && !process_check_readable(target, error))
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    Vm *vm = vm_attach(target, &hotspot_backend, progress, &failure);
+    if (!vm && target_check_alive(target, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return vm;
+}

@@ -1,0 +1,78 @@
+// The one table of commands, from which the command line, the shell, the TUI and all help come.
+#pragma once
+
+#include "commands/result.h"
+#include "vm/vm.h"
+
+typedef struct Inspector Inspector;
+typedef struct Request Request;
+
+typedef enum {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_NUMBER,  // from 0; k, m and g multiply by powers of 1024
+    OPTION_RANGE,   // of such numbers: N, N-M, N- or -M
+    OPTION_CHOICE,  // one of `choices`
+    OPTION_CHOICES, // one or more, with commas between
+} OptionKind;
+
+typedef struct {
+    const char *name; // NULL after the last option
+    OptionKind kind;
+    const char *placeholder; // "N"; choices spell themselves
+    const char *help;
+    const char *const *choices; // ends with NULL
+    char letter;
+} Option;
+
+// What a command's function is given.
+typedef struct {
+    Inspector *inspector; // NULL where the request has no target
+    Vm *vm;               // set within an attempt
+    const Request *request;
+    Result *result; // empty at the start of each attempt
+} Call;
+
+typedef bool CommandFunction(Call *call, GError **error);
+
+typedef struct {
+    double pause_ms; // beyond what stopping and resuming cost
+    uint64_t memory_bytes, disk_bytes;
+} Cost;
+
+typedef enum {
+    NEEDS_INSTANT, // the function is one attempt at a consistent read (see vm/instant.h)
+    NEEDS_STOP,    // the same, with the target's threads stopped
+    NEEDS_TARGET,  // the function attaches and reads by itself, with call_read
+    NEEDS_NOTHING,
+} Needs;
+
+typedef struct {
+    const char *name;
+    const char *const *aliases; // optional; ends with NULL
+    const char *arguments;      // after TARGET, for help: "CLASS [METHOD]"
+    unsigned least_arguments, most_arguments;
+    const char *summary;
+    const char *example; // what follows "oopscope "
+    const Option *options;
+    const char *option_for_target; // an option that takes the place of TARGET
+    const Column *columns;
+    const char *sort;       // the keys by which rows are sorted unless the user says otherwise; optional
+    unsigned terminal_rows; // how many rows a person gets unasked; 0 for all
+    Needs needs;
+    CommandFunction *run;
+    void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does
+} Command;
+
+typedef struct {
+    const char *title;
+    const Command *const *commands; // ends with NULL
+} CommandGroup;
+
+// Ends with NULL.
+extern const CommandGroup *const command_groups[];
+
+// By name or alias; NULL if there is none.
+const Command *command_find(const char *name);
+// "; did you mean X?" for a name that is no command, or "". The caller frees it.
+char *command_hint(const char *name);

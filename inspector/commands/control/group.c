@@ -1,0 +1,3 @@
+#include "commands/command.h"
+
+const CommandGroup control_commands = {"On oopvm", (const Command *const[]){NULL}};

@@ -1,0 +1,3 @@
+#include "commands/command.h"
+
+const CommandGroup graph_commands = {"Graph", (const Command *const[]){NULL}};

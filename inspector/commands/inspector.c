@@ -1,0 +1,128 @@
+#include "commands/inspector.h"
+
+#include "attach/open.h"
+
+enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
+
+Inspector *inspector_open(const char *target, GError **error) {
+    Target *opened = target_open(target, error);
+    if (!opened)
+        return NULL;
+    Inspector *inspector = g_new0(Inspector, 1);
+    inspector->typed = g_strdup(target);
+    inspector->target = opened;
+    return inspector;
+}
+
+void inspector_close(Inspector *inspector) {
+    g_clear_pointer(&inspector->vm, vm_free);
+    target_close(inspector->target);
+    g_free(inspector->typed);
+    g_free(inspector);
+}
+
+Vm *inspector_attach(Inspector *inspector, GError **error) {
+    if (inspector->vm)
+        return inspector->vm;
+    inspector->vm = target_attach(inspector->target, &inspector->progress, error);
+    if (!inspector->vm && inspector->target->running) // the next try must see what it has loaded since
+        target_mappings(inspector->target, true, NULL);
+    return inspector->vm;
+}
+
+static void result_restart(Call *call) {
+    g_clear_pointer(&call->result, result_free);
+    call->result = result_new(call->request->command->name, call->request->command->columns);
+    call->result->sort = call->request->command->sort;
+}
+
+typedef struct {
+    Call *call;
+    CommandFunction *function;
+} Attempt;
+
+static bool attempt_run(Vm *vm G_GNUC_UNUSED, void *data, GError **error) {
+    Attempt *attempt = data;
+    result_restart(attempt->call);
+    return attempt->function(attempt->call, error);
+}
+
+static Cost cost_estimate(Call *call) {
+    Cost cost = {.pause_ms = 1};
+    if (call->request->command->estimate)
+        call->request->command->estimate(call, &cost);
+    cost.memory_bytes += BASE_MEMORY_BYTES;
+    return cost;
+}
+
+static double attempt_estimate_ms(Vm *vm G_GNUC_UNUSED, void *data) {
+    return cost_estimate(((Attempt *)data)->call).pause_ms;
+}
+
+bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error) {
+    call->vm = inspector_attach(call->inspector, error);
+    uint64_t max_pause_ms = MIN(request_number(call->request, "max-pause", DEFAULT_MAX_PAUSE_MS), INT32_MAX);
+    InstantRead read = {mode, max_pause_ms, attempt_run, attempt_estimate_ms, &(Attempt){call, attempt}};
+    return call->vm && instant_read(call->vm, &read, error);
+}
+
+static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
+    static const Column columns[] = {{.key = "pause_ms"},
+                                     {.key = "worst_pause_ms"},
+                                     {"memory_bytes", COLUMN_BYTES},
+                                     {"disk_bytes", COLUMN_BYTES},
+                                     {0}};
+    Result *result = call->result;
+    Cost cost = cost_estimate(call);
+    call->vm->instant.holds_oops = false; // an estimate need not be of one instant
+    double stopped_ms = call->vm->target->running ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
+    bool always_stops = call->request->command->needs == NEEDS_STOP;
+    bool may_stop = stopped_ms <= (double)request_number(call->request, "max-pause", DEFAULT_MAX_PAUSE_MS);
+    result_set_columns(result, columns);
+    result_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
+               cell_decimal(result, always_stops || may_stop ? stopped_ms : 0, 0),
+               cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
+    result_fact(result, "dry_run", cell_boolean(true));
+    if (!always_stops)
+        result_footing(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
+    return true;
+}
+
+static bool rows_arrange(Result *result, const Request *request, GError **error) {
+    const Command *command = request->command;
+    bool reverse = request_has(request, "reverse");
+    const char *keys = request_text(request, "sort") ?: result->sort;
+    if (reverse && !keys)
+        return fail(error, ERROR_USAGE, "--reverse needs --sort here");
+    if (keys && !result_sort(result, keys, reverse, error))
+        return false;
+    uint64_t limit = request_number(request, "limit", request->for_terminal ? command->terminal_rows : 0);
+    if (limit)
+        result_limit(result, limit);
+    return true;
+}
+
+static bool call_run(Call *call, GError **error) {
+    const Command *command = call->request->command;
+    if (call->inspector && request_has(call->request, "dry-run"))
+        return call_read(call, READ_RUNNING, dry_run_attempt, error);
+    result_restart(call);
+    bool done = command->needs == NEEDS_INSTANT ? call_read(call, READ_RUNNING, command->run, error)
+                : command->needs == NEEDS_STOP  ? call_read(call, READ_STOPPED, command->run, error)
+                                                : command->run(call, error);
+    return done && rows_arrange(call->result, call->request, error);
+}
+
+Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
+    Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
+    int64_t paused_before_us = call.inspector ? inspector->target->paused_us : 0;
+    if (!call_run(&call, error)) {
+        g_clear_pointer(&call.result, result_free);
+        return NULL;
+    }
+    if (call.inspector) {
+        call.result->target = g_strdup(inspector->typed);
+        call.result->pause_ms = (double)(inspector->target->paused_us - paused_before_us) / 1000;
+    }
+    return call.result;
+}

@@ -1,0 +1,7 @@
+inspector_sources += files(
+  'inspector.c',
+  'request.c',
+  'result.c',
+  'result_sort.c',
+  'table.c',
+)

@@ -1,0 +1,124 @@
+#include "analysis/class_match.h"
+#include "commands/objects/walking.h"
+#include "vm/hidden/versions.h"
+#include "vm/loader.h"
+
+typedef enum { BY_CLASS, BY_PACKAGE, BY_LOADER } Grouping;
+static const char *const groupings[] = {"class", "package", "loader", NULL};
+
+static const Column class_columns[] = {{.key = "instances"},
+                                       {.key = "bytes"},
+                                       {.key = "class"},
+                                       {"loader", COLUMN_DATA_ONLY},
+                                       {"klass", COLUMN_DATA_ONLY},
+                                       {"filler", COLUMN_DATA_ONLY},
+                                       {"note", COLUMN_TEXT_ONLY},
+                                       {0}};
+static const Column package_columns[] = {
+    {.key = "instances"}, {.key = "bytes"}, {.key = "classes"}, {.key = "package"}, {0}};
+static const Column loader_columns[] = {
+    {.key = "instances"}, {.key = "bytes"}, {.key = "classes"}, {.key = "loader"}, {0}};
+
+typedef struct {
+    Tally tally;
+    int64_t classes;
+} Group;
+
+// A package takes in those below it.
+static bool is_in_package(const Klass *klass, const char *wanted) {
+    g_autofree char *package = class_package(klass);
+    return g_pattern_match_simple(wanted, package) ||
+           (g_str_has_prefix(package, wanted) && package[strlen(wanted)] == '.');
+}
+
+// The note tells people of filler, and tells apart classes that loaders of the application's own define.
+static void class_row_add(Result *result, const Klass *klass, Tally tally, const char *loader) {
+    Cell loader_cell = cell_text(result, loader);
+    result_add(result, cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
+               cell_text(result, klass->name), loader_cell, cell_address(klass->address),
+               cell_boolean(klass->is_filler),
+               klass->is_filler      ? cell_static("the collector's filler")
+               : strchr(loader, '@') ? loader_cell
+                                     : NO_CELL);
+}
+
+static void group_add(GHashTable *groups, char *name, Tally tally) {
+    Group *group = g_hash_table_lookup(groups, name);
+    if (group)
+        g_free(name);
+    else
+        g_hash_table_insert(groups, name, group = g_new0(Group, 1));
+    group->tally.instances += tally.instances;
+    group->tally.bytes += tally.bytes;
+    group->classes++;
+}
+
+static void group_row_add(void *name, void *value, void *result) {
+    const Group *group = value;
+    result_add(result, cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
+               cell_integer(group->classes), cell_text(result, name));
+}
+
+static bool histo_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    g_autoptr(GPtrArray) klasses = NULL;
+    g_auto(Census) census = {0};
+    if (!classes_of_argument(call, &klasses, error) ||
+        !heap_walk(vm, &(WalkOptions){.spaces = request_choices(call->request, "space")}, &census, error))
+        return false;
+    vm->instant.holds_oops = false;
+
+    Grouping grouping = request_choice(call->request, "by");
+    if (grouping != BY_CLASS) {
+        result_set_columns(result, grouping == BY_PACKAGE ? package_columns : loader_columns);
+        result->sort = grouping == BY_PACKAGE ? "bytes,package" : "bytes,loader";
+    }
+    g_autofree char *package = g_strdup(request_text(call->request, "package"));
+    if (package)
+        g_strdelimit(package, "/", '.');
+    g_autoptr(GHashTable) wanted = klass_set_new(klasses);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(LoaderNames) loaders = loader_names_new(vm);
+    Tally total = {0};
+    bool may_hide_filler = false;
+    for (guint i = 0; i < census.tallies->len; i++) {
+        const Klass *klass = klass_by_index(vm, i);
+        Tally tally = g_array_index(census.tallies, Tally, i);
+        if (!tally.instances || (wanted && !g_hash_table_contains(wanted, klass)) ||
+            (package && !is_in_package(klass, package)))
+            continue;
+        total.instances += tally.instances;
+        total.bytes += tally.bytes;
+        may_hide_filler |= klass->element_type == TYPE_INT && !has_filler_classes(&vm->dialect);
+        if (grouping == BY_CLASS)
+            class_row_add(result, klass, tally, loader_name(loaders, klass->loader_data));
+        else
+            group_add(groups,
+                      grouping == BY_PACKAGE ? class_package(klass)
+                                             : g_strdup(loader_name(loaders, klass->loader_data)),
+                      tally);
+    }
+    g_hash_table_foreach(groups, group_row_add, result);
+    walk_describe(call, &census, total);
+    if (may_hide_filler && grouping == BY_CLASS)
+        result_footing(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
+    return true;
+}
+
+const Command histo_command = {
+    .name = "histo",
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
+    .summary = "Count objects and bytes by class, garbage too",
+    .example = "histo 4711 'java.util.*' --space old",
+    .options = (const Option[]){{"package", OPTION_TEXT, "NAME", .help = "Only classes in this package, or below it"},
+                                SPACE_OPTION,
+                                {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
+                                {0}},
+    .columns = class_columns,
+    .sort = "bytes,class,loader",
+    .terminal_rows = 30,
+    .run = histo_run,
+    .estimate = walk_estimate,
+};

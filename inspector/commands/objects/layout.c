@@ -1,0 +1,75 @@
+#include "analysis/class_match.h"
+#include "commands/objects/values.h"
+#include "commands/request.h"
+
+static const Column columns[] = {{"offset", COLUMN_ASCENDING},
+                                 {.key = "size"},
+                                 {.key = "type"},
+                                 {"name", COLUMN_DATA_ONLY},
+                                 {"kind", COLUMN_DATA_ONLY},
+                                 {"declared_in", COLUMN_DATA_ONLY},
+                                 {"description", COLUMN_TEXT_ONLY},
+                                 {0}};
+
+static Cell description_of(Result *result, const ObjectPart *part) {
+    const Field *field = part->field;
+    if (!field)
+        return cell_static(part_name(part));
+    return cell_printf(result, "%s.%s%s", class_simple_name(field->holder->name), field->name,
+                       field->injected ? " (injected by the VM)" : "");
+}
+
+static bool layout_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    const Klass *klass = class_match_one(vm, request_argument(call->request, 0), error);
+    if (!klass)
+        return false;
+    Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
+    uint64_t length = request_number(call->request, "length", 0);
+    if (length > INT32_MAX || (length && klass->kind != KLASS_ARRAY))
+        return fail(error, ERROR_USAGE, "--length is for an array class, and at most %d", INT32_MAX);
+    if (klass->kind == KLASS_ARRAY) {
+        model.length = length;
+        model.size = oop_size(&vm->dialect, klass, length);
+    }
+
+    g_autoptr(GArray) parts = object_parts(vm, &model);
+    int64_t internal = 0;
+    int64_t external = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        const ObjectPart *part = &g_array_index(parts, ObjectPart, i);
+        internal += part->kind == PART_GAP ? (int64_t)part->bytes : 0;
+        external += part->kind == PART_PADDING ? (int64_t)part->bytes : 0;
+        result_add(result, cell_integer((int64_t)part->offset), cell_integer((int64_t)part->bytes),
+                   cell_part_type(result, klass, part), cell_text(result, part_name(part)),
+                   cell_static(part_kind_name(part)), cell_text(result, part->field ? part->field->holder->name : NULL),
+                   description_of(result, part));
+    }
+    result_fact(result, "class", cell_static(klass->name));
+    result_fact(result, "klass", cell_address(klass->address));
+    result_fact(result, "size", cell_integer((int64_t)model.size));
+    result_fact(result, "internal_loss", cell_integer(internal));
+    result_fact(result, "external_loss", cell_integer(external));
+    result_heading(result, "%s object internals:", klass->name);
+    result_footing(result, "Instance size: %" PRIu64 " bytes%s", model.size,
+                   klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
+                   : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
+                                                      : "");
+    result_footing(result,
+                   "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
+                   internal, external, internal + external);
+    return true;
+}
+
+const Command layout_command = {
+    .name = "layout",
+    .arguments = "CLASS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Show where a class's header, fields and padding lie",
+    .example = "layout 4711 java.util.HashMap",
+    .options = (const Option[]){{"length", OPTION_NUMBER, "N", .help = "The length of an array (0)"}, {0}},
+    .columns = columns,
+    .run = layout_run,
+};

@@ -1,0 +1,93 @@
+#include "analysis/object_path.h"
+#include "commands/inspector.h"
+#include "commands/objects/mark_view.h"
+#include "vm/hidden/versions.h"
+
+static const Column columns[] = {
+    {.key = "bits"}, {.key = "field"}, {.key = "value"}, {"binary", COLUMN_DATA_ONLY}, {.key = "meaning"}, {0}};
+
+static Cell meaning_of(Result *result, Vm *vm, const MarkField *field, const Lock *lock) {
+    static const char *const lock_bits[] = {"00: thin lock", "01: not locked", "10: inflated lock",
+                                            "11: forwarded by the collector"};
+    const char *name = field->name;
+    if (g_str_equal(name, "lock"))
+        return cell_static(lock->mark.state == MARK_BIASED ? "01: see the bias bit" : lock_bits[field->value]);
+    if (g_str_equal(name, "hash"))
+        return cell_static(field->value ? "the identity hash" : "no identity hash yet");
+    if (g_str_equal(name, "age"))
+        return cell_static("young collections survived");
+    if (g_str_equal(name, "bias"))
+        return cell_static(field->value ? "biased locking applies" : "not biased");
+    if (g_str_equal(name, "klass")) {
+        const Klass *klass = vm ? klass_probe(vm, pointer_decode(&vm->dialect.klasses, field->value)) : NULL;
+        return cell_text(result, klass ? klass->name : "the compressed class pointer");
+    }
+    bool is_pointer = lock->mark.pointer && field->shift + field->width == 64;
+    return is_pointer ? cell_printf(result, "at " ADDRESS_FORMAT, lock->mark.pointer) : NO_CELL;
+}
+
+static void word_show(Call *call, const MarkFormat *format, const Lock *lock) {
+    Result *result = call->result;
+    mark_show(result, format, lock);
+    MarkField fields[MAX_MARK_FIELDS];
+    size_t count = mark_fields(format, lock->mark.raw, fields);
+    for (const MarkField *field = fields; field < fields + count; field++) {
+        g_autofree char *binary = mark_field_bits(field);
+        unsigned high = field->shift + field->width - 1;
+        result_add(
+            result,
+            field->width == 1 ? cell_printf(result, "%u", high) : cell_printf(result, "%u-%u", high, field->shift),
+            cell_static(field->name), field->width > 32 ? cell_word(field->value) : cell_integer((int64_t)field->value),
+            cell_text(result, binary), meaning_of(result, call->vm, field, lock));
+    }
+}
+
+static bool mark_of_target(Call *call, GError **error) {
+    g_autofree char *text = g_strjoinv(" ", call->request->arguments);
+    Oop object = {0};
+    bool is_word = mark_parse(text, &object.mark);
+    if (!is_word && call->request->argument_count > 1)
+        return fail(error, ERROR_USAGE, "'%s' is neither one hexadecimal word nor 8 bytes", text);
+    if (!is_word && !object_resolve(call->vm, text, &object, error))
+        return false;
+    g_auto(Lock) lock = lock_read(call->vm, object.address, object.mark);
+    if (is_word) // a pasted word may point at a lock that is long gone
+        reader_check(call->vm->reader, NULL);
+    word_show(call, &call->vm->dialect.mark, &lock);
+    return true;
+}
+
+static bool mark_run(Call *call, GError **error) {
+    uint64_t jdk = request_number(call->request, "jdk", 0);
+    bool compact = request_has(call->request, "compact");
+    if (!request_has(call->request, "jdk"))
+        return compact ? fail(error, ERROR_USAGE, "--compact goes with --jdk; a target tells its own format")
+                       : call_read(call, READ_RUNNING, mark_of_target, error);
+    if (jdk < OLDEST_JDK || jdk > NEWEST_JDK)
+        return fail(error, ERROR_USAGE, "--jdk takes a version from %d to %d", OLDEST_JDK, NEWEST_JDK);
+    if (compact && jdk < FIRST_JDK_WITH_COMPACT_HEADERS)
+        return fail(error, ERROR_USAGE, "compact headers came with JDK %d", FIRST_JDK_WITH_COMPACT_HEADERS);
+    g_autofree char *text = g_strjoinv(" ", call->request->arguments);
+    uint64_t raw;
+    if (!mark_parse(text, &raw))
+        return fail(error, ERROR_USAGE, "'%s' is neither one hexadecimal word nor 8 bytes", text);
+    MarkFormat format = mark_format_of_jdk(jdk, compact);
+    word_show(call, &format, &(Lock){.mark = mark_decode(&format, raw)});
+    return true;
+}
+
+const Command mark_command = {
+    .name = "mark",
+    .arguments = "HEX|OBJECT",
+    .least_arguments = 1,
+    .most_arguments = 32,
+    .summary = "Decode a mark word: a pasted one, JOL's 8 bytes, or an object's",
+    .example = "mark --jdk 17 01 21 8c 24 71 00 00 00",
+    .options = (const Option[]){{"jdk", OPTION_NUMBER, "N", .help = "Decode as JDK N does by default, with no TARGET"},
+                                {"compact", OPTION_FLAG, .help = "With --jdk: as under -XX:+UseCompactObjectHeaders"},
+                                {0}},
+    .option_for_target = "jdk",
+    .columns = columns,
+    .needs = NEEDS_TARGET,
+    .run = mark_run,
+};

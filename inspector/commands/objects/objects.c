@@ -1,0 +1,83 @@
+#include "commands/objects/walking.h"
+
+static const Column columns[] = {{.key = "address"}, {.key = "size"},  {.key = "space"},
+                                 {.key = "age"},     {.key = "class"}, {0}};
+
+typedef struct {
+    Instances instances;
+    Cell *class_names; // by Klass.index
+    Cell space_names[SPACE_COUNT];
+} Listing;
+
+static void listing_fill(const void *data, size_t row, Cell *cells) {
+    const Listing *listing = data;
+    const Instance *instance = &listing->instances.items[row];
+    cells[0] = cell_word(instance->address);
+    cells[1] = cell_integer((int64_t)instance_size(instance));
+    cells[2] = listing->space_names[instance->space];
+    cells[3] = cell_if_known(instance->age);
+    cells[4] = listing->class_names[instance->klass];
+}
+
+static void listing_free(void *data) {
+    Listing *listing = data;
+    instances_clear(&listing->instances);
+    g_free(listing->class_names);
+    g_free(listing);
+}
+
+static bool objects_run(Call *call, GError **error) {
+    const Request *request = call->request;
+    Listing *listing = g_new0(Listing, 1);
+    result_set_source(call->result, (RowSource){listing_fill, listing, listing_free}, 0);
+    g_autoptr(GPtrArray) klasses = NULL;
+    g_auto(Census) census = {0};
+    if (!classes_of_argument(call, &klasses, error))
+        return false;
+    InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
+                             request_range(request, "size"), 0};
+    if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
+        return false;
+    // The addresses are those of the walk's instant, and nothing more is read through them.
+    call->vm->instant.holds_oops = false;
+
+    listing->class_names = g_new0(Cell, klass_count(call->vm));
+    for (Space space = 0; space < SPACE_COUNT; space++)
+        listing->space_names[space] = cell_static(space_names[space]);
+    Tally total = {.instances = listing->instances.count};
+    for (size_t i = 0; i < listing->instances.count; i++) {
+        const Instance *instance = &listing->instances.items[i];
+        total.bytes += instance_size(instance);
+        if (listing->class_names[instance->klass].kind == CELL_NULL)
+            listing->class_names[instance->klass] =
+                cell_text(call->result, klass_by_index(call->vm, instance->klass)->name);
+    }
+    call->result->row_count = listing->instances.count;
+    walk_describe(call, &census, total);
+    return true;
+}
+
+static void objects_estimate(Call *call, Cost *cost) {
+    enum { USUAL_OBJECT_BYTES = 32 };
+    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
+    walk_estimate(call, cost);
+    cost->pause_ms *= 2;
+    // If every object matched; sorting takes a second list.
+    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance) : 0;
+}
+
+const Command objects_command = {
+    .name = "objects",
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
+    .summary = "List the instances of a class, by address",
+    .example = "objects 4711 'byte[]' --size 1m- --sort size",
+    .options = (const Option[]){SPACE_OPTION,
+                                {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
+                                {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
+                                {0}},
+    .columns = columns,
+    .terminal_rows = 30,
+    .run = objects_run,
+    .estimate = objects_estimate,
+};

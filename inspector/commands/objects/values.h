@@ -1,0 +1,22 @@
+// Java values and the parts of an object, as cells.
+#pragma once
+
+#include "analysis/object_layout.h"
+#include "commands/result.h"
+#include "vm/value.h"
+
+// A reference is its address, or null.
+Cell cell_value(Result *result, Value value);
+
+// A short phrase for the object at the address (see oop_append_summary); "null" for 0.
+Cell cell_summary(Result *result, Vm *vm, Address object);
+
+// A descriptor as Java source spells the type.
+Cell cell_type(Result *result, const char *descriptor);
+
+// "mark", "field", "static", "gap"...
+const char *part_kind_name(const ObjectPart *part);
+// A field's name, or a phrase in parentheses for what is no field.
+const char *part_name(const ObjectPart *part);
+// A field's type, or an array's element type; else null.
+Cell cell_part_type(Result *result, const Klass *klass, const ObjectPart *part);

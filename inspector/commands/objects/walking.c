@@ -1,0 +1,31 @@
+#include "commands/objects/walking.h"
+
+#include "analysis/class_match.h"
+#include "base/text.h"
+
+void walk_estimate(Call *call, Cost *cost) {
+    cost->pause_ms = heap_walk_estimate_ms(call->vm, NULL);
+}
+
+bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error) {
+    const char *typed = request_argument(call->request, 0);
+    return !typed || (*klasses = classes_match(call->vm, typed, error));
+}
+
+void walk_describe(Call *call, const Census *census, Tally total) {
+    Result *result = call->result;
+    g_autofree char *size = text_size(total.bytes);
+    result_fact(result, "instances", cell_integer((int64_t)total.instances));
+    result_fact(result, "bytes", cell_integer((int64_t)total.bytes));
+    result_fact(result, "includes_garbage", cell_boolean(true));
+    result_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
+    result_footing(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), counting garbage that is not yet collected.",
+                   total.instances, total.bytes, size);
+    if (census->damage) {
+        double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
+        result->partial = true;
+        result_fact(result, "coverage", cell_decimal(result, coverage, 4));
+        result_fact(result, "damage", cell_text(result, census->damage));
+        result_footing(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+    }
+}

@@ -1,0 +1,17 @@
+// What the commands that walk the heap have in common.
+#pragma once
+
+#include "commands/request.h"
+#include "gc/walk.h"
+
+#define SPACE_OPTION \
+    { "space", OPTION_CHOICES, .help = "Only these spaces", .choices = space_names }
+
+// Fits Command.estimate.
+void walk_estimate(Call *call, Cost *cost);
+
+// The Klasses that the first argument names. With no argument it succeeds, and leaves `*klasses` NULL.
+bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error);
+
+// States the total, that garbage is counted, and any damage.
+void walk_describe(Call *call, const Census *census, Tally total);

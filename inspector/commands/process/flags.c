@@ -1,0 +1,51 @@
+#include "vm/flags.h"
+#include "commands/objects/values.h"
+#include "commands/request.h"
+
+static const Column columns[] = {{.key = "name"}, {.key = "type"}, {.key = "origin"}, {.key = "value"}, {0}};
+
+static Cell flag_cell(Result *result, Vm *vm, const Flag *flag) {
+    if (g_str_has_prefix(flag->type, "ccstr")) {
+        g_autofree char *text = flag_read_text(vm, flag);
+        return cell_text(result, text);
+    }
+    if (g_str_equal(flag->type, "double"))
+        return cell_value(result, value_read(vm, flag->value, TYPE_DOUBLE));
+    uint64_t number = flag_read_number(vm, flag);
+    if (g_str_equal(flag->type, "bool"))
+        return cell_boolean(number != 0);
+    if (number <= INT64_MAX || g_str_has_prefix(flag->type, "int"))
+        return cell_integer((int64_t)number);
+    Cell huge = cell_printf(result, "%" PRIu64, number);
+    huge.kind = CELL_NUMERAL;
+    return huge;
+}
+
+static bool flags_run(Call *call, GError **error G_GNUC_UNUSED) {
+    Vm *vm = call->vm;
+    const char *typed = request_argument(call->request, 0) ?: "";
+    g_autofree char *lower = g_ascii_strdown(typed, -1);
+    g_autofree char *glob = strpbrk(lower, "*?") ? g_strdup(lower) : g_strconcat("*", lower, "*", NULL);
+    for (guint i = 0; i < vm->flags->len; i++) {
+        const Flag *flag = &g_array_index(vm->flags, Flag, i);
+        g_autofree char *name = g_ascii_strdown(flag->name, -1);
+        const char *origin = flag_origin(vm, flag);
+        if (g_pattern_match_simple(glob, name) &&
+            !(request_has(call->request, "changed") && g_str_equal(origin, "default")))
+            result_add(call->result, cell_text(call->result, flag->name), cell_static(flag->type), cell_static(origin),
+                       flag_cell(call->result, vm, flag));
+    }
+    return true;
+}
+
+const Command flags_command = {
+    .name = "flags",
+    .arguments = "[NAME]",
+    .most_arguments = 1,
+    .summary = "List the -XX flags, or those whose name holds NAME",
+    .example = "flags 4711 heapsize",
+    .options = (const Option[]){{"changed", OPTION_FLAG, .help = "Only flags that are not at their default"}, {0}},
+    .columns = columns,
+    .sort = "name",
+    .run = flags_run,
+};

@@ -1,0 +1,152 @@
+#include "base/text.h"
+#include "commands/inspector.h"
+#include "gc/layout.h"
+#include "vm/flags.h"
+#include "vm/perf.h"
+
+static const Column columns[] = {
+    {.key = "space"}, {"used", COLUMN_BYTES}, {"capacity", COLUMN_BYTES}, {.key = "percent"}, {0}};
+
+// Strings are NULL, and numbers negative, where the source does not tell.
+typedef struct {
+    const char *source, *vm, *version, *collector;
+    int64_t collections, full_collections, max_bytes, tenuring_threshold;
+    uint64_t used[SPACE_COUNT], capacity[SPACE_COUNT];
+} Summary;
+
+static void summary_show(Result *result, const Summary *summary) {
+    uint64_t used = 0;
+    uint64_t capacity = 0;
+    for (Space space = 0; space < SPACE_COUNT; space++) {
+        uint64_t room = summary->capacity[space] ? MAX(summary->capacity[space], summary->used[space]) : 0;
+        if (room || summary->used[space] || (space == SPACE_SURVIVOR && summary->capacity[SPACE_EDEN]))
+            result_add(result, cell_static(space_names[space]), cell_integer((int64_t)summary->used[space]),
+                       space == SPACE_HUMONGOUS ? NO_CELL : cell_integer((int64_t)room),
+                       room ? cell_decimal(result, 100.0 * (double)summary->used[space] / (double)room, 1) : NO_CELL);
+        used += summary->used[space];
+        capacity += summary->capacity[space];
+    }
+    result_fact(result, "source", cell_static(summary->source));
+    result_fact(result, "vm", cell_static(summary->vm));
+    result_fact(result, "version", cell_static(summary->version));
+    result_fact(result, "collector", cell_static(summary->collector));
+    result_fact(result, "collections", cell_if_known(summary->collections));
+    result_fact(result, "full_collections", cell_if_known(summary->full_collections));
+    result_fact(result, "tenuring_threshold", cell_if_known(summary->tenuring_threshold));
+    result_fact(result, "used", cell_integer((int64_t)used));
+    result_fact(result, "capacity", cell_integer((int64_t)capacity));
+    result_fact(result, "max", cell_if_known(summary->max_bytes));
+
+    g_autofree char *used_text = text_size(used);
+    g_autofree char *capacity_text = text_size(capacity);
+    g_autofree char *max_text = text_size(summary->max_bytes);
+    result_heading(result, "%s %s, %s collector; %" PRId64 " collections, %" PRId64 " of them full", summary->vm,
+                   summary->version ?: "", summary->collector, summary->collections, summary->full_collections);
+    result_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
+}
+
+static void pointers_show(Result *result, const Dialect *dialect, Span reserved) {
+    static const char *const klass_words[] = {"compressed class pointers", "wide class pointers", "compact headers"};
+    result_fact(result, "start", cell_word(reserved.start));
+    result_fact(result, "end", cell_word(reserved.end));
+    result_fact(result, "compressed_oops", cell_boolean(dialect->oops.compressed));
+    result_fact(result, "compressed_class_pointers", cell_boolean(dialect->klasses.compressed));
+    result_fact(result, "compact_headers", cell_boolean(dialect->header == HEADER_COMPACT));
+    result_fact(result, "alignment", cell_integer(dialect->alignment));
+    g_autofree char *oops = dialect->oops.compressed
+                                ? g_strdup_printf("compressed oops (base " ADDRESS_FORMAT ", shift %u)",
+                                                  dialect->oops.base, dialect->oops.shift)
+                                : g_strdup("wide oops");
+    result_heading(result, ADDRESS_FORMAT "-" ADDRESS_FORMAT ", objects aligned to %u bytes", reserved.start,
+                   reserved.end, dialect->alignment);
+    result_heading(result, "%s, %s", oops, klass_words[dialect->header]);
+}
+
+static bool heap_from_memory(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, error);
+    if (!layout)
+        return false;
+    Summary summary = {
+        .source = "memory",
+        .vm = vm->backend->name,
+        .version = vm->dialect.version,
+        .collector = layout->collector->name,
+        .collections = vm->instant.stamp.collections,
+        .full_collections = vm->instant.stamp.full_collections,
+        .max_bytes = (int64_t)flag_number(vm, "MaxHeapSize", layout->reserved.end - layout->reserved.start),
+        .tenuring_threshold = layout->tenuring_threshold,
+    };
+    for (Space space = 0; space < SPACE_COUNT; space++) {
+        summary.used[space] = heap_layout_used(layout, 1U << space);
+        summary.capacity[space] = layout->capacity[space];
+    }
+    summary_show(call->result, &summary);
+    pointers_show(call->result, &vm->dialect, layout->reserved);
+    return true;
+}
+
+static const char *collector_of_policy(const char *policy) {
+    static const char *const names[][2] = {
+        {"GarbageFirst", "G1"}, {"ParScav:MSC", "Parallel"}, {"Copy:MSC", "Serial"}, {"ParNew:CMS", "CMS"}};
+    for (size_t i = 0; policy && i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(policy, names[i][0]))
+            return names[i][1];
+    return policy ?: "unknown";
+}
+
+static void counters_add_generation(const PerfData *perf, int generation, Summary *summary) {
+    enum { G1_PADDING = 63 }; // G1 adds a few bytes to each capacity, so that jstat never divides by zero
+    int64_t spaces = perf_number(perf, "sun.gc.generation.%d.spaces", generation);
+    bool generational = perf_number(perf, "sun.gc.generation.0.spaces") == 3;
+    for (int i = 0; i < MIN(spaces, 3); i++) {
+        Space space = !generational ? SPACE_HEAP : generation == 1 ? SPACE_OLD : i == 0 ? SPACE_EDEN : SPACE_SURVIVOR;
+        int64_t capacity = perf_number(perf, "sun.gc.generation.%d.space.%d.capacity", generation, i);
+        summary->used[space] += MAX(perf_number(perf, "sun.gc.generation.%d.space.%d.used", generation, i), 0);
+        summary->capacity[space] = MAX(summary->capacity[space], (uint64_t)MAX(capacity, 0) & ~G1_PADDING);
+    }
+    // Each of G1's generations can grow to the whole heap.
+    int64_t most = MAX(perf_number(perf, "sun.gc.generation.%d.maxCapacity", generation), 0) & ~G1_PADDING;
+    summary->max_bytes = g_str_equal(summary->collector, "G1") ? most : summary->max_bytes + most;
+}
+
+static void heap_from_counters(Result *result, const PerfData *perf, const GError *refusal) {
+    g_autofree char *version = perf_text(perf, "java.property.java.version");
+    g_autofree char *policy = perf_text(perf, "sun.gc.policy.name");
+    Summary summary = {"hsperfdata",
+                       "HotSpot",
+                       version,
+                       collector_of_policy(policy),
+                       .full_collections = MAX(perf_number(perf, "sun.gc.collector.1.invocations"), 0),
+                       .tenuring_threshold = perf_number(perf, "sun.gc.policy.tenuringThreshold")};
+    summary.collections = summary.full_collections + MAX(perf_number(perf, "sun.gc.collector.0.invocations"), 0);
+    counters_add_generation(perf, 0, &summary);
+    counters_add_generation(perf, 1, &summary);
+    summary_show(result, &summary);
+    result_footing(result,
+                   "These figures are from the JVM's counters, which may be as old as its last collection, since");
+    result_footing(result, "%s", refusal->message);
+}
+
+static bool heap_run(Call *call, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    if (call_read(call, READ_RUNNING, heap_from_memory, &failure))
+        return true;
+    g_autoptr(PerfData) perf =
+        !call->vm && error_is(failure, ERROR_DENIED) ? perf_read_file(call->inspector->target, NULL) : NULL;
+    if (!perf) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    heap_from_counters(call->result, perf, failure);
+    return true;
+}
+
+const Command heap_command = {
+    .name = "heap",
+    .summary = "Show the collector and how full each space is",
+    .example = "heap 4711",
+    .columns = columns,
+    .needs = NEEDS_TARGET,
+    .run = heap_run,
+};

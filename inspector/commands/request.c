@@ -1,0 +1,208 @@
+#include "commands/request.h"
+
+#include "base/text.h"
+
+static const char *const formats[] = {"text", "json", "jsonl", "csv", NULL};
+
+const Option common_options[] = {
+    {"format", OPTION_CHOICE, .help = "How to write the result", .choices = formats, .letter = 'f'},
+    {"output", OPTION_TEXT, "FILE", "Write to a file that only you can read", .letter = 'o'},
+    {"sort", OPTION_TEXT, "KEY[,KEY]", .help = "Sort by columns, quantities largest first"},
+    {"reverse", OPTION_FLAG, .help = "Sort the other way round"},
+    {"limit", OPTION_NUMBER, "N", "Show at most N rows; 0 shows all", .letter = 'n'},
+    {"max-pause", OPTION_NUMBER, "MS", .help = "The longest that the target may be stopped (1000); 0 forbids it"},
+    {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk that it would take"},
+    {"help", OPTION_FLAG, .help = "Show the command's help", .letter = 'h'},
+    {0},
+};
+
+enum { MAX_OPTIONS = 48 };
+
+static bool number_parse(const char *text, size_t length, uint64_t *number) {
+    g_autofree char *digits = g_ascii_strdown(text, (gssize)length);
+    size_t count = strspn(digits, "0123456789");
+    const char *unit = digits[count] ? strchr("kmg", digits[count]) : NULL;
+    unsigned shift = unit ? 10 * (3 - strlen(unit) + 1) : 0;
+    const char *rest = digits + count + (unit != NULL);
+    if (*rest && !(unit && (g_str_equal(rest, "b") || g_str_equal(rest, "ib"))))
+        return false;
+    digits[count] = '\0';
+    if (!g_ascii_string_to_unsigned(digits, 10, 0, INT64_MAX >> shift, number, NULL))
+        return false;
+    *number <<= shift;
+    return true;
+}
+
+static bool range_parse(const char *text, Bounds *range) {
+    const char *dash = strchr(text, '-');
+    *range = (Bounds){0, INT64_MAX};
+    if (!dash)
+        return number_parse(text, strlen(text), &range->least) && number_parse(text, strlen(text), &range->most);
+    return (dash != text || dash[1]) && (dash == text || number_parse(text, dash - text, &range->least)) &&
+           (!dash[1] || number_parse(dash + 1, strlen(dash + 1), &range->most)) && range->least <= range->most;
+}
+
+// A bit for each choice that the text names; 0 if it names anything else.
+static unsigned choices_parse(const Option *option, const char *text) {
+    g_auto(GStrv) names = g_strsplit(text, ",", option->kind == OPTION_CHOICE ? 1 : 0);
+    unsigned chosen = 0;
+    for (char **name = names; *name; name++) {
+        unsigned index = 0;
+        while (option->choices[index] && g_ascii_strcasecmp(option->choices[index], g_strstrip(*name)) != 0)
+            index++;
+        if (!option->choices[index])
+            return 0;
+        chosen |= 1U << index;
+    }
+    return chosen;
+}
+
+static bool value_check(const Option *option, const char *value, GError **error) {
+    uint64_t number;
+    Bounds range;
+    if (option->kind == OPTION_NUMBER && !number_parse(value, strlen(value), &number))
+        return fail(error, ERROR_USAGE, "--%s takes a whole number, not '%s'", option->name, value);
+    if (option->kind == OPTION_RANGE && !range_parse(value, &range))
+        return fail(error, ERROR_USAGE, "--%s takes a number or a range such as 3, 1-5 or 2-, not '%s'", option->name,
+                    value);
+    if (option->choices && !choices_parse(option, value)) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)option->choices);
+        return fail(error, ERROR_USAGE, "--%s takes %s, not '%s'", option->name, choices, value);
+    }
+    return true;
+}
+
+// The command's own options and then the common ones, ending with NULL.
+static void options_list(const Command *command, const Option *options[MAX_OPTIONS + 1]) {
+    const Option *tables[] = {command->options, common_options};
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Option *option = tables[i]; option && option->name && count < MAX_OPTIONS; option++)
+            options[count++] = option;
+    options[count] = NULL;
+}
+
+// Leaves the other words in `*words`. Values are taken as file names, which GLib does not convert from the locale.
+static bool options_parse(Request *request, char ***words, GError **error) {
+    const Option *options[MAX_OPTIONS + 1];
+    GOptionEntry entries[MAX_OPTIONS + 2] = {0};
+    union {
+        char *text;
+        gboolean flag;
+    } values[MAX_OPTIONS] = {0};
+    options_list(request->command, options);
+    size_t count = 0;
+    for (; options[count]; count++)
+        entries[count] =
+            (GOptionEntry){options[count]->name, options[count]->letter, .arg_data = &values[count],
+                           .arg = options[count]->kind == OPTION_FLAG ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME};
+    entries[count] =
+        (GOptionEntry){G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &request->arguments};
+
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(context, words, &failure))
+        return fail(error, ERROR_USAGE, "%s; see `oopscope %s --help`", failure->message, request->command->name);
+    for (size_t i = 0; i < count; i++) {
+        char *value = options[i]->kind != OPTION_FLAG ? values[i].text : values[i].flag ? g_strdup("") : NULL;
+        if (value)
+            g_hash_table_insert(request->options, (char *)options[i]->name, value);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (request_has(request, options[i]->name) &&
+            !value_check(options[i], request_text(request, options[i]->name), error))
+            return false;
+    return true;
+}
+
+static bool arguments_take(Request *request, bool with_target, GError **error) {
+    const Command *command = request->command;
+    request->arguments = request->arguments ?: g_new0(char *, 1);
+    request->argument_count = g_strv_length(request->arguments);
+    if (request_has(request, "help"))
+        return true;
+    with_target &= command->needs != NEEDS_NOTHING &&
+                   !(command->option_for_target && request_has(request, command->option_for_target));
+    if (with_target && request->argument_count > 0) {
+        request->target = request->arguments[0];
+        memmove(request->arguments, request->arguments + 1, request->argument_count-- * sizeof(char *));
+    }
+    bool too_many = request->argument_count > command->most_arguments;
+    if (!too_many && request->argument_count >= command->least_arguments && (request->target || !with_target))
+        return true;
+    return fail(error, ERROR_USAGE, "too %s arguments; usage: %s%s%s%s", too_many ? "many" : "few", command->name,
+                with_target ? " TARGET" : "", command->arguments ? " " : "", command->arguments ?: "");
+}
+
+Request *request_parse(char *const *words, bool with_target, GError **error) {
+    const Command *command = command_find(words[0]);
+    if (!command) {
+        g_autofree char *hint = command_hint(words[0]);
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "there is no command '%s'%s", words[0], hint);
+        return NULL;
+    }
+    g_autoptr(Request) request = g_new0(Request, 1);
+    request->command = command;
+    request->options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_auto(GStrv) rest = g_strdupv((char **)words);
+    return options_parse(request, &rest, error) && arguments_take(request, with_target, error)
+               ? g_steal_pointer(&request)
+               : NULL;
+}
+
+Request *request_parse_line(const char *line, GError **error) {
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (g_shell_parse_argv(line, NULL, &words, &failure))
+        return request_parse(words, false, error);
+    g_set_error_literal(error, OOPSCOPE_ERROR, ERROR_USAGE, failure->message);
+    return NULL;
+}
+
+void request_free(Request *request) {
+    g_free(request->target);
+    g_strfreev(request->arguments);
+    g_hash_table_unref(request->options);
+    g_free(request);
+}
+
+const char *request_argument(const Request *request, unsigned index) {
+    return index < request->argument_count ? request->arguments[index] : NULL;
+}
+
+bool request_has(const Request *request, const char *option) {
+    return g_hash_table_contains(request->options, option);
+}
+
+const char *request_text(const Request *request, const char *option) {
+    return g_hash_table_lookup(request->options, option);
+}
+
+uint64_t request_number(const Request *request, const char *option, uint64_t absent) {
+    const char *text = request_text(request, option);
+    uint64_t number = absent;
+    return text && number_parse(text, strlen(text), &number) ? number : absent;
+}
+
+Bounds request_range(const Request *request, const char *option) {
+    const char *text = request_text(request, option);
+    Bounds range;
+    return text && range_parse(text, &range) ? range : UNBOUNDED;
+}
+
+unsigned request_choices(const Request *request, const char *option) {
+    const Option *options[MAX_OPTIONS + 1];
+    options_list(request->command, options);
+    const Option **found = options;
+    while (*found && !g_str_equal((*found)->name, option))
+        found++;
+    g_assert(*found && (*found)->choices);
+    const char *text = request_text(request, option);
+    return text ? choices_parse(*found, text) : (1U << g_strv_length((char **)(*found)->choices)) - 1;
+}
+
+unsigned request_choice(const Request *request, const char *option) {
+    return __builtin_ctz(request_choices(request, option));
+}

@@ -1,0 +1,140 @@
+// What a command answers: typed rows, facts about the whole, and prose. It holds no reference to the VM.
+#pragma once
+
+#include "base/address.h"
+#include "base/error.h"
+
+#include <jansson.h>
+#include <string.h>
+
+typedef enum {
+    CELL_NULL,
+    CELL_BOOLEAN,
+    CELL_INTEGER,
+    CELL_LONG,    // a Java long: an integer that JSON spells as a string, since its readers would round it
+    CELL_ADDRESS, // or a raw word: "0x..."
+    CELL_TEXT,    // UTF-8 from anywhere, so unsafe to print as it is; it may hold NULs
+    CELL_NUMERAL, // text that is a JSON number
+    CELL_JSON,    // a nested list or object
+} CellKind;
+
+typedef struct {
+    CellKind kind;
+    uint32_t length; // of text
+    union {
+        int64_t integer;
+        Address address;
+        const char *text;
+        json_t *json;
+    };
+} Cell;
+
+enum {
+    COLUMN_DATA_ONLY = 1 << 0, // left out of tables for people
+    COLUMN_TEXT_ONLY = 1 << 1, // left out of JSON and CSV
+    COLUMN_BYTES = 1 << 2,     // shown to people as "1.5 MiB"
+    COLUMN_ASCENDING = 1 << 3, // a number that sorts smallest first, as text and addresses do
+};
+
+typedef struct {
+    const char *key; // NULL after the last column
+    unsigned flags;
+} Column;
+
+enum { MAX_COLUMNS = 64 };
+
+// Rows that are made on demand, for a list too long to hold as cells.
+typedef struct {
+    void (*fill)(const void *data, size_t row, Cell *cells);
+    void *data;
+    GDestroyNotify free;
+} RowSource;
+
+typedef struct {
+    const char *command;
+    char *target; // as typed; NULL for a command that has none
+    double pause_ms;
+    const Column *columns;
+    size_t column_count;
+    const char *sort;   // the keys by which to sort unless the user names others; optional
+    size_t row_count;   // after any limit
+    size_t omitted;     // rows that a limit cut off
+    json_t *facts;      // more top-level keys for JSON
+    GPtrArray *heading; // lines for people, above and below the table; as unsafe to print as CELL_TEXT
+    GPtrArray *footing;
+    bool prose_only; // the lines say it all, so people get no table
+    bool partial;    // the target is damaged and the result incomplete: exit status 3
+
+    GArray *cells; // the rest is private
+    RowSource source;
+    size_t *order;
+    GStringChunk *texts;
+    json_t *nested;
+} Result;
+
+Result *result_new(const char *command, const Column *columns);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+// For a command whose columns depend on its options. Call it before the first row. It clears `sort`.
+void result_set_columns(Result *result, const Column *columns);
+// The index of the column, or -1.
+int result_column(const Result *result, const char *key);
+
+// Adds a row; cells left out at its end are null.
+#define result_add(result, ...) result_add_cells(result, (Cell[]){__VA_ARGS__}, G_N_ELEMENTS(((Cell[]){__VA_ARGS__})))
+void result_add_cells(Result *result, const Cell *cells, size_t count);
+// Takes the source, in place of added rows.
+void result_set_source(Result *result, RowSource source, size_t row_count);
+
+// Fills column_count cells, whose texts live as long as the result.
+void result_row(const Result *result, size_t row, Cell *cells);
+
+// By one key or several ("bytes,class"): quantities largest first, all else ascending. Rows that tie keep their order.
+bool result_sort(Result *result, const char *keys, bool reverse, GError **error);
+void result_limit(Result *result, size_t rows);
+
+void result_fact(Result *result, const char *key, Cell value);
+void result_heading(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void result_footing(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static const Cell NO_CELL = {0};
+
+static inline Cell cell_boolean(bool value) {
+    return (Cell){CELL_BOOLEAN, .integer = value};
+}
+
+static inline Cell cell_integer(int64_t value) {
+    return (Cell){CELL_INTEGER, .integer = value};
+}
+
+// Null for a negative number, by which decoders say "unknown".
+static inline Cell cell_if_known(int64_t value) {
+    return value < 0 ? NO_CELL : cell_integer(value);
+}
+
+static inline Cell cell_word(uint64_t value) {
+    return (Cell){CELL_ADDRESS, .address = value};
+}
+
+// Null for 0.
+static inline Cell cell_address(Address value) {
+    return value ? cell_word(value) : NO_CELL;
+}
+
+// Text that outlives the result, such as a literal. Null for NULL.
+static inline Cell cell_static(const char *text) {
+    return text ? (Cell){CELL_TEXT, strlen(text), .text = text} : NO_CELL;
+}
+
+// These copy the text into the result. Null for NULL.
+Cell cell_text(Result *result, const char *text);
+Cell cell_string(Result *result, const GString *text);
+Cell cell_printf(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// A number with this many decimals, whatever the locale.
+Cell cell_decimal(Result *result, double value, int decimals);
+// Takes the reference.
+Cell cell_json(Result *result, json_t *json);
+
+// A new reference to the cell as JSON, for nesting.
+json_t *cell_to_json(Cell cell);

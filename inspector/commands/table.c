@@ -1,0 +1,35 @@
+#include "commands/command.h"
+
+#include "base/text.h"
+
+extern const CommandGroup process_commands, object_commands, metadata_commands, thread_commands, root_commands,
+    memory_commands, graph_commands, watch_commands, control_commands, file_commands;
+
+const CommandGroup *const command_groups[] = {&process_commands,
+                                              &object_commands,
+                                              &metadata_commands,
+                                              &thread_commands,
+                                              &root_commands,
+                                              &memory_commands,
+                                              &graph_commands,
+                                              &watch_commands,
+                                              &control_commands,
+                                              &file_commands,
+                                              NULL};
+
+const Command *command_find(const char *name) {
+    for (const CommandGroup *const *group = command_groups; *group; group++)
+        for (const Command *const *command = (*group)->commands; *command; command++)
+            if (g_str_equal((*command)->name, name) ||
+                ((*command)->aliases && g_strv_contains((*command)->aliases, name)))
+                return *command;
+    return NULL;
+}
+
+char *command_hint(const char *name) {
+    Suggestion suggestion = {.typed = name};
+    for (const CommandGroup *const *group = command_groups; *group; group++)
+        for (const Command *const *command = (*group)->commands; *command; command++)
+            suggestion_consider(&suggestion, (*command)->name, (*command)->name);
+    return suggestion_hint(&suggestion);
+}

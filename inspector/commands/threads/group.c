@@ -1,0 +1,3 @@
+#include "commands/command.h"
+
+const CommandGroup thread_commands = {"Threads", (const Command *const[]){NULL}};

@@ -1,0 +1,4 @@
+tui_sources += files(
+  'execute.c',
+  'help.c',
+)

@@ -1,0 +1,90 @@
+#include "render/safe_text.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static bool is_harmless(gunichar character) {
+    enum { ZERO_WIDTH_JOINER = 0x200d }; // part of many emoji
+    GUnicodeType type = g_unichar_type(character);
+    return character == ZERO_WIDTH_JOINER ||
+           (type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT && type != G_UNICODE_LINE_SEPARATOR &&
+            type != G_UNICODE_PARAGRAPH_SEPARATOR);
+}
+
+static size_t escape_append(GString *out, gunichar character) {
+    size_t before = out->len;
+    const char *named = character == '\n' ? "\\n" : character == '\r' ? "\\r" : character == '\t' ? "\\t" : NULL;
+    if (named)
+        g_string_append(out, named);
+    else
+        g_string_append_printf(out,
+                               character <= 0xff     ? "\\x%02x"
+                               : character <= 0xffff ? "\\u%04x"
+                                                     : "\\U%08x",
+                               character);
+    return out->len - before;
+}
+
+size_t safe_append(GString *out, const char *text, size_t length) {
+    size_t width = 0;
+    for (const char *end = text + length; text < end;) {
+        const char *plain = text;
+        while (text < end && *text >= ' ' && *text <= '~')
+            text++;
+        g_string_append_len(out, plain, text - plain);
+        width += text - plain;
+        if (text == end)
+            break;
+        gunichar character = g_utf8_get_char_validated(text, end - text);
+        bool valid = g_unichar_validate(character);
+        if (valid && is_harmless(character)) {
+            g_string_append_unichar(out, character);
+            width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+        } else {
+            width += escape_append(out, valid ? character : (uint8_t)*text);
+        }
+        text = valid ? g_utf8_next_char(text) : text + 1;
+    }
+    return width;
+}
+
+// printf would take most of the time of a long listing.
+static inline size_t digits_append(GString *out, const char *prefix, uint64_t number, unsigned base) {
+    char buffer[24];
+    char *first = buffer + sizeof buffer;
+    do
+        *--first = "0123456789abcdef"[number % base];
+    while (number /= base);
+    for (size_t i = strlen(prefix); i > 0; i--)
+        *--first = prefix[i - 1];
+    g_string_append_len(out, first, buffer + sizeof buffer - first);
+    return buffer + sizeof buffer - first;
+}
+
+size_t cell_append(GString *out, Cell cell, unsigned flags) {
+    switch (cell.kind) {
+    case CELL_BOOLEAN:
+        return cell.integer ? safe_append(out, "true", 4) : safe_append(out, "false", 5);
+    case CELL_INTEGER:
+    case CELL_LONG:
+        if (cell.integer < 0)
+            return digits_append(out, "-", -(uint64_t)cell.integer, 10);
+        if (flags & COLUMN_BYTES) {
+            g_autofree char *size = text_size(cell.integer);
+            return safe_append(out, size, strlen(size));
+        }
+        return digits_append(out, "", cell.integer, 10);
+    case CELL_ADDRESS:
+        return digits_append(out, "0x", cell.address, 16);
+    case CELL_TEXT:
+    case CELL_NUMERAL:
+        return safe_append(out, cell.text, cell.length);
+    case CELL_JSON: {
+        g_autofree char *json = json_dumps(cell.json, JSON_COMPACT | JSON_ENCODE_ANY);
+        return json ? safe_append(out, json, strlen(json)) : 0;
+    }
+    default:
+        return 0;
+    }
+}
