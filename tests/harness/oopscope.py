@@ -1,0 +1,49 @@
+"""Runs oopscope as a user would."""
+
+import json
+import subprocess
+from typing import Any
+
+from harness import OOPSCOPE
+from harness.process import Process, java_name
+
+
+def command_line(*words: object) -> list[str]:
+    """A Process stands for its pid."""
+    return [str(OOPSCOPE), *(str(word.pid if isinstance(word, Process) else word) for word in words)]
+
+
+def run(*words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command_line(*words), capture_output=True, encoding="utf-8", timeout=120, **options)
+
+
+def text(*words: object) -> str:
+    done = run(*words)
+    assert done.returncode == 0, f"{done.args} ended with {done.returncode}: {done.stderr}"
+    return done.stdout
+
+
+def result(*words: object) -> dict[str, Any]:
+    parsed: dict[str, Any] = json.loads(text(*words, "--format", "json"))
+    return parsed
+
+
+def rows(*words: object) -> list[dict[str, Any]]:
+    listed: list[dict[str, Any]] = result(*words)["rows"]
+    return listed
+
+
+def error(*words: object, status: int = 1, **options: Any) -> str:
+    """The one line with which the command fails."""
+    done = run(*words, **options)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1), done
+    return done.stderr
+
+
+def histogram(*words: object) -> dict[str, tuple[int, int]]:
+    """In the form of Process.class_histogram."""
+    counts: dict[str, tuple[int, int]] = {}
+    for row in rows("histo", *words):
+        before = counts.get(java_name(row["class"]), (0, 0))
+        counts[java_name(row["class"])] = (before[0] + row["instances"], before[1] + row["bytes"])
+    return counts

@@ -1,0 +1,107 @@
+"""Programs to inspect. A fixture prints KEY=VALUE lines and then "ready", and answers each line of input likewise."""
+
+import ctypes
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from harness import OOPVM
+from harness.jdks import Jdk, compiled
+
+PR_SET_PDEATHSIG = 1
+PR_SET_PTRACER = 0x59616D61
+LIBC = ctypes.CDLL(None)
+T = TypeVar("T")
+
+
+def allow_tracing_and_die_with_parent() -> None:
+    """Yama lets only ancestors read a process, unless it says otherwise."""
+    LIBC.prctl(PR_SET_PTRACER, ctypes.c_ulong(-1), 0, 0, 0)
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def wait_for(condition: Callable[[], T], seconds: float = 30) -> T:
+    """The first true value of the condition."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{condition} did not come true within {seconds} s")
+        time.sleep(0.01)
+    return value
+
+
+class Process:
+    """A running program, which a `with` block ends. `ready` is the line to wait for, if any."""
+
+    def __init__(self, command: Sequence[str | Path], ready: str | None = "ready") -> None:
+        self.popen = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
+                                      errors="replace", preexec_fn=allow_tracing_and_die_with_parent)
+        self.pid = self.popen.pid
+        self.facts = self.read_until(ready) if ready else {}
+
+    def read_until(self, marker: str) -> dict[str, str]:
+        """The KEY=VALUE lines before the line that starts with the marker."""
+        assert self.popen.stdout
+        lines = []
+        for line in self.popen.stdout:
+            if line.startswith(marker):
+                return dict(kept.split("=", 1) for kept in lines if "=" in kept)
+            lines.append(line.rstrip("\n"))
+        raise RuntimeError(f"{self.popen.args!r} ended with {self.popen.wait()} before '{marker}': {lines[-20:]}")
+
+    def ask(self, request: str) -> dict[str, str]:
+        assert self.popen.stdin
+        print(request, file=self.popen.stdin, flush=True)
+        return self.read_until("ready")
+
+    def jcmd(self, command: str) -> str:
+        """The JVM's own answer, by jattach, which starts far faster than jcmd."""
+        return subprocess.run(["jattach", str(self.pid), "jcmd", command], capture_output=True, encoding="utf-8",
+                              errors="replace", check=True).stdout
+
+    def class_histogram(self, options: str = "-all") -> dict[str, tuple[int, int]]:
+        """Instances and bytes by class, in oopscope's spelling. Classes of one name are summed."""
+        counts: dict[str, tuple[int, int]] = {}
+        for instances, size, name in re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)",
+                                                self.jcmd(f"GC.class_histogram {options}"), re.M):
+            before = counts.get(java_name(name), (0, 0))
+            counts[java_name(name)] = (before[0] + int(instances), before[1] + int(size))
+        return counts
+
+    def close(self) -> None:
+        self.popen.kill()
+        self.popen.communicate()
+        for leftover in (Path(f"/tmp/.java_pid{self.pid}"), *Path("/tmp").glob(f"hsperfdata_*/{self.pid}")):
+            leftover.unlink(missing_ok=True)
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+PRIMITIVES = dict(zip("ZCFDBSIJ", "boolean char float double byte short int long".split()))
+
+
+def java_name(name: str) -> str:
+    """byte[] for [B. A hidden class loses its suffix, which differs between JDKs."""
+    element = name.lstrip("[")
+    dimensions = len(name) - len(element)
+    if dimensions:
+        element = PRIMITIVES.get(element) or element[1:-1]
+    return re.sub(r"/(0x)?[0-9a-f]+", "", element) + "[]" * dimensions
+
+
+def java(jdk: Jdk, fixture: str, *arguments: object, flags: Sequence[str] = ()) -> Process:
+    """Starts fixtures/FIXTURE.java with a small heap, which the flags may override."""
+    return Process([jdk.tool("java"), "-Xmx256m", *flags, "-cp", compiled(fixture), Path(fixture).name,
+                    *map(str, arguments)])
+
+
+def oopvm(fixture: str, *arguments: object, flags: Sequence[str] = (), ready: str | None = "ready") -> Process:
+    return Process([OOPVM, *flags, "-cp", compiled(fixture), Path(fixture).name, *map(str, arguments)], ready)
