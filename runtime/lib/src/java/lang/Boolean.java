@@ -13,6 +13,10 @@ public final class Boolean implements Serializable, Comparable<Boolean> {
         this.value = value;
     }
 
+    public Boolean(String text) {
+        this(parseBoolean(text));
+    }
+
     public static Boolean valueOf(boolean value) {
         return value ? TRUE : FALSE;
     }

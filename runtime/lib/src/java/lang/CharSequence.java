@@ -12,4 +12,8 @@ public interface CharSequence {
     default boolean isEmpty() {
         return length() == 0;
     }
+
+    static int compare(CharSequence a, CharSequence b) {
+        return a.toString().compareTo(b.toString());
+    }
 }

@@ -208,6 +208,10 @@ public final class Character implements Serializable, Comparable<Character> {
         return codePoint > MAX_VALUE && codePoint <= MAX_CODE_POINT;
     }
 
+    public static boolean isBmpCodePoint(int codePoint) {
+        return codePoint >>> 16 == 0;
+    }
+
     public static boolean isSurrogate(char c) {
         return (c & 0xf800) == 0xd800;
     }

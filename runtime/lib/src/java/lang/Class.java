@@ -1,6 +1,7 @@
 package java.lang;
 
 import java.io.Serializable;
+import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Modifier;
@@ -40,6 +41,17 @@ public final class Class<T> implements Serializable {
         return isArray() ? getComponentType().getTypeName().concat("[]") : getName();
     }
 
+    public String getCanonicalName() {
+        if (isArray()) {
+            String component = getComponentType().getCanonicalName();
+            return component == null ? null : component.concat("[]");
+        }
+        if (getInnerName() == null)
+            return getName();
+        // Local and anonymous classes, which javac numbers, have no such name; nor do the classes inside them.
+        return getName().matches(".*\\$\\d.*") ? null : getName().replace('$', '.');
+    }
+
     public String getPackageName() {
         if (isArray())
             return getComponentType().getPackageName();
@@ -76,6 +88,10 @@ public final class Class<T> implements Serializable {
 
     public Class<?> componentType() {
         return getComponentType();
+    }
+
+    public Class<?> arrayType() {
+        return Array.newInstance(this, 0).getClass();
     }
 
     public T cast(Object object) {

@@ -20,6 +20,10 @@ public final class Float extends Number implements Comparable<Float> {
         this.value = value;
     }
 
+    public Float(double value) {
+        this((float) value);
+    }
+
     public Float(String text) {
         this(parseFloat(text));
     }

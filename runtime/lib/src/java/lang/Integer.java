@@ -1,5 +1,6 @@
 package java.lang;
 
+import java.util.Objects;
 import oopvm.VM;
 
 public final class Integer extends Number implements Comparable<Integer> {
@@ -116,12 +117,16 @@ public final class Integer extends Number implements Comparable<Integer> {
         return (int) Integers.decode(text, MIN_VALUE);
     }
 
-    public static Integer getInteger(String property, int fallback) {
+    public static Integer getInteger(String property) {
         try {
             return decode(System.getProperty(property, ""));
         } catch (NumberFormatException e) {
-            return fallback;
+            return null;
         }
+    }
+
+    public static Integer getInteger(String property, int fallback) {
+        return Objects.requireNonNullElse(getInteger(property), fallback);
     }
 
     public static String toString(int value, int radix) {

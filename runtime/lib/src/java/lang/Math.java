@@ -160,6 +160,31 @@ public final class Math {
         return x == Double.MAX_VALUE ? x - nextDown(x) : nextUp(x) - x;
     }
 
+    public static double scalb(double x, int exponent) {
+        // Several steps, because the whole factor may not fit a double. The remainder goes first, so only one can
+        // round.
+        int step = exponent < 0 ? -512 : 512;
+        exponent = clamp(exponent, -2200, 2200);
+        x *= pow0(2, exponent % 512);
+        for (int i = abs(exponent) / 512; i > 0; i--) x *= pow0(2, step);
+        return x;
+    }
+
+    public static int getExponent(double x) {
+        return (int) (Double.doubleToRawLongBits(x) >>> 52 & 0x7ff) - 1023;
+    }
+
+    public static float copySign(float magnitude, float sign) {
+        return (float) copySign((double) magnitude, sign);
+    }
+
+    public static long multiplyHigh(long a, long b) {
+        long lowMask = 0xffffffffL;
+        long carried = (a >> 32) * (b & lowMask) + ((a & lowMask) * (b & lowMask) >>> 32);
+        long middle = (a & lowMask) * (b >> 32) + (carried & lowMask);
+        return (a >> 32) * (b >> 32) + (carried >> 32) + (middle >> 32);
+    }
+
     public static int floorDiv(int a, int b) {
         return (a ^ b) < 0 && a % b != 0 ? a / b - 1 : a / b;
     }

@@ -31,8 +31,7 @@ public class Object {
     }
 
     public final void wait(long millis, int nanos) throws InterruptedException {
-        Thread.checkTimeout(millis, nanos);
-        wait0(nanos > 0 && millis < Long.MAX_VALUE ? millis + 1 : millis);
+        wait0(Thread.roundTimeout(millis, nanos));
     }
 
     private native void wait0(long millis) throws InterruptedException;

@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.Function;
 import oopvm.Decimal;
 import oopvm.Formatter;
@@ -94,6 +95,10 @@ public final class String implements Serializable, Comparable<String>, CharSeque
         this(bytes, Charset.forName(charset));
     }
 
+    public String(byte[] bytes, int offset, int count, String charset) {
+        this(bytes, offset, count, Charset.forName(charset));
+    }
+
     public String(byte[] bytes, int offset, int count, Charset charset) {
         this(charset.decodeBytes(bytes, checkOffsetCount(offset, count, bytes.length), count));
     }
@@ -155,6 +160,18 @@ public final class String implements Serializable, Comparable<String>, CharSeque
         int count = 0;
         for (int i = begin; i < end; i += Character.charCount(codePointAt(i))) count++;
         return count;
+    }
+
+    public int offsetByCodePoints(int index, int count) {
+        Objects.checkIndex(index, length() + 1);
+        for (; count > 0; count--) index += Character.charCount(codePointAt(index));
+        for (; count < 0; count++) index -= Character.charCount(codePointBefore(index));
+        return index;
+    }
+
+    public int codePointBefore(int index) {
+        return index >= 2 && Character.isSurrogatePair(charAt(index - 2), charAt(index - 1)) ? codePointAt(index - 2)
+                                                                                             : charAt(index - 1);
     }
 
     public void getChars(int begin, int end, char[] target, int to) {

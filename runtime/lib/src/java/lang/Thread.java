@@ -164,11 +164,16 @@ public class Thread implements Runnable {
         }
     }
 
-    static void checkTimeout(long millis, int nanos) {
+    private static void checkTimeout(long millis, int nanos) {
         if (millis < 0)
             throw new IllegalArgumentException("timeout value is negative");
         if (nanos < 0 || nanos > 999_999)
             throw new IllegalArgumentException("nanosecond timeout value out of range");
+    }
+
+    static long roundTimeout(long millis, int nanos) {
+        checkTimeout(millis, nanos);
+        return nanos > 0 && millis < Long.MAX_VALUE ? millis + 1 : millis;
     }
 
     public synchronized void start() {
@@ -201,6 +206,10 @@ public class Thread implements Runnable {
             if (millis > 0 && (left = millis - (System.nanoTime() - start) / 1_000_000) <= 0)
                 return;
         }
+    }
+
+    public final void join(long millis, int nanos) throws InterruptedException {
+        join(roundTimeout(millis, nanos));
     }
 
     public static void sleep(long millis) throws InterruptedException {

@@ -180,6 +180,10 @@ abstract class ArrayOrdering extends ArrayStorage {
         return binarySearch(array, key, null);
     }
 
+    public static int binarySearch(Object[] array, int from, int to, Object key) {
+        return binarySearch(array, from, to, key, null);
+    }
+
     public static <T> int binarySearch(T[] array, T key, Comparator<? super T> order) {
         return binarySearch(array, 0, array.length, key, order);
     }
@@ -213,5 +217,20 @@ abstract class ArrayOrdering extends ArrayStorage {
             return a == b ? 0 : a == null ? -1 : 1;
         int at = mismatch(a, b);
         return at >= 0 && at < a.length && at < b.length ? Integer.compare(a[at], b[at]) : a.length - b.length;
+    }
+
+    public static <T extends Comparable<? super T>> int compare(T[] a, T[] b) {
+        return compare(a, b, Comparator.nullsFirst(Comparator.naturalOrder()));
+    }
+
+    public static <T> int compare(T[] a, T[] b, Comparator<? super T> order) {
+        if (a == null || b == null)
+            return a == b ? 0 : a == null ? -1 : 1;
+        for (int i = 0; i < a.length && i < b.length; i++) {
+            int side = Objects.compare(a[i], b[i], order);
+            if (side != 0)
+                return side;
+        }
+        return a.length - b.length;
     }
 }

@@ -78,6 +78,13 @@ public final class Collections {
         list.replaceAll(element -> value);
     }
 
+    public static <T> boolean replaceAll(List<T> list, T old, T replacement) {
+        if (!list.contains(old))
+            return false;
+        list.replaceAll(element -> Objects.equals(old, element) ? replacement : element);
+        return true;
+    }
+
     public static <T> void copy(List<? super T> target, List<? extends T> source) {
         if (source.size() > target.size())
             throw new IndexOutOfBoundsException("Source does not fit in dest");
@@ -201,5 +208,21 @@ public final class Collections {
 
     public static <K, V> Map<K, V> unmodifiableMap(Map<? extends K, ? extends V> map) {
         return new Immutables.MapView<>(map);
+    }
+
+    public static <T> Collection<T> synchronizedCollection(Collection<T> elements) {
+        return new Locked.LockedCollection<>(elements, null);
+    }
+
+    public static <T> List<T> synchronizedList(List<T> list) {
+        return new Locked.LockedList<>(list, null);
+    }
+
+    public static <T> Set<T> synchronizedSet(Set<T> set) {
+        return new Locked.LockedSet<>(set, null);
+    }
+
+    public static <K, V> Map<K, V> synchronizedMap(Map<K, V> map) {
+        return new Locked.LockedMap<>(map);
     }
 }

@@ -75,6 +75,10 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
         copyFrom(other);
     }
 
+    public static <K, V> HashMap<K, V> newHashMap(int expectedSize) {
+        return new HashMap<>((int) Math.ceil(expectedSize / (double) DEFAULT_LOAD_FACTOR));
+    }
+
     private static int powerOfTwoFor(int capacity) {
         int length = 1;
         while (length < capacity && length < MAX_CAPACITY) length *= 2;

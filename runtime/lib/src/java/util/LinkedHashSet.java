@@ -14,4 +14,26 @@ public class LinkedHashSet<E> extends HashSet<E> {
         this();
         addAll(elements);
     }
+
+    public E getFirst() {
+        return iterator().next();
+    }
+
+    public E getLast() {
+        if (isEmpty())
+            throw new NoSuchElementException();
+        return ((LinkedHashMap<E, Object>) map).tail.key;
+    }
+
+    public E removeFirst() {
+        E first = getFirst();
+        remove(first);
+        return first;
+    }
+
+    public E removeLast() {
+        E last = getLast();
+        remove(last);
+        return last;
+    }
 }

@@ -29,6 +29,10 @@ public final class Objects {
         return object == null ? fallback : object.toString();
     }
 
+    public static String toIdentityString(Object object) {
+        return object.getClass().getName() + "@" + Integer.toHexString(System.identityHashCode(object));
+    }
+
     public static <T> int compare(T a, T b, Comparator<? super T> order) {
         return a == b ? 0 : order.compare(a, b);
     }

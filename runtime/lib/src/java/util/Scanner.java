@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.nio.charset.Charset;
 import java.util.function.Function;
 
 /** Reads lines, and tokens separated by white space. */
@@ -22,7 +23,15 @@ public final class Scanner implements Iterator<String>, Closeable {
     private boolean closed;
 
     public Scanner(InputStream source) {
-        this.source = new InputStreamReader(source);
+        this(source, Charset.defaultCharset());
+    }
+
+    public Scanner(InputStream source, String charset) {
+        this(source, Charset.forName(charset));
+    }
+
+    public Scanner(InputStream source, Charset charset) {
+        this.source = new InputStreamReader(source, charset);
     }
 
     public Scanner(String text) {
@@ -132,6 +141,14 @@ public final class Scanner implements Iterator<String>, Closeable {
 
     public int nextInt() {
         return next(Scanner::toInt);
+    }
+
+    public byte nextByte() {
+        return next(Byte::valueOf);
+    }
+
+    public short nextShort() {
+        return next(Short::valueOf);
     }
 
     public boolean hasNextLong() {

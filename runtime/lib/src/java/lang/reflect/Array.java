@@ -1,5 +1,6 @@
 package java.lang.reflect;
 
+import java.util.Arrays;
 import java.util.Objects;
 import oopvm.VM;
 
@@ -13,5 +14,16 @@ public final class Array {
         if (length < 0)
             throw new NegativeArraySizeException(Integer.toString(length));
         return VM.newArray(component, length);
+    }
+
+    public static Object newInstance(Class<?> component, int... lengths) {
+        if (lengths.length == 0)
+            throw new IllegalArgumentException("Wrong number of dimensions");
+        if (lengths.length == 1)
+            return newInstance(component, lengths[0]);
+        int[] inner = Arrays.copyOfRange(lengths, 1, lengths.length);
+        Object[] rows = (Object[]) newInstance(newInstance(component, new int[inner.length]).getClass(), lengths[0]);
+        for (int i = 0; i < rows.length; i++) rows[i] = newInstance(component, inner);
+        return rows;
     }
 }
