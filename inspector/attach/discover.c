@@ -1,9 +1,8 @@
 #include "attach/discover.h"
 
 #include "attach/open.h"
-#include "target/process.h"
 #include "target/procfs.h"
-#include "vm/hotspot.h"
+#include "vm/oopvm/oopvm.h"
 #include "vm/perf.h"
 
 #include <stdlib.h>
@@ -48,6 +47,9 @@ static char *describe_vm(Target *target, JavaProcess *process) {
     if (!vm)
         return NULL;
     process->version = g_strdup(vm->dialect.version);
+    struct oopvm_segment header;
+    if (oopvm_header_read(vm, &header))
+        return read_c_string(vm->reader, header.command_line, PAGE_BYTES);
     uint64_t command = vm->dialect.at.java_command;
     return command == ABSENT ? NULL : read_c_string(vm->reader, read_address(vm->reader, command), PAGE_BYTES);
 }
@@ -56,9 +58,9 @@ static bool describe(pid_t pid, JavaProcess *process) {
     g_auto(GStrv) arguments = procfs_arguments(pid);
     if (!arguments) // a kernel thread, or a zombie
         return false;
-    g_autoptr(Target) target = process_open(pid, NULL);
+    g_autoptr(Target) target = target_open_pid(pid, NULL);
     g_autofree char *program = g_path_get_basename(arguments[0]);
-    *process = (JavaProcess){pid, .vm = target ? jvm_kind(target) : NULL};
+    *process = (JavaProcess){pid, .vm = target ? target_vm_name(target) : NULL};
     if (!process->vm && (target || !g_str_equal(program, "java")))
         return false;
     g_autofree char *user = procfs_status(pid, "Uid");

@@ -2,9 +2,16 @@
 
 #include "attach/discover.h"
 #include "target/process.h"
+#include "target/segment.h"
 #include "vm/hotspot.h"
+#include "vm/oopvm/oopvm.h"
 
 #include <string.h>
+
+Target *target_open_pid(pid_t pid, GError **error) {
+    Target *process = process_open(pid, error);
+    return process && segment_mapping(process) ? segment_open(process, error) : process;
+}
 
 Target *target_open(const char *typed, GError **error) {
     pid_t pid = 0;
@@ -18,7 +25,11 @@ Target *target_open(const char *typed, GError **error) {
     } else if (!java_process_match(typed, &pid, error)) {
         return NULL;
     }
-    return process_open(pid, error);
+    return target_open_pid(pid, error);
+}
+
+const char *target_vm_name(Target *target) {
+    return segment_mapping(target) ? oopvm_backend.name : jvm_kind(target);
 }
 
 Vm *target_attach(Target *target, Progress *progress, GError **error) {
@@ -26,7 +37,7 @@ Vm *target_attach(Target *target, Progress *progress, GError **error) {
     if (target->pid && jvm_kind(target) == hotspot_backend.name && !process_check_readable(target, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
-    Vm *vm = vm_attach(target, &hotspot_backend, progress, &failure);
+    Vm *vm = vm_attach(target, segment_mapping(target) ? &oopvm_backend : &hotspot_backend, progress, &failure);
     if (!vm && target_check_alive(target, error))
         g_propagate_error(error, g_steal_pointer(&failure));
     return vm;

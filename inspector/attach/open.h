@@ -6,5 +6,10 @@
 // TARGET is a pid, or a part of the main class or jar of one process.
 Target *target_open(const char *typed, GError **error);
 
+Target *target_open_pid(pid_t pid, GError **error);
+
+// The name of the Java VM that the target's mappings show, or NULL.
+const char *target_vm_name(Target *target);
+
 // Attaches to whichever kind of VM the target holds.
 Vm *target_attach(Target *target, Progress *progress, GError **error);

@@ -1,5 +1,7 @@
 #include "gc/collectors.h"
 
+#include "vm/flags.h"
+
 typedef struct {
     uint64_t generations, young, old; // JDK 8 has the first, an array of two
     uint64_t eden, from, to, old_space, tenuring_threshold;
@@ -33,6 +35,10 @@ bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
     Address old = read_address(vm->reader, heap + at->old + (at->generations != ABSENT ? WORD_BYTES : 0));
     generations_add(vm, layout, &at->space,
                     (GenerationSpaces){young + at->eden, young + at->from, young + at->to, old + at->old_space});
+    // Under oopvm's mark-sweep, promotion also fills holes below the top.
+    if (vm->dialect.is_oopvm && flag_number(vm, "UseMarkSweep", 0))
+        for (guint i = 0; i < layout->ranges->len; i++)
+            g_array_index(layout->ranges, Range, i).lasting = false;
     layout->tenuring_threshold = (int)read_u32(vm->reader, young + at->tenuring_threshold);
     return true;
 }

@@ -1,9 +1,11 @@
 inspector_sources += files(
   'exports.c',
+  'oopvm_socket.c',
   'process.c',
   'procfs.c',
   'reader.c',
   'refusal.c',
+  'segment.c',
   'stopper.c',
   'target.c',
 )

@@ -72,6 +72,7 @@ bool target_stop(Target *target, unsigned limit_ms, GError **error) {
     target->stopped_since = 0;
     if (target->ops->stop(target, limit_ms, error)) {
         target->running = false;
+        target->held = true;
         return true;
     }
     if (target->stopped_since)
@@ -82,7 +83,8 @@ bool target_stop(Target *target, unsigned limit_ms, GError **error) {
 bool target_resume(Target *target) {
     bool held = target->ops->resume(target);
     target->paused_us += g_get_monotonic_time() - target->stopped_since;
-    target->running = true;
+    target->running = !target->exited;
+    target->held = false;
     g_array_set_size(target->threads, 0);
     return held;
 }

@@ -55,6 +55,8 @@ struct Target {
     char *name;       // for messages: "process 4711", or a file name
     pid_t pid;        // 0 unless a live process is behind it
     bool running;     // its bytes may change between two reads; false while it is stopped
+    bool held;        // by target_stop
+    bool exited;      // but its last state can still be read; target_check_alive notices
     GArray *mappings; // of Mapping; see target_mappings
     GStringChunk *paths;
     GArray *threads;       // of NativeThread; only while the target is not running

@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     unsigned major; // 8, 11, 17...
     char *version;  // as java.version has it: "25.0.3", "1.8.0_472"
+    bool is_oopvm;
     HeaderFormat header;
     MarkFormat mark;
     PointerEncoding oops, klasses;

@@ -193,9 +193,11 @@ static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
 bool instant_read(Vm *vm, const InstantRead *request, GError **error) {
     g_autoptr(GError) failure = NULL;
     if (vm->target->running)
+        target_check_alive(vm->target, NULL);
+    if (vm->target->running)
         read_live(vm, request, &failure);
     else if (stamp_read(vm, &vm->instant.stamp, &failure))
-        attempt_once(vm, request, false, &failure);
+        attempt_once(vm, request, vm->target->exited, &failure);
     vm->progress->activity = NULL;
     if (!failure)
         return true;

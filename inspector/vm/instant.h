@@ -13,6 +13,7 @@ typedef struct {
     uint64_t cycle_pauses;    // changes with each pause of a concurrent cycle
     bool counts_cycle_pauses; // false where the VM does not show them
     bool in_pause;
+    bool held_in_collection; // a debugger holds a collection half done, so an object may be there twice
 } GcStamp;
 
 // The state of the attempt in progress.

@@ -36,7 +36,7 @@ bool g1_archive_is_unmarked(const Dialect *dialect, bool closed) {
 }
 
 bool has_filler_classes(const Dialect *dialect) {
-    return dialect->major >= 19;
+    return dialect->major >= 19 || dialect->is_oopvm;
 }
 
 const char *flag_type_name(unsigned type) {
