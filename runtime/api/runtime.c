@@ -94,7 +94,6 @@ void oopvm_leave_safe_region(oopvm_thread *thread) {
 }
 
 static uint64_t to_nanoseconds(uint64_t milliseconds) {
-    enum { NANOS_PER_MILLI = 1000000 };
     return MIN(milliseconds, UINT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI;
 }
 

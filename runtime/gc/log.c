@@ -8,7 +8,7 @@ G_GNUC_PRINTF(2, 3) static void log_line(const char *tags, const char *format, .
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    uint64_t milliseconds = vm_uptime_ns() / 1000000;
+    uint64_t milliseconds = vm_uptime_ns() / NANOS_PER_MILLI;
     printf("[%lu.%03lus][info][%s] %s\n", milliseconds / 1000, milliseconds % 1000, tags, text);
     fflush(stdout);
 }
@@ -48,7 +48,7 @@ void gc_log_collection(const struct oopvm_gc_event *event) {
     if (vm_flags.print_gc)
         log_line("gc", "GC(%u) Pause %s (%s) %luM->%luM(%luM) %lu.%03lums", event->id,
                  event->kind == OOPVM_GC_YOUNG ? "Young" : "Full", causes[event->cause], total_mib(event->used_before),
-                 total_mib(event->used_after), total_mib(event->capacity), event->elapsed_ns / 1000000,
+                 total_mib(event->used_after), total_mib(event->capacity), event->elapsed_ns / NANOS_PER_MILLI,
                  event->elapsed_ns / 1000 % 1000);
 }
 

@@ -19,7 +19,7 @@ ALWAYS_INLINE void mark_object(struct marker *marker, oop object) {
 
 ALWAYS_INLINE void drain_as(struct collection *collection, struct marker marker, struct mode mode) {
     const oop *bottom = collection->stack;
-    oop queue[QUEUE_SIZE];
+    oop queue[QUEUE_SIZE] = {0};
     for (size_t head = 0, tail = 0; marker.stack_top > bottom || head != tail;) {
         while (marker.stack_top > bottom && tail - head < QUEUE_SIZE) {
             oop found = *--marker.stack_top;

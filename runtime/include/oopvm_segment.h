@@ -338,7 +338,7 @@ struct oopvm_segment {
 /* The control socket is SOCK_SEQPACKET: a packet is one request or one reply, and each request gets one reply. */
 
 enum oopvm_operation {
-    OOPVM_REQUEST_PAUSE,     /* replies once every thread has stopped */
+    OOPVM_REQUEST_PAUSE,     /* argument: a limit in ms, or 0; replies once every thread has stopped */
     OOPVM_REQUEST_RESUME,    /* ends every pause and suspension, whoever holds it */
     OOPVM_REQUEST_WAIT,      /* replies once the program is stopped, for whatever reason */
     OOPVM_REQUEST_GC,        /* argument: enum oopvm_gc_kind; replies when it is over */

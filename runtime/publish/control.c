@@ -91,11 +91,28 @@ static bool is_connected(const struct client *client) {
     return client->in_use && !client->gone;
 }
 
+/* Drops the clients that have held a pause for too long. Returns the milliseconds until the next has, or -1. */
+static int enforce_deadlines(void) {
+    uint64_t now = vm_uptime_ns(), soonest = UINT64_MAX;
+    for (struct client *client = clients; client < clients + MAX_CLIENTS; client++) {
+        if (!is_connected(client) || !client->deadline_ns)
+            continue;
+        if (client->deadline_ns <= now)
+            drop_client(client);
+        else
+            soonest = MIN(soonest, client->deadline_ns - now);
+    }
+    return soonest == UINT64_MAX ? -1 : (int)MIN(soonest / NANOS_PER_MILLI + 1, (uint64_t)INT_MAX);
+}
+
 static void *serve(G_GNUC_UNUSED void *unused) {
     enum { WAKEUP, LISTENER, FIRST_CLIENT, ACCEPT_RETRY_MS = 100 };
     bool can_accept = true;
     pthread_mutex_lock(&control_lock);
     while (is_serving) {
+        int timeout = enforce_deadlines();
+        if (!can_accept && (timeout < 0 || timeout > ACCEPT_RETRY_MS))
+            timeout = ACCEPT_RETRY_MS;
         struct pollfd watched[FIRST_CLIENT + MAX_CLIENTS] = {{wakeup, POLLIN, 0},
                                                              {can_accept ? listener : -1, POLLIN, 0}};
         size_t count = FIRST_CLIENT;
@@ -104,7 +121,7 @@ static void *serve(G_GNUC_UNUSED void *unused) {
             count = is_connected(&clients[i]) ? FIRST_CLIENT + i + 1 : count;
         }
         pthread_mutex_unlock(&control_lock);
-        poll(watched, count, can_accept ? -1 : ACCEPT_RETRY_MS);
+        poll(watched, count, timeout);
         pthread_mutex_lock(&control_lock);
 
         if (watched[WAKEUP].revents)

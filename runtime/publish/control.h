@@ -16,6 +16,7 @@ struct client {
     bool has_state; /* a breakpoint, a step or a followed object, which it takes a safepoint to remove */
     int socket;
     unsigned open_requests;
+    uint64_t deadline_ns; /* when it is dropped if it still holds its pause; 0 for never */
 };
 
 extern pthread_mutex_t control_lock;

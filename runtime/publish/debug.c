@@ -24,6 +24,8 @@ static void hold(struct client *client, struct oopvm_stop stop) {
 }
 
 static void resume(void) {
+    for (GSList *link = debug.holders; link; link = link->next)
+        ((struct client *)link->data)->deadline_ns = 0;
     g_clear_pointer(&debug.holders, g_slist_free);
     debug.suspended = false;
     debug.stepper = debug.gc_stepper = debug.gc_awaiter = NULL;
@@ -137,6 +139,8 @@ static void handle_job(struct client *client, const struct oopvm_request *reques
 void debug_handle(struct client *client, const struct oopvm_request *request) {
     switch (request->operation) {
     case OOPVM_REQUEST_PAUSE:
+        client->deadline_ns =
+            request->argument ? vm_uptime_ns() + MIN(request->argument, UINT32_MAX) * NANOS_PER_MILLI : 0;
         hold(client, (struct oopvm_stop){.reason = OOPVM_STOP_PAUSE});
         add_wait(client, request->tag, false);
         return;

@@ -43,6 +43,8 @@ extern struct vm_hooks vm_hooks;
 bool vm_create(const char *command_line, const struct vm_hooks *hooks, GError **error);
 /* Every thread must have detached. A process may also just exit: nothing is left behind. */
 void vm_destroy(void);
+
+enum { NANOS_PER_MILLI = 1000000 };
 uint64_t vm_uptime_ns(void);
 
 /* Stops the whole program, and returns when it is resumed; a collection may have run by then. A suspension lasts until

@@ -21,12 +21,16 @@ static int connect_to(const char *name) {
     return inspector;
 }
 
+/* ThreadSanitizer does not see that a socket orders its two ends, but it does see the lock that this takes. */
+static void order_with_runtime(void) {
+    pause_state();
+}
+
 static struct oopvm_reply exchange(int inspector, const struct oopvm_request *request, size_t size) {
     struct oopvm_reply reply;
-    /* ThreadSanitizer does not see that a socket orders its two ends, but it does see the lock that this takes. */
-    pause_state();
+    order_with_runtime();
     REQUIRE(write(inspector, request, size) == (ssize_t)size && read(inspector, &reply, sizeof reply) == sizeof reply);
-    pause_state();
+    order_with_runtime();
     REQUIRE(reply.tag == request->tag);
     return reply;
 }
@@ -85,6 +89,7 @@ static int begin(bool with_program, bool suspend) {
 
 /* Hangs unless closing the socket has set the program going again. */
 static void end(int inspector) {
+    order_with_runtime();
     close(inspector);
     if (program.run)
         await_progress();
@@ -114,14 +119,30 @@ START_TEST(pause_ends_when_its_holder_is_killed) {
     int watcher = begin(true, false), holder = connect_to(segment->socket_name);
     command(holder, OOPVM_REQUEST_PAUSE, 0);
     pid_t child = fork();
-    while (!child)
-        pause();
+    if (!child)
+        _exit(pause());
     close(holder);
     ck_assert_uint_eq(command(watcher, OOPVM_REQUEST_GC, OOPVM_GC_YOUNG).stop.reason, OOPVM_STOP_PAUSE);
     kill(child, SIGKILL);
     ck_assert_int_eq(waitpid(child, NULL, 0), child);
     await_progress();
     end(watcher);
+}
+END_TEST
+
+START_TEST(pause_with_a_limit_drops_a_holder_that_hangs) {
+    start("-Xmx4m");
+    int punctual = begin(true, false), late = connect_to(segment->socket_name);
+    command(punctual, OOPVM_REQUEST_PAUSE, 60000);
+    command(punctual, OOPVM_REQUEST_RESUME, 0);
+    struct oopvm_request request = {.operation = OOPVM_REQUEST_PAUSE, .argument = 50};
+    struct oopvm_reply reply;
+    ck_assert_int_eq(write(late, &request, sizeof request), sizeof request);
+    while (read(late, &reply, sizeof reply) > 0)
+        ck_assert_uint_eq(reply.stop.reason, OOPVM_STOP_PAUSE);
+    await_progress();
+    command(punctual, OOPVM_REQUEST_GC, OOPVM_GC_YOUNG);
+    end(punctual);
 }
 END_TEST
 
@@ -283,6 +304,7 @@ Suite *control_suite(void) {
     TCase *tests = add_case(suite);
     tcase_add_test(tests, pause_lasts_until_its_last_holder_goes);
     tcase_add_test(tests, pause_ends_when_its_holder_is_killed);
+    tcase_add_test(tests, pause_with_a_limit_drops_a_holder_that_hangs);
     tcase_add_test(tests, suspension_outlasts_inspectors_until_one_resumes);
     tcase_add_loop_test(tests, stepping_a_collection_shows_forwarding_pointers, 0, 3);
     tcase_add_test(tests, followed_object_reports_its_life);
