@@ -1,0 +1,4 @@
+oopvm = executable('oopvm', files('main.c', 'options.c'),
+  link_with: natives_lib,
+  dependencies: runtime_dep,
+  install: true)

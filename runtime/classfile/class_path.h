@@ -1,0 +1,15 @@
+// Finds the bytes of classes in folders and jars. Not safe for two threads at once.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// Appends entries that are separated by colons. An entry is a folder, a jar, or "folder/*" for each jar in a folder.
+// A jar brings along its manifest's Class-Path. An entry that does not exist is ignored; a damaged jar is an error.
+bool class_path_add(const char *entries, GError **error);
+
+// Appends a jar that has to exist, and returns its manifest's Main-Class.
+char *class_path_add_application(const char *jar, GError **error);
+
+// Fails with CLASS_ERROR_NOT_FOUND or CLASS_ERROR_UNREADABLE. `name` has slashes.
+GBytes *class_path_read(const char *name, GError **error);

@@ -1,0 +1,317 @@
+#include "descriptor.h"
+#include "verifier_types.h"
+
+static const struct type TOP = {TYPE_TOP};
+static const struct type NULL_TYPE = {.kind = TYPE_NULL};
+
+// In the order of the load, store and return opcodes.
+static const uint8_t OPCODE_KINDS[] = {TYPE_INT, TYPE_LONG, TYPE_FLOAT, TYPE_DOUBLE, TYPE_OBJECT};
+
+static bool has_operands(struct verifier *verifier, unsigned slots) {
+    return verifier->depth >= slots || verifier_fail(verifier, "Operand stack underflow");
+}
+
+static bool has_room(struct verifier *verifier, unsigned slots) {
+    return verifier->depth + slots <= verifier->method->max_stack || verifier_fail(verifier, "Operand stack overflow");
+}
+
+static void push(struct verifier *verifier, struct type type) {
+    if (!has_room(verifier, 1 + type_is_wide(type)))
+        return;
+    verifier->stack[verifier->depth++] = type;
+    if (type_is_wide(type))
+        verifier->stack[verifier->depth++] = TOP;
+}
+
+static void push_result(struct verifier *verifier, const char *descriptor) {
+    if (*descriptor != 'V')
+        push(verifier, type_from_descriptor(descriptor));
+}
+
+static void check_operand(struct verifier *verifier, const struct type *operand, struct type expected) {
+    if (!type_is_assignable(verifier, *operand, expected) || (type_is_wide(expected) && operand[1].kind != TYPE_TOP))
+        verifier_fail(verifier, "Bad type on operand stack");
+}
+
+static struct type pop(struct verifier *verifier, struct type expected) {
+    if (!has_operands(verifier, 1 + type_is_wide(expected)))
+        return NULL_TYPE;
+    verifier->depth -= 1 + type_is_wide(expected);
+    check_operand(verifier, &verifier->stack[verifier->depth], expected);
+    return verifier->stack[verifier->depth];
+}
+
+// Pops any reference, even to an object whose constructor has not run.
+static struct type pop_oop(struct verifier *verifier) {
+    struct type type = pop(verifier, TOP);
+    if (!type_is_oop(type))
+        verifier_fail(verifier, "Bad type on operand stack");
+    return type;
+}
+
+static void pop_arguments(struct verifier *verifier, const char *descriptor) {
+    unsigned slots = descriptor_argument_slots(descriptor);
+    if (!has_operands(verifier, slots))
+        return;
+    verifier->depth -= slots;
+    const struct type *operand = &verifier->stack[verifier->depth];
+    for (const char *type = descriptor + 1; *type != ')'; operand += type_slots(type), type = type_end(type))
+        check_operand(verifier, operand, type_from_descriptor(type));
+}
+
+static void apply(struct verifier *verifier, const char *descriptor) {
+    pop_arguments(verifier, descriptor);
+    push_result(verifier, descriptor_result(descriptor));
+}
+
+static struct type read_local(struct verifier *verifier, unsigned index, enum type_kind kind) {
+    struct type type = index < verifier->method->max_locals ? verifier->locals[index] : TOP;
+    if (kind == TYPE_OBJECT ? !type_is_oop(type) : type.kind != kind)
+        verifier_fail(verifier, "Bad local variable type");
+    return type;
+}
+
+static void verify_store(struct verifier *verifier, unsigned index, enum type_kind kind) {
+    struct type type = kind == TYPE_OBJECT ? pop_oop(verifier) : pop(verifier, (struct type){.kind = kind});
+    if (index + type_is_wide(type) >= verifier->method->max_locals) {
+        verifier_fail(verifier, "Illegal local variable number");
+        return;
+    }
+    if (index > 0 && type_is_wide(verifier->locals[index - 1]))
+        verifier->locals[index - 1] = TOP;
+    verifier->locals[index] = type;
+    if (type_is_wide(type))
+        verifier->locals[index + 1] = TOP;
+    verifier->locals_changed = true;
+}
+
+static bool has_tag(struct verifier *verifier, unsigned index, enum pool_tag tag) {
+    return class_file_tag(verifier->file, index) == tag ||
+           verifier_fail(verifier, "Illegal type at constant pool entry %u", index);
+}
+
+static struct type class_operand(struct verifier *verifier, unsigned index) {
+    if (!has_tag(verifier, index, CONSTANT_CLASS))
+        return NULL_TYPE;
+    return type_from_class_name(verifier->file->constants[index].text);
+}
+
+static void verify_constant(struct verifier *verifier, unsigned index) {
+    static const char *const descriptors[CONSTANT_INVOKE_DYNAMIC + 1] = {
+        [CONSTANT_INTEGER] = "I",
+        [CONSTANT_FLOAT] = "F",
+        [CONSTANT_LONG] = "J",
+        [CONSTANT_DOUBLE] = "D",
+        [CONSTANT_CLASS] = "Ljava/lang/Class;",
+        [CONSTANT_STRING] = "Ljava/lang/String;",
+        [CONSTANT_METHOD_HANDLE] = "Ljava/lang/invoke/MethodHandle;",
+        [CONSTANT_METHOD_TYPE] = "Ljava/lang/invoke/MethodType;",
+    };
+    enum pool_tag tag = class_file_tag(verifier->file, index);
+    if (descriptors[tag])
+        push_result(verifier, descriptors[tag]);
+    else if (has_tag(verifier, index, CONSTANT_DYNAMIC))
+        push_result(verifier, class_file_member(verifier->file, index).descriptor);
+}
+
+// A constructor may set its own class's fields before it calls its superclass's constructor.
+static bool is_early_assignment(const struct verifier *verifier, const struct member_reference *field) {
+    if (!verifier->depth || verifier->stack[verifier->depth - 1].kind != TYPE_UNINITIALIZED_THIS)
+        return false;
+    return g_str_equal(field->class_name, verifier->file->name);
+}
+
+static void verify_field(struct verifier *verifier, const struct bytecode *bytecode) {
+    if (!has_tag(verifier, bytecode->index, CONSTANT_FIELDREF))
+        return;
+    struct member_reference field = class_file_member(verifier->file, bytecode->index);
+    bool is_put = bytecode->opcode == OP_PUTFIELD || bytecode->opcode == OP_PUTSTATIC;
+    if (is_put)
+        pop(verifier, type_from_descriptor(field.descriptor));
+    if (bytecode->opcode >= OP_GETFIELD)
+        pop(verifier, is_put && is_early_assignment(verifier, &field) ? TOP : type_from_class_name(field.class_name));
+    if (!is_put)
+        push_result(verifier, field.descriptor);
+}
+
+static void verify_construction(struct verifier *verifier, const char *constructed) {
+    const struct class_file *file = verifier->file;
+    struct type receiver = pop_oop(verifier);
+    const char *name = NULL;
+    if (receiver.kind == TYPE_UNINITIALIZED_THIS) {
+        if (g_str_equal(constructed, file->name) || g_strcmp0(constructed, file->super_name) == 0)
+            name = file->name;
+    } else if (receiver.kind == TYPE_UNINITIALIZED) {
+        unsigned index = big_endian_u2(verifier->method->code + receiver.new_bci + 1);
+        if (has_tag(verifier, index, CONSTANT_CLASS) && g_str_equal(constructed, file->constants[index].text))
+            name = constructed;
+    }
+    if (!name) {
+        verifier_fail(verifier, "Bad <init> method call");
+        return;
+    }
+    for (struct type *type = verifier->locals; type < verifier->stack + verifier->depth; type++)
+        if (type->kind == receiver.kind && type->new_bci == receiver.new_bci)
+            *type = type_from_class_name(name);
+    verifier->locals_changed = true;
+}
+
+static void verify_invoke(struct verifier *verifier, const struct bytecode *bytecode) {
+    enum opcode opcode = bytecode->opcode;
+    bool names_interface = class_file_tag(verifier->file, bytecode->index) == CONSTANT_INTERFACE_METHODREF;
+    enum pool_tag tag = CONSTANT_METHODREF;
+    if (opcode == OP_INVOKEDYNAMIC)
+        tag = CONSTANT_INVOKE_DYNAMIC;
+    else if (opcode == OP_INVOKEINTERFACE || (names_interface && opcode != OP_INVOKEVIRTUAL))
+        tag = CONSTANT_INTERFACE_METHODREF;
+    if (!has_tag(verifier, bytecode->index, tag))
+        return;
+    struct member_reference callee = class_file_member(verifier->file, bytecode->index);
+    pop_arguments(verifier, callee.descriptor);
+    if (*callee.name == '<' && opcode == OP_INVOKESPECIAL)
+        verify_construction(verifier, callee.class_name);
+    else if (*callee.name == '<')
+        verifier_fail(verifier, "Illegal call to internal method");
+    else if (opcode != OP_INVOKESTATIC && opcode != OP_INVOKEDYNAMIC) {
+        struct type receiver = pop(verifier, type_from_class_name(callee.class_name));
+        if (opcode == OP_INVOKESPECIAL &&
+            !type_is_assignable(verifier, receiver, type_from_class_name(verifier->file->name)))
+            verifier_fail(verifier, "Bad invokespecial instruction");
+    }
+    push_result(verifier, descriptor_result(callee.descriptor));
+}
+
+static void verify_return(struct verifier *verifier, enum opcode opcode) {
+    const char *result = descriptor_result(verifier->method->descriptor);
+    if (opcode == OP_RETURN ? *result != 'V'
+                            : *result == 'V' || type_from_descriptor(result).kind != OPCODE_KINDS[opcode - OP_IRETURN])
+        verifier_fail(verifier, "Wrong return type in function");
+    else if (opcode != OP_RETURN)
+        pop(verifier, type_from_descriptor(result));
+    else if (*verifier->method->name == '<' && verifier->locals[0].kind == TYPE_UNINITIALIZED_THIS)
+        verifier_fail(verifier, "Constructor must call super() or this() before return");
+}
+
+static void verify_duplication(struct verifier *verifier, struct duplication shape) {
+    if (!has_operands(verifier, shape.count + shape.skip) || !has_room(verifier, shape.count))
+        return;
+    struct type *top = verifier->stack + verifier->depth;
+    struct type *bottom = top - shape.count - shape.skip;
+    memmove(bottom + shape.count, bottom, (top - bottom) * sizeof *top);
+    memcpy(bottom, top, shape.count * sizeof *top);
+    verifier->depth += shape.count;
+}
+
+static void verify_new_array(struct verifier *verifier, const struct bytecode *bytecode) {
+    struct type array = NULL_TYPE;
+    int32_t lengths = bytecode->opcode == OP_MULTIANEWARRAY ? bytecode->value : 1;
+    if (bytecode->opcode != OP_NEWARRAY)
+        array = class_operand(verifier, bytecode->index);
+    else if (newarray_descriptor(bytecode->value))
+        array = type_from_descriptor(newarray_descriptor(bytecode->value));
+    array.dimensions += bytecode->opcode == OP_ANEWARRAY;
+    if (lengths < 1 || lengths > array.dimensions || array.dimensions > MAX_ARRAY_DIMENSIONS)
+        verifier_fail(verifier, "Illegal array type or dimensions");
+    while (lengths-- > 0)
+        pop(verifier, type_from_descriptor("I"));
+    push(verifier, array);
+}
+
+// baload and bastore serve arrays of boolean as well.
+static void verify_byte_access(struct verifier *verifier, enum opcode opcode) {
+    unsigned operands = opcode == OP_BALOAD ? 2 : 3;
+    if (!has_operands(verifier, operands))
+        return;
+    struct type *array = &verifier->stack[verifier->depth - operands];
+    if (array->element == 'Z')
+        array->element = 'B';
+    apply(verifier, opcode_effect(opcode));
+}
+
+static void verify_element_load(struct verifier *verifier) {
+    pop(verifier, type_from_descriptor("I"));
+    struct type type = pop(verifier, type_from_descriptor("[Ljava/lang/Object;"));
+    if (type.dimensions > 0)
+        type.dimensions--;
+    push(verifier, type);
+}
+
+void verify_instruction(struct verifier *verifier, const struct bytecode *bytecode) {
+    enum opcode opcode = bytecode->opcode;
+    switch (opcode) {
+    case OP_ACONST_NULL:
+        push(verifier, NULL_TYPE);
+        break;
+    case OP_LDC:
+        verify_constant(verifier, bytecode->index);
+        break;
+    case OP_ILOAD ... OP_ALOAD:
+        push(verifier, read_local(verifier, bytecode->index, OPCODE_KINDS[opcode - OP_ILOAD]));
+        break;
+    case OP_ISTORE ... OP_ASTORE:
+        verify_store(verifier, bytecode->index, OPCODE_KINDS[opcode - OP_ISTORE]);
+        break;
+    case OP_IINC:
+        read_local(verifier, bytecode->index, TYPE_INT);
+        break;
+    case OP_AALOAD:
+        verify_element_load(verifier);
+        break;
+    case OP_BALOAD:
+    case OP_BASTORE:
+        verify_byte_access(verifier, opcode);
+        break;
+    case OP_POP2:
+    case OP_POP:
+        if (has_operands(verifier, opcode - OP_POP + 1))
+            verifier->depth -= opcode - OP_POP + 1;
+        break;
+    case OP_DUP ... OP_DUP2_X2:
+        verify_duplication(verifier, opcode_duplication(opcode));
+        break;
+    case OP_SWAP:
+        if (has_operands(verifier, 2)) {
+            struct type *pair = &verifier->stack[verifier->depth - 2];
+            struct type lower = pair[0];
+            pair[0] = pair[1];
+            pair[1] = lower;
+        }
+        break;
+    case OP_IRETURN ... OP_RETURN:
+        verify_return(verifier, opcode);
+        break;
+    case OP_GETSTATIC ... OP_PUTFIELD:
+        verify_field(verifier, bytecode);
+        break;
+    case OP_INVOKEVIRTUAL ... OP_INVOKEDYNAMIC:
+        verify_invoke(verifier, bytecode);
+        break;
+    case OP_NEW:
+        if (class_operand(verifier, bytecode->index).dimensions > 0)
+            verifier_fail(verifier, "Illegal new instruction");
+        push(verifier, (struct type){.kind = TYPE_UNINITIALIZED, .new_bci = bytecode->bci});
+        break;
+    case OP_NEWARRAY:
+    case OP_ANEWARRAY:
+    case OP_MULTIANEWARRAY:
+        verify_new_array(verifier, bytecode);
+        break;
+    case OP_ARRAYLENGTH: {
+        struct type array = pop_oop(verifier);
+        if (array.kind != TYPE_NULL && array.dimensions == 0)
+            verifier_fail(verifier, "Bad type on operand stack in arraylength");
+        push_result(verifier, "I");
+        break;
+    }
+    case OP_CHECKCAST:
+        apply(verifier, "(Ljava/lang/Object;)V");
+        push(verifier, class_operand(verifier, bytecode->index));
+        break;
+    case OP_INSTANCEOF:
+        class_operand(verifier, bytecode->index);
+        G_GNUC_FALLTHROUGH;
+    default:
+        apply(verifier, opcode_effect(opcode));
+        break;
+    }
+}

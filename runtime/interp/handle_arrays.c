@@ -1,0 +1,143 @@
+// Making arrays, and reading and writing their elements.
+#include "classfile/descriptor.h"
+#include "heap/allocate.h"
+#include "interp/handlers.h"
+
+ALWAYS_INLINE void load_length(HANDLER_PARAMETERS, bool compact) {
+    oop array = slots[pc->b].object;
+    if (G_UNLIKELY(!array))
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    slots[pc->a] = slot_int(array_length_as(array, narrow_klasses(compact)));
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+static SLOW_PATH void throw_out_of_bounds(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    throw_new(thread, "ArrayIndexOutOfBoundsException", "Index %d out of bounds for length %d", slots[pc->c].i,
+              array_length(slots[pc->b].object));
+}
+
+// For a reference whose class is not plainly a subclass of the element type. The array and the index are good.
+static SLOW_PATH void store_after_full_check(HANDLER_PARAMETERS) {
+    oop array = slots[pc->b].object;
+    const struct klass *klass = object_klass(slots[pc->a].object);
+    frame_stop(HANDLER_ARGUMENTS);
+    if (klass_is_subtype(klass, ((const struct array_klass *)object_klass(array))->element)) {
+        slot_store(array_slot(array, slots[pc->c].i), slots[pc->a].object);
+        frame->pc++;
+        return;
+    }
+    g_autofree char *name = class_name_dotted(klass->name->body);
+    throw_new(thread, "ArrayStoreException", "%s", name);
+}
+
+ALWAYS_INLINE bool plainly_fits(oop value, oop array, bool compact) {
+    const struct klass *element =
+        ((const struct array_klass *)object_klass_as(array, narrow_klasses(compact)))->element;
+    return !value || object_klass_as(value, narrow_klasses(compact))->primary_supers[element->depth] == element;
+}
+
+ALWAYS_INLINE void access_element(HANDLER_PARAMETERS, bool compact, enum basic_type type, size_t size, bool is_store) {
+    oop array = slots[pc->b].object;
+    uint32_t index = slots[pc->c].i;
+    if (G_UNLIKELY(!array))
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    if (G_UNLIKELY(index >= (uint32_t)array_length_as(array, narrow_klasses(compact))))
+        return throw_out_of_bounds(HANDLER_ARGUMENTS);
+    if (type == T_OBJECT && narrow_oops(compact))
+        size = sizeof(uint32_t);
+    void *element = object_field(array, array_base_as(narrow_klasses(compact)) + index * size);
+    if (!is_store)
+        slots[pc->a] = value_load(element, type, compact);
+    else if (type != T_OBJECT || G_LIKELY(plainly_fits(slots[pc->a].object, array, compact)))
+        value_store(element, type, slots[pc->a], compact);
+    else
+        return store_after_full_check(HANDLER_ARGUMENTS);
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+// Makes an array whose elements are arrays of the next lengths, none of which is negative.
+static oop make_array(struct thread *thread, const struct klass *klass, const union slot *lengths, unsigned count) {
+    oop *array = handle_push(thread, allocated(thread, array_new(thread, klass, lengths->i)));
+    for (int32_t i = 0; *array && count > 1 && i < lengths->i; i++) {
+        oop element = make_array(thread, ((const struct array_klass *)klass)->element, lengths + 1, count - 1);
+        if (element)
+            slot_store(array_slot(*array, i), element);
+        else
+            *array = NULL;
+    }
+    return handle_pop(thread);
+}
+
+SLOW_PATH void op_new_multi_array(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    const union slot *lengths = slots + pc->b;
+    for (unsigned i = 0; i < pc->index; i++) {
+        if (lengths[i].i < 0) {
+            throw_new(thread, "NegativeArraySizeException", "%d", lengths[i].i);
+            return;
+        }
+    }
+    oop array = make_array(thread, pc->klass, lengths, pc->index);
+    if (array)
+        frame_complete(frame, slot_object(array));
+}
+
+ALWAYS_INLINE void allocate_array(HANDLER_PARAMETERS, bool compact) {
+    int32_t length = slots[pc->b].i;
+    oop array = length < 0 ? NULL : array_try_new_as(thread, pc->klass, length, narrow_klasses(compact));
+    if (G_UNLIKELY(!array))
+        return op_new_multi_array(HANDLER_ARGUMENTS);
+    slots[pc->a].object = array;
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+LAYOUT_HANDLERS(op_length, load_length)
+LAYOUT_HANDLERS(op_new_array, allocate_array)
+LAYOUT_HANDLERS(op_load_byte, access_element, T_BYTE, 1, false)
+LAYOUT_HANDLERS(op_load_char, access_element, T_CHAR, 2, false)
+LAYOUT_HANDLERS(op_load_short, access_element, T_SHORT, 2, false)
+LAYOUT_HANDLERS(op_load_int, access_element, T_INT, 4, false)
+LAYOUT_HANDLERS(op_load_long, access_element, T_LONG, 8, false)
+LAYOUT_HANDLERS(op_load_reference, access_element, T_OBJECT, 8, false)
+LAYOUT_HANDLERS(op_store_byte, access_element, T_BYTE, 1, true)
+LAYOUT_HANDLERS(op_store_short, access_element, T_SHORT, 2, true)
+LAYOUT_HANDLERS(op_store_int, access_element, T_INT, 4, true)
+LAYOUT_HANDLERS(op_store_long, access_element, T_LONG, 8, true)
+LAYOUT_HANDLERS(op_store_reference, access_element, T_OBJECT, 8, true)
+
+handler *array_handler(enum opcode opcode) {
+    switch (opcode) {
+    case OP_BALOAD:
+        return FOR_LAYOUT(op_load_byte);
+    case OP_CALOAD:
+        return FOR_LAYOUT(op_load_char);
+    case OP_SALOAD:
+        return FOR_LAYOUT(op_load_short);
+    case OP_IALOAD:
+    case OP_FALOAD:
+        return FOR_LAYOUT(op_load_int);
+    case OP_LALOAD:
+    case OP_DALOAD:
+        return FOR_LAYOUT(op_load_long);
+    case OP_AALOAD:
+        return FOR_LAYOUT(op_load_reference);
+    case OP_BASTORE:
+        return FOR_LAYOUT(op_store_byte);
+    case OP_CASTORE:
+    case OP_SASTORE:
+        return FOR_LAYOUT(op_store_short);
+    case OP_IASTORE:
+    case OP_FASTORE:
+        return FOR_LAYOUT(op_store_int);
+    case OP_LASTORE:
+    case OP_DASTORE:
+        return FOR_LAYOUT(op_store_long);
+    case OP_AASTORE:
+        return FOR_LAYOUT(op_store_reference);
+    case OP_ARRAYLENGTH:
+        return FOR_LAYOUT(op_length);
+    default:
+        return FOR_LAYOUT(op_new_array);
+    }
+}

@@ -1,0 +1,169 @@
+// Making, casting, throwing and locking objects.
+#include "classfile/descriptor.h"
+#include "heap/allocate.h"
+#include "interp/handlers.h"
+#include "interp/internal.h"
+#include "threads/lock.h"
+
+SLOW_PATH void throw_null_pointer(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    g_autofree char *message = null_pointer_message(pc->site->method, pc->site->bci);
+    if (message)
+        throw_new(thread, "NullPointerException", "%s", message);
+    else
+        throw_without_message(thread, "NullPointerException");
+}
+
+void op_throw(HANDLER_PARAMETERS) {
+    if (!slots[pc->b].object)
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    frame_stop(HANDLER_ARGUMENTS);
+    *thread_exception(thread) = slots[pc->b].object;
+}
+
+static SLOW_PATH void allocate_slowly(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    oop object = allocated(thread, instance_new(thread, pc->klass));
+    if (object)
+        frame_complete(frame, slot_object(object));
+}
+
+ALWAYS_INLINE void allocate_instance(HANDLER_PARAMETERS, bool compact) {
+    oop object = instance_try_new_as(thread, pc->klass, narrow_klasses(compact));
+    if (G_UNLIKELY(!object))
+        return allocate_slowly(HANDLER_ARGUMENTS);
+    slots[pc->a].object = object;
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+LAYOUT_HANDLERS(op_new, allocate_instance)
+
+handler *new_handler(void) {
+    return FOR_LAYOUT(op_new);
+}
+
+static const char *klass_whereabouts(const struct klass *klass) {
+    if (klass_is_array(klass))
+        klass = ((const struct array_klass *)klass)->bottom;
+    bool is_core = !klass || klass_is_array(klass) || class_of_klass(klass)->origin == CLASS_CORE;
+    return is_core ? "module java.base of loader 'bootstrap'" : "unnamed module of loader 'app'";
+}
+
+static SLOW_PATH void throw_bad_cast(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    const struct klass *klass = object_klass(slots[pc->b].object);
+    g_autofree char *from = class_name_dotted(klass->name->body);
+    g_autofree char *to = class_name_dotted(pc->klass->name->body);
+    const char *from_place = klass_whereabouts(klass);
+    const char *to_place = klass_whereabouts(pc->klass);
+    g_autofree char *places = g_str_equal(from_place, to_place)
+                                  ? g_strdup_printf("%s and %s are in %s", from, to, to_place)
+                                  : g_strdup_printf("%s is in %s; %s is in %s", from, from_place, to, to_place);
+    throw_new(thread, "ClassCastException", "class %s cannot be cast to class %s (%s)", from, to, places);
+}
+
+ALWAYS_INLINE void finish_type_check(HANDLER_PARAMETERS, bool is_cast, bool passed) {
+    if (!is_cast)
+        slots[pc->a] = slot_int(passed);
+    else if (G_UNLIKELY(!passed))
+        return throw_bad_cast(HANDLER_ARGUMENTS);
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+// A class near the root has a fixed place among the supers of all its subclasses.
+ALWAYS_INLINE void check_primary(HANDLER_PARAMETERS, bool compact, bool is_cast) {
+    oop object = slots[pc->b].object;
+    if (!object)
+        return finish_type_check(HANDLER_ARGUMENTS, is_cast, is_cast);
+    const struct klass *klass = object_klass_as(object, narrow_klasses(compact));
+    finish_type_check(HANDLER_ARGUMENTS, is_cast, klass->primary_supers[pc->index] == pc->klass);
+}
+
+static SLOW_PATH void search_supers(HANDLER_PARAMETERS, bool is_cast) {
+    oop object = slots[pc->b].object;
+    bool passed = klass_is_subtype(object_klass(object), pc->klass);
+    if (passed)
+        __atomic_store_n(&((struct insn *)pc)->cached_klass, object->narrow_klass, __ATOMIC_RELAXED);
+    finish_type_check(HANDLER_ARGUMENTS, is_cast, passed);
+}
+
+// Any other takes a search, so the instruction remembers the last class that passed.
+ALWAYS_INLINE void check_secondary(HANDLER_PARAMETERS, bool is_cast) {
+    oop object = slots[pc->b].object;
+    if (object && object->narrow_klass != __atomic_load_n(&pc->cached_klass, __ATOMIC_RELAXED))
+        return search_supers(HANDLER_ARGUMENTS, is_cast);
+    finish_type_check(HANDLER_ARGUMENTS, is_cast, is_cast || object);
+}
+
+LAYOUT_HANDLERS(op_cast_primary, check_primary, true)
+LAYOUT_HANDLERS(op_test_primary, check_primary, false)
+
+static void op_cast_secondary(HANDLER_PARAMETERS) {
+    check_secondary(HANDLER_ARGUMENTS, true);
+}
+
+static void op_test_secondary(HANDLER_PARAMETERS) {
+    check_secondary(HANDLER_ARGUMENTS, false);
+}
+
+handler *type_check_handler(const struct klass *klass, bool is_cast) {
+    if (klass->depth == KLASS_PRIMARY_SUPERS)
+        return is_cast ? op_cast_secondary : op_test_secondary;
+    return is_cast ? FOR_LAYOUT(op_cast_primary) : FOR_LAYOUT(op_test_primary);
+}
+
+// `object` is in a slot or is a mirror, so it outlives the wait.
+static SLOW_PATH void lock_slowly(HANDLER_PARAMETERS, oop object) {
+    frame_stop(HANDLER_ARGUMENTS);
+    bool may_block = !lock_is_held(thread, object);
+    if (may_block)
+        thread_set_status(thread, STATUS_BLOCKED);
+    enum lock_status status = lock_enter(thread, object, slots);
+    if (may_block)
+        thread_set_status(thread, STATUS_RUNNABLE);
+    if (status == LOCK_OK)
+        frame->pc++;
+    else if (pc->site->is_prologue)
+        abandon_frame(HANDLER_ARGUMENTS);
+    else
+        throw_stack_overflow(thread);
+}
+
+ALWAYS_INLINE void lock(HANDLER_PARAMETERS, oop object) {
+    if (G_UNLIKELY(!lock_try_enter(thread, object, slots)))
+        return lock_slowly(HANDLER_ARGUMENTS, object);
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+void op_monitor_enter(HANDLER_PARAMETERS) {
+    if (G_UNLIKELY(!slots[pc->b].object))
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    lock(HANDLER_ARGUMENTS, slots[pc->b].object);
+}
+
+// The handle is the mirror's, if the method is static.
+void op_lock_method(HANDLER_PARAMETERS) {
+    lock(HANDLER_ARGUMENTS, pc->handle ? *pc->handle : slots[0].object);
+}
+
+static SLOW_PATH void unlock_slowly(HANDLER_PARAMETERS) {
+    if (!slots[pc->b].object)
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    frame_stop(HANDLER_ARGUMENTS);
+    if (lock_exit(thread, slots[pc->b].object) == LOCK_OK)
+        frame->pc++;
+    else
+        throw_new(thread, "IllegalMonitorStateException", "current thread is not owner");
+}
+
+void op_monitor_exit(HANDLER_PARAMETERS) {
+    oop object = slots[pc->b].object;
+    if (G_UNLIKELY(!object || !lock_try_exit(thread, object)))
+        return unlock_slowly(HANDLER_ARGUMENTS);
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+void op_unlock_method(HANDLER_PARAMETERS) {
+    lock_release_frame(thread, slots);
+    dispatch_next(HANDLER_ARGUMENTS);
+}

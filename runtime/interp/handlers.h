@@ -1,0 +1,156 @@
+// The handlers, and how the translator and the linker choose among them.
+#pragma once
+
+#include "interp/code.h"
+
+// Handlers jump to one another, which only an optimising compiler does without growing the C stack. In other builds
+// each returns to the loop instead.
+#if defined(__OPTIMIZE__) && !defined(OOPVM_NO_TAIL_CALLS)
+ALWAYS_INLINE void dispatch(HANDLER_PARAMETERS) {
+    __atomic_load_n(&pc->run, __ATOMIC_ACQUIRE)(HANDLER_ARGUMENTS);
+}
+#else
+ALWAYS_INLINE void dispatch(const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
+                            struct thread *thread) {
+    frame->pc = pc;
+    thread->frame = frame;
+}
+#endif
+
+ALWAYS_INLINE void dispatch_next(HANDLER_PARAMETERS) {
+    dispatch(pc + 1, slots, frame, thread);
+}
+
+// Out of line, so that the handler that jumps there has no registers to save.
+#define SLOW_PATH __attribute__((noinline))
+
+// Defines name_compact, for compressed oops and class pointers, and name_any, which reads the flags. `body` is an
+// inline function that takes a handler's parameters, whether the layout is known to be compact, and any more.
+#define LAYOUT_HANDLERS(name, body, ...)               \
+    static void name##_compact(HANDLER_PARAMETERS) {   \
+        body(HANDLER_ARGUMENTS, true, ##__VA_ARGS__);  \
+    }                                                  \
+    static void name##_any(HANDLER_PARAMETERS) {       \
+        body(HANDLER_ARGUMENTS, false, ##__VA_ARGS__); \
+    }
+#define FOR_LAYOUT(name) (vm_flags.compressed_oops && vm_flags.compressed_klasses ? name##_compact : name##_any)
+
+ALWAYS_INLINE bool narrow_oops(bool compact) {
+    return compact || vm_flags.compressed_oops;
+}
+
+ALWAYS_INLINE bool narrow_klasses(bool compact) {
+    return compact || vm_flags.compressed_klasses;
+}
+
+// A field or an element of any type.
+ALWAYS_INLINE union slot value_load(const void *address, enum basic_type type, bool compact) {
+    switch (type) {
+    case T_BOOLEAN:
+    case T_BYTE:
+        return slot_int(*(const int8_t *)address);
+    case T_CHAR:
+        return slot_int(*(const uint16_t *)address);
+    case T_SHORT:
+        return slot_int(*(const int16_t *)address);
+    case T_INT:
+    case T_FLOAT:
+        return slot_int(*(const uint32_t *)address);
+    case T_LONG:
+    case T_DOUBLE:
+        return slot_long(*(const uint64_t *)address);
+    default:
+        return slot_object(slot_load_as(address, narrow_oops(compact)));
+    }
+}
+
+ALWAYS_INLINE void value_store(void *address, enum basic_type type, union slot value, bool compact) {
+    switch (type) {
+    case T_BOOLEAN:
+    case T_BYTE:
+        *(uint8_t *)address = value.bits;
+        break;
+    case T_CHAR:
+    case T_SHORT:
+        *(uint16_t *)address = value.bits;
+        break;
+    case T_INT:
+    case T_FLOAT:
+        *(uint32_t *)address = value.bits;
+        break;
+    case T_LONG:
+    case T_DOUBLE:
+        *(uint64_t *)address = value.bits;
+        break;
+    default:
+        slot_store_as(address, value.object, narrow_oops(compact));
+        break;
+    }
+}
+
+// handle_values.c: a = b OP c, where the second operand may be the constant instead.
+
+handler op_nop, op_move, op_move_pair, op_constant, op_duplicate, op_swap;
+
+struct binary_handlers {
+    handler *with_slot, *with_constant;
+    bool commutes;
+};
+
+// Each gives NULL for an opcode of another kind.
+handler *unary_handler(enum opcode opcode);
+const struct binary_handlers *binary_handlers(enum opcode opcode);
+
+// handle_branches.c: jump if b CONDITION c, where the second operand may be the constant instead.
+
+// In the order of the opcodes, where the lowest bit negates.
+enum condition { IF_EQ, IF_NE, IF_LT, IF_GE, IF_GT, IF_LE };
+
+// Floating-point comparisons take NaN as greater. COMPARE_LONG serves references too. COMPARE_INCREMENTED first adds
+// d, which is signed, to the int in b.
+enum comparison { COMPARE_INT, COMPARE_LONG, COMPARE_FLOAT, COMPARE_DOUBLE, COMPARE_INCREMENTED };
+
+handler op_goto, op_table_switch, op_lookup_switch;
+handler *branch_handler(enum comparison comparison, enum condition condition, bool with_constant);
+
+// handle_fields.c: the object is c or, for a static, in the handle. A put takes its value from b.
+
+handler op_load_handle;
+handler *field_handler(enum basic_type type, bool is_static, bool is_put);
+// These take the type from `index`.
+handler *volatile_field_handler(bool is_static, bool is_put);
+
+// handle_arrays.c: the array is b and the index c. A store takes its value from a, and a new array its length from b.
+
+handler op_new_multi_array; // `index` lengths start at b
+handler *array_handler(enum opcode opcode);
+
+// handle_objects.c: the object is b.
+
+handler op_throw, op_monitor_enter, op_monitor_exit, op_lock_method, op_unlock_method;
+handler throw_null_pointer;
+handler *new_handler(void);
+handler *type_check_handler(const struct klass *klass, bool is_cast);
+
+// handle_calls.c: the arguments start at b. A return takes its value from b.
+
+handler op_return, op_return_value, op_return_constant, op_native, op_check_stack, call_slowly;
+// Throws StackOverflowError in the caller of a frame that has only begun its prologue.
+handler abandon_frame;
+handler *call_handler(enum dispatch dispatch, unsigned argument_slots);
+// For a virtual call whose cached class has a method that only returns the field at offset d. NULL for some types.
+handler *cached_getter_handler(enum basic_type type);
+
+// intrinsics.c
+
+// A handler that does the work of a core method without a frame, or NULL.
+handler *intrinsic_handler(const struct java_method *method);
+
+// link.c
+
+// Resolves what the instruction refers to, and replaces itself with the handler that does the work.
+handler op_link;
+
+// debugger.c
+
+handler op_trace, op_suspend_on_exit;

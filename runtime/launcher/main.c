@@ -1,0 +1,148 @@
+// oopvm: runs a Java program's main method on the instrumented heap.
+#include "classfile/class_path.h"
+#include "classfile/descriptor.h"
+#include "launcher/options.h"
+#include "natives/natives.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ARRAY_MAIN "([Ljava/lang/String;)V"
+
+struct launch {
+    struct options options;
+    char *main_class; // with slashes
+};
+
+// Prints one line, which may quote a damaged file, and ends the process with the status that java gives.
+static _Noreturn G_GNUC_PRINTF(1, 2) void fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *next = message; *next; next++)
+        if (g_ascii_iscntrl(*next))
+            *next = '?';
+    fprintf(stderr, "oopvm: %s\n", message);
+    g_free(message);
+    exit(EXIT_FAILURE);
+}
+
+static struct klass *load_main_class(struct thread *thread, const char *name) {
+    GError *error = NULL;
+    struct klass *klass = class_load(thread, name, &error);
+    if (klass)
+        return klass;
+    const char *dotted = class_name_dotted(name);
+    if (!g_error_matches(error, CLASS_ERROR, CLASS_ERROR_NOT_FOUND) || !g_str_equal(error->message, name))
+        fail("could not load main class %s: java.lang.%s: %s", dotted, error_java_name(error), error->message);
+    if (g_str_has_suffix(dotted, ".java"))
+        fail("%s is a source file: compile it with javac, and give the name of its class", dotted);
+    fail("could not find main class %s on the class path %s%s", dotted,
+         (const char *)g_hash_table_lookup(program_settings.properties, "java.class.path"),
+         g_str_has_suffix(dotted, ".class") ? "; leave out the .class"
+         : g_str_has_suffix(dotted, ".jar") ? "; to run a jar, use -jar"
+                                            : "");
+}
+
+// As in Java 25, main need not be public or static, nor take the arguments.
+static struct java_method *find_main(const struct klass *klass) {
+    static const char *const descriptors[] = {ARRAY_MAIN, "()V"};
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++) {
+        struct java_method *method = class_find_method(klass, "main", descriptors[i]);
+        if (!method || (method->info->access & ACC_PRIVATE))
+            continue;
+        if (!(method->info->access & ACC_STATIC) && (klass->access_flags & ACC_ABSTRACT))
+            fail("the main method of %s is not static, and the class is abstract",
+                 class_name_dotted(klass->name->body));
+        return method;
+    }
+    fail("%s has no main method; declare public static void main(String[] args)", class_name_dotted(klass->name->body));
+}
+
+static bool call_main(struct thread *thread, struct klass *klass, struct java_method *method, char **words) {
+    bool is_static = method->info->access & ACC_STATIC;
+    union slot arguments[2] = {0};
+    if (!class_initialize(thread, klass) ||
+        (!is_static && !(arguments[0].object = call_constructor(thread, klass, "()V", arguments))))
+        return false;
+    if (!is_static)
+        handle_push(thread, arguments[0].object);
+    arguments[1].object = string_array_of(thread, (const char *const *)words, (int32_t)g_strv_length(words));
+    if (!is_static)
+        arguments[0].object = handle_pop(thread);
+    return arguments[1].object && call_method(thread, method, arguments + is_static, NULL);
+}
+
+static void announce_suspension(const char *when) {
+    fprintf(stderr, "oopvm: will wait %s; resume with: oopscope control %d resume\n", when, getpid());
+}
+
+static _Noreturn void run_program(struct thread *thread, void *context) {
+    const struct launch *launch = context;
+    GError *error = NULL;
+    if (!interp_start(thread, &(struct interp_options){native_find}, &error))
+        fail("%s", error->message);
+    thread_bind_main(thread);
+    struct klass *klass = load_main_class(thread, launch->main_class);
+    struct java_method *method = find_main(klass);
+    if (launch->options.suspend_at_exit) {
+        announce_suspension("as main ends");
+        suspend_on_exit_of(method);
+    }
+    if (launch->options.suspend_at_start) {
+        announce_suspension("before main");
+        debug_stop(thread, OOPVM_STOP_SUSPEND_START, 0);
+    }
+    bool succeeded = call_main(thread, klass, method, launch->options.arguments);
+    suspend_before_exit(thread);
+    if (!succeeded) {
+        union slot arguments[] = {slot_object(*thread_object(thread)),
+                                  slot_object(g_steal_pointer(thread_exception(thread)))};
+        call_virtual(thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", arguments, NULL);
+        *thread_exception(thread) = NULL;
+    }
+    call_static(thread, object_klass(*thread_object(thread)), "finishMain", "()V", NULL, NULL);
+    program_exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+// Sets up the class path, and returns the main class.
+static char *locate_program(const struct options *options, GError **error) {
+    const char *class_path = options->is_jar ? options->program : options->class_path ?: getenv("CLASSPATH") ?: ".";
+    g_hash_table_insert(program_settings.properties, g_strdup("java.class.path"), g_strdup(class_path));
+    char *name = NULL;
+    if (options->is_jar)
+        name = class_path_add_application(options->program, error);
+    else if (class_path_add(class_path, error))
+        name = g_strdup(options->program);
+    return name ? g_strdelimit(name, ".", '/') : NULL;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv) {
+    static struct launch launch;
+    GError *error = NULL;
+    if (!options_parse(argv, &launch.options, &error))
+        fail("%s", error->message);
+    if (launch.options.action != ACTION_RUN) {
+        if (launch.options.action == ACTION_HELP)
+            options_print_help();
+        else
+            puts("oopvm " OOPSCOPE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    // As in java, writing to a closed pipe is an error that PrintStream ignores.
+    signal(SIGPIPE, SIG_IGN);
+    g_autofree char *command_line = g_strjoinv(" ", launch.options.arguments - 1);
+    struct thread *thread = NULL;
+    if (!(launch.main_class = locate_program(&launch.options, &error)) ||
+        !vm_create(command_line, &interp_hooks, &error) || !(thread = thread_create("main", NULL, &error)))
+        fail("%s", error->message);
+    // The process's first thread has whatever stack its parent allowed, so main gets a thread of its own.
+    int code = thread_spawn(thread, run_program, &launch);
+    if (code != 0)
+        fail("could not start the main thread: %s", g_strerror(code));
+    for (;;)
+        pause();
+}
