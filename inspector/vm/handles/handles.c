@@ -1,0 +1,60 @@
+#include "vm/handles/backend.h"
+#include "vm/thread.h"
+
+static const HandleBackend *backend_of(const Vm *vm) {
+    return vm->dialect.is_oopvm ? &oopvm_handles : &hotspot_handles;
+}
+
+Span heap_reserved(Vm *vm) {
+    Address region =
+        read_address(vm->reader, vm->dialect.at.collected_heap) + schema_lookup(vm->schema, "CollectedHeap::_reserved");
+    Address start = read_address(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_start"));
+    uint64_t words = read_u64(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_word_size"));
+    return (Span){start, start + words * WORD_BYTES};
+}
+
+// Brent's method: a circle comes back to the link that was noted at the last power of two.
+bool chain_continues(Vm *vm, ChainGuard *guard, Address link) {
+    if (link && link == guard->landmark)
+        reader_fault(vm->reader, "the list that holds " ADDRESS_FORMAT " runs in a circle", link);
+    if (__builtin_popcountll(++guard->steps) == 1)
+        guard->landmark = link;
+    return link && !reader_has_fault(vm->reader);
+}
+
+GArray *handle_tables_shared(Vm *vm, GError **error) {
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
+    return backend_of(vm)->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;
+}
+
+void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables) {
+    backend_of(vm)->list_thread(vm, thread, tables);
+}
+
+GArray *handle_tables_all(Vm *vm, GError **error) {
+    GArray *tables = handle_tables_shared(vm, error);
+    g_autoptr(GArray) threads = threads_list(vm);
+    for (guint i = 0; tables && i < threads->len; i++)
+        handle_tables_of_thread(vm, g_array_index(threads, Address, i), tables);
+    return tables;
+}
+
+bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error) {
+    g_autoptr(GArray) tables = handle_tables_shared(vm, error);
+    if (!tables)
+        return false;
+    for (guint i = 0; i < tables->len; i++) {
+        *table = g_array_index(tables, HandleTable, i);
+        if (g_str_equal(table->name, name))
+            return true;
+    }
+    return fail(error, ERROR_UNSUPPORTED, "the VM in %s has no table of handles named %s", vm->target->name, name);
+}
+
+void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots) {
+    backend_of(vm)->list_thread_slots(vm, thread, slots);
+}
+
+LoaderHandles loader_handles_read(Vm *vm, Address loader_data) {
+    return backend_of(vm)->read_loader(vm, loader_data);
+}

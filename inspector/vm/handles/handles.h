@@ -1,0 +1,81 @@
+// Handles: full-width slots outside the heap through which native code and the VM refer to objects.
+#pragma once
+
+#include "vm/oop.h"
+
+typedef enum {
+    HANDLES_JNI_GLOBAL,
+    HANDLES_JNI_WEAK,
+    HANDLES_JNI_LOCAL,
+    HANDLES_AREA,     // a thread's VM handles
+    HANDLES_STRINGS,  // the string table, without the strings that only a CDS archive lists
+    HANDLES_MONITORS, // the objects of inflated locks
+    HANDLES_STORAGE,  // any other OopStorage
+    HANDLES_LOADER,   // a ClassLoaderData's: mirrors, resolved references, modules
+    HANDLE_KIND_COUNT
+} HandleKind;
+
+// `object` is 0 for a handle that is allocated but empty, such as a weak one that was cleared.
+typedef void HandleVisitor(void *data, Address slot, Address object);
+
+typedef struct HandleTable HandleTable;
+struct HandleTable {
+    HandleKind kind;
+    const char *name; // as JDK 17 names it: "JNI Global", "StringTable Weak"; it is never freed
+    bool weak;
+    // Its thread is in the VM's own code, so its newest slot may be reserved but not yet written.
+    bool unsettled;
+    Address address; // of the OopStorage, Arena, hash table or first block
+    Address thread;  // the JavaThread that owns it, or 0
+    void (*walk)(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
+};
+
+// The HandleTables that belong to no thread and no loader. NULL, with ERROR_UNSUPPORTED, if they cannot be found.
+GArray *handle_tables_shared(Vm *vm, GError **error);
+// Appends a thread's tables: its JNI locals and its handle area.
+void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables);
+// All of the above: the shared tables, then each thread's.
+GArray *handle_tables_all(Vm *vm, GError **error);
+
+// The shared table of that name, such as "StringTable Weak", which every VM has. ERROR_UNSUPPORTED if there is none.
+bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error);
+
+// Visits each allocated slot, in the table's own order. A table that changed shape meanwhile leaves a fault.
+static inline void handle_table_visit(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
+    table->walk(vm, table, visit, data);
+}
+
+// A full-width reference that lies in one of the VM's own structures.
+typedef struct {
+    const char *name; // "JavaThread::_threadObj"; NULL for one that the VM does not export
+    Address slot;
+    bool is_lock; // an entry of the lock stack
+} VmSlot;
+
+// Appends the VmSlots of a thread. One that is a handle's also lies in a shared table.
+void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots);
+// Appends the static variables that hold objects, as they do up to JDK 15. One without a name only looks as if it did.
+void vm_slots_of_statics(Vm *vm, GArray *slots);
+
+// What a ClassLoaderData holds, and for how long.
+typedef struct {
+    HandleTable handles;
+    Address first_klass;  // of its list, newest first
+    Address dependencies; // the slot of JDK 8's list of the loaders that it needs; else 0
+    bool lives_by_mirror; // it has one hidden class, and lives as long as that class's mirror and not its loader
+    bool pinned;          // the VM keeps it alive whatever refers to it
+} LoaderHandles;
+
+LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
+
+// The addresses that are set aside for the heap.
+Span heap_reserved(Vm *vm);
+
+// Guards a walk along a linked list in the target. It starts zeroed.
+typedef struct {
+    Address landmark;
+    uint64_t steps;
+} ChainGuard;
+
+// False at the null link, after a fault, or when the list runs in a circle, which is a fault.
+bool chain_continues(Vm *vm, ChainGuard *guard, Address link);
