@@ -1,4 +1,5 @@
 inspector_sources += files(
   'discover.c',
+  'freeze.c',
   'open.c',
 )

@@ -1,5 +1,8 @@
 inspector_sources += files(
+  'bulk.c',
+  'cgroup.c',
   'error.c',
   'parallel.c',
+  'private_file.c',
   'text.c',
 )

@@ -43,6 +43,7 @@ typedef struct {
 typedef enum {
     NEEDS_INSTANT, // the function is one attempt at a consistent read (see vm/instant.h)
     NEEDS_STOP,    // the same, with the target's threads stopped
+    NEEDS_COPY,    // the function runs once, on a VM that never changes (see call_read_copy)
     NEEDS_TARGET,  // the function attaches and reads by itself, with call_read
     NEEDS_NOTHING,
 } Needs;
@@ -60,8 +61,10 @@ typedef struct {
     const char *sort;       // the keys by which rows are sorted unless the user says otherwise; optional
     unsigned terminal_rows; // how many rows a person gets unasked; 0 for all
     Needs needs;
+    Needs (*needs_of)(const Request *request); // optional: where that depends on the options
+    bool shares_copy; // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
     CommandFunction *run;
-    void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does
+    void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does, and leaves out the copy
 } Command;
 
 typedef struct {

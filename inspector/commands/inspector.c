@@ -1,5 +1,6 @@
 #include "commands/inspector.h"
 
+#include "attach/freeze.h"
 #include "attach/open.h"
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
@@ -14,7 +15,24 @@ Inspector *inspector_open(const char *target, GError **error) {
     return inspector;
 }
 
+static void copy_forget(Inspector *inspector) {
+    if (inspector->kept)
+        inspector->kept_free(g_steal_pointer(&inspector->kept));
+    g_clear_pointer(&inspector->copy, frozen_vm_free);
+}
+
+void inspector_refresh(Inspector *inspector) {
+    if (inspector->copy)
+        copy_forget(inspector);
+}
+
 void inspector_close(Inspector *inspector) {
+    copy_forget(inspector);
+    if (inspector->original) {
+        frozen_vm_free(inspector->vm);
+        inspector->vm = inspector->original;
+        inspector->target = inspector->vm->target;
+    }
     g_clear_pointer(&inspector->vm, vm_free);
     target_close(inspector->target);
     g_free(inspector->typed);
@@ -59,11 +77,57 @@ static double attempt_estimate_ms(Vm *vm G_GNUC_UNUSED, void *data) {
     return cost_estimate(((Attempt *)data)->call).pause_ms;
 }
 
+static unsigned max_pause_of(const Request *request) {
+    return MIN(request_number(request, "max-pause", DEFAULT_MAX_PAUSE_MS), INT32_MAX);
+}
+
 bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error) {
     call->vm = inspector_attach(call->inspector, error);
-    uint64_t max_pause_ms = MIN(request_number(call->request, "max-pause", DEFAULT_MAX_PAUSE_MS), INT32_MAX);
-    InstantRead read = {mode, max_pause_ms, attempt_run, attempt_estimate_ms, &(Attempt){call, attempt}};
+    InstantRead read = {mode, max_pause_of(call->request), attempt_run, attempt_estimate_ms, &(Attempt){call, attempt}};
     return call->vm && instant_read(call->vm, &read, error);
+}
+
+// A VM that never changes.
+static Vm *instant_get(Inspector *inspector, const Request *request, GError **error) {
+    Vm *vm = inspector->copy ?: inspector_attach(inspector, error);
+    if (!vm || !vm->target->running)
+        return vm;
+    inspector->copy = vm_freeze(vm, &(FreezeOptions){max_pause_of(request), request_text(request, "scratch")}, error);
+    inspector->copied_at_us = g_get_monotonic_time();
+    return inspector->copy;
+}
+
+bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
+    Inspector *inspector = call->inspector;
+    double age = inspector->copy ? (double)(g_get_monotonic_time() - inspector->copied_at_us) / G_USEC_PER_SEC : 0;
+    call->vm = instant_get(inspector, call->request, error);
+    if (!call->vm ||
+        !instant_read(call->vm, &(InstantRead){.read = attempt_run, .data = &(Attempt){call, function}}, error))
+        return false;
+    if (age > 0) {
+        result_fact(call->result, "copy_age_s", cell_decimal(call->result, age, 1));
+        result_footing(call->result, "This is the process as it was %.0f s ago; `refresh` takes a new copy.", age);
+    }
+    return true;
+}
+
+bool inspector_hold(Inspector *inspector, const Request *request, GError **error) {
+    inspector_refresh(inspector);
+    if (!instant_get(inspector, request, error))
+        return false;
+    if (inspector->copy) {
+        inspector->original = inspector->vm;
+        inspector->vm = g_steal_pointer(&inspector->copy);
+        inspector->vm->target->paused_us = inspector->target->paused_us; // the first result carries the pause
+        inspector->target = inspector->vm->target;
+    }
+    return true;
+}
+
+static void copy_cost_add(Call *call, Cost *cost) {
+    FreezeCost copy = freeze_estimate(call->vm);
+    cost->pause_ms = copy.pause_ms;
+    *(copy.spills ? &cost->disk_bytes : &cost->memory_bytes) += copy.bytes;
 }
 
 static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
@@ -74,16 +138,22 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
                                      {0}};
     Result *result = call->result;
     Cost cost = cost_estimate(call);
+    bool copies = request_needs(call->request) == NEEDS_COPY;
+    bool live = call->vm->target->running && !(copies && call->inspector->copy);
+    if (live && copies)
+        copy_cost_add(call, &cost);
     call->vm->instant.holds_oops = false; // an estimate need not be of one instant
-    double stopped_ms = call->vm->target->running ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
-    bool always_stops = call->request->command->needs == NEEDS_STOP;
-    bool may_stop = stopped_ms <= (double)request_number(call->request, "max-pause", DEFAULT_MAX_PAUSE_MS);
+    double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
+    bool always_stops = copies || request_needs(call->request) == NEEDS_STOP;
+    bool may_stop = stopped_ms <= max_pause_of(call->request);
     result_set_columns(result, columns);
     result_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
                cell_decimal(result, always_stops || may_stop ? stopped_ms : 0, 0),
                cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
     result_fact(result, "dry_run", cell_boolean(true));
-    if (!always_stops)
+    if (always_stops && !may_stop)
+        result_footing(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
+    if (live && !always_stops)
         result_footing(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
     return true;
 }
@@ -107,22 +177,28 @@ static bool call_run(Call *call, GError **error) {
     if (call->inspector && request_has(call->request, "dry-run"))
         return call_read(call, READ_RUNNING, dry_run_attempt, error);
     result_restart(call);
-    bool done = command->needs == NEEDS_INSTANT ? call_read(call, READ_RUNNING, command->run, error)
-                : command->needs == NEEDS_STOP  ? call_read(call, READ_STOPPED, command->run, error)
-                                                : command->run(call, error);
+    Needs needs = request_needs(call->request);
+    if (needs == NEEDS_COPY && !command->shares_copy)
+        inspector_refresh(call->inspector);
+    bool done = needs == NEEDS_INSTANT ? call_read(call, READ_RUNNING, command->run, error)
+                : needs == NEEDS_STOP  ? call_read(call, READ_STOPPED, command->run, error)
+                : needs == NEEDS_COPY  ? call_read_copy(call, command->run, error)
+                                       : command->run(call, error);
     return done && rows_arrange(call->result, call->request, error);
 }
 
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
-    int64_t paused_before_us = call.inspector ? inspector->target->paused_us : 0;
-    if (!call_run(&call, error)) {
+    if (!call_run(&call, error))
         g_clear_pointer(&call.result, result_free);
-        return NULL;
-    }
-    if (call.inspector) {
+    if (!call.inspector)
+        return call.result;
+    if (call.result) {
         call.result->target = g_strdup(inspector->typed);
-        call.result->pause_ms = (double)(inspector->target->paused_us - paused_before_us) / 1000;
+        call.result->pause_ms = (double)(inspector->target->paused_us - inspector->reported_pause_us) / 1000;
     }
+    inspector->reported_pause_us = inspector->target->paused_us;
+    if (!inspector->kept)
+        inspector_refresh(inspector);
     return call.result;
 }

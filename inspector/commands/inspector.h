@@ -8,6 +8,16 @@ struct Inspector {
     Target *target;
     Vm *vm; // see inspector_attach
     Progress progress;
+
+    // What a command has built from the instant of call_read_copy, such as the object graph. While it is set, later
+    // commands get the same instant, until inspector_refresh frees it.
+    void *kept;
+    GDestroyNotify kept_free;
+
+    Vm *copy; // the rest is private
+    int64_t copied_at_us;
+    Vm *original; // the live VM, once inspector_hold has put the copy in its place
+    int64_t reported_pause_us;
 };
 
 Inspector *inspector_open(const char *target, GError **error);
@@ -22,3 +32,13 @@ Result *inspector_run(Inspector *inspector, const Request *request, GError **err
 
 // For a command that NEEDS_TARGET: attaches, and runs `attempt` until it has read consistently.
 bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error);
+
+// The same on one instant that never changes, which call->vm then is: a core, the instant of a batch, or a copy of the
+// live process, for which it is stopped once. Klasses and views stay good for as long as that instant does.
+bool call_read_copy(Call *call, CommandFunction *function, GError **error);
+
+// Forgets the copy and what was built from it, so that the next command sees the process as it is then.
+void inspector_refresh(Inspector *inspector);
+
+// Makes every later command see the present instant. The request gives --max-pause and --scratch.
+bool inspector_hold(Inspector *inspector, const Request *request, GError **error);

@@ -11,6 +11,7 @@ const Option common_options[] = {
     {"reverse", OPTION_FLAG, .help = "Sort the other way round"},
     {"limit", OPTION_NUMBER, "N", "Show at most N rows; 0 shows all", .letter = 'n'},
     {"max-pause", OPTION_NUMBER, "MS", .help = "The longest that the target may be stopped (1000); 0 forbids it"},
+    {"scratch", OPTION_TEXT, "DIR", .help = "A folder on a disk, for what memory has no room for"},
     {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk that it would take"},
     {"help", OPTION_FLAG, .help = "Show the command's help", .letter = 'h'},
     {0},
@@ -166,6 +167,10 @@ void request_free(Request *request) {
     g_strfreev(request->arguments);
     g_hash_table_unref(request->options);
     g_free(request);
+}
+
+Needs request_needs(const Request *request) {
+    return request->command->needs_of ? request->command->needs_of(request) : request->command->needs;
 }
 
 const char *request_argument(const Request *request, unsigned index) {

@@ -31,6 +31,8 @@ Request *request_parse_line(const char *line, GError **error);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
+Needs request_needs(const Request *request);
+
 // NULL past the last.
 const char *request_argument(const Request *request, unsigned index);
 

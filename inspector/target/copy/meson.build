@@ -1,0 +1,6 @@
+inspector_sources += files(
+  'copy.c',
+  'image.c',
+  'plan.c',
+  'spans.c',
+)

@@ -1,0 +1,26 @@
+// Stop, copy, resume: one instant of a live VM, to be read at leisure.
+#pragma once
+
+#include "target/copy/plan.h"
+#include "vm/vm.h"
+
+typedef struct {
+    unsigned max_pause_ms; // for all stops together
+    const char *scratch;   // as for bulk_resize
+} FreezeOptions;
+
+typedef struct {
+    double pause_ms; // beyond what stopping and resuming cost
+    uint64_t bytes;
+    bool spills; // memory has no room for it
+} FreezeCost;
+
+// A VM on a copy of the running one's target, which must stay open. Free both with frozen_vm_free. It must not be
+// called within an attempt (see vm/instant.h).
+Vm *vm_freeze(Vm *vm, const FreezeOptions *options, GError **error);
+void frozen_vm_free(Vm *frozen);
+
+FreezeCost freeze_estimate(Vm *vm);
+
+// Fills a zeroed `use`. Where the collector's layout is unknown or damaged, the whole heap counts as ordinary memory.
+void memory_use_read(Vm *vm, MemoryUse *use);

@@ -1,0 +1,23 @@
+// Large flat arrays. oopscope may share a memory limit with its target, so it never takes more than there is room for.
+#pragma once
+
+#include "base/error.h"
+
+// All zeros is an empty one.
+typedef struct {
+    void *data;
+    size_t size;
+    bool spilled; // it lies in a nameless file
+    int file;
+} Bulk;
+
+// Grows or shrinks the array, which keeps its content but may move. New bytes are zero, and in memory they are faulted
+// in already, on huge pages. Where memory has no room the array goes into the folder `scratch`; if that is NULL, or
+// has no room either, the array stays as it was. Any thread may call it.
+bool bulk_resize(Bulk *bulk, size_t size, const char *scratch, GError **error);
+
+void bulk_clear(Bulk *bulk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bulk, bulk_clear)
+
+// True if the file lies in memory (tmpfs), where it counts against the same limit.
+bool file_is_in_memory(int file);

@@ -1,0 +1,122 @@
+#include "base/private_file.h"
+
+#include "base/bulk.h"
+#include "base/cgroup.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static bool write_failure(const PrivateFile *file, int number, GError **error) {
+    if (number == EEXIST)
+        return fail(error, ERROR_FAILED, "%s exists already; --force replaces it", file->path);
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "cannot write %s: %s",
+                g_str_equal(file->path, "-") ? "to standard output" : file->path, g_strerror(number));
+    return false;
+}
+
+static char *interim_name(const PrivateFile *file) {
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    return g_strdup_printf("%s/.oopscope-%08x.partial", folder, g_random_int());
+}
+
+static int nameless_open(PrivateFile *file) {
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    int descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    if (descriptor >= 0 || errno != EOPNOTSUPP)
+        return descriptor;
+    file->interim = interim_name(file);
+    return open(file->interim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+PrivateFile *private_file_create(const char *path, bool replace, GError **error) {
+    g_autoptr(PrivateFile) file = g_new(PrivateFile, 1);
+    *file = (PrivateFile){g_strdup(path), .descriptor = -1, .replaces = replace, .is_stream = true};
+    struct stat found;
+    if (g_str_equal(path, "-")) {
+        file->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (stat(path, &found) == 0 && !S_ISREG(found.st_mode) && !S_ISBLK(found.st_mode)) {
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    } else if (!replace && lstat(path, &found) == 0) {
+        errno = EEXIST;
+    } else {
+        file->is_stream = false;
+        file->descriptor = nameless_open(file);
+    }
+    if (file->descriptor < 0)
+        write_failure(file, errno, error);
+    else if (isatty(file->descriptor))
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "this writes a binary file; redirect it, or name a file");
+    else
+        return g_steal_pointer(&file);
+    return NULL;
+}
+
+bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error) {
+    struct stat kind;
+    struct statvfs disk;
+    if (fstat(file->descriptor, &kind) != 0 || !S_ISREG(kind.st_mode) || fstatvfs(file->descriptor, &disk) != 0)
+        return true;
+    uint64_t on_disk = disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
+    uint64_t in_memory = file_is_in_memory(file->descriptor) ? memory_room() : UINT64_MAX;
+    if (bytes <= MIN(on_disk, in_memory))
+        return true;
+    g_autofree char *needed = text_size(bytes);
+    g_autofree char *left = text_size(MIN(on_disk, in_memory));
+    return fail(error, ERROR_FAILED, "cannot write %s: it takes %s, and %s %s", file->path, needed,
+                on_disk <= in_memory ? "the disk has space for only" : "this tmpfs lies in memory, with room for only",
+                left);
+}
+
+bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void *bytes, size_t size, GError **error) {
+    for (size_t done = 0; done < size;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t written = file->is_stream ? write(file->descriptor, rest, size - done)
+                                          : pwrite(file->descriptor, rest, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return write_failure(file, errno, error);
+        done += MAX(written, 0);
+    }
+    return true;
+}
+
+bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GError **error) {
+    file->size += size;
+    return private_file_write_at(file, file->size - size, bytes, size, error);
+}
+
+static bool nameless_link(const PrivateFile *file, const char *name) {
+    g_autofree char *own = g_strdup_printf("/proc/self/fd/%d", file->descriptor);
+    return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// Only a link refuses to replace, and only a rename replaces in one step.
+static bool name_give(PrivateFile *file) {
+    if (!file->interim && !file->replaces)
+        return nameless_link(file, file->path);
+    if (!file->interim && !nameless_link(file, file->interim = interim_name(file)))
+        return false;
+    if (close(dup(file->descriptor)) != 0) // a network file system reports a full disk only now
+        return false;
+    if (!file->replaces && link(file->interim, file->path) == 0)
+        return true;
+    return (file->replaces || errno != EEXIST) && rename(file->interim, file->path) == 0;
+}
+
+bool private_file_publish(PrivateFile *file, GError **error) {
+    return file->is_stream || name_give(file) || write_failure(file, errno, error);
+}
+
+void private_file_free(PrivateFile *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->interim)
+        unlink(file->interim);
+    g_free(file->interim);
+    g_free(file->path);
+    g_free(file);
+}

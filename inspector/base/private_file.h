@@ -1,0 +1,31 @@
+// A file that holds a heap's content: only its user can read it, and it appears only once it is whole.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *path;
+    char *interim; // the name that it has meanwhile, on a file system without nameless files
+    int descriptor;
+    bool replaces;
+    bool is_stream; // standard output, a pipe or a device, which is written as it is and only in order
+    uint64_t size;  // what private_file_append has written
+} PrivateFile;
+
+// "-" is standard output, unless that is a terminal. A file that exists is refused unless `replace` is set.
+PrivateFile *private_file_create(const char *path, bool replace, GError **error);
+
+// Refuses at once what the disk, or under a tmpfs the memory limit, has no room for.
+bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error);
+
+bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GError **error);
+// Not for a stream. Several threads may call it at once.
+bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void *bytes, size_t size, GError **error);
+
+// Gives the file its name. Without this, neither private_file_free nor a kill leaves anything behind.
+bool private_file_publish(PrivateFile *file, GError **error);
+
+void private_file_free(PrivateFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PrivateFile, private_file_free)

@@ -1,0 +1,165 @@
+#include "target/copy/copy.h"
+
+#include "base/bulk.h"
+#include "base/parallel.h"
+#include "target/copy/image.h"
+#include "target/copy/spans.h"
+
+#include <stdatomic.h>
+
+enum {
+    PIECE_BYTES = 1 << 20, // what a worker takes at a time
+    PIECE_SLICES = PIECE_BYTES / PAGE_BYTES,
+    MEMORY_BYTES_PER_WORKER_MS = 3 * 1000 * 1000, // a third of what was measured
+    WORKERS_THAT_FILL_THE_BUS = 4,
+    DISK_BYTES_PER_MS = 200 * 1000,
+};
+
+// Spans of the process, one after another.
+typedef struct {
+    Bulk bulk;
+    GArray *extents;
+} Store;
+
+typedef struct {
+    Image image;
+    Target *process;
+    char *scratch;
+    Store constant, changing;
+} Copy;
+
+typedef struct {
+    Target *process;
+    const Store *store;
+    uint64_t bytes;
+    atomic_uint_fast64_t next;
+    _Atomic(Address) unreadable;
+} Transfer;
+
+// A mapping may reach past the end of its file. Any other page that cannot be read spoils the copy.
+static void slices_salvage(Transfer *transfer, const Slice *slices, size_t count) {
+    for (const Slice *slice = slices; slice < slices + count; slice++) {
+        for (size_t at = 0; at < slice->size && !transfer->unreadable; at += PAGE_BYTES) {
+            if (target_read(transfer->process, slice->address + at, (char *)slice->into + at, PAGE_BYTES))
+                continue;
+            const Mapping *mapping = mappings_find(transfer->process->mappings, slice->address + at);
+            memset((char *)slice->into + at, 0, PAGE_BYTES);
+            if (!mapping || mapping->path[0] != '/' || mapping->permissions[3] == 's')
+                transfer->unreadable = slice->address + at;
+        }
+    }
+}
+
+static void transfer_work(void *data, unsigned worker G_GNUC_UNUSED) {
+    Transfer *transfer = data;
+    const Extent *extent = (const Extent *)transfer->store->extents->data;
+    uint8_t *base = transfer->store->bulk.data;
+    for (uint64_t start; (start = atomic_fetch_add(&transfer->next, PIECE_BYTES)) < transfer->bytes;) {
+        Slice slices[PIECE_SLICES];
+        size_t count = 0;
+        for (uint8_t *at = base + start, *end = base + MIN(start + PIECE_BYTES, transfer->bytes); at < end;) {
+            while (extent->span.start + (at - extent->bytes) >= extent->span.end)
+                extent++;
+            Address address = extent->span.start + (at - extent->bytes);
+            slices[count] = (Slice){address, at, MIN((size_t)(end - at), extent->span.end - address)};
+            at += slices[count++].size;
+        }
+        if (!target_read_slices(transfer->process, slices, count))
+            slices_salvage(transfer, slices, count);
+    }
+}
+
+static bool store_reserve(const Copy *copy, Store *store, uint64_t bytes, GError **error) {
+    return bytes <= store->bulk.size || bulk_resize(&store->bulk, bytes, copy->scratch, error);
+}
+
+static bool store_fill(const Copy *copy, Store *store, const GArray *spans, GError **error) {
+    Transfer transfer = {copy->process, store, .bytes = spans_bytes(spans)};
+    if (!store_reserve(copy, store, transfer.bytes, error))
+        return false;
+    g_array_set_size(store->extents, spans->len);
+    const uint8_t *bytes = store->bulk.data;
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        g_array_index(store->extents, Extent, i) = (Extent){span, EXTENT_BYTES, bytes};
+        bytes += span.end - span.start;
+    }
+    parallel_run(MIN(parallel_worker_count(), transfer.bytes / PIECE_BYTES + 1), transfer_work, &transfer);
+    return !transfer.unreadable || fail(error, ERROR_TORN, "%s has no readable memory at " ADDRESS_FORMAT,
+                                        copy->process->name, (Address)transfer.unreadable);
+}
+
+static bool copy_read_elsewhere(Image *image, Address address, void *into, size_t size) {
+    Target *process = ((Copy *)image)->process;
+    return target_read(process, address, into, size) && target_check_alive(process, NULL);
+}
+
+static int copy_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
+    return target_open_mapped_file(((Copy *)target)->process, mapping, error);
+}
+
+static void copy_close(Target *target) {
+    Copy *copy = (Copy *)target;
+    image_clear(&copy->image);
+    bulk_clear(&copy->constant.bulk);
+    bulk_clear(&copy->changing.bulk);
+    g_array_unref(copy->constant.extents);
+    g_array_unref(copy->changing.extents);
+    g_free(copy->scratch);
+}
+
+static const TargetOps copy_ops = {
+    .read = image_read,
+    .view = image_view,
+    .load_mappings = image_load_mappings,
+    .open_mapped_file = copy_open_mapped_file,
+    .close = copy_close,
+};
+
+Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, GError **error) {
+    Copy *copy = g_new0(Copy, 1);
+    g_autoptr(Target) target = &copy->image.target;
+    image_init(&copy->image, &copy_ops, g_strdup(process->name));
+    target->pid = process->pid;
+    copy->image.read_elsewhere = copy_read_elsewhere;
+    copy->process = process;
+    copy->scratch = g_strdup(scratch);
+    copy->constant.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
+    copy->changing.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
+    return store_fill(copy, &copy->constant, plan->constant, error) ? g_steal_pointer(&target) : NULL;
+}
+
+bool copy_reserve(Target *target, uint64_t bytes, GError **error) {
+    Copy *copy = (Copy *)target;
+    return store_reserve(copy, &copy->changing, bytes, error);
+}
+
+bool copy_take(Target *target, const CopyPlan *plan, GError **error) {
+    Copy *copy = (Copy *)target;
+    const GArray *threads = copy->process->threads;
+    g_array_append_vals(g_array_set_size(target->threads, 0), threads->data, threads->len);
+    return store_fill(copy, &copy->changing, plan->changing, error);
+}
+
+void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
+    Copy *copy = (Copy *)target;
+    Image *image = &copy->image;
+    bulk_resize(&copy->changing.bulk, spans_bytes(plan->changing), NULL, NULL); // shrinking leaves it in place
+    for (guint i = 0; i < copy->process->mappings->len; i++)
+        image_add_mapping(image, g_array_index(copy->process->mappings, Mapping, i));
+    image_load_mappings(target, NULL);
+    image_fill(image, copy->changing.extents);
+    image_fill(image, copy->constant.extents);
+    if (use->heap_file)
+        image_fill_views(image, use->heap_file);
+    image_fill_spans(image, plan->constant, EXTENT_ELSEWHERE); // mapped since the copy began
+    image_fill_spans(image, plan->elsewhere, EXTENT_ELSEWHERE);
+    image_fill_spans(image, plan->readable, EXTENT_ZEROS);
+}
+
+double copy_estimate_ms(const Target *process, const CopyPlan *plan, bool spilled) {
+    const double ms_per_mapping = 0.01; // to list it, and to find its touched pages
+    double rate = spilled ? DISK_BYTES_PER_MS
+                          : MEMORY_BYTES_PER_WORKER_MS * MIN(parallel_worker_count(), WORKERS_THAT_FILL_THE_BUS);
+    return 1 + ms_per_mapping * process->mappings->len + (double)spans_bytes(plan->changing) / rate;
+}

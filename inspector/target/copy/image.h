@@ -1,0 +1,52 @@
+// What copies, cores and snapshots have in common: a target that never changes, made of extents.
+#pragma once
+
+#include "target/target.h"
+
+typedef enum {
+    EXTENT_BYTES,
+    EXTENT_ZEROS,     // never touched, or of no use to any command
+    EXTENT_ELSEWHERE, // unchanged pages of a file
+} ExtentKind;
+
+typedef struct {
+    Span span;
+    ExtentKind kind;
+    const uint8_t *bytes;
+} Extent;
+
+typedef struct Image Image;
+
+// Each kind of image embeds this as its first member.
+struct Image {
+    Target target;
+    GArray *extents;  // of Extent, by address; what lies in none cannot be read
+    GArray *mappings; // of Mapping, by address
+    GStringChunk *paths;
+    // Reads a part of an EXTENT_ELSEWHERE. Several threads may call it at once.
+    bool (*read_elsewhere)(Image *image, Address address, void *into, size_t size);
+};
+
+// As target_init. `ops` holds the three functions below, and its `close` calls image_clear.
+void image_init(Image *image, const TargetOps *ops, char *name);
+void image_clear(Image *image);
+size_t image_read(Target *target, const Slice *slices, size_t count);
+const uint8_t *image_view(Target *target, Address address, size_t size);
+bool image_load_mappings(Target *target, GError **error);
+
+// NULL for a live process.
+Image *image_of(Target *target);
+
+// Copies the path.
+void image_add_mapping(Image *image, Mapping mapping);
+// The one of these Mappings that holds the address, or NULL.
+const Mapping *mappings_find(const GArray *mappings, Address address);
+
+// Each adds only what no extent covers yet. `extents` may be in any order, and is sorted.
+void image_fill(Image *image, GArray *extents);
+void image_fill_spans(Image *image, const GArray *spans, ExtentKind kind);
+// Makes the bytes that the image holds of a shared file appear wherever else that file is mapped.
+void image_fill_views(Image *image, const char *path);
+
+// The addresses of all extents of one kind, as a set (see spans.h).
+GArray *image_spans(const Image *image, ExtentKind kind);

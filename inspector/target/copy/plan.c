@@ -1,0 +1,130 @@
+#include "target/copy/plan.h"
+
+#include "target/copy/spans.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    // Writable files that are larger than these are the application's data, and not the VM's counters or libraries.
+    LARGEST_SHARED_FILE = 4 << 20,
+    LARGEST_PRIVATE_FILE = 256 << 20,
+    PAGEMAP_BATCH = 8192,
+};
+
+void memory_use_clear(MemoryUse *use) {
+    g_clear_pointer(&use->heap, g_array_unref);
+    g_clear_pointer(&use->unused, g_array_unref);
+    g_clear_pointer(&use->heap_file, g_free);
+}
+
+void copy_plan_clear(CopyPlan *plan) {
+    g_clear_pointer(&plan->changing, g_array_unref);
+    g_clear_pointer(&plan->constant, g_array_unref);
+    g_clear_pointer(&plan->elsewhere, g_array_unref);
+    g_clear_pointer(&plan->readable, g_array_unref);
+}
+
+bool mapping_belongs_to_vm(const Mapping *mapping) {
+    return g_str_has_suffix(mapping->path, "/libjvm.so") || g_str_has_suffix(mapping->path, ".jsa");
+}
+
+// Adds the pages of private memory that are present or swapped out; all of them where the kernel will not say.
+static void touched_pages_add(pid_t pid, const GArray *candidates, GArray *touched) {
+    const uint64_t present_or_swapped = 3ULL << 62;
+    const uint64_t guard = 1ULL << 58;
+    g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", pid);
+    g_autofree uint64_t *entries = g_new(uint64_t, PAGEMAP_BATCH);
+    int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    for (guint i = 0; i < candidates->len; i++) {
+        Span rest = g_array_index(candidates, Span, i);
+        while (rest.start < rest.end) {
+            size_t wanted = MIN((rest.end - rest.start) / PAGE_BYTES, PAGEMAP_BATCH) * sizeof *entries;
+            ssize_t got = pread(pagemap, entries, wanted, (off_t)(rest.start / PAGE_BYTES * sizeof *entries));
+            if (got < (ssize_t)sizeof *entries)
+                break;
+            for (size_t page = 0; page < got / sizeof *entries; page++, rest.start += PAGE_BYTES)
+                if (entries[page] & present_or_swapped && !(entries[page] & guard))
+                    spans_add(touched, (Span){rest.start, rest.start + PAGE_BYTES});
+        }
+        spans_add(touched, rest);
+    }
+    if (pagemap >= 0)
+        close(pagemap);
+}
+
+// Adds the parts of a shared file that are no holes. Reading a hole would make the target pay for a page.
+static bool written_pages_add(Target *process, const Mapping *mapping, const GArray *known, GArray *written) {
+    int file = target_open_mapped_file(process, mapping, NULL);
+    if (file < 0)
+        return false;
+    g_autoptr(GArray) candidates = spans_new();
+    spans_add(candidates, mapping->span);
+    spans_subtract(candidates, known);
+    Address origin = mapping->span.start - mapping->file_offset;
+    for (guint i = 0; i < candidates->len; i++) {
+        Span rest = g_array_index(candidates, Span, i);
+        for (off_t data;
+             (data = lseek(file, (off_t)(rest.start - origin), SEEK_DATA)) >= 0 && origin + data < rest.end;) {
+            off_t hole = lseek(file, data, SEEK_HOLE);
+            rest.start = hole > data ? MIN(origin + hole, rest.end) : rest.end;
+            spans_add(written, (Span){origin + data, rest.start});
+        }
+    }
+    close(file);
+    return true;
+}
+
+typedef enum { HOLD_NOTHING, HOLD_TOUCHED, HOLD_WRITTEN, HOLD_ALL, HOLD_BEFOREHAND, HOLD_ELSEWHERE } Holding;
+
+static Holding holding_of(const Mapping *mapping, const MemoryUse *use) {
+    const char *path = mapping->path;
+    uint64_t size = mapping->span.end - mapping->span.start;
+    bool shared = mapping->permissions[3] == 's';
+    if (mapping->permissions[0] != 'r' || g_str_has_prefix(path, "[vvar"))
+        return HOLD_NOTHING;
+    if (g_strcmp0(path, use->heap_file) == 0 || g_str_has_prefix(path, "/memfd:java_heap"))
+        return HOLD_WRITTEN;
+    if (use->heap_file_holds_all)
+        return HOLD_NOTHING;
+    if (g_str_equal(path, "[vdso]"))
+        return HOLD_BEFOREHAND;
+    if (!shared && (path[0] != '/' || g_str_equal(path, "/anon_hugepage") || g_str_equal(path, "/dev/zero")))
+        return HOLD_TOUCHED;
+    if (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/"))
+        return HOLD_NOTHING;
+    if (mapping->permissions[1] != 'w')
+        return mapping_belongs_to_vm(mapping) ? HOLD_BEFOREHAND : HOLD_ELSEWHERE;
+    if (g_str_has_prefix(path, "/SYSV")) // where -XX:+UseSHM puts the code cache
+        return HOLD_TOUCHED;
+    bool small = size <= (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE);
+    return small || mapping_belongs_to_vm(mapping) ? HOLD_ALL : HOLD_NOTHING;
+}
+
+void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
+    *plan = (CopyPlan){spans_new(), spans_new(), spans_new(), spans_new()};
+    g_autoptr(GArray) known = g_array_copy(use->heap);
+    spans_add_all(known, use->unused);
+    g_autoptr(GArray) sparse = spans_new();
+    for (guint i = 0; i < process->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
+        Holding holding = holding_of(mapping, use);
+        if (holding != HOLD_NOTHING)
+            spans_add(plan->readable, mapping->span);
+        if (holding == HOLD_TOUCHED ||
+            (holding == HOLD_WRITTEN && !written_pages_add(process, mapping, known, plan->changing)))
+            spans_add(sparse, mapping->span);
+        else if (holding == HOLD_ALL)
+            spans_add(plan->changing, mapping->span);
+        else if (holding == HOLD_BEFOREHAND)
+            spans_add(plan->constant, mapping->span);
+        else if (holding == HOLD_ELSEWHERE)
+            spans_add(plan->elsewhere, mapping->span);
+    }
+    spans_subtract(sparse, known);
+    touched_pages_add(process->pid, sparse, plan->changing);
+    spans_normalise(plan->changing);
+    spans_subtract(plan->changing, use->unused);
+    spans_add_all(plan->changing, use->heap);
+    spans_intersect(plan->changing, plan->readable);
+}

@@ -1,0 +1,30 @@
+// Which of a process's memory a copy of it must hold. Every GArray here is a set of spans (see spans.h).
+#pragma once
+
+#include "target/target.h"
+
+// What only the VM knows of its memory.
+typedef struct {
+    GArray *heap;             // where objects lie
+    GArray *unused;           // the rest of the heap, its other views, and the dead ends of stacks
+    char *heap_file;          // the shared file from which the heap is mapped, perhaps more than once; else NULL
+    bool heap_file_holds_all; // the VM keeps in that file all that it shows, so the process's other memory is left out
+} MemoryUse;
+
+void memory_use_clear(MemoryUse *use);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MemoryUse, memory_use_clear)
+
+typedef struct {
+    GArray *changing;  // to be copied while the process stands still
+    GArray *constant;  // the VM's own read-only files: copied beforehand, so that the copy outlives the process
+    GArray *elsewhere; // other read-only files, which are read from the process on demand
+    GArray *readable;  // all of the above, and what reads as zeros
+} CopyPlan;
+
+// Fills a zeroed plan from the target's loaded mappings.
+void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan);
+void copy_plan_clear(CopyPlan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CopyPlan, copy_plan_clear)
+
+// True for libjvm.so and for the archives of shared classes.
+bool mapping_belongs_to_vm(const Mapping *mapping);
