@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,11 +46,17 @@ static struct oopvm_segment plan_layout(oopvm_address base, size_t thread_count)
 static bool map_low(GError **error) {
     static const oopvm_address bases[] = {UINT64_C(4) << 30, UINT64_C(1) << 30, UINT64_C(128) << 20};
     int failure = ENOMEM;
+    struct rlimit file_size = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &file_size);
     for (size_t threads = MIN(MAX_THREADS, MAX_STACKS_SIZE / thread_area_size()); threads >= 8; threads /= 2) {
         for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
             struct oopvm_segment plan = plan_layout(bases[i], threads);
             if (vm_flags.compressed_oops && plan.heap.end > NARROW_LIMIT)
                 continue;
+            if (plan.size > file_size.rlim_cur) {
+                failure = EFBIG; /* ftruncate would raise SIGXFSZ */
+                continue;
+            }
             void *mapping = mmap((void *)plan.base, plan.size, PROT_READ | PROT_WRITE,
                                  MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE, segment_fd, 0);
             if (mapping == (void *)plan.base && ftruncate(segment_fd, plan.size) == 0) {

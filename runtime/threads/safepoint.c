@@ -6,8 +6,9 @@
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t all_stopped, released;
-    size_t running;
-    bool held, reached; /* the safepoint */
+    size_t running, resuming, inspectors_waiting;
+    uint64_t tickets_taken, tickets_served; /* threads take their safepoints in turn */
+    bool held, reached;                     /* the safepoint */
     struct oopvm_safepoint_event event;
     uint64_t begin_ns;
     bool paused, paused_in_safepoint;
@@ -55,8 +56,13 @@ static void stop_running(struct thread *thread, enum oopvm_activity activity) {
 }
 
 static void start_running(struct thread *thread) {
-    while (must_stop())
-        pthread_cond_wait(&world.released, &world.lock);
+    if (must_stop()) {
+        world.resuming++;
+        while (must_stop())
+            pthread_cond_wait(&world.released, &world.lock);
+        if (!--world.resuming)
+            pthread_cond_broadcast(&world.released);
+    }
     thread_withdraw_frames(thread);
     thread->info.activity = OOPVM_THREAD_RUNNING;
     thread->state = THREAD_IN_JAVA;
@@ -83,12 +89,26 @@ void safepoint_block(struct thread *thread) {
     pthread_mutex_unlock(&world.lock);
 }
 
+/* Threads that the last safepoint stopped get going first, so that one that collects all the time starves nobody. */
+static void await_turn(const struct thread *thread) {
+    if (thread) {
+        uint64_t ticket = world.tickets_taken++;
+        while (must_stop() || world.resuming || world.inspectors_waiting || ticket != world.tickets_served)
+            pthread_cond_wait(&world.released, &world.lock);
+        world.tickets_served++;
+        return;
+    }
+    world.inspectors_waiting++;
+    while (world.held || (world.resuming && !world.paused))
+        pthread_cond_wait(&world.released, &world.lock);
+    world.inspectors_waiting--;
+}
+
 void safepoint_begin(struct thread *thread, enum oopvm_safepoint_reason reason) {
     pthread_mutex_lock(&world.lock);
     if (thread)
         stop_running(thread, OOPVM_THREAD_AT_SAFEPOINT);
-    while (thread ? must_stop() : world.held)
-        pthread_cond_wait(&world.released, &world.lock);
+    await_turn(thread);
     world.held = true;
     world.begin_ns = vm_uptime_ns();
     announce_change();

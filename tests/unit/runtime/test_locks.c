@@ -207,6 +207,31 @@ START_TEST(collection_waits_for_a_poll) {
 }
 END_TEST
 
+static void collect_until_done(oopvm_thread *thread, void *done) {
+    while (!__atomic_load_n((bool *)done, __ATOMIC_RELAXED))
+        oopvm_collect_young(thread);
+}
+
+START_TEST(endless_collections_starve_nobody) {
+    start("-Xmx4m");
+    bool done = false;
+    struct helper helper;
+    helper_start(&helper, collect_until_done, &done);
+    for (int round = 0; round < 100; round++) {
+        while (!safepoint_pending(thread_of(self)))
+            sched_yield();
+        uint64_t before = heap->total_collections;
+        if (round % 2)
+            oopvm_poll(self);
+        else
+            oopvm_collect_young(self);
+        REQUIRE(heap->total_collections - before <= 2);
+    }
+    __atomic_store_n(&done, true, __ATOMIC_RELAXED);
+    helper_join(&helper);
+}
+END_TEST
+
 START_TEST(thread_limit_is_an_error_and_areas_are_reused) {
     start("-Xmx4m -Xss16m");
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -234,6 +259,7 @@ Suite *locks_suite(void) {
     tcase_add_loop_test(tests, threads_take_turns_by_wait_and_notify, 0, 2);
     tcase_add_test(tests, waits_end_by_time_notification_and_interrupt);
     tcase_add_test(tests, collection_waits_for_a_poll);
+    tcase_add_test(tests, endless_collections_starve_nobody);
     tcase_add_test(tests, thread_limit_is_an_error_and_areas_are_reused);
     return suite;
 }
