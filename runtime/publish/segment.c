@@ -127,17 +127,32 @@ oopvm_address segment_text(const char *text) {
     return (oopvm_address)memcpy(metaspace_alloc(length + 1), text, length);
 }
 
+/* Collapsing gives shared memory a huge page even where those are off by default, but only around a page in use. That
+ * is usually twice as fast as small pages. It is far slower when the kernel must first compact memory, or a hypervisor
+ * has taken the free huge pages back, so one slow page is followed by a run of small ones. */
+static bool try_huge_page(char *page) {
+    enum { SLOW_NS = NANOS_PER_MILLI, PAGES_TO_SKIP = 32 };
+    static unsigned skips_left;
+    if (skips_left) {
+        skips_left--;
+        return false;
+    }
+    uint64_t start_ns = vm_uptime_ns();
+    bool collapsed = madvise(page, SMALL_PAGE_SIZE, ADVICE_POPULATE_WRITE) == 0 &&
+                     madvise(page, HUGE_PAGE_SIZE, ADVICE_COLLAPSE) == 0;
+    if (vm_uptime_ns() - start_ns > SLOW_NS)
+        skips_left = PAGES_TO_SKIP;
+    return collapsed;
+}
+
 char *segment_populate(char *start, char *end, bool huge) {
     size_t step = huge ? HUGE_PAGE_SIZE : SMALL_PAGE_SIZE;
     char *first = (char *)((uintptr_t)start & -step);
     char *last = (char *)align_up((uintptr_t)end, step);
-    if (!huge) {
+    if (!huge)
         madvise(first, last - first, ADVICE_POPULATE_WRITE);
-        return last;
-    }
-    /* Collapsing gives shared memory huge pages even where they are off by default, but only around a page in use. */
-    for (char *page = first; page < last; page += step)
-        if (madvise(page, SMALL_PAGE_SIZE, ADVICE_POPULATE_WRITE) || madvise(page, step, ADVICE_COLLAPSE))
+    for (char *page = first; huge && page < last; page += step)
+        if (!try_huge_page(page))
             madvise(page, step, ADVICE_POPULATE_WRITE);
     return last;
 }

@@ -49,7 +49,8 @@ void segment_destroy(void);
 void segment_advance_sequence(void);
 /* Copies up to 64 KiB of text in. For start-up, when the metaspace cannot be full. */
 oopvm_address segment_text(const char *text);
-/* Has the pages from `start` on mapped in one step rather than by faults. Returns how far: to `end` at least. */
+/* Has the pages from `start` on mapped in one step rather than by faults. Returns how far: to `end` at least.
+ * At a safepoint, or under the allocator's lock. */
 char *segment_populate(char *start, char *end, bool huge);
 
 /* Writes the VMStructs tables. */
