@@ -7,6 +7,10 @@ enum { MAX_CLASSES = 4 * 1000 * 1000, NAMING_ATTEMPTS = 5 };
 // A Klass is listed from its allocation on. One that never becomes loaded lost a race, or served a redefinition.
 static void klass_add_if_loaded(Vm *vm, Address address, GPtrArray *klasses) {
     const Klass *klass = klass_probe(vm, address);
+    if (!klass && vm->target->running) { // it may be younger than the cached page, which then lacks its links too
+        reader_refresh(vm->reader);
+        klass = klass_probe(vm, address);
+    }
     if (klass &&
         (klass->kind == KLASS_ARRAY || read_u8(vm->reader, address + vm->dialect.at.instance_klass.init_state)))
         g_ptr_array_add(klasses, (void *)klass);
@@ -18,30 +22,69 @@ static bool within_limit(Vm *vm, unsigned steps) {
     return !reader_has_fault(vm->reader);
 }
 
+// The bootstrap loader's is the oldest. A list that ends elsewhere has led into the loaders that are being unloaded.
+GArray *loader_data_list(Vm *vm) {
+    const CoreOffsets *at = &vm->dialect.at;
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(Address));
+    for (Address loader = read_address(vm->reader, at->loader_data.head); loader && within_limit(vm, list->len);
+         loader = read_address(vm->reader, loader + at->loader_data.next))
+        g_array_append_val(list, loader);
+    Address object = at->object_klass == ABSENT ? 0 : read_address(vm->reader, at->object_klass);
+    if (object && (list->len == 0 || g_array_index(list, Address, list->len - 1) !=
+                                         read_address(vm->reader, object + at->klass.loader_data)))
+        reader_fault(vm->reader, "the list of class loaders ends early");
+    return list;
+}
+
 static void list_by_loader(Vm *vm, GPtrArray *klasses) {
     const CoreOffsets *at = &vm->dialect.at;
     Reader *reader = vm->reader;
+    g_autoptr(GArray) loaders = loader_data_list(vm);
     unsigned steps = 0;
-    for (Address loader = read_address(reader, at->loader_data.head); loader && within_limit(vm, ++steps);
-         loader = read_address(reader, loader + at->loader_data.next))
+    for (guint i = 0; i < loaders->len; i++) {
+        Address loader = g_array_index(loaders, Address, i);
         for (Address klass = read_address(reader, loader + at->loader_data.klasses); klass && within_limit(vm, ++steps);
-             klass = read_address(reader, klass + at->klass.next_link))
+             klass = read_address(reader, klass + at->klass.next_link)) {
             klass_add_if_loaded(vm, klass, klasses);
+            if (read_address(reader, klass + at->klass.loader_data) != loader)
+                reader_fault(reader, "the Klass at " ADDRESS_FORMAT " is not its loader's", klass);
+        }
+    }
 }
 
-// JDK 8 exports only the tree of subclasses, in which interfaces and arrays hang from Object too.
+typedef struct {
+    uint64_t array_klass, higher_dimension;
+} ArrayLinks;
+
+static const PartType array_links_part = {
+    sizeof(ArrayLinks),
+    (const Binding[]){{offsetof(ArrayLinks, array_klass), "InstanceKlass::_array_klasses"},
+                      {offsetof(ArrayLinks, higher_dimension), "ArrayKlass::_higher_dimension"},
+                      {0}},
+    NULL};
+
+static void pending_add(GArray *pending, GHashTable *seen, Address klass) {
+    if (klass && g_hash_table_add(seen, GSIZE_TO_POINTER(klass)))
+        g_array_append_val(pending, klass);
+}
+
+// JDK 8 exports only the tree of subclasses, in which interfaces hang from Object too. Most arrays are not in it.
 static void list_by_inheritance(Vm *vm, GPtrArray *klasses) {
     const CoreOffsets *at = &vm->dialect.at;
+    const ArrayLinks *links = vm_part_or_fault(vm, &array_links_part);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Address));
-    g_array_append_vals(pending, &(Address){read_address(vm->reader, at->object_klass)}, 1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    pending_add(pending, seen, read_address(vm->reader, at->object_klass));
     for (guint i = 0; i < pending->len && within_limit(vm, i); i++) {
-        Address klass = g_array_index(pending, Address, i);
-        klass_add_if_loaded(vm, klass, klasses);
-        Address relatives[] = {read_address(vm->reader, klass + at->klass.subklass),
-                               read_address(vm->reader, klass + at->klass.next_sibling)};
-        for (size_t k = 0; k < G_N_ELEMENTS(relatives); k++)
-            if (relatives[k])
-                g_array_append_val(pending, relatives[k]);
+        Address address = g_array_index(pending, Address, i);
+        klass_add_if_loaded(vm, address, klasses);
+        const Klass *klass = klass_if_known(vm, address);
+        pending_add(pending, seen, read_address(vm->reader, address + at->klass.subklass));
+        pending_add(pending, seen, read_address(vm->reader, address + at->klass.next_sibling));
+        if (klass)
+            pending_add(pending, seen,
+                        read_address(vm->reader, address + (klass->kind == KLASS_ARRAY ? links->higher_dimension
+                                                                                       : links->array_klass)));
     }
 }
 
@@ -70,7 +113,12 @@ void loader_names_free(LoaderNames *names) {
     g_free(names);
 }
 
-static char *name_read(Vm *vm, Address loader_data) {
+bool loader_object(Vm *vm, Address loader_data, Oop *loader) {
+    Address slot = loader_data + vm->dialect.at.loader_data.class_loader;
+    return loader_data && oop_read(vm, oop_load_root(vm, slot, vm->dialect.loader_in_handle), loader);
+}
+
+char *loader_object_name(Vm *vm, const Oop *loader) {
     static const struct {
         const char *class_name, *name;
     } built_in[] = {
@@ -79,16 +127,19 @@ static char *name_read(Vm *vm, Address loader_data) {
         {"sun.misc.Launcher$AppClassLoader", "app"},
         {"sun.misc.Launcher$ExtClassLoader", "platform"},
     };
-    Address slot = loader_data + vm->dialect.at.loader_data.class_loader;
-    Oop loader;
-    if (!loader_data || !oop_read(vm, oop_load_root(vm, slot, vm->dialect.loader_in_handle), &loader))
+    if (!loader)
         return g_strdup("bootstrap");
     for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
-        if (g_str_equal(loader.klass->name, built_in[i].class_name))
+        if (g_str_equal(loader->klass->name, built_in[i].class_name))
             return g_strdup(built_in[i].name);
     // A hidden class has loader data of its own; the loader's injected field names the one that they have in common.
-    return g_strdup_printf("%s@%" PRIx64, loader.klass->name,
-                           oop_integer(vm, &loader, "loader_data", (int64_t)loader_data));
+    int64_t number = oop_integer(vm, loader, "loader_data", 0);
+    return number ? g_strdup_printf("%s@%" PRIx64, loader->klass->name, number) : g_strdup(loader->klass->name);
+}
+
+static char *name_read(Vm *vm, Address loader_data) {
+    Oop loader;
+    return loader_object_name(vm, loader_object(vm, loader_data, &loader) ? &loader : NULL);
 }
 
 static char *name_read_between_collections(Vm *vm, Address loader_data) {

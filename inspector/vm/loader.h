@@ -1,10 +1,19 @@
 // Class loaders, and the classes that they have loaded.
 #pragma once
 
-#include "vm/klass.h"
+#include "vm/oop.h"
 
 // Every loaded Klass, arrays too, in no order.
 GPtrArray *klasses_loaded(Vm *vm);
+
+// The Address of each ClassLoaderData, newest first. A loader has one, and one more for each of its hidden classes.
+GArray *loader_data_list(Vm *vm);
+
+// Reads the java.lang.ClassLoader. False for the bootstrap loader, which has none.
+bool loader_object(Vm *vm, Address loader_data, Oop *loader);
+// As loader_name, where NULL is the bootstrap loader. One that has yet to load a class has no number. The caller frees
+// it.
+char *loader_object_name(Vm *vm, const Oop *loader);
 
 // Names loaders, each once.
 typedef struct LoaderNames LoaderNames;

@@ -1,1 +1,10 @@
-inspector_sources += files('group.c')
+inspector_sources += files(
+  'class.c',
+  'classes.c',
+  'code.c',
+  'group.c',
+  'loaders.c',
+  'pool.c',
+  'selection.c',
+  'spelling.c',
+)

@@ -40,8 +40,7 @@ static uint8_t opcode_restore(uint8_t opcode) {
 static uint8_t opcode_under_breakpoint(Vm *vm, const MetadataOffsets *at, const Method *method, uint32_t bci) {
     enum { MAX_BREAKPOINTS = 1 << 20 };
     Reader *reader = vm->reader;
-    Address point =
-        at->klass.breakpoints == ABSENT ? 0 : read_address(reader, method->holder->address + at->klass.breakpoints);
+    Address point = metadata_pointer(vm, method->holder->address, at->klass.breakpoints);
     for (int i = 0; point && i < MAX_BREAKPOINTS; i++, point = read_address(reader, point + at->breakpoint.next))
         if (read_u32(reader, point + at->breakpoint.bci) == bci &&
             read_u16(reader, point + at->breakpoint.name) == method->name_index &&

@@ -1,1 +1,11 @@
-inspector_sources += files('bytecode.c', 'method.c', 'offsets.c', 'opcodes.c', 'pool.c')
+inspector_sources += files(
+  'bytecode.c',
+  'class_info.c',
+  'hidden.c',
+  'method.c',
+  'offsets.c',
+  'opcodes.c',
+  'pool.c',
+  'pool_table.c',
+  'proof.c',
+)

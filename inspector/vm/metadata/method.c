@@ -72,9 +72,8 @@ static int compare_allocation(const void *a, const void *b) {
 // The VM sorts methods by the address of their name, and notes their first order only for an agent or an archive.
 // Otherwise the order in which the parser allocated them comes closest.
 static void methods_reorder(Vm *vm, const Klass *klass, GArray *methods) {
-    uint64_t offset = metadata_offsets(vm)->klass.method_ordering;
-    g_autoptr(GArray) places =
-        metadata_array_read(vm, offset == ABSENT ? 0 : read_address(vm->reader, klass->address + offset), 4);
+    Address ordering = metadata_pointer(vm, klass->address, metadata_offsets(vm)->klass.method_ordering);
+    g_autoptr(GArray) places = metadata_array_read(vm, ordering, sizeof(uint32_t));
     if (places->len != methods->len) {
         g_array_sort(methods, compare_allocation);
         return;
@@ -101,12 +100,21 @@ GArray *klass_methods(Vm *vm, const Klass *klass) {
     Method method;
     for (guint i = 0; i < addresses->len && method_read(vm, g_array_index(addresses, Address, i), &method); i++)
         g_array_append_val(methods, method);
+    // A redefinition replaces the methods and the pool one after the other.
+    Address pool = klass_pool(vm, klass).address;
+    for (guint i = 0; i < methods->len; i++)
+        if (g_array_index(methods, Method, i).pool.address != pool)
+            reader_fault(vm->reader, "%s is being redefined", klass->name);
     methods_reorder(vm, klass, methods);
     return methods;
 }
 
 bool method_is_overpass(const Method *method) {
     return method->tables & IS_OVERPASS;
+}
+
+bool method_is_compiled(Vm *vm, const Method *method) {
+    return metadata_pointer(vm, method->address, metadata_offsets(vm)->method.code) != 0;
 }
 
 // A byte holds two small steps, of bci and line; larger ones follow an escape.

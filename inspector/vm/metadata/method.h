@@ -32,6 +32,9 @@ GArray *klass_methods(Vm *vm, const Klass *klass);
 // True for a method that the VM made up, to throw AbstractMethodError or the like.
 bool method_is_overpass(const Method *method);
 
+// True while calls go to compiled code.
+bool method_is_compiled(Vm *vm, const Method *method);
+
 typedef struct {
     uint16_t bci, line;
 } LineEntry;

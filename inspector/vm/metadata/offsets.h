@@ -17,11 +17,11 @@ typedef struct {
         uint64_t array, bytes, pool_index;
     } entries[3]; // by CacheKind
     struct {
-        uint64_t constant, access, vtable_index, code, counters;
+        uint64_t constant, access, code;
     } method;
     struct {
         uint64_t bytes, pool, words, flags, code_size, name, descriptor, max_stack, max_locals, parameter_slots;
-        uint64_t idnum, stack_map;
+        uint64_t stack_map;
     } constant;
     struct {
         uint64_t methods, method_ordering, breakpoints;
@@ -46,3 +46,8 @@ Address metadata_array_item(Vm *vm, Address array, uint32_t index, unsigned item
 
 // Counted items from anywhere, likewise.
 GArray *metadata_items_read(Vm *vm, Address first, uint32_t count, unsigned item_bytes);
+
+// The pointer in a field of a structure; 0 if the field is ABSENT.
+static inline Address metadata_pointer(Vm *vm, Address structure, uint64_t field) {
+    return field == ABSENT ? 0 : read_address(vm->reader, structure + field);
+}

@@ -1,0 +1,62 @@
+#include "analysis/class_match.h"
+#include "commands/metadata/selection.h"
+#include "vm/loader.h"
+#include "vm/metadata/class_info.h"
+#include "vm/metadata/proof.h"
+
+static const Column columns[] = {{.key = "klass"},
+                                 {.key = "kind"},
+                                 {.key = "state"},
+                                 {.key = "size"},
+                                 {.key = "loader"},
+                                 {.key = "class"},
+                                 {"super", COLUMN_DATA_ONLY},
+                                 {0}};
+
+static bool classes_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    const char *typed = request_argument(call->request, 0);
+    const char *wanted_loader = request_text(call->request, "loader");
+    g_autoptr(GPtrArray) klasses = typed ? classes_match(vm, typed, error) : klasses_loaded(vm);
+    if (!klasses)
+        return false;
+    g_autoptr(LoaderNames) loaders = loader_names_new(vm);
+    size_t arrays = 0;
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        const char *loader = loader_name(loaders, klass->loader_data);
+        if (wanted_loader && !g_pattern_match_simple(wanted_loader, loader))
+            continue;
+        bool is_array = klass->kind == KLASS_ARRAY;
+        const Klass *super = klass_super(vm, klass);
+        arrays += is_array;
+        result_add(result, cell_address(klass->address), cell_static(klass_kind_name(vm, klass)),
+                   cell_static(klass_state(vm, klass)),
+                   is_array ? NO_CELL : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->dialect.alignment)),
+                   cell_text(result, loader), cell_text(result, klass->name),
+                   cell_text(result, super ? super->name : NULL));
+    }
+    klasses_check_loaded(vm, klasses);
+    if (result->row_count == 0)
+        return fail(error, ERROR_FAILED, "no such class has a loader that matches '%s'; `loaders` lists them",
+                    wanted_loader);
+    result_footing(result, "%zu classes, %zu of them arrays", result->row_count, arrays);
+    return true;
+}
+
+const Command classes_command = {
+    .name = "classes",
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
+    .summary = "List the loaded classes",
+    .example = "classes 4711 'java.util.*Map*'",
+    .options =
+        (const Option[]){{"loader", OPTION_TEXT, "LOADER", .help = "Only this loader's: app, bootstrap, or a glob"},
+                         {0}},
+    .columns = columns,
+    .sort = "class,klass",
+    .terminal_rows = 50,
+    .run = classes_run,
+    .estimate = classes_estimate,
+};

@@ -1,0 +1,272 @@
+#include "base/text.h"
+#include "commands/metadata/selection.h"
+#include "commands/metadata/spelling.h"
+
+static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {.key = "method"},
+                                 {"descriptor", COLUMN_DATA_ONLY},
+                                 {"method_address", COLUMN_DATA_ONLY},
+                                 {"line", COLUMN_ASCENDING},
+                                 {"bci", COLUMN_ASCENDING},
+                                 {.key = "opcode"},
+                                 {.key = "operands"},
+                                 {"index", COLUMN_DATA_ONLY},
+                                 {.key = "comment"},
+                                 {0}};
+
+typedef struct {
+    Call *call;
+    bool prose;
+    const char *name_glob; // NULL for every method
+    const char *descriptor_prefix;
+    Address only;    // one Method, which may be of an earlier version of its class
+    const char *own; // the current class's internal name
+    json_t *methods;
+    GString *line, *opcode, *operands, *comment;
+} Listing;
+
+static void listing_clear(Listing *listing) {
+    GString *texts[] = {listing->line, listing->opcode, listing->operands, listing->comment};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_string_free(texts[i], TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+// `source_line` is -1 unless one starts here.
+static void instruction_print(Listing *listing, const Instruction *instruction, int source_line) {
+    Result *result = listing->call->result;
+    GString *line = listing->line;
+    if (source_line >= 0)
+        g_string_append_printf(line, "  line %-5d %5u: ", source_line, instruction->bci);
+    else
+        g_string_append_printf(line, "%18u: ", instruction->bci);
+    if (instruction->cases) {
+        prose_add(result, g_string_append(line, listing->opcode->str));
+        for (uint32_t i = 0; i < instruction->case_count; i++) {
+            SwitchCase arm = instruction_case(instruction, i);
+            result_heading(result, "%32d: %u", arm.key, arm.target);
+        }
+        g_string_append_printf(line, "%32s: %u", "default", instruction->target);
+    } else if (listing->comment->len > 0) {
+        g_string_append_printf(line, "%-15s %-9s // ", listing->opcode->str, listing->operands->str);
+        g_string_append_len(line, listing->comment->str, (gssize)listing->comment->len);
+    } else {
+        g_string_append_printf(line, "%-*s%s", listing->operands->len ? 16 : 0, listing->opcode->str,
+                               listing->operands->str);
+    }
+    prose_add(result, line);
+}
+
+// For each bci, the first line that starts there; -1 for none. The caller frees it.
+static int32_t *line_starts(const Method *method, const GArray *lines) {
+    int32_t *starts = memset(g_new(int32_t, method->code_size), 0xff, method->code_size * sizeof *starts);
+    for (guint i = lines->len; i-- > 0;) {
+        LineEntry entry = g_array_index(lines, LineEntry, i);
+        if (entry.bci < method->code_size)
+            starts[entry.bci] = entry.line;
+    }
+    return starts;
+}
+
+static void instructions_list(Listing *listing, const Method *method, const GArray *lines) {
+    Vm *vm = listing->call->vm;
+    Result *result = listing->call->result;
+    g_autofree uint8_t *code = method_bytecode(vm, method);
+    if (!code)
+        return;
+    g_autofree int32_t *starts = line_starts(method, lines);
+    Cell holder = cell_text(result, method->holder->name);
+    Cell name = cell_text(result, method->name);
+    Cell descriptor = cell_text(result, method->descriptor);
+    int line = -1;
+    Instruction instruction;
+    for (uint32_t bci = 0; instruction_decode(code, method->code_size, bci, &instruction); bci += instruction.length) {
+        bool uses_pool = instruction_uses_pool(&instruction);
+        line = starts[bci] >= 0 ? starts[bci] : line;
+        instruction_name_append(&instruction, g_string_truncate(listing->opcode, 0));
+        instruction_operands_append(&instruction, g_string_truncate(listing->operands, 0));
+        g_string_truncate(listing->comment, 0);
+        if (uses_pool)
+            instruction_comment_append(vm, &method->pool, listing->own, &instruction, listing->comment);
+        result_add(result, holder, cell_address(method->holder->address), name, descriptor,
+                   cell_address(method->address), cell_if_known(line), cell_integer(bci),
+                   instruction.wide ? cell_string(result, listing->opcode)
+                                    : cell_static(opcodes[instruction.opcode].name),
+                   listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
+                   uses_pool ? cell_integer(instruction.index) : NO_CELL,
+                   uses_pool ? cell_string(result, listing->comment) : NO_CELL);
+        if (listing->prose)
+            instruction_print(listing, &instruction, starts[bci]);
+    }
+}
+
+static json_t *handlers_list(Listing *listing, const Method *method) {
+    Vm *vm = listing->call->vm;
+    g_autoptr(GArray) handlers = method_handlers(vm, method);
+    json_t *list = json_array();
+    if (handlers->len > 0)
+        result_heading(listing->call->result, "  Exception table:  from    to  target  type");
+    for (guint i = 0; i < handlers->len; i++) {
+        ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
+        const char *type = entry.class_index ? pool_class_name(vm, &method->pool, entry.class_index) : NULL;
+        result_heading(listing->call->result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler, type ?: "any");
+        json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s?}", "from", entry.start, "to", entry.end, "target",
+                                              entry.handler, "type", type));
+    }
+    return list;
+}
+
+static json_t *locals_list(Listing *listing, const Method *method) {
+    Vm *vm = listing->call->vm;
+    g_autoptr(GArray) locals = method_locals(vm, method);
+    json_t *list = json_array();
+    if (locals->len > 0)
+        result_heading(listing->call->result, "  Local variables: start length   slot  name and descriptor");
+    for (guint i = 0; i < locals->len; i++) {
+        LocalVariable local = g_array_index(locals, LocalVariable, i);
+        const char *name = pool_utf8(vm, &method->pool, local.name_index);
+        const char *descriptor = pool_utf8(vm, &method->pool, local.descriptor_index);
+        result_heading(listing->call->result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot, name,
+                       descriptor);
+        json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s, s:s}", "start", local.start, "length", local.length,
+                                              "slot", local.slot, "name", name, "descriptor", descriptor));
+    }
+    return list;
+}
+
+static json_t *lines_list(const GArray *lines) {
+    json_t *list = json_array();
+    for (guint i = 0; i < lines->len; i++) {
+        LineEntry entry = g_array_index(lines, LineEntry, i);
+        json_array_append_new(list, json_pack("{s:i, s:i}", "bci", entry.bci, "line", entry.line));
+    }
+    return list;
+}
+
+static void method_list(Listing *listing, const Method *method) {
+    Vm *vm = listing->call->vm;
+    Result *result = listing->call->result;
+    if (json_array_size(listing->methods) > 0)
+        prose_add(result, listing->line);
+    method_declaration_append(vm, method, listing->line);
+    prose_add(result, listing->line);
+    result_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
+                   method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
+    if (method->code_size)
+        result_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
+                       method->code_size);
+    g_autoptr(GArray) lines = method_lines(vm, method);
+    instructions_list(listing, method, lines);
+    json_t *handlers = handlers_list(listing, method);
+    json_t *locals = locals_list(listing, method);
+    json_array_append_new(listing->methods,
+                          json_pack("{s:s, s:s, s:s, s:o, s:i, s:b, s:i, s:i, s:i, s:o, s:o, s:o}", "class",
+                                    method->holder->name, "method", method->name, "descriptor", method->descriptor,
+                                    "method_address", cell_to_json(cell_address(method->address)), "access",
+                                    method->access, "overpass", method_is_overpass(method), "max_stack",
+                                    method->max_stack, "max_locals", method->max_locals, "code_size", method->code_size,
+                                    "lines", listing->prose ? json_null() : lines_list(lines), "handlers", handlers,
+                                    "locals", locals));
+}
+
+static void class_list(Call *call, const Klass *klass, void *data) {
+    Vm *vm = call->vm;
+    Listing *listing = data;
+    listing->own = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
+    Method only;
+    if (listing->only) {
+        if (method_read(vm, listing->only, &only))
+            method_list(listing, &only);
+        return;
+    }
+    g_autoptr(GArray) methods = klass_methods(vm, klass);
+    for (guint i = 0; i < methods->len; i++) {
+        const Method *method = &g_array_index(methods, Method, i);
+        if (!listing->name_glob || (g_pattern_match_simple(listing->name_glob, method->name) &&
+                                    g_str_has_prefix(method->descriptor, listing->descriptor_prefix)))
+            method_list(listing, method);
+    }
+}
+
+// CLASS may be the address of a Method, or end in ".METHOD". Sets `*method` to what is left of the argument.
+static GPtrArray *classes_choose(Vm *vm, const char *typed, const char **method, Address *only, GError **error) {
+    Method found;
+    if (g_str_has_prefix(typed, "0x") && g_ascii_string_to_unsigned(typed + 2, 16, 0, UINT64_MAX, only, NULL) &&
+        !klass_probe(vm, *only)) {
+        if (!method_probe(vm, *only, &found)) {
+            g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is neither a Klass nor a Method at %s", typed);
+            return NULL;
+        }
+        GPtrArray *holder = g_ptr_array_new();
+        g_ptr_array_add(holder, (void *)found.holder);
+        return holder;
+    }
+    *only = 0;
+    g_autoptr(GError) failure = NULL;
+    GPtrArray *klasses = instance_classes_match(vm, typed, &failure);
+    const char *dot = g_strrstr_len(typed, (gssize)strcspn(typed, "("), ".");
+    if (!klasses && dot && !*method) {
+        g_autofree char *class_part = g_strndup(typed, dot - typed);
+        klasses = instance_classes_match(vm, class_part, NULL);
+        *method = dot + 1;
+    }
+    if (!klasses)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return klasses;
+}
+
+static bool method_explain_unknown(Vm *vm, const Klass *klass, const char *name, const char *typed, GError **error) {
+    g_autoptr(GArray) methods = klass_methods(vm, klass);
+    Suggestion suggestion = {.typed = name};
+    for (guint i = 0; i < methods->len; i++)
+        suggestion_consider(&suggestion, g_array_index(methods, Method, i).name,
+                            g_array_index(methods, Method, i).name);
+    g_autofree char *hint = suggestion_hint(&suggestion);
+    return fail(error, ERROR_FAILED, "%s declares no method '%s'%s", klass->name, typed, hint);
+}
+
+static bool code_run(Call *call, GError **error) {
+    const char *method = request_argument(call->request, 1);
+    g_auto(Listing) listing = {call,
+                               prose_is_shown(call),
+                               .methods = json_array(),
+                               .line = g_string_new(NULL),
+                               .opcode = g_string_new(NULL),
+                               .operands = g_string_new(NULL),
+                               .comment = g_string_new(NULL)};
+    json_object_set_new(call->result->facts, "methods", listing.methods);
+    g_autoptr(GPtrArray) klasses =
+        classes_choose(call->vm, request_argument(call->request, 0), &method, &listing.only, error);
+    if (!klasses)
+        return false;
+    g_autofree char *name = method ? g_strndup(method, strcspn(method, "(")) : NULL;
+    listing.name_glob = name;
+    listing.descriptor_prefix = method ? method + strlen(name) : "";
+    if (!classes_read(call, klasses, class_list, &listing, error))
+        return false;
+    // People who limit or sort the instructions want the table.
+    call->result->prose_only = !request_has(call->request, "limit") && !request_has(call->request, "sort");
+    if (!call->result->prose_only)
+        g_ptr_array_set_size(call->result->heading, 0);
+    if (json_array_size(listing.methods) > 0)
+        return true;
+    if (!method)
+        result_heading(call->result, "There are no methods.");
+    else if (klasses->len == 1)
+        return method_explain_unknown(call->vm, klasses->pdata[0], name, method, error);
+    return !method || fail(error, ERROR_FAILED, "none of the %u classes declares a method '%s'", klasses->len, method);
+}
+
+const Command code_command = {
+    .name = "code",
+    .aliases = (const char *const[]){"jdis", NULL},
+    .arguments = "CLASS [METHOD]",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .summary = "Disassemble a class's methods, as javap -c -l would",
+    .example = "code 4711 java.util.HashMap putVal",
+    .columns = columns,
+    .run = code_run,
+    .estimate = classes_estimate,
+};

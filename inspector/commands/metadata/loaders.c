@@ -1,0 +1,150 @@
+#include "commands/metadata/selection.h"
+#include "vm/loader.h"
+#include "vm/metadata/hidden.h"
+#include "vm/metadata/proof.h"
+#include "vm/value.h"
+
+static const Column columns[] = {{.key = "classes"},
+                                 {.key = "arrays"},
+                                 {"bytes", COLUMN_BYTES},
+                                 {.key = "address"},
+                                 {"parent", COLUMN_DATA_ONLY},
+                                 {"depth", COLUMN_DATA_ONLY | COLUMN_ASCENDING},
+                                 {"class", COLUMN_DATA_ONLY},
+                                 {"name", COLUMN_DATA_ONLY},
+                                 {"loader", COLUMN_DATA_ONLY},
+                                 {"tree", COLUMN_TEXT_ONLY},
+                                 {0}};
+
+typedef struct Node Node;
+struct Node {
+    Oop object; // zeros for the bootstrap loader
+    Node *parent;
+    GPtrArray *children;
+    unsigned depth;
+    int64_t classes, arrays;
+    int64_t bytes; // -1 if unknown
+};
+
+static Node *node_new(GHashTable *nodes, const Oop *object) {
+    Node *node = g_new(Node, 1);
+    *node = (Node){*object, .children = g_ptr_array_new()};
+    g_hash_table_insert(nodes, GSIZE_TO_POINTER(object->address), node);
+    return node;
+}
+
+static void node_free(void *node) {
+    g_ptr_array_unref(((Node *)node)->children);
+    g_free(node);
+}
+
+// The loader as a java.lang.ClassLoader, since a subclass may have fields of the same names.
+static Oop loader_upcast(Vm *vm, Oop loader) {
+    const Klass *super;
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && (super = klass_super(vm, loader.klass)) && super->super; depth++)
+        loader.klass = super;
+    return loader;
+}
+
+// Makes the loader's node, and those of its ancestors, which need not have loaded anything.
+static Node *node_find(Vm *vm, GHashTable *nodes, Oop loader) {
+    Node *found = NULL;
+    for (Node *child = NULL;;) {
+        Node *known = g_hash_table_lookup(nodes, GSIZE_TO_POINTER(loader.address));
+        Node *node = known ?: node_new(nodes, &loader);
+        found = found ?: node;
+        if (child) {
+            child->parent = node;
+            g_ptr_array_add(node->children, child);
+        }
+        if (known)
+            return found;
+        child = node;
+        Oop as_loader = loader_upcast(vm, loader);
+        if (!oop_follow(vm, &as_loader, "parent", &loader))
+            loader = (Oop){0};
+    }
+}
+
+// Maps each ClassLoaderData to its loader's node.
+static GHashTable *tree_build(Vm *vm, GHashTable *nodes) {
+    GHashTable *by_data = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(by_data, NULL, node_new(nodes, &(Oop){0}));
+    g_autoptr(GArray) list = loader_data_list(vm);
+    for (guint i = list->len; i-- > 0;) {
+        Address data = g_array_index(list, Address, i);
+        Oop loader;
+        Node *node = node_find(vm, nodes, loader_object(vm, data, &loader) ? loader : (Oop){0});
+        int64_t bytes = loader_data_metaspace_bytes(vm, data);
+        node->bytes = bytes < 0 || node->bytes < 0 ? -1 : node->bytes + bytes;
+        g_hash_table_insert(by_data, GSIZE_TO_POINTER(data), node);
+    }
+    return by_data;
+}
+
+static void node_add(Vm *vm, Result *result, const Node *node) {
+    enum { DEEPEST_INDENT = 32 };
+    const Oop *object = node->parent ? &node->object : NULL;
+    g_autofree char *loader = loader_object_name(vm, object);
+    Oop as_loader = object ? loader_upcast(vm, *object) : (Oop){0};
+    g_autofree char *name = object ? string_field(vm, &as_loader, "name") : NULL;
+    bool has_other_name = name && !g_str_equal(name, loader);
+    result_add(result, cell_integer(node->classes), cell_integer(node->arrays), cell_if_known(node->bytes),
+               cell_address(node->object.address), cell_address(object ? node->parent->object.address : 0),
+               cell_integer(node->depth), cell_text(result, object ? object->klass->name : NULL),
+               cell_text(result, name), cell_text(result, loader),
+               cell_printf(result, "%*s%s%s%s%s", 2 * (int)MIN(node->depth, DEEPEST_INDENT), "", loader,
+                           has_other_name ? " \"" : "", has_other_name ? name : "", has_other_name ? "\"" : ""));
+}
+
+// The stack takes the last first, so the loaders with most classes come out first.
+static int compare_children(const void *a, const void *b) {
+    const Node *first = *(const Node *const *)a;
+    const Node *second = *(const Node *const *)b;
+    return compare_u64(first->classes, second->classes) ?: compare_u64(second->object.address, first->object.address);
+}
+
+static void tree_list(Vm *vm, Result *result, Node *root) {
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_ptr_array_add(pending, root);
+    int64_t classes = 0;
+    while (pending->len > 0) {
+        Node *node = g_ptr_array_steal_index(pending, pending->len - 1);
+        node->depth = node->parent ? node->parent->depth + 1 : 0;
+        node_add(vm, result, node);
+        classes += node->classes;
+        g_ptr_array_sort(node->children, compare_children);
+        g_ptr_array_extend(pending, node->children, NULL, NULL);
+    }
+    result_footing(result,
+                   "%zu loaders with %" PRId64 " classes. BYTES is metaspace in use, without what a CDS archive holds.",
+                   result->row_count, classes);
+}
+
+static bool loaders_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
+    g_autoptr(GHashTable) by_data = tree_build(vm, nodes);
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        Node *node = g_hash_table_lookup(by_data, GSIZE_TO_POINTER(klass->loader_data));
+        if (!node)
+            return fail(error, ERROR_TORN, "%s has a loader that the VM does not list", klass->name);
+        ++*(klass->kind == KLASS_ARRAY ? &node->arrays : &node->classes);
+    }
+    tree_list(vm, call->result, g_hash_table_lookup(nodes, NULL));
+    klasses_check_loaded(vm, klasses);
+    return call->result->row_count == g_hash_table_size(nodes) ||
+           fail(error, ERROR_TORN, "a class loader is its own ancestor");
+}
+
+const Command loaders_command = {
+    .name = "loaders",
+    .summary = "Show the tree of class loaders, and what each holds",
+    .example = "loaders 4711 --sort bytes",
+    .columns = columns,
+    .terminal_rows = 50,
+    .run = loaders_run,
+    .estimate = classes_estimate,
+};

@@ -1,0 +1,123 @@
+#include "commands/metadata/selection.h"
+#include "commands/metadata/spelling.h"
+#include "vm/metadata/pool_table.h"
+
+// The first column is shown only where there are several classes.
+#define POOL_COLUMNS(class_flags)                                                                          \
+    {                                                                                                      \
+        {"class", class_flags}, {"holder", COLUMN_DATA_ONLY}, {"index", COLUMN_ASCENDING}, {.key = "tag"}, \
+            {.key = "operands"}, {"resolved", COLUMN_DATA_ONLY}, {"failed", COLUMN_DATA_ONLY},             \
+            {"klass", COLUMN_DATA_ONLY}, {"address", COLUMN_DATA_ONLY}, {"resolution", COLUMN_TEXT_ONLY},  \
+            {.key = "value"}, {                                                                            \
+            0                                                                                              \
+        }                                                                                                  \
+    }
+
+static const Column columns[] = POOL_COLUMNS(COLUMN_DATA_ONLY);
+static const Column columns_of_several[] = POOL_COLUMNS(0);
+
+typedef struct {
+    bool several;
+    size_t resolvable, resolved;
+    json_t *bootstrap_methods;
+} Listing;
+
+static Cell resolution_cell(Result *result, const PoolEntry *entry, const Resolution *resolution) {
+    if (entry->klass)
+        return cell_printf(result, "Klass " ADDRESS_FORMAT, entry->klass);
+    if (resolution->object)
+        return cell_printf(result, "%s " ADDRESS_FORMAT, entry->tag == TAG_STRING ? "String" : "object",
+                           resolution->object);
+    return cell_static(!pool_tag_resolves(entry->tag) ? NULL
+                       : entry->failed                ? "failed"
+                       : resolution->resolved         ? "resolved"
+                                                      : "-");
+}
+
+static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *pool, Listing *listing) {
+    Result *result = call->result;
+    g_autoptr(GPtrArray) methods = pool_bootstrap_methods(call->vm, pool);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (methods->len > 0)
+        result_footing(result, "Bootstrap methods of %s:", klass->name);
+    for (guint i = 0; i < methods->len; i++) {
+        const GArray *words = methods->pdata[i];
+        uint16_t handle = g_array_index(words, uint16_t, 0);
+        json_t *arguments = json_array();
+        pool_value_append(call->vm, pool, handle, g_string_truncate(text, 0));
+        result_footing(result, "  %u: #%u %s", i, handle, text->str);
+        for (guint k = 2; k < words->len; k++) {
+            uint16_t argument = g_array_index(words, uint16_t, k);
+            pool_value_append(call->vm, pool, argument, g_string_truncate(text, 0));
+            result_footing(result, "       #%u %s", argument, nuls_escape(text));
+            json_array_append_new(arguments, json_integer(argument));
+        }
+        json_array_append_new(listing->bootstrap_methods,
+                              json_pack("{s:s, s:i, s:i, s:o}", "class", klass->name, "index", i, "method", handle,
+                                        "arguments", arguments));
+    }
+}
+
+static void pool_list(Call *call, const Klass *klass, void *data) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    Listing *listing = data;
+    Pool pool = klass_pool(vm, klass);
+    g_autoptr(GArray) entries = pool_entries(vm, &pool);
+    g_autoptr(GArray) resolutions = pool_resolutions(vm, &pool, entries);
+    g_autoptr(GString) operands = g_string_new(NULL);
+    g_autoptr(GString) value = g_string_new(NULL);
+    Cell name = cell_text(result, klass->name);
+    for (guint i = 1; i < entries->len; i++) {
+        const PoolEntry *entry = &g_array_index(entries, PoolEntry, i);
+        const Resolution *resolution = &g_array_index(resolutions, Resolution, i);
+        if (entry->tag == TAG_NONE)
+            continue;
+        bool resolves = pool_tag_resolves(entry->tag);
+        listing->resolvable += resolves;
+        listing->resolved += resolves && resolution->resolved;
+        pool_operands_append(entry, g_string_truncate(operands, 0));
+        pool_value_append(vm, &pool, i, g_string_truncate(value, 0));
+        result_add(result, name, cell_address(klass->address), cell_integer(i), cell_static(pool_tag_name(entry->tag)),
+                   operands->len ? cell_string(result, operands) : NO_CELL,
+                   resolves ? cell_boolean(resolution->resolved) : NO_CELL,
+                   resolves ? cell_boolean(entry->failed) : NO_CELL, cell_address(entry->klass),
+                   cell_address(resolution->object), resolution_cell(result, entry, resolution),
+                   cell_string(result, value));
+    }
+    bootstrap_methods_list(call, klass, &pool, listing);
+    if (listing->several)
+        return;
+    result_fact(result, "class", name);
+    result_fact(result, "klass", cell_address(klass->address));
+    result_fact(result, "pool", cell_address(pool.address));
+    result_heading(result, "Constant pool of %s, at " ADDRESS_FORMAT, klass->name, pool.address);
+}
+
+static bool pool_run(Call *call, GError **error) {
+    Result *result = call->result;
+    g_autoptr(GPtrArray) klasses = instance_classes_match(call->vm, request_argument(call->request, 0), error);
+    if (!klasses)
+        return false;
+    Listing listing = {klasses->len > 1, .bootstrap_methods = json_array()};
+    json_object_set_new(result->facts, "bootstrap_methods", listing.bootstrap_methods);
+    if (listing.several)
+        result_set_columns(result, columns_of_several);
+    if (!classes_read(call, klasses, pool_list, &listing, error))
+        return false;
+    result_heading(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
+                   listing.resolved, listing.resolvable);
+    return true;
+}
+
+const Command pool_command = {
+    .name = "pool",
+    .arguments = "CLASS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "List a class's constant pool, and what is resolved",
+    .example = "pool 4711 java.util.HashMap",
+    .columns = columns,
+    .run = pool_run,
+    .estimate = classes_estimate,
+};

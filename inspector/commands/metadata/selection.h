@@ -1,0 +1,26 @@
+// What the commands that read whole classes have in common.
+#pragma once
+
+#include "commands/request.h"
+
+// Orders pointers to Klasses by name, then by address.
+int klasses_compare(const void *a, const void *b);
+
+// The classes that a CLASS argument names, in that order and without arrays; at least one.
+GPtrArray *instance_classes_match(Vm *vm, const char *typed, GError **error);
+
+// Calls `read` for each class, and leaves a fault unless they all stayed as they were meanwhile.
+bool classes_read(Call *call, GPtrArray *klasses, void (*read)(Call *call, const Klass *klass, void *data), void *data,
+                  GError **error);
+
+// Fits Command.estimate, where the first argument is CLASS.
+void classes_estimate(Call *call, Cost *cost);
+
+// False where the format has no place for prose, which is then not worth making.
+bool prose_is_shown(const Call *call);
+
+// Makes the text a C string, with NULs spelled as the renderer spells other controls, and returns that.
+const char *nuls_escape(GString *text);
+
+// Adds a line, which may hold NULs, to the heading, and empties it.
+void prose_add(Result *result, GString *line);
