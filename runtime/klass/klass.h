@@ -77,7 +77,8 @@ struct instance_klass {
     struct method_array *methods;
     struct klass_array *local_interfaces, *transitive_interfaces;
     struct itable_entry *itable;
-    struct thread *init_thread; /* this and init_state are the interpreter's to advance, from KLASS_LINKED */
+    struct u1_array *class_file; /* the bytes that it was defined from, if the interpreter keeps them */
+    struct thread *init_thread;  /* this and init_state are the interpreter's to advance, from KLASS_LINKED */
     uint8_t init_state, reference_type;
     uint16_t java_field_count, static_oop_count;
     int32_t itable_words, oop_map_words, static_words, nonstatic_field_size;

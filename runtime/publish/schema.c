@@ -77,6 +77,7 @@ static const struct field_row fields[] = {
     {"InstanceKlass", "_nonstatic_field_size", "int", AT(instance_klass, nonstatic_field_size)},
     {"InstanceKlass", "_static_field_size", "int", AT(instance_klass, static_words)},
     {"InstanceKlass", "_static_oop_field_count", "u2", AT(instance_klass, static_oop_count)},
+    {"InstanceKlass", "_oopvm_class_file", "Array<u1>*", AT(instance_klass, class_file)},
     {"ArrayKlass", "_dimension", "int", AT(array_klass, dimension)},
     {"ArrayKlass", "_higher_dimension", "Klass*", AT(klass, array_klass)},
     {"ArrayKlass", "_lower_dimension", "Klass*", AT(array_klass, lower_dimension)},
