@@ -155,7 +155,14 @@ def test_jar_runs_the_main_class_of_its_manifest(compiled, tmp_path):
     [("MissingClass", "NoClassDefFoundError", "java/util/BitSet"), ("MissingMethod", "NoSuchMethodError", "chars(")],
 )
 def test_what_the_core_classes_lack_is_named_when_it_is_reached(compiled, name, error, missing):
-    outcome = compiled("unsupported", None).on_oopvm(name)
+    outcome = compiled("failing", None).on_oopvm(name)
     assert (outcome.status, outcome.stdout) == (1, ["before", ""])
     assert outcome.stderr[0].startswith(f'Exception in thread "main" java.lang.{error}: ')
     assert missing in outcome.stderr[0]
+
+
+@pytest.mark.parametrize("thread", ["main", "filler"])
+def test_running_out_of_memory_is_reported_while_the_heap_stays_full(compiled, thread):
+    outcome = run([OOPVM, "-Xmx4m", "-cp", compiled("failing", None).classes, "FullHeap", thread])
+    assert outcome.stderr[0] == f'Exception in thread "{thread}" java.lang.OutOfMemoryError: Java heap space'
+    assert outcome.status == (1 if thread == "main" else 0)

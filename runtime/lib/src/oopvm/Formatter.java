@@ -1,5 +1,6 @@
 package oopvm;
 
+import java.io.PrintStream;
 import java.util.FormatFlagsConversionMismatchException;
 import java.util.IllegalFormatConversionException;
 import java.util.IllegalFormatPrecisionException;
@@ -43,6 +44,17 @@ public final class Formatter {
 
     public static String format(String format, Object[] arguments) {
         return new Formatter(format, arguments).run();
+    }
+
+    /** If an argument is missing or of the wrong type, prints the text before it and then throws. */
+    public static void print(PrintStream stream, String format, Object[] arguments) {
+        Formatter formatter = new Formatter(format, arguments);
+        try {
+            stream.print(formatter.run());
+        } catch (IllegalFormatConversionException | MissingFormatArgumentException e) {
+            stream.print(formatter.out);
+            throw e;
+        }
     }
 
     private String run() {
@@ -126,11 +138,13 @@ public final class Formatter {
         }
         if (precision >= 0 && "dxoc".indexOf(conversion) >= 0)
             throw new IllegalFormatPrecisionException(precision);
+        if ("sbhc".indexOf(conversion) >= 0)
+            reject(~(LEFT | PREVIOUS));
         Object argument = argument(index);
         if (conversion == 'b')
             text(String.valueOf(argument != null && !Boolean.FALSE.equals(argument)));
         else if (argument == null)
-            truncate("null");
+            text(null);
         else if (conversion == 's')
             text(argument.toString());
         else if (conversion == 'h')
@@ -144,11 +158,8 @@ public final class Formatter {
     }
 
     private void text(String text) {
-        reject(~(LEFT | PREVIOUS));
-        truncate(text == null ? "null" : text);
-    }
-
-    private void truncate(String text) {
+        if (text == null)
+            text = "null";
         justify(precision >= 0 && precision < text.length() ? text.substring(0, precision) : text);
     }
 

@@ -12,7 +12,7 @@ final class RegexParser {
     private boolean ignoreCase;
     private boolean dotAll;
     private boolean multiline;
-    /** The product of the largest counts of the quantifiers so far, which bounds how far a look-behind reaches. */
+    /** The product of the largest counts of the quantifiers in a look-behind, which bounds how far it reaches. */
     private long stretch = 1;
     /** Includes group 0, the whole match. */
     int groupCount = 1;
@@ -169,8 +169,13 @@ final class RegexParser {
             return Regex.lookAhead(groupBody(), false);
         if (takes("?<=") || takes("?<!")) {
             boolean wanted = source.charAt(position - 1) == '=';
+            int start = position;
+            long outerStretch = stretch;
+            stretch = 1;
             Regex.Term body = groupBody();
-            return Regex.lookBehind(body, wanted, (int) Math.min(stretch * source.length(), Integer.MAX_VALUE));
+            int reach = (int) Math.min(stretch * 2 * (position - start), Integer.MAX_VALUE);
+            stretch = outerStretch;
+            return Regex.lookBehind(body, wanted, reach);
         }
         if (!takes("?")) {
             int number = groupCount++;

@@ -4,6 +4,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.Objects;
+import oopvm.Formatter;
 import oopvm.VM;
 
 /** Prints UTF-8, unbuffered, to a file descriptor or to another stream. */
@@ -171,7 +172,8 @@ public class PrintStream extends OutputStream implements Appendable {
     }
 
     public PrintStream format(String format, Object... arguments) {
-        return append(String.format(format, arguments));
+        Formatter.print(this, format, arguments);
+        return this;
     }
 
     public PrintStream format(Locale locale, String format, Object... arguments) {

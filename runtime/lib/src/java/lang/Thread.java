@@ -19,6 +19,10 @@ public class Thread implements Runnable {
 
     /** Guards the counters, and is notified when a thread ends. */
     private static final Object REGISTRY = new Object();
+    // What it takes to report that the heap is full, made ready while there is room.
+    private static final Class<?> PRINTER = VM.class;
+    private static final String[] FULL_HEAP_REPORT = {"Exception in thread \"", "\" ", "java.lang.OutOfMemoryError: "};
+
     private static long lastId;
     private static int unnamedCount;
     private static int userThreadCount;
@@ -115,21 +119,35 @@ public class Thread implements Runnable {
         UncaughtExceptionHandler handler =
                 uncaughtExceptionHandler != null ? uncaughtExceptionHandler : defaultUncaughtExceptionHandler;
         try {
-            if (handler != null) {
+            if (handler == null)
+                report(thrown);
+            else
                 handler.uncaughtException(this, thrown);
-            } else {
-                synchronized (System.err) {
-                    System.err.print("Exception in thread \"" + name + "\" ");
-                    thrown.printStackTrace();
-                }
-            }
         } catch (Throwable second) {
-            // In pieces, because the heap may have no room for a message.
-            VM.print(2, "\nException: ", false);
-            VM.print(2, second.getClass().getName(), false);
-            VM.print(2, " thrown from the UncaughtExceptionHandler in thread \"", false);
-            VM.print(2, name, false);
-            VM.print(2, "\"", true);
+            VM.print(2,
+                    "\nException: " + second.getClass().getName()
+                            + " thrown from the UncaughtExceptionHandler in thread \"" + name + "\"",
+                    true);
+        }
+    }
+
+    private void report(Throwable thrown) {
+        boolean begun = false;
+        try {
+            synchronized (System.err) {
+                System.err.print(FULL_HEAP_REPORT[0] + name + FULL_HEAP_REPORT[1]);
+                begun = true;
+                thrown.printStackTrace();
+            }
+        } catch (OutOfMemoryError noRoom) {
+            // In pieces, so as to allocate nothing.
+            if (!begun) {
+                VM.print(2, FULL_HEAP_REPORT[0], false);
+                VM.print(2, name, false);
+                VM.print(2, FULL_HEAP_REPORT[1], false);
+            }
+            VM.print(2, FULL_HEAP_REPORT[2], false);
+            VM.print(2, noRoom.getMessage(), true);
         }
     }
 
@@ -139,12 +157,12 @@ public class Thread implements Runnable {
     }
 
     private void end() {
+        count(-1);
         synchronized (this) {
             target = null;
             threadStatus = TERMINATED;
             notifyAll();
         }
-        count(-1);
     }
 
     private void count(int change) {

@@ -24,10 +24,6 @@ public abstract class AbstractList<E> extends AbstractCollection<E> implements L
         return true;
     }
 
-    public boolean addAll(Collection<? extends E> elements) {
-        return addAll(size(), elements);
-    }
-
     public boolean addAll(int index, Collection<? extends E> elements) {
         ListIterator<E> it = listIterator(index);
         Object[] added = elements.toArray();
@@ -232,6 +228,10 @@ public abstract class AbstractList<E> extends AbstractCollection<E> implements L
             E removed = parent.remove(offset + Objects.checkIndex(index, size()));
             resized(-1);
             return removed;
+        }
+
+        public boolean addAll(Collection<? extends E> elements) {
+            return addAll(size(), elements);
         }
 
         protected void removeRange(int from, int to) {

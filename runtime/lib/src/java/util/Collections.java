@@ -138,7 +138,9 @@ public final class Collections {
     }
 
     public static <T> boolean addAll(Collection<? super T> target, T... elements) {
-        return target.addAll(Arrays.asList(elements));
+        boolean changed = false;
+        for (T element : elements) changed |= target.add(element);
+        return changed;
     }
 
     public static <T> Comparator<T> reverseOrder() {

@@ -109,6 +109,14 @@ public class LinkedList<E> extends AbstractList<E> implements Deque<E>, Cloneabl
         linkBefore(index == size ? null : node(index), element);
     }
 
+    public boolean addAll(Collection<? extends E> elements) {
+        return addAll(size, elements);
+    }
+
+    public boolean offer(E element) {
+        return add(element);
+    }
+
     public void addFirst(E element) {
         linkBefore(first, element);
     }

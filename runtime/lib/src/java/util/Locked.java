@@ -116,6 +116,7 @@ final class Locked {
         }
     }
 
+    /** Lists and sets, unlike other collections, are equal by content. */
     static class LockedValue<E, C extends Collection<E>> extends LockedCollection<E, C> {
         LockedValue(C base, Object owner) {
             super(base, owner);
