@@ -18,6 +18,7 @@ runtime_core = static_library('oopvm-core', files(
     'heap/handles.c',
     'heap/heap.c',
     'heap/old.c',
+    'heap/pages.c',
     'heap/strings.c',
     'gc/full.c',
     'gc/gc.c',

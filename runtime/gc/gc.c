@@ -99,6 +99,7 @@ static bool collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_g
     heap_measure(collection.event.used_after, collection.event.capacity);
     segment->collections[kind]++;
     segment->collection_ns[kind] += vm_uptime_ns() - collection.start_ns;
+    pages_expect_survivors(expected_promotion + expected_promotion / 4 + space_used(heap->young.from));
     heap->is_gc_active = false;
     segment_advance_sequence();
     gc_finish_phase(&collection, OOPVM_PHASE_END);

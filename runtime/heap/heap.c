@@ -36,7 +36,8 @@ void heap_create(void) {
         .old = {.reserved = {start + young, old / 8}, .space = &heap->spaces[3]},
     };
     for (size_t i = 0; i < HEAP_SPACES; start += sizes[i++])
-        heap->spaces[i] = (struct space){start, start, start, .limit = start + sizes[i], .populated = start};
+        heap->spaces[i] =
+            (struct space){start, start, start, .limit = start + sizes[i], .populated = start, .claimed = start};
     young_grow(vm_flags.new_size);
     space_grow(heap->old.space, vm_flags.initial_heap - vm_flags.new_size);
     card_base = (uint8_t *)(segment->cards - (segment->heap.start >> OOPVM_CARD_SHIFT));
@@ -52,13 +53,6 @@ void heap_grow(void) {
 
 void heap_grow_young_fully(void) {
     young_grow(vm_flags.max_new_size);
-}
-
-void space_populate(struct space *space, char *end) {
-    /* A huge page takes as long to clear as this much does in small ones, and a short program may need no more. */
-    enum { SMALL_PAGES_SIZE = 256 << 10 };
-    end = (char *)align_up((uintptr_t)end, SPACE_ALIGNMENT);
-    space->populated = segment_populate(space->populated, end, end - space->bottom > SMALL_PAGES_SIZE);
 }
 
 enum oopvm_space heap_space_of(const void *address) {

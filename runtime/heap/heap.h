@@ -12,7 +12,8 @@ enum { SPACE_ALIGNMENT = 64 << 10, CARD_SIZE = 1 << OOPVM_CARD_SHIFT, HEAP_SPACE
 struct space {
     char *bottom, *top, *end;
     char *limit;     /* of what is reserved */
-    char *populated; /* pages below are mapped */
+    char *populated; /* pages below need no preparing */
+    char *claimed;   /* pages below are mapped, or some thread is mapping them */
 };
 
 struct region {
@@ -61,6 +62,9 @@ static inline size_t space_used(const struct space *space) {
     return space->top - space->bottom;
 }
 
+/* Has room for that many bytes mapped in the background, in both the to space and the old space. */
+void pages_expect_survivors(size_t bytes);
+void pages_destroy(void);
 void space_populate(struct space *space, char *end);
 
 /* Call it before writing up to `end`. */

@@ -132,7 +132,7 @@ oopvm_address segment_text(const char *text) {
  * has taken the free huge pages back, so one slow page is followed by a run of small ones. */
 static bool try_huge_page(char *page) {
     enum { SLOW_NS = NANOS_PER_MILLI, PAGES_TO_SKIP = 32 };
-    static unsigned skips_left;
+    static _Thread_local unsigned skips_left;
     if (skips_left) {
         skips_left--;
         return false;
@@ -145,16 +145,13 @@ static bool try_huge_page(char *page) {
     return collapsed;
 }
 
-char *segment_populate(char *start, char *end, bool huge) {
-    size_t step = huge ? HUGE_PAGE_SIZE : SMALL_PAGE_SIZE;
-    char *first = (char *)((uintptr_t)start & -step);
-    char *last = (char *)align_up((uintptr_t)end, step);
+void segment_populate(char *start, char *end, bool huge) {
     if (!huge)
-        madvise(first, last - first, ADVICE_POPULATE_WRITE);
-    for (char *page = first; huge && page < last; page += step)
+        madvise(start, end - start, ADVICE_POPULATE_WRITE);
+    for (char *page = (char *)((uintptr_t)start & -(uintptr_t)HUGE_PAGE_SIZE); huge && page < end;
+         page += HUGE_PAGE_SIZE)
         if (!try_huge_page(page))
-            madvise(page, step, ADVICE_POPULATE_WRITE);
-    return last;
+            madvise(page, HUGE_PAGE_SIZE, ADVICE_POPULATE_WRITE);
 }
 
 void event_post(const struct thread *thread, struct oopvm_event event) {

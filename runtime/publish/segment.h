@@ -49,9 +49,8 @@ void segment_destroy(void);
 void segment_advance_sequence(void);
 /* Copies up to 64 KiB of text in. For start-up, when the metaspace cannot be full. */
 oopvm_address segment_text(const char *text);
-/* Has the pages from `start` on mapped in one step rather than by faults. Returns how far: to `end` at least.
- * At a safepoint, or under the allocator's lock. */
-char *segment_populate(char *start, char *end, bool huge);
+/* Maps whole pages in one step rather than by faults. Safe while other threads write to them. */
+void segment_populate(char *start, char *end, bool huge);
 
 /* Writes the VMStructs tables. */
 void schema_publish(void);

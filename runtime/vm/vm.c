@@ -66,6 +66,7 @@ bool vm_create(const char *command_line, const struct vm_hooks *hooks, GError **
 
 void vm_destroy(void) {
     control_stop();
+    pages_destroy();
     follows_destroy();
     monitors_destroy();
     string_table_destroy();
