@@ -309,6 +309,7 @@ struct oopvm_segment {
     uint64_t start_time_ns;     /* CLOCK_REALTIME */
     oopvm_address command_line; /* a C string: the main class or jar and its arguments, or the embedder's name */
     oopvm_address vm_options;   /* a C string */
+    oopvm_address properties;   /* system properties as C strings: name, value and so on, up to an empty name; or 0 */
     char socket_name[64];       /* abstract: sun_path is a zero byte and then these characters, with no terminator */
 
     oopvm_address structs, types, int_constants, long_constants, exports;
