@@ -94,6 +94,7 @@ static bool append_operand(GString *text, const struct java_method *method, unsi
     struct bytecode source;
     if (nesting == MAX_EXPRESSION_DEPTH || !find_producer(method, bci, position, &source))
         return false;
+    position = method->points[source.next_bci].depth - 1; // where its own first operand was
     switch (source.opcode) {
     case OP_ACONST_NULL:
         g_string_append(text, "null");
@@ -108,7 +109,7 @@ static bool append_operand(GString *text, const struct java_method *method, unsi
     case OP_IALOAD:
     case OP_AALOAD:
         if (!append_operand(text, method, source.bci, position, nesting + 1))
-            g_string_append(text, "...");
+            g_string_append(text, "<array>");
         g_string_append_c(text, '[');
         if (!append_operand(text, method, source.bci, position + 1, nesting + 1))
             g_string_append(text, "...");

@@ -1,0 +1,171 @@
+"""The translator against java on seeded random programs, and the switch to and from the debugger's exact code."""
+
+import os
+import random
+import socket
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import OOPVM, jdks
+from harness.process import wait_for
+
+SEED = int(os.environ.get("OOPVM_SEED", 1))
+TYPES = ["int", "long", "float", "double", "byte", "char", "short"]
+EDGES = ["0", "1", "-1", "2", "7", "31", "33", "255", "-40000", "0x7fffffff", "0x80000000", "0x8000000000000000L",
+         "123456789012L", "0.5", "-0.0", "1e30f", "(0.0 / 0)", "(1f / 0)"]
+
+
+class RandomProgram:
+    """Expressions whose side effects change operands that are already on the stack, which deferred loads must not miss."""
+
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+
+    def place(self, kind, depth):
+        return self.chance.choice([f"{kind}0", f"{kind}0", f"{kind}1", f"{kind}Static", f"it.{kind}Field",
+                                   f"{kind}Array[{self.value('int', depth - 2)} & 3]"])
+
+    def value(self, kind, depth):
+        pick = self.chance.choice
+        if depth <= 0:
+            return pick([f"{kind}0", f"{kind}1", f"(({kind}) {pick(EDGES)})"])
+        operators = ["+", "-", "*", "/", "%"] if kind in ("float", "double") else "+ + - * / % & | ^ << >> >>>".split()
+
+        def operand(of=kind):
+            return self.value(of, depth - self.chance.randint(1, 2))
+
+        form = pick([
+            lambda: f"{operand()} {pick(operators)} {operand()}",
+            lambda: f"{operand()} {pick(operators)} {operand()}",
+            lambda: f"{self.place(kind, depth)} {pick(['', *operators])}= {operand()}",
+            lambda: f"{self.place(kind, depth)}{pick(['++', '--'])}",
+            lambda: f"{pick(['++', '--', '-'])}{self.place(kind, depth)}",
+            lambda: operand(pick(TYPES)),
+            lambda: f"{self.test(depth - 1)} ? {operand()} : {operand()}",
+            lambda: f"it.first({operand()}, it = new Generated(it), {operand('long')}, {operand('int')})",
+            lambda: f"switch ({operand('int')}) {{ case 0, 1, 2 -> {operand()}; case {pick([3, 900])} -> {operand()};"
+                    f" default -> {operand()}; }}",
+        ])
+        return f"(({kind}) ({form()}))"
+
+    def test(self, depth):
+        kind = self.chance.choice(TYPES[:4])
+        relation = self.chance.choice(["<", "<=", ">", ">=", "==", "!="])
+        plain = f"{self.value(kind, depth - 1)} {relation} {self.value(kind, depth - 1)}"
+        return self.chance.choice([plain, f"!({plain})", f"({plain} || it != (it = new Generated(it)))"])
+
+    def method(self, number):
+        kind = self.chance.choice(TYPES)
+        return f"""static void method{number}({', '.join(f'{t} {t}0' for t in TYPES)}, Generated it) {{
+            {' '.join(f'{t} {t}1 = ({t}) {self.chance.choice(EDGES)};' for t in TYPES)}
+            for (int round = 0; round < 3; round++) try {{
+                note({self.value(kind, 5)});
+                for (int i = 0; i++ < 3 & {self.test(2)}; int1--) {self.place(kind, 2)} = {self.value(kind, 3)};
+            }} catch (ArithmeticException failure) {{ note(-1); }}
+            {' '.join(f'note({t}0); note({t}1); note({t}Static); note(it.{t}Field);' for t in TYPES)}
+            System.out.println("{number} " + digest);
+        }}"""
+
+    def source(self, methods):
+        members = "".join(f"static {t} {t}Static; {t} {t}Field; static {t}[] {t}Array = {{1, 2, 3, 4}};"
+                          f"{t} first({t} a, Generated b, long c, int d) {{ note(c + d + b.intField); return a; }}\n"
+                          for t in TYPES)
+        calls = "".join(f"method{n}(5, -9L, 1.5f, 2.25, (byte) 3, 'a', (short) -7, new Generated(null));"
+                        for n in range(methods))
+        return f"""public class Generated {{ {members}
+            static long digest;
+            static void note(long value) {{ digest = digest * 1000003 + value; }}
+            static void note(double value) {{ note(Double.doubleToLongBits(value)); }}
+            Generated(Generated previous) {{ intField = previous == null ? 1 : previous.intField + 1; }}
+            {''.join(map(self.method, range(methods)))}
+            static void never() {{}}
+            public static void main(String[] args) {{
+                for (int i = Integer.parseInt(args[0]); i > 0; i--) {{ {calls} }}
+            }}
+        }}"""
+
+
+def output(*command):
+    return subprocess.run([*map(str, command)], capture_output=True, text=True, check=True, timeout=120).stdout.split("\n")
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory, any_jdk):
+    folder = tmp_path_factory.mktemp("generated")
+    (folder / "Generated.java").write_text(RandomProgram(SEED).source(200))
+    output(any_jdk.tool("javac"), "-J-XX:TieredStopAtLevel=1", "-nowarn", folder / "Generated.java")
+    return folder
+
+
+@pytest.mark.parametrize("flags", [[], ["-Xmx8m", "-XX:+StressGC"], ["-XX:-UseCompressedOops"],
+                                   ["-XX:-UseCompressedClassPointers"]], ids=str)
+def test_random_expressions_give_javas_results(generated, any_jdk, flags):
+    program = ["-cp", generated, "Generated", 1]
+    assert output(OOPVM, *flags, *program) == output(any_jdk.tool("java"), *program)
+
+
+@pytest.mark.jdks(17)
+def test_null_pointer_messages_are_javas(jdk):
+    program = ["-cp", jdks.compiled("launcher/Nulls"), "Nulls"]
+    assert output(OOPVM, *program) == output(jdk.tool("java"), *program)
+
+
+class Control:
+    """The control socket of a child, as runtime/include/oopvm_segment.h has it."""
+
+    PAUSE, RESUME, WAIT, GC, BREAK, UNBREAK, STEP = 0, 1, 2, 3, 7, 8, 9
+    SOCKET_NAME = slice(56, 120)
+
+    def __init__(self, pid):
+        self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.socket.settimeout(60)
+        self.socket.connect(b"\0" + wait_for(lambda: self.socket_name(pid)))
+
+    def socket_name(self, pid):
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            try:
+                if os.readlink(link).startswith("/memfd:oopvm"):
+                    with link.open("rb") as segment:
+                        header = segment.read(self.SOCKET_NAME.stop)
+                    return header.startswith(b"OOPVMSEG") and header[self.SOCKET_NAME].rstrip(b"\0")
+            except FileNotFoundError:
+                continue
+        return None
+
+    def ask(self, operation, argument=0, class_name="", method=""):
+        self.socket.send(struct.pack("IIQQ256s128s", operation, 0, argument, 0, class_name.encode(), method.encode()))
+        reply = self.socket.recv(512)
+        if not reply:
+            raise ConnectionResetError
+        status, _, value = struct.unpack_from("IIQ", reply)
+        assert status == 0, reply[40:].rstrip(b"\0")
+        return value
+
+
+def test_a_program_computes_the_same_while_a_debugger_comes_and_goes(generated, any_jdk, tmp_path):
+    program = ["-cp", generated, "Generated", "100"]
+    chance = random.Random(SEED)
+    visits = 0
+    with (tmp_path / "out").open("w") as out, \
+            subprocess.Popen([OOPVM, "--suspend", "-Xmn256k", "-XX:+VerifyAfterGC", *program], stdout=out) as child:
+        try:
+            control = Control(child.pid)
+            control.ask(Control.WAIT)
+            while True:
+                breakpoint_id = control.ask(Control.BREAK, 0, "Generated", "never")
+                for _ in range(chance.randrange(4)):
+                    control.ask(Control.STEP, chance.randint(1, 2))
+                    control.ask(Control.WAIT)
+                control.ask(Control.GC)
+                control.ask(Control.UNBREAK, breakpoint_id)
+                control.ask(Control.RESUME)
+                visits += 1
+                control.ask(Control.PAUSE)
+        except ConnectionError:
+            assert child.wait(60) == 0
+        finally:
+            child.kill()
+    assert visits > 0
+    assert (tmp_path / "out").read_text().split("\n") == output(any_jdk.tool("java"), *program)
