@@ -13,7 +13,7 @@ Target *target_open_pid(pid_t pid, GError **error) {
     return process && segment_mapping(process) ? segment_open(process, error) : process;
 }
 
-Target *target_open(const char *typed, GError **error) {
+Target *target_open(const char *typed, const char *sysroot G_GNUC_UNUSED, GError **error) {
     pid_t pid = 0;
     if (*typed && strspn(typed, "0123456789") == strlen(typed)) {
         uint64_t number = 0;

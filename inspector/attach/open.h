@@ -4,7 +4,7 @@
 #include "vm/vm.h"
 
 // TARGET is a pid, or a part of the main class or jar of one process.
-Target *target_open(const char *typed, GError **error);
+Target *target_open(const char *typed, const char *sysroot, GError **error);
 
 Target *target_open_pid(pid_t pid, GError **error);
 

@@ -41,10 +41,11 @@ typedef struct {
 } Cost;
 
 typedef enum {
-    NEEDS_INSTANT, // the function is one attempt at a consistent read (see vm/instant.h)
-    NEEDS_STOP,    // the same, with the target's threads stopped
-    NEEDS_COPY,    // the function runs once, on a VM that never changes (see call_read_copy)
-    NEEDS_TARGET,  // the function attaches and reads by itself, with call_read
+    NEEDS_INSTANT,    // the function is one attempt at a consistent read (see vm/instant.h)
+    NEEDS_STOP,       // the same, with the target's threads stopped
+    NEEDS_BRIEF_STOP, // as NEEDS_INSTANT, and the function stops the target for a part of its read
+    NEEDS_COPY,       // the function runs once, on a VM that never changes (see call_read_copy)
+    NEEDS_TARGET,     // the function attaches and reads by itself, with call_read
     NEEDS_NOTHING,
 } Needs;
 
@@ -62,7 +63,9 @@ typedef struct {
     unsigned terminal_rows; // how many rows a person gets unasked; 0 for all
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
-    bool shares_copy; // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
+    bool shares_copy;   // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
+    bool wraps_command; // its arguments, with the options that it does not know, are another command
+    bool writes_file;   // its first argument is a file to write, where "-" takes standard output from the result
     CommandFunction *run;
     void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does, and leaves out the copy
 } Command;

@@ -5,14 +5,22 @@
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
-Inspector *inspector_open(const char *target, GError **error) {
-    Target *opened = target_open(target, error);
+static Inspector *inspector_new(const char *target, const char *sysroot, GError **error) {
+    Target *opened = target_open(target, sysroot, error);
     if (!opened)
         return NULL;
     Inspector *inspector = g_new0(Inspector, 1);
     inspector->typed = g_strdup(target);
     inspector->target = opened;
     return inspector;
+}
+
+Inspector *inspector_open(const char *target, GError **error) {
+    return inspector_new(target, NULL, error);
+}
+
+Inspector *inspector_open_for(const Request *request, GError **error) {
+    return inspector_new(request->target, request_text(request, "sysroot"), error);
 }
 
 static void copy_forget(Inspector *inspector) {
@@ -138,13 +146,14 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
                                      {0}};
     Result *result = call->result;
     Cost cost = cost_estimate(call);
-    bool copies = request_needs(call->request) == NEEDS_COPY;
+    Needs needs = request_needs(call->request);
+    bool copies = needs == NEEDS_COPY;
     bool live = call->vm->target->running && !(copies && call->inspector->copy);
     if (live && copies)
         copy_cost_add(call, &cost);
     call->vm->instant.holds_oops = false; // an estimate need not be of one instant
     double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
-    bool always_stops = copies || request_needs(call->request) == NEEDS_STOP;
+    bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;
     bool may_stop = stopped_ms <= max_pause_of(call->request);
     result_set_columns(result, columns);
     result_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
@@ -174,17 +183,17 @@ static bool rows_arrange(Result *result, const Request *request, GError **error)
 
 static bool call_run(Call *call, GError **error) {
     const Command *command = call->request->command;
-    if (call->inspector && request_has(call->request, "dry-run"))
+    if (call->inspector && request_has(call->request, "dry-run") && !command->wraps_command)
         return call_read(call, READ_RUNNING, dry_run_attempt, error);
     result_restart(call);
     Needs needs = request_needs(call->request);
     if (needs == NEEDS_COPY && !command->shares_copy)
         inspector_refresh(call->inspector);
-    bool done = needs == NEEDS_INSTANT ? call_read(call, READ_RUNNING, command->run, error)
-                : needs == NEEDS_STOP  ? call_read(call, READ_STOPPED, command->run, error)
-                : needs == NEEDS_COPY  ? call_read_copy(call, command->run, error)
-                                       : command->run(call, error);
-    return done && rows_arrange(call->result, call->request, error);
+    bool done = needs == NEEDS_INSTANT || needs == NEEDS_BRIEF_STOP ? call_read(call, READ_RUNNING, command->run, error)
+                : needs == NEEDS_STOP                               ? call_read(call, READ_STOPPED, command->run, error)
+                : needs == NEEDS_COPY                               ? call_read_copy(call, command->run, error)
+                                                                    : command->run(call, error);
+    return done && (command->wraps_command || rows_arrange(call->result, call->request, error));
 }
 
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {

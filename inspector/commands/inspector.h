@@ -21,6 +21,8 @@ struct Inspector {
 };
 
 Inspector *inspector_open(const char *target, GError **error);
+// The same for the request's TARGET and --sysroot.
+Inspector *inspector_open_for(const Request *request, GError **error);
 void inspector_close(Inspector *inspector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspector, inspector_close)
 

@@ -1,5 +1,7 @@
 inspector_sources += files(
+  'completion.c',
   'inspector.c',
+  'line.c',
   'request.c',
   'result.c',
   'result_sort.c',

@@ -12,6 +12,7 @@ const Option common_options[] = {
     {"limit", OPTION_NUMBER, "N", "Show at most N rows; 0 shows all", .letter = 'n'},
     {"max-pause", OPTION_NUMBER, "MS", .help = "The longest that the target may be stopped (1000); 0 forbids it"},
     {"scratch", OPTION_TEXT, "DIR", .help = "A folder on a disk, for what memory has no room for"},
+    {"sysroot", OPTION_TEXT, "DIR", .help = "Where the files that a core names are, if not on this machine"},
     {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk that it would take"},
     {"help", OPTION_FLAG, .help = "Show the command's help", .letter = 'h'},
     {0},
@@ -19,7 +20,7 @@ const Option common_options[] = {
 
 enum { MAX_OPTIONS = 48 };
 
-static bool number_parse(const char *text, size_t length, uint64_t *number) {
+bool number_parse(const char *text, size_t length, uint64_t *number) {
     g_autofree char *digits = g_ascii_strdown(text, (gssize)length);
     size_t count = strspn(digits, "0123456789");
     const char *unit = digits[count] ? strchr("kmg", digits[count]) : NULL;
@@ -83,6 +84,14 @@ static void options_list(const Command *command, const Option *options[MAX_OPTIO
     options[count] = NULL;
 }
 
+static char **words_without(char *const *words, const char *unwanted) {
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (; *words; words++)
+        if (!g_str_equal(*words, unwanted))
+            g_strv_builder_add(kept, *words);
+    return g_strv_builder_end(kept);
+}
+
 // Leaves the other words in `*words`. Values are taken as file names, which GLib does not convert from the locale.
 static bool options_parse(Request *request, char ***words, GError **error) {
     const Option *options[MAX_OPTIONS + 1];
@@ -97,15 +106,20 @@ static bool options_parse(Request *request, char ***words, GError **error) {
         entries[count] =
             (GOptionEntry){options[count]->name, options[count]->letter, .arg_data = &values[count],
                            .arg = options[count]->kind == OPTION_FLAG ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME};
-    entries[count] =
-        (GOptionEntry){G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &request->arguments};
+    bool wraps = request->command->wraps_command;
+    if (!wraps)
+        entries[count] =
+            (GOptionEntry){G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &request->arguments};
 
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_ignore_unknown_options(context, wraps);
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(context, words, &failure))
         return fail(error, ERROR_USAGE, "%s; see `oopscope %s --help`", failure->message, request->command->name);
+    if (wraps)
+        request->arguments = words_without(*words + 1, "--");
     for (size_t i = 0; i < count; i++) {
         char *value = options[i]->kind != OPTION_FLAG ? values[i].text : values[i].flag ? g_strdup("") : NULL;
         if (value)
@@ -144,6 +158,10 @@ Request *request_parse(char *const *words, bool with_target, GError **error) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "there is no command '%s'%s", words[0], hint);
         return NULL;
     }
+    return request_parse_as(command, words, with_target, error);
+}
+
+Request *request_parse_as(const Command *command, char *const *words, bool with_target, GError **error) {
     g_autoptr(Request) request = g_new0(Request, 1);
     request->command = command;
     request->options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -153,13 +171,33 @@ Request *request_parse(char *const *words, bool with_target, GError **error) {
                : NULL;
 }
 
-Request *request_parse_line(const char *line, GError **error) {
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) failure = NULL;
-    if (g_shell_parse_argv(line, NULL, &words, &failure))
-        return request_parse(words, false, error);
-    g_set_error_literal(error, OOPSCOPE_ERROR, ERROR_USAGE, failure->message);
-    return NULL;
+Request *request_of_line(const Line *line, GError **error) {
+    Request *request = request_parse(line->words, false, error);
+    if (request && line->output) {
+        g_hash_table_insert(request->options, "output", g_strdup(line->output));
+        request->appends = line->appends;
+    }
+    return request;
+}
+
+Request *request_parse_line(const char *text, GError **error) {
+    g_auto(Line) line = {0};
+    if (!line_split(text, NULL, &line, error))
+        return NULL;
+    if (!line.words[0])
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "a command is missing");
+    return line.words[0] ? request_of_line(&line, error) : NULL;
+}
+
+void request_default(Request *request, const char *option, const char *value) {
+    if (value && !request_has(request, option))
+        g_hash_table_insert(request->options, (char *)option, g_strdup(value));
+}
+
+void request_inherit(Request *request, const Request *outer) {
+    static const char *const inherited[] = {"format", "max-pause", "scratch"};
+    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
+        request_default(request, inherited[i], request_text(outer, inherited[i]));
 }
 
 void request_free(Request *request) {

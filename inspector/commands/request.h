@@ -3,6 +3,7 @@
 
 #include "analysis/instances.h"
 #include "commands/command.h"
+#include "commands/line.h"
 
 // The options that every command takes. "format", "output" and "help" are for whoever shows the result.
 extern const Option common_options[];
@@ -15,21 +16,32 @@ struct Request {
     char **arguments; // ends with NULL
     unsigned argument_count;
     GHashTable *options; // name to value as typed, or "" for a flag
+    bool appends;        // to "output"
 
     // The rest is set by the caller.
     bool for_terminal; // a person reads it, so long lists may be cut
     // Takes each result but the last from a command that runs until it is cancelled. False ends that command.
     bool (*emit)(const Result *result, void *data);
     void *emit_data;
+    // Optional: runs a request that has an "output" of its own, and writes the result there.
+    bool (*execute)(Inspector *inspector, const Request *request, GError **error);
 };
 
 // `words` starts with the command's name; TARGET comes next if `with_target`. Errors are ERROR_USAGE. With --help,
 // arguments are not counted.
 Request *request_parse(char *const *words, bool with_target, GError **error);
-// The same for one line, split as a shell would, without TARGET.
-Request *request_parse_line(const char *line, GError **error);
+// The same for a command that is not in the table. The first word is skipped.
+Request *request_parse_as(const Command *command, char *const *words, bool with_target, GError **error);
+// The same without TARGET, for a line that has words, and for the text of a line.
+Request *request_of_line(const Line *line, GError **error);
+Request *request_parse_line(const char *text, GError **error);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
+
+// Gives the option this value, unless it has one or the value is NULL. `option` must outlive the request.
+void request_default(Request *request, const char *option, const char *value);
+// Takes --format, --max-pause and --scratch from the request within which it runs, unless it has its own.
+void request_inherit(Request *request, const Request *outer);
 
 Needs request_needs(const Request *request);
 
@@ -43,3 +55,6 @@ uint64_t request_number(const Request *request, const char *option, uint64_t abs
 Bounds request_range(const Request *request, const char *option);
 unsigned request_choice(const Request *request, const char *option);  // its index; the first is the default
 unsigned request_choices(const Request *request, const char *option); // a bit for each; the default is all
+
+// Reads a number as OPTION_NUMBER has it.
+bool number_parse(const char *text, size_t length, uint64_t *number);

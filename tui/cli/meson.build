@@ -1,4 +1,6 @@
 tui_sources += files(
   'execute.c',
   'help.c',
+  'interrupt.c',
+  'output.c',
 )

@@ -1,3 +1,5 @@
 #include "commands/command.h"
 
-const CommandGroup watch_commands = {"Over time", (const Command *const[]){NULL}};
+extern const Command watch_command;
+
+const CommandGroup watch_commands = {"Over time", (const Command *const[]){&watch_command, NULL}};

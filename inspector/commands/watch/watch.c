@@ -1,0 +1,196 @@
+#include "commands/watch/threshold.h"
+
+enum {
+    NAP_US = 50 * 1000,        // how soon it notices that it was cancelled
+    RUNNING_PER_STOPPED = 100, // the target stands still for at most a hundredth of the time
+    LONGEST_INTERVAL_S = 86400,
+};
+
+typedef struct {
+    Inspector *inspector;
+    const Request *request;
+    Request *repeated, *action;
+    Threshold threshold;
+    bool was_passed, ended;
+    int64_t interval_us, sample;
+} Watch;
+
+static void watch_clear(Watch *watch) {
+    g_clear_pointer(&watch->repeated, request_free);
+    g_clear_pointer(&watch->action, request_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
+
+static bool interval_parse(const char *text, int64_t *interval_us, GError **error) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        double seconds = number * units[i].seconds;
+        if (g_str_equal(unit, units[i].name) && seconds >= 0.001 && seconds <= LONGEST_INTERVAL_S) {
+            *interval_us = (int64_t)(seconds * G_USEC_PER_SEC);
+            return true;
+        }
+    }
+    return fail(error, ERROR_USAGE, "--interval takes a time from 1ms to 24h, such as 2, 0.5, 250ms or 5m, not '%s'",
+                text);
+}
+
+static bool nested_check(const Watch *watch, Request *nested, GError **error) {
+    if (!nested)
+        return false;
+    request_inherit(nested, watch->request);
+    nested->for_terminal = watch->request->for_terminal;
+    return !nested->command->wraps_command || fail(error, ERROR_USAGE, "watch cannot run %s", nested->command->name);
+}
+
+static bool watch_parse(Watch *watch, GError **error) {
+    const Request *request = watch->request;
+    const char *when = request_text(request, "when");
+    const char *action = request_text(request, "run");
+    if (!interval_parse(request_text(request, "interval") ?: "1", &watch->interval_us, error))
+        return false;
+    if (action ? !when : when && !request_has(request, "once"))
+        return fail(error, ERROR_USAGE, "%s", action ? "--run needs --when" : "--when needs --run or --once");
+    if ((when && !threshold_parse(when, &watch->threshold, error)) ||
+        (action && !nested_check(watch, watch->action = request_parse_line(action, error), error)))
+        return false;
+    watch->repeated = request->argument_count > 1 ? request_parse(request->arguments, false, error)
+                                                  : request_parse_line(request_argument(request, 0) ?: "heap", error);
+    if (!nested_check(watch, watch->repeated, error))
+        return false;
+    static const char *const arranging[] = {"sort", "reverse", "limit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(arranging); i++)
+        request_default(watch->repeated, arranging[i], request_text(request, arranging[i]));
+    return true;
+}
+
+// A result whose rows also say when they were read.
+typedef struct {
+    const Result *result;
+    Cell stamp[2];
+} Stamped;
+
+static void stamped_fill(const void *data, size_t row, Cell *cells) {
+    const Stamped *stamped = data;
+    memcpy(cells, stamped->stamp, sizeof stamped->stamp);
+    result_row(stamped->result, row, cells + G_N_ELEMENTS(stamped->stamp));
+}
+
+static void sample_emit(Watch *watch, Result *result, const char *occasion) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%T.%fZ");
+    Stamped stamped = {result, {cell_static(time), cell_integer(watch->sample)}};
+    Column columns[MAX_COLUMNS + 3] = {{"sampled_at", COLUMN_DATA_ONLY}, {"sample", COLUMN_DATA_ONLY}};
+    for (size_t i = 0; i < result->column_count; i++)
+        columns[2 + i] = result->columns[i];
+    result_fact(result, "sampled_at", stamped.stamp[0]);
+    result_fact(result, "sample", stamped.stamp[1]);
+    g_ptr_array_insert(result->heading, 0, g_strdup_printf("--- %.23sZ %s%s", time, result->command, occasion));
+    Result shown = *result;
+    shown.columns = columns;
+    shown.column_count += 2;
+    shown.source = (RowSource){stamped_fill, .data = &stamped};
+    shown.order = NULL;
+    watch->ended |= !watch->request->emit(&shown, watch->request->emit_data);
+}
+
+static bool nested_run(Watch *watch, const Request *nested, const char *occasion, GError **error) {
+    inspector_refresh(watch->inspector);
+    if (request_has(nested, "output") && watch->request->execute)
+        return watch->request->execute(watch->inspector, nested, error);
+    g_autoptr(Result) result = inspector_run(watch->inspector, nested, error);
+    if (result)
+        sample_emit(watch, result, occasion);
+    return result != NULL;
+}
+
+// The action runs as the level is passed, and again only after the space has been below it.
+static bool threshold_act(Watch *watch, GError **error) {
+    const char *when = request_text(watch->request, "when");
+    bool passed = false;
+    if (when && !threshold_is_passed(watch->inspector, &watch->threshold, &passed, error))
+        return false;
+    bool acts = passed && !watch->was_passed;
+    g_autofree char *occasion = g_strconcat(", as the heap has passed ", when, NULL);
+    if (acts && watch->action && !nested_run(watch, watch->action, occasion, error))
+        return false;
+    watch->was_passed = passed;
+    watch->ended |= acts && request_has(watch->request, "once");
+    return true;
+}
+
+static bool sample_take(Watch *watch, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    if (nested_run(watch, watch->repeated, "", &failure) && (watch->ended || threshold_act(watch, &failure)))
+        return true;
+    if (error_is(failure, ERROR_TORN) || error_is(failure, ERROR_STARTING)) {
+        g_autoptr(Result) gap = result_new(watch->repeated->command->name, NULL);
+        gap->partial = true;
+        result_fact(gap, "skipped", cell_static(failure->message));
+        result_footing(gap, "This sample is left out: %s.", failure->message);
+        sample_emit(watch, gap, "");
+        return true;
+    }
+    watch->ended = error_is(failure, ERROR_CANCELLED) || (error_is(failure, ERROR_GONE) && watch->sample > 1);
+    if (!watch->ended)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return watch->ended;
+}
+
+static bool watch_run(Call *call, GError **error) {
+    g_auto(Watch) watch = {call->inspector, .request = call->request};
+    Target *target = call->inspector->target;
+    if (!watch_parse(&watch, error))
+        return false;
+    if (request_has(call->request, "dry-run")) {
+        Request *costly = watch.action ?: watch.repeated;
+        request_default(costly, "dry-run", "");
+        result_free(call->result);
+        return (call->result = inspector_run(call->inspector, costly, error));
+    }
+    if (!call->request->emit)
+        return fail(error, ERROR_USAGE, "watch runs on the command line or in the shell");
+    if (!target->running)
+        return fail(error, ERROR_FAILED, "watch needs a running process, and this is one instant of %s", target->name);
+
+    uint64_t count = request_number(call->request, "count", 0);
+    for (int64_t due = g_get_monotonic_time(); !watch.ended;) {
+        int64_t start = g_get_monotonic_time();
+        int64_t paused_before_us = target->paused_us;
+        watch.sample++;
+        if (!sample_take(&watch, error))
+            return false;
+        due = MAX(MAX(due + watch.interval_us, g_get_monotonic_time()),
+                  start + RUNNING_PER_STOPPED * (target->paused_us - paused_before_us));
+        watch.ended |= (uint64_t)watch.sample == count || target->exited;
+        for (int64_t left;
+             !(watch.ended |= call->inspector->progress.cancelled) && (left = due - g_get_monotonic_time()) > 0;)
+            g_usleep(MIN(left, NAP_US));
+    }
+    if (target->exited || !target_check_alive(target, NULL))
+        result_footing(call->result, "The process has exited.");
+    return true;
+}
+
+const Command watch_command = {
+    .name = "watch",
+    .arguments = "[COMMAND [ARG...]]",
+    .most_arguments = UINT_MAX,
+    .summary = "Repeat a command, `heap` unless another is given",
+    .example = "watch 4711 histo --limit 5 --interval 10 --when old=80% --run 'snapshot full.snap' --once",
+    .options =
+        (const Option[]){
+            {"interval", OPTION_TEXT, "TIME", "Seconds between two samples (1), or 250ms, 5m", .letter = 'i'},
+            {"count", OPTION_NUMBER, "N", .help = "End after N samples"},
+            {"when", OPTION_TEXT, "SPACE=LEVEL", .help = "A level of a space to look out for: old=80%, heap=2g"},
+            {"run", OPTION_TEXT, "COMMAND", .help = "What to run each time that the level is passed"},
+            {"once", OPTION_FLAG, .help = "End when the level is first passed"},
+            {0}},
+    .needs = NEEDS_TARGET,
+    .wraps_command = true,
+    .run = watch_run,
+};
