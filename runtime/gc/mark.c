@@ -20,12 +20,14 @@ ALWAYS_INLINE void mark_object(struct marker *marker, oop object) {
 ALWAYS_INLINE void drain_as(struct collection *collection, struct marker marker, struct mode mode) {
     const oop *bottom = collection->stack;
     oop queue[QUEUE_SIZE] = {0};
-    for (size_t head = 0, tail = 0; marker.stack_top > bottom || head != tail;) {
+    for (size_t head = 0, tail = 0;;) {
         while (marker.stack_top > bottom && tail - head < QUEUE_SIZE) {
             oop found = *--marker.stack_top;
             __builtin_prefetch(found);
             queue[tail++ % QUEUE_SIZE] = found;
         }
+        if (head == tail)
+            return;
         oop object = queue[head++ % QUEUE_SIZE];
         const struct klass *klass = object_klass_as(object, mode.narrow_klasses);
         struct slots slots = slots_of(object, klass, mode);
