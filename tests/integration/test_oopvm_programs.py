@@ -1,6 +1,7 @@
 """Each program in fixtures/programs prints the same, and exits the same, on oopvm as on java."""
 
 import functools
+import json
 import os
 import shutil
 import subprocess
@@ -12,7 +13,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "fixtures" / "programs"
-OOPVM = Path(os.environ.get("OOPSCOPE_BUILD", ROOT / "build")).resolve() / "runtime" / "launcher" / "oopvm"
+BUILD = Path(os.environ.get("OOPSCOPE_BUILD", ROOT / "build")).resolve()
+OOPVM = BUILD / "runtime" / "launcher" / "oopvm"
+OOPSCOPE = BUILD / "tui" / "oopscope"
 
 # java's streams follow the locale unless told otherwise; oopvm's are always UTF-8.
 JAVA_FLAGS = [
@@ -137,6 +140,28 @@ def test_program_of_another_release_matches_its_java(compiled, folder, release, 
     assert_same(programs.on_oopvm(name), programs.expected(name))
     if not name.startswith(TOO_LONG_FOR_STRESS):
         assert_same(programs.on_oopvm(name, STRESS), programs.expected(name))
+
+
+def layouts_on(vm, folders):
+    """Return the size of each class in the folders, and the offsets of the fields that the programs declare."""
+    names = sorted(path.stem for folder in folders for path in folder.glob("*.class"))
+    command = [*vm, "-cp", ":".join(map(str, folders)), "Subclasses", *names]
+    layouts = {}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert "ready\n" in process.stdout
+        for name in names:
+            layout = json.loads(subprocess.check_output([OOPSCOPE, "layout", str(process.pid), name, "-f", "json"]))
+            fields = [(row["name"], row["offset"]) for row in layout["rows"] if row["declared_in"] in names]
+            layouts[name] = (layout["size"], fields)
+    return layouts
+
+
+@pytest.mark.parametrize("flags", [[], MODES["uncompressed"]], ids=["compressed", "uncompressed"])
+def test_sizes_and_field_offsets_equal_those_of_jdk_17(compiled, flags):
+    folders = [compiled(folder, 17).classes for folder in (".", "layouts")]
+    expected = layouts_on([jdk_tool(17, "java"), *JAVA_FLAGS, *flags], folders)
+    assert len(expected["Records$Everything"][1]) == 9
+    assert layouts_on([OOPVM, *flags], folders) == expected
 
 
 def test_jar_runs_the_main_class_of_its_manifest(compiled, tmp_path):
