@@ -40,12 +40,13 @@ public class Thread implements Runnable {
     private volatile int threadStatus;
     private volatile UncaughtExceptionHandler uncaughtExceptionHandler;
 
-    // Padding up to the 368 bytes of a JDK 17 thread, so that a subclass's fields lie where they do there.
-    private long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7, pad8, pad9, pad10, pad11, pad12, pad13, pad14, pad15;
-    private long pad16, pad17, pad18, pad19, pad20, pad21, pad22, pad23, pad24, pad25, pad26, pad27, pad28, pad29;
-    private long pad30, pad31, pad32, pad33, pad34, pad35, pad36, pad37, pad38;
-    private int pad39;
-    private short pad40;
+    // Padding up to a JDK 17 thread's 368 bytes and 11 references, so that a subclass's fields lie where they do there.
+    private long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7, pad8, pad9, pad10, pad11, pad12, pad13, pad14;
+    private long pad15, pad16, pad17, pad18, pad19, pad20, pad21, pad22, pad23, pad24, pad25, pad26, pad27, pad28;
+    private long pad29, pad30, pad31, pad32, pad33, pad34;
+    private int pad35;
+    private short pad36;
+    private Object pad37, pad38, pad39, pad40, pad41, pad42, pad43, pad44;
 
     public enum State { NEW, RUNNABLE, BLOCKED, WAITING, TIMED_WAITING, TERMINATED }
 
