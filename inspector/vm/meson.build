@@ -11,6 +11,8 @@ inspector_sources += files(
   'mark.c',
   'oop.c',
   'perf.c',
+  'perf_oopvm.c',
+  'perf_times.c',
   'schema.c',
   'thread.c',
   'value.c',

@@ -3,12 +3,14 @@
 
 #include "vm/vm.h"
 
+typedef enum { UNITS_NONE = 1, UNITS_BYTES, UNITS_TICKS, UNITS_EVENTS, UNITS_STRING, UNITS_HERTZ } PerfUnits;
+
 typedef struct {
     const char *name;
     const char *text; // NULL for a number; neither it nor the name need be valid UTF-8
     int64_t number;
     Address address; // of the value in the target
-    uint8_t units;   // 1 none, 2 bytes, 3 ticks, 4 events, 5 string, 6 hertz
+    uint8_t units;   // a PerfUnits, unless the VM is damaged
 } PerfCounter;
 
 typedef struct {
@@ -18,6 +20,8 @@ typedef struct {
 
 // From the VM's memory, which also works under -XX:+PerfDisableSharedMem.
 PerfData *perf_read_memory(Vm *vm, GError **error);
+// What perf_read_memory gives for oopvm: a few counters under HotSpot's names, without addresses.
+PerfData *perf_read_oopvm(Vm *vm, GError **error);
 // From the hsperfdata file that the target has mapped, which takes no right to its memory.
 PerfData *perf_read_file(Target *target, GError **error);
 void perf_free(PerfData *perf);
@@ -29,3 +33,19 @@ const PerfCounter *perf_find(const PerfData *perf, const char *name);
 int64_t perf_number(const PerfData *perf, const char *name_format, ...) G_GNUC_PRINTF(2, 3);
 // The text as valid UTF-8, or NULL. The caller frees it.
 char *perf_text(const PerfData *perf, const char *name);
+
+// Negative for negative ticks, and if the VM does not give their frequency.
+double perf_ticks_to_ms(const PerfData *perf, int64_t ticks);
+
+// The third is for the pauses of a concurrent cycle.
+enum { GC_COUNTER_YOUNG, GC_COUNTER_FULL, GC_COUNTER_CYCLE, GC_COUNTER_COUNT };
+
+// Each is negative where the VM does not tell.
+typedef struct {
+    int64_t count[GC_COUNTER_COUNT];
+    double ms[GC_COUNTER_COUNT];
+    double total_ms, last_pause_ms;
+} GcTimes;
+
+// `perf` may be NULL.
+GcTimes perf_gc_times(const PerfData *perf);

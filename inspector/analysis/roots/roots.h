@@ -29,7 +29,10 @@ extern const char *const root_kind_names[ROOT_KIND_COUNT + 1];
 
 // A bit for each RootKind.
 typedef unsigned RootKinds;
-enum { ALL_ROOTS = (1 << ROOT_KIND_COUNT) - 1 };
+enum {
+    ALL_ROOTS = (1 << ROOT_KIND_COUNT) - 1,
+    ROOTS_FROM_STACKS = 1 << ROOT_FRAME | 1 << ROOT_LOCK | 1 << ROOT_CODE,
+};
 
 typedef struct {
     RootKind kind;
@@ -44,7 +47,7 @@ typedef struct {
     Address keeper;
 
     // The holder, as far as it applies.
-    const char *name;   // of the storage or the VM's field; it lives as long as the VM
+    const char *name;   // of the storage, the VM's field or the local; it lives as long as the Klasses
     Address holder;     // the table, ClassLoaderData, frame or compiled method
     const Klass *klass; // of ROOT_CLASS
     Address thread;     // the JavaThread
@@ -57,8 +60,8 @@ typedef struct {
 // The Root is good for the call. The visitor may read through the VM.
 typedef void RootVisitor(void *data, const Root *root);
 
-// Visits the roots of these kinds within an attempt (see instant.h). Frames need a target that stands still; without
-// ROOT_FRAME, ROOT_LOCK and ROOT_CODE it may run. A slot is visited once.
+// Visits the roots of these kinds within an attempt (see instant.h). A slot is visited once. ROOT_FRAME, ROOT_LOCK and
+// ROOT_CODE stop a running target while its stacks are copied; only on one that stands still are all of one instant.
 bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error);
 
 // Appends who holds it: "main: Shop.main line 12, local order", "JNI Global", "bootstrap loader".

@@ -1,5 +1,6 @@
 #include "vm/flags.h"
 #include "commands/objects/values.h"
+#include "commands/process/name_pattern.h"
 #include "commands/request.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "type"}, {.key = "origin"}, {.key = "value"}, {0}};
@@ -23,14 +24,10 @@ static Cell flag_cell(Result *result, Vm *vm, const Flag *flag) {
 
 static bool flags_run(Call *call, GError **error G_GNUC_UNUSED) {
     Vm *vm = call->vm;
-    const char *typed = request_argument(call->request, 0) ?: "";
-    g_autofree char *lower = g_ascii_strdown(typed, -1);
-    g_autofree char *glob = strpbrk(lower, "*?") ? g_strdup(lower) : g_strconcat("*", lower, "*", NULL);
     for (guint i = 0; i < vm->flags->len; i++) {
         const Flag *flag = &g_array_index(vm->flags, Flag, i);
-        g_autofree char *name = g_ascii_strdown(flag->name, -1);
         const char *origin = flag_origin(vm, flag);
-        if (g_pattern_match_simple(glob, name) &&
+        if (name_matches(request_argument(call->request, 0), flag->name) &&
             !(request_has(call->request, "changed") && g_str_equal(origin, "default")))
             result_add(call->result, cell_text(call->result, flag->name), cell_static(flag->type), cell_static(origin),
                        flag_cell(call->result, vm, flag));

@@ -1,6 +1,6 @@
 #include "commands/command.h"
 
-extern const Command ps_command, heap_command, regions_command, flags_command;
+extern const Command ps_command, heap_command, regions_command, flags_command, counters_command;
 
-const CommandGroup process_commands = {
-    "Process", (const Command *const[]){&ps_command, &heap_command, &regions_command, &flags_command, NULL}};
+const CommandGroup process_commands = {"Process", (const Command *const[]){&ps_command, &heap_command, &regions_command,
+                                                                           &flags_command, &counters_command, NULL}};

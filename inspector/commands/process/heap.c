@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "commands/inspector.h"
+#include "commands/process/gc_times.h"
 #include "gc/layout.h"
 #include "vm/flags.h"
-#include "vm/perf.h"
 
 static const Column columns[] = {
     {.key = "space"}, {"used", COLUMN_BYTES}, {"capacity", COLUMN_BYTES}, {.key = "percent"}, {0}};
@@ -45,6 +45,22 @@ static void summary_show(Result *result, const Summary *summary) {
     result_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
 }
 
+// `perf` may be NULL.
+static void activity_show(Result *result, const PerfData *perf, const char *command) {
+    g_autofree char *counted = perf && !command ? perf_text(perf, "sun.rt.javaCommand") : NULL;
+    result_fact(result, "command", cell_text(result, command ?: counted));
+    GcTimes times = gc_times_show(result, perf);
+    if (times.last_pause_ms >= 0)
+        result_heading(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms, times.last_pause_ms);
+}
+
+static char *command_read(Vm *vm) {
+    enum { MAX_COMMAND = 4096 };
+    uint64_t variable = vm->dialect.at.java_command;
+    Address text = variable == ABSENT ? 0 : read_address(vm->reader, variable);
+    return text ? read_c_string(vm->reader, text, MAX_COMMAND) : NULL;
+}
+
 static void pointers_show(Result *result, const Dialect *dialect, Span reserved) {
     static const char *const klass_words[] = {"compressed class pointers", "wide class pointers", "compact headers"};
     result_fact(result, "start", cell_word(reserved.start));
@@ -82,6 +98,9 @@ static bool heap_from_memory(Call *call, GError **error) {
         summary.capacity[space] = layout->capacity[space];
     }
     summary_show(call->result, &summary);
+    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
+    g_autofree char *command = command_read(vm);
+    activity_show(call->result, perf, command);
     pointers_show(call->result, &vm->dialect, layout->reserved);
     return true;
 }
@@ -123,6 +142,7 @@ static void heap_from_counters(Result *result, const PerfData *perf, const GErro
     counters_add_generation(perf, 0, &summary);
     counters_add_generation(perf, 1, &summary);
     summary_show(result, &summary);
+    activity_show(result, perf, NULL);
     result_footing(result,
                    "These figures are from the JVM's counters, which may be as old as its last collection, since");
     result_footing(result, "%s", refusal->message);

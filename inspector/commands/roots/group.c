@@ -1,3 +1,5 @@
 #include "commands/command.h"
 
-const CommandGroup root_commands = {"Roots", (const Command *const[]){NULL}};
+extern const Command handles_command;
+
+const CommandGroup root_commands = {"Roots", (const Command *const[]){&handles_command, NULL}};

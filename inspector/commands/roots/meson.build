@@ -1,1 +1,6 @@
-inspector_sources += files('group.c')
+inspector_sources += files(
+  'group.c',
+  'handles.c',
+  'roots.c',
+  'selection.c',
+)

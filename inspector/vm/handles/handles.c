@@ -51,6 +51,11 @@ bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **er
     return fail(error, ERROR_UNSUPPORTED, "the VM in %s has no table of handles named %s", vm->target->name, name);
 }
 
+bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *object) {
+    bool in_flux = table->unsettled || (table->thread && vm->target->running) || vm->instant.stamp.held_in_collection;
+    return address && (in_flux ? oop_probe(vm, address, object) : oop_read(vm, address, object));
+}
+
 void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots) {
     backend_of(vm)->list_thread_slots(vm, thread, slots);
 }

@@ -45,6 +45,10 @@ static inline void handle_table_visit(Vm *vm, const HandleTable *table, HandleVi
     table->walk(vm, table, visit, data);
 }
 
+// Reads the object of a visited slot. False for an empty slot, and in silence for one that a thread or a collection may
+// be about to write.
+bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *object);
+
 // A full-width reference that lies in one of the VM's own structures.
 typedef struct {
     const char *name; // "JavaThread::_threadObj"; NULL for one that the VM does not export

@@ -157,7 +157,7 @@ void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *da
             arena.mark > arena.current && arena.mark <= arena.end)
             header = layouts[i].chunk_header;
     if (!header) {
-        if (!table->unsettled) // else it may be between two chunks
+        if (!table->unsettled && !vm->target->running) // else it may be between two chunks
             reader_fault(vm->reader, "there is no handle area at " ADDRESS_FORMAT, table->address);
         return;
     }

@@ -178,7 +178,7 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     const HandleOffsets *at = vm_part_or_fault(vm, &handle_part);
     if (!at)
         return;
-    bool unsettled = vm->target->running || read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
+    bool unsettled = read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
     HandleTable found[] = {
         {HANDLES_JNI_LOCAL, "JNI Local", false, unsettled, read_address(vm->reader, thread + at->locals), thread,
          blocks_walk},

@@ -56,13 +56,9 @@ static bool list_shared(Vm *vm, GArray *tables, GError **error) {
 static void list_thread(Vm *vm, Address thread, GArray *tables) {
     Address info = thread_info(vm, thread);
     bool running = read_u32(vm->reader, info + offsetof(struct oopvm_thread_info, activity)) == OOPVM_THREAD_RUNNING;
-    HandleTable locals = {HANDLES_JNI_LOCAL,
-                          "JNI Local",
-                          false,
-                          vm->target->running || running,
-                          info + offsetof(struct oopvm_thread_info, handles),
-                          thread,
-                          range_walk};
+    HandleTable locals = {
+        HANDLES_JNI_LOCAL, "JNI Local", false, running, info + offsetof(struct oopvm_thread_info, handles), thread,
+        range_walk};
     g_array_append_val(tables, locals);
 }
 

@@ -1,5 +1,7 @@
 #include "vm/handles/references.h"
 
+#include "vm/stacks/stacks.h"
+
 typedef struct {
     uint64_t klass_bytes, vtable_words, itable_words, map_words, reference_type, static_count;
 } MapOffsets;
@@ -22,12 +24,13 @@ const char *strength_name(Strength strength) {
 
 ReferenceMaps *reference_maps_new(Vm *vm) {
     ReferenceMaps *maps = g_new(ReferenceMaps, 1);
-    *maps = (ReferenceMaps){vm, g_ptr_array_new_with_free_func(g_free)};
+    *maps = (ReferenceMaps){vm, g_ptr_array_new_with_free_func(g_free), NULL};
     return maps;
 }
 
 void reference_maps_free(ReferenceMaps *maps) {
     g_ptr_array_unref(maps->maps);
+    g_clear_pointer(&maps->stacks, stacks_free);
     g_free(maps);
 }
 
@@ -152,6 +155,37 @@ static void slot_visit(Vm *vm, const Oop *holder, Reference reference, Reference
     reference.object = oop_load(vm, holder->address + reference.offset);
     if (reference.object)
         visit(data, &reference);
+}
+
+typedef struct {
+    const Oop *chunk;
+    ReferenceVisitor *visit;
+    void *data;
+} ChunkVisit;
+
+static void frame_reference_pass(const FrameReference *held, void *data) {
+    const ChunkVisit *chunk = data;
+    uint64_t offset = held->slot - chunk->chunk->address;
+    Reference reference = {offset < chunk->chunk->size ? offset : chunk->chunk->klass->fixed_bytes,
+                           .object = held->object};
+    chunk->visit(chunk->data, &reference);
+}
+
+// Until a chunk has a bitmap its locked objects are full-width references, like those of its interpreted frames.
+void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVisitor *visit, void *data) {
+    Vm *vm = maps->vm;
+    const ReferenceMap *map = reference_map_of(maps, chunk->klass);
+    unsigned locks = map->chunk.lock_count ? read_u8(vm->reader, chunk->address + map->chunk.lock_count) : 0;
+    for (uint64_t offset = map->tail_offset; locks > 0 && offset < chunk->size; locks--, offset += WORD_BYTES) {
+        Reference lock = {offset, .object = oop_load_root(vm, chunk->address + offset, false)};
+        if (lock.object)
+            visit(data, &lock);
+    }
+    g_autoptr(GError) error = NULL;
+    if (maps->stacks || (maps->stacks = stacks_new(vm, &error)))
+        chunk_visit_references(maps->stacks, chunk, frame_reference_pass, &(ChunkVisit){chunk, visit, data});
+    else
+        reader_fault(vm->reader, "%s", error->message);
 }
 
 void references_visit(ReferenceMaps *maps, const Oop *holder, ReferenceVisitor *visit, void *data) {

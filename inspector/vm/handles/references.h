@@ -47,7 +47,8 @@ static inline bool reference_map_is_leaf(const ReferenceMap *map) {
 // The maps of one attempt's Klasses.
 typedef struct {
     Vm *vm;
-    GPtrArray *maps; // by Klass.index; NULL where not yet read
+    GPtrArray *maps;       // by Klass.index; NULL where not yet read
+    struct Stacks *stacks; // made for the first chunk whose frames must be decoded
 } ReferenceMaps;
 
 ReferenceMaps *reference_maps_new(Vm *vm);

@@ -1,0 +1,114 @@
+#include "commands/inspector.h"
+#include "commands/process/gc_times.h"
+#include "commands/process/name_pattern.h"
+#include "gc/layout.h"
+
+static const Column columns[] = {{.key = "name"}, {.key = "units"}, {.key = "value"}, {0}};
+
+// jstat -gc's columns, in its order. Sizes are in bytes and times in milliseconds.
+static const Column gc_columns[] = {
+    {"s0c", COLUMN_BYTES},  {"s1c", COLUMN_BYTES},  {"s0u", COLUMN_BYTES}, {"s1u", COLUMN_BYTES}, {"ec", COLUMN_BYTES},
+    {"eu", COLUMN_BYTES},   {"oc", COLUMN_BYTES},   {"ou", COLUMN_BYTES},  {"mc", COLUMN_BYTES},  {"mu", COLUMN_BYTES},
+    {"ccsc", COLUMN_BYTES}, {"ccsu", COLUMN_BYTES}, {.key = "ygc"},        {.key = "ygc_ms"},     {.key = "fgc"},
+    {.key = "fgc_ms"},      {.key = "cgc"},         {.key = "cgc_ms"},     {.key = "gc_ms"},      {0}};
+static const char *const size_counters[] = {
+    "sun.gc.generation.0.space.1.capacity",
+    "sun.gc.generation.0.space.2.capacity",
+    "sun.gc.generation.0.space.1.used",
+    "sun.gc.generation.0.space.2.used",
+    "sun.gc.generation.0.space.0.capacity",
+    "sun.gc.generation.0.space.0.used",
+    "sun.gc.generation.1.space.0.capacity",
+    "sun.gc.generation.1.space.0.used",
+    "sun.gc.metaspace.capacity",
+    "sun.gc.metaspace.used",
+    "sun.gc.compressedclassspace.capacity",
+    "sun.gc.compressedclassspace.used",
+};
+
+static void gc_row_add(Result *result, const PerfData *perf, const GcTimes *times) {
+    Cell cells[G_N_ELEMENTS(gc_columns)];
+    size_t count = 0;
+    for (; count < G_N_ELEMENTS(size_counters); count++)
+        cells[count] = cell_if_known(perf_number(perf, "%s", size_counters[count]));
+    for (int i = 0; i < GC_COUNTER_COUNT; i++) {
+        cells[count++] = cell_if_known(times->count[i]);
+        cells[count++] = cell_ms(result, times->ms[i]);
+    }
+    cells[count++] = cell_ms(result, times->total_ms);
+    result_set_columns(result, gc_columns);
+    result_add_cells(result, cells, count);
+}
+
+static void counter_rows_add(Result *result, const PerfData *perf, const char *typed) {
+    static const char *const units[] = {[UNITS_BYTES] = "bytes",
+                                        [UNITS_TICKS] = "ticks",
+                                        [UNITS_EVENTS] = "events",
+                                        [UNITS_STRING] = "string",
+                                        [UNITS_HERTZ] = "hertz"};
+    for (guint i = 0; i < perf->counters->len; i++) {
+        const PerfCounter *counter = &g_array_index(perf->counters, PerfCounter, i);
+        if (!name_matches(typed, counter->name))
+            continue;
+        g_autofree char *name = g_utf8_make_valid(counter->name, -1);
+        g_autofree char *text = counter->text ? g_utf8_make_valid(counter->text, -1) : NULL;
+        result_add(result, cell_text(result, name),
+                   cell_static(counter->units < G_N_ELEMENTS(units) ? units[counter->units] : NULL),
+                   text ? cell_text(result, text) : cell_integer(counter->number));
+    }
+}
+
+static bool counters_show(Call *call, const PerfData *perf) {
+    GcTimes times = gc_times_show(call->result, perf);
+    if (request_has(call->request, "gc"))
+        gc_row_add(call->result, perf, &times);
+    else
+        counter_rows_add(call->result, perf, request_argument(call->request, 0));
+    return true;
+}
+
+// The regions of oopvm's heap are eden, the two survivors by address, and the old space.
+static bool oopvm_counters_show(Call *call, GError **error) {
+    static const unsigned first_counter[] = {4, 0, 1, 6}; // in size_counters
+    static const unsigned second_counter[] = {5, 2, 3, 7};
+    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, error);
+    g_autoptr(PerfData) perf = layout ? perf_read_memory(call->vm, error) : NULL;
+    for (guint i = 0; perf && i < MIN(layout->regions->len, G_N_ELEMENTS(first_counter)); i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        PerfCounter sizes[] = {
+            {size_counters[first_counter[i]], .number = (int64_t)(region->end - region->bottom), .units = UNITS_BYTES},
+            {size_counters[second_counter[i]], .number = (int64_t)(region->top - region->bottom), .units = UNITS_BYTES},
+        };
+        g_array_append_vals(perf->counters, sizes, G_N_ELEMENTS(sizes));
+    }
+    return perf && counters_show(call, perf);
+}
+
+// HotSpot's counters need no instant, so they answer during a collection too.
+static bool counters_run(Call *call, GError **error) {
+    if (request_has(call->request, "gc") && request_argument(call->request, 0))
+        return fail(error, ERROR_USAGE, "--gc takes no NAME");
+    g_autoptr(GError) failure = NULL;
+    Vm *vm = inspector_attach(call->inspector, &failure);
+    if (vm && vm->dialect.is_oopvm)
+        return call_read(call, READ_RUNNING, oopvm_counters_show, error);
+    g_autoptr(PerfData) perf = vm                                ? perf_read_memory(vm, &failure)
+                               : error_is(failure, ERROR_DENIED) ? perf_read_file(call->inspector->target, NULL)
+                                                                 : NULL;
+    if (!perf)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return perf && target_check_alive(call->inspector->target, error) && counters_show(call, perf);
+}
+
+const Command counters_command = {
+    .name = "counters",
+    .arguments = "[NAME]",
+    .most_arguments = 1,
+    .summary = "List the performance counters that jstat reads, or those whose name holds NAME",
+    .example = "counters 4711 sun.gc.collector",
+    .options = (const Option[]){{"gc", OPTION_FLAG, .help = "One row with the columns of jstat -gc"}, {0}},
+    .columns = columns,
+    .sort = "name",
+    .needs = NEEDS_TARGET,
+    .run = counters_run,
+};

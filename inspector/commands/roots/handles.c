@@ -1,0 +1,174 @@
+#include "vm/handles/handles.h"
+#include "commands/objects/values.h"
+#include "commands/process/name_pattern.h"
+#include "commands/roots/selection.h"
+#include "gc/walk.h"
+
+static const Column class_columns[] = {{.key = "table"},
+                                       {.key = "strength"},
+                                       {.key = "handles"},
+                                       {"bytes", COLUMN_BYTES},
+                                       {.key = "class"},
+                                       {"klass", COLUMN_DATA_ONLY},
+                                       {0}};
+static const Column slot_columns[] = {{.key = "table"},
+                                      {"strength", COLUMN_DATA_ONLY},
+                                      {.key = "thread"},
+                                      {.key = "slot"},
+                                      {.key = "address"},
+                                      {"class", COLUMN_DATA_ONLY},
+                                      {"klass", COLUMN_DATA_ONLY},
+                                      {.key = "summary"},
+                                      {0}};
+
+// The tables of one name: the threads' are summed.
+typedef struct {
+    const char *name;
+    bool weak;
+    uint64_t handles, empty;
+    GArray *tallies; // of Tally, by Klass.index
+} Group;
+
+static void group_clear(void *group) {
+    g_array_unref(((Group *)group)->tallies);
+}
+
+static Group *group_of(GArray *groups, const HandleTable *table) {
+    for (guint i = 0; i < groups->len; i++)
+        if (g_str_equal(g_array_index(groups, Group, i).name, table->name))
+            return &g_array_index(groups, Group, i);
+    Group group = {table->name, table->weak, .tallies = g_array_new(FALSE, TRUE, sizeof(Tally))};
+    g_array_append_val(groups, group);
+    return &g_array_index(groups, Group, groups->len - 1);
+}
+
+static Cell strength_cell(bool weak) {
+    return cell_static(weak ? "weak" : "strong");
+}
+
+typedef struct {
+    Selection *selection;
+    bool lists_slots;
+    const HandleTable *table;
+    Group *group;
+    Oop object; // the last that was read from the table
+} Count;
+
+static void slot_row_add(const Count *count, Address slot, Address address, const Klass *klass) {
+    Call *call = count->selection->call;
+    result_add(call->result, cell_static(count->table->name), strength_cell(count->table->weak),
+               selection_thread_cell(count->selection, count->table->thread), cell_word(slot), cell_address(address),
+               cell_text(call->result, klass ? klass->name : NULL), cell_address(klass ? klass->address : 0),
+               klass ? cell_summary(call->result, call->vm, address) : cell_static(address ? "(moving)" : "(empty)"));
+}
+
+static void handle_count(void *data, Address slot, Address address) {
+    Count *count = data;
+    Vm *vm = count->selection->call->vm;
+    // Interned strings are all alike, and may be millions that lie all over the heap.
+    bool alike = address && count->table->kind == HANDLES_STRINGS && count->object.klass && !count->lists_slots;
+    const Klass *klass =
+        alike || handle_object_read(vm, count->table, address, &count->object) ? count->object.klass : NULL;
+    if ((!klass && count->table->thread) || !selection_has_klass(count->selection, klass))
+        return;
+    count->group->handles++;
+    count->group->empty += !address;
+    if (count->lists_slots) {
+        slot_row_add(count, slot, address, klass);
+    } else if (klass) {
+        GArray *tallies = count->group->tallies;
+        if (klass->index >= tallies->len)
+            g_array_set_size(tallies, klass->index + 1);
+        g_array_index(tallies, Tally, klass->index).instances++;
+        g_array_index(tallies, Tally, klass->index).bytes += count->object.size;
+    }
+}
+
+static void class_rows_add(Call *call, const Group *group) {
+    for (guint i = 0; i < group->tallies->len; i++) {
+        Tally tally = g_array_index(group->tallies, Tally, i);
+        const Klass *klass = klass_by_index(call->vm, i);
+        if (tally.instances)
+            result_add(call->result, cell_static(group->name), strength_cell(group->weak),
+                       cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
+                       cell_text(call->result, klass->name), cell_word(klass->address));
+    }
+}
+
+static void groups_show(Call *call, const GArray *groups) {
+    Result *result = call->result;
+    json_t *tables = json_array();
+    for (guint i = 0; i < groups->len; i++) {
+        const Group *group = &g_array_index(groups, Group, i);
+        json_array_append_new(tables, json_pack("{sssosIsI}", "name", group->name, "strength",
+                                                cell_to_json(strength_cell(group->weak)), "handles",
+                                                (json_int_t)group->handles, "empty", (json_int_t)group->empty));
+        if (group->empty)
+            result_heading(result, "%9" PRIu64 "  %s (%" PRIu64 " empty)", group->handles, group->name, group->empty);
+        else if (group->handles || groups->len == 1 || g_str_has_prefix(group->name, "JNI"))
+            result_heading(result, "%9" PRIu64 "  %s", group->handles, group->name);
+        class_rows_add(call, group);
+    }
+    result_fact(result, "tables", cell_json(result, tables));
+}
+
+// "jni-global" and "jniglobal" name "JNI Global" too.
+static bool table_matches(const HandleTable *table, const char *typed) {
+    g_auto(GStrv) name_parts = g_strsplit_set(table->name, " -_", -1);
+    g_auto(GStrv) typed_parts = g_strsplit_set(typed, " -_", -1);
+    g_autofree char *name = g_strjoinv("", name_parts);
+    g_autofree char *pattern = g_strjoinv("", typed_parts);
+    return name_matches(pattern, name);
+}
+
+static bool handles_run(Call *call, GError **error) {
+    const char *typed = request_argument(call->request, 0);
+    g_auto(Selection) selection = {0};
+    g_autoptr(GArray) tables = selection_init(&selection, call, error) ? handle_tables_all(call->vm, error) : NULL;
+    if (!tables)
+        return false;
+    bool lists_slots = request_has(call->request, "slots");
+    if (lists_slots)
+        result_set_columns(call->result, slot_columns);
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
+    g_array_set_clear_func(groups, group_clear);
+    for (guint i = 0; i < tables->len; i++) {
+        const HandleTable *table = &g_array_index(tables, HandleTable, i);
+        if ((!typed || table_matches(table, typed)) && selection_has_thread(&selection, table->thread))
+            handle_table_visit(call->vm, table, handle_count,
+                               &(Count){&selection, lists_slots, table, .group = group_of(groups, table)});
+    }
+    if (groups->len == 0)
+        return fail(error, ERROR_FAILED, "no table of handles%s is named %s; `handles` lists them",
+                    selection.thread ? " of a thread" : "", typed);
+    groups_show(call, groups);
+    return true;
+}
+
+static void handle_tally(void *data, Address slot G_GNUC_UNUSED, Address object G_GNUC_UNUSED) {
+    ++*(uint64_t *)data;
+}
+
+void handles_estimate(Call *call, Cost *cost) {
+    enum { HANDLES_PER_MS = 2000, ROW_BYTES = 250 };
+    g_autoptr(GArray) tables = handle_tables_all(call->vm, NULL);
+    uint64_t handles = 0;
+    for (guint i = 0; tables && i < tables->len; i++)
+        handle_table_visit(call->vm, &g_array_index(tables, HandleTable, i), handle_tally, &handles);
+    cost->pause_ms = 2 + (double)handles / HANDLES_PER_MS;
+    cost->memory_bytes = handles * ROW_BYTES;
+}
+
+const Command handles_command = {
+    .name = "handles",
+    .arguments = "[TABLE]",
+    .most_arguments = 1,
+    .summary = "Count the JNI and VM handles by table and class, or list them",
+    .example = "handles 4711 'JNI Global'",
+    .options = (const Option[]){{"slots", OPTION_FLAG, .help = "List each handle"}, CLASS_OPTION, THREAD_OPTION, {0}},
+    .columns = class_columns,
+    .sort = "handles,table,class",
+    .terminal_rows = 30,
+    .run = handles_run,
+    .estimate = handles_estimate,
+};
