@@ -12,7 +12,9 @@ runtime_tests = executable('test-runtime',
   ),
   dependencies: [runtime_dep, check_dep])
 
+# Sanitizers cannot see into GLib's own allocator.
 foreach suite : ['api', 'control', 'gc', 'graphs', 'klass', 'locks', 'segment']
-  test(suite, runtime_tests, env: ['CK_RUN_SUITE=' + suite], suite: 'runtime', timeout: 300)
+  test(suite, runtime_tests, env: ['CK_RUN_SUITE=' + suite, 'G_SLICE=always-malloc'],
+    suite: 'runtime', timeout: 300)
 endforeach
 test('example', oopvm_example, args: ['30'], suite: 'runtime')
