@@ -15,7 +15,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DOOPSCOPE_VERSION="@0@"'.format(meson.p
 static = get_option('static')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m')
-glib_dep = dependency('glib-2.0', version: '>= 2.68', static: static, include_type: 'system')
+glib_dep = dependency('glib-2.0', version: '>= 2.72', static: static, include_type: 'system')
 check_dep = dependency('check', required: get_option('tests'))
 javac = find_program('javac', required: get_option('oopvm'))
 

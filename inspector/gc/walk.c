@@ -54,8 +54,7 @@ static void pass_work(void *data, unsigned index) {
 
 static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     Target *target = walk->vm->target;
-    *pass = (Pass){
-        walk, .plan = {walk->vm, walk->census->layout->bitmap, ranges, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}};
+    *pass = (Pass){walk, .plan = {walk->vm, walk->census->layout->bitmap, ranges, .lock = PTHREAD_MUTEX_INITIALIZER}};
     for (guint i = 0; i < ranges->len; i++)
         pass->bytes += g_array_index(ranges, Range, i).span.end - g_array_index(ranges, Range, i).span.start;
     unsigned wanted = MIN(parallel_worker_count(), pass->bytes / BYTES_WORTH_A_THREAD + 1);

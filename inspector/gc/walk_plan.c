@@ -3,10 +3,27 @@
 #include "vm/oop.h"
 
 enum {
+    LOCK_SPINS = 200,
+    CHECK_INTERVAL_US = 250,
     PROBE_BYTES = 2048,
     PROBE_RUN = 4,         // objects in a row that make a boundary plausible
     PROBE_NEW_KLASSES = 12 // each costs a read, and array content is full of false leads
 };
+
+// It is held for microseconds, and going to sleep takes longer than that.
+void plan_lock(WalkPlan *plan) {
+    for (int spins = 0; spins < LOCK_SPINS; spins++) {
+        if (pthread_mutex_trylock(&plan->lock) == 0)
+            return;
+        for (int i = 0; i < 8; i++)
+            __builtin_ia32_pause();
+    }
+    pthread_mutex_lock(&plan->lock);
+}
+
+void plan_unlock(WalkPlan *plan) {
+    pthread_mutex_unlock(&plan->lock);
+}
 
 typedef struct {
     Vm *vm;
@@ -77,7 +94,11 @@ static bool claim_locked(WalkPlan *plan, Piece *piece) {
     Vm *vm = plan->vm;
     if (plan->next_range == plan->ranges->len || plan->interrupted || (plan->error && !plan->tolerant))
         return false;
-    plan->interrupted = vm->progress->cancelled || (vm->target->running && !instant_holds(vm));
+    int64_t now = g_get_monotonic_time();
+    if (now >= plan->next_check_us) {
+        plan->interrupted = vm->progress->cancelled || (vm->target->running && !instant_holds(vm));
+        plan->next_check_us = now + CHECK_INTERVAL_US;
+    }
     if (plan->interrupted)
         return false;
     const Range *range = &g_array_index(plan->ranges, Range, plan->next_range);
@@ -91,14 +112,14 @@ static bool claim_locked(WalkPlan *plan, Piece *piece) {
 }
 
 bool plan_claim(WalkPlan *plan, Piece *piece) {
-    pthread_mutex_lock(&plan->lock);
+    plan_lock(plan);
     bool claimed = claim_locked(plan, piece);
-    pthread_mutex_unlock(&plan->lock);
+    plan_unlock(plan);
     return claimed;
 }
 
 void plan_report_break(WalkPlan *plan, const Piece *piece, Address at) {
-    pthread_mutex_lock(&plan->lock);
+    plan_lock(plan);
     bool overran = at > piece->span.end;
     plan->guess_failed |= overran && piece->span.end < piece->range_end;
     plan->lost_bytes += overran ? 0 : piece->span.end - at;
@@ -107,14 +128,14 @@ void plan_report_break(WalkPlan *plan, const Piece *piece, Address at) {
                     overran ? "an object in the %s space of %s runs past " ADDRESS_FORMAT
                             : "the %s space of %s has no object at " ADDRESS_FORMAT ", where one should start",
                     space_names[piece->space], plan->vm->target->name, MIN(at, piece->span.end));
-    pthread_mutex_unlock(&plan->lock);
+    plan_unlock(plan);
 }
 
 void plan_report_no_memory(WalkPlan *plan) {
-    pthread_mutex_lock(&plan->lock);
+    plan_lock(plan);
     g_clear_error(&plan->error);
     g_set_error(&plan->error, OOPSCOPE_ERROR, ERROR_FAILED,
                 "there is not enough memory for the objects that were found");
     plan->tolerant = false;
-    pthread_mutex_unlock(&plan->lock);
+    plan_unlock(plan);
 }

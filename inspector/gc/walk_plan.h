@@ -27,10 +27,14 @@ typedef struct {
     guint next_range;     // every piece before this range and this address has been handed out
     Address cursor;
     bool interrupted; // by a collection, or the user
+    int64_t next_check_us;
     bool guess_failed;
     uint64_t lost_bytes;
     GError *error; // the first; unless tolerant, it ends the handing out
 } WalkPlan;
+
+void plan_lock(WalkPlan *plan);
+void plan_unlock(WalkPlan *plan);
 
 // False when there is nothing more to do.
 bool plan_claim(WalkPlan *plan, Piece *piece);

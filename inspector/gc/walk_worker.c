@@ -9,7 +9,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
-    WINDOW_BYTES = 64 * 1024, // the lanes' windows together stay in the second-level cache
+    WINDOW_BYTES = 128 * 1024, // the lanes' windows together stay in the second-level cache
     SMALLEST_WINDOW = 256,
     LONG_JUMP = 4096, // skipping more than this is worth a system call
     SLOTS = 1 << 16,
@@ -47,9 +47,12 @@ struct WalkWorker {
     unsigned rotation; // takes klass bits to a slot's offset
     uint64_t alignment_mask;
     Lane lanes[WALK_LANES];
-    unsigned active; // the lanes before this one have a piece
-    GArray *filled;  // of Filled
-    GArray *tallies; // of what no slot holds
+    unsigned active;      // the lanes before this one have a piece
+    GArray *filled;       // of Filled
+    GArray *tallies;      // of what no slot holds
+    const Klass *mirrors; // java.lang.Class can have no slot, and is common
+    uint64_t mirror_bits;
+    bool mirrors_wanted;
     size_t batched;
     HeapObject batch[BATCH + WALK_LANES];
     uint8_t buffers[WALK_LANES][WINDOW_BYTES + 64];
@@ -121,11 +124,15 @@ ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, 
     const uint8_t *header = (const uint8_t *)at;
     uint64_t klass_bits = header_klass_bits(format, header);
     Slot *slot = slot_of(worker, klass_bits, rotation);
-    if (__builtin_expect(slot->klass_bits != klass_bits, 0))
+    // Writing first spares a fresh page of the table a second fault, which would interrupt the other workers.
+    slot->tally.instances++;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(slot->klass_bits != klass_bits, 0)) {
+        slot->tally.instances--;
         return 0;
+    }
     uint64_t size =
         ((uint64_t)header_array_length(format, header) * slot->element_bytes + slot->rounded_bytes) & alignment_mask;
-    slot->tally.instances++;
     slot->tally.bytes += size;
     if (visiting) {
         const Klass *klass = worker->wanted[slot - worker->slots];
@@ -215,7 +222,11 @@ static bool lane_seek(WalkWorker *worker, Lane *lane, Address address) {
 
 static const Klass *klass_resolve(WalkWorker *worker, uint64_t klass_bits, bool *wanted) {
     const WalkOptions *options = worker->options;
-    pthread_mutex_lock(&worker->plan->lock);
+    if (worker->mirrors && klass_bits == worker->mirror_bits) {
+        *wanted = worker->mirrors_wanted;
+        return worker->mirrors;
+    }
+    plan_lock(worker->plan);
     Address address = pointer_decode(&worker->vm->dialect.klasses, klass_bits);
     const Klass *klass = klass_probe(worker->vm, address);
     if (!klass && address && worker->vm->target->running) { // it may have been loaded since its page was cached
@@ -223,7 +234,12 @@ static const Klass *klass_resolve(WalkWorker *worker, uint64_t klass_bits, bool 
         klass = klass_probe(worker->vm, address);
     }
     *wanted = klass && options->visitor && (!options->visitor->wants || options->visitor->wants(klass, options->data));
-    pthread_mutex_unlock(&worker->plan->lock);
+    plan_unlock(worker->plan);
+    if (klass && klass->kind == KLASS_MIRROR) {
+        worker->mirrors = klass;
+        worker->mirror_bits = klass_bits;
+        worker->mirrors_wanted = *wanted;
+    }
     return klass;
 }
 

@@ -4,7 +4,7 @@
 #include "gc/walk.h"
 #include "gc/walk_plan.h"
 
-enum { WALK_LANES = 8 }; // pieces that a worker steps through in turn
+enum { WALK_LANES = 6 }; // pieces that a worker steps through in turn
 
 typedef struct WalkWorker WalkWorker;
 

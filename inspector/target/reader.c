@@ -1,9 +1,11 @@
 #include "target/reader.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
+    POPULATED_AT_ONCE = 32,
     LARGEST_CACHED_READ = 2 * PAGE_BYTES,
 };
 
@@ -13,19 +15,19 @@ struct Reader {
     Address tags[CACHED_PAGES]; // the page's address plus one; 0 for an empty slot
     uint8_t *frames[CACHED_PAGES];
     uint8_t *pool; // frames are handed out in order, so that few of our own pages are touched
-    size_t frames_used;
+    size_t frames_used, frames_populated;
 };
 
 Reader *reader_new(Target *target) {
     Reader *reader = g_new0(Reader, 1);
     reader->target = target;
-    reader->pool = g_malloc((size_t)CACHED_PAGES * PAGE_BYTES);
+    reader->pool = g_aligned_alloc(CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
     return reader;
 }
 
 void reader_free(Reader *reader) {
     g_clear_error(&reader->fault);
-    g_free(reader->pool);
+    g_aligned_free(reader->pool);
     g_free(reader);
 }
 
@@ -35,6 +37,16 @@ void reader_refresh(Reader *reader) {
     memset(reader->tags, 0, sizeof reader->tags);
     memset(reader->frames, 0, sizeof reader->frames);
     reader->frames_used = 0;
+}
+
+// Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
+static uint8_t *frame_take(Reader *reader) {
+    uint8_t *frame = reader->pool + reader->frames_used++ * PAGE_BYTES;
+    if (reader->frames_used > reader->frames_populated) {
+        madvise(frame, (size_t)POPULATED_AT_ONCE * PAGE_BYTES, MADV_POPULATE_WRITE);
+        reader->frames_populated += POPULATED_AT_ONCE;
+    }
+    return frame;
 }
 
 // The rest of the page from this address on, or NULL.
@@ -48,7 +60,7 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
     if (in_place)
         return in_place;
     if (!reader->frames[slot])
-        reader->frames[slot] = reader->pool + reader->frames_used++ * PAGE_BYTES;
+        reader->frames[slot] = frame_take(reader);
     bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
     reader->tags[slot] = whole ? page + 1 : 0;
     return whole ? reader->frames[slot] + offset : NULL;
@@ -82,9 +94,13 @@ bool read_bytes(Reader *reader, Address address, void *into, size_t size) {
     return false;
 }
 
-static uint64_t read_unsigned(Reader *reader, Address address, size_t size) {
+static inline uint64_t read_unsigned(Reader *reader, Address address, size_t size) {
     uint64_t value = 0;
-    read_bytes(reader, address, &value, size);
+    size_t slot = address / PAGE_BYTES % CACHED_PAGES;
+    if (reader->tags[slot] == address - address % PAGE_BYTES + 1 && address % PAGE_BYTES <= PAGE_BYTES - size)
+        memcpy(&value, reader->frames[slot] + address % PAGE_BYTES, size);
+    else
+        read_bytes(reader, address, &value, size);
     return value;
 }
 

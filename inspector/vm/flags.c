@@ -27,10 +27,6 @@ enum {
     SET_ON_COMMAND_LINE = 1 << 17,
 };
 
-static void flag_clear(void *flag) {
-    g_free(((Flag *)flag)->name);
-}
-
 static const char *type_read(Vm *vm, Address type, bool is_string) {
     if (!is_string)
         return flag_type_name(read_u32(vm->reader, type));
@@ -53,14 +49,15 @@ bool flags_load(Vm *vm, GError **error) {
     uint64_t count = MIN(read_u64(reader, at->count), MAX_FLAGS);
     Address entry = read_address(reader, at->table);
     vm->flags = g_array_sized_new(FALSE, FALSE, sizeof(Flag), count);
-    g_array_set_clear_func(vm->flags, flag_clear);
+    g_autoptr(GString) text = g_string_new(NULL);
     for (uint64_t i = 0; i < count; i++, entry += at->entry_bytes) {
         Address name = read_address(reader, entry + at->name);
         uint32_t bits = read_u32(reader, entry + at->bits);
         if (!name || (bits & DEBUG_BITS && !(bits & PRODUCT_BITS)))
             continue;
-        Flag flag = {read_c_string(reader, name, 255), type_read(vm, entry + at->type, type_is_string),
-                     read_address(reader, entry + at->value), entry};
+        read_c_string_into(reader, name, UINT8_MAX, g_string_truncate(text, 0));
+        Flag flag = {g_string_chunk_insert_len(vm->schema->names, text->str, (gssize)text->len),
+                     type_read(vm, entry + at->type, type_is_string), read_address(reader, entry + at->value), entry};
         g_array_append_val(vm->flags, flag);
     }
     return reader_check(reader, error);

@@ -4,7 +4,7 @@
 #include "vm/vm.h"
 
 typedef struct {
-    char *name;
+    const char *name;
     const char *type; // the C++ type: "bool", "size_t", "ccstr"...
     Address value;    // where the value is
     Address entry;    // the VM's JVMFlag
