@@ -58,6 +58,8 @@ static bool search_visit(void *share, const HeapObject *objects, size_t count, v
     for (const HeapObject *object = objects; object < objects + count; object++) {
         if (!within(filter->size, object->size) || (filter->around && filter->around - object->address >= object->size))
             continue;
+        if (filter->within.end && !span_contains(filter->within, object->address))
+            continue;
         int age = heap_object_age(search->vm, object);
         if (within(filter->age, (uint64_t)age))
             found->items[found->count++] =

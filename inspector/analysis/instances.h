@@ -15,6 +15,7 @@ typedef struct {
     SpaceSet spaces;
     Bounds age, size;
     Address around; // if not 0, only the object that covers this address
+    Span within;    // unless empty, only objects that start in it
 } InstanceFilter;
 
 // 16 bytes, as there may be hundreds of millions.

@@ -58,7 +58,7 @@ static bool start_at_instance(Path *path, const char *hash, GError **error) {
     g_autoptr(GPtrArray) klasses = classes_match(path->vm, class_name, error);
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
-    InstanceFilter filter = {klasses, ALL_SPACES, UNBOUNDED, UNBOUNDED, 0};
+    InstanceFilter filter = {klasses, ALL_SPACES, UNBOUNDED, .size = UNBOUNDED};
     if (!klasses || !instances_find(path->vm, &filter, &found, &census, error))
         return false;
     if (number >= found.count)

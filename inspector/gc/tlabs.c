@@ -1,13 +1,15 @@
 #include "gc/tlabs.h"
 
+#include "vm/flags.h"
 #include "vm/hidden/versions.h"
 #include "vm/thread.h"
 
 #include <string.h>
 
 typedef struct {
-    uint64_t tlab, start, top, end, desired_size, state, in_vm, prefetch_words;
+    uint64_t tlab, start, top, end, desired_size, state, in_vm, first_started_state, prefetch_words;
     uint64_t reserve_bytes;
+    bool enabled;
 } TlabOffsets;
 
 #define AT(member) offsetof(TlabOffsets, member)
@@ -20,6 +22,7 @@ static const Binding bindings[] = {
     {AT(desired_size), "?ThreadLocalAllocBuffer::_desired_size"},
     {AT(state), "JavaThread::_thread_state"},
     {AT(in_vm), "?_thread_in_vm"},
+    {AT(first_started_state), "_thread_in_native"},
     {AT(prefetch_words), "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
                          "Abstract_VM_Version::_reserve_for_allocation_prefetch"},
     {0},
@@ -32,6 +35,7 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
     // Allocation sampling lowers _end, and keeps the true end in the word after it, which is not exported.
     if (at->desired_size == at->end + 2L * WORD_BYTES)
         at->end += WORD_BYTES;
+    at->enabled = flag_number(vm, "UseTLAB", 1);
     uint64_t prefetch = (uint64_t)read_u32(vm->reader, at->prefetch_words) * WORD_BYTES;
     at->reserve_bytes = align_up(MAX(prefetch, tlab_least_reserve(&vm->dialect)), vm->dialect.alignment);
     return MAX(MAX(at->start, at->top), at->end) <= TLAB_BYTES - WORD_BYTES ||
@@ -79,6 +83,9 @@ static bool samples_settle(Vm *vm, const TlabOffsets *at, const GArray *threads,
         bool steady = true;
         bool allocating = false;
         for (Sample *sample = samples; sample < samples + threads->len; sample++) {
+            // Up to JDK 11 the fields hold garbage until the thread first uses them.
+            if (!at->enabled || sample->state < at->first_started_state)
+                memset(sample->tlab, 0, sizeof sample->tlab);
             Address top = tlab_decode(at, sample->tlab[0]).top;
             if (first)
                 sample->first_top = top;

@@ -73,7 +73,7 @@ static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     uint64_t even_share = pass->bytes / (4UL * WALK_LANES * pass->worker_count);
     pass->plan.piece_bytes = CLAMP(even_share, SMALLEST_PIECE, LARGEST_PIECE) + 5UL * PAGE_BYTES * walk->failed_guesses;
     pass->plan.guess_boundaries = walk->failed_guesses < 2;
-    pass->plan.tolerant = !target->running && !target->held;
+    pass->plan.tolerant = !target->held && (!target->running || walk->options->tolerant);
     progress_begin(walk->vm->progress, "walking the heap", pass->bytes);
     parallel_run(pass->worker_count, pass_work, pass);
     walk->failed_guesses += pass->plan.guess_failed;

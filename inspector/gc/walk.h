@@ -30,6 +30,7 @@ typedef struct {
     Address around;         // if not 0, walk only as much as shows whether an object starts here
     const Visitor *visitor; // optional
     void *data;
+    bool tolerant; // go on past damage in a running target too, for a caller that walks again to confirm it
 } WalkOptions;
 
 typedef struct {

@@ -14,6 +14,7 @@
 typedef struct {
     Target target;
     Target *process;
+    int file;
     const struct oopvm_segment *header; // the start of our mapping
     Span span;                          // in the runtime's addresses
     OopvmSocket *pause;                 // the connection that holds a stop
@@ -61,6 +62,8 @@ static bool segment_load_mappings(Target *target, GError **error G_GNUC_UNUSED) 
 }
 
 static int segment_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
+    if (g_str_equal(mapping->path, MEMFD_PATH))
+        return fcntl(((Segment *)target)->file, F_DUPFD_CLOEXEC, 0);
     return target_open_mapped_file(((Segment *)target)->process, mapping, error);
 }
 
@@ -85,6 +88,7 @@ static void segment_close(Target *target) {
     Segment *segment = (Segment *)target;
     g_clear_pointer(&segment->pause, oopvm_socket_close);
     munmap((void *)segment->header, segment->span.end - segment->span.start);
+    close(segment->file);
     target_close(segment->process);
 }
 
@@ -153,11 +157,10 @@ static bool memfd_map(Segment *segment, int file, GError **error) {
 Target *segment_open(Target *process, GError **error) {
     g_autofree Segment *segment = g_new0(Segment, 1);
     segment->process = process;
-    int file = memfd_open(process, error);
-    bool mapped = file >= 0 && memfd_map(segment, file, error);
-    if (file >= 0)
-        close(file);
-    if (!mapped) {
+    segment->file = memfd_open(process, error);
+    if (segment->file < 0 || !memfd_map(segment, segment->file, error)) {
+        if (segment->file >= 0)
+            close(segment->file);
         target_close(process);
         return NULL;
     }

@@ -76,7 +76,7 @@ const uint8_t *target_view(Target *target, Address address, size_t size);
 
 // The mappings as of the first call, or of the last with `refresh`, which voids those returned before. NULL on error.
 const GArray *target_mappings(Target *target, bool refresh, GError **error);
-// The first of the loaded mappings whose file has this base name, or NULL.
+// The first of the loaded mappings whose file's base name starts so, or NULL. An upgrade may have renamed it.
 const Mapping *target_find_module(const Target *target, const char *base_name);
 int target_open_mapped_file(Target *target, const Mapping *mapping, GError **error);
 

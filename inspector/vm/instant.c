@@ -9,6 +9,7 @@
 enum {
     RUNNING_ATTEMPTS = 8,
     STOPPED_ATTEMPTS = 3,
+    BRIEF_STOPS = 2,
     POLL_US = 100,
     // A sick VM runs full collections back to back, so wait long for a gap between two.
     PATIENCE_US = 60 * G_USEC_PER_SEC,
@@ -64,7 +65,8 @@ bool instant_advance(Vm *vm) {
     GcStamp now;
     if (!vm->target->running || !await_end_of_pause(vm, &now, NULL) || !same_classes(&vm->instant.stamp, &now))
         return false;
-    vm->instant = (Instant){.stamp = now};
+    vm->instant.stamp = now;
+    vm->instant.holds_oops = false;
     reader_refresh(vm->reader);
     return true;
 }
@@ -113,7 +115,8 @@ static Attempt read_running(Vm *vm, const InstantRead *request, int64_t persiste
         if (!await_end_of_pause(vm, &vm->instant.stamp, error))
             return ATTEMPT_FAILED;
         Attempt outcome = attempt_once(vm, request, true, error);
-        if (outcome != ATTEMPT_TORN || (attempts >= RUNNING_ATTEMPTS && g_get_monotonic_time() > deadline))
+        if (outcome != ATTEMPT_TORN || vm->instant.brief_stops >= BRIEF_STOPS ||
+            (attempts >= RUNNING_ATTEMPTS && g_get_monotonic_time() > deadline))
             return outcome;
         g_clear_error(error);
         g_usleep((gulong)POLL_US * MIN(attempts, 20)); // lets a thread finish the object that it was making
@@ -136,18 +139,48 @@ static bool stop_between_pauses(Vm *vm, int64_t paused_limit_us, GError **error)
     return false;
 }
 
+static bool overrun_explain(const Vm *vm, GError **error) {
+    g_clear_error(error);
+    return fail(error, ERROR_FAILED,
+                "the read did not end within --max-pause %u, so %s was resumed; allow a longer pause",
+                vm->instant.max_pause_ms, vm->target->name);
+}
+
+static bool refusal_to_stop_explain(const Vm *vm, double estimate_ms, GError **error) {
+    g_autofree char *reason = g_strdup(error && *error ? (*error)->message : "this command needs one instant");
+    g_clear_error(error);
+    return fail(error, ERROR_FAILED, "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids",
+                reason, vm->target->name, estimate_ms, vm->instant.max_pause_ms);
+}
+
+bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
+                          GError **error) {
+    Instant *instant = &vm->instant;
+    if (!vm->target->running)
+        return read(vm, data, error);
+    estimate_ms += instant_stop_cost_ms(vm);
+    if (estimate_ms > instant->max_pause_ms)
+        return refusal_to_stop_explain(vm, estimate_ms, error);
+    GcStamp before = instant->stamp;
+    instant->brief_stops++;
+    if (!stop_between_pauses(vm, instant->paused_limit_us, error))
+        return false;
+    reader_refresh(vm->reader);
+    bool intact = same_classes(&before, &instant->stamp) &&
+                  (!instant->holds_oops || before.collections == instant->stamp.collections);
+    bool done = intact ? read(vm, data, error) : fail(error, ERROR_TORN, "collections keep interrupting the read");
+    return target_resume(vm->target) ? done : overrun_explain(vm, error);
+}
+
 static Attempt read_stopped(Vm *vm, const InstantRead *request, double estimate_ms, GError **error) {
     Target *target = vm->target;
-    int64_t limit_us = target->paused_us + request->max_pause_ms * 1000LL;
+    int64_t limit_us = vm->instant.paused_limit_us;
     for (unsigned attempts = 1;; attempts++) {
         if (!stop_between_pauses(vm, limit_us, error))
             return ATTEMPT_FAILED;
         Attempt outcome = attempt_once(vm, request, true, error);
         if (!target_resume(target) && outcome != ATTEMPT_FAILED) {
-            g_clear_error(error);
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
-                        "the read did not end within --max-pause %u, so %s was resumed; allow a longer pause",
-                        request->max_pause_ms, target->name);
+            overrun_explain(vm, error);
             return ATTEMPT_FAILED;
         }
         bool affordable = (double)(limit_us - target->paused_us) > estimate_ms * 1000;
@@ -182,16 +215,15 @@ static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
     if (request->mode == READ_RUNNING &&
         (outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN)
         return outcome;
-    g_autofree char *reason = g_strdup(*error ? (*error)->message : "this command needs one instant");
-    g_clear_error(error);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
-                "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids", reason, vm->target->name,
-                estimate, request->max_pause_ms);
+    refusal_to_stop_explain(vm, estimate, error);
     return ATTEMPT_FAILED;
 }
 
 bool instant_read(Vm *vm, const InstantRead *request, GError **error) {
     g_autoptr(GError) failure = NULL;
+    vm->instant.max_pause_ms = request->max_pause_ms;
+    vm->instant.paused_limit_us = vm->target->paused_us + request->max_pause_ms * 1000LL;
+    vm->instant.brief_stops = 0;
     if (vm->target->running)
         target_check_alive(vm->target, NULL);
     if (vm->target->running)

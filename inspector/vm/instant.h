@@ -22,6 +22,9 @@ typedef struct {
     // Set by whatever reads a heap address. While it is clear the attempt rests on class metadata alone, which a
     // young collection leaves as it is.
     bool holds_oops;
+    // For instant_stop_briefly; they last for all the attempts of a read.
+    unsigned max_pause_ms, brief_stops;
+    int64_t paused_limit_us;
 } Instant;
 
 typedef enum {
@@ -42,6 +45,12 @@ typedef struct {
 
 // Returns the outcome of a call of `read` that is proven consistent. On a target that is not running it is one call.
 bool instant_read(Vm *vm, const InstantRead *request, GError **error);
+
+// For an attempt of which only a part needs every thread to stand still: calls `read` with the target stopped and the
+// page cache fresh. `estimate_ms` is as in InstantRead. A read that keeps being torn afterwards is repeated in one
+// stop.
+bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
+                          GError **error);
 
 // True if no collection has begun since the attempt's stamp. Any thread may call it.
 bool instant_holds(Vm *vm);

@@ -35,7 +35,7 @@ static bool objects_run(Call *call, GError **error) {
     if (!classes_of_argument(call, &klasses, error))
         return false;
     InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
-                             request_range(request, "size"), 0};
+                             .size = request_range(request, "size")};
     if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
         return false;
     // The addresses are those of the walk's instant, and nothing more is read through them.
