@@ -17,14 +17,14 @@ def run(*words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(command_line(*words), capture_output=True, encoding="utf-8", timeout=120, **options)
 
 
-def text(*words: object) -> str:
-    done = run(*words)
+def text(*words: object, **options: Any) -> str:
+    done = run(*words, **options)
     assert done.returncode == 0, f"{done.args} ended with {done.returncode}: {done.stderr}"
     return done.stdout
 
 
-def result(*words: object) -> dict[str, Any]:
-    parsed: dict[str, Any] = json.loads(text(*words, "--format", "json"))
+def result(*words: object, **options: Any) -> dict[str, Any]:
+    parsed: dict[str, Any] = json.loads(text(*words, "--format", "json", **options))
     return parsed
 
 
