@@ -4,7 +4,7 @@
 
 #include "heap/heap.h"
 
-enum { BITMAP_WORD_SPAN = 64 * OBJECT_ALIGNMENT };
+enum { BITMAP_WORD_SPAN = 64 * OBJECT_ALIGNMENT, WALK_PREFETCH_DISTANCE = 2048 };
 
 /* Biased so that addresses index it directly. */
 ALWAYS_INLINE uint64_t *bitmap_base(void) {
@@ -60,6 +60,7 @@ ALWAYS_INLINE oop marked_next(struct marked *marked) {
     }
     uintptr_t address = marked->word * BITMAP_WORD_SPAN + (size_t)__builtin_ctzl(marked->bits) * OBJECT_ALIGNMENT;
     marked->bits &= marked->bits - 1;
+    __builtin_prefetch((char *)address + WALK_PREFETCH_DISTANCE, 1);
     return (oop)address;
 }
 
