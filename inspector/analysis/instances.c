@@ -129,7 +129,7 @@ bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Cens
     static const Visitor visitor = {search_wants, share_new, search_visit, search_merge, share_free};
     g_autoptr(GHashTable) klasses = klass_set_new(filter->klasses);
     Search search = {vm, filter, klasses, found};
-    if (!heap_walk(vm, &(WalkOptions){filter->spaces, filter->around, &visitor, &search}, census, error))
+    if (!heap_walk(vm, &(WalkOptions){filter->spaces, filter->around, &visitor, .data = &search}, census, error))
         return false;
     return instances_sort(found, census->layout->reserved) ||
            fail(error, ERROR_FAILED, "there is not enough memory to sort %zu objects", found->count);
