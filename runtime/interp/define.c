@@ -95,6 +95,14 @@ static struct instance_klass *build_klass(struct thread *thread, struct java_cla
     return klass_define(thread, spec, error);
 }
 
+// For inspectors, which write the class out again. NULL if the metaspace is full.
+static struct u1_array *publish_bytes(GBytes *bytes) {
+    struct u1_array *copy = metaspace_array(g_bytes_get_size(bytes), 1);
+    if (copy)
+        memcpy(copy->data, g_bytes_get_data(bytes, NULL), copy->length);
+    return copy;
+}
+
 struct java_class *class_define(struct thread *thread, struct class_file *file, struct instance_klass *super,
                                 struct instance_klass *const *interfaces, GError **error) {
     g_autofree struct java_class *defined = g_new0(struct java_class, 1);
@@ -112,6 +120,7 @@ struct java_class *class_define(struct thread *thread, struct class_file *file, 
     if (!(defined->klass = build_klass(thread, defined, &spec, error)))
         return NULL;
     defined->klass->klass.interp = defined;
+    defined->klass->class_file = publish_bytes(file->bytes);
     defined->methods = g_steal_pointer(&methods);
     defined->call_sites = file->bootstrap_count ? g_new0(struct java_method *, file->constant_count) : NULL;
     pool_set_class(spec.pool, file->this_index, &defined->klass->klass);

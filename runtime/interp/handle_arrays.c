@@ -18,7 +18,7 @@ static SLOW_PATH void throw_out_of_bounds(HANDLER_PARAMETERS) {
 }
 
 // For a reference whose class is not plainly a subclass of the element type. The array and the index are good.
-static SLOW_PATH void store_after_full_check(HANDLER_PARAMETERS) {
+static OUT_OF_LINE void store_after_full_check(HANDLER_PARAMETERS) {
     oop array = slots[pc->b].object;
     const struct klass *klass = object_klass(slots[pc->a].object);
     frame_stop(HANDLER_ARGUMENTS);

@@ -61,23 +61,23 @@ static void op_call_static_0(HANDLER_PARAMETERS) {
     enter(HANDLER_ARGUMENTS, pc->entry, 0);
 }
 
-#define CALL_HANDLERS(folded)                                            \
-    static void op_call_static_##folded(HANDLER_PARAMETERS) {            \
-        enter(HANDLER_ARGUMENTS, pc->entry, folded);                     \
-    }                                                                    \
-    static void op_call_direct_##folded(HANDLER_PARAMETERS) {            \
-        if (G_UNLIKELY(!slots[pc->c].object))                            \
-            return call_slowly(HANDLER_ARGUMENTS);                       \
-        enter(HANDLER_ARGUMENTS, pc->entry, folded);                     \
-    }                                                                    \
-    static SLOW_PATH void op_call_virtual_##folded(HANDLER_PARAMETERS) { \
-        call_cached(HANDLER_ARGUMENTS, folded, NULL);                    \
-    }                                                                    \
-    static SLOW_PATH void search_itable_##folded(HANDLER_PARAMETERS) {   \
-        call_through_itable(HANDLER_ARGUMENTS, folded);                  \
-    }                                                                    \
-    static void op_call_interface_##folded(HANDLER_PARAMETERS) {         \
-        call_cached(HANDLER_ARGUMENTS, folded, search_itable_##folded);  \
+#define CALL_HANDLERS(folded)                                              \
+    static void op_call_static_##folded(HANDLER_PARAMETERS) {              \
+        enter(HANDLER_ARGUMENTS, pc->entry, folded);                       \
+    }                                                                      \
+    static void op_call_direct_##folded(HANDLER_PARAMETERS) {              \
+        if (G_UNLIKELY(!slots[pc->c].object))                              \
+            return call_slowly(HANDLER_ARGUMENTS);                         \
+        enter(HANDLER_ARGUMENTS, pc->entry, folded);                       \
+    }                                                                      \
+    static OUT_OF_LINE void op_call_virtual_##folded(HANDLER_PARAMETERS) { \
+        call_cached(HANDLER_ARGUMENTS, folded, NULL);                      \
+    }                                                                      \
+    static OUT_OF_LINE void search_itable_##folded(HANDLER_PARAMETERS) {   \
+        call_through_itable(HANDLER_ARGUMENTS, folded);                    \
+    }                                                                      \
+    static void op_call_interface_##folded(HANDLER_PARAMETERS) {           \
+        call_cached(HANDLER_ARGUMENTS, folded, search_itable_##folded);    \
     }
 
 CALL_HANDLERS(1)

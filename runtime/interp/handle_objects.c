@@ -79,7 +79,7 @@ ALWAYS_INLINE void check_primary(HANDLER_PARAMETERS, bool compact, bool is_cast)
     finish_type_check(HANDLER_ARGUMENTS, is_cast, klass->primary_supers[pc->index] == pc->klass);
 }
 
-static SLOW_PATH void search_supers(HANDLER_PARAMETERS, bool is_cast) {
+static OUT_OF_LINE void search_supers(HANDLER_PARAMETERS, bool is_cast) {
     oop object = slots[pc->b].object;
     bool passed = klass_is_subtype(object_klass(object), pc->klass);
     if (passed)
@@ -113,7 +113,7 @@ handler *type_check_handler(const struct klass *klass, bool is_cast) {
 }
 
 // `object` is in a slot or is a mirror, so it outlives the wait.
-static SLOW_PATH void lock_slowly(HANDLER_PARAMETERS, oop object) {
+static OUT_OF_LINE void lock_slowly(HANDLER_PARAMETERS, oop object) {
     frame_stop(HANDLER_ARGUMENTS);
     bool may_block = !lock_is_held(thread, object);
     if (may_block)

@@ -22,7 +22,9 @@ ALWAYS_INLINE void dispatch_next(HANDLER_PARAMETERS) {
 }
 
 // Out of line, so that the handler that jumps there has no registers to save.
-#define SLOW_PATH __attribute__((noinline))
+#define OUT_OF_LINE __attribute__((noinline))
+// And rare, so that the handler's usual path takes no branch.
+#define SLOW_PATH __attribute__((noinline, cold))
 
 // Defines name_compact, for compressed oops and class pointers, and name_any, which reads the flags. `body` is an
 // inline function that takes a handler's parameters, whether the layout is known to be compact, and any more.
@@ -128,13 +130,14 @@ handler *array_handler(enum opcode opcode);
 // handle_objects.c: the object is b.
 
 handler op_throw, op_monitor_enter, op_monitor_exit, op_lock_method, op_unlock_method;
-handler throw_null_pointer;
+SLOW_PATH handler throw_null_pointer;
 handler *new_handler(void);
 handler *type_check_handler(const struct klass *klass, bool is_cast);
 
 // handle_calls.c: the arguments start at b. A return takes its value from b.
 
-handler op_return, op_return_value, op_return_constant, op_native, op_check_stack, call_slowly;
+handler op_return, op_return_value, op_return_constant, op_native, op_check_stack;
+SLOW_PATH handler call_slowly;
 // Throws StackOverflowError in the caller of a frame that has only begun its prologue.
 handler abandon_frame;
 handler *call_handler(enum dispatch dispatch, unsigned argument_slots);

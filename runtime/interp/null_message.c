@@ -72,6 +72,23 @@ static void append_method(GString *text, struct member_reference callee) {
     g_string_append_c(text, ')');
 }
 
+// The number, from 1, of the parameter that a local still holds, or 0.
+static unsigned parameter_number(const struct java_method *method, const struct bytecode *load) {
+    for (struct bytecode earlier = {0}; earlier.next_bci < load->bci;) {
+        earlier = bytecode_at(method, earlier.next_bci);
+        if (earlier.opcode >= OP_ISTORE && earlier.opcode <= OP_ASTORE && earlier.index == load->index)
+            return 0;
+    }
+    unsigned slot = !(method->info->access & ACC_STATIC);
+    unsigned number = 1;
+    for (const char *type = method->info->descriptor + 1; *type != ')'; type = type_end(type), number++) {
+        if (slot == load->index)
+            return number;
+        slot += type_slots(type);
+    }
+    return 0;
+}
+
 static void append_local(GString *text, const struct java_method *method, const struct bytecode *load) {
     const struct method_info *info = method->info;
     for (uint32_t i = 0; i < info->variable_count; i++) {
@@ -84,6 +101,8 @@ static void append_local(GString *text, const struct java_method *method, const 
     }
     if (load->index == 0 && !(info->access & ACC_STATIC))
         g_string_append(text, "this");
+    else if (parameter_number(method, load))
+        g_string_append_printf(text, "<parameter%u>", parameter_number(method, load));
     else
         g_string_append_printf(text, "<local%u>", load->index);
 }

@@ -2,6 +2,7 @@
 #include "classfile/class_path.h"
 #include "classfile/descriptor.h"
 #include "launcher/options.h"
+#include "launcher/properties.h"
 #include "natives/natives.h"
 
 #include <signal.h>
@@ -111,7 +112,7 @@ static _Noreturn void run_program(struct thread *thread, void *context) {
 // Sets up the class path, and returns the main class.
 static char *locate_program(const struct options *options, GError **error) {
     const char *class_path = options->is_jar ? options->program : options->class_path ?: getenv("CLASSPATH") ?: ".";
-    g_hash_table_insert(program_settings.properties, g_strdup("java.class.path"), g_strdup(class_path));
+    property_set("java.class.path", class_path);
     char *name = NULL;
     if (options->is_jar)
         name = class_path_add_application(options->program, error);
@@ -139,6 +140,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     if (!(launch.main_class = locate_program(&launch.options, &error)) ||
         !vm_create(command_line, &interp_hooks, &error) || !(thread = thread_create("main", NULL, &error)))
         fail("%s", error->message);
+    properties_publish();
     // The process's first thread has whatever stack its parent allowed, so main gets a thread of its own.
     int code = thread_spawn(thread, run_program, &launch);
     if (code != 0)

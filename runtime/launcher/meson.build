@@ -1,4 +1,4 @@
-oopvm = executable('oopvm', files('main.c', 'options.c'),
+oopvm = executable('oopvm', files('main.c', 'options.c', 'properties.c'),
   link_with: natives_lib,
   dependencies: runtime_dep,
   install: true)

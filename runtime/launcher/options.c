@@ -1,5 +1,6 @@
 #include "launcher/options.h"
 
+#include "launcher/properties.h"
 #include "natives/natives.h"
 
 #include <stdio.h>
@@ -31,8 +32,8 @@ static bool is_any_of(const char *option, const char *const *spellings) {
 
 static void add_property(const char *assignment) {
     const char *equals = strchrnul(assignment, '=');
-    g_hash_table_insert(program_settings.properties, g_strndup(assignment, equals - assignment),
-                        g_strdup(equals + (*equals != '\0')));
+    g_autofree char *name = g_strndup(assignment, equals - assignment);
+    property_set(name, equals + (*equals != '\0'));
 }
 
 // False if the option is not about assertions.
@@ -64,7 +65,7 @@ static bool apply_option(const char *option, struct options *options, GError **e
         options->suspend_at_exit = true;
     else if (g_str_has_prefix(option, "--class-path="))
         options->class_path = strchr(option, '=') + 1;
-    else if (g_str_has_prefix(option, "-D") && option[2])
+    else if (g_str_has_prefix(option, "-D") && option[2] && option[2] != '=')
         add_property(option + 2);
     else if (!is_any_of(option, (const char *[]){"-Xint", "-server", NULL}) && !add_assertion_rule(option))
         return flags_parse(option, error);
@@ -73,7 +74,7 @@ static bool apply_option(const char *option, struct options *options, GError **e
 
 bool options_parse(char **argv, struct options *options, GError **error) {
     *options = (struct options){0};
-    program_settings.properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    properties_start();
     program_settings.assertions = g_ptr_array_new_with_free_func(g_free);
     char **next = argv + (*argv != NULL);
     for (; *next && **next == '-' && options->action == ACTION_RUN; next++) {

@@ -7,7 +7,6 @@
 
 #include <sched.h>
 
-#define NANOS_PER_MILLI UINT64_C(1000000)
 // A century stands for any longer time.
 #define MAX_MILLIS (UINT64_C(100) * 365 * 24 * 3600 * 1000)
 
