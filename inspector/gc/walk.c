@@ -72,6 +72,9 @@ static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     // Arrays that hold copies of objects mislead a guess. Try other places once, and then guess no more.
     uint64_t even_share = pass->bytes / (4UL * WALK_LANES * pass->worker_count);
     pass->plan.piece_bytes = CLAMP(even_share, SMALLEST_PIECE, LARGEST_PIECE) + 5UL * PAGE_BYTES * walk->failed_guesses;
+    const GcStamp *stamp = &walk->vm->instant.stamp;
+    pass->plan.expects_births =
+        ranges->len > 0 && !g_array_index(ranges, Range, 0).lasting && !stamp->in_pause && !stamp->held_in_collection;
     pass->plan.guess_boundaries = walk->failed_guesses < 2;
     pass->plan.tolerant = !target->held && (!target->running || walk->options->tolerant);
     progress_begin(walk->vm->progress, "walking the heap", pass->bytes);

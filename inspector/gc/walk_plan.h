@@ -21,7 +21,8 @@ typedef struct {
     // A packed range is cut where a run of plausible objects begins. The guess is proven when the piece before it ends
     // exactly there.
     bool guess_boundaries;
-    bool tolerant; // go on past damage
+    bool expects_births; // a forwarded object is then no object
+    bool tolerant;       // go on past damage
 
     pthread_mutex_t lock; // guards the VM's reader and Klasses, and all below
     guint next_range;     // every piece before this range and this address has been handed out

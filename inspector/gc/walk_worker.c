@@ -118,6 +118,12 @@ ALWAYS_INLINE Slot *slot_of(WalkWorker *worker, uint64_t klass_bits, unsigned ro
     return (Slot *)((char *)worker->slots + (rotated & (SLOTS - 1) << SLOT_SHIFT));
 }
 
+// Where an object is being born lies whatever lay there before the last collection. That may be the old copy of a
+// survivor, which must not be counted twice, and is told by its forwarding mark.
+static inline bool is_old_copy(const uint8_t *header) {
+    return (header[0] & MARK_LOCK_BITS) == MARK_FORWARDED_BITS;
+}
+
 // Counts the object at a position and returns its size, or 0 if its class has no slot.
 ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, HeaderFormat format, bool visiting,
                             unsigned rotation, uint64_t alignment_mask) {
@@ -146,7 +152,7 @@ ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, 
 }
 
 // Steps the first `count` lanes in turn, until one reaches its limit or a class without a slot. Returns that lane.
-ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat format, bool visiting) {
+ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat format, bool visiting, bool wary) {
     const unsigned rotation = worker->rotation;
     const uint64_t alignment_mask = worker->alignment_mask;
     uintptr_t at[WALK_LANES];
@@ -161,7 +167,7 @@ ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat f
                 break;
             const Lane *lane = &worker->lanes[i];
             uint64_t size = 0;
-            if (__builtin_expect(at[i] >= lane->limit, 0) ||
+            if (__builtin_expect(at[i] >= lane->limit || (wary && is_old_copy((const uint8_t *)at[i])), 0) ||
                 !(size = step(worker, lane, at[i], format, visiting, rotation, alignment_mask))) {
                 stuck = i;
                 goto out;
@@ -179,10 +185,11 @@ out:
 }
 
 ALWAYS_INLINE unsigned sprint_with_format(WalkWorker *worker, HeaderFormat format) {
+    bool wary = worker->plan->expects_births;
     if (worker->options->visitor)
-        return sprint(worker, worker->active, format, true);
-    return worker->active == WALK_LANES ? sprint(worker, WALK_LANES, format, false)
-                                        : sprint(worker, worker->active, format, false);
+        return sprint(worker, worker->active, format, true, wary);
+    return worker->active == WALK_LANES && !wary ? sprint(worker, WALK_LANES, format, false, false)
+                                                 : sprint(worker, worker->active, format, false, wary);
 }
 
 static __attribute__((noinline)) unsigned lanes_sprint(WalkWorker *worker) {
@@ -263,7 +270,7 @@ static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room)
     uint64_t klass_bits = header_klass_bits(dialect->header, header);
     bool wanted;
     const Klass *klass = klass_resolve(worker, klass_bits, &wanted);
-    if (!klass)
+    if (!klass || (worker->plan->expects_births && is_old_copy(header)))
         return 0;
     uint32_t count = 0;
     uint32_t count_offset = oop_count_offset(dialect, klass);
@@ -302,8 +309,7 @@ static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address ad
                 worker->alignment_mask);
 }
 
-// Where an object is being born there are zeros, or what lay there before the last collection. The old copy of a
-// survivor, which must not be counted twice, is told by its forwarding mark.
+// The first thing that is not a whole object is the one that is being born.
 static void walk_growing(WalkWorker *worker, Lane *lane) {
     Span span = lane->piece.span;
     for (Address address = span.start; address < span.end;) {
@@ -311,7 +317,7 @@ static void walk_growing(WalkWorker *worker, Lane *lane) {
             plan_report_break(worker->plan, &lane->piece, address);
             return;
         }
-        if ((load_u64((const uint8_t *)(address - lane->to_address)) & MARK_LOCK_BITS) == MARK_FORWARDED_BITS)
+        if (is_old_copy((const uint8_t *)(address - lane->to_address)))
             return;
         uint64_t size = step_carefully(worker, lane, address, span.end - address);
         if (size == 0 || lane->piece.kind == RANGE_SINGLE)
