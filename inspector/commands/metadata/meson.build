@@ -2,9 +2,13 @@ inspector_sources += files(
   'class.c',
   'classes.c',
   'code.c',
+  'dumpclass.c',
   'group.c',
   'loaders.c',
   'pool.c',
   'selection.c',
   'spelling.c',
+  'string_search.c',
+  'strings.c',
+  'text_pattern.c',
 )

@@ -15,7 +15,7 @@ typedef struct {
     Pool pool;
     uint16_t major_version, minor_version;
     uint16_t source_file_index, signature_index;
-    Address inner_classes;   // Array<u2>: four for each inner class, then two for an enclosing method
+    Address inner_classes;   // Array<u2>: four for each inner class, then two for an enclosing method, or zeros
     Address annotations;     // see hidden.h
     Address debug_extension; // a C string
     Address class_file;      // Array<u1>: oopvm keeps the file whole

@@ -1,0 +1,124 @@
+#include "commands/metadata/string_search.h"
+#include "commands/objects/walking.h"
+#include "vm/metadata/string_table.h"
+
+static const Column columns[] = {{.key = "address"},
+                                 {.key = "length"},
+                                 {"interned", COLUMN_DATA_ONLY},
+                                 {"shared", COLUMN_DATA_ONLY},
+                                 {"table", COLUMN_TEXT_ONLY},
+                                 {.key = "text"},
+                                 {0}};
+
+enum { TERMINAL_WIDTH = 200 };
+
+typedef struct {
+    StringHits hits;
+    GArray *interned; // NULL where the string table cannot be found
+} Listing;
+
+static int compare_interned(const void *address, const void *string) {
+    return compare_u64(*(const Address *)address, ((const InternedString *)string)->address);
+}
+
+static void listing_fill(const void *data, size_t row, Cell *cells) {
+    const Listing *listing = data;
+    const StringHit *hit = &listing->hits.items[row];
+    const GArray *table = listing->interned;
+    const InternedString *interned =
+        table && table->len ? bsearch(&hit->address, table->data, table->len, sizeof *interned, compare_interned)
+                            : NULL;
+    cells[0] = cell_word(hit->address);
+    cells[1] = cell_integer(hit->length);
+    cells[2] = table ? cell_boolean(interned != NULL) : NO_CELL;
+    cells[3] = table ? cell_boolean(interned && interned->shared) : NO_CELL;
+    cells[4] = cell_static(!interned ? NULL : interned->shared ? "shared" : "interned");
+    cells[5] = (Cell){CELL_TEXT, hit->bytes, .text = hit->text};
+}
+
+static void listing_free(void *data) {
+    Listing *listing = data;
+    string_hits_clear(&listing->hits);
+    g_clear_pointer(&listing->interned, g_array_unref);
+    g_free(listing);
+}
+
+static bool table_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
+    if (request_has(call->request, "space"))
+        return fail(error, ERROR_USAGE, "--space is for a search of the heap, and not of the string table");
+    listing->interned = interned_strings_read(call->vm, error);
+    if (!listing->interned)
+        return false;
+    g_autoptr(GArray) addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), listing->interned->len);
+    for (guint i = 0; i < listing->interned->len; i++)
+        g_array_append_val(addresses, g_array_index(listing->interned, InternedString, i).address);
+    if (!strings_search_among(call->vm, query, addresses, &listing->hits, error))
+        return false;
+    result_footing(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
+    return true;
+}
+
+static bool heap_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
+    g_auto(Census) census = {0};
+    if (!strings_search_heap(call->vm, query, request_choices(call->request, "space"), &listing->hits, &census, error))
+        return false;
+    if (listing->hits.count > 0)
+        listing->interned = interned_strings_read(call->vm, NULL);
+    result_footing(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count,
+                   listing->hits.searched);
+    Tally total = {0};
+    for (guint i = 0; i < census.tallies->len; i++) {
+        total.instances += g_array_index(census.tallies, Tally, i).instances;
+        total.bytes += g_array_index(census.tallies, Tally, i).bytes;
+    }
+    walk_describe(call, &census, total);
+    return true;
+}
+
+static bool strings_run(Call *call, GError **error) {
+    const Request *request = call->request;
+    Result *result = call->result;
+    g_autoptr(TextPattern) pattern = text_pattern_new(request_argument(request, 0), request_has(request, "regex"),
+                                                      request_has(request, "ignore-case"), error);
+    if (!pattern)
+        return false;
+    Listing *listing = g_new0(Listing, 1);
+    result_set_source(result, (RowSource){listing_fill, listing, listing_free}, 0);
+    StringQuery query = {pattern, request_number(request, "width", request->for_terminal ? TERMINAL_WIDTH : 0)};
+    if (!(request_has(request, "interned") ? table_search : heap_search)(call, &query, listing, error))
+        return false;
+    result->row_count = listing->hits.count;
+    result_fact(result, "searched", cell_integer((int64_t)listing->hits.searched));
+    if (listing->hits.unreadable) {
+        result->partial = true;
+        result_footing(result, "The characters of %" PRIu64 " more strings cannot be read.", listing->hits.unreadable);
+    }
+    return true;
+}
+
+static void strings_estimate(Call *call, Cost *cost) {
+    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
+    walk_estimate(call, cost);
+    cost->pause_ms *= 4;
+    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) : 0; // if it were all strings, and each matched
+}
+
+const Command strings_command = {
+    .name = "strings",
+    .arguments = "[PATTERN]",
+    .most_arguments = 1,
+    .summary = "Find the strings that hold a text, or match a glob",
+    .example = "strings 4711 'jdbc:*'",
+    .options =
+        (const Option[]){
+            {"interned", OPTION_FLAG, .help = "Search the string table, and not the heap"},
+            {"regex", OPTION_FLAG, .help = "PATTERN is a Perl-style regular expression"},
+            {"ignore-case", OPTION_FLAG, .help = "Take upper and lower case for the same", .letter = 'i'},
+            {"width", OPTION_NUMBER, "N", .help = "Characters to show of each; 0 for all (200 on a terminal)"},
+            SPACE_OPTION,
+            {0}},
+    .columns = columns,
+    .terminal_rows = 30,
+    .run = strings_run,
+    .estimate = strings_estimate,
+};

@@ -1,0 +1,16 @@
+// What the loaded classes tell of the types that a class file names.
+#pragma once
+
+#include "vm/klass.h"
+
+typedef struct Hierarchy Hierarchy;
+
+// It lists the classes only when it is first asked.
+Hierarchy *hierarchy_new(Vm *vm);
+void hierarchy_free(Hierarchy *hierarchy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hierarchy, hierarchy_free)
+
+enum { DEPTH_OF_INTERFACE = -1, DEPTH_UNKNOWN = MAX_CLASS_DEPTH };
+
+// How many superclasses the class of this internal name has.
+int hierarchy_depth(Hierarchy *hierarchy, const char *name);
