@@ -219,8 +219,9 @@ static void bootstrap_methods_put(Attributes *list) {
 static void inner_classes_put(Attributes *list) {
     enum { INNER_WORDS = 4, ENCLOSING_WORDS = 2 };
     g_autoptr(GArray) words = metadata_array_read(list->writer->vm, list->writer->info.inner_classes, sizeof(uint16_t));
-    const uint16_t *enclosing =
-        words->len % INNER_WORDS == ENCLOSING_WORDS ? &g_array_index(words, uint16_t, words->len - ENCLOSING_WORDS) : NULL;
+    const uint16_t *enclosing = words->len % INNER_WORDS == ENCLOSING_WORDS
+                                    ? &g_array_index(words, uint16_t, words->len - ENCLOSING_WORDS)
+                                    : NULL;
     if (enclosing && enclosing[0])
         words_put(attribute_begin(list, "EnclosingMethod"), enclosing, ENCLOSING_WORDS);
     GArray *inner = g_array_new(FALSE, FALSE, INNER_WORDS * sizeof(uint16_t));
