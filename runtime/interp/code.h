@@ -26,7 +26,7 @@ typedef void handler(HANDLER_PARAMETERS);
 struct deferred_operand {
     uint16_t slot, source;
     bool is_constant;
-    union slot constant;
+    union slot constant; // the value, or else what is to be added to the source
 };
 
 enum dispatch { DISPATCH_STATIC, DISPATCH_DIRECT, DISPATCH_VTABLE, DISPATCH_ITABLE };
@@ -113,7 +113,8 @@ static inline void frame_stop(HANDLER_PARAMETERS) {
     const struct site *site = pc->site;
     for (const struct deferred_operand *operand = site->deferred; operand < site->deferred + site->deferred_count;
          operand++)
-        slots[operand->slot] = operand->is_constant ? operand->constant : slots[operand->source];
+        slots[operand->slot] =
+            operand->is_constant ? operand->constant : slot_long(slots[operand->source].bits + operand->constant.bits);
     frame->pc = pc;
     thread->frame = frame;
 }

@@ -3,6 +3,10 @@
 #include "heap/allocate.h"
 #include "interp/handlers.h"
 
+ALWAYS_INLINE uint32_t element_index(const struct insn *pc, const union slot *slots) {
+    return slots[pc->c].i + pc->offset;
+}
+
 ALWAYS_INLINE void load_length(HANDLER_PARAMETERS, bool compact) {
     oop array = slots[pc->b].object;
     if (G_UNLIKELY(!array))
@@ -12,23 +16,26 @@ ALWAYS_INLINE void load_length(HANDLER_PARAMETERS, bool compact) {
 }
 
 static SLOW_PATH void throw_out_of_bounds(HANDLER_PARAMETERS) {
+    int32_t index = (int32_t)element_index(pc, slots);
     frame_stop(HANDLER_ARGUMENTS);
-    throw_new(thread, "ArrayIndexOutOfBoundsException", "Index %d out of bounds for length %d", slots[pc->c].i,
+    throw_new(thread, "ArrayIndexOutOfBoundsException", "Index %d out of bounds for length %d", index,
               array_length(slots[pc->b].object));
+}
+
+static SLOW_PATH void throw_bad_store(HANDLER_PARAMETERS) {
+    frame_stop(HANDLER_ARGUMENTS);
+    g_autofree char *name = class_name_dotted(object_klass(slots[pc->a].object)->name->body);
+    throw_new(thread, "ArrayStoreException", "%s", name);
 }
 
 // For a reference whose class is not plainly a subclass of the element type. The array and the index are good.
 static OUT_OF_LINE void store_after_full_check(HANDLER_PARAMETERS) {
     oop array = slots[pc->b].object;
-    const struct klass *klass = object_klass(slots[pc->a].object);
-    frame_stop(HANDLER_ARGUMENTS);
-    if (klass_is_subtype(klass, ((const struct array_klass *)object_klass(array))->element)) {
-        slot_store(array_slot(array, slots[pc->c].i), slots[pc->a].object);
-        frame->pc++;
-        return;
-    }
-    g_autofree char *name = class_name_dotted(klass->name->body);
-    throw_new(thread, "ArrayStoreException", "%s", name);
+    oop value = slots[pc->a].object;
+    if (!klass_is_subtype(object_klass(value), ((const struct array_klass *)object_klass(array))->element))
+        return throw_bad_store(HANDLER_ARGUMENTS);
+    slot_store(array_slot(array, element_index(pc, slots)), value);
+    dispatch_next(HANDLER_ARGUMENTS);
 }
 
 ALWAYS_INLINE bool plainly_fits(oop value, oop array, bool compact) {
@@ -39,7 +46,7 @@ ALWAYS_INLINE bool plainly_fits(oop value, oop array, bool compact) {
 
 ALWAYS_INLINE void access_element(HANDLER_PARAMETERS, bool compact, enum basic_type type, size_t size, bool is_store) {
     oop array = slots[pc->b].object;
-    uint32_t index = slots[pc->c].i;
+    uint32_t index = element_index(pc, slots);
     if (G_UNLIKELY(!array))
         return throw_null_pointer(HANDLER_ARGUMENTS);
     if (G_UNLIKELY(index >= (uint32_t)array_length_as(array, narrow_klasses(compact))))

@@ -64,6 +64,29 @@ BRANCHES(if_float_constant, slots[pc->b].f, pc->constant.f)
 BRANCHES(if_incremented, incremented(pc, slots), slots[pc->c].i)
 BRANCHES(if_incremented_constant, incremented(pc, slots), pc->constant.i)
 
+ALWAYS_INLINE void branch_on_length(HANDLER_PARAMETERS, int32_t value, enum condition condition) {
+    oop array = slots[pc->c].object;
+    if (G_UNLIKELY(!array))
+        return throw_null_pointer(HANDLER_ARGUMENTS);
+    int32_t length = *(const int32_t *)object_field(array, pc->index);
+    if (condition == IF_LT ? value < length : value >= length)
+        return jump(HANDLER_ARGUMENTS, pc->jump);
+    dispatch_next(HANDLER_ARGUMENTS);
+}
+
+static void if_below_length(HANDLER_PARAMETERS) {
+    branch_on_length(HANDLER_ARGUMENTS, slots[pc->b].i, IF_LT);
+}
+
+static void if_not_below_length(HANDLER_PARAMETERS) {
+    branch_on_length(HANDLER_ARGUMENTS, slots[pc->b].i, IF_GE);
+}
+
+void op_next_element(HANDLER_PARAMETERS) {
+    union slot index = slots[pc->b] = slot_int(slots[pc->b].bits + pc->constant.bits);
+    branch_on_length(pc + 1, slots, frame, thread, index.i, IF_LT);
+}
+
 handler *branch_handler(enum comparison comparison, enum condition condition, bool with_constant) {
     static handler *const *const families[][2] = {
         [COMPARE_INT] = {if_int, if_int_constant},
@@ -72,5 +95,7 @@ handler *branch_handler(enum comparison comparison, enum condition condition, bo
         [COMPARE_DOUBLE] = {if_double, if_double_constant},
         [COMPARE_INCREMENTED] = {if_incremented, if_incremented_constant},
     };
+    if (comparison == COMPARE_LENGTH)
+        return condition == IF_LT ? if_below_length : if_not_below_length;
     return families[comparison][with_constant][condition];
 }

@@ -46,9 +46,9 @@ handler *field_handler(enum basic_type type, bool is_static, bool is_put) {
     return family[2 * is_static + is_put];
 }
 
-static union slot volatile_load(const void *address, enum basic_type type) {
+ALWAYS_INLINE union slot volatile_load(const void *address, enum basic_type type, size_t size) {
     union slot raw;
-    switch (basic_type_size(type)) {
+    switch (size) {
     case 1:
         return slot_int(__atomic_load_n((const int8_t *)address, __ATOMIC_SEQ_CST));
     case 2:
@@ -62,8 +62,8 @@ static union slot volatile_load(const void *address, enum basic_type type) {
     }
 }
 
-static void volatile_store(void *address, enum basic_type type, union slot value) {
-    switch (basic_type_size(type)) {
+ALWAYS_INLINE void volatile_store(void *address, enum basic_type type, size_t size, union slot value) {
+    switch (size) {
     case 1:
         __atomic_store_n((uint8_t *)address, value.bits, __ATOMIC_SEQ_CST);
         break;
@@ -85,9 +85,9 @@ ALWAYS_INLINE void access_volatile(HANDLER_PARAMETERS, oop object, bool is_put) 
     if (G_UNLIKELY(!object))
         return throw_null_pointer(HANDLER_ARGUMENTS);
     if (is_put)
-        volatile_store(object_field(object, pc->offset), pc->index, slots[pc->b]);
+        volatile_store(object_field(object, pc->offset), pc->index, pc->d, slots[pc->b]);
     else
-        slots[pc->a] = volatile_load(object_field(object, pc->offset), pc->index);
+        slots[pc->a] = volatile_load(object_field(object, pc->offset), pc->index, pc->d);
     dispatch_next(HANDLER_ARGUMENTS);
 }
 

@@ -109,20 +109,24 @@ const struct binary_handlers *binary_handlers(enum opcode opcode);
 enum condition { IF_EQ, IF_NE, IF_LT, IF_GE, IF_GT, IF_LE };
 
 // Floating-point comparisons take NaN as greater. COMPARE_LONG serves references too. COMPARE_INCREMENTED first adds
-// d, which is signed, to the int in b.
-enum comparison { COMPARE_INT, COMPARE_LONG, COMPARE_FLOAT, COMPARE_DOUBLE, COMPARE_INCREMENTED };
+// d, which is signed, to the int in b. COMPARE_LENGTH takes the length of the array in c, at the offset in `index`,
+// with IF_LT or IF_GE alone.
+enum comparison { COMPARE_INT, COMPARE_LONG, COMPARE_FLOAT, COMPARE_DOUBLE, COMPARE_INCREMENTED, COMPARE_LENGTH };
 
 handler op_goto, op_table_switch, op_lookup_switch;
+// Adds the constant to b, and then does the work of the next instruction, which is COMPARE_LENGTH with IF_LT.
+handler op_next_element;
 handler *branch_handler(enum comparison comparison, enum condition condition, bool with_constant);
 
 // handle_fields.c: the object is c or, for a static, in the handle. A put takes its value from b.
 
 handler op_load_handle;
 handler *field_handler(enum basic_type type, bool is_static, bool is_put);
-// These take the type from `index`.
+// These take the type from `index`, and its size from d.
 handler *volatile_field_handler(bool is_static, bool is_put);
 
-// handle_arrays.c: the array is b and the index c. A store takes its value from a, and a new array its length from b.
+// handle_arrays.c: the array is b, and the index is c plus `offset`. A store takes its value from a, and a new array
+// its length from b.
 
 handler op_new_multi_array; // `index` lengths start at b
 handler *array_handler(enum opcode opcode);

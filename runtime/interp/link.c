@@ -60,6 +60,7 @@ static bool link_field(struct thread *thread, struct link *link) {
     link->insn.run = access & ACC_VOLATILE ? volatile_field_handler(is_static, is_put)
                                            : field_handler(resolved.type, is_static, is_put);
     link->insn.index = resolved.type;
+    link->insn.d = basic_type_size(resolved.type);
     link->insn.offset = field_offset(resolved.field);
     link->insn.handle = resolved.holder->klass.mirror;
     link->needs = is_static ? resolved.holder : NULL;

@@ -48,6 +48,18 @@ static void translate_unary(struct translator *translator, handler *run, const c
     emit_result(translator, run, type_slots(descriptor_result(effect)))->b = operand;
 }
 
+// In array[local + constant], the load does the addition.
+static bool defer_index_offset(struct translator *translator, struct operand left, struct operand right) {
+    enum opcode opcode = translator->bytecode.opcode;
+    struct bytecode next;
+    if ((opcode != OP_IADD && opcode != OP_ISUB) || left.kind != OPERAND_ALIAS || right.kind != OPERAND_CONSTANT ||
+        !peek_bytecode(translator, &next) || next.opcode < OP_IALOAD || next.opcode > OP_SALOAD)
+        return false;
+    left.constant = slot_int(opcode == OP_IADD ? right.constant.bits : -right.constant.bits);
+    push_operand(translator, left, 1);
+    return true;
+}
+
 static void translate_binary(struct translator *translator, const struct binary_handlers *handlers) {
     const char *effect = opcode_effect(translator->bytecode.opcode);
     unsigned right = pop_operand(translator, type_slots(effect + 2));
@@ -57,6 +69,8 @@ static void translate_binary(struct translator *translator, const struct binary_
         right = translator->depth;
     }
     struct operand second = translator->stack[right];
+    if (defer_index_offset(translator, translator->stack[left], second))
+        return;
     bool with_constant = second.kind == OPERAND_CONSTANT;
     uint16_t left_slot = operand_slot(translator, left);
     uint16_t right_slot = with_constant ? 0 : operand_slot(translator, right);
@@ -71,6 +85,7 @@ static void translate_element(struct translator *translator) {
     enum opcode opcode = translator->bytecode.opcode;
     bool is_store = opcode >= OP_IASTORE;
     uint16_t value = is_store ? pop_slot(translator, family_slots((int)opcode - OP_IASTORE)) : 0;
+    struct operand unplaced = translator->stack[translator->depth - 1];
     uint16_t index = pop_slot(translator, 1);
     uint16_t array = pop_slot(translator, 1);
     struct insn *insn =
@@ -79,6 +94,7 @@ static void translate_element(struct translator *translator) {
         insn->a = value;
     insn->b = array;
     insn->c = index;
+    insn->offset = unplaced.kind == OPERAND_ALIAS ? unplaced.constant.i : 0;
 }
 
 // An operand that stands for the one at `position`, for use higher in the stack.
@@ -260,7 +276,9 @@ static void translate_bytecode(struct translator *translator) {
     case OP_MULTIANEWARRAY:
         return translate_new_array(translator);
     case OP_ARRAYLENGTH:
-        return translate_unary(translator, array_handler(opcode), "([I)I");
+        if (!translate_conditional(translator))
+            translate_unary(translator, array_handler(opcode), "([I)I");
+        return;
     case OP_CHECKCAST:
         return translate_cast(translator);
     case OP_INSTANCEOF:

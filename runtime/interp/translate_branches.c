@@ -40,6 +40,13 @@ static bool read_test(struct translator *translator, struct test *test) {
         test->comparison = opcode == OP_LCMP ? COMPARE_LONG : opcode <= OP_FCMPG ? COMPARE_FLOAT : COMPARE_DOUBLE;
         width = test->comparison == COMPARE_FLOAT ? 1 : 2;
         break;
+    case OP_ARRAYLENGTH:
+        if (!peek_bytecode(translator, &test->branch) ||
+            (test->branch.opcode != OP_IF_ICMPLT && test->branch.opcode != OP_IF_ICMPGE))
+            return false;
+        test->condition = test->branch.opcode - OP_IF_ICMPEQ;
+        test->comparison = COMPARE_LENGTH;
+        break;
     case OP_IFEQ ... OP_IF_ACMPNE:
         test->condition = (opcode - OP_IFEQ) % (IF_LE + 1);
         test->comparison = opcode >= OP_IF_ACMPEQ ? COMPARE_LONG : COMPARE_INT;
@@ -70,10 +77,13 @@ static bool is_increment(const struct insn *insn, uint16_t slot) {
 
 static void emit_test(struct translator *translator, const struct test *test, int64_t target) {
     place_operands(translator, 0, translator->depth);
-    bool with_constant = test->against_zero || translator->stack[test->right].kind == OPERAND_CONSTANT;
+    bool with_constant = test->against_zero || (translator->stack[test->right].kind == OPERAND_CONSTANT &&
+                                                test->comparison != COMPARE_LENGTH);
     uint16_t left = operand_slot(translator, test->left);
     uint16_t right = with_constant ? 0 : operand_slot(translator, test->right);
     struct insn *insn = fusable_insn(translator);
+    if (test->comparison == COMPARE_LENGTH && test->condition == IF_LT && is_increment(insn, left))
+        insn->run = op_next_element;
     if (test->comparison == COMPARE_INT && is_increment(insn, left) && (with_constant || right != left)) {
         uint32_t index = translator->insns->len - 1;
         g_array_append_val(translator->branches, index);
@@ -85,6 +95,7 @@ static void emit_test(struct translator *translator, const struct test *test, in
     }
     insn->b = left;
     insn->c = right;
+    insn->index = header_size_as(vm_flags.compressed_klasses);
     insn->constant = test->against_zero ? NO_VALUE : translator->stack[test->right].constant;
     translator->fusable = translator->insns->len;
 }

@@ -10,7 +10,7 @@ enum operand_kind { OPERAND_PLACED, OPERAND_ALIAS, OPERAND_CONSTANT };
 struct operand {
     enum operand_kind kind;
     uint16_t source;
-    union slot constant;
+    union slot constant; // of an alias: 0, but for the index of an array load that comes next, what to add to it
 };
 
 struct translator {
@@ -59,7 +59,8 @@ void begin_bytecode(struct translator *translator, uint32_t bci);
 
 // translate_branches.c
 
-// Takes a conditional branch, or a comparison that one follows. Returns false if the bytecode is neither.
+// Takes a conditional branch, or a comparison or an arraylength that one follows. Returns false if the bytecode is
+// neither.
 bool translate_conditional(struct translator *translator);
 void translate_goto(struct translator *translator);
 void translate_switch(struct translator *translator);

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import struct
 import subprocess
@@ -43,6 +44,7 @@ class RandomProgram:
             lambda: f"{self.place(kind, depth)}{pick(['++', '--'])}",
             lambda: f"{pick(['++', '--', '-'])}{self.place(kind, depth)}",
             lambda: operand(pick(TYPES)),
+            lambda: f"{kind}Array[index {pick('+-')} {pick([1, 1, 2, 3])}]",
             lambda: f"{self.test(depth - 1)} ? {operand()} : {operand()}",
             lambda: f"it.first({operand()}, it = new Generated(it), {operand('long')}, {operand('int')})",
             lambda: f"switch ({operand('int')}) {{ case 0, 1, 2 -> {operand()}; case {pick([3, 900])} -> {operand()};"
@@ -60,10 +62,11 @@ class RandomProgram:
         kind = self.chance.choice(TYPES)
         return f"""static void method{number}({', '.join(f'{t} {t}0' for t in TYPES)}, Generated it) {{
             {' '.join(f'{t} {t}1 = ({t}) {self.chance.choice(EDGES)};' for t in TYPES)}
-            for (int round = 0; round < 3; round++) try {{
+            int[] all = intArray;
+            for (int index = 0; index < all.length; index++) try {{
                 note({self.value(kind, 5)});
                 for (int i = 0; i++ < 3 & {self.test(2)}; int1--) {self.place(kind, 2)} = {self.value(kind, 3)};
-            }} catch (ArithmeticException failure) {{ note(-1); }}
+            }} catch (ArithmeticException | IndexOutOfBoundsException failure) {{ note(failure.toString().hashCode()); }}
             {' '.join(f'note({t}0); note({t}1); note({t}Static); note(it.{t}Field);' for t in TYPES)}
             System.out.println("{number} " + digest);
         }}"""
@@ -103,7 +106,7 @@ def generated(tmp_path_factory, any_jdk):
                                    ["-XX:-UseCompressedClassPointers"]], ids=str)
 def test_random_expressions_give_javas_results(generated, any_jdk, flags):
     program = ["-cp", generated, "Generated", 1]
-    assert output(OOPVM, *flags, *program) == output(any_jdk.tool("java"), *program)
+    assert output(OOPVM, *flags, *program) == output(any_jdk.tool("java"), "-Xint", *program)
 
 
 @pytest.mark.jdks(17)
@@ -116,7 +119,6 @@ class Control:
     """The control socket of a child, as runtime/include/oopvm_segment.h has it."""
 
     PAUSE, RESUME, WAIT, GC, BREAK, UNBREAK, STEP = 0, 1, 2, 3, 7, 8, 9
-    SOCKET_NAME = slice(56, 120)
 
     def __init__(self, pid):
         self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -128,8 +130,8 @@ class Control:
             try:
                 if os.readlink(link).startswith("/memfd:oopvm"):
                     with link.open("rb") as segment:
-                        header = segment.read(self.SOCKET_NAME.stop)
-                    return header.startswith(b"OOPVMSEG") and header[self.SOCKET_NAME].rstrip(b"\0")
+                        header = segment.read(256)
+                    return header.startswith(b"OOPVMSEG") and re.search(rb"oopvm-\d+-\w+", header)[0]
             except FileNotFoundError:
                 continue
         return None
@@ -145,7 +147,7 @@ class Control:
 
 
 def test_a_program_computes_the_same_while_a_debugger_comes_and_goes(generated, any_jdk, tmp_path):
-    program = ["-cp", generated, "Generated", "100"]
+    program = ["-cp", generated, "Generated", "30"]
     chance = random.Random(SEED)
     visits = 0
     with (tmp_path / "out").open("w") as out, \
@@ -163,9 +165,9 @@ def test_a_program_computes_the_same_while_a_debugger_comes_and_goes(generated, 
                 control.ask(Control.RESUME)
                 visits += 1
                 control.ask(Control.PAUSE)
-        except ConnectionError:
+        except (BrokenPipeError, ConnectionResetError):
             assert child.wait(60) == 0
         finally:
             child.kill()
     assert visits > 0
-    assert (tmp_path / "out").read_text().split("\n") == output(any_jdk.tool("java"), *program)
+    assert (tmp_path / "out").read_text().split("\n") == output(any_jdk.tool("java"), "-Xint", *program)
