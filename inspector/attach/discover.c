@@ -63,6 +63,9 @@ static bool describe(pid_t pid, JavaProcess *process) {
     *process = (JavaProcess){pid, .vm = target ? target_vm_name(target) : NULL};
     if (!process->vm && (target || !g_str_equal(program, "java")))
         return false;
+    g_autofree char *pids = procfs_status(pid, "NSpid");
+    const char *innermost = pids ? strrchr(pids, '\t') : NULL;
+    process->inner_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : 0;
     g_autofree char *user = procfs_status(pid, "Uid");
     process->user = user ? strtoul(user, NULL, 10) : 0;
     g_autofree char *command = target ? describe_vm(target, process) : NULL;

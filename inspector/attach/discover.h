@@ -7,6 +7,7 @@
 
 typedef struct {
     pid_t pid;
+    pid_t inner_pid; // what it calls itself, in a pid namespace below ours; else 0
     uid_t user;
     char *main;      // the main class or jar; "" if unknown
     char *arguments; // the program's own

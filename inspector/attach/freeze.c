@@ -124,7 +124,7 @@ static bool freeze_prepare(Freeze *freeze, const FreezeOptions *options, unsigne
     FreezeCost cost = cost_of(freeze);
     freeze->estimate_ms = cost.pause_ms;
     double pause_ms = cost.pause_ms + instant_stop_cost_ms(vm);
-    if (pause_ms > max_pause_ms && (options->scratch || !cost.spills))
+    if (vm->target->running && pause_ms > max_pause_ms && (options->scratch || !cost.spills))
         return fail(error, ERROR_FAILED, "copying %s%s would stop it for about %.0f ms, which --max-pause %u forbids",
                     vm->target->name, cost.spills ? " to disk" : "", pause_ms, options->max_pause_ms);
     freeze->copy = copy_begin(vm->target, &freeze->plan, options->scratch, error);

@@ -1,38 +1,63 @@
 #include "attach/open.h"
 
 #include "attach/discover.h"
+#include "target/files/core.h"
 #include "target/process.h"
 #include "target/segment.h"
 #include "vm/hotspot.h"
 #include "vm/oopvm/oopvm.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 Target *target_open_pid(pid_t pid, GError **error) {
     Target *process = process_open(pid, error);
     return process && segment_mapping(process) ? segment_open(process, error) : process;
 }
 
-Target *target_open(const char *typed, const char *sysroot G_GNUC_UNUSED, GError **error) {
+// A jar or a folder may bear the name of a running program, which is then what is meant.
+static Target *file_or_program_open(const char *typed, const char *sysroot, GError **error) {
+    g_autoptr(GError) not_core = NULL;
+    bool exists = access(typed, F_OK) == 0 || errno == EACCES;
+    Target *core = exists ? core_open(typed, sysroot, &not_core) : NULL;
+    if (core)
+        return core;
     pid_t pid = 0;
-    if (*typed && strspn(typed, "0123456789") == strlen(typed)) {
-        uint64_t number = 0;
-        if (!g_ascii_string_to_unsigned(typed, 10, 1, INT32_MAX, &number, NULL)) {
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "there is no process %s", typed);
-            return NULL;
-        }
-        pid = (pid_t)number;
-    } else if (!java_process_match(typed, &pid, error)) {
-        return NULL;
-    }
-    return target_open_pid(pid, error);
+    if ((!exists || error_is(not_core, ERROR_UNSUPPORTED)) && java_process_match(typed, &pid, exists ? NULL : error))
+        return target_open_pid(pid, error);
+    if (exists)
+        g_propagate_error(error, g_steal_pointer(&not_core));
+    return NULL;
+}
+
+Target *target_open(const char *typed, const char *sysroot, GError **error) {
+    if (!*typed || strspn(typed, "0123456789") != strlen(typed))
+        return file_or_program_open(typed, sysroot, error);
+    uint64_t pid = 0;
+    if (g_ascii_string_to_unsigned(typed, 10, 1, INT32_MAX, &pid, NULL))
+        return target_open_pid((pid_t)pid, error);
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "there is no process %s", typed);
+    return NULL;
 }
 
 const char *target_vm_name(Target *target) {
     return segment_mapping(target) ? oopvm_backend.name : jvm_kind(target);
 }
 
+static bool core_check_holds_vm(Target *target, const CoreFacts *facts, GError **error) {
+    const Mapping *segment = segment_mapping(target);
+    char byte;
+    if (segment && facts->coverage == 1 && !target_read(target, segment->span.start, &byte, 1))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s is a core of oopvm, which keeps its heap out of cores; use `oopscope snapshot`", target->name);
+    return target_vm_name(target) || fail(error, ERROR_UNSUPPORTED, "%s is a core of '%s', which had not loaded a JVM",
+                                          target->name, *facts->program ? facts->program : "an unknown program");
+}
+
 Vm *target_attach(Target *target, Progress *progress, GError **error) {
+    if (core_facts(target) && !core_check_holds_vm(target, core_facts(target), error))
+        return NULL;
     // What is no JVM is told so whether or not its memory is open to us.
     if (target->pid && jvm_kind(target) == hotspot_backend.name && !process_check_readable(target, error))
         return NULL;

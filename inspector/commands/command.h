@@ -31,6 +31,7 @@ typedef struct {
     Vm *vm;               // set within an attempt
     const Request *request;
     Result *result; // empty at the start of each attempt
+    void *data;     // the command's own, for the functions that it passes to call_read
 } Call;
 
 typedef bool CommandFunction(Call *call, GError **error);

@@ -2,6 +2,8 @@
 
 #include "attach/freeze.h"
 #include "attach/open.h"
+#include "commands/damage.h"
+#include "target/copy/image.h"
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
@@ -98,7 +100,7 @@ bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **err
 // A VM that never changes.
 static Vm *instant_get(Inspector *inspector, const Request *request, GError **error) {
     Vm *vm = inspector->copy ?: inspector_attach(inspector, error);
-    if (!vm || !vm->target->running)
+    if (!vm || image_of(vm->target))
         return vm;
     inspector->copy = vm_freeze(vm, &(FreezeOptions){max_pause_of(request), request_text(request, "scratch")}, error);
     inspector->copied_at_us = g_get_monotonic_time();
@@ -121,7 +123,7 @@ bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
 
 bool inspector_hold(Inspector *inspector, const Request *request, GError **error) {
     inspector_refresh(inspector);
-    if (!instant_get(inspector, request, error))
+    if (inspector->target->running && !instant_get(inspector, request, error))
         return false;
     if (inspector->copy) {
         inspector->original = inspector->vm;
@@ -198,8 +200,14 @@ static bool call_run(Call *call, GError **error) {
 
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
-    if (!call_run(&call, error))
+    g_autoptr(GError) failure = NULL;
+    if (call_run(&call, &failure)) {
+        if (call.inspector)
+            damage_note(&call);
+    } else if (!call.inspector || !damage_excuses(&call, &failure)) {
         g_clear_pointer(&call.result, result_free);
+        g_propagate_error(error, g_steal_pointer(&failure));
+    }
     if (!call.inspector)
         return call.result;
     if (call.result) {

@@ -1,5 +1,6 @@
 inspector_sources += files(
   'completion.c',
+  'damage.c',
   'inspector.c',
   'line.c',
   'request.c',

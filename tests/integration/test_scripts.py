@@ -6,6 +6,7 @@ import pty
 import select
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import oopscope
@@ -158,6 +159,7 @@ class Terminal:
         self.unread = self.unread.split(text, 1)[1]
 
     def type(self, keys, *expected):
+        wait_for(lambda: ") S " in Path(f"/proc/{self.pid}/stat").read_text())
         os.write(self.master, keys.encode())
         for text in expected:
             self.expect(text)

@@ -1,3 +1,5 @@
 #include "commands/command.h"
 
-const CommandGroup file_commands = {"Files", (const Command *const[]){NULL}};
+extern const Command snapshot_command;
+
+const CommandGroup file_commands = {"Files", (const Command *const[]){&snapshot_command, NULL}};

@@ -1,0 +1,1 @@
+inspector_sources += files('contents.c', 'snapshot.c')

@@ -26,7 +26,7 @@ void copy_plan_clear(CopyPlan *plan) {
 }
 
 bool mapping_belongs_to_vm(const Mapping *mapping) {
-    return g_str_has_suffix(mapping->path, "/libjvm.so") || g_str_has_suffix(mapping->path, ".jsa");
+    return strstr(mapping->path, "/libjvm.so") || g_str_has_suffix(mapping->path, ".jsa");
 }
 
 // Adds the pages of private memory that are present or swapped out; all of them where the kernel will not say.

@@ -1,0 +1,120 @@
+#include "export/snapshot/contents.h"
+
+#include "target/copy/image.h"
+#include "target/copy/spans.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void part_clear(void *part) {
+    g_bytes_unref(((LibraryPart *)part)->bytes);
+}
+
+static void library_clear(void *library) {
+    g_array_unref(((Library *)library)->parts);
+}
+
+static void part_add(Library *library, int file, uint64_t place, uint64_t size) {
+    g_autofree void *bytes = place <= library->size && size <= library->size - place ? g_try_malloc(size) : NULL;
+    if (bytes && pread(file, bytes, size, (off_t)place) == (ssize_t)size)
+        g_array_append_vals(library->parts, &(LibraryPart){place, g_bytes_new_take(g_steal_pointer(&bytes), size)}, 1);
+}
+
+static void library_add(Target *instant, const Mapping *first, GArray *libraries) {
+    int file = target_open_mapped_file(instant, first, NULL);
+    if (file < 0)
+        return;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    GElf_Ehdr header;
+    struct stat status;
+    if (gelf_getehdr(elf, &header) && fstat(file, &status) == 0) {
+        Library library = {first->path, status.st_size, g_array_new(FALSE, FALSE, sizeof(LibraryPart))};
+        g_array_set_clear_func(library.parts, part_clear);
+        part_add(&library, file, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+        GElf_Shdr about;
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &about);)
+            if (!(about.sh_flags & SHF_ALLOC) && (about.sh_type == SHT_SYMTAB || about.sh_type == SHT_STRTAB))
+                part_add(&library, file, about.sh_offset, about.sh_size);
+        g_array_append_val(libraries, library);
+    }
+    elf_end(elf);
+    close(file);
+}
+
+static bool starts_library(Target *instant, const Mapping *mapping) {
+    char magic[SELFMAG];
+    return mapping->file_offset == 0 && mapping->path[0] == '/' && mapping->permissions[3] == 'p' &&
+           target_read(instant, mapping->span.start, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+// Sorts the mappings into anonymous memory, the files that commands read, and the rest: the JDK's modules, locales,
+// and whatever the application has mapped for reading.
+static void mappings_sort(Target *instant, GArray *libraries, GArray *anonymous, GArray *needed) {
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    const GArray *mappings = image_of(instant)->mappings;
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (starts_library(instant, mapping) && g_hash_table_add(paths, (void *)mapping->path))
+            library_add(instant, mapping, libraries);
+        if (mapping->permissions[0] != 'r')
+            continue;
+        bool writable = mapping->permissions[1] == 'w';
+        if (!strchr(mapping->path, '/') || (writable && mapping->permissions[3] == 's'))
+            spans_add(anonymous, mapping->span);
+        else if (writable || mapping_belongs_to_vm(mapping) || g_hash_table_contains(paths, mapping->path))
+            spans_add(needed, mapping->span);
+    }
+}
+
+// Keeps the pages that can be read. Where `zeros` is given, it takes those that hold nothing.
+static void pages_sift(Target *instant, const GArray *spans, GArray *kept, GArray *zeros) {
+    static const uint8_t nothing[PAGE_BYTES];
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        for (Address page = span.start; page < span.end; page += PAGE_BYTES) {
+            uint8_t copy[PAGE_BYTES];
+            const uint8_t *bytes = target_view(instant, page, PAGE_BYTES);
+            if (!bytes && !target_read(instant, page, copy, PAGE_BYTES))
+                break;
+            bool is_empty = zeros && memcmp(bytes ?: copy, nothing, PAGE_BYTES) == 0;
+            spans_add(is_empty ? zeros : kept, (Span){page, page + PAGE_BYTES});
+        }
+    }
+}
+
+void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) {
+    const Image *image = image_of(instant);
+    *contents = (Contents){g_array_copy(use->heap), spans_new(), image_spans(image, EXTENT_ZEROS),
+                           g_array_new(FALSE, FALSE, sizeof(Library))};
+    g_array_set_clear_func(contents->libraries, library_clear);
+    g_autoptr(GArray) anonymous = spans_new();
+    g_autoptr(GArray) files = spans_new();
+    mappings_sort(instant, contents->libraries, anonymous, files);
+
+    g_autoptr(GArray) held = image_spans(image, EXTENT_BYTES);
+    g_autoptr(GArray) elsewhere = image_spans(image, EXTENT_ELSEWHERE);
+    spans_intersect(contents->heap, held);
+    spans_intersect(anonymous, held);
+    spans_add_all(elsewhere, held);
+    spans_intersect(files, elsewhere);
+
+    g_autoptr(GArray) unused = g_array_copy(use->unused);
+    spans_intersect(unused, held);
+    g_autoptr(GArray) settled = g_array_copy(unused);
+    spans_add_all(settled, contents->heap);
+    spans_subtract(anonymous, settled);
+    spans_subtract(files, settled);
+    pages_sift(instant, anonymous, contents->other, contents->zeros);
+    pages_sift(instant, files, contents->other, NULL);
+    spans_normalise(contents->other);
+    spans_add_all(contents->zeros, unused);
+}
+
+void contents_clear(Contents *contents) {
+    g_clear_pointer(&contents->heap, g_array_unref);
+    g_clear_pointer(&contents->other, g_array_unref);
+    g_clear_pointer(&contents->zeros, g_array_unref);
+    g_clear_pointer(&contents->libraries, g_array_unref);
+}

@@ -1,0 +1,193 @@
+// The file is written in order, so that it can go into a pipe. The heap comes last: a snapshot that was cut off then
+// still shows everything else.
+#include "export/snapshot/snapshot.h"
+
+#include "export/snapshot/contents.h"
+#include "target/copy/image.h"
+#include "target/copy/spans.h"
+#include "target/files/core.h"
+#include "target/files/snapshot_format.h"
+
+#include <elf.h>
+#include <sys/procfs.h>
+
+enum { NOTE_ALIGNMENT = 4, PIECE_BYTES = 4 << 20 };
+
+typedef struct {
+    Target *instant;
+    const MemoryUse *use;
+    Contents contents;
+    uint64_t parts_offset, size;
+} Snapshot;
+
+static void snapshot_clear(Snapshot *snapshot) {
+    contents_clear(&snapshot->contents);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
+
+static void bytes_append(GString *out, const void *bytes, size_t size) {
+    g_string_append_len(out, bytes, (gssize)size);
+}
+
+static void zeros_append(GString *out, size_t alignment) {
+    while (out->len % alignment)
+        g_string_append_c(out, '\0');
+}
+
+static void note_append(GString *out, const char *owner, unsigned type, const void *content, size_t size) {
+    bytes_append(out, &(Elf64_Nhdr){strlen(owner) + 1, size, type}, sizeof(Elf64_Nhdr));
+    bytes_append(out, owner, strlen(owner) + 1);
+    zeros_append(out, NOTE_ALIGNMENT);
+    bytes_append(out, content, size);
+    zeros_append(out, NOTE_ALIGNMENT);
+}
+
+static void threads_append(GString *out, const Target *instant) {
+    const CoreFacts *facts = core_facts(instant);
+    for (guint i = 0; i < instant->threads->len; i++) {
+        const NativeThread *thread = &g_array_index(instant->threads, NativeThread, i);
+        struct elf_prstatus status;
+        memset(&status, 0, sizeof status);
+        status.pr_pid = thread->id;
+        status.pr_cursig = (short)(facts ? facts->signal : 0);
+        memcpy(status.pr_reg, &thread->registers, sizeof status.pr_reg);
+        if (thread->available)
+            note_append(out, "CORE", NT_PRSTATUS, &status, sizeof status);
+    }
+}
+
+static GVariant *manifest_make(const Snapshot *snapshot) {
+    GVariantBuilder mappings = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MANIFEST_MAPPING));
+    const GArray *listed = image_of(snapshot->instant)->mappings;
+    for (guint i = 0; i < listed->len; i++) {
+        const Mapping *mapping = &g_array_index(listed, Mapping, i);
+        g_variant_builder_add(&mappings, MANIFEST_MAPPING_FORMAT, mapping->span.start, mapping->span.end,
+                              mapping->file_offset, mapping->permissions, (gboolean)mapping->deleted, mapping->path);
+    }
+    GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MANIFEST_FILE));
+    uint64_t offset = snapshot->parts_offset;
+    for (guint i = 0; i < snapshot->contents.libraries->len; i++) {
+        const Library *library = &g_array_index(snapshot->contents.libraries, Library, i);
+        GVariantBuilder parts = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ttt)"));
+        for (guint k = 0; k < library->parts->len; k++) {
+            const LibraryPart *part = &g_array_index(library->parts, LibraryPart, k);
+            g_variant_builder_add(&parts, "(ttt)", part->place, offset, (uint64_t)g_bytes_get_size(part->bytes));
+            offset += g_bytes_get_size(part->bytes);
+        }
+        g_variant_builder_add(&files, "(^ayta(ttt))", library->path, library->size, &parts);
+    }
+    const CoreFacts *facts = core_facts(snapshot->instant);
+    const MemoryUse *use = snapshot->use;
+    return g_variant_ref_sink(g_variant_new("(d^aya" MANIFEST_MAPPING "a" MANIFEST_FILE ")",
+                                            facts ? facts->coverage : 1.0, use->heap_file ?: "", &mappings, &files));
+}
+
+static void notes_append(GString *out, const Snapshot *snapshot) {
+    g_autoptr(GVariant) manifest = manifest_make(snapshot);
+    g_autoptr(GString) note = g_string_new(NULL);
+    bytes_append(note, &(uint64_t){SNAPSHOT_VERSION}, sizeof(uint64_t));
+    bytes_append(note, g_variant_get_data(manifest), g_variant_get_size(manifest));
+    note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_NOTE_TYPE, note->str, note->len);
+    threads_append(out, snapshot->instant);
+}
+
+static void segments_add(GArray *segments, const GArray *spans, uint64_t *offset) {
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        Elf64_Phdr segment = {.p_type = PT_LOAD,
+                              .p_flags = PF_R,
+                              .p_offset = offset ? *offset : 0,
+                              .p_vaddr = span.start,
+                              .p_filesz = offset ? span.end - span.start : 0,
+                              .p_memsz = span.end - span.start,
+                              .p_align = PAGE_BYTES};
+        g_array_append_val(segments, segment);
+        if (offset)
+            *offset += segment.p_filesz;
+    }
+}
+
+static int compare_segments(const void *a, const void *b) {
+    return compare_u64(((const Elf64_Phdr *)a)->p_vaddr, ((const Elf64_Phdr *)b)->p_vaddr);
+}
+
+// The one section is there for its sh_info, in which ELF keeps a count of segments that is too large for the header.
+static void headers_append(GString *out, size_t segment_count) {
+    Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                         .e_type = ET_CORE,
+                         .e_machine = EM_X86_64,
+                         .e_version = EV_CURRENT,
+                         .e_phoff = sizeof header + sizeof(Elf64_Shdr),
+                         .e_shoff = sizeof header,
+                         .e_ehsize = sizeof header,
+                         .e_phentsize = sizeof(Elf64_Phdr),
+                         .e_phnum = MIN(segment_count, PN_XNUM),
+                         .e_shentsize = sizeof(Elf64_Shdr),
+                         .e_shnum = 1};
+    bytes_append(out, &header, sizeof header);
+    bytes_append(out, &(Elf64_Shdr){.sh_info = segment_count >= PN_XNUM ? segment_count : 0}, sizeof(Elf64_Shdr));
+}
+
+// All that comes before the memory: headers, notes and the parts of libraries.
+static GString *front_make(Snapshot *snapshot) {
+    const Contents *contents = &snapshot->contents;
+    size_t count = 1 + contents->other->len + contents->heap->len + contents->zeros->len;
+    GString *front = g_string_new(NULL);
+    headers_append(front, count);
+    size_t segments_offset = front->len;
+    size_t notes_offset = segments_offset + count * sizeof(Elf64_Phdr);
+    // The notes give the offsets of what follows them, and their size does not depend on those.
+    for (int pass = 0; pass < 2; pass++) {
+        notes_append(g_string_set_size(front, notes_offset), snapshot);
+        snapshot->parts_offset = front->len;
+    }
+    for (guint i = 0; i < contents->libraries->len; i++) {
+        const GArray *parts = g_array_index(contents->libraries, Library, i).parts;
+        for (guint k = 0; k < parts->len; k++) {
+            GBytes *bytes = g_array_index(parts, LibraryPart, k).bytes;
+            bytes_append(front, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+        }
+    }
+    zeros_append(front, PAGE_BYTES);
+
+    g_autoptr(GArray) segments = g_array_sized_new(FALSE, FALSE, sizeof(Elf64_Phdr), count);
+    Elf64_Phdr notes = {PT_NOTE, .p_offset = notes_offset, .p_filesz = snapshot->parts_offset - notes_offset,
+                        .p_align = NOTE_ALIGNMENT};
+    g_array_append_val(segments, notes);
+    snapshot->size = front->len;
+    segments_add(segments, contents->other, &snapshot->size);
+    segments_add(segments, contents->heap, &snapshot->size);
+    segments_add(segments, contents->zeros, NULL);
+    g_array_sort(segments, compare_segments);
+    memcpy(front->str + segments_offset, segments->data, count * sizeof(Elf64_Phdr));
+    return front;
+}
+
+static bool memory_append(Target *instant, const GArray *spans, PrivateFile *file, Progress *progress, GError **error) {
+    g_autofree uint8_t *buffer = g_malloc(PIECE_BYTES);
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        for (Address at = span.start; at < span.end; at += PIECE_BYTES) {
+            size_t size = MIN(span.end - at, PIECE_BYTES);
+            const uint8_t *bytes = target_view(instant, at, size);
+            if (!bytes && !target_read(instant, at, buffer, size))
+                return fail(error, ERROR_FAILED, "%s has unloaded a library, or exited, since it was copied",
+                            instant->name);
+            if (!progress_check(progress, error) || !private_file_append(file, bytes ?: buffer, size, error))
+                return false;
+            progress->done = file->size;
+        }
+    }
+    return true;
+}
+
+bool snapshot_write(Target *instant, const MemoryUse *use, PrivateFile *file, Progress *progress, GError **error) {
+    g_auto(Snapshot) snapshot = {instant, .use = use};
+    contents_gather(instant, use, &snapshot.contents);
+    g_autoptr(GString) front = front_make(&snapshot);
+    progress_begin(progress, "writing the snapshot", snapshot.size);
+    return private_file_expect(file, snapshot.size, error) &&
+           private_file_append(file, front->str, front->len, error) &&
+           memory_append(instant, snapshot.contents.other, file, progress, error) &&
+           memory_append(instant, snapshot.contents.heap, file, progress, error);
+}

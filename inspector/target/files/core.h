@@ -1,0 +1,23 @@
+// An ELF core, from the kernel or from gcore, or a snapshot.
+#pragma once
+
+#include "target/target.h"
+
+// `sysroot`, which may be NULL, is where the files that a core names are looked for first. A file that is no core gives
+// ERROR_UNSUPPORTED.
+Target *core_open(const char *path, const char *sysroot, GError **error);
+
+typedef struct {
+    char program[17];     // the process's short name; "" if unknown
+    pid_t crashed_thread; // the first of Target.threads if a fault or an abort ended the process; else 0
+    int signal;           // the one that it got
+    double coverage;      // the share of the process's memory that survives in the file: 1 unless it was cut off
+    bool lost_notes;      // it was cut off before its threads and the names of its files
+} CoreFacts;
+
+// NULL unless the target is a core or a snapshot.
+const CoreFacts *core_facts(const Target *target);
+
+// Names the first file that was needed since the last call, and is missing or not the one that the process had; NULL
+// if there was none, or the target is no core. It lives as long as the target.
+const char *core_take_complaint(Target *target);

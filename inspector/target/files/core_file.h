@@ -1,0 +1,32 @@
+// The parts of the core reader.
+#pragma once
+
+#include "target/copy/image.h"
+#include "target/files/core.h"
+
+typedef struct {
+    Image image;
+    CoreFacts facts;
+    const uint8_t *bytes; // the whole file
+    size_t size;
+    GVariant *manifest; // of a snapshot; else NULL
+
+    char *sysroot;
+    GMutex lock;             // for the two below
+    GHashTable *named_files; // by path
+    const char *complaint;
+} CoreFile;
+
+// named_files.c: the files that a core names, for what it leaves out.
+
+GHashTable *named_files_new(void);
+// Fits Image.read_elsewhere.
+bool named_file_read(Image *image, Address address, void *into, size_t size);
+int named_file_open(CoreFile *core, const Mapping *mapping, GError **error);
+
+// manifest.c: what a snapshot says of itself.
+
+// Checks the version, and sets core->manifest, the mappings and the facts. The extents are there already.
+bool manifest_load(CoreFile *core, const uint8_t *note, size_t size, GError **error);
+// Puts the file together in memory, as far as the snapshot holds it.
+int manifest_open_file(CoreFile *core, const Mapping *mapping, GError **error);

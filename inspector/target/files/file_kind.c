@@ -1,0 +1,55 @@
+#include "target/files/file_kind.h"
+
+#include <elf.h>
+#include <string.h>
+
+static const struct {
+    const char *magic, *description;
+} kinds[] = {
+    {"JAVA PROFILE", "an HPROF heap dump, which has no metadata or object headers; open it in VisualVM or Eclipse MAT"},
+    {"\x1f\x8b", "compressed with gzip; run gunzip on it first"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; run unzstd on it first"},
+    {"\xfd\x37zXZ", "compressed with xz; run unxz on it first"},
+    {"\x04\x22\x4d\x18", "compressed with lz4; run unlz4 on it first"},
+    {"BZh", "compressed with bzip2; run bunzip2 on it first"},
+    {"PK\x03\x04", "a jar or a zip archive"},
+    {"\xca\xfe\xba\xbe", "a Java class file"},
+    {"FLR", "a Flight Recorder file"},
+    {"MDMP", "a Windows minidump"},
+    {"\xcf\xfa\xed\xfe", "a macOS core or program"},
+    {"ProblemType:", "an Apport report; take its core out with apport-unpack"},
+    {"#\n# A fatal error", "the JVM's crash log, which says where the core was written"},
+    {"\xff\xfe", "UTF-16 text, which is what PowerShell's > makes of binary output"},
+};
+
+static const char *elf_describe(const uint8_t *bytes, size_t size) {
+    Elf64_Ehdr header;
+    if (size < sizeof header)
+        return "cut off within its ELF header";
+    memcpy(&header, bytes, sizeof header);
+    if (header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_type != ET_CORE)
+        return "an executable or a library; give the core alone, which needs no executable";
+    if (header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64)
+        return NULL;
+    return header.e_machine == EM_AARCH64 ? "from AArch64, and only x86-64 is supported"
+           : header.e_machine == EM_386   ? "from 32-bit x86, and only x86-64 is supported"
+                                          : "from another architecture, and only x86-64 is supported";
+}
+
+static const char *describe(const uint8_t *bytes, size_t size) {
+    enum { SAMPLE_BYTES = 256 };
+    if (size == 0)
+        return "empty";
+    if (size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
+        return elf_describe(bytes, size);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (size >= strlen(kinds[i].magic) && memcmp(bytes, kinds[i].magic, strlen(kinds[i].magic)) == 0)
+            return kinds[i].description;
+    return g_utf8_validate_len((const char *)bytes, MIN(size, SAMPLE_BYTES), NULL) ? "text" : "of an unknown kind";
+}
+
+bool file_check_is_core(const char *name, const uint8_t *bytes, size_t size, GError **error) {
+    const char *description = describe(bytes, size);
+    return !description ||
+           fail(error, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s", name, description);
+}

@@ -1,0 +1,17 @@
+// The note that makes an ELF core a snapshot: see docs/files.md.
+#pragma once
+
+#define SNAPSHOT_NOTE_NAME "OOPSCOPE"
+
+enum {
+    SNAPSHOT_NOTE_TYPE = 0x4f4f5053,
+    SNAPSHOT_VERSION = 1, // the note's first eight bytes; the manifest follows
+};
+
+// Start, end, file offset, permissions, deleted, path.
+#define MANIFEST_MAPPING "(tttaybay)"
+#define MANIFEST_MAPPING_FORMAT "(ttt^ayb^ay)"
+// Path, size, and the parts that no mapping shows: their offset in that file, offset in the snapshot, and size.
+#define MANIFEST_FILE "(ayta(ttt))"
+// A GVariant: the coverage of its source, the path of a heap that is mapped several times, mappings, files.
+#define MANIFEST_TYPE "(daya" MANIFEST_MAPPING "a" MANIFEST_FILE ")"
