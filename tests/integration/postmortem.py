@@ -1,0 +1,72 @@
+"""JVMs that leave small cores, and JDKs that can be moved away."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import oopscope
+from harness.jdks import compiled
+from harness.process import Process
+
+# gcore writes out whatever is reserved.
+SMALL = ["-Xmx32m", "-Xint", "-Xss256k", "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m"]
+
+# Every command that reads a JVM, but for those whose answer is about the live process.
+QUESTIONS = [
+    "heap", "regions", "flags", "histo", "ages", "objects Ledger$Debit", "inspect Ledger.CREDIT.memo", "layout String",
+    "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders",
+]
+
+
+def answers(target, *options, live=False):
+    """By question, without what differs between two ways to the same instant."""
+    words = ("shell", target) if live else ("batch", target, "-")
+    done = oopscope.run(*words, *options, "-f", "json", input="\n".join(QUESTIONS))
+    assert done.returncode == 0, done.stderr
+    results = [json.loads(part + "]}") for part in done.stdout.split("]}\n") if part]
+    assert len(results) == len(QUESTIONS)
+    return {question: {**result, "target": None, "pause_ms": None} for question, result in zip(QUESTIONS, results)}
+
+
+def check_same(found, expected):
+    for question in QUESTIONS:
+        assert found[question] == expected[question], question
+
+
+def dumpable(home, folder, fixture="Ledger", flags=()):
+    """A JVM that writes its core into the folder."""
+    return Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
+                    home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), fixture])
+
+
+def gcore(process, folder):
+    subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid), "-ex", f"gcore {folder}/gcore"],
+                   capture_output=True, check=True)
+    return folder / "gcore"
+
+
+def core_left_by(process, folder):
+    process.popen.wait()
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text()
+    if not pattern.startswith("core"):
+        pytest.skip(f"the kernel writes its cores elsewhere: {pattern}")
+    return next(folder.glob("core*"))
+
+
+def kernel_core(process, folder):
+    process.popen.send_signal(signal.SIGABRT)
+    return core_left_by(process, folder)
+
+
+def jdk_copy(jdk, destination):
+    """Its programs, libraries and class archives are files of their own, and the rest are links."""
+    def copy(source, target):
+        own = Path(source).name in ("java", "classes.jsa") or source.endswith(".so")
+        (shutil.copy if own else os.symlink)(os.path.realpath(source), target)
+    shutil.copytree(jdk.home, destination, copy_function=copy, ignore_dangling_symlinks=True,
+                    ignore=shutil.ignore_patterns("legal", "man", "jmods", "include", "docs", "libawt*"))
+    return destination

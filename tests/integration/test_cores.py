@@ -1,0 +1,141 @@
+"""Cores from the kernel and from gcore, whole and damaged."""
+
+import gzip
+import json
+import os
+import shutil
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+from harness import OOPSCOPE, oopscope
+from harness.process import Process, wait_for
+from postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core
+
+
+@pytest.fixture
+def folder(tmp_path):
+    yield tmp_path
+    shutil.rmtree(tmp_path)
+
+
+def partial(*words):
+    done = oopscope.run(*words, "-f", "json")
+    assert done.returncode == 3, done
+    return json.loads(done.stdout)
+
+
+def test_cores_and_snapshots_answer_as_the_process_did(jdk, folder):
+    with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC"]) as process:
+        expected = answers(process, live=True)
+        oopscope.text("snapshot", process, folder / "live.snap")
+        dumped = gcore(process, folder)
+        core = kernel_core(process, folder)
+    oopscope.text("snapshot", dumped, folder / "shrunk.snap")
+    assert expected["histo"]["instances"] > 2002
+    for path in folder / "live.snap", dumped, core, folder / "shrunk.snap":
+        check_same(answers(path), expected)
+    assert (folder / "shrunk.snap").stat().st_size < dumped.stat().st_size / 2
+
+
+@pytest.mark.jdks(8, 17)
+def test_what_a_core_omits_comes_from_the_same_files_or_is_named(jdk, folder):
+    home = jdk_copy(jdk, folder / "jdk")
+    libjvm = next(home.rglob("server/libjvm.so"))
+    unmoved_archive = ["-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"] if jdk.version > 8 else []
+    with dumpable(home, folder, flags=unmoved_archive) as process:
+        Path(f"/proc/{process.pid}/coredump_filter").write_text("0x33")
+        expected = answers(process, live=True)
+        core = kernel_core(process, folder)
+    check_same(answers(core), expected)
+
+    moved = home.rename(folder / "moved")
+    assert f"needs {libjvm}, and it is missing" in oopscope.error("histo", core)
+    check_same(answers(core, "--sysroot", moved), expected)
+    oopscope.text("snapshot", core, folder / "portable", "--sysroot", moved)
+    check_same(answers(folder / "portable"), expected)
+
+    libjvm.parent.mkdir(parents=True)
+    os.mkfifo(libjvm)
+    assert "it is missing" in oopscope.error("histo", core)
+    libjvm.unlink()
+    shutil.copy(next(moved.rglob("libjava.so")), libjvm)
+    assert f"{libjvm} is a different file" in oopscope.error("histo", core)
+    if unmoved_archive:
+        archive = next(moved.rglob("classes.jsa"))
+        shifted = bytes(4096) + archive.read_bytes()
+        archive.unlink()
+        archive.write_bytes(shifted)
+        assert f"{archive} is a different file" in oopscope.error("classes", core, "--sysroot", moved)
+
+
+def test_a_truncated_core_gives_what_can_be_known(any_jdk, folder):
+    with dumpable(any_jdk.home, folder) as process:
+        expected = oopscope.rows("histo", process)
+        dumped = gcore(process, folder)
+        core = kernel_core(process, folder)
+    for path, lost in (core, 64 << 10), (dumped, 256 << 10):
+        os.truncate(path, path.stat().st_size - lost)
+        result = partial("histo", path)
+        assert result["rows"] == expected and 0.99 < result["coverage"] < 1 and "truncated" in result["damage"]
+        os.truncate(path, path.stat().st_size // 2)
+        result = partial("histo", path)
+        assert (result["rows"], result["coverage"]) == ([], 0) and "truncated: it holds" in result["damage"]
+        os.truncate(path, 100)
+        assert "truncated" in oopscope.error("histo", path)
+
+
+def test_a_core_from_the_middle_of_a_collection_says_so(any_jdk, folder):
+    def stopped_in_collection():
+        process.popen.send_signal(signal.SIGSTOP)
+        if "in the middle of a collection" in oopscope.run("flags", process).stderr:
+            return True
+        process.popen.send_signal(signal.SIGCONT)
+
+    with dumpable(any_jdk.home, folder, flags=["-XX:+UseSerialGC"]) as process:
+        process.ask("collect")
+        wait_for(stopped_in_collection)
+        result = partial("histo", gcore(process, folder))
+    assert "in the middle of a collection" in result["damage"] and 0 <= result["coverage"] <= 1
+    assert result["rows"]
+
+
+def test_a_crash_core_shows_the_crashing_thread_first(any_jdk, folder):
+    with dumpable(any_jdk.home, folder, "Crash", ["-XX:+SuppressFatalErrorMessage"]) as process:
+        print(file=process.popen.stdin, flush=True)
+        core = core_left_by(process, folder)
+    oopscope.text("snapshot", core, folder / "crash.snap")
+    for path in core, folder / "crash.snap":
+        first = oopscope.rows("threads", path, "--native")[0]
+        assert first["name"] == "culprit"
+        assert "abort" in json.dumps(first["frames"]) and "putAddress" in json.dumps(first["frames"])
+
+
+def test_a_core_of_something_else_is_named(folder):
+    with Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && exec cat', folder], ready=None) as process:
+        wait_for(lambda: Path(f"/proc/{process.pid}/comm").read_text() == "cat\n")
+        core = kernel_core(process, folder)
+    assert "is a core of 'cat', which had not loaded a JVM" in oopscope.error("histo", core)
+    assert "is a core of 'cat'" in oopscope.error("snapshot", core, folder / "out")
+    assert list(folder.iterdir()) == [core]
+
+
+@pytest.mark.parametrize("content, found", [
+    (b"JAVA PROFILE 1.0.2\0" + bytes(100), "an HPROF heap dump"),
+    (gzip.compress(b"\x7fELF"), "compressed with gzip"),
+    (OOPSCOPE.read_bytes()[:4096], "an executable"),
+    (b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HH", 4, 183) + bytes(44), "from AArch64"),
+    (b"PK\3\4", "a jar"),
+    (b"notes\n", "text"),
+    (b"", "empty"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_file_that_is_no_core_is_told_apart(folder, content, found):
+    (folder / "file").write_bytes(content)
+    assert f"it is {found}" in oopscope.error("histo", folder / "file")
+
+
+def test_a_folder_and_a_pipe_are_told_apart(folder):
+    os.mkfifo(folder / "pipe")
+    assert "it is a folder" in oopscope.error("histo", folder)
+    assert "it is a pipe" in oopscope.error("histo", folder / "pipe")

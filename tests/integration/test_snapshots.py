@@ -1,0 +1,141 @@
+"""Writing snapshots, and reading those of every format version."""
+
+import json
+import lzma
+import os
+import random
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import ROOT, oopscope
+from harness.process import java, oopvm, wait_for
+from postmortem import answers, check_same, dumpable, jdk_copy
+
+
+@pytest.fixture(scope="module")
+def ledger(any_jdk):
+    with java(any_jdk, "Ledger") as process:
+        process.ask("grow")
+        yield process
+
+
+@pytest.fixture
+def folder(tmp_path):
+    yield tmp_path
+    shutil.rmtree(tmp_path)
+
+
+@pytest.fixture
+def kept(tmp_path):
+    """runtime/example/orders.c after a few hundred rounds, as the first release wrote it."""
+    path = tmp_path / "format-1.snap"
+    path.write_bytes(lzma.decompress((ROOT / "tests" / "snapshots" / "format-1.snap.xz").read_bytes()))
+    return path
+
+
+def test_a_snapshot_needs_no_jdk(any_jdk, folder):
+    home = jdk_copy(any_jdk, folder / "jdk")
+    with dumpable(home, folder) as process:
+        expected = answers(process, live=True)
+        oopscope.text("snapshot", process, folder / "snap")
+    shutil.rmtree(home)
+    check_same(answers(folder / "snap"), expected)
+
+
+def test_a_snapshot_of_oopvm(folder):
+    with oopvm("Ledger") as process:
+        expected = oopscope.rows("histo", process), oopscope.rows("code", process, "Ledger")
+        oopscope.text("snapshot", process, folder / "snap")
+    assert (oopscope.rows("histo", folder / "snap"), oopscope.rows("code", folder / "snap", "Ledger")) == expected
+    assert (folder / "snap").stat().st_size < 4 << 20
+
+
+def test_format_1_stays_readable(kept):
+    assert oopscope.result("heap", kept)["vm"] == "oopvm"
+    assert oopscope.result("inspect", kept, "Order.LATEST[7].item")["text"] == "tea"
+    assert oopscope.histogram(kept, "Order")["Order"][0] >= 100
+
+
+def test_a_later_format_is_refused(kept):
+    content = kept.read_bytes()
+    at = content.index(b"OOPSCOPE\0") + 12
+    kept.write_bytes(content[:at] + struct.pack("<Q", 2) + content[at + 8:])
+    assert "a snapshot of format 2, and this oopscope reads format 1" in oopscope.error("heap", kept)
+
+
+def test_damaged_headers_never_crash_the_reader(kept):
+    content = kept.read_bytes()
+    chance = random.Random(1)
+    for _ in range(100):
+        damaged = bytearray(content)
+        for _ in range(chance.choice([1, 4, 30])):
+            damaged[chance.randrange(chance.choice([128, 2048, 8192]))] = chance.choice([0, 255, chance.randrange(256)])
+        kept.write_bytes(damaged)
+        done = oopscope.run("histo", kept)
+        assert done.returncode in (0, 1, 3) and done.stderr.count("\n") == (done.returncode == 1), done.stderr
+
+
+def test_the_file_is_private_and_replaces_nothing_unasked(ledger, folder):
+    path = folder / "snap"
+    estimate = oopscope.rows("snapshot", ledger, path, "--dry-run")[0]
+    assert not path.exists()
+    path.write_text("precious")
+    assert "exists already; --force replaces it" in oopscope.error("snapshot", ledger, path)
+    assert "forbids" in oopscope.error("snapshot", ledger, path, "--force", "--max-pause", 1)
+    assert path.read_text() == "precious"
+    written = oopscope.result("snapshot", ledger, path, "--force")
+    assert (path.stat().st_mode & 0o777, path.stat().st_size) == (0o600, written["rows"][0]["bytes"])
+    assert written["pause_ms"] > 0 and 0.7 < path.stat().st_size / estimate["disk_bytes"] < 1.1
+    assert list(folder.iterdir()) == [path]
+
+
+def test_standard_output_and_a_stream_that_was_cut_off(ledger, folder):
+    done = subprocess.run(oopscope.command_line("snapshot", ledger, "-"), capture_output=True, check=True)
+    assert b"to standard output" in done.stderr
+    (folder / "snap").write_bytes(done.stdout)
+    assert oopscope.histogram(folder / "snap") == oopscope.histogram(ledger)
+    os.truncate(folder / "snap", len(done.stdout) - (20 << 20))
+    cut = oopscope.run("histo", folder / "snap", "byte[]", "-f", "json")
+    result = json.loads(cut.stdout)
+    assert cut.returncode == 3 and 0.3 < result["coverage"] < 0.7 and 10000 < result["instances"] < 40000
+
+
+def test_a_full_disk_leaves_nothing(ledger, folder):
+    assert "No space left on device" in oopscope.error("snapshot", ledger, "/dev/full")
+    assert "File too large" in oopscope.error("snapshot", ledger, folder / "snap", preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)))
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=lambda ending: ending.name)
+def test_a_kill_during_the_write_leaves_nothing(ledger, folder, ending):
+    def written_so_far(writer):
+        try:
+            return sum(link.stat().st_size for link in Path(f"/proc/{writer.pid}/fd").iterdir()
+                       if os.readlink(link).startswith(str(folder)))
+        except OSError:
+            return 0
+
+    def caught_writing():
+        writer = subprocess.Popen(oopscope.command_line("snapshot", ledger, folder / "snap"), stderr=subprocess.PIPE,
+                                  stdout=subprocess.DEVNULL, text=True)
+        while writer.poll() is None and not written_so_far(writer):
+            pass
+        writer.send_signal(signal.SIGSTOP)
+        early = 0 < written_so_far(writer) < 40 << 20
+        writer.send_signal(ending)
+        writer.send_signal(signal.SIGCONT)
+        message = writer.communicate()[1]
+        if early:
+            return writer.returncode, message
+        (folder / "snap").unlink(missing_ok=True)
+
+    status, message = wait_for(caught_writing)
+    assert status == -ending and not list(folder.iterdir())
+    assert ending == signal.SIGKILL or "snap was not written" in message
+    ledger.ask("")
