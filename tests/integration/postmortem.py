@@ -34,7 +34,9 @@ def answers(target, *options, live=False):
 
 def check_same(found, expected):
     for question in QUESTIONS:
-        assert found[question] == expected[question], question
+        differing = [key for key in expected[question] if found[question].get(key) != expected[question][key]]
+        assert found[question] == expected[question], [
+            (question, key, str(found[question].get(key))[:300], str(expected[question][key])[:300]) for key in differing]
 
 
 def dumpable(home, folder, fixture="Ledger", flags=()):

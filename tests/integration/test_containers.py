@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from harness import OOPSCOPE, oopscope
 from harness.jdks import compiled
-from harness.process import Process, java
+from harness.process import Process
 from postmortem import jdk_copy
 
 # Anyone may do this, where the kernel allows user namespaces.
@@ -25,6 +25,10 @@ def folder():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         os.chmod(name, 0o777)
         yield Path(name)
+
+
+def beside(pid):
+    return ["nsenter", "--target", str(pid), "--user", "--preserve-credentials"]
 
 
 def ledger_on(home):
@@ -55,7 +59,7 @@ def test_from_the_host_into_pid_mount_and_user_namespaces(contained, folder):
 
 
 def test_from_a_sidecar_that_shares_only_the_pid_namespace(contained):
-    sidecar = ["nsenter", "--target", str(contained), "--user", "--preserve-credentials", "--pid", "unshare", "--mount-proc"]
+    sidecar = [*beside(contained), "--pid", "unshare", "--mount-proc"]
     def rows(*words):
         return json.loads(subprocess.check_output([*sidecar, *oopscope.command_line(*words, "-f", "json")],
                                                   input=b"histo Ledger$Debit"))["rows"]
@@ -129,13 +133,13 @@ def test_nothing_needs_root(any_jdk, folder):
     assert oopscope.histogram(folder / "snap", "Ledger$Debit") == DEBITS
 
 
-def limited(room_mib, *words, before=""):
+def limited(room_mib, command, process, *words, before=""):
     """Runs oopscope where the files of both versions of cgroups show a limit of 1 GiB with this much left."""
     setup = f"""mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory &&
         echo {1 << 30} | tee memory.max > memory/memory.limit_in_bytes &&
         echo {1024 - room_mib << 20} | tee memory.current > memory/memory.usage_in_bytes && {before} exec "$@" """
-    return subprocess.run([*PRIVATE_MOUNTS, "sh", "-c", setup, "sh", *oopscope.command_line(*words)],
-                          capture_output=True, text=True)
+    return subprocess.run([*beside(process.pid), "unshare", "--mount", "sh", "-c", setup, "sh",
+                           *oopscope.command_line(command, process, *words)], capture_output=True, text=True)
 
 
 def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
@@ -143,7 +147,7 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
     def in_memory(size):
         return f"mount -t tmpfs -o size={size} none {small} &&"
 
-    with java(any_jdk, "Ledger") as process:
+    with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("Ledger"), "Ledger"]) as process:
         process.ask("grow")
         snapshot = ("snapshot", process, folder / "snap", "--force", "--max-pause", 20000)
         assert limited(500, *snapshot).returncode == 0

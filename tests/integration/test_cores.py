@@ -13,6 +13,9 @@ from harness import OOPSCOPE, oopscope
 from harness.process import Process, wait_for
 from postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core
 
+# The usual coredump_filter, which JDK 8 leaves as it is, keeps the file of counters out of a core.
+PRIVATE_COUNTERS = ["-XX:+PerfDisableSharedMem"]
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -27,7 +30,7 @@ def partial(*words):
 
 
 def test_cores_and_snapshots_answer_as_the_process_did(jdk, folder):
-    with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC"]) as process:
+    with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC", *(PRIVATE_COUNTERS if jdk.version == 8 else [])]) as process:
         expected = answers(process, live=True)
         oopscope.text("snapshot", process, folder / "live.snap")
         dumped = gcore(process, folder)
@@ -44,7 +47,7 @@ def test_what_a_core_omits_comes_from_the_same_files_or_is_named(jdk, folder):
     home = jdk_copy(jdk, folder / "jdk")
     libjvm = next(home.rglob("server/libjvm.so"))
     unmoved_archive = ["-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"] if jdk.version > 8 else []
-    with dumpable(home, folder, flags=unmoved_archive) as process:
+    with dumpable(home, folder, flags=unmoved_archive + PRIVATE_COUNTERS) as process:
         Path(f"/proc/{process.pid}/coredump_filter").write_text("0x33")
         expected = answers(process, live=True)
         core = kernel_core(process, folder)

@@ -1,0 +1,1 @@
+unit_tests += ['files/copy', 'files/line', 'files/memory']

@@ -1,0 +1,136 @@
+#include "target/copy/copy.h"
+
+#include "suite.h"
+#include "target/copy/image.h"
+#include "target/copy/spans.h"
+#include "target/process.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PAGES = 64, ROUNDS = 500 };
+
+// A set of the first 64 pages is a word, on which C's operators are the reference.
+static uint64_t random_pages(GRand *random) {
+    uint64_t word = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
+    return g_rand_boolean(random) ? word : word | word << 1 | word << 2;
+}
+
+static GArray *spans_of(uint64_t pages) {
+    GArray *spans = spans_new();
+    for (Address page = PAGES; page-- > 0;)
+        if (pages >> page & 1)
+            spans_add(spans, (Span){page * PAGE_BYTES + 1, page * PAGE_BYTES + 2});
+    spans_normalise(spans);
+    return spans;
+}
+
+static void spans_expect(const GArray *spans, uint64_t pages) {
+    g_autoptr(GArray) expected = spans_of(pages);
+    ck_assert_uint_eq(spans->len, __builtin_popcountll(pages & ~(pages << 1)));
+    ck_assert_uint_eq(spans_bytes(spans), (uint64_t)PAGE_BYTES * __builtin_popcountll(pages));
+    ck_assert(spans->len == 0 || memcmp(spans->data, expected->data, spans->len * sizeof(Span)) == 0);
+}
+
+START_TEST(sets_behave_as_bits_do) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t a = random_pages(random);
+        uint64_t b = random_pages(random);
+        g_autoptr(GArray) other = spans_of(b);
+        g_autoptr(GArray) both = spans_of(a);
+        g_autoptr(GArray) either = spans_of(a);
+        g_autoptr(GArray) only = spans_of(a);
+        spans_intersect(both, other);
+        spans_add_all(either, other);
+        spans_subtract(only, other);
+        spans_expect(both, a & b);
+        spans_expect(either, a | b);
+        spans_expect(only, a & ~b);
+    }
+}
+END_TEST
+
+static void image_close(Target *target) {
+    image_clear((Image *)target);
+}
+
+START_TEST(a_later_layer_fills_only_the_gaps) {
+    static const TargetOps ops = {.read = image_read, .close = image_close};
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (int round = 0; round < ROUNDS; round++) {
+        Image *image = g_new0(Image, 1);
+        g_autoptr(Target) target = &image->target;
+        image_init(image, &ops, NULL);
+        uint64_t first = random_pages(random);
+        uint64_t second = random_pages(random);
+        g_autoptr(GArray) first_spans = spans_of(first);
+        g_autoptr(GArray) second_spans = spans_of(second);
+        image_fill_spans(image, first_spans, EXTENT_ELSEWHERE);
+        image_fill_spans(image, second_spans, EXTENT_ZEROS);
+        g_autoptr(GArray) elsewhere = image_spans(image, EXTENT_ELSEWHERE);
+        g_autoptr(GArray) zeros = image_spans(image, EXTENT_ZEROS);
+        spans_expect(elsewhere, first);
+        spans_expect(zeros, second & ~first);
+    }
+}
+END_TEST
+
+static bool plan_holds(const CopyPlan *plan, const char *page) {
+    g_autoptr(GArray) spans = spans_new();
+    spans_add(spans, (Span){(Address)page, (Address)page + 1});
+    spans_intersect(spans, plan->changing);
+    return spans->len > 0;
+}
+
+static char byte_at(Target *target, const char *address) {
+    char byte = -1;
+    ck_assert(target_read(target, (Address)address, &byte, 1));
+    return byte;
+}
+
+// This process is the target. Its heap is a file that is mapped twice, as the first ZGC does it.
+START_TEST(a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views) {
+    enum { BYTES = 4 * PAGE_BYTES };
+    int file = memfd_create("heap", 0);
+    ck_assert_int_eq(ftruncate(file, BYTES), 0);
+    char *heap = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    char *view = mmap(NULL, BYTES - PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, PAGE_BYTES);
+    char *plain = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    heap[PAGE_BYTES] = 'h';
+    heap[2L * PAGE_BYTES] = 'u';
+    plain[PAGE_BYTES] = 'p';
+
+    g_autoptr(Target) process = process_open(getpid(), NULL);
+    g_auto(MemoryUse) use = {spans_new(), spans_new(), .heap_file = g_strdup("/memfd:heap")};
+    spans_add(use.heap, (Span){(Address)heap, (Address)heap + 2L * PAGE_BYTES});
+    spans_add(use.unused, (Span){(Address)heap + 2L * PAGE_BYTES, (Address)heap + BYTES});
+    spans_add(use.unused, (Span){(Address)view, (Address)view + BYTES - PAGE_BYTES});
+    spans_normalise(use.unused);
+    // All else is left out, as a sanitizer's terabytes of shadow memory would take long to scan.
+    for (guint i = process->mappings->len; i-- > 0;) {
+        Mapping mapping = g_array_index(process->mappings, Mapping, i);
+        if (!span_contains(mapping.span, (Address)plain) && !g_str_equal(mapping.path, use.heap_file))
+            g_array_remove_index(process->mappings, i);
+    }
+    g_auto(CopyPlan) plan = {0};
+    copy_plan_make(process, &use, &plan);
+    ck_assert(plan_holds(&plan, plain + PAGE_BYTES) && !plan_holds(&plan, plain) && !plan_holds(&plan, view));
+
+    g_autoptr(Target) copy = copy_begin(process, &plan, NULL, NULL);
+    ck_assert(copy_take(copy, &plan, NULL));
+    copy_finish(copy, &plan, &use);
+    heap[PAGE_BYTES] = plain[PAGE_BYTES] = plain[0] = 'x';
+    ck_assert_int_eq(byte_at(copy, heap + PAGE_BYTES), 'h');
+    ck_assert_int_eq(byte_at(copy, view), 'h');
+    ck_assert_int_eq(byte_at(copy, heap + 2L * PAGE_BYTES), 0);
+    ck_assert_int_eq(byte_at(copy, plain + PAGE_BYTES), 'p');
+    ck_assert_int_eq(byte_at(copy, plain), 0);
+    ck_assert(!target_read(copy, 0, &file, 1));
+}
+END_TEST
+
+Suite *suite_make(void) {
+    return suite_of("copy", (const TTest *[]){sets_behave_as_bits_do, a_later_layer_fills_only_the_gaps,
+                                              a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views, NULL});
+}
