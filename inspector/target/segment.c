@@ -1,6 +1,5 @@
 #include "target/segment.h"
 
-#include "target/oopvm_socket.h"
 #include "target/procfs.h"
 
 #include <errno.h>
@@ -18,6 +17,7 @@ typedef struct {
     const struct oopvm_segment *header; // the start of our mapping
     Span span;                          // in the runtime's addresses
     OopvmSocket *pause;                 // the connection that holds a stop
+    OopvmSocket *control;
 } Segment;
 
 const Mapping *segment_mapping(const Target *target) {
@@ -87,6 +87,7 @@ static bool segment_resume(Target *target) {
 static void segment_close(Target *target) {
     Segment *segment = (Segment *)target;
     g_clear_pointer(&segment->pause, oopvm_socket_close);
+    g_clear_pointer(&segment->control, oopvm_socket_close);
     munmap((void *)segment->header, segment->span.end - segment->span.start);
     close(segment->file);
     target_close(segment->process);
@@ -105,6 +106,11 @@ static const TargetOps segment_ops = {
 
 const struct oopvm_segment *segment_header(const Target *target) {
     return target->ops == &segment_ops ? ((const Segment *)target)->header : NULL;
+}
+
+OopvmSocket *segment_control(Target *target, GError **error) {
+    Segment *segment = (Segment *)target;
+    return segment->control ?: (segment->control = oopvm_socket_connect(target->pid, segment->header, error));
 }
 
 bool segment_header_check(const struct oopvm_segment *header, const char *target_name, GError **error) {

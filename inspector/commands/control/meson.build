@@ -1,1 +1,10 @@
-inspector_sources += files('group.c')
+inspector_sources += files(
+  'control.c',
+  'event_stream.c',
+  'event_words.c',
+  'events.c',
+  'follow.c',
+  'group.c',
+  'remote.c',
+  'status.c',
+)

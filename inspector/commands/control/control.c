@@ -1,0 +1,176 @@
+#include "commands/control/status.h"
+
+typedef enum {
+    WAIT_NEVER,
+    WAIT_FOR_STOP,
+    WAIT_IF_ALONE, // a command line of its own, where nothing else could follow it
+} Waiting;
+
+typedef struct {
+    const char *name;
+    bool sends;
+    enum oopvm_operation operation;
+    Waiting waiting;
+    // Completes the request from the word after the action, which may be NULL. Without it no word may follow.
+    bool (*parse)(Call *call, const char *word, struct oopvm_request *request, GError **error);
+} Action;
+
+static bool word_choose(const char *word, const char *const *choices, uint64_t *index, GError **error) {
+    for (*index = 0; choices[*index]; ++*index)
+        if (g_strcmp0(word, choices[*index]) == 0)
+            return true;
+    g_autofree char *listed = g_strjoinv(", ", (char **)choices);
+    return fail(error, ERROR_USAGE, "expected one of %s after the action", listed);
+}
+
+static bool gc_parse(Call *call, const char *word, struct oopvm_request *request, GError **error) {
+    if (request_has(call->request, "step"))
+        request->operation = OOPVM_REQUEST_BEGIN_GC;
+    return word_choose(word, (const char *const[]){"young", "full", NULL}, &request->argument, error);
+}
+
+static bool step_parse(Call *call, const char *word, struct oopvm_request *request, GError **error) {
+    const char *thread = request_text(call->request, "thread");
+    if (!word_choose(word ?: "line", (const char *const[]){"bytecode", "line", "over", "out", NULL}, &request->argument,
+                     error))
+        return false;
+    request->argument += OOPVM_STEP_BYTECODE;
+    Vm *vm = thread ? inspector_attach(call->inspector, error) : NULL;
+    return !thread || (vm && thread_id_find(vm, thread, &request->target, error));
+}
+
+// Class.method, Class:LINE or Class.java:LINE.
+static bool break_parse(Call *call G_GNUC_UNUSED, const char *word, struct oopvm_request *request, GError **error) {
+    g_autofree char *place = g_strdup(word ?: "");
+    char *colon = strrchr(place, ':');
+    char *split = colon ?: strrchr(place, '.');
+    if (!split || split == place || !split[1] ||
+        (colon && !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT16_MAX, &request->argument, NULL)))
+        return fail(error, ERROR_USAGE, "break takes Class.method or Class:LINE");
+    *split = '\0';
+    if (g_str_has_suffix(place, ".java"))
+        *strrchr(place, '.') = '\0';
+    return (g_strlcpy(request->class_name, place, sizeof request->class_name) < sizeof request->class_name &&
+            g_strlcpy(request->method_name, colon ? "" : split + 1, sizeof request->method_name) <
+                sizeof request->method_name) ||
+           fail(error, ERROR_USAGE, "that name is too long for a breakpoint");
+}
+
+static bool id_parse(Call *call G_GNUC_UNUSED, const char *word, struct oopvm_request *request, GError **error) {
+    return !word || g_ascii_string_to_unsigned(word, 10, 1, UINT32_MAX, &request->argument, NULL) ||
+           fail(error, ERROR_USAGE, "'%s' is not an id; leave it out to remove all", word);
+}
+
+static const Action actions[] = {
+    {.name = "status"},
+    {"pause", true, .operation = OOPVM_REQUEST_PAUSE},
+    {"resume", true, .operation = OOPVM_REQUEST_RESUME},
+    {"continue", true, OOPVM_REQUEST_RESUME, .waiting = WAIT_FOR_STOP},
+    {"wait", .waiting = WAIT_FOR_STOP},
+    {"gc", true, OOPVM_REQUEST_GC, WAIT_NEVER, gc_parse},
+    {"next-gc", true, OOPVM_REQUEST_RUN_TO_GC, .waiting = WAIT_FOR_STOP},
+    {"gc-step", true, OOPVM_REQUEST_STEP_GC, .waiting = WAIT_FOR_STOP},
+    {"break", true, OOPVM_REQUEST_BREAK, WAIT_IF_ALONE, break_parse},
+    {"unbreak", true, OOPVM_REQUEST_UNBREAK, WAIT_NEVER, id_parse},
+    {"step", true, OOPVM_REQUEST_STEP, WAIT_FOR_STOP, step_parse},
+    {"unfollow", true, OOPVM_REQUEST_UNFOLLOW, WAIT_NEVER, id_parse},
+};
+
+static const Action *action_find(const char *name, GError **error) {
+    const char *names[G_N_ELEMENTS(actions) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        if (g_str_equal(names[i] = actions[i].name, name))
+            return &actions[i];
+    g_autofree char *listed = g_strjoinv(", ", (char **)names);
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "there is no action '%s'; control takes %s", name, listed);
+    return NULL;
+}
+
+// The program may as well run to its end. Its socket closes a moment before its process is gone.
+static bool stop_await(Call *call, GError **error) {
+    enum { EXIT_POLLS = 1000 };
+    Target *target = call->inspector->target;
+    g_autoptr(GError) failure = NULL;
+    if (remote_ask(call, (struct oopvm_request){.operation = OOPVM_REQUEST_WAIT}, NULL, &failure))
+        return true;
+    for (int i = 0;
+         error_is(failure, ERROR_GONE) && i < EXIT_POLLS && target_check_alive(target, NULL) && !target->exited; i++)
+        g_usleep(1000);
+    if (!target->exited)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return target->exited;
+}
+
+// A stop ends with the inspector that holds it, so a command line of its own stays for as long as a person wants it.
+static void stop_hold(Call *call) {
+    enum { POLL_US = 50 * 1000 };
+    const Request *request = call->request;
+    const struct oopvm_segment *header = segment_header(call->inspector->target);
+    if (!request->emit || !(request->for_terminal || request_has(request, "hold"))) {
+        result_footing(call->result,
+                       "It runs on as this command ends; use --hold, or `oopscope shell`, to keep it stopped.");
+        return;
+    }
+    result_footing(call->result, "Holding it until Ctrl-C. `oopscope shell` can also look around and step.");
+    g_autoptr(Result) shown = call->result;
+    call->result = result_new(shown->command, shown->columns);
+    bool written = request->emit(shown, request->emit_data);
+    while (written && !call->inspector->progress.cancelled && target_check_alive(call->inspector->target, NULL) &&
+           !call->inspector->target->exited &&
+           __atomic_load_n(&header->stop.reason, __ATOMIC_RELAXED) != OOPVM_STOP_NONE)
+        g_usleep(POLL_US);
+    call->inspector->progress.cancelled = false;
+}
+
+static bool control_run(Call *call, GError **error) {
+    const char *word = request_argument(call->request, 1);
+    const Action *action = action_find(request_argument(call->request, 0) ?: "status", error);
+    if (!action || !remote_header(call, error))
+        return false;
+    if (word && !action->parse)
+        return fail(error, ERROR_USAGE, "nothing follows the action %s", action->name);
+    struct oopvm_request request = {.operation = action->operation};
+    struct oopvm_reply reply = {0};
+    if ((action->parse && !action->parse(call, word, &request, error)) ||
+        (action->sends && !remote_ask(call, request, &reply, error)))
+        return false;
+
+    bool alone = call->request->target != NULL;
+    bool runs_to_breakpoint = action->waiting == WAIT_IF_ALONE && alone;
+    if (runs_to_breakpoint && !remote_ask(call, (struct oopvm_request){.operation = OOPVM_REQUEST_RESUME}, NULL, error))
+        return false;
+    bool waits = (action->waiting == WAIT_FOR_STOP || runs_to_breakpoint) && !request_has(call->request, "no-wait");
+    if ((waits && !stop_await(call, error)) || !call_read(call, READ_RUNNING, status_read, error))
+        return false;
+
+    if (request.operation == OOPVM_REQUEST_BREAK) {
+        result_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
+        g_ptr_array_insert(call->result->heading, 0,
+                           g_strdup_printf("Breakpoint %" PRIu64 " is at %s.", reply.value, word));
+    }
+    uint32_t reason = segment_header(call->inspector->target)->stop.reason;
+    bool ours = action->sends && request.operation != OOPVM_REQUEST_GC && reason != OOPVM_STOP_NONE &&
+                reason != OOPVM_STOP_SUSPEND_START && reason != OOPVM_STOP_SUSPEND_EXIT;
+    if (alone && ours)
+        stop_hold(call);
+    return true;
+}
+
+const Command control_command = {
+    .name = "control",
+    .arguments = "[ACTION [WORD]]",
+    .most_arguments = 2,
+    .summary =
+        "Debug: status, pause, resume, continue, wait, gc young|full, next-gc, gc-step, break Class.method|Class:LINE, "
+        "unbreak, step line|bytecode|over|out",
+    .example = "control Aging gc young",
+    .options =
+        (const Option[]){{"step", OPTION_FLAG, .help = "With gc: stop at its first phase, for gc-step to go on"},
+                         {"thread", OPTION_TEXT, "NAME", .help = "With step: the thread, if not the one that stopped"},
+                         {"no-wait", OPTION_FLAG, .help = "Do not wait for the program to stop"},
+                         {"hold", OPTION_FLAG, .help = "Keep the program stopped until Ctrl-C, as at a terminal"},
+                         {0}},
+    .columns = status_columns,
+    .needs = NEEDS_TARGET,
+    .run = control_run,
+};

@@ -1,0 +1,150 @@
+#include "commands/control/event_words.h"
+
+#include "base/text.h"
+#include "commands/control/remote.h"
+#include "vm/basic_type.h"
+
+const char *const event_kind_names[] = {"gc",        "ages",   "promotion", "class", "inflation",
+                                        "safepoint", "follow", "stop",      NULL};
+
+static const char *space_name(uint32_t space) {
+    return NAME_OF(space, "eden", "survivor", "old");
+}
+
+static const char *promotion_name(uint32_t reason) {
+    return NAME_OF(reason, "age", "dynamic age", "survivor overflow", "too large", "full gc");
+}
+
+static const char *promotion_cause(uint32_t reason) {
+    return NAME_OF(reason, "MaxTenuringThreshold was reached", "crowded survivors had lowered the threshold",
+                   "the survivor space was full", "too large for the young generation",
+                   "a full collection empties the young generation");
+}
+
+static json_t *json_number(uint64_t number) {
+    return json_integer((json_int_t)number);
+}
+
+static json_t *gc_describe(const struct oopvm_gc_event *gc, GString *out) {
+    const char *cause = NAME_OF(gc->cause, "allocation", "System.gc()", "inspector", "stress");
+    double elapsed_ms = (double)gc->elapsed_ns / 1e6;
+    json_t *data = json_pack("{s:o, s:s, s:s, s:s, s:f}", "gc", json_number(gc->id), "kind", gc_kind_name(gc->kind),
+                             "cause", cause, "phase", gc_phase_name(gc->phase), "elapsed_ms", elapsed_ms);
+    g_string_append_printf(out, "GC(%u) %s: %s", gc->id, gc_kind_name(gc->kind), gc_phase_name(gc->phase));
+    if (gc->phase == OOPVM_PHASE_BEGIN)
+        g_string_append_printf(out, " (%s)", cause);
+    if (gc->phase != OOPVM_PHASE_END)
+        return data;
+    g_string_append_printf(out, " after %.2f ms", elapsed_ms);
+    for (uint32_t space = 0; space < G_N_ELEMENTS(gc->used_before); space++) {
+        g_autofree char *before = text_size(gc->used_before[space]);
+        g_autofree char *after = text_size(gc->used_after[space]);
+        g_string_append_printf(out, "; %s %s -> %s", space_name(space), before, after);
+        json_object_set_new(data, space_name(space),
+                            json_pack("{s:o, s:o, s:o}", "before", json_number(gc->used_before[space]), "after",
+                                      json_number(gc->used_after[space]), "capacity",
+                                      json_number(gc->capacity[space])));
+    }
+    return data;
+}
+
+static json_t *ages_describe(const struct oopvm_age_event *ages, GString *out) {
+    json_t *table = json_array();
+    g_string_append_printf(out, "GC(%u) next tenuring threshold %u", ages->gc_id, ages->threshold);
+    for (unsigned age = 0; age < OOPVM_AGES; age++) {
+        json_array_append_new(table, json_number(ages->bytes[age]));
+        if (ages->bytes[age])
+            g_string_append_printf(out, "; age %u: %" PRIu64 " bytes", age, ages->bytes[age]);
+    }
+    return json_pack("{s:o, s:o, s:o, s:o}", "gc", json_number(ages->gc_id), "threshold", json_number(ages->threshold),
+                     "desired_bytes", json_number(ages->desired_bytes), "bytes_by_age", table);
+}
+
+static json_t *promotion_describe(const struct oopvm_promotion_event *promotion, GString *out) {
+    bool at_birth = promotion->reason == OOPVM_PROMOTED_AT_BIRTH;
+    if (at_birth)
+        g_string_append_printf(out, "an object of %" PRIu64 " bytes was born old at " ADDRESS_FORMAT, promotion->bytes,
+                               promotion->object);
+    else
+        g_string_append_printf(out, "GC(%u) promoted %" PRIu64 " objects, %" PRIu64 " bytes", promotion->gc_id,
+                               promotion->objects, promotion->bytes);
+    g_string_append_printf(out, ": %s", promotion_cause(promotion->reason));
+    return json_pack("{s:o, s:s, s:o, s:o}", "gc", at_birth ? json_null() : json_number(promotion->gc_id), "reason",
+                     promotion_name(promotion->reason), "objects", json_number(promotion->objects), "bytes",
+                     json_number(promotion->bytes));
+}
+
+static json_t *class_describe(const struct oopvm_class_event *loaded, GString *out) {
+    g_autofree char *internal = g_utf8_make_valid(loaded->name, (gssize)strnlen(loaded->name, sizeof loaded->name));
+    size_t start = g_string_append(out, "loaded ")->len;
+    class_name_append(out, internal);
+    return json_pack("{s:s}", "class", out->str + start);
+}
+
+static json_t *inflation_describe(const struct oopvm_inflation_event *inflation, GString *out) {
+    const char *cause = NAME_OF(inflation->cause, "contention", "wait", "hash");
+    g_string_append_printf(out, "the lock of " ADDRESS_FORMAT " was inflated by %s", inflation->object, cause);
+    return json_pack("{s:s, s:o}", "cause", cause, "monitor", cell_to_json(cell_address(inflation->monitor)));
+}
+
+static json_t *safepoint_describe(const struct oopvm_safepoint_event *safepoint, GString *out) {
+    const char *reason = NAME_OF(safepoint->reason, "gc", "bias revocation", "inspection", "deflation");
+    double reach_ms = (double)safepoint->reach_ns / 1e6;
+    double total_ms = (double)safepoint->total_ns / 1e6;
+    g_string_append_printf(out, "safepoint for %s: %u threads stopped in %.3f ms, for %.3f ms", reason,
+                           safepoint->threads, reach_ms, total_ms);
+    return json_pack("{s:s, s:o, s:f, s:f}", "reason", reason, "threads", json_number(safepoint->threads), "reach_ms",
+                     reach_ms, "total_ms", total_ms);
+}
+
+const char *follow_change_name(const struct oopvm_follow_event *follow) {
+    return NAME_OF(follow->change, "started", "moved", "aged", "promoted", "hashed", "locked", "died");
+}
+
+const char *follow_space_name(const struct oopvm_follow_event *follow) {
+    return space_name(follow->space);
+}
+
+const char *follow_reason(const struct oopvm_follow_event *follow) {
+    if (follow->change == OOPVM_FOLLOW_LOCKED)
+        return NAME_OF(follow->detail, "biased", "thin", "inflated");
+    return follow->change == OOPVM_FOLLOW_PROMOTED ? promotion_name(follow->detail) : NULL;
+}
+
+static json_t *follow_describe(const struct oopvm_follow_event *follow, GString *out) {
+    g_string_append_printf(out, "%-8s " ADDRESS_FORMAT " in %s, age %u", follow_change_name(follow), follow->address,
+                           follow_space_name(follow), follow->age);
+    if (follow->hash)
+        g_string_append_printf(out, ", hash %u", follow->hash);
+    if (follow_reason(follow))
+        g_string_append_printf(out, ": %s",
+                               follow->change == OOPVM_FOLLOW_PROMOTED ? promotion_cause(follow->detail)
+                                                                       : follow_reason(follow));
+    return json_pack("{s:o, s:s, s:s, s:o, s:o, s:s?}", "follow", json_number(follow->id), "change",
+                     follow_change_name(follow), "space", follow_space_name(follow), "age", json_number(follow->age),
+                     "hash", follow->hash ? json_number(follow->hash) : json_null(), "reason", follow_reason(follow));
+}
+
+json_t *event_describe(const struct oopvm_event *event, GString *sentence) {
+    switch (event->kind) {
+    case OOPVM_EVENT_GC_PHASE:
+        return gc_describe(&event->gc, sentence);
+    case OOPVM_EVENT_AGE_TABLE:
+        return ages_describe(&event->ages, sentence);
+    case OOPVM_EVENT_PROMOTION:
+        return promotion_describe(&event->promotion, sentence);
+    case OOPVM_EVENT_CLASS_LOAD:
+        return class_describe(&event->class_load, sentence);
+    case OOPVM_EVENT_INFLATION:
+        return inflation_describe(&event->inflation, sentence);
+    case OOPVM_EVENT_SAFEPOINT:
+        return safepoint_describe(&event->safepoint, sentence);
+    case OOPVM_EVENT_FOLLOW:
+        return follow_describe(&event->follow, sentence);
+    case OOPVM_EVENT_STOP:
+        g_string_append_printf(sentence, "stopped: %s", stop_reason_name(event->stop.reason));
+        return json_pack("{s:s}", "reason", stop_reason_name(event->stop.reason));
+    default:
+        return json_object();
+    }
+}

@@ -1,0 +1,128 @@
+#include "commands/control/status.h"
+
+#include "vm/metadata/method.h"
+#include "vm/metadata/opcodes.h"
+#include "vm/oopvm/oopvm.h"
+#include "vm/thread.h"
+
+const Column status_columns[] = {{.key = "state"},          {.key = "reason"},
+                                 {.key = "collections"},    {.key = "gc"},
+                                 {.key = "phase"},          {.key = "thread"},
+                                 {.key = "class"},          {.key = "method"},
+                                 {.key = "line"},           {.key = "bci"},
+                                 {.key = "instruction"},    {.key = "klass"},
+                                 {.key = "method_address"}, {0}};
+
+enum {
+    STATE,
+    REASON,
+    COLLECTIONS,
+    GC,
+    PHASE,
+    THREAD,
+    CLASS,
+    METHOD,
+    LINE,
+    BCI,
+    INSTRUCTION,
+    KLASS,
+    METHOD_ADDRESS,
+    CELLS
+};
+
+// The thread with that id or, given one, that name.
+static bool info_find(Vm *vm, uint64_t id, const char *name, struct oopvm_thread_info *info) {
+    uint64_t offset = schema_lookup(vm->schema, "JavaThread::_oopvm_info");
+    g_autoptr(GArray) threads = threads_list(vm);
+    for (guint i = 0; i < threads->len; i++) {
+        read_bytes(vm->reader, g_array_index(threads, Address, i) + offset, info, sizeof *info);
+        info->name[sizeof info->name - 1] = '\0';
+        if (name ? g_str_equal(info->name, name) : info->id == id)
+            return true;
+    }
+    return false;
+}
+
+bool thread_id_find(Vm *vm, const char *name, uint64_t *id, GError **error) {
+    struct oopvm_thread_info info;
+    if (!info_find(vm, 0, name, &info))
+        return fail(error, ERROR_FAILED, "there is no thread '%s'; `threads` lists them", name);
+    *id = info.id;
+    return true;
+}
+
+static void place_read(Call *call, uint64_t thread, Cell *cells, GString *where) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    struct oopvm_thread_info info;
+    struct oopvm_frame frame;
+    Method method;
+    if (!info_find(vm, thread, NULL, &info))
+        return;
+    cells[THREAD] = cell_text(result, info.name);
+    if (info.frames_stamp % 2 == 0 || info.frame_count == 0 ||
+        !read_bytes(vm->reader, info.frames, &frame, sizeof frame) || !method_read(vm, frame.method, &method))
+        return;
+    int line = method_line_at(vm, &method, frame.bci);
+    const char *instruction =
+        frame.bci < method.code_size ? opcodes[read_u8(vm->reader, method.code + frame.bci)].name : NULL;
+    cells[CLASS] = cell_text(result, method.holder->name);
+    cells[METHOD] = cell_text(result, method.name);
+    cells[LINE] = cell_if_known(line);
+    cells[BCI] = cell_integer(frame.bci);
+    cells[INSTRUCTION] = cell_static(instruction);
+    cells[KLASS] = cell_address(method.holder->address);
+    cells[METHOD_ADDRESS] = cell_address(method.address);
+    g_string_printf(where, "%s.%s", method.holder->name, method.name);
+    if (line >= 0)
+        g_string_append_printf(where, ", line %d", line);
+    if (instruction)
+        g_string_append_printf(where, ", before %u: %s", frame.bci, instruction);
+}
+
+static const char *phase_meaning(uint32_t phase) {
+    return NAME_OF(phase, "", "threads are stopped and nothing has moved yet",
+                   "what the roots point to is copied, and the originals are forwarded",
+                   "what dirty cards point to is copied too", "all that lives is copied", "all that lives is marked",
+                   "weak references to the dead are cleared", "the dead have become holes",
+                   "each object that will move holds its new address in its mark word",
+                   "references hold the new addresses, where nothing lies yet", "the heap is whole again");
+}
+
+bool status_read(Call *call, GError **error) {
+    Result *result = call->result;
+    struct oopvm_segment header;
+    if (!oopvm_header_read(call->vm, &header))
+        return fail(error, ERROR_FAILED, "the segment of %s cannot be read", call->vm->target->name);
+    bool exited = call->vm->target->exited;
+    bool stopped = !exited && header.stop.reason != OOPVM_STOP_NONE;
+    Cell cells[CELLS] = {cell_static(exited    ? "exited"
+                                     : stopped ? "stopped"
+                                               : "running"),
+                         cell_static(stopped ? stop_reason_name(header.stop.reason) : NULL),
+                         cell_integer(call->vm->instant.stamp.collections)};
+    g_autoptr(GString) where = g_string_new(NULL);
+    if (stopped)
+        place_read(call, header.stop.thread, cells, where);
+
+    if (stopped && header.stop.reason == OOPVM_STOP_GC) {
+        cells[GC] = cell_static(gc_kind_name(header.gc_kind));
+        cells[PHASE] = cell_static(gc_phase_name(header.gc_phase));
+        result_heading(result, "Stopped in a %s collection at '%s': %s.", cells[GC].text, cells[PHASE].text,
+                       phase_meaning(header.gc_phase));
+    } else if (stopped && where->len) {
+        result_heading(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text, where->str);
+    } else if (stopped) {
+        result_heading(result, "Stopped (%s), after %" PRId64 " collections.", cells[REASON].text,
+                       cells[COLLECTIONS].integer);
+    } else {
+        result_heading(result, "%s, after %" PRId64 " collections.", exited ? "Exited" : "Running",
+                       cells[COLLECTIONS].integer);
+    }
+    result_add_cells(result, cells, CELLS);
+    result->prose_only = true;
+    result_fact(result, "stopped", cells[REASON]);
+    result_fact(result, "phase", cells[PHASE]);
+    result_fact(result, "where", where->len ? cell_static(where->str) : NO_CELL);
+    return true;
+}
