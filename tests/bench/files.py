@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.timing import Table, ratio, run_once, side_by_side
 from harness import ROOT, jdks, oopscope
 from harness.process import Process, java
-from timing import Table, ratio, run_once, side_by_side
 
 CUSTOMERS = 1_200_000
 RUNS = 5

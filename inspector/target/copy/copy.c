@@ -8,7 +8,8 @@
 #include <stdatomic.h>
 
 enum {
-    PIECE_BYTES = 1 << 20, // what a worker takes at a time
+    // What a worker takes at a time. Workers within the same 2 MiB would wait for the lock of one page table.
+    PIECE_BYTES = 4 << 20,
     PIECE_SLICES = PIECE_BYTES / PAGE_BYTES,
     MEMORY_BYTES_PER_WORKER_MS = 3 * 1000 * 1000, // a third of what was measured
     WORKERS_THAT_FILL_THE_BUS = 4,
