@@ -100,7 +100,8 @@ static uint64_t to_nanoseconds(uint64_t milliseconds) {
 static bool check_lock_status(enum lock_status status) {
     static const char *const errors[] = {[LOCK_NOT_OWNER] = "IllegalMonitorStateException",
                                          [LOCK_INTERRUPTED] = "InterruptedException",
-                                         [LOCK_TOO_DEEP] = "StackOverflowError"};
+                                         [LOCK_TOO_DEEP] = "StackOverflowError",
+                                         [LOCK_NO_MONITOR] = "OutOfMemoryError: Metaspace"};
     return status == LOCK_OK || api_fail("%s", errors[status]);
 }
 

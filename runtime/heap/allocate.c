@@ -202,7 +202,7 @@ oop object_clone(struct thread *thread, oop original) {
 }
 
 bool metaspace_exhausted(struct thread *thread) {
-    thread->out_of_memory = "Metaspace";
+    thread->out_of_memory = METASPACE_FULL;
     return false;
 }
 

@@ -122,7 +122,8 @@ bool oopvm_set_element(oopvm_handle array, size_t index, oopvm_value value);
 
 /* Marks */
 
-/* The identity hash, which is computed on first use; 0 for null. */
+/* The identity hash, which is computed on first use. 0 for null, or if the lock must be inflated and the metaspace is
+ * full. */
 int32_t oopvm_hash(oopvm_thread *thread, oopvm_handle object);
 /* Locks are reentrant. The last three fail unless the thread holds the lock. */
 bool oopvm_lock(oopvm_thread *thread, oopvm_handle object);

@@ -88,7 +88,7 @@ static struct instance_klass *build_klass(struct thread *thread, struct java_cla
             methods[i]->interp = &defined->methods[i];
     }
     if (!has_room) {
-        vm_fail(error, VM_ERROR_OUT_OF_MEMORY, "Metaspace");
+        vm_fail(error, VM_ERROR_OUT_OF_MEMORY, METASPACE_FULL);
         return NULL;
     }
     spec->name = pool_class_name(spec->pool, file->this_index);

@@ -8,7 +8,7 @@
 enum { MAX_NESTED_THROWS = 4 };
 
 // Global handles.
-static oop *spare_out_of_memory, *spare_stack_overflow;
+static oop *spare_heap_full, *spare_metaspace_full, *spare_stack_overflow;
 
 static oop *set_aside(struct thread *thread, const char *name, const char *message, GError **error) {
     const struct klass *klass = class_load(thread, name, error);
@@ -26,7 +26,8 @@ static oop *set_aside(struct thread *thread, const char *name, const char *messa
 }
 
 bool exceptions_start(struct thread *thread, GError **error) {
-    return (spare_out_of_memory = set_aside(thread, "java/lang/OutOfMemoryError", "Java heap space", error)) &&
+    return (spare_heap_full = set_aside(thread, "java/lang/OutOfMemoryError", "Java heap space", error)) &&
+           (spare_metaspace_full = set_aside(thread, "java/lang/OutOfMemoryError", METASPACE_FULL, error)) &&
            (spare_stack_overflow = set_aside(thread, "java/lang/StackOverflowError", NULL, error));
 }
 
@@ -47,7 +48,7 @@ static oop construct_exception(struct thread *thread, const char *name, const ch
 static bool throw_constructed(struct thread *thread, const char *name, const char *message) {
     struct java_thread *state = java_thread(thread);
     if (state->nested_throws == MAX_NESTED_THROWS) {
-        *thread_exception(thread) = state->is_overflowing ? *spare_stack_overflow : *spare_out_of_memory;
+        *thread_exception(thread) = state->is_overflowing ? *spare_stack_overflow : *spare_heap_full;
         return false;
     }
     *thread_exception(thread) = NULL;
@@ -87,13 +88,18 @@ void throw_stack_overflow(struct thread *thread) {
     throw_exhausted(thread, &java_thread(thread)->is_overflowing, "StackOverflowError", NULL, spare_stack_overflow);
 }
 
-static void throw_out_of_memory(struct thread *thread, const char *message) {
-    throw_exhausted(thread, &java_thread(thread)->is_out_of_memory, "OutOfMemoryError", message, spare_out_of_memory);
+static void throw_full(struct thread *thread, const char *message) {
+    const oop *spare = g_str_equal(message, METASPACE_FULL) ? spare_metaspace_full : spare_heap_full;
+    throw_exhausted(thread, &java_thread(thread)->is_out_of_memory, "OutOfMemoryError", message, spare);
+}
+
+void throw_out_of_memory(struct thread *thread) {
+    throw_full(thread, thread->out_of_memory);
 }
 
 oop allocated(struct thread *thread, oop object) {
     if (!object)
-        throw_out_of_memory(thread, thread->out_of_memory);
+        throw_out_of_memory(thread);
     return object;
 }
 
@@ -135,7 +141,7 @@ bool throw_error(struct thread *thread, const GError *error) {
     if (g_error_matches(error, CLASS_ERROR, CLASS_ERROR_NOT_FOUND))
         throw_not_found(thread, error->message);
     else if (g_error_matches(error, VM_ERROR, VM_ERROR_OUT_OF_MEMORY))
-        throw_out_of_memory(thread, error->message);
+        throw_full(thread, error->message);
     else
         throw_constructed(thread, error_java_name(error), error->message);
     return false;

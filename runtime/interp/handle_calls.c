@@ -144,15 +144,11 @@ void op_native(HANDLER_PARAMETERS) {
         return_value(frame, thread, result);
 }
 
-SLOW_PATH void abandon_frame(G_GNUC_UNUSED const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
-                             struct thread *thread) {
-    thread->frame = frame + 1;
-    throw_stack_overflow(thread);
-}
-
-// Begins a method whose frame is not small.
+// Begins a method whose frame is not small. If there is no room, it is the caller that throws.
 void op_check_stack(HANDLER_PARAMETERS) {
-    if (!stack_has_room(slots + pc->site->method->frame_slots, frame, STACK_RESERVE))
-        return abandon_frame(HANDLER_ARGUMENTS);
+    if (!stack_has_room(slots + pc->site->method->frame_slots, frame, STACK_RESERVE)) {
+        thread->frame = frame + 1;
+        return throw_stack_overflow(thread);
+    }
     dispatch_next(HANDLER_ARGUMENTS);
 }

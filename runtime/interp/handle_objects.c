@@ -121,12 +121,16 @@ static OUT_OF_LINE void lock_slowly(HANDLER_PARAMETERS, oop object) {
     enum lock_status status = lock_enter(thread, object, slots);
     if (may_block)
         thread_set_status(thread, STATUS_RUNNABLE);
-    if (status == LOCK_OK)
+    if (status == LOCK_OK) {
         frame->pc++;
-    else if (pc->site->is_prologue)
-        abandon_frame(HANDLER_ARGUMENTS);
-    else
+        return;
+    }
+    // A method that has not got its lock has not begun, so its caller throws.
+    thread->frame = frame + pc->site->is_prologue;
+    if (status == LOCK_TOO_DEEP)
         throw_stack_overflow(thread);
+    else
+        throw_out_of_memory(thread);
 }
 
 ALWAYS_INLINE void lock(HANDLER_PARAMETERS, oop object) {

@@ -142,8 +142,6 @@ handler *type_check_handler(const struct klass *klass, bool is_cast);
 
 handler op_return, op_return_value, op_return_constant, op_native, op_check_stack;
 SLOW_PATH handler call_slowly;
-// Throws StackOverflowError in the caller of a frame that has only begun its prologue.
-handler abandon_frame;
 handler *call_handler(enum dispatch dispatch, unsigned argument_slots);
 // For a virtual call whose cached class has a method that only returns the field at offset d. NULL for some types.
 handler *cached_getter_handler(enum basic_type type);

@@ -151,6 +151,8 @@ bool throw_without_message(struct thread *thread, const char *name);
 bool throw_error(struct thread *thread, const GError *error);
 // The simple name of that Java error.
 const char *error_java_name(const GError *error);
+// Throws OutOfMemoryError for the reason in thread->out_of_memory.
+void throw_out_of_memory(struct thread *thread);
 // Passes on the result of an allocation, and throws OutOfMemoryError if it is NULL.
 oop allocated(struct thread *thread, oop object);
 

@@ -33,7 +33,11 @@ static bool method_verify_once(struct thread *thread, struct java_method *method
     bool is_verified = method->points;
     pthread_mutex_unlock(&translation_lock);
     flow_clear(&flow);
-    return is_verified || throw_new(thread, "OutOfMemoryError", "Metaspace");
+    if (!is_verified) {
+        thread->out_of_memory = METASPACE_FULL;
+        throw_out_of_memory(thread);
+    }
+    return is_verified;
 }
 
 const struct code *method_code(struct java_method *method, enum code_mode mode) {

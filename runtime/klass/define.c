@@ -129,7 +129,7 @@ struct instance_klass *klass_define(struct thread *thread, const struct class_sp
         return fail_duplicate(spec, error);
     struct instance_klass *klass = build(spec);
     if (!klass)
-        return fail_out_of_memory("Metaspace", error);
+        return fail_out_of_memory(METASPACE_FULL, error);
     if (!recognise(thread, klass, error))
         return NULL;
     if (!pool_create_references(thread, klass->pool) || !mirror_create(thread, &klass->klass))
@@ -147,7 +147,7 @@ struct instance_klass *klass_define_plain(struct thread *thread, const char *nam
     enum { NAME_INDEX = 1, CLASS_INDEX, FIELDS_INDEX };
     struct pool *pool = pool_create(FIELDS_INDEX + 2 * field_count);
     if (!pool || !set_utf8(pool, NAME_INDEX, name))
-        return fail_out_of_memory("Metaspace", error);
+        return fail_out_of_memory(METASPACE_FULL, error);
     pool->major_version = 61;
     pool->tags->data[CLASS_INDEX] = CONSTANT_UNRESOLVED_CLASS;
     pool->slots[CLASS_INDEX].high = NAME_INDEX;
@@ -156,7 +156,7 @@ struct instance_klass *klass_define_plain(struct thread *thread, const char *nam
         uint16_t index = FIELDS_INDEX + 2 * i;
         specs[i] = (struct field_spec){ACC_PUBLIC | (fields[i].is_static ? ACC_STATIC : 0), index, index + 1, 0};
         if (!set_utf8(pool, index, fields[i].name) || !set_utf8(pool, index + 1, fields[i].descriptor))
-            return fail_out_of_memory("Metaspace", error);
+            return fail_out_of_memory(METASPACE_FULL, error);
     }
     struct class_spec spec = {.name = pool->slots[NAME_INDEX].symbol,
                               .super = super,

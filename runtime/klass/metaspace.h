@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The message of the OutOfMemoryError. */
+#define METASPACE_FULL "Metaspace"
+
 /* Zeroed and 8-byte aligned, or NULL if the metaspace is full. Safe on any thread; takes no lock. */
 void *metaspace_alloc(size_t size);
 char *metaspace_strdup(const char *text);

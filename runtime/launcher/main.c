@@ -1,6 +1,7 @@
 // oopvm: runs a Java program's main method on the instrumented heap.
 #include "classfile/class_path.h"
 #include "classfile/descriptor.h"
+#include "heap/strings.h"
 #include "launcher/options.h"
 #include "launcher/properties.h"
 #include "natives/natives.h"
@@ -77,6 +78,21 @@ static bool call_main(struct thread *thread, struct klass *klass, struct java_me
     return arguments[1].object && call_method(thread, method, arguments + is_static, NULL);
 }
 
+static void report_uncaught(struct thread *thread) {
+    oop *exception = handle_push(thread, g_steal_pointer(thread_exception(thread)));
+    union slot arguments[] = {slot_object(*thread_object(thread)), slot_object(*exception)};
+    // With the metaspace full, the code that would print it may never get to run.
+    if (!call_virtual(thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", arguments, NULL)) {
+        const struct klass *throwable = class_load(thread, "java/lang/Throwable", NULL);
+        oop detail = slot_load(object_field(*exception, class_field_offset(throwable, "detailMessage")));
+        g_autofree char *name = class_name_dotted(object_klass(*exception)->name->body);
+        g_autofree char *message = detail ? string_to_utf8(detail, NULL) : NULL;
+        fprintf(stderr, "Exception in thread \"main\" %s%s%s\n", name, message ? ": " : "", message ?: "");
+    }
+    *thread_exception(thread) = NULL;
+    handle_pop(thread);
+}
+
 static void announce_suspension(const char *when) {
     fprintf(stderr, "oopvm: will wait %s; resume with: oopscope control %d resume\n", when, getpid());
 }
@@ -99,12 +115,8 @@ static _Noreturn void run_program(struct thread *thread, void *context) {
     }
     bool succeeded = call_main(thread, klass, method, launch->options.arguments);
     suspend_before_exit(thread);
-    if (!succeeded) {
-        union slot arguments[] = {slot_object(*thread_object(thread)),
-                                  slot_object(g_steal_pointer(thread_exception(thread)))};
-        call_virtual(thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", arguments, NULL);
-        *thread_exception(thread) = NULL;
-    }
+    if (!succeeded)
+        report_uncaught(thread);
     call_static(thread, object_klass(*thread_object(thread)), "finishMain", "()V", NULL, NULL);
     program_exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -124,10 +124,12 @@ NATIVE(wait_millis) {
     bool is_interrupted = take_interrupt(thread);
     if (!is_interrupted) {
         thread_set_status(thread, millis ? STATUS_TIMED_WAITING : STATUS_WAITING);
-        // A thread that was both notified and interrupted returns, so that the notification is not lost.
-        is_interrupted = lock_wait(thread, arguments[0].object, millis * NANOS_PER_MILLI) == LOCK_INTERRUPTED &&
-                         take_interrupt(thread);
+        enum lock_status status = lock_wait(thread, arguments[0].object, millis * NANOS_PER_MILLI);
         thread_set_status(thread, STATUS_RUNNABLE);
+        // A thread that was both notified and interrupted returns, so that the notification is not lost.
+        is_interrupted = status == LOCK_INTERRUPTED && take_interrupt(thread);
+        if (status == LOCK_NO_MONITOR)
+            throw_out_of_memory(thread);
     }
     if (is_interrupted)
         throw_without_message(thread, "InterruptedException");
@@ -160,7 +162,10 @@ NATIVE(yield) {
 }
 
 NATIVE(identity_hash) {
-    return slot_int(arguments[0].object ? object_hash(thread, arguments[0].object) : 0);
+    int32_t hash = arguments[0].object ? object_hash(thread, arguments[0].object) : 0;
+    if (arguments[0].object && hash == 0)
+        throw_out_of_memory(thread);
+    return slot_int(hash);
 }
 
 const struct native THREAD_NATIVES[] = {

@@ -50,7 +50,8 @@ static uint32_t generate(struct thread *thread, oop object) {
     }
 }
 
-/* The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. */
+/* The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. NULL if
+ * there is no room for a monitor. */
 static uint64_t *hash_home(struct thread *thread, oop *object) {
     *object = bias_revoke(thread, *object);
     uint64_t mark = mark_load_stable(*object);
@@ -59,12 +60,13 @@ static uint64_t *hash_home(struct thread *thread, oop *object) {
     if (mark >= thread->info.locks.start && mark < thread->info.locks.end && mark_hash(*(uint64_t *)mark))
         return (uint64_t *)mark;
     *object = monitors_make_room(thread, *object);
-    return &monitor_inflate(thread, *object, OOPVM_INFLATED_BY_HASH)->header;
+    struct monitor *monitor = monitor_inflate(thread, *object, OOPVM_INFLATED_BY_HASH);
+    return monitor ? &monitor->header : NULL;
 }
 
 int32_t object_hash(struct thread *thread, oop object) {
     enum { INSTEAD_OF_ZERO = 0xbad };
-    for (uint64_t *home = &object->mark;; home = hash_home(thread, &object)) {
+    for (uint64_t *home = &object->mark; home; home = hash_home(thread, &object)) {
         uint64_t header = __atomic_load_n(home, __ATOMIC_ACQUIRE);
         if ((header & MARK_BIASED_MASK) != MARK_UNLOCKED)
             continue;
@@ -79,4 +81,5 @@ int32_t object_hash(struct thread *thread, oop object) {
             return hash;
         }
     }
+    return 0;
 }

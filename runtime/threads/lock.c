@@ -89,27 +89,34 @@ static bool try_thin(struct thread *thread, oop object, const void *frame) {
     return false;
 }
 
-static enum oopvm_lock_state enter(struct thread *thread, oop object, const void *frame) {
+/* False if there is no room for the monitor that it takes. */
+static bool enter(struct thread *thread, oop object, const void *frame, enum oopvm_lock_state *state) {
     uint64_t mark = mark_load(object);
     if (mark_is_biased(mark)) {
-        if (try_biased(thread, object, mark)) {
-            push_record(thread, RECORD_NESTED, object, frame);
-            return OOPVM_LOCK_BIASED;
-        }
+        *state = OOPVM_LOCK_BIASED;
+        if (try_biased(thread, object, mark))
+            return push_record(thread, RECORD_NESTED, object, frame);
         object = bias_revoke(thread, object);
     }
+    *state = OOPVM_LOCK_THIN;
     if (try_thin(thread, object, frame))
-        return OOPVM_LOCK_THIN;
+        return true;
+    *state = OOPVM_LOCK_INFLATED;
     object = monitors_make_room(thread, object);
+    struct monitor *monitor = monitor_inflate(thread, object, OOPVM_INFLATED_BY_CONTENTION);
+    if (!monitor)
+        return false;
     push_record(thread, RECORD_INFLATED, object, frame);
-    monitor_enter(thread, monitor_inflate(thread, object, OOPVM_INFLATED_BY_CONTENTION));
-    return OOPVM_LOCK_INFLATED;
+    monitor_enter(thread, monitor);
+    return true;
 }
 
 enum lock_status lock_enter(struct thread *thread, oop object, const void *frame_locals) {
     if (thread->info.locks.end == thread->locks_limit)
         return LOCK_TOO_DEEP;
-    enum oopvm_lock_state state = enter(thread, object, frame_locals);
+    enum oopvm_lock_state state;
+    if (!enter(thread, object, frame_locals, &state))
+        return LOCK_NO_MONITOR;
     if (locks_are_watched)
         follows_report_lock(thread, (oop)records_end(thread)[-1].object, state);
     return LOCK_OK;
@@ -149,7 +156,8 @@ enum lock_status lock_wait(struct thread *thread, oop object, uint64_t nanosecon
     if (thread_is_interrupted(thread, true))
         return LOCK_INTERRUPTED;
     object = monitors_make_room(thread, bias_revoke(thread, object));
-    return monitor_wait(thread, monitor_inflate(thread, object, OOPVM_INFLATED_BY_WAIT), nanoseconds);
+    struct monitor *monitor = monitor_inflate(thread, object, OOPVM_INFLATED_BY_WAIT);
+    return monitor ? monitor_wait(thread, monitor, nanoseconds) : LOCK_NO_MONITOR;
 }
 
 enum lock_status lock_notify(struct thread *thread, oop object, bool all) {

@@ -12,6 +12,7 @@ enum lock_status {
     LOCK_NOT_OWNER,   /* IllegalMonitorStateException */
     LOCK_INTERRUPTED, /* InterruptedException; the flag has been cleared */
     LOCK_TOO_DEEP,    /* StackOverflowError */
+    LOCK_NO_MONITOR,  /* OutOfMemoryError: the lock had to be inflated, and the metaspace is full */
 };
 
 /* Set while an inspector follows an object, so that each entry is seen. */
@@ -53,7 +54,7 @@ bool lock_is_held(const struct thread *thread, oop object);
 enum lock_status lock_wait(struct thread *thread, oop object, uint64_t nanoseconds);
 enum lock_status lock_notify(struct thread *thread, oop object, bool all);
 
-/* Computed on first use, which revokes a bias and inflates a thin lock. */
+/* Computed on first use, which revokes a bias and inflates a thin lock. Never 0, unless there is no room for that. */
 int32_t object_hash(struct thread *thread, oop object);
 
 #endif

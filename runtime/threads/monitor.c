@@ -7,6 +7,9 @@
 
 enum { MIN_DEFLATION_THRESHOLD = 4096, ENTRY_SPINS = 100 };
 
+/* Monitors leave this much, so that a program can still load the code that handles the OutOfMemoryError. */
+enum { METASPACE_HEADROOM = 256 * 1024 };
+
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct monitor *free_monitors;
 static size_t in_use, deflation_threshold = MIN_DEFLATION_THRESHOLD;
@@ -15,11 +18,21 @@ static struct monitor **first_in_use(void) {
     return (struct monitor **)&segment->monitors;
 }
 
+/* The head of the free list, or NULL if that is empty and the metaspace is full. The caller holds list_lock. */
+static struct monitor *next_free_monitor(void) {
+    uint64_t used = __atomic_load_n(&segment->metaspace_used, __ATOMIC_RELAXED);
+    if (!free_monitors && used + METASPACE_HEADROOM < segment->metaspace.end - segment->metaspace.start)
+        free_monitors = metaspace_alloc(sizeof *free_monitors);
+    return free_monitors;
+}
+
 static struct monitor *monitor_create(oop object) {
     pthread_mutex_lock(&list_lock);
-    struct monitor *monitor = free_monitors ? free_monitors : metaspace_alloc(sizeof *monitor);
-    if (!monitor)
-        vm_abort("no room for a monitor: raise -XX:MaxMetaspaceSize");
+    struct monitor *monitor = next_free_monitor();
+    if (!monitor) {
+        pthread_mutex_unlock(&list_lock);
+        return NULL;
+    }
     free_monitors = monitor->next;
     *monitor = (struct monitor){.object_handle = &monitor->object,
                                 .object = object,
@@ -27,7 +40,7 @@ static struct monitor *monitor_create(oop object) {
                                 .entry_lock = PTHREAD_MUTEX_INITIALIZER,
                                 .entry_signal = PTHREAD_COND_INITIALIZER};
     __atomic_store_n(first_in_use(), monitor, __ATOMIC_RELEASE);
-    __atomic_store_n(&in_use, in_use + 1, __ATOMIC_RELAXED);
+    in_use++;
     pthread_mutex_unlock(&list_lock);
     return monitor;
 }
@@ -49,6 +62,11 @@ struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_in
     } while (!mark_replace(object, mark, MARK_INFLATING));
 
     struct monitor *monitor = monitor_create(object);
+    if (!monitor) {
+        __atomic_store_n(&object->mark, mark, __ATOMIC_RELEASE);
+        thread->out_of_memory = METASPACE_FULL;
+        return NULL;
+    }
     const struct oopvm_lock_record *record = mark_is_displaced(mark) ? mark_pointer(mark) : NULL;
     monitor->header = record ? record->displaced_header : mark;
     monitor->owner = record ? thread_containing(record) : NULL;
@@ -83,7 +101,12 @@ static void deflate_if_idle(oop *object, G_GNUC_UNUSED void *context) {
 }
 
 oop monitors_make_room(struct thread *thread, oop object) {
-    if (__atomic_load_n(&in_use, __ATOMIC_RELAXED) < deflation_threshold)
+    if ((mark_load(object) & MARK_LOCK_MASK) == MARK_MONITOR)
+        return object;
+    pthread_mutex_lock(&list_lock);
+    bool has_room = in_use < deflation_threshold && next_free_monitor();
+    pthread_mutex_unlock(&list_lock);
+    if (has_room)
         return object;
     handle_push(thread, object);
     safepoint_begin(thread, OOPVM_SAFEPOINT_DEFLATE);

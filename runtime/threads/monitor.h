@@ -23,9 +23,10 @@ enum { MARK_INFLATING = 0 };
 
 /* The object's mark, once no other thread is inflating it. */
 uint64_t mark_load_stable(oop object);
-/* The monitor of an object that is not biased. Never collects. */
+/* The monitor of an object that is not biased, or NULL if the metaspace is full. Never collects. */
 struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_inflation cause);
-/* Call it before an inflation: deflates the idle monitors if there are many. May collect; returns the object. */
+/* Call it before an inflation: deflates the idle monitors if there are many, or no room for more. May collect; returns
+ * the object. */
 oop monitors_make_room(struct thread *thread, oop object);
 
 /* The rest expect a lock record to keep the object alive. These two may collect. */

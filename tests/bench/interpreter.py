@@ -1,13 +1,19 @@
-"""oopvm beside `java -Xint -XX:+UseSerialGC` at equal heap sizes. Arguments choose programs, "pauses" or "start-up"."""
+"""oopvm beside `java -Xint -XX:+UseSerialGC` at equal heap sizes.
+
+Arguments choose among the programs and the other measurements: pauses, start-up, watched, histo.
+"""
 
 import re
 import statistics
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.timing import Table, ratio, side_by_side
-from harness import OOPVM, jdks
+from harness import OOPVM, jdks, oopscope
+from harness.process import java, oopvm
 
 # The JDK whose heap oopvm follows.
 PEER_VERSION = 17
@@ -64,14 +70,52 @@ def compare_start_up() -> None:
     table.row(ours.ms, peer.ms, ratio(peer.ms, ours.ms))
 
 
+def time_watched(program: str, command: str | None) -> float:
+    """The milliseconds of one run, during which `oopscope watch` repeats a command ten times a second."""
+    start = time.perf_counter()
+    with subprocess.Popen(commands(program, *HEAP)[0], stdout=subprocess.PIPE, bufsize=0) as child:
+        assert child.stdout
+        child.stdout.read(1)  # it has started, so it can be attached to
+        watch = oopscope.command_line("watch", child.pid, command, "--interval", "100ms", "--format", "jsonl")
+        with subprocess.Popen(watch if command else ["echo"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher:
+            watching = ThreadPoolExecutor(1).submit(watcher.communicate)
+            child.communicate()
+            ms = (time.perf_counter() - start) * 1000
+            if child.returncode != 0 or not watching.result()[0]:
+                raise RuntimeError(f"{program} or its watcher failed")
+    return ms
+
+
+def compare_watched() -> None:
+    table = Table("Watched at 10 Hz", "command", "alone ms", "watched ms", "slower by")
+    watchers = [None, "heap", "histo"]
+    rounds = [[time_watched("Steady", command) for command in watchers] for _ in range(11)]
+    alone, *watched = (statistics.median(side) for side in zip(*rounds))
+    for command, ms in zip(watchers[1:], watched):
+        table.row(f"`{command}`", alone, ms, f"{ms / alone - 1:+.1%}")
+
+
+def compare_histograms() -> None:
+    table = Table("`histo` of one program", "objects on oopvm", "on java", "oopvm ms", "java ms", "oopvm ns an object",
+                  "java ns an object", "ratio")
+    flags = ["-XX:+UseSerialGC", "-Xms1g", "-Xmx1g"]
+    for customers in (60_000, 600_000):
+        with oopvm("Shop", customers, flags=flags) as ours, \
+                java(jdks.installed()[PEER_VERSION], "Shop", customers, flags=flags) as peer:
+            counts = [oopscope.result("histo", vm)["instances"] for vm in (ours, peer)]
+            times = [timing.ms for timing in side_by_side(*(oopscope.command_line("histo", vm) for vm in (ours, peer)))]
+        nanoseconds = [ms * 1e6 / count for ms, count in zip(times, counts)]
+        table.row(*counts, *times, *(f"{ns:.2f}" for ns in nanoseconds), ratio(nanoseconds[1], nanoseconds[0]))
+
+
 def main() -> None:
     chosen = sys.argv[1:]
     if programs := [name for name in PROGRAMS if not chosen or Path(name).name in chosen]:
         compare_programs(programs)
-    if not chosen or "pauses" in chosen:
-        compare_pauses()
-    if not chosen or "start-up" in chosen:
-        compare_start_up()
+    for name, measure in {"pauses": compare_pauses, "start-up": compare_start_up, "watched": compare_watched,
+                          "histo": compare_histograms}.items():
+        if not chosen or name in chosen:
+            measure()
 
 
 if __name__ == "__main__":

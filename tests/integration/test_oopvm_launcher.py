@@ -189,7 +189,7 @@ def test_a_linkage_error_names_what_changed(changed, change):
     assert uncaught("-cp", changed, f"User{list(CHANGES).index(change)}") == CHANGES[change][1]
 
 
-# Stack overflow
+# Running out of room
 
 
 @pytest.mark.parametrize("way", ["plain", "locked", "reflective", "unwinding"])
@@ -205,6 +205,12 @@ def test_the_stack_is_as_deep_as_xss_says():
     small, large = (int(oopvm(size, "-cp", jdks.compiled("launcher/Overflow"), "Overflow", "plain").stdout.split()[0])
                     for size in ("-Xss1m", "-Xss8m"))
     assert small > 10_000 and large / small == pytest.approx(8, rel=0.05)
+
+
+def test_a_metaspace_that_is_full_of_monitors_is_an_error_that_can_be_caught():
+    done = oopvm("-XX:MaxMetaspaceSize=1m", "-cp", jdks.compiled("launcher/Monitors"), "Monitors")
+    assert (done.returncode, done.stdout) == (1, "idle monitors were used again\nMetaspace\n")
+    assert "OutOfMemoryError: Metaspace\n\tat java.lang.Object.hashCode" in done.stderr
 
 
 # Malformed classes
