@@ -210,7 +210,7 @@ def test_the_stack_is_as_deep_as_xss_says():
 def test_a_metaspace_that_is_full_of_monitors_is_an_error_that_can_be_caught():
     done = oopvm("-XX:MaxMetaspaceSize=1m", "-cp", jdks.compiled("launcher/Monitors"), "Monitors")
     assert (done.returncode, done.stdout) == (1, "idle monitors were used again\nMetaspace\n")
-    assert "OutOfMemoryError: Metaspace\n\tat java.lang.Object.hashCode" in done.stderr
+    assert "OutOfMemoryError: Metaspace\n\tat java.base/java.lang.Object.hashCode" in done.stderr
 
 
 # Malformed classes
