@@ -1,0 +1,4 @@
+inspector_sources += files(
+  'numbering.c',
+  'rooted_heap.c',
+)

@@ -1,0 +1,63 @@
+// The object graph of one instant: every object as a Node, its references, and the roots.
+//
+// A heap that can be walked has a Node for garbage too; any other only for what some reference reaches. Functions that
+// take a const Graph may run on any thread, as long as no other uses the VM's reader meanwhile.
+#pragma once
+
+#include "analysis/graph/dominator_tree.h"
+#include "analysis/graph/rooted_heap.h"
+#include "gc/tracing/trace.h"
+
+typedef struct {
+    Vm *vm;
+    FrozenHeap *heap;
+    GArray *roots;       // of Root, in the order of FrozenHeap.roots; a conservative one may point to no Node
+    GArray *tallies;     // of Tally, by Klass.index: all Nodes
+    char *damage;        // the first thing found wrong, or NULL
+    Numbering numbering; // numbering.count Nodes, from 0, in address order
+    GraphSource source;  // the same graph, as the analyses see it
+
+    DominatorTree *tree; // private: see graph_tree
+} Graph;
+
+// The VM must stand still and outlive the graph. `scratch` is as for bulk_resize.
+Graph *graph_build(Vm *vm, const char *scratch, GError **error);
+void graph_free(Graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
+
+// Reachability, dominators and retained sizes, worked out on first use. NULL on error.
+DominatorTree *graph_tree(Graph *graph, GError **error);
+
+// NO_NODE unless an object starts at the address.
+static inline Node graph_node(const Graph *graph, Address address) {
+    Position position = view_position(&graph->heap->view, address);
+    return position == NO_POSITION ? NO_NODE : numbering_find(&graph->numbering, position);
+}
+
+// Its bytes, its size and, in its Shape, its Klass. To go through many Nodes in order, a NodeCursor and
+// frozen_object_at are quicker.
+static inline FrozenObject graph_object(const Graph *graph, Node node) {
+    return frozen_object_at(graph->heap, numbering_position(&graph->numbering, node));
+}
+
+static inline Address graph_address(const Graph *graph, Node node) {
+    return view_address(&graph->heap->view, numbering_position(&graph->numbering, node));
+}
+
+// The same for the decoders that read through the VM.
+Oop graph_oop(const Graph *graph, Node node);
+
+typedef struct {
+    Node from, to;
+    HeapSlot slot;
+    Strength strength;
+} Edge;
+
+// Appends the Edges that leave the node. A loop over many objects is quicker with frozen_object_visit and graph_node.
+void graph_edges(const Graph *graph, Node from, GArray *edges);
+
+// The Edges that lead to the node, by holder, from a scan of the whole heap on all processors. NULL if cancelled.
+GArray *graph_referrers(const Graph *graph, Node to, GError **error);
+
+// Appends what a path calls the edge: "next", "[3]", "(class)", "(local order in Shop.main)".
+void edge_append_name(Graph *graph, const Edge *edge, GString *out);

@@ -1,0 +1,74 @@
+#include "analysis/graph/numbering.h"
+
+#include "base/parallel.h"
+
+bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error) {
+    numbering->starts = *starts;
+    *starts = (Bulk){0};
+    const uint64_t *words = numbering->words = numbering->starts.data;
+    size_t word_count = numbering->word_count = numbering->starts.size / sizeof *words;
+    uint64_t count = 0;
+    for (size_t i = 0; i < word_count; i++)
+        count += __builtin_popcountll(words[i]);
+    if (count > MOST_NODES)
+        return fail(error, ERROR_UNSUPPORTED, "the heap holds %" PRIu64 " objects, and a graph at most %" PRIu32, count,
+                    MOST_NODES);
+    size_t hint_count = count / HINT_SPACING + 2;
+    if (!bulk_resize(&numbering->index, hint_count * sizeof(uint64_t) + (word_count + 1) * sizeof(Node), scratch,
+                     error))
+        return false;
+    uint64_t *hints = numbering->index.data;
+    Node *ranks = (Node *)(hints + hint_count);
+    size_t hinted = 0;
+    for (size_t i = 0; i < word_count; i++) {
+        ranks[i + 1] = ranks[i] + __builtin_popcountll(words[i]);
+        hints[hinted] = i; // a word holds at most one hinted node
+        hinted += ranks[i + 1] > hinted * HINT_SPACING;
+    }
+    hints[hinted] = word_count - 1;
+    numbering->count = count;
+    numbering->ranks = ranks;
+    numbering->hints = hints;
+    return true;
+}
+
+void numbering_clear(Numbering *numbering) {
+    bulk_clear(&numbering->starts);
+    bulk_clear(&numbering->index);
+}
+
+Position numbering_position(const Numbering *numbering, Node node) {
+    uint64_t low = numbering->hints[node / HINT_SPACING];
+    for (uint64_t length = numbering->hints[node / HINT_SPACING + 1] - low + 1; length > 1; length -= length / 2)
+        low += numbering->ranks[low + length / 2] <= node ? length / 2 : 0;
+    uint64_t word = numbering->words[low];
+    unsigned skipped = node - numbering->ranks[low];
+    unsigned bit = 0;
+    for (unsigned step = 32; step > 0; step /= 2)
+        bit += (unsigned)__builtin_popcountll(word << (64 - bit - step)) <= skipped ? step : 0;
+    return low * 64 + bit;
+}
+
+enum { RUN_LENGTH = 64 * 1024 };
+
+typedef struct {
+    uint64_t count;
+    Progress *progress;
+    void (*work)(void *data, unsigned worker, Node first, Node end);
+    void *data;
+    atomic_uint_fast64_t next;
+} Runs;
+
+static void runs_work(void *data, unsigned worker) {
+    Runs *runs = data;
+    for (uint64_t first;
+         (first = atomic_fetch_add(&runs->next, RUN_LENGTH)) < runs->count && !runs->progress->cancelled;)
+        runs->work(runs->data, worker, first, MIN(first + RUN_LENGTH, runs->count));
+}
+
+bool runs_share(uint64_t count, Progress *progress, void (*work)(void *data, unsigned worker, Node first, Node end),
+                void *data, GError **error) {
+    parallel_run(MIN(parallel_worker_count(), count / RUN_LENGTH + 1), runs_work,
+                 &(Runs){count, progress, work, data, 0});
+    return progress_check(progress, error);
+}

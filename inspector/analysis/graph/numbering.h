@@ -1,0 +1,67 @@
+// Numbers the set bits of a bitmap, so that whatever is known of each object can lie in flat arrays.
+#pragma once
+
+#include "gc/tracing/trace.h"
+
+// All 32 bits count, but for a few values at the top.
+typedef uint32_t Node;
+static const Node NO_NODE = UINT32_MAX;
+static const Node MOST_NODES = UINT32_MAX - 16;
+
+typedef struct {
+    Node count;
+    size_t word_count;
+    const uint64_t *words; // a bit for each Position at which an object starts
+    const Node *ranks;     // for each word, and one more: the bits in the words before it
+    const uint64_t *hints; // for every HINT_SPACING-th node, and one more: the word that holds it
+    Bulk starts, index;
+} Numbering;
+
+enum { HINT_SPACING = 64 };
+
+// Fills a zeroed numbering, and takes the bitmap.
+bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error);
+void numbering_clear(Numbering *numbering);
+
+// The node at the position or, if none starts there, the next.
+static inline Node numbering_rank(const Numbering *numbering, Position position) {
+    uint64_t before = numbering->words[position / 64] & ((1ULL << position % 64) - 1);
+    return numbering->ranks[position / 64] + __builtin_popcountll(before);
+}
+
+// NO_NODE unless an object starts there.
+static inline Node numbering_find(const Numbering *numbering, Position position) {
+    return bit_test(numbering->words, position) ? numbering_rank(numbering, position) : NO_NODE;
+}
+
+Position numbering_position(const Numbering *numbering, Node node);
+
+// Steps through nodes in order:
+//
+//     NodeCursor cursor = nodes_from(numbering, first);
+//     for (Node node = first; node < end; node++)
+//         use(node, nodes_next(&cursor));
+typedef struct {
+    const uint64_t *words;
+    size_t index;
+    uint64_t rest;
+} NodeCursor;
+
+static inline NodeCursor nodes_from(const Numbering *numbering, Node first) {
+    Position position = first < numbering->count ? numbering_position(numbering, first) : 0;
+    return (NodeCursor){numbering->words, position / 64, numbering->words[position / 64] & -(1ULL << position % 64)};
+}
+
+// There must be another node.
+static inline Position nodes_next(NodeCursor *cursor) {
+    while (!cursor->rest)
+        cursor->rest = cursor->words[++cursor->index];
+    Position position = cursor->index * 64 + __builtin_ctzll(cursor->rest);
+    cursor->rest &= cursor->rest - 1;
+    return position;
+}
+
+// Calls `work` for runs of the numbers below `count` that together cover them, on all processors and in no order.
+// False if it was cancelled.
+bool runs_share(uint64_t count, Progress *progress, void (*work)(void *data, unsigned worker, Node first, Node end),
+                void *data, GError **error);

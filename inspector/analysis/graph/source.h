@@ -1,0 +1,60 @@
+// A graph as its analyses see it: a plain stream of objects, references and roots. A heap is one source; a dump file or
+// a test can be another. An object is known by its Position, which may be any number that the Numbering has a bit for.
+#pragma once
+
+#include "analysis/graph/numbering.h"
+
+// A reference: its target's Position, and its Strength. The position is within the bitmap, but may start no object.
+typedef uint64_t Link;
+enum { LINK_STRENGTH_SHIFT = 56 };
+
+static inline Link link_of(Position position, Strength strength) {
+    return position | (uint64_t)strength << LINK_STRENGTH_SHIFT;
+}
+
+static inline Position link_position(Link link) {
+    return link & ((1ULL << LINK_STRENGTH_SHIFT) - 1);
+}
+
+static inline Strength link_strength(Link link) {
+    return link >> LINK_STRENGTH_SHIFT;
+}
+
+// All zeros is an empty list.
+typedef struct {
+    Link *items;
+    size_t count, capacity;
+} Links;
+
+static inline void links_add(Links *links, Link link) {
+    if (G_UNLIKELY(links->count == links->capacity)) {
+        links->capacity = 2 * links->capacity + 64;
+        links->items = g_renew(Link, links->items, links->capacity);
+    }
+    links->items[links->count++] = link;
+}
+
+static inline void links_clear(Links *links) {
+    g_free(links->items);
+    *links = (Links){0};
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Links, links_clear)
+
+typedef struct {
+    uint32_t type;  // for a heap, a Klass.index
+    uint32_t words; // its size
+} ObjectFacts;
+
+typedef struct GraphSource GraphSource;
+struct GraphSource {
+    const Numbering *numbering;
+    Links roots;
+    // Replaces `links` with the object's references, or with the next part of them. `resume` is 0 at first, and then
+    // what the last call returned, until that is 0.
+    uint32_t (*references)(const GraphSource *source, Position object, uint32_t resume, Links *links);
+    // Describes `count` nodes from `first` on. Several threads may call it at once.
+    void (*describe)(const GraphSource *source, Node first, size_t count, ObjectFacts *facts);
+    void *data;
+    const char *scratch; // as for bulk_resize
+    Progress *progress;
+};

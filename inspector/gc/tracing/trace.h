@@ -1,0 +1,37 @@
+// Finds the objects of a frozen heap: those that the roots reach, by tracing on all processors, or all, by walking.
+#pragma once
+
+#include "gc/tracing/frozen_heap.h"
+#include "gc/walk.h"
+
+// All zeros is an empty one.
+typedef struct {
+    Bulk starts;     // a bit for each Position at which an object was found; frozen_object_at can read each
+    GArray *tallies; // of Tally, by Klass.index
+    uint64_t broken; // references that led to no object, which only damage explains
+    char *damage;    // the first thing found wrong, or NULL
+} Marks;
+
+void marks_clear(Marks *marks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Marks, marks_clear)
+
+static inline bool bit_test(const uint64_t *words, uint64_t bit) {
+    return words[bit / 64] >> bit % 64 & 1;
+}
+
+// A bit for each Strength of reference that a trace follows.
+typedef unsigned Strengths;
+enum {
+    // What a full collection keeps while memory is not short.
+    FOLLOW_LIVE = 1 << STRENGTH_STRONG | 1 << STRENGTH_SOFT | 1 << STRENGTH_FINAL,
+    FOLLOW_ALL = FOLLOW_LIVE | 1 << STRENGTH_WEAK | 1 << STRENGTH_PHANTOM, // and the weak roots
+};
+
+// Fills empty marks with what the roots reach. A conservative root counts if an object starts where it points.
+bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error);
+
+// Fills empty marks with every object in these spaces of a walkable heap, garbage too.
+bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **error);
+
+// For those two: makes the bitmap and the tallies.
+bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error);
