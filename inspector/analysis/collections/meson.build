@@ -1,0 +1,5 @@
+inspector_sources += files(
+  '../sighting.c',
+  'collection.c',
+  'scans.c',
+)

@@ -1,12 +1,15 @@
 inspector_sources += files(
   'ages.c',
   'group.c',
+  'heapmap.c',
   'histo.c',
   'inspect.c',
+  'inspection.c',
   'layout.c',
   'mark.c',
   'mark_view.c',
   'objects.c',
+  'peek.c',
   'values.c',
   'walking.c',
 )

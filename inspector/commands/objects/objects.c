@@ -1,11 +1,18 @@
+#include "analysis/object_path.h"
 #include "commands/objects/walking.h"
 
-static const Column columns[] = {{.key = "address"}, {.key = "size"},  {.key = "space"},
-                                 {.key = "age"},     {.key = "class"}, {0}};
+static const Column columns[] = {{.key = "address"},
+                                 {.key = "size"},
+                                 {.key = "space"},
+                                 {.key = "age"},
+                                 {.key = "class"},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {0}};
 
 typedef struct {
     Instances instances;
     Cell *class_names; // by Klass.index
+    Address *klasses;
     Cell space_names[SPACE_COUNT];
 } Listing;
 
@@ -17,13 +24,22 @@ static void listing_fill(const void *data, size_t row, Cell *cells) {
     cells[2] = listing->space_names[instance->space];
     cells[3] = cell_if_known(instance->age);
     cells[4] = listing->class_names[instance->klass];
+    cells[5] = cell_word(listing->klasses[instance->klass]);
 }
 
 static void listing_free(void *data) {
     Listing *listing = data;
     instances_clear(&listing->instances);
     g_free(listing->class_names);
+    g_free(listing->klasses);
     g_free(listing);
+}
+
+static bool span_parse(const char *text, Span *span, GError **error) {
+    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+    return (ends[0] && ends[1] && address_parse(ends[0], &span->start) && address_parse(ends[1], &span->end) &&
+            span->start < span->end) ||
+           fail(error, ERROR_USAGE, "--within takes two addresses such as 0xf0000000-0xf0100000, not '%s'", text);
 }
 
 static bool objects_run(Call *call, GError **error) {
@@ -36,22 +52,29 @@ static bool objects_run(Call *call, GError **error) {
         return false;
     InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
                              .size = request_range(request, "size")};
+    if (request_has(request, "within") && !span_parse(request_text(request, "within"), &filter.within, error))
+        return false;
     if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
         return false;
     // The addresses are those of the walk's instant, and nothing more is read through them.
     call->vm->instant.holds_oops = false;
 
     listing->class_names = g_new0(Cell, klass_count(call->vm));
+    listing->klasses = g_new0(Address, klass_count(call->vm));
     for (Space space = 0; space < SPACE_COUNT; space++)
         listing->space_names[space] = cell_static(space_names[space]);
     Tally total = {.instances = listing->instances.count};
     for (size_t i = 0; i < listing->instances.count; i++) {
         const Instance *instance = &listing->instances.items[i];
         total.bytes += instance_size(instance);
-        if (listing->class_names[instance->klass].kind == CELL_NULL)
-            listing->class_names[instance->klass] =
-                cell_text(call->result, klass_by_index(call->vm, instance->klass)->name);
+        if (listing->klasses[instance->klass])
+            continue;
+        const Klass *klass = klass_by_index(call->vm, instance->klass);
+        listing->class_names[instance->klass] = cell_text(call->result, klass->name);
+        listing->klasses[instance->klass] = klass->address;
     }
+    if (klasses && klasses->len == 1)
+        result_fact(call->result, "class", cell_static(((const Klass *)klasses->pdata[0])->name));
     call->result->row_count = listing->instances.count;
     walk_describe(call, &census, total);
     return true;
@@ -72,10 +95,12 @@ const Command objects_command = {
     .most_arguments = 1,
     .summary = "List the instances of a class, by address",
     .example = "objects 4711 'byte[]' --size 1m- --sort size",
-    .options = (const Option[]){SPACE_OPTION,
-                                {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
-                                {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
-                                {0}},
+    .options =
+        (const Option[]){SPACE_OPTION,
+                         {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
+                         {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
+                         {"within", OPTION_TEXT, "START-END", .help = "Only those that start between these addresses"},
+                         {0}},
     .columns = columns,
     .terminal_rows = 30,
     .run = objects_run,

@@ -11,6 +11,15 @@ Cell cell_value(Result *result, Value value);
 // A short phrase for the object at the address (see oop_append_summary); "null" for 0.
 Cell cell_summary(Result *result, Vm *vm, Address object);
 
+// A glimpse of what the summary leaves out: {id=7, name="x"}, [1, 2, 3] or "size 3". Null where it leaves out nothing.
+Cell cell_preview(Result *result, Vm *vm, const Oop *object);
+
+// True for a string, a box or an enum, of which a summary says all there is.
+bool is_plain_value(Vm *vm, const Oop *object);
+
+// As oop_read. While a debugger holds a collection half done, a reference may point to where nothing lies yet.
+bool referent_read(Vm *vm, Address address, Oop *object);
+
 // A descriptor as Java source spells the type.
 Cell cell_type(Result *result, const char *descriptor);
 

@@ -1,0 +1,276 @@
+#include "analysis/sighting.h"
+
+#include "analysis/instances.h"
+#include "analysis/object_path.h"
+
+#include <stdlib.h>
+
+G_DEFINE_QUARK(oopscope - sighting - lost, sighting_lost)
+
+// The numbers after the '@', in their order. Any may be left out from the end.
+typedef enum {
+    COLLECTIONS,
+    FULL_COLLECTIONS,
+    CYCLE_PAUSES,
+    SPACE,
+    KLASS,
+    AGE,
+    HASH,
+    CONTENT,   // a digest of its first bytes
+    CONSTANTS, // a digest of what cannot change: its size and its final primitive fields
+    REGION,    // the fingerprint of its range
+    TRAIT_COUNT
+} Trait;
+
+enum { CONTENT_BYTES = 256, LONGEST_ANCHOR = 1024, ACCESS_FINAL_FIELD = 0x10 };
+
+typedef struct {
+    Address address;
+    uint64_t traits[TRAIT_COUNT];
+    unsigned known; // how many traits
+    const char *anchor;
+} Sighting;
+
+bool is_sighting(const char *text) {
+    return g_str_has_prefix(text, "0x") && text[2 + strspn(text + 2, "0123456789abcdefABCDEF")] == '@';
+}
+
+static bool sighting_parse(const char *text, Sighting *sighting, GError **error) {
+    char *rest;
+    *sighting = (Sighting){.address = g_ascii_strtoull(text, &rest, 16), .traits[SPACE] = SPACE_NONE};
+    while (sighting->known < TRAIT_COUNT && *rest == (sighting->known ? ',' : '@') && g_ascii_isdigit(rest[1]))
+        sighting->traits[sighting->known++] = g_ascii_strtoull(rest + 1, &rest, 10);
+    sighting->anchor = *rest == '=' ? rest + 1 : NULL;
+    return (sighting->known > 0 && (!*rest || sighting->anchor) && strlen(rest) <= 2UL * LONGEST_ANCHOR) ||
+           fail(error, ERROR_USAGE, "'%s' is neither ADDRESS@COLLECTIONS nor a sighting that oopscope printed", text);
+}
+
+static char *sighting_print(const Sighting *sighting) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, ADDRESS_FORMAT, sighting->address);
+    for (unsigned i = 0; i < sighting->known; i++)
+        g_string_append_printf(text, "%c%" PRIu64, i ? ',' : '@', sighting->traits[i]);
+    if (sighting->anchor)
+        g_string_append_printf(text, "=%s", sighting->anchor);
+    return g_string_free(text, FALSE);
+}
+
+static uint32_t digest_add(uint32_t digest, Vm *vm, Address address, size_t size) {
+    uint8_t bytes[CONTENT_BYTES];
+    size = MIN(size, sizeof bytes);
+    if (!reader_try(vm->reader, address, bytes, size))
+        return digest;
+    g_autoptr(GBytes) read = g_bytes_new_static(bytes, size);
+    return digest * 0x9e3779b1 + g_bytes_hash(read);
+}
+
+static uint32_t constants_digest(Vm *vm, const Oop *object) {
+    uint32_t digest = object->size + object->length;
+    g_autoptr(GPtrArray) fields = klass_instance_fields(vm, object->klass);
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = fields->pdata[i];
+        if (field->access & ACCESS_FINAL_FIELD && field->type != TYPE_REFERENCE)
+            digest = digest_add(digest, vm, object->address + field->offset, field->bytes);
+    }
+    return digest;
+}
+
+static int compare_address_with_range(const void *address, const void *item) {
+    const Span *span = &((const Range *)item)->span;
+    return *(const Address *)address < span->start ? -1 : *(const Address *)address >= span->end;
+}
+
+static Sighting sighting_make(Vm *vm, const HeapLayout *layout, const Oop *object) {
+    const GcStamp *stamp = &vm->instant.stamp;
+    const Region *region = layout ? heap_layout_find(layout, object->address) : NULL;
+    const Range *range = region && layout->ranges->len
+                             ? bsearch(&object->address, layout->ranges->data, layout->ranges->len, sizeof(Range),
+                                       compare_address_with_range)
+                             : NULL;
+    Mark mark = mark_resolve(vm, object->address, object->mark);
+    return (Sighting){object->address,
+                      {stamp->collections, stamp->full_collections, stamp->cycle_pauses,
+                       region ? region->space : SPACE_NONE, object->klass->address, MAX(mark.age, 0), mark.hash,
+                       digest_add(0, vm, object->address + WORD_BYTES, object->size - WORD_BYTES),
+                       constants_digest(vm, object), range ? range->fingerprint : 0},
+                      .known = TRAIT_COUNT};
+}
+
+char *sighting_spell(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor) {
+    Sighting sighting = sighting_make(vm, layout, object);
+    sighting.anchor = anchor;
+    return sighting_print(&sighting);
+}
+
+char *sighting_spell_address(Address address, const GcStamp *stamp, const char *space, Address klass) {
+    Space index = 0;
+    while (index < SPACE_NONE && g_strcmp0(space_names[index], space) != 0)
+        index++;
+    return sighting_print(&(Sighting){
+        address, {stamp->collections, stamp->full_collections, stamp->cycle_pauses, index, klass}, .known = KLASS + 1});
+}
+
+static bool is_old(uint64_t space) {
+    return space == SPACE_OLD || space == SPACE_HUMONGOUS;
+}
+
+// Only a full collection moves what is old, unless the collector also evacuates old regions now and then.
+static bool has_stayed(const Vm *vm, const HeapLayout *layout, const Sighting *before, const Sighting *after) {
+    const uint64_t *then = before->traits;
+    const uint64_t *now = after->traits;
+    if (before->known <= SPACE || then[FULL_COLLECTIONS] != now[FULL_COLLECTIONS] || !is_old(now[SPACE]))
+        return false;
+    if (!layout->collector->has_concurrent_cycle)
+        return then[SPACE] == now[SPACE] || then[SPACE] == SPACE_NONE;
+    if (then[SPACE] != now[SPACE])
+        return false;
+    // It takes one collection to empty a region and another to fill it, and a cycle before either.
+    if (now[COLLECTIONS] - then[COLLECTIONS] == 1 || (vm->instant.stamp.counts_cycle_pauses && !now[CYCLE_PAUSES]))
+        return true;
+    // A row of a list has shown nothing of the object but its class and its address.
+    if (before->known < TRAIT_COUNT)
+        return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES];
+    return then[HASH] || (then[REGION] && then[REGION] == now[REGION]) || then[CONTENT] == now[CONTENT];
+}
+
+static bool may_be_same(const Sighting *before, const Sighting *after) {
+    const uint64_t *then = before->traits;
+    const uint64_t *now = after->traits;
+    return (!then[KLASS] || then[KLASS] == now[KLASS]) && (!then[HASH] || then[HASH] == now[HASH]);
+}
+
+static bool find_in_place(Vm *vm, const Sighting *before, Oop *object) {
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    if (!oop_probe(vm, before->address, object))
+        return false;
+    Sighting after = sighting_make(vm, layout, object);
+    bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
+    if (!layout || vm->instant.stamp.held_in_collection)
+        return uncollected && may_be_same(before, &after);
+    // A cycle may free a region, and the program fill it again, all between two collections.
+    bool same_space = after.traits[SPACE] != SPACE_NONE &&
+                      (before->traits[SPACE] == SPACE_NONE || before->traits[SPACE] == after.traits[SPACE]);
+    return same_space && may_be_same(before, &after) && (uncollected || has_stayed(vm, layout, before, &after));
+}
+
+// Returns the anchor as of now, or NULL if it leads to no object.
+static char *anchor_follow(Vm *vm, const char *anchor, Oop *object) {
+    const char *close = anchor && *anchor == '(' ? strchr(anchor, ')') : NULL;
+    if (!close)
+        return anchor && !is_sighting(anchor) && object_resolve(vm, anchor, object, NULL) ? g_strdup(anchor) : NULL;
+    g_autofree char *inner = g_strndup(anchor + 1, close - anchor - 1);
+    g_auto(Sighted) start = {0};
+    if (!sighting_resolve(vm, inner, &start, NULL))
+        return NULL;
+    g_autofree char *whole = g_strdup_printf(ADDRESS_FORMAT "%s", start.object.address, close + 1);
+    if (!object_resolve(vm, whole, object, NULL))
+        return NULL;
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    g_autofree char *base = anchor_base(vm, layout, &start.object, NULL);
+    return anchor_extend(base, close + 1);
+}
+
+// The program may have stored another object there. That one would differ in a constant, or be too young.
+static bool find_by_anchor(Vm *vm, const Sighting *before, Sighted *sighted) {
+    g_autofree char *anchor = anchor_follow(vm, before->anchor, &sighted->object);
+    g_autoptr(HeapLayout) layout = anchor ? heap_layout_read(vm, NULL) : NULL;
+    if (!anchor || before->known < TRAIT_COUNT)
+        return false;
+    Sighting after = sighting_make(vm, layout, &sighted->object);
+    const uint64_t *then = before->traits;
+    const uint64_t *now = after.traits;
+    bool too_young = now[SPACE] == SPACE_EDEN ||
+                     (now[SPACE] == SPACE_SURVIVOR && (is_old(then[SPACE]) || now[AGE] <= MIN(then[AGE], MAX_AGE - 1)));
+    if (!may_be_same(before, &after) || (!then[HASH] && (too_young || then[CONSTANTS] != now[CONSTANTS])))
+        return false;
+    sighted->anchor = g_steal_pointer(&anchor);
+    return true;
+}
+
+typedef struct {
+    const Vm *vm;
+    const Sighting *wanted;
+    Address address;
+    uint64_t matches;
+} HashSearch;
+
+static bool hash_search_wants(const Klass *klass, void *data) {
+    return klass->address == ((HashSearch *)data)->wanted->traits[KLASS];
+}
+
+static void *hash_search_share(void *data) {
+    return g_memdup2(data, sizeof(HashSearch));
+}
+
+static bool hash_search_visit(void *share, const HeapObject *objects, size_t count, void *data G_GNUC_UNUSED) {
+    HashSearch *search = share;
+    for (const HeapObject *object = objects; object < objects + count; object++) {
+        if (mark_resolve(search->vm, object->address, object->mark).hash == search->wanted->traits[HASH]) {
+            search->address = object->address;
+            search->matches++;
+        }
+    }
+    return true;
+}
+
+static bool hash_search_merge(void *share, void *data) {
+    const HashSearch *part = share;
+    HashSearch *whole = data;
+    whole->address |= part->address;
+    whole->matches += part->matches;
+    return true;
+}
+
+// Two objects of a class may have the same hash, and then neither is taken.
+static bool find_by_hash(Vm *vm, const Sighting *before, Oop *object, GError **error) {
+    static const Visitor visitor = {hash_search_wants, hash_search_share, hash_search_visit, hash_search_merge, g_free};
+    HashSearch search = {vm, .wanted = before};
+    g_auto(Census) census = {0};
+    if (before->traits[HASH] &&
+        !heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &search}, &census, error))
+        return false;
+    if (search.matches == 1)
+        return oop_read(vm, search.address, object) || reader_check(vm->reader, error);
+    bool is_dead = before->traits[HASH] && search.matches == 0;
+    g_set_error(error, SIGHTING_LOST, is_dead, "the object that was at " ADDRESS_FORMAT " %s", before->address,
+                is_dead ? "has been collected"
+                        : "has moved or died in a collection, and neither a path nor an identity hash leads to it");
+    return false;
+}
+
+bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **error) {
+    Sighting before;
+    bool held_oops = vm->instant.holds_oops;
+    if (!sighting_parse(sighting, &before, error))
+        return false;
+    if (find_in_place(vm, &before, &sighted->object)) {
+        // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
+        Oop anchored;
+        g_autofree char *anchor = anchor_follow(vm, before.anchor, &anchored);
+        sighted->anchor = anchor && anchored.address == before.address ? g_steal_pointer(&anchor) : NULL;
+        sighted->found_by = "address";
+        return true;
+    }
+    // Nothing that was read for a failed try is kept, so a walk may carry the attempt past young collections.
+    vm->instant.holds_oops = held_oops;
+    sighted->found_by = "path";
+    if (find_by_anchor(vm, &before, sighted))
+        return true;
+    vm->instant.holds_oops = held_oops;
+    sighted->found_by = "hash";
+    return find_by_hash(vm, &before, &sighted->object, error);
+}
+
+void sighted_clear(Sighted *sighted) {
+    g_clear_pointer(&sighted->anchor, g_free);
+}
+
+char *anchor_base(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor) {
+    g_autofree char *own = anchor ? NULL : sighting_spell(vm, layout, object, NULL);
+    return anchor ? g_strdup(anchor) : g_strdup_printf("(%s)", own);
+}
+
+char *anchor_extend(const char *anchor, const char *steps) {
+    return anchor && steps && strlen(anchor) + strlen(steps) <= LONGEST_ANCHOR ? g_strconcat(anchor, steps, NULL)
+                                                                               : NULL;
+}

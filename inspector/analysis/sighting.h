@@ -1,0 +1,36 @@
+// A sighting says where an object was seen, and holds what it takes to tell the same object later.
+//
+// It is a text, and an OBJECT argument. The shortest is ADDRESS@COLLECTIONS, which is good until the next collection
+// and spares the walk that proves a bare address. After '=' may come an anchor: a path that led to the object, from a
+// static or from another sighting in parentheses.
+#pragma once
+
+#include "gc/layout.h"
+#include "vm/oop.h"
+
+// The domain of the error that says that the object cannot be told any more.
+#define SIGHTING_LOST sighting_lost_quark()
+GQuark sighting_lost_quark(void);
+
+bool is_sighting(const char *text);
+
+// Of an object in this attempt. The layout and the anchor may be NULL. The caller frees it.
+char *sighting_spell(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor);
+// Of an address in a result that was read at this stamp. The space's name may be NULL, and the klass 0.
+char *sighting_spell_address(Address address, const GcStamp *stamp, const char *space, Address klass);
+
+typedef struct {
+    Oop object;
+    const char *found_by; // "address", "path" or "hash"
+    char *anchor;         // one that leads to it now, or NULL
+} Sighted;
+
+// It may walk the heap (see heap_walk), so call it before reading any other heap address.
+bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **error);
+void sighted_clear(Sighted *sighted);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sighted, sighted_clear)
+
+// What the anchors of the things that an object refers to start with: its own anchor, or failing that, itself.
+char *anchor_base(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor);
+// The anchor that goes on by these steps; NULL if either is NULL, or it would be unreasonably long.
+char *anchor_extend(const char *anchor, const char *steps);

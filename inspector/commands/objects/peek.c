@@ -1,0 +1,62 @@
+#include "analysis/object_path.h"
+#include "analysis/sighting.h"
+#include "commands/objects/values.h"
+#include "commands/request.h"
+
+static const Column columns[] = {{.key = "address"},
+                                 {.key = "size"},
+                                 {.key = "summary"},
+                                 {.key = "preview"},
+                                 {"class", COLUMN_DATA_ONLY},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {"sighting", COLUMN_DATA_ONLY},
+                                 {0}};
+
+enum { MAX_OBJECTS = 1000 };
+
+// An object that can no longer be told is one row's news, and no reason to fail.
+static bool subject_find(Vm *vm, const char *typed, Oop *object, GError **error) {
+    if (!is_sighting(typed))
+        return object_resolve(vm, typed, object, error);
+    g_auto(Sighted) sighted = {0};
+    g_autoptr(GError) failure = NULL;
+    *object = sighting_resolve(vm, typed, &sighted, &failure) ? sighted.object : (Oop){0};
+    if (!failure || failure->domain == SIGHTING_LOST)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static bool peek_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    unsigned count = call->request->argument_count;
+    g_autofree Oop *objects = g_new(Oop, count);
+    for (unsigned i = 0; i < count; i++)
+        if (!subject_find(vm, request_argument(call->request, i), &objects[i], error))
+            return false;
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    for (const Oop *object = objects; object < objects + count; object++) {
+        g_autofree char *sighting = object->klass ? sighting_spell(vm, layout, object, NULL) : NULL;
+        if (sighting)
+            result_add(result, cell_word(object->address), cell_integer((int64_t)object->size),
+                       cell_summary(result, vm, object->address), cell_preview(result, vm, object),
+                       cell_text(result, object->klass->name), cell_word(object->klass->address),
+                       cell_text(result, sighting));
+        else
+            result_add(result, NO_CELL, NO_CELL, cell_static("(moved or collected)"));
+    }
+    result_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
+    return true;
+}
+
+const Command peek_command = {
+    .name = "peek",
+    .arguments = "OBJECT...",
+    .least_arguments = 1,
+    .most_arguments = MAX_OBJECTS,
+    .summary = "Show several objects, each in one line",
+    .example = "peek 4711 'Shop$Order#0' Shop.CUSTOMERS",
+    .columns = columns,
+    .run = peek_run,
+};

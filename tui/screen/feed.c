@@ -1,0 +1,128 @@
+#include "screen/feed.h"
+
+enum { TIME_PER_PAUSE = 100 };
+
+typedef struct {
+    Job job;
+    Request *request;
+    Sample *sample;
+    double pause_ms; // also of a run that failed
+    bool afresh, exited;
+} Run;
+
+static void run_read(Job *job, Inspector *inspector) {
+    Run *run = (Run *)job;
+    if (!run->request)
+        return;
+    Target *target = inspector ? inspector->target : NULL;
+    int64_t paused_us = target ? target->paused_us : 0;
+    if (inspector && run->afresh)
+        inspector_refresh(inspector);
+    Result *result = inspector_run(inspector, run->request, &job->error);
+    run->sample = result ? sample_new(result, NULL) : NULL;
+    if (!target)
+        return;
+    const Vm *vm = request_needs(run->request) == NEEDS_COPY && inspector->copy ? inspector->copy : inspector->vm;
+    if (result && vm)
+        run->sample->stamp = vm->instant.stamp;
+    run->pause_ms = (double)(target->paused_us - paused_us) / 1000;
+    run->exited = target->exited || (!result && !target_check_alive(target, NULL));
+}
+
+int64_t feed_next_due(const Feed *feed, int64_t now, const Job *job, double pause_ms) {
+    int64_t rest_us = MAX(job->cpu_us * feed->rest, (int64_t)(pause_ms * 1000 * TIME_PER_PAUSE));
+    return now + MAX(feed->interval_us - job->wall_us, rest_us);
+}
+
+static void run_finish(Job *job) {
+    Run *run = (Run *)job;
+    Feed *feed = job->owner;
+    Attachment *attachment = feed->attachment;
+    feed->job = NULL;
+    feed->due = feed_next_due(feed, g_get_monotonic_time(), job, run->pause_ms);
+    attachment->pause_credit_ms -= job->routine ? run->pause_ms : 0;
+    attachment->gone |= run->exited;
+    if (job->routine && (error_is(job->error, ERROR_CANCELLED) || (job->error && run->exited)))
+        return;
+    g_clear_error(&feed->error);
+    feed->error = g_steal_pointer(&job->error);
+    if (error_is(feed->error, ERROR_CANCELLED) || error_is(feed->error, ERROR_USAGE) ||
+        error_is(feed->error, ERROR_UNSUPPORTED))
+        feed->due = INT64_MAX;
+    if (run->sample) {
+        run->sample->read_ms = (double)job->wall_us / 1000;
+        sample_set(&feed->previous, feed->sample);
+        sample_set(&feed->sample, run->sample);
+    }
+    if (feed->arrived)
+        feed->arrived(feed);
+}
+
+static void run_clear(Job *job) {
+    Run *run = (Run *)job;
+    g_clear_pointer(&run->request, request_free);
+    g_clear_pointer(&run->sample, sample_unref);
+}
+
+static unsigned pause_allowance_ms(Attachment *attachment, int64_t now) {
+    double earned_ms = (double)(now - attachment->credited) / 1000 / TIME_PER_PAUSE;
+    attachment->pause_credit_ms = MIN(attachment->pause_credit_ms + earned_ms, DEFAULT_MAX_PAUSE_MS);
+    attachment->credited = now;
+    return (unsigned)MAX(attachment->pause_credit_ms, 0);
+}
+
+static void run_start(Feed *feed, int64_t now) {
+    static const JobType type = {sizeof(Run), run_read, run_finish, run_clear};
+    Run *run = job_new(&type, feed);
+    run->job.routine = !feed->asked;
+    run->request = request_parse(feed->words, false, &run->job.error);
+    if (run->request && run->job.routine) {
+        uint64_t allowed = request_number(run->request, "max-pause", DEFAULT_MAX_PAUSE_MS);
+        unsigned earned = pause_allowance_ms(feed->attachment, now);
+        g_hash_table_insert(run->request->options, "max-pause", g_strdup_printf("%" PRIu64, MIN(allowed, earned)));
+    }
+    run->afresh = feed->afresh;
+    feed->asked = feed->afresh = false;
+    feed->job = &run->job;
+    worker_submit(feed->attachment->worker, feed->job);
+}
+
+int64_t feed_tend(Feed *feed, bool may_refresh) {
+    int64_t now = g_get_monotonic_time();
+    may_refresh &= feed->interval_us && feed->attachment->live && !feed->attachment->gone;
+    if (!feed->words || feed->job || !(feed->asked || may_refresh))
+        return INT64_MAX;
+    if (!feed->asked && now < feed->due)
+        return feed->due;
+    run_start(feed, now);
+    return INT64_MAX;
+}
+
+void feed_revise(Feed *feed, const char *const *words) {
+    g_auto(GStrv) former = feed->words;
+    feed->words = g_strdupv((char **)words);
+}
+
+void feed_ask(Feed *feed, const char *const *words) {
+    feed_suspend(feed);
+    feed_revise(feed, words);
+    feed->asked = true;
+}
+
+void feed_suspend(Feed *feed) {
+    feed->asked |= feed->job && !feed->job->routine;
+    worker_abandon(feed->attachment->worker, &feed->job);
+}
+
+void feed_charge(Feed *feed, int64_t cpu_us) {
+    if (feed->due < INT64_MAX)
+        feed->due += cpu_us * feed->rest;
+}
+
+void feed_clear(Feed *feed) {
+    feed_suspend(feed);
+    g_clear_pointer(&feed->words, g_strfreev);
+    g_clear_pointer(&feed->sample, sample_unref);
+    g_clear_pointer(&feed->previous, sample_unref);
+    g_clear_error(&feed->error);
+}

@@ -1,0 +1,186 @@
+#include "screen/links.h"
+
+#include "analysis/class_match.h"
+#include "analysis/sighting.h"
+#include "screen/painters.h"
+#include "screen/views/views.h"
+
+Figure figure_address(Address address) {
+    Figure figure;
+    g_snprintf(figure.text, sizeof figure.text, ADDRESS_FORMAT, address);
+    return figure;
+}
+
+static bool is_in_heap(const Screen *screen, Address address) {
+    const Sample *heap = screen->header.sample;
+    return span_contains((Span){sample_address(heap, "start"), sample_address(heap, "end")}, address);
+}
+
+char *row_object(const Screen *screen, const Row *row) {
+    Address address = row_address(row, "address");
+    // Only a row that says what lies at its address vouches that an object starts there.
+    bool is_vouched = row_text(row, "class") || row_text(row, "summary");
+    if (row_text(row, "sighting"))
+        return g_strdup(row_text(row, "sighting"));
+    if (!is_vouched || !is_in_heap(screen, address))
+        return NULL;
+    const char *space = row_text(row, "space");
+    // Elsewhere `klass` may be that of the object's holder.
+    return sighting_spell_address(address, &row->sample->stamp, space, space ? row_address(row, "klass") : 0);
+}
+
+static void place_arrived(View *view) {
+    Screen *screen = view->screen;
+    g_autoptr(Sample) sample = sample_ref(view->feed.sample);
+    g_autofree char *typed = g_strdup(view->title);
+    const char *kind = sample_text(sample, "kind") ?: "";
+    Address start = sample_address(sample, "address");
+    g_autofree char *object = sighting_spell_address(start, &sample->stamp, NULL, sample_address(sample, "klass"));
+    view_retire(view);
+    if (g_str_equal(kind, "object"))
+        object_open(screen, object, NULL);
+    else if (sample_address(sample, "method_address"))
+        code_open(screen, sample_address(sample, "method_address"), -1);
+    else if (g_str_equal(kind, "klass"))
+        class_open(screen, start);
+    else if (strstr(kind, "pool") && sample_address(sample, "klass"))
+        pool_open(screen, sample_address(sample, "klass"), 0);
+    else
+        command_open(screen, WORDS("mem", typed));
+}
+
+void address_open(Screen *screen, Address address) {
+    static const ViewType type = {"Address", sizeof(View), .arrived = place_arrived};
+    view_ask(view_push(screen, &type, figure_address(address).text), false,
+             WORDS("whatis", figure_address(address).text));
+}
+
+bool link_follow_cell(Screen *screen, Sample *sample, const char *key, Cell cell) {
+    if (cell.kind == CELL_JSON)
+        nested_open(screen, sample, key, cell.json);
+    else if (cell.kind != CELL_ADDRESS || !cell.address)
+        return false;
+    else if (g_str_equal(key, "klass"))
+        class_open(screen, cell.address);
+    else if (g_str_equal(key, "method_address"))
+        code_open(screen, cell.address, -1);
+    else
+        address_open(screen, cell.address);
+    return true;
+}
+
+// Where there are several addresses, the user chooses among them.
+static bool line_follow(Screen *screen, const Row *row, const char *line) {
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    size_t length;
+    for (const char *at = line; (at = prose_find_address(at, &length)); at += length)
+        g_ptr_array_add(found, g_strndup(at, length));
+    if (found->len == 1) {
+        address_open(screen, g_ascii_strtoull(found->pdata[0], NULL, 16));
+    } else if (found->len > 1) {
+        g_autoptr(Sample) choice = sample_of_lines(row->sample, (char **)found->pdata, found->len);
+        lines_open(screen, "Which address?", choice);
+    }
+    return true;
+}
+
+bool link_follow(Screen *screen, const Row *row) {
+    static const char *const keys[] = {"method_address", "value", "address", "klass", "start", "bottom"};
+    g_autofree char *object = row_object(screen, row);
+    if (object) {
+        object_open(screen, object, NULL);
+        return true;
+    }
+    if (row->sample->result->column_count == 1 && row_text(row, "line"))
+        return line_follow(screen, row, row_text(row, "line"));
+    if (row_address(row, "method_address") && row_cell(row, "bci").kind == CELL_INTEGER) {
+        code_open(screen, row_address(row, "method_address"), (int)row_integer(row, "bci"));
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (link_follow_cell(screen, row->sample, keys[i], row_cell(row, keys[i])))
+            return true;
+    return false;
+}
+
+// What the keys below ask about: the object or the class that the view is of, or else that of the selected row.
+typedef struct {
+    char *object;
+    Address address, klass;
+    const char *class_name;
+} Subject;
+
+static void subject_clear(Subject *subject) {
+    g_free(subject->object);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+
+static Subject subject_of(const View *view) {
+    const Sample *sample = view->feed.sample;
+    Subject whole = {g_strdup(sample_text(sample, "sighting")), sample_address(sample, "address"),
+                     sample_address(sample, "klass"), sample_text(sample, "class")};
+    Row row;
+    if (whole.object || !table_row(&view->table, &row))
+        return whole;
+    bool has_class = !whole.klass && row_address(&row, "klass");
+    return (Subject){row_object(view->screen, &row), row_address(&row, "address"),
+                     has_class ? row_address(&row, "klass") : whole.klass,
+                     has_class ? row_text(&row, "class") : whole.class_name};
+}
+
+static bool has_class(const View *view) {
+    g_auto(Subject) subject = subject_of(view);
+    return subject.klass != 0;
+}
+
+static bool has_address(const View *view) {
+    g_auto(Subject) subject = subject_of(view);
+    return subject.address != 0;
+}
+
+static bool has_object(const View *view) {
+    g_auto(Subject) subject = subject_of(view);
+    return subject.object != NULL;
+}
+
+static void key_about_class(View *view, const KeyPress *key) {
+    g_auto(Subject) subject = subject_of(view);
+    Screen *screen = view->screen;
+    Figure klass = figure_address(subject.klass);
+    g_autofree char *name = g_strdup(subject.class_name ?: klass.text);
+    if (key_is(key, "c"))
+        class_open(screen, subject.klass);
+    else if (key_is(key, "i"))
+        instances_open(screen, class_simple_name(name), WORDS("objects", klass.text));
+    else if (key_is(key, "C"))
+        pool_open(screen, subject.klass, 0);
+    else if (key_is(key, "L"))
+        view_retitle(command_open(screen, WORDS("layout", klass.text)), "layout");
+    else
+        map_open(screen, subject.klass, name);
+}
+
+static void key_about_object(View *view, const KeyPress *key) {
+    g_auto(Subject) subject = subject_of(view);
+    Screen *screen = view->screen;
+    if (key_is(key, "M"))
+        command_open(screen, WORDS("mem", figure_address(subject.address).text));
+    else if (key_is(key, "D"))
+        dominators_open(screen, subject.object, "retained");
+    else
+        view_retitle(command_open(screen, WORDS(key_is(key, "R") ? "refs" : "path", subject.object)),
+                     key_is(key, "R") ? "referrers" : "path from a root");
+}
+
+const KeyBinding link_keys[] = {
+    {"c", key_about_class, "Go to the class: its Klass, fields, statics and methods", "class", has_class},
+    {"i", key_about_class, "List the class's instances", .applies = has_class},
+    {"C", key_about_class, "Show the class's constant pool", .applies = has_class},
+    {"L", key_about_class, "Show the layout of the class's instances", .applies = has_class},
+    {"H", key_about_class, "Show where in the heap the class's instances lie", .applies = has_class},
+    {"R", key_about_object, "List what refers to the object", "referrers", has_object},
+    {"T", key_about_object, "Show a path from a root to the object", "path", has_object},
+    {"D", key_about_object, "Show what the object keeps alive", .applies = has_object},
+    {"M", key_about_object, "Show the raw memory", .applies = has_address},
+    {0},
+};

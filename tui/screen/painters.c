@@ -1,0 +1,129 @@
+#include "screen/painters.h"
+
+#include "render/safe_text.h"
+
+void pen_cell(Pen *pen, Role role, Cell cell) {
+    if (cell.kind == CELL_TEXT) {
+        pen_write_length(pen, role, cell.text, cell.length);
+    } else if (cell.kind == CELL_JSON && json_is_array(cell.json) && json_is_object(json_array_get(cell.json, 0))) {
+        pen_printf(pen, ROLE_LINK, "[%zu]", json_array_size(cell.json));
+    } else {
+        g_autoptr(GString) text = g_string_new(NULL);
+        cell_append(text, cell, 0);
+        pen_write(pen, cell.kind == CELL_ADDRESS && role == ROLE_PLAIN ? ROLE_LINK : role, text->str);
+    }
+}
+
+const char *prose_find_address(const char *text, size_t *length) {
+    for (; (text = strstr(text, "0x")); text += 2)
+        if ((*length = 2 + strspn(text + 2, "0123456789abcdef")) > strlen("0xffff"))
+            return text;
+    return NULL;
+}
+
+void pen_prose(Pen *pen, Role role, const char *text) {
+    size_t length;
+    for (const char *address; (address = prose_find_address(text, &length)); text = address + length) {
+        pen_write_length(pen, role, text, address - text);
+        pen_write_length(pen, ROLE_LINK, address, length);
+    }
+    pen_write(pen, role, text);
+}
+
+void pen_summary(Pen *pen, Cell summary, Cell preview) {
+    if (summary.kind == CELL_TEXT && summary.text[0] != '"' && !strchr(summary.text, ' ')) {
+        // The package gives way to the preview, which says more.
+        int kept = preview.kind == CELL_TEXT && !pen->dry ? MIN((int)preview.length + 1, pen_room(pen) / 3) : 0;
+        pen->end -= kept;
+        pen_class(pen, g_str_equal(summary.text, "null") ? ROLE_DIM : ROLE_PLAIN, summary.text);
+        pen->end += kept;
+    } else {
+        pen_cell(pen, summary.kind == CELL_TEXT && summary.text[0] == '"' ? ROLE_STRING : ROLE_PLAIN, summary);
+    }
+    if (summary.kind != CELL_NULL && preview.kind != CELL_NULL)
+        pen_write(pen, ROLE_PLAIN, " ");
+    pen_cell(pen, summary.kind == CELL_NULL ? ROLE_PLAIN : ROLE_DIM, preview);
+}
+
+void paint_cell(Pen *pen, const Spot *spot) {
+    if (spot->cell.kind == CELL_BOOLEAN)
+        pen_write(pen, spot->cell.integer ? ROLE_GREEN : ROLE_DIM, spot->cell.integer ? "yes" : "no");
+    else if (spot->cell.kind == CELL_TEXT && spot->cell.text[0] == '"')
+        pen_cell(pen, ROLE_STRING, spot->cell);
+    else if (spot->cell.kind == CELL_TEXT && strlen(spot->cell.text) == spot->cell.length)
+        pen_prose(pen, ROLE_PLAIN, spot->cell.text);
+    else
+        pen_cell(pen, ROLE_PLAIN, spot->cell);
+}
+
+void paint_dim(Pen *pen, const Spot *spot) {
+    pen_cell(pen, ROLE_DIM, spot->cell);
+}
+
+void paint_count(Pen *pen, const Spot *spot) {
+    pen_cell(pen, ROLE_PLAIN,
+             spot->cell.kind == CELL_INTEGER ? cell_static(figure_count(spot->cell.integer).text) : spot->cell);
+}
+
+void paint_bytes(Pen *pen, const Spot *spot) {
+    pen_cell(pen, ROLE_PLAIN,
+             spot->cell.kind == CELL_INTEGER ? cell_static(figure_bytes(spot->cell.integer).text) : spot->cell);
+}
+
+void paint_bar(Pen *pen, const Spot *spot) {
+    const char *space = row_text(spot->row, "space");
+    double share = (double)row_integer(spot->row, spot->column->key) / (double)spot->table->largest;
+    pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_room(pen), " ");
+}
+
+void paint_class(Pen *pen, const Spot *spot) {
+    if (spot->cell.kind == CELL_TEXT)
+        pen_class(pen, ROLE_PLAIN, spot->cell.text);
+}
+
+void paint_space(Pen *pen, const Spot *spot) {
+    pen_cell(pen, role_of_space(spot->cell.kind == CELL_TEXT ? spot->cell.text : NULL), spot->cell);
+}
+
+void paint_prose(Pen *pen, const Spot *spot) {
+    pen_prose(pen, ROLE_PLAIN, spot->cell.kind == CELL_TEXT ? spot->cell.text : "");
+}
+
+static TableColumn column_derive(Sample *sample, size_t index, size_t rows) {
+    static const char *const counts[] = {"instances", "objects", "classes", "count", "copies", "size", NULL};
+    static const char *const sizes[] = {"bytes", "retained", NULL};
+    const Column *column = &sample->result->columns[index];
+    unsigned kinds = 0;
+    Row row;
+    for (size_t i = 0; i < rows && row_load(&row, sample, i); i++)
+        kinds |= 1U << row.cells[index].kind;
+    kinds &= ~(1U << CELL_NULL);
+    bool is_number = kinds && !(kinds & ~(1U << CELL_INTEGER | 1U << CELL_LONG | 1U << CELL_NUMERAL));
+    if (is_number)
+        return (TableColumn){column->key,
+                             column->flags & COLUMN_BYTES || g_strv_contains(sizes, column->key) ? paint_bytes
+                             : g_strv_contains(counts, column->key)                              ? paint_count
+                                                                                                 : paint_cell,
+                             .fit = FIT_NUMBER};
+    return (TableColumn){column->key,
+                         kinds != 1U << CELL_TEXT            ? paint_cell
+                         : g_str_equal(column->key, "class") ? paint_class
+                         : g_str_equal(column->key, "space") ? paint_space
+                                                             : paint_cell,
+                         .fit = kinds == 1U << CELL_ADDRESS ? FIT_WHOLE : FIT_TEXT};
+}
+
+GArray *columns_derive(Sample *sample, size_t rows) {
+    const Result *result = sample->result;
+    const char *barred = result_column(result, "retained") >= 0 ? "retained" : "bytes";
+    GArray *columns = g_array_new(TRUE, TRUE, sizeof(TableColumn));
+    for (size_t i = 0; i < result->column_count; i++) {
+        if (result->columns[i].flags & COLUMN_DATA_ONLY)
+            continue;
+        TableColumn column = column_derive(sample, i, rows);
+        g_array_append_val(columns, column);
+        if (column.fit == FIT_NUMBER && g_str_equal(column.key, barred))
+            g_array_append_vals(columns, &(TableColumn){column.key, paint_bar, FIT_BAR, .title = ""}, 1);
+    }
+    return columns;
+}

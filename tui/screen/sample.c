@@ -1,0 +1,239 @@
+#include "screen/sample.h"
+
+#include "render/safe_text.h"
+
+Sample *sample_new(Result *result, Sample *origin) {
+    Sample *sample = g_atomic_rc_box_new(Sample);
+    *sample = origin ? *origin : (Sample){.time = g_get_monotonic_time()};
+    sample->result = result;
+    sample->origin = origin ? sample_ref(origin) : NULL;
+    if (origin) {
+        const Result *whole = origin->result;
+        result->target = g_strdup(whole->target);
+        result->pause_ms = whole->pause_ms;
+        result->partial = whole->partial;
+        json_object_update_missing(result->facts, whole->facts);
+        for (guint i = 0; i < whole->footing->len; i++)
+            result_footing(result, "%s", (char *)whole->footing->pdata[i]);
+    }
+    return sample;
+}
+
+Sample *sample_ref(Sample *sample) {
+    return g_atomic_rc_box_acquire(sample);
+}
+
+static void sample_clear(void *data) {
+    Sample *sample = data;
+    result_free(sample->result);
+    g_clear_pointer(&sample->origin, sample_unref);
+}
+
+void sample_unref(Sample *sample) {
+    g_atomic_rc_box_release_full(sample, sample_clear);
+}
+
+void sample_set(Sample **holder, Sample *sample) {
+    g_autoptr(Sample) former = *holder;
+    *holder = sample ? sample_ref(sample) : NULL;
+}
+
+typedef struct {
+    const Result *whole;
+    uint32_t *rows; // NULL for all
+} Selection;
+
+static void selection_fill(const void *data, size_t row, Cell *cells) {
+    const Selection *selection = data;
+    result_row(selection->whole, selection->rows ? selection->rows[row] : row, cells);
+}
+
+static void selection_free(void *data) {
+    g_free(((Selection *)data)->rows);
+    g_free(data);
+}
+
+Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool reverse, const atomic_bool *cancelled,
+                       GError **error) {
+    const Result *whole = sample->result;
+    if (!filter && !key)
+        return sample_ref(sample);
+    Selection *selection = g_new(Selection, 1);
+    *selection = (Selection){whole, filter ? g_try_new(uint32_t, whole->row_count + 1) : NULL};
+    g_autoptr(Result) result = result_new(whole->command, whole->columns);
+    result_set_source(result, (RowSource){selection_fill, selection, selection_free}, filter ? 0 : whole->row_count);
+    if (filter && (!selection->rows || whole->row_count > UINT32_MAX)) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is not enough memory to filter so many rows");
+        return NULL;
+    }
+    Row row;
+    for (size_t i = 0; filter && !*cancelled && row_load(&row, sample, i); i++)
+        if (row_matches(&row, filter))
+            selection->rows[result->row_count++] = i;
+    if (*cancelled) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
+        return NULL;
+    }
+    if (key && result_column(result, key) >= 0 && !result_sort(result, key, reverse, error))
+        return NULL;
+    for (guint i = 0; i < whole->heading->len; i++)
+        result_heading(result, "%s", (char *)whole->heading->pdata[i]);
+    return sample_new(g_steal_pointer(&result), sample);
+}
+
+Sample *sample_of_lines(Sample *origin, char *const *lines, size_t count) {
+    static const Column columns[] = {{.key = "line"}, {0}};
+    Result *result = result_new(origin ? origin->result->command : "text", columns);
+    for (size_t i = 0; i < count; i++)
+        result_add(result, cell_text(result, lines[i]));
+    return sample_new(result, origin);
+}
+
+static bool address_of_text(const char *text, Address *address) {
+    return text && g_str_has_prefix(text, "0x") &&
+           g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, address, NULL);
+}
+
+Cell cell_of_json(Result *result, json_t *value) {
+    Address address;
+    if (address_of_text(json_string_value(value), &address))
+        return cell_word(address);
+    if (json_is_string(value))
+        return (Cell){CELL_TEXT, json_string_length(value), .text = json_string_value(value)};
+    if (json_is_real(value)) {
+        Cell numeral = cell_printf(result, "%.15g", json_real_value(value));
+        numeral.kind = CELL_NUMERAL;
+        return numeral;
+    }
+    return json_is_integer(value)          ? cell_integer(json_integer_value(value))
+           : json_is_boolean(value)        ? cell_boolean(json_is_true(value))
+           : !value || json_is_null(value) ? NO_CELL
+                                           : (Cell){CELL_JSON, .json = value};
+}
+
+static void members_add(Result *result, json_t *object) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value) result_add(result, cell_static(name), cell_of_json(result, value));
+}
+
+// The columns are the keys of the first item.
+static void items_add(Result *result, json_t *list) {
+    Column *columns = g_new0(Column, MAX_COLUMNS + 1);
+    result_set_source(result, (RowSource){.data = columns, .free = g_free}, 0);
+    json_t *first = json_array_get(list, 0);
+    size_t count = 0;
+    for (void *at = json_object_iter(first); at && count < MAX_COLUMNS; at = json_object_iter_next(first, at))
+        columns[count++].key = json_object_iter_key(at);
+    columns[0].key = columns[0].key ?: "value";
+    result_set_columns(result, columns);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *item = json_array_get(list, i);
+        Cell cells[MAX_COLUMNS];
+        for (size_t j = 0; j < result->column_count; j++)
+            cells[j] = cell_of_json(result, count ? json_object_get(item, columns[j].key) : item);
+        result_add_cells(result, cells, result->column_count);
+    }
+}
+
+Sample *sample_of_json(Sample *origin, json_t *json) {
+    static const Column pair[] = {{.key = "name"}, {.key = "value"}, {0}};
+    Result *result = result_new(origin->result->command, pair);
+    cell_json(result, json_incref(json));
+    if (json_is_array(json))
+        items_add(result, json);
+    else
+        members_add(result, json);
+    Sample *sample = sample_new(result, origin);
+    g_ptr_array_set_size(result->footing, 0);
+    return sample;
+}
+
+const char *member_text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t member_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+Address member_address(const json_t *object, const char *key) {
+    Address address;
+    return address_of_text(member_text(object, key), &address) ? address : 0;
+}
+
+static const json_t *facts_of(const Sample *sample) {
+    return sample ? sample->result->facts : NULL;
+}
+
+json_t *sample_fact(const Sample *sample, const char *key) {
+    json_t *fact = json_object_get(facts_of(sample), key);
+    return json_is_null(fact) ? NULL : fact;
+}
+
+const char *sample_text(const Sample *sample, const char *key) {
+    return member_text(facts_of(sample), key);
+}
+
+int64_t sample_integer(const Sample *sample, const char *key) {
+    return member_integer(facts_of(sample), key);
+}
+
+Address sample_address(const Sample *sample, const char *key) {
+    return member_address(facts_of(sample), key);
+}
+
+bool row_load(Row *row, Sample *sample, size_t index) {
+    if (!sample || index >= sample->result->row_count)
+        return false;
+    row->sample = sample;
+    row->index = index;
+    result_row(sample->result, index, row->cells);
+    return true;
+}
+
+Cell row_cell(const Row *row, const char *key) {
+    int column = result_column(row->sample->result, key);
+    return column < 0 ? NO_CELL : row->cells[column];
+}
+
+const char *row_text(const Row *row, const char *key) {
+    Cell cell = row_cell(row, key);
+    return cell.kind == CELL_TEXT ? cell.text : NULL;
+}
+
+int64_t row_integer(const Row *row, const char *key) {
+    Cell cell = row_cell(row, key);
+    return cell.kind == CELL_INTEGER || cell.kind == CELL_LONG || cell.kind == CELL_BOOLEAN ? cell.integer : 0;
+}
+
+Address row_address(const Row *row, const char *key) {
+    Cell cell = row_cell(row, key);
+    return cell.kind == CELL_ADDRESS ? cell.address : 0;
+}
+
+bool row_matches(const Row *row, const char *text) {
+    const Result *result = row->sample->result;
+    bool may_be_figure = text[strspn(text, "0123456789abcdefx-")] == '\0';
+    g_autoptr(GString) figure = may_be_figure ? g_string_new(NULL) : NULL;
+    for (size_t i = 0; i < result->column_count; i++) {
+        Cell cell = row->cells[i];
+        if (result->columns[i].flags & COLUMN_DATA_ONLY || (cell.kind != CELL_TEXT && !figure))
+            continue;
+        if (cell.kind != CELL_TEXT)
+            cell_append(g_string_truncate(figure, 0), cell, 0);
+        // Letters alone would be found in most addresses.
+        if (cell.kind == CELL_TEXT ? strcasestr(cell.text, text) != NULL
+                                   : cell.kind != CELL_JSON && strpbrk(text, "0123456789") && strstr(figure->str, text))
+            return true;
+    }
+    return false;
+}
+
+bool cells_equal(Cell a, Cell b) {
+    if (a.kind != b.kind)
+        return false;
+    if (a.kind == CELL_TEXT || a.kind == CELL_NUMERAL)
+        return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+    return a.kind == CELL_JSON ? json_equal(a.json, b.json) : a.integer == b.integer;
+}

@@ -1,0 +1,105 @@
+// A view is a small table of callbacks over a Feed and a Table. The screen holds a stack of them for each tab.
+#pragma once
+
+#include "screen/child.h"
+#include "screen/input.h"
+#include "screen/screen.h"
+#include "screen/table.h"
+
+typedef struct Screen Screen;
+typedef struct View View;
+
+// One list of these serves dispatch, the hints and the help.
+typedef struct {
+    const char *keys; // KeyPress names, with spaces between; NULL after the last
+    void (*act)(View *view, const KeyPress *key);
+    const char *help;
+    const char *hint;                  // a word for the last row; optional
+    bool (*applies)(const View *view); // optional
+} KeyBinding;
+
+typedef struct {
+    const char *name;
+    size_t size;            // of the struct that starts with the View
+    const KeyBinding *keys; // they come before those that every view has
+    // Each is optional.
+    void (*draw)(View *view, Area area); // else the prose and the table
+    void (*arrived)(View *view);         // the feed has a new sample; else the table shows it
+    void (*failed)(View *view);          // or an error
+    void (*status)(View *view, Pen *pen);
+    void (*clear)(View *view);
+    bool saves_feed; // its table only presents the command's result, which is then what a file gets
+} ViewType;
+
+struct View {
+    const ViewType *type;
+    Screen *screen;
+    char *title; // for the breadcrumbs
+    Feed feed;
+    Feed aside; // for what the view shows besides its rows
+    Table table;
+};
+
+typedef struct {
+    GPtrArray *views, *ahead; // `ahead` holds those that were left by going back
+} Tab;
+
+typedef struct {
+    int64_t time;
+    int64_t used[3]; // old, survivor and eden
+    int64_t collections, full_collections;
+} Occupancy;
+
+typedef struct {
+    Area area;
+    char key[16];
+} Hotspot;
+
+enum { TAB_COUNT = 10, HISTORY_LENGTH = 2048 };
+
+struct Screen {
+    const ScreenOptions *options;
+    Attachment attachment;
+    char *target;    // as messages name it; NULL until a process is picked
+    Feed header;     // `heap`
+    Feed control;    // what oopvm is stopped for
+    GArray *history; // of Occupancy, the latest last
+    Tab tabs[TAB_COUNT];
+    unsigned tab;
+    Input input;
+    char *search;
+    char *message; // until the next key
+    Role message_role;
+    GArray *hotspots;   // of Hotspot: what a click on the frame stands for
+    Inspector *chosen; // the target to switch to
+    bool frozen, quitting;
+};
+
+// Pushes a zeroed view onto the current tab, and returns it.
+void *view_push(Screen *screen, const ViewType *type, const char *title);
+// Puts the view away, from within its own `arrived` too, so that the next push takes its place.
+void view_retire(View *view);
+// Starts its feed. A live view refreshes it.
+void view_ask(View *view, bool live, const char *const *words);
+void view_retitle(View *view, const char *title);
+// The heading above the table, as far as it leaves the table room.
+void view_draw_rows(View *view, Area area);
+
+View *screen_view(const Screen *screen);
+// Each returns false if there is nowhere to go.
+bool screen_back(Screen *screen);
+bool screen_forward(Screen *screen);
+void screen_select_tab(Screen *screen, unsigned tab);
+void screen_drop_views(Screen *screen);
+
+void screen_say(Screen *screen, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool screen_is_oopvm(const Screen *screen);
+
+typedef struct {
+    const char *name, *short_name;
+    void (*open)(Screen *screen);
+    bool (*applies)(const Screen *screen); // optional
+} TabType;
+
+extern const TabType tab_types[TAB_COUNT];
+bool tab_applies(const Screen *screen, unsigned tab);

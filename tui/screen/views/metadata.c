@@ -1,0 +1,252 @@
+// A class, its constant pool, and bytecode.
+#include "analysis/class_match.h"
+#include "screen/flash.h"
+#include "screen/links.h"
+#include "screen/painters.h"
+#include "screen/views/views.h"
+
+static void class_arrived(View *view) {
+    if (!*view->title)
+        view_retitle(view, class_simple_name(sample_text(view->feed.sample, "class") ?: "class"));
+    table_show_prose(&view->table, view->feed.sample);
+}
+
+// A line of the page and a row of the result belong together if the line has the row's address, or ends in its name.
+static bool row_is_of_line(const Row *row, const char *line) {
+    Address address = row_address(row, "address") ?: row_address(row, "method_address");
+    const char *name = row_text(row, "name");
+    if (address)
+        return strstr(line, figure_address(address).text) && (!name || !row_address(row, "address") || strstr(line, name));
+    bool is_relative = name && !row_text(row, "type");
+    return is_relative && strrchr(line, ' ') && g_str_equal(strrchr(line, ' ') + 1, name);
+}
+
+static void key_follow_member(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Sample *sample = view->feed.sample;
+    Row line;
+    Row row;
+    if (!table_row(&view->table, &line))
+        return;
+    bool found = false;
+    for (size_t i = 0; !found && row_load(&row, sample, i); i++)
+        found = row_is_of_line(&row, row_text(&line, "line"));
+    // A static's name leads to its object across collections, where one class has that name.
+    bool is_nameable = found && row_address(&row, "address") && !strchr(sample_text(sample, "loader") ?: "@", '@');
+    g_autofree char *path = is_nameable ? g_strjoin(".", row_text(&row, "class"), row_text(&row, "name"), NULL) : NULL;
+    if (path)
+        object_open(view->screen, path, row_text(&row, "name"));
+    else
+        link_follow(view->screen, found ? &row : &line);
+}
+
+static void key_code(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    if (sample_address(view->feed.sample, "klass"))
+        code_open(view->screen, sample_address(view->feed.sample, "klass"), -1);
+}
+
+static void key_pool(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    if (sample_address(view->feed.sample, "klass"))
+        pool_open(view->screen, sample_address(view->feed.sample, "klass"), 0);
+}
+
+static View *class_push(Screen *screen, const char *const *words) {
+    static const KeyBinding keys[] = {
+        {"Enter Right l", key_follow_member, "Go to the relative, the static's object or the method", .hint = "open"},
+        {"C", key_pool, "Show the constant pool", .hint = "pool"},
+        {"B", key_code, "Show the bytecode of every method", .hint = "bytecode"},
+        {0}};
+    static const ViewType type = {"Class", sizeof(View), keys, .arrived = class_arrived};
+    View *view = view_push(screen, &type, "");
+    view_ask(view, true, words);
+    return view;
+}
+
+void class_open(Screen *screen, Address klass) {
+    class_push(screen, WORDS("class", figure_address(klass).text));
+}
+
+// Both the pool and the bytecode start on a wanted row.
+typedef struct {
+    View view;
+    int wanted;
+    Flashes flashes;
+} Listing;
+
+static void cursor_seek(Table *table, const char *key, int64_t wanted) {
+    Row row;
+    for (size_t i = 0; row_load(&row, table->shown, i); i++) {
+        if (row_integer(&row, key) == wanted) {
+            table->cursor = i;
+            table->top = i - MIN(i, 5);
+            return;
+        }
+    }
+}
+
+static bool resolutions_differ(const Row *before, const Row *after) {
+    return row_integer(before, "resolved") != row_integer(after, "resolved");
+}
+
+static void pool_arrived(View *view) {
+    Listing *pool = (Listing *)view;
+    flashes_compare(&pool->flashes, view->feed.previous, view->feed.sample, "index", resolutions_differ);
+    table_show(&view->table, view->feed.sample);
+    if (!view->feed.previous)
+        cursor_seek(&view->table, "index", pool->wanted);
+}
+
+static void paint_index(Pen *pen, const Spot *spot) {
+    pen_printf(pen, ROLE_NUMBER, "#%" PRId64, spot->cell.integer);
+}
+
+static void paint_resolution(Pen *pen, const Spot *spot) {
+    const Listing *pool = spot->table->feed->owner;
+    if (row_flashes(&pool->flashes, spot->row, "index"))
+        pen->forced = ROLE_FLASH;
+    if (row_integer(spot->row, "failed"))
+        pen_write(pen, ROLE_ERROR, "failed");
+    else if (spot->cell.kind != CELL_NULL)
+        pen_write(pen, spot->cell.integer ? ROLE_GREEN : ROLE_DIM,
+                  spot->cell.integer ? glyph("● yes", "yes") : glyph("○ no", "no"));
+}
+
+static void paint_entry(Pen *pen, const Spot *spot) {
+    const Listing *pool = spot->table->feed->owner;
+    Cell resolved = row_cell(spot->row, "resolved");
+    if (row_flashes(&pool->flashes, spot->row, "index"))
+        pen->forced = ROLE_FLASH;
+    pen_cell(pen, resolved.integer ? ROLE_GREEN : resolved.kind == CELL_NULL ? ROLE_DIM : ROLE_PLAIN, spot->cell);
+}
+
+// To what the entry has resolved to, or else to the first entry that it names.
+static void key_follow_entry(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (!table_row(&view->table, &row) || link_follow(view->screen, &row))
+        return;
+    const char *operand = strrchr(row_text(&row, "operands") ?: "", ':') ?: row_text(&row, "operands") ?: "";
+    if ((operand = strchr(operand, '#')))
+        pool_open(view->screen, row_address(&row, "holder"), (int)g_ascii_strtoll(operand + 1, NULL, 10));
+}
+
+static void listing_clear(View *view) {
+    flashes_clear(&((Listing *)view)->flashes);
+}
+
+static void pool_push(Screen *screen, const char *const *words, int index) {
+    static const TableColumn columns[] = {{"index", paint_index, FIT_NUMBER, .title = "#"},
+                                          {"tag", paint_cell, .fit = FIT_WHOLE},
+                                          {"operands", paint_dim, FIT_WHOLE, .title = "OF"},
+                                          {"resolved", paint_resolution, .fit = FIT_WHOLE},
+                                          {"value", .paint = paint_entry},
+                                          {0}};
+    static const KeyBinding keys[] = {
+        {"Enter Right l", key_follow_entry, "Go to what it resolved to, or to the entry it names", .hint = "open"}, {0}};
+    static const ViewType type = {"Constant pool", sizeof(Listing), keys, .arrived = pool_arrived, .clear = listing_clear};
+    g_autofree char *title = index ? g_strdup_printf("pool #%d", index) : g_strdup("pool");
+    Listing *pool = view_push(screen, &type, title);
+    pool->wanted = index;
+    pool->view.table.columns = columns;
+    view_ask(&pool->view, true, words);
+}
+
+void pool_open(Screen *screen, Address klass, int index) {
+    pool_push(screen, WORDS("pool", figure_address(klass).text), index);
+}
+
+static bool row_starts(const Spot *spot) {
+    Row above;
+    return spot->row->index == spot->table->top || !row_load(&above, spot->row->sample, spot->row->index - 1) ||
+           !cells_equal(row_cell(&above, spot->column->key), spot->cell) || row_integer(spot->row, "bci") == 0;
+}
+
+static void paint_first_of_run(Pen *pen, const Spot *spot) {
+    if (row_starts(spot))
+        pen_cell(pen, spot->cell.kind == CELL_TEXT ? ROLE_STRONG : ROLE_DIM, spot->cell);
+}
+
+static void paint_bci(Pen *pen, const Spot *spot) {
+    if (spot->cell.integer == ((Listing *)spot->table->feed->owner)->wanted)
+        pen_write(pen, ROLE_ERROR, glyph("▶ ", "> "));
+    pen_cell(pen, ROLE_NUMBER, spot->cell);
+}
+
+static void paint_operands(Pen *pen, const Spot *spot) {
+    pen_cell(pen, row_integer(spot->row, "index") ? ROLE_LINK : ROLE_PLAIN, spot->cell);
+    pen->x += spot->cell.kind != CELL_NULL;
+    pen_cell(pen, ROLE_DIM, row_cell(spot->row, "comment"));
+}
+
+static void code_arrived(View *view) {
+    static const TableColumn columns[] = {{"method", .paint = paint_first_of_run},
+                                          {"line", paint_first_of_run, .fit = FIT_NUMBER},
+                                          {"bci", paint_bci, .fit = FIT_NUMBER},
+                                          {"opcode", paint_cell, .fit = FIT_WHOLE},
+                                          {"operands", .paint = paint_operands},
+                                          {0}};
+    Sample *sample = view->feed.sample;
+    bool is_one = json_array_size(sample_fact(sample, "methods")) == 1;
+    Row row;
+    if (!row_load(&row, sample, 0)) { // it is native or abstract, which the prose says
+        table_show_prose(&view->table, sample);
+        return;
+    }
+    g_autofree char *title = g_strdup_printf("%s.%s", class_simple_name(row_text(&row, "class")), row_text(&row, "method"));
+    if (is_one)
+        view_retitle(view, title);
+    table_set_columns(&view->table, columns + is_one);
+    table_show(&view->table, sample);
+    cursor_seek(&view->table, "bci", ((Listing *)view)->wanted);
+}
+
+static void code_draw(View *view, Area area) {
+    table_draw(&view->table, area);
+}
+
+static void code_status(View *view, Pen *pen) {
+    Row row;
+    if (table_row(&view->table, &row) && row_text(&row, "method"))
+        pen_printf(pen, ROLE_DIM, "%s.%s%s", row_text(&row, "class"), row_text(&row, "method"), row_text(&row, "descriptor"));
+}
+
+static void key_follow_operand(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (!table_row(&view->table, &row))
+        return;
+    const char *opcode = row_text(&row, "opcode") ?: "";
+    if (row_integer(&row, "index")) {
+        pool_open(view->screen, row_address(&row, "klass"), (int)row_integer(&row, "index"));
+    } else if (g_str_has_prefix(opcode, "if") || g_str_has_prefix(opcode, "goto")) {
+        int64_t target = g_ascii_strtoll(row_text(&row, "operands") ?: "", NULL, 10);
+        int direction = target < row_integer(&row, "bci") ? -1 : 1;
+        for (Row next; row_load(&next, row.sample, view->table.cursor + direction) && row_integer(&row, "bci") != target;
+             row = next)
+            table_move(&view->table, direction);
+    }
+}
+
+static void code_push(Screen *screen, const char *const *words, int bci) {
+    static const KeyBinding keys[] = {
+        {"Enter Right l", key_follow_operand, "Go to the pool entry, or to the branch's target", .hint = "follow"}, {0}};
+    static const ViewType type = {"Bytecode", sizeof(Listing), keys, code_draw, code_arrived, .status = code_status};
+    Listing *code = view_push(screen, &type, "bytecode");
+    code->wanted = bci;
+    code->view.table.keeps_order = true;
+    view_ask(&code->view, false, words);
+}
+
+void code_open(Screen *screen, Address method, int bci) {
+    code_push(screen, WORDS("code", figure_address(method).text), bci);
+}
+
+bool metadata_open(Screen *screen, const Request *request, const char *const *words) {
+    const char *name = g_hash_table_size(request->options) == 0 ? request->command->name : "";
+    if (g_str_equal(name, "class"))
+        class_push(screen, words);
+    else if (g_str_equal(name, "pool") && !strpbrk(request_argument(request, 0), "*?"))
+        pool_push(screen, words, 0);
+    else if (g_str_equal(name, "code"))
+        code_push(screen, words, -1);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,157 @@
+// Views of what is at hand already: a row's values, prose, the help, and the child's output.
+#include "screen/keys.h"
+#include "screen/links.h"
+#include "screen/painters.h"
+#include "screen/views/views.h"
+
+enum { WRAPPED_COLUMNS = 76 };
+
+void table_show_lines(Table *table, Sample *lines) {
+    static const TableColumn columns[] = {{"line", paint_prose, .title = ""}, {0}};
+    table->keeps_order = table->untitled = true;
+    table_set_columns(table, columns);
+    table_show(table, lines);
+}
+
+void table_show_prose(Table *table, Sample *sample) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, sample->result->heading, NULL, NULL);
+    if (all->len > 0 && sample->result->footing->len > 0)
+        g_ptr_array_add(all, "");
+    g_ptr_array_extend(all, sample->result->footing, NULL, NULL);
+    g_autoptr(Sample) lines = sample_of_lines(sample, (char **)all->pdata, all->len);
+    table_show_lines(table, lines);
+}
+
+static const ViewType page_type = {"Text", .size = sizeof(View)};
+
+void lines_open(Screen *screen, const char *title, Sample *lines) {
+    table_show_lines(&((View *)view_push(screen, &page_type, title))->table, lines);
+}
+
+void prose_open(Screen *screen, Sample *sample) {
+    table_show_prose(&((View *)view_push(screen, &page_type, "text"))->table, sample);
+}
+
+void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json) {
+    g_autoptr(Sample) rows = sample_of_json(sample, json);
+    table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
+}
+
+// A text that is too long for one line goes on in the next, which has no name.
+static void detail_add(Result *result, const char *name, Cell cell) {
+    while (cell.kind == CELL_TEXT && cell.length > WRAPPED_COLUMNS) {
+        uint32_t length = WRAPPED_COLUMNS - 16;
+        while (length > 1 && (cell.text[length] & 0xc0) == 0x80)
+            length--;
+        g_autoptr(GString) piece = g_string_new_len(cell.text, length);
+        result_add(result, cell_static(g_steal_pointer(&name)), cell_string(result, piece));
+        cell.text += length;
+        cell.length -= length;
+    }
+    result_add(result, cell_static(name), cell);
+}
+
+static void key_follow_detail(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (table_row(&view->table, &row))
+        link_follow_cell(view->screen, row.sample, row_text(&row, "name") ?: "", row_cell(&row, "value"));
+}
+
+void details_open(Screen *screen, const Row *row) {
+    static const Column pair[] = {{.key = "name"}, {.key = "value"}, {0}};
+    static const TableColumn columns[] = {{"name", paint_dim, .fit = FIT_WHOLE}, {"value", .paint = paint_cell}, {0}};
+    static const KeyBinding keys[] = {{"Enter Right l", key_follow_detail, "Go to the address", .hint = "open"}, {0}};
+    static const ViewType type = {"Details", sizeof(View), .keys = keys};
+    const Result *whole = row->sample->result;
+    Result *result = result_new(whole->command, pair);
+    for (size_t i = 0; i < whole->column_count; i++) {
+        bool is_hidden = (whole->columns[i].flags & COLUMN_TEXT_ONLY) && whole->column_count > 2;
+        if (row->cells[i].kind != CELL_NULL && !is_hidden)
+            detail_add(result, whole->columns[i].key, row->cells[i]);
+    }
+    g_autoptr(Sample) details = sample_new(result, row->sample);
+    g_ptr_array_set_size(result->footing, 0);
+    View *view = view_push(screen, &type, "details");
+    view->table.columns = columns;
+    view->table.keeps_order = view->table.untitled = true;
+    table_show(&view->table, details);
+}
+
+static void paint_keys(Pen *pen, const Spot *spot) {
+    pen_cell(pen, row_text(spot->row, "help") ? ROLE_KEY : ROLE_STRONG, spot->cell);
+}
+
+static void group_add(Result *result, const char *title, const KeyBinding *keys, const View *view) {
+    bool is_titled = false;
+    for (const KeyBinding *binding = keys; binding && binding->keys; binding++) {
+        // Whether these apply depends on the selected row.
+        if (binding->applies && keys != link_keys && !binding->applies(view))
+            continue;
+        if (!is_titled && result->row_count > 0)
+            result_add(result, NO_CELL);
+        if (!is_titled)
+            result_add(result, cell_static(title));
+        is_titled = true;
+        result_add(result, cell_printf(result, " %s", binding->keys), cell_static(binding->help));
+    }
+}
+
+void help_open(View *view) {
+    static const Column pair[] = {{.key = "keys"}, {.key = "help"}, {0}};
+    static const TableColumn columns[] = {{"keys", paint_keys, .fit = FIT_WHOLE}, {"help", .paint = paint_cell}, {0}};
+    static const ViewType type = {"Help", .size = sizeof(View)};
+    if (view->type == &type) {
+        screen_back(view->screen);
+        return;
+    }
+    Result *result = result_new("help", pair);
+    group_add(result, view->type->name, view->type->keys, view);
+    for (const KeyGroup *group = common_key_groups; group->title; group++)
+        group_add(result, group->title, group->keys, view);
+    g_autoptr(Sample) sample = sample_new(result, NULL);
+    View *help = view_push(view->screen, &type, "Help");
+    help->table.columns = columns;
+    help->table.keeps_order = help->table.untitled = true;
+    table_show(&help->table, sample);
+}
+
+typedef struct {
+    View view;
+    uint64_t stamp;
+} OutputView;
+
+static void output_draw(View *view, Area area) {
+    OutputView *output = (OutputView *)view;
+    Child *child = view->screen->options->child;
+    uint64_t stamp = child_output_stamp(child);
+    if (!view->table.source || (stamp != output->stamp && !view->screen->frozen)) {
+        g_auto(GStrv) lines = child_lines(child);
+        g_autoptr(Sample) sample = sample_of_lines(NULL, lines, g_strv_length(lines));
+        g_autofree char *ending = child_ending(child);
+        if (ending)
+            result_footing(sample->result, "The program %s.", ending);
+        output->stamp = stamp;
+        table_show_lines(&view->table, sample);
+    }
+    table_draw(&view->table, area);
+}
+
+static void line_send(View *view, const char *text) {
+    if (!child_send_line(view->screen->options->child, text))
+        screen_say(view->screen, ROLE_ERROR, "The program is not reading its input.");
+}
+
+static void key_send(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    static const InputType type = {"Input: ", .accepted = line_send};
+    input_open(&view->screen->input, &type, NULL);
+}
+
+void output_view_open(Screen *screen) {
+    static const KeyBinding keys[] = {{"Enter", key_send, "Type a line for the program to read", .hint = "input"}, {0}};
+    static const ViewType type = {"Output", sizeof(OutputView), keys, .draw = output_draw};
+    if (screen_view(screen)->type == &type)
+        screen_back(screen);
+    else
+        ((View *)view_push(screen, &type, "Output"))->table.follows_end = true;
+}

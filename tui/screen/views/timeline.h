@@ -1,0 +1,15 @@
+// What has happened to an open object: its moves, ages, hash and locks.
+#pragma once
+
+#include "screen/paint.h"
+#include "screen/sample.h"
+
+typedef struct {
+    GPtrArray *lines; // the latest last
+} Timeline;
+
+// Adds what differs between two samples of `inspect`; `before` may be NULL.
+void timeline_note(Timeline *timeline, const Sample *before, const Sample *after);
+// Takes rows off the bottom of the area, sparing the `kept` rows above as far as it can.
+void timeline_draw(const Timeline *timeline, Area *area, int kept);
+void timeline_clear(Timeline *timeline);

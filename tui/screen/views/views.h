@@ -1,0 +1,50 @@
+// The views. Each function pushes one onto the current tab.
+#pragma once
+
+#include "screen/view.h"
+
+void picker_open(Screen *screen);
+void histogram_open(Screen *screen);
+void generations_open(Screen *screen);
+// With a klass, it shows that class's share of each cell.
+void map_open(Screen *screen, Address klass, const char *class_name);
+// `words` are an `objects` command.
+void instances_open(Screen *screen, const char *title, const char *const *words);
+// Without a title, the object's class is its name.
+void object_open(Screen *screen, const char *object, const char *title);
+
+void class_open(Screen *screen, Address klass);
+// The cursor starts on this index.
+void pool_open(Screen *screen, Address klass, int index);
+// The instruction at `bci` is marked, unless that is negative.
+void code_open(Screen *screen, Address method, int bci);
+// One of those three, for a typed command. False for any other command.
+bool metadata_open(Screen *screen, const Request *request, const char *const *words);
+void threads_open(Screen *screen);
+// What the object keeps alive, or the whole heap for NULL.
+void dominators_open(Screen *screen, const char *object, const char *title);
+void events_open(Screen *screen);
+
+// The rows or the prose of any command.
+View *command_open(Screen *screen, const char *const *words);
+// The same for a list of command lines, which a key steps through. It must outlive the view.
+void commands_open(Screen *screen, const char *const *lines);
+// The view that suits a command that the user has typed.
+void request_open(Screen *screen, const Request *request, const char *const *words);
+
+// Views of what has been read already.
+void details_open(Screen *screen, const Row *row);
+void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json);
+void prose_open(Screen *screen, Sample *sample);
+void lines_open(Screen *screen, const char *title, Sample *lines);
+void help_open(View *view);
+void output_view_open(Screen *screen);
+
+// Makes the table show a sample of lines, or a result's heading and footing.
+void table_show_lines(Table *table, Sample *lines);
+void table_show_prose(Table *table, Sample *sample);
+
+// Steering oopvm.
+extern const KeyBinding control_keys[];
+bool control_is_stopped(const Screen *screen);
+void control_status_draw(const Screen *screen, Pen *pen);
