@@ -9,7 +9,7 @@ inspector_deps = [
 foreach folder : [
   'base',
   'target', 'target/files', 'target/copy', 'target/native',
-  'vm', 'vm/hidden', 'vm/oopvm', 'vm/metadata', 'vm/code', 'vm/stacks', 'vm/handles',
+  'vm', 'vm/hidden', 'vm/oopvm', 'vm/metadata', 'vm/code', 'vm/stacks', 'vm/handles', 'vm/roots',
   'gc', 'gc/tracing',
   'analysis', 'analysis/roots', 'analysis/collections', 'analysis/graph',
   'export/classfile', 'export/snapshot', 'export/hprof',

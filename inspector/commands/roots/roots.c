@@ -1,4 +1,4 @@
-#include "analysis/roots/roots.h"
+#include "vm/roots/roots.h"
 #include "analysis/object_path.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"

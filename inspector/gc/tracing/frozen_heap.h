@@ -9,7 +9,7 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-// See Root in analysis/roots/roots.h.
+// See Root in vm/roots/roots.h.
 typedef struct {
     Address object, keeper;
     bool weak, conservative;

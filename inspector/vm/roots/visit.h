@@ -1,7 +1,7 @@
 // The state that the parts of roots_visit share.
 #pragma once
 
-#include "analysis/roots/roots.h"
+#include "vm/roots/roots.h"
 
 typedef struct {
     Vm *vm;

@@ -1,5 +1,5 @@
-#include "analysis/roots/roots.h"
 #include "vm/metadata/method.h"
+#include "vm/roots/roots.h"
 #include "vm/thread.h"
 
 static void method_append(Vm *vm, const Root *root, GString *out) {

@@ -1,6 +1,6 @@
 // A class lives as long as its loader's data, and that as long as its keeper: see Root.keeper.
-#include "analysis/roots/visit.h"
 #include "vm/loader.h"
+#include "vm/roots/visit.h"
 
 typedef struct {
     Address address;

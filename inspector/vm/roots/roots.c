@@ -1,4 +1,4 @@
-#include "analysis/roots/visit.h"
+#include "vm/roots/visit.h"
 #include "vm/thread.h"
 
 const char *const root_kind_names[] = {"jni-global", "jni-weak", "jni-local",   "handle-area", "string-table",

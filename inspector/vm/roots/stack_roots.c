@@ -1,4 +1,4 @@
-#include "analysis/roots/visit.h"
+#include "vm/roots/visit.h"
 #include "vm/stacks/stacks.h"
 
 typedef struct {

@@ -1,0 +1,6 @@
+inspector_sources += files(
+  'class_roots.c',
+  'holder.c',
+  'roots.c',
+  'stack_roots.c',
+)
