@@ -31,16 +31,22 @@ static void real_append(GString *out, double real, bool single) {
         return;
     }
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        char format[8];
-        g_snprintf(format, sizeof format, "%%.%dg", digits);
-        double read_back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), NULL);
-        if ((single ? (float)read_back : read_back) == real)
-            break;
+    char format[16];
+    int decimals = 0;
+    double read_back;
+    do {
+        g_snprintf(format, sizeof format, "%%.%de", ++decimals);
+        read_back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), NULL);
+    } while ((single ? (float)read_back : read_back) != real);
+    int mantissa_length = (int)strcspn(text, "e");
+    int exponent = (int)strtol(text + mantissa_length + 1, NULL, 10);
+    if (exponent < -3 || exponent >= 7) {
+        g_string_append_printf(out, "%.*sE%d", mantissa_length, text, exponent);
+        return;
     }
-    g_string_append(out, text);
-    if (!strpbrk(text, ".e"))
-        g_string_append(out, ".0");
+    decimals -= text[mantissa_length - 1] == '0';
+    g_snprintf(format, sizeof format, "%%.%df", MAX(1, decimals - exponent));
+    g_string_append(out, g_ascii_formatd(text, sizeof text, format, read_back));
 }
 
 void value_append(GString *out, Value value) {

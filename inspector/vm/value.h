@@ -15,7 +15,7 @@ typedef struct {
 
 Value value_read(Vm *vm, Address slot, BasicType type);
 
-// Appends a primitive as Java's toString would, but for the spelling of exponents.
+// Appends a primitive as Java's toString would.
 void value_append(GString *out, Value value);
 
 // Appends at most `limit` characters of a java.lang.String, or of a char[], as UTF-8. Returns the whole length, or -1
