@@ -6,22 +6,21 @@ typedef struct {
     const Vm *vm;
     const InstanceFilter *filter;
     GHashTable *klasses;
-    Instances *found;
+    GArray *proven; // of Instances, one from each share
 } Search;
 
 void instances_clear(Instances *instances) {
-    g_free(instances->items);
+    bulk_clear(&instances->memory);
     *instances = (Instances){0};
 }
 
-static bool instances_reserve(Instances *instances, size_t more) {
-    if (instances->count + more <= instances->capacity)
-        return true;
-    size_t capacity = MAX(instances->count + more, instances->capacity + instances->capacity / 2);
-    Instance *items = g_try_renew(Instance, instances->items, capacity);
-    if (items)
-        *instances = (Instances){items, instances->count, capacity};
-    return items != NULL;
+static bool instances_reserve(Instances *instances, size_t more, const char *scratch, GError **error) {
+    size_t needed = (instances->count + more) * sizeof(Instance);
+    if (needed > instances->memory.size &&
+        !bulk_resize(&instances->memory, MAX(needed, instances->memory.size * 3 / 2), scratch, error))
+        return false;
+    instances->items = instances->memory.data;
+    return true;
 }
 
 GHashTable *klass_set_new(const GPtrArray *klasses) {
@@ -53,7 +52,7 @@ static bool search_visit(void *share, const HeapObject *objects, size_t count, v
     const Search *search = data;
     const InstanceFilter *filter = search->filter;
     Instances *found = share;
-    if (!instances_reserve(found, count))
+    if (!instances_reserve(found, count, filter->scratch, NULL))
         return false;
     for (const HeapObject *object = objects; object < objects + count; object++) {
         if (!within(filter->size, object->size) || (filter->around && filter->around - object->address >= object->size))
@@ -69,19 +68,8 @@ static bool search_visit(void *share, const HeapObject *objects, size_t count, v
 }
 
 static bool search_merge(void *share, void *data) {
-    Instances *from = share;
-    Instances *into = ((Search *)data)->found;
-    if (into->count == 0) {
-        instances_clear(into);
-        *into = *from;
-        *from = (Instances){0};
-    } else if (from->count > 0) {
-        if (!instances_reserve(into, from->count))
-            return false;
-        memcpy(into->items + into->count, from->items, from->count * sizeof *from->items);
-        into->count += from->count;
-        instances_clear(from);
-    }
+    g_array_append_vals(((Search *)data)->proven, share, 1);
+    *(Instances *)share = (Instances){0};
     return true;
 }
 
@@ -104,33 +92,45 @@ static void seams_sort(Instances *instances, Span heap, unsigned shift) {
 
 // A walk interleaves long pieces, each of which is in order. So one counting pass by short stretches of the heap sorts
 // all but the seams.
-static bool instances_sort(Instances *instances, Span heap) {
+static bool instances_sort(const Search *search, Span heap, Instances *sorted, GError **error) {
+    enum { USUAL_PER_STRETCH = 16 };
+    const Instances *first = (const Instances *)search->proven->data;
+    const Instances *end = first + search->proven->len;
+    size_t count = 0;
+    for (const Instances *part = first; part < end; part++)
+        count += part->count;
     unsigned shift = 12;
-    while ((heap.end - heap.start) >> shift > instances->count + 1024)
+    while ((heap.end - heap.start) >> shift > count / USUAL_PER_STRETCH + 1024)
         shift++;
     size_t stretches = ((heap.end - heap.start) >> shift) + 1;
-    g_autofree size_t *next = g_try_new0(size_t, stretches + 1);
-    Instance *sorted = next ? g_try_new(Instance, instances->count + 1) : NULL;
-    if (!sorted)
+    g_auto(Bulk) places = {0};
+    if (!bulk_resize(&places, (stretches + 1) * sizeof(size_t), search->filter->scratch, error) ||
+        !instances_reserve(sorted, count, search->filter->scratch, error))
         return false;
-    for (size_t i = 0; i < instances->count; i++)
-        next[((instances->items[i].address - heap.start) >> shift) + 1]++;
+    size_t *next = places.data;
+    for (const Instances *part = first; part < end; part++)
+        for (size_t i = 0; i < part->count; i++)
+            next[((part->items[i].address - heap.start) >> shift) + 1]++;
     for (size_t i = 1; i < stretches; i++)
         next[i] += next[i - 1];
-    for (size_t i = 0; i < instances->count; i++)
-        sorted[next[(instances->items[i].address - heap.start) >> shift]++] = instances->items[i];
-    g_free(instances->items);
-    *instances = (Instances){sorted, instances->count, instances->count};
-    seams_sort(instances, heap, shift);
+    for (const Instances *part = first; part < end; part++)
+        for (size_t i = 0; i < part->count; i++)
+            sorted->items[next[(part->items[i].address - heap.start) >> shift]++] = part->items[i];
+    sorted->count = count;
+    seams_sort(sorted, heap, shift);
     return true;
+}
+
+static void part_clear(void *part) {
+    instances_clear(part);
 }
 
 bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Census *census, GError **error) {
     static const Visitor visitor = {search_wants, share_new, search_visit, search_merge, share_free};
     g_autoptr(GHashTable) klasses = klass_set_new(filter->klasses);
-    Search search = {vm, filter, klasses, found};
-    if (!heap_walk(vm, &(WalkOptions){filter->spaces, filter->around, &visitor, .data = &search}, census, error))
-        return false;
-    return instances_sort(found, census->layout->reserved) ||
-           fail(error, ERROR_FAILED, "there is not enough memory to sort %zu objects", found->count);
+    g_autoptr(GArray) proven = g_array_new(FALSE, FALSE, sizeof(Instances));
+    g_array_set_clear_func(proven, part_clear);
+    Search search = {vm, filter, klasses, proven};
+    return heap_walk(vm, &(WalkOptions){filter->spaces, filter->around, &visitor, .data = &search}, census, error) &&
+           instances_sort(&search, census->layout->reserved, found, error);
 }

@@ -1,6 +1,7 @@
 // The instances of chosen classes, one by one.
 #pragma once
 
+#include "base/bulk.h"
 #include "gc/walk.h"
 #include "vm/lock.h"
 
@@ -14,8 +15,9 @@ typedef struct {
     const GPtrArray *klasses; // NULL for every class
     SpaceSet spaces;
     Bounds age, size;
-    Address around; // if not 0, only the object that covers this address
-    Span within;    // unless empty, only objects that start in it
+    Address around;      // if not 0, only the object that covers this address
+    Span within;         // unless empty, only objects that start in it
+    const char *scratch; // optional: see bulk_resize
 } InstanceFilter;
 
 // 16 bytes, as there may be hundreds of millions.
@@ -28,8 +30,9 @@ typedef struct {
 } Instance;
 
 typedef struct {
-    Instance *items; // by address; freed with g_free
-    size_t count, capacity;
+    Instance *items; // by address
+    size_t count;
+    Bulk memory;
 } Instances;
 
 static inline uint64_t instance_size(const Instance *instance) {

@@ -6,16 +6,17 @@
 // ASCII, so that no control character of any kind reaches a terminal.
 enum { STYLE = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) };
 
+// Jansson counts DEL among the printable characters.
 static int chunk_append(const char *chunk, size_t size, void *out) {
-    g_string_append_len(out, chunk, (gssize)size);
+    for (const char *del; (del = memchr(chunk, '\x7f', size)); size -= del + 1 - chunk, chunk = del + 1)
+        g_string_append(string_append_bytes(out, chunk, del - chunk), "\\u007F");
+    string_append_bytes(out, chunk, size);
     return 0;
 }
 
 static bool needs_no_escape(Cell cell) {
-    for (size_t i = 0; i < cell.length; i++)
-        if (cell.text[i] < ' ' || cell.text[i] > '~' || cell.text[i] == '"' || cell.text[i] == '\\')
-            return false;
-    return true;
+    return plain_length(cell.text, cell.length) == cell.length && !memchr(cell.text, '"', cell.length) &&
+           !memchr(cell.text, '\\', cell.length);
 }
 
 static void value_append(GString *out, Cell cell) {
@@ -51,7 +52,7 @@ static void rows_write(const Result *result, const char *separator, Sink *sink) 
         result_row(result, row, cells);
         g_string_append_c(out, '{');
         for (guint i = 0; i < labels->len; i++)
-            value_append(g_string_append_len(out, labels->pdata[i], (gssize)lengths[i]), cells[columns[i]]);
+            value_append(string_append_bytes(out, labels->pdata[i], lengths[i]), cells[columns[i]]);
         g_string_append(g_string_append_c(out, '}'), row + 1 < result->row_count ? separator : "\n");
     }
 }

@@ -30,9 +30,8 @@ size_t safe_append(GString *out, const char *text, size_t length) {
     size_t width = 0;
     for (const char *end = text + length; text < end;) {
         const char *plain = text;
-        while (text < end && *text >= ' ' && *text <= '~')
-            text++;
-        g_string_append_len(out, plain, text - plain);
+        text += plain_length(text, end - text);
+        string_append_bytes(out, plain, text - plain);
         width += text - plain;
         if (text == end)
             break;
@@ -49,17 +48,22 @@ size_t safe_append(GString *out, const char *text, size_t length) {
     return width;
 }
 
+static inline size_t digit_count(uint64_t number, unsigned base) {
+    if (base == 16)
+        return (67 - __builtin_clzll(number | 1)) / 4;
+    size_t count = 1;
+    while (number /= base)
+        count++;
+    return count;
+}
+
 // printf would take most of the time of a long listing.
 static inline size_t digits_append(GString *out, const char *prefix, uint64_t number, unsigned base) {
-    char buffer[24];
-    char *first = buffer + sizeof buffer;
-    do
-        *--first = "0123456789abcdef"[number % base];
-    while (number /= base);
-    for (size_t i = strlen(prefix); i > 0; i--)
-        *--first = prefix[i - 1];
-    g_string_append_len(out, first, buffer + sizeof buffer - first);
-    return buffer + sizeof buffer - first;
+    size_t digits = digit_count(number, base);
+    char *first = string_extend(string_append_bytes(out, prefix, strlen(prefix)), digits);
+    for (size_t i = digits; i-- > 0; number /= base)
+        first[i] = "0123456789abcdef"[number % base];
+    return strlen(prefix) + digits;
 }
 
 size_t cell_append(GString *out, Cell cell, unsigned flags) {
@@ -87,4 +91,17 @@ size_t cell_append(GString *out, Cell cell, unsigned flags) {
     default:
         return 0;
     }
+}
+
+size_t cell_width(Cell cell, unsigned flags) {
+    if (cell.kind == CELL_NULL)
+        return 0;
+    if (cell.kind == CELL_ADDRESS)
+        return strlen("0x") + digit_count(cell.address, 16);
+    if (cell.kind == CELL_INTEGER && cell.integer >= 0 && !(flags & COLUMN_BYTES))
+        return digit_count(cell.integer, 10);
+    if (cell.kind == CELL_TEXT && plain_length(cell.text, cell.length) == cell.length)
+        return cell.length;
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    return cell_append(scratch, cell, flags);
 }

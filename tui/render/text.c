@@ -10,20 +10,12 @@ typedef struct {
     bool has_text, has_value;
 } Shown;
 
-static void spaces_insert(GString *out, size_t at, size_t count) {
-    size_t tail = out->len - at;
-    g_string_set_size(out, out->len + count);
-    memmove(out->str + at + count, out->str + at, tail);
-    memset(out->str + at, ' ', count);
-}
-
 // Numbers stand to the right, and a column that has no value at all is left out.
 static size_t columns_measure(const Result *result, bool keep_empty, Shown *shown) {
     size_t count = 0;
     for (size_t i = 0; i < result->column_count; i++)
         if (!(result->columns[i].flags & COLUMN_DATA_ONLY))
             shown[count++] = (Shown){i, strlen(result->columns[i].key), .flags = result->columns[i].flags};
-    g_autoptr(GString) scratch = g_string_new(NULL);
     for (size_t row = 0; row < result->row_count; row++) {
         Cell cells[MAX_COLUMNS];
         result_row(result, row, cells);
@@ -31,9 +23,7 @@ static size_t columns_measure(const Result *result, bool keep_empty, Shown *show
             Cell cell = cells[column->index];
             column->has_value |= cell.kind != CELL_NULL;
             column->has_text |= cell.kind == CELL_TEXT || cell.kind == CELL_JSON || cell.kind == CELL_BOOLEAN;
-            if (cell.kind == CELL_TEXT && (cell.length <= column->width || column == shown + count - 1))
-                continue; // it is no wider, unless it has escapes, or nothing follows it
-            size_t width = cell_append(g_string_truncate(scratch, 0), cell, column->flags);
+            size_t width = cell_width(cell, column->flags);
             column->width = MAX(column->width, MIN(width, WIDEST_COLUMN));
         }
     }
@@ -48,12 +38,12 @@ static size_t columns_measure(const Result *result, bool keep_empty, Shown *show
 static void row_write(const Shown *shown, size_t count, const Cell *cells, GString *out) {
     size_t owed = 0;
     for (const Shown *column = shown; column < shown + count; column++) {
-        size_t start = out->len;
-        size_t width = cell_append(out, cells[column->index], column->flags);
-        size_t slack = column->width - MIN(width, column->width);
+        Cell cell = cells[column->index];
+        size_t slack = column->width - MIN(cell_width(cell, column->flags), column->width);
         owed += column->has_text ? 0 : slack;
-        if (out->len > start) {
-            spaces_insert(out, start, owed);
+        if (cell.kind != CELL_NULL && (cell.kind != CELL_TEXT || cell.length > 0)) {
+            memset(string_extend(out, owed), ' ', owed);
+            cell_append(out, cell, column->flags);
             owed = 0;
         }
         owed += GUTTER + (column->has_text ? slack : 0);
