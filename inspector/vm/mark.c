@@ -71,7 +71,11 @@ size_t mark_fields(const MarkFormat *format, uint64_t raw, MarkField fields[MAX_
 
 bool mark_parse(const char *text, uint64_t *raw) {
     // JOL follows the bytes, or the word, with its own reading in parentheses.
-    g_autofree char *digits = g_strndup(text, strcspn(text, "("));
+    g_autofree char *digits = g_strdup(text);
+    for (char *open = digits; (open = strchr(open, '('));) {
+        size_t length = strcspn(open, ")");
+        memset(open, ' ', length + (open[length] == ')'));
+    }
     g_auto(GStrv) words = g_strsplit_set(digits, " ,\t\r\n", 0);
     uint64_t values[8];
     size_t count = 0;

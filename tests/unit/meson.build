@@ -1,4 +1,4 @@
-unit_dep = declare_dependency(link_with: static_library('unit-main', 'main.c', dependencies: check_dep),
+unit_dep = declare_dependency(link_with: static_library('unit-main', 'main.c', dependencies: [check_dep, inspector_dep]),
   include_directories: '.', dependencies: [check_dep, tui_dep])
 
 # Each folder adds its files to this list, by name without ".c".

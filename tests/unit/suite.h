@@ -1,7 +1,12 @@
 // Each unit test of the inspector is one program: main.c and a file that defines this.
 #pragma once
 
+// Check has a deprecated macro of the same name as the inspector's `fail`.
+#include "base/error.h"
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
+#pragma pop_macro("fail")
 
 Suite *suite_make(void);
 

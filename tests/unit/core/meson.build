@@ -1,0 +1,1 @@
+unit_tests += ['core/marks', 'core/refusal', 'core/render', 'core/stopping']

@@ -1,0 +1,139 @@
+// The target is a child whose threads count, and whose handler counts signals, in memory that it shares with the test.
+#include "suite.h"
+#include "target/process.h"
+#include "target/procfs.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { WORKERS = 3, LONG_MS = 30000 };
+
+static struct {
+    atomic_ulong ticks, signals, workers;
+    atomic_bool holding;
+} * shared;
+
+static void signal_count(int number G_GNUC_UNUSED) {
+    shared->signals++;
+}
+
+static void *short_life(void *unused G_GNUC_UNUSED) {
+    shared->ticks++;
+    return NULL;
+}
+
+// Threads keep starting and ending.
+static void *work(void *unused G_GNUC_UNUSED) {
+    shared->workers++;
+    for (pthread_t thread;; usleep(100))
+        if (pthread_create(&thread, NULL, short_life, NULL) == 0)
+            pthread_join(thread, NULL);
+    return NULL;
+}
+
+static pid_t child_start(void) {
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = signal_count}, NULL);
+        for (int i = 1; i < WORKERS; i++)
+            pthread_create(&(pthread_t){0}, NULL, work, NULL);
+        work(NULL);
+    }
+    while (shared->workers < WORKERS)
+        usleep(100);
+    return child;
+}
+
+static void child_end(pid_t child) {
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+}
+
+// A child that stays stopped ends the test at its time limit.
+static void await_progress(void) {
+    for (unsigned long before = shared->ticks; shared->ticks == before;)
+        usleep(100);
+}
+
+START_TEST(nothing_runs_during_a_stop_and_no_signal_is_lost) {
+    pid_t child = child_start();
+    g_autoptr(Target) target = process_open(child, NULL);
+    unsigned long sent = 0;
+    for (int round = 0; round < 200; round++) {
+        for (int i = 0; i < 5; i++)
+            sent += sigqueue(child, SIGRTMIN, (union sigval){0}) == 0;
+        g_autoptr(GError) error = NULL;
+        ck_assert_msg(target_stop(target, LONG_MS, &error), "%s", error ? error->message : "");
+        ck_assert_uint_ge(target->threads->len, WORKERS);
+        unsigned long before = shared->ticks;
+        usleep(300);
+        ck_assert_uint_eq(shared->ticks, before);
+        ck_assert(target_resume(target));
+    }
+    while (shared->signals < sent)
+        usleep(100);
+    ck_assert(shared->signals == sent && target->paused_us >= 200L * 300);
+    child_end(child);
+}
+END_TEST
+
+START_TEST(the_limit_resumes_the_target) {
+    pid_t child = child_start();
+    g_autoptr(Target) target = process_open(child, NULL);
+    while (!target_stop(target, 100, NULL)) // a busy machine may miss so short a limit
+        continue;
+    await_progress();
+    ck_assert(!target_resume(target));
+    child_end(child);
+}
+END_TEST
+
+START_TEST(the_death_of_the_inspector_resumes_the_target) {
+    pid_t child = child_start();
+    pid_t inspector = fork();
+    if (inspector == 0) {
+        shared->holding = target_stop(process_open(child, NULL), 10 * LONG_MS, NULL);
+        pause();
+    }
+    while (!shared->holding)
+        usleep(100);
+    g_autoptr(Target) target = process_open(child, NULL);
+    g_autoptr(GError) error = NULL;
+    ck_assert(!target_stop(target, LONG_MS, &error) && strstr(error->message, "already tracing"));
+    child_end(inspector);
+    await_progress();
+    child_end(child);
+}
+END_TEST
+
+START_TEST(a_target_that_a_signal_stopped_stays_so) {
+    pid_t child = child_start();
+    kill(child, SIGSTOP);
+    waitpid(child, NULL, WUNTRACED);
+    unsigned long before = shared->ticks;
+    g_autoptr(Target) target = process_open(child, NULL);
+    ck_assert(target_stop(target, LONG_MS, NULL) && target_resume(target));
+    while (!procfs_is_stopped(child))
+        usleep(100);
+    ck_assert_uint_eq(shared->ticks, before);
+    kill(child, SIGCONT);
+    await_progress();
+    child_end(child);
+    ck_assert(!target_check_alive(target, NULL) && !target_stop(target, LONG_MS, NULL));
+}
+END_TEST
+
+Suite *suite_make(void) {
+    return suite_of("stopping",
+                    (const TTest *[]){nothing_runs_during_a_stop_and_no_signal_is_lost, the_limit_resumes_the_target,
+                                      the_death_of_the_inspector_resumes_the_target,
+                                      a_target_that_a_signal_stopped_stays_so, NULL});
+}
