@@ -79,7 +79,7 @@ typedef struct {
 // Ends with NULL.
 extern const CommandGroup *const command_groups[];
 
-// By name or alias; NULL if there is none.
+// By name or alias, clhsdb's too; NULL if there is none.
 const Command *command_find(const char *name);
 // "; did you mean X?" for a name that is no command, or "". The caller frees it.
 char *command_hint(const char *name);

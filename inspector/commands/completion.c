@@ -2,6 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "analysis/object_path.h"
+#include "commands/clhsdb.h"
 #include "vm/loader.h"
 
 typedef struct {
@@ -78,6 +79,9 @@ static void files_offer(Completion *completion) {
 }
 
 static void commands_offer(Completion *completion) {
+    for (const ClhsdbAlias *alias = clhsdb_aliases; *completion->typed && alias->name; alias++)
+        if (clhsdb_has_counterpart(alias))
+            offer(completion, alias->name, "");
     for (const CommandGroup *const *group = command_groups; *group; group++)
         for (const Command *const *command = (*group)->commands; *command; command++)
             offer(completion, (*command)->name, "");
@@ -98,16 +102,6 @@ static void values_offer(Inspector *inspector, Completion *completion, const cha
 static void options_offer(Completion *completion, const Option *options) {
     for (const Option *option = options; option && option->name; option++)
         offer(completion, "--", option->name);
-}
-
-// The option that the word names, if a value must follow it.
-static const Option *option_awaiting(const Command *command, const char *word) {
-    const Option *tables[] = {command->options, common_options};
-    for (size_t i = 0; word[0] == '-' && i < G_N_ELEMENTS(tables); i++)
-        for (const Option *option = tables[i]; option && option->name; option++)
-            if (word[1] == '-' ? g_str_equal(word + 2, option->name) : word[1] && word[1] == option->letter && !word[2])
-                return option->kind == OPTION_FLAG ? NULL : option;
-    return NULL;
 }
 
 static void option_values_offer(Inspector *inspector, Completion *completion, const Command *command,
@@ -134,7 +128,7 @@ static void word_complete(Inspector *inspector, Completion *completion, char *co
             return;
         }
         position += !awaiting && **word != '-';
-        awaiting = awaiting ? NULL : option_awaiting(command, *word);
+        awaiting = awaiting ? NULL : option_awaiting_value(command, *word);
     }
     g_auto(GStrv) placeholders = g_strsplit(command->arguments ?: "", " ", 0);
     if (awaiting) {

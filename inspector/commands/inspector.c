@@ -204,6 +204,9 @@ Result *inspector_run(Inspector *inspector, const Request *request, GError **err
     if (call_run(&call, &failure)) {
         if (call.inspector)
             damage_note(&call);
+    } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {
+        g_clear_pointer(&call.result, result_free);
+        return inspector_run(inspector, request->otherwise, error);
     } else if (!call.inspector || !damage_excuses(&call, &failure)) {
         g_clear_pointer(&call.result, result_free);
         g_propagate_error(error, g_steal_pointer(&failure));

@@ -1,4 +1,5 @@
 inspector_sources += files(
+  'clhsdb.c',
   'completion.c',
   'damage.c',
   'inspector.c',

@@ -1,6 +1,7 @@
 #include "commands/request.h"
 
 #include "base/text.h"
+#include "commands/clhsdb.h"
 
 static const char *const formats[] = {"text", "json", "jsonl", "csv", NULL};
 
@@ -84,6 +85,15 @@ static void options_list(const Command *command, const Option *options[MAX_OPTIO
     options[count] = NULL;
 }
 
+const Option *option_awaiting_value(const Command *command, const char *word) {
+    const Option *options[MAX_OPTIONS + 1];
+    options_list(command, options);
+    for (const Option **option = options; word[0] == '-' && word[1] && *option; option++)
+        if (word[1] == '-' ? g_str_equal(word + 2, (*option)->name) : word[1] == (*option)->letter && !word[2])
+            return (*option)->kind == OPTION_FLAG ? NULL : *option;
+    return NULL;
+}
+
 static char **words_without(char *const *words, const char *unwanted) {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (; *words; words++)
@@ -151,7 +161,7 @@ static bool arguments_take(Request *request, bool with_target, GError **error) {
                 with_target ? " TARGET" : "", command->arguments ? " " : "", command->arguments ?: "");
 }
 
-Request *request_parse(char *const *words, bool with_target, GError **error) {
+static Request *own_words_parse(char *const *words, bool with_target, GError **error) {
     const Command *command = command_find(words[0]);
     if (!command) {
         g_autofree char *hint = command_hint(words[0]);
@@ -159,6 +169,17 @@ Request *request_parse(char *const *words, bool with_target, GError **error) {
         return NULL;
     }
     return request_parse_as(command, words, with_target, error);
+}
+
+Request *request_parse(char *const *words, bool with_target, GError **error) {
+    g_autoptr(GPtrArray) meanings = clhsdb_translate(words, with_target, error);
+    if (!meanings)
+        return NULL;
+    Request *first = own_words_parse(meanings->len ? meanings->pdata[0] : words, with_target, error);
+    Request *last = first;
+    for (guint i = 1; last && i < meanings->len; i++)
+        last = last->otherwise = own_words_parse(meanings->pdata[i], with_target, NULL);
+    return first;
 }
 
 Request *request_parse_as(const Command *command, char *const *words, bool with_target, GError **error) {
@@ -201,6 +222,7 @@ void request_inherit(Request *request, const Request *outer) {
 }
 
 void request_free(Request *request) {
+    g_clear_pointer(&request->otherwise, request_free);
     g_free(request->target);
     g_strfreev(request->arguments);
     g_hash_table_unref(request->options);

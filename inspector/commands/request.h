@@ -17,6 +17,7 @@ struct Request {
     unsigned argument_count;
     GHashTable *options; // name to value as typed, or "" for a flag
     bool appends;        // to "output"
+    Request *otherwise;  // optional: what to run if this fails
 
     // The rest is set by the caller.
     bool for_terminal; // a person reads it, so long lists may be cut
@@ -58,3 +59,6 @@ unsigned request_choices(const Request *request, const char *option); // a bit f
 
 // Reads a number as OPTION_NUMBER has it.
 bool number_parse(const char *text, size_t length, uint64_t *number);
+
+// The command's option that a word such as "--limit" or "-n" names, if a value must follow it; else NULL.
+const Option *option_awaiting_value(const Command *command, const char *word);

@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "commands/clhsdb.h"
 #include "commands/request.h"
 
 enum { HELP_COLUMN = 26 };
@@ -27,6 +28,17 @@ static void options_append(GString *out, const char *title, const Option *option
     }
 }
 
+static void aliases_append(GString *out, const Command *command) {
+    const char *title = "\nAs in clhsdb:\n";
+    for (const ClhsdbAlias *alias = clhsdb_aliases; alias->name; alias++) {
+        if (!clhsdb_has_counterpart(alias) || command_find(alias->name) != command)
+            continue;
+        g_autofree char *term = g_strconcat(alias->name, " ", alias->form, NULL);
+        entry_append(g_string_append(out, title), term, alias->meaning);
+        title = "";
+    }
+}
+
 void help_append_commands(GString *out) {
     for (const CommandGroup *const *group = command_groups; *group; group++) {
         g_string_append_printf(out, "\n%s:\n", (*group)->title);
@@ -35,6 +47,7 @@ void help_append_commands(GString *out) {
             entry_append(out, term, (*command)->summary);
         }
     }
+    g_string_append(out, "\nclhsdb's commands work too: universe, jhisto, jstack, findpc and the rest.\n");
     options_append(out, "Options of every command", common_options);
 }
 
@@ -50,5 +63,6 @@ void help_append_command(GString *out, const Command *command, bool with_target)
     }
     options_append(out, "Options", command->options);
     options_append(out, "Options of every command", common_options);
+    aliases_append(out, command);
     g_string_append_printf(out, "\nExample:\n  oopscope %s\n", command->example);
 }
