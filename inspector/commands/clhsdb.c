@@ -2,7 +2,6 @@
 
 #include "commands/request.h"
 
-
 #define NO_DISASSEMBLER "oopscope disassembles no machine code; `mem ADDRESS` shows its bytes."
 #define NO_COMPILER_DATA "oopscope does not read the compilers' profiles or graphs."
 #define NO_SWITCHES "oopscope has no such setting."

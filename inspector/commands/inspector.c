@@ -206,6 +206,7 @@ Result *inspector_run(Inspector *inspector, const Request *request, GError **err
             damage_note(&call);
     } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {
         g_clear_pointer(&call.result, result_free);
+        request->otherwise->for_terminal = request->for_terminal;
         return inspector_run(inspector, request->otherwise, error);
     } else if (!call.inspector || !damage_excuses(&call, &failure)) {
         g_clear_pointer(&call.result, result_free);
