@@ -35,7 +35,9 @@ static void request_answer(Inspector *inspector, const Request *request, Output 
     shown.emit = output_write_result;
     shown.emit_data = output;
     shown.execute = nested_execute;
+    output->meter = meter_start(inspector && !request->command->wraps_command ? &inspector->progress : NULL);
     g_autoptr(Result) result = inspector_run(inspector, &shown, error);
+    g_clear_pointer(&output->meter, meter_stop);
     if (result && !(output->last_command && is_blank(result)))
         output_write_result(result, output);
     *partial = result && result->partial;

@@ -22,6 +22,7 @@ Output output_of_request(const Request *request, const Progress *progress) {
 }
 
 static bool file_open(Output *output) {
+    g_clear_pointer(&output->meter, meter_stop);
     if (output->file || output->error)
         return !output->error;
     int appended = output->appends ? open(output->path ?: "", O_WRONLY | O_APPEND | O_CLOEXEC) : -1;

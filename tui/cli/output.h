@@ -3,6 +3,7 @@
 
 #include "commands/inspector.h"
 #include "render/render.h"
+#include "screen/meter.h"
 
 typedef struct {
     const char *path; // NULL for a standard stream
@@ -11,6 +12,7 @@ typedef struct {
     const Progress *progress; // optional: cancelling it ends a long listing
     FILE *file;               // opened with the first text, so that a command that fails leaves an older file whole
     const char *last_command; // of the last result
+    Meter *meter;             // optional: it is stopped before anything is written
     GError *error;
 } Output;
 
