@@ -10,7 +10,7 @@ endif
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DOOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
-  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
+  '-mpopcnt', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
 
 static = get_option('static')
 threads_dep = dependency('threads')

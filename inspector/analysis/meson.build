@@ -4,4 +4,5 @@ inspector_sources += files(
   'instances.c',
   'object_layout.c',
   'object_path.c',
+  'sighting.c',
 )

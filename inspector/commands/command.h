@@ -56,6 +56,7 @@ typedef struct {
     const char *arguments;      // after TARGET, for help: "CLASS [METHOD]"
     unsigned least_arguments, most_arguments;
     const char *summary;
+    const char *details; // optional: more lines for its help
     const char *example; // what follows "oopscope "
     const Option *options;
     const char *option_for_target; // an option that takes the place of TARGET

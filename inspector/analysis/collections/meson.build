@@ -1,5 +1,4 @@
 inspector_sources += files(
-  '../sighting.c',
   'collection.c',
   'scans.c',
 )

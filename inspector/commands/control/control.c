@@ -86,12 +86,12 @@ static const Action *action_find(const char *name, GError **error) {
     return NULL;
 }
 
-// The program may as well run to its end. Its socket closes a moment before its process is gone.
-static bool stop_await(Call *call, GError **error) {
+// The program may run to its end before it replies. Its socket closes a moment before its process is gone.
+static bool ask_or_see_exit(Call *call, struct oopvm_request request, struct oopvm_reply *reply, GError **error) {
     enum { EXIT_POLLS = 1000 };
     Target *target = call->inspector->target;
     g_autoptr(GError) failure = NULL;
-    if (remote_ask(call, (struct oopvm_request){.operation = OOPVM_REQUEST_WAIT}, NULL, &failure))
+    if (remote_ask(call, request, reply, &failure))
         return true;
     for (int i = 0;
          error_is(failure, ERROR_GONE) && i < EXIT_POLLS && target_check_alive(target, NULL) && !target->exited; i++)
@@ -127,20 +127,24 @@ static bool control_run(Call *call, GError **error) {
     const Action *action = action_find(request_argument(call->request, 0) ?: "status", error);
     if (!action || !remote_header(call, error))
         return false;
+    if (action->sends && target_check_alive(call->inspector->target, NULL) && call->inspector->target->exited)
+        return fail(error, ERROR_GONE, "%s has exited", call->inspector->target->name);
     if (word && !action->parse)
         return fail(error, ERROR_USAGE, "nothing follows the action %s", action->name);
     struct oopvm_request request = {.operation = action->operation};
     struct oopvm_reply reply = {0};
     if ((action->parse && !action->parse(call, word, &request, error)) ||
-        (action->sends && !remote_ask(call, request, &reply, error)))
+        (action->sends && !ask_or_see_exit(call, request, &reply, error)))
         return false;
 
     bool alone = call->request->target != NULL;
     bool runs_to_breakpoint = action->waiting == WAIT_IF_ALONE && alone;
-    if (runs_to_breakpoint && !remote_ask(call, (struct oopvm_request){.operation = OOPVM_REQUEST_RESUME}, NULL, error))
+    if (runs_to_breakpoint &&
+        !ask_or_see_exit(call, (struct oopvm_request){.operation = OOPVM_REQUEST_RESUME}, NULL, error))
         return false;
     bool waits = (action->waiting == WAIT_FOR_STOP || runs_to_breakpoint) && !request_has(call->request, "no-wait");
-    if ((waits && !stop_await(call, error)) || !call_read(call, READ_RUNNING, status_read, error))
+    if ((waits && !ask_or_see_exit(call, (struct oopvm_request){.operation = OOPVM_REQUEST_WAIT}, NULL, error)) ||
+        !call_read(call, READ_RUNNING, status_read, error))
         return false;
 
     if (request.operation == OOPVM_REQUEST_BREAK) {
@@ -160,9 +164,19 @@ const Command control_command = {
     .name = "control",
     .arguments = "[ACTION [WORD]]",
     .most_arguments = 2,
-    .summary =
-        "Debug: status, pause, resume, continue, wait, gc young|full, next-gc, gc-step, break Class.method|Class:LINE, "
-        "unbreak, step line|bytecode|over|out",
+    .summary = "Pause, resume, collect, break and step",
+    .details = "Actions:\n"
+               "  status                  Say whether it runs, and where it stands (the default)\n"
+               "  pause, resume           Stop every thread; let them run\n"
+               "  continue, wait          Resume and wait for the next stop; only wait\n"
+               "  gc young|full           Collect\n"
+               "  next-gc                 Run until a collection has ended\n"
+               "  gc-step                 Run to the next phase of a collection\n"
+               "  break Class.method      Set a breakpoint, also at Class:LINE. Outside the\n"
+               "                          shell it then runs to it\n"
+               "  step [line|bytecode|over|out]\n"
+               "                          Let one thread make a step\n"
+               "  unbreak, unfollow [ID]  Remove one, or all\n",
     .example = "control Aging gc young",
     .options =
         (const Option[]){{"step", OPTION_FLAG, .help = "With gc: stop at its first phase, for gc-step to go on"},
