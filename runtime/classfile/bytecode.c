@@ -1,7 +1,5 @@
 #include "bytecode.h"
 
-#define OBJECT "Ljava/lang/Object;"
-
 const char *opcode_effect(enum opcode opcode) {
     // clang-format off
     static const char *const effects[OP_JSR_W + 1] = {
@@ -12,7 +10,8 @@ const char *opcode_effect(enum opcode opcode) {
         [OP_BALOAD] = "([BI)I", [OP_CALOAD] = "([CI)I", [OP_SALOAD] = "([SI)I",
         [OP_IASTORE] = "([III)V", [OP_LASTORE] = "([JIJ)V", [OP_FASTORE] = "([FIF)V", [OP_DASTORE] = "([DID)V",
         [OP_BASTORE] = "([BII)V", [OP_CASTORE] = "([CII)V", [OP_SASTORE] = "([SII)V",
-        [OP_AALOAD] = "([" OBJECT "I)" OBJECT, [OP_AASTORE] = "([" OBJECT "I" OBJECT ")V",
+        [OP_AALOAD] = "([Ljava/lang/Object;I)Ljava/lang/Object;",
+        [OP_AASTORE] = "([Ljava/lang/Object;ILjava/lang/Object;)V",
         [OP_IADD] = "(II)I", [OP_LADD] = "(JJ)J", [OP_FADD] = "(FF)F", [OP_DADD] = "(DD)D",
         [OP_ISUB] = "(II)I", [OP_LSUB] = "(JJ)J", [OP_FSUB] = "(FF)F", [OP_DSUB] = "(DD)D",
         [OP_IMUL] = "(II)I", [OP_LMUL] = "(JJ)J", [OP_FMUL] = "(FF)F", [OP_DMUL] = "(DD)D",
@@ -27,9 +26,10 @@ const char *opcode_effect(enum opcode opcode) {
         [OP_D2L] = "(D)J", [OP_D2F] = "(D)F", [OP_I2B ... OP_I2S] = "(I)I",
         [OP_LCMP] = "(JJ)I", [OP_FCMPL ... OP_FCMPG] = "(FF)I", [OP_DCMPL ... OP_DCMPG] = "(DD)I",
         [OP_IFEQ ... OP_IFLE] = "(I)V", [OP_IF_ICMPEQ ... OP_IF_ICMPLE] = "(II)V",
-        [OP_IF_ACMPEQ ... OP_IF_ACMPNE] = "(" OBJECT OBJECT ")V", [OP_IFNULL ... OP_IFNONNULL] = "(" OBJECT ")V",
+        [OP_IF_ACMPEQ ... OP_IF_ACMPNE] = "(Ljava/lang/Object;Ljava/lang/Object;)V",
+        [OP_IFNULL ... OP_IFNONNULL] = "(Ljava/lang/Object;)V",
         [OP_TABLESWITCH ... OP_LOOKUPSWITCH] = "(I)V", [OP_ATHROW] = "(Ljava/lang/Throwable;)V",
-        [OP_INSTANCEOF] = "(" OBJECT ")I", [OP_MONITORENTER ... OP_MONITOREXIT] = "(" OBJECT ")V",
+        [OP_INSTANCEOF] = "(Ljava/lang/Object;)I", [OP_MONITORENTER ... OP_MONITOREXIT] = "(Ljava/lang/Object;)V",
     };
     // clang-format on
     return effects[opcode];

@@ -112,13 +112,14 @@ struct java_method *class_find_method(const struct klass *klass, const char *nam
     const struct symbol *descriptor_symbol = symbol_of(descriptor);
     if (klass_is_array(klass))
         klass = &well_known.object->klass;
-    for (const struct klass *holder = klass; holder; holder = holder->super) {
+    const struct klass *holder = klass;
+    do {
         const struct method *method =
             klass_find_method((struct instance_klass *)holder, name_symbol, descriptor_symbol);
         // Of Object's methods, an interface has only the public ones.
         if (method && (holder == klass || !klass_is_interface(klass) || (method->access_flags & ACC_PUBLIC)))
             return method->interp;
-    }
+    } while ((holder = holder->super));
     const struct method *method = find_interface_method((struct instance_klass *)klass, name_symbol, descriptor_symbol);
     return method ? method->interp : NULL;
 }

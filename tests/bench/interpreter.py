@@ -77,7 +77,8 @@ def time_watched(program: str, command: str | None) -> float:
         assert child.stdout
         child.stdout.read(1)  # it has started, so it can be attached to
         watch = oopscope.command_line("watch", child.pid, command, "--interval", "100ms", "--format", "jsonl")
-        with subprocess.Popen(watch if command else ["echo"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher:
+        with subprocess.Popen(watch if command else ["echo"], stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as watcher:
             watching = ThreadPoolExecutor(1).submit(watcher.communicate)
             child.communicate()
             ms = (time.perf_counter() - start) * 1000

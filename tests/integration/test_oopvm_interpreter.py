@@ -1,5 +1,6 @@
 """The translator against java on seeded random programs, and the switch to and from the debugger's exact code."""
 
+import json
 import os
 import random
 import re
@@ -9,8 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import OOPVM, jdks
-from harness.process import wait_for
+from harness import OOPVM, jdks, oopscope
+from harness.process import oopvm, wait_for
 
 SEED = int(os.environ.get("OOPVM_SEED", 1))
 TYPES = ["int", "long", "float", "double", "byte", "char", "short"]
@@ -19,7 +20,7 @@ EDGES = ["0", "1", "-1", "2", "7", "31", "33", "255", "-40000", "0x7fffffff", "0
 
 
 class RandomProgram:
-    """Expressions whose side effects change operands that are already on the stack, which deferred loads must not miss."""
+    """Expressions whose side effects change variables that have already been loaded as operands."""
 
     def __init__(self, seed):
         self.chance = random.Random(seed)
@@ -66,7 +67,7 @@ class RandomProgram:
             for (int index = 0; index < all.length; index++) try {{
                 note({self.value(kind, 5)});
                 for (int i = 0; i++ < 3 & {self.test(2)}; int1--) {self.place(kind, 2)} = {self.value(kind, 3)};
-            }} catch (ArithmeticException | IndexOutOfBoundsException failure) {{ note(failure.toString().hashCode()); }}
+            }} catch (RuntimeException failure) {{ note(failure.toString().hashCode()); }}
             {' '.join(f'note({t}0); note({t}1); note({t}Static); note(it.{t}Field);' for t in TYPES)}
             System.out.println("{number} " + digest);
         }}"""
@@ -91,7 +92,8 @@ class RandomProgram:
 
 
 def output(*command):
-    return subprocess.run([*map(str, command)], capture_output=True, text=True, check=True, timeout=120).stdout.split("\n")
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=True, timeout=120)
+    return done.stdout.split("\n")
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +173,48 @@ def test_a_program_computes_the_same_while_a_debugger_comes_and_goes(generated, 
             child.kill()
     assert visits > 0
     assert (tmp_path / "out").read_text().split("\n") == output(any_jdk.tool("java"), "-Xint", *program)
+
+
+def line_of(mark):
+    lines = (jdks.FIXTURES / "launcher" / "Stepped.java").read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
+
+
+def debug_session(*commands, flags=("--suspend",), arguments=()):
+    """The rows of the commands but `control break`, which an `oopscope shell` runs on the suspended program."""
+    with oopvm("launcher/Stepped", *arguments, flags=flags, ready=None) as program:
+        control = Control(program.pid)
+        control.ask(Control.WAIT)
+        script = "".join(f"{line} {'-o /dev/null' if ' break ' in line else '-f jsonl'}\n" for line in commands)
+        done = oopscope.run("shell", program, input=script)
+    return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+
+
+def test_a_step_by_bytecode_shows_a_zeroed_object_before_its_constructor():
+    rows, _ = debug_session("control break Stepped.main", "control continue", "control step bytecode",
+                            "inspect Stepped#0", "control step over", "inspect Stepped#0")
+    assert [row["instruction"] for row in rows if "instruction" in row] == ["new", "dup", "iconst_2"]
+    assert [row["value"] for row in rows if row.get("name") == "value"] == [0, 7]
+
+
+@pytest.mark.parametrize(("start", "step", "marks"), [
+    ("calls", "line", "sum loop body loop body loop summed calls getter calls"),
+    ("sum", "over", "loop body loop body loop summed calls"),
+    ("run", "line", "lambda"),
+    ("body", "out", "body calls")])
+def test_steps_by_line_follow_the_source(start, step, marks):
+    rows, _ = debug_session(f"control break Stepped:{line_of(start)}", "control continue",
+                            *[f"control step {step}"] * len(marks.split()))
+    assert [row["line"] for row in rows] == [line_of(mark) for mark in [start, *marks.split()]]
+
+
+@pytest.mark.parametrize(("place", "fault"), [
+    ("Absent.main", "no class Absent"), ("Stepped.absent", "no method absent"), ("Stepped:1", "no code at line 1")])
+def test_a_breakpoint_that_could_never_be_hit_is_refused(place, fault):
+    assert fault in debug_session(f"control break {place}")[1]
+
+
+@pytest.mark.parametrize(("arguments", "mark"), [((), "end"), (["failure"], "throw")])
+def test_the_locals_of_main_survive_a_collection_as_it_ends(arguments, mark):
+    rows, _ = debug_session("control gc full", "objects Stepped", flags=["--suspend=exit"], arguments=arguments)
+    assert (rows[0]["line"], [row["space"] for row in rows[1:]]) == (line_of(mark), ["old"])

@@ -105,7 +105,8 @@ def test_the_class_path_comes_from_an_option_or_the_environment_or_is_the_curren
     bare = {name: value for name, value in os.environ.items() if name != "CLASSPATH"}
     assert printed("Echo", "a", cwd=echo, env=bare).startswith("a ")
     assert printed("Echo", "b", env={**bare, "CLASSPATH": str(echo)}).startswith("b ")
-    assert printed(f"--class-path={tmp_path}/absent:{echo}", "Echo", "c", env={**bare, "CLASSPATH": "/"}).startswith("c ")
+    option = f"--class-path={tmp_path}/absent:{echo}"
+    assert printed(option, "Echo", "c", env={**bare, "CLASSPATH": "/"}).startswith("c ")
 
 
 def test_a_wildcard_stands_for_the_jars_in_a_folder(echo, tmp_path):
@@ -117,7 +118,8 @@ def test_a_wildcard_stands_for_the_jars_in_a_folder(echo, tmp_path):
 @pytest.mark.parametrize("newline", ["\r\n", "\n"])
 def test_a_manifest_may_fold_its_lines_and_name_more_jars(echo, tmp_path, newline):
     classes = classes_in(echo)
-    write_jar(tmp_path / "the library.jar", {"Echo$Inner.class": classes.pop("Echo$Inner.class")}, "Class-Path: app.jar\n")
+    library = {"Echo$Inner.class": classes.pop("Echo$Inner.class")}
+    write_jar(tmp_path / "the library.jar", library, "Class-Path: app.jar\n")
     manifest = "main-class: Ec\n ho \nClass-Path: absent.jar the%20lib\n rary.jar\n\nName: x\nMain-Class: Other\n"
     jar = write_jar(tmp_path / "app.jar", classes, manifest.replace("\n", newline))
     assert printed("-jar", jar, "x") == "x null false\n"
@@ -132,8 +134,8 @@ def test_a_multi_release_jar_gives_its_newest_class(echo, tmp_path):
 
 @pytest.mark.parametrize(("name", "advice"), [
     ("Absent", "could not find main class Absent"), ("Echo.class", "leave out the .class"), ("Echo.java", "javac"),
-    ("app.jar", "use -jar"), ("Echo$Inner", "no main method"), ("../Echo", "could not find"), ("", "could not find"),
-    ("[I", "no main method"), ("a\x1b[2J", "a?[2J")])
+    ("app.jar", "use -jar"), ("Echo$Inner", "no main method"), ("../Echo", "could not find"),
+    ("", "could not find"), ("[I", "no main method"), ("a\x1b[2J", "a?[2J")])
 def test_a_wrong_main_class_gets_advice(echo, name, advice):
     assert advice in refusal("-cp", echo, name)
 
@@ -163,7 +165,8 @@ CHANGES = {
     "now-static": ("class Library { static int count(long[] a) { return 0; } }",
                    "IncompatibleClassChangeError: Expecting non-static method 'int Library4.count(long[])'"),
     "now-abstract": ("abstract class Library {}", "InstantiationError: Library5"),
-    "now-native": ("class Library { native int count(long[] a); }", "UnsatisfiedLinkError: 'int Library6.count(long[])'"),
+    "now-native": ("class Library { native int count(long[] a); }",
+                   "UnsatisfiedLinkError: 'int Library6.count(long[])'"),
     "static-field": ("class Library { static int size; int count(long[] a) { return 0; } }",
                      "IncompatibleClassChangeError: Expected non-static field Library7.size"),
 }
@@ -198,7 +201,8 @@ def test_a_stack_overflow_can_be_caught_again_and_again(way):
     first, second = done.stdout.splitlines()
     assert first == second and int(first.split()[0]) > 1000 and first.endswith("false")
     lines = done.stderr.splitlines()
-    assert (done.returncode, lines[0], len(lines)) == (1, 'Exception in thread "main" java.lang.StackOverflowError', 1025)
+    assert lines[0] == 'Exception in thread "main" java.lang.StackOverflowError'
+    assert (done.returncode, len(lines)) == (1, 1025)
 
 
 def test_the_stack_is_as_deep_as_xss_says():
