@@ -260,7 +260,6 @@ static bool code_run(Call *call, GError **error) {
 
 const Command code_command = {
     .name = "code",
-    .aliases = (const char *const[]){"jdis", NULL},
     .arguments = "CLASS [METHOD]",
     .least_arguments = 1,
     .most_arguments = 2,

@@ -11,4 +11,5 @@ inspector_sources += files(
   'string_search.c',
   'strings.c',
   'text_pattern.c',
+  'windows.c',
 )

@@ -2,15 +2,11 @@
 
 #include "analysis/class_match.h"
 #include "base/text.h"
+#include "commands/metadata/windows.h"
 #include "vm/fields.h"
 #include "vm/loader.h"
 
-enum {
-    WINDOWS = 16, // enough for each of the walker's lanes to have one of strings and one of characters
-    WINDOW_BYTES = 32 * 1024,
-    WINDOW_OVERLAP = 512, // so that a short string at a window's end is whole in it
-    TEXT_BLOCK_BYTES = 1024 * 1024,
-};
+enum { TEXT_BLOCK_BYTES = 1024 * 1024 };
 
 typedef struct {
     Vm *vm;
@@ -19,30 +15,28 @@ typedef struct {
     Address content_klass; // byte[], or char[] up to JDK 8
     uint32_t content_offset, content_element_bytes;
     uint32_t value_offset, coder_offset; // the second is 0 up to JDK 8
+    guint distant_batch;
     StringHits *hits;
     GArray *deferred; // of Address
 } Search;
 
 typedef struct {
-    Address start; // plus one; 0 while it is empty
-    size_t size;
-    uint64_t last_use;
-} Window;
+    Address content; // its array
+    uint64_t address : 63;
+    bool latin1 : 1;
+} StringHead;
 
-// One worker's part. A string's characters mostly follow it closely, so both are read through a few windows.
+// One worker's part. A string's characters mostly lie next to it. The others, as after deduplication, are put off
+// until there are many, and then read in the order of their addresses.
 typedef struct {
     StringHits hits;
-    GArray *deferred; // strings that a collection or a constructor got in the way of
+    Windows *windows;
+    GArray *distant;  // of StringHead
+    GArray *deferred; // the Address of each string that a collection or a constructor got in the way of
     char *room;       // what is left of the newest block of texts
     size_t room_bytes;
     GString *text;
-    uint8_t *spare; // for what no window holds
-    size_t spare_bytes;
     bool exhausted;
-    Window windows[WINDOWS];
-    uint64_t uses;
-    Address missed[WINDOWS]; // the starts of windows that characters lay in, and that were not read for them
-    uint8_t (*frames)[WINDOW_BYTES + WINDOW_OVERLAP];
 } Share;
 
 void string_hits_clear(StringHits *hits) {
@@ -51,65 +45,23 @@ void string_hits_clear(StringHits *hits) {
     *hits = (StringHits){0};
 }
 
-static void *share_new(void *data G_GNUC_UNUSED) {
+static void *share_new(void *search) {
     Share *share = g_new0(Share, 1);
+    share->windows = windows_new(((Search *)search)->vm->target);
+    share->distant = g_array_new(FALSE, FALSE, sizeof(StringHead));
     share->deferred = g_array_new(FALSE, FALSE, sizeof(Address));
     share->text = g_string_new(NULL);
-    share->frames = g_malloc_n(WINDOWS, sizeof *share->frames);
     return share;
 }
 
 static void share_free(void *data) {
     Share *share = data;
     string_hits_clear(&share->hits);
+    windows_free(share->windows);
+    g_array_unref(share->distant);
     g_array_unref(share->deferred);
     g_string_free(share->text, TRUE);
-    g_free(share->spare);
-    g_free(share->frames);
     g_free(share);
-}
-
-// When a read is worth a whole window. Characters that deduplication has scattered are not.
-typedef enum { WINDOW_ALWAYS, WINDOW_IF_REVISITED, WINDOW_NEVER } WindowPolicy;
-
-static const Window *window_find(Share *share, Target *target, Address start, WindowPolicy policy) {
-    Window *oldest = share->windows;
-    for (Window *window = share->windows; window < share->windows + WINDOWS; window++) {
-        if (window->start == start + 1) {
-            window->last_use = ++share->uses;
-            return window;
-        }
-    }
-    Address *missed = &share->missed[start / WINDOW_BYTES % WINDOWS];
-    if (policy == WINDOW_NEVER || (policy == WINDOW_IF_REVISITED && *missed != start)) {
-        *missed = start;
-        return NULL;
-    }
-    for (Window *window = share->windows; window < share->windows + WINDOWS; window++)
-        oldest = window->last_use < oldest->last_use ? window : oldest;
-    uint8_t *frame = share->frames[oldest - share->windows];
-    oldest->size = target->ops->read(target, &(Slice){start, frame, sizeof *share->frames}, 1);
-    oldest->start = start + 1;
-    oldest->last_use = ++share->uses;
-    return oldest;
-}
-
-// The bytes, until the next call; NULL if they cannot be read.
-static const uint8_t *share_read(Share *share, Target *target, Address address, size_t size, WindowPolicy policy) {
-    const uint8_t *in_place = target->ops->view ? target_view(target, address, size) : NULL;
-    if (in_place)
-        return in_place;
-    size_t offset = address % WINDOW_BYTES;
-    const Window *window = window_find(share, target, address - offset, policy);
-    if (window && offset + size <= window->size)
-        return share->frames[window - share->windows] + offset;
-    if (size > share->spare_bytes) {
-        g_free(share->spare);
-        share->spare = g_try_malloc(size);
-        share->spare_bytes = share->spare ? size : 0;
-        share->exhausted |= !share->spare;
-    }
-    return share->spare && target_read(target, address, share->spare, size) ? share->spare : NULL;
 }
 
 static bool hits_reserve(StringHits *hits, size_t more) {
@@ -165,54 +117,114 @@ static void text_decode(GString *scratch, const uint8_t *units, bool latin1, Str
     hit->bytes = in_place ? hit->length : scratch->len;
 }
 
-// False if the string has no characters that can be read.
-static bool string_consider(Share *share, const Search *search, Address address) {
+static void string_defer(Share *share, Address address) {
+    g_array_append_val(share->deferred, address);
+}
+
+static void characters_match(Share *share, const Search *search, StringHead head, Span around) {
     const Dialect *dialect = &search->vm->dialect;
-    Target *target = search->vm->target;
-    const uint8_t *fields =
-        share_read(share, target, address + search->value_offset, dialect->reference_bytes, WINDOW_ALWAYS);
-    if (!fields)
-        return false;
-    Address content =
-        pointer_decode(&dialect->oops, dialect->reference_bytes == WORD_BYTES ? load_u64(fields) : load_u32(fields));
-    const uint8_t *coder =
-        search->coder_offset ? share_read(share, target, address + search->coder_offset, 1, WINDOW_ALWAYS) : NULL;
-    bool latin1 = coder && *coder == 0;
-    const uint8_t *header = content ? share_read(share, target, content,
-                                                 header_bytes(dialect->header) + sizeof(uint32_t), WINDOW_IF_REVISITED)
-                                    : NULL;
-    if (!header ||
-        pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)) != search->content_klass ||
-        header_array_length(dialect->header, header) > INT32_MAX)
-        return false;
-    size_t bytes = (size_t)header_array_length(dialect->header, header) * search->content_element_bytes;
+    const uint8_t *header = windows_read(share->windows, head.content, search->content_offset, around);
+    bool is_array =
+        header && header_array_length(dialect->header, header) <= INT32_MAX &&
+        pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)) == search->content_klass;
+    size_t bytes = is_array ? (size_t)header_array_length(dialect->header, header) * search->content_element_bytes : 0;
     const uint8_t *units =
-        bytes ? share_read(share, target, content + search->content_offset, bytes, WINDOW_NEVER) : header;
-    if (!units)
-        return false;
-    StringHit hit = {address, .length = latin1 ? bytes : bytes / 2};
-    text_decode(share->text, units, latin1, &hit);
+        bytes ? windows_read(share->windows, head.content + search->content_offset, bytes, around) : header;
+    if (!is_array || !units) {
+        string_defer(share, head.address);
+        return;
+    }
+    StringHit hit = {head.address, .length = head.latin1 ? bytes : bytes / 2};
+    text_decode(share->text, units, head.latin1, &hit);
     share->hits.searched++;
     if (text_pattern_matches(search->query->pattern, hit.text, hit.bytes))
         share->exhausted |= !hit_keep(share, hit, search->query->width);
-    return true;
 }
 
-// The walk keeps old strings across a young collection, which may have moved their characters.
+// A string whose constructor has yet to give it characters is left out.
+static void string_match(Share *share, const Search *search, Address address) {
+    const Dialect *dialect = &search->vm->dialect;
+    Span around = window_around(address);
+    const uint8_t *string = windows_read(share->windows, address, search->string->fixed_bytes, around);
+    if (!string) {
+        string_defer(share, address);
+        return;
+    }
+    const uint8_t *value = string + search->value_offset;
+    StringHead head = {
+        pointer_decode(&dialect->oops, dialect->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value)),
+        address, search->coder_offset && string[search->coder_offset] == 0};
+    if (span_contains(around, head.content))
+        characters_match(share, search, head, around);
+    else if (head.content)
+        g_array_append_val(share->distant, head);
+}
+
+static int compare_contents(const void *a, const void *b) {
+    return compare_u64(((const StringHead *)a)->content, ((const StringHead *)b)->content);
+}
+
+// One read takes in the following arrays for as long as copying the gaps is cheaper than another read.
+static void distant_match(Share *share, const Search *search) {
+    g_array_sort(share->distant, compare_contents);
+    const StringHead *heads = (const StringHead *)share->distant->data;
+    Span around = {0};
+    for (guint i = 0, next = 0; i < share->distant->len; i++) {
+        if (i == next) {
+            around = (Span){heads[i].content, heads[i].content};
+            for (next++; next < share->distant->len && heads[next].content - around.start < WINDOW_BYTES &&
+                         heads[next].content - around.end < 2UL * PAGE_BYTES;
+                 next++)
+                around.end = heads[next].content;
+        }
+        characters_match(share, search, heads[i], around);
+    }
+}
+
+static void distant_defer(Share *share) {
+    for (guint i = 0; i < share->distant->len; i++)
+        string_defer(share, g_array_index(share->distant, StringHead, i).address);
+    g_array_set_size(share->distant, 0);
+}
+
+typedef struct {
+    size_t hits;
+    uint64_t searched;
+    guint deferred;
+} Checkpoint;
+
+static Checkpoint checkpoint_of(const Share *share) {
+    return (Checkpoint){share->hits.count, share->hits.searched, share->deferred->len};
+}
+
+// The walk keeps old strings across a young collection, which may have moved their characters. So this forgets what
+// was found since the checkpoint, and returns false, if one has begun.
+static bool checkpoint_prove(Share *share, Vm *vm, Checkpoint checkpoint) {
+    if (!vm->target->running || instant_holds(vm))
+        return true;
+    share->hits.count = checkpoint.hits;
+    share->hits.searched = checkpoint.searched;
+    g_array_set_size(share->deferred, checkpoint.deferred);
+    return false;
+}
+
 static bool share_visit(void *data, const HeapObject *objects, size_t count, void *search_data) {
     Share *share = data;
     const Search *search = search_data;
-    StringHits before = share->hits;
-    guint deferred_before = share->deferred->len;
+    Checkpoint checkpoint = checkpoint_of(share);
+    guint distant = share->distant->len;
     for (size_t i = 0; i < count; i++)
-        if (!string_consider(share, search, objects[i].address))
-            g_array_append_val(share->deferred, objects[i].address);
-    if (search->vm->target->running && !instant_holds(search->vm)) {
-        share->hits.count = before.count;
-        share->hits.searched = before.searched;
-        g_array_set_size(share->deferred, deferred_before);
+        string_match(share, search, objects[i].address);
+    if (!checkpoint_prove(share, search->vm, checkpoint)) {
+        g_array_set_size(share->distant, distant);
         for (size_t i = 0; i < count; i++)
-            g_array_append_val(share->deferred, objects[i].address);
+            string_defer(share, objects[i].address);
+    } else if (share->distant->len >= search->distant_batch) {
+        checkpoint = checkpoint_of(share);
+        distant_match(share, search);
+        if (!checkpoint_prove(share, search->vm, checkpoint))
+            distant_defer(share);
+        g_array_set_size(share->distant, 0);
     }
     return !share->exhausted;
 }
@@ -228,6 +240,7 @@ static bool share_merge(void *data, void *search_data) {
     hits->count += share->hits.count;
     hits->searched += share->hits.searched;
     hits->blocks = g_slist_concat(g_steal_pointer(&share->hits.blocks), hits->blocks);
+    distant_defer(share);
     g_array_append_vals(search->deferred, share->deferred->data, share->deferred->len);
     string_hits_clear(&share->hits);
     return true;
@@ -264,19 +277,16 @@ static int compare_hits(const void *a, const void *b) {
     return compare_u64(((const StringHit *)a)->address, ((const StringHit *)b)->address);
 }
 
-// Reads these last strings within the attempt. One that still has no characters is waiting for its constructor.
+// Reads these last strings within the attempt.
 static bool search_finish(Search *search, const GArray *addresses, GError **error) {
     Vm *vm = search->vm;
-    Share *share = share_new(NULL);
+    Share *share = share_new(search);
     vm->instant.holds_oops = true;
-    for (guint i = 0; i < addresses->len; i++) {
-        Address address = g_array_index(addresses, Address, i);
-        Address content = 0;
-        if (!string_consider(share, search, address) &&
-            (!target_read(vm->target, address + search->value_offset, &content, vm->dialect.reference_bytes) ||
-             content))
-            search->hits->unreadable++;
-    }
+    for (guint i = 0; i < addresses->len; i++)
+        string_match(share, search, g_array_index(addresses, Address, i));
+    distant_match(share, search);
+    g_array_set_size(share->distant, 0);
+    search->hits->unreadable = share->deferred->len;
     bool merged = share_merge(share, search);
     share_free(share);
     if (!merged)
@@ -288,11 +298,20 @@ static bool search_finish(Search *search, const GArray *addresses, GError **erro
     return true;
 }
 
+// Enough to lie densely, and no more: what is left over must be read between two collections.
+static guint distant_batch_choose(Vm *vm) {
+    bool held_oops = vm->instant.holds_oops;
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    vm->instant.holds_oops = held_oops; // only its size is kept
+    uint64_t pages = layout ? heap_layout_used(layout, ALL_SPACES) / PAGE_BYTES : 0;
+    return CLAMP(pages, 1 << 10, 1 << 18);
+}
+
 bool strings_search_heap(Vm *vm, const StringQuery *query, SpaceSet spaces, StringHits *hits, Census *census,
                          GError **error) {
     static const Visitor visitor = {is_string, share_new, share_visit, share_merge, share_free};
     g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
-    Search search = {vm, query, .hits = hits, .deferred = deferred};
+    Search search = {vm, query, .distant_batch = distant_batch_choose(vm), .hits = hits, .deferred = deferred};
     WalkOptions options = {spaces, .visitor = &visitor, .data = &search};
     return search_prepare(&search, error) && heap_walk(vm, &options, census, error) &&
            search_finish(&search, deferred, error);
