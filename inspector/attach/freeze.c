@@ -11,7 +11,8 @@ enum {
     RED_ZONE_BYTES = 128, // what the ABI lets a function use below its stack pointer
     RESERVING_ROUNDS = 4,
     LEAST_SLACK_BYTES = 4 << 20,
-    FREEZES = 3,
+    DEFERRALS = 12,
+    FREEZES = 8,
 };
 
 static void heap_use_add(Vm *vm, const HeapLayout *layout, MemoryUse *use) {
@@ -79,6 +80,8 @@ typedef struct {
     CopyPlan plan;
     Target *copy;
     double estimate_ms;
+    unsigned deferrals_left;
+    bool deferred;
 } Freeze;
 
 static void freeze_clear(Freeze *freeze) {
@@ -146,19 +149,63 @@ static bool freeze_prepare(Freeze *freeze, const FreezeOptions *options, unsigne
     return freeze->copy != NULL;
 }
 
+typedef struct {
+    uint64_t state, in_vm;
+} StateOffsets;
+
+static const Binding state_bindings[] = {
+    {offsetof(StateOffsets, state), "JavaThread::_thread_state"},
+    {offsetof(StateOffsets, in_vm), "_thread_in_vm"},
+    {0},
+};
+static const PartType state_part = {.size = sizeof(StateOffsets), .bindings = state_bindings};
+
+// A stop is no safepoint: it may catch a thread between taking room in the heap and recording that it has. That
+// happens in the VM's own code, where threads seldom stay for long.
+static bool thread_may_be_allocating(Vm *vm) {
+    const StateOffsets *at = vm->dialect.is_oopvm ? NULL : vm_part(vm, &state_part, NULL);
+    g_autoptr(GArray) threads = threads_list(vm);
+    for (guint i = 0; at && i < threads->len; i++)
+        if (read_u32(vm->reader, g_array_index(threads, Address, i) + at->state) == at->in_vm)
+            return true;
+    return false;
+}
+
 static bool freeze_take(Vm *vm, void *data, GError **error) {
     Freeze *freeze = data;
-    return freeze_plan(vm, freeze, error) && copy_take(freeze->copy, &freeze->plan, error);
+    freeze->deferred = freeze->deferrals_left > 0 && thread_may_be_allocating(vm);
+    reader_check(vm->reader, NULL); // a copy of a damaged VM is still worth having
+    freeze->deferrals_left -= freeze->deferred;
+    return freeze->deferred || (freeze_plan(vm, freeze, error) && copy_take(freeze->copy, &freeze->plan, error));
 }
 
 static double freeze_estimate_ms(Vm *vm G_GNUC_UNUSED, void *data) {
     return ((Freeze *)data)->estimate_ms;
 }
 
+// Stopping again costs far less than copying again, as long as those stops stay a fraction of the copy's.
+static bool freeze_stop(Freeze *freeze, unsigned max_pause_ms, GError **error) {
+    enum { BREATH_US = 500 };
+    const Target *target = freeze->vm->target;
+    double stop_ms = instant_stop_cost_ms(freeze->vm);
+    double spare_ms = MIN(freeze->estimate_ms / 2, max_pause_ms - 2 * (freeze->estimate_ms + stop_ms));
+    int64_t before_us = target->paused_us;
+    freeze->deferrals_left = target->running ? DEFERRALS : 0;
+    for (;; g_usleep(BREATH_US)) {
+        int64_t spent_ms = (target->paused_us - before_us) / 1000;
+        if ((double)spent_ms + stop_ms > spare_ms)
+            freeze->deferrals_left = 0;
+        InstantRead take = {READ_STOPPED, MAX(max_pause_ms - spent_ms, 0), freeze_take, freeze_estimate_ms, freeze};
+        if (!instant_read(freeze->vm, &take, error))
+            return false;
+        if (!freeze->deferred)
+            return true;
+    }
+}
+
 static Vm *freeze_once(Vm *vm, const FreezeOptions *options, unsigned max_pause_ms, GError **error) {
     g_auto(Freeze) freeze = {.vm = vm};
-    InstantRead take = {READ_STOPPED, max_pause_ms, freeze_take, freeze_estimate_ms, &freeze};
-    if (!freeze_prepare(&freeze, options, max_pause_ms, error) || !instant_read(vm, &take, error))
+    if (!freeze_prepare(&freeze, options, max_pause_ms, error) || !freeze_stop(&freeze, max_pause_ms, error))
         return NULL;
     copy_finish(freeze.copy, &freeze.plan, &freeze.use);
     Vm *frozen = vm_attach(freeze.copy, vm->backend, vm->progress, error);
@@ -167,7 +214,7 @@ static Vm *freeze_once(Vm *vm, const FreezeOptions *options, unsigned max_pause_
     return frozen;
 }
 
-// A stop is no safepoint: it may catch a thread between taking room in the heap and recording that it has.
+// False if the copy holds an object that is half born.
 static bool newest_objects_walk(Vm *vm, void *data G_GNUC_UNUSED, GError **error) {
     g_auto(Census) census = {0};
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);

@@ -81,7 +81,7 @@ static void keys_bind(EditLine *editor) {
         {"\\e[1;5D", "ed-prev-word"},
     };
     el_set(editor, EL_EDITOR, "emacs");
-    el_set(editor, EL_ADDFN, "complete", "Complete the word", word_complete);
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete the word", word_complete); // el_set would leak both
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         el_set(editor, EL_BIND, keys[i][0], keys[i][1], NULL);
     el_source(editor, NULL);
