@@ -35,3 +35,5 @@ if javac.found() and not static
     subdir('tests/unit/runtime')
   endif
 endif
+
+subdir('tui/manual')
