@@ -18,10 +18,13 @@ typedef struct {
     Span code;        // its instructions
     uint32_t frame_bytes;
     Address oop_maps;
+    bool holds_arguments; // a stub that keeps the arguments of the call that it resolves
     // The rest is for BLOB_COMPILED.
     Address method; // 0 once its class is unloaded
     int32_t compile_id;
     int tier;          // 1 to 3 for C1, 4 for C2, 0 for a wrapper
+    Address entry;     // where its frame is built
+    Address stubs;     // from here to the end of the code it has no frame of its own
     int osr_bci;       // -1 unless it replaces an interpreter frame in a loop
     const char *state; // "in use", "not entrant"...
     bool alive;        // frames may still run it, and its references are sound
@@ -37,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeCache, code_cache_free)
 typedef struct {
     Span reserved;
     Address committed_end;
+    Address segment_map; // a byte for each segment leads back to the start of its block
+    unsigned segment_shift;
 } CodeHeap;
 
 // The CodeHeaps, by address.

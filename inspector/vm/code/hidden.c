@@ -1,0 +1,73 @@
+#include "vm/code/hidden.h"
+
+#include "vm/code/offsets.h"
+
+BlobKind blob_kind(CodeCache *cache, const CodeBlob *blob) {
+    uint16_t header_bytes = read_u16(cache->vm->reader, blob->span.start + cache->at->blob.header_size);
+    if (header_bytes == cache->at->nmethod.bytes && g_str_has_suffix(blob->name, "nmethod"))
+        return BLOB_COMPILED;
+    if (g_str_has_prefix(blob->name, "upcall_stub") || g_str_equal(blob->name, "UpcallStub") ||
+        g_str_has_prefix(blob->name, "optimized_upcall_stub"))
+        return BLOB_UPCALL;
+    return blob->frame_bytes ? BLOB_STUB : BLOB_BUFFER;
+}
+
+const char *compiled_state_name(const Dialect *dialect, int state, bool *alive) {
+    enum { STATES = 5 };
+    static const char *const of_jdk8[STATES] = {"in use", "not entrant", "zombie", "unloaded"};
+    static const char *const of_jdk11[STATES] = {"in use", "not used", "not entrant", "zombie", "unloaded"};
+    static const char *const of_jdk13[STATES] = {"in use", "not used", "not entrant", "unloaded", "zombie"};
+    static const char *const of_jdk22[STATES] = {"in use", "not entrant", "not entrant"};
+    const char *const *names = dialect->major == 8  ? of_jdk8
+                               : dialect->major < 13 ? of_jdk11
+                               : dialect->major < 22 ? of_jdk13
+                                                     : of_jdk22;
+    const char *name = state < 0 ? "not installed" : state < STATES && names[state] ? names[state] : "unknown";
+    *alive = state >= 0 && state <= (dialect->major == 8 ? 1 : 2);
+    return name;
+}
+
+// The offset is the stub's last member, and the anchor is the first of what it leads to.
+uint32_t upcall_anchor_offset(CodeCache *cache, const CodeBlob *blob) {
+    Reader *reader = cache->vm->reader;
+    uint16_t header_bytes = read_u16(reader, blob->span.start + cache->at->blob.header_size);
+    return read_u32(reader, blob->span.start + header_bytes - WORD_BYTES);
+}
+
+static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address content) {
+    __auto_type at = &cache->at->blob;
+    Reader *reader = cache->vm->reader;
+    Address start = at->mutable_data != ABSENT
+                        ? read_address(reader, blob->span.start + at->mutable_data)
+                        : blob->span.start + read_u16(reader, blob->span.start + at->header_size);
+    if (at->relocation_size != ABSENT)
+        return (Span){start, start + read_u32(reader, blob->span.start + at->relocation_size)};
+    return (Span){start, read_address(reader, blob->span.start + at->content_begin) == content ? content : start};
+}
+
+// A relocation is 16 bits: its type, two bits of format, and the distance from the one before. A prefix carries data for
+// the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
+void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
+    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, FORMAT_BITS = 2, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
+    enum { FIRST_JDK_WITH_WIDER_TYPES = 19, MAX_BYTES = 1 << 24 };
+    Reader *reader = cache->vm->reader;
+    unsigned type_shift = cache->vm->dialect.major >= FIRST_JDK_WITH_WIDER_TYPES ? 11 : 12;
+    unsigned has_length = 1U << (type_shift - 1);
+    Address place = blob_part(cache, blob, cache->at->blob.content_begin, cache->at->blob.content_offset);
+    Span table = relocations_of(cache, blob, place);
+    size_t count = MIN(table.end - table.start, MAX_BYTES) / sizeof(uint16_t);
+    g_autofree uint16_t *entries = read_array(reader, table.start, count, sizeof(uint16_t));
+    bool has_data = false;
+    for (size_t i = 0; entries && i < count; i++) {
+        unsigned type = entries[i] >> type_shift;
+        if (type == TYPE_PREFIX) {
+            i += entries[i] & has_length ? entries[i] % has_length : 0;
+        } else {
+            place += entries[i] % (1U << (type_shift - FORMAT_BITS));
+            if (type == TYPE_OOP && !has_data && place >= blob->code.start && place + MOV_BYTES <= blob->code.end &&
+                (read_u16(reader, place) & MOV_MASK) == MOV)
+                g_array_append_vals(slots, &(Address){place + sizeof(uint16_t)}, 1);
+        }
+        has_data = type == TYPE_PREFIX;
+    }
+}
