@@ -4,6 +4,8 @@
 #include "analysis/instances.h"
 #include "base/text.h"
 #include "vm/loader.h"
+#include "vm/stacks/choose.h"
+#include "vm/stacks/virtual.h"
 
 #include <string.h>
 
@@ -99,7 +101,78 @@ static bool start_at_class(Path *path, GError **error) {
            fail(error, ERROR_TORN, "%s has no java.lang.Class object yet", klass->name);
 }
 
+// By its name, with as much of its class's as is given, or by its number among the Java frames.
+static bool frame_matches(const Frame *frame, guint number, const char *typed) {
+    g_autofree char *full = g_strdup_printf(".%s.%s", frame->method->holder->name, frame->method->name);
+    g_autofree char *end = g_strconcat(".", typed, NULL);
+    guint64 wanted;
+    return g_ascii_string_to_unsigned(typed, 10, 0, UINT32_MAX, &wanted, NULL) ? wanted == number
+                                                                               : g_str_has_suffix(full, end);
+}
+
+static bool local_matches(const Local *local, const char *typed) {
+    guint64 slot;
+    return g_ascii_string_to_unsigned(typed, 10, 0, UINT16_MAX, &slot, NULL) ? slot == local->slot
+                                                                             : g_strcmp0(local->name, typed) == 0;
+}
+
+static bool local_follow(Path *path, const Local *local, GError **error) {
+    const char *obstacle = local->state == LOCAL_OPTIMIZED_OUT   ? "has been optimized out of the compiled code"
+                           : local->state == LOCAL_NOT_ALLOCATED ? "is an object that the compiled code never allocates"
+                           : local->value.type != TYPE_REFERENCE ? "is a primitive, which threads --locals shows"
+                           : !local->value.reference             ? "is null"
+                                                                 : NULL;
+    if (obstacle)
+        return fail(error, ERROR_FAILED, "%.*s %s", followed(path), path->text, obstacle);
+    return oop_read(path->vm, local->value.reference, &path->end.object) || reader_check(path->vm->reader, error);
+}
+
+// In the innermost frame of that method that has such a local.
+static bool local_find(Path *path, Stacks *stacks, const ThreadStack *thread, const char *method, const char *name,
+                       GError **error) {
+    g_autoptr(GString) known = NULL;
+    for (guint i = 0, number = 0; i < thread->frames->len; i++) {
+        const Frame *frame = &g_array_index(thread->frames, Frame, i);
+        if (!frame->method || !frame_matches(frame, number++, method))
+            continue;
+        g_autoptr(GArray) locals = frame_locals(stacks, thread, i);
+        for (guint k = 0; k < locals->len; k++)
+            if (local_matches(&g_array_index(locals, Local, k), name))
+                return stacks_check(stacks, error) && local_follow(path, &g_array_index(locals, Local, k), error);
+        if (known)
+            continue;
+        known = g_string_new(locals->len ? "" : " none");
+        for (guint k = 0; k < locals->len; k++) {
+            const Local *local = &g_array_index(locals, Local, k);
+            g_autofree char *slot = g_strdup_printf("%u", local->slot);
+            g_string_append_printf(known, "%s %s", k ? "," : "", local->name ?: slot);
+        }
+    }
+    if (!known)
+        return fail(error, ERROR_FAILED, "thread '%s' is not in a method '%s'", thread->name, method);
+    return fail(error, ERROR_FAILED, "%s has no local '%s' at this point; it has%s", method, name, known->str);
+}
+
+// A thread's name may hold any character, so the path is split from its end.
+static bool start_at_local(Path *path, const char *last_colon, GError **error) {
+    g_autofree char *thread_name = g_strndup(path->text, last_colon - path->text);
+    g_autofree char *name = g_strndup(last_colon + 1, strcspn(last_colon + 1, ".["));
+    char *method = strrchr(thread_name, ':');
+    if (!method)
+        return fail(error, ERROR_USAGE, "a path from a local starts with THREAD:METHOD:NAME, as in main:main:args");
+    *method++ = '\0';
+    path->rest = last_colon + 1 + strlen(name);
+    bool complete;
+    g_autoptr(GArray) unmounted = virtual_threads_list(path->vm, &complete);
+    g_autoptr(Stacks) stacks = stacks_new(path->vm, error);
+    const GPtrArray *threads = stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = unmounted}, error) : NULL;
+    const ThreadStack *thread = threads ? thread_match_one(threads, thread_name, error) : NULL;
+    return thread && local_find(path, stacks, thread, method, name, error);
+}
+
 static bool path_start(Path *path, GError **error) {
+    if (strchr(path->text, ':'))
+        return start_at_local(path, strrchr(path->text, ':'), error);
     const char *hash = strchr(path->text, '#');
     if (hash)
         return start_at_instance(path, hash, error);
@@ -169,21 +242,28 @@ static bool step_to_element(Path *path, GError **error) {
     return step_into(path, oop_element_address(array, index) - array->address, array->klass->element_type, error);
 }
 
+static bool steps_follow(Path *path, PathEnd *end, GError **error) {
+    while (*path->rest) {
+        if (path->end.primitive_offset)
+            return fail(error, ERROR_FAILED, "%.*s is a primitive, so nothing can follow it", followed(path),
+                        path->text);
+        if (*path->rest != '.' && *path->rest != '[')
+            return fail(error, ERROR_USAGE, "expected '.' or '[' after '%.*s'", followed(path), path->text);
+        if (!(*path->rest == '.' ? step_to_field(path, error) : step_to_element(path, error)))
+            return false;
+    }
+    *end = path->end;
+    return true;
+}
+
 bool path_resolve(Vm *vm, const char *path, PathEnd *end, GError **error) {
     g_autofree char *text = g_strstrip(g_strdup(path));
     Path cursor = {vm, text, .rest = text};
-    if (!path_start(&cursor, error))
-        return false;
-    while (*cursor.rest) {
-        if (cursor.end.primitive_offset)
-            return fail(error, ERROR_FAILED, "%.*s is a primitive, so nothing can follow it", followed(&cursor), text);
-        if (*cursor.rest != '.' && *cursor.rest != '[')
-            return fail(error, ERROR_USAGE, "expected '.' or '[' after '%.*s'", followed(&cursor), text);
-        if (!(*cursor.rest == '.' ? step_to_field(&cursor, error) : step_to_element(&cursor, error)))
-            return false;
-    }
-    *end = cursor.end;
-    return true;
+    return path_start(&cursor, error) && steps_follow(&cursor, end, error);
+}
+
+bool path_continue(Vm *vm, const Oop *start, const char *steps, PathEnd *end, GError **error) {
+    return steps_follow(&(Path){vm, steps, steps, {.object = *start}}, end, error);
 }
 
 bool object_resolve(Vm *vm, const char *path, Oop *object, GError **error) {

@@ -1,4 +1,5 @@
-// OBJECT arguments: an address, or a path such as Shop.CUSTOMERS.table[3].value or Shop$Order#0.owner.
+// OBJECT arguments: an address, or a path such as Shop.CUSTOMERS.table[3].value, Shop$Order#0.owner or
+// main:checkout:order.total.
 #pragma once
 
 #include "vm/fields.h"
@@ -10,10 +11,14 @@ typedef struct {
     uint64_t primitive_offset; // within the object; 0 when the path names the object itself
 } PathEnd;
 
-// It may walk the heap (see heap_walk), so call it before reading any other heap address.
+// It may walk the heap (see heap_walk), or stop the target briefly for a local, so call it before reading any other
+// heap address.
 bool path_resolve(Vm *vm, const char *path, PathEnd *end, GError **error);
 
-// The same, where only an object will do.
+// Follows steps such as ".table[3].value" from an object. It never walks the heap.
+bool path_continue(Vm *vm, const Oop *start, const char *steps, PathEnd *end, GError **error);
+
+// The same as path_resolve, where only an object will do.
 bool object_resolve(Vm *vm, const char *path, Oop *object, GError **error);
 
 // Reads "0x7f00..." or bare hex digits.

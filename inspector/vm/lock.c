@@ -1,5 +1,6 @@
 #include "vm/lock.h"
 
+#include "vm/stacks/virtual.h"
 #include "vm/thread.h"
 
 typedef struct {
@@ -57,10 +58,16 @@ Mark mark_resolve(const Vm *vm, Address object, uint64_t raw) {
     return resolve(vm, object, raw, &displaced);
 }
 
+// Monitors have held their object through a handle since they are linked by _next_om.
+Address monitor_object(Vm *vm, Address monitor) {
+    const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
+    return at ? oop_load_root(vm, monitor + at->object, at->next != ABSENT) : 0;
+}
+
 static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
     Address monitor = at->in_use == ABSENT ? 0 : read_address(vm->reader, at->in_use + at->in_use_head);
     for (unsigned steps = 0; monitor && steps < MAX_MONITORS; steps++) {
-        if (oop_load_root(vm, monitor + at->object, true) == object)
+        if (monitor_object(vm, monitor) == object)
             return monitor;
         monitor = read_address(vm->reader, monitor + at->next);
     }
@@ -87,7 +94,7 @@ typedef struct {
 static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
     uint64_t owner = read_u64(vm->reader, monitor + at->owner);
     if (owner == OWNER_ANONYMOUS && vm->dialect.mark.lock_stack)
-        return (Claim){.on_lock_stack = object ?: oop_load_root(vm, monitor + at->object, true)};
+        return (Claim){.on_lock_stack = object ?: monitor_object(vm, monitor)};
     if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
         return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
     if (at->owner_id == ABSENT)
@@ -132,7 +139,7 @@ Lock lock_read(Vm *vm, Address object, uint64_t raw) {
     if (lock.thread)
         lock.owner = thread_name(vm, lock.thread);
     else if (claim.id)
-        lock.owner = g_strdup_printf("#%" PRIu64, claim.id);
+        lock.owner = virtual_thread_name(vm, (int64_t)claim.id) ?: g_strdup_printf("#%" PRIu64, claim.id);
     return lock;
 }
 

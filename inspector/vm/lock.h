@@ -7,6 +7,9 @@
 // cache, so any thread may call it. The age is -1 only if the lock never held still. `object` may be 0.
 Mark mark_resolve(const Vm *vm, Address object, uint64_t raw);
 
+// The object of an ObjectMonitor, or 0.
+Address monitor_object(Vm *vm, Address monitor);
+
 typedef struct {
     Mark mark;           // resolved
     uint64_t displaced;  // the header that the lock record or monitor keeps; 0 if it is in place

@@ -69,11 +69,15 @@ bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
     return oop_read(vm, running ?: oop_load_root(vm, thread + at->object, at->object_in_handle), object);
 }
 
-char *thread_object_name(Vm *vm, const Oop *object) {
-    // A subclass may have fields of its own by these names.
+Oop thread_as_declared(Vm *vm, const Oop *object) {
     Oop as_thread = *object;
     for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, "java.lang.Thread"); depth++)
         as_thread.klass = klass_super(vm, as_thread.klass) ?: as_thread.klass;
+    return as_thread;
+}
+
+char *thread_object_name(Vm *vm, const Oop *object) {
+    Oop as_thread = thread_as_declared(vm, object);
     g_autofree char *name = string_field(vm, &as_thread, "name");
     return name && *name ? g_steal_pointer(&name) : g_strdup_printf("#%" PRId64, oop_integer(vm, &as_thread, "tid", 0));
 }

@@ -10,6 +10,9 @@ GArray *threads_list(Vm *vm);
 // False while a thread that is attaching has none.
 bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object);
 
+// The same object, seen as a plain java.lang.Thread: a subclass may have fields of its own by the same names.
+Oop thread_as_declared(Vm *vm, const Oop *object);
+
 // The name of a java.lang.Thread, or "#ID" for one without. The caller frees it.
 char *thread_object_name(Vm *vm, const Oop *object);
 // The same for whatever runs on this JavaThread.

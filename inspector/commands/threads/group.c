@@ -1,3 +1,7 @@
 #include "commands/command.h"
 
-const CommandGroup thread_commands = {"Threads", (const Command *const[]){NULL}};
+extern const Command threads_command, pstack_command, locks_command, codecache_command;
+
+const CommandGroup thread_commands = {
+    "Threads and code",
+    (const Command *const[]){&threads_command, &pstack_command, &locks_command, &codecache_command, NULL}};

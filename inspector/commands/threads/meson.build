@@ -1,1 +1,2 @@
-inspector_sources += files('group.c')
+inspector_sources += files('capturing.c', 'codecache.c', 'frames.c', 'group.c', 'lock_table.c', 'locks.c', 'stack_text.c',
+  'threads.c')

@@ -78,7 +78,8 @@ static void table_load(Target *target, const Module *module, SymbolTable *table)
     } else {
         size_t size = MIN(module->first.span.end - module->span.start, MAX_VDSO_BYTES);
         table->image = g_malloc(size);
-        table->elf = target_read(target, module->span.start, table->image, size) ? elf_memory(table->image, size) : NULL;
+        table->elf =
+            target_read(target, module->span.start, table->image, size) ? elf_memory(table->image, size) : NULL;
     }
     for (Elf_Scn *section = NULL; table->elf && (section = elf_nextscn(table->elf, section));)
         section_read(table, section, module->bias);

@@ -45,7 +45,8 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 }
 
 static void put_unwind_info(unw_addr_space_t space G_GNUC_UNUSED, unw_proc_info_t *info G_GNUC_UNUSED,
-                            void *data G_GNUC_UNUSED) {}
+                            void *data G_GNUC_UNUSED) {
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libunwind fixes the type
 static int get_dyn_info_list_addr(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t *list G_GNUC_UNUSED,

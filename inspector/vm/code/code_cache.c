@@ -84,9 +84,10 @@ static void compiled_read(CodeCache *cache, CodeBlob *blob) {
     blob->compile_id = (int32_t)read_u32(reader, start + at->compile_id);
     blob->tier = read_u8(reader, start + at->level);
     blob->osr_bci = (int32_t)read_u32(reader, start + at->entry_bci);
-    blob->entry = blob->osr_bci >= 0              ? read_address(reader, start + at->osr_entry)
-                  : at->verified_entry != ABSENT ? read_address(reader, start + at->verified_entry)
-                                                 : blob->code.start + read_u16(reader, start + at->verified_entry_offset);
+    blob->entry = blob->osr_bci >= 0 ? read_address(reader, start + at->osr_entry)
+                  : at->verified_entry != ABSENT
+                      ? read_address(reader, start + at->verified_entry)
+                      : blob->code.start + read_u16(reader, start + at->verified_entry_offset);
     blob->stubs = blob_part(cache, blob, ABSENT, at->stubs_offset);
     if (blob->tier == 0 || !span_contains(blob->code, blob->stubs))
         blob->stubs = blob->code.end;
@@ -194,13 +195,18 @@ bool code_cache_unchanged(CodeCache *cache) {
             continue;
         Witness *witness = &witnesses[count];
         *witness = (Witness){.blob = blob};
-        slices[2 * count] = (Slice){blob->span.start - cache->at->block.bytes + cache->at->block.used, &witness->used, 1};
+        slices[2 * count] =
+            (Slice){blob->span.start - cache->at->block.bytes + cache->at->block.used, &witness->used, 1};
         slices[2 * count++ + 1] = (Slice){blob->span.start + cache->at->nmethod.compile_id, &witness->compile_id, 4};
     }
     bool same = target_read_slices(cache->vm->target, slices, 2 * count);
     for (size_t i = 0; same && i < count; i++)
         same = witnesses[i].used && witnesses[i].compile_id == witnesses[i].blob->compile_id;
     return same;
+}
+
+Address code_interpreter_start(const CodeCache *cache) {
+    return cache->interpreter.start;
 }
 
 char *code_interpreter_part(CodeCache *cache, Address address) {
@@ -212,7 +218,8 @@ char *code_interpreter_part(CodeCache *cache, Address address) {
         if (size == 0)
             return NULL;
         if (address - part < size)
-            return read_c_string(reader, read_address(reader, part + cache->at->interpreter.part_description), MAX_NAME);
+            return read_c_string(reader, read_address(reader, part + cache->at->interpreter.part_description),
+                                 MAX_NAME);
         part += size;
     }
 }

@@ -56,6 +56,8 @@ GPtrArray *code_blobs(CodeCache *cache);
 // False if the VM has since freed a compiled method that the cache has read. It reads past every cache.
 bool code_cache_unchanged(CodeCache *cache);
 
+Address code_interpreter_start(const CodeCache *cache);
+
 // What the interpreter does at this address: "invokevirtual", "method entry point (kind = zerolocals)"; or NULL. The
 // caller frees it.
 char *code_interpreter_part(CodeCache *cache, Address address);

@@ -123,7 +123,8 @@ static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *st
     case VALUE_CODE_MARKER:
         return (Place){0};
     default:
-        reader_fault(cache->vm->reader, "the code at " ADDRESS_FORMAT " has an unknown kind of value", blob->span.start);
+        reader_fault(cache->vm->reader, "the code at " ADDRESS_FORMAT " has an unknown kind of value",
+                     blob->span.start);
         return (Place){0};
     }
 }

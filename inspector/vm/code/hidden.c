@@ -18,7 +18,7 @@ const char *compiled_state_name(const Dialect *dialect, int state, bool *alive) 
     static const char *const of_jdk11[STATES] = {"in use", "not used", "not entrant", "zombie", "unloaded"};
     static const char *const of_jdk13[STATES] = {"in use", "not used", "not entrant", "unloaded", "zombie"};
     static const char *const of_jdk22[STATES] = {"in use", "not entrant", "not entrant"};
-    const char *const *names = dialect->major == 8  ? of_jdk8
+    const char *const *names = dialect->major == 8   ? of_jdk8
                                : dialect->major < 13 ? of_jdk11
                                : dialect->major < 22 ? of_jdk13
                                                      : of_jdk22;
@@ -45,8 +45,8 @@ static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address conte
     return (Span){start, read_address(reader, blob->span.start + at->content_begin) == content ? content : start};
 }
 
-// A relocation is 16 bits: its type, two bits of format, and the distance from the one before. A prefix carries data for
-// the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
+// A relocation is 16 bits: its type, two bits of format, and the distance from the one before. A prefix carries data
+// for the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
 void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
     enum { TYPE_OOP = 1, TYPE_PREFIX = 15, FORMAT_BITS = 2, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
     enum { FIRST_JDK_WITH_WIDER_TYPES = 19, MAX_BYTES = 1 << 24 };

@@ -44,7 +44,8 @@ GArray *code_oop_map(CodeCache *cache, const CodeBlob *blob, Address pc) {
     if (!map)
         return NULL;
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(OopMapEntry));
-    Stream stream = {cache->vm, at->set_bytes == ABSENT ? read_address(reader, map + at->map_data) : map + at->map_bytes};
+    Stream stream = {cache->vm,
+                     at->set_bytes == ABSENT ? read_address(reader, map + at->map_data) : map + at->map_bytes};
     uint32_t count = read_u32(reader, map + at->map_count);
     for (uint32_t i = 0; i < MIN(count, MAX_ENTRIES); i++) {
         uint32_t bits = stream_unsigned(&stream);

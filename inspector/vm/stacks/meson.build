@@ -1,0 +1,16 @@
+inspector_sources += files(
+  'choose.c',
+  'chunk.c',
+  'hidden.c',
+  'hotspot.c',
+  'hotspot_running.c',
+  'hotspot_slots.c',
+  'hotspot_walk.c',
+  'identity.c',
+  'native.c',
+  'oopvm.c',
+  'slot_types.c',
+  'stacks.c',
+  'values.c',
+  'virtual.c',
+)

@@ -1,6 +1,7 @@
 // The stacks of a VM's threads: their frames, and what the frames hold. One interface for HotSpot and oopvm.
 #pragma once
 
+#include "target/native/symbols.h"
 #include "vm/code/code_cache.h"
 #include "vm/metadata/method.h"
 #include "vm/value.h"
@@ -17,7 +18,9 @@ typedef enum {
 
 typedef struct StackMemory StackMemory;
 
-typedef struct {
+typedef struct Frame Frame;
+
+struct Frame {
     FrameKind kind;
     int bci, line;        // -1 where there is none, or it is not known
     bool approximate;     // it was running, away from any point that the VM describes
@@ -27,10 +30,22 @@ typedef struct {
     Address pc, sp, fp;   // 0 where there is none
     Address end;          // its memory reaches from sp up to here
 
+    const char *source; // the file of the method's class; may be NULL
+
     const StackMemory *memory; // the rest is private
-    Address record;            // HotSpot: where the callee saved the frame pointer; oopvm: the oopvm_frame
-    uint32_t scope, objects;   // offsets into a compiled method's debug information
-} Frame;
+    Address fp_slot;           // where its callee saved the frame pointer register; may be 0
+    const Frame *stub;         // the stub that it has called, if any
+    union {
+        struct {
+            uint32_t scope, monitors; // of a compiled frame, in the debug information
+        };
+        Address bytecode; // of a running interpreter frame, which keeps it in a register
+        bool is_return;   // of a native frame: its pc follows a call
+        struct {
+            uint32_t first_slot, slot_count; // on oopvm
+        };
+    };
+};
 
 typedef enum {
     WAIT_NONE,
@@ -48,9 +63,10 @@ struct ThreadStack {
     const char *name;
     int64_t id;           // Thread.getId()
     pid_t tid;            // the kernel's; 0 if it is not known
-    const char *state;    // as java.lang.Thread.State: "RUNNABLE", "TIMED_WAITING"...
+    const char *state;    // as java.lang.Thread.State: "RUNNABLE", "TIMED_WAITING"...; NULL without a Thread
     const char *activity; // "sleeping", "parking", "in native"...; may be NULL
     bool is_virtual, daemon;
+    bool damaged;                         // part of it could not be decoded
     const ThreadStack *carrier, *mounted; // each other
     WaitKind wait;
     Address waits_for; // the object
@@ -65,7 +81,7 @@ void stacks_free(Stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
 
 typedef struct {
-    bool native;             // adds the C and C++ frames
+    bool native;             // adds the C and C++ frames, and the threads that run no Java
     const GArray *unmounted; // optional: the Addresses of virtual threads to add (see vm/stacks/virtual.h)
 } StackRequest;
 
@@ -73,11 +89,18 @@ typedef struct {
 // stopped for as long as the copying takes, and all that comes from the frames is of that instant.
 const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GError **error);
 
-// What that stop would take, in milliseconds, beyond stopping and resuming.
+// Locals, monitors and references are read from compiled code on demand. Call this after the last of them: it fails
+// with ERROR_TORN if the target has freed any of that code since the capture.
+bool stacks_check(Stacks *stacks, GError **error);
+
+// What a capture's stop would take, in milliseconds, beyond stopping and resuming.
 double stacks_estimate_ms(Vm *vm);
 
 // "interpreted", "compiled", "inlined"...
 const char *frame_kind_name(FrameKind kind);
+
+// The symbol at a native frame's pc. False if it lies in no library.
+bool frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symbol);
 
 // Appends "java.lang.Thread.sleep(Thread.java:509)", or what a frame without a method is.
 void frame_append(Stacks *stacks, const Frame *frame, GString *out);
@@ -120,15 +143,16 @@ typedef enum {
 
 typedef struct {
     uint16_t slot;
-    const char *name, *descriptor; // NULL where the class does not say
+    const char *name, *descriptor; // NULL where the class does not say, as for the compiler's own variables
     LocalState state;
     Value value;
 } Local;
 
-// The Locals that are in scope, by slot.
+// The Locals that are in scope or still hold something, by slot.
 GArray *frame_locals(Stacks *stacks, const ThreadStack *stack, guint index);
 
-// The Address of each object that the frame has locked or waits to lock, innermost first; 0 for one never allocated.
+// The Address of each object that the frame has locked or waits to lock, innermost first, and 0 for a lock that the
+// compiler has left out. NULL if there are none.
 GArray *frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index);
 
 typedef struct {
@@ -139,5 +163,5 @@ typedef struct {
     Address object;     // if it is known to refer to one
 } StackWord;
 
-// A StackWord for each word of the used part of the stack, from its top at the lowest address.
+// A StackWord for each word of the used part of the stack by address, and then of a virtual thread's chunks.
 GArray *stack_words(Stacks *stacks, const ThreadStack *stack);

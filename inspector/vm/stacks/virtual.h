@@ -3,9 +3,14 @@
 
 #include "vm/oop.h"
 
-// java.lang.VirtualThread, or NULL if no virtual thread has ever been made.
+#define VIRTUAL_THREAD_CLASS "java.lang.VirtualThread"
+
+// That class, or NULL if no virtual thread has ever been made.
 const Klass *virtual_thread_klass(Vm *vm);
 
-// The Address of each virtual thread that the JDK's thread containers know. `complete` is cleared if the JDK was told
-// not to track them all, so that only a walk of the heap finds the rest.
+// The Address of each virtual thread that the JDK's containers know, in order. `complete` is cleared if the JDK was
+// told not to track them all, so that only a walk of the heap finds the rest.
 GArray *virtual_threads_list(Vm *vm, bool *complete);
+
+// The name of the virtual thread with this id; NULL if no container knows it. The caller frees it.
+char *virtual_thread_name(Vm *vm, int64_t id);

@@ -1,0 +1,130 @@
+#include "analysis/class_match.h"
+#include "base/text.h"
+#include "commands/request.h"
+#include "vm/code/code_cache.h"
+#include "vm/metadata/method.h"
+
+static const Column columns[] = {{.key = "address"},
+                                 {"size", COLUMN_BYTES},
+                                 {"code_size", COLUMN_BYTES | COLUMN_DATA_ONLY},
+                                 {"id", COLUMN_ASCENDING},
+                                 {.key = "tier"},
+                                 {.key = "kind"},
+                                 {.key = "state"},
+                                 {"osr_bci", COLUMN_DATA_ONLY},
+                                 {"class", COLUMN_DATA_ONLY},
+                                 {"method", COLUMN_DATA_ONLY},
+                                 {"descriptor", COLUMN_DATA_ONLY},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {"method_address", COLUMN_DATA_ONLY},
+                                 {.key = "name"},
+                                 {0}};
+
+static int64_t span_size(Span span) {
+    return (int64_t)(span.end - span.start);
+}
+
+static const char *kind_name(const CodeBlob *blob) {
+    enum { TIER_C2 = 4 };
+    if (blob->kind != BLOB_COMPILED)
+        return blob->kind == BLOB_INTERPRETER ? "interpreter" : "stub";
+    return blob->tier == 0 ? "wrapper" : blob->tier < TIER_C2 ? "C1" : "C2";
+}
+
+static void compiled_add(Result *result, const CodeBlob *blob, const Method *method) {
+    g_autofree char *loop = blob->osr_bci >= 0 ? g_strdup_printf(" (loop at bci %d)", blob->osr_bci) : NULL;
+    result_add(result, cell_address(blob->span.start), cell_integer(span_size(blob->span)),
+               cell_integer(span_size(blob->code)), cell_integer(blob->compile_id), cell_integer(blob->tier),
+               cell_static(kind_name(blob)), cell_static(blob->state), cell_if_known(blob->osr_bci),
+               cell_text(result, method->holder->name), cell_text(result, method->name),
+               cell_text(result, method->descriptor), cell_address(method->holder->address),
+               cell_address(method->address),
+               cell_printf(result, "%s.%s%s%s", method->holder->name, method->name, method->descriptor, loop ?: ""));
+}
+
+static void other_add(Result *result, const CodeBlob *blob) {
+    Cell row[G_N_ELEMENTS(columns) - 1] = {cell_address(blob->span.start), cell_integer(span_size(blob->span)),
+                                           cell_integer(span_size(blob->code))};
+    row[result_column(result, "kind")] = cell_static(kind_name(blob));
+    row[result_column(result, "state")] = cell_static(blob->state);
+    row[result_column(result, "name")] = cell_text(result, blob->name);
+    result_add_cells(result, row, G_N_ELEMENTS(row));
+}
+
+static void heaps_describe(Result *result, const CodeCache *code, const GPtrArray *blobs) {
+    const GArray *heaps = code_heaps(code);
+    json_t *list = json_array();
+    for (guint i = 0, next = 0; i < heaps->len; i++) {
+        const CodeHeap *heap = &g_array_index(heaps, CodeHeap, i);
+        int64_t used = 0;
+        guint first = next;
+        for (; next < blobs->len && span_contains(heap->reserved, ((CodeBlob *)blobs->pdata[next])->span.start); next++)
+            used += span_size(((CodeBlob *)blobs->pdata[next])->span);
+        json_array_append_new(list, json_pack("{s:o, s:I, s:I, s:I, s:i}", "start",
+                                              cell_to_json(cell_address(heap->reserved.start)), "used",
+                                              (json_int_t)used, "committed",
+                                              (json_int_t)(heap->committed_end - heap->reserved.start), "reserved",
+                                              (json_int_t)span_size(heap->reserved), "blobs", (int)(next - first)));
+        g_autofree char *used_text = text_size(used);
+        g_autofree char *reserved_text = text_size(span_size(heap->reserved));
+        result_heading(result, "Code heap at " ADDRESS_FORMAT ": %u blobs take %s of %s", heap->reserved.start,
+                       next - first, used_text, reserved_text);
+    }
+    result_fact(result, "heaps", cell_json(result, list));
+    if (heaps->len == 0)
+        result_heading(result, "This VM compiles nothing, so it has no code cache.");
+}
+
+static bool codecache_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    const char *typed = request_argument(call->request, 0);
+    g_autoptr(GPtrArray) klasses = typed ? classes_match(vm, typed, error) : NULL;
+    g_autoptr(CodeCache) code = !typed || klasses ? code_cache_new(vm, error) : NULL;
+    if (!code)
+        return false;
+    g_autoptr(GHashTable) wanted = klass_set_new(klasses);
+    g_autoptr(GPtrArray) blobs = code_blobs(code);
+    int64_t methods = 0;
+    int64_t bytes = 0;
+    for (guint i = 0; i < blobs->len; i++) {
+        const CodeBlob *blob = blobs->pdata[i];
+        Method method;
+        if (!blob->alive || !method_probe(vm, blob->method, &method)) {
+            if (!wanted && request_has(call->request, "all"))
+                other_add(call->result, blob);
+        } else if (!wanted || g_hash_table_contains(wanted, method.holder)) {
+            compiled_add(call->result, blob, &method);
+            methods++;
+            bytes += span_size(blob->span);
+        }
+    }
+    heaps_describe(call->result, code, blobs);
+    g_autofree char *size = text_size(bytes);
+    result_fact(call->result, "methods", cell_integer(methods));
+    result_fact(call->result, "bytes", cell_integer(bytes));
+    result_footing(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
+    return true;
+}
+
+static void codecache_estimate(Call *call, Cost *cost) {
+    g_autoptr(CodeCache) code = code_cache_new(call->vm, NULL);
+    for (guint i = 0; code && i < code_heaps(code)->len; i++) {
+        const CodeHeap *heap = &g_array_index(code_heaps(code), CodeHeap, i);
+        cost->pause_ms += (double)(heap->committed_end - heap->reserved.start) / 500e3;
+    }
+}
+
+const Command codecache_command = {
+    .name = "codecache",
+    .aliases = (const char *const[]){"livenmethods", NULL},
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
+    .summary = "List compiled methods with their tier and size",
+    .example = "codecache 4711 'java.util.*'",
+    .options = (const Option[]){{"all", OPTION_FLAG, .help = "Also the interpreter, stubs and dead code"}, {0}},
+    .columns = columns,
+    .sort = "size",
+    .terminal_rows = 40,
+    .run = codecache_run,
+    .estimate = codecache_estimate,
+};

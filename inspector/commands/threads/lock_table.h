@@ -1,0 +1,33 @@
+// Who holds which lock and who waits for it, and the cycles among them.
+#pragma once
+
+#include "vm/stacks/stacks.h"
+
+#define OWNABLE_CLASS "java.util.concurrent.locks.AbstractOwnableSynchronizer"
+
+typedef struct {
+    Oop object;
+    bool is_monitor;          // else a synchronizer of java.util.concurrent
+    const ThreadStack *owner; // may be NULL
+    char *owner_name;         // also where the owner has ended without unlocking
+    GPtrArray *waiters;       // the ThreadStacks that want to acquire it
+    GPtrArray *sleepers;      // those in Object.wait
+    bool disputed;            // the frames of several threads name it
+} HeldLock;
+
+typedef struct {
+    GPtrArray *locks;    // of HeldLock
+    GHashTable *awaited; // ThreadStack to the HeldLock that it wants
+} LockTable;
+
+// The thread that holds a synchronizer exclusively, or 0.
+Address synchronizer_owner(Vm *vm, const Oop *synchronizer);
+
+// Call it while the target stands, with the threads of that instant. `synchronizers` has the Addresses of more to look
+// at than those on which a thread is parked.
+void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers);
+void lock_table_clear(LockTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockTable, lock_table_clear)
+
+// An array of ThreadStacks for each cycle, in which each waits for the next.
+GPtrArray *lock_table_cycles(const LockTable *table, const GPtrArray *threads);

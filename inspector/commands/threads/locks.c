@@ -1,0 +1,171 @@
+#include "commands/threads/capturing.h"
+#include "commands/threads/lock_table.h"
+#include "vm/loader.h"
+
+static const Column columns[] = {{.key = "address"},
+                                 {.key = "kind"},
+                                 {.key = "class"},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {.key = "owner"},
+                                 {"waiters", COLUMN_DATA_ONLY},
+                                 {"in_wait", COLUMN_DATA_ONLY},
+                                 {"deadlocked", COLUMN_DATA_ONLY},
+                                 {.key = "contenders"},
+                                 {"threads", COLUMN_TEXT_ONLY},
+                                 {0}};
+
+// Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
+static GArray *held_synchronizers_find(Vm *vm, GError **error) {
+    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
+    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
+    for (guint i = 0; i < loaded->len; i++)
+        if (klass_extends(vm, loaded->pdata[i], OWNABLE_CLASS))
+            g_ptr_array_add(klasses, loaded->pdata[i]);
+    g_autoptr(GArray) all =
+        klasses->len ? addresses_find(vm, klasses, error) : g_array_new(FALSE, FALSE, sizeof(Address));
+    GArray *held = all ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        Oop object = object_peek(vm, g_array_index(all, Address, i));
+        if (object.klass && synchronizer_owner(vm, &object))
+            g_array_append_val(held, object.address);
+    }
+    return held;
+}
+
+typedef struct {
+    Stacks *stacks;
+    const GArray *unmounted, *synchronizers;
+    const GPtrArray *threads;
+    LockTable *table;
+} Reading;
+
+// A cycle is real only if all of it held at one instant.
+static bool locks_read(Vm *vm, void *data, GError **error) {
+    Reading *reading = data;
+    reading->threads = stacks_capture(reading->stacks, &(StackRequest){.unmounted = reading->unmounted}, error);
+    if (reading->threads)
+        lock_table_fill(reading->table, vm, reading->stacks, reading->threads, reading->synchronizers);
+    return reading->threads != NULL;
+}
+
+static json_t *names_to_json(const GPtrArray *threads) {
+    json_t *names = json_array();
+    for (guint i = 0; i < threads->len; i++)
+        json_array_append_new(names, json_string(((const ThreadStack *)threads->pdata[i])->name));
+    return names;
+}
+
+static void names_append(GString *out, const char *label, const GPtrArray *threads) {
+    enum { SHOWN = 3 };
+    if (threads->len > 0)
+        g_string_append_printf(out, "%s%s", out->len ? "; " : "", label);
+    for (guint i = 0; i < MIN(threads->len, SHOWN); i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : "", ((const ThreadStack *)threads->pdata[i])->name);
+    if (threads->len > SHOWN)
+        g_string_append_printf(out, " and %u more", threads->len - SHOWN);
+}
+
+static const char *class_of(const HeldLock *lock) {
+    return lock->object.klass ? lock->object.klass->name : NULL;
+}
+
+static void row_add(Result *result, const HeldLock *lock, bool deadlocked) {
+    g_autoptr(GString) threads = g_string_new(NULL);
+    names_append(threads, "", lock->waiters);
+    names_append(threads, "in wait(): ", lock->sleepers);
+    result_add(result, cell_address(lock->object.address), cell_static(lock->is_monitor ? "monitor" : "synchronizer"),
+               cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
+               cell_text(result, lock->owner_name), cell_json(result, names_to_json(lock->waiters)),
+               cell_json(result, names_to_json(lock->sleepers)), cell_boolean(deadlocked),
+               cell_integer(lock->waiters->len), cell_string(result, threads));
+}
+
+// The innermost frame outside the JDK's locking code.
+static const Frame *waiting_place(const ThreadStack *thread) {
+    for (guint i = 0; i < thread->frames->len; i++) {
+        const Frame *frame = &g_array_index(thread->frames, Frame, i);
+        const char *holder = frame->method ? frame->method->holder->name : NULL;
+        if (holder && !g_str_has_prefix(holder, "java.util.concurrent.locks.") &&
+            !g_str_has_prefix(holder, "java.lang.") && !g_str_has_prefix(holder, "jdk.internal.") &&
+            !g_str_has_prefix(holder, "sun.misc."))
+            return frame;
+    }
+    return NULL;
+}
+
+static void cycle_write(Result *result, const Reading *reading, const GPtrArray *cycle) {
+    result_footing(result, "Deadlock:");
+    for (guint i = 0; i < cycle->len; i++) {
+        const ThreadStack *thread = cycle->pdata[i];
+        const HeldLock *lock = g_hash_table_lookup(reading->table->awaited, thread);
+        result_footing(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s), which \"%s\" holds", thread->name,
+                       lock->object.address, class_of(lock) ?: "moving object", lock->owner_name);
+        g_autoptr(GString) place = g_string_new("      at ");
+        if (waiting_place(thread)) {
+            frame_append(reading->stacks, waiting_place(thread), place);
+            result_footing(result, "%s", place->str);
+        }
+    }
+}
+
+static void locks_write(Call *call, const Reading *reading) {
+    Result *result = call->result;
+    g_autoptr(GPtrArray) cycles = lock_table_cycles(reading->table, reading->threads);
+    g_autoptr(GHashTable) in_cycle = g_hash_table_new(NULL, NULL);
+    json_t *deadlocks = json_array();
+    for (guint i = 0; i < cycles->len; i++) {
+        const GPtrArray *cycle = cycles->pdata[i];
+        json_array_append_new(deadlocks, names_to_json(cycle));
+        cycle_write(result, reading, cycle);
+        for (guint k = 0; k < cycle->len; k++)
+            g_hash_table_add(in_cycle, g_hash_table_lookup(reading->table->awaited, cycle->pdata[k]));
+    }
+    for (guint i = 0; i < reading->table->locks->len; i++) {
+        const HeldLock *lock = reading->table->locks->pdata[i];
+        if (lock->waiters->len > 0 ||
+            (!request_has(call->request, "contended") && (lock->owner_name || lock->sleepers->len)))
+            row_add(result, lock, g_hash_table_contains(in_cycle, lock));
+    }
+    result_fact(result, "deadlocks", cell_json(result, deadlocks));
+    if (cycles->len == 0)
+        result_footing(result, "No deadlocks.");
+    for (guint i = 0; i < reading->threads->len; i++)
+        result->partial |= ((const ThreadStack *)reading->threads->pdata[i])->damaged;
+    if (result->partial)
+        result_footing(result, "Some stacks could be decoded only in part, so locks may be missing; see threads.");
+}
+
+static double reading_estimate_ms(Vm *vm, guint virtual_threads) {
+    return 2 * stacks_estimate_ms(vm) + 0.01 * virtual_threads;
+}
+
+static bool locks_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    g_autoptr(GArray) synchronizers = request_has(call->request, "contended")
+                                          ? g_array_new(FALSE, FALSE, sizeof(Address))
+                                          : held_synchronizers_find(vm, error);
+    g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
+    g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
+    g_auto(LockTable) table = {0};
+    Reading reading = {stacks, unmounted, synchronizers, .table = &table};
+    if (!stacks || !reader_check(vm->reader, error) ||
+        !instant_stop_briefly(vm, reading_estimate_ms(vm, unmounted->len), locks_read, &reading, error))
+        return false;
+    vm->instant.holds_oops = false; // all of it was read, or shown to be unmoved, during the stop
+    locks_write(call, &reading);
+    return true;
+}
+
+const Command locks_command = {
+    .name = "locks",
+    .summary = "List locks with their owners and waiters, and find deadlocks",
+    .example = "locks 4711",
+    .options =
+        (const Option[]){
+            {"contended", OPTION_FLAG, .help = "Only locks that a thread waits for; needs no walk of the heap"}, {0}},
+    .columns = columns,
+    .sort = "contenders",
+    .needs = NEEDS_BRIEF_STOP,
+    .run = locks_run,
+    .estimate = capture_estimate,
+};

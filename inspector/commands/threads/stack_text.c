@@ -1,0 +1,93 @@
+#include "commands/threads/stack_text.h"
+
+static const char *text_of(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static void line_add(Result *result, GString *line) {
+    g_ptr_array_add(result->heading, g_strndup(line->str, line->len));
+    g_string_truncate(line, 0);
+}
+
+static void names_append(GString *line, const json_t *names) {
+    enum { SHOWN = 3 };
+    g_string_append_printf(line, "%zu threads:", json_array_size(names));
+    for (size_t i = 0; i < MIN(json_array_size(names), SHOWN); i++)
+        g_string_append_printf(line, "%s \"%s\"", i ? "," : "", json_string_value(json_array_get(names, i)));
+    if (json_array_size(names) > SHOWN)
+        g_string_append(line, ", ...");
+}
+
+static void title_append(GString *line, const Cell *row) {
+    if (row[THREAD_COUNT].integer > 1) {
+        names_append(line, row[THREAD_NAMES].json);
+    } else {
+        g_string_append_printf(line, "\"%s\"", row[THREAD_NAME].text);
+        if (row[THREAD_ID].kind != CELL_NULL)
+            g_string_append_printf(line, " #%" PRId64, row[THREAD_ID].integer);
+        if (row[THREAD_TID].kind != CELL_NULL)
+            g_string_append_printf(line, " [%" PRId64 "]", row[THREAD_TID].integer);
+    }
+    g_string_append(line, row[THREAD_VIRTUAL].integer ? " virtual" : row[THREAD_DAEMON].integer ? " daemon" : "");
+    if (row[THREAD_STATE].text)
+        g_string_append_printf(line, " %s", row[THREAD_STATE].text);
+    if (row[THREAD_CARRYING].text)
+        g_string_append_printf(line, " (carrying \"%s\")", row[THREAD_CARRYING].text);
+    else if (row[THREAD_ACTIVITY].text)
+        g_string_append_printf(line, " (%s)", row[THREAD_ACTIVITY].text);
+    if (row[THREAD_CARRIER].text)
+        g_string_append_printf(line, " on \"%s\"", row[THREAD_CARRIER].text);
+}
+
+static void object_write(Result *result, const char *relation, const json_t *object) {
+    const char *mirrored = text_of(object, "mirror_of");
+    result_heading(result, "    - %s <%s> (a %s%s%s)", relation, text_of(object, "address"),
+                   text_of(object, "class") ?: "moving object", mirrored ? " for " : "", mirrored ?: "");
+}
+
+static void local_write(Result *result, const json_t *local) {
+    g_autofree char *slot = g_strdup_printf("slot %d", (int)json_integer_value(json_object_get(local, "slot")));
+    const char *address = text_of(local, "path") ? text_of(local, "value") : NULL;
+    result_heading(result, "        %s = %s%s%s%s", text_of(local, "name") ?: slot, text_of(local, "summary"),
+                   address ? " <" : "", address ?: "", address ? ">" : "");
+}
+
+static void frame_text_append(GString *line, const json_t *frame) {
+    static const char *const compilers[] = {"  [wrapper", "  [C1", "  [C1", "  [C1", "  [C2"};
+    const json_t *tier = json_object_get(frame, "tier");
+    g_string_append(line, "    at ");
+    g_string_append(line, text_of(frame, "text"));
+    if (tier) {
+        size_t level = json_integer_value(tier);
+        g_string_append(line,
+                        json_is_null(tier) ? "  [interpreted" : compilers[MIN(level, G_N_ELEMENTS(compilers) - 1)]);
+        g_string_append(line, g_str_equal(text_of(frame, "kind"), "inlined") ? ", inlined" : "");
+        g_string_append(line, json_object_get(frame, "approximate") ? ", running]" : "]");
+    }
+    static const char *const registers[] = {"pc", "sp", "fp"};
+    for (size_t i = 0; json_object_get(frame, "sp") && i < G_N_ELEMENTS(registers); i++)
+        if (text_of(frame, registers[i]))
+            g_string_append_printf(line, " %s=%s", registers[i], text_of(frame, registers[i]));
+}
+
+void stack_text_write(Result *result, const Cell row[THREAD_COLUMNS]) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    title_append(line, row);
+    line_add(result, line);
+    const char *waits = row[THREAD_WAITS].text;
+    const json_t *frames = row[THREAD_FRAMES].json;
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const json_t *frame = json_array_get(frames, i);
+        frame_text_append(line, frame);
+        line_add(result, line);
+        if (waits && text_of(frame, "class"))
+            object_write(result, g_steal_pointer(&waits), row[THREAD_WAITS_FOR].json);
+        const json_t *locked = json_object_get(frame, "locked");
+        for (size_t k = 0; k < json_array_size(locked); k++)
+            object_write(result, "locked", json_array_get(locked, k));
+        const json_t *locals = json_object_get(frame, "locals");
+        for (size_t k = 0; k < json_array_size(locals); k++)
+            local_write(result, json_array_get(locals, k));
+    }
+    line_add(result, line);
+}

@@ -1,0 +1,29 @@
+// The rows of `threads` as lines for people, in the manner of jstack.
+#pragma once
+
+#include "commands/result.h"
+
+// In the order of the command's columns.
+typedef enum {
+    THREAD_NAME,
+    THREAD_ID,
+    THREAD_TID,
+    THREAD_STATE,
+    THREAD_ACTIVITY,
+    THREAD_VIRTUAL,
+    THREAD_DAEMON,
+    THREAD_COUNT,
+    THREAD_NAMES,
+    THREAD_CARRIER,
+    THREAD_CARRYING,
+    THREAD_ADDRESS,
+    THREAD_JAVA_THREAD,
+    THREAD_WAITS,
+    THREAD_WAITS_FOR,
+    THREAD_TOP,
+    THREAD_FRAMES,
+    THREAD_COLUMNS
+} ThreadColumn;
+
+// Adds the lines of one row to the result's heading.
+void stack_text_write(Result *result, const Cell row[THREAD_COLUMNS]);

@@ -1,0 +1,255 @@
+#include "commands/threads/capturing.h"
+#include "commands/threads/frames.h"
+#include "commands/threads/stack_text.h"
+#include "target/files/core.h"
+#include "vm/stacks/choose.h"
+
+static const Column columns[THREAD_COLUMNS + 1] = {
+    [THREAD_NAME] = {.key = "name"},
+    [THREAD_ID] = {"id", COLUMN_ASCENDING},
+    [THREAD_TID] = {"tid", COLUMN_ASCENDING},
+    [THREAD_STATE] = {.key = "state"},
+    [THREAD_ACTIVITY] = {.key = "activity"},
+    [THREAD_VIRTUAL] = {.key = "virtual"},
+    [THREAD_DAEMON] = {"daemon", COLUMN_DATA_ONLY},
+    [THREAD_COUNT] = {.key = "count"},
+    [THREAD_NAMES] = {"names", COLUMN_DATA_ONLY},
+    [THREAD_CARRIER] = {"carrier", COLUMN_DATA_ONLY},
+    [THREAD_CARRYING] = {"carrying", COLUMN_DATA_ONLY},
+    [THREAD_ADDRESS] = {"address", COLUMN_DATA_ONLY},
+    [THREAD_JAVA_THREAD] = {"java_thread", COLUMN_DATA_ONLY},
+    [THREAD_WAITS] = {"waits", COLUMN_DATA_ONLY},
+    [THREAD_WAITS_FOR] = {"waits_for", COLUMN_DATA_ONLY},
+    [THREAD_TOP] = {.key = "top"},
+    [THREAD_FRAMES] = {"frames", COLUMN_DATA_ONLY},
+};
+
+static const char *const states[] = {"runnable", "blocked", "waiting", "timed_waiting", NULL};
+
+static const Option options[] = {
+    {"locals", OPTION_FLAG, .help = "Show each frame's local variables"},
+    {"native", OPTION_FLAG, .help = "Add C and C++ frames, and the threads that run no Java"},
+    {"merge", OPTION_FLAG, .help = "Show threads with the same state and stack once, the most common first"},
+    {"state", OPTION_CHOICES, .help = "Only threads in these states", .choices = states},
+    {"platform", OPTION_FLAG, .help = "Leave out virtual threads that are not mounted"},
+    {"addresses", OPTION_FLAG, .help = "Show each frame's pc, sp and fp", .letter = 'v'},
+    {"all", OPTION_FLAG, .help = "Every thread, as without THREAD", .letter = 'a'},
+    {0},
+};
+
+extern const Command pstack_command;
+
+static bool state_is_wanted(const Request *request, const ThreadStack *thread) {
+    if (!request_has(request, "state"))
+        return true;
+    for (unsigned i = 0; states[i] && thread->state; i++)
+        if (g_ascii_strcasecmp(states[i], thread->state) == 0)
+            return request_choices(request, "state") >> i & 1;
+    return false;
+}
+
+// The thread that crashed comes first.
+static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **error) {
+    const char *typed = request_has(call->request, "all") ? NULL : request_argument(call->request, 0);
+    g_autoptr(GPtrArray) matches = typed ? threads_match(all, typed, error) : NULL;
+    if (typed && !matches)
+        return NULL;
+    const GPtrArray *candidates = matches ?: all;
+    const CoreFacts *core = core_facts(call->vm->target);
+    GPtrArray *selected = g_ptr_array_new();
+    for (guint i = 0; i < candidates->len; i++) {
+        ThreadStack *thread = candidates->pdata[i];
+        bool crashed = core && core->crashed_thread && thread->tid == core->crashed_thread;
+        if (state_is_wanted(call->request, thread))
+            g_ptr_array_insert(selected, crashed ? 0 : -1, thread);
+    }
+    return selected;
+}
+
+// What makes two stacks the same to a reader: neither the tier nor inlining counts.
+static GBytes *likeness_of(const FrameWriter *writer, const ThreadStack *thread) {
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%s %d ", thread->state ?: "", thread->is_virtual);
+    for (guint i = 0; i < thread->frames->len; i++) {
+        const Frame *frame = &g_array_index(thread->frames, Frame, i);
+        uint64_t place[] = {frame->method ? frame->method->address : frame->pc, (uint64_t)frame->line};
+        if (frame->method || frame->kind == FRAME_UNKNOWN || (frame->kind == FRAME_NATIVE && writer->every_frame))
+            g_string_append_len(key, (const char *)place, sizeof place);
+    }
+    return g_string_free_to_bytes(key);
+}
+
+// Arrays of the threads that are alike.
+static GPtrArray *threads_group(const FrameWriter *writer, const GPtrArray *threads) {
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_likeness =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autoptr(GBytes) likeness = likeness_of(writer, threads->pdata[i]);
+        GPtrArray *group = g_hash_table_lookup(by_likeness, likeness);
+        if (!group) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+            g_hash_table_insert(by_likeness, g_steal_pointer(&likeness), group);
+        }
+        g_ptr_array_add(group, threads->pdata[i]);
+    }
+    return groups;
+}
+
+// `alike` is NULL unless threads are merged.
+static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *path, const GPtrArray *alike) {
+    static const char *const relations[] = {
+        [WAIT_ENTER] = "waiting to lock", [WAIT_NOTIFY] = "waiting on", [WAIT_PARK] = "parking to wait for"};
+    Result *result = writer->result;
+    bool alone = !alike || alike->len == 1;
+    writer->monitors = alone;
+    json_t *frames = frames_to_json(writer, thread, path);
+    Cell row[THREAD_COLUMNS] = {
+        [THREAD_NAME] = cell_text(result, thread->name),
+        [THREAD_STATE] = cell_static(thread->state),
+        [THREAD_ACTIVITY] = cell_static(thread->activity),
+        [THREAD_VIRTUAL] = cell_boolean(thread->is_virtual),
+        [THREAD_DAEMON] = cell_boolean(thread->daemon),
+        [THREAD_COUNT] = cell_integer(alike ? alike->len : 1),
+        [THREAD_TOP] = cell_static(json_string_value(json_object_get(json_array_get(frames, 0), "text"))),
+        [THREAD_FRAMES] = cell_json(result, frames),
+    };
+    if (alike)
+        row[THREAD_NAMES] = cell_json(result, json_array());
+    for (guint i = 0; alike && i < alike->len; i++)
+        json_array_append_new(row[THREAD_NAMES].json, json_string(((ThreadStack *)alike->pdata[i])->name));
+    if (alone) {
+        row[THREAD_ID] = cell_if_known(thread->id ?: -1);
+        row[THREAD_TID] = cell_if_known(thread->tid ?: -1);
+        row[THREAD_CARRIER] = cell_text(result, thread->carrier ? thread->carrier->name : NULL);
+        row[THREAD_CARRYING] = cell_text(result, thread->mounted ? thread->mounted->name : NULL);
+        row[THREAD_ADDRESS] = cell_address(thread->object);
+        row[THREAD_JAVA_THREAD] = cell_address(thread->thread);
+        row[THREAD_WAITS] = cell_static(relations[thread->wait]);
+        row[THREAD_WAITS_FOR] =
+            thread->wait ? cell_json(result, object_to_json(writer->vm, thread->waits_for)) : NO_CELL;
+    }
+    result_add_cells(result, row, THREAD_COLUMNS);
+}
+
+// The names that several threads have, and that therefore start no path.
+static GHashTable *ambiguous_names(const GPtrArray *threads) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *ambiguous = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < threads->len; i++) {
+        void *name = (void *)((const ThreadStack *)threads->pdata[i])->name;
+        if (!g_hash_table_add(seen, name))
+            g_hash_table_add(ambiguous, name);
+    }
+    return ambiguous;
+}
+
+static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, const GPtrArray *threads) {
+    if (request_has(call->request, "merge")) {
+        g_autoptr(GPtrArray) groups = threads_group(writer, threads);
+        for (guint i = 0; i < groups->len; i++)
+            row_add(writer, ((GPtrArray *)groups->pdata[i])->pdata[0], NULL, groups->pdata[i]);
+        call->result->sort = "count";
+        return;
+    }
+    g_autoptr(GHashTable) ambiguous = writer->locals ? ambiguous_names(all) : NULL;
+    for (guint i = 0; i < threads->len; i++) {
+        const ThreadStack *thread = threads->pdata[i];
+        bool by_id = ambiguous && g_hash_table_contains(ambiguous, thread->name);
+        g_autofree char *id = by_id ? g_strdup_printf("#%" PRId64, thread->id) : NULL;
+        row_add(writer, thread, id ?: thread->name, NULL);
+    }
+}
+
+static void totals_write(Result *result, const GPtrArray *threads) {
+    guint virtual = 0;
+    guint damaged = 0;
+    for (guint i = 0; i < threads->len; i++) {
+        virtual += ((const ThreadStack *)threads->pdata[i])->is_virtual;
+        damaged += ((const ThreadStack *)threads->pdata[i])->damaged;
+    }
+    result_fact(result, "threads", cell_integer(threads->len));
+    result_fact(result, "virtual_threads", cell_integer(virtual));
+    result_fact(result, "damaged_threads", cell_integer(damaged));
+    g_autofree char *of_which = virtual ? g_strdup_printf(", %u of them virtual", virtual) : NULL;
+    result_footing(result, "%u thread%s%s.", threads->len, threads->len == 1 ? "" : "s", of_which ?: "");
+    if (damaged)
+        result_footing(result, "The stack%s of %u could be decoded only in part.", damaged == 1 ? "" : "s", damaged);
+    result->partial = damaged > 0;
+}
+
+// The lines stand in for the table, so they follow its order and its limit.
+static bool text_write(Call *call, GError **error) {
+    Result *result = call->result;
+    const Request *request = call->request;
+    const char *keys = request_text(request, "sort") ?: result->sort;
+    if (keys && !result_sort(result, keys, request_has(request, "reverse"), error))
+        return false;
+    size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
+    for (size_t i = 0; i < shown; i++) {
+        Cell row[MAX_COLUMNS];
+        result_row(result, i, row);
+        stack_text_write(result, row);
+    }
+    if (shown < result->row_count)
+        result_heading(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
+    result->prose_only = true;
+    return true;
+}
+
+static bool threads_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    const Request *request = call->request;
+    if (request_has(request, "merge") && (request_has(request, "locals") || request_has(request, "addresses")))
+        return fail(error, ERROR_USAGE,
+                    "--merge shows what threads have in common, so it takes neither --locals nor --addresses");
+    g_autoptr(GArray) unmounted = request_has(request, "platform") ? NULL : virtual_threads_find(vm, error);
+    g_autoptr(Stacks) stacks = unmounted || request_has(request, "platform") ? stacks_new(vm, error) : NULL;
+    StackRequest wanted = {request->command == &pstack_command || request_has(request, "native"), unmounted};
+    const GPtrArray *all = stacks ? stacks_capture(stacks, &wanted, error) : NULL;
+    g_autoptr(GPtrArray) threads = all ? threads_select(call, all, error) : NULL;
+    if (!threads)
+        return false;
+    g_autoptr(GHashTable) shared = shared_frames_new();
+    FrameWriter writer = {vm,
+                          stacks,
+                          call->result,
+                          .locals = request_has(request, "locals"),
+                          .every_frame = wanted.native,
+                          .addresses = request_has(request, "addresses"),
+                          .shared = shared};
+    rows_add(call, &writer, all, threads);
+    totals_write(call->result, threads);
+    if (!stacks_check(stacks, error))
+        return false;
+    // Nothing more is read, so a collection from here on does no harm.
+    vm->instant.holds_oops = !instant_holds(vm);
+    return text_write(call, error);
+}
+
+const Command threads_command = {
+    .name = "threads",
+    .aliases = (const char *const[]){"jstack", "where", "thread", NULL},
+    .arguments = "[THREAD]",
+    .most_arguments = 1,
+    .summary = "Show what each thread is doing, frame by frame",
+    .example = "threads 4711 'pool-*' --locals",
+    .options = options,
+    .columns = columns,
+    .needs = NEEDS_BRIEF_STOP,
+    .run = threads_run,
+    .estimate = capture_estimate,
+};
+
+const Command pstack_command = {
+    .name = "pstack",
+    .arguments = "[THREAD]",
+    .most_arguments = 1,
+    .summary = "The same as threads --native",
+    .example = "pstack 4711 main",
+    .options = options,
+    .columns = columns,
+    .needs = NEEDS_BRIEF_STOP,
+    .run = threads_run,
+    .estimate = capture_estimate,
+};

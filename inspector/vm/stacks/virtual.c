@@ -1,0 +1,150 @@
+#include "vm/stacks/virtual.h"
+
+#include "vm/fields.h"
+#include "vm/thread.h"
+
+enum { MAX_STEPS = 1 << 26, MAX_RESIZES = 32 };
+
+static bool static_follow(Vm *vm, const Klass *klass, const char *name, Oop *object) {
+    const Field *field = klass ? field_find(vm, klass, name) : NULL;
+    Address mirror = field && field_is_static(field) ? klass_mirror(vm, field->holder) : 0;
+    return mirror && oop_read(vm, oop_load(vm, mirror + field->offset), object);
+}
+
+static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name) {
+    const CoreOffsets *at = &vm->dialect.at;
+    Address next = klass ? read_address(vm->reader, klass->address + at->klass.subklass) : 0;
+    for (int i = 0; next && i < MAX_STEPS && (klass = klass_at(vm, next)); i++) {
+        if (g_str_equal(klass->name, name))
+            return klass;
+        next = read_address(vm->reader, next + at->klass.next_sibling);
+    }
+    return NULL;
+}
+
+// The VM loads the class at start-up, so what counts is whether it has been initialised.
+const Klass *virtual_thread_klass(Vm *vm) {
+    if (!schema_field(vm->schema, "JavaThread::_vthread"))
+        return NULL;
+    bool held_oops = vm->instant.holds_oops;
+    g_autoptr(GArray) threads = threads_list(vm);
+    Oop object;
+    const Klass *klass = NULL;
+    for (guint i = 0; i < threads->len && !klass; i++)
+        if (thread_object(vm, g_array_index(threads, Address, i), true, &object))
+            klass = thread_as_declared(vm, &object).klass;
+    klass = subclass_named(vm, subclass_named(vm, klass, "java.lang.BaseVirtualThread"), VIRTUAL_THREAD_CLASS);
+    if (static_follow(vm, klass, "DEFAULT_SCHEDULER", &object))
+        return klass;
+    vm->instant.holds_oops = held_oops || !instant_holds(vm);
+    return NULL;
+}
+
+static const Klass *boot_class_named(Vm *vm, const Klass *sibling, const char *name) {
+    const CoreOffsets *at = &vm->dialect.at;
+    Address next = read_address(vm->reader, sibling->loader_data + at->loader_data.klasses);
+    for (int i = 0; next && i < MAX_STEPS; i++, next = read_address(vm->reader, next + at->klass.next_link)) {
+        const Klass *klass = klass_probe(vm, next);
+        if (klass && g_str_equal(klass->name, name))
+            return klass;
+    }
+    return NULL;
+}
+
+// Appends the Address of each key of a ConcurrentHashMap's key set. During a resize, some come twice.
+static void keys_append(Vm *vm, const Oop *set, GArray *keys) {
+    Oop table;
+    bool more = oop_follow(vm, set, "map", &table) && oop_follow(vm, &table, "table", &table);
+    for (int resizes = 0; more && resizes < MAX_RESIZES; resizes++) {
+        Oop next_table = table;
+        more = false;
+        for (uint32_t i = 0; i < table.length && !reader_has_fault(vm->reader); i++) {
+            Oop node;
+            bool linked = oop_read(vm, oop_load(vm, oop_element_address(&table, i)), &node);
+            if (linked && !g_str_has_suffix(node.klass->name, "$Node")) {
+                more |= oop_follow(vm, &node, "nextTable", &next_table);
+                linked = oop_follow(vm, &node, "first", &node); // of a tree
+            }
+            for (; linked && keys->len < MAX_STEPS; linked = oop_follow(vm, &node, "next", &node)) {
+                const Field *key = field_find(vm, node.klass, "key");
+                g_array_append_vals(keys, &(Address){key ? oop_load(vm, node.address + key->offset) : 0}, 1);
+            }
+        }
+        table = next_table;
+    }
+}
+
+static void container_append(Vm *vm, Oop container, GArray *threads) {
+    Oop set;
+    oop_follow(vm, &container, "flock", &container);
+    if (oop_follow(vm, &container, "threads", &set) || oop_follow(vm, &container, "virtualThreads", &set))
+        keys_append(vm, &set, threads);
+}
+
+// A structured task scope is known only to the thread that has opened it.
+static void scopes_append(Vm *vm, const Oop *thread, GArray *threads) {
+    enum { MAX_NESTING = 1 << 16 };
+    Oop scope = thread_as_declared(vm, thread);
+    bool open = oop_follow(vm, &scope, "headStackableScopes", &scope);
+    for (int i = 0; open && i < MAX_NESTING; i++, open = oop_follow(vm, &scope, "previous", &scope))
+        container_append(vm, scope, threads);
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    return compare_u64(*(const Address *)a, *(const Address *)b);
+}
+
+// Platform threads too, and some twice.
+static GArray *members_list(Vm *vm, const Klass *klass, bool *complete) {
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(Address));
+    const Klass *containers = boot_class_named(vm, klass, "jdk.internal.vm.ThreadContainers");
+    Oop object;
+    *complete = static_follow(vm, containers, "ROOT_CONTAINER", &object) &&
+                static_follow(vm, object.klass, "VTHREADS", &object);
+    if (*complete)
+        keys_append(vm, &object, members);
+    g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(Address));
+    if (static_follow(vm, containers, "CONTAINER_REGISTRY", &object))
+        keys_append(vm, &object, references);
+    for (guint i = 0; i < references->len; i++)
+        if (oop_read(vm, g_array_index(references, Address, i), &object) &&
+            oop_follow(vm, &object, "referent", &object))
+            container_append(vm, object, members);
+    g_autoptr(GArray) platform = threads_list(vm);
+    for (guint i = 0; i < platform->len; i++)
+        if (thread_object(vm, g_array_index(platform, Address, i), true, &object))
+            g_array_append_val(members, object.address);
+    g_array_sort(members, compare_addresses); // neighbours share pages
+    return members;
+}
+
+GArray *virtual_threads_list(Vm *vm, bool *complete) {
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(Address));
+    const Klass *klass = virtual_thread_klass(vm);
+    *complete = true;
+    if (!klass)
+        return threads;
+    g_autoptr(GArray) members = members_list(vm, klass, complete);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < members->len; i++) {
+        Oop thread;
+        Address address = g_array_index(members, Address, i);
+        if (!g_hash_table_add(seen, GSIZE_TO_POINTER(address)) || !oop_read(vm, address, &thread))
+            continue;
+        if (thread.klass == klass)
+            g_array_append_val(threads, address);
+        scopes_append(vm, &thread, members);
+    }
+    g_array_sort(threads, compare_addresses);
+    return threads;
+}
+
+char *virtual_thread_name(Vm *vm, int64_t id) {
+    bool complete;
+    g_autoptr(GArray) threads = virtual_threads_list(vm, &complete);
+    Oop thread;
+    for (guint i = 0; i < threads->len; i++)
+        if (oop_read(vm, g_array_index(threads, Address, i), &thread) && oop_integer(vm, &thread, "tid", 0) == id)
+            return thread_object_name(vm, &thread);
+    return NULL;
+}
