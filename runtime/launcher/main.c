@@ -13,10 +13,13 @@
 
 #define ARRAY_MAIN "([Ljava/lang/String;)V"
 
-struct launch {
+// Lives as long as the process.
+static struct {
     struct options options;
-    char *main_class; // with slashes
-};
+    char *command_line;
+    char *main_class, *main_name; // with slashes, and with dots
+    GError *error;                // what ends the launch
+} launch;
 
 // Prints one line, which may quote a damaged file, and ends the process with the status that java gives.
 static _Noreturn G_GNUC_PRINTF(1, 2) void fail(const char *format, ...) {
@@ -32,21 +35,20 @@ static _Noreturn G_GNUC_PRINTF(1, 2) void fail(const char *format, ...) {
     exit(EXIT_FAILURE);
 }
 
-static struct klass *load_main_class(struct thread *thread, const char *name) {
-    GError *error = NULL;
-    struct klass *klass = class_load(thread, name, &error);
+static struct klass *load_main_class(struct thread *thread) {
+    struct klass *klass = class_load(thread, launch.main_class, &launch.error);
     if (klass)
         return klass;
-    const char *dotted = class_name_dotted(name);
-    if (!g_error_matches(error, CLASS_ERROR, CLASS_ERROR_NOT_FOUND) || !g_str_equal(error->message, name))
-        fail("could not load main class %s: java.lang.%s: %s", dotted, error_java_name(error), error->message);
-    if (g_str_has_suffix(dotted, ".java"))
-        fail("%s is a source file: compile it with javac, and give the name of its class", dotted);
-    fail("could not find main class %s on the class path %s%s", dotted,
+    const GError *error = launch.error;
+    const char *name = launch.main_name;
+    if (!g_error_matches(error, CLASS_ERROR, CLASS_ERROR_NOT_FOUND) || !g_str_equal(error->message, launch.main_class))
+        fail("could not load main class %s: java.lang.%s: %s", name, error_java_name(error), error->message);
+    if (g_str_has_suffix(name, ".java"))
+        fail("%s is a source file: compile it with javac, and give the name of its class", name);
+    const char *advice = g_str_has_suffix(name, ".class") ? "; leave out the .class" : "";
+    fail("could not find main class %s on the class path %s%s", name,
          (const char *)g_hash_table_lookup(program_settings.properties, "java.class.path"),
-         g_str_has_suffix(dotted, ".class") ? "; leave out the .class"
-         : g_str_has_suffix(dotted, ".jar") ? "; to run a jar, use -jar"
-                                            : "");
+         g_str_has_suffix(name, ".jar") ? "; to run a jar, use -jar" : advice);
 }
 
 // As in Java 25, main need not be public or static, nor take the arguments.
@@ -57,11 +59,10 @@ static struct java_method *find_main(const struct klass *klass) {
         if (!method || (method->info->access & ACC_PRIVATE))
             continue;
         if (!(method->info->access & ACC_STATIC) && (klass->access_flags & ACC_ABSTRACT))
-            fail("the main method of %s is not static, and the class is abstract",
-                 class_name_dotted(klass->name->body));
+            fail("the main method of %s is not static, and the class is abstract", launch.main_name);
         return method;
     }
-    fail("%s has no main method; declare public static void main(String[] args)", class_name_dotted(klass->name->body));
+    fail("%s has no main method; declare public static void main(String[] args)", launch.main_name);
 }
 
 static bool call_main(struct thread *thread, struct klass *klass, struct java_method *method, char **words) {
@@ -97,23 +98,21 @@ static void announce_suspension(const char *when) {
     fprintf(stderr, "oopvm: will wait %s; resume with: oopscope control %d resume\n", when, getpid());
 }
 
-static _Noreturn void run_program(struct thread *thread, void *context) {
-    const struct launch *launch = context;
-    GError *error = NULL;
-    if (!interp_start(thread, &(struct interp_options){native_find}, &error))
-        fail("%s", error->message);
+static _Noreturn void run_program(struct thread *thread, G_GNUC_UNUSED void *context) {
+    if (!interp_start(thread, &(struct interp_options){native_find}, &launch.error))
+        fail("%s", launch.error->message);
     thread_bind_main(thread);
-    struct klass *klass = load_main_class(thread, launch->main_class);
+    struct klass *klass = load_main_class(thread);
     struct java_method *method = find_main(klass);
-    if (launch->options.suspend_at_exit) {
+    if (launch.options.suspend_at_exit) {
         announce_suspension("as main ends");
         suspend_on_exit_of(method);
     }
-    if (launch->options.suspend_at_start) {
+    if (launch.options.suspend_at_start) {
         announce_suspension("before main");
         debug_stop(thread, OOPVM_STOP_SUSPEND_START, 0);
     }
-    bool succeeded = call_main(thread, klass, method, launch->options.arguments);
+    bool succeeded = call_main(thread, klass, method, launch.options.arguments);
     suspend_before_exit(thread);
     if (!succeeded)
         report_uncaught(thread);
@@ -134,10 +133,8 @@ static char *locate_program(const struct options *options, GError **error) {
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
-    static struct launch launch;
-    GError *error = NULL;
-    if (!options_parse(argv, &launch.options, &error))
-        fail("%s", error->message);
+    if (!options_parse(argv, &launch.options, &launch.error))
+        fail("%s", launch.error->message);
     if (launch.options.action != ACTION_RUN) {
         if (launch.options.action == ACTION_HELP)
             options_print_help();
@@ -147,14 +144,16 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     }
     // As in java, writing to a closed pipe is an error that PrintStream ignores.
     signal(SIGPIPE, SIG_IGN);
-    g_autofree char *command_line = g_strjoinv(" ", launch.options.arguments - 1);
+    launch.command_line = g_strjoinv(" ", launch.options.arguments - 1);
     struct thread *thread = NULL;
-    if (!(launch.main_class = locate_program(&launch.options, &error)) ||
-        !vm_create(command_line, &interp_hooks, &error) || !(thread = thread_create("main", NULL, &error)))
-        fail("%s", error->message);
+    if (!(launch.main_class = locate_program(&launch.options, &launch.error)) ||
+        !vm_create(launch.command_line, &interp_hooks, &launch.error) ||
+        !(thread = thread_create("main", NULL, &launch.error)))
+        fail("%s", launch.error->message);
+    launch.main_name = class_name_dotted(launch.main_class);
     properties_publish();
     // The process's first thread has whatever stack its parent allowed, so main gets a thread of its own.
-    int code = thread_spawn(thread, run_program, &launch);
+    int code = thread_spawn(thread, run_program, NULL);
     if (code != 0)
         fail("could not start the main thread: %s", g_strerror(code));
     for (;;)
