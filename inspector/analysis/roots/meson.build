@@ -1,0 +1,5 @@
+inspector_sources += files(
+  'starts.c',
+  'verify.c',
+  'verify_scan.c',
+)

@@ -1,1 +1,15 @@
-inspector_sources += files('group.c')
+inspector_sources += files(
+  'areas.c',
+  'group.c',
+  'heap_words.c',
+  'hidden_metaspace.c',
+  'locator.c',
+  'locator_metadata.c',
+  'mem.c',
+  'pmap.c',
+  'residence.c',
+  'verify.c',
+  'vmstruct.c',
+  'vmstruct_value.c',
+  'whatis.c',
+)

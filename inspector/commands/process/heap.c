@@ -83,6 +83,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, error);
     if (!layout)
         return false;
+    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
     Summary summary = {
         .source = "memory",
         .vm = vm->backend->name,
@@ -91,14 +92,15 @@ static bool heap_from_memory(Call *call, GError **error) {
         .collections = vm->instant.stamp.collections,
         .full_collections = vm->instant.stamp.full_collections,
         .max_bytes = (int64_t)flag_number(vm, "MaxHeapSize", layout->reserved.end - layout->reserved.start),
-        .tenuring_threshold = layout->tenuring_threshold,
+        .tenuring_threshold = layout->tenuring_threshold < 0 && perf
+                                  ? perf_number(perf, "sun.gc.policy.tenuringThreshold")
+                                  : layout->tenuring_threshold,
     };
     for (Space space = 0; space < SPACE_COUNT; space++) {
         summary.used[space] = heap_layout_used(layout, 1U << space);
         summary.capacity[space] = layout->capacity[space];
     }
     summary_show(call->result, &summary);
-    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
     g_autofree char *command = command_read(vm);
     activity_show(call->result, perf, command);
     pointers_show(call->result, &vm->dialect, layout->reserved);

@@ -4,7 +4,9 @@ inspector_sources += files(
   'gc_times.c',
   'group.c',
   'heap.c',
+  'memory.c',
   'name_pattern.c',
+  'props.c',
   'ps.c',
   'regions.c',
 )

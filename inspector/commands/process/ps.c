@@ -1,22 +1,19 @@
 #include "attach/discover.h"
 #include "commands/command.h"
 
-static const Column columns[] = {{"pid", COLUMN_ASCENDING},
-                                 {"uid", COLUMN_ASCENDING},
-                                 {.key = "vm"},
-                                 {.key = "version"},
-                                 {.key = "main"},
-                                 {.key = "arguments"},
-                                 {0}};
+static const Column columns[] = {{"pid", COLUMN_ASCENDING}, {"inner_pid", COLUMN_ASCENDING},
+                                 {"uid", COLUMN_ASCENDING}, {.key = "vm"},
+                                 {.key = "version"},        {.key = "main"},
+                                 {.key = "arguments"},      {0}};
 
 static bool ps_run(Call *call, GError **error G_GNUC_UNUSED) {
     Result *result = call->result;
     g_autoptr(GArray) processes = java_processes();
     for (guint i = 0; i < processes->len; i++) {
         const JavaProcess *process = &g_array_index(processes, JavaProcess, i);
-        result_add(result, cell_integer(process->pid), cell_integer(process->user), cell_static(process->vm),
-                   cell_text(result, process->version), cell_text(result, process->main),
-                   cell_text(result, process->arguments));
+        result_add(result, cell_integer(process->pid), process->inner_pid ? cell_integer(process->inner_pid) : NO_CELL,
+                   cell_integer(process->user), cell_static(process->vm), cell_text(result, process->version),
+                   cell_text(result, process->main), cell_text(result, process->arguments));
     }
     if (processes->len == 0)
         result_footing(result, "No Java process is running.");

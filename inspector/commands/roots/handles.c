@@ -113,18 +113,29 @@ static void groups_show(Call *call, const GArray *groups) {
 }
 
 // "jni-global" and "jniglobal" name "JNI Global" too.
-static bool table_matches(const HandleTable *table, const char *typed) {
-    g_auto(GStrv) name_parts = g_strsplit_set(table->name, " -_", -1);
+static bool table_matches(const char *table, const char *typed) {
+    if (!typed)
+        return true;
+    g_auto(GStrv) name_parts = g_strsplit_set(table, " -_", -1);
     g_auto(GStrv) typed_parts = g_strsplit_set(typed, " -_", -1);
     g_autofree char *name = g_strjoinv("", name_parts);
     g_autofree char *pattern = g_strjoinv("", typed_parts);
     return name_matches(pattern, name);
 }
 
+// Only HotSpot's JNI locals take the stacks, and so a pause.
+static GArray *tables_read(Call *call, const char *typed, GError **error) {
+    if (call->vm->dialect.is_oopvm || !table_matches("JNI Local", typed))
+        return handle_tables_all(call->vm, NULL, error);
+    g_autoptr(Stacks) stacks = stacks_new(call->vm, error);
+    const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
+    return captured ? handle_tables_all(call->vm, captured, error) : NULL;
+}
+
 static bool handles_run(Call *call, GError **error) {
     const char *typed = request_argument(call->request, 0);
     g_auto(Selection) selection = {0};
-    g_autoptr(GArray) tables = selection_init(&selection, call, error) ? handle_tables_all(call->vm, error) : NULL;
+    g_autoptr(GArray) tables = selection_init(&selection, call, error) ? tables_read(call, typed, error) : NULL;
     if (!tables)
         return false;
     bool lists_slots = request_has(call->request, "slots");
@@ -134,7 +145,7 @@ static bool handles_run(Call *call, GError **error) {
     g_array_set_clear_func(groups, group_clear);
     for (guint i = 0; i < tables->len; i++) {
         const HandleTable *table = &g_array_index(tables, HandleTable, i);
-        if ((!typed || table_matches(table, typed)) && selection_has_thread(&selection, table->thread))
+        if (table_matches(table->name, typed) && selection_has_thread(&selection, table->thread))
             handle_table_visit(call->vm, table, handle_count,
                                &(Count){&selection, lists_slots, table, .group = group_of(groups, table)});
     }
@@ -151,7 +162,7 @@ static void handle_tally(void *data, Address slot G_GNUC_UNUSED, Address object 
 
 void handles_estimate(Call *call, Cost *cost) {
     enum { HANDLES_PER_MS = 2000, ROW_BYTES = 250 };
-    g_autoptr(GArray) tables = handle_tables_all(call->vm, NULL);
+    g_autoptr(GArray) tables = handle_tables_all(call->vm, NULL, NULL);
     uint64_t handles = 0;
     for (guint i = 0; tables && i < tables->len; i++)
         handle_table_visit(call->vm, &g_array_index(tables, HandleTable, i), handle_tally, &handles);

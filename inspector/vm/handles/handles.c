@@ -31,11 +31,18 @@ void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables) {
     backend_of(vm)->list_thread(vm, thread, tables);
 }
 
-GArray *handle_tables_all(Vm *vm, GError **error) {
+void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
+    if (backend_of(vm)->list_stack && stack->thread)
+        backend_of(vm)->list_stack(vm, stack, tables);
+}
+
+GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error) {
     GArray *tables = handle_tables_shared(vm, error);
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; tables && i < threads->len; i++)
         handle_tables_of_thread(vm, g_array_index(threads, Address, i), tables);
+    for (guint i = 0; tables && stacks && i < stacks->len; i++)
+        handle_tables_of_stack(vm, stacks->pdata[i], tables);
     return tables;
 }
 

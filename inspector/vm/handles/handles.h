@@ -1,7 +1,7 @@
 // Handles: full-width slots outside the heap through which native code and the VM refer to objects.
 #pragma once
 
-#include "vm/oop.h"
+#include "vm/stacks/stacks.h"
 
 typedef enum {
     HANDLES_JNI_GLOBAL,
@@ -20,8 +20,8 @@ typedef void HandleVisitor(void *data, Address slot, Address object);
 
 typedef struct HandleTable HandleTable;
 struct HandleTable {
-    HandleKind kind;
     const char *name; // as JDK 17 names it: "JNI Global", "StringTable Weak"; it is never freed
+    HandleKind kind;
     bool weak;
     // Its thread is in the VM's own code, so its newest slot may be reserved but not yet written.
     bool unsettled;
@@ -34,8 +34,10 @@ struct HandleTable {
 GArray *handle_tables_shared(Vm *vm, GError **error);
 // Appends a thread's tables: its JNI locals and its handle area.
 void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables);
-// All of the above: the shared tables, then each thread's.
-GArray *handle_tables_all(Vm *vm, GError **error);
+// Appends the JNI locals of native frames that have called back into Java, which only a thread's frames lead to.
+void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables);
+// All of the above. `stacks` is from stacks_capture; without it the last are left out.
+GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error);
 
 // The shared table of that name, such as "StringTable Weak", which every VM has. ERROR_UNSUPPORTED if there is none.
 bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error);
@@ -74,6 +76,9 @@ LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
 
 // The addresses that are set aside for the heap.
 Span heap_reserved(Vm *vm);
+
+// The name of the exported static variable at the address, or NULL.
+const char *exported_static_at(const Vm *vm, Address address);
 
 // Guards a walk along a linked list in the target. It starts zeroed.
 typedef struct {

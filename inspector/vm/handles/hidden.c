@@ -27,7 +27,7 @@ Span libjvm_data(Vm *vm) {
         if (segment.p_type == PT_LOAD && segment.p_offset == 0)
             bias = module->span.start - segment.p_vaddr;
         Span span = {bias + segment.p_vaddr, bias + segment.p_vaddr + segment.p_memsz};
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W && segment.p_memsz > data.end - data.start)
             data = span;
         if (segment.p_type == PT_GNU_RELRO)
             constant_end = span.end;
@@ -176,14 +176,22 @@ Address jni_block_outer_frame(Vm *vm, Address next_field) {
     return read_address(vm->reader, next_field + 2UL * WORD_BYTES);
 }
 
+// The frame points to its JavaCallWrapper, which starts with the thread and the block.
+Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
+    enum { WRAPPER_WORDS_BELOW_FP = 6 };
+    Address wrapper = word_or_zero(vm, fp - (Address)WRAPPER_WORDS_BELOW_FP * WORD_BYTES);
+    return wrapper > fp && word_or_zero(vm, wrapper) == thread ? word_or_zero(vm, wrapper + WORD_BYTES) : 0;
+}
+
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
-    enum { JDK_8_DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 48 };
+    enum { JDK_8_DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
     enum { MIRROR_HOLDER = 33, KEEP_ALIVE = 36 };
     Reader *reader = vm->reader;
     bool jdk_8 = vm->dialect.at.loader_data.klasses == ABSENT;
     Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : vm->dialect.at.loader_data.klasses);
+    Address handles = jdk_8 ? klasses + WORD_BYTES : klasses - WORD_BYTES;
     LoaderHandles loader = {
-        .handles = {HANDLES_LOADER, "ClassLoaderData", .address = read_address(reader, klasses - WORD_BYTES)},
+        .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
         .first_klass = read_address(reader, klasses),
         .dependencies = jdk_8 ? loader_data + JDK_8_DEPENDENCIES : 0,
         .lives_by_mirror = read_u8(reader, loader_data + (jdk_8 ? JDK_8_ANONYMOUS : MIRROR_HOLDER)),

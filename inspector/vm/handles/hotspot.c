@@ -132,9 +132,9 @@ static HandleKind storage_kind(const char *name) {
 static void list_jdk_8(Vm *vm, const HandleOffsets *at, GArray *tables) {
     Reader *reader = vm->reader;
     HandleTable found[] = {
-        {HANDLES_JNI_GLOBAL, "JNI Global", .address = read_address(reader, at->globals), .walk = blocks_walk},
-        {HANDLES_JNI_WEAK, "JNI Weak", true, .address = read_address(reader, at->weak_globals), .walk = blocks_walk},
-        {HANDLES_STRINGS, "StringTable Weak", true, .address = read_address(reader, at->strings),
+        {"JNI Global", HANDLES_JNI_GLOBAL, .address = read_address(reader, at->globals), .walk = blocks_walk},
+        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = read_address(reader, at->weak_globals), .walk = blocks_walk},
+        {"StringTable Weak", HANDLES_STRINGS, true, .address = read_address(reader, at->strings),
          .walk = hashtable_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
@@ -145,14 +145,14 @@ static bool list_storages(Vm *vm, const HandleOffsets *at, GArray *tables, GErro
     if (!storages)
         return false;
     HandleTable jni[] = {
-        {HANDLES_JNI_GLOBAL, "JNI Global", .address = read_address(vm->reader, at->globals), .walk = storage_walk},
-        {HANDLES_JNI_WEAK, "JNI Weak", true, .address = read_address(vm->reader, at->weak_globals),
+        {"JNI Global", HANDLES_JNI_GLOBAL, .address = read_address(vm->reader, at->globals), .walk = storage_walk},
+        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = read_address(vm->reader, at->weak_globals),
          .walk = storage_walk},
     };
     g_array_append_vals(tables, jni, G_N_ELEMENTS(jni));
     for (unsigned i = 0; i < storages->count; i++) {
         const char *name = storages->items[i].name;
-        HandleTable table = {storage_kind(name), name, storage_is_weak(name), .address = storages->items[i].address,
+        HandleTable table = {name, storage_kind(name), storage_is_weak(name), .address = storages->items[i].address,
                              .walk = storage_walk};
         if (table.address != jni[0].address && table.address != jni[1].address)
             g_array_append_val(tables, table);
@@ -167,7 +167,7 @@ static bool list_shared(Vm *vm, GArray *tables, GError **error) {
     else if (!at || !list_storages(vm, at, tables, error))
         return false;
     if (at->monitor_blocks != ABSENT) {
-        HandleTable monitors = {HANDLES_MONITORS, "ObjectSynchronizer",
+        HandleTable monitors = {"ObjectSynchronizer", HANDLES_MONITORS,
                                 .address = read_address(vm->reader, at->monitor_blocks), .walk = monitors_walk};
         g_array_append_val(tables, monitors);
     }
@@ -180,11 +180,22 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
         return;
     bool unsettled = read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
     HandleTable found[] = {
-        {HANDLES_JNI_LOCAL, "JNI Local", false, unsettled, read_address(vm->reader, thread + at->locals), thread,
+        {"JNI Local", HANDLES_JNI_LOCAL, false, unsettled, read_address(vm->reader, thread + at->locals), thread,
          blocks_walk},
-        {HANDLES_AREA, "HandleArea", false, unsettled, thread_handle_area(vm, thread), thread, arena_walk},
+        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread), thread, arena_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
+}
+
+static void list_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
+    for (guint i = 0; i < stack->frames->len; i++) {
+        const Frame *frame = &g_array_index(stack->frames, Frame, i);
+        Address block = frame->kind == FRAME_ENTRY ? entry_frame_handles(vm, stack->thread, frame->fp) : 0;
+        HandleTable locals = {"JNI Local", HANDLES_JNI_LOCAL, .address = block, .thread = stack->thread,
+                              .walk = blocks_walk};
+        if (block)
+            g_array_append_val(tables, locals);
+    }
 }
 
 static LoaderHandles read_loader(Vm *vm, Address loader_data) {
@@ -193,4 +204,4 @@ static LoaderHandles read_loader(Vm *vm, Address loader_data) {
     return loader;
 }
 
-const HandleBackend hotspot_handles = {list_shared, list_thread, hotspot_list_thread_slots, read_loader};
+const HandleBackend hotspot_handles = {list_shared, list_thread, list_stack, hotspot_list_thread_slots, read_loader};

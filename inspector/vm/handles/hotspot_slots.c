@@ -55,7 +55,7 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         g_array_append_val(slots, lock);
 }
 
-static const char *exported_static_at(const Vm *vm, Address address) {
+const char *exported_static_at(const Vm *vm, Address address) {
     for (guint i = 0; i < vm->schema->fields->len; i++) {
         const SchemaField *field = &g_array_index(vm->schema->fields, SchemaField, i);
         if (field->is_static && field->place == address)

@@ -43,11 +43,11 @@ static bool list_shared(Vm *vm, GArray *tables, GError **error) {
         return fail(error, ERROR_TORN, "the segment of %s cannot be read", vm->target->name);
     const oopvm_address *first = header.handles;
     HandleTable found[] = {
-        {HANDLES_JNI_GLOBAL, "JNI Global", .address = first[OOPVM_HANDLES_GLOBAL], .walk = blocks_walk},
-        {HANDLES_JNI_WEAK, "JNI Weak", true, .address = first[OOPVM_HANDLES_WEAK], .walk = blocks_walk},
-        {HANDLES_STORAGE, "VM Global", .address = first[OOPVM_HANDLES_VM], .walk = blocks_walk},
-        {HANDLES_STRINGS, "StringTable Weak", true, .address = first[OOPVM_HANDLES_STRINGS], .walk = blocks_walk},
-        {HANDLES_MONITORS, "ObjectSynchronizer Weak", true, .address = header.monitors, .walk = monitors_walk},
+        {"JNI Global", HANDLES_JNI_GLOBAL, .address = first[OOPVM_HANDLES_GLOBAL], .walk = blocks_walk},
+        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = first[OOPVM_HANDLES_WEAK], .walk = blocks_walk},
+        {"VM Global", HANDLES_STORAGE, .address = first[OOPVM_HANDLES_VM], .walk = blocks_walk},
+        {"StringTable Weak", HANDLES_STRINGS, true, .address = first[OOPVM_HANDLES_STRINGS], .walk = blocks_walk},
+        {"ObjectSynchronizer Weak", HANDLES_MONITORS, true, .address = header.monitors, .walk = monitors_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
     return true;
@@ -57,8 +57,8 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     Address info = thread_info(vm, thread);
     bool running = read_u32(vm->reader, info + offsetof(struct oopvm_thread_info, activity)) == OOPVM_THREAD_RUNNING;
     HandleTable locals = {
-        HANDLES_JNI_LOCAL, "JNI Local", false, running, info + offsetof(struct oopvm_thread_info, handles), thread,
-        range_walk};
+        "JNI Local", HANDLES_JNI_LOCAL, false, running, info + offsetof(struct oopvm_thread_info, handles),
+        thread,      range_walk};
     g_array_append_val(tables, locals);
 }
 
@@ -74,7 +74,7 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
     for (Address record = locks.start; record < locks.end && !reader_has_fault(vm->reader);
          record += sizeof(struct oopvm_lock_record)) {
         VmSlot lock = {"lock record", record + offsetof(struct oopvm_lock_record, object), true};
-        if (read_address(vm->reader, lock.slot))
+        if (!read_address(vm->reader, record + offsetof(struct oopvm_lock_record, frame))) // else a frame shows it
             g_array_append_val(slots, lock);
     }
 }
@@ -82,10 +82,10 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
 // Classes are never unloaded, and their handles lie in "VM Global".
 static LoaderHandles read_loader(Vm *vm, Address loader_data) {
     return (LoaderHandles){
-        .handles = {HANDLES_LOADER, "ClassLoaderData", .walk = blocks_walk},
+        .handles = {"ClassLoaderData", HANDLES_LOADER, .walk = blocks_walk},
         .first_klass = read_address(vm->reader, loader_data + vm->dialect.at.loader_data.klasses),
         .pinned = true,
     };
 }
 
-const HandleBackend oopvm_handles = {list_shared, list_thread, list_thread_slots, read_loader};
+const HandleBackend oopvm_handles = {list_shared, list_thread, NULL, list_thread_slots, read_loader};

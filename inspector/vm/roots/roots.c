@@ -52,7 +52,7 @@ void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keepe
         handle_table_visit(visit->vm, table, handle_emit, &at);
 }
 
-static void tables_visit(RootVisit *visit, const GArray *tables, bool weak) {
+void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
     for (guint i = 0; i < tables->len; i++) {
         const HandleTable *table = &g_array_index(tables, HandleTable, i);
         if (table->weak == weak)
@@ -83,7 +83,7 @@ static void threads_visit(RootVisit *visit) {
         vm_slots_of_thread(visit->vm, thread, g_array_set_size(slots, 0));
         slots_visit(visit, slots, thread);
         handle_tables_of_thread(visit->vm, thread, g_array_set_size(tables, 0));
-        tables_visit(visit, tables, false);
+        tables_roots_visit(visit, tables, false);
     }
 }
 
@@ -105,9 +105,9 @@ bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GErr
     threads_visit(&visit);
     if (root_wanted(&visit, 1 << ROOT_CLASS | 1 << ROOT_LOADER_DATA | 1 << ROOT_STORAGE))
         class_roots_visit(&visit);
-    tables_visit(&visit, tables, false);
+    tables_roots_visit(&visit, tables, false);
     if (root_wanted(&visit, 1 << ROOT_VM_STATIC))
         statics_visit(&visit);
-    tables_visit(&visit, tables, true);
+    tables_roots_visit(&visit, tables, true);
     return progress_check(vm->progress, error) && reader_check(vm->reader, error);
 }

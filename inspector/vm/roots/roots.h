@@ -31,7 +31,7 @@ extern const char *const root_kind_names[ROOT_KIND_COUNT + 1];
 typedef unsigned RootKinds;
 enum {
     ALL_ROOTS = (1 << ROOT_KIND_COUNT) - 1,
-    ROOTS_FROM_STACKS = 1 << ROOT_FRAME | 1 << ROOT_LOCK | 1 << ROOT_CODE,
+    ROOTS_FROM_STACKS = 1 << ROOT_JNI_LOCAL | 1 << ROOT_FRAME | 1 << ROOT_LOCK | 1 << ROOT_CODE,
 };
 
 typedef struct {
@@ -60,8 +60,8 @@ typedef struct {
 // The Root is good for the call. The visitor may read through the VM.
 typedef void RootVisitor(void *data, const Root *root);
 
-// Visits the roots of these kinds within an attempt (see instant.h). A slot is visited once. ROOT_FRAME, ROOT_LOCK and
-// ROOT_CODE stop a running target while its stacks are copied; only on one that stands still are all of one instant.
+// Visits the roots of these kinds within an attempt (see instant.h), each slot once. ROOTS_FROM_STACKS stop a running
+// target while its stacks are copied; only on one that stands still are all roots of one instant.
 bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error);
 
 // Appends who holds it: "main: Shop.main line 12, local order", "JNI Global", "bootstrap loader".

@@ -64,15 +64,18 @@ bool stack_roots_visit(RootVisit *visit, GError **error) {
     if (!threads)
         return false;
     g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
     StackVisit at = {visit, .running = running};
     for (guint i = 0; i < threads->len; i++) {
         at.stack = threads->pdata[i];
         stack_visit_references(stacks, at.stack, frame_reference_emit, &at);
+        handle_tables_of_stack(visit->vm, at.stack, tables);
         for (guint k = 0; k < at.stack->frames->len; k++) {
             const CodeBlob *blob = g_array_index(at.stack->frames, Frame, k).blob;
             if (blob)
                 g_hash_table_add(running, GSIZE_TO_POINTER(blob->span.start));
         }
     }
+    tables_roots_visit(visit, tables, false);
     return !root_wanted(visit, 1 << ROOT_CODE) || code_roots_visit(&at, error);
 }

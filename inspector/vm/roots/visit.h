@@ -26,6 +26,8 @@ void root_emit(RootVisit *visit, const Root *root);
 void root_claim(RootVisit *visit, const Root *root);
 // Emits each unclaimed slot of the table.
 void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keeper, Address holder);
+// The same for those of the HandleTables that are weak, or those that are not.
+void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak);
 
 // Mirrors, and what each ClassLoaderData holds.
 void class_roots_visit(RootVisit *visit);

@@ -1,0 +1,176 @@
+// The walk finds where objects start, and the scan what seems wrong. A running target changes meanwhile, so each
+// suspect is then read again: objects have been born since the walk, and locks have come and gone.
+#include "analysis/roots/verify.h"
+
+#include "analysis/roots/verify_scan.h"
+#include "vm/roots/roots.h"
+
+typedef struct {
+    Vm *vm;
+    Verdict *verdict;
+    const Starts *starts;
+    Address chunk; // whose frames are being checked
+} Checking;
+
+void verdict_clear(Verdict *verdict) {
+    census_clear(&verdict->census);
+    g_clear_pointer(&verdict->faults, g_array_unref);
+}
+
+// The walk takes an object that a thread has allocated but not yet made for damage. Damage is still there later.
+static bool starts_find_steadily(Vm *vm, Starts *starts, Census *census, GError **error) {
+    enum { WALKS = 4, FIRST_WAIT_US = 5000, WAIT_FACTOR = 6 };
+    gulong wait_us = FIRST_WAIT_US;
+    for (unsigned walks = 1; starts_find(vm, starts, census, error); walks++, wait_us *= WAIT_FACTOR) {
+        if (!census->damage || !vm->target->running || walks == WALKS)
+            return true;
+        starts_clear(starts);
+        census_clear(census);
+        *census = (Census){0};
+        g_usleep(wait_us);
+        reader_refresh(vm->reader);
+    }
+    return false;
+}
+
+static void suspect_consider(const Checking *checking, Fault fault) {
+    Verdict *verdict = checking->verdict;
+    if (starts_contain(checking->starts, fault.value))
+        return;
+    if (verdict->faults->len < MAX_FAULTS)
+        g_array_append_val(verdict->faults, fault);
+    else
+        verdict->overflowed = true;
+}
+
+// A weak root, or one of a loader that has died, may outlast its object for a while.
+static void root_check(void *data, const Root *root) {
+    const Checking *checking = data;
+    if (root->weak || root->conservative || (root->keeper && !starts_contain(checking->starts, root->keeper)))
+        return;
+    checking->verdict->roots++;
+    suspect_consider(checking, (Fault){FAULT_ROOT, 0, root->slot, root->object, root_kind_names[root->kind]});
+}
+
+static void frame_reference_check(void *data, const Reference *reference) {
+    const Checking *checking = data;
+    checking->verdict->references++;
+    suspect_consider(checking, (Fault){FAULT_REFERENCE, checking->chunk, checking->chunk + reference->offset,
+                                       reference->object, NULL});
+}
+
+// A chunk without a bitmap is filled and emptied by its thread at any time, so it is checked only where none runs.
+static void chunks_check(Checking *checking, ReferenceMaps *maps, const GArray *chunks) {
+    for (guint i = 0; i < chunks->len && !checking->vm->target->running; i++) {
+        Oop chunk;
+        checking->chunk = g_array_index(chunks, Address, i);
+        if (oop_probe(checking->vm, checking->chunk, &chunk))
+            references_visit_frames(maps, &chunk, frame_reference_check, checking);
+    }
+}
+
+static int compare_address_with_range(const void *address, const void *item) {
+    const Range *range = item;
+    return *(const Address *)address < range->span.start ? -1 : *(const Address *)address >= range->span.end;
+}
+
+// True for an object that the walk could not have seen: it is newer, or lies behind damage or a half-born object.
+static bool is_unwalked_object(const Checking *checking, const HeapLayout *now, Address address) {
+    const Census *census = &checking->verdict->census;
+    const GArray *ranges = census->layout->ranges;
+    const Range *range =
+        ranges->len ? bsearch(&address, ranges->data, ranges->len, sizeof(Range), compare_address_with_range) : NULL;
+    bool unwalked = census->damage || (range ? range->kind == RANGE_GROWING : checking->vm->target->running);
+    Oop object;
+    return unwalked && heap_layout_find(now, address) && oop_probe(checking->vm, address, &object);
+}
+
+static bool suspect_stands(const Checking *checking, const HeapLayout *now, const Fault *fault) {
+    Vm *vm = checking->vm;
+    bool running = vm->target->running;
+    switch (fault->kind) {
+    case FAULT_MARK:
+        return !running || read_u64(vm->reader, fault->slot) == fault->value;
+    case FAULT_REFERENCE:
+        return !is_unwalked_object(checking, now, fault->value) &&
+               (!running || oop_load(vm, fault->slot) == fault->value);
+    case FAULT_ROOT:
+        return !is_unwalked_object(checking, now, fault->value) &&
+               (!running || oop_load_root(vm, fault->slot, false) == fault->value);
+    default:
+        return true;
+    }
+}
+
+// The walk also stops at an object whose mark says that it has been moved.
+static void forwarded_recognise(Vm *vm, Fault *fault) {
+    Oop object;
+    if (fault->kind == FAULT_HEADER && oop_probe(vm, fault->slot, &object) &&
+        mark_decode(&vm->dialect.mark, object.mark).state == MARK_FORWARDED)
+        *fault = (Fault){FAULT_MARK, object.address, object.address, object.mark, NULL};
+}
+
+static int compare_faults(const void *a, const void *b) {
+    return compare_u64(((const Fault *)a)->slot, ((const Fault *)b)->slot);
+}
+
+static bool suspects_sift(const Checking *checking, GError **error) {
+    Vm *vm = checking->vm;
+    GArray *faults = checking->verdict->faults;
+    if (vm->target->running)
+        reader_refresh(vm->reader);
+    g_autoptr(HeapLayout) now = heap_layout_read(vm, error);
+    if (!now)
+        return false;
+    g_array_sort(faults, compare_faults);
+    guint kept = 0;
+    for (guint i = 0; i < faults->len; i++) {
+        Fault fault = g_array_index(faults, Fault, i);
+        forwarded_recognise(vm, &fault);
+        if (suspect_stands(checking, now, &fault))
+            g_array_index(faults, Fault, kept++) = fault;
+    }
+    g_array_set_size(faults, kept);
+    return true;
+}
+
+// Suspects that stand after the first look get a second, in case a thread was between two stores.
+static bool suspects_confirm(const Checking *checking, GError **error) {
+    enum { SECOND_LOOK_US = 20 * 1000 };
+    const Verdict *verdict = checking->verdict;
+    Target *target = checking->vm->target;
+    if (verdict->faults->len && !suspects_sift(checking, error))
+        return false;
+    if (verdict->faults->len && target->running) {
+        g_usleep(SECOND_LOOK_US);
+        if (!suspects_sift(checking, error))
+            return false;
+    }
+    return verdict->faults->len || !verdict->overflowed ||
+           fail(error, ERROR_TORN, "%s makes new objects faster than they can be checked", target->name);
+}
+
+bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
+    if (vm->instant.stamp.held_in_collection)
+        return fail(error, ERROR_FAILED, "%s is held within a collection, where references need not be sound",
+                    vm->target->name);
+    g_auto(Starts) starts = {0};
+    verdict->faults = g_array_new(FALSE, FALSE, sizeof(Fault));
+    if (!starts_find_steadily(vm, &starts, &verdict->census, error))
+        return false;
+    const HeapLayout *layout = verdict->census.layout;
+    verdict->objects = starts.count;
+    verdict->lenient = layout->collector->has_concurrent_cycle && !layout->bitmap.bits;
+
+    g_autoptr(ReferenceMaps) maps = reference_maps_new(vm);
+    g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(Address));
+    Checking checking = {vm, verdict, &starts, 0};
+    if (!heap_scan(maps, &starts, verdict, chunks, error))
+        return false;
+    if (vm->target->running && !instant_holds(vm))
+        return fail(error, ERROR_TORN, "collections keep interrupting the check");
+    chunks_check(&checking, maps, chunks);
+    // A thread's own roots are sound only at a safepoint.
+    RootKinds kinds = ALL_ROOTS & ~(ROOTS_FROM_STACKS | 1 << ROOT_HANDLE_AREA | 1 << ROOT_STRING_TABLE);
+    return roots_visit(vm, kinds, root_check, &checking, error) && suspects_confirm(&checking, error);
+}

@@ -1,0 +1,13 @@
+// The second pass of heap_verify: with the starts of all objects known, it reads each object again, on all processors.
+#pragma once
+
+#include "analysis/roots/starts.h"
+#include "analysis/roots/verify.h"
+#include "vm/handles/references.h"
+
+// Adds the suspects to verdict->faults, and counts the references. Appends the Address of each stack chunk whose frames
+// it could not decode. It stops early, with success, if a collection begins.
+bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArray *chunks, GError **error);
+
+// False for a mark word that no object has between collections. `stacks` holds the Span of each thread's stack.
+bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks);

@@ -1,0 +1,348 @@
+#include "commands/memory/locator.h"
+
+#include "analysis/instances.h"
+#include "analysis/object_path.h"
+#include "vm/flags.h"
+#include "vm/handles/handles.h"
+#include "vm/handles/references.h"
+#include "vm/thread.h"
+
+Locator *locator_new(Vm *vm, GError **error) {
+    GArray *areas = areas_read(vm, error);
+    if (!areas)
+        return NULL;
+    Locator *locator = g_new(Locator, 1);
+    *locator = (Locator){vm, areas, .threads = threads_list(vm)};
+    return locator;
+}
+
+void locator_free(Locator *locator) {
+    g_array_unref(locator->areas);
+    g_array_unref(locator->threads);
+    g_clear_pointer(&locator->layout, heap_layout_free);
+    g_clear_pointer(&locator->code, code_cache_free);
+    g_clear_pointer(&locator->symbols, native_symbols_free);
+    g_clear_pointer(&locator->tables, g_array_unref);
+    g_clear_pointer(&locator->handles, g_hash_table_unref);
+    g_clear_pointer(&locator->stacks, stacks_free);
+    g_free(locator);
+}
+
+static NativeSymbols *symbols_of(Locator *locator) {
+    return locator->symbols ?: (locator->symbols = native_symbols_new(locator->vm->target));
+}
+
+const GPtrArray *locator_stacks(Locator *locator, GError **error) {
+    if (!locator->stacks && (locator->stacks = stacks_new(locator->vm, error)))
+        locator->captured = stacks_capture(locator->stacks, &(StackRequest){0}, error);
+    return locator->captured;
+}
+
+bool object_append_summary(Vm *vm, Address address, GString *out) {
+    Oop object;
+    if (reader_has_fault(vm->reader) || !oop_probe(vm, address, &object))
+        return false;
+    size_t length = out->len;
+    oop_append_summary(vm, &object, out);
+    if (!reader_check(vm->reader, NULL))
+        g_string_append(g_string_truncate(out, length), object.klass->name);
+    return true;
+}
+
+bool object_around(Locator *locator, Address address, Oop *object, GError **error) {
+    InstanceFilter filter = {NULL, ALL_SPACES, UNBOUNDED, UNBOUNDED, .around = address};
+    g_auto(Instances) found = {0};
+    g_auto(Census) census = {0};
+    *object = (Oop){0};
+    if (!instances_find(locator->vm, &filter, &found, &census, error))
+        return false;
+    g_clear_pointer(&locator->layout, heap_layout_free);
+    locator->layout = g_steal_pointer(&census.layout);
+    return found.count == 0 || oop_read(locator->vm, found.items[0].address, object) ||
+           reader_check(locator->vm->reader, error);
+}
+
+static void object_place(Vm *vm, const Oop *object, Address address, Place *place) {
+    *place = (Place){"object", object->address, object->klass, .text = place->text};
+    uint64_t offset = address - object->address;
+    if (offset >= header_bytes(vm->dialect.header) &&
+        (field_at_offset(vm, object, offset) ||
+         (object->klass->kind == KLASS_ARRAY && offset >= object->klass->fixed_bytes &&
+          address < oop_element_address(object, object->length)))) {
+        g_string_append(place->text, object->klass->kind == KLASS_ARRAY ? "element " : "field ");
+        reference_append_name(vm, object, offset, place->text);
+        g_string_append(place->text, " of ");
+    }
+    object_append_summary(vm, object->address, place->text);
+}
+
+static bool heap_place_find(Locator *locator, Address address, Place *place, GError **error) {
+    Oop object;
+    if (!object_around(locator, address, &object, error))
+        return false;
+    const Region *region = heap_layout_find(locator->layout, address);
+    if (object.address)
+        object_place(locator->vm, &object, address, place);
+    else
+        place->kind = "heap";
+    g_string_append_printf(place->text, "%s in %s",
+                           object.address ? ","
+                           : region       ? "room between objects"
+                                          : "free room",
+                           region ? space_names[region->space] : "the heap");
+    return true;
+}
+
+static bool code_place(Locator *locator, Address address, Place *place) {
+    if (!locator->code)
+        locator->code = code_cache_new(locator->vm, NULL);
+    const CodeBlob *blob = locator->code ? code_blob_at(locator->code, address) : NULL;
+    if (!blob)
+        return false;
+    bool in_code = span_contains(blob->code, address);
+    *place = (Place){"code", in_code ? blob->code.start : blob->span.start, .text = place->text};
+    g_autofree char *part = blob->kind == BLOB_INTERPRETER ? code_interpreter_part(locator->code, address) : NULL;
+    Method method;
+    if (blob->kind == BLOB_COMPILED && method_probe(locator->vm, blob->method, &method)) {
+        place->klass = method.holder;
+        place->method = method.address;
+        g_string_append_printf(place->text, "%s %s.%s%s (tier %d, %s)", in_code ? "compiled" : "the nmethod of",
+                               method.holder->name, method.name, method.descriptor, blob->tier, blob->state);
+    } else if (part) {
+        place->start = 0;
+        g_string_append_printf(place->text, "the interpreter: %s", part);
+    } else {
+        g_string_append(place->text, blob->name);
+    }
+    return true;
+}
+
+static void stack_place(Locator *locator, const Area *area, Place *place) {
+    *place = (Place){"stack", .thread = area->thread, .text = place->text};
+    g_autofree char *name = area->thread ? thread_name(locator->vm, area->thread) : NULL;
+    g_string_append_printf(place->text, "the stack of %s", name ?: "a native thread");
+}
+
+static bool stack_place_detail(Locator *locator, Address address, Place *place, GError **error) {
+    const GPtrArray *stacks = locator_stacks(locator, error);
+    for (guint i = 0; stacks && i < stacks->len; i++) {
+        const ThreadStack *stack = stacks->pdata[i];
+        g_autoptr(GArray) words = stack->thread == place->thread ? stack_words(locator->stacks, stack) : NULL;
+        for (guint k = 0; words && k < words->len; k++) {
+            const StackWord *word = &g_array_index(words, StackWord, k);
+            if (address - word->address >= WORD_BYTES || !word->frame)
+                continue;
+            g_string_append_printf(place->text, ": %s in the frame of ", word->note ?: "a word");
+            frame_append(locator->stacks, word->frame, place->text);
+            place->method = word->frame->method ? word->frame->method->address : 0;
+            return true;
+        }
+    }
+    return stacks != NULL;
+}
+
+static const char *exported_member(const Vm *vm, const char *type, uint64_t offset) {
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && schema_type(vm->schema, type); depth++) {
+        for (guint i = 0; i < vm->schema->fields->len; i++) {
+            const SchemaField *field = &g_array_index(vm->schema->fields, SchemaField, i);
+            if (!field->is_static && field->place == offset && g_str_has_prefix(field->name, type) &&
+                g_str_has_prefix(field->name + strlen(type), "::"))
+                return field->name;
+        }
+        type = schema_type(vm->schema, type)->superclass;
+    }
+    return NULL;
+}
+
+static bool thread_place(Locator *locator, Address address, Place *place) {
+    uint64_t bytes = schema_lookup(locator->vm->schema, "sizeof JavaThread");
+    for (guint i = 0; i < locator->threads->len; i++) {
+        Address thread = g_array_index(locator->threads, Address, i);
+        if (address - thread >= bytes)
+            continue;
+        *place = (Place){"thread", thread, .thread = thread, .text = place->text};
+        const char *member = address > thread ? exported_member(locator->vm, "JavaThread", address - thread) : NULL;
+        g_autofree char *name = thread_name(locator->vm, thread);
+        g_string_append_printf(place->text, "%s%sthe JavaThread of %s", member ?: "", member ? " in " : "", name);
+        return true;
+    }
+    return false;
+}
+
+typedef struct {
+    GHashTable *handles;
+    const HandleTable *table;
+} HandleIndex;
+
+static void handle_index(void *data, Address slot, Address object G_GNUC_UNUSED) {
+    g_hash_table_insert(((HandleIndex *)data)->handles, GSIZE_TO_POINTER(slot), (void *)((HandleIndex *)data)->table);
+}
+
+// A jobject is the address of its slot, with a tag in the two low bits.
+static bool handle_place(Locator *locator, Address address, bool thorough, Place *place) {
+    Vm *vm = locator->vm;
+    Address slot = address & ~(Address)3;
+    uint64_t stored;
+    Oop object;
+    if (slot % WORD_BYTES != 0 || !reader_try(vm->reader, slot, &stored, sizeof stored) ||
+        (stored ? !oop_probe(vm, oop_load_root(vm, slot, false), &object) : !thorough))
+        return false;
+    if (!locator->handles) {
+        locator->handles = g_hash_table_new(NULL, NULL);
+        locator->tables = handle_tables_all(vm, locator->captured, NULL);
+        for (guint i = 0; locator->tables && i < locator->tables->len; i++) {
+            const HandleTable *table = &g_array_index(locator->tables, HandleTable, i);
+            handle_table_visit(vm, table, handle_index, &(HandleIndex){locator->handles, table});
+        }
+    }
+    const HandleTable *table = g_hash_table_lookup(locator->handles, GSIZE_TO_POINTER(slot));
+    if (!table && !stored)
+        return false;
+    *place =
+        (Place){"handle", slot, stored ? object.klass : NULL, .thread = table ? table->thread : 0, .text = place->text};
+    g_string_append_printf(place->text, table ? "a %s handle to " : "a slot that refers to %s",
+                           table ? table->name : "");
+    if (!stored || !object_append_summary(vm, object.address, place->text))
+        g_string_append(place->text, "nothing");
+    return true;
+}
+
+// The VM's tables name some of its variables where the library is stripped, or its file is not at hand.
+static const char *exported_variable(const Vm *vm, Address address) {
+    for (guint i = 0; i < vm->flags->len; i++)
+        if (g_array_index(vm->flags, Flag, i).value == address)
+            return g_array_index(vm->flags, Flag, i).name;
+    return exported_static_at(vm, address);
+}
+
+static bool symbol_place(Locator *locator, Address address, Place *place) {
+    NativeSymbol symbol;
+    if (!native_symbol_at(symbols_of(locator), address, &symbol))
+        return false;
+    const char *exported = symbol.name ? NULL : exported_variable(locator->vm, address);
+    if (exported)
+        symbol = (NativeSymbol){symbol.module, symbol.module_start, exported, 0};
+    *place = (Place){"symbol", .text = place->text};
+    native_symbol_append(place->text, &symbol);
+    return true;
+}
+
+// An object of a C++ class with virtual functions starts with a pointer into "vtable for CLASS".
+static bool instance_place(Locator *locator, Address address, Place *place) {
+    static const char prefix[] = "vtable for ";
+    Address table;
+    NativeSymbol symbol;
+    if (!reader_try(locator->vm->reader, address, &table, sizeof table))
+        return false;
+    const Area *area = area_find(locator->areas, table);
+    if (!area || area->kind != AREA_LIBRARY || !native_symbol_at(symbols_of(locator), table, &symbol) || !symbol.name ||
+        !g_str_has_prefix(symbol.name, prefix))
+        return false;
+    *place = (Place){"vm object", address, .text = place->text};
+    g_string_append_printf(place->text, "a C++ %s", symbol.name + strlen(prefix));
+    return true;
+}
+
+static void mapping_place(const Area *area, Place *place) {
+    *place = (Place){"memory", .text = place->text};
+    g_autofree char *path = g_utf8_make_valid(area->mapping->path, -1);
+    if (area->kind == AREA_FILE || area->kind == AREA_LIBRARY)
+        g_string_append_printf(place->text, "in %s", path);
+    else
+        g_string_append_printf(place->text, "%s memory%s", area_kind_name(area->kind),
+                               area_is_committed(area) ? "" : ", reserved only");
+}
+
+// For memory that holds the VM's structures: metaspace, and what malloc gave it.
+static bool structure_place(Locator *locator, const Area *area, Address address, bool thorough, Place *place) {
+    bool in_metaspace = area->kind == AREA_METASPACE || area->kind == AREA_SHARED;
+    return thread_place(locator, address, place) || handle_place(locator, address, thorough && !in_metaspace, place) ||
+           (in_metaspace && metadata_place(locator->vm, address, thorough, place)) ||
+           instance_place(locator, address, place) ||
+           (thorough && !in_metaspace && metadata_place(locator->vm, address, false, place));
+}
+
+static void place_describe(Locator *locator, const Area *area, Address address, bool thorough, Place *place) {
+    Oop object;
+    if (area->kind == AREA_HEAP && oop_probe(locator->vm, address, &object))
+        object_place(locator->vm, &object, address, place);
+    else if (area->kind == AREA_STACK)
+        stack_place(locator, area, place);
+    else if (area->kind == AREA_CODE)
+        code_place(locator, address, place);
+    else if (area->kind != AREA_HEAP && !(area->kind >= AREA_LIBRARY && symbol_place(locator, address, place)))
+        structure_place(locator, area, address, thorough, place);
+    if (!place->kind)
+        mapping_place(area, place);
+    if (place->start && address > place->start && !g_str_equal(place->kind, "handle"))
+        g_string_append_printf(place->text, " +0x%" PRIx64, address - place->start);
+}
+
+void place_glance(Locator *locator, Address address, Place *place) {
+    const Area *area = area_find(locator->areas, address);
+    if (area)
+        place_describe(locator, area, address, false, place);
+}
+
+// People paste compressed pointers too, which lie in no mapping.
+static void compressed_place(Locator *locator, uint64_t value, Place *place) {
+    Vm *vm = locator->vm;
+    Address decoded = pointer_decode(&vm->dialect.oops, value);
+    const Area *area = area_find(locator->areas, decoded);
+    Oop object;
+    if (value <= UINT32_MAX && vm->dialect.oops.compressed && area && area->kind == AREA_HEAP &&
+        oop_probe(vm, decoded, &object)) {
+        g_string_append(place->text, "a compressed reference to ");
+        object_place(vm, &object, decoded, place);
+        return;
+    }
+    const Klass *klass = value <= UINT32_MAX && vm->dialect.klasses.compressed
+                             ? klass_probe(vm, pointer_decode(&vm->dialect.klasses, value))
+                             : NULL;
+    if (klass) {
+        *place = (Place){"klass", klass->address, klass, .text = place->text};
+        g_string_append_printf(place->text, "a compressed pointer to the Klass of %s", klass->name);
+    }
+}
+
+bool place_find(Locator *locator, Address address, Place *place, GError **error) {
+    const Area *area = area_find(locator->areas, address);
+    if (!area)
+        compressed_place(locator, address, place);
+    else if (area->kind == AREA_HEAP)
+        return heap_place_find(locator, address, place, error);
+    else
+        place_describe(locator, area, address, true, place);
+    return !area || !area->thread || stack_place_detail(locator, address, place, error);
+}
+
+void place_links(const Place *place, Cell cells[PLACE_LINKS]) {
+    cells[0] = cell_static(place->kind);
+    cells[1] = cell_address(place->start);
+    cells[2] = cell_address(place->klass ? place->klass->address : 0);
+    cells[3] = cell_address(place->method);
+}
+
+bool address_resolve(Locator *locator, const char *typed, Address *address, uint64_t *bytes, GError **error) {
+    Vm *vm = locator->vm;
+    const SchemaField *exported = schema_field(vm->schema, typed);
+    const char *bang = strchr(typed, '!');
+    *bytes = 0;
+    if (address_parse(typed, address))
+        return true;
+    if (exported && exported->is_static) {
+        *address = exported->place;
+        return true;
+    }
+    if (!bang && !strstr(typed, "::") && strpbrk(typed, ".#:")) {
+        PathEnd end;
+        if (!path_resolve(vm, typed, &end, error))
+            return false;
+        *address = end.object.address + end.primitive_offset;
+        *bytes = end.primitive_offset ? 0 : end.object.size;
+        return true;
+    }
+    g_autofree char *module = bang ? g_strndup(typed, bang - typed) : NULL;
+    *address = native_symbol_find(symbols_of(locator), module, bang ? bang + 1 : typed);
+    return *address || fail(error, ERROR_FAILED, "%s is no address, path or symbol in %s", typed, vm->target->name);
+}

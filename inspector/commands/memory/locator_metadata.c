@@ -1,0 +1,112 @@
+// Metadata has no table of starts. Each piece is recognised by a pointer that leads back to it.
+#include "commands/memory/locator.h"
+#include "vm/metadata/offsets.h"
+
+enum { SEARCH_BYTES = 512 * 1024 }; // the largest constant pool
+enum { MAX_METHOD_BYTES = 256 };
+
+static uint64_t value_or_zero(Vm *vm, Address address, size_t bytes) {
+    uint64_t value = 0;
+    return reader_try(vm->reader, address, &value, bytes) ? value : 0;
+}
+
+static uint64_t exported_int(Vm *vm, Address base, const char *field) {
+    return value_or_zero(vm, base + schema_lookup(vm->schema, field), sizeof(uint32_t));
+}
+
+static uint64_t klass_bytes(Vm *vm, const Klass *klass) {
+    if (klass->kind == KLASS_ARRAY)
+        return schema_lookup(vm->schema, "sizeof ObjArrayKlass") +
+               WORD_BYTES * exported_int(vm, klass->address, "ArrayKlass::_vtable_len");
+    return schema_lookup(vm->schema, "sizeof InstanceKlass") +
+           WORD_BYTES * (exported_int(vm, klass->address, "InstanceKlass::_vtable_len") +
+                         exported_int(vm, klass->address, "InstanceKlass::_itable_len") +
+                         exported_int(vm, klass->address, "InstanceKlass::_nonstatic_oop_map_size"));
+}
+
+static const Klass *pool_holder(Vm *vm, const MetadataOffsets *at, Address pool) {
+    Address holder = pool % WORD_BYTES == 0 && pool ? value_or_zero(vm, pool + at->pool.holder, WORD_BYTES) : 0;
+    bool leads_back = holder && value_or_zero(vm, holder + vm->dialect.at.instance_klass.constants, WORD_BYTES) == pool;
+    return leads_back ? klass_probe(vm, holder) : NULL;
+}
+
+static bool klass_place(Vm *vm, Address start, Address address, Place *place) {
+    const Klass *klass = klass_probe(vm, start);
+    if (!klass || address - start >= klass_bytes(vm, klass))
+        return false;
+    *place = (Place){"klass", start, klass, .text = place->text};
+    g_string_append_printf(place->text, "the Klass of %s", klass->name);
+    return true;
+}
+
+static bool method_place(Vm *vm, Address start, Address address, Place *place) {
+    Method method;
+    if (address - start >= MAX_METHOD_BYTES || address - start >= schema_lookup(vm->schema, "sizeof Method") ||
+        !method_probe(vm, start, &method))
+        return false;
+    *place = (Place){"method", start, method.holder, start, .text = place->text};
+    g_string_append_printf(place->text, "the Method %s.%s%s", method.holder->name, method.name, method.descriptor);
+    return true;
+}
+
+static bool bytecode_place(Vm *vm, const MetadataOffsets *at, Address start, Address address, Place *place) {
+    const Klass *holder = pool_holder(vm, at, value_or_zero(vm, start + at->constant.pool, WORD_BYTES));
+    g_autoptr(GArray) methods = holder ? klass_methods(vm, holder) : NULL;
+    for (guint i = 0; methods && i < methods->len; i++) {
+        const Method *method = &g_array_index(methods, Method, i);
+        if (method->constant != start || address >= method->end)
+            continue;
+        bool in_code = address - method->code < method->code_size;
+        *place = (Place){"bytecode", in_code ? address : start, holder, method->address, .text = place->text};
+        if (in_code)
+            g_string_append_printf(place->text, "bci %" PRIu64 " of ", address - method->code);
+        else
+            g_string_append(place->text, "the ConstMethod of ");
+        g_string_append_printf(place->text, "%s.%s%s", holder->name, method->name, method->descriptor);
+        return true;
+    }
+    return false;
+}
+
+static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address address, Place *place) {
+    const Klass *holder = pool_holder(vm, at, start);
+    Address slots = start + vm->dialect.at.pool_bytes;
+    if (!holder || address >= slots + WORD_BYTES * value_or_zero(vm, start + at->pool.length, sizeof(uint32_t)))
+        return false;
+    bool in_entry = address >= slots;
+    *place = (Place){"pool", in_entry ? address : start, holder, .text = place->text};
+    if (in_entry)
+        g_string_append_printf(place->text, "entry #%" PRIu64 " of ", (address - slots) / WORD_BYTES);
+    g_string_append_printf(place->text, "the ConstantPool of %s", holder->name);
+    return true;
+}
+
+// Nothing leads back to a Symbol, so this goes by its looks: a length, and that many bytes of text.
+static bool symbol_place(Vm *vm, Address start, Place *place) {
+    size_t length = value_or_zero(vm, start + vm->dialect.at.symbol.length, sizeof(uint16_t));
+    g_autofree char *text = g_malloc0(length + 1);
+    bool plausible = length > 0 && reader_try(vm->reader, start + vm->dialect.at.symbol.body, text, length) &&
+                     g_utf8_validate(text, (gssize)length, NULL);
+    for (size_t i = 0; plausible && i < length; i++)
+        plausible = !g_ascii_iscntrl(text[i]) || (length > 2 && g_ascii_isspace(text[i]));
+    if (!plausible)
+        return false;
+    *place = (Place){"vm symbol", start, .text = place->text};
+    g_string_append_printf(place->text, "the Symbol \"%s\"", text);
+    return true;
+}
+
+bool metadata_place(Vm *vm, Address address, bool thorough, Place *place) {
+    const MetadataOffsets *at = metadata_offsets(vm);
+    Address highest = address & -(Address)WORD_BYTES;
+    uint8_t byte;
+    for (Address start = highest; at && highest - start < SEARCH_BYTES && reader_try(vm->reader, start, &byte, 1);
+         start -= WORD_BYTES) {
+        if (klass_place(vm, start, address, place) || method_place(vm, start, address, place) ||
+            pool_place(vm, at, start, address, place) || bytecode_place(vm, at, start, address, place))
+            return true;
+        if (!thorough)
+            break;
+    }
+    return address == highest && symbol_place(vm, address, place);
+}

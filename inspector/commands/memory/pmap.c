@@ -1,0 +1,52 @@
+#include "commands/memory/residence.h"
+#include "commands/request.h"
+#include "vm/thread.h"
+
+static const Column columns[] = {{.key = "start"},
+                                 {.key = "end"},
+                                 {"size", COLUMN_BYTES},
+                                 {"resident", COLUMN_BYTES},
+                                 {.key = "permissions"},
+                                 {.key = "use"},
+                                 {"offset", COLUMN_DATA_ONLY},
+                                 {"thread", COLUMN_DATA_ONLY},
+                                 {"path", COLUMN_DATA_ONLY},
+                                 {"name", COLUMN_TEXT_ONLY},
+                                 {0}};
+
+static bool pmap_run(Call *call, GError **error) {
+    Vm *vm = call->vm;
+    Result *result = call->result;
+    bool wants_residence = request_has(call->request, "resident");
+    if (wants_residence && !vm->target->pid)
+        return fail(error, ERROR_UNSUPPORTED, "%s does not say what was resident", vm->target->name);
+    g_autoptr(GArray) areas = areas_read(vm, error);
+    g_autofree Residence *shares = areas && wants_residence ? residence_read(vm->target->pid, areas, error) : NULL;
+    if (!areas || (wants_residence && !shares))
+        return false;
+    for (guint i = 0; i < areas->len; i++) {
+        const Area *area = &g_array_index(areas, Area, i);
+        const Mapping *mapping = area->mapping;
+        g_autofree char *thread = area->thread ? thread_name(vm, area->thread) : NULL;
+        g_autofree char *valid_path = *mapping->path ? g_utf8_make_valid(mapping->path, -1) : NULL;
+        Cell thread_cell = cell_text(result, thread);
+        Cell path = cell_text(result, valid_path);
+        result_add(result, cell_word(area->span.start), cell_word(area->span.end),
+                   cell_integer((int64_t)(area->span.end - area->span.start)),
+                   shares ? cell_integer((int64_t)shares[i].resident) : NO_CELL,
+                   cell_text(result, mapping->permissions), cell_static(area_kind_name(area->kind)),
+                   *mapping->path == '/' ? cell_word(mapping->file_offset + area->span.start - mapping->span.start)
+                                         : NO_CELL,
+                   thread_cell, path, thread ? thread_cell : path);
+    }
+    return true;
+}
+
+const Command pmap_command = {
+    .name = "pmap",
+    .summary = "List the mappings, with what the VM uses each for",
+    .example = "pmap 4711 --resident --sort resident",
+    .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is in memory"}, {0}},
+    .columns = columns,
+    .run = pmap_run,
+};

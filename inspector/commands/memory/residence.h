@@ -1,0 +1,15 @@
+// How much of each part of a live process's address space is in memory.
+#pragma once
+
+#include "commands/memory/areas.h"
+
+typedef struct {
+    uint64_t resident, swapped;
+} Residence;
+
+// One for each Area, and then one for what has been mapped since they were read. The caller frees it.
+Residence *residence_read(pid_t pid, const GArray *areas, GError **error);
+
+// Adds what one /proc/PID/smaps says to the zeroed `shares`, laid out as above. `pagemap` is the descriptor by which a
+// mapping of several areas is divided among them.
+void residence_parse(const char *smaps, int pagemap, const GArray *areas, Residence *shares);

@@ -1,0 +1,94 @@
+#include "analysis/roots/verify.h"
+#include "commands/objects/walking.h"
+#include "vm/handles/references.h"
+
+static const Column columns[] = {{.key = "kind"},    {.key = "slot"},    {.key = "value"},
+                                 {.key = "address"}, {.key = "class"},   {"klass", COLUMN_DATA_ONLY},
+                                 {.key = "field"},   {.key = "problem"}, {0}};
+
+static const char *const kind_names[] = {"header", "mark", "reference", "root"};
+
+static const char *target_problem(const HeapLayout *layout, Address target) {
+    return !span_contains(layout->reserved, target) ? "points outside the heap"
+           : !heap_layout_find(layout, target)      ? "points into free room"
+                                                    : "points to where no object starts";
+}
+
+static Cell problem_cell(Result *result, const Verdict *verdict, const Fault *fault) {
+    switch (fault->kind) {
+    case FAULT_HEADER:
+        return cell_static(fault->object == fault->slot ? "the object runs past the end of its space"
+                           : fault->object              ? "no object starts where this one ends"
+                                                        : "no object starts here");
+    case FAULT_MARK:
+        return cell_static("no state of a lock explains the mark word");
+    case FAULT_ROOT:
+        return cell_printf(result, "a %s root %s", fault->root_kind,
+                           target_problem(verdict->census.layout, fault->value));
+    default:
+        return cell_static(target_problem(verdict->census.layout, fault->value));
+    }
+}
+
+static void fault_row_add(Call *call, const Verdict *verdict, const Fault *fault) {
+    Result *result = call->result;
+    Oop holder;
+    bool known = fault->object && oop_probe(call->vm, fault->object, &holder);
+    g_autoptr(GString) field = g_string_new(NULL);
+    if (known && fault->kind == FAULT_REFERENCE)
+        reference_append_name(call->vm, &holder, fault->slot - fault->object, field);
+    result_add(result, cell_static(kind_names[fault->kind]), cell_word(fault->slot),
+               fault->kind == FAULT_HEADER ? NO_CELL : cell_word(fault->value), cell_address(fault->object),
+               cell_text(result, known ? holder.klass->name : NULL), cell_address(known ? holder.klass->address : 0),
+               field->len ? cell_string(result, field) : NO_CELL, problem_cell(result, verdict, fault));
+}
+
+static bool verify_run(Call *call, GError **error) {
+    Result *result = call->result;
+    g_auto(Verdict) verdict = {0};
+    if (!heap_verify(call->vm, &verdict, error))
+        return false;
+    guint count = verdict.faults->len;
+    for (guint i = 0; i < count; i++)
+        fault_row_add(call, &verdict, &g_array_index(verdict.faults, Fault, i));
+    result->partial = count > 0 || verdict.census.damage;
+    result_fact(result, "sound", cell_boolean(!result->partial));
+    result_fact(result, "faults", cell_integer(count));
+    result_fact(result, "objects", cell_integer((int64_t)verdict.objects));
+    result_fact(result, "references", cell_integer((int64_t)verdict.references));
+    result_fact(result, "roots", cell_integer((int64_t)verdict.roots));
+    result_fact(result, "lenient", cell_boolean(verdict.lenient));
+    g_autofree char *found =
+        count ? g_strdup_printf("%s%u fault%s", verdict.overflowed ? "at least " : "", count, count == 1 ? "" : "s")
+              : g_strdup(result->partial ? "damaged" : "no damage");
+    result_footing(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
+                   verdict.objects, verdict.references, verdict.roots, found);
+    if (verdict.lenient)
+        result_footing(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
+                               "were only checked to point into the heap.");
+    const Census *census = &verdict.census;
+    double coverage =
+        census->damage ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1) : 1;
+    result_fact(result, "coverage", cell_decimal(result, coverage, 4));
+    if (census->damage)
+        result_footing(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+    return true;
+}
+
+static void verify_estimate(Call *call, Cost *cost) {
+    enum { PASSES = 3, ROOTS_MS = 10, HEAP_BYTES_PER_BYTE = 16 }; // the second pass takes as long as two walks
+    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
+    walk_estimate(call, cost);
+    cost->pause_ms = PASSES * cost->pause_ms + ROOTS_MS;
+    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) / HEAP_BYTES_PER_BYTE : 0;
+}
+
+const Command verify_command = {
+    .name = "verify",
+    .summary = "Check every header and reference in the heap; status 3 on damage",
+    .example = "verify 4711",
+    .columns = columns,
+    .terminal_rows = 30,
+    .run = verify_run,
+    .estimate = verify_estimate,
+};

@@ -1,0 +1,51 @@
+#include "commands/memory/locator.h"
+#include "commands/objects/walking.h"
+
+static const Column columns[] = {
+    {.key = "query"},
+    {.key = "kind"},
+    {"address", COLUMN_DATA_ONLY},
+    {"klass", COLUMN_DATA_ONLY},
+    {"method_address", COLUMN_DATA_ONLY},
+    {"class", COLUMN_DATA_ONLY},
+    {"thread_address", COLUMN_DATA_ONLY},
+    {"use", COLUMN_DATA_ONLY},
+    {.key = "description"},
+    {0},
+};
+
+static bool whatis_run(Call *call, GError **error) {
+    Result *result = call->result;
+    g_autoptr(Locator) locator = locator_new(call->vm, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **typed = call->request->arguments; locator && *typed; typed++) {
+        Address address;
+        uint64_t bytes;
+        Place place = {.text = g_string_truncate(text, 0)};
+        if (!address_resolve(locator, *typed, &address, &bytes, error) || !place_find(locator, address, &place, error))
+            return false;
+        if (!place.kind) {
+            place.kind = "unmapped";
+            g_string_append(text, "nothing is mapped there");
+        }
+        const Area *area = area_find(locator->areas, address);
+        Cell links[PLACE_LINKS];
+        place_links(&place, links);
+        result_add(result, cell_word(address), links[0], links[1], links[2], links[3],
+                   cell_text(result, place.klass ? place.klass->name : NULL), cell_address(place.thread),
+                   cell_static(area ? area_kind_name(area->kind) : NULL), cell_string(result, text));
+    }
+    return locator != NULL;
+}
+
+const Command whatis_command = {
+    .name = "whatis",
+    .arguments = "ADDRESS...",
+    .least_arguments = 1,
+    .most_arguments = 256,
+    .summary = "Say what lies at an address: object, class, method, code, stack, handle or symbol",
+    .example = "whatis 4711 0x7f3a2c0123a0",
+    .columns = columns,
+    .run = whatis_run,
+    .estimate = walk_estimate,
+};

@@ -1,0 +1,82 @@
+#include "base/cgroup.h"
+#include "base/text.h"
+#include "commands/memory/residence.h"
+#include "commands/request.h"
+
+static const Column columns[] = {{.key = "use"},
+                                 {"resident", COLUMN_BYTES},
+                                 {.key = "percent"},
+                                 {"swapped", COLUMN_BYTES},
+                                 {"committed", COLUMN_BYTES},
+                                 {"reserved", COLUMN_BYTES},
+                                 {0}};
+
+typedef struct {
+    uint64_t resident, swapped, committed, reserved;
+} Use;
+
+static void use_add(Use *use, Use more) {
+    *use = (Use){use->resident + more.resident, use->swapped + more.swapped, use->committed + more.committed,
+                 use->reserved + more.reserved};
+}
+
+static void limit_show(Result *result, pid_t pid, uint64_t resident) {
+    CgroupMemory group = {0};
+    bool known = pid && cgroup_memory_read(pid, &group);
+    result_fact(result, "limit", group.limit ? cell_integer((int64_t)group.limit) : NO_CELL);
+    result_fact(result, "cgroup_usage", known ? cell_integer((int64_t)group.usage) : NO_CELL);
+    result_fact(result, "cgroup_reclaimable", known ? cell_integer((int64_t)group.reclaimable) : NO_CELL);
+    g_autofree char *own = text_size(resident);
+    g_autofree char *limit = text_size(group.limit);
+    g_autofree char *usage = text_size(group.usage);
+    g_autofree char *idle = text_size(group.reclaimable);
+    if (!pid) {
+        result_footing(result, "Only a live process says what is resident.");
+    } else if (!group.limit) {
+        result_footing(result, "%s resident, under no cgroup limit.", own);
+    } else {
+        result_footing(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
+                       100.0 * (double)resident / (double)group.limit, limit);
+        result_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
+    }
+}
+
+static bool memory_run(Call *call, GError **error) {
+    Result *result = call->result;
+    pid_t pid = call->vm->target->pid;
+    g_autoptr(GArray) areas = areas_read(call->vm, error);
+    g_autofree Residence *shares = areas && pid ? residence_read(pid, areas, error) : NULL;
+    if (!areas || (pid && !shares))
+        return false;
+    Use uses[AREA_KIND_COUNT] = {0};
+    Use total = {0};
+    for (guint i = 0; i <= areas->len; i++) {
+        const Area *area = i < areas->len ? &g_array_index(areas, Area, i) : NULL;
+        uint64_t bytes = area ? area->span.end - area->span.start : 0;
+        Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
+                   area && area_is_committed(area) ? bytes : 0, bytes};
+        use_add(&uses[area ? area->kind : AREA_OTHER], use);
+        use_add(&total, use);
+    }
+    for (AreaKind kind = 0; kind < AREA_KIND_COUNT; kind++) {
+        const Use *use = &uses[kind];
+        result_add(result, cell_static(area_kind_name(kind)), pid ? cell_integer((int64_t)use->resident) : NO_CELL,
+                   total.resident ? cell_decimal(result, 100.0 * (double)use->resident / (double)total.resident, 1)
+                                  : NO_CELL,
+                   total.swapped ? cell_integer((int64_t)use->swapped) : NO_CELL, cell_integer((int64_t)use->committed),
+                   cell_integer((int64_t)use->reserved));
+    }
+    result_fact(result, "resident", pid ? cell_integer((int64_t)total.resident) : NO_CELL);
+    result_fact(result, "swapped", pid ? cell_integer((int64_t)total.swapped) : NO_CELL);
+    result_fact(result, "committed", cell_integer((int64_t)total.committed));
+    limit_show(result, pid, total.resident);
+    return true;
+}
+
+const Command memory_command = {
+    .name = "memory",
+    .summary = "Split the resident memory into heap, metaspace, code, stacks and the rest",
+    .example = "memory 4711",
+    .columns = columns,
+    .run = memory_run,
+};
