@@ -66,14 +66,7 @@ static uint8_t *regions_copy(Vm *vm, const G1Offsets *at, Address heap, size_t *
     for (size_t i = 0; regions && i < length; i++)
         if (regions[i])
             regions[(*count)++] = regions[i];
-    g_autofree Slice *slices = g_try_new(Slice, *count + 1);
-    g_autofree uint8_t *copies = g_try_malloc_n(*count + 1, at->region_bytes);
-    for (size_t i = 0; slices && copies && i < *count; i++)
-        slices[i] = (Slice){regions[i], copies + i * at->region_bytes, at->region_bytes};
-    if (regions && slices && copies && target_read_slices(vm->target, slices, *count))
-        return g_steal_pointer(&copies);
-    reader_fault(vm->reader, "G1's table of regions cannot be read");
-    return NULL;
+    return regions ? records_copy(vm, regions, *count, at->region_bytes) : NULL;
 }
 
 static bool is_archive(const G1Tags *tags, uint32_t tag) {

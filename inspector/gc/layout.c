@@ -2,6 +2,7 @@
 
 #include "gc/collectors.h"
 #include "vm/flags.h"
+#include "vm/oop.h"
 
 const char *const space_names[] = {"eden", "survivor", "old", "humongous", "heap", NULL};
 
@@ -9,10 +10,11 @@ static const Collector collectors[] = {
     {"G1", "UseG1GC", g1_read, .has_concurrent_cycle = true},
     {"Parallel", "UseParallelGC", .read = parallel_read},
     {"Serial", "UseSerialGC", .read = serial_read},
-    {"CMS", .flag = "UseConcMarkSweepGC"},
-    {"Epsilon", .flag = "UseEpsilonGC"},
-    {"Shenandoah", .flag = "UseShenandoahGC"},
-    {"ZGC", .flag = "UseZGC"},
+    {"CMS", "UseConcMarkSweepGC", cms_read, .nurseries = 1 << SPACE_OLD},
+    {"ParNew", "UseParNewGC", .read = serial_read},
+    {"Epsilon", "UseEpsilonGC", epsilon_read, .nurseries = 1 << SPACE_HEAP},
+    {"Shenandoah", "UseShenandoahGC", shenandoah_read, .needs_tracing = true},
+    {"ZGC", "UseZGC", zgc_read, .needs_tracing = true, .is_steady = zgc_is_steady},
 };
 
 const Collector *collector_of(Vm *vm, GError **error) {
@@ -26,18 +28,6 @@ const Collector *collector_of(Vm *vm, GError **error) {
                 vm->target->name);
     return NULL;
 }
-
-typedef struct {
-    uint64_t reserved, start, words;
-} HeapOffsets;
-
-static const Binding bindings[] = {
-    {offsetof(HeapOffsets, reserved), "CollectedHeap::_reserved"},
-    {offsetof(HeapOffsets, start), "MemRegion::_start"},
-    {offsetof(HeapOffsets, words), "MemRegion::_word_size"},
-    {0},
-};
-static const PartType heap_part = {.size = sizeof(HeapOffsets), .bindings = bindings};
 
 static int compare_regions(const void *a, const void *b) {
     return compare_u64(((const Region *)a)->bottom, ((const Region *)b)->bottom);
@@ -62,21 +52,13 @@ static bool layout_check(const HeapLayout *layout, GError **error) {
 
 HeapLayout *heap_layout_read(Vm *vm, GError **error) {
     const Collector *collector = collector_of(vm, error);
-    const HeapOffsets *at = collector ? vm_part(vm, &heap_part, error) : NULL;
-    if (!at)
+    if (!collector)
         return NULL;
-    if (!collector->read) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses the %s collector, which is not supported yet",
-                    vm->target->name, collector->name);
-        return NULL;
-    }
     vm->instant.holds_oops = true;
-    Address reserved = read_address(vm->reader, vm->dialect.at.collected_heap) + at->reserved;
-    Address start = read_address(vm->reader, reserved + at->start);
     g_autoptr(HeapLayout) layout = g_new(HeapLayout, 1);
     *layout = (HeapLayout){
         .collector = collector,
-        .reserved = {start, start + WORD_BYTES * read_u64(vm->reader, reserved + at->words)},
+        .reserved = heap_reserved(vm),
         .regions = g_array_new(FALSE, FALSE, sizeof(Region)),
         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
         .tenuring_threshold = -1,
@@ -110,7 +92,7 @@ uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces) {
     for (guint i = 0; i < layout->regions->len; i++) {
         const Region *region = &g_array_index(layout->regions, Region, i);
         if (spaces >> region->space & 1)
-            used += region->top - region->bottom;
+            used += region_used(region);
     }
     return used;
 }
@@ -120,28 +102,43 @@ void heap_layout_add_range(HeapLayout *layout, Range range) {
         g_array_append_val(layout->ranges, range);
 }
 
-void heap_layout_add_space(HeapLayout *layout, Region region) {
+void space_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address space, Region region) {
     region.index = layout->regions->len;
+    region.bottom = read_address(vm->reader, space + at->bottom);
+    region.top = read_address(vm->reader, space + at->top);
+    region.end = read_address(vm->reader, space + at->end);
     g_array_append_val(layout->regions, region);
     layout->capacity[region.space] += region.end - region.bottom;
     heap_layout_add_range(
         layout, (Range){{region.bottom, region.top}, RANGE_PACKED, region.space, .lasting = region.space == SPACE_OLD});
 }
 
-static void space_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address pointer, Region region) {
-    Address space = read_address(vm->reader, pointer);
-    region.bottom = read_address(vm->reader, space + at->bottom);
-    region.top = read_address(vm->reader, space + at->top);
-    region.end = read_address(vm->reader, space + at->end);
-    heap_layout_add_space(layout, region);
+void survivors_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address from, Address to) {
+    space_add(vm, layout, at, from, (Region){.space = SPACE_SURVIVOR, .kind = "from"});
+    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // the other is never available for survivors to stay in
+    space_add(vm, layout, at, to, (Region){.space = SPACE_SURVIVOR, .kind = "to"});
+    layout->capacity[SPACE_SURVIVOR] = one_survivor;
 }
 
-void generations_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, GenerationSpaces spaces) {
-    space_add(vm, layout, at, spaces.eden, (Region){.space = SPACE_EDEN, .kind = "eden"});
-    space_add(vm, layout, at, spaces.from, (Region){.space = SPACE_SURVIVOR, .kind = "from"});
-    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // the other is never available for survivors to stay in
-    space_add(vm, layout, at, spaces.to, (Region){.space = SPACE_SURVIVOR, .kind = "to"});
-    layout->capacity[SPACE_SURVIVOR] = one_survivor;
-    if (spaces.old)
-        space_add(vm, layout, at, spaces.old, (Region){.space = SPACE_OLD, .kind = "old"});
+uint8_t *records_copy(Vm *vm, const Address *records, size_t count, size_t record_bytes) {
+    g_autofree Slice *slices = g_try_new(Slice, count + 1);
+    g_autofree uint8_t *copies = g_try_malloc_n(count + 1, record_bytes);
+    for (size_t i = 0; slices && copies && i < count; i++)
+        slices[i] = (Slice){records[i], copies + i * record_bytes, record_bytes};
+    if (slices && copies && target_read_slices(vm->target, slices, count))
+        return g_steal_pointer(&copies);
+    reader_fault(vm->reader, "the collector's table of regions cannot be read");
+    return NULL;
+}
+
+void capacities_share(HeapLayout *layout, uint64_t committed, bool generational) {
+    uint64_t taken = 0;
+    for (guint i = 0; generational && i < layout->regions->len; i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        if (region->space == SPACE_EDEN || region->space == SPACE_NONE)
+            continue;
+        layout->capacity[region->space == SPACE_SURVIVOR ? SPACE_SURVIVOR : SPACE_OLD] += region->end - region->bottom;
+        taken += region->end - region->bottom;
+    }
+    layout->capacity[generational ? SPACE_EDEN : SPACE_HEAP] = MAX(committed, taken) - taken;
 }

@@ -1,5 +1,8 @@
 #include "gc/collectors.h"
 
+#include "vm/flags.h"
+#include "vm/hidden/numa.h"
+
 typedef struct {
     uint64_t young, old, eden, from, to, old_space;
     SpaceOffsets space;
@@ -25,9 +28,15 @@ bool parallel_read(Vm *vm, HeapLayout *layout, GError **error) {
     const ParallelOffsets *at = vm_part(vm, &parallel_part, error);
     if (!at)
         return false;
-    Address young = read_address(vm->reader, at->young);
-    Address old = read_address(vm->reader, at->old);
-    generations_add(vm, layout, &at->space,
-                    (GenerationSpaces){young + at->eden, young + at->from, young + at->to, old + at->old_space});
+    Reader *reader = vm->reader;
+    Address young = read_address(reader, at->young);
+    Address eden = read_address(reader, young + at->eden);
+    g_autoptr(GArray) nodes = flag_number(vm, "UseNUMA", 0) ? numa_spaces_list(vm, eden) : NULL;
+    for (guint i = 0; i < (nodes ? nodes->len : 1); i++)
+        space_add(vm, layout, &at->space, nodes ? g_array_index(nodes, Address, i) : eden,
+                  (Region){.space = SPACE_EDEN, .kind = nodes ? "eden of a node" : "eden"});
+    survivors_add(vm, layout, &at->space, read_address(reader, young + at->from), read_address(reader, young + at->to));
+    space_add(vm, layout, &at->space, read_address(reader, read_address(reader, at->old) + at->old_space),
+              (Region){.space = SPACE_OLD, .kind = "old"});
     return true;
 }

@@ -26,19 +26,31 @@ static const Binding bindings[] = {
 };
 static const PartType serial_part = {.size = sizeof(SerialOffsets), .bindings = bindings};
 
-bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
+bool serial_young_read(Vm *vm, HeapLayout *layout, Address *old, GError **error) {
+    Reader *reader = vm->reader;
     const SerialOffsets *at = vm_part(vm, &serial_part, error);
     if (!at)
         return false;
-    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
-    Address young = read_address(vm->reader, heap + at->young);
-    Address old = read_address(vm->reader, heap + at->old + (at->generations != ABSENT ? WORD_BYTES : 0));
-    generations_add(vm, layout, &at->space,
-                    (GenerationSpaces){young + at->eden, young + at->from, young + at->to, old + at->old_space});
+    Address heap = read_address(reader, vm->dialect.at.collected_heap);
+    Address young = read_address(reader, heap + at->young);
+    *old = read_address(reader, heap + at->old + (at->generations != ABSENT ? WORD_BYTES : 0));
+    space_add(vm, layout, &at->space, read_address(reader, young + at->eden),
+              (Region){.space = SPACE_EDEN, .kind = "eden"});
+    survivors_add(vm, layout, &at->space, read_address(reader, young + at->from), read_address(reader, young + at->to));
+    layout->tenuring_threshold = (int)read_u32(reader, young + at->tenuring_threshold);
+    return true;
+}
+
+bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
+    Address old = 0;
+    if (!serial_young_read(vm, layout, &old, error))
+        return false;
+    const SerialOffsets *at = vm_part(vm, &serial_part, NULL);
+    space_add(vm, layout, &at->space, read_address(vm->reader, old + at->old_space),
+              (Region){.space = SPACE_OLD, .kind = "old"});
     // Under oopvm's mark-sweep, promotion also fills holes below the top.
     if (vm->dialect.is_oopvm && flag_number(vm, "UseMarkSweep", 0))
         for (guint i = 0; i < layout->ranges->len; i++)
             g_array_index(layout->ranges, Range, i).lasting = false;
-    layout->tenuring_threshold = (int)read_u32(vm->reader, young + at->tenuring_threshold);
     return true;
 }

@@ -54,7 +54,7 @@ static void pass_work(void *data, unsigned index) {
 
 static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     Target *target = walk->vm->target;
-    *pass = (Pass){walk, .plan = {walk->vm, walk->census->layout->bitmap, ranges, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    *pass = (Pass){walk, .plan = {walk->vm, walk->census->layout, ranges, .lock = PTHREAD_MUTEX_INITIALIZER}};
     for (guint i = 0; i < ranges->len; i++)
         pass->bytes += g_array_index(ranges, Range, i).span.end - g_array_index(ranges, Range, i).span.start;
     unsigned wanted = MIN(parallel_worker_count(), pass->bytes / BYTES_WORTH_A_THREAD + 1);
@@ -75,7 +75,7 @@ static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     const GcStamp *stamp = &walk->vm->instant.stamp;
     pass->plan.expects_births =
         ranges->len > 0 && !g_array_index(ranges, Range, 0).lasting && !stamp->in_pause && !stamp->held_in_collection;
-    pass->plan.guess_boundaries = walk->failed_guesses < 2;
+    pass->plan.guess_boundaries = !walk->options->never_guesses && walk->failed_guesses < 2;
     pass->plan.tolerant = !target->held && (!target->running || walk->options->tolerant);
     progress_begin(walk->vm->progress, "walking the heap", pass->bytes);
     parallel_run(pass->worker_count, pass_work, pass);
@@ -225,6 +225,9 @@ static bool rounds_run(Walk *walk, GError **error) {
 
 bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error) {
     const Visitor *visitor = options->visitor;
+    const Collector *collector = collector_of(vm, NULL);
+    if (collector && collector->needs_tracing)
+        return fail(error, ERROR_UNSUPPORTED, "a %s heap cannot be walked", collector->name);
     census->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
     g_auto(Walk) walk = {vm, options, census, .kept = g_array_new(FALSE, FALSE, sizeof(Range)),
                          .shares = g_ptr_array_new_with_free_func(visitor ? visitor->share_free : NULL)};

@@ -30,7 +30,8 @@ typedef struct {
     Address around;         // if not 0, walk only as much as shows whether an object starts here
     const Visitor *visitor; // optional
     void *data;
-    bool tolerant; // go on past damage in a running target too, for a caller that walks again to confirm it
+    bool tolerant;      // go on past damage in a running target too, for a caller that walks again to confirm it
+    bool never_guesses; // where objects begin: slower, but no share is ever thrown away on a target that stands still
 } WalkOptions;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "gc/walk_plan.h"
 
+#include "gc/cms.h"
 #include "vm/oop.h"
 
 enum {
@@ -77,13 +78,16 @@ static Address boundary_guess(Vm *vm, Address start, Address limit) {
 // Where no boundary is found the heap is mostly array content, which is skipped and not read, so look ever further.
 static void piece_shorten(const WalkPlan *plan, Piece *piece) {
     Span span = piece->span;
-    if (piece->kind != RANGE_MARKED && (piece->kind != RANGE_PACKED || !plan->guess_boundaries))
+    if (piece->kind == RANGE_GROWING || piece->kind == RANGE_SINGLE ||
+        (piece->kind == RANGE_PACKED && !plan->guess_boundaries))
         return;
     for (uint64_t length = plan->piece_bytes; length + plan->piece_bytes / 2 < span.end - span.start; length *= 2) {
         Address cut = align_up(span.start + length, PAGE_BYTES);
         if (piece->kind == RANGE_PACKED)
             cut = boundary_guess(plan->vm, cut, span.end);
-        if (cut) {
+        else if (piece->kind == RANGE_FREE_LIST)
+            cut = cms_block_start(plan->vm->target, &plan->layout->blocks, cut);
+        if (cut > span.start) {
             piece->span.end = cut;
             return;
         }

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     Vm *vm;
-    MarkBitmap bitmap;
+    const HeapLayout *layout;
     const GArray *ranges; // of Range
     uint64_t piece_bytes;
     // A packed range is cut where a run of plausible objects begins. The guess is proven when the piece before it ends

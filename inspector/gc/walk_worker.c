@@ -2,6 +2,7 @@
 // pieces in turn, whose chains of loads the processor overlaps, and works out sizes without a branch.
 #include "gc/walk_worker.h"
 
+#include "gc/cms.h"
 #include "vm/oop.h"
 
 #include <sys/mman.h>
@@ -173,6 +174,7 @@ ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat f
                 goto out;
             }
             at[i] += size;
+            __builtin_prefetch((const char *)at[i] + 1024); // a mapped heap would wait at each page
         }
         if (visiting && worker->batched >= BATCH)
             batch_flush(worker);
@@ -329,7 +331,7 @@ static void walk_growing(WalkWorker *worker, Lane *lane) {
 // The piece ends at any address, so its last object may reach past it, and that one's header too.
 static void walk_marked(WalkWorker *worker, Lane *lane) {
     enum { WORDS = 2048 };
-    const MarkBitmap *bitmap = &worker->plan->bitmap;
+    const MarkBitmap *bitmap = &worker->plan->layout->bitmap;
     Piece piece = lane->piece;
     lane->piece.span.end = MIN(piece.span.end + HEADER_MAX_BYTES, piece.range_end);
     uint64_t first = (piece.span.start - bitmap->heap_start) >> bitmap->shift;
@@ -359,12 +361,35 @@ static void walk_marked(WalkWorker *worker, Lane *lane) {
     }
 }
 
+// A sweep may have joined the piece's last chunk with the dead objects that begin the next, which stay as they were.
+static void walk_free_list(WalkWorker *worker, Lane *lane) {
+    const Dialect *dialect = &worker->vm->dialect;
+    uint64_t least = align_up(FREE_CHUNK_HEADER_BYTES, dialect->alignment);
+    Span span = lane->piece.span;
+    for (Address address = span.start; address < span.end;) {
+        uint64_t size = 0;
+        if (span.end - address >= least &&
+            (address - lane->to_address < lane->limit || lane_seek(worker, lane, address))) {
+            const uint8_t *header = (const uint8_t *)(address - lane->to_address);
+            __builtin_prefetch(header + 1024);
+            size = free_chunk_bytes(dialect, header) ?: step_carefully(worker, lane, address, span.end - address);
+        }
+        if (size == 0 || size > worker->plan->layout->reserved.end - address) {
+            plan_report_break(worker->plan, &lane->piece, address);
+            return;
+        }
+        address += MAX(size, least);
+    }
+}
+
 // Gives the lane a packed piece, walking any other kind on the way. False when the plan has no more.
 static bool lane_start(WalkWorker *worker, Lane *lane) {
     while (plan_claim(worker->plan, &lane->piece)) {
         *lane = (Lane){.window_bytes = SMALLEST_WINDOW, .buffer = lane->buffer, .piece = lane->piece};
         if (lane->piece.kind == RANGE_MARKED)
             walk_marked(worker, lane);
+        else if (lane->piece.kind == RANGE_FREE_LIST)
+            walk_free_list(worker, lane);
         else if (lane->piece.kind != RANGE_PACKED)
             walk_growing(worker, lane);
         else if (lane_seek(worker, lane, lane->piece.span.start))

@@ -39,6 +39,10 @@ void reader_refresh(Reader *reader) {
     reader->frames_used = 0;
 }
 
+void reader_forget(Reader *reader, Address address) {
+    reader->tags[address / PAGE_BYTES % CACHED_PAGES] = 0;
+}
+
 // Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
 static uint8_t *frame_take(Reader *reader) {
     uint8_t *frame = reader->pool + reader->frames_used++ * PAGE_BYTES;

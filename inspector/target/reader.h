@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 // Drops the cached pages, so that the next reads see the target as it is then.
 void reader_refresh(Reader *reader);
 
+// The same for the one page that holds the address.
+void reader_forget(Reader *reader, Address address);
+
 // As read_bytes, but leaves no fault: for asking whether an address holds something.
 bool reader_try(Reader *reader, Address address, void *into, size_t size);
 

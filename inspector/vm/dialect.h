@@ -27,6 +27,14 @@ static inline Address pointer_decode(const PointerEncoding *encoding, uint64_t s
     return stored ? encoding->base + (stored << encoding->shift) : 0;
 }
 
+// Where the collector keeps an object's age.
+typedef enum {
+    AGE_IN_HEADER,
+    AGE_NOWHERE,
+    AGE_IN_REGION,
+    AGE_IN_BOTH, // the header has the age at which the object was last copied, and its region has aged since
+} Ageing;
+
 // Offsets within the VM's structures, and addresses of its statics. ABSENT where a VM has no such thing.
 typedef struct {
     uint64_t major_version, release, java_command;
@@ -57,6 +65,7 @@ typedef struct {
     bool is_oopvm;
     HeaderFormat header;
     MarkFormat mark;
+    Ageing ageing;
     PointerEncoding oops, klasses;
     unsigned reference_bytes, alignment;
     unsigned mirror_klass_offset, mirror_size_offset; // of the fields that the VM injects into java.lang.Class

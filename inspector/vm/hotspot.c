@@ -1,6 +1,9 @@
 #include "vm/hotspot.h"
 
 #include "target/exports.h"
+#include "vm/flags.h"
+#include "vm/hidden/shenandoah.h"
+#include "vm/hidden/zgc.h"
 #include "vm/perf.h"
 
 #include <gelf.h>
@@ -75,6 +78,27 @@ static Address hotspot_find_export(Vm *vm, const char *name) {
     return exports_find(&((HotSpot *)vm->backend_data)->libjvm, name);
 }
 
+static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
+    reader_fault(vm->reader, "the collector of this VM (%s) moves objects in an unknown way", vm->dialect.version);
+    return 0;
+}
+
+// Under a collector whose structures cannot be found, only the commands that read objects fail.
+static void collector_prepare(Vm *vm) {
+    static const Relocator unknown = {.resolve = unknown_resolve};
+    if (flag_number(vm, "UseZGC", 0)) {
+        const Zgc *zgc = vm_part(vm, &zgc_part, NULL);
+        vm->relocator = zgc ? &zgc->relocator : &unknown;
+        vm->dialect.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
+    } else if (flag_number(vm, "UseShenandoahGC", 0)) {
+        const Shenandoah *shenandoah = vm_part(vm, &shenandoah_part, NULL);
+        vm->relocator = shenandoah ? &shenandoah->relocator : &unknown;
+        vm->dialect.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
+    } else if (flag_number(vm, "UseEpsilonGC", 0)) {
+        vm->dialect.ageing = AGE_NOWHERE;
+    }
+}
+
 static bool hotspot_prepare(Vm *vm, GError **error) {
     typedef struct {
         uint64_t collections, active, thread_count;
@@ -96,6 +120,7 @@ static bool hotspot_prepare(Vm *vm, GError **error) {
     Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
     hotspot->counts = heap + at.collections;
     hotspot->gc_active = heap + at.active;
+    collector_prepare(vm);
 
     // Some of a cycle's pauses are missing from the heap's own count. The first of these counters moves as such a
     // pause begins and the second as it ends, which covers the edges that the flag leaves out.
@@ -129,7 +154,7 @@ static bool hotspot_read_stamp(Vm *vm, GcStamp *stamp) {
         .counts_cycle_pauses = hotspot->cycle_pauses[0] != 0,
         .in_pause = active != 0,
     };
-    return read;
+    return read && (!vm->relocator || !vm->relocator->amend_stamp || vm->relocator->amend_stamp(vm, stamp));
 }
 
 const VmBackend hotspot_backend = {

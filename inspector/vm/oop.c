@@ -1,5 +1,6 @@
 #include "vm/oop.h"
 
+#include "vm/relocator.h"
 #include "vm/value.h"
 
 uint64_t oop_size(const Dialect *dialect, const Klass *klass, uint32_t count) {
@@ -28,6 +29,10 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
     const Dialect *dialect = &vm->dialect;
     uint8_t header[HEADER_MAX_BYTES];
     vm->instant.holds_oops = true;
+    // The object may have been moved here since the pages that it shares with its neighbours were cached.
+    bool may_be_new = vm->relocator && vm->target->running;
+    if (may_be_new)
+        reader_forget(vm->reader, address);
     if (address % dialect->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(dialect->header)))
         return false;
     const Klass *klass = klass_probe(vm, pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)));
@@ -39,6 +44,8 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
         return false;
     *oop = (Oop){address, klass, load_u64(header), oop_size(dialect, klass, count),
                  klass->kind == KLASS_ARRAY ? count : 0};
+    if (may_be_new && (address + oop->size - 1) / PAGE_BYTES != address / PAGE_BYTES)
+        reader_forget(vm->reader, address + oop->size - 1);
     return oop->size != 0;
 }
 
@@ -55,17 +62,34 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
     return false;
 }
 
+Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
+    vm->instant.holds_oops = true;
+    return word && vm->relocator ? vm->relocator->resolve(vm, word, holder) : word;
+}
+
+Address oop_decode(Vm *vm, uint64_t stored) {
+    return oop_resolve(vm, pointer_decode(&vm->dialect.oops, stored), (OopHolder){0});
+}
+
 Address oop_load(Vm *vm, Address slot) {
     uint64_t stored = 0;
-    vm->instant.holds_oops = true;
     read_bytes(vm->reader, slot, &stored, vm->dialect.reference_bytes);
-    return pointer_decode(&vm->dialect.oops, stored);
+    return oop_decode(vm, stored);
 }
 
 Address oop_load_root(Vm *vm, Address slot, bool is_handle) {
     Address reference = is_handle ? read_address(vm->reader, slot) : slot;
-    vm->instant.holds_oops = true;
-    return reference ? read_address(vm->reader, reference) : 0;
+    return oop_resolve(vm, reference ? read_address(vm->reader, reference) : 0, (OopHolder){0});
+}
+
+Span heap_reserved(Vm *vm) {
+    if (vm->relocator && vm->relocator->reserved)
+        return vm->relocator->reserved(vm);
+    Address region =
+        read_address(vm->reader, vm->dialect.at.collected_heap) + schema_lookup(vm->schema, "CollectedHeap::_reserved");
+    Address start = read_address(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_start"));
+    uint64_t words = read_u64(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_word_size"));
+    return (Span){start, start + words * WORD_BYTES};
 }
 
 // The nearest instance field of that name.

@@ -39,10 +39,27 @@ bool oop_probe(Vm *vm, Address address, Oop *oop);
 // The same, with a fault in place of silence. A null address gives false and no fault.
 bool oop_read(Vm *vm, Address address, Oop *oop);
 
-// The object that a reference in the heap points to, or 0.
+// The object that a reference in the heap points to, or 0. Each of these four gives the object's present address, also
+// where a concurrent collector has moved it and not yet updated the reference.
 Address oop_load(Vm *vm, Address slot);
+// The same for bits that were copied from such a slot, or from a narrow one in a frame.
+Address oop_decode(Vm *vm, uint64_t stored);
 // The same for a full-width reference outside the heap or, if `is_handle`, for a pointer to such a reference.
 Address oop_load_root(Vm *vm, Address slot, bool is_handle);
+
+// Whose reference it is, as far as that applies. Generational ZGC keeps these three kinds without their colours.
+typedef struct {
+    Address thread;   // the JavaThread
+    Address frame_sp; // of its frame; 0 for a register, a handle or a field of the thread
+    Address code;     // the compiled method's blob
+    const Oop *chunk;
+} OopHolder;
+
+// The same for a full-width word that was copied. One that is no reference leaves no fault, and names no object.
+Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder);
+
+// The addresses that are set aside for the heap.
+Span heap_reserved(Vm *vm);
 
 // Reads the object in the named reference field. False if there is no such field, or it is null.
 bool oop_follow(Vm *vm, const Oop *holder, const char *field, Oop *target);

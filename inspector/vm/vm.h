@@ -6,6 +6,7 @@
 #include "vm/instant.h"
 
 typedef struct KlassCache KlassCache;
+typedef struct Relocator Relocator;
 
 // What differs between kinds of VM beyond what their schemas say.
 typedef struct {
@@ -30,8 +31,10 @@ struct Vm {
     GArray *flags; // see flags.h
     KlassCache *klasses;
     GHashTable *parts;
+    const Relocator *relocator; // NULL unless the collector moves objects while the program runs
     Instant instant;
-    Progress *progress; // not owned
+    Progress *progress;  // not owned
+    const char *scratch; // as for bulk_resize, while a command runs; not owned
 };
 
 Vm *vm_attach(Target *target, const VmBackend *backend, Progress *progress, GError **error);

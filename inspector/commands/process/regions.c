@@ -21,7 +21,7 @@ static bool regions_run(Call *call, GError **error) {
         if (!filtered || spaces >> region->space & 1)
             result_add(call->result, cell_integer(region->index), cell_static(region->kind),
                        cell_static(space_names[region->space]), cell_word(region->bottom), cell_word(region->top),
-                       cell_word(region->end), cell_integer((int64_t)(region->top - region->bottom)),
+                       cell_word(region->end), cell_integer((int64_t)(region_used(region))),
                        cell_integer((int64_t)(region->end - region->bottom)));
     }
     result_fact(call->result, "collector", cell_static(layout->collector->name));

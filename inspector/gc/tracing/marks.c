@@ -75,7 +75,7 @@ bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **
         if (!marks_init(marks, heap, error))
             return false;
         Marking marking = {.heap = heap, .starts = marks->starts.data};
-        WalkOptions options = {spaces, .visitor = &visitor, .data = &marking};
+        WalkOptions options = {spaces, .visitor = &visitor, .data = &marking, .never_guesses = never_guesses};
         if (!heap_walk(heap->vm, &options, &census, error))
             return false;
         if (marking.merged < marking.shares && !never_guesses) { // a wrong guess has left its bits behind

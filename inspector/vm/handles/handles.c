@@ -5,14 +5,6 @@ static const HandleBackend *backend_of(const Vm *vm) {
     return vm->dialect.is_oopvm ? &oopvm_handles : &hotspot_handles;
 }
 
-Span heap_reserved(Vm *vm) {
-    Address region =
-        read_address(vm->reader, vm->dialect.at.collected_heap) + schema_lookup(vm->schema, "CollectedHeap::_reserved");
-    Address start = read_address(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_start"));
-    uint64_t words = read_u64(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_word_size"));
-    return (Span){start, start + words * WORD_BYTES};
-}
-
 // Brent's method: a circle comes back to the link that was noted at the last power of two.
 bool chain_continues(Vm *vm, ChainGuard *guard, Address link) {
     if (link && link == guard->landmark)

@@ -74,9 +74,6 @@ typedef struct {
 
 LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
 
-// The addresses that are set aside for the heap.
-Span heap_reserved(Vm *vm);
-
 // The name of the exported static variable at the address, or NULL.
 const char *exported_static_at(const Vm *vm, Address address);
 
