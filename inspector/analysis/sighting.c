@@ -110,6 +110,11 @@ char *sighting_spell_address(Address address, const GcStamp *stamp, const char *
         address, {stamp->collections, stamp->full_collections, stamp->cycle_pauses, index, klass}, .known = KLASS + 1});
 }
 
+char *sighting_relocate(const char *sighting, Address address, const GcStamp *stamp) {
+    const char *anchor = is_sighting(sighting) ? strchr(sighting, '=') : NULL;
+    return sighting_print(&(Sighting){address, {stamp->collections}, 1, anchor ? anchor + 1 : NULL});
+}
+
 static bool is_old(uint64_t space) {
     return space == SPACE_OLD || space == SPACE_HUMONGOUS;
 }
@@ -160,11 +165,11 @@ static char *anchor_follow(Vm *vm, const char *anchor, Oop *object) {
         return anchor && !is_sighting(anchor) && object_resolve(vm, anchor, object, NULL) ? g_strdup(anchor) : NULL;
     g_autofree char *inner = g_strndup(anchor + 1, close - anchor - 1);
     g_auto(Sighted) start = {0};
-    if (!sighting_resolve(vm, inner, &start, NULL))
+    PathEnd end;
+    if (!sighting_resolve(vm, inner, &start, NULL) || !path_continue(vm, &start.object, close + 1, &end, NULL) ||
+        end.primitive_offset)
         return NULL;
-    g_autofree char *whole = g_strdup_printf(ADDRESS_FORMAT "%s", start.object.address, close + 1);
-    if (!object_resolve(vm, whole, object, NULL))
-        return NULL;
+    *object = end.object;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     g_autofree char *base = anchor_base(vm, layout, &start.object, NULL);
     return anchor_extend(base, close + 1);
@@ -232,7 +237,8 @@ static bool find_by_hash(Vm *vm, const Sighting *before, Oop *object, GError **e
     if (search.matches == 1)
         return oop_read(vm, search.address, object) || reader_check(vm->reader, error);
     bool is_dead = before->traits[HASH] && search.matches == 0;
-    g_set_error(error, SIGHTING_LOST, is_dead, "the object that was at " ADDRESS_FORMAT " %s", before->address,
+    g_set_error(error, SIGHTING_LOST, is_dead ? LOST_DEAD : LOST_UNTRACED,
+                "the object that was at " ADDRESS_FORMAT " %s", before->address,
                 is_dead ? "has been collected"
                         : "has moved or died in a collection, and neither a path nor an identity hash leads to it");
     return false;
@@ -246,8 +252,9 @@ bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **e
     if (find_in_place(vm, &before, &sighted->object)) {
         // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
         Oop anchored;
-        g_autofree char *anchor = anchor_follow(vm, before.anchor, &anchored);
-        sighted->anchor = anchor && anchored.address == before.address ? g_steal_pointer(&anchor) : NULL;
+        bool is_held = vm->instant.stamp.held_in_collection; // and no path can be trusted to lead anywhere
+        g_autofree char *anchor = is_held ? g_strdup(before.anchor) : anchor_follow(vm, before.anchor, &anchored);
+        sighted->anchor = anchor && (is_held || anchored.address == before.address) ? g_steal_pointer(&anchor) : NULL;
         sighted->found_by = "address";
         return true;
     }

@@ -11,6 +11,7 @@
 // The domain of the error that says that the object cannot be told any more.
 #define SIGHTING_LOST sighting_lost_quark()
 GQuark sighting_lost_quark(void);
+typedef enum { LOST_UNTRACED, LOST_DEAD } Loss;
 
 bool is_sighting(const char *text);
 
@@ -19,8 +20,11 @@ char *sighting_spell(Vm *vm, const HeapLayout *layout, const Oop *object, const 
 // Of an address in a result that was read at this stamp. The space's name may be NULL, and the klass 0.
 char *sighting_spell_address(Address address, const GcStamp *stamp, const char *space, Address klass);
 
+// Of an object that is known to lie at the address now, with the anchor of an earlier sighting.
+char *sighting_relocate(const char *sighting, Address address, const GcStamp *stamp);
+
 typedef struct {
-    Oop object;
+Oop object;
     const char *found_by; // "address", "path" or "hash"
     char *anchor;         // one that leads to it now, or NULL
 } Sighted;

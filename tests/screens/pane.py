@@ -17,7 +17,7 @@ class Pane:
                  environment: Mapping[str, str] | None = None) -> None:
         self.temporary = tempfile.TemporaryDirectory(prefix="pane-")
         self.folder = Path(self.temporary.name)
-        settings = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "NO_COLOR": "", **(environment or {})}
+        settings = {"TERM": "tmux-256color", "LC_ALL": "C.UTF-8", "NO_COLOR": "", **(environment or {})}
         program = shlex.join(["env", *(f"{name}={value}" for name, value in settings.items()), *map(str, command)])
         script = (f"ulimit -c 0; stty -g > before; sh -c {shlex.quote(f'echo $$ > pid; exec {program}')}; "
                   "echo $? > ending; stty -g > after; mv ending status; exec cat")
@@ -36,6 +36,10 @@ class Pane:
 
     def type(self, text: str) -> None:
         self.tmux("send-keys", "-l", "--", text)
+
+    def line(self, key: str, text: str) -> None:
+        """Answers the prompt that the key opens, in place of what it offers."""
+        self.type(f"{key}\x15{text}\r")
 
     def click(self, x: int, y: int, button: int = 0) -> None:
         self.type(f"\033[<{button};{x + 1};{y + 1}M\033[<{button};{x + 1};{y + 1}m")
@@ -60,6 +64,18 @@ class Pane:
         """The first screen that has every one of these regular expressions."""
         return self.until(lambda screen: all(re.search(pattern, screen, re.M) for pattern in patterns),
                           " and ".join(patterns), colours)
+
+    def selection(self) -> str:
+        """The text of the row under the cursor."""
+        rows = [row for row in self.text(colours=True).splitlines() if "48;5;25m" in row]
+        return re.sub(r"\x1b\[[\d;]*m", "", rows[-1]) if rows else ""
+
+    def select(self, text: str) -> None:
+        """Searches until the text is under the cursor, since the rows may still be on their way."""
+        def found(_: str) -> bool:
+            self.line("/", text)
+            return text in self.selection()
+        self.until(found, f"{text} under the cursor")
 
     def file(self, name: str) -> str:
         """Of the program's working directory, once it is there."""

@@ -177,8 +177,7 @@ static void status_draw(View *view, Pen pen) {
         return;
     g_autofree char *place = g_strdup_printf("  %s of %s ", figure_count((int64_t)table->cursor + 1).text,
                                              figure_count((int64_t)table_count(table)).text);
-    if (table_count(table) > 0)
-        pen_write_end(&pen, ROLE_DIM, place);
+    if (table_count(table) > 0 && !control_is_stopped(screen)) pen_write_end(&pen, ROLE_DIM, place);
     if (table->filter)
         pen_printf(&pen, ROLE_AMBER, "filter '%s'  ", table->filter);
     if (screen->attachment.gone)
@@ -189,7 +188,7 @@ static void status_draw(View *view, Pen pen) {
         control_status_draw(screen, &pen);
     else if (view->type->status && sample)
         view->type->status(view, &pen);
-    else if (sample && sample->result->footing->len > 0)
+    else if (sample && sample->result->footing->len > 0 && !g_str_has_suffix(sample->result->footing->pdata[0], ":"))
         pen_write(&pen, sample->result->partial ? ROLE_ERROR : ROLE_DIM, sample->result->footing->pdata[0]);
 }
 
@@ -207,11 +206,12 @@ static void hint_draw(Screen *screen, Pen *pen, const KeyBinding *binding) {
 // Help and quitting always have their place.
 static void hints_draw(View *view, Pen pen) {
     Pen last = pen_take_end(&pen, (int)strlen(" ? help  Q quit "));
+ pen.end--;
     g_autoptr(GPtrArray) bindings = keys_in_force(view);
     for (guint i = 0; i < bindings->len; i++) {
         const KeyBinding *binding = bindings->pdata[i];
-        if (binding->hint)
-            hint_draw(view->screen, strchr("?Q", binding->keys[0]) ? &last : &pen, binding);
+        bool leads_nowhere = binding->act == key_back && view->screen->tabs[view->screen->tab].views->len == 1;
+if (binding->hint && !leads_nowhere) hint_draw(view->screen, strchr("?Q", binding->keys[0]) ? &last : &pen, binding);
     }
 }
 

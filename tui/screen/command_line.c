@@ -6,9 +6,41 @@
 #include "screen/views/views.h"
 
 bool command_only_reads(char *const *words) {
-    static const char *const others[] = {"control", "snapshot", "dump", "dumpclass", NULL};
     const Command *command = command_find(words[0]);
-    return command && !g_strv_contains(others, command->name);
+    return command && !command->writes_file && !g_strv_contains(WORDS("control", "follow", "dumpclass"), command->name);
+}
+
+typedef struct {
+    Job job;
+    Request *request;
+    Result *result;
+    void (*done)(Screen *screen, const Result *result);
+} Sending;
+
+static void sending_run(Job *job, Inspector *inspector) {
+    Sending *sending = (Sending *)job;
+    sending->result = inspector_run(inspector, sending->request, &job->error);
+}
+
+static void sending_finish(Job *job) {
+    Sending *sending = (Sending *)job;
+    if (job->error && sending->done)
+        screen_say(job->owner, ROLE_ERROR, "%s", job->error->message);
+    else if (sending->done)
+        sending->done(job->owner, sending->result);
+}
+
+static void sending_clear(Job *job) {
+    g_clear_pointer(&((Sending *)job)->request, request_free);
+    g_clear_pointer(&((Sending *)job)->result, result_free);
+}
+
+void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Result *result)) {
+    static const JobType type = {sizeof(Sending), sending_run, sending_finish, sending_clear};
+    Sending *sending = job_new(&type, screen);
+    sending->request = request_parse((char *const *)words, false, &sending->job.error);
+    sending->done = done;
+    worker_submit(screen->attachment.worker, &sending->job);
 }
 
 // Writes a sample, or else the result of a request.
@@ -106,7 +138,9 @@ static void request_start(Screen *screen, Request *request, char **words) {
     const char *path = request_text(request, "output");
     if (request_has(request, "help")) {
         command_help_open(screen, request->command);
-    } else if (path && command_only_reads(words)) {
+    } else if (g_strcmp0(path, "-") == 0 || (request->command->writes_file && g_strv_contains((const char **)words, "-"))) {
+screen_say(screen, ROLE_ERROR, "Standard output is this screen; name a file.");
+} else if (path && command_only_reads(words)) {
         Saving *saving = saving_new(screen, path);
         saving->format = request_has(request, "format") ? request_choice(request, "format") : saving->format;
         saving->request = g_steal_pointer(&request);

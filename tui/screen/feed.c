@@ -12,8 +12,6 @@ typedef struct {
 
 static void run_read(Job *job, Inspector *inspector) {
     Run *run = (Run *)job;
-    if (!run->request)
-        return;
     Target *target = inspector ? inspector->target : NULL;
     int64_t paused_us = target ? target->paused_us : 0;
     if (inspector && run->afresh)

@@ -88,8 +88,8 @@ bool link_follow(Screen *screen, const Row *row) {
     static const char *const keys[] = {"method_address", "value", "address", "klass", "start", "bottom"};
     g_autofree char *object = row_object(screen, row);
     if (object) {
-        object_open(screen, object, NULL);
-        return true;
+        object_open(screen, object, row_address(row, "address") ? figure_address(row_address(row, "address")).text : row_text(row, "name"));
+ return true;
     }
     if (row->sample->result->column_count == 1 && row_text(row, "line"))
         return line_follow(screen, row, row_text(row, "line"));

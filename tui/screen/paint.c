@@ -190,10 +190,13 @@ void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track)
     static const char *const tips[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     int end = pen->x + MIN(width, pen_room(pen));
     int eighths = fraction > 0 ? MAX((int)lround(MIN(fraction, 1) * 8 * (end - pen->x)), 1) : 0;
-    pen_repeat(pen, role, glyph("█", "#"), eighths / 8);
+    // Bars in a list are lower than their rows, to stand apart, and Unicode has no such block in part widths.
+if (!track && eighths > 8)
+eighths = (eighths + 4) / 8 * 8;
+pen_repeat(pen, role, glyph(track ? "█" : "▇", "#"), eighths / 8);
     if (eighths % 8 && pen->x < end)
         pen_write(pen, role, glyph(tips[eighths % 8], "|"));
-    pen_repeat(pen, ROLE_DIM, track, end - pen->x);
+    pen_repeat(pen, ROLE_DIM, track ?: " ", end - pen->x);
 }
 
 const char *glyph(const char *unicode, const char *ascii) {

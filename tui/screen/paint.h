@@ -82,7 +82,7 @@ int text_columns(const char *text);
 
 // A class's name with its package dimmed, and shortened to initials as far as room requires.
 void pen_class(Pen *pen, Role role, const char *name);
-// A bar that fills this fraction of `width`; `track` is drawn in the rest.
+// A bar that fills this fraction of `width`; `track` is drawn in the rest; it is NULL in a list.
 void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track);
 
 // Whichever the terminal can show.

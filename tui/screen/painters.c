@@ -73,7 +73,7 @@ void paint_bytes(Pen *pen, const Spot *spot) {
 void paint_bar(Pen *pen, const Spot *spot) {
     const char *space = row_text(spot->row, "space");
     double share = (double)row_integer(spot->row, spot->column->key) / (double)spot->table->largest;
-    pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_room(pen), " ");
+    pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_room(pen), NULL);
 }
 
 void paint_class(Pen *pen, const Spot *spot) {

@@ -5,7 +5,7 @@
 enum { MAX_WRAPPERS = 6, COUNTED_IN_PASSING = 10 * 1000, MAX_COUNTER_CELLS = 4096 };
 
 // A class's own row is tried before its superclass's, and a row whose store it lacks is passed over.
-static const Shape shapes[] = {
+static const CollectionShape shapes[] = {
     {"ArrayList", "list", scan_array, "elementData", .size = "size"},
     {"Vector", "list", scan_array, "elementData", .size = "elementCount"},
     {"Arrays$ArrayList", "list", scan_array, .store = "a"},
@@ -66,7 +66,7 @@ static const Shape shapes[] = {
     {"Locked$LockedMap", .store = "base"},
 };
 
-static const Shape *shape_of(Vm *vm, const Oop *object) {
+static const CollectionShape *shape_of(Vm *vm, const Oop *object) {
     static const char package[] = "java.util.";
     const Klass *klass = object->klass->kind == KLASS_INSTANCE ? object->klass : NULL;
     for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(vm, klass)) {
@@ -95,7 +95,7 @@ static int64_t counter_cells_sum(Vm *vm, const Oop *map) {
 }
 
 static int64_t size_read(Vm *vm, const Collection *collection) {
-    const Shape *shape = collection->shape;
+    const CollectionShape *shape = collection->shape;
     const char *dot = shape->size ? strrchr(shape->size, '.') : NULL;
     g_autofree char *steps = dot ? g_strndup(shape->size, dot - shape->size) : g_strdup("");
     Oop holder;
@@ -114,7 +114,7 @@ static int64_t size_read(Vm *vm, const Collection *collection) {
 bool collection_open(Vm *vm, const Oop *object, Collection *collection) {
     *collection = (Collection){.size = -1, .store = *object};
     for (int wrappers = 0; wrappers <= MAX_WRAPPERS; wrappers++) {
-        const Shape *shape = collection->shape = shape_of(vm, &collection->store);
+        const CollectionShape *shape = collection->shape = shape_of(vm, &collection->store);
         if (!shape)
             return false;
         collection->kind = collection->kind ?: shape->kind;

@@ -3,15 +3,15 @@
 
 #include "vm/oop.h"
 
-typedef struct Shape Shape;
+typedef struct CollectionShape CollectionShape;
 
 typedef struct {
     const char *kind; // "list", "set", "queue" or "map"
     int64_t size;     // -1 if it keeps none, and is too long to count in passing
 
-    const Shape *shape; // the rest is private
-    Oop store;          // the object inside any wrappers
-    char via[64];       // the steps to it
+    const CollectionShape *shape; // the rest is private
+    Oop store;                    // the object inside any wrappers
+    char via[64];                 // the steps to it
 } Collection;
 
 typedef struct {

@@ -89,7 +89,7 @@ void scan_ring(Scan *scan) {
 
 // `way` leads to the node, or is NULL.
 static void node_add(Scan *scan, const Oop *node, const GString *way) {
-    const Shape *shape = scan->collection->shape;
+    const CollectionShape *shape = scan->collection->shape;
     if (scan_skips(scan))
         return;
     g_autofree char *mapped = field_choose(scan->vm, node, shape->mapped);
@@ -99,7 +99,7 @@ static void node_add(Scan *scan, const Oop *node, const GString *way) {
 }
 
 static bool node_is_hollow(const Scan *scan, const Oop *node) {
-    const Shape *shape = scan->collection->shape;
+    const CollectionShape *shape = scan->collection->shape;
     g_autofree char *mapped = field_choose(scan->vm, node, shape->mapped);
     return !reference_in(scan->vm, node, shape->item) || (mapped && !reference_in(scan->vm, node, mapped));
 }
@@ -120,7 +120,7 @@ static void chain_scan(Scan *scan, Oop node, GString *way, bool sparse) {
 }
 
 void scan_chain(Scan *scan) {
-    const Shape *shape = scan->collection->shape;
+    const CollectionShape *shape = scan->collection->shape;
     g_autoptr(GString) way = g_string_append(g_string_new("."), shape->store);
     Oop first;
     if (fields_follow(scan->vm, &scan->collection->store, shape->store, &first))
@@ -140,8 +140,9 @@ static void bucket_scan(Scan *scan, const Oop *table, const char *table_name, ui
     g_autoptr(GString) way = g_string_new(NULL);
     g_string_printf(way, ".%s[%" PRIu64 "]", table_name, index);
     if (g_str_has_suffix(node.klass->name, "ConcurrentHashMap$ForwardingNode")) {
-        for (uint64_t half = 0; forwards_left > 0 && half < 2 && oop_follow(scan->vm, &node, "nextTable", &next_table) &&
-                                next_table.klass->element_type == TYPE_REFERENCE;
+        for (uint64_t half = 0;
+             forwards_left > 0 && half < 2 && oop_follow(scan->vm, &node, "nextTable", &next_table) &&
+             next_table.klass->element_type == TYPE_REFERENCE;
              half++)
             bucket_scan(scan, &next_table, "nextTable", index + half * table->length, forwards_left - 1);
     } else if (g_str_has_suffix(node.klass->name, "ConcurrentHashMap$TreeBin")) {
@@ -181,7 +182,7 @@ void scan_tree(Scan *scan) {
 }
 
 void scan_probed(Scan *scan) {
-    const Shape *shape = scan->collection->shape;
+    const CollectionShape *shape = scan->collection->shape;
     uint64_t stride = g_str_equal(shape->kind, "map") ? 2 : 1;
     Oop table;
     if (!array_open(scan, shape->store, &table))
@@ -208,7 +209,7 @@ static Address absence_marker(Vm *vm) {
 }
 
 void scan_fields(Scan *scan) {
-    const Shape *shape = scan->collection->shape;
+    const CollectionShape *shape = scan->collection->shape;
     const Oop *store = &scan->collection->store;
     Oop second;
     if (!shape->item)

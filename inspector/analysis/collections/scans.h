@@ -10,7 +10,7 @@ typedef struct {
     GArray *elements; // those from `first` up to `end`
 } Scan;
 
-struct Shape {
+struct CollectionShape {
     const char *class_name; // after "java.util."; subclasses have the same shape
     const char *kind;
     void (*scan)(Scan *scan); // NULL for a wrapper

@@ -5,6 +5,7 @@
 #include "commands/objects/values.h"
 #include "commands/objects/walking.h"
 #include "vm/metadata/string_table.h"
+#include "vm/oopvm/oopvm.h"
 
 enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARACTERS = 256 * 1024 * 1024 };
 
@@ -127,11 +128,31 @@ static void parts_show(Call *call, const Oop *object) {
     json_object_set_new(call->result->facts, "parts", list);
 }
 
+// The sighting as the handle with this id has it now, which still goes with its anchor.
+static char *sighting_of_handle(Vm *vm, uint64_t id, const char *sighting, GError **error) {
+    struct oopvm_segment header;
+    if (!oopvm_header_read(vm, &header)) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "--followed is for oopvm");
+        return NULL;
+    }
+    // The handle has its new address a phase before the object lies there.
+    if (vm->instant.stamp.held_in_collection && header.gc_phase == OOPVM_PHASE_ADJUST)
+        return g_strdup(sighting);
+    for (const struct oopvm_follow *follow = header.follows; follow < header.follows + OOPVM_FOLLOW_CAPACITY; follow++)
+        if (follow->id == id && follow->object)
+            return sighting_relocate(sighting, follow->object, &vm->instant.stamp);
+    g_set_error(error, SIGHTING_LOST, LOST_DEAD, "the followed object has been collected");
+    return NULL;
+}
+
 static bool subject_find(Call *call, PathEnd *end, Sighted *sighted, GError **error) {
     const char *typed = request_argument(call->request, 0);
-    if (is_sighting(typed)) {
-        if (!sighting_resolve(call->vm, typed, sighted, error))
+    uint64_t follow = request_number(call->request, "followed", 0);
+    if (follow || is_sighting(typed)) {
+        g_autofree char *sighting = follow ? sighting_of_handle(call->vm, follow, typed, error) : g_strdup(typed);
+        if (!sighting || !sighting_resolve(call->vm, sighting, sighted, error))
             return false;
+        sighted->found_by = follow ? "handle" : sighted->found_by;
         *end = (PathEnd){.object = sighted->object};
     } else if (!path_resolve(call->vm, typed, end, error)) {
         return false;
@@ -212,6 +233,7 @@ const Command inspect_command = {
                          {"raw", OPTION_FLAG, .help = "Show collections as their fields"},
                          {"expand", OPTION_TEXT, "NODE,...",
                           .help = "Follow only these rows, and give each row its node and sighting"},
+{"followed", OPTION_NUMBER, "ID", .help = "On oopvm, find the object by the handle that `follow` gave"},
                          {0}},
     .columns = inspection_columns,
     .run = inspect_run,

@@ -1,5 +1,6 @@
 #include "analysis/object_path.h"
 #include "commands/objects/walking.h"
+#include "vm/loader.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "size"},
@@ -42,6 +43,19 @@ static bool span_parse(const char *text, Span *span, GError **error) {
            fail(error, ERROR_USAGE, "--within takes two addresses such as 0xf0000000-0xf0100000, not '%s'", text);
 }
 
+// As `instanceof` has it for classes, but not for interfaces.
+static void subclasses_add(Vm *vm, GPtrArray *klasses) {
+    g_autoptr(GHashTable) named = klass_set_new(klasses);
+    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
+    for (guint i = 0; i < loaded->len; i++) {
+        const Klass *super = loaded->pdata[i];
+        for (int depth = 0; super && !g_hash_table_contains(named, super) && depth < MAX_CLASS_DEPTH; depth++)
+            super = klass_super(vm, super);
+        if (super && super != loaded->pdata[i])
+            g_ptr_array_add(klasses, loaded->pdata[i]);
+    }
+}
+
 static bool objects_run(Call *call, GError **error) {
     const Request *request = call->request;
     Listing *listing = g_new0(Listing, 1);
@@ -50,8 +64,10 @@ static bool objects_run(Call *call, GError **error) {
     g_auto(Census) census = {0};
     if (!classes_of_argument(call, &klasses, error))
         return false;
-    InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
-                             .size = request_range(request, "size")};
+    if (klasses && request_has(request, "subclasses"))
+subclasses_add(call->vm, klasses);
+InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
+                             .size = request_range(request, "size"), .scratch = request_text(request, "scratch")};
     if (request_has(request, "within") && !span_parse(request_text(request, "within"), &filter.within, error))
         return false;
     if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
@@ -100,6 +116,7 @@ const Command objects_command = {
                          {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
                          {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
                          {"within", OPTION_TEXT, "START-END", .help = "Only those that start between these addresses"},
+{"subclasses", OPTION_FLAG, .help = "Also the instances of classes that extend CLASS"},
                          {0}},
     .columns = columns,
     .terminal_rows = 30,

@@ -7,7 +7,7 @@
 
 typedef enum { BY_KIND, BY_AGE, BY_CLASS, COLOURING_COUNT } Colouring;
 
-enum { LABEL_COLUMNS = 16, CELL_COLUMNS = 2 };
+enum {  CELL_COLUMNS = 2 };
 
 typedef struct {
     View view;
@@ -66,7 +66,7 @@ static void cell_draw(const HeapMap *map, Pen *pen, const Row *row) {
     else if (used == 0)
         pen_write(pen, map->colouring == BY_KIND ? role : ROLE_DIM, glyph("· ", ". "));
     else
-        pen_printf(pen, tint->role, "%s%s", paint_has_colour() ? level : tint->letter, level);
+        pen_printf(pen, tint->role, "%s%s", level, paint_has_colour() ? " " : tint->letter);
 }
 
 static void legend_draw(const HeapMap *map, Pen pen) {
@@ -102,7 +102,7 @@ static void map_draw(View *view, Area area) {
     legend_draw(map, pen_at(area_take_top(&area, 1), 0));
     selection_draw(map, pen_at(area_take_bottom(&area, 1), 0));
     area_take_top(&area, area.height > 20);
-    Area labels = area_take_left(&area, area.width >= 60 ? LABEL_COLUMNS : 1);
+    Area labels = area_take_left(&area, area.width >= 60 ? text_columns(sample_text(view->screen->header.sample, "end")) + 2 : 1);
     map->grid = area;
     map->columns = MAX((area.width - 1) / CELL_COLUMNS, 1);
     map->columns -= map->columns > 8 ? map->columns % 8 : 0;
@@ -121,6 +121,13 @@ static void map_draw(View *view, Area area) {
         for (int i = 0; i < map->columns && row_load(&row, table->shown, table->top + (size_t)line * map->columns + i); i++)
             cell_draw(map, &pen, &row);
     }
+}
+
+// It starts on the first cell that holds anything.
+static void map_arrived(View *view) {
+    table_show(&view->table, view->feed.sample);
+    for (Row row; !view->feed.previous && table_row(&view->table, &row) && !row_integer(&row, "used") && row.index + 1 < table_count(&view->table);)
+        table_move(&view->table, 1);
 }
 
 static void map_status(View *view, Pen *pen) {
@@ -177,7 +184,7 @@ void map_open(Screen *screen, Address klass, const char *class_name) {
         {"Right l Left h Up k Down j", key_move, .help = "Choose a cell"},
         {"Click", key_click, .help = "Choose a cell, or list the chosen one"},
         {0}};
-    static const ViewType type = {"Heap map", sizeof(HeapMap), keys, map_draw, .status = map_status, .clear = map_clear};
+    static const ViewType type = {"Heap map", sizeof(HeapMap), keys, map_draw, map_arrived, .status = map_status, .clear = map_clear};
     bool is_tab = !screen_view(screen);
     HeapMap *map = view_push(screen, &type, "Heap map");
     map->colouring = is_tab ? BY_KIND : BY_CLASS;

@@ -80,7 +80,7 @@ static const TableColumn table_columns[][10] = {
     [BY_LOADER] = {COUNT_PAINTERS, {"classes", paint_count, FIT_NUMBER, NULL, 100}, {"loader", .paint = paint_class}},
 };
 
-// Each class has a scale of its own, from its least to its most.
+// Each class has a scale of its own, from its least to its most, on which a trifle stays flat.
 static Cell trend_cell(Result *result, const Record *record, uint64_t samples) {
     size_t first = TREND_SAMPLES - MIN(samples, TREND_SAMPLES);
     int64_t least = INT64_MAX;
@@ -91,7 +91,7 @@ static Cell trend_cell(Result *result, const Record *record, uint64_t samples) {
     }
     char levels[TREND_SAMPLES + 1] = {0};
     for (size_t i = 0; i < TREND_SAMPLES; i++)
-        levels[i] = (char)(i < first ? ' ' : '1' + (record->trend[i] - least) * 6 / MAX(most - least, 1));
+        levels[i] = (char)(i < first ? ' ' : '1' + (record->trend[i] - least) * 5 / MAX(most - least, most / 16 + 1));
     return cell_text(result, levels);
 }
 

@@ -2,6 +2,7 @@
 #include "analysis/class_match.h"
 #include "analysis/sighting.h"
 #include "screen/chrome.h"
+#include "screen/command_line.h"
 #include "screen/keys.h"
 #include "screen/links.h"
 #include "screen/painters.h"
@@ -16,7 +17,8 @@ typedef struct {
     char *object;
     GHashTable *expanded; // nodes
     int64_t page;
-    bool raw;
+    Figure follow; // the id of its handle in oopvm; "" for none
+bool raw;
     bool lost; // so what is shown is its last state
     Flashes flashes;
     Timeline timeline;
@@ -27,8 +29,7 @@ static void words_make(ObjectView *object, void (*use)(Feed *feed, const char *c
     g_autofree char *list = g_strjoinv(",", nodes);
     g_autofree char *page = g_strdup_printf("--page=%" PRId64, object->page);
     g_autofree char *size = g_strdup_printf("--page-size=%d", PAGE_ELEMENTS);
-    use(&object->view.feed,
-        WORDS("inspect", object->raw ? "--raw" : "--elements", page, size, "--expand", list, "--", object->object));
+    use(&object->view.feed, WORDS("inspect", object->raw ? "--raw" : "--elements", page, size, "--expand", list, "--followed", *object->follow.text ? object->follow.text : "0", "--", object->object));
 }
 
 static void object_ask(ObjectView *object) {
@@ -39,8 +40,25 @@ static void object_ask(ObjectView *object) {
 // After a collection, a reference to the same object holds another address.
 static bool values_differ(const Row *before, const Row *after) {
     bool moved = before->sample->stamp.collections != after->sample->stamp.collections && row_text(after, "sighting");
-    return !cells_equal(row_cell(before, "summary"), row_cell(after, "summary")) ||
+    bool summarised_alike = before->sample->stamp.held_in_collection == after->sample->stamp.held_in_collection;
+return (summarised_alike && !cells_equal(row_cell(before, "summary"), row_cell(after, "summary"))) ||
            (!moved && !cells_equal(row_cell(before, "value"), row_cell(after, "value")));
+}
+
+// First comes the answer to `follow`, and then, again and again, what has happened to the object since.
+static void story_arrived(Feed *feed) {
+    ObjectView *object = feed->owner;
+    if (feed->error)
+        return;
+    if (!*object->follow.text) {
+        g_snprintf(object->follow.text, sizeof object->follow.text, "%" PRId64, sample_integer(feed->sample, "follow"));
+        feed->interval_us = object->view.feed.interval_us;
+        if (!object->lost)
+            words_make(object, feed_revise);
+    }
+    g_autofree char *since = g_strdup_printf("--since=%" PRId64, sample_integer(feed->sample, "cursor"));
+    feed_revise(feed, WORDS("events", "--no-wait", "--follow", object->follow.text, since));
+    timeline_add_events(&object->timeline, feed->sample);
 }
 
 static void object_arrived(View *view) {
@@ -57,7 +75,11 @@ static void object_arrived(View *view) {
         flashes_compare(&object->flashes, before, sample, "node", values_differ);
         object_header_compare(&object->flashes, before, sample);
     }
-    timeline_note(&object->timeline, before, sample);
+    if (!*object->follow.text)
+timeline_note(&object->timeline, before, sample);
+// It is asked for again after a failure, such as that of a collection that was held half done.
+if (view->screen->control.sample && !*object->follow.text && !view->aside.job && !sample->stamp.held_in_collection && (!view->aside.error || before->stamp.collections != sample->stamp.collections))
+feed_ask(&view->aside, WORDS("follow", "--no-wait", "--", object->object));
     table_show(&view->table, sample);
     // The header has been drawn above, so the cursor starts on the first thing that holds a value.
     for (Row row; !before && table_row(&view->table, &row) && row.index + 1 < table_count(&view->table) &&
@@ -127,7 +149,7 @@ static void object_draw(View *view, Area area) {
     if (object->lost) {
         Pen pen = pen_at(area_take_top(&area, 1), 0);
         pen_write(&pen, ROLE_ALERT,
-                  view->feed.error->code ? " COLLECTED: the object is gone. This is its last state."
+                  view->feed.error->code == LOST_DEAD ? " COLLECTED: the object is gone. This is its last state."
                                          : " MOVED: a collection moved or freed the object. This is its last state.");
         pen_repeat(&pen, ROLE_ALERT, " ", area.width);
     }
@@ -150,7 +172,7 @@ static void object_status(View *view, Pen *pen) {
         pen_printf(pen, ROLE_PLAIN, "page %s of %s  ", figure_count(object->page).text,
                    figure_count(sample_integer(sample, "pages")).text);
     if (object->lost)
-        pen_write(pen, ROLE_DIM, view->feed.error->code ? "" : "It has no identity hash, and no known path leads to it.");
+        pen_write(pen, ROLE_DIM, view->feed.error->code == LOST_DEAD ? "" : "It has no identity hash, and no known path leads to it.");
     else if (view->feed.error)
         pen_printf(pen, ROLE_AMBER, "Not refreshed: %s", view->feed.error->message);
     else
@@ -258,8 +280,10 @@ static bool is_on_entry(const View *view) {
 
 static void object_clear(View *view) {
     ObjectView *object = (ObjectView *)view;
-    g_free(object->object);
-    g_hash_table_unref(object->expanded);
+    if (*object->follow.text)
+command_send(view->screen, WORDS("control", "unfollow", object->follow.text), NULL);
+g_free(object->object);
+g_hash_table_unref(object->expanded);
     flashes_clear(&object->flashes);
     timeline_clear(&object->timeline);
 }
@@ -287,6 +311,7 @@ void object_open(Screen *screen, const char *object, const char *title) {
     view->object = g_strdup(object);
     view->expanded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     view->page = 1;
+view->view.aside.arrived = story_arrived;
     view->view.table.columns = columns;
     view->view.table.identity = "node";
     view->view.table.keeps_order = true;

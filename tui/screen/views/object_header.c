@@ -124,8 +124,7 @@ void mark_diagram_draw(Area *area, const Sample *object, const Flashes *flashes)
 }
 
 // A long part, such as an array's elements, is drawn short.
-static int part_columns(json_t *part, int scale) {
-    return (int)MIN(member_integer(part, "size"), MAP_BYTES_OF_A_PART) * scale;
+static int part_columns(json_t *part, double scale) { return (int)((double)MIN(member_integer(part, "size"), MAP_BYTES_OF_A_PART) * scale);
 }
 
 static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
@@ -146,7 +145,7 @@ static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
     Pen block = {pen->x, pen->y, MIN(pen->x + columns, pen->end), .inverted = true};
     pen->x = block.end;
     pen_write(&block, role, glyph("▏", "|"));
-    pen_write(&block, role, pen_room(&block) > 1 ? label : "");
+    pen_write_length(&block, role, label, g_str_is_ascii(label) ? MIN(strlen(label), (size_t)pen_room(&block)) : strlen(label));
     pen_repeat(&block, role, " ", columns);
 }
 
@@ -156,8 +155,8 @@ void byte_map_draw(Area *area, const Sample *object, int64_t selected) {
     for (size_t i = 0; i < json_array_size(parts); i++)
         bytes += part_columns(json_array_get(parts, i), 1);
     int width = MAX(area->width - 2, 1);
-    int scale = CLAMP(width / MAX(bytes, 1), 1, WIDEST_BYTE);
     int rows_left = area->height > 20 ? MAP_ROWS : 1;
+double scale = CLAMP((double)width / MAX(bytes, 1), rows_left > 1 ? 2 : 1, WIDEST_BYTE);
     Pen pen = {0};
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_t *part = json_array_get(parts, i);

@@ -32,6 +32,12 @@ void timeline_note(Timeline *timeline, const Sample *before, const Sample *after
                  member_text(now, "owner") ?: "");
 }
 
+void timeline_add_events(Timeline *timeline, const Sample *events) {
+    const GPtrArray *lines = events->result->heading;
+    for (guint i = 0; i < lines->len; i++)
+        line_add(timeline, "%s", (char *)lines->pdata[i]);
+}
+
 void timeline_draw(const Timeline *timeline, Area *area, int kept) {
     int count = timeline->lines ? (int)timeline->lines->len : 0;
     if (count == 0 || area->height < 2 * LEAST_ROWS)

@@ -21,6 +21,8 @@ void code_open(Screen *screen, Address method, int bci);
 // One of those three, for a typed command. False for any other command.
 bool metadata_open(Screen *screen, const Request *request, const char *const *words);
 void threads_open(Screen *screen);
+// Of the thread with this id or, for 0, this name.
+void stack_open(Screen *screen, const char *name, int64_t id);
 // What the object keeps alive, or the whole heap for NULL.
 void dominators_open(Screen *screen, const char *object, const char *title);
 void events_open(Screen *screen);
@@ -46,5 +48,7 @@ void table_show_prose(Table *table, Sample *sample);
 
 // Steering oopvm.
 extern const KeyBinding control_keys[];
+// Fits Feed.arrived, for Screen.control.
+void control_arrived(Feed *feed);
 bool control_is_stopped(const Screen *screen);
 void control_status_draw(const Screen *screen, Pen *pen);

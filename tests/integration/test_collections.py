@@ -1,0 +1,119 @@
+"""Collections as their elements, objects found again after a collection, and the commands behind the TUI's views."""
+
+import re
+
+import pytest
+from harness import oopscope
+from harness.process import java, oopvm
+
+
+def as_java_prints(summary):
+    return re.sub(r'^"|"$|^Integer |^Collected\$Day\.', "", summary)
+
+
+def check_every_collection(process):
+    for name, truth in process.facts.items():
+        index, *expected = truth.split(" ")
+        path = f"Collected.ALL[{index}]"
+        shown = oopscope.result("inspect", process, path, "--elements")
+        found = [":".join(as_java_prints(row[key]) for key in ("key_summary", "summary") if row[key])
+                 for row in shown["rows"]]
+        arrange = sorted if name.startswith("unordered") else list
+        assert arrange(found) == arrange(expected), name
+        assert shown["collection"]["size"] == len(expected), name
+        last = next((row for row in reversed(shown["rows"]) if row["via"] and row["value"]), None)
+        assert not last or oopscope.result("inspect", process, path + last["via"])["address"] == last["value"], name
+
+
+def test_elements_are_those_that_java_iterates_over(jdk):
+    with java(jdk, "Collected") as process:
+        assert len(process.facts) > 40
+        check_every_collection(process)
+
+
+def test_oopvm_collections():
+    with oopvm("Collected", "core") as process:
+        assert len(process.facts) > 10
+        check_every_collection(process)
+
+
+@pytest.fixture(scope="module")
+def collected(any_jdk):
+    with java(any_jdk, "Collected") as process:
+        yield process
+
+
+def test_people_get_elements_and_scripts_get_fields(collected):
+    assert re.search(r"^\[999\] +0x\w+ Integer 999$", oopscope.text("inspect", collected, "Collected.LONG"), re.M)
+    assert "elementData" in oopscope.text("inspect", collected, "Collected.LONG", "--raw")
+    shown = oopscope.result("inspect", collected, "Collected.LONG")
+    assert shown["collection"] == {"kind": "list", "size": 1000}
+    assert next(row["value"] for row in shown["rows"] if row["name"] == "size") == 1000
+    assert "exclude" in oopscope.error("inspect", collected, "Collected.LONG", "--raw", "--elements", status=2)
+
+
+@pytest.mark.parametrize("name", ["LinkedList", "HashMap", "TreeMap", "ArrayList", "IdentityHashMap"])
+def test_pages_of_a_collection_add_up(collected, name):
+    words = ("inspect", collected, f"Collected.ALL[{collected.facts[name].split()[0]}]", "--elements")
+    first = oopscope.result(*words, "--page", 1, "--page-size", 17)
+    paged = [row for page in range(first["pages"]) for row in oopscope.rows(*words, "--page", page + 1, "--page-size", 17)]
+    assert [row for row in paged if row["kind"] != "elements"] == oopscope.rows(*words)
+    assert "no page" in oopscope.error(*words, "--page", first["pages"] + 1, "--page-size", 17)
+
+
+def sighting(process, object_):
+    return oopscope.result("inspect", process, object_)["sighting"]
+
+
+@pytest.mark.parametrize("collector", ["Serial", "G1"])
+def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collector):
+    with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
+        by_path = sighting(process, "Browsed.favourite")
+        by_hash = sighting(process, "Browsed$Hashed#0")
+        by_nothing = sighting(process, "Browsed$Anonymous#0")
+        replaced = sighting(process, "Browsed.favourite.name")
+        field = next(row for row in oopscope.rows("inspect", process, by_path, "--expand", "") if row["name"] == "orders")
+        assert oopscope.result("inspect", process, by_nothing)["found_by"] == "address"
+        process.ask("rename")
+        replaced = sighting(process, replaced)
+        process.ask("gc")
+
+        again = oopscope.result("inspect", process, by_path)
+        assert (again["found_by"], again["path"]) == ("path", "Browsed.favourite")
+        assert again["address"] == oopscope.result("inspect", process, "Browsed.favourite")["address"]
+        assert again["address"] != by_path.split("@")[0]
+        assert oopscope.result("inspect", process, field["sighting"])["path"] == "Browsed.favourite.orders"
+        again = oopscope.result("inspect", process, by_hash)
+        assert (again["found_by"], again["mark"]["hash"]) == ("hash", int(process.facts["hash"]))
+        assert "has moved or died" in oopscope.error("inspect", process, by_nothing)
+        assert "has moved or died" in oopscope.error("inspect", process, replaced)
+        assert [row["class"] for row in oopscope.rows("peek", process, by_nothing, by_hash)] == [None, "Browsed$Hashed"]
+        process.ask("drop")
+        assert "has been collected" in oopscope.error("inspect", process, by_hash)
+        assert "ADDRESS@COLLECTIONS" in oopscope.error("inspect", process, "0x10@x", status=2)
+
+
+@pytest.mark.parametrize("collector", ["Serial", "G1"])
+def test_the_heap_map_adds_up_to_the_histogram(any_jdk, collector):
+    with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
+        process.ask("leak")
+        process.ask("gc")
+        leaked = process.class_histogram()["Browsed$Leak"][1]
+        histogram = [row for row in oopscope.rows("histo", process) if not row["filler"]]
+        for cells in (3, 500):
+            map_ = oopscope.rows("heapmap", process, "Browsed$Leak", "--cells", cells)
+            assert len(map_) <= max(cells, 8)
+            assert sum(cell["used"] for cell in map_) == sum(row["bytes"] for row in histogram)
+            assert sum(cell["class_bytes"] for cell in map_) == leaked
+        cell = max(map_, key=lambda cell: cell["instances"])
+        listed = oopscope.rows("objects", process, "--within", f"{cell['start']}-{cell['end']}")
+        assert len([row for row in listed if "Filler" not in row["class"]]) == cell["instances"]
+        assert "two addresses" in oopscope.error("objects", process, "--within", "0x20-0x10", status=2)
+
+
+def test_peek_and_subclasses(collected):
+    assert [(row["summary"], row["preview"]) for row in oopscope.rows("peek", collected, "Collected.LONG")] == [
+        ("java.util.ArrayList", "size 1000")]
+    for flags, expected in (((), False), (("--subclasses",), True)):
+        classes = {row["class"] for row in oopscope.rows("objects", collected, "java.util.ArrayList", *flags)}
+        assert ("Collected$Subclass" in classes) == expected and "java.util.ArrayList" in classes

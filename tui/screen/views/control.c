@@ -1,0 +1,167 @@
+// Keys that steer oopvm, and its log of events.
+#include "screen/command_line.h"
+#include "screen/links.h"
+#include "screen/painters.h"
+#include "screen/views/views.h"
+
+enum { SETTLING_US = 20 * 1000 };
+
+bool control_is_stopped(const Screen *screen) {
+    return sample_text(screen->control.sample, "stopped") != NULL;
+}
+
+void control_status_draw(const Screen *screen, Pen *pen) {
+    const char *sentence = screen->control.sample->result->heading->pdata[0];
+    const char *phase = sample_text(screen->control.sample, "phase");
+    const char *meaning = phase ? strstr(sentence, "': ") : NULL;
+    // The banner says that it is stopped, which leaves the room to where.
+    if (meaning)
+        pen_printf(pen, ROLE_AMBER, "GC at '%s%s", phase, meaning);
+    else
+        pen_write(pen, ROLE_AMBER, sample_text(screen->control.sample, "where") ?: sentence);
+}
+
+// Each stop shows a new state, which should not wait for the view's next refresh.
+void control_arrived(Feed *feed) {
+    Screen *screen = feed->owner;
+    View *view = screen_view(screen);
+    bool changed = !feed->error && feed->previous && control_is_stopped(screen) &&
+                   (feed->sample->stamp.cycle_pauses != feed->previous->stamp.cycle_pauses ||
+                    !json_equal(feed->sample->result->facts, feed->previous->result->facts));
+    if (changed && view->feed.interval_us && !screen->frozen)
+        view->feed.asked = true;
+    if (changed)
+        screen->header.due = view->aside.due = 0;
+}
+
+static void steered(Screen *screen, const Result *result) {
+    View *view = screen_view(screen);
+    screen->control.due = screen->header.due = g_get_monotonic_time() + SETTLING_US;
+    if (view->feed.due < INT64_MAX)
+        view->feed.due = screen->control.due + SETTLING_US;
+    if (json_object_get(result->facts, "breakpoint"))
+        screen_say(screen, ROLE_PLAIN, "%s", (char *)result->heading->pdata[0]);
+}
+
+static void control_send(Screen *screen, const char *action, const char *word, const char *option) {
+    command_send(screen, WORDS("control", "--no-wait", action, word, option), steered);
+}
+
+static void key_pause(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    control_send(view->screen, control_is_stopped(view->screen) ? "resume" : "pause", NULL, NULL);
+}
+
+static void key_collect(View *view, const KeyPress *key) {
+    control_send(view->screen, "gc", key_is(key, "y") ? "young" : "full", NULL);
+}
+
+static void key_next_collection(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    control_send(view->screen, "next-gc", NULL, NULL);
+}
+
+static void key_phase(View *view, const KeyPress *key) {
+    const char *phase = sample_text(view->screen->control.sample, "phase");
+    if (phase && !g_str_equal(phase, "end"))
+        control_send(view->screen, "gc-step", NULL, NULL);
+    else
+        control_send(view->screen, "gc", key_is(key, "x") ? "young" : "full", "--step");
+}
+
+static void key_step(View *view, const KeyPress *key) {
+    control_send(view->screen, "step",
+                 key_is(key, ".")   ? "line"
+                 : key_is(key, ",") ? "bytecode"
+                 : key_is(key, ";") ? "over"
+                                    : "out",
+                 NULL);
+}
+
+static void breakpoint_accept(View *view, const char *text) {
+    g_autofree char *place = g_strstrip(g_strdup(text));
+    control_send(view->screen, *place ? "break" : "unbreak", *place ? place : NULL, NULL);
+    if (!*place)
+        screen_say(view->screen, ROLE_PLAIN, "All breakpoints are removed.");
+}
+
+// On a line of bytecode or a frame, that line is offered.
+static void key_breakpoint(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    static const InputType type = {"Break at: ", .accepted = breakpoint_accept};
+    Row row;
+    bool has_line = table_row(&view->table, &row) && row_text(&row, "class") && row_integer(&row, "line") > 0;
+    g_autofree char *place =
+        has_line ? g_strdup_printf("%s:%" PRId64, row_text(&row, "class"), row_integer(&row, "line")) : NULL;
+    input_open(&view->screen->input, &type, place);
+    screen_say(view->screen, ROLE_DIM, "Class.method or Class:LINE; an empty line removes all breakpoints");
+}
+
+static void key_stopped_thread(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    stack_open(view->screen, row_load(&row, view->screen->control.sample, 0) ? row_text(&row, "thread") ?: "main" : "main", 0);
+}
+
+static bool can_steer(const View *view) {
+    return view->screen->control.sample && !view->screen->attachment.gone;
+}
+
+static bool can_step(const View *view) {
+    return can_steer(view) && control_is_stopped(view->screen) && !sample_text(view->screen->control.sample, "phase");
+}
+
+const KeyBinding control_keys[] = {
+    {"p", key_pause, "Pause the program, or resume it", "pause", can_steer},
+    {".", key_step, "Step to the next line, into calls", "step", can_step},
+    {",", key_step, "Step by one bytecode", .applies = can_step},
+    {";", key_step, "Step over calls", .applies = can_step},
+    {"u", key_step, "Step out of the method", .applies = can_step},
+    {"S", key_stopped_thread, "Show the stack and the bytecode where it has stopped", "stack", can_step},
+    {"b", key_breakpoint, "Set a breakpoint, or remove them", .applies = can_steer},
+    {"y Y", key_collect, "Collect the young generation, or with Y the whole heap", "GC", can_steer},
+    {"x X", key_phase, "Step through a young collection phase by phase; X starts a full one", "GC step", can_steer},
+    {"e", key_next_collection, "Run until the next collection has ended", .applies = can_steer},
+    {0},
+};
+
+static void paint_time(Pen *pen, const Spot *spot) {
+    if (spot->cell.kind == CELL_NUMERAL)
+        pen_printf(pen, ROLE_DIM, "%.3f s", g_ascii_strtod(spot->cell.text, NULL) / 1000);
+}
+
+static void paint_event(Pen *pen, const Spot *spot) {
+    static const struct {
+        const char *event;
+        Role role;
+    } roles[] = {{"gc", ROLE_RED},    {"ages", ROLE_SURVIVOR},     {"promotion", ROLE_OLD}, {"class", ROLE_GREEN},
+                 {"lost", ROLE_ERROR}, {"inflation", ROLE_MAGENTA}, {"follow", ROLE_CYAN}};
+    Role role = ROLE_DIM;
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
+        role = cells_equal(spot->cell, cell_static(roles[i].event)) ? roles[i].role : role;
+    pen_cell(pen, role, spot->cell);
+}
+
+static void events_draw(View *view, Area area) {
+    table_draw(&view->table, area);
+}
+
+// An event's address is of its own time, so only its class is a link.
+static void key_follow_event(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (table_row(&view->table, &row) && row_address(&row, "klass"))
+        class_open(view->screen, row_address(&row, "klass"));
+    else if (table_row(&view->table, &row))
+        details_open(view->screen, &row);
+}
+
+void events_open(Screen *screen) {
+    static const TableColumn columns[] = {{"time_ms", paint_time, FIT_NUMBER, .title = "TIME"},
+                                          {"event", paint_event, .fit = FIT_WHOLE},
+                                          {"text", paint_cell, .title = ""},
+                                          {0}};
+    static const KeyBinding keys[] = {
+        {"Enter Right l", key_follow_event, "Go to the event's class, or show all of it", .hint = "open"}, {0}};
+    static const ViewType type = {"Events", sizeof(View), keys, .draw = events_draw};
+    View *view = view_push(screen, &type, "Events");
+    view->table.columns = columns;
+    view->table.identity = "number";
+    view->table.follows_end = view->table.keeps_order = true;
+    view_ask(view, true, WORDS("events", "--no-wait"));
+}

@@ -1,0 +1,206 @@
+// The threads, and one thread's frames with their locals above the selected frame's bytecode.
+#include "analysis/class_match.h"
+#include "analysis/sighting.h"
+#include "screen/flash.h"
+#include "screen/links.h"
+#include "screen/painters.h"
+#include "screen/views/views.h"
+
+typedef struct {
+    View view;
+    int64_t id; // 0 while only the name, which is the title, is known
+    Address method; // whose bytecode `aside` has been asked for
+    Flashes flashes;
+} StackView;
+
+static const Column stack_columns[] = {{.key = "kind"},
+                                       {.key = "name"},
+                                       {.key = "type"},
+                                       {.key = "value"},
+                                       {.key = "summary"},
+                                       {"class", COLUMN_DATA_ONLY},
+                                       {"line", COLUMN_DATA_ONLY},
+                                       {"bci", COLUMN_DATA_ONLY},
+                                       {"method_address", COLUMN_DATA_ONLY},
+                                       {"sighting", COLUMN_DATA_ONLY},
+                                       {"node", COLUMN_DATA_ONLY},
+                                       {0}};
+
+static void paint_state(Pen *pen, const Spot *spot) {
+    const char *state = spot->cell.text ?: "";
+    pen_cell(pen,
+             g_ascii_strncasecmp(state, "runn", 4) == 0    ? ROLE_GREEN
+             : g_ascii_strncasecmp(state, "block", 5) == 0 ? ROLE_ERROR
+                                                           : ROLE_DIM,
+             spot->cell);
+}
+
+// "java.lang.Thread.sleep(Thread.java:7)", with the package giving way first.
+static void pen_frame(Pen *pen, Role role, const char *text) {
+    const char *place = text + strcspn(text, "(");
+    const char *method = g_strrstr_len(text, place - text, ".") ?: text;
+    g_autofree char *holder = g_strndup(text, method - text);
+    int kept = MIN(text_columns(method), MAX(pen_room(pen) - text_columns(class_simple_name(holder)), 0));
+    pen->end -= kept;
+    pen_class(pen, role, holder);
+    pen->end += kept;
+    pen_write_length(pen, role, method, place - method);
+    pen_write(pen, ROLE_DIM, place);
+}
+
+static void paint_top(Pen *pen, const Spot *spot) {
+    pen_frame(pen, ROLE_PLAIN, spot->cell.text ?: "");
+}
+
+// A row below a frame has the frame's place too. Frames are numbered from the bottom, which calls do not change.
+static void stack_row_add(Result *result, const Sample *sample, json_t *frame, size_t level, const char *kind,
+                          json_t *item) {
+    Cell value = cell_of_json(result, json_object_get(item, "value") ?: json_object_get(item, "address"));
+    const char *summary = member_text(item, "summary") ?: item != frame ? member_text(item, "class") : NULL;
+    const char *name = member_text(item, item == frame ? "text" : "name") ?: kind;
+    g_autofree char *sighting =
+        value.kind == CELL_ADDRESS && summary ? sighting_spell_address(value.address, &sample->stamp, NULL, 0) : NULL;
+    result_add(result, cell_static(kind), cell_static(name), cell_static(member_text(item, "type")), value,
+               cell_static(summary), cell_static(member_text(frame, "class")),
+               cell_of_json(result, json_object_get(frame, "line")), cell_of_json(result, json_object_get(frame, "bci")),
+               cell_address(member_address(frame, "method_address")), cell_text(result, sighting),
+               cell_printf(result, "%zu %s", level, item == frame ? "" : name));
+}
+
+static bool values_differ(const Row *before, const Row *after) {
+    return !cells_equal(row_cell(before, "value"), row_cell(after, "value"));
+}
+
+static void stack_arrived(View *view) {
+    static const char *const lists[][2] = {{"locked", "locked"}, {"locals", "local"}};
+    StackView *stack = (StackView *)view;
+    Sample *sample = view->feed.sample;
+    Result *result = result_new("threads", stack_columns);
+    Row row;
+    bool found = false;
+    for (size_t i = 0; !found && row_load(&row, sample, i); i++)
+        found = stack->id ? row_integer(&row, "id") == stack->id : g_strcmp0(row_text(&row, "name"), view->title) == 0;
+    json_t *frames = found ? row_cell(&row, "frames").json : NULL;
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        json_t *frame = json_array_get(frames, i);
+        stack_row_add(result, sample, frame, json_array_size(frames) - i, "frame", frame);
+        for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+            json_t *items = json_object_get(frame, lists[list][0]);
+            for (size_t k = 0; k < json_array_size(items); k++)
+                stack_row_add(result, sample, frame, json_array_size(frames) - i, lists[list][1], json_array_get(items, k));
+        }
+    }
+    g_autoptr(Sample) shown = sample_new(result, sample);
+    result_fact(result, "state", found ? row_cell(&row, "state") : cell_static("The thread has ended."));
+    flashes_compare(&stack->flashes, view->table.source, shown, "node", values_differ);
+    // Whoever steps wants to stay with the top frame.
+    view->table.rewind = view->table.cursor == 0;
+    table_show(&view->table, shown);
+}
+
+static void paint_stack_row(Pen *pen, const Spot *spot) {
+    const Row *row = spot->row;
+    Cell value = row_cell(row, "value");
+    if (g_str_equal(row_text(row, "kind"), "frame")) {
+        pen_frame(pen, ROLE_STRONG, spot->cell.text);
+        return;
+    }
+    pen->x += 4;
+    if (row_text(row, "type"))
+        pen_printf(pen, ROLE_DIM, "%s ", class_simple_name(row_text(row, "type")));
+    pen_cell(pen, g_str_equal(row_text(row, "kind"), "locked") ? ROLE_RED : ROLE_PLAIN, spot->cell);
+    pen_write(pen, ROLE_DIM, g_str_equal(row_text(row, "kind"), "locked") ? " " : " = ");
+    if (row_flashes(&((StackView *)spot->table->feed->owner)->flashes, row, "node"))
+        pen->forced = ROLE_FLASH;
+    pen_cell(pen, value.kind == CELL_ADDRESS ? ROLE_LINK : ROLE_NUMBER, value);
+    pen->x += value.kind != CELL_NULL;
+    pen_summary(pen, row_cell(row, "summary"), NO_CELL);
+}
+
+static void excerpt_draw(Sample *code, Area area, int64_t bci) {
+    Pen rule = pen_at(area_take_top(&area, 1), 0);
+    pen_write(&rule, ROLE_STRONG, " Bytecode ");
+    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&rule));
+    Row row;
+    size_t current = 0;
+    while (row_load(&row, code, current + 1) && row_integer(&row, "bci") <= bci)
+        current++;
+    size_t first = current - MIN(current, (size_t)area.height / 2);
+    for (int i = 0; i < area.height && row_load(&row, code, first + i); i++) {
+        Pen pen = pen_at(area, i);
+        pen_printf(&pen, ROLE_ERROR, " %s", row.index == current ? glyph("▶", ">") : " ");
+        pen_printf(&pen, ROLE_DIM, " line %-5" PRId64, row_integer(&row, "line"));
+        pen_printf(&pen, ROLE_NUMBER, "%4" PRId64 " ", row_integer(&row, "bci"));
+        pen_printf(&pen, row.index == current ? ROLE_STRONG : ROLE_PLAIN, "%-15s %s ", row_text(&row, "opcode"),
+                   row_text(&row, "operands") ?: "");
+        pen_cell(&pen, ROLE_DIM, row_cell(&row, "comment"));
+    }
+}
+
+static void stack_draw(View *view, Area area) {
+    StackView *stack = (StackView *)view;
+    Row row;
+    Row first;
+    Address method = table_row(&view->table, &row) ? row_address(&row, "method_address") : 0;
+    if (method && method != stack->method)
+        feed_ask(&view->aside, WORDS("code", figure_address(stack->method = method).text));
+    Area below = area_take_bottom(&area, area.height >= 14 ? area.height / 3 : 0);
+    table_draw(&view->table, area);
+    if (row_load(&first, view->aside.sample, 0) && method && row_address(&first, "method_address") == method)
+        excerpt_draw(view->aside.sample, below, row_integer(&row, "bci"));
+}
+
+static void stack_status(View *view, Pen *pen) {
+    pen_write(pen, ROLE_DIM, sample_text(view->table.source, "state"));
+}
+
+static void stack_clear(View *view) {
+    flashes_clear(&((StackView *)view)->flashes);
+}
+
+void stack_open(Screen *screen, const char *name, int64_t id) {
+    static const TableColumn columns[] = {{"name", .paint = paint_stack_row}, {0}};
+    static const ViewType type = {"Stack",       sizeof(StackView),      NULL,       stack_draw,
+                                  stack_arrived, .status = stack_status, stack_clear};
+    StackView *stack = view_push(screen, &type, name);
+    stack->id = id;
+    stack->view.table.columns = columns;
+    stack->view.table.identity = "node";
+    stack->view.table.keeps_order = stack->view.table.untitled = true;
+    view_ask(&stack->view, true, WORDS("threads", "--locals"));
+}
+
+static void key_stack(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (table_row(&view->table, &row))
+        stack_open(view->screen, row_text(&row, "name") ?: "", row_integer(&row, "id"));
+}
+
+static void key_thread_object(View *view, const KeyPress *key G_GNUC_UNUSED) {
+    Row row;
+    if (!table_row(&view->table, &row) || !row_address(&row, "address"))
+        return;
+    g_autofree char *sighting = sighting_spell_address(row_address(&row, "address"), &row.sample->stamp, NULL, 0);
+    object_open(view->screen, sighting, row_text(&row, "name"));
+}
+
+static void threads_draw(View *view, Area area) {
+    table_draw(&view->table, area);
+}
+
+void threads_open(Screen *screen) {
+    static const TableColumn columns[] = {{"id", paint_dim, .fit = FIT_NUMBER},
+                                          {"tid", paint_dim, FIT_NUMBER, .least_screen = 110},
+                                          {"name", .paint = paint_cell},
+                                          {"state", paint_state, .fit = FIT_WHOLE},
+                                          {"top", paint_top, .title = "AT"},
+                                          {0}};
+    static const KeyBinding keys[] = {{"Enter Right l", key_stack, "Show the frames and their locals", .hint = "stack"},
+                                      {"o", key_thread_object, "Open the Thread object", .hint = "object"},
+                                      {0}};
+    static const ViewType type = {"Threads", sizeof(View), keys, .draw = threads_draw};
+    View *view = view_push(screen, &type, "Threads");
+    view->table.columns = columns;
+    view->table.identity = "id";
+    view_ask(view, true, WORDS("threads"));
+}
