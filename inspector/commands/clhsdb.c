@@ -21,8 +21,10 @@ const ClhsdbAlias clhsdb_aliases[] = {
     {"livenmethods", "", "codecache"},
     {"dumpcodecache", "", "codecache"},
 
-    {"jstack", "[-v] [-l]", "threads"},
-    {"pstack", "[-v] [-l]", "threads --native"},
+    {"jstack", "[-l]", "threads"},
+    {"jstack", "-v [-l]", "threads --addresses"},
+    {"pstack", "[-l]", "threads --native"},
+    {"pstack", "-v [-l]", "threads --native --addresses"},
     {"where", "-a", "threads"},
     {"where", "ID", "threads $1"},
     {"thread", "-a", "threads"},

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name; // NULL after the last
-    // What follows the name: capitals stand for $1, $2..., [-v] may be there and changes nothing, the rest is literal.
+    // What follows the name: capitals stand for $1, $2..., [-l] may be there and changes nothing, the rest is literal.
     const char *form;
     // Our command. After " || " comes one to try if it fails. A sentence in its place says why there is none.
     const char *meaning;

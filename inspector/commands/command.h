@@ -16,6 +16,7 @@ typedef enum {
     OPTION_CHOICES, // one or more, with commas between
 } OptionKind;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that in which tables read best
 typedef struct {
     const char *name; // NULL after the last option
     OptionKind kind;

@@ -188,7 +188,7 @@ static bool call_run(Call *call, GError **error) {
     if (call->inspector && request_has(call->request, "dry-run") && !command->wraps_command)
         return call_read(call, READ_RUNNING, dry_run_attempt, error);
     result_restart(call);
-    Needs needs = request_needs(call->request);
+    Needs needs = call->inspector ? request_needs(call->request) : NEEDS_NOTHING;
     if (needs == NEEDS_COPY && !command->shares_copy)
         inspector_refresh(call->inspector);
     bool done = needs == NEEDS_INSTANT || needs == NEEDS_BRIEF_STOP ? call_read(call, READ_RUNNING, command->run, error)
