@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,8 +19,15 @@ SMALL = ["-Xmx32m", "-Xint", "-Xss256k", "-XX:CompressedClassSpaceSize=8m", "-XX
 # Every command that reads a JVM, but for those whose answer is about the live process.
 QUESTIONS = [
     "heap", "regions", "flags", "histo", "ages", "objects Ledger$Debit", "inspect Ledger.CREDIT.memo", "layout String",
-    "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders",
+    "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders", "codecache --all",
+    "strings rent", "strings --interned", "handles", "roots", "threads --locals", "threads --native", "locks", "props",
+    "vmstruct Klass", "whatis gHotSpotVMStructs", "verify",
 ]
+
+
+def documents(text):
+    """The results that a script has written with --format json."""
+    return [json.loads(part) for part in re.split(r'^(?=\{"command":)', text, flags=re.M) if part]
 
 
 def answers(target, *options, live=False):
@@ -27,16 +35,16 @@ def answers(target, *options, live=False):
     words = ("shell", target) if live else ("batch", target, "-")
     done = oopscope.run(*words, *options, "-f", "json", input="\n".join(QUESTIONS))
     assert done.returncode == 0, done.stderr
-    results = [json.loads(part + "]}") for part in done.stdout.split("]}\n") if part]
+    results = documents(done.stdout)
     assert len(results) == len(QUESTIONS)
     return {question: {**result, "target": None, "pause_ms": None} for question, result in zip(QUESTIONS, results)}
 
 
 def check_same(found, expected):
     for question in QUESTIONS:
-        differing = [key for key in expected[question] if found[question].get(key) != expected[question][key]]
-        assert found[question] == expected[question], [
-            (question, key, str(found[question].get(key))[:300], str(expected[question][key])[:300]) for key in differing]
+        for pair in zip(found[question]["rows"], expected[question]["rows"]):
+            assert pair[0] == pair[1], (question, *pair)
+        assert found[question] == expected[question], (question, {**found[question], "rows": 0}, {**expected[question], "rows": 0})
 
 
 def dumpable(home, folder, fixture="Ledger", flags=()):

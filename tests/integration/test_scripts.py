@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import oopscope
 from harness.process import java, oopvm, wait_for
+from postmortem import documents
 
 SCRIPT = """# Two classes
 histo Ledger$Debit   # the $1 of a comment is not looked at
@@ -35,10 +36,6 @@ def script(tmp_path):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
     return write
-
-
-def documents(text):
-    return [json.loads(part + "]}") for part in text.split("]}\n") if part]
 
 
 def batch(*words):
