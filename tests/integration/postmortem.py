@@ -20,7 +20,7 @@ SMALL = ["-Xmx32m", "-Xint", "-Xss256k", "-XX:CompressedClassSpaceSize=8m", "-XX
 QUESTIONS = [
     "heap", "regions", "flags", "histo", "ages", "objects Ledger$Debit", "inspect Ledger.CREDIT.memo", "layout String",
     "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders", "codecache --all",
-    "strings rent", "strings --interned", "handles", "roots", "threads --locals", "threads --native", "locks", "props",
+    "strings rent", "strings --interned", "handles", "roots", "threads --locals", "threads main --native", "locks", "props",
     "vmstruct Klass", "whatis gHotSpotVMStructs", "verify",
 ]
 

@@ -45,6 +45,7 @@ def test_a_snapshot_needs_no_jdk(any_jdk, folder):
         oopscope.text("snapshot", process, folder / "snap")
     shutil.rmtree(home)
     check_same(answers(folder / "snap"), expected)
+    assert "VMThread::run" in oopscope.text("threads", folder / "snap", "VM Thread", "--native")
 
 
 def test_a_snapshot_of_oopvm(folder):

@@ -53,6 +53,11 @@ static void threads_append(GString *out, const Target *instant) {
         memcpy(status.pr_reg, &thread->registers, sizeof status.pr_reg);
         if (thread->available)
             note_append(out, "CORE", NT_PRSTATUS, &status, sizeof status);
+        g_autofree char *name = target_thread_name(instant, thread->id);
+        g_autoptr(GString) named = g_string_new_len((const char *)&thread->id, sizeof thread->id);
+        g_string_append(named, name ?: "");
+        if (name)
+            note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_NAME_NOTE_TYPE, named->str, named->len);
     }
 }
 
@@ -82,13 +87,12 @@ static GVariant *manifest_make(const Snapshot *snapshot) {
                                             facts ? facts->coverage : 1.0, use->heap_file ?: "", &mappings, &files));
 }
 
-static void notes_append(GString *out, const Snapshot *snapshot) {
+static void manifest_append(GString *out, const Snapshot *snapshot) {
     g_autoptr(GVariant) manifest = manifest_make(snapshot);
     g_autoptr(GString) note = g_string_new(NULL);
     bytes_append(note, &(uint64_t){SNAPSHOT_VERSION}, sizeof(uint64_t));
     bytes_append(note, g_variant_get_data(manifest), g_variant_get_size(manifest));
     note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_NOTE_TYPE, note->str, note->len);
-    threads_append(out, snapshot->instant);
 }
 
 static void segments_add(GArray *segments, const GArray *spans, uint64_t *offset) {
@@ -136,9 +140,10 @@ static GString *front_make(Snapshot *snapshot) {
     headers_append(front, count);
     size_t segments_offset = front->len;
     size_t notes_offset = segments_offset + count * sizeof(Elf64_Phdr);
-    // The notes give the offsets of what follows them, and their size does not depend on those.
-    for (int pass = 0; pass < 2; pass++) {
-        notes_append(g_string_set_size(front, notes_offset), snapshot);
+    threads_append(g_string_set_size(front, notes_offset), snapshot->instant);
+    // The manifest gives the offsets of what follows it, and its size does not depend on those.
+    for (size_t pass = 0, manifest_offset = front->len; pass < 2; pass++) {
+        manifest_append(g_string_truncate(front, manifest_offset), snapshot);
         snapshot->parts_offset = front->len;
     }
     for (guint i = 0; i < contents->libraries->len; i++) {

@@ -4,6 +4,7 @@
 #include "target/files/core_file.h"
 #include "target/files/file_kind.h"
 #include "target/files/snapshot_format.h"
+#include "target/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,6 +88,16 @@ static void note_load(Loading *loading, unsigned type, const uint8_t *note, size
             loading->vdso = load_u64(note + at + WORD_BYTES);
 }
 
+static void own_note_load(Loading *loading, unsigned type, const uint8_t *note, size_t size) {
+    if (type == SNAPSHOT_NOTE_TYPE) {
+        loading->manifest = note;
+        loading->manifest_size = size;
+    }
+    if (type == SNAPSHOT_NAME_NOTE_TYPE && size > sizeof(uint32_t))
+        g_hash_table_insert(loading->core->thread_names, GUINT_TO_POINTER(load_u32(note)),
+                            g_strndup((const char *)note + sizeof(uint32_t), size - sizeof(uint32_t)));
+}
+
 static void notes_load(Loading *loading, Elf *elf, uint64_t offset, uint64_t size) {
     Elf_Data *data = size ? elf_getdata_rawchunk(elf, (int64_t)offset, size, ELF_T_NHDR) : NULL;
     GElf_Nhdr header;
@@ -95,10 +106,8 @@ static void notes_load(Loading *loading, Elf *elf, uint64_t offset, uint64_t siz
         const uint8_t *note = loading->core->bytes + offset + content;
         if (g_str_equal(owner, "CORE"))
             note_load(loading, header.n_type, note, header.n_descsz);
-        if (g_str_equal(owner, SNAPSHOT_NOTE_NAME) && header.n_type == SNAPSHOT_NOTE_TYPE) {
-            loading->manifest = note;
-            loading->manifest_size = header.n_descsz;
-        }
+        if (g_str_equal(owner, SNAPSHOT_NOTE_NAME))
+            own_note_load(loading, header.n_type, note, header.n_descsz);
     }
 }
 
@@ -240,6 +249,7 @@ static void core_close(Target *target) {
         munmap((void *)core->bytes, core->size);
     g_clear_pointer(&core->manifest, g_variant_unref);
     g_hash_table_unref(core->named_files);
+    g_hash_table_unref(core->thread_names);
     g_mutex_clear(&core->lock);
     g_free(core->sysroot);
 }
@@ -282,6 +292,7 @@ Target *core_open(const char *path, const char *sysroot, GError **error) {
     core->image.read_elsewhere = named_file_read;
     core->sysroot = g_strdup(sysroot);
     core->named_files = named_files_new();
+    core->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_mutex_init(&core->lock);
     bool opened = file_map(core, path, error) && file_check_is_core(path, core->bytes, core->size, error) &&
                   core_load(core, error);
@@ -294,4 +305,12 @@ const CoreFacts *core_facts(const Target *target) {
 
 const char *core_take_complaint(Target *target) {
     return target->ops == &core_ops ? g_steal_pointer(&((CoreFile *)target)->complaint) : NULL;
+}
+
+char *target_thread_name(const Target *target, pid_t id) {
+    if (target->ops == &core_ops)
+        return g_strdup(g_hash_table_lookup(((const CoreFile *)target)->thread_names, GUINT_TO_POINTER(id)));
+    g_autofree char *file = g_strdup_printf("task/%d/comm", id);
+    char *name = procfs_read(target->pid, file, NULL);
+    return name ? g_strchomp(name) : NULL;
 }

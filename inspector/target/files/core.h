@@ -21,3 +21,7 @@ const CoreFacts *core_facts(const Target *target);
 // Names the first file that was needed since the last call, and is missing or not the one that the process had; NULL
 // if there was none, or the target is no core. It lives as long as the target.
 const char *core_take_complaint(Target *target);
+
+// The kernel's name for a thread of any target, which need not be UTF-8; NULL in a core, which has none. The caller
+// frees it.
+char *target_thread_name(const Target *target, pid_t id);

@@ -9,7 +9,8 @@ typedef struct {
     CoreFacts facts;
     const uint8_t *bytes; // the whole file
     size_t size;
-    GVariant *manifest; // of a snapshot; else NULL
+    GHashTable *thread_names; // by id
+    GVariant *manifest;       // of a snapshot; else NULL
 
     char *sysroot;
     GMutex lock;             // for the two below
