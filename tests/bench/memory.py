@@ -15,11 +15,10 @@ def compare(table: Table, ours: list[object], peer_name: str, peer: list[str], r
     table.row(f"`{shown}`", our_time.ms, f"`{peer_name}`", peer_time.ms, ratio(peer_time.ms, our_time.ms))
 
 
-def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
-
+def beside_jhsdb(jdk: jdks.Jdk) -> None:
     def clhsdb(process: Process, line: str) -> list[str]:
-        return ["sh", "-c", f"echo {shlex.quote(line)} | {shlex.quote(jdk.tool('jhsdb'))} clhsdb --pid {process.pid}"]
+        return ["sh", "-c",
+                f"echo {shlex.quote(line)} | {shlex.quote(jdk.tool('jhsdb'))} clhsdb --pid {process.pid} 2>&1"]
 
     table = Table(f"Raw memory, JDK {jdk.version}", "Command", "ms", "Peer", "ms", "Ratio")
     with handles_fixture(jdk) as process:
@@ -44,6 +43,8 @@ def main() -> None:
         for command in ("handles", "roots"):
             compare(table, [command, process], "clhsdb revptrs", clhsdb(process, f"revptrs {local['address']}"))
 
+
+def at_scale(jdk: jdks.Jdk) -> None:
     table = Table("Without a counterpart in jhsdb", "Command", "Target", "ms", "MB")
     with handles_fixture(jdk) as process:
         process.ask("1000000")
@@ -55,6 +56,12 @@ def main() -> None:
         for command, timing in zip(commands, side_by_side(*(oopscope.command_line(name, process) for name in commands),
                                                           runs=5)):
             table.row(f"`{command}`", f"{objects:,} objects", timing.ms, timing.peak_mb)
+
+
+def main() -> None:
+    jdk = jdks.installed()[max(jdks.installed())]
+    beside_jhsdb(jdk)
+    at_scale(jdk)
 
 
 if __name__ == "__main__":

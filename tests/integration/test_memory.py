@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import oopscope
 from harness.native import handles_fixture
-from harness.process import java, oopvm
+from harness.process import java, oopvm, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -102,9 +102,13 @@ def test_memory_adds_up_to_the_kernels_figure_and_agrees_with_native_memory_trac
 
 
 def test_pmap_covers_the_kernels_mappings(program):
-    rows = oopscope.rows("pmap", program, "--resident")
-    spans = [[address(edge) for edge in line.split()[0].split("-")]
-             for line in Path(f"/proc/{program.pid}/maps").read_text().splitlines()]
+    def while_unchanged():
+        maps = Path(f"/proc/{program.pid}/maps")
+        before, listed = maps.read_text(), oopscope.rows("pmap", program, "--resident")
+        return before == maps.read_text() and (before, listed)
+
+    kernel, rows = wait_for(while_unchanged)
+    spans = [[address(edge) for edge in line.split()[0].split("-")] for line in kernel.splitlines()]
     assert sum(row["size"] for row in rows) == sum(end - start for start, end in spans)
     assert {start for start, _ in spans} <= {address(row["start"]) for row in rows}
     assert {row["use"] for row in rows if (row["path"] or "").endswith("libjvm.so")} == {"libraries"}
@@ -224,3 +228,26 @@ def test_oopvm_has_raw_memory(runtime):
     assert any(row["meaning"] == "Holders$InFrame" for row in oopscope.rows("mem", runtime, "--thread", "main"))
     assert members(runtime, "Klass", local["klass"])["_name"]["meaning"] == 'the Symbol "Holders$InFrame"'
     assert oopscope.result("verify", runtime)["sound"]
+
+
+@pytest.mark.jdks(17, 25)
+def test_zgcs_colours_and_views_are_seen_through(jdk):
+    with java(jdk, "Holders", flags=["-XX:+UseZGC", "-Xms64m", "-Xmx64m"]) as process:
+        array = oopscope.result("inspect", process, "Holders.STATICS")
+        first = next(row for row in oopscope.rows("mem", process, "Holders.STATICS") if row["role"] == "[0]")
+        coloured, element = whatis(process, first["value"], first["address"])
+        assert (coloured["class"], coloured["address"]) == ("Holders$InStatic", first["target"])
+        assert element["address"] == array["address"] and element["description"].startswith("element [0] of ")
+        assert oopscope.rows("memory", process)[0]["committed"] == 64 * 2**20
+
+
+@pytest.mark.jdks(8, 25)
+def test_a_snapshot_answers_as_the_process_does(program, tmp_path):
+    snapshot = tmp_path / "snapshot"
+    oopscope.text("snapshot", program, snapshot)
+    for command, *words in (["props"], ["handles", "JNI Global", "--slots"], ["counters", "javaCommand"],
+                            ["roots", "--thread", "native"], ["mem", "Handles.WEAK"], ["whatis", "Handles.WEAK"]):
+        assert oopscope.rows(command, snapshot, *words) == oopscope.rows(command, program, *words) != []
+    live, kept = ({row["use"]: row for row in oopscope.rows("memory", target)} for target in (program, snapshot))
+    assert kept["metaspace"] == live["metaspace"] | {"resident": None, "percent": None, "swapped": None}
+    assert oopscope.result("verify", snapshot)["sound"]

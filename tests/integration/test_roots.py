@@ -85,9 +85,10 @@ def test_a_trace_finds_what_a_collection_keeps(program):
     assert (ours["Handles$Plugin"], ours["Handles$Local"], ours["Handles$InCompiledFrame"]) == (1, 140, 1)
 
 
-@pytest.mark.jdks(8, 25)
-def test_a_trace_holds_with_wide_pointers_under_g1(jdk):
-    with handles_fixture(jdk, ["-XX:+UseG1GC", "-XX:-UseCompressedOops"]) as process:
+@pytest.mark.jdks(8, 17, 25)
+def test_a_trace_holds_with_wide_and_coloured_pointers(jdk):
+    with handles_fixture(jdk, ["-XX:+UseG1GC" if jdk.version == 8 else "-XX:+UseZGC", "-XX:-UseCompressedOops"]) as process:
+        process.ask("gc")
         process.ask("litter")
         assert traced(process, "Handles") == living(process, "Handles")
 

@@ -98,8 +98,6 @@ bool starts_find(Vm *vm, Starts *starts, Census *census, GError **error) {
     WalkOptions options = {ALL_SPACES, .visitor = &visitor, .data = &(Merge){starts, census}, .tolerant = true};
     if (!heap_walk(vm, &options, census, error))
         return false;
-    for (guint i = 0; i < census->tallies->len; i++)
-        starts->count += g_array_index(census->tallies, Tally, i).instances;
     return starts->words || bitmap_map(starts, census->layout->reserved) ||
            fail(error, ERROR_FAILED, "there is not enough memory for a map of the heap");
 }

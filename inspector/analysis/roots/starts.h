@@ -6,7 +6,6 @@
 typedef struct {
     Span heap;
     uint64_t *words; // a bit for each 8 bytes; only the pages that hold a set bit take memory
-    uint64_t count;  // of objects
 } Starts;
 
 // Walks the heap (see heap_walk), past any damage, into zeroed `starts` and `census`.

@@ -17,6 +17,13 @@ void verdict_clear(Verdict *verdict) {
     g_clear_pointer(&verdict->faults, g_array_unref);
 }
 
+static uint64_t objects_counted(const Census *census) {
+    uint64_t count = 0;
+    for (guint i = 0; i < census->tallies->len; i++)
+        count += g_array_index(census->tallies, Tally, i).instances;
+    return count;
+}
+
 // The walk takes an object that a thread has allocated but not yet made for damage. Damage is still there later.
 static bool starts_find_steadily(Vm *vm, Starts *starts, Census *census, GError **error) {
     enum { WALKS = 4, FIRST_WAIT_US = 5000, WAIT_FACTOR = 6 };
@@ -150,17 +157,28 @@ static bool suspects_confirm(const Checking *checking, GError **error) {
            fail(error, ERROR_TORN, "%s makes new objects faster than they can be checked", target->name);
 }
 
+static bool verify_by_tracing(Vm *vm, Verdict *verdict, GError **error) {
+    verdict->traced = true;
+    if (!heap_walk(vm, &(WalkOptions){ALL_SPACES, .tolerant = true}, &verdict->census, error))
+        return false;
+    verdict->objects = objects_counted(&verdict->census);
+    return true;
+}
+
 bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
     if (vm->instant.stamp.held_in_collection)
         return fail(error, ERROR_FAILED, "%s is held within a collection, where references need not be sound",
                     vm->target->name);
     g_auto(Starts) starts = {0};
     verdict->faults = g_array_new(FALSE, FALSE, sizeof(Fault));
+    const Collector *collector = collector_of(vm, error);
+    if (!collector || collector->needs_tracing)
+        return collector && verify_by_tracing(vm, verdict, error);
     if (!starts_find_steadily(vm, &starts, &verdict->census, error))
         return false;
     const HeapLayout *layout = verdict->census.layout;
-    verdict->objects = starts.count;
-    verdict->lenient = layout->collector->has_concurrent_cycle && !layout->bitmap.bits;
+    verdict->objects = objects_counted(&verdict->census);
+    verdict->lenient = layout->blocks.entries || (collector->has_concurrent_cycle && !layout->bitmap.bits);
 
     g_autoptr(ReferenceMaps) maps = reference_maps_new(vm);
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(Address));

@@ -28,6 +28,9 @@ typedef struct {
     // The collector leaves dead old objects that cannot be told from live ones, so references from old objects were
     // only checked to point into the heap.
     bool lenient;
+    // The heap can only be traced. That reads the header at the end of every live reference, and tells of damage in the
+    // census, but counts no references and lists no faults.
+    bool traced;
 } Verdict;
 
 void verdict_clear(Verdict *verdict);

@@ -13,7 +13,7 @@ const char *area_kind_name(AreaKind kind) {
 }
 
 static void claim_add(GArray *claims, Span span, AreaKind kind, Address thread) {
-    Area claim = {{span.start & -(Address)PAGE_BYTES, align_up(span.end, PAGE_BYTES)}, kind, thread, NULL};
+    Area claim = {{span.start & -(Address)PAGE_BYTES, align_up(span.end, PAGE_BYTES)}, kind, .thread = thread};
     if (claim.span.start < claim.span.end)
         g_array_append_val(claims, claim);
 }
@@ -102,6 +102,7 @@ static void area_classify(Survey *survey, Area *area) {
                  : g_str_has_suffix(path, ".jsa")                                       ? AREA_SHARED
                  : g_hash_table_contains(survey->libraries, path)                       ? AREA_LIBRARY
                                                                                         : AREA_FILE;
+    area->is_alias = area->kind == AREA_HEAP;
 }
 
 GArray *areas_read(Vm *vm, GError **error) {

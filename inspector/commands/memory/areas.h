@@ -22,6 +22,7 @@ const char *area_kind_name(AreaKind kind);
 typedef struct {
     Span span;
     AreaKind kind;
+    bool is_alias;          // one of the further places at which ZGC maps its heap
     Address thread;         // the JavaThread of a stack; else 0
     const Mapping *mapping; // good until the target's mappings are loaded again
 } Area;

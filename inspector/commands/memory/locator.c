@@ -49,7 +49,26 @@ bool object_append_summary(Vm *vm, Address address, GString *out) {
     return true;
 }
 
+// Where only a trace of the whole heap would be proof, the nearest header below the address has to do.
+static bool object_guess(Locator *locator, Address address, Oop *object, GError **error) {
+    enum { SEARCH_BYTES = 4 << 20 };
+    Vm *vm = locator->vm;
+    if (!locator->layout && !(locator->layout = heap_layout_read(vm, error)))
+        return false;
+    const Region *region = heap_layout_find(locator->layout, address);
+    for (Address start = address & -(Address)vm->dialect.alignment;
+         region && start >= region->bottom && address - start < SEARCH_BYTES; start -= vm->dialect.alignment)
+        if (oop_probe(vm, start, object) && address - start < object->size && object->size <= region->top - start)
+            return true;
+    if (!region || !oop_probe(vm, region->bottom, object) || address - region->bottom >= object->size)
+        *object = (Oop){0};
+    return true;
+}
+
 bool object_around(Locator *locator, Address address, Oop *object, GError **error) {
+    const Collector *collector = collector_of(locator->vm, NULL);
+    if (collector && collector->needs_tracing)
+        return object_guess(locator, address, object, error);
     InstanceFilter filter = {NULL, ALL_SPACES, UNBOUNDED, UNBOUNDED, .around = address};
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
@@ -135,7 +154,7 @@ static bool stack_place_detail(Locator *locator, Address address, Place *place, 
             g_string_append_printf(place->text, ": %s in the frame of ", word->note ?: "a word");
             frame_append(locator->stacks, word->frame, place->text);
             place->method = word->frame->method ? word->frame->method->address : 0;
-            return true;
+            return stacks_check(locator->stacks, error);
         }
     }
     return stacks != NULL;
@@ -278,7 +297,18 @@ static void place_describe(Locator *locator, const Area *area, Address address, 
         g_string_append_printf(place->text, " +0x%" PRIx64, address - place->start);
 }
 
+// ZGC keeps bits of its own in a reference.
+static Address without_colour(Locator *locator, uint64_t word) {
+    const Area *area = area_find(locator->areas, word);
+    if (!locator->vm->relocator || (area && area->kind != AREA_HEAP))
+        return word;
+    Address resolved = oop_resolve(locator->vm, word, (OopHolder){0});
+    Oop object;
+    return oop_probe(locator->vm, resolved, &object) ? resolved : word;
+}
+
 void place_glance(Locator *locator, Address address, Place *place) {
+    address = without_colour(locator, address);
     const Area *area = area_find(locator->areas, address);
     if (area)
         place_describe(locator, area, address, false, place);
@@ -306,6 +336,7 @@ static void compressed_place(Locator *locator, uint64_t value, Place *place) {
 }
 
 bool place_find(Locator *locator, Address address, Place *place, GError **error) {
+    address = without_colour(locator, address);
     const Area *area = area_find(locator->areas, address);
     if (!area)
         compressed_place(locator, address, place);

@@ -1,8 +1,8 @@
 #include "analysis/object_path.h"
-#include "base/text.h"
 #include "commands/memory/heap_words.h"
 #include "commands/memory/locator.h"
 #include "commands/objects/walking.h"
+#include "vm/stacks/choose.h"
 
 static const Column columns[] = {
     {.key = "address"},          {"value", COLUMN_DATA_ONLY},          {"word", COLUMN_TEXT_ONLY},
@@ -67,40 +67,18 @@ static void stack_row_add(Dump *dump, const StackWord *word) {
     row_add(dump, word->address, word->value, &place, starts_frame);
 }
 
-static bool stack_is_named(const ThreadStack *stack, const char *typed) {
-    g_autofree char *id = g_strdup_printf("#%" PRId64, stack->id);
-    g_autofree char *tid = g_strdup_printf("%d", stack->tid);
-    return g_str_equal(stack->name, typed) || g_str_equal(id, typed) || g_str_equal(tid, typed);
-}
-
 static bool thread_dump(Dump *dump, const char *typed, GError **error) {
     const GPtrArray *stacks = locator_stacks(dump->locator, error);
-    if (!stacks)
+    const ThreadStack *chosen = stacks ? thread_match_one(stacks, typed, error) : NULL;
+    if (!chosen)
         return false;
-    const ThreadStack *chosen = NULL;
-    Suggestion near = {.typed = typed};
-    for (guint i = 0; i < stacks->len; i++) {
-        const ThreadStack *stack = stacks->pdata[i];
-        suggestion_consider(&near, stack->name, stack->name);
-        if (!stack_is_named(stack, typed) || (chosen && chosen->thread == stack->thread))
-            continue;
-        if (chosen)
-            return fail(error, ERROR_FAILED,
-                        "several threads are named %s; name one by its id: #%" PRId64 " or #%" PRId64, typed,
-                        chosen->id, stack->id);
-        chosen = stack;
-    }
-    if (!chosen) {
-        g_autofree char *hint = suggestion_hint(&near);
-        return fail(error, ERROR_FAILED, "no thread is named %s%s", typed, hint);
-    }
     Result *result = dump->call->result;
     g_autoptr(GArray) words = stack_words(dump->locator->stacks, chosen);
     result_fact(result, "thread", cell_text(result, chosen->name));
     result_heading(result, "The stack of %s, from its top: %u words", chosen->name, words->len);
     for (guint i = 0; i < words->len; i++)
         stack_row_add(dump, &g_array_index(words, StackWord, i));
-    return true;
+    return stacks_check(dump->locator->stacks, error);
 }
 
 // Shows as much of the span as the used part of a thread's stack covers, and moves its start past that.
@@ -117,7 +95,7 @@ static bool stack_part_dump(Dump *dump, Address thread, Span *span, GError **err
         }
     }
     dump->frame_name = NO_CELL;
-    return stacks != NULL;
+    return stacks && stacks_check(dump->locator->stacks, error);
 }
 
 static bool span_dump(Dump *dump, Span span, GError **error) {

@@ -55,14 +55,17 @@ static bool verify_run(Call *call, GError **error) {
     result_fact(result, "sound", cell_boolean(!result->partial));
     result_fact(result, "faults", cell_integer(count));
     result_fact(result, "objects", cell_integer((int64_t)verdict.objects));
-    result_fact(result, "references", cell_integer((int64_t)verdict.references));
-    result_fact(result, "roots", cell_integer((int64_t)verdict.roots));
+    result_fact(result, "references", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.references));
+    result_fact(result, "roots", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.roots));
     result_fact(result, "lenient", cell_boolean(verdict.lenient));
     g_autofree char *found =
         count ? g_strdup_printf("%s%u fault%s", verdict.overflowed ? "at least " : "", count, count == 1 ? "" : "s")
               : g_strdup(result->partial ? "damaged" : "no damage");
-    result_footing(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
-                   verdict.objects, verdict.references, verdict.roots, found);
+    if (verdict.traced)
+        result_footing(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
+    else
+        result_footing(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
+                       verdict.objects, verdict.references, verdict.roots, found);
     if (verdict.lenient)
         result_footing(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
                                "were only checked to point into the heap.");

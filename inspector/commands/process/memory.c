@@ -52,7 +52,7 @@ static bool memory_run(Call *call, GError **error) {
     Use total = {0};
     for (guint i = 0; i <= areas->len; i++) {
         const Area *area = i < areas->len ? &g_array_index(areas, Area, i) : NULL;
-        uint64_t bytes = area ? area->span.end - area->span.start : 0;
+        uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
         Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
                    area && area_is_committed(area) ? bytes : 0, bytes};
         use_add(&uses[area ? area->kind : AREA_OTHER], use);

@@ -55,10 +55,11 @@ bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *
 typedef struct {
     const char *name; // "JavaThread::_threadObj"; NULL for one that the VM does not export
     Address slot;
-    bool is_lock; // an entry of the lock stack
+    bool is_lock;   // an entry of the lock stack
+    bool is_handle; // it also lies in a shared table
 } VmSlot;
 
-// Appends the VmSlots of a thread. One that is a handle's also lies in a shared table.
+// Appends the VmSlots of a thread.
 void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots);
 // Appends the static variables that hold objects, as they do up to JDK 15. One without a name only looks as if it did.
 void vm_slots_of_statics(Vm *vm, GArray *slots);

@@ -167,7 +167,7 @@ void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *da
         Address start = chunk + header;
         uint64_t bytes = chunk == arena.current ? arena.mark - start : read_u64(vm->reader, chunk + CHUNK_LENGTH);
         for (Address slot = start; slot < start + MIN(bytes, MAX_CHUNK_BYTES); slot += WORD_BYTES)
-            visit(data, slot, oop_load_root(vm, slot, false));
+            visit(data, slot, oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = table->thread}));
     }
 }
 

@@ -68,7 +68,7 @@ static void block_slots_visit(Vm *vm, const HandleTable *table, Span slots, Hand
         if (!stored && table->weak)
             visit(data, slot, 0);
         else if (stored && !(stored & 1) && stored != deleted && (!at->heap.end || span_contains(at->heap, stored)))
-            visit(data, slot, oop_load_root(vm, slot, false));
+            visit(data, slot, oop_resolve(vm, stored, (OopHolder){.thread = table->thread}));
     }
 }
 

@@ -42,7 +42,8 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         if (at->fields[i].offset == ABSENT)
             continue;
         Address field = thread + at->fields[i].offset;
-        VmSlot found = {thread_fields[i], .slot = at->fields[i].is_handle ? read_address(vm->reader, field) : field};
+        VmSlot found = {thread_fields[i], .slot = at->fields[i].is_handle ? read_address(vm->reader, field) : field,
+                        .is_handle = at->fields[i].is_handle};
         if (found.slot)
             g_array_append_val(slots, found);
     }
@@ -50,7 +51,7 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         return;
     // The top is an offset from the start of the thread.
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
-    VmSlot lock = {"JavaThread::_lock_stack", thread + at->lock_stack + at->lock_stack_base, true};
+    VmSlot lock = {"JavaThread::_lock_stack", thread + at->lock_stack + at->lock_stack_base, .is_lock = true};
     for (int i = 0; lock.slot < top && i < MAX_LOCK_STACK; i++, lock.slot += WORD_BYTES)
         g_array_append_val(slots, lock);
 }

@@ -73,7 +73,7 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
     read_bytes(vm->reader, info + offsetof(struct oopvm_thread_info, locks), &locks, sizeof locks);
     for (Address record = locks.start; record < locks.end && !reader_has_fault(vm->reader);
          record += sizeof(struct oopvm_lock_record)) {
-        VmSlot lock = {"lock record", record + offsetof(struct oopvm_lock_record, object), true};
+        VmSlot lock = {"lock record", record + offsetof(struct oopvm_lock_record, object), .is_lock = true};
         if (!read_address(vm->reader, record + offsetof(struct oopvm_lock_record, frame))) // else a frame shows it
             g_array_append_val(slots, lock);
     }

@@ -177,7 +177,8 @@ void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVis
     const ReferenceMap *map = reference_map_of(maps, chunk->klass);
     unsigned locks = map->chunk.lock_count ? read_u8(vm->reader, chunk->address + map->chunk.lock_count) : 0;
     for (uint64_t offset = map->tail_offset; locks > 0 && offset < chunk->size; locks--, offset += WORD_BYTES) {
-        Reference lock = {offset, .object = oop_load_root(vm, chunk->address + offset, false)};
+        Reference lock = {offset, .object = oop_resolve(vm, read_u64(vm->reader, chunk->address + offset),
+                                                        (OopHolder){.chunk = chunk})};
         if (lock.object)
             visit(data, &lock);
     }

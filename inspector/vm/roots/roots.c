@@ -67,7 +67,8 @@ static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
         Root root = root_of_kind(!thread ? ROOT_VM_STATIC : slot->is_lock ? ROOT_LOCK : ROOT_THREAD);
         root.conservative = !slot->name;
         root.slot = slot->slot;
-        root.object = oop_load_root(visit->vm, slot->slot, false);
+        root.object = oop_resolve(visit->vm, read_u64(visit->vm->reader, slot->slot),
+                                  (OopHolder){.thread = slot->is_handle ? 0 : thread});
         root.name = slot->name;
         root.holder = root.thread = thread;
         root_claim(visit, &root);

@@ -77,5 +77,5 @@ bool stack_roots_visit(RootVisit *visit, GError **error) {
         }
     }
     tables_roots_visit(visit, tables, false);
-    return !root_wanted(visit, 1 << ROOT_CODE) || code_roots_visit(&at, error);
+    return stacks_check(stacks, error) && (!root_wanted(visit, 1 << ROOT_CODE) || code_roots_visit(&at, error));
 }
