@@ -3,6 +3,7 @@ inspector_sources += files(
   'completion.c',
   'damage.c',
   'inspector.c',
+  'interval.c',
   'line.c',
   'request.c',
   'result.c',

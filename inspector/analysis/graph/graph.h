@@ -17,7 +17,9 @@ typedef struct {
     Numbering numbering; // numbering.count Nodes, from 0, in address order
     GraphSource source;  // the same graph, as the analyses see it
 
-    DominatorTree *tree; // private: see graph_tree
+    DominatorTree *tree;      // the rest is private; see graph_tree
+    GHashTable *root_of_node; // see graph_root
+    struct Stacks *stacks;
 } Graph;
 
 // The VM must stand still and outlive the graph. `scratch` is as for bulk_resize.
@@ -56,8 +58,14 @@ typedef struct {
 // Appends the Edges that leave the node. A loop over many objects is quicker with frozen_object_visit and graph_node.
 void graph_edges(const Graph *graph, Node from, GArray *edges);
 
+// The strongest Edge from one node to another, which must exist.
+Edge graph_edge_between(const Graph *graph, Node from, Node to);
+
 // The Edges that lead to the node, by holder, from a scan of the whole heap on all processors. NULL if cancelled.
 GArray *graph_referrers(const Graph *graph, Node to, GError **error);
+
+// Of the roots that refer to the node and have no keeper, the one that tells people most; NULL if there is none.
+const Root *graph_root(Graph *graph, Node node);
 
 // Appends what a path calls the edge: "next", "[3]", "(class)", "(local order in Shop.main)".
 void edge_append_name(Graph *graph, const Edge *edge, GString *out);

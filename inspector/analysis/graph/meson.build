@@ -1,4 +1,17 @@
 inspector_sources += files(
+  'arcs.c',
+  'dominator_tree.c',
+  'dominators.c',
+  'graph.c',
+  'growth.c',
+  'holders.c',
+  'names.c',
   'numbering.c',
+  'owners.c',
+  'piles.c',
   'rooted_heap.c',
+  'route.c',
+  'search.c',
+  'spanning.c',
+  'suspects.c',
 )

@@ -37,6 +37,13 @@ void numbering_clear(Numbering *numbering) {
     bulk_clear(&numbering->index);
 }
 
+bool numbering_copy_starts(const Numbering *numbering, Bulk *copy, const char *scratch, GError **error) {
+    if (!bulk_resize(copy, numbering->starts.size, scratch, error))
+        return false;
+    memcpy(copy->data, numbering->words, copy->size);
+    return true;
+}
+
 Position numbering_position(const Numbering *numbering, Node node) {
     uint64_t low = numbering->hints[node / HINT_SPACING];
     for (uint64_t length = numbering->hints[node / HINT_SPACING + 1] - low + 1; length > 1; length -= length / 2)

@@ -23,6 +23,9 @@ enum { HINT_SPACING = 64 };
 bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error);
 void numbering_clear(Numbering *numbering);
 
+// Makes an empty array a copy of the bitmap, from which a search can strike what it has seen.
+bool numbering_copy_starts(const Numbering *numbering, Bulk *copy, const char *scratch, GError **error);
+
 // The node at the position or, if none starts there, the next.
 static inline Node numbering_rank(const Numbering *numbering, Position position) {
     uint64_t before = numbering->words[position / 64] & ((1ULL << position % 64) - 1);

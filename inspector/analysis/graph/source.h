@@ -54,6 +54,7 @@ struct GraphSource {
     uint32_t (*references)(const GraphSource *source, Position object, uint32_t resume, Links *links);
     // Describes `count` nodes from `first` on. Several threads may call it at once.
     void (*describe)(const GraphSource *source, Node first, size_t count, ObjectFacts *facts);
+    void (*prefetch)(const GraphSource *source, Position object); // optional: its references are asked for soon
     void *data;
     const char *scratch; // as for bulk_resize
     Progress *progress;

@@ -1,3 +1,6 @@
 #include "commands/command.h"
 
-const CommandGroup graph_commands = {"Graph", (const Command *const[]){NULL}};
+extern const Command refs_command, path_command, retained_command, leaks_command, diff_command;
+
+const CommandGroup graph_commands = {"Graph", (const Command *const[]){&refs_command, &path_command, &retained_command,
+                                                                       &leaks_command, &diff_command, NULL}};

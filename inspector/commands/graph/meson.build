@@ -1,1 +1,10 @@
-inspector_sources += files('group.c')
+inspector_sources += files(
+  'diff.c',
+  'group.c',
+  'kept_graph.c',
+  'leak_report.c',
+  'leaks.c',
+  'path.c',
+  'refs.c',
+  'retained.c',
+)

@@ -1,10 +1,7 @@
+#include "commands/interval.h"
 #include "commands/watch/threshold.h"
 
-enum {
-    NAP_US = 50 * 1000,        // how soon it notices that it was cancelled
-    RUNNING_PER_STOPPED = 100, // the target stands still for at most a hundredth of the time
-    LONGEST_INTERVAL_S = 86400,
-};
+enum { RUNNING_PER_STOPPED = 100 }; // the target stands still for at most a hundredth of the time
 
 typedef struct {
     Inspector *inspector;
@@ -20,24 +17,6 @@ static void watch_clear(Watch *watch) {
     g_clear_pointer(&watch->action, request_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
-
-static bool interval_parse(const char *text, int64_t *interval_us, GError **error) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-    char *unit;
-    double number = g_ascii_strtod(text, &unit);
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        double seconds = number * units[i].seconds;
-        if (g_str_equal(unit, units[i].name) && seconds >= 0.001 && seconds <= LONGEST_INTERVAL_S) {
-            *interval_us = (int64_t)(seconds * G_USEC_PER_SEC);
-            return true;
-        }
-    }
-    return fail(error, ERROR_USAGE, "--interval takes a time from 1ms to 24h, such as 2, 0.5, 250ms or 5m, not '%s'",
-                text);
-}
 
 static bool nested_check(const Watch *watch, Request *nested, GError **error) {
     if (!nested)
@@ -167,9 +146,9 @@ static bool watch_run(Call *call, GError **error) {
         due = MAX(MAX(due + watch.interval_us, g_get_monotonic_time()),
                   start + RUNNING_PER_STOPPED * (target->paused_us - paused_before_us));
         watch.ended |= (uint64_t)watch.sample == count || target->exited;
-        for (int64_t left;
-             !(watch.ended |= call->inspector->progress.cancelled) && (left = due - g_get_monotonic_time()) > 0;)
-            g_usleep(MIN(left, NAP_US));
+        if (!watch.ended)
+            interval_sleep_until(due, &call->inspector->progress);
+        watch.ended |= call->inspector->progress.cancelled;
     }
     if (target->exited || !target_check_alive(target, NULL))
         result_footing(call->result, "The process has exited.");

@@ -1,0 +1,147 @@
+// Semi-NCA (Georgiadis, Tarjan and Werneck, "Finding Dominators in Practice"). Objects that a single reference reaches,
+// which are most, cost next to nothing in either pass.
+#include "analysis/graph/spanning.h"
+
+enum { MOST_HUBS = 256, PLAIN_STEPS_PER_OBJECT = 4 };
+
+// An edge of the forest in which semidominators are looked up. At object w, the objects after w are linked.
+typedef struct {
+    Order up;
+    Order least; // the least semidominator from here to below `up`
+} ForestLink;
+
+typedef struct {
+    const Order *parents;
+    ForestLink *forest;
+    Order *semis; // by Order: the semidominator plus one; 0 where it is the parent
+    // The objects to which many forest paths were last made to lead, oldest first.
+    Order hubs[MOST_HUBS];
+    unsigned hub_count;
+} Semis;
+
+static void forest_init(void *data, unsigned worker G_GNUC_UNUSED, Order first, Order end) {
+    const Semis *semis = data;
+    for (Order order = first; order < end; order++)
+        semis->forest[order] = (ForestLink){semis->parents[order], semis->parents[order]};
+}
+
+// The whole path from a linked object, as one link. It halves the path, but keeps the last object on it.
+ALWAYS_INLINE ForestLink forest_evaluate(ForestLink *forest, Order from, Order current) {
+    ForestLink *link = &forest[from];
+    Order least = link->least;
+    while (link->up > current) {
+        ForestLink above = forest[link->up];
+        least = MIN(least, above.least);
+        if (above.up <= current)
+            return (ForestLink){above.up, least};
+        *link = (ForestLink){above.up, MIN(link->least, above.least)};
+        link = &forest[above.up];
+        least = MIN(least, link->least);
+    }
+    return (ForestLink){link->up, least};
+}
+
+// The search of a dense graph is one long path, on which every lookup would take many cache misses. So a descendant
+// whose lookups now give this object's semidominator stays the top of the tree, and the object is linked below it.
+static void forest_link(Semis *semis, Order current, Order semi) {
+    Order hub = current;
+    for (; semis->hub_count > 0; semis->hub_count--) {
+        Order older = semis->hubs[semis->hub_count - 1];
+        ForestLink path = forest_evaluate(semis->forest, older, current);
+        if (path.up != current || path.least < semi)
+            break;
+        hub = older;
+    }
+    semis->forest[current] = (ForestLink){hub, semi};
+    semis->forest[hub] = (ForestLink){semis->parents[current], semi};
+    semis->hub_count = MIN(semis->hub_count, MOST_HUBS - 1);
+    semis->hubs[semis->hub_count++] = hub;
+}
+
+static void bucket_resolve(Semis *semis, const OpenBucket *open, Order base) {
+    for (unsigned i = BUCKET_TARGETS; i-- > 0;) {
+        if (!open->first[i])
+            continue;
+        Order current = base + i;
+        Order semi = semis->parents[current];
+        for (uint32_t number = open->first[i]; number;) {
+            Arc arc = *bucket_arc(open, number);
+            Order candidate = arc.from < current ? arc.from : forest_evaluate(semis->forest, arc.from, current).least;
+            semi = MIN(semi, candidate);
+            number = arc.to;
+        }
+        if (semi < semis->parents[current]) {
+            semis->semis[current] = semi + 1;
+            forest_link(semis, current, semi);
+        }
+    }
+}
+
+static bool semis_find(Semis *semis, Spanning *spanning, Progress *progress, GError **error) {
+    g_autoptr(GPtrArray) chunks = g_ptr_array_new();
+    OpenBucket open = {.chunks = chunks};
+    progress_begin(progress, "finding dominators", spanning->count);
+    if (!runs_share(spanning->count, progress, forest_init, semis, error))
+        return false;
+    for (uint32_t bucket = (spanning->count - 1) / BUCKET_TARGETS + 1; bucket-- > 0;) {
+        if (!progress_check(progress, error) ||
+            !bucket_open(&spanning->arcs, bucket, semis->forest, sizeof(ForestLink), &open, error))
+            return false;
+        if (chunks->len)
+            bucket_resolve(semis, &open, bucket * BUCKET_TARGETS);
+        progress->done = spanning->count - bucket * BUCKET_TARGETS;
+    }
+    return true;
+}
+
+// A skew-binary pointer up the dominator tree (Myers, "An applicative random-access stack").
+typedef struct {
+    Order to, depth;
+} Jump;
+_Static_assert(sizeof(Jump) == sizeof(ForestLink), "the jumps take the forest's place");
+
+static void jump_set(Jump *jumps, Order order, Order dominator) {
+    Jump first = jumps[dominator];
+    Jump second = jumps[first.to];
+    bool joins = first.depth - second.depth == second.depth - jumps[second.to].depth;
+    jumps[order] = (Jump){joins ? second.to : dominator, first.depth + 1};
+}
+
+// An object's dominator is the nearest one of its parent's that does not come after its semidominator. Climbing step by
+// step is quickest, but quadratic for a long list whose items are also held elsewhere; past a budget it takes jumps.
+static void dominators_climb(Order *parents, Order *semis, Jump *jumps, Order count) {
+    int64_t budget = (int64_t)count * PLAIN_STEPS_PER_OBJECT;
+    Order order = 1;
+    for (; order < count && budget > 0; order++) {
+        if (!semis[order])
+            continue;
+        Order dominator = parents[order];
+        for (; dominator >= semis[order]; budget--)
+            dominator = parents[dominator];
+        parents[order] = dominator;
+        semis[order] = 0;
+    }
+    if (order == count)
+        return;
+    jumps[0] = (Jump){0, 0};
+    for (order = 1; order < count; order++) {
+        Order dominator = parents[order];
+        while (semis[order] && dominator >= semis[order])
+            dominator = jumps[dominator].to >= semis[order] ? jumps[dominator].to : parents[dominator];
+        parents[order] = dominator;
+        semis[order] = 0;
+        jump_set(jumps, order, dominator);
+    }
+}
+
+bool spanning_to_dominators(const GraphSource *source, Spanning *spanning, Bulk *zeros, GError **error) {
+    if (!bulk_resize(&spanning->spare, spanning->count * sizeof(ForestLink), source->scratch, error) ||
+        !bulk_resize(zeros, (spanning->count + 1ULL) * sizeof(Order), source->scratch, error))
+        return false;
+    Semis semis = {.parents = spanning->parents.data, .forest = spanning->spare.data, .semis = zeros->data};
+    if (!semis_find(&semis, spanning, source->progress, error))
+        return false;
+    arcs_clear(&spanning->arcs);
+    dominators_climb(spanning->parents.data, zeros->data, spanning->spare.data, spanning->count);
+    return progress_check(source->progress, error);
+}

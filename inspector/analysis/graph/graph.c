@@ -1,0 +1,189 @@
+#include "analysis/graph/graph.h"
+
+#include "base/parallel.h"
+#include "vm/stacks/stacks.h"
+
+typedef struct {
+    const HeapView *view;
+    Links *links;
+} Linking;
+
+// Whoever asks for an object's references is about to read some of their targets.
+ALWAYS_INLINE void link_add(void *data, Address object, HeapSlot slot G_GNUC_UNUSED, Strength strength) {
+    const Linking *linking = data;
+    Position position = view_position(linking->view, object);
+    if (G_UNLIKELY(position == NO_POSITION))
+        return;
+    __builtin_prefetch(view_bytes(linking->view, position));
+    links_add(linking->links, link_of(position, strength));
+}
+
+static uint32_t heap_references(const GraphSource *source, Position position, uint32_t resume, Links *links) {
+    FrozenHeap *heap = source->data;
+    FrozenObject object = frozen_object_at(heap, position);
+    links->count = 0;
+    return frozen_object_visit(heap, &object, resume, link_add, &(Linking){&heap->view, links});
+}
+
+static void heap_describe(const GraphSource *source, Node first, size_t count, ObjectFacts *facts) {
+    NodeCursor cursor = nodes_from(source->numbering, first);
+    for (size_t i = 0; i < count; i++) {
+        FrozenObject object = frozen_object_at(source->data, nodes_next(&cursor));
+        __builtin_prefetch(object.bytes + 1024);
+        facts[i] = (ObjectFacts){object.shape->index, object.size / WORD_BYTES};
+    }
+}
+
+static void heap_prefetch(const GraphSource *source, Position position) {
+    __builtin_prefetch(view_bytes(&((const FrozenHeap *)source->data)->view, position));
+}
+
+// A walk is several times as quick as a trace, and proves where objects start. Past damage only a trace gets on.
+static bool objects_find(FrozenHeap *heap, Marks *marks, GError **error) {
+    if (!frozen_heap_is_walkable(heap))
+        return heap_trace(heap, FOLLOW_ALL, marks, error);
+    if (!heap_mark_walked(heap, ALL_SPACES, marks, error))
+        return false;
+    if (!marks->damage)
+        return true;
+    g_autofree char *damage = g_steal_pointer(&marks->damage);
+    marks_clear(marks);
+    if (!heap_trace(heap, FOLLOW_ALL, marks, error))
+        return false;
+    marks->damage = marks->damage ?: g_steal_pointer(&damage);
+    return true;
+}
+
+Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
+    g_autoptr(Graph) graph = g_new(Graph, 1);
+    *graph = (Graph){vm, .roots = g_array_new(FALSE, FALSE, sizeof(Root))};
+    g_auto(Marks) marks = {0};
+    FrozenHeap *heap = graph->heap = rooted_heap_open(vm, scratch, graph->roots, error);
+    if (!heap || !objects_find(heap, &marks, error) ||
+        !numbering_init(&graph->numbering, &marks.starts, scratch, error))
+        return NULL;
+    graph->tallies = g_steal_pointer(&marks.tallies);
+    graph->damage = g_steal_pointer(&marks.damage);
+    graph->source = (GraphSource){&graph->numbering, {0},  heap_references, heap_describe,
+                                  heap_prefetch,     heap, heap->scratch,   vm->progress};
+    for (guint i = 0; i < heap->roots->len; i++) {
+        const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
+        Position position = view_position(&heap->view, root->object);
+        if (!root->keeper && position != NO_POSITION)
+            links_add(&graph->source.roots, link_of(position, root->weak ? STRENGTH_WEAK : STRENGTH_STRONG));
+    }
+    return g_steal_pointer(&graph);
+}
+
+void graph_free(Graph *graph) {
+    g_clear_pointer(&graph->tree, dominator_tree_free);
+    g_clear_pointer(&graph->root_of_node, g_hash_table_unref);
+    g_clear_pointer(&graph->stacks, stacks_free);
+    links_clear(&graph->source.roots);
+    numbering_clear(&graph->numbering);
+    g_clear_pointer(&graph->heap, frozen_heap_free);
+    g_clear_pointer(&graph->tallies, g_array_unref);
+    g_array_unref(graph->roots);
+    g_free(graph->damage);
+    g_free(graph);
+}
+
+DominatorTree *graph_tree(Graph *graph, GError **error) {
+    if (!graph->tree)
+        graph->tree = dominator_tree_build(&graph->source, error);
+    return graph->tree;
+}
+
+Oop graph_oop(const Graph *graph, Node node) {
+    FrozenObject object = graph_object(graph, node);
+    const Klass *klass = object.shape->klass;
+    return (Oop){view_address(&graph->heap->view, object.position), klass, load_u64(object.bytes), object.size,
+                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->dialect.header, object.bytes) : 0};
+}
+
+typedef struct {
+    const Graph *graph;
+    Node from, to;
+    Address wanted; // the address of `to`, where only that will do
+    GArray *edges;
+} EdgeScan;
+
+ALWAYS_INLINE void edge_add(void *data, Address object, HeapSlot slot, Strength strength) {
+    const EdgeScan *scan = data;
+    Edge edge = {scan->from, graph_node(scan->graph, object), slot, strength};
+    if (edge.to != NO_NODE)
+        g_array_append_val(scan->edges, edge);
+}
+
+ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
+    const EdgeScan *scan = data;
+    if (G_UNLIKELY(object == scan->wanted))
+        g_array_append_vals(scan->edges, &(Edge){scan->from, scan->to, slot, strength}, 1);
+}
+
+ALWAYS_INLINE void object_visit_whole(const Graph *graph, Position position, HeapVisitor *visit, void *data) {
+    FrozenObject object = frozen_object_at(graph->heap, position);
+    for (uint32_t resume = 0; (resume = frozen_object_visit(graph->heap, &object, resume, visit, data));)
+        continue;
+}
+
+void graph_edges(const Graph *graph, Node from, GArray *edges) {
+    object_visit_whole(graph, numbering_position(&graph->numbering, from), edge_add,
+                       &(EdgeScan){graph, from, .edges = edges});
+}
+
+typedef struct {
+    Address wanted;
+    Edge best;
+} EdgeChoice;
+
+// Fields come first, so of equally strong edges one wins that a path can name.
+ALWAYS_INLINE void edge_consider(void *data, Address object, HeapSlot slot, Strength strength) {
+    EdgeChoice *choice = data;
+    if (object == choice->wanted && strength < choice->best.strength) {
+        choice->best.slot = slot;
+        choice->best.strength = strength;
+    }
+}
+
+Edge graph_edge_between(const Graph *graph, Node from, Node to) {
+    EdgeChoice choice = {graph_address(graph, to), {from, to, .strength = STRENGTH_PHANTOM + 1}};
+    FrozenObject object = graph_object(graph, from);
+    for (uint32_t resume = 0; (resume = frozen_object_visit(graph->heap, &object, resume, edge_consider, &choice)) &&
+                              choice.best.strength != STRENGTH_STRONG;)
+        continue;
+    return choice.best;
+}
+
+typedef struct {
+    const Graph *graph;
+    Node to;
+    GArray *found[MAX_WORKERS];
+} ReferrerScan;
+
+static void referrers_scan(void *data, unsigned worker, Node first, Node end) {
+    ReferrerScan *all = data;
+    const Graph *graph = all->graph;
+    all->found[worker] = all->found[worker] ?: g_array_new(FALSE, FALSE, sizeof(Edge));
+    EdgeScan scan = {graph, first, all->to, graph_address(graph, all->to), all->found[worker]};
+    for (NodeCursor cursor = nodes_from(&graph->numbering, first); scan.from < end; scan.from++)
+        object_visit_whole(graph, nodes_next(&cursor), edge_add_if_wanted, &scan);
+}
+
+static int compare_holders(const void *a, const void *b) {
+    return compare_u64(((const Edge *)a)->from, ((const Edge *)b)->from);
+}
+
+GArray *graph_referrers(const Graph *graph, Node to, GError **error) {
+    ReferrerScan scan = {graph, to, {g_array_new(FALSE, FALSE, sizeof(Edge))}};
+    g_autoptr(GArray) edges = scan.found[0];
+    progress_begin(graph->vm->progress, "looking for referrers", 0);
+    bool done = runs_share(graph->numbering.count, graph->vm->progress, referrers_scan, &scan, error);
+    for (unsigned i = 1; i < MAX_WORKERS; i++) {
+        g_autoptr(GArray) more = scan.found[i];
+        if (more)
+            g_array_append_vals(edges, more->data, more->len);
+    }
+    g_array_sort(edges, compare_holders);
+    return done ? g_steal_pointer(&edges) : NULL;
+}

@@ -1,0 +1,73 @@
+// What people call roots and edges.
+#include "analysis/graph/graph.h"
+#include "vm/stacks/stacks.h"
+
+// Lower is better: what lasts before what passes, and what has a name before what has none.
+static unsigned root_obscurity(const Root *root) {
+    unsigned of_kind = root->kind == ROOT_CLASS || root->kind == ROOT_JNI_GLOBAL ? 0
+                       : root->kind == ROOT_THREAD                               ? 1
+                       : root->kind == ROOT_FRAME                                ? 2 + !root->name + (root->local < 0)
+                                                                                 : 5;
+    return of_kind + 8 * root->conservative + 16 * root->weak;
+}
+
+// Among a thread's frames the outermost is best, since it holds the object longest.
+const Root *graph_root(Graph *graph, Node node) {
+    if (!graph->root_of_node) {
+        graph->root_of_node = g_hash_table_new(NULL, NULL);
+        for (guint i = 0; i < graph->roots->len; i++) {
+            const Root *root = &g_array_index(graph->roots, Root, i);
+            void *key = GUINT_TO_POINTER(graph_node(graph, g_array_index(graph->heap->roots, HeapRoot, i).object));
+            const Root *best = g_hash_table_lookup(graph->root_of_node, key);
+            if (!root->keeper && (!best || root_obscurity(root) < root_obscurity(best) ||
+                                  (root_obscurity(root) == root_obscurity(best) && root->depth > best->depth)))
+                g_hash_table_insert(graph->root_of_node, key, (void *)root);
+        }
+    }
+    return g_hash_table_lookup(graph->root_of_node, GUINT_TO_POINTER(node));
+}
+
+typedef struct {
+    Address object;
+    GString *place;
+    bool named;
+} PlaceSearch;
+
+static void place_consider(const FrameReference *held, void *data) {
+    PlaceSearch *search = data;
+    const Method *method = held->frame ? held->frame->method : NULL;
+    if (held->object != search->object || !method || (search->named && !held->name))
+        return;
+    search->named = held->name != NULL;
+    if (held->name)
+        g_string_printf(search->place, "local %s", held->name);
+    else if (held->role == HELD_LOCAL)
+        g_string_printf(search->place, "local %d", held->index);
+    else
+        g_string_assign(search->place, held->role == HELD_MONITOR ? "lock" : "temporary");
+    g_string_append_printf(search->place, " in %s.%s", method->holder->name, method->name);
+}
+
+static void chunk_place_append(Graph *graph, const Oop *chunk, Address object, GString *out) {
+    g_autoptr(GString) place = g_string_new("stack");
+    graph->stacks = graph->stacks ?: stacks_new(graph->vm, NULL);
+    if (graph->stacks && !reader_has_fault(graph->vm->reader)) {
+        chunk_visit_references(graph->stacks, chunk, place_consider, &(PlaceSearch){object, place, false});
+        reader_check(graph->vm->reader, NULL); // the frames of a dead chunk may be those of code that is gone
+    }
+    g_string_append_printf(out, "(%s)", place->str);
+}
+
+void edge_append_name(Graph *graph, const Edge *edge, GString *out) {
+    Oop holder = graph_oop(graph, edge->from);
+    if (edge->slot == SLOT_CLASS)
+        g_string_append(out, "(its class)");
+    else if (edge->slot >= SLOT_KEPT)
+        g_string_append(out, g_array_index(graph->roots, Root, edge->slot - SLOT_KEPT).kind == ROOT_CLASS
+                                 ? "(defines)"
+                                 : "(loader data)");
+    else if (holder.klass->kind == KLASS_STACK_CHUNK && edge->slot >= holder.klass->fixed_bytes)
+        chunk_place_append(graph, &holder, graph_address(graph, edge->to), out);
+    else
+        reference_append_name(graph->vm, &holder, edge->slot, out);
+}

@@ -1,0 +1,102 @@
+#include "analysis/graph/owners.h"
+
+#include "vm/loader.h"
+
+GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+    GArray *list = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ClassShare)), klass_count(graph->vm));
+    ClassShare *shares = (ClassShare *)list->data;
+    for (guint i = 0; i < list->len; i++)
+        shares[i].klass = klass_by_index(graph->vm, i);
+    for (const RankRange *range = ranges; range < ranges + count; range++) {
+        for (Rank rank = range->first; rank < range->end; rank++) {
+            ClassShare *share = &shares[tree->types[rank]];
+            share->tally.instances++;
+            share->tally.bytes += tree_size(tree, rank);
+            if (rank >= share->covered) {
+                share->covered = tree_end(tree, rank);
+                share->retained += tree_retained(tree, rank);
+            }
+        }
+    }
+    return list;
+}
+
+Node graph_loader_of(const Graph *graph, const Klass *klass) {
+    Oop loader;
+    return loader_object(graph->vm, klass->loader_data, &loader) ? graph_node(graph, loader.address) : NO_NODE;
+}
+
+// Owners are indices of LoaderShares, 0 being the bootstrap loader's.
+typedef struct {
+    uint32_t owner;
+    bool has_exceptions; // some of its instances are mirrors or loaders, which have owners of their own
+} TypeOwner;
+
+typedef struct {
+    GArray *shares;
+    TypeOwner *of_types;
+    GHashTable *of_nodes;
+} Ownership;
+
+static void exception_add(Ownership *ownership, const Graph *graph, Node node, uint32_t owner) {
+    g_hash_table_insert(ownership->of_nodes, GUINT_TO_POINTER(node), GUINT_TO_POINTER(owner));
+    ownership->of_types[graph_object(graph, node).shape->index].has_exceptions = true;
+}
+
+static void ownership_learn(Ownership *ownership, const Graph *graph) {
+    g_array_append_vals(ownership->shares, &(LoaderShare){.loader = NO_NODE}, 1);
+    for (guint i = 0; i < graph->roots->len; i++) {
+        const Root *root = &g_array_index(graph->roots, Root, i);
+        if (root->kind != ROOT_CLASS)
+            continue;
+        Node loader = graph_loader_of(graph, root->klass);
+        uint32_t owner = GPOINTER_TO_UINT(g_hash_table_lookup(ownership->of_nodes, GUINT_TO_POINTER(loader)));
+        if (loader != NO_NODE && !owner) {
+            exception_add(ownership, graph, loader, owner = ownership->shares->len);
+            g_array_append_vals(ownership->shares, &(LoaderShare){.loader = loader}, 1);
+        }
+        g_array_index(ownership->shares, LoaderShare, owner).classes += root->klass->kind != KLASS_ARRAY;
+        ownership->of_types[root->klass->index].owner = owner;
+        Node mirror = graph_node(graph, root->object);
+        if (owner && mirror != NO_NODE)
+            exception_add(ownership, graph, mirror, owner);
+    }
+}
+
+// The owner of the bytes up to a rank.
+typedef struct {
+    Rank end;
+    uint32_t owner;
+} Claim;
+
+static void range_share(const Ownership *ownership, const DominatorTree *tree, RankRange range, GArray *outer) {
+    LoaderShare *shares = (LoaderShare *)ownership->shares->data;
+    Claim claim = {range.end, 0};
+    for (Rank rank = range.first; rank < range.end; rank++) {
+        while (rank >= claim.end)
+            claim = g_array_index(outer, Claim, --outer->len);
+        TypeOwner type = ownership->of_types[tree->types[rank]];
+        void *exception =
+            type.has_exceptions ? g_hash_table_lookup(ownership->of_nodes, GUINT_TO_POINTER(tree->nodes[rank])) : NULL;
+        uint32_t owner = exception ? GPOINTER_TO_UINT(exception) : type.owner;
+        if (owner && owner != claim.owner) {
+            g_array_append_val(outer, claim);
+            claim = (Claim){tree_end(tree, rank), owner};
+        }
+        shares[owner].tally.instances++;
+        shares[owner].tally.bytes += tree_size(tree, rank);
+        shares[claim.owner].retained += tree_size(tree, rank);
+    }
+}
+
+GArray *shares_by_loader(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+    g_autofree TypeOwner *of_types =
+        g_new0(TypeOwner, MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap)));
+    g_autoptr(GHashTable) of_nodes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(Claim));
+    Ownership ownership = {g_array_new(FALSE, FALSE, sizeof(LoaderShare)), of_types, of_nodes};
+    ownership_learn(&ownership, graph);
+    for (size_t i = 0; i < count; i++)
+        range_share(&ownership, tree, ranges[i], g_array_set_size(outer, 0));
+    return ownership.shares;
+}

@@ -1,0 +1,23 @@
+// Where in the dominator tree memory piles up: the places below which it spreads out over many objects.
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+typedef struct {
+    GArray *members; // of Rank, in order: one object, or many of one class; none dominates another
+    Rank largest;    // of the members
+    Tally retained;  // by all of them
+    Rank holder;     // for many: the object that dominates them all, or ROOT_RANK
+    Rank inner;      // where a member keeps a class loader alive: the pile beyond that; else ROOT_RANK
+} Pile;
+
+// The Piles that are worth a look, in no order. `large` is the least that one object must retain to stand for itself;
+// smaller ones are taken together with others of their class.
+GPtrArray *piles_find(const Graph *graph, const DominatorTree *tree, uint64_t large);
+
+Pile *pile_new(Rank holder);
+void pile_free(void *pile);
+void pile_add(Pile *pile, const DominatorTree *tree, Rank member);
+
+// True for a class loader, but for those that the JDK's reflection makes by the thousand.
+bool klass_is_loader(Vm *vm, const Klass *klass);

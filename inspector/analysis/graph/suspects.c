@@ -1,0 +1,331 @@
+#include "analysis/graph/suspects.h"
+
+enum {
+    LEAST_LOADERS = 3,     // in one pile, for it to be about them whatever their size
+    LEAST_DEFINITIONS = 5, // of one class, for its loaders to be suspect
+    MOST_OTHER_ROUTES = 3,
+};
+
+const char *suspect_kind_name(SuspectKind kind) {
+    static const char *const names[] = {"static", "thread-local",   "class-loader", "jni",
+                                        "local",  "virtual-thread", "thread",       "vm"};
+    return names[kind];
+}
+
+static void route_destroy(void *route) {
+    route_free(route);
+}
+
+static Suspect *suspect_new(Pile *pile) {
+    Suspect *suspect = g_new(Suspect, 1);
+    *suspect = (Suspect){pile, .other_routes = g_ptr_array_new_with_free_func(route_destroy), .loader = NO_NODE};
+    return suspect;
+}
+
+static void suspect_free(void *data) {
+    Suspect *suspect = data;
+    pile_free(suspect->pile);
+    g_clear_pointer(&suspect->route, route_free);
+    g_clear_pointer(&suspect->key_route, route_free);
+    g_clear_pointer(&suspect->contents, g_array_unref);
+    g_ptr_array_unref(suspect->other_routes);
+    g_free(suspect);
+}
+
+int route_find(const Graph *graph, const Route *route, const char *class_name) {
+    int index = (int)route->hops->len - 1;
+    while (index >= 0 &&
+           !klass_extends(graph->vm, graph_object(graph, route_hop(route, index)->edge.to).shape->klass, class_name))
+        index--;
+    return index;
+}
+
+// One search for all the nodes, which are strongly reachable. A Route for each; the caller takes them over.
+static GPtrArray *routes_find(Graph *graph, const GArray *nodes, GError **error) {
+    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
+    SearchQuery query = {.targets = targets, .skirts_targets = true};
+    for (guint i = 0; i < nodes->len; i++) {
+        query.wanted += !bit_test(targets, g_array_index(nodes, Node, i));
+        bit_set(targets, g_array_index(nodes, Node, i));
+    }
+    g_auto(Steps) steps = {0};
+    if (query.wanted && !graph_search(graph, ROUTES_LASTING, query, &steps, error))
+        return NULL;
+    GPtrArray *routes = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        g_ptr_array_add(routes, route_of_step(graph, &steps, steps_find(&steps, g_array_index(nodes, Node, i))));
+    return routes;
+}
+
+static bool routes_attach(Graph *graph, const DominatorTree *tree, GPtrArray *suspects, guint first, GError **error) {
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
+    for (guint i = first; i < suspects->len; i++)
+        g_array_append_val(nodes, tree->nodes[((Suspect *)suspects->pdata[i])->pile->largest]);
+    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
+    for (guint i = 0; routes && i < routes->len; i++)
+        ((Suspect *)suspects->pdata[first + i])->route = routes->pdata[i];
+    return routes != NULL;
+}
+
+// What like routes have in common: all but threads, indices and the length of a chain. The caller frees it.
+static char *route_signature(Graph *graph, const Route *route) {
+    const Root *root = route->root;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%d %" PRIx64 " %d %s", root->kind, root->method, root->local,
+                    root->klass ? root->klass->name : "");
+    const Klass *before = NULL;
+    for (guint i = 0; i < route->hops->len; i++) {
+        const Edge *edge = &route_hop(route, i)->edge;
+        const Klass *klass = graph_object(graph, edge->to).shape->klass;
+        if (before && before != klass && before->kind != KLASS_ARRAY)
+            edge_append_name(graph, edge, g_string_append_c(text, '.'));
+        if (before != klass)
+            g_string_append_printf(text, " %s", klass->name);
+        before = klass;
+    }
+    return g_string_free(text, FALSE);
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    return compare_u64(*(const Rank *)a, *(const Rank *)b);
+}
+
+static int compare_suspects(const void *a, const void *b) {
+    const Pile *first = (*(Suspect *const *)a)->pile;
+    const Pile *second = (*(Suspect *const *)b)->pile;
+    return compare_u64(second->retained.bytes, first->retained.bytes) ?: compare_u64(first->largest, second->largest);
+}
+
+// The same leak in each thread of a pool is one leak.
+static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *suspects) {
+    g_autoptr(GHashTable) by_signature = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < suspects->len;) {
+        Suspect *suspect = suspects->pdata[i];
+        g_autofree char *signature = route_signature(graph, suspect->route);
+        Suspect *like = g_hash_table_lookup(by_signature, signature);
+        if (!like) {
+            g_hash_table_insert(by_signature, g_steal_pointer(&signature), suspects->pdata[i++]);
+            continue;
+        }
+        for (guint k = 0; k < suspect->pile->members->len; k++)
+            pile_add(like->pile, tree, g_array_index(suspect->pile->members, Rank, k));
+        g_array_sort(like->pile->members, compare_ranks);
+        if (like->pile->largest == suspect->pile->largest) {
+            route_free(like->route);
+            like->route = g_steal_pointer(&suspect->route);
+            like->pile->inner = suspect->pile->inner;
+        }
+        g_ptr_array_remove_index(suspects, i);
+    }
+    g_ptr_array_sort(suspects, compare_suspects);
+}
+
+// Neighbours are joined.
+static GArray *pile_ranges(const DominatorTree *tree, const Pile *pile) {
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(RankRange));
+    for (guint i = 0; i < pile->members->len; i++) {
+        RankRange range = tree_subtree(tree, g_array_index(pile->members, Rank, i));
+        if (i > 0 && g_array_index(ranges, RankRange, ranges->len - 1).end == range.first)
+            g_array_index(ranges, RankRange, ranges->len - 1).end = range.end;
+        else
+            g_array_append_val(ranges, range);
+    }
+    return ranges;
+}
+
+static int compare_shares(const void *a, const void *b) {
+    return compare_u64(((const ClassShare *)b)->tally.bytes, ((const ClassShare *)a)->tally.bytes);
+}
+
+// True if it holds any loader or mirror.
+static bool contents_add(const Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
+    g_autoptr(GArray) shares = shares_by_class(graph, tree, (const RankRange *)ranges->data, ranges->len);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_classes = false;
+    suspect->contents = g_array_sized_new(FALSE, FALSE, sizeof(ClassShare), shares->len); // so that it never moves
+    for (const ClassShare *share = (ClassShare *)shares->data; share < (ClassShare *)shares->data + shares->len;
+         share++) {
+        if (!share->tally.instances)
+            continue;
+        has_classes |= share->klass->kind == KLASS_MIRROR;
+        ClassShare *namesake = g_hash_table_lookup(by_name, share->klass->name);
+        if (namesake) {
+            namesake->tally.instances += share->tally.instances;
+            namesake->tally.bytes += share->tally.bytes;
+            continue;
+        }
+        g_array_append_vals(suspect->contents, share, 1);
+        g_hash_table_insert(by_name, (void *)share->klass->name,
+                            &g_array_index(suspect->contents, ClassShare, suspect->contents->len - 1));
+    }
+    g_array_sort(suspect->contents, compare_shares);
+    return has_classes;
+}
+
+static int compare_rank_with_range(const void *rank, const void *item) {
+    const RankRange *range = item;
+    return *(const Rank *)rank < range->first ? -1 : *(const Rank *)rank >= range->end;
+}
+
+// Counts the loaders that lie within the ranges or, where the members are classes, that define them. True if the pile
+// is about those.
+static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
+    g_autoptr(GArray) shares = shares_by_loader(graph, tree, (const RankRange *)ranges->data, ranges->len);
+    const Pile *pile = suspect->pile;
+    bool of_classes =
+        pile->members->len > 1 && klass_by_index(graph->vm, tree->types[pile->largest])->kind == KLASS_MIRROR;
+    uint64_t bytes = 0;
+    uint64_t most = 0;
+    for (guint i = 1; i < shares->len; i++) {
+        const LoaderShare *share = &g_array_index(shares, LoaderShare, i);
+        if (!share->retained || tree_reach(tree, share->loader) != REACH_STRONG)
+            continue;
+        Rank rank = tree_rank(tree, share->loader);
+        if (!klass_is_loader(graph->vm, klass_by_index(graph->vm, tree->types[rank])) ||
+            (!of_classes && !bsearch(&rank, ranges->data, ranges->len, sizeof(RankRange), compare_rank_with_range)))
+            continue;
+        suspect->loader_count++;
+        bytes += share->retained;
+        suspect->loader = share->retained > most ? share->loader : suspect->loader;
+        most = MAX(most, share->retained);
+    }
+    bool is_in_use = suspect->loader_count == 1 && graph_root(graph, suspect->loader);
+    return suspect->loader_count >= LEAST_LOADERS ||
+           (suspect->loader_count && !is_in_use && bytes * 2 >= pile->retained.bytes);
+}
+
+static SuspectKind kind_of_route(const Graph *graph, const Route *route) {
+    if (route_find(graph, route, "java.lang.ThreadLocal$ThreadLocalMap") >= 0)
+        return HELD_BY_THREAD_LOCAL;
+    if (route_find(graph, route, "jdk.internal.vm.StackChunk") >= 0)
+        return HELD_BY_VIRTUAL_THREAD;
+    if (route_find(graph, route, "java.lang.Class") >= 0)
+        return HELD_BY_STATIC;
+    switch (route->root->kind) {
+    case ROOT_JNI_GLOBAL:
+    case ROOT_JNI_LOCAL:
+        return HELD_BY_JNI;
+    case ROOT_FRAME:
+    case ROOT_LOCK:
+        return HELD_BY_LOCAL;
+    case ROOT_THREAD:
+        return HELD_BY_THREAD;
+    default:
+        return HELD_BY_VM;
+    }
+}
+
+static bool key_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
+    int index = route_find(graph, suspect->route, "java.lang.ThreadLocal$ThreadLocalMap$Entry");
+    if (index < 0)
+        return true;
+    Oop entry = graph_oop(graph, route_hop(suspect->route, index)->edge.to);
+    Oop key;
+    Node node = oop_follow(graph->vm, &entry, "referent", &key) ? graph_node(graph, key.address) : NO_NODE;
+    suspect->key_is_stale = node == NO_NODE || tree_reach(tree, node) != REACH_STRONG;
+    if (suspect->key_is_stale)
+        return true;
+    g_autoptr(GArray) nodes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Node)), &node, 1);
+    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
+    suspect->key_route = routes ? routes->pdata[0] : NULL;
+    return routes != NULL;
+}
+
+// Members that lie side by side in the tree, and yet are reached through some other object, have several holders.
+static bool other_routes_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
+    const Pile *pile = suspect->pile;
+    Node before = route_hop(suspect->route, suspect->route->hops->len - 1)->edge.from;
+    if (before == NO_NODE || pile->members->len == 1 || tree_parent(tree, pile->largest) != pile->holder ||
+        before == tree->nodes[pile->holder])
+        return true;
+    g_autoptr(GArray) edges = graph_referrers(graph, tree->nodes[pile->largest], error);
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
+    for (guint i = 0; edges && i < edges->len && nodes->len < MOST_OTHER_ROUTES; i++) {
+        const Edge *edge = &g_array_index(edges, Edge, i);
+        if (edge->strength != STRENGTH_STRONG || edge->from == before || tree_reach(tree, edge->from) != REACH_STRONG ||
+            (i > 0 && edge[-1].from == edge->from))
+            continue;
+        Rank rank = tree_rank(tree, edge->from);
+        if (rank < pile->largest || rank >= tree_end(tree, pile->largest))
+            g_array_append_val(nodes, edge->from);
+    }
+    g_autoptr(GPtrArray) routes = edges ? routes_find(graph, nodes, error) : NULL;
+    for (guint i = 0; routes && i < routes->len; i++) {
+        Route *route = routes->pdata[i];
+        Hop last = {graph_edge_between(graph, g_array_index(nodes, Node, i), tree->nodes[pile->largest]), 0};
+        g_array_append_val(route->hops, last);
+        g_ptr_array_add(suspect->other_routes, route);
+    }
+    return routes != NULL;
+}
+
+static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
+    g_autoptr(GArray) ranges = pile_ranges(tree, suspect->pile);
+    bool has_classes = contents_add(graph, tree, ranges, suspect);
+    bool of_loaders = klass_is_loader(graph->vm, klass_by_index(graph->vm, tree->types[suspect->pile->largest]));
+    suspect->kind = (has_classes || of_loaders) && loaders_count(graph, tree, ranges, suspect)
+                        ? HELD_AS_CLASS_LOADER
+                        : kind_of_route(graph, suspect->route);
+    return key_find(graph, tree, suspect, error) && other_routes_find(graph, tree, suspect, error);
+}
+
+static void array_destroy(void *array) {
+    g_array_unref(array);
+}
+
+// The live loaders that have defined the class which most of them have; NULL if they are few.
+static Pile *redefining_loaders(const Graph *graph, const DominatorTree *tree) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, array_destroy);
+    GArray *most = NULL;
+    for (guint i = 0; i < graph->roots->len; i++) {
+        const Root *root = &g_array_index(graph->roots, Root, i);
+        Node loader = root->kind == ROOT_CLASS && root->keeper ? graph_loader_of(graph, root->klass) : NO_NODE;
+        if (loader == NO_NODE || tree_reach(tree, loader) != REACH_STRONG || root->keeper == root->object)
+            continue;
+        GArray *ranks = g_hash_table_lookup(by_name, root->klass->name);
+        if (!ranks)
+            g_hash_table_insert(by_name, (void *)root->klass->name, ranks = g_array_new(FALSE, FALSE, sizeof(Rank)));
+        g_array_append_vals(ranks, &(Rank){tree_rank(tree, loader)}, 1);
+        most = !most || ranks->len > most->len ? ranks : most;
+    }
+    if (!most || most->len < LEAST_DEFINITIONS)
+        return NULL;
+    g_array_sort(most, compare_ranks);
+    Pile *pile = pile_new(ROOT_RANK);
+    for (Rank i = 0, covered = 0; i < most->len; i++) {
+        Rank rank = g_array_index(most, Rank, i);
+        if (rank >= covered) // a loader may keep the one before it alive
+            pile_add(pile, tree, rank);
+        covered = MAX(covered, tree_end(tree, rank));
+    }
+    return pile;
+}
+
+GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error) {
+    progress_begin(graph->vm->progress, "looking for suspects", 0);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(suspect_free);
+    g_autoptr(GPtrArray) piles = piles_find(graph, tree, least);
+    while (piles->len)
+        g_ptr_array_add(suspects, suspect_new(g_ptr_array_steal_index_fast(piles, 0)));
+    if (!routes_attach(graph, tree, suspects, 0, error))
+        return NULL;
+    suspects_merge(graph, tree, suspects);
+    while (suspects->len > 1 && ((Suspect *)suspects->pdata[suspects->len - 1])->pile->retained.bytes < least)
+        g_ptr_array_remove_index(suspects, suspects->len - 1);
+    bool has_loaders = false;
+    for (guint i = 0; i < suspects->len; i++) {
+        if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, tree, suspects->pdata[i], error))
+            return NULL;
+        has_loaders |= ((Suspect *)suspects->pdata[i])->kind == HELD_AS_CLASS_LOADER;
+    }
+    Pile *loaders = has_loaders ? NULL : redefining_loaders(graph, tree);
+    if (!loaders)
+        return g_steal_pointer(&suspects);
+    Suspect *suspect = suspect_new(loaders);
+    g_ptr_array_add(suspects, suspect);
+    if (!routes_attach(graph, tree, suspects, suspects->len - 1, error) ||
+        !suspect_examine(graph, tree, suspect, error))
+        return NULL;
+    g_ptr_array_sort(suspects, compare_suspects);
+    return g_steal_pointer(&suspects);
+}

@@ -1,0 +1,43 @@
+// Leak suspects: the largest piles, each with what it is made of and what holds it.
+#pragma once
+
+#include "analysis/graph/owners.h"
+#include "analysis/graph/piles.h"
+#include "analysis/graph/route.h"
+
+typedef enum {
+    HELD_BY_STATIC,
+    HELD_BY_THREAD_LOCAL,
+    HELD_AS_CLASS_LOADER, // what piles up is loaders and their classes
+    HELD_BY_JNI,
+    HELD_BY_LOCAL,
+    HELD_BY_VIRTUAL_THREAD, // in a local of one that is not mounted
+    HELD_BY_THREAD,         // in a field of a running thread
+    HELD_BY_VM,
+} SuspectKind;
+
+// "static", "thread-local", "class-loader"...
+const char *suspect_kind_name(SuspectKind kind);
+
+typedef struct {
+    Pile *pile;
+    SuspectKind kind;
+    Route *route;     // to the largest member
+    GArray *contents; // of ClassShare, largest first; classes of one name are taken together
+    // Other Routes, to objects that also refer to the largest of many members and so keep any one from retaining them.
+    GPtrArray *other_routes;
+
+    uint64_t loader_count; // the class loaders that it keeps alive
+    Node loader;           // the one that retains most
+
+    // Of HELD_BY_THREAD_LOCAL.
+    bool key_is_stale; // the ThreadLocal has been collected
+    Route *key_route;  // to the ThreadLocal; NULL if the pile is a thread's whole map, or nothing holds it strongly
+} Suspect;
+
+// The Suspects that retain at least `least` bytes, largest first; if there is none, the largest pile. Loaders that
+// define one class again and again are suspect whatever they retain, since most of their cost is outside the heap.
+GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error);
+
+// The index of the route's last hop to an instance of the class or a subclass; -1 if there is none.
+int route_find(const Graph *graph, const Route *route, const char *class_name);

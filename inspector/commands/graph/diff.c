@@ -1,0 +1,174 @@
+#include "analysis/graph/growth.h"
+#include "base/text.h"
+#include "commands/graph/kept_graph.h"
+#include "commands/inspector.h"
+#include "commands/interval.h"
+
+typedef enum { BY_CLASS, BY_HOLDER } Grouping;
+static const char *const groupings[] = {"class", "holder", NULL};
+
+enum { HOLDERS_BESIDE_CLASSES = 5 };
+
+#define GROWTH_COLUMNS                                                                            \
+    {.key = "bytes_change"}, {.key = "instances_change"}, {.key = "bytes"}, {.key = "instances"}, \
+        {"bytes_before", COLUMN_DATA_ONLY}, {"instances_before", COLUMN_DATA_ONLY}, {             \
+        .key = "class"                                                                            \
+    }
+static const Column class_columns[] = {GROWTH_COLUMNS, {0}};
+static const Column holder_columns[] = {GROWTH_COLUMNS, {.key = "holder"}, {"address", COLUMN_DATA_ONLY}, {0}};
+
+typedef struct {
+    Call call; // first, since a CommandFunction is given nothing else
+    Holders *holders;
+    unsigned side;
+    bool damaged;
+} Sampling;
+
+static bool side_add(Call *call, GError **error) {
+    Sampling *sampling = (Sampling *)call;
+    Graph *graph = call_graph(call, error);
+    g_auto(Steps) steps = {0};
+    if (!graph || !graph_search(graph, ROUTES_LASTING, (SearchQuery){.follow = FOLLOW_LIVE}, &steps, error))
+        return false;
+    sampling->damaged |= graph->damage != NULL;
+    return holders_add(sampling->holders, graph, &steps, NULL, sampling->side++, error);
+}
+
+// The graph goes before the next is built.
+static bool sample_take(Sampling *sampling, Inspector *inspector, GError **error) {
+    sampling->call.inspector = inspector;
+    inspector_refresh(inspector);
+    bool taken = call_read_copy(&sampling->call, side_add, error);
+    g_clear_pointer(&sampling->call.result, result_free);
+    inspector_refresh(inspector);
+    return taken;
+}
+
+static bool samples_of_two(Call *call, Sampling *sampling, GError **error) {
+    Request other_request = *call->request;
+    other_request.target = call->request->arguments[0];
+    g_autoptr(Inspector) other = inspector_open_for(&other_request, error);
+    if (!other || !inspector_attach(other, error))
+        return false;
+    other->vm->progress = &call->inspector->progress;
+    bool taken = sample_take(sampling, call->inspector, error) && sample_take(sampling, other, error);
+    call->inspector->target->paused_us += other->target->paused_us; // the result carries one pause
+    return taken;
+}
+
+static bool samples_over_time(Call *call, Sampling *sampling, GError **error) {
+    int64_t interval_us;
+    Progress *progress = &call->inspector->progress;
+    if (!interval_parse(request_text(call->request, "interval"), &interval_us, error))
+        return false;
+    if (!call->inspector->target->running)
+        return fail(error, ERROR_FAILED, "--interval needs a running process, and this is one instant of %s",
+                    call->inspector->target->name);
+    int64_t due = g_get_monotonic_time() + interval_us;
+    if (!sample_take(sampling, call->inspector, error))
+        return false;
+    progress_begin(progress, "waiting for the interval to pass", 0);
+    interval_sleep_until(due, progress);
+    return progress_check(progress, error) && sample_take(sampling, call->inspector, error);
+}
+
+static void growth_row_add(Result *result, const Growth *growth, const GString *holder) {
+    Cell cells[] = {cell_integer(growth_bytes(growth)),
+                    cell_integer(growth_instances(growth)),
+                    cell_integer((int64_t)growth->after.bytes),
+                    cell_integer((int64_t)growth->after.instances),
+                    cell_integer((int64_t)growth->before.bytes),
+                    cell_integer((int64_t)growth->before.instances),
+                    cell_text(result, growth->class_name),
+                    holder ? cell_string(result, holder) : NO_CELL,
+                    cell_address(growth->example)};
+    result_add_cells(result, cells, result->column_count);
+}
+
+// "+1.5 MiB". The caller frees it.
+static char *change_text(int64_t bytes) {
+    g_autofree char *size = text_size(ABS(bytes));
+    return g_strconcat(bytes < 0 ? "-" : "+", size, NULL);
+}
+
+static void holders_mention(Result *result, const Holders *holders, const GArray *growths) {
+    json_t *list = json_array();
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (guint i = 0; i < MIN(growths->len, HOLDERS_BESIDE_CLASSES); i++) {
+        const Growth *growth = &g_array_index(growths, Growth, i);
+        if (growth_bytes(growth) <= 0)
+            break;
+        g_autofree char *change = change_text(growth_bytes(growth));
+        holders_append_path(holders, growth->pattern, g_string_truncate(path, 0));
+        if (i == 0)
+            result_footing(result, "The holders that grew most (--by holder lists all):");
+        result_footing(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
+                       growth->class_name);
+        json_array_append_new(list, json_pack("{so so sI sI}", "holder", cell_to_json(cell_string(result, path)),
+                                              "class", cell_to_json(cell_static(growth->class_name)), "bytes_change",
+                                              (json_int_t)growth_bytes(growth), "instances_change",
+                                              (json_int_t)growth_instances(growth)));
+    }
+    result_fact(result, "holders", cell_json(result, list));
+}
+
+static void growth_show(Call *call, const Holders *holders) {
+    Result *result = call->result;
+    Growth total;
+    g_autoptr(GArray) by_class = growth_by_class(holders, &total);
+    g_autoptr(GArray) by_holder = growth_by_holder(holders);
+    g_autofree char *before = text_size(total.before.bytes);
+    g_autofree char *after = text_size(total.after.bytes);
+    g_autofree char *change = change_text(growth_bytes(&total));
+    result_heading(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
+                   growth_instances(&total));
+    result_fact(result, "bytes_before", cell_integer((int64_t)total.before.bytes));
+    result_fact(result, "bytes", cell_integer((int64_t)total.after.bytes));
+    result_fact(result, "instances_before", cell_integer((int64_t)total.before.instances));
+    result_fact(result, "instances", cell_integer((int64_t)total.after.instances));
+    if (request_choice(call->request, "by") == BY_CLASS) {
+        for (guint i = 0; i < by_class->len; i++)
+            growth_row_add(result, &g_array_index(by_class, Growth, i), NULL);
+        holders_mention(result, holders, by_holder);
+        return;
+    }
+    result_set_columns(result, holder_columns);
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (guint i = 0; i < by_holder->len; i++) {
+        holders_append_path(holders, g_array_index(by_holder, Growth, i).pattern, g_string_truncate(path, 0));
+        growth_row_add(result, &g_array_index(by_holder, Growth, i), path);
+    }
+    result_footing(result, "Instances are those that the holder refers to; bytes include all that those hold.");
+}
+
+static bool diff_run(Call *call, GError **error) {
+    bool has_other = call->request->argument_count > 0;
+    if (has_other == request_has(call->request, "interval"))
+        return fail(error, ERROR_USAGE, "diff takes either a second target or --interval TIME");
+    g_autoptr(Holders) holders = holders_new();
+    Sampling sampling = {{.request = call->request}, .holders = holders};
+    if (!(has_other ? samples_of_two : samples_over_time)(call, &sampling, error))
+        return false;
+    growth_show(call, holders);
+    call->result->partial = sampling.damaged;
+    if (sampling.damaged)
+        result_footing(call->result, "A heap is damaged, so objects may be missing from the counts.");
+    return true;
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .arguments = "[LATER]",
+    .most_arguments = 1,
+    .summary = "Show what has grown, by class and by holder, between two targets or over a time",
+    .example = "diff 4711 --interval 60",
+    .options = (const Option[]){{"interval", OPTION_TEXT, "TIME",
+                                 "Compare the process with itself after so many seconds, or 5m", .letter = 'i'},
+                                {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
+                                {0}},
+    .columns = class_columns,
+    .terminal_rows = 20,
+    .needs = NEEDS_TARGET,
+    .run = diff_run,
+    .estimate = graph_estimate,
+};

@@ -1,0 +1,103 @@
+#include "commands/graph/kept_graph.h"
+
+#include "analysis/object_path.h"
+#include "base/cgroup.h"
+#include "commands/inspector.h"
+#include "commands/objects/values.h"
+
+static void graph_destroy(void *graph) {
+    graph_free(graph);
+}
+
+static void damage_state(Result *result, const char *damage) {
+    if (result->partial)
+        return;
+    result->partial = true;
+    result_fact(result, "damage", cell_text(result, damage));
+    result_heading(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
+}
+
+Graph *call_graph(Call *call, GError **error) {
+    Inspector *inspector = call->inspector;
+    if (!inspector->kept) {
+        inspector->kept = graph_build(call->vm, request_text(call->request, "scratch"), error);
+        inspector->kept_free = graph_destroy;
+    }
+    Graph *graph = inspector->kept;
+    if (graph && graph->damage)
+        damage_state(call->result, graph->damage);
+    return graph;
+}
+
+Graph *call_graph_with_tree(Call *call, GError **error) {
+    Graph *graph = call_graph(call, error);
+    const DominatorTree *tree = graph ? graph_tree(graph, error) : NULL;
+    if (tree && tree->broken)
+        result_fact(call->result, "broken_references", cell_integer((int64_t)tree->broken));
+    return tree ? graph : NULL;
+}
+
+// A graph proves an address at once, where a path would take a walk.
+Node call_node(Call *call, const char *typed, GError **error) {
+    Oop object = {0};
+    const Graph *graph = call->inspector->kept;
+    bool is_known = graph && g_ascii_isdigit(*typed) && address_parse(typed, &object.address) &&
+                    graph_node(graph, object.address) != NO_NODE;
+    if ((!is_known && !object_resolve(call->vm, typed, &object, error)) || !(graph = call_graph(call, error)))
+        return NO_NODE;
+    Node node = graph_node(graph, object.address);
+    if (node == NO_NODE)
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s is unreachable: no root leads to it", typed);
+    return node;
+}
+
+void graph_estimate(Call *call, Cost *cost) {
+    enum { USUAL_OBJECT_BYTES = 32, GRAPH_BYTES_PER_OBJECT = 28 };
+    g_autoptr(HeapLayout) layout = call->inspector->kept ? NULL : heap_layout_read(call->vm, NULL);
+    if (layout)
+        cost->memory_bytes = heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * GRAPH_BYTES_PER_OBJECT;
+}
+
+bool rows_budget(Call *call, uint64_t *count, GError **error) {
+    enum { ROW_BYTES = 512, FEW_ROWS = 10000 };
+    const Request *request = call->request;
+    uint64_t limit = request_number(request, "limit", request->for_terminal ? request->command->terminal_rows : 0);
+    if (limit && limit < *count && !request_has(request, "sort") && !request_has(request, "reverse")) {
+        call->result->omitted += *count - limit;
+        *count = limit;
+    }
+    return *count <= FEW_ROWS || *count * ROW_BYTES <= memory_room() ||
+           fail(error, ERROR_FAILED, "there is not enough memory for %" PRIu64 " rows; give --limit N without --sort",
+                *count);
+}
+
+void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]) {
+    Oop object = graph_oop(graph, node);
+    bool was_sound = !reader_has_fault(graph->vm->reader);
+    cells[0] = cell_word(object.address);
+    cells[1] = cell_summary(result, graph->vm, object.address);
+    cells[2] = cell_text(result, object.klass->name);
+    cells[3] = cell_address(object.klass->address);
+    if (was_sound && !reader_check(graph->vm->reader, NULL)) // what garbage refers to may be gone
+        cells[1] = cells[2];
+}
+
+char *node_mention(const Graph *graph, Node node) {
+    Oop object = graph_oop(graph, node);
+    return g_strdup_printf(ADDRESS_FORMAT " (%s)", object.address, object.klass->name);
+}
+
+const char *reach_phrase(Reach reach) {
+    static const char *const phrases[REACH_COUNT] = {
+        [REACH_SOFT] = "only softly reachable: a collection frees it when memory runs short",
+        [REACH_WEAK] = "only weakly reachable: the next collection that looks at it frees it",
+        [REACH_FINAL] = "only reachable by a finalizer: it is freed once that has run",
+        [REACH_PHANTOM] = "only phantom reachable: the next collection that looks at it frees it",
+        [REACH_NONE] = "unreachable: it is garbage that has not been collected yet",
+    };
+    return phrases[reach];
+}
+
+Cell cell_percent(Result *result, const DominatorTree *tree, uint64_t bytes) {
+    return cell_decimal(result, 100.0 * (double)bytes / (double)MAX(tree->tallies[REACH_STRONG].bytes, 1), 1);
+}

@@ -1,0 +1,38 @@
+// What the commands on the object graph have in common. Each has `.needs = NEEDS_COPY` and `.shares_copy = true`.
+#pragma once
+
+#include "analysis/graph/graph.h"
+#include "commands/request.h"
+
+// The graph of the call's instant, which is built once and then kept by the Inspector. Damage is stated in the result.
+Graph *call_graph(Call *call, GError **error);
+// The same, with its dominator tree in graph->tree.
+Graph *call_graph_with_tree(Call *call, GError **error);
+
+// The node that an OBJECT argument names. Call it before those two, so that a typing error costs no graph. NO_NODE on
+// error.
+Node call_node(Call *call, const char *typed, GError **error);
+
+// Fits Command.estimate.
+void graph_estimate(Call *call, Cost *cost);
+
+// How many of `count` rows, which are in the order of the command's default, need to be made. It tells the result of
+// those left out, and refuses more than memory has room for.
+bool rows_budget(Call *call, uint64_t *count, GError **error);
+
+// The cells of these columns.
+#define OBJECT_COLUMNS                                                     \
+    {.key = "address"}, {.key = "summary"}, {"class", COLUMN_DATA_ONLY}, { \
+        "klass", COLUMN_DATA_ONLY                                          \
+    }
+enum { OBJECT_CELLS = 4 };
+void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]);
+
+// "0x7f00 (java.util.HashMap)". The caller frees it.
+char *node_mention(const Graph *graph, Node node);
+
+// What stands after "is" for an object that is not strongly reachable.
+const char *reach_phrase(Reach reach);
+
+// The share of all that is strongly reachable.
+Cell cell_percent(Result *result, const DominatorTree *tree, uint64_t bytes);

@@ -1,0 +1,270 @@
+#include "commands/graph/leak_report.h"
+
+#include "analysis/collections/collection.h"
+#include "base/text.h"
+#include "vm/thread.h"
+#include "vm/value.h"
+
+enum { CLASSES_SHOWN = 5, HOPS_AT_EACH_END = 8 };
+
+// "1,200,000". The caller frees it.
+static char *count_text(uint64_t count) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRIu64, count);
+    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+static void count_append(GString *out, uint64_t count, const char *one, const char *many) {
+    g_autofree char *text = count_text(count);
+    g_string_append_printf(out, "%s %s", text, count == 1 ? one : many);
+}
+
+static void size_append(GString *out, uint64_t bytes) {
+    g_autofree char *text = text_size(bytes);
+    g_string_append(out, text);
+}
+
+static double percent_of_heap(const Graph *graph, uint64_t bytes) {
+    return 100.0 * (double)bytes / (double)MAX(graph->tree->tallies[REACH_STRONG].bytes, 1);
+}
+
+void report_overview(const Report *report, guint suspects, uint64_t explained, bool stands_out) {
+    static const char *const whose[REACH_COUNT] = {
+        [REACH_SOFT] = "is held by soft references alone, and freed when memory runs short",
+        [REACH_WEAK] = "is held by weak references alone, and will be freed",
+        [REACH_FINAL] = "waits to be finalized; if that grows, see what the Finalizer thread is stuck in",
+        [REACH_PHANTOM] = "is held by phantom references alone, and will be freed",
+        [REACH_NONE] = "is garbage that has not been collected yet",
+    };
+    const Tally *tallies = report->graph->tree->tallies;
+    g_autoptr(GString) line = g_string_new(NULL);
+    size_append(line, tallies[REACH_STRONG].bytes);
+    count_append(g_string_append(line, " in "), tallies[REACH_STRONG].instances, "object", "objects");
+    g_string_append(line, " is strongly reachable. ");
+    if (stands_out)
+        count_append(line, suspects, "suspect retains", "suspects retain");
+    else
+        g_string_append(line, "Nothing stands out: what follows retains");
+    result_heading(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
+    for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++) {
+        size_append(g_string_truncate(line, 0), tallies[reach].bytes);
+        if (percent_of_heap(report->graph, tallies[reach].bytes) >= 5)
+            result_heading(report->result, "Another %s %s.", line->str, whose[reach]);
+    }
+}
+
+static void object_append(Graph *graph, Node node, GString *out) {
+    Oop object = graph_oop(graph, node);
+    if (!klass_extends(graph->vm, object.klass, "java.lang.Thread")) {
+        oop_append_summary(graph->vm, &object, out);
+        return;
+    }
+    g_autofree char *name = thread_object_name(graph->vm, &object);
+    g_string_append_printf(out, "%s \"%s\"", object.klass->name, name);
+}
+
+// Appends `lead` and the thread's name, if the route runs through a thread or starts in one.
+static void thread_append(Graph *graph, const Route *route, const char *lead, GString *out) {
+    int index = route_find(graph, route, "java.lang.Thread");
+    Oop thread = index < 0 ? (Oop){0} : graph_oop(graph, route_hop(route, index)->edge.to);
+    g_autofree char *name = index >= 0            ? thread_object_name(graph->vm, &thread)
+                            : route->root->thread ? thread_name(graph->vm, route->root->thread)
+                                                  : NULL;
+    if (name)
+        g_string_append_printf(out, "%s \"%s\"", lead, name);
+}
+
+// Appends "Shop.CUSTOMERS" for the first static on the route, or the last. False if it has none.
+static bool static_append(Graph *graph, const Route *route, bool last, GString *out) {
+    const Field *found = NULL;
+    for (guint i = 1; i < route->hops->len && (last || !found); i++) {
+        Edge edge = route_hop(route, i)->edge;
+        Oop holder = graph_oop(graph, edge.from);
+        const Field *field = edge.slot < SLOT_KEPT ? field_at_offset(graph->vm, &holder, edge.slot) : NULL;
+        found = field && field_is_static(field) ? field : found;
+    }
+    if (found)
+        g_string_append_printf(out, "the static field %s.%s", found->holder->name, found->name);
+    return found != NULL;
+}
+
+static void thread_local_append(Graph *graph, const Suspect *suspect, GString *out) {
+    if (suspect->key_is_stale) {
+        g_string_append(out, "the stale entry of a ThreadLocal that is gone,");
+    } else if (!suspect->key_route) {
+        g_string_append(out, "the ThreadLocals");
+    } else {
+        g_string_append(out, "the ThreadLocal in ");
+        if (!static_append(graph, suspect->key_route, true, out))
+            object_append(graph, route_hop(suspect->key_route, MAX(suspect->key_route->hops->len, 2) - 2)->edge.to,
+                          out);
+        g_string_append_c(out, ',');
+    }
+    thread_append(graph, suspect->route, suspect->pile->members->len > 1 ? " in threads such as" : " in thread", out);
+}
+
+void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
+    const Route *route = suspect->route;
+    int chunk = route_find(graph, route, "jdk.internal.vm.StackChunk");
+    if (route_find(graph, route, "java.lang.ThreadLocal$ThreadLocalMap") >= 0) {
+        thread_local_append(graph, suspect, out);
+    } else if (chunk >= 0) {
+        g_autoptr(GString) place = g_string_new(NULL);
+        if (chunk + 1U < route->hops->len)
+            edge_append_name(graph, &route_hop(route, chunk + 1)->edge, place);
+        else
+            g_string_assign(place, "(stack)");
+        g_string_append_printf(out, "the %.*s", (int)MAX(place->len, 2) - 2, place->str + 1);
+        thread_append(graph, route, " of the parked virtual thread", out);
+    } else if (static_append(graph, route, suspect->kind != HELD_AS_CLASS_LOADER, out)) {
+        return;
+    } else if (route->root->kind == ROOT_JNI_GLOBAL) {
+        g_string_append(out, suspect->pile->members->len > 1 ? "JNI global references" : "a JNI global reference");
+    } else if (route->root->kind == ROOT_THREAD) {
+        thread_append(graph, route, "a field of thread", out);
+    } else {
+        root_append_description(graph->vm, route->root, g_string_append(out, "the "));
+    }
+}
+
+static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
+    const Pile *pile = suspect->pile;
+    Oop largest = graph_oop(graph, graph->tree->nodes[pile->largest]);
+    Collection collection;
+    if (suspect->kind == HELD_AS_CLASS_LOADER) {
+        count_append(out, suspect->loader_count, "class loader", "class loaders");
+        g_string_append_printf(out, " (%s) with all %s classes",
+                               graph_object(graph, suspect->loader).shape->klass->name,
+                               suspect->loader_count == 1 ? "its" : "their");
+    } else if (pile->members->len > 1) {
+        count_append(out, pile->members->len, "", "instances of ");
+        g_string_append(out, largest.klass->name);
+    } else if (collection_open(graph->vm, &largest, &collection) && collection.size >= 0) {
+        g_string_append_printf(out, "one %s of ", largest.klass->name);
+        count_append(out, collection.size, collection_is_map(&collection) ? "entry" : "element",
+                     collection_is_map(&collection) ? "entries" : "elements");
+    } else if (largest.klass->kind == KLASS_INSTANCE) {
+        g_string_append_printf(out, "one %s", largest.klass->name);
+    } else {
+        oop_append_summary(graph->vm, &largest,
+                           g_string_append(out, largest.klass->kind == KLASS_MIRROR ? "" : "one "));
+    }
+}
+
+// Only the first line of a section has its label.
+static void section_line(const Report *report, const char **label, const char *text) {
+    result_heading(report->result, "   %-9s%s", *label, text);
+    *label = "";
+}
+
+static void route_report(const Report *report, const char *label, const Route *route) {
+    Graph *graph = report->graph;
+    g_autoptr(GString) line = g_string_new(NULL);
+    object_append(graph, route_hop(route, 0)->edge.to, line);
+    if (route->root->kind != ROOT_CLASS)
+        root_append_description(graph->vm, route->root, g_string_append(line, ", a "));
+    section_line(report, &label, line->str);
+    for (guint i = 1; i < route->hops->len; i++) {
+        const Hop *hop = route_hop(route, i);
+        if (i == HOPS_AT_EACH_END && route->hops->len > 2 * HOPS_AT_EACH_END + 1) {
+            g_string_printf(line, "  ... %u more steps", route->hops->len - 2 * HOPS_AT_EACH_END);
+            i = route->hops->len - HOPS_AT_EACH_END - 1;
+        } else {
+            edge_append_name(graph, &hop->edge, g_string_assign(line, "  "));
+            if (!strchr("[(", line->str[2]))
+                g_string_insert_c(line, 2, '.');
+            if (hop->skipped)
+                count_append(g_string_append_c(line, ' '), hop->skipped + 1, "", "times");
+            object_append(graph, hop->edge.to, g_string_append(line, " -> "));
+        }
+        section_line(report, &label, line->str);
+    }
+}
+
+static void contents_report(const Report *report, const Suspect *suspect) {
+    const char *label = "Made of";
+    g_autoptr(GString) line = g_string_new(NULL);
+    uint64_t rest = suspect->pile->retained.bytes;
+    int width = 0;
+    for (guint i = 0; i < MIN(suspect->contents->len, CLASSES_SHOWN); i++) {
+        g_autofree char *count = count_text(g_array_index(suspect->contents, ClassShare, i).tally.instances);
+        width = MAX(width, (int)strlen(count));
+    }
+    for (guint i = 0; i < MIN(suspect->contents->len, CLASSES_SHOWN); i++) {
+        const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
+        g_autofree char *size = text_size(share->tally.bytes);
+        g_autofree char *count = count_text(share->tally.instances);
+        g_string_printf(line, "%10s  %*s x %s", size, width, count, share->klass->name);
+        section_line(report, &label, line->str);
+        rest -= share->tally.bytes;
+    }
+    if (!rest)
+        return;
+    g_autofree char *size = text_size(rest);
+    g_string_printf(line, "%10s  in ", size);
+    count_append(line, suspect->contents->len - CLASSES_SHOWN, "more class", "more classes");
+    section_line(report, &label, line->str);
+}
+
+static const char *advice_of(const Suspect *suspect) {
+    static const char *const advice[] = {
+        [HELD_BY_STATIC] = "It lives as long as that class. Find what adds to it and never removes.",
+        [HELD_BY_THREAD_LOCAL] = "It lives as long as the thread. Call remove() when a task ends.",
+        [HELD_AS_CLASS_LOADER] = "One instance or class keeps its whole loader, and its metaspace. Cut the path above.",
+        [HELD_BY_JNI] = "Native code holds it. Look for a NewGlobalRef without its DeleteGlobalRef.",
+        [HELD_BY_LOCAL] = "It lives until that method returns.",
+        [HELD_BY_VIRTUAL_THREAD] = "It lives until the thread wakes and leaves that method. See what it waits for.",
+        [HELD_BY_THREAD] = "It lives as long as the thread.",
+    };
+    if (suspect->other_routes->len)
+        return "Several paths lead to each of them, and all must be cut.";
+    return suspect->kind < G_N_ELEMENTS(advice) ? advice[suspect->kind] : NULL;
+}
+
+// Names come from the target, so what is suggested for pasting into a shell is quoted.
+static void next_report(const Report *report, const Suspect *suspect, const char *path) {
+    Graph *graph = report->graph;
+    Oop largest = graph_oop(graph, graph->tree->nodes[suspect->pile->largest]);
+    bool of_loaders = suspect->kind == HELD_AS_CLASS_LOADER;
+    bool of_many = suspect->pile->members->len > 1 && !g_str_has_prefix(largest.klass->name, "java.") &&
+                   largest.klass->kind != KLASS_ARRAY;
+    g_autofree char *address = g_strdup_printf(ADDRESS_FORMAT, largest.address);
+    g_autofree char *argument = g_shell_quote(of_loaders ? graph_object(graph, suspect->loader).shape->klass->name
+                                              : of_many  ? largest.klass->name
+                                                         : path ?: address);
+    g_autofree char *target = report->target ? g_shell_quote(report->target) : NULL;
+    bool is_plain = target && strspn(report->target, G_CSET_DIGITS) == strlen(report->target);
+    const char *command = of_loaders || of_many ? "path" : "retained";
+    g_autofree char *line =
+        target ? g_strdup_printf("oopscope %s %s %s", command, is_plain ? report->target : target, argument)
+               : g_strdup_printf("%s %s", command, argument);
+    section_line(report, &(const char *){"Next"}, line);
+}
+
+void report_suspect(const Report *report, const Suspect *suspect, guint number, const char *path) {
+    Graph *graph = report->graph;
+    const Pile *pile = suspect->pile;
+    g_autoptr(GString) line = g_string_new(NULL);
+    size_append(line, pile->retained.bytes);
+    g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, pile->retained.bytes));
+    what_append(graph, suspect, line);
+    result_heading(report->result, "%s", "");
+    result_heading(report->result, "%u. %s", number, line->str);
+    suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
+    section_line(report, &(const char *){"Held by"}, line->str);
+    route_report(report, pile->members->len > 1 ? "Example" : "Path", suspect->route);
+    for (guint i = 0; i < suspect->other_routes->len; i++)
+        route_report(report, "Also", suspect->other_routes->pdata[i]);
+    if (pile->inner && pile->inner != pile->largest) {
+        size_append(g_string_truncate(line, 0), tree_retained(graph->tree, pile->inner));
+        object_append(graph, graph->tree->nodes[pile->inner], g_string_append(line, " lies in "));
+        g_string_append_printf(line, " at " ADDRESS_FORMAT, graph_address(graph, graph->tree->nodes[pile->inner]));
+        section_line(report, &(const char *){"Within"}, line->str);
+    }
+    contents_report(report, suspect);
+    if (advice_of(suspect))
+        section_line(report, &(const char *){"Hint"}, advice_of(suspect));
+    next_report(report, suspect, path);
+}

@@ -1,0 +1,20 @@
+// The prose of `leaks`, for someone who has to act on it at once.
+#pragma once
+
+#include "analysis/graph/suspects.h"
+#include "commands/result.h"
+
+typedef struct {
+    Result *result;
+    Graph *graph;
+    const char *target; // as a suggested command needs it; NULL in a shell
+} Report;
+
+// Appends what holds the suspect, as a phrase: "the static field Shop.CUSTOMERS".
+void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out);
+
+// Adds the lines on the heap as a whole. `explained` is what the suspects retain.
+void report_overview(const Report *report, guint suspects, uint64_t explained, bool stands_out);
+
+// Adds the lines on one suspect. `path` is its OBJECT argument, or NULL.
+void report_suspect(const Report *report, const Suspect *suspect, guint number, const char *path);

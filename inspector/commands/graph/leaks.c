@@ -1,0 +1,129 @@
+#include "commands/graph/kept_graph.h"
+#include "commands/graph/leak_report.h"
+
+enum { LEAST_PERCENT = 5, CLASSES_LISTED = 10 };
+
+static const Column columns[] = {
+    {"retained", COLUMN_BYTES},
+    {.key = "percent"},
+    {.key = "kind"},
+    {.key = "instances"},
+    {.key = "class"},
+    {.key = "holder"},
+    {"path", COLUMN_DATA_ONLY},
+    {"address", COLUMN_DATA_ONLY},
+    {"klass", COLUMN_DATA_ONLY},
+    {"objects", COLUMN_DATA_ONLY},
+    {"loaders", COLUMN_DATA_ONLY},
+    {"root", COLUMN_DATA_ONLY},
+    {"conservative", COLUMN_DATA_ONLY},
+    {"steps", COLUMN_DATA_ONLY},
+    {"contents", COLUMN_DATA_ONLY},
+    {0},
+};
+
+// As the rows of `path`.
+static json_t *route_to_json(Result *result, Graph *graph, const Route *route) {
+    json_t *steps = json_array();
+    g_autoptr(GString) via = g_string_new(NULL);
+    for (guint i = 0; i < route->hops->len; i++) {
+        const Hop *hop = route_hop(route, i);
+        Oop object = graph_oop(graph, hop->edge.to);
+        if (i == 0)
+            root_append_description(graph->vm, route->root, g_string_truncate(via, 0));
+        else
+            edge_append_name(graph, &hop->edge, g_string_truncate(via, 0));
+        json_array_append_new(steps,
+                              json_pack("{so so so sI}", "address", cell_to_json(cell_word(object.address)), "class",
+                                        cell_to_json(cell_static(object.klass->name)), "via",
+                                        cell_to_json(cell_string(result, via)), "skipped", (json_int_t)hop->skipped));
+    }
+    return steps;
+}
+
+static json_t *contents_to_json(const GArray *contents) {
+    json_t *list = json_array();
+    for (guint i = 0; i < MIN(contents->len, CLASSES_LISTED); i++) {
+        const ClassShare *share = &g_array_index(contents, ClassShare, i);
+        json_array_append_new(list, json_pack("{so sI sI}", "class", cell_to_json(cell_static(share->klass->name)),
+                                              "instances", (json_int_t)share->tally.instances, "bytes",
+                                              (json_int_t)share->tally.bytes));
+    }
+    return list;
+}
+
+static void suspect_row_add(Result *result, Graph *graph, const Suspect *suspect, const char *path) {
+    const Pile *pile = suspect->pile;
+    Oop largest = graph_oop(graph, graph->tree->nodes[pile->largest]);
+    g_autoptr(GString) holder = g_string_new(NULL);
+    suspect_append_holder(graph, suspect, holder);
+    result_add(result, cell_integer((int64_t)pile->retained.bytes),
+               cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
+               cell_integer(pile->members->len), cell_text(result, largest.klass->name), cell_string(result, holder),
+               cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
+               cell_integer((int64_t)pile->retained.instances), cell_integer((int64_t)suspect->loader_count),
+               cell_static(root_kind_names[suspect->route->root->kind]),
+               cell_boolean(suspect->route->root->conservative),
+               cell_json(result, route_to_json(result, graph, suspect->route)),
+               cell_json(result, contents_to_json(suspect->contents)));
+}
+
+static void totals_state(Result *result, const DominatorTree *tree) {
+    json_t *reach = json_object();
+    for (Reach each = 0; each < REACH_COUNT; each++)
+        json_object_set_new(reach, reach_name(each),
+                            json_pack("{sI sI}", "instances", (json_int_t)tree->tallies[each].instances, "bytes",
+                                      (json_int_t)tree->tallies[each].bytes));
+    result_fact(result, "instances", cell_integer((int64_t)tree->tallies[REACH_STRONG].instances));
+    result_fact(result, "bytes", cell_integer((int64_t)tree->tallies[REACH_STRONG].bytes));
+    result_fact(result, "reach", cell_json(result, reach));
+}
+
+static bool leaks_run(Call *call, GError **error) {
+    Result *result = call->result;
+    uint64_t percent = request_number(call->request, "threshold", LEAST_PERCENT);
+    if (percent < 1 || percent > 100)
+        return fail(error, ERROR_USAGE, "--threshold takes a percentage from 1 to 100");
+    Graph *graph = call_graph_with_tree(call, error);
+    if (!graph)
+        return false;
+    uint64_t least = graph->tree->tallies[REACH_STRONG].bytes / 100 * percent;
+    g_autoptr(GPtrArray) suspects = suspects_find(graph, graph->tree, least, error);
+    uint64_t shown = suspects ? suspects->len : 0;
+    if (!suspects || !rows_budget(call, &shown, error))
+        return false;
+    uint64_t explained = 0;
+    bool stands_out = false;
+    for (guint i = 0; i < shown; i++) {
+        const Suspect *suspect = suspects->pdata[i];
+        explained += suspect->pile->retained.bytes;
+        stands_out |= suspect->pile->retained.bytes >= least;
+    }
+    Report report = {result, graph, call->request->target};
+    report_overview(&report, shown, explained, stands_out);
+    for (guint i = 0; i < shown; i++) {
+        const Suspect *suspect = suspects->pdata[i];
+        g_autofree char *path = route_object_path(graph, suspect->route);
+        suspect_row_add(result, graph, suspect, path);
+        report_suspect(&report, suspect, i + 1, path);
+    }
+    totals_state(result, graph->tree);
+    result->prose_only = true;
+    result_footing(result, "%s", "");
+    result_footing(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
+    return progress_check(call->vm->progress, error);
+}
+
+const Command leaks_command = {
+    .name = "leaks",
+    .summary = "Report where memory piles up, what it is made of, and what holds it",
+    .example = "leaks 4711",
+    .options = (const Option[]){{"threshold", OPTION_NUMBER, "PERCENT",
+                                 .help = "The least share of the reachable heap that makes a suspect (5)"},
+                                {0}},
+    .columns = columns,
+    .needs = NEEDS_COPY,
+    .shares_copy = true,
+    .run = leaks_run,
+    .estimate = graph_estimate,
+};

@@ -1,0 +1,157 @@
+#include "analysis/class_match.h"
+#include "analysis/graph/holders.h"
+#include "base/text.h"
+#include "commands/graph/kept_graph.h"
+
+static const Column object_columns[] = {
+    {.key = "via"},
+    OBJECT_COLUMNS,
+    {"strength", COLUMN_DATA_ONLY},
+    {"skipped", COLUMN_DATA_ONLY},
+    {"note", COLUMN_TEXT_ONLY},
+    {0},
+};
+static const Column class_columns[] = {
+    {.key = "instances"}, {.key = "bytes"}, {.key = "address"}, {.key = "path"}, {"class", COLUMN_DATA_ONLY}, {0},
+};
+
+static void hop_row_add(Result *result, Graph *graph, const Route *route, guint index) {
+    const Hop *hop = route_hop(route, index);
+    g_autoptr(GString) via = g_string_new(NULL);
+    if (index == 0)
+        root_append_description(graph->vm, route->root, via);
+    else
+        edge_append_name(graph, &hop->edge, via);
+    Cell cells[MAX_COLUMNS] = {cell_string(result, via)};
+    object_cells_fill(result, graph, hop->edge.to, cells + 1);
+    cells[OBJECT_CELLS + 1] = cell_static(strength_name(hop->edge.strength));
+    cells[OBJECT_CELLS + 2] = cell_integer((int64_t)hop->skipped);
+    if (hop->skipped)
+        cells[OBJECT_CELLS + 3] = cell_printf(result, "after %" PRIu64 " more such steps", hop->skipped);
+    else if (hop->edge.strength != STRENGTH_STRONG)
+        cells[OBJECT_CELLS + 3] = cell_printf(result, "a %s reference", strength_name(hop->edge.strength));
+    result_add_cells(result, cells, result->column_count);
+}
+
+static bool object_path_show(Call *call, const char *typed, GError **error) {
+    Result *result = call->result;
+    Node node = call_node(call, typed, error);
+    if (node == NO_NODE)
+        return false;
+    Graph *graph = call_graph(call, error);
+    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
+    bit_set(targets, node);
+    g_auto(Steps) steps = {0};
+    RoutePreference preference = request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
+    if (!graph_search(graph, preference, (SearchQuery){.follow = FOLLOW_ALL, .targets = targets, .wanted = 1}, &steps,
+                      error))
+        return false;
+    g_autofree char *mention = node_mention(graph, node);
+    uint32_t step = steps_find(&steps, node);
+    if (step == NO_STEP)
+        return fail(error, ERROR_FAILED, "%s is %s", mention, reach_phrase(REACH_NONE));
+    g_autoptr(Route) route = route_of_step(graph, &steps, step);
+    uint64_t shown = route->hops->len;
+    if (!rows_budget(call, &shown, error))
+        return false;
+    Strength weakest = STRENGTH_STRONG;
+    for (guint i = 0; i < route->hops->len; i++) {
+        weakest = MAX(weakest, route_hop(route, i)->edge.strength);
+        if (i < shown)
+            hop_row_add(result, graph, route, i);
+    }
+    g_autofree char *spelled = route_object_path(graph, route);
+    result_fact(result, "root", cell_static(root_kind_names[route->root->kind]));
+    result_fact(result, "conservative", cell_boolean(route->root->conservative));
+    result_fact(result, "reach", cell_static(strength_name(weakest)));
+    result_fact(result, "path", cell_text(result, spelled));
+    if (spelled)
+        result_footing(result, "As an OBJECT argument: %s", spelled);
+    if (weakest != STRENGTH_STRONG)
+        result_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
+    if (route->root->conservative)
+        result_footing(result,
+                       "The root is a word that looks like a reference, in a place that the VM does not describe.");
+    return true;
+}
+
+// Sets a bit for each strongly reachable instance, and returns how many there are.
+static uint64_t instances_mark(const Graph *graph, const GPtrArray *klasses, uint64_t *targets, uint64_t *others) {
+    g_autofree bool *wanted = g_new0(bool, klass_count(graph->vm));
+    uint64_t all = 0;
+    for (guint i = 0; i < klasses->len; i++) {
+        uint32_t index = ((const Klass *)klasses->pdata[i])->index;
+        wanted[index] = true;
+        all += index < graph->tallies->len ? g_array_index(graph->tallies, Tally, index).instances : 0;
+    }
+    uint64_t count = 0;
+    for (Rank rank = 1; rank < graph->tree->count; rank++) {
+        if (wanted[graph->tree->types[rank]]) {
+            bit_set(targets, graph->tree->nodes[rank]);
+            count++;
+        }
+    }
+    *others = MAX(all, count) - count;
+    return count;
+}
+
+static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **error) {
+    Result *result = call->result;
+    Graph *graph = call_graph_with_tree(call, error);
+    if (!graph)
+        return false;
+    uint64_t others;
+    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
+    SearchQuery query = {.targets = targets, .wanted = instances_mark(graph, klasses, targets, &others)};
+    g_auto(Steps) steps = {0};
+    g_autoptr(Holders) holders = holders_new();
+    RoutePreference preference = request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
+    if (!graph_search(graph, preference, query, &steps, error) ||
+        !holders_add(holders, graph, &steps, targets, 0, error))
+        return false;
+    result_set_columns(result, class_columns);
+    result->sort = "instances,bytes,path";
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (uint32_t i = 0; i < holders_count(holders); i++) {
+        const Holder *holder = holders_get(holders, i);
+        if (!holder->tallies[0].instances)
+            continue;
+        holders_append_path(holders, i, g_string_truncate(path, 0));
+        result_add(result, cell_integer((int64_t)holder->tallies[0].instances),
+                   cell_integer((int64_t)holder->tallies[0].bytes), cell_word(holder->example),
+                   cell_string(result, path), cell_text(result, holder->class_name));
+    }
+    result_fact(result, "instances", cell_integer((int64_t)query.wanted));
+    result_fact(result, "other_instances", cell_integer((int64_t)others));
+    result_footing(result,
+                   "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
+                   query.wanted, query.wanted == 1 ? "" : "s");
+    if (others)
+        result_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
+                       others == 1 ? "is" : "are");
+    return true;
+}
+
+static bool path_run(Call *call, GError **error) {
+    const char *typed = request_argument(call->request, 0);
+    g_autoptr(GPtrArray) klasses = classes_match(call->vm, typed, strchr(typed, '*') ? error : NULL);
+    return klasses ? class_paths_show(call, klasses, error)
+                   : !strchr(typed, '*') && object_path_show(call, typed, error);
+}
+
+const Command path_command = {
+    .name = "path",
+    .arguments = "OBJECT|CLASS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Show the shortest path from a root to an object, or those to all instances of a class, merged",
+    .example = "path 4711 'Shop$Order'",
+    .options =
+        (const Option[]){{"lasting", OPTION_FLAG, .help = "Prefer statics and other lasting roots to frames"}, {0}},
+    .columns = object_columns,
+    .terminal_rows = 50,
+    .needs = NEEDS_COPY,
+    .shares_copy = true,
+    .run = path_run,
+    .estimate = graph_estimate,
+};

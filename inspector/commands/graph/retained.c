@@ -1,0 +1,249 @@
+#include "analysis/graph/owners.h"
+#include "analysis/graph/route.h"
+#include "base/text.h"
+#include "commands/graph/kept_graph.h"
+#include "vm/loader.h"
+
+typedef enum { BY_OBJECT, BY_CLASS, BY_LOADER } Grouping;
+static const char *const groupings[] = {"object", "class", "loader", NULL};
+
+static const Column object_columns[] = {
+    {"retained", COLUMN_BYTES},
+    {.key = "percent"},
+    {.key = "objects"},
+    {"size", COLUMN_DATA_ONLY},
+    {"children", COLUMN_DATA_ONLY},
+    {"depth", COLUMN_DATA_ONLY | COLUMN_ASCENDING},
+    {"via", COLUMN_DATA_ONLY},
+    {.key = "address"},
+    {"summary", COLUMN_DATA_ONLY},
+    {"class", COLUMN_DATA_ONLY},
+    {"klass", COLUMN_DATA_ONLY},
+    {"object", COLUMN_TEXT_ONLY},
+    {0},
+};
+enum { FIRST_OBJECT_CELL = 7 };
+static const Column class_columns[] = {
+    {"retained", COLUMN_BYTES},  {.key = "percent"},         {.key = "instances"},
+    {"size", COLUMN_BYTES},      {.key = "class"},           {"loader", COLUMN_DATA_ONLY},
+    {"klass", COLUMN_DATA_ONLY}, {"note", COLUMN_TEXT_ONLY}, {0},
+};
+static const Column loader_columns[] = {
+    {"retained", COLUMN_BYTES}, {.key = "percent"}, {.key = "instances"}, {"size", COLUMN_BYTES},
+    {.key = "classes"},         {.key = "address"}, {.key = "loader"},    {0},
+};
+
+typedef struct {
+    uint64_t retained;
+    Rank rank;
+} Child;
+
+static int compare_children(const void *first, const void *second) {
+    const Child *a = first;
+    const Child *b = second;
+    return compare_u64(b->retained, a->retained) ?: compare_u64(a->rank, b->rank);
+}
+
+static uint64_t children_count(const DominatorTree *tree, Rank rank) {
+    uint64_t count = 0;
+    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child))
+        count++;
+    return count;
+}
+
+// The `wanted` largest children, largest first, of those that retain at least `least`.
+static GArray *children_select(const DominatorTree *tree, Rank rank, uint64_t wanted, uint64_t least) {
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(Child));
+    for (Rank child = rank + 1; child < tree_end(tree, rank) && wanted; child = tree_end(tree, child)) {
+        if (tree_retained(tree, child) < least)
+            continue;
+        g_array_append_vals(children, &(Child){tree_retained(tree, child), child}, 1);
+        if (children->len == 2 * wanted) {
+            g_array_sort(children, compare_children);
+            least = g_array_index(g_array_set_size(children, wanted), Child, wanted - 1).retained + 1;
+        }
+    }
+    g_array_sort(children, compare_children);
+    return g_array_set_size(children, MIN(children->len, wanted));
+}
+
+typedef struct {
+    const Graph *graph;
+    uint64_t *missing; // a bit for each Node that is still looked for
+    uint64_t missing_count;
+    GHashTable *slots;
+} SlotSearch;
+
+ALWAYS_INLINE void slot_note(void *data, Address object, HeapSlot slot, Strength strength) {
+    SlotSearch *search = data;
+    Node node = graph_node(search->graph, object);
+    if (strength != STRENGTH_STRONG || node == NO_NODE || !bit_test(search->missing, node))
+        return;
+    search->missing[node / 64] &= ~(1ULL << node % 64);
+    search->missing_count--;
+    g_hash_table_insert(search->slots, GUINT_TO_POINTER(node), GSIZE_TO_POINTER(slot + 1));
+}
+
+// By Node, for those of its children that the object refers to itself: the slot plus one.
+static GHashTable *slots_find(Graph *graph, Rank rank, const GArray *children) {
+    g_autofree uint64_t *missing = bits_new(graph->numbering.count);
+    SlotSearch search = {graph, missing, children->len, g_hash_table_new(NULL, NULL)};
+    for (guint i = 0; i < children->len; i++)
+        bit_set(missing, graph->tree->nodes[g_array_index(children, Child, i).rank]);
+    FrozenObject object = graph_object(graph, graph->tree->nodes[rank]);
+    for (uint32_t resume = 0;
+         (resume = frozen_object_visit(graph->heap, &object, resume, slot_note, &search)) && search.missing_count;)
+        continue;
+    return search.slots;
+}
+
+// `via` may be empty.
+static void object_row_add(Result *result, const Graph *graph, Rank rank, unsigned depth, unsigned indent,
+                           const GString *via) {
+    const DominatorTree *tree = graph->tree;
+    Cell cells[MAX_COLUMNS] = {
+        cell_integer((int64_t)tree_retained(tree, rank)),  cell_percent(result, tree, tree_retained(tree, rank)),
+        cell_integer(tree_end(tree, rank) - rank),         cell_integer((int64_t)tree_size(tree, rank)),
+        cell_integer((int64_t)children_count(tree, rank)), cell_integer(depth),
+        via->len ? cell_string(result, via) : NO_CELL};
+    object_cells_fill(result, graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
+    Cell summary = cells[FIRST_OBJECT_CELL + 1];
+    cells[FIRST_OBJECT_CELL + OBJECT_CELLS] =
+        cell_printf(result, "%*s%s%s%s", 2 * indent, "", via->str, via->len ? ": " : "", summary.text);
+    result_add_cells(result, cells, result->column_count);
+}
+
+typedef struct {
+    Call *call;
+    Graph *graph;
+    unsigned depth;  // how many levels are listed
+    unsigned indent; // of the first
+    uint64_t least;  // what an object below the first level must retain
+} Listing;
+
+static void children_list(const Listing *listing, Rank rank, unsigned depth, uint64_t wanted) {
+    Graph *graph = listing->graph;
+    const DominatorTree *tree = graph->tree;
+    g_autoptr(GArray) children = children_select(tree, rank, wanted, depth > 1 ? listing->least : 0);
+    g_autoptr(GHashTable) slots = rank != ROOT_RANK && children->len ? slots_find(graph, rank, children) : NULL;
+    g_autoptr(GString) via = g_string_new(NULL);
+    for (guint i = 0; i < children->len && !graph->vm->progress->cancelled; i++) {
+        Rank child = g_array_index(children, Child, i).rank;
+        Node node = tree->nodes[child];
+        uint64_t slot = slots ? GPOINTER_TO_SIZE(g_hash_table_lookup(slots, GUINT_TO_POINTER(node))) : 0;
+        const Root *root = slots ? NULL : graph_root(graph, node);
+        g_string_truncate(via, 0);
+        if (slot)
+            edge_append_name(graph, &(Edge){tree->nodes[rank], node, slot - 1, STRENGTH_STRONG}, via);
+        else if (root && !root->weak && root->kind != ROOT_CLASS)
+            root_append_description(graph->vm, root, via);
+        object_row_add(listing->call->result, graph, child, depth, listing->indent + depth - 1, via);
+        if (depth < listing->depth)
+            children_list(listing, child, depth + 1, UINT32_MAX);
+    }
+}
+
+static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
+    enum { DEEPEST = 1000 };
+    const DominatorTree *tree = graph->tree;
+    bool has_top = rank != ROOT_RANK;
+    Listing listing = {call, graph, CLAMP(request_number(call->request, "depth", 1), 1, DEEPEST), has_top,
+                       MAX(tree_retained(tree, rank) / 100, 1)};
+    uint64_t rows = children_count(tree, rank) + has_top;
+    if (!rows_budget(call, &rows, error))
+        return false;
+    if (has_top) {
+        g_autoptr(GString) via = g_string_new(NULL);
+        Rank parent = tree_parent(tree, rank);
+        object_row_add(call->result, graph, rank, 0, 0, via);
+        result_fact(call->result, "dominator", cell_address(parent ? graph_address(graph, tree->nodes[parent]) : 0));
+    }
+    children_list(&listing, rank, 1, rows - has_top);
+    return progress_check(call->vm->progress, error);
+}
+
+static void classes_list(Result *result, const Graph *graph, RankRange range) {
+    g_autoptr(GArray) shares = shares_by_class(graph, graph->tree, &range, 1);
+    g_autoptr(LoaderNames) loaders = loader_names_new(graph->vm);
+    result_set_columns(result, class_columns);
+    result->sort = "retained,class,loader";
+    for (const ClassShare *share = (ClassShare *)shares->data; share < (ClassShare *)shares->data + shares->len;
+         share++) {
+        if (!share->tally.instances)
+            continue;
+        Cell loader = cell_text(result, loader_name(loaders, share->klass->loader_data));
+        result_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
+                   cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
+                   cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
+                   strchr(loader.text, '@') ? loader : NO_CELL);
+    }
+    result_footing(result, "Classes overlap: a String's bytes also count for the map that retains it.");
+}
+
+static void loaders_list(Result *result, const Graph *graph, RankRange range) {
+    g_autoptr(GArray) shares = shares_by_loader(graph, graph->tree, &range, 1);
+    result_set_columns(result, loader_columns);
+    result->sort = "retained,loader";
+    for (const LoaderShare *share = (LoaderShare *)shares->data; share < (LoaderShare *)shares->data + shares->len;
+         share++) {
+        if (!share->tally.instances)
+            continue;
+        Oop loader = share->loader == NO_NODE ? (Oop){0} : graph_oop(graph, share->loader);
+        g_autofree char *name = loader_object_name(graph->vm, loader.klass ? &loader : NULL);
+        result_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
+                   cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
+                   cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
+    }
+    result_footing(result,
+                   "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
+}
+
+static bool retained_run(Call *call, GError **error) {
+    Result *result = call->result;
+    const char *typed = request_argument(call->request, 0);
+    Grouping grouping = request_choice(call->request, "by");
+    if (grouping != BY_OBJECT && request_has(call->request, "depth"))
+        return fail(error, ERROR_USAGE, "--depth goes with --by object");
+    Node node = typed ? call_node(call, typed, error) : NO_NODE;
+    Graph *graph = typed && node == NO_NODE ? NULL : call_graph_with_tree(call, error);
+    if (!graph)
+        return false;
+    const DominatorTree *tree = graph->tree;
+    if (typed && tree_reach(tree, node) != REACH_STRONG) {
+        g_autofree char *mention = node_mention(graph, node);
+        return fail(error, ERROR_FAILED, "%s retains nothing, since it is %s", mention,
+                    reach_phrase(tree_reach(tree, node)));
+    }
+    Rank rank = typed ? tree_rank(tree, node) : ROOT_RANK;
+    if (grouping == BY_CLASS)
+        classes_list(result, graph, tree_subtree(tree, rank));
+    else if (grouping == BY_LOADER)
+        loaders_list(result, graph, tree_subtree(tree, rank));
+    else if (!objects_list(call, graph, rank, error))
+        return false;
+    Tally reachable = tree->tallies[REACH_STRONG];
+    g_autofree char *size = text_size(reachable.bytes);
+    result_fact(result, "instances", cell_integer((int64_t)reachable.instances));
+    result_fact(result, "bytes", cell_integer((int64_t)reachable.bytes));
+    result_footing(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
+                   reachable.instances);
+    return true;
+}
+
+const Command retained_command = {
+    .name = "retained",
+    .arguments = "[OBJECT]",
+    .most_arguments = 1,
+    .summary = "Show what would be freed with each object: the dominator tree, from the top or from one object",
+    .example = "retained 4711 Shop.CUSTOMERS --by class",
+    .options =
+        (const Option[]){{"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
+                         {"depth", OPTION_NUMBER, "N", .help = "List N levels, the lower ones from 1% of the top up"},
+                         {0}},
+    .columns = object_columns,
+    .terminal_rows = 30,
+    .needs = NEEDS_COPY,
+    .shares_copy = true,
+    .run = retained_run,
+    .estimate = graph_estimate,
+};

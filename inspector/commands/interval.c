@@ -1,0 +1,29 @@
+#include "commands/interval.h"
+
+enum {
+    NAP_US = 50 * 1000, // how soon a sleeper notices that it was cancelled
+    LONGEST_INTERVAL_S = 86400,
+};
+
+bool interval_parse(const char *text, int64_t *interval_us, GError **error) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        double seconds = number * units[i].seconds;
+        if (g_str_equal(unit, units[i].name) && seconds >= 0.001 && seconds <= LONGEST_INTERVAL_S) {
+            *interval_us = (int64_t)(seconds * G_USEC_PER_SEC);
+            return true;
+        }
+    }
+    return fail(error, ERROR_USAGE, "--interval takes a time from 1ms to 24h, such as 2, 0.5, 250ms or 5m, not '%s'",
+                text);
+}
+
+void interval_sleep_until(int64_t due_us, const Progress *progress) {
+    for (int64_t left; !progress->cancelled && (left = due_us - g_get_monotonic_time()) > 0;)
+        g_usleep(MIN(left, NAP_US));
+}

@@ -1,0 +1,273 @@
+// The analyses on graphs that are no heap, against references that follow the definitions.
+#include "analysis/graph/dominator_tree.h"
+#include "analysis/graph/search.h"
+#include "suite.h"
+
+enum { SPACING = 3, LINKS_AT_ONCE = 5 }; // positions lie apart, and references come in parts, as in a heap
+
+typedef struct {
+    Node count;
+    Links *links;
+    uint32_t *words;
+    Numbering numbering;
+    Progress progress;
+    GraphSource source;
+} Model;
+
+static uint32_t model_references(const GraphSource *source, Position object, uint32_t resume, Links *links) {
+    const Links *all = &((const Model *)source->data)->links[object / SPACING];
+    size_t end = MIN(resume + LINKS_AT_ONCE, all->count);
+    links->count = 0;
+    for (size_t i = resume; i < end; i++)
+        links_add(links, all->items[i]);
+    return end < all->count ? end : 0;
+}
+
+static void model_describe(const GraphSource *source, Node first, size_t count, ObjectFacts *facts) {
+    for (size_t i = 0; i < count; i++)
+        facts[i] = (ObjectFacts){(first + i) % 7, ((const Model *)source->data)->words[first + i]};
+}
+
+static Model *model_new(Node count) {
+    Model *model = g_new0(Model, 1);
+    model->count = count;
+    model->links = g_new0(Links, count);
+    model->words = g_new(uint32_t, count);
+    Bulk starts = {0};
+    ck_assert(bulk_resize(&starts, ((size_t)count * SPACING / 64 + 1) * sizeof(uint64_t), NULL, NULL));
+    for (Node node = 0; node < count; node++) {
+        bit_set(starts.data, (Position)node * SPACING);
+        model->words[node] = 2 + node % 5;
+    }
+    ck_assert(numbering_init(&model->numbering, &starts, NULL, NULL));
+    model->source = (GraphSource){&model->numbering, .references = model_references, .describe = model_describe,
+                                  .data = model, .progress = &model->progress};
+    return model;
+}
+
+static void model_free(Model *model) {
+    for (Node node = 0; node < model->count; node++)
+        links_clear(&model->links[node]);
+    links_clear(&model->source.roots);
+    numbering_clear(&model->numbering);
+    g_free(model->links);
+    g_free(model->words);
+    g_free(model);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+// From NO_NODE is from the roots.
+static void edge_add(Model *model, Node from, Node to, Strength strength) {
+    Links *links = from == NO_NODE ? &model->source.roots : &model->links[from];
+    links->items = g_renew(Link, links->items, links->capacity = links->count + 1);
+    links_add(links, link_of((Position)to * SPACING, strength));
+}
+
+// Sparse or dense, with references that go anywhere or only nearby, which makes deep trees.
+static Model *model_random(GRand *random, Node most_nodes) {
+    Model *model = model_new(g_rand_int_range(random, (int)most_nodes / 40 + 1, (int)most_nodes));
+    int count = (int)model->count;
+    int reach = g_rand_boolean(random) ? count : g_rand_int_range(random, 2, 12);
+    double chain = g_rand_double(random) * 1.5;
+    for (int node = 0; node + 1 < count; node++)
+        if (g_rand_double(random) < chain)
+            edge_add(model, node, node + 1, STRENGTH_STRONG);
+    for (int edges = (int)(count * g_rand_double(random) * g_rand_double(random) * 4); edges > 0; edges--) {
+        int from = g_rand_int_range(random, 0, count);
+        int span = g_rand_int_range(random, 0, 20) ? reach : count;
+        edge_add(model, from, (from + g_rand_int_range(random, -span, span) + 12 * count) % count,
+                 g_rand_int_range(random, 0, 10) ? STRENGTH_STRONG
+                                                 : g_rand_int_range(random, STRENGTH_SOFT, STRENGTH_PHANTOM + 1));
+    }
+    edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
+    for (int roots = g_rand_int_range(random, 0, 4); roots > 0; roots--)
+        edge_add(model, NO_NODE, g_rand_int_range(random, 0, count),
+                 g_rand_boolean(random) ? STRENGTH_STRONG : STRENGTH_WEAK);
+    return model;
+}
+
+// The number of references from the roots to each node, or 0, along those no weaker than `weakest` and around
+// `without`.
+static uint32_t *distances_find(const Model *model, Strength weakest, Node without) {
+    uint32_t *distances = g_new0(uint32_t, model->count);
+    g_autofree Node *queue = g_new(Node, model->count + 1);
+    queue[0] = NO_NODE;
+    for (size_t next = 0, end = 1; next < end; next++) {
+        const Links *links = next ? &model->links[queue[next]] : &model->source.roots;
+        for (size_t i = 0; i < links->count; i++) {
+            Node to = link_position(links->items[i]) / SPACING;
+            if (link_strength(links->items[i]) <= weakest && to != without && !distances[to]) {
+                distances[to] = 1 + (next ? distances[queue[next]] : 0);
+                queue[end++] = to;
+            }
+        }
+    }
+    return distances;
+}
+
+// A node dominates exactly those that cannot be reached without it.
+static void dominated_check(const Model *model, const DominatorTree *tree, Node node) {
+    g_autofree uint32_t *without = distances_find(model, STRENGTH_STRONG, node);
+    Rank rank = tree_rank(tree, node);
+    uint64_t retained = 0;
+    Node wrong = NO_NODE;
+    for (Node other = 0; other < model->count; other++) {
+        if (tree_reach(tree, other) != REACH_STRONG)
+            continue;
+        if (!without[other] != (tree_rank(tree, other) >= rank && tree_rank(tree, other) < tree_end(tree, rank)))
+            wrong = other;
+        retained += without[other] ? 0 : (uint64_t)model->words[other] * WORD_BYTES;
+    }
+    if (wrong != NO_NODE || retained != tree_retained(tree, rank) || tree->nodes[rank] != node ||
+        tree->types[rank] != node % 7)
+        ck_abort_msg("node %u of %u is wrong, at node %u", node, model->count, wrong);
+}
+
+static void tree_check(const Model *model, Node stride) {
+    g_autoptr(DominatorTree) tree = dominator_tree_build(&model->source, NULL);
+    ck_assert_ptr_nonnull(tree);
+    Tally expected[REACH_COUNT] = {0};
+    uint32_t *distances[REACH_NONE];
+    for (Reach reach = 0; reach < REACH_NONE; reach++)
+        distances[reach] = distances_find(model, (Strength)reach, NO_NODE);
+    const Rank *parents = tree_parents(tree, NULL);
+    for (Node node = 0; node < model->count; node++) {
+        Reach reach = REACH_STRONG;
+        while (reach < REACH_NONE && !distances[reach][node])
+            reach++;
+        if (tree_reach(tree, node) != reach)
+            ck_abort_msg("node %u is %s, not %s", node, reach_name(reach), reach_name(tree_reach(tree, node)));
+        expected[reach].instances++;
+        expected[reach].bytes += (uint64_t)model->words[node] * WORD_BYTES;
+        if (reach != REACH_STRONG || node % stride != 0)
+            continue;
+        dominated_check(model, tree, node);
+        if (parents[tree_rank(tree, node)] != tree_parent(tree, tree_rank(tree, node)))
+            ck_abort_msg("node %u has two parents", node);
+    }
+    ck_assert_mem_eq(tree->tallies, expected, sizeof expected);
+    for (Reach reach = 0; reach < REACH_NONE; reach++)
+        g_free(distances[reach]);
+}
+
+START_TEST(small_random_graphs_match_the_definition) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(Model) model = model_random(random, round % 10 ? 40 : 400);
+        tree_check(model, 1);
+    }
+}
+
+START_TEST(graphs_of_many_buckets_match_the_definition) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (int round = 0; round < 12; round++) {
+        g_autoptr(Model) model = model_random(random, 30000);
+        tree_check(model, model->count / 100);
+    }
+}
+
+// Without jumps this takes 2 * 10^10 steps, and with recursion it overflows the stack.
+START_TEST(a_long_list_whose_items_are_also_held_elsewhere) {
+    enum { LENGTH = 200000 };
+    g_autoptr(Model) model = model_new(2 * LENGTH);
+    edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
+    for (Node node = 0; node < LENGTH; node++) {
+        edge_add(model, node, MIN(node + 1, LENGTH - 1), STRENGTH_STRONG);
+        edge_add(model, node, LENGTH + node, STRENGTH_STRONG);
+    }
+    for (Node node = 0; node < LENGTH; node++)
+        edge_add(model, node / 1000 * 7, LENGTH + node, STRENGTH_STRONG);
+    tree_check(model, 2 * LENGTH / 20);
+    g_autoptr(DominatorTree) tree = dominator_tree_build(&model->source, NULL);
+    const Rank *parents = tree_parents(tree, NULL);
+    Node right = 0;
+    for (Node node = 0; node < LENGTH; node++)
+        right += tree->nodes[parents[tree_rank(tree, LENGTH + node)]] == node / 1000 * 7;
+    ck_assert_uint_eq(right, LENGTH);
+}
+
+START_TEST(sizes_add_up_past_32_bits) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int round = 0; round < 50; round++) {
+        g_autoptr(Model) model = model_random(random, 60);
+        for (Node node = 0; node < model->count; node++)
+            model->words[node] = g_rand_int_range(random, 1, INT32_MAX);
+        tree_check(model, 1);
+    }
+}
+
+START_TEST(a_reference_to_no_object_is_counted_and_left_out) {
+    g_autoptr(Model) model = model_new(2);
+    edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
+    links_add(&model->links[0], link_of(SPACING + 1, STRENGTH_STRONG));
+    g_autoptr(DominatorTree) tree = dominator_tree_build(&model->source, NULL);
+    ck_assert_uint_eq(tree->broken, 1);
+    ck_assert_int_eq(tree_reach(tree, 1), REACH_NONE);
+}
+
+START_TEST(paths_are_the_shortest_strong_ones) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < 200; round++) {
+        g_autoptr(Model) model = model_random(random, 2000);
+        g_autofree uint32_t *strong = distances_find(model, STRENGTH_STRONG, NO_NODE);
+        g_autofree uint32_t *any = distances_find(model, STRENGTH_PHANTOM, NO_NODE);
+        g_auto(Steps) steps = {0};
+        ck_assert(
+            steps_search(&model->source, &(SearchQuery){&model->source.roots, .follow = FOLLOW_ALL}, &steps, NULL));
+        g_autofree uint32_t *lengths = g_new(uint32_t, steps.count);
+        size_t right = 0;
+        size_t reachable = 0;
+        for (size_t i = 0; i < steps.count; i++) {
+            Step step = steps.steps[i];
+            lengths[i] = 1 + (step.from == NO_STEP ? 0 : lengths[step.from]);
+            right += strong[step.node] ? lengths[i] == strong[step.node] : any[step.node] != 0;
+        }
+        for (Node node = 0; node < model->count; node++)
+            reachable += any[node] != 0;
+        ck_assert(right == steps.count && right == reachable);
+    }
+}
+
+START_TEST(numbers_and_positions_are_inverse) {
+    enum { BITS = 1 << 20 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(Position));
+    Bulk starts = {0};
+    ck_assert(bulk_resize(&starts, BITS / 8, NULL, NULL));
+    for (Position at = 70; at < BITS;
+         at += 1 + (at / 4096 % 2 ? 0 : g_rand_int(random) >> g_rand_int_range(random, 20, 32))) {
+        bit_set(starts.data, at);
+        g_array_append_val(positions, at);
+    }
+    Numbering numbering = {0};
+    ck_assert(numbering_init(&numbering, &starts, NULL, NULL));
+    NodeCursor cursor = nodes_from(&numbering, 0);
+    Node right = 0;
+    for (Node node = 0; node < numbering.count; node++) {
+        Position at = g_array_index(positions, Position, node);
+        right += numbering_position(&numbering, node) == at && numbering_find(&numbering, at) == node &&
+                 nodes_next(&cursor) == at;
+    }
+    ck_assert_uint_eq(right, positions->len);
+    ck_assert_uint_eq(numbering_find(&numbering, 69), NO_NODE);
+    numbering_clear(&numbering);
+}
+
+START_TEST(cancelling_ends_each_analysis) {
+    g_autoptr(Model) model = model_new(1);
+    g_autoptr(GError) error = NULL;
+    g_auto(Steps) steps = {0};
+    model->progress.cancelled = true;
+    ck_assert_ptr_null(dominator_tree_build(&model->source, &error));
+    ck_assert(error_is(error, ERROR_CANCELLED));
+    ck_assert(!steps_search(&model->source, &(SearchQuery){.roots = &model->source.roots}, &steps, NULL));
+}
+
+Suite *suite_make(void) {
+    return suite_of(
+        "dominators",
+        (const TTest *const[]){small_random_graphs_match_the_definition, graphs_of_many_buckets_match_the_definition,
+                               a_long_list_whose_items_are_also_held_elsewhere, sizes_add_up_past_32_bits,
+                               a_reference_to_no_object_is_counted_and_left_out, paths_are_the_shortest_strong_ones,
+                               numbers_and_positions_are_inverse, cancelling_ends_each_analysis, NULL});
+}
