@@ -104,8 +104,9 @@ static void trail_descend(const Finder *finder, Rank start, bool stops_at_loader
         trail->ranks[trail->length++] = rank;
         trail->children = children_survey(tree, rank);
         Rank next = trail->children.heaviest;
+        uint64_t rest = tree_retained(tree, rank) - tree_size(tree, rank) - trail->children.heaviest_bytes;
         if (trail->children.heaviest_bytes * 100 < tree_retained(tree, rank) * NEARLY_ALL_PERCENT ||
-            trail->length == LONGEST_TRAIL)
+            (rest >= finder->large && tree->types[next] != tree->types[rank]) || trail->length == LONGEST_TRAIL)
             return;
         if (stops_at_loader && leads_to_loader(finder, rank, next)) {
             trail->beyond = next;

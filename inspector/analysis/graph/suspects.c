@@ -4,6 +4,7 @@ enum {
     LEAST_LOADERS = 3,     // in one pile, for it to be about them whatever their size
     LEAST_DEFINITIONS = 5, // of one class, for its loaders to be suspect
     MOST_OTHER_ROUTES = 3,
+    MOST_VM_BAGGAGE = 2 << 20, // what every VM holds from its start, such as the objects of a CDS archive
 };
 
 const char *suspect_kind_name(SuspectKind kind) {
@@ -27,6 +28,7 @@ static void suspect_free(void *data) {
     pile_free(suspect->pile);
     g_clear_pointer(&suspect->route, route_free);
     g_clear_pointer(&suspect->key_route, route_free);
+    g_clear_pointer(&suspect->loader_route, route_free);
     g_clear_pointer(&suspect->contents, g_array_unref);
     g_ptr_array_unref(suspect->other_routes);
     g_free(suspect);
@@ -55,6 +57,12 @@ static GPtrArray *routes_find(Graph *graph, const GArray *nodes, GError **error)
     for (guint i = 0; i < nodes->len; i++)
         g_ptr_array_add(routes, route_of_step(graph, &steps, steps_find(&steps, g_array_index(nodes, Node, i))));
     return routes;
+}
+
+static Route *route_find_one(Graph *graph, Node node, GError **error) {
+    g_autoptr(GArray) nodes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Node)), &node, 1);
+    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
+    return routes ? routes->pdata[0] : NULL;
 }
 
 static bool routes_attach(Graph *graph, const DominatorTree *tree, GPtrArray *suspects, guint first, GError **error) {
@@ -189,7 +197,8 @@ static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray 
         suspect->loader = share->retained > most ? share->loader : suspect->loader;
         most = MAX(most, share->retained);
     }
-    bool is_in_use = suspect->loader_count == 1 && graph_root(graph, suspect->loader);
+    const Root *root = suspect->loader_count == 1 ? graph_root(graph, suspect->loader) : NULL;
+    bool is_in_use = root && !root->weak;
     return suspect->loader_count >= LEAST_LOADERS ||
            (suspect->loader_count && !is_in_use && bytes * 2 >= pile->retained.bytes);
 }
@@ -225,10 +234,7 @@ static bool key_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, 
     suspect->key_is_stale = node == NO_NODE || tree_reach(tree, node) != REACH_STRONG;
     if (suspect->key_is_stale)
         return true;
-    g_autoptr(GArray) nodes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Node)), &node, 1);
-    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
-    suspect->key_route = routes ? routes->pdata[0] : NULL;
-    return routes != NULL;
+    return (suspect->key_route = route_find_one(graph, node, error));
 }
 
 // Members that lie side by side in the tree, and yet are reached through some other object, have several holders.
@@ -266,6 +272,9 @@ static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *su
     suspect->kind = (has_classes || of_loaders) && loaders_count(graph, tree, ranges, suspect)
                         ? HELD_AS_CLASS_LOADER
                         : kind_of_route(graph, suspect->route);
+    if (suspect->kind == HELD_AS_CLASS_LOADER &&
+        !(suspect->loader_route = route_find_one(graph, suspect->loader, error)))
+        return false;
     return key_find(graph, tree, suspect, error) && other_routes_find(graph, tree, suspect, error);
 }
 
@@ -301,6 +310,19 @@ static Pile *redefining_loaders(const Graph *graph, const DominatorTree *tree) {
     return pile;
 }
 
+static bool is_vm_baggage(const Graph *graph, const Suspect *suspect) {
+    return suspect->pile->retained.bytes < MOST_VM_BAGGAGE && kind_of_route(graph, suspect->route) == HELD_BY_VM;
+}
+
+// It leaves at least one.
+static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t least) {
+    for (guint i = suspects->len; i-- > 0 && suspects->len > 1;)
+        if (is_vm_baggage(graph, suspects->pdata[i]))
+            g_ptr_array_remove_index(suspects, i);
+    while (suspects->len > 1 && ((Suspect *)suspects->pdata[suspects->len - 1])->pile->retained.bytes < least)
+        g_ptr_array_remove_index(suspects, suspects->len - 1);
+}
+
 GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error) {
     progress_begin(graph->vm->progress, "looking for suspects", 0);
     g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(suspect_free);
@@ -310,8 +332,7 @@ GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least
     if (!routes_attach(graph, tree, suspects, 0, error))
         return NULL;
     suspects_merge(graph, tree, suspects);
-    while (suspects->len > 1 && ((Suspect *)suspects->pdata[suspects->len - 1])->pile->retained.bytes < least)
-        g_ptr_array_remove_index(suspects, suspects->len - 1);
+    suspects_thin(graph, suspects, least);
     bool has_loaders = false;
     for (guint i = 0; i < suspects->len; i++) {
         if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, tree, suspects->pdata[i], error))

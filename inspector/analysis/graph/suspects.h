@@ -29,6 +29,7 @@ typedef struct {
 
     uint64_t loader_count; // the class loaders that it keeps alive
     Node loader;           // the one that retains most
+    Route *loader_route;   // to that one, for HELD_AS_CLASS_LOADER
 
     // Of HELD_BY_THREAD_LOCAL.
     bool key_is_stale; // the ThreadLocal has been collected

@@ -71,6 +71,11 @@ bool rows_budget(Call *call, uint64_t *count, GError **error) {
                 *count);
 }
 
+Cell cell_space(const Graph *graph, Address address) {
+    const Region *region = heap_layout_find(graph->heap->layout, address);
+    return cell_static(region ? space_names[region->space] : NULL);
+}
+
 void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]) {
     Oop object = graph_oop(graph, node);
     bool was_sound = !reader_has_fault(graph->vm->reader);
@@ -78,6 +83,7 @@ void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells
     cells[1] = cell_summary(result, graph->vm, object.address);
     cells[2] = cell_text(result, object.klass->name);
     cells[3] = cell_address(object.klass->address);
+    cells[4] = cell_space(graph, object.address);
     if (was_sound && !reader_check(graph->vm->reader, NULL)) // what garbage refers to may be gone
         cells[1] = cells[2];
 }

@@ -21,11 +21,12 @@ void graph_estimate(Call *call, Cost *cost);
 bool rows_budget(Call *call, uint64_t *count, GError **error);
 
 // The cells of these columns.
-#define OBJECT_COLUMNS                                                     \
-    {.key = "address"}, {.key = "summary"}, {"class", COLUMN_DATA_ONLY}, { \
-        "klass", COLUMN_DATA_ONLY                                          \
-    }
-enum { OBJECT_CELLS = 4 };
+// clang-format off
+#define OBJECT_COLUMNS \
+    {.key = "address"}, {.key = "summary"}, {"class", COLUMN_DATA_ONLY}, {"klass", COLUMN_DATA_ONLY}, \
+    {"space", COLUMN_DATA_ONLY}
+// clang-format on
+enum { OBJECT_CELLS = 5 };
 void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]);
 
 // "0x7f00 (java.util.HashMap)". The caller frees it.
@@ -36,3 +37,5 @@ const char *reach_phrase(Reach reach);
 
 // The share of all that is strongly reachable.
 Cell cell_percent(Result *result, const DominatorTree *tree, uint64_t bytes);
+
+Cell cell_space(const Graph *graph, Address address);

@@ -58,7 +58,10 @@ void report_overview(const Report *report, guint suspects, uint64_t explained, b
 static void object_append(Graph *graph, Node node, GString *out) {
     Oop object = graph_oop(graph, node);
     if (!klass_extends(graph->vm, object.klass, "java.lang.Thread")) {
+        size_t start = out->len;
         oop_append_summary(graph->vm, &object, out);
+        for (char *nul; (nul = memchr(out->str + start, '\0', out->len - start));) // a line would end there
+            *nul = '?';
         return;
     }
     g_autofree char *name = thread_object_name(graph->vm, &object);
@@ -124,8 +127,10 @@ void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
         g_string_append(out, suspect->pile->members->len > 1 ? "JNI global references" : "a JNI global reference");
     } else if (route->root->kind == ROOT_THREAD) {
         thread_append(graph, route, "a field of thread", out);
+    } else if (route->root->kind == ROOT_FRAME && !route->root->conservative) {
+        root_append_holder(graph->vm, route->root, g_string_append(out, "a frame of thread "));
     } else {
-        root_append_description(graph->vm, route->root, g_string_append(out, "the "));
+        root_append_description(graph->vm, route->root, g_string_append(out, "a "));
     }
 }
 
@@ -146,7 +151,8 @@ static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
         count_append(out, collection.size, collection_is_map(&collection) ? "entry" : "element",
                      collection_is_map(&collection) ? "entries" : "elements");
     } else if (largest.klass->kind == KLASS_INSTANCE) {
-        g_string_append_printf(out, "one %s", largest.klass->name);
+        g_string_append_printf(out, "one %s, which retains ", largest.klass->name);
+        count_append(out, pile->retained.instances - 1, "object", "objects");
     } else {
         oop_append_summary(graph->vm, &largest,
                            g_string_append(out, largest.klass->kind == KLASS_MIRROR ? "" : "one "));
@@ -163,7 +169,9 @@ static void route_report(const Report *report, const char *label, const Route *r
     Graph *graph = report->graph;
     g_autoptr(GString) line = g_string_new(NULL);
     object_append(graph, route_hop(route, 0)->edge.to, line);
-    if (route->root->kind != ROOT_CLASS)
+    if (route->root->kind == ROOT_THREAD)
+        g_string_append(line, ", held by a running thread");
+    else if (route->root->kind != ROOT_CLASS)
         root_append_description(graph->vm, route->root, g_string_append(line, ", a "));
     section_line(report, &label, line->str);
     for (guint i = 1; i < route->hops->len; i++) {
@@ -254,7 +262,9 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     result_heading(report->result, "%u. %s", number, line->str);
     suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
     section_line(report, &(const char *){"Held by"}, line->str);
-    route_report(report, pile->members->len > 1 ? "Example" : "Path", suspect->route);
+    route_report(report,
+                 pile->members->len > 1 || (suspect->loader_route && suspect->loader_count > 1) ? "Example" : "Path",
+                 suspect->loader_route ?: suspect->route);
     for (guint i = 0; i < suspect->other_routes->len; i++)
         route_report(report, "Also", suspect->other_routes->pdata[i]);
     if (pile->inner && pile->inner != pile->largest) {

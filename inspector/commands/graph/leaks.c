@@ -13,6 +13,7 @@ static const Column columns[] = {
     {"path", COLUMN_DATA_ONLY},
     {"address", COLUMN_DATA_ONLY},
     {"klass", COLUMN_DATA_ONLY},
+    {"space", COLUMN_DATA_ONLY},
     {"objects", COLUMN_DATA_ONLY},
     {"loaders", COLUMN_DATA_ONLY},
     {"root", COLUMN_DATA_ONLY},
@@ -61,8 +62,8 @@ static void suspect_row_add(Result *result, Graph *graph, const Suspect *suspect
                cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
                cell_integer(pile->members->len), cell_text(result, largest.klass->name), cell_string(result, holder),
                cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
-               cell_integer((int64_t)pile->retained.instances), cell_integer((int64_t)suspect->loader_count),
-               cell_static(root_kind_names[suspect->route->root->kind]),
+               cell_space(graph, largest.address), cell_integer((int64_t)pile->retained.instances),
+               cell_integer((int64_t)suspect->loader_count), cell_static(root_kind_names[suspect->route->root->kind]),
                cell_boolean(suspect->route->root->conservative),
                cell_json(result, route_to_json(result, graph, suspect->route)),
                cell_json(result, contents_to_json(suspect->contents)));

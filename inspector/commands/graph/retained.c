@@ -19,6 +19,7 @@ static const Column object_columns[] = {
     {"summary", COLUMN_DATA_ONLY},
     {"class", COLUMN_DATA_ONLY},
     {"klass", COLUMN_DATA_ONLY},
+    {"space", COLUMN_DATA_ONLY},
     {"object", COLUMN_TEXT_ONLY},
     {0},
 };
@@ -108,8 +109,10 @@ static void object_row_add(Result *result, const Graph *graph, Rank rank, unsign
         via->len ? cell_string(result, via) : NO_CELL};
     object_cells_fill(result, graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
     Cell summary = cells[FIRST_OBJECT_CELL + 1];
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%*s%s%s", 2 * indent, "", via->str, via->len ? ": " : "");
     cells[FIRST_OBJECT_CELL + OBJECT_CELLS] =
-        cell_printf(result, "%*s%s%s%s", 2 * indent, "", via->str, via->len ? ": " : "", summary.text);
+        cell_string(result, g_string_append_len(line, summary.text, summary.length));
     result_add_cells(result, cells, result->column_count);
 }
 

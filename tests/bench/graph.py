@@ -1,0 +1,58 @@
+"""`leaks` on a live process, beside the time that the JVM takes just to write its heap dump. Arguments choose heaps."""
+
+import os
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.timing import Table, ratio, side_by_side
+from harness import jdks, oopscope
+from harness.process import java
+
+# The fixture, its arguments, and the references past an object's first, for each object.
+HEAPS: dict[str, tuple[tuple[object, ...], float]] = {
+    "shop": (("Shop", 1_200_000), 0.47),
+    "shop-tenth": (("Shop", 120_000), 0.47),
+    "list": (("GraphShapes", "list", 20_000_000), 0),
+    "list-tenth": (("GraphShapes", "list", 2_000_000), 0),
+    "array": (("GraphShapes", "array", 20_000_000), 1),
+    "array-tenth": (("GraphShapes", "array", 2_000_000), 1),
+    "indexed": (("GraphShapes", "indexed", 20_000_000), 1),
+    "indexed-tenth": (("GraphShapes", "indexed", 2_000_000), 1),
+    "random": (("GraphShapes", "random", 18_000_000), 3),
+    "random-tenth": (("GraphShapes", "random", 1_800_000), 3),
+}
+RUNS = 3
+
+
+def dump_pause_ms(log: Path) -> float:
+    """The median time for which a dump has held the VM at a safepoint."""
+    return statistics.median(int(ns) for ns in re.findall(r'"HeapDumper".*Total: (\d+) ns', log.read_text())) / 1e6
+
+
+def main() -> None:
+    jdk = jdks.installed()[max(jdks.installed())]
+    jattach = shutil.which("jattach") or "jattach"
+    table = Table(f"Leak report, JDK {jdk.version}, G1", "heap", "objects", "MiB", "`leaks` ms", "JVM's dump ms", "ratio",
+                  "pause ms", "dump's pause ms", "bytes an object", "allowed")
+    for name in [name for name in HEAPS if name in sys.argv] or HEAPS:
+        (fixture, *arguments), extra_references = HEAPS[name]
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            log = Path(folder) / "safepoints"
+            dump = f"GC.heap_dump -all -overwrite -parallel={len(os.sched_getaffinity(0))} {folder}/heap.hprof"
+            with java(jdk, str(fixture), *arguments, flags=["-Xmx3g", "-XX:+UseG1GC", f"-Xlog:safepoint:{log}"]) as jvm:
+                ours, peer = side_by_side(oopscope.command_line("leaks", jvm), [jattach, str(jvm.pid), "jcmd", dump],
+                                          runs=RUNS, warm_ups=1)
+                copy, = side_by_side(oopscope.command_line("snapshot", jvm, os.devnull, "--force"), runs=1, warm_ups=0)
+                report = oopscope.result("leaks", jvm)
+                objects = sum(reach["instances"] for reach in report["reach"].values())
+                table.row(name, objects, report["bytes"] >> 20, ours.ms, peer.ms, ratio(peer.ms, ours.ms),
+                          report["pause_ms"], dump_pause_ms(log), (ours.peak_mb - copy.peak_mb) * 2**20 / objects,
+                          28.0 + 8 * extra_references)
+
+
+if __name__ == "__main__":
+    main()
