@@ -2,6 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "analysis/instances.h"
+#include "analysis/sighting.h"
 #include "base/text.h"
 #include "vm/loader.h"
 #include "vm/stacks/choose.h"
@@ -170,7 +171,17 @@ static bool start_at_local(Path *path, const char *last_colon, GError **error) {
     return thread && local_find(path, stacks, thread, method, name, error);
 }
 
+static bool start_at_sighting(Path *path, GError **error) {
+    g_auto(Sighted) sighted = {0};
+    path->rest = path->text + strlen(path->text);
+    bool found = sighting_resolve(path->vm, path->text, &sighted, error);
+    path->end.object = sighted.object;
+    return found;
+}
+
 static bool path_start(Path *path, GError **error) {
+    if (is_sighting(path->text))
+        return start_at_sighting(path, error);
     if (strchr(path->text, ':'))
         return start_at_local(path, strrchr(path->text, ':'), error);
     const char *hash = strchr(path->text, '#');

@@ -148,10 +148,8 @@ def test_merges_identical_stacks(crowd):
     assert oopscope.text("threads", crowd, "--merge").startswith('10 threads: "crowd-')
 
 
-def test_clhsdb_names(crowd):
-    assert "VM Thread" in [row["name"] for row in oopscope.rows("pstack", crowd)]
-    assert all(frame["sp"] for frame in oopscope.rows("jstack", crowd, "-v")[0]["frames"])
-    assert len(oopscope.rows("where", crowd, "-a")) == len(by_name(crowd))
+def test_native_adds_the_threads_that_run_no_java(crowd):
+    assert "VMThread::run" in methods(by_name(crowd, "--native")["VM Thread"])
 
 
 @pytest.mark.parametrize("path, message", [

@@ -116,7 +116,6 @@ static void codecache_estimate(Call *call, Cost *cost) {
 
 const Command codecache_command = {
     .name = "codecache",
-    .aliases = (const char *const[]){"livenmethods", NULL},
     .arguments = "[CLASS]",
     .most_arguments = 1,
     .summary = "List compiled methods with their tier and size",

@@ -1,7 +1,7 @@
 #include "commands/command.h"
 
-extern const Command threads_command, pstack_command, locks_command, codecache_command;
+extern const Command threads_command, locks_command, codecache_command;
 
 const CommandGroup thread_commands = {
     "Threads and code",
-    (const Command *const[]){&threads_command, &pstack_command, &locks_command, &codecache_command, NULL}};
+    (const Command *const[]){&threads_command, &locks_command, &codecache_command, NULL}};

@@ -32,12 +32,9 @@ static const Option options[] = {
     {"merge", OPTION_FLAG, .help = "Show threads with the same state and stack once, the most common first"},
     {"state", OPTION_CHOICES, .help = "Only threads in these states", .choices = states},
     {"platform", OPTION_FLAG, .help = "Leave out virtual threads that are not mounted"},
-    {"addresses", OPTION_FLAG, .help = "Show each frame's pc, sp and fp", .letter = 'v'},
-    {"all", OPTION_FLAG, .help = "Every thread, as without THREAD", .letter = 'a'},
+    {"addresses", OPTION_FLAG, .help = "Show each frame's pc, sp and fp"},
     {0},
 };
-
-extern const Command pstack_command;
 
 static bool state_is_wanted(const Request *request, const ThreadStack *thread) {
     if (!request_has(request, "state"))
@@ -50,7 +47,7 @@ static bool state_is_wanted(const Request *request, const ThreadStack *thread) {
 
 // The thread that crashed comes first.
 static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **error) {
-    const char *typed = request_has(call->request, "all") ? NULL : request_argument(call->request, 0);
+    const char *typed = request_argument(call->request, 0);
     g_autoptr(GPtrArray) matches = typed ? threads_match(all, typed, error) : NULL;
     if (typed && !matches)
         return NULL;
@@ -62,6 +59,12 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
         bool crashed = core && core->crashed_thread && thread->tid == core->crashed_thread;
         if (state_is_wanted(call->request, thread))
             g_ptr_array_insert(selected, crashed ? 0 : -1, thread);
+    }
+    if (core && selected->len > 0 && core->crashed_thread && ((ThreadStack *)selected->pdata[0])->tid == core->crashed_thread) {
+        const char *name = ((ThreadStack *)selected->pdata[0])->name;
+        result_fact(call->result, "crashed_thread", cell_text(call->result, name));
+        result_heading(call->result, "\"%s\" crashed: %s.", name, g_strsignal(core->signal));
+        result_heading(call->result, "%s", "");
     }
     return selected;
 }
@@ -205,7 +208,7 @@ static bool threads_run(Call *call, GError **error) {
                     "--merge shows what threads have in common, so it takes neither --locals nor --addresses");
     g_autoptr(GArray) unmounted = request_has(request, "platform") ? NULL : virtual_threads_find(vm, error);
     g_autoptr(Stacks) stacks = unmounted || request_has(request, "platform") ? stacks_new(vm, error) : NULL;
-    StackRequest wanted = {request->command == &pstack_command || request_has(request, "native"), unmounted};
+    StackRequest wanted = {request_has(request, "native"), unmounted};
     const GPtrArray *all = stacks ? stacks_capture(stacks, &wanted, error) : NULL;
     g_autoptr(GPtrArray) threads = all ? threads_select(call, all, error) : NULL;
     if (!threads)
@@ -229,24 +232,10 @@ static bool threads_run(Call *call, GError **error) {
 
 const Command threads_command = {
     .name = "threads",
-    .aliases = (const char *const[]){"jstack", "where", "thread", NULL},
     .arguments = "[THREAD]",
     .most_arguments = 1,
     .summary = "Show what each thread is doing, frame by frame",
     .example = "threads 4711 'pool-*' --locals",
-    .options = options,
-    .columns = columns,
-    .needs = NEEDS_BRIEF_STOP,
-    .run = threads_run,
-    .estimate = capture_estimate,
-};
-
-const Command pstack_command = {
-    .name = "pstack",
-    .arguments = "[THREAD]",
-    .most_arguments = 1,
-    .summary = "The same as threads --native",
-    .example = "pstack 4711 main",
     .options = options,
     .columns = columns,
     .needs = NEEDS_BRIEF_STOP,

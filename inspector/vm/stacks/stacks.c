@@ -1,29 +1,12 @@
 // A capture has three phases. While the target runs, a rehearsal reads the classes involved and faults in our buffers.
 // While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
 // it runs again, and methods, lines and names are decoded.
+#include "vm/handles/handles.h"
 #include "vm/metadata/class_info.h"
 #include "vm/stacks/hotspot.h"
 #include "vm/thread.h"
 
 #include <string.h>
-
-typedef struct {
-    uint64_t reserved, start, words;
-} HeapOffsets;
-
-static const PartType heap_part = {
-    .size = sizeof(HeapOffsets),
-    .bindings = (const Binding[]){{offsetof(HeapOffsets, reserved), "CollectedHeap::_reserved"},
-                                  {offsetof(HeapOffsets, start), "MemRegion::_start"},
-                                  {offsetof(HeapOffsets, words), "MemRegion::_word_size"},
-                                  {0}},
-};
-
-static Span heap_span(Vm *vm, const HeapOffsets *at) {
-    Address region = read_address(vm->reader, vm->dialect.at.collected_heap) + at->reserved;
-    Address start = read_address(vm->reader, region + at->start);
-    return (Span){start, start + read_u64(vm->reader, region + at->words) * WORD_BYTES};
-}
 
 static void captured_free(void *thread) {
     g_array_unref(((Captured *)thread)->stack.frames);
@@ -33,8 +16,7 @@ static void captured_free(void *thread) {
 Stacks *stacks_new(Vm *vm, GError **error) {
     const StackBackend *backend = vm->dialect.is_oopvm ? &oopvm_stacks : &hotspot_stacks;
     const void *offsets = vm_part(vm, backend->part, error);
-    const HeapOffsets *heap = offsets ? vm_part(vm, &heap_part, error) : NULL;
-    CodeCache *code = heap ? code_cache_new(vm, error) : NULL;
+    CodeCache *code = offsets ? code_cache_new(vm, error) : NULL;
     if (!code)
         return NULL;
     Stacks *stacks = g_new(Stacks, 1);
@@ -43,7 +25,7 @@ Stacks *stacks_new(Vm *vm, GError **error) {
         .backend = backend,
         .offsets = offsets,
         .code = code,
-        .heap = heap_span(vm, heap),
+        .heap = heap_reserved(vm),
         .threads = g_ptr_array_new_with_free_func(captured_free),
         .native_threads = g_array_new(FALSE, FALSE, sizeof(NativeThread)),
         .owned = g_ptr_array_new_with_free_func(g_free),

@@ -1,0 +1,59 @@
+"""`locks`, against the JVM's own deadlock detection and the fixture's known owners."""
+
+import re
+
+import pytest
+from harness import oopscope
+from harness.process import java
+
+
+@pytest.fixture(scope="module")
+def deadlocked(jdk):
+    with java(jdk, "Deadlocks") as process:
+        yield process
+
+
+def lock_at(process, path):
+    address = oopscope.result("inspect", process, path)["address"]
+    return next(row for row in oopscope.rows("locks", process) if row["address"] == address)
+
+
+def test_finds_each_cycle_in_its_order(deadlocked):
+    cycles = oopscope.result("locks", deadlocked)["deadlocks"]
+    from_first = sorted(cycle[cycle.index(min(cycle)):] + cycle[:cycle.index(min(cycle))] for cycle in cycles)
+    assert from_first == [["mixed-0", "mixed-1"], ["monitor-0", "monitor-1", "monitor-2"],
+                          ["reentrant-0", "reentrant-1"], ["signalled-0", "signalled-1"]]
+    # The JVM misses a thread that a Condition has signalled, and may count one that only waits for a cycle.
+    theirs = set(re.findall(r'^"(.*)":$', deadlocked.jcmd("Thread.print"), re.M)) - {"bystander"}
+    assert theirs == {name for cycle in cycles for name in cycle} - {"signalled-0", "signalled-1"}
+
+
+def test_owners_and_waiters(deadlocked):
+    monitor = lock_at(deadlocked, "Deadlocks.MONITORS[0]")
+    assert (monitor["owner"], sorted(monitor["waiters"])) == ("monitor-0", ["bystander", "monitor-2"])
+    assert (monitor["kind"], monitor["class"], monitor["deadlocked"]) == ("monitor", "java.lang.Object", True)
+    reentrant = lock_at(deadlocked, "Deadlocks.LOCKS[1].sync")
+    assert (reentrant["kind"], reentrant["owner"], reentrant["waiters"]) == ("synchronizer", "reentrant-1", ["reentrant-0"])
+    signal = lock_at(deadlocked, "Deadlocks.SIGNAL")
+    assert (signal["owner"], signal["waiters"], signal["in_wait"]) == (None, [], ["listener"])
+
+
+def test_a_lock_that_nobody_waits_for(deadlocked):
+    held = lock_at(deadlocked, "Deadlocks.LOCKS[4].sync")
+    assert (held["owner"], held["waiters"], held["deadlocked"]) == ("main", [], False)
+    contended = oopscope.result("locks", deadlocked, "--contended")
+    assert all(row["waiters"] for row in contended["rows"]) and len(contended["deadlocks"]) == 4
+
+
+def test_text_says_where_each_thread_waits(deadlocked):
+    assert re.search(r'"mixed-0" waits for <0x\w+> \(a java.util.concurrent.locks.ReentrantLock\$NonfairSync\), which '
+                     r'"mixed-1" holds\n +at Deadlocks.holding\(Deadlocks.java:\d+\)', oopscope.text("locks", deadlocked))
+
+
+@pytest.mark.parametrize("flags", [["-Xint"], ["-Xbatch", "-XX:-TieredCompilation"]])
+def test_contention_is_no_deadlock(any_jdk, flags):
+    with java(any_jdk, "Parked", flags=flags) as process:
+        held = lock_at(process, "Parked.HELD")
+        assert (held["owner"], held["waiters"]) == ("main", ["blocked"])
+        assert lock_at(process, "sleeper:leaf:order")["owner"] == "sleeper"
+        assert "No deadlocks." in oopscope.text("locks", process)

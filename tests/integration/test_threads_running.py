@@ -1,0 +1,73 @@
+"""`threads` on threads that run Java code, away from any safepoint."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from harness import oopscope
+from harness.process import java, wait_for
+
+SAMPLES = int(os.environ.get("OOPSCOPE_STACK_SAMPLES", 100))
+NO_INLINING = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Spinning*::*"]
+MODES = {
+    "default": [],
+    "interpreted": ["-Xint"],
+    "C1": ["-Xbatch", "-XX:TieredStopAtLevel=3", *NO_INLINING],
+    "C2": ["-Xbatch", "-XX:-TieredCompilation", *NO_INLINING],
+    "mixed": ["-Xbatch", *NO_INLINING, "-XX:CompileCommand=exclude,Spinning*::area"],
+}
+# Outermost first. Whatever is on top may be missing, as a frame is for an instant on its way in and out.
+CHAIN = re.compile(r"Thread.run( Thread.runWith)? \S*Lambda\S*.run Spinning.outer Spinning.inner Spinning.spin( Spinning.churn("
+                   r" Spinning.Dot.area| Spinning.Strip.area( System.arraycopy)?| Spinning.Clock.area( System.nanoTime)?"
+                   r"| Spinning.Tower.area( Spinning.Tower.descend){0,4})?)?( unknown)?")
+
+
+def chain_of(thread):
+    return " ".join(f"{frame['class'].removeprefix('java.lang.')}.{frame['method']}" if frame["class"] else frame["kind"]
+                    for frame in reversed(thread["frames"]))
+
+
+def samples(process, name, count):
+    """All from one shell, which attaches once."""
+    script = f"threads {name} --format jsonl\n" * count
+    return [json.loads(line) for line in oopscope.run("shell", process, input=script).stdout.splitlines()]
+
+
+def assert_every_sample_matches(process, count):
+    wait_for(lambda: "Spinning.spin" in chain_of(oopscope.rows("threads", process, "spinner")[0]))
+    chains = [chain_of(thread) for thread in samples(process, "spinner", count)]
+    assert len(chains) == count
+    assert [chain for chain in chains if not CHAIN.fullmatch(chain)] == []
+    assert sum("Spinning.churn" in chain for chain in chains) > 0.9 * count
+    assert sum("unknown" in chain for chain in chains) < 0.03 * count
+    assert len(set(chains)) > 2
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_every_sample_has_the_known_chain(jdk, mode):
+    with java(jdk, "Spinning", flags=MODES[mode]) as process:
+        assert_every_sample_matches(process, max(SAMPLES, 1000) if mode == "default" and jdk.version == 25 else SAMPLES)
+
+
+def test_locals_and_locks_below_a_running_frame(any_jdk):
+    with java(any_jdk, "Spinning") as process:
+        kept = wait_for(lambda: oopscope.run("inspect", process, "spinner:inner:kept", "--format", "json").stdout)
+        assert json.loads(kept)["class"] == "java.lang.StringBuilder"
+        assert [row["class"] for row in oopscope.rows("locks", process) if row["owner"] == "spinner"] == ["java.lang.StringBuilder"]
+
+
+def test_a_jvm_that_is_stuck_before_a_safepoint(jdk):
+    flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints"]
+    with java(jdk, "Spinning", "stuck", flags=flags) as process:
+        def threads():
+            return {row["name"]: row for row in oopscope.rows("threads", process)}
+
+        wait_for(lambda: "Spinning.count" in chain_of(threads()["counter"]))
+        print("collect", file=process.popen.stdin, flush=True)
+        wait_for(lambda: chain_of(threads()["main"]).endswith("Runtime.gc"))
+        with pytest.raises(subprocess.TimeoutExpired):
+            subprocess.run(["jattach", str(process.pid), "threaddump"], capture_output=True, timeout=0.2)
+        top = threads()["counter"]["frames"][0]
+        assert (top["method"], top["tier"], top["approximate"]) == ("count", 4, True)

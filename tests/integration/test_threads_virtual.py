@@ -1,0 +1,68 @@
+"""Virtual threads, in `threads` and in `locks`."""
+
+import pytest
+from harness import oopscope
+from harness.process import java
+
+pytestmark = pytest.mark.jdks(21, 25)
+CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=8"  # JDK 21 pins one for each thread on a monitor
+MODES = {
+    "interpreted": ["-Xint", "-XX:+UseSerialGC"],
+    "compiled": ["-Xbatch", "-XX:+UseG1GC"],
+    "wide-untracked": ["-Xbatch", "-XX:-UseCompressedOops", "-Djdk.trackAllThreads=false"],
+}
+
+
+@pytest.fixture(scope="module", params=MODES)
+def mode(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def virtuals(jdk, mode):
+    with java(jdk, "jdk21/Virtuals", flags=[CARRIERS, *MODES[mode]]) as process:
+        yield process
+
+
+def by_name(*words):
+    return {row["name"]: row for row in oopscope.rows("threads", *words)}
+
+
+def test_standing_threads_have_the_frames_that_the_jvm_gives(virtuals):
+    threads = by_name(virtuals)
+    for name in ("parked", "task-0", "listener"):
+        theirs = virtuals.facts[name].split()
+        ours = [f"{frame['class']}.{frame['method']}:{frame['line'] or -2}" for frame in threads[name]["frames"]]
+        assert [frame for frame in ours if frame in theirs] == theirs  # the JVM hides some
+        assert ours[-1].startswith("jdk.internal.vm.Continuation.enter:")
+        assert (threads[name]["virtual"], threads[name]["state"]) == (True, "WAITING")
+    assert threads["parked"]["waits_for"]["class"] == "java.lang.String"
+    assert threads["listener"]["waits_for"]["address"] == oopscope.result("inspect", virtuals, "Virtuals.SIGNAL")["address"]
+    assert "parked" not in by_name(virtuals, "--platform")
+
+
+def test_a_mounted_thread_has_its_frozen_frames_too(virtuals):
+    threads = by_name(virtuals)
+    spinner = threads["spinner"]
+    methods = [frame["method"] for frame in spinner["frames"]]
+    assert (methods[0], methods.count("recurse"), methods[-1], spinner["state"]) == ("spin", 201, "enter", "RUNNABLE")
+    carrier = threads[spinner["carrier"]]
+    assert (carrier["carrying"], carrier["virtual"], carrier["tid"]) == ("spinner", False, spinner["tid"])
+    assert carrier["frames"][0]["text"].startswith("jdk.internal.vm.Continuation.run(")
+    assert carrier["frames"][-1]["class"] == "java.util.concurrent.ForkJoinWorkerThread"
+
+
+def test_locals_in_chunks_before_and_after_a_collection(virtuals):
+    assert oopscope.result("inspect", virtuals, "young:stand:label")["text"] == "young"
+    assert oopscope.result("inspect", virtuals, "parked:stand:label")["text"] == "luggage"
+
+
+def test_deadlocks(virtuals):
+    found = oopscope.result("locks", virtuals)
+    assert sorted(sorted(cycle) for cycle in found["deadlocks"]) == [["monitor-0", "monitor-1"], ["reentrant-0", "reentrant-1"]]
+
+
+def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
+    owner = oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"]
+    untracked = mode == "wide-untracked" and jdk.version == 25
+    assert owner == (f"#{by_name(virtuals)['monitor-1']['id']}" if untracked else "monitor-1")
