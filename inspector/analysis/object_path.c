@@ -3,10 +3,10 @@
 #include "analysis/class_match.h"
 #include "analysis/instances.h"
 #include "analysis/sighting.h"
+#include "analysis/virtual_threads.h"
 #include "base/text.h"
 #include "vm/loader.h"
 #include "vm/stacks/choose.h"
-#include "vm/stacks/virtual.h"
 
 #include <string.h>
 
@@ -163,9 +163,8 @@ static bool start_at_local(Path *path, const char *last_colon, GError **error) {
         return fail(error, ERROR_USAGE, "a path from a local starts with THREAD:METHOD:NAME, as in main:main:args");
     *method++ = '\0';
     path->rest = last_colon + 1 + strlen(name);
-    bool complete;
-    g_autoptr(GArray) unmounted = virtual_threads_list(path->vm, &complete);
-    g_autoptr(Stacks) stacks = stacks_new(path->vm, error);
+    g_autoptr(GArray) unmounted = virtual_threads_find(path->vm, error);
+    g_autoptr(Stacks) stacks = unmounted ? stacks_new(path->vm, error) : NULL;
     const GPtrArray *threads = stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = unmounted}, error) : NULL;
     const ThreadStack *thread = threads ? thread_match_one(threads, thread_name, error) : NULL;
     return thread && local_find(path, stacks, thread, method, name, error);

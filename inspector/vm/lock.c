@@ -138,8 +138,10 @@ Lock lock_read(Vm *vm, Address object, uint64_t raw) {
     lock.thread = claimant_find(vm, at, claim);
     if (lock.thread)
         lock.owner = thread_name(vm, lock.thread);
-    else if (claim.id)
-        lock.owner = virtual_thread_name(vm, (int64_t)claim.id) ?: g_strdup_printf("#%" PRIu64, claim.id);
+    else if (claim.id || (claim.on_lock_stack && at->owner_id != ABSENT))
+        lock.owner = virtual_owner_name(vm, (int64_t)claim.id, claim.on_lock_stack);
+    if (!lock.owner && claim.id)
+        lock.owner = g_strdup_printf("#%" PRIu64, claim.id);
     return lock;
 }
 

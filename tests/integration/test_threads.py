@@ -102,6 +102,17 @@ def test_locals(parked, mode):
     assert oopscope.result("inspect", parked, "sleeper:Parked.leaf:2.customer")["text"] == "sleeper"
 
 
+@pytest.mark.jdks(17, 25)
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_references_under_a_concurrent_collector(jdk, collector):
+    with java(jdk, "Parked", flags=[f"-XX:+Use{collector}GC"]) as process:
+        process.ask("collect")
+        middle = frame_of(by_name(process, "--locals")["waiter"], "middle")
+        assert [lock["class"] for lock in middle["locked"]] == ["Parked$Order"]
+        assert frame_of(by_name(process)["waiter"], "middle")["locked"] == middle["locked"]
+        assert oopscope.result("inspect", process, "waiter:leaf:order.customer")["text"] == "waiter"
+
+
 def test_native_frames_surround_the_java_ones(parked):
     thread = by_name(parked, "initialiser", "--native")["initialiser"]
     names = [frame["method"] for frame in thread["frames"]]

@@ -9,6 +9,7 @@ CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=8"  # JDK 21 pins one for e
 MODES = {
     "interpreted": ["-Xint", "-XX:+UseSerialGC"],
     "compiled": ["-Xbatch", "-XX:+UseG1GC"],
+    "ZGC": ["-Xbatch", "-XX:+UseZGC"],
     "wide-untracked": ["-Xbatch", "-XX:-UseCompressedOops", "-Djdk.trackAllThreads=false"],
 }
 
@@ -63,6 +64,5 @@ def test_deadlocks(virtuals):
 
 
 def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
-    owner = oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"]
-    untracked = mode == "wide-untracked" and jdk.version == 25
-    assert owner == (f"#{by_name(virtuals)['monitor-1']['id']}" if untracked else "monitor-1")
+    findable = mode != "wide-untracked" or jdk.version == 21  # where it pins its carrier
+    assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else None)

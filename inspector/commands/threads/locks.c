@@ -141,9 +141,10 @@ static double reading_estimate_ms(Vm *vm, guint virtual_threads) {
 
 static bool locks_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    g_autoptr(GArray) synchronizers = request_has(call->request, "contended")
-                                          ? g_array_new(FALSE, FALSE, sizeof(Address))
-                                          : held_synchronizers_find(vm, error);
+    // The heap of a concurrent collector is only traced, which would stop the target for far longer than the rest.
+    bool contended = request_has(call->request, "contended");
+    g_autoptr(GArray) synchronizers =
+        contended || vm->relocator ? g_array_new(FALSE, FALSE, sizeof(Address)) : held_synchronizers_find(vm, error);
     g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
     g_auto(LockTable) table = {0};
@@ -153,6 +154,10 @@ static bool locks_run(Call *call, GError **error) {
         return false;
     vm->instant.holds_oops = false; // all of it was read, or shown to be unmoved, during the stop
     locks_write(call, &reading);
+    result_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !vm->relocator));
+    if (vm->relocator && !contended)
+        result_footing(call->result,
+                       "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");
     return true;
 }
 

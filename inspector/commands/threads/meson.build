@@ -1,2 +1,11 @@
-inspector_sources += files('capturing.c', 'codecache.c', 'frames.c', 'group.c', 'lock_table.c', 'locks.c', 'stack_text.c',
-  'threads.c')
+inspector_sources += files(
+  '../../analysis/virtual_threads.c',
+  'capturing.c',
+  'codecache.c',
+  'frames.c',
+  'group.c',
+  'lock_table.c',
+  'locks.c',
+  'stack_text.c',
+  'threads.c',
+)

@@ -60,7 +60,8 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
         if (state_is_wanted(call->request, thread))
             g_ptr_array_insert(selected, crashed ? 0 : -1, thread);
     }
-    if (core && selected->len > 0 && core->crashed_thread && ((ThreadStack *)selected->pdata[0])->tid == core->crashed_thread) {
+    if (core && selected->len > 0 && core->crashed_thread &&
+        ((ThreadStack *)selected->pdata[0])->tid == core->crashed_thread) {
         const char *name = ((ThreadStack *)selected->pdata[0])->name;
         result_fact(call->result, "crashed_thread", cell_text(call->result, name));
         result_heading(call->result, "\"%s\" crashed: %s.", name, g_strsignal(core->signal));
@@ -208,7 +209,7 @@ static bool threads_run(Call *call, GError **error) {
                     "--merge shows what threads have in common, so it takes neither --locals nor --addresses");
     g_autoptr(GArray) unmounted = request_has(request, "platform") ? NULL : virtual_threads_find(vm, error);
     g_autoptr(Stacks) stacks = unmounted || request_has(request, "platform") ? stacks_new(vm, error) : NULL;
-    StackRequest wanted = {request_has(request, "native"), unmounted};
+    StackRequest wanted = {request_has(request, "native"), !request_has(request, "locals"), unmounted};
     const GPtrArray *all = stacks ? stacks_capture(stacks, &wanted, error) : NULL;
     g_autoptr(GPtrArray) threads = all ? threads_select(call, all, error) : NULL;
     if (!threads)

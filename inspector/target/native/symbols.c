@@ -19,6 +19,7 @@ typedef struct {
     void *image;     // of the vdso, which has no file
     GArray *symbols; // in no order until `sorted`
     bool sorted;
+    unsigned scans;
 } SymbolTable;
 
 struct NativeSymbols {
@@ -104,7 +105,19 @@ static int compare_symbols(const void *a, const void *b) {
                ?: compare_u64(strspn(right->name, "_"), strspn(left->name, "_"));
 }
 
+static Symbol *symbol_scan(SymbolTable *table, Address address) {
+    Symbol *all = (Symbol *)table->symbols->data;
+    Symbol *best = NULL;
+    for (guint i = 0; i < table->symbols->len; i++)
+        if (span_contains(all[i].span, address) && (!best || compare_symbols(&all[i], best) >= 0))
+            best = &all[i];
+    return best;
+}
+
 static Symbol *symbol_covering(SymbolTable *table, Address address) {
+    enum { SCANS_WORTH_A_SORT = 150 };
+    if (!table->sorted && table->scans++ < SCANS_WORTH_A_SORT)
+        return symbol_scan(table, address);
     if (!table->sorted)
         g_array_sort(table->symbols, compare_symbols);
     table->sorted = true;

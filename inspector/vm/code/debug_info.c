@@ -2,7 +2,6 @@
 
 #include "vm/code/hidden.h"
 #include "vm/code/offsets.h"
-#include "vm/oop.h"
 #include "vm/unsigned5.h"
 
 enum { MAX_SITES = 1 << 24, MAX_VALUES = 1 << 17 };
@@ -107,7 +106,7 @@ static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *st
     case VALUE_CODE_OOP: {
         Address number = stream_unsigned(stream);
         Address slot = blob_oop_table(cache, blob).start + (number - 1) * WORD_BYTES;
-        return (Place){PLACE_CONSTANT, CONTENT_REFERENCE, number ? oop_load_root(cache->vm, slot, false) : 0};
+        return (Place){PLACE_CONSTANT, CONTENT_REFERENCE, number ? blob_oop_load(cache, blob, slot) : 0};
     }
     case VALUE_CODE_LONG:
         constant.number = (uint32_t)stream_signed(stream);

@@ -14,7 +14,7 @@ void code_visit_oops(CodeCache *cache, const CodeBlob *blob, CodeOopVisitor *vis
         // A slot that waits to be patched holds 0 or -1.
         Address slot = g_array_index(slots, Address, i);
         Oop object;
-        if (oop_probe(cache->vm, oop_load_root(cache->vm, slot, false), &object))
+        if (oop_probe(cache->vm, blob_oop_load(cache, blob, slot), &object))
             visit(blob, slot, object.address, data);
     }
 }

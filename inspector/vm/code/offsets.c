@@ -1,5 +1,7 @@
 #include "vm/code/offsets.h"
 
+#include "vm/oop.h"
+
 #define AT(member) offsetof(CodeOffsets, member)
 
 static const Binding bindings[] = {
@@ -108,4 +110,8 @@ Span blob_oop_table(CodeCache *cache, const CodeBlob *blob) {
     Span table = {blob_part(cache, blob, ABSENT, cache->at->nmethod.oops_offset),
                   blob_part(cache, blob, ABSENT, cache->at->nmethod.metadata_offset) ?: blob->span.end};
     return table.start >= blob->span.start && table.end <= blob->span.end ? table : (Span){0};
+}
+
+Address blob_oop_load(CodeCache *cache, const CodeBlob *blob, Address slot) {
+    return oop_resolve(cache->vm, read_u64(cache->vm->reader, slot), (OopHolder){.code = blob->span.start});
 }

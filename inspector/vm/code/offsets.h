@@ -56,3 +56,6 @@ Address blob_part(CodeCache *cache, const CodeBlob *blob, uint64_t address_membe
 
 // The table of references to which a compiled method's code and debug information refer by number, from 1.
 Span blob_oop_table(CodeCache *cache, const CodeBlob *blob);
+
+// The object in a slot of that table, or in an instruction.
+Address blob_oop_load(CodeCache *cache, const CodeBlob *blob, Address slot);

@@ -21,8 +21,9 @@ void chunk_walk(Stacks *stacks, const Oop *chunk, GArray *frames) {
     StackMemory *memory = stacks_own(stacks, g_new(StackMemory, 1));
     *memory = (StackMemory){
         .span = {stack + (top - SAVED_WORDS) * WORD_BYTES, stack + size * WORD_BYTES},
+        .chunk = *chunk,
         .in_chunk = true,
-        .compressed = vm->dialect.oops.compressed && oop_integer(vm, chunk, "flags", 0) & CHUNK_HAS_BITMAP,
+        .compressed = chunk_is_compressed(vm, chunk),
     };
     memory->bytes =
         stacks_own(stacks, read_array(vm->reader, memory->span.start, size - top + SAVED_WORDS, WORD_BYTES));
@@ -130,7 +131,8 @@ bool unmounted_add(Stacks *stacks, Address address) {
     stack.frames = thread->stack.frames;
     thread->stack = stack;
     chunks_walk(stacks, &objects[1], stack.frames, read);
-    bool settled = !vm->target->running || objects_unchanged(vm, read, stack.frames);
+    references_resolve(stacks, &thread->stack);
+    bool settled = !vm->target->running || objects_unchanged(vm, read, thread->stack.frames);
     thread->stack.damaged = !reader_check(vm->reader, NULL);
     if (settled && !(thread->stack.damaged && vm->target->running))
         return true;

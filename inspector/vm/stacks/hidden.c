@@ -48,6 +48,11 @@ uint64_t continuation_entry_offset(const Vm *vm) {
     return exported == ABSENT && has_continuations ? neighbour + AFTER_NEIGHBOUR : exported;
 }
 
+bool chunk_is_compressed(Vm *vm, const Oop *chunk) {
+    enum { HAS_BITMAP = 0x10 };
+    return vm->dialect.oops.compressed && oop_integer(vm, chunk, "flags", 0) & HAS_BITMAP;
+}
+
 enum { PUSH_RBP = 0x55, POP_RBP = 0x5d, RET = 0xc3, REX_W = 0x48, SAVED_WORDS_BYTES = 2 * WORD_BYTES };
 
 // The operand of `sub rsp, N`, or -1.

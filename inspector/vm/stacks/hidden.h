@@ -31,8 +31,8 @@ enum { CONTINUATION_FRAME_BYTES = 80 };
 // The offset of JavaThread::_cont_entry, or ABSENT.
 uint64_t continuation_entry_offset(const Vm *vm);
 
-// In StackChunk.flags: a collection has given the chunk a bitmap of its references.
-enum { CHUNK_HAS_BITMAP = 0x10 };
+// True once a collection has narrowed the references in a StackChunk's frames, in place.
+bool chunk_is_compressed(Vm *vm, const Oop *chunk);
 
 // The bytes between the stack pointer and the return address, for a thread that runs this compiled method at `pc`.
 // `in_body` is set unless it is building its frame, or has taken it down.

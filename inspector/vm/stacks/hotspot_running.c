@@ -48,7 +48,8 @@ static bool compiled_resume(const Top *top) {
     Address slot = top->here.sp + depth;
     Cursor caller = depth ? walk_return(top->walk, slot) : caller_at(top, word_at_depth(top, 0), slot + WORD_BYTES);
     guint index = top->frames->len;
-    bool found = resume_at(top, top->blob->frame_bytes ? FRAME_COMPILED : FRAME_STUB, caller, false);
+    bool found = resume_at(top, top->blob->frame_bytes && top->here.pc < top->blob->stubs ? FRAME_COMPILED : FRAME_STUB,
+                           caller, false);
     // It is on its way out to a handler, or has pushed registers around a call that needs no frame.
     enum { MAX_PUSHED_BYTES = 4096 };
     if (!found && in_body &&

@@ -146,7 +146,7 @@ static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = &g_array_index(slots, Slot, i);
         if (in_wait ? slot->role == HELD_LOCAL && slot->index == 0 : slot->role == HELD_MONITOR)
-            return slot_object(stacks, slot);
+            return slot_object(stacks, frame_at(stack->frames, index), slot);
     }
     return 0;
 }

@@ -8,6 +8,8 @@
 struct StackMemory {
     Span span;
     const uint8_t *bytes;
+    Address thread; // the JavaThread, unless it is a chunk
+    Oop chunk;
     bool in_chunk;
     bool compressed; // a collection has narrowed the chunk's references in place
 };
@@ -74,7 +76,7 @@ typedef struct {
     void (*read_state)(Stacks *stacks, Captured *thread, Span whole_stack);
     // Adds the physical frames, once the memory is copied. The target still stands.
     void (*walk)(Stacks *stacks, Captured *thread);
-    // Appends the Java frames that a physical one stands for. The target may run again.
+    // Appends the Java frames that a physical one stands for. The target may run again. Optional, if `walk` does it.
     void (*decode)(Stacks *stacks, const Frame *physical, GArray *frames);
     // Each appends Slots. The monitors come innermost first.
     void (*monitors)(Stacks *stacks, const Frame *frame, GArray *slots);
@@ -97,6 +99,7 @@ struct Stacks {
     GStringChunk *texts;
     GHashTable *methods, *lines, *sites, *slot_types; // caches
     GArray *published;                                // oopvm: the Slots of all frames
+    GHashTable *resolved;                             // see references_resolve; NULL unless it is needed
     GArray *scratch;                                  // of Slot
     Unwinder *unwinder;                               // these two are made on first use
     NativeSymbols *symbols;
@@ -112,7 +115,7 @@ Captured *captured_add(Stacks *stacks);
 const Method *stacks_method(Stacks *stacks, Address address);
 // Sets the frame's method, bci, line and source, or else makes it FRAME_UNKNOWN. The bci may be -1.
 void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t bci);
-// Turns physical frames into Java ones.
+// Turns physical frames into Java ones, unless that has been done.
 void frames_decode(Stacks *stacks, GArray **frames);
 
 // identity.c
@@ -144,7 +147,10 @@ void native_frames_insert(Stacks *stacks, Captured *thread);
 
 // values.c
 
-// The object in a Slot, or 0.
-Address slot_object(Stacks *stacks, const Slot *slot);
+// The object in one of the frame's Slots, or 0.
+Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot);
+// Under a concurrent collector, what a copied reference means depends on how far its thread has caught up with the
+// collection. This works that out, and remembers it, before the thread runs on.
+void references_resolve(Stacks *stacks, ThreadStack *stack);
 // The Slots of a frame.
 GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index);

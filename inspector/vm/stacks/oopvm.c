@@ -94,10 +94,6 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
     }
 }
 
-static void oopvm_decode(Stacks *stacks G_GNUC_UNUSED, const Frame *physical, GArray *frames) {
-    g_array_append_vals(frames, physical, 1);
-}
-
 static void slots_select(Stacks *stacks, const Frame *frame, bool monitors, GArray *slots) {
     for (uint32_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++)
         if ((g_array_index(stacks->published, Slot, i).role == HELD_MONITOR) == monitors)
@@ -116,7 +112,7 @@ const StackBackend oopvm_stacks = {
     .part = &info_part,
     .read_state = oopvm_read_state,
     .walk = oopvm_walk,
-    .decode = oopvm_decode,
+
     .monitors = oopvm_monitors,
     .slots = oopvm_slots,
 };

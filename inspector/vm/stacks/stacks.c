@@ -1,12 +1,9 @@
 // A capture has three phases. While the target runs, a rehearsal reads the classes involved and faults in our buffers.
 // While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
 // it runs again, and methods, lines and names are decoded.
-#include "vm/handles/handles.h"
 #include "vm/metadata/class_info.h"
 #include "vm/stacks/hotspot.h"
 #include "vm/thread.h"
-
-#include <string.h>
 
 static void captured_free(void *thread) {
     g_array_unref(((Captured *)thread)->stack.frames);
@@ -52,6 +49,7 @@ void stacks_free(Stacks *stacks) {
     g_hash_table_unref(stacks->slot_types);
     g_array_unref(stacks->published);
     g_array_unref(stacks->scratch);
+    g_clear_pointer(&stacks->resolved, g_hash_table_unref);
     g_clear_pointer(&stacks->unwinder, unwinder_free);
     g_clear_pointer(&stacks->symbols, native_symbols_free);
     g_free(stacks);
@@ -111,7 +109,7 @@ void frames_decode(Stacks *stacks, GArray **frames) {
     *frames = g_array_sized_new(FALSE, FALSE, sizeof(Frame), physical->len);
     for (guint i = 0; i < physical->len; i++) {
         const Frame *frame = frame_at(physical, i);
-        if (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_COMPILED)
+        if (!frame->method && (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_COMPILED))
             stacks->backend->decode(stacks, frame, *frames);
         else
             g_array_append_vals(*frames, frame, 1);
@@ -144,7 +142,7 @@ static const NativeThread *native_thread_on(const Stacks *stacks, Span stack) {
 }
 
 static void state_read(Stacks *stacks, Captured *thread, Address address) {
-    thread->stack.thread = address;
+    thread->stack.thread = thread->memory.thread = address;
     Span whole = thread_stack(stacks->vm, address);
     const NativeThread *native = native_thread_on(stacks, whole);
     if (native) {
@@ -240,6 +238,8 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
         stacks->backend->walk(stacks, stacks->threads->pdata[i]);
         reader_check(vm->reader, NULL);
     }
+    for (guint i = first; i < stacks->threads->len; i++)
+        references_resolve(stacks, stacks->threads->pdata[i]);
     unmounted_settle(capture, first);
     return true;
 }
@@ -291,6 +291,8 @@ const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GEr
     g_autoptr(GArray) unsettled = g_array_new(FALSE, FALSE, sizeof(Address));
     Capture capture = {stacks, .unsettled = unsettled};
     stacks->request = *request;
+    if (vm->relocator && vm->target->running)
+        stacks->resolved = g_hash_table_new(NULL, NULL);
     if (!reader_check(vm->reader, error) ||
         (request->native && vm->target->running && !target_mappings(vm->target, true, error)))
         return NULL;

@@ -82,6 +82,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
 
 typedef struct {
     bool native;             // adds the C and C++ frames, and the threads that run no Java
+    bool without_locals;     // promises that of the frames' values only the monitors will be read
     const GArray *unmounted; // optional: the Addresses of virtual threads to add (see vm/stacks/virtual.h)
 } StackRequest;
 

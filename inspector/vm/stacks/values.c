@@ -12,15 +12,47 @@ static bool slot_is_narrow(const Slot *slot) {
     return slot->content == SLOT_NARROW || slot->content == SLOT_UNSURE_NARROW;
 }
 
-Address slot_object(Stacks *stacks, const Slot *slot) {
-    const PointerEncoding *oops = &stacks->vm->dialect.oops;
+// A constant has been resolved as it was read.
+static Address slot_resolve(Stacks *stacks, const Frame *frame, const Slot *slot) {
+    if (slot_is_narrow(slot))
+        return oop_decode(stacks->vm, (uint32_t)slot->bits);
+    if (!slot->address && !slot_is_unsure(slot))
+        return slot->bits;
+    const StackMemory *memory = frame->memory;
+    Address own_sp = frame->fp_slot ? frame->fp_slot + 2UL * WORD_BYTES : frame->sp; // before an adapter moved it
+    OopHolder holder = {memory->thread, slot->address ? own_sp : 0, .chunk = memory->in_chunk ? &memory->chunk : NULL};
+    return oop_resolve(stacks->vm, slot->bits, holder);
+}
+
+Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
     if (slot->content == SLOT_PRIMITIVE || slot->content == SLOT_NOT_ALLOCATED)
         return 0;
-    Address object = slot_is_narrow(slot) ? pointer_decode(oops, (uint32_t)slot->bits) : slot->bits;
+    void *key = stacks->resolved && slot->address ? GSIZE_TO_POINTER(slot->address | slot_is_narrow(slot)) : NULL;
+    void *known;
+    Address object = key && g_hash_table_lookup_extended(stacks->resolved, key, NULL, &known)
+                         ? GPOINTER_TO_SIZE(known)
+                         : slot_resolve(stacks, frame, slot);
+    if (key)
+        g_hash_table_insert(stacks->resolved, key, GSIZE_TO_POINTER(object));
     Oop found;
     if (slot_is_unsure(slot))
         return span_contains(stacks->heap, object) && oop_probe(stacks->vm, object, &found) ? object : 0;
-    return object == oops->base ? 0 : object; // compiled code decodes null without a test
+    return object == stacks->vm->dialect.oops.base ? 0 : object; // compiled code decodes null without a test
+}
+
+void references_resolve(Stacks *stacks, ThreadStack *stack) {
+    if (!stacks->resolved)
+        return;
+    frames_decode(stacks, &stack->frames);
+    for (guint i = 0; i < stack->frames->len; i++) {
+        const Frame *frame = frame_at(stack->frames, i);
+        g_array_set_size(stacks->scratch, 0);
+        stacks->backend->monitors(stacks, frame, stacks->scratch);
+        if (!stacks->request.without_locals)
+            stacks->backend->slots(stacks, stack->frames, i, stacks->scratch);
+        for (guint k = 0; k < stacks->scratch->len; k++)
+            slot_object(stacks, frame, &g_array_index(stacks->scratch, Slot, k));
+    }
 }
 
 GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index) {
@@ -31,11 +63,13 @@ GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index) {
 }
 
 GArray *frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index) {
+    const Frame *frame = frame_at(stack->frames, index);
     g_array_set_size(stacks->scratch, 0);
-    stacks->backend->monitors(stacks, frame_at(stack->frames, index), stacks->scratch);
+    stacks->backend->monitors(stacks, frame, stacks->scratch);
     GArray *objects = stacks->scratch->len ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
     for (guint i = 0; i < stacks->scratch->len; i++)
-        g_array_append_vals(objects, &(Address){slot_object(stacks, &g_array_index(stacks->scratch, Slot, i))}, 1);
+        g_array_append_vals(objects, &(Address){slot_object(stacks, frame, &g_array_index(stacks->scratch, Slot, i))},
+                            1);
     return objects;
 }
 
@@ -66,14 +100,14 @@ static Value primitive_of(BasicType type, uint64_t bits) {
     return (Value){type, .integer = type == TYPE_LONG ? (int64_t)bits : (int32_t)bits};
 }
 
-static void local_fill(Stacks *stacks, Local *local, BasicType type, const Slot *slot) {
+static void local_fill(Stacks *stacks, const Frame *frame, Local *local, BasicType type, const Slot *slot) {
     local->value = (Value){.type = type};
     if (slot && slot->content == SLOT_NOT_ALLOCATED) {
         local->state = LOCAL_NOT_ALLOCATED;
     } else if (slot && type != TYPE_REFERENCE) {
         local->value = primitive_of(type, slot->bits);
     } else if (slot && slot->content != SLOT_PRIMITIVE) {
-        local->value.reference = slot_object(stacks, slot);
+        local->value.reference = slot_object(stacks, frame, slot);
         local->state =
             slot_is_unsure(slot) && slot->bits && !local->value.reference ? LOCAL_OPTIMIZED_OUT : LOCAL_KNOWN;
     } else {
@@ -101,7 +135,7 @@ GArray *frame_locals(Stacks *stacks, const ThreadStack *stack, guint index) {
         const char *letter = local.descriptor ?: types ? &types->letters[number] : "-";
         BasicType type = basic_type_of_letter(*letter);
         bool second = stacks->backend->wide_in_second_slot && (type == TYPE_LONG || type == TYPE_DOUBLE);
-        local_fill(stacks, &local, type, by_number[number + second]);
+        local_fill(stacks, frame, &local, type, by_number[number + second]);
         if (*letter != LETTER_NONE && (local.name || local.state != LOCAL_OPTIMIZED_OUT))
             g_array_append_val(locals, local);
     }
@@ -123,7 +157,7 @@ static void frame_visit(Visit *visit, const GArray *frames, guint index) {
     bool keeps_class = false;
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = &g_array_index(slots, Slot, i);
-        Address object = slot_object(stacks, slot);
+        Address object = slot_object(stacks, frame, slot);
         bool fresh = object && (!slot->address || g_hash_table_add(visit->named, GSIZE_TO_POINTER(slot->address)));
         if (!object || (!fresh && slot->role == HELD_TEMPORARY))
             continue;
@@ -150,22 +184,20 @@ static void frames_visit(Stacks *stacks, const GArray *frames, FrameReferenceVis
 static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferenceVisitor *visit, void *data) {
     static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10",
                                         "r9",  "r8",  "rax", "rcx", "rdx", "rsi", "rdi"}; // as the kernel keeps them
-    const GArray *frames = thread->stack.frames;
+    const Frame *top = frame_at(thread->stack.frames, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         uint64_t bits = load_u64((const uint8_t *)thread->registers + i * WORD_BYTES);
-        Address wide = slot_object(stacks, &(Slot){.content = SLOT_UNSURE, .bits = bits});
+        Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE, .bits = bits});
         bool narrow = !wide && stacks->vm->dialect.oops.compressed && bits <= UINT32_MAX;
-        Address object = narrow ? slot_object(stacks, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
+        Address object = narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
         if (object)
-            visit(&(FrameReference){object, 0, narrow, true, frames->len ? frame_at(frames, 0) : NULL, HELD_REGISTER,
-                                    -1, names[i]},
-                  data);
+            visit(&(FrameReference){object, 0, narrow, true, top, HELD_REGISTER, -1, names[i]}, data);
     }
 }
 
 void stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data) {
     const Captured *thread = (const Captured *)stack;
-    if (thread->runs_java && thread->registers)
+    if (thread->runs_java && thread->registers && stack->frames->len > 0)
         registers_visit(stacks, thread, visit, data);
     frames_visit(stacks, stack->frames, visit, data);
 }
@@ -217,7 +249,7 @@ static void words_annotate(Stacks *stacks, const GArray *frames, const StackMemo
             StackWord *word = &words[(slot->address - memory->span.start) / WORD_BYTES];
             if (!slot->note || !word->object)
                 word->note = slot_note(stacks, frame, variables, slot) ?: word->note;
-            word->object = slot_object(stacks, slot) ?: word->object;
+            word->object = slot_object(stacks, frame, slot) ?: word->object;
             if (frame->kind == FRAME_INTERPRETED)
                 word->frame = frame;
         }

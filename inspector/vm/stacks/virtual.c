@@ -1,6 +1,7 @@
 #include "vm/stacks/virtual.h"
 
 #include "vm/fields.h"
+#include "vm/stacks/hidden.h"
 #include "vm/thread.h"
 
 enum { MAX_STEPS = 1 << 26, MAX_RESIZES = 32 };
@@ -139,12 +140,27 @@ GArray *virtual_threads_list(Vm *vm, bool *complete) {
     return threads;
 }
 
-char *virtual_thread_name(Vm *vm, int64_t id) {
+// A thread that leaves its carrier moves its lock stack to the start of its newest chunk's stack.
+static bool lock_stack_holds(Vm *vm, const Oop *thread, Address object) {
+    Oop chunk;
+    if (!oop_follow(vm, thread, "cont", &chunk) || !oop_follow(vm, &chunk, "tail", &chunk))
+        return false;
+    bool narrow = chunk_is_compressed(vm, &chunk);
+    for (int64_t i = oop_integer(vm, &chunk, "lockStackSize", 0) % UINT8_MAX; i-- > 0;) {
+        uint64_t word = read_u64(vm->reader, chunk.address + chunk.klass->fixed_bytes + i * WORD_BYTES);
+        if ((narrow ? oop_decode(vm, (uint32_t)word) : oop_resolve(vm, word, (OopHolder){.chunk = &chunk})) == object)
+            return true;
+    }
+    return false;
+}
+
+char *virtual_owner_name(Vm *vm, int64_t id, Address locked) {
     bool complete;
     g_autoptr(GArray) threads = virtual_threads_list(vm, &complete);
     Oop thread;
     for (guint i = 0; i < threads->len; i++)
-        if (oop_read(vm, g_array_index(threads, Address, i), &thread) && oop_integer(vm, &thread, "tid", 0) == id)
+        if (oop_read(vm, g_array_index(threads, Address, i), &thread) &&
+            (id ? oop_integer(vm, &thread, "tid", 0) == id : lock_stack_holds(vm, &thread, locked)))
             return thread_object_name(vm, &thread);
     return NULL;
 }

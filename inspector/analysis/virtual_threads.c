@@ -1,0 +1,28 @@
+#include "analysis/virtual_threads.h"
+
+#include "analysis/instances.h"
+#include "vm/stacks/virtual.h"
+
+GArray *addresses_find(Vm *vm, const GPtrArray *klasses, GError **error) {
+    g_auto(Instances) found = {0};
+    g_auto(Census) census = {0};
+    if (!instances_find(vm, &(InstanceFilter){klasses, ALL_SPACES, UNBOUNDED, .size = UNBOUNDED}, &found, &census,
+                        error))
+        return NULL;
+    GArray *addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), found.count);
+    for (size_t i = 0; i < found.count; i++)
+        g_array_append_vals(addresses, &(Address){found.items[i].address}, 1);
+    return addresses;
+}
+
+GArray *virtual_threads_find(Vm *vm, GError **error) {
+    bool held_oops = vm->instant.holds_oops;
+    bool complete;
+    g_autoptr(GArray) tracked = virtual_threads_list(vm, &complete);
+    if (complete)
+        return g_steal_pointer(&tracked);
+    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
+    g_ptr_array_add(klasses, (void *)virtual_thread_klass(vm));
+    vm->instant.holds_oops = held_oops;
+    return addresses_find(vm, klasses, error);
+}

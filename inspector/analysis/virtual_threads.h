@@ -1,0 +1,10 @@
+// Finds threads, and other objects, that no table of the VM lists.
+#pragma once
+
+#include "vm/vm.h"
+
+// The Address of every virtual thread. It walks the heap (see heap_walk) if the JDK does not track them all.
+GArray *virtual_threads_find(Vm *vm, GError **error);
+
+// The Address of each instance of the classes, by a walk of the heap.
+GArray *addresses_find(Vm *vm, const GPtrArray *klasses, GError **error);
