@@ -49,7 +49,8 @@ GHashTable *klass_set_new(const GPtrArray *klasses);
 
 // The age of a walked object, also when it is locked. Any thread may call it.
 static inline int heap_object_age(const Vm *vm, const HeapObject *object) {
-    if ((object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS)
-        return (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE);
-    return mark_resolve(vm, object->address, object->mark).age;
+    int of_header = (object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS
+                        ? (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE)
+                        : mark_resolve(vm, object->address, object->mark).age;
+    return age_combine(vm->dialect.ageing, of_header, object->region_age);
 }

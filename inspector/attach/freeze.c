@@ -173,7 +173,7 @@ static bool thread_may_be_allocating(Vm *vm) {
 
 static bool freeze_take(Vm *vm, void *data, GError **error) {
     Freeze *freeze = data;
-    freeze->deferred = freeze->deferrals_left > 0 && thread_may_be_allocating(vm);
+    freeze->deferred = freeze->deferrals_left > 0 && (thread_may_be_allocating(vm) || !heap_is_steady(vm));
     reader_check(vm->reader, NULL); // a copy of a damaged VM is still worth having
     freeze->deferrals_left -= freeze->deferred;
     return freeze->deferred || (freeze_plan(vm, freeze, error) && copy_take(freeze->copy, &freeze->plan, error));
@@ -218,8 +218,10 @@ static Vm *freeze_once(Vm *vm, const FreezeOptions *options, unsigned max_pause_
 static bool newest_objects_walk(Vm *vm, void *data G_GNUC_UNUSED, GError **error) {
     g_auto(Census) census = {0};
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
-    if (layout && layout->ranges->len)
-        heap_walk(vm, &(WalkOptions){.spaces = 1 << SPACE_EDEN | 1 << SPACE_HUMONGOUS}, &census, NULL);
+    if (layout && layout->ranges->len) {
+        SpaceSet newest = 1 << SPACE_EDEN | 1 << SPACE_HUMONGOUS | layout->collector->nurseries;
+        heap_walk(vm, &(WalkOptions){.spaces = newest}, &census, NULL);
+    }
     return !census.damage || fail(error, ERROR_TORN, "%s", census.damage);
 }
 

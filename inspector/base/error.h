@@ -15,6 +15,7 @@ typedef enum {
     ERROR_STARTING,    // the target may become readable in a moment
     ERROR_UNSUPPORTED, // this VM, collector or kind of target cannot answer
     ERROR_TORN,        // what was read makes no sense: it changed meanwhile, or is damaged
+    ERROR_NEEDS_COPY,  // the read cannot be made on a live process, and may be repeated on a copy of it
     ERROR_CANCELLED,
 } ErrorCode;
 

@@ -40,6 +40,7 @@ typedef bool CommandFunction(Call *call, GError **error);
 typedef struct {
     double pause_ms; // beyond what stopping and resuming cost
     uint64_t memory_bytes, disk_bytes;
+    bool copies; // the collector makes it work on a copy (see ERROR_NEEDS_COPY)
 } Cost;
 
 typedef enum {

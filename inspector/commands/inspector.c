@@ -69,10 +69,13 @@ typedef struct {
     CommandFunction *function;
 } Attempt;
 
-static bool attempt_run(Vm *vm G_GNUC_UNUSED, void *data, GError **error) {
+static bool attempt_run(Vm *vm, void *data, GError **error) {
     Attempt *attempt = data;
     result_restart(attempt->call);
-    return attempt->function(attempt->call, error);
+    vm->scratch = request_text(attempt->call->request, "scratch");
+    bool done = attempt->function(attempt->call, error);
+    vm->scratch = NULL;
+    return done;
 }
 
 static Cost cost_estimate(Call *call) {
@@ -94,7 +97,15 @@ static unsigned max_pause_of(const Request *request) {
 bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error) {
     call->vm = inspector_attach(call->inspector, error);
     InstantRead read = {mode, max_pause_of(call->request), attempt_run, attempt_estimate_ms, &(Attempt){call, attempt}};
-    return call->vm && instant_read(call->vm, &read, error);
+    g_autoptr(GError) failure = NULL;
+    if (!call->vm || instant_read(call->vm, &read, &failure))
+        return call->vm != NULL;
+    if (!error_is(failure, ERROR_NEEDS_COPY)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    inspector_refresh(call->inspector);
+    return call_read_copy(call, attempt, error);
 }
 
 // A VM that never changes.
@@ -149,7 +160,7 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
     Result *result = call->result;
     Cost cost = cost_estimate(call);
     Needs needs = request_needs(call->request);
-    bool copies = needs == NEEDS_COPY;
+    bool copies = needs == NEEDS_COPY || cost.copies;
     bool live = call->vm->target->running && !(copies && call->inspector->copy);
     if (live && copies)
         copy_cost_add(call, &cost);

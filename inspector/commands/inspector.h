@@ -32,7 +32,8 @@ Vm *inspector_attach(Inspector *inspector, GError **error);
 // Runs the request, and sorts and limits the rows. `inspector` may be NULL for a request that needs no target.
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error);
 
-// For a command that NEEDS_TARGET: attaches, and runs `attempt` until it has read consistently.
+// For a command that NEEDS_TARGET: attaches, and runs `attempt` until it has read consistently. After
+// ERROR_NEEDS_COPY it goes on as call_read_copy, with a new copy.
 bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error);
 
 // The same on one instant that never changes, which call->vm then is: a core, the instant of a batch, or a copy of the

@@ -29,6 +29,11 @@ const Collector *collector_of(Vm *vm, GError **error) {
     return NULL;
 }
 
+bool heap_needs_tracing(Vm *vm) {
+    const Collector *collector = collector_of(vm, NULL);
+    return collector && collector->needs_tracing;
+}
+
 static int compare_regions(const void *a, const void *b) {
     return compare_u64(((const Region *)a)->bottom, ((const Region *)b)->bottom);
 }
@@ -85,6 +90,16 @@ const Region *heap_layout_find(const HeapLayout *layout, Address address) {
     if (layout->regions->len == 0)
         return NULL;
     return bsearch(&address, layout->regions->data, layout->regions->len, sizeof(Region), compare_address_with_region);
+}
+
+int heap_layout_age(const Vm *vm, const HeapLayout *layout, Address address, int of_header) {
+    return age_combine(vm->dialect.ageing, of_header, region_age(layout ? heap_layout_find(layout, address) : NULL));
+}
+
+bool heap_is_steady(Vm *vm) {
+    const Collector *collector = collector_of(vm, NULL);
+    g_autoptr(HeapLayout) layout = collector && collector->is_steady ? heap_layout_read(vm, NULL) : NULL;
+    return !layout || collector->is_steady(vm, layout);
 }
 
 uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces) {

@@ -28,6 +28,7 @@ typedef struct {
     const char *kind; // "eden", "from", "humongous continuation", "free"...
     Address bottom, top, end;
     uint64_t hole_bytes;   // what is free below the top, where the collector keeps count
+    uint32_t alignment;    // of its objects, where that is more than the VM's; else 0
     bool is_moving;        // a concurrent collector is emptying it
     bool continues_object; // no object starts in it
     bool has_age;
@@ -103,13 +104,20 @@ struct HeapLayout {
 // NULL, with ERROR_UNSUPPORTED, for one that oopscope does not know.
 const Collector *collector_of(Vm *vm, GError **error);
 
+bool heap_needs_tracing(Vm *vm);
+
 HeapLayout *heap_layout_read(Vm *vm, GError **error);
 void heap_layout_free(HeapLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapLayout, heap_layout_free)
 
 // The region whose used part holds the address, or NULL.
 const Region *heap_layout_find(const HeapLayout *layout, Address address);
+// The age of the object at the address, given that of its header (see age_combine). `layout` may be NULL.
+int heap_layout_age(const Vm *vm, const HeapLayout *layout, Address address, int of_header);
 uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces);
+
+// For a stopped target: see Collector.is_steady.
+bool heap_is_steady(Vm *vm);
 
 // For collectors. An empty range is left out.
 void heap_layout_add_range(HeapLayout *layout, Range range);

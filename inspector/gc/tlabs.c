@@ -44,10 +44,6 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
 
 static const PartType tlab_part = {sizeof(TlabOffsets), bindings, offsets_finish};
 
-typedef struct {
-    Address start, top, end;
-} Tlab;
-
 // A thread's TLAB is read twice, since a refill could fall into one read and mix two buffers.
 typedef struct {
     uint32_t state;
@@ -129,26 +125,33 @@ static bool ranges_cut(HeapLayout *layout, const GArray *tlabs, GError **error) 
     return true;
 }
 
-bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
+GArray *tlabs_list(Vm *vm, GError **error) {
     const TlabOffsets *at = vm_part(vm, &tlab_part, error);
     if (!at)
-        return false;
+        return NULL;
     // The list must be no older than the layout.
     if (vm->target->running)
         reader_refresh(vm->reader);
     g_autoptr(GArray) threads = threads_list(vm);
     if (!reader_check(vm->reader, error))
-        return false;
+        return NULL;
     g_autofree Sample *samples = g_new0(Sample, threads->len);
-    if (!samples_settle(vm, at, threads, samples))
-        return fail(error, ERROR_TORN, "a thread is replacing its TLAB");
+    if (!samples_settle(vm, at, threads, samples)) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_TORN, "a thread is replacing its TLAB");
+        return NULL;
+    }
 
-    g_autoptr(GArray) tlabs = g_array_new(FALSE, FALSE, sizeof(Tlab));
+    GArray *tlabs = g_array_new(FALSE, FALSE, sizeof(Tlab));
     for (guint i = 0; i < threads->len; i++) {
         Tlab tlab = tlab_decode(at, samples[i].tlab[0]);
         if (tlab.start)
             g_array_append_val(tlabs, tlab);
     }
     g_array_sort(tlabs, compare_tlabs);
-    return ranges_cut(layout, tlabs, error);
+    return tlabs;
+}
+
+bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
+    g_autoptr(GArray) tlabs = tlabs_list(vm, error);
+    return tlabs && ranges_cut(layout, tlabs, error);
 }

@@ -3,6 +3,13 @@
 
 #include "gc/layout.h"
 
+typedef struct {
+    Address start, top, end;
+} Tlab;
+
+// The Tlab of each thread that has one, by address. NULL on error.
+GArray *tlabs_list(Vm *vm, GError **error);
+
 // Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB
 // that began before that is then either still a thread's or has been filled.
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);

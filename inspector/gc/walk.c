@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "gc/tlabs.h"
+#include "gc/tracing/traced_walk.h"
 #include "gc/walk_worker.h"
 
 enum {
@@ -37,6 +38,13 @@ void census_clear(Census *census) {
     g_clear_pointer(&census->tallies, g_array_unref);
     g_clear_pointer(&census->layout, heap_layout_free);
     g_clear_pointer(&census->damage, g_free);
+}
+
+void tallies_add(GArray *sums, const Tally *more) {
+    for (guint i = 0; i < sums->len; i++) {
+        g_array_index(sums, Tally, i).instances += more[i].instances;
+        g_array_index(sums, Tally, i).bytes += more[i].bytes;
+    }
 }
 
 static void walk_clear(Walk *walk) {
@@ -225,10 +233,9 @@ static bool rounds_run(Walk *walk, GError **error) {
 
 bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error) {
     const Visitor *visitor = options->visitor;
-    const Collector *collector = collector_of(vm, NULL);
-    if (collector && collector->needs_tracing)
-        return fail(error, ERROR_UNSUPPORTED, "a %s heap cannot be walked", collector->name);
     census->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
+    if (options->live || heap_needs_tracing(vm))
+        return reader_check(vm->reader, error) && heap_walk_traced(vm, options, census, error);
     g_auto(Walk) walk = {vm, options, census, .kept = g_array_new(FALSE, FALSE, sizeof(Range)),
                          .shares = g_ptr_array_new_with_free_func(visitor ? visitor->share_free : NULL)};
     if (!reader_check(vm->reader, error) || !rounds_run(&walk, error))

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t size;
     const Klass *klass;
     Space space;
+    int region_age; // only where Dialect.ageing gives it a meaning
 } HeapObject;
 
 // Workers visit at once, in no order, each into a share of its own. A share is merged only once all that went into it
@@ -32,13 +33,25 @@ typedef struct {
     void *data;
     bool tolerant;      // go on past damage in a running target too, for a caller that walks again to confirm it
     bool never_guesses; // where objects begin: slower, but no share is ever thrown away on a target that stands still
+    bool live;          // only what a full collection would keep
 } WalkOptions;
 
 typedef struct {
     uint64_t instances, bytes;
 } Tally;
 
+// Adds a Tally for each element of `sums`.
+void tallies_add(GArray *sums, const Tally *more);
+
+// Which objects a census holds.
+typedef enum {
+    CENSUS_EVERYTHING, // garbage too
+    CENSUS_REACHABLE,  // what the roots lead to, even through weak references: all that ZGC and Shenandoah can show
+    CENSUS_LIVE,
+} CensusScope;
+
 typedef struct {
+    CensusScope scope;
     GArray *tallies;    // of Tally, by Klass.index; it ends after the last class that was counted
     HeapLayout *layout; // as of the instant for which the counts hold
     // Only a target that cannot be read again, such as a core, is walked past damage. These then state the coverage.
@@ -52,6 +65,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
 // Walks within an attempt (see instant.h), into a zeroed census. If the attempt holds no heap addresses yet, the walk
 // carries it past young collections and reads again only what they changed. On success the attempt holds addresses; a
 // caller that keeps none may clear Instant.holds_oops.
+//
+// Where it must trace from the roots, a live process gives ERROR_NEEDS_COPY.
 bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error);
 
 // How long a walk of the whole heap takes, with room to spare. It fits InstantRead.estimate_ms.

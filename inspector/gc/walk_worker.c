@@ -144,7 +144,7 @@ ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, 
     if (visiting) {
         const Klass *klass = worker->wanted[slot - worker->slots];
         worker->batch[worker->batched] =
-            (HeapObject){at + lane->to_address, load_u64(header), size, klass, lane->piece.space};
+            (HeapObject){at + lane->to_address, load_u64(header), size, klass, lane->piece.space, 0};
         worker->batched += klass != NULL;
     }
     if (size == 0)
@@ -286,7 +286,7 @@ static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room)
     slot_offer(worker, klass, klass_bits, wanted);
     tally_move(&(Tally){1, size}, worker->tallies, klass->index);
     if (wanted)
-        worker->batch[worker->batched++] = (HeapObject){address, load_u64(header), size, klass, lane->piece.space};
+        worker->batch[worker->batched++] = (HeapObject){address, load_u64(header), size, klass, lane->piece.space, 0};
     return size;
 }
 

@@ -23,6 +23,7 @@ static void pages_list(Vm *vm, const Zgc *zgc, Span span, GArray *pages, GArray 
 }
 
 static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, HeapLayout *layout) {
+    enum { MEDIUM = 1, MOST_MEDIUM_OBJECTS = 8192 };
     static const char *const kinds[] = {"small page", "medium page", "large page"};
     Region region = {
         .index = page->start >> ZGC_GRANULE_SHIFT,
@@ -34,6 +35,7 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, HeapLa
         .bottom = zgc->base + page->start,
         .top = zgc->base + page->top,
         .end = zgc->base + page->end,
+        .alignment = page->type == MEDIUM ? (page->end - page->start) / MOST_MEDIUM_OBJECTS : 0,
         .has_age = zgc->generational && page->age != ZGC_AGE_OLD,
         .age = page->age,
     };

@@ -94,7 +94,7 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
         g_clear_error(&failure);
         failure = g_steal_pointer(&fault);
     }
-    bool proven = error_is(failure, ERROR_CANCELLED) || attempt_is_proven(vm);
+    bool proven = error_is(failure, ERROR_CANCELLED) || error_is(failure, ERROR_NEEDS_COPY) || attempt_is_proven(vm);
     // Also after a success: had the pid passed to another process, we would have read that one.
     if (!target_check_alive(vm->target, error))
         return ATTEMPT_FAILED;

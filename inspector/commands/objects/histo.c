@@ -64,8 +64,8 @@ static bool histo_run(Call *call, GError **error) {
     Result *result = call->result;
     g_autoptr(GPtrArray) klasses = NULL;
     g_auto(Census) census = {0};
-    if (!classes_of_argument(call, &klasses, error) ||
-        !heap_walk(vm, &(WalkOptions){.spaces = request_choices(call->request, "space")}, &census, error))
+    WalkOptions options = {request_choices(call->request, "space"), .live = request_has(call->request, "live")};
+    if (!classes_of_argument(call, &klasses, error) || !heap_walk(vm, &options, &census, error))
         return false;
     vm->instant.holds_oops = false;
 
@@ -101,24 +101,30 @@ static bool histo_run(Call *call, GError **error) {
     }
     g_hash_table_foreach(groups, group_row_add, result);
     walk_describe(call, &census, total);
-    if (may_hide_filler && grouping == BY_CLASS)
+    if (may_hide_filler && census.scope == CENSUS_EVERYTHING && grouping == BY_CLASS)
         result_footing(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
     return true;
+}
+
+static Needs histo_needs(const Request *request) {
+    return request_has(request, "live") ? NEEDS_COPY : NEEDS_INSTANT;
 }
 
 const Command histo_command = {
     .name = "histo",
     .arguments = "[CLASS]",
     .most_arguments = 1,
-    .summary = "Count objects and bytes by class, garbage too",
+    .summary = "Count objects and bytes by class",
     .example = "histo 4711 'java.util.*' --space old",
-    .options = (const Option[]){{"package", OPTION_TEXT, "NAME", .help = "Only classes in this package, or below it"},
+    .options = (const Option[]){{"live", OPTION_FLAG, .help = "Leave out garbage, by tracing a copy of the heap"},
+                                {"package", OPTION_TEXT, "NAME", .help = "Only classes in this package, or below it"},
                                 SPACE_OPTION,
                                 {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
                                 {0}},
     .columns = class_columns,
     .sort = "bytes,class,loader",
     .terminal_rows = 30,
+    .needs_of = histo_needs,
     .run = histo_run,
     .estimate = walk_estimate,
 };

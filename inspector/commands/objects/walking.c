@@ -5,6 +5,7 @@
 
 void walk_estimate(Call *call, Cost *cost) {
     cost->pause_ms = heap_walk_estimate_ms(call->vm, NULL);
+    cost->copies = heap_needs_tracing(call->vm);
 }
 
 bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error) {
@@ -13,14 +14,20 @@ bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error) {
 }
 
 void walk_describe(Call *call, const Census *census, Tally total) {
+    static const char *const scopes[] = {"counting garbage that is not yet collected",
+                                         "counting only what is reachable, however weakly",
+                                         "counting only what a full collection would keep"};
     Result *result = call->result;
     g_autofree char *size = text_size(total.bytes);
     result_fact(result, "instances", cell_integer((int64_t)total.instances));
     result_fact(result, "bytes", cell_integer((int64_t)total.bytes));
-    result_fact(result, "includes_garbage", cell_boolean(true));
+    result_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
+    result_fact(result, "live", cell_boolean(census->scope == CENSUS_LIVE));
     result_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
-    result_footing(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), counting garbage that is not yet collected.",
-                   total.instances, total.bytes, size);
+    result_footing(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
+                   scopes[census->scope]);
+    if (census->scope == CENSUS_REACHABLE)
+        result_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
     if (census->damage) {
         double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
         result->partial = true;

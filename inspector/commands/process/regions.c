@@ -8,7 +8,22 @@ static const Column columns[] = {{"index", COLUMN_ASCENDING},
                                  {.key = "end"},
                                  {"used", COLUMN_BYTES},
                                  {"capacity", COLUMN_BYTES},
+                                 {"age", COLUMN_DATA_ONLY},
+                                 {"moving", COLUMN_DATA_ONLY},
+                                 {"note", COLUMN_TEXT_ONLY},
                                  {0}};
+
+// The kinds of ZGC's pages and Shenandoah's regions say nothing of generations.
+static Cell note_of(Result *result, const HeapLayout *layout, const Region *region) {
+    if (!layout->collector->needs_tracing || region->space == SPACE_NONE)
+        return NO_CELL;
+    g_autoptr(GString) note = g_string_new(region->space == SPACE_HEAP ? "" : space_names[region->space]);
+    if (region_age(region) > 0)
+        g_string_append_printf(note, ", age %d", region->age);
+    if (region->is_moving)
+        g_string_append(note, note->len ? ", being emptied" : "being emptied");
+    return note->len ? cell_string(result, note) : NO_CELL;
+}
 
 static bool regions_run(Call *call, GError **error) {
     g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, error);
@@ -21,8 +36,9 @@ static bool regions_run(Call *call, GError **error) {
         if (!filtered || spaces >> region->space & 1)
             result_add(call->result, cell_integer(region->index), cell_static(region->kind),
                        cell_static(space_names[region->space]), cell_word(region->bottom), cell_word(region->top),
-                       cell_word(region->end), cell_integer((int64_t)(region_used(region))),
-                       cell_integer((int64_t)(region->end - region->bottom)));
+                       cell_word(region->end), cell_integer((int64_t)region_used(region)),
+                       cell_integer((int64_t)(region->end - region->bottom)), cell_if_known(region_age(region)),
+                       cell_boolean(region->is_moving), note_of(call->result, layout, region));
     }
     result_fact(call->result, "collector", cell_static(layout->collector->name));
     return true;
@@ -30,7 +46,7 @@ static bool regions_run(Call *call, GError **error) {
 
 const Command regions_command = {
     .name = "regions",
-    .summary = "List G1's regions, or the spaces of the generations",
+    .summary = "List the collector's regions, pages or spaces",
     .example = "regions 4711 --space humongous",
     .options = (const Option[]){SPACE_OPTION, {0}},
     .columns = columns,

@@ -20,11 +20,23 @@ static void roots_index(FrozenHeap *heap) {
     g_array_sort(heap->kept, compare_keepers);
 }
 
-FrozenHeap *frozen_heap_new(Vm *vm, GArray *roots, const char *scratch, GError **error) {
+typedef struct {
+    GArray *plain, *whole;
+} RootLists;
+
+static void root_keep(void *data, const Root *root) {
+    const RootLists *lists = data;
+    HeapRoot plain = {root->object, root->keeper, root->weak, root->conservative, root->kind == ROOT_CLASS};
+    g_array_append_val(lists->plain, plain);
+    if (lists->whole)
+        g_array_append_vals(lists->whole, root, 1);
+}
+
+FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError **error) {
     g_autoptr(FrozenHeap) heap = g_new(FrozenHeap, 1);
     *heap = (FrozenHeap){
         .vm = vm,
-        .roots = roots,
+        .roots = g_array_new(FALSE, FALSE, sizeof(HeapRoot)),
         .scratch = g_strdup(scratch),
         .header = vm->dialect.header,
         .oops = vm->dialect.oops,
@@ -35,8 +47,12 @@ FrozenHeap *frozen_heap_new(Vm *vm, GArray *roots, const char *scratch, GError *
         .maps = reference_maps_new(vm),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    progress_begin(vm->progress, "finding the roots", 0);
+    if (!roots_visit(vm, ALL_ROOTS, root_keep, &(RootLists){heap->roots, roots}, error))
+        return NULL;
     heap->layout = heap_layout_read(vm, error);
-    if (!heap->layout || !heap_view_init(&heap->view, vm->target, heap->layout, scratch, error))
+    if (!heap->layout || !heap_view_init(&heap->view, vm->target, heap->layout, scratch, error) ||
+        !moves_init(&heap->moves, vm, heap->layout, &heap->lock, error))
         return NULL;
     roots_index(heap);
     unsigned bits = g_bit_storage(3UL * (klass_count(vm) + UNLISTED_CLASSES));
@@ -49,6 +65,7 @@ FrozenHeap *frozen_heap_new(Vm *vm, GArray *roots, const char *scratch, GError *
 void frozen_heap_free(FrozenHeap *heap) {
     g_clear_pointer(&heap->layout, heap_layout_free);
     heap_view_clear(&heap->view);
+    moves_clear(&heap->moves);
     g_array_unref(heap->roots);
     g_free(heap->scratch);
     g_free(heap->shapes);

@@ -2,8 +2,9 @@
 // thread may use it, as long as no other uses the VM's reader meanwhile.
 #pragma once
 
-#include "gc/tracing/heap_view.h"
+#include "gc/tracing/moves.h"
 #include "vm/handles/references.h"
+#include "vm/roots/roots.h"
 
 #include <pthread.h>
 
@@ -42,6 +43,7 @@ typedef struct {
 
     HeaderFormat header; // the rest is private
     PointerEncoding oops;
+    Moves moves;
     uint64_t alignment;
     Shape *shapes; // a hash table that never moves, filled as classes are met
     unsigned shape_shift;
@@ -53,14 +55,14 @@ typedef struct {
     pthread_mutex_t lock; // guards the VM's reader, and additions to the shapes
 } FrozenHeap;
 
-// The target must not be running. It takes the roots, and every loaded Klass should have been read.
-FrozenHeap *frozen_heap_new(Vm *vm, GArray *roots, const char *scratch, GError **error);
+// The target must not be running. If `roots` is not NULL, the Root behind each HeapRoot is appended to it.
+FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError **error);
 void frozen_heap_free(FrozenHeap *heap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrozenHeap, frozen_heap_free)
 
 // False where only a trace can find the objects.
 static inline bool frozen_heap_is_walkable(const FrozenHeap *heap) {
-    return heap->layout->ranges->len > 0;
+    return !heap->layout->collector->needs_tracing;
 }
 
 // No Klass.index of an object's class reaches this.
@@ -70,7 +72,11 @@ static inline uint32_t frozen_heap_class_limit(const FrozenHeap *heap) {
 
 // The one place where the bits of a slot in the heap, which are not all zero, become an address; 0 for null.
 ALWAYS_INLINE Address reference_decode(const FrozenHeap *heap, uint64_t stored) {
-    return heap->oops.base + (stored << heap->oops.shift);
+    Address plain = heap->oops.base + (stored << heap->oops.shift);
+    if (heap->moves.kind == MOVES_NONE)
+        return plain;
+    return heap->moves.kind == MOVES_COLOURED ? moves_uncolour(&heap->moves, stored)
+                                              : moves_forward(&heap->moves, &heap->view, plain);
 }
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "gc/tracing/trace.h"
 
 #include "base/parallel.h"
+#include "gc/tracing/conservative.h"
 
 enum {
     QUEUE_LENGTH = 16,
@@ -19,10 +20,14 @@ typedef struct {
     FrozenHeap *heap;
     Strengths follow;
     Marks *marks;
+    // Between a concurrent marking and the clearing of references, those that are not strong may lead to dead objects,
+    // whose own references dangle. They are followed last, when nothing counts as damage any more.
+    bool defers_weak;
 
     GMutex lock; // guards all below, and the marks but for their bitmap
     GCond changed;
-    GArray *shared; // of stack entries, for whoever is idle
+    GArray *shared;   // of stack entries, for whoever is idle
+    GArray *deferred; // of Address
     unsigned busy;
     atomic_uint idle;
     atomic_bool stopped;
@@ -36,6 +41,7 @@ typedef struct {
     Bulk stack;
     uint64_t *top, *end;
     Tally *tallies;
+    GArray *deferred;
     uint64_t broken;
     Address first_broken;
 } Worker;
@@ -79,6 +85,10 @@ ALWAYS_INLINE void reference_mark(void *data, Address object, HeapSlot slot G_GN
     Worker *worker = data;
     if (strength != STRENGTH_STRONG && !(worker->trace->follow >> strength & 1))
         return;
+    if (strength != STRENGTH_STRONG && worker->trace->defers_weak) {
+        g_array_append_val(worker->deferred, object);
+        return;
+    }
     Position position = view_position(&worker->heap->view, object);
     if (G_UNLIKELY(position == NO_POSITION)) {
         broken_note(worker, object);
@@ -187,10 +197,8 @@ static void stack_drain(Worker *worker) {
 static void worker_finish(Worker *worker) {
     Marks *marks = worker->trace->marks;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->trace->lock);
-    for (guint i = 0; i < marks->tallies->len; i++) {
-        g_array_index(marks->tallies, Tally, i).instances += worker->tallies[i].instances;
-        g_array_index(marks->tallies, Tally, i).bytes += worker->tallies[i].bytes;
-    }
+    tallies_add(marks->tallies, worker->tallies);
+    g_array_append_vals(worker->trace->deferred, worker->deferred->data, worker->deferred->len);
     marks->broken += worker->broken;
     if (worker->broken && !marks->damage)
         marks->damage =
@@ -200,7 +208,8 @@ static void worker_finish(Worker *worker) {
 static void trace_work(void *data, unsigned index G_GNUC_UNUSED) {
     Trace *trace = data;
     g_autofree Tally *tallies = g_new0(Tally, trace->marks->tallies->len);
-    Worker worker = {trace, trace->heap, trace->marks->starts.data, .tallies = tallies};
+    g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
+    Worker worker = {trace, trace->heap, trace->marks->starts.data, .tallies = tallies, .deferred = deferred};
     GError *error = NULL;
     if (!bulk_resize(&worker.stack, FIRST_STACK_BYTES, trace->heap->scratch, &error)) {
         trace_stop(trace, error);
@@ -224,70 +233,49 @@ static bool trace_run(Trace *trace, GError **error) {
 
 static void root_mark(Trace *trace, Position position) {
     uint64_t *starts = trace->marks->starts.data;
-    if (bit_test(starts, position))
+    if (position == NO_POSITION || bit_test(starts, position))
         return;
     starts[position / 64] |= 1ULL << position % 64;
     g_array_append_val(trace->shared, position);
 }
 
-// The position of a root that is of this sort, counts, and is not marked yet; else NO_POSITION.
-static Position root_pending(const Trace *trace, guint index, bool conservative) {
-    const HeapRoot *root = &g_array_index(trace->heap->roots, HeapRoot, index);
-    Position position = view_position(&trace->heap->view, root->object);
-    bool counts = !root->keeper && (!root->weak || trace->follow >> STRENGTH_WEAK & 1);
-    return counts && root->conservative == conservative && position != NO_POSITION &&
-                   !bit_test(trace->marks->starts.data, position)
-               ? position
-               : NO_POSITION;
-}
-
-// Without a walk, the best test: it has a sound header, and lies within no object that is marked.
-static bool looks_like_an_object(Trace *trace, Position position) {
-    const uint64_t *starts = trace->marks->starts.data;
-    FrozenObject object;
-    if (!frozen_object_probe(trace->heap, position, &object))
-        return false;
-    uint64_t index = position / 64;
-    uint64_t before = starts[index] & ((1ULL << position % 64) - 1);
-    while (!before && index > 0)
-        before = starts[--index];
-    return !before || !frozen_object_probe(trace->heap, index * 64 + 63 - __builtin_clzll(before), &object) ||
-           object.position + object.size / WORD_BYTES <= position;
-}
-
-// Most conservative roots point to what the exact ones have reached, so the heap seldom needs a walk.
-static bool conservative_roots_mark(Trace *trace, GError **error) {
-    FrozenHeap *heap = trace->heap;
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Position));
-    SpaceSet spaces = 0;
+static void exact_roots_mark(Trace *trace) {
+    const FrozenHeap *heap = trace->heap;
     for (guint i = 0; i < heap->roots->len; i++) {
-        Position position = root_pending(trace, i, true);
-        if (position == NO_POSITION || !looks_like_an_object(trace, position))
+        const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
+        if (root->conservative || root->keeper || (root->weak && !(trace->follow >> STRENGTH_WEAK & 1)))
             continue;
-        g_array_append_val(candidates, position);
-        const Region *region = heap_layout_find(heap->layout, view_address(&heap->view, position));
-        spaces |= region ? 1U << region->space : 0;
+        if (root->weak && trace->defers_weak)
+            g_array_append_val(trace->deferred, root->object);
+        else
+            root_mark(trace, view_position(&heap->view, root->object));
     }
-    g_auto(Marks) walked = {0};
-    bool walks = spaces && frozen_heap_is_walkable(heap);
-    if (walks && !heap_mark_walked(heap, spaces, &walked, error))
-        return false;
-    for (guint i = 0; i < candidates->len; i++)
-        if (!walks || bit_test(walked.starts.data, g_array_index(candidates, Position, i)))
-            root_mark(trace, g_array_index(candidates, Position, i));
-    return true;
+}
+
+// What lies in trash is dead, however it is reached.
+static bool unsure_roots_mark(Trace *trace, GError **error) {
+    g_autoptr(GArray) conservative = conservative_roots_sift(trace->heap, trace->marks, error);
+    for (guint i = 0; conservative && i < conservative->len; i++)
+        root_mark(trace, g_array_index(conservative, Position, i));
+    for (guint i = 0; i < trace->deferred->len; i++) {
+        Address object = g_array_index(trace->deferred, Address, i);
+        Position position = view_position(&trace->heap->view, object);
+        if (position == NO_POSITION || bit_test(trace->marks->starts.data, position))
+            continue;
+        const Region *region = heap_layout_find(trace->heap->layout, object);
+        if (region && region->space != SPACE_NONE)
+            root_mark(trace, position);
+    }
+    trace->defers_weak = false;
+    return conservative != NULL;
 }
 
 static bool trace_from_roots(Trace *trace, GError **error) {
     Marks *marks = trace->marks;
-    for (guint i = 0; i < trace->heap->roots->len; i++) {
-        Position position = root_pending(trace, i, false);
-        if (position != NO_POSITION)
-            root_mark(trace, position);
-    }
-    if (!trace_run(trace, error) || !conservative_roots_mark(trace, error))
+    exact_roots_mark(trace);
+    if (!trace_run(trace, error) || !unsure_roots_mark(trace, error))
         return false;
-    // A conservative root may revive a dead object, whose references dangle without any damage.
+    // These may revive a dead object, whose references dangle without any damage.
     uint64_t broken = marks->broken;
     if (trace->shared->len && !trace_run(trace, error))
         return false;
@@ -303,7 +291,8 @@ bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error
         return false;
     g_array_set_size(marks->tallies, frozen_heap_class_limit(heap));
     g_autoptr(GArray) shared = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Trace trace = {.heap = heap, .follow = follow, .marks = marks, .shared = shared};
+    g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
+    Trace trace = {heap, follow, marks, !frozen_heap_is_walkable(heap), .shared = shared, .deferred = deferred};
     progress_begin(heap->vm->progress, "tracing the heap", 0);
     bool done = trace_from_roots(&trace, error);
     g_mutex_clear(&trace.lock);
