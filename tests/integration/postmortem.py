@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from harness import oopscope
 from harness.jdks import compiled
-from harness.process import Process
+from harness.process import Process, wait_for
 
 # gcore writes out whatever is reserved.
 SMALL = ["-Xmx32m", "-Xint", "-Xss256k", "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m"]
@@ -47,10 +47,17 @@ def check_same(found, expected):
         assert found[question] == expected[question], (question, {**found[question], "rows": 0}, {**expected[question], "rows": 0})
 
 
+def quiet(process):
+    """Returns it once it is blocked in a read of its standard input, after which a fixture changes nothing."""
+    tasks = Path(f"/proc/{process.pid}/task")
+    wait_for(lambda: any((task / "syscall").read_text().startswith("0 0x0 ") for task in tasks.iterdir()))
+    return process
+
+
 def dumpable(home, folder, fixture="Ledger", flags=()):
     """A JVM that writes its core into the folder."""
-    return Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
-                    home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), fixture])
+    return quiet(Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
+                          home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), fixture]))
 
 
 def gcore(process, folder):

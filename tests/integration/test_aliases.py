@@ -6,13 +6,14 @@ import subprocess
 import pytest
 from harness import ROOT, oopscope
 from harness.process import java
+from postmortem import quiet
 
 
 @pytest.fixture(scope="module")
 def snapshot(any_jdk, tmp_path_factory):
     path = tmp_path_factory.mktemp("aliases") / "snap"
     with java(any_jdk, "Ledger", flags=["-XX:+UseG1GC"]) as process:
-        oopscope.text("snapshot", process, path)
+        oopscope.text("snapshot", quiet(process), path)
     yield path
     path.unlink()
 

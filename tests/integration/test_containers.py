@@ -12,7 +12,7 @@ import pytest
 from harness import OOPSCOPE, oopscope
 from harness.jdks import compiled
 from harness.process import Process
-from postmortem import jdk_copy
+from postmortem import jdk_copy, quiet
 
 # Anyone may do this, where the kernel allows user namespaces.
 PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
@@ -107,7 +107,7 @@ def test_a_jvm_embedded_in_another_launcher(any_jdk, folder):
     (folder / "embedder.py").write_text(EMBEDDER)
     with Process([sys.executable, folder / "embedder.py", any_jdk.home / "lib" / "server" / "libjvm.so"]) as process:
         assert [row["vm"] for row in oopscope.rows("ps") if row["pid"] == process.pid] == ["HotSpot"]
-        oopscope.text("snapshot", process, folder / "snap")
+        oopscope.text("snapshot", quiet(process), folder / "snap")
         assert oopscope.result("heap", folder / "snap")["max"] == 34 << 20
         assert oopscope.histogram(folder / "snap") == oopscope.histogram(process)
 
@@ -149,6 +149,7 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
 
     with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("Ledger"), "Ledger"]) as process:
         process.ask("grow")
+        quiet(process)
         snapshot = ("snapshot", process, folder / "snap", "--force", "--max-pause", 20000)
         assert limited(500, *snapshot).returncode == 0
         assert "name a folder on a disk with --scratch DIR" in limited(140, *snapshot).stderr

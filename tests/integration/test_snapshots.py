@@ -14,14 +14,14 @@ from pathlib import Path
 import pytest
 from harness import ROOT, oopscope
 from harness.process import java, oopvm, wait_for
-from postmortem import answers, check_same, dumpable, jdk_copy
+from postmortem import answers, check_same, dumpable, jdk_copy, quiet
 
 
 @pytest.fixture(scope="module")
 def ledger(any_jdk):
     with java(any_jdk, "Ledger") as process:
         process.ask("grow")
-        yield process
+        yield quiet(process)
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_a_snapshot_needs_no_jdk(any_jdk, folder):
 
 
 def test_a_snapshot_of_oopvm(folder):
-    with oopvm("Ledger") as process:
+    with quiet(oopvm("Ledger")) as process:
         expected = oopscope.rows("histo", process), oopscope.rows("code", process, "Ledger")
         oopscope.text("snapshot", process, folder / "snap")
     assert (oopscope.rows("histo", folder / "snap"), oopscope.rows("code", folder / "snap", "Ledger")) == expected

@@ -22,6 +22,7 @@ typedef struct {
     GArray *omitted;          // spans that the writer chose to leave out
     GArray *lost;             // spans that were cut off
     Address vdso;
+    bool from_gcore;
     const uint8_t *manifest;
     size_t manifest_size;
 } Loading;
@@ -116,6 +117,7 @@ static void segment_load(Loading *loading, const GElf_Phdr *segment, uint64_t pr
     if (!span_is_sound(span) || segment->p_filesz > segment->p_memsz)
         return;
     unsigned flags = segment->p_flags;
+    loading->from_gcore = segment->p_align == 1;
     Mapping mapping = {
         span, .permissions = {flags & PF_R ? 'r' : '-', flags & PF_W ? 'w' : '-', flags & PF_X ? 'x' : '-', 'p'},
         .path = ""};
@@ -161,6 +163,14 @@ static int compare_mappings(const void *a, const void *b) {
     return compare_u64(((const Mapping *)a)->span.start, ((const Mapping *)b)->span.start);
 }
 
+// gcore calls all memory readable, and writes zeros for what is only reserved.
+static bool is_only_reserved(const Loading *loading, const Mapping *mapping) {
+    static const uint8_t zeros[PAGE_BYTES];
+    const uint8_t *first = image_view(&loading->core->image.target, mapping->span.start, PAGE_BYTES);
+    return loading->from_gcore && !*mapping->path && g_str_equal(mapping->permissions, "r--p") && first &&
+           memcmp(first, zeros, PAGE_BYTES) == 0;
+}
+
 // NT_FILE has the names and the segments have the permissions. gcore writes no segment for what it leaves out.
 static void mappings_join(Loading *loading) {
     Image *image = &loading->core->image;
@@ -180,6 +190,8 @@ static void mappings_join(Loading *loading) {
             mapping.permissions[3] = 's';
         if (mapping.span.start == loading->vdso)
             mapping.path = "[vdso]";
+        if (is_only_reserved(loading, &mapping))
+            mapping.permissions[0] = '-';
         image_add_mapping(image, mapping);
         floor = mapping.span.end;
     }
