@@ -1,4 +1,7 @@
-"""Snapshots beside the JVM's heap dump, and a core beside jhsdb. jhsdb takes minutes here; --quick leaves it out."""
+"""Snapshots beside the JVM's heap dump, and a core beside jhsdb.
+
+An argument gives the number of customers, of 18 objects each. jhsdb takes two minutes for the default.
+"""
 
 import os
 import re
@@ -13,7 +16,7 @@ from bench.timing import Table, ratio, run_once, side_by_side
 from harness import ROOT, jdks, oopscope
 from harness.process import Process, java
 
-CUSTOMERS = 1_200_000
+CUSTOMERS = int(sys.argv[1]) if sys.argv[1:] else 1_200_000
 RUNS = 5
 
 
@@ -32,7 +35,7 @@ def snapshots(process: Process, log: Path, folder: Path) -> None:
         pauses.append((ours["pause_ms"], dump_pause_ms(process, log, folder / "hprof")))
     our_ms, their_ms = (statistics.median(side) for side in zip(*pauses[1:]))
     row = ours["rows"][0]
-    Table("Snapshot of 21 million objects", "Paused, ms", "GC.heap_dump paused, ms", "Ratio", "File, MB", "Heap, MB",
+    Table(f"Snapshot of {CUSTOMERS:,} customers", "Paused, ms", "GC.heap_dump paused, ms", "Ratio", "File, MB", "Heap, MB",
           "File / heap").row(our_ms, their_ms, ratio(their_ms, our_ms), row["bytes"] / 1e6, row["heap_bytes"] / 1e6,
                              f"{row['bytes'] / row['heap_bytes']:.2f}")
 
@@ -40,10 +43,10 @@ def snapshots(process: Process, log: Path, folder: Path) -> None:
 def cores(jdk: jdks.Jdk, core: Path, snapshot: Path) -> None:
     timings = side_by_side(oopscope.command_line("histo", core), oopscope.command_line("histo", snapshot))
     jhsdb = [jdk.tool("jhsdb"), "jmap", "--histo", "--exe", jdk.tool("java"), "--core", str(core)]
-    theirs = None if "--quick" in sys.argv else run_once(jhsdb).ms
+    theirs = run_once(jhsdb).ms
     table = Table("Histogram from a file", "File", "oopscope, ms", "jhsdb on the core, ms", "Ratio")
     for name, ours in zip(("core", "snapshot"), timings):
-        table.row(name, ours.ms, theirs or "", ratio(theirs, ours.ms) if theirs else "")
+        table.row(name, ours.ms, theirs, ratio(theirs, ours.ms))
 
 
 def main() -> None:

@@ -163,14 +163,6 @@ static int compare_mappings(const void *a, const void *b) {
     return compare_u64(((const Mapping *)a)->span.start, ((const Mapping *)b)->span.start);
 }
 
-// gcore calls all memory readable, and writes zeros for what is only reserved.
-static bool is_only_reserved(const Loading *loading, const Mapping *mapping) {
-    static const uint8_t zeros[PAGE_BYTES];
-    const uint8_t *first = image_view(&loading->core->image.target, mapping->span.start, PAGE_BYTES);
-    return loading->from_gcore && !*mapping->path && g_str_equal(mapping->permissions, "r--p") && first &&
-           memcmp(first, zeros, PAGE_BYTES) == 0;
-}
-
 // NT_FILE has the names and the segments have the permissions. gcore writes no segment for what it leaves out.
 static void mappings_join(Loading *loading) {
     Image *image = &loading->core->image;
@@ -190,7 +182,8 @@ static void mappings_join(Loading *loading) {
             mapping.permissions[3] = 's';
         if (mapping.span.start == loading->vdso)
             mapping.path = "[vdso]";
-        if (is_only_reserved(loading, &mapping))
+        // gcore calls what is only reserved readable.
+        if (loading->from_gcore && !*mapping.path && g_str_equal(mapping.permissions, "r--p"))
             mapping.permissions[0] = '-';
         image_add_mapping(image, mapping);
         floor = mapping.span.end;
