@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 from harness import ROOT, oopscope
+from harness.postmortem import quiet
 from harness.process import java
-from postmortem import quiet
 
 
 @pytest.fixture(scope="module")

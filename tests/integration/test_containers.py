@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from harness import OOPSCOPE, oopscope
 from harness.jdks import compiled
+from harness.postmortem import jdk_copy, quiet
 from harness.process import Process
-from postmortem import jdk_copy, quiet
 
 # Anyone may do this, where the kernel allows user namespaces.
 PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 from harness import OOPSCOPE, oopscope
+from harness.postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core
 from harness.process import Process, wait_for
-from postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core
 
 # The usual coredump_filter, which JDK 8 leaves as it is, keeps the file of counters out of a core.
 PRIVATE_COUNTERS = ["-XX:+PerfDisableSharedMem"]

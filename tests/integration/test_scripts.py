@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 from harness import oopscope
+from harness.postmortem import documents
 from harness.process import java, oopvm, wait_for
-from postmortem import documents
 
 SCRIPT = """# Two classes
 histo Ledger$Debit   # the $1 of a comment is not looked at

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, oopscope
+from harness.postmortem import answers, check_same, dumpable, jdk_copy, quiet
 from harness.process import java, oopvm, wait_for
-from postmortem import answers, check_same, dumpable, jdk_copy, quiet
 
 
 @pytest.fixture(scope="module")

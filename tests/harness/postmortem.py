@@ -6,12 +6,16 @@ import re
 import shutil
 import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pytest
 from harness import oopscope
-from harness.jdks import compiled
+from harness.jdks import Jdk, compiled
 from harness.process import Process, wait_for
+
+Answers = dict[str, dict[str, Any]]
 
 # gcore writes out whatever is reserved.
 SMALL = ["-Xmx32m", "-Xint", "-Xss256k", "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m"]
@@ -25,12 +29,12 @@ QUESTIONS = [
 ]
 
 
-def documents(text):
+def documents(text: str) -> list[dict[str, Any]]:
     """The results that a script has written with --format json."""
     return [json.loads(part) for part in re.split(r'^(?=\{"command":)', text, flags=re.M) if part]
 
 
-def answers(target, *options, live=False):
+def answers(target: object, *options: object, live: bool = False) -> Answers:
     """By question, without what differs between two ways to the same instant."""
     words = ("shell", target) if live else ("batch", target, "-")
     done = oopscope.run(*words, *options, "-f", "json", input="\n".join(QUESTIONS))
@@ -40,33 +44,33 @@ def answers(target, *options, live=False):
     return {question: {**result, "target": None, "pause_ms": None} for question, result in zip(QUESTIONS, results)}
 
 
-def check_same(found, expected):
+def check_same(found: Answers, expected: Answers) -> None:
     for question in QUESTIONS:
         for pair in zip(found[question]["rows"], expected[question]["rows"]):
             assert pair[0] == pair[1], (question, *pair)
-        assert found[question] == expected[question], (question, {**found[question], "rows": 0}, {**expected[question], "rows": 0})
+        assert found[question] == expected[question], question
 
 
-def quiet(process):
+def quiet(process: Process) -> Process:
     """Returns it once it is blocked in a read of its standard input, after which a fixture changes nothing."""
     tasks = Path(f"/proc/{process.pid}/task")
     wait_for(lambda: any((task / "syscall").read_text().startswith("0 0x0 ") for task in tasks.iterdir()))
     return process
 
 
-def dumpable(home, folder, fixture="Ledger", flags=()):
+def dumpable(home: Path, folder: Path, fixture: str = "Ledger", flags: Sequence[str] = ()) -> Process:
     """A JVM that writes its core into the folder."""
     return quiet(Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
                           home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), fixture]))
 
 
-def gcore(process, folder):
+def gcore(process: Process, folder: Path) -> Path:
     subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid), "-ex", f"gcore {folder}/gcore"],
                    capture_output=True, check=True)
     return folder / "gcore"
 
 
-def core_left_by(process, folder):
+def core_left_by(process: Process, folder: Path) -> Path:
     process.popen.wait()
     pattern = Path("/proc/sys/kernel/core_pattern").read_text()
     if not pattern.startswith("core"):
@@ -74,16 +78,19 @@ def core_left_by(process, folder):
     return next(folder.glob("core*"))
 
 
-def kernel_core(process, folder):
+def kernel_core(process: Process, folder: Path) -> Path:
     process.popen.send_signal(signal.SIGABRT)
     return core_left_by(process, folder)
 
 
-def jdk_copy(jdk, destination):
+def jdk_copy(jdk: Jdk, destination: Path) -> Path:
     """Its programs, libraries and class archives are files of their own, and the rest are links."""
-    def copy(source, target):
-        own = Path(source).name in ("java", "classes.jsa") or source.endswith(".so")
-        (shutil.copy if own else os.symlink)(os.path.realpath(source), target)
+    def copy(source: str, target: str) -> None:
+        if Path(source).name in ("java", "classes.jsa") or source.endswith(".so"):
+            shutil.copy(source, target)
+        else:
+            os.symlink(os.path.realpath(source), target)
+
     shutil.copytree(jdk.home, destination, copy_function=copy, ignore_dangling_symlinks=True,
                     ignore=shutil.ignore_patterns("legal", "man", "jmods", "include", "docs", "libawt*"))
     return destination
