@@ -11,11 +11,11 @@ foreach folder : [
   'target', 'target/files', 'target/copy', 'target/native',
   'vm', 'vm/hidden', 'vm/oopvm', 'vm/metadata', 'vm/code', 'vm/stacks', 'vm/handles', 'vm/roots',
   'gc', 'gc/tracing',
-  'analysis', 'analysis/roots', 'analysis/collections', 'analysis/graph',
+  'analysis', 'analysis/roots', 'analysis/collections', 'analysis/graph', 'analysis/sql', 'analysis/waste',
   'export/classfile', 'export/snapshot', 'export/hprof',
   'attach',
   'commands', 'commands/process', 'commands/objects', 'commands/metadata', 'commands/threads', 'commands/roots',
-  'commands/memory', 'commands/graph', 'commands/watch', 'commands/control', 'commands/files',
+  'commands/memory', 'commands/graph', 'commands/queries', 'commands/dump', 'commands/watch', 'commands/control', 'commands/files',
 ]
   subdir(folder)
 endforeach

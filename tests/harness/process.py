@@ -41,7 +41,7 @@ class Process:
         self.popen = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
                                       errors="replace", preexec_fn=allow_tracing_and_die_with_parent)
         self.pid = self.popen.pid
-        self.facts = self.read_until(ready) if ready else {}
+        self.facts: dict[str, str] = self.read_until(ready) if ready else {}
 
     def read_until(self, marker: str) -> dict[str, str]:
         """The KEY=VALUE lines before the line that starts with the marker."""

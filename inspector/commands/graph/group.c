@@ -1,6 +1,7 @@
 #include "commands/command.h"
 
-extern const Command refs_command, path_command, retained_command, leaks_command, diff_command;
+extern const Command refs_command, path_command, retained_command, leaks_command, diff_command, sql_command;
 
-const CommandGroup graph_commands = {"Graph", (const Command *const[]){&refs_command, &path_command, &retained_command,
-                                                                       &leaks_command, &diff_command, NULL}};
+const CommandGroup graph_commands = {"Graph",
+                                     (const Command *const[]){&refs_command, &path_command, &retained_command,
+                                                              &leaks_command, &diff_command, &sql_command, NULL}};

@@ -58,14 +58,16 @@ void graph_estimate(Call *call, Cost *cost) {
         cost->memory_bytes = heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * GRAPH_BYTES_PER_OBJECT;
 }
 
+uint64_t rows_wanted(const Request *request) {
+    uint64_t limit = request_number(request, "limit", request->for_terminal ? request->command->terminal_rows : 0);
+    return limit && !request_has(request, "sort") && !request_has(request, "reverse") ? limit : UINT64_MAX;
+}
+
 bool rows_budget(Call *call, uint64_t *count, GError **error) {
     enum { ROW_BYTES = 512, FEW_ROWS = 10000 };
-    const Request *request = call->request;
-    uint64_t limit = request_number(request, "limit", request->for_terminal ? request->command->terminal_rows : 0);
-    if (limit && limit < *count && !request_has(request, "sort") && !request_has(request, "reverse")) {
-        call->result->omitted += *count - limit;
-        *count = limit;
-    }
+    uint64_t made = MIN(*count, rows_wanted(call->request));
+    call->result->omitted += *count - made;
+    *count = made;
     return *count <= FEW_ROWS || *count * ROW_BYTES <= memory_room() ||
            fail(error, ERROR_FAILED, "there is not enough memory for %" PRIu64 " rows; give --limit N without --sort",
                 *count);

@@ -16,6 +16,9 @@ Node call_node(Call *call, const char *typed, GError **error);
 // Fits Command.estimate.
 void graph_estimate(Call *call, Cost *cost);
 
+// How many rows, in the order of the command's default, will be shown; UINT64_MAX for all.
+uint64_t rows_wanted(const Request *request);
+
 // How many of `count` rows, which are in the order of the command's default, need to be made. It tells the result of
 // those left out, and refuses more than memory has room for.
 bool rows_budget(Call *call, uint64_t *count, GError **error);

@@ -1,0 +1,145 @@
+// A table for one class, with a column for each field.
+#include "analysis/instances.h"
+#include "analysis/sql/selection.h"
+
+enum { THIS, CLASS, FIRST_FIELD, MAX_FIELDS = 1900 }; // SQLite takes 2000 columns
+
+typedef struct {
+    const Field *field; // of the first class of that name
+    bool decoded;       // see sql_value
+} FieldColumn;
+
+typedef struct {
+    const Klass *first;
+    GArray *columns; // of FieldColumn
+    // By Klass.index: whether it belongs, and the class of that name which it is or extends.
+    bool *wanted;
+    const Klass **bases;
+    Bulk selection;
+} ClassTable;
+
+static void class_table_free(void *data) {
+    ClassTable *table = data;
+    g_array_unref(table->columns);
+    g_free(table->wanted);
+    g_free(table->bases);
+    bulk_clear(&table->selection);
+    g_free(table);
+}
+
+static void class_start(Cursor *cursor, int key, sqlite3_value *value) {
+    Database *database = cursor->table->database;
+    ClassTable *table = cursor->table->data;
+    if (key == THIS) {
+        cursor_start_node(cursor, node_of_value(database, value));
+        cursor->ended = cursor->ended || !table->wanted[cursor->object.shape->index];
+        return;
+    }
+    if (!table->selection.size)
+        selection_make(database, table->wanted, &table->selection);
+    cursor_start_selection(cursor, &table->selection);
+}
+
+static void class_column(Cursor *cursor, int column, sqlite3_context *out) {
+    Database *database = cursor->table->database;
+    Vm *vm = database->graph->vm;
+    const ClassTable *table = cursor->table->data;
+    Address address = view_address(&database->graph->heap->view, cursor->object.position);
+    if (column == THIS) {
+        sql_address(out, address);
+    } else if (column == CLASS) {
+        sql_text(out, cursor->object.shape->klass->name);
+    } else {
+        const FieldColumn *source = &g_array_index(table->columns, FieldColumn, column - FIRST_FIELD);
+        const Klass *base = table->bases[cursor->object.shape->index];
+        // The same class of another loader may have other fields.
+        const Field *field = base == table->first ? source->field : field_find(vm, base, source->field->name);
+        if (field && !field_is_static(field))
+            sql_value(database, out, value_read(vm, address + field->offset, field->type), source->decoded);
+    }
+}
+
+static bool names_an_enum(const Database *database, const char *name) {
+    for (guint i = 0; i < database->klasses->len; i++)
+        if (g_str_equal(((const Klass *)database->klasses->pdata[i])->name, name))
+            return klass_extends(database->graph->vm, database->klasses->pdata[i], "java.lang.Enum");
+    return false;
+}
+
+// NULL for a reference that is shown as an address.
+static const char *value_type_of(const Database *database, const Field *field) {
+    static const struct {
+        const char *primitive, *box, *type;
+    } types[] = {
+        {"boolean", "java.lang.Boolean", SQL_BOOLEAN},
+        {"char", "java.lang.Character", "TEXT"},
+        {"float", "java.lang.Float", "REAL"},
+        {"double", "java.lang.Double", "REAL"},
+        {"byte", "java.lang.Byte", "INT"},
+        {"short", "java.lang.Short", "INT"},
+        {"int", "java.lang.Integer", "INT"},
+        {"long", "java.lang.Long", SQL_LONG},
+        {"", "java.lang.String", "TEXT"},
+    };
+    GString *name = g_string_truncate(database->text, 0);
+    descriptor_append_name(name, field->descriptor);
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if (g_str_equal(name->str, field->type == TYPE_REFERENCE ? types[i].box : types[i].primitive))
+            return types[i].type;
+    return names_an_enum(database, name->str) ? "TEXT" : NULL;
+}
+
+// Java's keywords name the first two columns, so no field takes their place. SQL ignores case and knows no hiding, so a
+// field whose name is taken gets a number after it; the subclass's field comes first.
+static char *columns_declare(const Database *database, ClassTable *table) {
+    GString *declaration = g_string_new("(this " SQL_ADDRESS ", class TEXT HIDDEN");
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(taken, g_strdup("this"), GUINT_TO_POINTER(1));
+    g_hash_table_insert(taken, g_strdup("class"), GUINT_TO_POINTER(1));
+    const Klass *klass = table->first;
+    for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(database->graph->vm, klass)) {
+        const GArray *fields = klass_fields(database->graph->vm, klass);
+        for (guint i = 0; i < fields->len && table->columns->len < MAX_FIELDS; i++) {
+            const Field *field = &g_array_index(fields, Field, i);
+            if (field_is_static(field) || field->injected)
+                continue;
+            char *folded = g_ascii_strdown(field->name, -1);
+            unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(taken, folded)) + 1;
+            g_hash_table_insert(taken, folded, GUINT_TO_POINTER(number));
+            const char *type = value_type_of(database, field);
+            char *name = sqlite3_mprintf(number > 1 ? "\"%w.%u\"" : "\"%w\"", field->name, number);
+            g_string_append_printf(declaration, ", %s %s", name, type ?: SQL_ADDRESS);
+            sqlite3_free(name);
+            g_array_append_vals(table->columns, &(FieldColumn){field, type != NULL}, 1);
+        }
+    }
+    return g_string_free(g_string_append_c(declaration, ')'), FALSE);
+}
+
+void class_table_register(Database *database, const char *name, const GPtrArray *klasses) {
+    static const TableType type = {{THIS, NO_KEY}, class_start, cursor_next_object, .column = class_column};
+    const Graph *graph = database->graph;
+    uint32_t limit = MAX(frozen_heap_class_limit(graph->heap), klass_count(graph->vm));
+    ClassTable *table = g_new(ClassTable, 1);
+    *table = (ClassTable){klasses->pdata[0],
+                          g_array_new(FALSE, FALSE, sizeof(FieldColumn)),
+                          g_new0(bool, limit),
+                          g_new0(const Klass *, limit),
+                          {0}};
+    g_autoptr(GHashTable) named = klass_set_new(klasses);
+    double rows = 0;
+    for (guint i = 0; i < graph->tallies->len; i++) {
+        const Klass *base = klass_by_index(graph->vm, i);
+        for (int depth = 0; base && !g_hash_table_contains(named, base); depth++)
+            base = depth < MAX_CLASS_DEPTH ? klass_super(graph->vm, base) : NULL;
+        table->bases[i] = base;
+        table->wanted[i] = base != NULL;
+        rows += base ? (double)g_array_index(graph->tallies, Tally, i).instances : 0;
+    }
+    table_register(name, (Table){.type = &type,
+                                 .database = database,
+                                 .declaration = columns_declare(database, table),
+                                 .rows = rows,
+                                 .data = table,
+                                 .data_free = class_table_free});
+}

@@ -1,0 +1,79 @@
+#include "analysis/class_match.h"
+#include "analysis/sql/tables.h"
+#include "base/cgroup.h"
+#include "vm/loader.h"
+
+enum { STEPS_BETWEEN_CHECKS = 10000, MAX_CLASS_TABLES = 100 };
+
+static int is_cancelled(void *database) {
+    return ((Database *)database)->graph->vm->progress->cancelled;
+}
+
+// A query is no way to reach a file. VACUUM INTO attaches one too.
+static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, const char *second G_GNUC_UNUSED,
+                     const char *schema G_GNUC_UNUSED, const char *trigger G_GNUC_UNUSED) {
+    bool describes = action == SQLITE_PRAGMA && g_str_has_prefix(first, "table_");
+    return action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !describes) ? SQLITE_DENY : SQLITE_OK;
+}
+
+Database *database_open(Graph *graph, bool with_garbage, GError **error) {
+    g_autoptr(Database) database = g_new(Database, 1);
+    *database = (Database){NULL, graph, with_garbage, klasses_loaded(graph->vm), g_string_new(NULL), NULL};
+    sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
+    if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
+            SQLITE_OK ||
+        sqlite3_exec(database->sqlite, "pragma temp_store = memory", NULL, NULL, NULL) != SQLITE_OK) {
+        database_explain_failure(database, error);
+        return NULL;
+    }
+    // Else a mistyped "name" would pass for a string.
+    sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_set_authorizer(database->sqlite, authorize, NULL);
+    sqlite3_progress_handler(database->sqlite, STEPS_BETWEEN_CHECKS, is_cancelled, database);
+    objects_table_register(database);
+    references_table_register(database);
+    list_tables_register(database);
+    functions_register(database);
+    return g_steal_pointer(&database);
+}
+
+void database_close(Database *database) {
+    sqlite3_close(database->sqlite);
+    g_ptr_array_unref(database->klasses);
+    g_string_free(database->text, TRUE);
+    g_clear_error(&database->error);
+    g_free(database);
+}
+
+bool database_explain_failure(Database *database, GError **error) {
+    if (!progress_check(database->graph->vm->progress, error))
+        return false;
+    if (database->error) {
+        g_propagate_error(error, g_steal_pointer(&database->error));
+        return false;
+    }
+    if (sqlite3_errcode(database->sqlite) == SQLITE_NOMEM)
+        return fail(error, ERROR_FAILED,
+                    "the query needs more memory than can be taken without endangering other processes");
+    return fail(error, ERROR_FAILED, "bad SQL: %s", sqlite3_errmsg(database->sqlite));
+}
+
+// SQLite has no hook for a table that it does not know, but names it in its error.
+bool database_prepare(Database *database, const char **sql, sqlite3_stmt **statement, GError **error) {
+    static const char unknown[] = "no such table: ";
+    const char *text = *sql;
+    for (int tables = 0; sqlite3_prepare_v2(database->sqlite, text, -1, statement, sql) != SQLITE_OK; tables++) {
+        const char *message = sqlite3_errmsg(database->sqlite);
+        if (!g_str_has_prefix(message, unknown) || tables == MAX_CLASS_TABLES)
+            return database_explain_failure(database, error);
+        g_autofree char *name = g_strdup(message + strlen(unknown));
+        const char *bare = g_str_has_prefix(name, "main.") ? name + strlen("main.") : name; // as a view names it
+        g_autoptr(GPtrArray) klasses = classes_match_among(database->klasses, bare, error);
+        if (!klasses) {
+            g_prefix_error(error, "there is no such table, and ");
+            return false;
+        }
+        class_table_register(database, bare, klasses);
+    }
+    return true;
+}

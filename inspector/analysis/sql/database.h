@@ -1,0 +1,32 @@
+// SQL over the object graph, through SQLite's virtual tables. docs/queries.md lists the tables and functions.
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+#include <sqlite3.h>
+
+// Declared column types, by which a result tells what an integer means.
+#define SQL_ADDRESS "ADDRESS INT"
+#define SQL_LONG "BIGINT"
+#define SQL_BOOLEAN "BOOLEAN INT"
+
+typedef struct {
+    sqlite3 *sqlite;
+    Graph *graph; // with its dominator tree
+    bool with_garbage;
+    GPtrArray *klasses; // every loaded Klass
+    GString *text;      // scratch
+    GError *error;      // why a table or a function failed
+} Database;
+
+// It can neither read nor write a file. The graph must outlive it.
+Database *database_open(Graph *graph, bool with_garbage, GError **error);
+void database_close(Database *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
+
+// Prepares the first statement of `*sql` and moves that past it, making a table for each class that it names. The
+// statement is NULL where there is only a comment.
+bool database_prepare(Database *database, const char **sql, sqlite3_stmt **statement, GError **error);
+
+// Sets the error for the step that has just failed, and returns false.
+bool database_explain_failure(Database *database, GError **error);

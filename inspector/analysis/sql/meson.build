@@ -1,0 +1,11 @@
+inspector_deps += dependency('sqlite3', static: static, include_type: 'system')
+inspector_sources += files(
+  'class_table.c',
+  'database.c',
+  'lists.c',
+  'objects.c',
+  'references.c',
+  'selection.c',
+  'tables.c',
+  'values.c',
+)

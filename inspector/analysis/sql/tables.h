@@ -1,0 +1,78 @@
+// What the virtual tables have in common: each says how to find its rows, and what is in a column of one.
+#pragma once
+
+#include "analysis/sql/database.h"
+#include "vm/value.h"
+
+typedef struct Table Table;
+
+typedef struct {
+    sqlite3_vtab_cursor base;
+    Table *table;
+    bool ended;
+    uint64_t at, end;     // the table's own way to know the row
+    const uint64_t *bits; // of the Positions to go through; NULL for one object alone
+    FrozenObject object;
+    GArray *edges; // the rows of refs that are at hand
+    guint edge;
+    bool grouped; // the rest is for going through the objects of one class
+    char *class_name;
+    Address klass;
+    uint32_t group, member;
+} Cursor;
+
+enum { NO_KEY = -1 };
+
+typedef struct {
+    // The columns on which `start` can look up a value, best first, and then NO_KEY.
+    int keys[4];
+    // Puts the cursor on the first row: of all for NO_KEY, else of those whose column equals the value.
+    void (*start)(Cursor *cursor, int key, sqlite3_value *value);
+    void (*next)(Cursor *cursor);
+    void (*column)(Cursor *cursor, int column, sqlite3_context *out);
+    bool all_keys_cheap; // each gives a few rows; else only the first does
+} TableType;
+
+struct Table {
+    sqlite3_vtab base;
+    const TableType *type;
+    Database *database;
+    char *declaration; // "(name TEXT, ...)"
+    double rows;       // about how many
+    void *data;
+    GDestroyNotify data_free;
+};
+
+// Takes the declaration and the data.
+void table_register(const char *name, Table table);
+
+// objects.c
+void objects_table_register(Database *database);
+
+// class_table.c: for the instances of these Klasses and of their subclasses.
+void class_table_register(Database *database, const char *name, const GPtrArray *klasses);
+
+// references.c
+void references_table_register(Database *database);
+
+// lists.c: classes and roots
+void list_tables_register(Database *database);
+
+// values.c
+void functions_register(Database *database);
+
+// An address is a number, or text that starts with "0x".
+Address address_of_value(sqlite3_value *value);
+// NO_NODE if the database shows no object there.
+Node node_of_value(const Database *database, sqlite3_value *value);
+
+static inline bool node_is_shown(const Database *database, Node node) {
+    return database->with_garbage || tree_reach(database->graph->tree, node) != REACH_NONE;
+}
+
+// These give a column or a function its result. Null for 0 and for NULL.
+void sql_address(sqlite3_context *out, Address address);
+void sql_text(sqlite3_context *out, const char *text);
+void sql_string(sqlite3_context *out, const GString *text);
+// With `decoded`, a string, a box or an enum gives its value, and any other object null; else an object is its address.
+void sql_value(Database *database, sqlite3_context *out, Value value, bool decoded);
