@@ -17,6 +17,12 @@ void verdict_clear(Verdict *verdict) {
     g_clear_pointer(&verdict->faults, g_array_unref);
 }
 
+// Each step takes long enough for the pages that the one before has cached to go stale.
+static void reader_renew(Vm *vm) {
+    if (vm->target->running)
+        reader_refresh(vm->reader);
+}
+
 static uint64_t objects_counted(const Census *census) {
     uint64_t count = 0;
     for (guint i = 0; i < census->tallies->len; i++)
@@ -92,12 +98,13 @@ static bool is_unwalked_object(const Checking *checking, const HeapLayout *now, 
     return unwalked && heap_layout_find(now, address) && oop_probe(checking->vm, address, &object);
 }
 
-static bool suspect_stands(const Checking *checking, const HeapLayout *now, const Fault *fault) {
+static bool suspect_stands(const Checking *checking, const HeapLayout *now, const GArray *stacks, const Fault *fault) {
     Vm *vm = checking->vm;
     bool running = vm->target->running;
     switch (fault->kind) {
     case FAULT_MARK:
-        return !running || read_u64(vm->reader, fault->slot) == fault->value;
+        return !running || (read_u64(vm->reader, fault->slot) == fault->value &&
+                            !mark_is_sound(&vm->dialect.mark, fault->value, stacks));
     case FAULT_REFERENCE:
         return !is_unwalked_object(checking, now, fault->value) &&
                (!running || oop_load(vm, fault->slot) == fault->value);
@@ -124,17 +131,17 @@ static int compare_faults(const void *a, const void *b) {
 static bool suspects_sift(const Checking *checking, GError **error) {
     Vm *vm = checking->vm;
     GArray *faults = checking->verdict->faults;
-    if (vm->target->running)
-        reader_refresh(vm->reader);
+    reader_renew(vm);
     g_autoptr(HeapLayout) now = heap_layout_read(vm, error);
     if (!now)
         return false;
+    g_autoptr(GArray) stacks = stack_spans_read(vm);
     g_array_sort(faults, compare_faults);
     guint kept = 0;
     for (guint i = 0; i < faults->len; i++) {
         Fault fault = g_array_index(faults, Fault, i);
         forwarded_recognise(vm, &fault);
-        if (suspect_stands(checking, now, &fault))
+        if (suspect_stands(checking, now, stacks, &fault))
             g_array_index(faults, Fault, kept++) = fault;
     }
     g_array_set_size(faults, kept);
@@ -183,12 +190,15 @@ bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
     g_autoptr(ReferenceMaps) maps = reference_maps_new(vm);
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(Address));
     Checking checking = {vm, verdict, &starts, 0};
+    reader_renew(vm);
     if (!heap_scan(maps, &starts, verdict, chunks, error))
         return false;
     if (vm->target->running && !instant_holds(vm))
         return fail(error, ERROR_TORN, "collections keep interrupting the check");
     chunks_check(&checking, maps, chunks);
-    // A thread's own roots are sound only at a safepoint.
-    RootKinds kinds = ALL_ROOTS & ~(ROOTS_FROM_STACKS | 1 << ROOT_HANDLE_AREA | 1 << ROOT_STRING_TABLE);
+    reader_renew(vm);
+    // A thread's own roots are sound only at a safepoint, and it may end at any moment.
+    RootKinds kinds =
+        ALL_ROOTS & ~(ROOTS_FROM_STACKS | 1 << ROOT_THREAD | 1 << ROOT_HANDLE_AREA | 1 << ROOT_STRING_TABLE);
     return roots_visit(vm, kinds, root_check, &checking, error) && suspects_confirm(&checking, error);
 }

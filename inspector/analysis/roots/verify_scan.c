@@ -42,6 +42,16 @@ typedef struct {
     uint8_t elements[PIECE_BYTES];
 } Worker;
 
+GArray *stack_spans_read(Vm *vm) {
+    g_autoptr(GArray) threads = threads_list(vm);
+    GArray *stacks = g_array_new(FALSE, FALSE, sizeof(Span));
+    for (guint i = 0; i < threads->len; i++) {
+        Span stack = thread_stack(vm, g_array_index(threads, Address, i));
+        g_array_append_val(stacks, stack);
+    }
+    return stacks;
+}
+
 bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks) {
     enum { HASH_BITS = 31, USER_ADDRESS_BITS = 47 };
     Mark mark = mark_decode(format, raw);
@@ -250,12 +260,7 @@ bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArr
     Vm *vm = maps->vm;
     const MarkFormat *format = &vm->dialect.mark;
     g_autoptr(GArray) pieces = pieces_cut(verdict->census.layout->ranges);
-    g_autoptr(GArray) threads = threads_list(vm);
-    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(Span));
-    for (guint i = 0; i < threads->len; i++) {
-        Span stack = thread_stack(vm, g_array_index(threads, Address, i));
-        g_array_append_val(stacks, stack);
-    }
+    g_autoptr(GArray) stacks = stack_spans_read(vm);
     Scan scan = {
         vm,
         starts,

@@ -9,5 +9,8 @@
 // it could not decode. It stops early, with success, if a collection begins.
 bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArray *chunks, GError **error);
 
-// False for a mark word that no object has between collections. `stacks` holds the Span of each thread's stack.
+// The Span of each thread's stack.
+GArray *stack_spans_read(Vm *vm);
+
+// False for a mark word that no object has between collections.
 bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks);

@@ -40,8 +40,11 @@ static void summary_show(Result *result, const Summary *summary) {
     g_autofree char *used_text = text_size(used);
     g_autofree char *capacity_text = text_size(capacity);
     g_autofree char *max_text = text_size(summary->max_bytes);
-    result_heading(result, "%s %s, %s collector; %" PRId64 " collections, %" PRId64 " of them full", summary->vm,
-                   summary->version ?: "", summary->collector, summary->collections, summary->full_collections);
+    g_autofree char *full = summary->full_collections < 0
+                                ? g_strdup("")
+                                : g_strdup_printf(", %" PRId64 " of them full", summary->full_collections);
+    result_heading(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
+                   summary->collector, summary->collections, full);
     result_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
 }
 
@@ -90,7 +93,8 @@ static bool heap_from_memory(Call *call, GError **error) {
         .version = vm->dialect.version,
         .collector = layout->collector->name,
         .collections = vm->instant.stamp.collections,
-        .full_collections = vm->instant.stamp.full_collections,
+        .full_collections =
+            g_str_equal(layout->collector->name, "Shenandoah") ? -1 : (int64_t)vm->instant.stamp.full_collections,
         .max_bytes = (int64_t)flag_number(vm, "MaxHeapSize", layout->reserved.end - layout->reserved.start),
         .tenuring_threshold = layout->tenuring_threshold < 0 && perf
                                   ? perf_number(perf, "sun.gc.policy.tenuringThreshold")

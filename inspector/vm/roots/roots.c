@@ -69,6 +69,9 @@ static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
         root.slot = slot->slot;
         root.object = oop_resolve(visit->vm, read_u64(visit->vm->reader, slot->slot),
                                   (OopHolder){.thread = slot->is_handle ? 0 : thread});
+        Oop object; // a thread that has just ended leaves anything here, and then a fault
+        if (thread && visit->vm->target->running && !oop_read(visit->vm, root.object, &object))
+            continue;
         root.name = slot->name;
         root.holder = root.thread = thread;
         root_claim(visit, &root);
@@ -103,7 +106,9 @@ bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GErr
     g_autoptr(GArray) tables = handle_tables_shared(vm, error);
     if (!tables)
         return false;
-    threads_visit(&visit);
+    if (root_wanted(&visit, 1 << ROOT_THREAD | 1 << ROOT_LOCK | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA |
+                                1 << ROOT_STORAGE))
+        threads_visit(&visit);
     if (root_wanted(&visit, 1 << ROOT_CLASS | 1 << ROOT_LOADER_DATA | 1 << ROOT_STORAGE))
         class_roots_visit(&visit);
     tables_roots_visit(&visit, tables, false);
