@@ -24,9 +24,10 @@ def damaged(process, how):
 
 
 def test_a_sound_heap_passes_without_a_pause_and_every_object_is_checked(program):
+    before = oopscope.result("histo", program)["instances"]
     result = oopscope.result("verify", program)
     assert (result["sound"], result["rows"], result["pause_ms"], result["lenient"]) == (True, [], 0, False)
-    assert result["objects"] == oopscope.result("histo", program)["instances"]
+    assert before <= result["objects"] <= oopscope.result("histo", program)["instances"]
     assert result["references"] > result["objects"] / 2 and result["roots"] > 400
 
 

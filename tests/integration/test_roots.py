@@ -87,10 +87,13 @@ def test_a_trace_finds_what_a_collection_keeps(program):
 
 @pytest.mark.jdks(8, 17, 25)
 def test_a_trace_holds_with_wide_and_coloured_pointers(jdk):
-    with handles_fixture(jdk, ["-XX:+UseG1GC" if jdk.version == 8 else "-XX:+UseZGC", "-XX:-UseCompressedOops"]) as process:
+    collector = "-XX:+UseG1GC" if jdk.version == 8 else "-XX:+UseZGC"
+    with handles_fixture(jdk, [collector, "-XX:-UseCompressedOops"]) as process:
         process.ask("gc")
         process.ask("litter")
-        assert traced(process, "Handles") == living(process, "Handles")
+        ours = traced(process, "Handles")
+        process.ask("gc")  # which a histogram does not cause under ZGC
+        assert ours == living(process, "Handles")
 
 
 @pytest.mark.jdks(21, 25)
