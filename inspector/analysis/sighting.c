@@ -123,9 +123,14 @@ static bool is_old(uint64_t space) {
 static bool has_stayed(const Vm *vm, const HeapLayout *layout, const Sighting *before, const Sighting *after) {
     const uint64_t *then = before->traits;
     const uint64_t *now = after->traits;
-    if (before->known <= SPACE || then[FULL_COLLECTIONS] != now[FULL_COLLECTIONS] || !is_old(now[SPACE]))
+    // A collector that needs tracing moves any object at any time, and leaves a stale copy behind.
+    if (layout->collector->needs_tracing || before->known <= SPACE || then[FULL_COLLECTIONS] != now[FULL_COLLECTIONS] ||
+        !is_old(now[SPACE]))
         return false;
-    if (!layout->collector->has_concurrent_cycle)
+    if (before->known == TRAIT_COUNT && then[CONSTANTS] != now[CONSTANTS])
+        return false;
+    bool reuses_holes = layout->collector->nurseries >> SPACE_OLD & 1;
+    if (!layout->collector->has_concurrent_cycle && !reuses_holes)
         return then[SPACE] == now[SPACE] || then[SPACE] == SPACE_NONE;
     if (then[SPACE] != now[SPACE])
         return false;
@@ -150,6 +155,8 @@ static bool find_in_place(Vm *vm, const Sighting *before, Oop *object) {
         return false;
     Sighting after = sighting_make(vm, layout, object);
     bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
+    if (layout && layout->collector->needs_tracing && before->known > CYCLE_PAUSES)
+        uncollected &= before->traits[CYCLE_PAUSES] == after.traits[CYCLE_PAUSES];
     if (!layout || vm->instant.stamp.held_in_collection)
         return uncollected && may_be_same(before, &after);
     // A cycle may free a region, and the program fill it again, all between two collections.

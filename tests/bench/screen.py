@@ -96,12 +96,12 @@ def speed(pid: int) -> None:
         report("Key to paint during a refresh", terminal.latencies(DOWN, before=b"r"))
         terminal.idle(1)
         shares = {"Histogram": terminal.core_percent(12)}
-        terminal.answer(b":objects java.lang.String\r", b"CONTENT")
+        terminal.answer(b":objects byte[]\r", b"CONTENT")
         terminal.idle(0.5)
-        report("Page down in the list of Strings", terminal.latencies(b"\033[6~"))
+        report("Page down in the list of 5.4 million byte[]", terminal.latencies(b"\033[6~"))
         report("Key to paint there during a refresh", terminal.latencies(DOWN, before=b"r"))
         terminal.idle(1)
-        shares["List of Strings"] = terminal.core_percent(20)
+        shares["That list"] = terminal.core_percent(20)
     table = Table("Left open", "View", "Percent of one core")
     for view, share in shares.items():
         table.row(view, share)

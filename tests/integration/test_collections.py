@@ -65,7 +65,7 @@ def sighting(process, object_):
     return oopscope.result("inspect", process, object_)["sighting"]
 
 
-@pytest.mark.parametrize("collector", ["Serial", "G1"])
+@pytest.mark.parametrize("collector", ["Serial", "G1", "Z", "Shenandoah"])
 def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collector):
     with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
         by_path = sighting(process, "Browsed.favourite")
@@ -81,7 +81,7 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         again = oopscope.result("inspect", process, by_path)
         assert (again["found_by"], again["path"]) == ("path", "Browsed.favourite")
         assert again["address"] == oopscope.result("inspect", process, "Browsed.favourite")["address"]
-        assert again["address"] != by_path.split("@")[0]
+        assert collector == "Shenandoah" or again["address"] != by_path.split("@")[0]
         assert oopscope.result("inspect", process, field["sighting"])["path"] == "Browsed.favourite.orders"
         again = oopscope.result("inspect", process, by_hash)
         assert (again["found_by"], again["mark"]["hash"]) == ("hash", int(process.facts["hash"]))

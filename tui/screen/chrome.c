@@ -41,10 +41,11 @@ static void banner_draw(const Screen *screen, Pen pen) {
         pen_write(&pen, ROLE_ALERT, screen->attachment.gone ? " EXITED " : " FROZEN ");
     else if (control_is_stopped(screen))
         pen_write(&pen, ROLE_FLASH, " PAUSED ");
-    g_autofree char *vm = heap ? g_strdup_printf("%s%s %s%s%s", dot(), sample_text(heap, "vm") ?: "",
-                                                 sample_text(heap, "version") ?: "", dot(),
-                                                 sample_text(heap, "collector") ?: "")
-                               : g_strdup("");
+    const char *version = sample_text(heap, "version") ?: "";
+    g_autofree char *vm =
+        heap ? g_strdup_printf("%s%s %.*s%s%s", dot(), sample_text(heap, "vm") ?: "", (int)strcspn(version, "-+"),
+                               version, dot(), sample_text(heap, "collector") ?: "")
+             : g_strdup("");
     const char *name = screen->target + (g_str_has_prefix(screen->target, "process ") ? strlen("process ") : 0);
     const char *command = sample_text(heap, "command");
     Pen process = pen;
@@ -89,7 +90,8 @@ static void tabs_draw(Screen *screen, Pen pen) {
         int start = pen.x;
         pen_write(&pen, ROLE_PLAIN, wide && tab ? "  " : " ");
         pen_write(&pen, tab == screen->tab ? ROLE_SELECTED : ROLE_KEY, key);
-        pen_printf(&pen, tab == screen->tab ? ROLE_SELECTED : ROLE_DIM, " %s", wide ? tab_types[tab].name : tab_types[tab].short_name);
+        pen_printf(&pen, tab == screen->tab ? ROLE_SELECTED : ROLE_DIM, " %s",
+                   wide ? tab_types[tab].name : tab_types[tab].short_name);
         hotspot_add(screen, start, &pen, key);
     }
 }
@@ -131,17 +133,14 @@ static void breadcrumbs_draw(const Screen *screen, Pen pen) {
     }
 }
 
-int paragraph_draw(Area area, Role role, const char *text) {
-    g_auto(GStrv) words = g_strsplit(text, " ", 0);
-    int row = 0;
-    Pen pen = pen_at(area, row);
-    for (char **word = words; *word; word++) {
-        if (pen.x > area.x && text_columns(*word) > pen_room(&pen))
-            pen = pen_at(area, ++row);
-        pen_write(&pen, role, *word);
-        pen.x++;
+void notice_draw(Area area, Role role, const char *text) {
+    area_take_top(&area, 1);
+    area_take_left(&area, 2);
+    g_auto(GStrv) lines = text_wrap(text, area.width - 2);
+    for (int i = 0; lines[i]; i++) {
+        Pen pen = pen_at(area, i);
+        pen_write(&pen, role, lines[i]);
     }
-    return row + 1;
 }
 
 static bool progress_draw(const Screen *screen, Pen *pen) {
@@ -177,9 +176,12 @@ static void status_draw(View *view, Pen pen) {
         return;
     g_autofree char *place = g_strdup_printf("  %s of %s ", figure_count((int64_t)table->cursor + 1).text,
                                              figure_count((int64_t)table_count(table)).text);
-    if (table_count(table) > 0 && !control_is_stopped(screen)) pen_write_end(&pen, ROLE_DIM, place);
+    if (table_count(table) > 0 && !control_is_stopped(screen))
+        pen_write_end(&pen, ROLE_DIM, place);
     if (table->filter)
         pen_printf(&pen, ROLE_AMBER, "filter '%s'  ", table->filter);
+    if (sample && sample->result->omitted)
+        pen_printf(&pen, ROLE_AMBER, "%s more left out  ", figure_count((int64_t)sample->result->omitted).text);
     if (screen->attachment.gone)
         pen_printf(&pen, ROLE_ERROR, "The target has exited; this is its last state.");
     else if (view->feed.error && sample && !view->type->failed)
@@ -206,21 +208,21 @@ static void hint_draw(Screen *screen, Pen *pen, const KeyBinding *binding) {
 // Help and quitting always have their place.
 static void hints_draw(View *view, Pen pen) {
     Pen last = pen_take_end(&pen, (int)strlen(" ? help  Q quit "));
- pen.end--;
+    pen.end--;
     g_autoptr(GPtrArray) bindings = keys_in_force(view);
     for (guint i = 0; i < bindings->len; i++) {
         const KeyBinding *binding = bindings->pdata[i];
         bool leads_nowhere = binding->act == key_back && view->screen->tabs[view->screen->tab].views->len == 1;
-if (binding->hint && !leads_nowhere) hint_draw(view->screen, strchr("?Q", binding->keys[0]) ? &last : &pen, binding);
+        if (binding->hint && !leads_nowhere)
+            hint_draw(view->screen, strchr("?Q", binding->keys[0]) ? &last : &pen, binding);
     }
 }
 
 static void body_draw(View *view, Area area) {
     if (view->feed.error && !view->feed.sample) {
-        area_take_top(&area, 1);
-        area_take_left(&area, 2);
-        area.width -= 2;
-        paragraph_draw(area, ROLE_ERROR, view->feed.error->message);
+        bool was_cancelled = error_is(view->feed.error, ERROR_CANCELLED);
+        notice_draw(area, was_cancelled ? ROLE_PLAIN : ROLE_ERROR,
+                    was_cancelled ? "Cancelled; r starts again." : view->feed.error->message);
     } else if (view->feed.words && !view->feed.sample && !view->table.shown) {
         Pen pen = pen_at(area, 1);
         pen_write(&pen, ROLE_DIM, glyph("  Reading…", "  Reading..."));
@@ -232,6 +234,7 @@ static void body_draw(View *view, Area area) {
 void chrome_draw(Screen *screen) {
     View *view = screen_view(screen);
     Area area = paint_begin();
+    screen->width = area.width;
     g_array_set_size(screen->hotspots, 0);
     banner_draw(screen, pen_at(area_take_top(&area, 1), 0));
     if (screen->target) {

@@ -6,5 +6,5 @@
 // Paints the whole screen.
 void chrome_draw(Screen *screen);
 
-// Writes the text in as many rows as it needs, broken between words. Returns how many.
-int paragraph_draw(Area area, Role role, const char *text);
+// A paragraph in place of a view's rows.
+void notice_draw(Area area, Role role, const char *text);

@@ -1,6 +1,6 @@
 #include "screen/feed.h"
 
-enum { TIME_PER_PAUSE = 100 };
+enum { TIME_PER_PAUSE = 100, MAX_COMPARED_ROWS = 100 * 1000 };
 
 typedef struct {
     Job job;
@@ -49,7 +49,7 @@ static void run_finish(Job *job) {
         feed->due = INT64_MAX;
     if (run->sample) {
         run->sample->read_ms = (double)job->wall_us / 1000;
-        sample_set(&feed->previous, feed->sample);
+        sample_set(&feed->previous, run->sample->result->row_count <= MAX_COMPARED_ROWS ? feed->sample : NULL);
         sample_set(&feed->sample, run->sample);
     }
     if (feed->arrived)

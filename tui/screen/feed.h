@@ -22,8 +22,9 @@ struct Feed {
     unsigned rest;       // a refresh is followed by this many times its processor time
 
     char **words;
-    Sample *sample, *previous; // NULL until the first run succeeds, and the second
-    GError *error;             // of the last run
+    Sample *sample;   // NULL until a run succeeds
+    Sample *previous; // the one before, unless it is a huge list
+    GError *error;    // of the last run
     Job *job;
     int64_t due;
     bool asked;  // someone waits for the next run

@@ -208,8 +208,9 @@ static const KeyBinding general_keys[] = {
     {0},
 };
 
-const KeyGroup common_key_groups[] = {{"Moving", moving_keys},   {"Steering oopvm", control_keys}, {"Objects and classes", link_keys}, {"Rows", row_keys},
-                                      {"General", general_keys}, {0}};
+const KeyGroup common_key_groups[] = {{"Moving", moving_keys},         {"Steering oopvm", control_keys},
+                                      {"Object and class", link_keys}, {"Rows", row_keys},
+                                      {"General", general_keys},       {0}};
 
 static void bindings_add(GPtrArray *bindings, const View *view, const KeyBinding *keys) {
     for (const KeyBinding *binding = keys; binding && binding->keys; binding++) {

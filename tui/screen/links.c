@@ -29,30 +29,43 @@ char *row_object(const Screen *screen, const Row *row) {
     return sighting_spell_address(address, &row->sample->stamp, space, space ? row_address(row, "klass") : 0);
 }
 
+typedef struct {
+    View view;
+    Address address;
+    GcStamp stamp; // at which it was read
+} Place;
+
+// The object that lies there now is shown only if it is the one that lay there then.
 static void place_arrived(View *view) {
+    Place place = *(Place *)view;
     Screen *screen = view->screen;
     g_autoptr(Sample) sample = sample_ref(view->feed.sample);
-    g_autofree char *typed = g_strdup(view->title);
-    const char *kind = sample_text(sample, "kind") ?: "";
-    Address start = sample_address(sample, "address");
-    g_autofree char *object = sighting_spell_address(start, &sample->stamp, NULL, sample_address(sample, "klass"));
+    Row row;
+    if (!row_load(&row, sample, 0))
+        return;
+    const char *kind = row_text(&row, "kind") ?: "";
+    g_autofree char *object =
+        sighting_spell_address(row_address(&row, "address"), &place.stamp, NULL, row_address(&row, "klass"));
     view_retire(view);
     if (g_str_equal(kind, "object"))
-        object_open(screen, object, NULL);
-    else if (sample_address(sample, "method_address"))
-        code_open(screen, sample_address(sample, "method_address"), -1);
+        object_open(screen, object, figure_address(row_address(&row, "address")).text);
+    else if (row_address(&row, "method_address"))
+        code_open(screen, row_address(&row, "method_address"), -1);
     else if (g_str_equal(kind, "klass"))
-        class_open(screen, start);
-    else if (strstr(kind, "pool") && sample_address(sample, "klass"))
-        pool_open(screen, sample_address(sample, "klass"), 0);
+        class_open(screen, row_address(&row, "klass"));
+    else if (g_str_equal(kind, "pool") && row_address(&row, "klass"))
+        pool_open(screen, row_address(&row, "klass"), 0);
     else
-        command_open(screen, WORDS("mem", typed));
+        memory_open(screen, place.address);
 }
 
-void address_open(Screen *screen, Address address) {
-    static const ViewType type = {"Address", sizeof(View), .arrived = place_arrived};
-    view_ask(view_push(screen, &type, figure_address(address).text), false,
-             WORDS("whatis", figure_address(address).text));
+void address_open(Screen *screen, const Sample *sample, Address address) {
+    static const ViewType type = {"Address", sizeof(Place), .arrived = place_arrived};
+    GcStamp stamp = sample->stamp;
+    Place *place = view_push(screen, &type, figure_address(address).text);
+    place->address = address;
+    place->stamp = stamp;
+    view_ask(&place->view, false, WORDS("whatis", figure_address(address).text));
 }
 
 bool link_follow_cell(Screen *screen, Sample *sample, const char *key, Cell cell) {
@@ -65,7 +78,7 @@ bool link_follow_cell(Screen *screen, Sample *sample, const char *key, Cell cell
     else if (g_str_equal(key, "method_address"))
         code_open(screen, cell.address, -1);
     else
-        address_open(screen, cell.address);
+        address_open(screen, sample, cell.address);
     return true;
 }
 
@@ -76,7 +89,7 @@ static bool line_follow(Screen *screen, const Row *row, const char *line) {
     for (const char *at = line; (at = prose_find_address(at, &length)); at += length)
         g_ptr_array_add(found, g_strndup(at, length));
     if (found->len == 1) {
-        address_open(screen, g_ascii_strtoull(found->pdata[0], NULL, 16));
+        address_open(screen, row->sample, g_ascii_strtoull(found->pdata[0], NULL, 16));
     } else if (found->len > 1) {
         g_autoptr(Sample) choice = sample_of_lines(row->sample, (char **)found->pdata, found->len);
         lines_open(screen, "Which address?", choice);
@@ -85,11 +98,14 @@ static bool line_follow(Screen *screen, const Row *row, const char *line) {
 }
 
 bool link_follow(Screen *screen, const Row *row) {
-    static const char *const keys[] = {"method_address", "value", "address", "klass", "start", "bottom"};
+    static const char *const keys[] = {"method_address", "target", "value", "address", "klass", "start", "bottom"};
     g_autofree char *object = row_object(screen, row);
     if (object) {
-        object_open(screen, object, row_address(row, "address") ? figure_address(row_address(row, "address")).text : row_text(row, "name"));
- return true;
+        // After a list of one class's instances, that class would say nothing new.
+        bool is_instance = row_cell(row, "size").kind != CELL_NULL && !row_integer(row, "retained");
+        object_open(screen, object,
+                    is_instance ? figure_address(row_address(row, "address")).text : row_text(row, "name"));
+        return true;
     }
     if (row->sample->result->column_count == 1 && row_text(row, "line"))
         return line_follow(screen, row, row_text(row, "line"));
@@ -97,8 +113,17 @@ bool link_follow(Screen *screen, const Row *row) {
         code_open(screen, row_address(row, "method_address"), (int)row_integer(row, "bci"));
         return true;
     }
+    if (row_integer(row, "handles") && row_text(row, "table") && row_address(row, "klass")) {
+        view_retitle(command_open(screen, WORDS("handles", row_text(row, "table"), "--slots", "--class",
+                                                figure_address(row_address(row, "klass")).text)),
+                     row_text(row, "table"));
+        return true;
+    }
+    // A word of memory says itself where it points to, if anywhere.
+    bool is_word = result_column(row->sample->result, "target") >= 0;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (link_follow_cell(screen, row->sample, keys[i], row_cell(row, keys[i])))
+        if (!(is_word && g_strv_contains(WORDS("value", "address"), keys[i])) &&
+            link_follow_cell(screen, row->sample, keys[i], row_cell(row, keys[i])))
             return true;
     return false;
 }
@@ -163,13 +188,20 @@ static void key_about_class(View *view, const KeyPress *key) {
 static void key_about_object(View *view, const KeyPress *key) {
     g_auto(Subject) subject = subject_of(view);
     Screen *screen = view->screen;
-    if (key_is(key, "M"))
-        command_open(screen, WORDS("mem", figure_address(subject.address).text));
-    else if (key_is(key, "D"))
-        dominators_open(screen, subject.object, "retained");
-    else
-        view_retitle(command_open(screen, WORDS(key_is(key, "R") ? "refs" : "path", subject.object)),
-                     key_is(key, "R") ? "referrers" : "path from a root");
+    if (key_is(key, "M")) {
+        memory_open(screen, subject.address);
+        return;
+    }
+    // A copy of the heap that is kept may be older than the object.
+    const Command *source = view->feed.words ? command_find(view->feed.words[0]) : NULL;
+    bool afresh = !source || !source->shares_copy;
+    View *answer =
+        key_is(key, "D")
+            ? dominators_open(screen, subject.object, "retained")
+            : command_open(screen, WORDS(key_is(key, "R") ? "refs" : "path", "--limit=2000", subject.object));
+    answer->feed.afresh = afresh;
+    if (!key_is(key, "D"))
+        view_retitle(answer, key_is(key, "R") ? "referrers" : "path from a root");
 }
 
 const KeyBinding link_keys[] = {

@@ -31,6 +31,7 @@ tui_sources += files(
   'views/control.c',
   'views/dominators.c',
   'views/threads.c',
+  'views/leaks.c',
   'views/metadata.c',
   'views/object.c',
   'views/object_header.c',

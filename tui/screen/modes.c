@@ -25,7 +25,8 @@ const Option screen_options[] = {
     {0},
 };
 
-static const Command browse_command = {.name = "oopscope", .arguments = "[TARGET]", .most_arguments = 1, .options = screen_options};
+static const Command browse_command = {
+    .name = "oopscope", .arguments = "[TARGET]", .most_arguments = 1, .options = screen_options};
 static const Command run_command = {.name = "run", .arguments = "-- java|oopvm ARG...", .options = screen_options};
 
 static Request *options_parse(const Command *command, char **words, size_t count, GError **error) {
@@ -95,7 +96,8 @@ Status browse_main(char **words) {
         g_autofree char *hint = command_hint(request->target);
         if (!*hint || error_is(error, ERROR_DENIED) || g_file_test(request->target, G_FILE_TEST_EXISTS))
             return error_report(error);
-        g_autoptr(GError) usage = g_error_new(OOPSCOPE_ERROR, ERROR_USAGE, "there is no command or process '%s'%s", request->target, hint);
+        g_autoptr(GError) usage =
+            g_error_new(OOPSCOPE_ERROR, ERROR_USAGE, "there is no command or process '%s'%s", request->target, hint);
         return error_report(usage);
     }
     Status status = STATUS_DONE;
@@ -111,7 +113,8 @@ static void heap_await_stillness(Inspector *inspector) {
     g_autoptr(Request) request = request_parse_line("heap --max-pause 0", NULL);
     int64_t start = g_get_monotonic_time();
     int64_t grown = start;
-    for (int64_t now = start, most = 0; now - start < SETTLING_US && now - grown < STILLNESS_US; now = g_get_monotonic_time()) {
+    for (int64_t now = start, most = 0; now - start < SETTLING_US && now - grown < STILLNESS_US;
+         now = g_get_monotonic_time()) {
         g_autoptr(Result) heap = inspector_run(inspector, request, NULL);
         int64_t used = heap ? member_integer(heap->facts, "used") : 0;
         if (!heap && !target_check_alive(inspector->target, NULL))
@@ -140,6 +143,11 @@ static Status program_inspect(Request *request, char **command, GError **error) 
     g_autoptr(Inspector) inspector = child ? target_await(request, child, error) : NULL;
     if (child && !inspector)
         last_words_print(child);
+    if (error_is(*error, ERROR_GONE) && g_str_has_suffix(command[0], "oopvm")) {
+        g_autoptr(GError) cause = g_steal_pointer(error);
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "%s; oopvm --suspend or --suspend=exit would hold it",
+                    cause->message);
+    }
     if (!inspector)
         return STATUS_FAILED;
     if (has_screen)
@@ -156,7 +164,8 @@ Status run_main(char **words) {
     char **command = words + own + (words[own] && g_str_equal(words[own], "--"));
     g_autoptr(Request) request = *command ? options_parse(&run_command, words, own, &error) : NULL;
     if (!*command)
-        g_set_error(&error, OOPSCOPE_ERROR, ERROR_USAGE, "which program? usage: oopscope run [OPTION...] -- java|oopvm ARG...");
+        g_set_error(&error, OOPSCOPE_ERROR, ERROR_USAGE,
+                    "which program? usage: oopscope run [OPTION...] -- java|oopvm ARG...");
     Status status = request ? program_inspect(request, command, &error) : STATUS_USAGE;
     return screen_status(error, status);
 }

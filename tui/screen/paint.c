@@ -21,6 +21,7 @@ static const struct {
     [ROLE_BANNER_STRONG] = {{231, 238}, {COLOR_WHITE, COLOR_BLUE}, A_BOLD, A_REVERSE | A_BOLD},
     [ROLE_ALERT] = {{231, 160}, {COLOR_WHITE, COLOR_RED}, A_BOLD, A_REVERSE | A_BOLD},
     [ROLE_SELECTED] = {{231, 25}, {COLOR_BLACK, COLOR_CYAN}, A_NORMAL, A_REVERSE},
+    [ROLE_SELECTED_BAR] = {{75, 25}, {COLOR_BLUE, COLOR_CYAN}, A_NORMAL, A_REVERSE},
     [ROLE_FLASH] = {{16, 220}, {COLOR_BLACK, COLOR_YELLOW}, A_NORMAL, A_BOLD | A_UNDERLINE},
     [ROLE_ACCENT] = {{32, DEFAULT}, {COLOR_CYAN, DEFAULT}, A_BOLD, A_BOLD | A_UNDERLINE},
     [ROLE_KEY] = {{32, DEFAULT}, {COLOR_CYAN, DEFAULT}, A_BOLD, A_BOLD},
@@ -171,6 +172,23 @@ int text_columns(const char *text) {
     return pen.x;
 }
 
+char **text_wrap(const char *text, int columns) {
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    for (const char *start = valid, *end; *start; start = end + (*end == ' ')) {
+        const char *space = NULL;
+        int used = 0;
+        for (end = start; *end && (end == start || used < columns); end = g_utf8_next_char(end)) {
+            used += 1 + g_unichar_iswide(g_utf8_get_char(end));
+            space = *end == ' ' && end > start ? end : space;
+        }
+        end = *end && *end != ' ' && space ? space : end;
+        g_autofree char *line = g_strndup(start, end - start);
+        g_strv_builder_add(lines, line);
+    }
+    return g_strv_builder_end(lines);
+}
+
 void pen_class(Pen *pen, Role role, const char *name) {
     const char *simple = class_simple_name(name);
     int excess = text_columns(name) - pen_room(pen);
@@ -191,9 +209,9 @@ void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track)
     int end = pen->x + MIN(width, pen_room(pen));
     int eighths = fraction > 0 ? MAX((int)lround(MIN(fraction, 1) * 8 * (end - pen->x)), 1) : 0;
     // Bars in a list are lower than their rows, to stand apart, and Unicode has no such block in part widths.
-if (!track && eighths > 8)
-eighths = (eighths + 4) / 8 * 8;
-pen_repeat(pen, role, glyph(track ? "█" : "▇", "#"), eighths / 8);
+    if (!track && eighths > 8)
+        eighths = (eighths + 4) / 8 * 8;
+    pen_repeat(pen, role, glyph(track ? "█" : "▇", "#"), eighths / 8);
     if (eighths % 8 && pen->x < end)
         pen_write(pen, role, glyph(tips[eighths % 8], "|"));
     pen_repeat(pen, ROLE_DIM, track ?: " ", end - pen->x);
@@ -213,7 +231,7 @@ Role role_of_space(const char *space) {
     static const struct {
         const char *start;
         Role role;
-    } spaces[] = {{"eden", ROLE_EDEN}, {"survivor", ROLE_SURVIVOR},   {"from", ROLE_SURVIVOR},
+    } spaces[] = {{"eden", ROLE_EDEN},   {"survivor", ROLE_SURVIVOR},   {"from", ROLE_SURVIVOR},
                   {"to", ROLE_SURVIVOR}, {"humongous", ROLE_HUMONGOUS}, {"free", ROLE_DIM}};
     for (size_t i = 0; space && i < G_N_ELEMENTS(spaces); i++)
         if (g_str_has_prefix(space, spaces[i].start))

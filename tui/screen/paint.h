@@ -13,6 +13,7 @@ typedef enum {
     ROLE_BANNER_STRONG,
     ROLE_ALERT,
     ROLE_SELECTED,
+    ROLE_SELECTED_BAR,
     ROLE_FLASH,
     ROLE_ACCENT,
     ROLE_KEY,
@@ -45,7 +46,7 @@ typedef struct {
     int x, y, end;
     Role forced; // if not ROLE_PLAIN, it replaces every role
     bool inverted;
-    bool dry;    // it only moves, to measure
+    bool dry; // it only moves, to measure
 } Pen;
 
 void paint_prepare(bool unicode);
@@ -79,6 +80,8 @@ void pen_printf(Pen *pen, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4
 void pen_write_end(Pen *pen, Role role, const char *text);
 void pen_repeat(Pen *pen, Role role, const char *glyph, int count);
 int text_columns(const char *text);
+// Lines of about so many columns, broken at spaces where there are any. The caller frees them.
+char **text_wrap(const char *text, int columns);
 
 // A class's name with its package dimmed, and shortened to initials as far as room requires.
 void pen_class(Pen *pen, Role role, const char *name);

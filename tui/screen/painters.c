@@ -14,9 +14,11 @@ void pen_cell(Pen *pen, Role role, Cell cell) {
     }
 }
 
+// What follows a slash is part of a hidden class's name.
 const char *prose_find_address(const char *text, size_t *length) {
-    for (; (text = strstr(text, "0x")); text += 2)
-        if ((*length = 2 + strspn(text + 2, "0123456789abcdef")) > strlen("0xffff"))
+    for (const char *start = text; (text = strstr(text, "0x")); text += 2)
+        if ((*length = 2 + strspn(text + 2, "0123456789abcdef")) > strlen("0xffff") &&
+            (text == start || text[-1] != '/'))
             return text;
     return NULL;
 }
@@ -73,6 +75,7 @@ void paint_bytes(Pen *pen, const Spot *spot) {
 void paint_bar(Pen *pen, const Spot *spot) {
     const char *space = row_text(spot->row, "space");
     double share = (double)row_integer(spot->row, spot->column->key) / (double)spot->table->largest;
+    pen->forced = pen->forced ? ROLE_SELECTED_BAR : ROLE_PLAIN;
     pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_room(pen), NULL);
 }
 
@@ -87,6 +90,10 @@ void paint_space(Pen *pen, const Spot *spot) {
 
 void paint_prose(Pen *pen, const Spot *spot) {
     pen_prose(pen, ROLE_PLAIN, spot->cell.kind == CELL_TEXT ? spot->cell.text : "");
+}
+
+static void paint_summary(Pen *pen, const Spot *spot) {
+    pen_summary(pen, spot->cell, NO_CELL);
 }
 
 static TableColumn column_derive(Sample *sample, size_t index, size_t rows) {
@@ -106,24 +113,30 @@ static TableColumn column_derive(Sample *sample, size_t index, size_t rows) {
                                                                                                  : paint_cell,
                              .fit = FIT_NUMBER};
     return (TableColumn){column->key,
-                         kinds != 1U << CELL_TEXT            ? paint_cell
-                         : g_str_equal(column->key, "class") ? paint_class
-                         : g_str_equal(column->key, "space") ? paint_space
-                                                             : paint_cell,
+                         kinds != 1U << CELL_TEXT              ? paint_cell
+                         : g_str_equal(column->key, "class")   ? paint_class
+                         : g_str_equal(column->key, "space")   ? paint_space
+                         : g_str_equal(column->key, "summary") ? paint_summary
+                                                               : paint_cell,
                          .fit = kinds == 1U << CELL_ADDRESS ? FIT_WHOLE : FIT_TEXT};
 }
 
 GArray *columns_derive(Sample *sample, size_t rows) {
     const Result *result = sample->result;
-    const char *barred = result_column(result, "retained") >= 0 ? "retained" : "bytes";
+    // The bar is for the amount that the list is about.
+    g_autofree char *sorted = result->sort ? g_strndup(result->sort, strcspn(result->sort, ",")) : NULL;
+    bool has_bar = false;
     GArray *columns = g_array_new(TRUE, TRUE, sizeof(TableColumn));
     for (size_t i = 0; i < result->column_count; i++) {
         if (result->columns[i].flags & COLUMN_DATA_ONLY)
             continue;
         TableColumn column = column_derive(sample, i, rows);
         g_array_append_val(columns, column);
-        if (column.fit == FIT_NUMBER && g_str_equal(column.key, barred))
+        bool is_amount = column.paint == paint_bytes || g_str_equal(column.key, "handles");
+        if (!has_bar && is_amount && g_strv_contains(WORDS("retained", "resident", sorted), column.key)) {
             g_array_append_vals(columns, &(TableColumn){column.key, paint_bar, FIT_BAR, .title = ""}, 1);
+            has_bar = true;
+        }
     }
     return columns;
 }

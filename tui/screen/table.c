@@ -22,6 +22,17 @@ void table_move(Table *table, int64_t rows) {
     table->cursor = CLAMP((int64_t)table->cursor + rows, 0, last);
 }
 
+bool table_seek(Table *table, const char *key, Cell cell) {
+    Row row;
+    for (size_t i = 0; row_load(&row, table->shown, i); i++) {
+        if (cells_equal(row_cell(&row, key), cell)) {
+            table->cursor = i;
+            return true;
+        }
+    }
+    return false;
+}
+
 // Where the selected row is in the new sample. Rows seldom move far, so the search widens from the old place.
 static size_t cursor_carry(const Table *table, Sample *sample) {
     Row selected;

@@ -42,14 +42,14 @@ struct Table {
     const char *identity;       // the column by which the cursor stays on its row; optional
     bool keeps_order;           // a tree, which sorting would tear apart
     bool untitled;
-    bool unlisted;              // its rows are not drawn as a list, so there is no filtering them
-    bool follows_end;           // a log: a cursor on the last row stays on the last row
+    bool unlisted;    // its rows are not drawn as a list, so there is no filtering them
+    bool follows_end; // a log: a cursor on the last row stays on the last row
 
     Sample *source, *shown; // `shown` is filtered and sorted
     char *filter, *sort;
     bool reverse;
     size_t cursor, top;
-    int64_t largest; // what a full bar stands for
+    int64_t largest;   // what a full bar stands for
     Area titles, body; // as last drawn
 
     GArray *placed; // of PlacedColumn
@@ -67,6 +67,9 @@ size_t table_count(const Table *table);
 // The row under the cursor; false if there is none.
 bool table_row(const Table *table, Row *row);
 void table_move(Table *table, int64_t rows);
+
+// Moves to the first row that has this cell, if there is one.
+bool table_seek(Table *table, const char *key, Cell cell);
 
 // NULL or "" lifts the filter.
 void table_filter(Table *table, const char *text);

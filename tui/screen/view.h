@@ -70,8 +70,9 @@ struct Screen {
     char *search;
     char *message; // until the next key
     Role message_role;
-    GArray *hotspots;   // of Hotspot: what a click on the frame stands for
+    GArray *hotspots;  // of Hotspot: what a click on the frame stands for
     Inspector *chosen; // the target to switch to
+    int width;         // as last painted
     bool frozen, quitting;
 };
 

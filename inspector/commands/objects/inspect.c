@@ -57,6 +57,7 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
     if (!vm->instant.stamp.held_in_collection)
         content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);
+    lock.mark.age = heap_layout_age(vm, layout, object->address, lock.mark.age);
     mark_show(result, &vm->dialect.mark, &lock);
 }
 
@@ -226,15 +227,16 @@ const Command inspect_command = {
     .summary = "Show one object: its header, fields or elements",
     .example = "inspect 4711 'Shop.CUSTOMERS.table[3].value' --depth 2",
     .options =
-        (const Option[]){{"depth", OPTION_NUMBER, "N", .help = "Follow references down to N levels (1)"},
-                         {"page", OPTION_NUMBER, "N", .help = "Which page of an array or a collection, from 1"},
-                         {"page-size", OPTION_NUMBER, "N", .help = "Elements on a page (32)"},
-                         {"elements", OPTION_FLAG, .help = "Show collections as their elements; text does so unasked"},
-                         {"raw", OPTION_FLAG, .help = "Show collections as their fields"},
-                         {"expand", OPTION_TEXT, "NODE,...",
-                          .help = "Follow only these rows, and give each row its node and sighting"},
-{"followed", OPTION_NUMBER, "ID", .help = "On oopvm, find the object by the handle that `follow` gave"},
-                         {0}},
+        (const Option[]){
+            {"depth", OPTION_NUMBER, "N", .help = "Follow references down to N levels (1)"},
+            {"page", OPTION_NUMBER, "N", .help = "Which page of an array or a collection, from 1"},
+            {"page-size", OPTION_NUMBER, "N", .help = "Elements on a page (32)"},
+            {"elements", OPTION_FLAG, .help = "Show collections as their elements; text does so unasked"},
+            {"raw", OPTION_FLAG, .help = "Show collections as their fields"},
+            {"expand", OPTION_TEXT, "NODE,...",
+             .help = "Follow only these rows, and give each row its node and sighting"},
+            {"followed", OPTION_NUMBER, "ID", .help = "On oopvm, find the object by the handle that `follow` gave"},
+            {0}},
     .columns = inspection_columns,
     .run = inspect_run,
     .estimate = inspect_estimate,

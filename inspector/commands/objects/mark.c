@@ -53,6 +53,9 @@ static bool mark_of_target(Call *call, GError **error) {
     g_auto(Lock) lock = lock_read(call->vm, object.address, object.mark);
     if (is_word) // a pasted word may point at a lock that is long gone
         reader_check(call->vm->reader, NULL);
+    g_autoptr(HeapLayout) layout = is_word ? NULL : heap_layout_read(call->vm, NULL);
+    if (layout)
+        lock.mark.age = heap_layout_age(call->vm, layout, object.address, lock.mark.age);
     word_show(call, &call->vm->dialect.mark, &lock);
     return true;
 }

@@ -21,7 +21,7 @@ char *mark_phrase(const Lock *lock) {
         g_string_append_printf(phrase, ", age %d", mark->age);
     if (mark->hash)
         g_string_append_printf(phrase, ", hash %u (0x%x)", mark->hash, mark->hash);
-    else if (mark->age >= 0)
+    else if (mark->age >= 0 || lock->displaced || mark->state == MARK_UNLOCKED)
         g_string_append(phrase, ", no hash");
     return g_string_free(phrase, FALSE);
 }

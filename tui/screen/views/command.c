@@ -1,17 +1,22 @@
 // The view for any command.
+#include "screen/links.h"
 #include "screen/views/views.h"
 
 typedef struct {
     View view;
     const char *const *lines; // NULL for a single command
     unsigned line;
+    Address page; // where a view of memory starts
 } CommandView;
+
+enum { PAGE_WORDS = 256 };
 
 // These are cheap enough to repeat, and tell of something that changes.
 static bool is_live(const char *const *words) {
-    static const char *const live[] = {"histo",   "objects", "ages",  "heap",     "heapmap", "regions", "peek",
-                                       "handles", "threads", "locks", "counters", "memory",  "mem",     "classes",
-                                       "loaders", "class",   "pool",  "mark",     "ps",      "inspect", NULL};
+    static const char *const live[] = {"histo", "objects", "ages",    "heap",  "heapmap",  "regions",
+                                       "peek",  "handles", "threads", "locks", "counters", "memory",
+                                       "mem",   "classes", "loaders", "class", "pool",     "mark",
+                                       "ps",    "inspect", "roots",   NULL};
     const Command *command = command_find(words[0]);
     return command && g_strv_contains(live, command->name);
 }
@@ -57,6 +62,24 @@ static bool has_lines(const View *view) {
     return command->lines && command->lines[1];
 }
 
+static void page_show(CommandView *command, Address start) {
+    command->page = start;
+    command->view.table.rewind = true;
+    g_autofree char *title = g_strdup_printf("mem " ADDRESS_FORMAT, start);
+    g_autofree char *words = g_strdup_printf("%d", PAGE_WORDS);
+    view_retitle(&command->view, title);
+    view_ask(&command->view, true, WORDS("mem", figure_address(start).text, words));
+}
+
+static void key_page(View *view, const KeyPress *key) {
+    CommandView *command = (CommandView *)view;
+    page_show(command, command->page + (key_is(key, ">") ? 1L : -1L) * PAGE_WORDS * WORD_BYTES);
+}
+
+static bool has_pages(const View *view) {
+    return ((const CommandView *)view)->page != 0;
+}
+
 static void command_draw(View *view, Area area) {
     const CommandView *command = (CommandView *)view;
     Pen pen = pen_at(area_take_top(&area, has_lines(view)), 0);
@@ -68,7 +91,9 @@ static void command_draw(View *view, Area area) {
     view_draw_rows(view, area);
 }
 
-static const KeyBinding keys[] = {{"v", key_next_line, "Show the next of this tab's lists", "next list", has_lines}, {0}};
+static const KeyBinding keys[] = {{"v", key_next_line, "Show the next of this tab's lists", "next list", has_lines},
+                                  {"> <", key_page, "Show the memory after this, or before it", "page", has_pages},
+                                  {0}};
 static const ViewType type = {"This list", sizeof(CommandView), keys, command_draw, .arrived = command_arrived};
 
 View *command_open(Screen *screen, const char *const *words) {
@@ -76,6 +101,10 @@ View *command_open(Screen *screen, const char *const *words) {
     View *view = view_push(screen, &type, title);
     view_ask(view, is_live(words), words);
     return view;
+}
+
+void memory_open(Screen *screen, Address address) {
+    page_show(view_push(screen, &type, ""), address - address % WORD_BYTES);
 }
 
 void commands_open(Screen *screen, const char *const *lines) {
@@ -97,6 +126,8 @@ void request_open(Screen *screen, const Request *request, const char *const *wor
         dominators_open(screen, argument, title);
     else if (is_bare && !argument && g_str_equal(name, "threads"))
         threads_open(screen);
+    else if (is_bare && g_str_equal(name, "leaks"))
+        leaks_open(screen);
     else if (is_bare && g_str_equal(name, "events"))
         events_open(screen);
     else if (!metadata_open(screen, request, words))

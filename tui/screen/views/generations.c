@@ -45,7 +45,8 @@ static void generations_arrived(View *view) {
     Generations *generations = (Generations *)view;
     rows_choose(view);
     // Before the first collection there are no survivors, and right after a full one nothing is young.
-    for (int slot = SLOT_EDEN; !view->feed.previous && table_count(&view->table) == 0 && slot <= SLOT_OLD; slot += SLOT_OLD) {
+    for (int slot = SLOT_EDEN; !view->feed.previous && table_count(&view->table) == 0 && slot <= SLOT_OLD;
+         slot += SLOT_OLD) {
         generations->slot = slot;
         rows_choose(view);
     }
@@ -75,7 +76,8 @@ static int slot_columns(int slot, bool wide) {
 static void ages_draw(const Generations *generations, Area area, bool wide) {
     const Sample *sample = generations->view.feed.sample;
     json_t *table = sample_fact(sample, "survivor_bytes_by_age");
-    json_t *known = sample_fact(sample, "tenuring_threshold") ?: sample_fact(generations->view.screen->header.sample, "tenuring_threshold");
+    json_t *known = sample_fact(sample, "tenuring_threshold")
+                        ?: sample_fact(generations->view.screen->header.sample, "tenuring_threshold");
     int64_t threshold = known ? json_integer_value(known) : -1;
     int64_t most = 0;
     for (int age = 1; age <= MAX_AGE; age++)
@@ -116,7 +118,9 @@ static void occupancy_bar_draw(Area column, const Occupancy *moment, int64_t mos
     double total = (double)occupancy_total(moment);
     for (int level = 0; level < column.height && level * step < total; level++) {
         double middle = (level * step + MIN((level + 1) * step, total)) / 2;
-        int space = middle <= (double)moment->used[0] ? 0 : middle <= (double)(moment->used[0] + moment->used[1]) ? 1 : 2;
+        int space = middle <= (double)moment->used[0]                       ? 0
+                    : middle <= (double)(moment->used[0] + moment->used[1]) ? 1
+                                                                            : 2;
         Pen pen = pen_at(column, column.height - 1 - level);
         pen_write(&pen, roles[space],
                   paint_has_colour() ? glyph_level(MAX((int)(8 * (total / step - level)), 1))
@@ -191,7 +195,8 @@ static void generations_status(View *view, Pen *pen) {
 static void key_slot(View *view, const KeyPress *key) {
     Generations *generations = (Generations *)view;
     enum { SLOTS = SLOT_OLD - SLOT_SURVIVORS + 1 };
-    generations->slot = (generations->slot - SLOT_SURVIVORS + (key_is(key, "Right l") ? 1 : SLOTS - 1)) % SLOTS + SLOT_SURVIVORS;
+    generations->slot =
+        (generations->slot - SLOT_SURVIVORS + (key_is(key, "Right l") ? 1 : SLOTS - 1)) % SLOTS + SLOT_SURVIVORS;
     view->table.rewind = true;
     if (view->feed.sample)
         rows_choose(view);
@@ -202,8 +207,8 @@ static void key_instances(View *view, const KeyPress *key G_GNUC_UNUSED) {
     if (!table_row(&view->table, &row))
         return;
     g_autofree char *age = g_strdup_printf("%" PRId64, row_integer(&row, "age"));
-    g_autofree char *title = g_strdup_printf("%s in %s, age %s", class_simple_name(row_text(&row, "class")),
-                                             row_text(&row, "space"), age);
+    g_autofree char *title =
+        g_strdup_printf("%s in %s, age %s", class_simple_name(row_text(&row, "class")), row_text(&row, "space"), age);
     instances_open(view->screen, title,
                    WORDS("objects", figure_address(row_address(&row, "klass")).text, "--space", row_text(&row, "space"),
                          "--age", age));
@@ -218,11 +223,11 @@ void generations_open(Screen *screen) {
                                           {"class", .paint = paint_class},
                                           {0}};
     static const KeyBinding keys[] = {
-        {"Right l Left h", key_slot, "Choose the age whose classes are listed", .hint = "age"},
+        {"Right l Left h", key_slot, "Choose the age whose classes are listed", .hint = "next age"},
         {"Enter", key_instances, "List those instances", .hint = "instances"},
         {0}};
-    static const ViewType type = {"Generations",       sizeof(Generations),         keys, generations_draw,
-                                  generations_arrived, .status = generations_status};
+    static const ViewType type = {"Generations",    sizeof(Generations), keys,
+                                  generations_draw, generations_arrived, .status = generations_status};
     Generations *generations = view_push(screen, &type, "Generations");
     generations->slot = SLOT_SURVIVORS;
     generations->view.table.columns = columns;

@@ -7,7 +7,7 @@
 
 typedef enum { BY_KIND, BY_AGE, BY_CLASS, COLOURING_COUNT } Colouring;
 
-enum {  CELL_COLUMNS = 2 };
+enum { CELL_COLUMNS = 2 };
 
 typedef struct {
     View view;
@@ -26,9 +26,19 @@ typedef struct {
 } Tint;
 
 static const Tint tints[][6] = {
-    [BY_KIND] = {{ROLE_EDEN, "e", "eden"}, {ROLE_SURVIVOR, "s", "survivor"}, {ROLE_OLD, "o", "old"}, {ROLE_HUMONGOUS, "h", "humongous"}},
-    [BY_AGE] = {{ROLE_GREEN, "0", "age 0"}, {ROLE_CYAN, "1", "1-2"}, {ROLE_AMBER, "3", "3-7"}, {ROLE_RED, "8", "8-15"}, {ROLE_BLUE, "o", "old"}},
-    [BY_CLASS] = {{ROLE_DIM, " ", "none"}, {ROLE_BLUE, "1", "under 10%"}, {ROLE_AMBER, "2", "under 50%"}, {ROLE_RED, "3", "more"}},
+    [BY_KIND] = {{ROLE_EDEN, "e", "eden"},
+                 {ROLE_SURVIVOR, "s", "survivor"},
+                 {ROLE_OLD, "o", "old"},
+                 {ROLE_HUMONGOUS, "h", "humongous"}},
+    [BY_AGE] = {{ROLE_GREEN, "0", "age 0"},
+                {ROLE_CYAN, "1", "1-2"},
+                {ROLE_AMBER, "3", "3-7"},
+                {ROLE_RED, "8", "8-15"},
+                {ROLE_BLUE, "o", "old"}},
+    [BY_CLASS] = {{ROLE_DIM, " ", "none"},
+                  {ROLE_BLUE, "1", "under 10%"},
+                  {ROLE_AMBER, "2", "under 50%"},
+                  {ROLE_RED, "3", "more"}},
 };
 
 static void map_ask(HeapMap *map) {
@@ -102,23 +112,27 @@ static void map_draw(View *view, Area area) {
     legend_draw(map, pen_at(area_take_top(&area, 1), 0));
     selection_draw(map, pen_at(area_take_bottom(&area, 1), 0));
     area_take_top(&area, area.height > 20);
-    Area labels = area_take_left(&area, area.width >= 60 ? text_columns(sample_text(view->screen->header.sample, "end")) + 2 : 1);
+    Area labels =
+        area_take_left(&area, area.width >= 60 ? text_columns(sample_text(view->screen->header.sample, "end")) + 2 : 1);
     map->grid = area;
-    map->columns = MAX((area.width - 1) / CELL_COLUMNS, 1);
-    map->columns -= map->columns > 8 ? map->columns % 8 : 0;
+    // A power of two, as regions are, so that they line up.
+    map->columns = 1 << (g_bit_storage(MAX((area.width - 1) / CELL_COLUMNS, 1)) - 1);
     if (map->cells != MAX(map->columns * area.height, 1)) {
         map->cells = MAX(map->columns * area.height, 1);
         map_ask(map);
     }
-    size_t first_line = table->cursor / map->columns - MIN(table->cursor / map->columns, (size_t)MAX(area.height - 1, 0));
+    size_t first_line =
+        table->cursor / map->columns - MIN(table->cursor / map->columns, (size_t)MAX(area.height - 1, 0));
     table->top = first_line * map->columns;
     Row row;
-    for (int line = 0; line < area.height && row_load(&row, table->shown, table->top + (size_t)line * map->columns); line++) {
+    for (int line = 0; line < area.height && row_load(&row, table->shown, table->top + (size_t)line * map->columns);
+         line++) {
         Pen label = pen_at(labels, line);
         Pen pen = pen_at(area, line);
         label.end--;
         pen_write_end(&label, ROLE_DIM, figure_address(row_address(&row, "start")).text);
-        for (int i = 0; i < map->columns && row_load(&row, table->shown, table->top + (size_t)line * map->columns + i); i++)
+        for (int i = 0; i < map->columns && row_load(&row, table->shown, table->top + (size_t)line * map->columns + i);
+             i++)
             cell_draw(map, &pen, &row);
     }
 }
@@ -126,7 +140,8 @@ static void map_draw(View *view, Area area) {
 // It starts on the first cell that holds anything.
 static void map_arrived(View *view) {
     table_show(&view->table, view->feed.sample);
-    for (Row row; !view->feed.previous && table_row(&view->table, &row) && !row_integer(&row, "used") && row.index + 1 < table_count(&view->table);)
+    for (Row row; !view->feed.previous && table_row(&view->table, &row) && !row_integer(&row, "used") &&
+                  row.index + 1 < table_count(&view->table);)
         table_move(&view->table, 1);
 }
 
@@ -136,7 +151,8 @@ static void map_status(View *view, Pen *pen) {
     Row row;
     for (size_t i = 0; i < 3 && row_load(&row, view->feed.sample, i); i++)
         size = MAX(size, (int64_t)(row_address(&row, "end") - row_address(&row, "start")));
-    pen_printf(pen, ROLE_DIM, "%s %s; a cell is %s, and as high as it is full", figure_count(sample_integer(sample, "regions")).text,
+    pen_printf(pen, ROLE_DIM, "%s %s; a cell is %s, and as high as it is full",
+               figure_count(sample_integer(sample, "regions")).text,
                sample_integer(sample, "regions") > 8 ? "regions" : "spaces", figure_bytes(size).text);
 }
 
@@ -153,8 +169,10 @@ static void key_list(View *view, const KeyPress *key G_GNUC_UNUSED) {
     if (!table_row(&view->table, &row))
         return;
     Figure klass = figure_address(map->klass);
-    g_autofree char *span = g_strdup_printf(ADDRESS_FORMAT "-" ADDRESS_FORMAT, row_address(&row, "start"), row_address(&row, "end"));
-    instances_open(view->screen, span, WORDS("objects", "--within", span, map->colouring == BY_CLASS ? klass.text : NULL));
+    g_autofree char *span =
+        g_strdup_printf(ADDRESS_FORMAT "-" ADDRESS_FORMAT, row_address(&row, "start"), row_address(&row, "end"));
+    instances_open(view->screen, span,
+                   WORDS("objects", "--within", span, map->colouring == BY_CLASS ? klass.text : NULL));
 }
 
 static void key_click(View *view, const KeyPress *key) {
@@ -184,7 +202,8 @@ void map_open(Screen *screen, Address klass, const char *class_name) {
         {"Right l Left h Up k Down j", key_move, .help = "Choose a cell"},
         {"Click", key_click, .help = "Choose a cell, or list the chosen one"},
         {0}};
-    static const ViewType type = {"Heap map", sizeof(HeapMap), keys, map_draw, map_arrived, .status = map_status, .clear = map_clear};
+    static const ViewType type = {"Heap map",           sizeof(HeapMap),   keys, map_draw, map_arrived,
+                                  .status = map_status, .clear = map_clear};
     bool is_tab = !screen_view(screen);
     HeapMap *map = view_push(screen, &type, "Heap map");
     map->colouring = is_tab ? BY_KIND : BY_CLASS;

@@ -28,7 +28,9 @@ typedef struct {
 
 #define COUNT_COLUMNS                                                                                       \
     {.key = "instances"}, {.key = "bytes"}, {.key = "change"}, {.key = "new_instances"}, {.key = "growth"}, \
-        {"trend", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY}, {"key", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY}
+        {"trend", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY}, {                                                   \
+        "key", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY                                                          \
+    }
 
 static const Column result_columns[][12] = {
     [BY_CLASS] = {COUNT_COLUMNS, {.key = "class"}, {"loader", COLUMN_DATA_ONLY}, {"klass", COLUMN_DATA_ONLY}},
@@ -66,17 +68,19 @@ static void paint_package(Pen *pen, const Spot *spot) {
     pen_write(pen, spot->cell.length ? ROLE_PLAIN : ROLE_DIM, spot->cell.length ? spot->cell.text : "(no package)");
 }
 
-#define COUNT_PAINTERS                                                                                      \
-    {"instances", paint_count, FIT_NUMBER, .title = "COUNT"}, {"bytes", paint_bytes, .fit = FIT_NUMBER},    \
-        {"bytes", paint_bar, FIT_BAR, .title = ""}, {"change", paint_bytes_difference, .fit = FIT_NUMBER},  \
-        {"growth", paint_bytes_difference, .fit = FIT_NUMBER},                                              \
-        {"new_instances", paint_count_difference, FIT_NUMBER, "IN COUNT", 130}, {                           \
-        "trend", paint_trend, .fit = FIT_CHART                                                              \
+#define COUNT_PAINTERS                                                                                     \
+    {"instances", paint_count, FIT_NUMBER, .title = "COUNT"}, {"bytes", paint_bytes, .fit = FIT_NUMBER},   \
+        {"bytes", paint_bar, FIT_BAR, .title = ""}, {"change", paint_bytes_difference, .fit = FIT_NUMBER}, \
+        {"growth", paint_bytes_difference, .fit = FIT_NUMBER},                                             \
+        {"new_instances", paint_count_difference, FIT_NUMBER, "OBJECTS", 130}, {                           \
+        "trend", paint_trend, .fit = FIT_CHART                                                             \
     }
 
 static const TableColumn table_columns[][10] = {
     [BY_CLASS] = {COUNT_PAINTERS, {"class", .paint = paint_class}, {"loader", paint_dim, .least_screen = 130}},
-    [BY_PACKAGE] = {COUNT_PAINTERS, {"classes", paint_count, FIT_NUMBER, NULL, 100}, {"package", .paint = paint_package}},
+    [BY_PACKAGE] = {COUNT_PAINTERS,
+                    {"classes", paint_count, FIT_NUMBER, NULL, 100},
+                    {"package", .paint = paint_package}},
     [BY_LOADER] = {COUNT_PAINTERS, {"classes", paint_count, FIT_NUMBER, NULL, 100}, {"loader", .paint = paint_class}},
 };
 
@@ -266,8 +270,12 @@ static Histogram *histogram_push(Screen *screen, const char *title) {
         {"+", key_sort_by_growth, .help = "Sort by GROWTH, or by size again"},
         {"v", key_group, "Group by class, package or loader", "group", is_whole},
         {0}};
-    static const ViewType type = {"Histogram", sizeof(Histogram), keys, .arrived = histogram_arrived,
-                                  .status = histogram_status, .clear = histogram_clear};
+    static const ViewType type = {"Histogram",
+                                  sizeof(Histogram),
+                                  keys,
+                                  .arrived = histogram_arrived,
+                                  .status = histogram_status,
+                                  .clear = histogram_clear};
     Histogram *histogram = view_push(screen, &type, title);
     histogram->records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return histogram;

@@ -16,7 +16,8 @@ static bool row_is_of_line(const Row *row, const char *line) {
     Address address = row_address(row, "address") ?: row_address(row, "method_address");
     const char *name = row_text(row, "name");
     if (address)
-        return strstr(line, figure_address(address).text) && (!name || !row_address(row, "address") || strstr(line, name));
+        return strstr(line, figure_address(address).text) &&
+               (!name || !row_address(row, "address") || strstr(line, name));
     bool is_relative = name && !row_text(row, "type");
     return is_relative && strrchr(line, ' ') && g_str_equal(strrchr(line, ' ') + 1, name);
 }
@@ -73,14 +74,9 @@ typedef struct {
 } Listing;
 
 static void cursor_seek(Table *table, const char *key, int64_t wanted) {
-    Row row;
-    for (size_t i = 0; row_load(&row, table->shown, i); i++) {
-        if (row_integer(&row, key) == wanted) {
-            table->cursor = i;
-            table->top = i - MIN(i, 5);
-            return;
-        }
-    }
+    enum { ROWS_ABOVE = 5 };
+    if (table_seek(table, key, cell_integer(wanted)))
+        table->top = table->cursor - MIN(table->cursor, ROWS_ABOVE);
 }
 
 static bool resolutions_differ(const Row *before, const Row *after) {
@@ -140,8 +136,10 @@ static void pool_push(Screen *screen, const char *const *words, int index) {
                                           {"value", .paint = paint_entry},
                                           {0}};
     static const KeyBinding keys[] = {
-        {"Enter Right l", key_follow_entry, "Go to what it resolved to, or to the entry it names", .hint = "open"}, {0}};
-    static const ViewType type = {"Constant pool", sizeof(Listing), keys, .arrived = pool_arrived, .clear = listing_clear};
+        {"Enter Right l", key_follow_entry, "Go to what it resolved to, or to the entry it names", .hint = "open"},
+        {0}};
+    static const ViewType type = {"Constant pool", sizeof(Listing), keys, .arrived = pool_arrived,
+                                  .clear = listing_clear};
     g_autofree char *title = index ? g_strdup_printf("pool #%d", index) : g_strdup("pool");
     Listing *pool = view_push(screen, &type, title);
     pool->wanted = index;
@@ -177,12 +175,10 @@ static void paint_operands(Pen *pen, const Spot *spot) {
 }
 
 static void code_arrived(View *view) {
-    static const TableColumn columns[] = {{"method", .paint = paint_first_of_run},
-                                          {"line", paint_first_of_run, .fit = FIT_NUMBER},
-                                          {"bci", paint_bci, .fit = FIT_NUMBER},
-                                          {"opcode", paint_cell, .fit = FIT_WHOLE},
-                                          {"operands", .paint = paint_operands},
-                                          {0}};
+    static const TableColumn columns[] = {
+        {"method", .paint = paint_first_of_run}, {"line", paint_first_of_run, .fit = FIT_NUMBER},
+        {"bci", paint_bci, .fit = FIT_NUMBER},   {"opcode", paint_cell, .fit = FIT_WHOLE},
+        {"operands", .paint = paint_operands},   {0}};
     Sample *sample = view->feed.sample;
     bool is_one = json_array_size(sample_fact(sample, "methods")) == 1;
     Row row;
@@ -190,7 +186,8 @@ static void code_arrived(View *view) {
         table_show_prose(&view->table, sample);
         return;
     }
-    g_autofree char *title = g_strdup_printf("%s.%s", class_simple_name(row_text(&row, "class")), row_text(&row, "method"));
+    g_autofree char *title =
+        g_strdup_printf("%s.%s", class_simple_name(row_text(&row, "class")), row_text(&row, "method"));
     if (is_one)
         view_retitle(view, title);
     table_set_columns(&view->table, columns + is_one);
@@ -205,7 +202,8 @@ static void code_draw(View *view, Area area) {
 static void code_status(View *view, Pen *pen) {
     Row row;
     if (table_row(&view->table, &row) && row_text(&row, "method"))
-        pen_printf(pen, ROLE_DIM, "%s.%s%s", row_text(&row, "class"), row_text(&row, "method"), row_text(&row, "descriptor"));
+        pen_printf(pen, ROLE_DIM, "%s.%s%s", row_text(&row, "class"), row_text(&row, "method"),
+                   row_text(&row, "descriptor"));
 }
 
 static void key_follow_operand(View *view, const KeyPress *key G_GNUC_UNUSED) {
@@ -218,7 +216,8 @@ static void key_follow_operand(View *view, const KeyPress *key G_GNUC_UNUSED) {
     } else if (g_str_has_prefix(opcode, "if") || g_str_has_prefix(opcode, "goto")) {
         int64_t target = g_ascii_strtoll(row_text(&row, "operands") ?: "", NULL, 10);
         int direction = target < row_integer(&row, "bci") ? -1 : 1;
-        for (Row next; row_load(&next, row.sample, view->table.cursor + direction) && row_integer(&row, "bci") != target;
+        for (Row next;
+             row_load(&next, row.sample, view->table.cursor + direction) && row_integer(&row, "bci") != target;
              row = next)
             table_move(&view->table, direction);
     }
@@ -226,7 +225,8 @@ static void key_follow_operand(View *view, const KeyPress *key G_GNUC_UNUSED) {
 
 static void code_push(Screen *screen, const char *const *words, int bci) {
     static const KeyBinding keys[] = {
-        {"Enter Right l", key_follow_operand, "Go to the pool entry, or to the branch's target", .hint = "follow"}, {0}};
+        {"Enter Right l", key_follow_operand, "Go to the pool entry, or to the branch's target", .hint = "follow"},
+        {0}};
     static const ViewType type = {"Bytecode", sizeof(Listing), keys, code_draw, code_arrived, .status = code_status};
     Listing *code = view_push(screen, &type, "bytecode");
     code->wanted = bci;

@@ -18,7 +18,7 @@ typedef struct {
     GHashTable *expanded; // nodes
     int64_t page;
     Figure follow; // the id of its handle in oopvm; "" for none
-bool raw;
+    bool raw;
     bool lost; // so what is shown is its last state
     Flashes flashes;
     Timeline timeline;
@@ -29,7 +29,9 @@ static void words_make(ObjectView *object, void (*use)(Feed *feed, const char *c
     g_autofree char *list = g_strjoinv(",", nodes);
     g_autofree char *page = g_strdup_printf("--page=%" PRId64, object->page);
     g_autofree char *size = g_strdup_printf("--page-size=%d", PAGE_ELEMENTS);
-    use(&object->view.feed, WORDS("inspect", object->raw ? "--raw" : "--elements", page, size, "--expand", list, "--followed", *object->follow.text ? object->follow.text : "0", "--", object->object));
+    use(&object->view.feed,
+        WORDS("inspect", object->raw ? "--raw" : "--elements", page, size, "--expand", list, "--followed",
+              *object->follow.text ? object->follow.text : "0", "--", object->object));
 }
 
 static void object_ask(ObjectView *object) {
@@ -41,8 +43,16 @@ static void object_ask(ObjectView *object) {
 static bool values_differ(const Row *before, const Row *after) {
     bool moved = before->sample->stamp.collections != after->sample->stamp.collections && row_text(after, "sighting");
     bool summarised_alike = before->sample->stamp.held_in_collection == after->sample->stamp.held_in_collection;
-return (summarised_alike && !cells_equal(row_cell(before, "summary"), row_cell(after, "summary"))) ||
+    return (summarised_alike && !cells_equal(row_cell(before, "summary"), row_cell(after, "summary"))) ||
            (!moved && !cells_equal(row_cell(before, "value"), row_cell(after, "value")));
+}
+
+// The header has been drawn above, so the cursor starts on the first value; in a mirror, on the first static.
+static void cursor_start(Table *table) {
+    if (table_seek(table, "kind", cell_static("static")))
+        table->top = table->cursor;
+    else if (!table_seek(table, "kind", cell_static("field")))
+        table_seek(table, "kind", cell_static("element"));
 }
 
 // First comes the answer to `follow`, and then, again and again, what has happened to the object since.
@@ -76,15 +86,15 @@ static void object_arrived(View *view) {
         object_header_compare(&object->flashes, before, sample);
     }
     if (!*object->follow.text)
-timeline_note(&object->timeline, before, sample);
-// It is asked for again after a failure, such as that of a collection that was held half done.
-if (view->screen->control.sample && !*object->follow.text && !view->aside.job && !sample->stamp.held_in_collection && (!view->aside.error || before->stamp.collections != sample->stamp.collections))
-feed_ask(&view->aside, WORDS("follow", "--no-wait", "--", object->object));
+        timeline_note(&object->timeline, before, sample);
+    // It is asked for again after a failure, such as that of a collection that was held half done.
+    if (view->screen->control.sample && !*object->follow.text && !view->aside.job &&
+        !sample->stamp.held_in_collection &&
+        (!view->aside.error || before->stamp.collections != sample->stamp.collections))
+        feed_ask(&view->aside, WORDS("follow", "--no-wait", "--", object->object));
     table_show(&view->table, sample);
-    // The header has been drawn above, so the cursor starts on the first thing that holds a value.
-    for (Row row; !before && table_row(&view->table, &row) && row.index + 1 < table_count(&view->table) &&
-                  g_strv_contains(WORDS("mark", "klass", "length", "gap"), row_text(&row, "kind"));)
-        table_move(&view->table, 1);
+    if (!before)
+        cursor_start(&view->table);
 }
 
 static void object_failed(View *view) {
@@ -107,7 +117,7 @@ static void paint_name(Pen *pen, const Spot *spot) {
     const char *kind = row_text(row, "kind");
     pen->x += 2 * (int)MIN(row_integer(row, "depth"), 12);
     pen_write(pen, ROLE_DIM,
-              !row_integer(row, "expandable")       ? "  "
+              !row_integer(row, "expandable")     ? "  "
               : is_expanded(object_of(spot), row) ? glyph("▾ ", "- ")
                                                   : glyph("▸ ", "+ "));
     if (g_str_equal(kind, "static"))
@@ -149,8 +159,9 @@ static void object_draw(View *view, Area area) {
     if (object->lost) {
         Pen pen = pen_at(area_take_top(&area, 1), 0);
         pen_write(&pen, ROLE_ALERT,
-                  view->feed.error->code == LOST_DEAD ? " COLLECTED: the object is gone. This is its last state."
-                                         : " MOVED: a collection moved or freed the object. This is its last state.");
+                  view->feed.error->code == LOST_DEAD
+                      ? " COLLECTED: the object is gone. This is its last state."
+                      : " MOVED: a collection moved or freed the object. This is its last state.");
         pen_repeat(&pen, ROLE_ALERT, " ", area.width);
     }
     object_title_draw(&area, sample, &object->flashes);
@@ -172,7 +183,8 @@ static void object_status(View *view, Pen *pen) {
         pen_printf(pen, ROLE_PLAIN, "page %s of %s  ", figure_count(object->page).text,
                    figure_count(sample_integer(sample, "pages")).text);
     if (object->lost)
-        pen_write(pen, ROLE_DIM, view->feed.error->code == LOST_DEAD ? "" : "It has no identity hash, and no known path leads to it.");
+        pen_write(pen, ROLE_DIM,
+                  view->feed.error->code == LOST_DEAD ? "" : "It has no identity hash, and no known path leads to it.");
     else if (view->feed.error)
         pen_printf(pen, ROLE_AMBER, "Not refreshed: %s", view->feed.error->message);
     else
@@ -215,7 +227,7 @@ static void key_follow(View *view, const KeyPress *key G_GNUC_UNUSED) {
     else if (g_str_equal(kind, "klass"))
         class_open(view->screen, sample_address(row.sample, "klass"));
     else if (g_str_equal(kind, "mark") ? lock : row_address(&row, "value"))
-        address_open(view->screen, g_str_equal(kind, "mark") ? lock : row_address(&row, "value"));
+        address_open(view->screen, row.sample, g_str_equal(kind, "mark") ? lock : row_address(&row, "value"));
 }
 
 static void key_fold(View *view, const KeyPress *key) {
@@ -281,9 +293,9 @@ static bool is_on_entry(const View *view) {
 static void object_clear(View *view) {
     ObjectView *object = (ObjectView *)view;
     if (*object->follow.text)
-command_send(view->screen, WORDS("control", "unfollow", object->follow.text), NULL);
-g_free(object->object);
-g_hash_table_unref(object->expanded);
+        command_send(view->screen, WORDS("control", "unfollow", object->follow.text), NULL);
+    g_free(object->object);
+    g_hash_table_unref(object->expanded);
     flashes_clear(&object->flashes);
     timeline_clear(&object->timeline);
 }
@@ -305,13 +317,13 @@ void object_open(Screen *screen, const char *object, const char *title) {
                                           {"name", .paint = paint_name},
                                           {"value", .paint = paint_value},
                                           {0}};
-    static const ViewType type = {"Object",      sizeof(ObjectView), keys,         object_draw, object_arrived,
+    static const ViewType type = {"Object",      sizeof(ObjectView), keys,         object_draw,       object_arrived,
                                   object_failed, object_status,      object_clear, .saves_feed = true};
     ObjectView *view = view_push(screen, &type, title ?: "");
     view->object = g_strdup(object);
     view->expanded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     view->page = 1;
-view->view.aside.arrived = story_arrived;
+    view->view.aside.arrived = story_arrived;
     view->view.table.columns = columns;
     view->view.table.identity = "node";
     view->view.table.keeps_order = true;

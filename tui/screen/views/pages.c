@@ -4,7 +4,7 @@
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
-enum { WRAPPED_COLUMNS = 76 };
+enum { NAME_COLUMNS = 17 };
 
 void table_show_lines(Table *table, Sample *lines) {
     static const TableColumn columns[] = {{"line", paint_prose, .title = ""}, {0}};
@@ -38,18 +38,12 @@ void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json
     table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
 }
 
-// A text that is too long for one line goes on in the next, which has no name.
-static void detail_add(Result *result, const char *name, Cell cell) {
-    while (cell.kind == CELL_TEXT && cell.length > WRAPPED_COLUMNS) {
-        uint32_t length = WRAPPED_COLUMNS - 16;
-        while (length > 1 && (cell.text[length] & 0xc0) == 0x80)
-            length--;
-        g_autoptr(GString) piece = g_string_new_len(cell.text, length);
-        result_add(result, cell_static(g_steal_pointer(&name)), cell_string(result, piece));
-        cell.text += length;
-        cell.length -= length;
-    }
-    result_add(result, cell_static(name), cell);
+// Either text goes on in more rows where it is too long for one.
+static void pair_add(Result *result, const char *name, const char *text, int width) {
+    g_auto(GStrv) names = text_wrap(name, NAME_COLUMNS);
+    g_auto(GStrv) texts = text_wrap(text, width - NAME_COLUMNS - 5);
+    for (char **left = names, **right = texts; *left || *right; left += *left != NULL, right += *right != NULL)
+        result_add(result, cell_text(result, *left), cell_text(result, *right ?: ""));
 }
 
 static void key_follow_detail(View *view, const KeyPress *key G_GNUC_UNUSED) {
@@ -67,8 +61,11 @@ void details_open(Screen *screen, const Row *row) {
     Result *result = result_new(whole->command, pair);
     for (size_t i = 0; i < whole->column_count; i++) {
         bool is_hidden = (whole->columns[i].flags & COLUMN_TEXT_ONLY) && whole->column_count > 2;
-        if (row->cells[i].kind != CELL_NULL && !is_hidden)
-            detail_add(result, whole->columns[i].key, row->cells[i]);
+        Cell cell = row->cells[i];
+        if (cell.kind == CELL_TEXT && !is_hidden && strlen(cell.text) == cell.length)
+            pair_add(result, whole->columns[i].key, cell.text, screen->width);
+        else if (cell.kind != CELL_NULL && !is_hidden)
+            result_add(result, cell_static(whole->columns[i].key), cell);
     }
     g_autoptr(Sample) details = sample_new(result, row->sample);
     g_ptr_array_set_size(result->footing, 0);
@@ -79,6 +76,7 @@ void details_open(Screen *screen, const Row *row) {
 }
 
 static void paint_keys(Pen *pen, const Spot *spot) {
+    pen->x += row_text(spot->row, "help") != NULL;
     pen_cell(pen, row_text(spot->row, "help") ? ROLE_KEY : ROLE_STRONG, spot->cell);
 }
 
@@ -93,7 +91,10 @@ static void group_add(Result *result, const char *title, const KeyBinding *keys,
         if (!is_titled)
             result_add(result, cell_static(title));
         is_titled = true;
-        result_add(result, cell_printf(result, " %s", binding->keys), cell_static(binding->help));
+        g_autoptr(GString) names = g_string_new(binding->keys);
+        g_string_replace(names, " WheelUp WheelDown", "", 1);
+        g_string_replace(names, "1 2 3 4 5 6 7 8 9 0", "0-9", 1);
+        pair_add(result, names->str, binding->help, view->screen->width);
     }
 }
 

@@ -47,12 +47,9 @@ static void picker_draw(View *view, Area area) {
         table_draw(&view->table, area);
         return;
     }
-    area_take_top(&area, 1);
-    area_take_left(&area, 2);
-    area.width -= 2;
-    paragraph_draw(area, ROLE_PLAIN,
-                   "Waiting for a Java process to start. `oopscope run -- java ARG...` starts one and opens it, and "
-                   "`oopscope --help` tells the rest.");
+    notice_draw(area, ROLE_PLAIN,
+                "Waiting for a Java process to start. `oopscope run -- java ARG...` starts one and opens it, and "
+                "`oopscope --help` tells the rest.");
 }
 
 void picker_open(Screen *screen) {

@@ -8,7 +8,6 @@
 
 typedef struct {
     View view;
-    int64_t id; // 0 while only the name, which is the title, is known
     Address method; // whose bytecode `aside` has been asked for
     Flashes flashes;
 } StackView;
@@ -57,14 +56,17 @@ static void stack_row_add(Result *result, const Sample *sample, json_t *frame, s
                           json_t *item) {
     Cell value = cell_of_json(result, json_object_get(item, "value") ?: json_object_get(item, "address"));
     const char *summary = member_text(item, "summary") ?: item != frame ? member_text(item, "class") : NULL;
-    const char *name = member_text(item, item == frame ? "text" : "name") ?: kind;
+    Cell name = cell_static(member_text(item, item == frame ? "text" : "name"));
+    if (!name.text)
+        name = json_object_get(item, "slot") ? cell_printf(result, "slot %" PRId64, member_integer(item, "slot"))
+                                             : cell_static(kind);
     g_autofree char *sighting =
         value.kind == CELL_ADDRESS && summary ? sighting_spell_address(value.address, &sample->stamp, NULL, 0) : NULL;
-    result_add(result, cell_static(kind), cell_static(name), cell_static(member_text(item, "type")), value,
-               cell_static(summary), cell_static(member_text(frame, "class")),
-               cell_of_json(result, json_object_get(frame, "line")), cell_of_json(result, json_object_get(frame, "bci")),
+    result_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
+               cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
+               cell_of_json(result, json_object_get(frame, "bci")),
                cell_address(member_address(frame, "method_address")), cell_text(result, sighting),
-               cell_printf(result, "%zu %s", level, item == frame ? "" : name));
+               cell_printf(result, "%zu %s", level, item == frame ? "" : name.text));
 }
 
 static bool values_differ(const Row *before, const Row *after) {
@@ -77,9 +79,7 @@ static void stack_arrived(View *view) {
     Sample *sample = view->feed.sample;
     Result *result = result_new("threads", stack_columns);
     Row row;
-    bool found = false;
-    for (size_t i = 0; !found && row_load(&row, sample, i); i++)
-        found = stack->id ? row_integer(&row, "id") == stack->id : g_strcmp0(row_text(&row, "name"), view->title) == 0;
+    bool found = row_load(&row, sample, 0);
     json_t *frames = found ? row_cell(&row, "frames").json : NULL;
     for (size_t i = 0; i < json_array_size(frames); i++) {
         json_t *frame = json_array_get(frames, i);
@@ -87,11 +87,12 @@ static void stack_arrived(View *view) {
         for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
             json_t *items = json_object_get(frame, lists[list][0]);
             for (size_t k = 0; k < json_array_size(items); k++)
-                stack_row_add(result, sample, frame, json_array_size(frames) - i, lists[list][1], json_array_get(items, k));
+                stack_row_add(result, sample, frame, json_array_size(frames) - i, lists[list][1],
+                              json_array_get(items, k));
         }
     }
     g_autoptr(Sample) shown = sample_new(result, sample);
-    result_fact(result, "state", found ? row_cell(&row, "state") : cell_static("The thread has ended."));
+    result_fact(result, "state", found ? row_cell(&row, "state") : NO_CELL);
     flashes_compare(&stack->flashes, view->table.source, shown, "node", values_differ);
     // Whoever steps wants to stay with the top frame.
     view->table.rewind = view->table.cursor == 0;
@@ -114,13 +115,11 @@ static void paint_stack_row(Pen *pen, const Spot *spot) {
         pen->forced = ROLE_FLASH;
     pen_cell(pen, value.kind == CELL_ADDRESS ? ROLE_LINK : ROLE_NUMBER, value);
     pen->x += value.kind != CELL_NULL;
-    pen_summary(pen, row_cell(row, "summary"), NO_CELL);
+    if (value.kind == CELL_ADDRESS || value.kind == CELL_NULL)
+        pen_summary(pen, row_cell(row, "summary"), NO_CELL);
 }
 
 static void excerpt_draw(Sample *code, Area area, int64_t bci) {
-    Pen rule = pen_at(area_take_top(&area, 1), 0);
-    pen_write(&rule, ROLE_STRONG, " Bytecode ");
-    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&rule));
     Row row;
     size_t current = 0;
     while (row_load(&row, code, current + 1) && row_integer(&row, "bci") <= bci)
@@ -146,7 +145,13 @@ static void stack_draw(View *view, Area area) {
         feed_ask(&view->aside, WORDS("code", figure_address(stack->method = method).text));
     Area below = area_take_bottom(&area, area.height >= 14 ? area.height / 3 : 0);
     table_draw(&view->table, area);
-    if (row_load(&first, view->aside.sample, 0) && method && row_address(&first, "method_address") == method)
+    bool has_code =
+        row_load(&first, view->aside.sample, 0) && method && row_address(&first, "method_address") == method;
+    Pen rule = pen_at(area_take_top(&below, 1), 0);
+    pen_write(&rule, has_code ? ROLE_STRONG : ROLE_DIM,
+              has_code || view->aside.job || view->aside.asked ? " Bytecode " : " This frame has no bytecode ");
+    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&rule));
+    if (has_code)
         excerpt_draw(view->aside.sample, below, row_integer(&row, "bci"));
 }
 
@@ -163,11 +168,12 @@ void stack_open(Screen *screen, const char *name, int64_t id) {
     static const ViewType type = {"Stack",       sizeof(StackView),      NULL,       stack_draw,
                                   stack_arrived, .status = stack_status, stack_clear};
     StackView *stack = view_push(screen, &type, name);
-    stack->id = id;
+
     stack->view.table.columns = columns;
     stack->view.table.identity = "node";
     stack->view.table.keeps_order = stack->view.table.untitled = true;
-    view_ask(&stack->view, true, WORDS("threads", "--locals"));
+    g_autofree char *chosen = id ? g_strdup_printf("#%" PRId64, id) : g_strdup(name);
+    view_ask(&stack->view, true, WORDS("threads", "--locals", "--", chosen));
 }
 
 static void key_stack(View *view, const KeyPress *key G_GNUC_UNUSED) {
@@ -189,12 +195,10 @@ static void threads_draw(View *view, Area area) {
 }
 
 void threads_open(Screen *screen) {
-    static const TableColumn columns[] = {{"id", paint_dim, .fit = FIT_NUMBER},
-                                          {"tid", paint_dim, FIT_NUMBER, .least_screen = 110},
-                                          {"name", .paint = paint_cell},
-                                          {"state", paint_state, .fit = FIT_WHOLE},
-                                          {"top", paint_top, .title = "AT"},
-                                          {0}};
+    static const TableColumn columns[] = {
+        {"id", paint_dim, .fit = FIT_NUMBER}, {"tid", paint_dim, FIT_NUMBER, .least_screen = 110},
+        {"name", .paint = paint_cell},        {"state", paint_state, .fit = FIT_WHOLE},
+        {"top", paint_top, .title = "AT"},    {0}};
     static const KeyBinding keys[] = {{"Enter Right l", key_stack, "Show the frames and their locals", .hint = "stack"},
                                       {"o", key_thread_object, "Open the Thread object", .hint = "object"},
                                       {0}};

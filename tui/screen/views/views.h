@@ -24,12 +24,15 @@ void threads_open(Screen *screen);
 // Of the thread with this id or, for 0, this name.
 void stack_open(Screen *screen, const char *name, int64_t id);
 // What the object keeps alive, or the whole heap for NULL.
-void dominators_open(Screen *screen, const char *object, const char *title);
+View *dominators_open(Screen *screen, const char *object, const char *title);
+void leaks_open(Screen *screen);
 void events_open(Screen *screen);
 
 // The rows or the prose of any command.
 View *command_open(Screen *screen, const char *const *words);
-// The same for a list of command lines, which a key steps through. It must outlive the view.
+// Words of memory from this address on.
+void memory_open(Screen *screen, Address address);
+// A list of command lines, which a key steps through. It must outlive the view.
 void commands_open(Screen *screen, const char *const *lines);
 // The view that suits a command that the user has typed.
 void request_open(Screen *screen, const Request *request, const char *const *words);
