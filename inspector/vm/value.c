@@ -87,11 +87,15 @@ char *string_field(Vm *vm, const Oop *holder, const char *field) {
     return g_string_free(text, string_append(vm, &string, NAME_CHARACTERS, text) < 0);
 }
 
-bool box_read(Vm *vm, const Oop *oop, Value *value) {
+const Field *box_field(Vm *vm, const Klass *klass) {
     static const char *const boxes[] = {"java.lang.Boolean", "java.lang.Character", "java.lang.Float",
                                         "java.lang.Double",  "java.lang.Byte",      "java.lang.Short",
                                         "java.lang.Integer", "java.lang.Long",      NULL};
-    const Field *field = g_strv_contains(boxes, oop->klass->name) ? field_find(vm, oop->klass, "value") : NULL;
+    return g_strv_contains(boxes, klass->name) ? field_find(vm, klass, "value") : NULL;
+}
+
+bool box_read(Vm *vm, const Oop *oop, Value *value) {
+    const Field *field = box_field(vm, oop->klass);
     if (field)
         *value = value_read(vm, oop->address + field->offset, field->type);
     return field != NULL;

@@ -25,7 +25,9 @@ int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out);
 // The text of the named String field; NULL if it is null or absent. The caller frees it.
 char *string_field(Vm *vm, const Oop *holder, const char *field);
 
-// True, with its value, for a java.lang.Integer or one of its siblings.
+// The field that holds the value of a java.lang.Integer or one of its siblings; NULL for any other class.
+const Field *box_field(Vm *vm, const Klass *klass);
+// True, with its value, for such an object.
 bool box_read(Vm *vm, const Oop *oop, Value *value);
 
 // The constant's name for an enum, else NULL. The caller frees it.

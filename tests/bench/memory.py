@@ -5,7 +5,7 @@ import shlex
 from harness import jdks, oopscope
 from harness.native import handles_fixture
 from harness.process import Process, java
-from timing import Table, ratio, side_by_side
+from bench.timing import Table, ratio, side_by_side
 
 
 def compare(table: Table, ours: list[object], peer_name: str, peer: list[str], runs: int = 3) -> None:

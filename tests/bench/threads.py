@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import jdks, oopscope
 from harness.process import Process, java
 
-from timing import Table, ratio, run_once, side_by_side
+from bench.timing import Table, ratio, run_once, side_by_side
 
 CROWDS = ((10, 10), (1000, 10), (1000, 100))  # threads, and frames of recursion on top of the fixture's seven
 RUNS = 9

@@ -46,7 +46,7 @@ class Process:
     def read_until(self, marker: str) -> dict[str, str]:
         """The KEY=VALUE lines before the line that starts with the marker."""
         assert self.popen.stdout
-        lines = []
+        lines: list[str] = []
         for line in self.popen.stdout:
             if line.startswith(marker):
                 return dict(kept.split("=", 1) for kept in lines if "=" in kept)

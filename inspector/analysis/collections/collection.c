@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define PACKAGE "java.util."
+
 enum { MAX_WRAPPERS = 6, COUNTED_IN_PASSING = 10 * 1000, MAX_COUNTER_CELLS = 4096 };
 
 // A class's own row is tried before its superclass's, and a row whose store it lacks is passed over.
@@ -66,12 +68,15 @@ static const CollectionShape shapes[] = {
     {"Locked$LockedMap", .store = "base"},
 };
 
+static bool is_shape_of(const CollectionShape *shape, const Klass *klass) {
+    return g_str_has_prefix(klass->name, PACKAGE) && g_str_equal(klass->name + strlen(PACKAGE), shape->class_name);
+}
+
 static const CollectionShape *shape_of(Vm *vm, const Oop *object) {
-    static const char package[] = "java.util.";
     const Klass *klass = object->klass->kind == KLASS_INSTANCE ? object->klass : NULL;
     for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(vm, klass)) {
-        for (size_t i = 0; g_str_has_prefix(klass->name, package) && i < G_N_ELEMENTS(shapes); i++) {
-            if (!g_str_equal(klass->name + strlen(package), shapes[i].class_name))
+        for (size_t i = 0; g_str_has_prefix(klass->name, PACKAGE) && i < G_N_ELEMENTS(shapes); i++) {
+            if (!is_shape_of(&shapes[i], klass))
                 continue;
             g_autofree char *store = field_choose(vm, object, shapes[i].store);
             if (store || !shapes[i].store)
@@ -144,4 +149,21 @@ GArray *collection_elements(Vm *vm, const Collection *collection, uint64_t first
     scan.end = MIN(scan.end, (uint64_t)collection->size);
     collection->shape->scan(&scan);
     return scan.elements;
+}
+
+// A LinkedHashMap is read along its chain, but has HashMap's table too.
+bool collection_backing(Vm *vm, const Klass *klass, CollectionBacking *backing) {
+    for (int depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++, klass = klass_super(vm, klass)) {
+        for (const CollectionShape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
+            bool hashed = shape->scan == scan_buckets;
+            bool grows =
+                hashed || (shape->scan == scan_array && shape->size) || (shape->scan == scan_ring && !shape->size);
+            if (!grows || !is_shape_of(shape, klass))
+                continue;
+            *backing = (CollectionBacking){field_find(vm, klass, shape->store),
+                                           shape->size ? field_find(vm, klass, shape->size) : NULL, hashed};
+            return backing->array != NULL;
+        }
+    }
+    return false;
 }

@@ -1,6 +1,7 @@
 // The JDK's lists, sets, queues and maps as their elements. They are known by their classes' and fields' names.
 #pragma once
 
+#include "vm/fields.h"
 #include "vm/oop.h"
 
 typedef struct CollectionShape CollectionShape;
@@ -27,3 +28,12 @@ bool collection_is_map(const Collection *collection);
 // At most `count` Elements from the one with this index, in the order in which Java would iterate. A collection that
 // changes meanwhile may give more or fewer than its size says.
 GArray *collection_elements(Vm *vm, const Collection *collection, uint64_t first, uint64_t count);
+
+typedef struct {
+    const Field *array;
+    const Field *size; // NULL where it keeps none
+    bool hashed;
+} CollectionBacking;
+
+// False unless the class keeps its elements in one array that it replaces as it grows.
+bool collection_backing(Vm *vm, const Klass *klass, CollectionBacking *backing);

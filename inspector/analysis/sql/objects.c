@@ -125,7 +125,7 @@ static void objects_column(Cursor *cursor, int column, sqlite3_context *out) {
     } else if (column == AGE) {
         const Region *region = heap_layout_find(graph->heap->layout, address);
         int age = heap_object_age(
-            graph->vm, &(HeapObject){address, load_u64(object->bytes), .region_age = region ? region->age : -1});
+            graph->vm, &(HeapObject){address, load_u64(object->bytes), .region_age = region ? region_age(region) : -1});
         if (age >= 0)
             sqlite3_result_int(out, age);
     } else if (column == HASH) {

@@ -1,1 +1,1 @@
-inspector_sources += files('sql.c')
+inspector_sources += files('sql.c', 'waste.c')

@@ -1,0 +1,36 @@
+// Memory that strongly reachable objects could do without, and the fields that hold it.
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+// An object counts once, under the first kind that applies.
+typedef enum {
+    WASTE_DUPLICATE_STRINGS,
+    WASTE_DUPLICATE_ARRAYS,
+    WASTE_EMPTY_COLLECTIONS,
+    WASTE_OVERSIZED_COLLECTIONS,
+    WASTE_BOXES,
+    WASTE_DIRECT_BUFFERS, // native memory, which need not be waste
+    WASTE_PADDING,
+    WASTE_KINDS
+} WasteKind;
+
+// In their order, then NULL.
+extern const char *const waste_kind_names[WASTE_KINDS + 1];
+
+// The objects of one kind and class behind one field.
+typedef struct {
+    WasteKind kind;
+    uint32_t type;   // Klass.index
+    Node holder;     // one object that has the field; NO_NODE where several roots share the objects
+    uint32_t offset; // of the field; 0 if the holder reaches them in several ways
+    Tally tally;     // the bytes are those to be won
+    Node example;    // one of the largest
+    uint64_t example_bytes;
+} Finding;
+
+// The Findings of the kinds that have a bit in `kinds`, in no order. The graph must have its tree. NULL on error.
+GArray *waste_find(Graph *graph, unsigned kinds, GError **error);
+
+// Appends "Shop$Customer.orders", "Shop.CUSTOMERS", or a phrase in parentheses.
+void finding_append_holder(const Graph *graph, const Finding *finding, GString *out);

@@ -1,0 +1,72 @@
+#include "analysis/waste/waste.h"
+#include "base/text.h"
+#include "commands/graph/kept_graph.h"
+#include "commands/objects/values.h"
+
+static const Column columns[] = {{"bytes", COLUMN_BYTES},
+                                 {.key = "objects"},
+                                 {.key = "kind"},
+                                 {.key = "holder"},
+                                 {"class", COLUMN_DATA_ONLY},
+                                 {"klass", COLUMN_DATA_ONLY},
+                                 {"address", COLUMN_DATA_ONLY},
+                                 {.key = "example"},
+                                 {0}};
+
+static void totals_show(Result *result, const Tally *totals, uint64_t reachable) {
+    json_t *fact = json_object();
+    for (WasteKind kind = 0; kind < WASTE_KINDS; kind++) {
+        const Tally *total = &totals[kind];
+        json_object_set_new(
+            fact, waste_kind_names[kind],
+            json_pack("{s:I, s:I}", "objects", (json_int_t)total->instances, "bytes", (json_int_t)total->bytes));
+        g_autofree char *size = text_size(total->bytes);
+        if (kind == WASTE_DIRECT_BUFFERS && total->bytes)
+            result_heading(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
+        else if (total->bytes)
+            result_heading(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
+                           100.0 * (double)total->bytes / (double)reachable);
+    }
+    json_object_set_new(result->facts, "totals", fact);
+    result_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));
+}
+
+static bool waste_run(Call *call, GError **error) {
+    Result *result = call->result;
+    Graph *graph = call_graph_with_tree(call, error);
+    g_autoptr(GArray) findings = graph ? waste_find(graph, request_choices(call->request, "kind"), error) : NULL;
+    if (!findings)
+        return false;
+    Tally totals[WASTE_KINDS] = {0};
+    g_autoptr(GString) holder = g_string_new(NULL);
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        const Klass *klass = klass_by_index(call->vm, finding->type);
+        Address example = graph_address(graph, finding->example);
+        totals[finding->kind].instances += finding->tally.instances;
+        totals[finding->kind].bytes += finding->tally.bytes;
+        finding_append_holder(graph, finding, g_string_truncate(holder, 0));
+        result_add(result, cell_integer((int64_t)finding->tally.bytes), cell_integer((int64_t)finding->tally.instances),
+                   cell_static(waste_kind_names[finding->kind]), cell_string(result, holder),
+                   cell_text(result, klass->name), cell_address(klass->address), cell_word(example),
+                   cell_summary(result, call->vm, example));
+    }
+    totals_show(result, totals, graph->tree->tallies[REACH_STRONG].bytes);
+    if (findings->len == 0)
+        result_footing(result, "Nothing of that kind is wasted.");
+    return true;
+}
+
+const Command waste_command = {
+    .name = "waste",
+    .summary = "Find duplicates, slack collections, boxes, padding and direct buffers",
+    .example = "waste 4711 --kind duplicate-strings",
+    .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = waste_kind_names}, {0}},
+    .columns = columns,
+    .sort = "bytes,kind,holder,class",
+    .terminal_rows = 20,
+    .needs = NEEDS_COPY,
+    .shares_copy = true,
+    .run = waste_run,
+    .estimate = graph_estimate,
+};
