@@ -46,13 +46,14 @@ def many_classes() -> None:
 
 
 def many_strings(jdk: jdks.Jdk) -> None:
-    table = Table(f"`strings` on 5 million strings, JDK {jdk.version}", "characters", "`histo` ms", "text ms", "glob ms",
-                  "regex ms", "all ms")
+    table = Table(f"`strings` on 5 million strings, JDK {jdk.version}", "characters", "`histo` ms", "text ms",
+                  "glob ms", "regex ms", "all ms")
     for layout in ("adjacent", "scattered"):
         with java(jdk, "ManyStrings", 5_000_000, layout, flags=["-Xmx2g", "-XX:+UseG1GC"]) as jvm:
             searches = (["r-4711 "], ["order-4711*r"], [r"r-47\d1 ", "--regex"], ["--limit", "30"])
             timings = side_by_side(oopscope.command_line("histo", jvm),
-                                   *(oopscope.command_line("strings", jvm, *words) for words in searches), runs=3, warm_ups=1)
+                                   *(oopscope.command_line("strings", jvm, *words) for words in searches),
+                                   runs=3, warm_ups=1)
             table.row(layout, *(timing.ms for timing in timings))
 
 

@@ -52,7 +52,8 @@ def test_class_shows_hierarchy_fields_and_statics(vm):
     offsets = {row["name"]: row["index"] for row in section(page, "field")}
     covered = [run["index"] + 4 * i for run in section(page, "oop map") for i in range(run["value"])]
     assert covered == [offsets["tag"], offsets["next"]]
-    assert [row["name"] for row in section(oopscope.result("class", vm, "Metadata$Named"), "subtype")] == ["Metadata$Shape"]
+    subtypes = section(oopscope.result("class", vm, "Metadata$Named"), "subtype")
+    assert [row["name"] for row in subtypes] == ["Metadata$Shape"]
     assert re.search(r'static java.lang.String label = 0x\w+ "round"', oopscope.text("class", vm, "Circle"))
 
 
@@ -102,7 +103,8 @@ def test_the_interned_string_is_told_from_its_copy(vm):
     interned, copy = (oopscope.result("inspect", vm, f"Metadata.{name}") for name in ("INTERNED", "COPY"))
     assert (interned["interned"], copy["interned"]) == (True, False)
     assert oopscope.result("inspect", vm, "Metadata.BUILT_IN")["interned"]
-    assert [row["address"] for row in oopscope.rows("strings", vm, "needle-interned", "--interned")] == [interned["address"]]
+    (listed,) = oopscope.rows("strings", vm, "needle-interned", "--interned")
+    assert listed["address"] == interned["address"]
     found = {row["address"]: row["interned"] for row in oopscope.rows("strings", vm, "needle-interned")}
     assert (found[interned["address"]], found[copy["address"]]) == (True, False)
 
@@ -119,6 +121,15 @@ def test_each_string_is_found_once_while_collections_move_them(any_jdk, layout):
         assert [found() for _ in range(3)] == [before] * 3
 
 
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_concurrent_collectors_give_the_same_answers(any_jdk, collector):
+    with java(any_jdk, "Metadata", flags=[f"-XX:+Use{collector}GC"]) as jvm:
+        test_strings_are_found_by_text_glob_and_expression(jvm)
+        test_the_interned_string_is_told_from_its_copy(jvm)
+        test_pool_shows_entries_as_they_are_resolved(jvm)
+        assert [row["loader"] for row in oopscope.rows("loaders", jvm)] == ["bootstrap", "platform", "app"]
+
+
 @pytest.mark.jdks(11, 17, 21, 25)
 def test_tables_agree_with_the_jvms_own_counts(jdk):
     with java(jdk, "Metadata", flags=["-XX:+UseG1GC"]) as jvm:
@@ -132,7 +143,8 @@ def test_tables_agree_with_the_jvms_own_counts(jdk):
         assert shared == sum(counts[1:])
     assert sum(row["classes"] + row["arrays"] for row in loaders) == int(statistics[1])
     # JDK 11 leaves out its chunks' headers, and some builds of JDK 17 count in words.
-    assert sum(row["bytes"] for row in loaders) in [pytest.approx(unit * int(statistics[2]), rel=0.001) for unit in (1, 8)]
+    used = sum(row["bytes"] for row in loaders)
+    assert used in [pytest.approx(unit * int(statistics[2]), rel=0.001) for unit in (1, 8)]
 
 
 def redefining(jdk, scratch, *flags):
@@ -161,14 +173,16 @@ def test_a_redefined_class_is_shown_and_dumped_as_it_is_now(jdk, tmp_path):
         idle, *leaves = (row for row in loaders if row["class"] == "Redefining$Throwaway")
         assert (idle["classes"], idle["parent"]) == (0, loaders[2]["address"])
         assert [(row["classes"], row["parent"], row["bytes"] > 0) for row in leaves] == [(1, idle["address"], True)] * 2
-        assert [row["class"] for row in oopscope.rows("classes", jvm, "--loader", leaves[0]["loader"])] == ["Redefining$Doubled"]
-    with Process([jdk.tool("java"), "-Xverify:all", "-cp", f"{tmp_path}:{compiled('Redefining')}", "Redefining"]) as again:
+        (only,) = oopscope.rows("classes", jvm, "--loader", leaves[0]["loader"])
+        assert only["class"] == "Redefining$Doubled"
+    path = f"{tmp_path}:{compiled('Redefining')}"
+    with Process([jdk.tool("java"), "-Xverify:all", "-cp", path, "Redefining"]) as again:
         assert again.facts["answer"] == "first-7 second-7"
 
 
 def test_reads_are_right_while_classes_are_redefined_and_unloaded(jdk, tmp_path):
     with redefining(jdk, tmp_path, "-XX:+UseG1GC", "-XX:+ExplicitGCInvokesConcurrent") as jvm:
-        lasting = {row["klass"] for row in oopscope.rows("classes", jvm, "java.*")}
+        lasting = {row["klass"] for row in oopscope.rows("classes", jvm, "java.util.*")}
         jvm.ask("churn")
         seen = set()
         for attempt in range(1000):
@@ -185,7 +199,8 @@ def test_reads_are_right_while_classes_are_redefined_and_unloaded(jdk, tmp_path)
 
 def test_code_takes_a_method_in_each_spelling(one_vm):
     def methods(*words):
-        return [method["method"] + method["descriptor"] for method in oopscope.result("code", one_vm, *words)["methods"]]
+        listed = oopscope.result("code", one_vm, *words)["methods"]
+        return [method["method"] + method["descriptor"] for method in listed]
 
     assert methods("Circle", "area") == methods("Metadata.Circle.area") == methods("Circle", "ar*") == ["area()D"]
     assert methods("Circle", "compareTo(Ljava") == ["compareTo(Ljava/lang/Object;)I"]

@@ -108,8 +108,8 @@ def javap(path, names):
         # By name, javap would take javac's classes from its own JDK.
         root = f"jar:file:{path}!" if path.is_file() else path
         files = [f"{root}/{name.replace('.', '/')}.class" for name in missing]
-        output = subprocess.run([tool, "-J-XX:TieredStopAtLevel=1", "-J-Dstdout.encoding=UTF-8", "-J-Dfile.encoding=UTF-8",
-                                 "-v", "-p", *files], capture_output=True, check=True).stdout.decode()
+        options = ["-J-XX:TieredStopAtLevel=1", "-J-Dstdout.encoding=UTF-8", "-J-Dfile.encoding=UTF-8", "-v", "-p"]
+        output = subprocess.run([tool, *options, *files], capture_output=True, check=True).stdout.decode()
         for text in re.split(r"^Classfile ", output, flags=re.M)[1:]:
             name, pool, methods = class_parse(text)
             JAVAP[path, name] = (pool, methods)
@@ -120,7 +120,8 @@ def method_describe(method, rows):
     return {
         "access": method["access"],
         "limits": (method["max_stack"], method["max_locals"]) if method["code_size"] else None,
-        "code": [(row["bci"], row["opcode"], row["operands"] or "", (row["comment"] or "").rstrip(" ")) for row in rows],
+        "code": [(row["bci"], row["opcode"], row["operands"] or "", (row["comment"] or "").rstrip(" "))
+                 for row in rows],
         "lines": list(dict.fromkeys((entry["bci"], entry["line"]) for entry in method["lines"])),
         "handlers": [(str(h["from"]), str(h["to"]), str(h["target"]), h["type"] or "any") for h in method["handlers"]],
         "locals": [tuple(str(local[key]) for key in ("start", "length", "slot", "name", "descriptor"))
@@ -227,7 +228,7 @@ def assert_same_class(dumped, original, name):
 
 def assert_all_link(jdk, names, scratch, *flags):
     (scratch / "names").write_text("\n".join(names))
-    with Process([jdk.tool("java"), "-Xverify:all", "-XX:TieredStopAtLevel=1", *flags, "LinkAll", scratch / "names"]) as jvm:
+    with Process([jdk.tool("java"), "-Xverify:all", *flags, "LinkAll", scratch / "names"]) as jvm:
         assert jvm.facts == {"linked": str(len(names))}
 
 

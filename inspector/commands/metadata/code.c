@@ -81,7 +81,8 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
     Cell descriptor = cell_text(result, method->descriptor);
     int line = -1;
     Instruction instruction;
-    for (uint32_t bci = 0; instruction_decode(code, method->code_size, bci, &instruction); bci += instruction.length) {
+    for (uint32_t bci = 0; bci < method->code_size; bci += instruction.length) {
+        instruction_decode(code, method->code_size, bci, &instruction);
         bool uses_pool = instruction_uses_pool(&instruction);
         line = starts[bci] >= 0 ? starts[bci] : line;
         instruction_name_append(&instruction, g_string_truncate(listing->opcode, 0));

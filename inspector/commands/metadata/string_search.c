@@ -151,9 +151,9 @@ static void string_match(Share *share, const Search *search, Address address) {
         return;
     }
     const uint8_t *value = string + search->value_offset;
-    StringHead head = {
-        pointer_decode(&dialect->oops, dialect->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value)),
-        address, search->coder_offset && string[search->coder_offset] == 0};
+    uint64_t stored = dialect->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
+    StringHead head = {search->vm->relocator ? oop_decode(search->vm, stored) : pointer_decode(&dialect->oops, stored),
+                       address, search->coder_offset && string[search->coder_offset] == 0};
     if (span_contains(around, head.content))
         characters_match(share, search, head, around);
     else if (head.content)
@@ -213,9 +213,11 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
     const Search *search = search_data;
     Checkpoint checkpoint = checkpoint_of(share);
     guint distant = share->distant->len;
-    for (size_t i = 0; i < count; i++)
+    // A concurrent collector's references are resolved through the VM's reader, which a worker must not use.
+    bool decodes = !search->vm->relocator;
+    for (size_t i = 0; decodes && i < count; i++)
         string_match(share, search, objects[i].address);
-    if (!checkpoint_prove(share, search->vm, checkpoint)) {
+    if (!decodes || !checkpoint_prove(share, search->vm, checkpoint)) {
         g_array_set_size(share->distant, distant);
         for (size_t i = 0; i < count; i++)
             string_defer(share, objects[i].address);
