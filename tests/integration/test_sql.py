@@ -57,6 +57,12 @@ def test_tables_agree_with_the_commands(shell, shop):
                         "and value(field(address, 'name')) = 'main'") == [("main",)]
 
 
+def test_grouping_by_class_needs_no_sort(shell):
+    counts = "select class, count(*) from objects group by {}"
+    assert query(shell, counts.format("class")) == query(shell, counts.format("+class"))
+    assert "B-TREE" not in str(query(shell, "explain query plan " + counts.format("class")))
+
+
 def test_references_in_both_directions(shell, shop):
     orders = shop.class_histogram()["Shop$Order"][0]
     assert query(shell, "select count(*) from refs where field = 'owner' and class_of(source) = 'Shop$Order'") == [(orders,)]

@@ -7,16 +7,22 @@ enum { ADDRESS, CLASS, KLASS, SIZE, LENGTH, SPACE, AGE, HASH, REACH, RETAINED, D
 // Each is made on first use.
 typedef struct {
     Bulk all;
-    Bulk by_class; // the Nodes, grouped by Klass.index
-    Node *starts;  // of each group, and one more
+    Bulk by_class;     // the Nodes, grouped by class
+    GPtrArray *groups; // their Klasses, by name
+    Node *starts;      // of each group, and one more
 } Lists;
 
 static void lists_free(void *data) {
     Lists *lists = data;
     bulk_clear(&lists->all);
     bulk_clear(&lists->by_class);
+    g_clear_pointer(&lists->groups, g_ptr_array_unref);
     g_free(lists->starts);
     g_free(lists);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(const Klass *const *)a)->name, (*(const Klass *const *)b)->name);
 }
 
 // A counting sort of the nodes by class, once.
@@ -26,10 +32,17 @@ static bool lists_group(Database *database, Lists *lists) {
         !bulk_resize(&lists->by_class, (size_t)graph->numbering.count * sizeof(Node), graph->heap->scratch,
                      &database->error))
         return lists->starts != NULL;
-    lists->starts = g_new0(Node, graph->tallies->len + 2);
-    Node *next = lists->starts + 1; // each ends up at the start of the group after it
+    lists->groups = g_ptr_array_new();
     for (guint i = 0; i < graph->tallies->len; i++)
-        next[i + 1] = next[i] + g_array_index(graph->tallies, Tally, i).instances;
+        g_ptr_array_add(lists->groups, (void *)klass_by_index(graph->vm, i));
+    g_ptr_array_sort(lists->groups, compare_names);
+    lists->starts = g_new0(Node, graph->tallies->len + 1);
+    g_autofree Node *next = g_new(Node, graph->tallies->len); // by Klass.index
+    for (guint i = 0; i < graph->tallies->len; i++) {
+        uint32_t index = ((const Klass *)lists->groups->pdata[i])->index;
+        next[index] = lists->starts[i];
+        lists->starts[i + 1] = lists->starts[i] + g_array_index(graph->tallies, Tally, index).instances;
+    }
     NodeCursor nodes = nodes_from(&graph->numbering, 0);
     for (Node node = 0; node < graph->numbering.count; node++) {
         uint32_t index = shape_of(graph->heap, view_bytes(&graph->heap->view, nodes_next(&nodes)))->index;
@@ -40,6 +53,8 @@ static bool lists_group(Database *database, Lists *lists) {
 }
 
 static bool class_matches(const Klass *klass, const Cursor *cursor) {
+    if (cursor->key == IN_ORDER)
+        return true;
     return cursor->class_name ? g_str_equal(klass->name, cursor->class_name) : klass->address == cursor->klass;
 }
 
@@ -49,7 +64,7 @@ static void group_next(Cursor *cursor) {
     const Lists *lists = cursor->table->data;
     for (; cursor->group < database->graph->tallies->len; cursor->group++) {
         if (cursor->member <= lists->starts[cursor->group]) {
-            if (!class_matches(klass_by_index(database->graph->vm, cursor->group), cursor))
+            if (!class_matches(lists->groups->pdata[cursor->group], cursor))
                 continue;
             cursor->member = lists->starts[cursor->group];
         }
@@ -67,7 +82,7 @@ static void group_next(Cursor *cursor) {
 static void objects_start(Cursor *cursor, int key, sqlite3_value *value) {
     Database *database = cursor->table->database;
     Lists *lists = cursor->table->data;
-    cursor->grouped = key == CLASS || key == KLASS;
+    cursor->key = key;
     if (key == ADDRESS) {
         cursor_start_node(cursor, node_of_value(database, value));
     } else if (key == NO_KEY) {
@@ -84,7 +99,7 @@ static void objects_start(Cursor *cursor, int key, sqlite3_value *value) {
 }
 
 static void objects_next(Cursor *cursor) {
-    if (cursor->grouped)
+    if (cursor->key != ADDRESS && cursor->key != NO_KEY)
         group_next(cursor);
     else
         cursor_next_object(cursor);
@@ -139,7 +154,7 @@ static void objects_column(Cursor *cursor, int column, sqlite3_context *out) {
 
 void objects_table_register(Database *database) {
     static const TableType type = {
-        {ADDRESS, KLASS, CLASS, NO_KEY}, objects_start, objects_next, .column = objects_column};
+        {ADDRESS, KLASS, CLASS, NO_KEY}, objects_start, objects_next, objects_column, .ordered_by = CLASS};
     table_register("objects",
                    (Table){.type = &type,
                            .database = database,

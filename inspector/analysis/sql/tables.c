@@ -23,7 +23,6 @@ static void table_free(void *data) {
 // A lookup is exact, so SQLite need not check it; nor could it, for an address that is given as text.
 static int table_plan(sqlite3_vtab *base, sqlite3_index_info *plan) {
     const Table *table = (Table *)base;
-    plan->idxNum = NO_KEY;
     plan->estimatedCost = table->rows + 10;
     plan->estimatedRows = (int64_t)table->rows;
     for (int rank = 0; table->type->keys[rank] != NO_KEY; rank++) {
@@ -40,6 +39,10 @@ static int table_plan(sqlite3_vtab *base, sqlite3_index_info *plan) {
             return SQLITE_OK;
         }
     }
+    int order = table->type->ordered_by;
+    plan->orderByConsumed =
+        order && plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == order && !plan->aOrderBy[0].desc;
+    plan->idxNum = plan->orderByConsumed ? IN_ORDER : NO_KEY;
     return SQLITE_OK;
 }
 

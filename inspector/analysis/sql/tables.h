@@ -15,13 +15,13 @@ typedef struct {
     FrozenObject object;
     GArray *edges; // the rows of refs that are at hand
     guint edge;
-    bool grouped; // the rest is for going through the objects of one class
+    int key; // the rest is for going through the objects class by class
     char *class_name;
     Address klass;
     uint32_t group, member;
 } Cursor;
 
-enum { NO_KEY = -1 };
+enum { NO_KEY = -1, IN_ORDER = -2 };
 
 typedef struct {
     // The columns on which `start` can look up a value, best first, and then NO_KEY.
@@ -30,6 +30,7 @@ typedef struct {
     void (*start)(Cursor *cursor, int key, sqlite3_value *value);
     void (*next)(Cursor *cursor);
     void (*column)(Cursor *cursor, int column, sqlite3_context *out);
+    int ordered_by;      // unless 0: a column in whose order `start` gives all rows for IN_ORDER, which spares a sort
     bool all_keys_cheap; // each gives a few rows; else only the first does
 } TableType;
 
