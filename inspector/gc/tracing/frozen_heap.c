@@ -91,6 +91,10 @@ static bool shape_fill(FrozenHeap *heap, Shape *shape, uint64_t klass_bits) {
     shape->sized_by_field = klass->size_offset != 0;
     shape->keeps_roots = g_hash_table_contains(heap->keeper_klasses, klass);
     shape->has_extras = shape->keeps_roots || map->referent_offset || map->tail == TAIL_STACK;
+    shape->needs_cursor = shape->has_extras || map->tail != TAIL_NONE || klass->fixed_bytes > 64 * SHAPE_SLOT_BYTES;
+    for (const ReferenceRun *run = map->runs; !shape->needs_cursor && run < map->runs + map->run_count; run++)
+        for (uint32_t offset = run->start; offset < run->end; offset += map->reference_bytes)
+            shape->slots |= 1ULL << offset / SHAPE_SLOT_BYTES;
     atomic_store_explicit(&shape->klass_bits, klass_bits, memory_order_release);
     return true;
 }

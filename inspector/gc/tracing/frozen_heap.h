@@ -23,10 +23,12 @@ typedef struct {
     const ReferenceMap *map;
     const Klass *klass;
     Address mirror; // 0 for a class that is never unloaded, whose mirror is a root anyway
+    uint64_t slots; // unless it needs a cursor: a bit for each place in an instance that holds a reference
     uint32_t index, fixed_bytes, element_bytes;
     bool sized_by_field; // a mirror or a stack chunk
     bool keeps_roots;    // some instance is a keeper
-    bool has_extras;     // it refers to more than a ReferenceCursor yields
+    bool needs_cursor;
+    bool has_extras; // it refers to more than a ReferenceCursor yields
 } Shape;
 
 typedef struct {
@@ -146,11 +148,35 @@ void frozen_extras_visit(FrozenHeap *heap, const FrozenObject *object, HeapVisit
 
 enum { SLICE_ELEMENTS = 64 };
 
+// How many calls of frozen_object_visit it takes; 0 counts as 1.
+ALWAYS_INLINE uint32_t frozen_object_slices(const FrozenHeap *heap, const FrozenObject *object) {
+    if (G_LIKELY(!object->shape->needs_cursor) || object->shape->map->tail != TAIL_ELEMENTS)
+        return 1;
+    return (header_array_length(heap->header, object->bytes) + (uint64_t)SLICE_ELEMENTS - 1) / SLICE_ELEMENTS;
+}
+
+ALWAYS_INLINE void frozen_slot_visit(const FrozenHeap *heap, const FrozenObject *object, uint64_t offset,
+                                     HeapVisitor *visit, void *data) {
+    uint64_t stored = heap->oops.compressed ? load_u32(object->bytes + offset) : load_u64(object->bytes + offset);
+    Address target = stored ? reference_decode(heap, stored) : 0;
+    if (target)
+        visit(data, target, offset, STRENGTH_STRONG);
+}
+
+enum { SHAPE_SLOT_BYTES = 4 };
+
 // Visits what the object keeps alive, a long array in slices. `resume` is 0 at first, and then what the last call
 // returned, until that is 0. Give it a function that can be inlined.
 ALWAYS_INLINE uint32_t frozen_object_visit(FrozenHeap *heap, const FrozenObject *object, uint32_t resume,
                                            HeapVisitor *visit, void *data) {
     const Shape *shape = object->shape;
+    if (G_LIKELY(!shape->needs_cursor)) {
+        for (uint64_t slots = shape->slots; slots; slots &= slots - 1)
+            frozen_slot_visit(heap, object, (uint64_t)__builtin_ctzll(slots) * SHAPE_SLOT_BYTES, visit, data);
+        if (shape->mirror)
+            visit(data, shape->mirror, SLOT_CLASS, STRENGTH_STRONG);
+        return 0;
+    }
     const ReferenceMap *map = shape->map;
     ReferenceCursor cursor = references_begin(map, object->bytes, object->size);
     uint32_t rest = 0;
@@ -160,12 +186,8 @@ ALWAYS_INLINE uint32_t frozen_object_visit(FrozenHeap *heap, const FrozenObject 
         rest = cursor.next + slice_bytes < cursor.end ? resume + 1 : 0;
         cursor.end = MIN(cursor.end, cursor.next + slice_bytes);
     }
-    for (uint64_t offset; (offset = references_next(&cursor));) {
-        uint64_t stored = reference_stored(map, object->bytes + offset);
-        Address target = stored ? reference_decode(heap, stored) : 0;
-        if (target)
-            visit(data, target, offset, STRENGTH_STRONG);
-    }
+    for (uint64_t offset; (offset = references_next(&cursor));)
+        frozen_slot_visit(heap, object, offset, visit, data);
     if (shape->mirror && !rest)
         visit(data, shape->mirror, SLOT_CLASS, STRENGTH_STRONG);
     if (G_UNLIKELY(shape->has_extras)) {

@@ -37,7 +37,7 @@ void moves_clear(Moves *moves);
 const ZgcForwarding *moves_table_read(const Moves *moves, unsigned generation, uint64_t offset);
 
 // Each gives 0 for null, and for a reference that a dead object has left behind.
-static inline Address moves_uncolour(const Moves *moves, uint64_t pointer) {
+static inline __attribute__((always_inline)) Address moves_uncolour(const Moves *moves, uint64_t pointer) {
     if (zgc_is_null(&moves->colours, pointer))
         return 0;
     uint64_t offset = zgc_offset(&moves->colours, pointer);
@@ -55,7 +55,8 @@ static inline Address moves_uncolour(const Moves *moves, uint64_t pointer) {
     return moves->base + offset;
 }
 
-static inline Address moves_forward(const Moves *moves, const HeapView *view, Address object) {
+static inline __attribute__((always_inline)) Address moves_forward(const Moves *moves, const HeapView *view,
+                                                                   Address object) {
     if (!span_contains(moves->reserved, object) || !moves->moving[(object - moves->reserved.start) >> moves->shift])
         return object;
     Position position = view_position(view, object);

@@ -1,20 +1,29 @@
-// Each worker has a stack of marked objects that are still to be read, and hands half of it over when another is idle.
-// What it pops waits in a short queue while its bytes are fetched, which hides the cache misses of a scattered heap.
+// Each worker has a stack of the objects that references have led to, and hands some over when another is idle. What it
+// pops waits in a short queue while its mark and its bytes are fetched, which hides the cache misses of a scattered
+// heap. Only then is it marked and read.
 #include "gc/tracing/trace.h"
 
 #include "base/parallel.h"
 #include "gc/tracing/conservative.h"
 
 enum {
-    QUEUE_LENGTH = 16,
-    STEPS_BETWEEN_LOOKS = 512, // at the other workers and the user
+    QUEUE_LENGTH = 32,
+    STEPS_BETWEEN_LOOKS = 4096, // at the other workers and the user
+    CACHE_LINE_BYTES = 64,
     MOST_SHARED = 4096,
     FIRST_STACK_BYTES = 64 * 1024,
     WORDS_WORTH_A_THREAD = 512 * 1024,
 };
 
-// A stack holds Positions. One with this bit is an array that has been begun, and has its next slice below it.
+// A stack holds Positions. One with this bit is an array that has been begun, and has its Slices below it.
 static const uint64_t RESUMED = 1ULL << 63;
+
+typedef union {
+    struct {
+        uint32_t next, end;
+    };
+    uint64_t entry;
+} Slices;
 
 typedef struct {
     FrozenHeap *heap;
@@ -81,7 +90,7 @@ static void broken_note(Worker *worker, Address address) {
     worker->broken++;
 }
 
-ALWAYS_INLINE void reference_mark(void *data, Address object, HeapSlot slot G_GNUC_UNUSED, Strength strength) {
+ALWAYS_INLINE void reference_push(void *data, Address object, HeapSlot slot G_GNUC_UNUSED, Strength strength) {
     Worker *worker = data;
     if (strength != STRENGTH_STRONG && !(worker->trace->follow >> strength & 1))
         return;
@@ -94,54 +103,80 @@ ALWAYS_INLINE void reference_mark(void *data, Address object, HeapSlot slot G_GN
         broken_note(worker, object);
         return;
     }
-    _Atomic uint64_t *word = &worker->starts[position / 64];
-    uint64_t bit = 1ULL << position % 64;
-    if (atomic_load_explicit(word, memory_order_relaxed) & bit ||
-        atomic_fetch_or_explicit(word, bit, memory_order_relaxed) & bit)
-        return;
     stack_reserve(worker, 1);
     *worker->top++ = position;
 }
 
-ALWAYS_INLINE void object_scan(Worker *worker, Position position, uint32_t resume) {
+// The rest of the array goes below this slice's objects, so that the stack stays short.
+static __attribute__((noinline)) void slice_scan(Worker *worker, Position position, Slices slices) {
+    FrozenObject array = frozen_object_at(worker->heap, position);
+    uint32_t slice = slices.next++;
+    if (slices.next < slices.end) {
+        stack_reserve(worker, 2);
+        *worker->top++ = slices.entry;
+        *worker->top++ = RESUMED | position;
+    }
+    frozen_object_visit(worker->heap, &array, slice, reference_push, worker);
+}
+
+ALWAYS_INLINE void object_scan(Worker *worker, Position position) {
+    _Atomic uint64_t *word = &worker->starts[position / 64];
+    uint64_t bit = 1ULL << position % 64;
     FrozenObject object;
+    if (atomic_load_explicit(word, memory_order_relaxed) & bit)
+        return;
     if (G_UNLIKELY(!frozen_object_probe(worker->heap, position, &object))) {
-        atomic_fetch_and(&worker->starts[position / 64], ~(1ULL << position % 64));
         broken_note(worker, view_address(&worker->heap->view, position));
         return;
     }
-    if (!resume) {
-        worker->tallies[object.shape->index].instances++;
-        worker->tallies[object.shape->index].bytes += object.size;
-    }
-    size_t depth = stack_depth(worker);
-    resume = frozen_object_visit(worker->heap, &object, resume, reference_mark, worker);
-    if (!resume)
+    if (G_UNLIKELY(atomic_fetch_or_explicit(word, bit, memory_order_relaxed) & bit))
         return;
-    // The rest of the array goes below this slice's objects, so that the stack stays short.
-    stack_reserve(worker, 2);
-    uint64_t *below = (uint64_t *)worker->stack.data + MIN(depth, stack_depth(worker));
-    memmove(below + 2, below, (worker->top - below) * sizeof *below);
-    below[0] = resume;
-    below[1] = RESUMED | position;
-    worker->top += 2;
+    worker->tallies[object.shape->index].instances++;
+    worker->tallies[object.shape->index].bytes += object.size;
+    uint32_t slices = frozen_object_slices(worker->heap, &object);
+    if (G_UNLIKELY(slices > 1))
+        slice_scan(worker, position, (Slices){{0, slices}});
+    else
+        frozen_object_visit(worker->heap, &object, 0, reference_push, worker);
+}
+
+// Gives away half of what is left of the oldest array that has been begun.
+static bool array_share(Worker *worker) {
+    uint64_t *bottom = worker->stack.data;
+    for (size_t i = 1; i < MIN(stack_depth(worker), MOST_SHARED); i++) {
+        Slices kept = {.entry = bottom[i - 1]};
+        if (!(bottom[i] & RESUMED) || kept.end - kept.next < 2)
+            continue;
+        Slices given = {{kept.next + (kept.end - kept.next) / 2, kept.end}};
+        kept.end = given.next;
+        bottom[i - 1] = kept.entry;
+        g_array_append_vals(worker->trace->shared, (uint64_t[]){given.entry, bottom[i]}, 2);
+        return true;
+    }
+    return false;
 }
 
 // A small stack gives its older half, which leads to the most work; a deep one gives its top, which moves less.
-static void work_share(Worker *worker) {
-    Trace *trace = worker->trace;
+static void stack_share(Worker *worker) {
+    GArray *shared = worker->trace->shared;
     uint64_t *bottom = worker->stack.data;
     size_t depth = stack_depth(worker);
     bool deep = depth > 2UL * MOST_SHARED;
     size_t cut = deep ? depth - MOST_SHARED : depth / 2;
     cut += bottom[cut] & RESUMED ? 1 : 0;
+    g_array_append_vals(shared, deep ? bottom + cut : bottom, deep ? depth - cut : cut);
+    if (!deep)
+        memmove(bottom, bottom + cut, (depth - cut) * sizeof *bottom);
+    worker->top -= shared->len;
+}
+
+static void work_share(Worker *worker) {
+    Trace *trace = worker->trace;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&trace->lock);
     if (trace->shared->len)
         return;
-    g_array_append_vals(trace->shared, deep ? bottom + cut : bottom, deep ? depth - cut : cut);
-    if (!deep)
-        memmove(bottom, bottom + cut, (depth - cut) * sizeof *bottom);
-    worker->top -= trace->shared->len;
+    if (!array_share(worker))
+        stack_share(worker);
     g_cond_signal(&trace->changed);
 }
 
@@ -170,21 +205,21 @@ static void stack_drain(Worker *worker) {
     Progress *progress = worker->heap->vm->progress;
     Position queue[QUEUE_LENGTH];
     for (unsigned in = 0, out = 0, steps = 1;; steps++) {
-        while (in - out < QUEUE_LENGTH && stack_depth(worker) && !(worker->top[-1] & RESUMED)) {
-            Position position = queue[in++ % QUEUE_LENGTH] = *--worker->top;
-            __builtin_prefetch(view_bytes(&worker->heap->view, position));
+        while (in - out < QUEUE_LENGTH && stack_depth(worker)) {
+            Position position = *--worker->top;
+            if (G_UNLIKELY(position & RESUMED)) {
+                slice_scan(worker, position & ~RESUMED, (Slices){.entry = *--worker->top});
+                continue;
+            }
+            queue[in++ % QUEUE_LENGTH] = position;
+            const uint8_t *bytes = view_bytes(&worker->heap->view, position);
+            __builtin_prefetch(bytes);
+            __builtin_prefetch(bytes + CACHE_LINE_BYTES);
+            __builtin_prefetch(&worker->starts[position / 64], 1);
         }
-        Position position;
-        uint32_t resume = 0;
-        if (in - out < QUEUE_LENGTH && stack_depth(worker)) {
-            position = *--worker->top & ~RESUMED;
-            resume = *--worker->top;
-        } else if (in != out) {
-            position = queue[out++ % QUEUE_LENGTH];
-        } else {
+        if (in == out)
             return;
-        }
-        object_scan(worker, position, resume);
+        object_scan(worker, queue[out++ % QUEUE_LENGTH]);
         if (steps % STEPS_BETWEEN_LOOKS != 0)
             continue;
         if (trace->stopped || progress->cancelled)
@@ -231,15 +266,12 @@ static bool trace_run(Trace *trace, GError **error) {
     return false;
 }
 
-static void root_mark(Trace *trace, Position position) {
-    uint64_t *starts = trace->marks->starts.data;
-    if (position == NO_POSITION || bit_test(starts, position))
-        return;
-    starts[position / 64] |= 1ULL << position % 64;
-    g_array_append_val(trace->shared, position);
+static void root_push(Trace *trace, Position position) {
+    if (position != NO_POSITION)
+        g_array_append_val(trace->shared, position);
 }
 
-static void exact_roots_mark(Trace *trace) {
+static void exact_roots_push(Trace *trace) {
     const FrozenHeap *heap = trace->heap;
     for (guint i = 0; i < heap->roots->len; i++) {
         const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
@@ -248,15 +280,15 @@ static void exact_roots_mark(Trace *trace) {
         if (root->weak && trace->defers_weak)
             g_array_append_val(trace->deferred, root->object);
         else
-            root_mark(trace, view_position(&heap->view, root->object));
+            root_push(trace, view_position(&heap->view, root->object));
     }
 }
 
 // What lies in trash is dead, however it is reached.
-static bool unsure_roots_mark(Trace *trace, GError **error) {
+static bool unsure_roots_push(Trace *trace, GError **error) {
     g_autoptr(GArray) conservative = conservative_roots_sift(trace->heap, trace->marks, error);
     for (guint i = 0; conservative && i < conservative->len; i++)
-        root_mark(trace, g_array_index(conservative, Position, i));
+        root_push(trace, g_array_index(conservative, Position, i));
     for (guint i = 0; i < trace->deferred->len; i++) {
         Address object = g_array_index(trace->deferred, Address, i);
         Position position = view_position(&trace->heap->view, object);
@@ -264,7 +296,7 @@ static bool unsure_roots_mark(Trace *trace, GError **error) {
             continue;
         const Region *region = heap_layout_find(trace->heap->layout, object);
         if (region && region->space != SPACE_NONE)
-            root_mark(trace, position);
+            root_push(trace, position);
     }
     trace->defers_weak = false;
     return conservative != NULL;
@@ -272,8 +304,8 @@ static bool unsure_roots_mark(Trace *trace, GError **error) {
 
 static bool trace_from_roots(Trace *trace, GError **error) {
     Marks *marks = trace->marks;
-    exact_roots_mark(trace);
-    if (!trace_run(trace, error) || !unsure_roots_mark(trace, error))
+    exact_roots_push(trace);
+    if (!trace_run(trace, error) || !unsure_roots_push(trace, error))
         return false;
     // These may revive a dead object, whose references dangle without any damage.
     uint64_t broken = marks->broken;
