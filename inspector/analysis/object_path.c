@@ -29,6 +29,9 @@ static int followed(const Path *path) {
 // Only a walk proves that an object starts at an address: an array's content can look like one.
 static bool start_at_address(Path *path, Address address, GError **error) {
     Vm *vm = path->vm;
+    bool held_oops = vm->instant.holds_oops;
+    address = oop_resolve(vm, address, (OopHolder){0}) ?: address; // it may be a stale or coloured pointer
+    vm->instant.holds_oops = held_oops;
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
     InstanceFilter filter = {.spaces = ALL_SPACES, .age = UNBOUNDED, .size = UNBOUNDED, .around = address ?: 1};

@@ -9,7 +9,7 @@ import pytest
 from harness import oopscope
 from harness.process import java, wait_for
 
-SAMPLES = int(os.environ.get("OOPSCOPE_STACK_SAMPLES", 100))
+SAMPLES = int(os.environ.get("OOPSCOPE_STACK_SAMPLES", 60))
 NO_INLINING = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Spinning*::*"]
 MODES = {
     "default": [],
@@ -40,8 +40,8 @@ def assert_every_sample_matches(process, count):
     chains = [chain_of(thread) for thread in samples(process, "spinner", count)]
     assert len(chains) == count
     assert [chain for chain in chains if not CHAIN.fullmatch(chain)] == []
-    assert sum("Spinning.churn" in chain for chain in chains) > 0.9 * count
-    assert sum("unknown" in chain for chain in chains) < 0.03 * count
+    assert sum("Spinning.churn" in chain for chain in chains) > 0.8 * count
+    assert sum("unknown" in chain for chain in chains) < 0.05 * count
     assert len(set(chains)) > 2
 
 

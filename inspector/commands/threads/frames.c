@@ -8,10 +8,6 @@ static guint frame_hash(const void *key) {
     return g_direct_hash(frame->method) + (guint)frame->bci * 31 + (guint)frame->pc;
 }
 
-static bool is_interpreted(const Frame *frame) {
-    return frame->kind == FRAME_INTERPRETED;
-}
-
 static gboolean frames_look_alike(const void *a, const void *b) {
     const Frame *left = a;
     const Frame *right = b;
@@ -58,7 +54,7 @@ static json_t *frame_to_json(FrameWriter *writer, const Frame *frame) {
         key_set(json, "file", cell_static(frame->source));
         key_set(json, "descriptor", cell_static(method->descriptor));
         key_set(json, "bci", cell_if_known(frame->bci));
-        key_set(json, "tier", cell_if_known(frame->blob && !is_interpreted(frame) ? frame->blob->tier : -1));
+        key_set(json, "tier", cell_if_known(frame->blob && frame->kind != FRAME_INTERPRETED ? frame->blob->tier : -1));
         key_set(json, "klass", cell_address(method->holder->address));
         key_set(json, "method_address", cell_address(method->address));
     }

@@ -41,8 +41,9 @@ static void title_append(GString *line, const Cell *row) {
 
 static void object_write(Result *result, const char *relation, const json_t *object) {
     const char *mirrored = text_of(object, "mirror_of");
-    result_heading(result, "    - %s <%s> (a %s%s%s)", relation, text_of(object, "address"),
-                   text_of(object, "class") ?: "moving object", mirrored ? " for " : "", mirrored ?: "");
+    g_ptr_array_add(result->heading, g_strconcat("    - ", relation, " <", text_of(object, "address"), "> (a ",
+                                                 text_of(object, "class") ?: "moving object", mirrored ? " for " : "",
+                                                 mirrored ?: "", ")", NULL));
 }
 
 static void local_write(Result *result, const json_t *local) {
@@ -70,24 +71,44 @@ static void frame_text_append(GString *line, const json_t *frame) {
             g_string_append_printf(line, " %s=%s", registers[i], text_of(frame, registers[i]));
 }
 
-void stack_text_write(Result *result, const Cell row[THREAD_COLUMNS]) {
-    g_autoptr(GString) line = g_string_new(NULL);
-    title_append(line, row);
-    line_add(result, line);
-    const char *waits = row[THREAD_WAITS].text;
-    const json_t *frames = row[THREAD_FRAMES].json;
-    for (size_t i = 0; i < json_array_size(frames); i++) {
-        const json_t *frame = json_array_get(frames, i);
-        frame_text_append(line, frame);
-        line_add(result, line);
-        if (waits && text_of(frame, "class"))
-            object_write(result, g_steal_pointer(&waits), row[THREAD_WAITS_FOR].json);
-        const json_t *locked = json_object_get(frame, "locked");
-        for (size_t k = 0; k < json_array_size(locked); k++)
-            object_write(result, "locked", json_array_get(locked, k));
-        const json_t *locals = json_object_get(frame, "locals");
-        for (size_t k = 0; k < json_array_size(locals); k++)
-            local_write(result, json_array_get(locals, k));
+// Most frames are shared between threads and have no lines below them, so their text is kept.
+static void frame_write(Result *result, const json_t *frame, const Cell *waiting, GHashTable *known) {
+    const char *text = waiting ? NULL : g_hash_table_lookup(known, frame);
+    if (text) {
+        g_ptr_array_add(result->heading, g_strdup(text));
+        return;
     }
+    guint first = result->heading->len;
+    g_autoptr(GString) line = g_string_new(NULL);
+    frame_text_append(line, frame);
     line_add(result, line);
+    if (waiting)
+        object_write(result, waiting[THREAD_WAITS].text, waiting[THREAD_WAITS_FOR].json);
+    const json_t *locked = json_object_get(frame, "locked");
+    for (size_t k = 0; k < json_array_size(locked); k++)
+        object_write(result, "locked", json_array_get(locked, k));
+    const json_t *locals = json_object_get(frame, "locals");
+    for (size_t k = 0; k < json_array_size(locals); k++)
+        local_write(result, json_array_get(locals, k));
+    if (result->heading->len == first + 1)
+        g_hash_table_insert(known, (void *)frame, result->heading->pdata[first]);
+}
+
+void stack_text_write(Result *result, size_t row_count) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (size_t index = 0; index < row_count; index++) {
+        Cell row[MAX_COLUMNS];
+        result_row(result, index, row);
+        title_append(line, row);
+        line_add(result, line);
+        bool wait_is_owed = row[THREAD_WAITS].text; // it goes below the first Java frame
+        for (size_t i = 0; i < json_array_size(row[THREAD_FRAMES].json); i++) {
+            const json_t *frame = json_array_get(row[THREAD_FRAMES].json, i);
+            bool waits_here = wait_is_owed && text_of(frame, "class");
+            frame_write(result, frame, waits_here ? row : NULL, known);
+            wait_is_owed &= !waits_here;
+        }
+        line_add(result, line);
+    }
 }

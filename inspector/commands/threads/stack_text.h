@@ -25,5 +25,5 @@ typedef enum {
     THREAD_COLUMNS
 } ThreadColumn;
 
-// Adds the lines of one row to the result's heading.
-void stack_text_write(Result *result, const Cell row[THREAD_COLUMNS]);
+// Adds the lines of the first rows to the result's heading.
+void stack_text_write(Result *result, size_t row_count);

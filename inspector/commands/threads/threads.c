@@ -190,11 +190,7 @@ static bool text_write(Call *call, GError **error) {
     if (keys && !result_sort(result, keys, request_has(request, "reverse"), error))
         return false;
     size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
-    for (size_t i = 0; i < shown; i++) {
-        Cell row[MAX_COLUMNS];
-        result_row(result, i, row);
-        stack_text_write(result, row);
-    }
+    stack_text_write(result, shown);
     if (shown < result->row_count)
         result_heading(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
     result->prose_only = true;

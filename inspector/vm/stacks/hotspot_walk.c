@@ -169,7 +169,7 @@ static bool calls_agree(const Walk *walk, Cursor cursor, const Method *callee) {
         step = walk_step(walk, &cursor, true, &frame);
         g_array_append_val(frames, frame);
     }
-    frames_decode(walk->stacks, &frames);
+    frames_decode(walk->stacks, frames);
     for (guint i = 0; i < frames->len; callee = frame_at(frames, i++)->method)
         if (!may_call(walk->stacks, frame_at(frames, i), callee))
             return false;

@@ -100,7 +100,7 @@ struct Stacks {
     GHashTable *methods, *lines, *sites, *slot_types; // caches
     GArray *published;                                // oopvm: the Slots of all frames
     GHashTable *resolved;                             // see references_resolve; NULL unless it is needed
-    GArray *scratch;                                  // of Slot
+    GArray *scratch, *decoded;                        // of Slot, and of Frame
     Unwinder *unwinder;                               // these two are made on first use
     NativeSymbols *symbols;
 };
@@ -116,7 +116,7 @@ const Method *stacks_method(Stacks *stacks, Address address);
 // Sets the frame's method, bci, line and source, or else makes it FRAME_UNKNOWN. The bci may be -1.
 void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t bci);
 // Turns physical frames into Java ones, unless that has been done.
-void frames_decode(Stacks *stacks, GArray **frames);
+void frames_decode(Stacks *stacks, GArray *frames);
 
 // identity.c
 

@@ -1,5 +1,5 @@
 // Mixed stacks: the C and C++ frames above, between and below the Java ones.
-#include "target/procfs.h"
+#include "target/files/core.h"
 #include "vm/stacks/internal.h"
 
 Unwinder *stacks_unwinder(Stacks *stacks) {
@@ -29,9 +29,8 @@ static Span mapped_stack(const Target *target, Address sp) {
 }
 
 static const char *kernel_name(Stacks *stacks, pid_t id) {
-    g_autofree char *file = g_strdup_printf("task/%d/comm", id);
-    g_autofree char *name = stacks->vm->target->pid ? procfs_read(stacks->vm->target->pid, file, NULL) : NULL;
-    g_autofree char *text = name ? g_utf8_make_valid(g_strchomp(name), -1) : g_strdup_printf("thread %d", id);
+    g_autofree char *name = target_thread_name(stacks->vm->target, id);
+    g_autofree char *text = name ? g_utf8_make_valid(name, -1) : g_strdup_printf("thread %d", id);
     return g_string_chunk_insert(stacks->texts, text);
 }
 

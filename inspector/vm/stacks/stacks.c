@@ -32,6 +32,7 @@ Stacks *stacks_new(Vm *vm, GError **error) {
         .sites = g_hash_table_new_full(NULL, NULL, NULL, site_free),
         .slot_types = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .published = g_array_new(FALSE, FALSE, sizeof(Slot)),
+        .decoded = g_array_new(FALSE, FALSE, sizeof(Frame)),
         .scratch = g_array_new(FALSE, FALSE, sizeof(Slot)),
     };
     return stacks;
@@ -49,6 +50,7 @@ void stacks_free(Stacks *stacks) {
     g_hash_table_unref(stacks->slot_types);
     g_array_unref(stacks->published);
     g_array_unref(stacks->scratch);
+    g_array_unref(stacks->decoded);
     g_clear_pointer(&stacks->resolved, g_hash_table_unref);
     g_clear_pointer(&stacks->unwinder, unwinder_free);
     g_clear_pointer(&stacks->symbols, native_symbols_free);
@@ -104,16 +106,17 @@ void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t 
     frame->line = GPOINTER_TO_INT(line);
 }
 
-void frames_decode(Stacks *stacks, GArray **frames) {
-    g_autoptr(GArray) physical = *frames;
-    *frames = g_array_sized_new(FALSE, FALSE, sizeof(Frame), physical->len);
-    for (guint i = 0; i < physical->len; i++) {
-        const Frame *frame = frame_at(physical, i);
+// In place, since a second array for each of many threads would double the memory that is touched.
+void frames_decode(Stacks *stacks, GArray *frames) {
+    GArray *decoded = g_array_set_size(stacks->decoded, 0);
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = frame_at(frames, i);
         if (!frame->method && (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_COMPILED))
-            stacks->backend->decode(stacks, frame, *frames);
+            stacks->backend->decode(stacks, frame, decoded);
         else
-            g_array_append_vals(*frames, frame, 1);
+            g_array_append_vals(decoded, frame, 1);
     }
+    g_array_append_vals(g_array_set_size(frames, 0), decoded->data, decoded->len);
 }
 
 typedef struct {
@@ -266,7 +269,7 @@ static bool capture_decode(Stacks *stacks, GError **error) {
     Vm *vm = stacks->vm;
     for (guint i = 0; i < stacks->threads->len; i++) {
         Captured *thread = stacks->threads->pdata[i];
-        frames_decode(stacks, &thread->stack.frames);
+        frames_decode(stacks, thread->stack.frames);
         identity_finish(stacks, &thread->stack);
         if (stacks->request.native)
             native_frames_insert(stacks, thread);

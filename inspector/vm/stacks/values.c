@@ -43,7 +43,7 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
 void references_resolve(Stacks *stacks, ThreadStack *stack) {
     if (!stacks->resolved)
         return;
-    frames_decode(stacks, &stack->frames);
+    frames_decode(stacks, stack->frames);
     for (guint i = 0; i < stack->frames->len; i++) {
         const Frame *frame = frame_at(stack->frames, i);
         g_array_set_size(stacks->scratch, 0);
@@ -206,7 +206,7 @@ void chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisi
     guint owned = stacks->owned->len;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     chunk_walk(stacks, chunk, frames);
-    frames_decode(stacks, &frames);
+    frames_decode(stacks, frames);
     frames_visit(stacks, frames, visit, data);
     g_ptr_array_set_size(stacks->owned, (int)owned);
 }
