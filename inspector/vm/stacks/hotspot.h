@@ -50,6 +50,10 @@ Cursor walk_return(const Walk *walk, Address slot);
 // True if sound frames follow from the cursor, to the end of the stack or for long enough to rule out chance.
 bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere);
 
+// Return addresses of calls that are over linger in slots that a later frame has not written, and may lead to live
+// frames. Then this finds a frame on the way that is not calling the one before it. `callee` may be NULL.
+bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee);
+
 // Looks upwards, from `from` and below `limit`, for a return address from which the walk holds. `callee`, which may
 // be NULL, is the code that it must have called.
 bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *callee, Cursor *found);

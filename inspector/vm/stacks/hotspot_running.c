@@ -14,7 +14,8 @@ typedef struct {
 
 // If the walk holds from `caller`, adds a frame of this kind for what lies before it, and then the rest.
 static bool resume_at(const Top *top, FrameKind kind, Cursor caller, bool anywhere) {
-    if (caller.sp < top->here.sp || !walk_holds(top->walk, caller, anywhere))
+    if (caller.sp < top->here.sp || !walk_holds(top->walk, caller, anywhere) ||
+        (kind == FRAME_STUB && !walk_calls_agree(top->walk, caller, NULL)))
         return false;
     Frame frame = frame_new(kind, top->walk->memory, top->here);
     frame.blob = top->blob;
@@ -118,11 +119,17 @@ static bool stub_resume(const Top *top) {
     enum { MAX_NESTED_STUBS = 3 };
     const Walk *walk = top->walk;
     Cursor here = top->here;
+    // An adapter that has made room for arguments has a copy of the return address on top, and the caller's sp in r13.
+    enum { MAX_ARGUMENT_BYTES = 257 * WORD_BYTES };
+    bool is_adapter = strstr(top->blob->name, "dapter") && top->registers;
+    if (is_adapter && top->registers->r13 - here.sp <= MAX_ARGUMENT_BYTES &&
+        resume_at(top, FRAME_STUB, caller_at(top, word_at_depth(top, 0), top->registers->r13), false))
+        return true;
     if (call_resume(top, caller_at(top, word_at_depth(top, 0), here.sp + WORD_BYTES)) ||
         (word_at_depth(top, 0) == here.fp && call_resume(top, walk_return(walk, here.sp + WORD_BYTES))))
         return true;
-    if (strstr(top->blob->name, "dapter"))
-        return (top->registers && resume_at(top, FRAME_STUB, caller_at(top, top->registers->rax, here.sp), false)) ||
+    if (is_adapter)
+        return resume_at(top, FRAME_STUB, caller_at(top, top->registers->rax, here.sp), false) ||
                transition_resume(top);
     if (top->blob->frame_bytes && call_resume(top, walk_return(walk, here.sp + top->blob->frame_bytes - WORD_BYTES)))
         return true;

@@ -159,9 +159,7 @@ static bool may_call(Stacks *stacks, const Frame *frame, const Method *callee) {
            g_str_equal(pool_utf8(vm, pool, pool_entry(vm, pool, member.second).first), callee->name);
 }
 
-// Return addresses of calls that are over linger in slots that a later frame has not written, and may lead to live
-// frames. Then some frame on the way is not calling the one before it.
-static bool calls_agree(const Walk *walk, Cursor cursor, const Method *callee) {
+bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee) {
     enum { COMPARED_FRAMES = 6 };
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     for (Step step = STEP_ON; step == STEP_ON && frames->len < COMPARED_FRAMES;) {
@@ -187,7 +185,7 @@ bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *
         if (interpreter_frame_read(&walk->stacks->vm->dialect, walk->memory, 0, found->fp_slot, &fixed) &&
             fixed.caller_sp > slot && stacks_method(walk->stacks, fixed.method))
             found->sp = fixed.caller_sp;
-        if (walk_holds(walk, *found, false) && calls_agree(walk, *found, called))
+        if (walk_holds(walk, *found, false) && walk_calls_agree(walk, *found, called))
             return true;
     }
     return false;
