@@ -12,6 +12,9 @@ const ClhsdbAlias clhsdb_aliases[] = {
     {"jhisto", "", "histo"},
     {"scanoops", "START END", "objects --within $1-$2"},
     {"scanoops", "START END TYPE", "objects $3 --within $1-$2 --subclasses"},
+    {"revptrs", "ADDRESS", "refs $1"},
+    {"search", "heap ADDRESS", "refs $1"},
+    {"search", "threads ADDRESS", "roots $1"},
     {"flags", "-nd", "flags --changed"},
     {"sysprops", "", "props"},
 

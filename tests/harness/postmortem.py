@@ -25,7 +25,7 @@ QUESTIONS = [
     "heap", "regions", "flags", "histo", "ages", "objects Ledger$Debit", "inspect Ledger.CREDIT.memo", "layout String",
     "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders", "codecache --all",
     "strings rent", "strings --interned", "handles", "roots", "threads --locals", "threads main --native", "locks", "props",
-    "vmstruct Klass", "whatis gHotSpotVMStructs", "verify",
+    "vmstruct Klass", "whatis gHotSpotVMStructs", "verify", "histo --live", "path Ledger.DEBIT", "retained",
 ]
 
 
@@ -41,7 +41,8 @@ def answers(target: object, *options: object, live: bool = False) -> Answers:
     assert done.returncode == 0, done.stderr
     results = documents(done.stdout)
     assert len(results) == len(QUESTIONS)
-    return {question: {**result, "target": None, "pause_ms": None} for question, result in zip(QUESTIONS, results)}
+    return {question: {**result, "target": None, "pause_ms": None, "copy_age_s": None}
+            for question, result in zip(QUESTIONS, results)}
 
 
 def check_same(found: Answers, expected: Answers) -> None:

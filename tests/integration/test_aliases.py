@@ -47,6 +47,8 @@ def shell(snapshot, line):
     ("scanoops {start} {end} Ledger$Debit", "objects Ledger$Debit", "1001 objects"),
     ("scanoops {start} {end} java/util/AbstractList", "objects AbstractList --subclasses", "java.util.ArrayList"),
     ("inspect {object}", "inspect Ledger.DEBIT", "amount"),
+    ("revptrs {object}", "refs Ledger.DEBIT", "DEBIT"),
+    ("search heap {object}", "refs Ledger.DEBIT", "DEBIT"),
     ("class java/lang/String", "class java.lang.String", "hashCode"),
     ("classes", "classes", "Ledger$Credit"),
     ("jdis {method}", "code Ledger main", "invokestatic"),

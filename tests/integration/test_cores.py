@@ -42,6 +42,19 @@ def test_cores_and_snapshots_answer_as_the_process_did(jdk, folder):
     assert (folder / "shrunk.snap").stat().st_size < dumped.stat().st_size / 2
 
 
+@pytest.mark.jdks(17, 25)
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_cores_and_snapshots_of_heaps_that_are_traced(jdk, collector, folder):
+    with dumpable(jdk.home, folder, flags=[f"-XX:+Use{collector}GC"]) as process:
+        expected = oopscope.rows("histo", process, "--live")
+        oopscope.text("snapshot", process, folder / "live.snap")
+        core = kernel_core(process, folder)
+    oopscope.text("snapshot", core, folder / "shrunk.snap")
+    for path in folder / "live.snap", core, folder / "shrunk.snap":
+        assert oopscope.rows("histo", path, "--live") == expected
+        assert oopscope.result("inspect", path, "Ledger.CREDIT.memo")["text"] == "rent"
+
+
 @pytest.mark.jdks(8, 17)
 def test_what_a_core_omits_comes_from_the_same_files_or_is_named(jdk, folder):
     home = jdk_copy(jdk, folder / "jdk")

@@ -120,6 +120,12 @@ def test_a_pause_is_estimated_and_refused_beforehand(ledger, script):
     assert "which --max-pause 0 forbids" in oopscope.error("batch", ledger, path, "--max-pause", 0)
 
 
+def test_the_shell_keeps_the_graph_until_it_is_told_to_refresh(ledger):
+    first, again, fresh = documents(oopscope.run("shell", ledger, "-f", "json", input="retained\nleaks\nrefresh\nretained").stdout)
+    assert first["pause_ms"] > 0 and again["pause_ms"] == 0 and fresh["pause_ms"] > 0
+    assert "copy_age_s" in again and "copy_age_s" not in fresh
+
+
 def test_the_shell_answers_each_line_of_a_pipe_as_it_comes(ledger):
     shell = subprocess.Popen(oopscope.command_line("shell", ledger, "-f", "jsonl"), stdin=subprocess.PIPE,
                              stdout=subprocess.PIPE, text=True)
