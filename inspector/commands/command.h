@@ -54,8 +54,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *const *aliases; // optional; ends with NULL
-    const char *arguments;      // after TARGET, for help: "CLASS [METHOD]"
+    const char *arguments; // after TARGET, for help: "CLASS [METHOD]"
     unsigned least_arguments, most_arguments;
     const char *summary;
     const char *details; // optional: more lines for its help
@@ -82,7 +81,7 @@ typedef struct {
 // Ends with NULL.
 extern const CommandGroup *const command_groups[];
 
-// By name or alias, clhsdb's too; NULL if there is none.
+// By its name, or by clhsdb's for it (see clhsdb.h); NULL if there is none.
 const Command *command_find(const char *name);
 // "; did you mean X?" for a name that is no command, or "". The caller frees it.
 char *command_hint(const char *name);

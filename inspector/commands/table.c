@@ -21,8 +21,7 @@ const CommandGroup *const command_groups[] = {&process_commands,
 static const Command *own_command_find(const char *name) {
     for (const CommandGroup *const *group = command_groups; *group; group++)
         for (const Command *const *command = (*group)->commands; *command; command++)
-            if (g_str_equal((*command)->name, name) ||
-                ((*command)->aliases && g_strv_contains((*command)->aliases, name)))
+            if (g_str_equal((*command)->name, name))
                 return *command;
     return NULL;
 }

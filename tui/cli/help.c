@@ -57,12 +57,6 @@ void help_append_command(GString *out, const Command *command, bool with_target)
                                                                          : " TARGET";
     g_string_append_printf(out, "Usage: %s%s%s%s%s [OPTION...]\n\n%s.\n", with_target ? "oopscope " : "", command->name,
                            target, command->arguments ? " " : "", command->arguments ?: "", command->summary);
-    if (command->aliases) {
-        g_autofree char *aliases = g_strjoinv(", ", (char **)command->aliases);
-        g_string_append_printf(out, "Also called %s.\n", aliases);
-    }
-    if (command->details)
-        g_string_append_printf(out, "\n%s", command->details);
     options_append(out, "Options", command->options);
     options_append(out, "Options of every command", common_options);
     aliases_append(out, command);
