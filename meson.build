@@ -12,10 +12,12 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DOOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
   '-mpopcnt', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
 
-static = get_option('static')
+# Loading the inspector's dozen libraries would take as long as attaching does, so by default they are linked in.
+one_file = get_option('static')
+static = one_file or not get_option('shared_libraries')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m')
-glib_dep = dependency('glib-2.0', version: '>= 2.72', static: static, include_type: 'system')
+glib_dep = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
 check_dep = dependency('check', required: get_option('tests'))
 javac = find_program('javac', required: get_option('oopvm'))
 
@@ -25,11 +27,11 @@ runtime_include = include_directories('runtime/include')
 subdir('inspector')
 subdir('tui')
 
-if check_dep.found() and not static
+if check_dep.found() and not one_file
   subdir('tests/unit')
 endif
 
-if javac.found() and not static
+if javac.found() and not one_file
   subdir('runtime')
   if check_dep.found()
     subdir('tests/unit/runtime')

@@ -1,6 +1,7 @@
 inspector_sources = []
 inspector_deps = [
-  glib_dep, threads_dep, math_dep,
+  threads_dep, math_dep,
+  dependency('glib-2.0', static: static, include_type: 'system'),
   dependency('jansson', static: static, include_type: 'system'),
   dependency('libelf', static: static, include_type: 'system'),
 ]

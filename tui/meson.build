@@ -7,4 +7,4 @@ endforeach
 
 libtui = static_library('tui', tui_sources, dependencies: tui_deps)
 tui_dep = declare_dependency(link_with: libtui, include_directories: '.', dependencies: tui_deps)
-oopscope = executable('oopscope', 'main.c', dependencies: tui_dep, link_args: static ? ['-static'] : [], install: true)
+oopscope = executable('oopscope', 'main.c', dependencies: tui_dep, link_args: one_file ? ['-static'] : [], install: true)

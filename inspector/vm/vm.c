@@ -90,7 +90,7 @@ const void *vm_part(Vm *vm, const PartType *type, GError **error) {
 const void *vm_part_or_fault(Vm *vm, const PartType *type) {
     g_autoptr(GError) error = NULL;
     const void *part = vm_part(vm, type, &error);
-    if (!part)
+    if (error)
         reader_fault(vm->reader, "%s", error->message);
     return part;
 }

@@ -57,7 +57,7 @@ static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, 
     enum { BYTES_BETWEEN_CHECKS = 16 << 20 };
     Result *result = call->result;
     uint64_t wanted = rows_wanted(call->request);
-    CellKind integers[MAX_COLUMNS];
+    CellKind integers[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < result->column_count; i++)
         integers[i] = integer_kind(statement, (int)i);
     uint64_t bytes = 0;

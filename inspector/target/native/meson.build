@@ -1,5 +1,6 @@
 inspector_sources += files('modules.c', 'symbols.c', 'unwind.c')
 inspector_deps += [
-  dependency('libunwind-generic', static: static, include_type: 'system'),
+  # Debian's static libunwind is not position-independent.
+  dependency('libunwind-generic', static: one_file, include_type: 'system'),
   cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h'),
 ]

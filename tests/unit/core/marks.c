@@ -39,13 +39,14 @@ START_TEST(fields_put_any_word_back_together) {
 END_TEST
 
 START_TEST(words_parse_as_people_paste_them) {
+    const char *two_lines = "01 21 8c 24 (00000001 00100001 10001100 00100100) (613163265)\n"
+                            "71 00 00 00 (01110001 00000000 00000000 00000000) (113)";
     const char *const good[] = {"0x71248c2101",
                                 " 00000071248C2101\r\n",
                                 "01 21 8c 24 71 00 00 00",
                                 "0x01, 0x21, 0x8c, 0x24, 0x71, 0, 0, 0",
                                 "0x00000071248c2101 (hash: 0x71248c21; age: 0)",
-                                "01 21 8c 24 (00000001 00100001 10001100 00100100) (613163265)\n"
-                                "71 00 00 00 (01110001 00000000 00000000 00000000) (113)"};
+                                two_lines};
     const char *const bad[] = {"", "0x", "xyz", "1 2 3", "100 0 0 0 0 0 0 0", "0x10000000000000000", "-1"};
     uint64_t word;
     for (size_t i = 0; i < G_N_ELEMENTS(good); i++)
