@@ -128,6 +128,12 @@ uint32_t compiled_frame_depth(Reader *reader, const CodeBlob *blob, Address pc, 
     return depth < 0 ? blob->frame_bytes - WORD_BYTES : depth;
 }
 
+bool saves_frame_pointer(Reader *reader, Address pc) {
+    enum { NEAR = 0x246c8948, FAR = 0x24ac8948 }; // mov [rsp+N], rbp
+    uint32_t code;
+    return reader_try(reader, pc, &code, sizeof code) && (code == NEAR || code == FAR);
+}
+
 bool call_precedes(Reader *reader, Address pc) {
     enum { CALL = 0xe8, INDIRECT = 0xff, CALL_REGISTER = 0xd0, REGISTER_MASK = 0xf8 };
     uint8_t code[5];

@@ -38,5 +38,11 @@ bool chunk_is_compressed(Vm *vm, const Oop *chunk);
 // `in_body` is set unless it is building its frame, or has taken it down.
 uint32_t compiled_frame_depth(Reader *reader, const CodeBlob *blob, Address pc, bool *in_body);
 
+// True if the instruction at `pc` is the one with which a leaf method saves rbp, after it has made its frame.
+bool saves_frame_pointer(Reader *reader, Address pc);
+
+// A JavaCallWrapper starts with its thread.
+enum { WRAPPER_THREAD_OFFSET = 0 };
+
 // True if a call instruction ends at `pc`.
 bool call_precedes(Reader *reader, Address pc);

@@ -48,6 +48,9 @@ static bool compiled_resume(const Top *top) {
     uint32_t depth = compiled_frame_depth(stacks->vm->reader, top->blob, top->here.pc, &in_body);
     Address slot = top->here.sp + depth;
     Cursor caller = depth ? walk_return(top->walk, slot) : caller_at(top, word_at_depth(top, 0), slot + WORD_BYTES);
+    enum { LONGEST_PROLOGUE = 16 };
+    if (top->here.pc - top->blob->entry < LONGEST_PROLOGUE && saves_frame_pointer(stacks->vm->reader, top->here.pc))
+        caller = caller_at(top, caller.pc, caller.sp);
     guint index = top->frames->len;
     bool found = resume_at(top, top->blob->frame_bytes && top->here.pc < top->blob->stubs ? FRAME_COMPILED : FRAME_STUB,
                            caller, false);

@@ -99,6 +99,8 @@ Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame) {
     if (cursor->pc == at->call_stub_return_pc) {
         frame->end = frame->fp + 2UL * WORD_BYTES;
         Address wrapper = memory_word(walk->memory, frame->fp + at->wrapper_words * WORD_BYTES);
+        if (memory_word(walk->memory, wrapper + WRAPPER_THREAD_OFFSET) != walk->memory->thread)
+            return STEP_BAD;
         return step_entry(walk, cursor, wrapper + at->wrapper_anchor, frame);
     }
     switch (blob->kind) {
