@@ -56,6 +56,14 @@ def test_a_snapshot_of_oopvm(folder):
     assert (folder / "snap").stat().st_size < 4 << 20
 
 
+@pytest.mark.parametrize("collector", ["Serial", "G1"])
+def test_a_snapshot_of_a_jvm_that_does_nothing_but_collect(any_jdk, collector, folder):
+    with java(any_jdk, "Ledger", flags=[f"-XX:+Use{collector}GC"]) as process:
+        process.ask("collect")
+        oopscope.text("snapshot", process, folder / "snap")
+    assert oopscope.histogram(folder / "snap", "Ledger$Debit")["Ledger$Debit"][0] == 1001
+
+
 def test_format_1_stays_readable(kept):
     assert oopscope.result("heap", kept)["vm"] == "oopvm"
     assert oopscope.result("inspect", kept, "Order.LATEST[7].item")["text"] == "tea"
