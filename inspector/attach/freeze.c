@@ -91,14 +91,13 @@ static void freeze_clear(Freeze *freeze) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Freeze, freeze_clear)
 
-static bool freeze_plan(Vm *vm, void *data, GError **error) {
-    Freeze *freeze = data;
+static bool freeze_plan(Vm *vm, Freeze *freeze, GError **error) {
     memory_use_clear(&freeze->use);
     copy_plan_clear(&freeze->plan);
     bool listed = target_mappings(vm->target, true, error);
     memory_use_read(vm, &freeze->use);
     copy_plan_make(vm->target, &freeze->use, &freeze->plan);
-    vm->instant.holds_oops = false; // while the target runs, a plan is only an estimate
+    vm->instant.holds_oops = false;
     return listed;
 }
 
@@ -109,14 +108,23 @@ static FreezeCost cost_of(const Freeze *freeze) {
     return cost;
 }
 
-FreezeCost freeze_estimate(Vm *vm) {
-    g_auto(Freeze) freeze = {.vm = vm};
-    freeze_plan(vm, &freeze, NULL);
-    return cost_of(&freeze);
+// While the target runs a plan is only an estimate. So it needs no proof, which a VM that does little but collect
+// would be slow to give; only a layout that was too torn to read is read again.
+static bool freeze_plan_running(Freeze *freeze, GError **error) {
+    enum { TRIES = 3 };
+    for (int tries = 1;; tries++) {
+        reader_refresh(freeze->vm->reader);
+        if (!freeze_plan(freeze->vm, freeze, error))
+            return false;
+        if (freeze->use.heap->len > 0 || tries == TRIES)
+            return target_check_alive(freeze->vm->target, error);
+    }
 }
 
-static bool freeze_plan_running(Freeze *freeze, GError **error) {
-    return instant_read(freeze->vm, &(InstantRead){READ_RUNNING, 0, freeze_plan, .data = freeze}, error);
+FreezeCost freeze_estimate(Vm *vm) {
+    g_auto(Freeze) freeze = {.vm = vm};
+    freeze_plan_running(&freeze, NULL);
+    return cost_of(&freeze);
 }
 
 // Faulting pages in takes long enough for the target to fill more of its heap, so the plan is made again after it.

@@ -10,6 +10,7 @@ static const Column columns[] = {
     {.key = "file"}, {"bytes", COLUMN_BYTES}, {"heap_bytes", COLUMN_BYTES}, {.key = "format"}, {0}};
 
 static uint64_t heap_bytes(Vm *vm) {
+    reader_refresh(vm->reader);
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     reader_check(vm->reader, NULL);
     vm->instant.holds_oops = false;
@@ -20,10 +21,6 @@ static void snapshot_estimate(Call *call, Cost *cost) {
     enum { REST_OF_A_JVM = 64 << 20, LIBRARIES = 12 << 20 };
     Vm *vm = call->vm;
     cost->disk_bytes = vm->target->running ? freeze_estimate(vm).bytes + LIBRARIES : heap_bytes(vm) + REST_OF_A_JVM;
-}
-
-static bool room_check(Call *call, GError **error) {
-    return private_file_expect(call->data, heap_bytes(call->vm), error);
 }
 
 static bool instant_write(Call *call, GError **error) {
@@ -51,7 +48,8 @@ static bool snapshot_run(Call *call, GError **error) {
         private_file_create(request_argument(call->request, 0), request_has(call->request, "force"), error);
     call->data = file;
     inspector_refresh(call->inspector);
-    if (!file || !call_read(call, READ_RUNNING, room_check, error))
+    Vm *vm = file ? inspector_attach(call->inspector, error) : NULL;
+    if (!vm || !private_file_expect(file, heap_bytes(vm), error))
         return false;
     if (call_read_copy(call, instant_write, error))
         return private_file_publish(file, error);
