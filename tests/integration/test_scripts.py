@@ -146,20 +146,21 @@ def test_a_closed_pipe_ends_quietly(ledger, words):
 
 
 class Terminal:
-    def __init__(self, process, home):
+    def __init__(self, process, home, kind):
         self.pid, self.master = pty.fork()
         if self.pid == 0:
             command = oopscope.command_line("shell", process)
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-            os.execve(command[0], command, {**os.environ, "TERM": "xterm", "XDG_DATA_HOME": str(home)})
-        self.unread = ""
+            os.execve(command[0], command, {**os.environ, "TERM": kind, "XDG_DATA_HOME": str(home)})
+        self.unread = self.shown = ""
         self.expect("oopscope> ")
 
     def expect(self, text):
         while text not in self.unread:
             assert select.select([self.master], [], [], 30)[0], f"no {text!r} in {self.unread!r}"
             self.unread += os.read(self.master, 65536).decode(errors="replace")
-        self.unread = self.unread.split(text, 1)[1]
+        passed, self.unread = self.unread.split(text, 1)
+        self.shown += passed
 
     def type(self, keys, *expected):
         wait_for(lambda: ") S " in Path(f"/proc/{self.pid}/stat").read_text())
@@ -169,12 +170,12 @@ class Terminal:
 
     def end(self):
         self.type("quit\n")
-        assert os.waitpid(self.pid, 0)[1] == 0
+        assert os.waitpid(self.pid, 0)[1] == 0 and "dumb terminal" not in self.shown
         os.close(self.master)
 
 
 def test_the_prompt_completes_remembers_and_survives(ledger, tmp_path):
-    terminal = Terminal(ledger, tmp_path)
+    terminal = Terminal(ledger, tmp_path, "xterm")
     terminal.type("insp\tLedger.CRE\t.m\t\n", 'text "rent"', "oopscope> ")
     terminal.type("histo Ledger$D\t--form\tjsonl\n", '"instances":1001', "oopscope> ")
     terminal.type("histo --space \t", "eden", "survivor")
@@ -185,7 +186,7 @@ def test_the_prompt_completes_remembers_and_survives(ledger, tmp_path):
     terminal.type("\x03", "oopscope> ")
     terminal.type("echo $'rem'embered\n", "$remembered", "oopscope> ")
     terminal.end()
-    terminal = Terminal(ledger, tmp_path)
+    terminal = Terminal(ledger, tmp_path, "unheard-of")
     terminal.type("\x1b[A\x1b[A\n", "$remembered", "oopscope> ")
     terminal.end()
 

@@ -1,10 +1,12 @@
 #include "script/prompt.h"
 
 #include "commands/completion.h"
+#include "screen/fallback_terminfo.h"
 #include "script/step.h"
 
 #include <histedit.h>
 #include <locale.h>
+#include <termcap.h>
 
 enum { REMEMBERED_LINES = 1000, MOST_LISTED = 200 };
 
@@ -87,17 +89,28 @@ static void keys_bind(EditLine *editor) {
     el_source(editor, NULL);
 }
 
-Prompt *prompt_open(Inspector *inspector) {
-    setlocale(LC_CTYPE, "");
+// NULL without a home, as in many containers.
+static char *history_path_make(void) {
+    if (!g_getenv("HOME") && !g_getenv("XDG_DATA_HOME"))
+        return NULL;
     g_autofree char *folder = g_build_filename(g_get_user_data_dir(), "oopscope", NULL);
     g_mkdir_with_parents(folder, 0700);
+    return g_build_filename(folder, "history", NULL);
+}
+
+Prompt *prompt_open(Inspector *inspector) {
+    setlocale(LC_CTYPE, "");
+    if (g_getenv("TERM") && tgetent(NULL, g_getenv("TERM")) != 1) {
+        g_setenv("TERMINFO", FALLBACK_TERMINFO, TRUE);
+        g_setenv("TERM", "oopscope", TRUE);
+    }
     Prompt *prompt = g_new(Prompt, 1);
-    *prompt = (Prompt){inspector, el_init("oopscope", stdin, stdout, stderr), history_init(),
-                       g_build_filename(folder, "history", NULL)};
+    *prompt = (Prompt){inspector, el_init("oopscope", stdin, stdout, stderr), history_init(), history_path_make()};
     HistEvent event;
     history(prompt->history, &event, H_SETSIZE, REMEMBERED_LINES);
     history(prompt->history, &event, H_SETUNIQUE, 1);
-    history(prompt->history, &event, H_LOAD, prompt->history_path);
+    if (prompt->history_path)
+        history(prompt->history, &event, H_LOAD, prompt->history_path);
     el_set(prompt->editor, EL_CLIENTDATA, prompt);
     el_set(prompt->editor, EL_PROMPT, prompt_text);
     el_set(prompt->editor, EL_HIST, history, prompt->history);
@@ -127,7 +140,8 @@ const char *prompt_read(Prompt *prompt) {
         g_autofree char *entry = g_strchomp(g_strdup(line));
         HistEvent event;
         history(prompt->history, &event, H_ENTER, entry);
-        history(prompt->history, &event, H_SAVE, prompt->history_path);
+        if (prompt->history_path)
+            history(prompt->history, &event, H_SAVE, prompt->history_path);
     }
     return line;
 }
