@@ -39,7 +39,8 @@ static const Mode *mode_find(const char *name) {
 static void usage_append(GString *out) {
     g_string_append(out, "Shows what is inside a running JVM's heap.\n\nUsage:\n");
     for (const Mode *mode = modes; mode < modes + G_N_ELEMENTS(modes); mode++) {
-        g_autofree char *form = g_strjoin(" ", mode->name ?: mode->arguments, mode->name ? mode->arguments : NULL, NULL);
+        g_autofree char *form =
+            g_strjoin(" ", mode->name ?: mode->arguments, mode->name ? mode->arguments : NULL, NULL);
         g_string_append_printf(out, "  oopscope %-27s%s\n", form, mode->summary);
     }
     g_string_append(out, "\nTARGET is a pid, a part of the main class or jar of one process, or a core or\n"

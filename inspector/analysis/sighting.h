@@ -24,7 +24,7 @@ char *sighting_spell_address(Address address, const GcStamp *stamp, const char *
 char *sighting_relocate(const char *sighting, Address address, const GcStamp *stamp);
 
 typedef struct {
-Oop object;
+    Oop object;
     const char *found_by; // "address", "path" or "hash"
     char *anchor;         // one that leads to it now, or NULL
 } Sighted;

@@ -120,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["speed", "memory"], help="speed, memory or both")
     parser.add_argument("--customers", type=int, default=1_200_000, help="the size of the heap for speed")
-    parser.add_argument("--memory-customers", type=int, default=1000, help="and for memory, which takes a walk a refresh")
+    parser.add_argument("--memory-customers", type=int, default=1000, help="and for memory")
     parser.add_argument("--refreshes", type=int, default=10_000)
     arguments = parser.parse_args()
     jdk = jdks.installed()[max(jdks.installed())]

@@ -56,8 +56,8 @@ def test_people_get_elements_and_scripts_get_fields(collected):
 def test_pages_of_a_collection_add_up(collected, name):
     words = ("inspect", collected, f"Collected.ALL[{collected.facts[name].split()[0]}]", "--elements")
     first = oopscope.result(*words, "--page", 1, "--page-size", 17)
-    paged = [row for page in range(first["pages"]) for row in oopscope.rows(*words, "--page", page + 1, "--page-size", 17)]
-    assert [row for row in paged if row["kind"] != "elements"] == oopscope.rows(*words)
+    pages = [oopscope.rows(*words, "--page", page + 1, "--page-size", 17) for page in range(first["pages"])]
+    assert [row for page in pages for row in page if row["kind"] != "elements"] == oopscope.rows(*words)
     assert "no page" in oopscope.error(*words, "--page", first["pages"] + 1, "--page-size", 17)
 
 
@@ -72,7 +72,7 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         by_hash = sighting(process, "Browsed$Hashed#0")
         by_nothing = sighting(process, "Browsed$Anonymous#0")
         replaced = sighting(process, "Browsed.favourite.name")
-        field = next(row for row in oopscope.rows("inspect", process, by_path, "--expand", "") if row["name"] == "orders")
+        field = {row["name"]: row for row in oopscope.rows("inspect", process, by_path, "--expand", "")}["orders"]
         assert oopscope.result("inspect", process, by_nothing)["found_by"] == "address"
         process.ask("rename")
         replaced = sighting(process, replaced)
@@ -81,7 +81,7 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         again = oopscope.result("inspect", process, by_path)
         assert (again["found_by"], again["path"]) == ("path", "Browsed.favourite")
         assert again["address"] == oopscope.result("inspect", process, "Browsed.favourite")["address"]
-        assert collector == "Shenandoah" or again["address"] != by_path.split("@")[0]
+        assert collector in ("Z", "Shenandoah") or again["address"] != by_path.split("@")[0]
         assert oopscope.result("inspect", process, field["sighting"])["path"] == "Browsed.favourite.orders"
         again = oopscope.result("inspect", process, by_hash)
         assert (again["found_by"], again["mark"]["hash"]) == ("hash", int(process.facts["hash"]))

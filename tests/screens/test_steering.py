@@ -47,3 +47,13 @@ def test_a_breakpoint_and_steps_show_the_stack():
         pane.expect("^ ready")
         pane.line("\r", "gc")
         pane.expect(r"^ ready\n ready", "GCs 1")
+
+
+def test_keys_work_during_long_work_which_esc_cancels(browse, runtime):
+    pane = browse(runtime)
+    pane.line(":", "control wait")
+    pane.expect(r"\d m?s · Esc cancels")
+    pane.keys("Escape")
+    pane.expect("COUNT")
+    pane.keys("y")
+    pane.expect("GCs 1")

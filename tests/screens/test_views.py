@@ -24,7 +24,7 @@ def test_from_the_picker_to_an_object_and_back(still):
         pane.keys("Enter")
         pane.expect(r'eden +0 \{number=2, loyal=false, name="customer-2"', "1 of 300")
         pane.keys("Down", "Down", "Enter")
-        pane.expect(r"Browsed\$Customer at 0x", r"int +number +2$", r"mark 0x0+1 unlocked", r"no hash yet .*age 0", "orders")
+        pane.expect(r"Browsed\$Customer at 0x", r"int +number +2$", r"mark 0x0+1 unlocked", "no hash yet .*age 0")
         pane.select("orders")
         pane.keys("Enter")
         pane.expect(r"› orders", "a list of size 3", r"\[2\] +Browsed\$Order \{.*id=1022")

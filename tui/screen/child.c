@@ -43,7 +43,8 @@ static void *listener_main(void *data) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    struct pollfd watched[] = {{.fd = child->output[0], .events = POLLIN}, {.fd = child->farewell[0], .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = child->output[0], .events = POLLIN},
+                               {.fd = child->farewell[0], .events = POLLIN}};
     while (poll(watched, G_N_ELEMENTS(watched), -1) > 0 && !watched[1].revents)
         output_take(child);
     return NULL;
@@ -87,7 +88,8 @@ void child_free(Child *child) {
         child_end(child);
     close(child->farewell[1]);
     g_clear_pointer(&child->listener, g_thread_join);
-    const int descriptors[] = {child->input[0], child->input[1], child->output[0], child->output[1], child->farewell[0]};
+    const int descriptors[] = {child->input[0], child->input[1], child->output[0], child->output[1],
+                               child->farewell[0]};
     for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
         close(descriptors[i]);
     g_string_free(child->text, TRUE);

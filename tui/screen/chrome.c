@@ -72,7 +72,8 @@ static void gauges_draw(Sample *heap, Area area) {
             continue;
         int64_t used = row_integer(&row, "used") + (g_str_equal(space, "old") ? humongous : 0);
         int64_t capacity = MAX(row_integer(&row, "capacity"), used);
-        Pen pen = pen_at(area_take_left(&area, area.width / count--), 0);
+        Pen pen = pen_at(area_take_left(&area, area.width / MAX(count, 1)), 0);
+        count--;
         pen_printf(&pen, role_of_space(space), " %.*s ", wide ? INT16_MAX : 4, space);
         Pen figures = pen_take_end(&pen, wide ? 15 : 13);
         pen_bar(&pen, role_of_space(space), (double)used / (double)MAX(capacity, 1), pen_room(&pen), glyph("·", "."));

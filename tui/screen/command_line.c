@@ -138,9 +138,10 @@ static void request_start(Screen *screen, Request *request, char **words) {
     const char *path = request_text(request, "output");
     if (request_has(request, "help")) {
         command_help_open(screen, request->command);
-    } else if (g_strcmp0(path, "-") == 0 || (request->command->writes_file && g_strv_contains((const char **)words, "-"))) {
-screen_say(screen, ROLE_ERROR, "Standard output is this screen; name a file.");
-} else if (path && command_only_reads(words)) {
+    } else if (g_strcmp0(path, "-") == 0 ||
+               (request->command->writes_file && g_strv_contains((const char **)words, "-"))) {
+        screen_say(screen, ROLE_ERROR, "Standard output is this screen; name a file.");
+    } else if (path && command_only_reads(words)) {
         Saving *saving = saving_new(screen, path);
         saving->format = request_has(request, "format") ? request_choice(request, "format") : saving->format;
         saving->request = g_steal_pointer(&request);

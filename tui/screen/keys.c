@@ -237,6 +237,7 @@ void keys_dispatch(Screen *screen, const KeyPress *key) {
     if (!key->name[0])
         return;
     g_clear_pointer(&screen->message, g_free);
+    view->table.touched = true;
     if (screen->input.type && input_key(&screen->input, view, key))
         return;
     KeyPress meant = *key;

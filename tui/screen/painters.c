@@ -47,6 +47,11 @@ void pen_summary(Pen *pen, Cell summary, Cell preview) {
     pen_cell(pen, summary.kind == CELL_NULL ? ROLE_PLAIN : ROLE_DIM, preview);
 }
 
+void pen_tally(Pen *pen, const Sample *walk, int64_t instances, int64_t bytes) {
+    pen_printf(pen, ROLE_PLAIN, "%s objects, %s", figure_count(instances).text, figure_bytes(bytes).text);
+    pen_write(pen, ROLE_DIM, json_is_true(sample_fact(walk, "includes_garbage")) ? " with garbage" : " reachable");
+}
+
 void paint_cell(Pen *pen, const Spot *spot) {
     if (spot->cell.kind == CELL_BOOLEAN)
         pen_write(pen, spot->cell.integer ? ROLE_GREEN : ROLE_DIM, spot->cell.integer ? "yes" : "no");

@@ -19,6 +19,9 @@ void pen_prose(Pen *pen, Role role, const char *text);
 // The phrase for an object (see oop_append_summary), and then its preview; either may be null.
 void pen_summary(Pen *pen, Cell summary, Cell preview);
 
+// A total from a walk of the heap, and whether that walk counted garbage.
+void pen_tally(Pen *pen, const Sample *walk, int64_t instances, int64_t bytes);
+
 // The first "0x..." in the text and its length, or NULL.
 const char *prose_find_address(const char *text, size_t *length);
 

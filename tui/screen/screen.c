@@ -23,15 +23,16 @@ static void occupancy_record(Feed *feed) {
                                                    : 0] += row_integer(&row, "used");
     }
     if (screen->history->len == 0 && screen_is_oopvm(screen) && screen->attachment.live)
- feed_ask(&screen->control, WORDS("control", "status"));
-if (screen->history->len == HISTORY_LENGTH)
+        feed_ask(&screen->control, WORDS("control", "status"));
+    if (screen->history->len == HISTORY_LENGTH)
         g_array_remove_range(screen->history, 0, HISTORY_LENGTH / 4);
     g_array_append_val(screen->history, now);
 }
 
 static void target_begin(Screen *screen, Inspector *inspector) {
     screen->target = inspector ? g_strdup(inspector->target->name) : NULL;
-    screen->attachment = (Attachment){.live = !inspector || inspector->target->running, .credited = g_get_monotonic_time()};
+    screen->attachment =
+        (Attachment){.live = !inspector || inspector->target->running, .credited = g_get_monotonic_time()};
     screen->attachment.worker = worker_new(inspector);
     screen->header = (Feed){&screen->attachment, occupancy_record, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};
     screen->control = (Feed){&screen->attachment, control_arrived, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};

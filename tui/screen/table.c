@@ -37,7 +37,7 @@ bool table_seek(Table *table, const char *key, Cell cell) {
 static size_t cursor_carry(const Table *table, Sample *sample) {
     Row selected;
     Row row;
-    if (!table->identity || !table_row(table, &selected))
+    if (!table->identity || !table->touched || !table_row(table, &selected))
         return table->cursor;
     Cell wanted = row_cell(&selected, table->identity);
     for (size_t distance = 0; wanted.kind != CELL_NULL && distance < TABLE_QUICK_ROWS; distance++) {
@@ -100,8 +100,9 @@ static void rows_arrange(Table *table, bool routine) {
     if (!table->source)
         return;
     if (table->source->result->row_count <= TABLE_QUICK_ROWS || !(table->filter || table->sort)) {
+        atomic_bool never = false;
         g_autoptr(Sample) arranged =
-            sample_arrange(table->source, table->filter, table->sort, table->reverse, &(atomic_bool){false}, NULL);
+            sample_arrange(table->source, table->filter, table->sort, table->reverse, &never, NULL);
         shown_replace(table, arranged ?: table->source);
         return;
     }

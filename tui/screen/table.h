@@ -27,8 +27,8 @@ struct TableColumn {
     const char *key; // NULL after the last
     void (*paint)(Pen *pen, const Spot *spot);
     Fit fit;
-    const char *title; // NULL for the key in capitals
     int least_screen;  // it is left out on a narrower screen
+    const char *title; // NULL for the key in capitals
 };
 
 typedef struct {
@@ -48,11 +48,13 @@ struct Table {
     Sample *source, *shown; // `shown` is filtered and sorted
     char *filter, *sort;
     bool reverse;
+    bool touched; // until the user has chosen a row, the cursor stays where it is
     size_t cursor, top;
     int64_t largest;   // what a full bar stands for
     Area titles, body; // as last drawn
 
-    GArray *placed; // of PlacedColumn
+    GArray *placed;   // of PlacedColumn
+    int measured_for; // this width
     Job *arranging;
     bool rewind; // the cursor goes to the top once the rows are arranged
 };

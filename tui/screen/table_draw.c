@@ -145,6 +145,9 @@ void table_draw(Table *table, Area area) {
     }
     table->top = CLAMP(table->top, table->cursor - MIN(table->cursor, height - 1), table->cursor);
     table->top = MIN(table->top, count - MIN(count, height));
+    if (table->measured_for != area.width)
+        g_clear_pointer(&table->placed, g_array_unref);
+    table->measured_for = area.width;
     if (!table->placed) {
         columns_place(table);
         columns_measure(table, 0, table->columns ? 0 : ROWS_SURVEYED);

@@ -67,9 +67,9 @@ static void common_keys_define(void) {
     static const struct {
         const char *sequence;
         int key;
-    } keys[] = {{"\033[A", KEY_UP},    {"\033[B", KEY_DOWN},  {"\033[C", KEY_RIGHT},  {"\033[D", KEY_LEFT},
-                {"\033[H", KEY_HOME},  {"\033OH", KEY_HOME},  {"\033[1~", KEY_HOME},  {"\033[F", KEY_END},
-                {"\033OF", KEY_END},   {"\033[4~", KEY_END},  {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE}};
+    } keys[] = {{"\033[A", KEY_UP},   {"\033[B", KEY_DOWN}, {"\033[C", KEY_RIGHT},  {"\033[D", KEY_LEFT},
+                {"\033[H", KEY_HOME}, {"\033OH", KEY_HOME}, {"\033[1~", KEY_HOME},  {"\033[F", KEY_END},
+                {"\033OF", KEY_END},  {"\033[4~", KEY_END}, {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!key_defined(keys[i].sequence))
             define_key(keys[i].sequence, keys[i].key);
@@ -89,7 +89,8 @@ bool terminal_open(const TerminalOptions *options, GError **error) {
     }
     if (!terminal.screen || !tigetstr("cup")) {
         terminal_close();
-        return fail(error, ERROR_FAILED, "this terminal (TERM=%s) cannot move its cursor; see `oopscope --help` for commands",
+        return fail(error, ERROR_FAILED,
+                    "this terminal (TERM=%s) cannot move its cursor; see `oopscope --help` for commands",
                     g_getenv("TERM") ?: "");
     }
     cbreak();
@@ -148,12 +149,12 @@ static const char *key_code_name(wint_t code, bool is_function) {
         bool is_function;
         const char *name;
     } names[] = {
-        {KEY_UP, true, "Up"},       {KEY_DOWN, true, "Down"},    {KEY_LEFT, true, "Left"},
-        {KEY_RIGHT, true, "Right"}, {KEY_PPAGE, true, "PgUp"},   {KEY_NPAGE, true, "PgDn"},
-        {KEY_HOME, true, "Home"},   {KEY_END, true, "End"},      {KEY_BTAB, true, "Shift-Tab"},
-        {KEY_ENTER, true, "Enter"}, {'\r', false, "Enter"},      {'\n', false, "Enter"},
-        {'\t', false, "Tab"},       {'\033', false, "Esc"},      {' ', false, "Space"},
-        {'\b', false, "Backspace"}, {0x7f, false, "Backspace"},  {KEY_BACKSPACE, true, "Backspace"},
+        {KEY_UP, true, "Up"},       {KEY_DOWN, true, "Down"},   {KEY_LEFT, true, "Left"},
+        {KEY_RIGHT, true, "Right"}, {KEY_PPAGE, true, "PgUp"},  {KEY_NPAGE, true, "PgDn"},
+        {KEY_HOME, true, "Home"},   {KEY_END, true, "End"},     {KEY_BTAB, true, "Shift-Tab"},
+        {KEY_ENTER, true, "Enter"}, {'\r', false, "Enter"},     {'\n', false, "Enter"},
+        {'\t', false, "Tab"},       {'\033', false, "Esc"},     {' ', false, "Space"},
+        {'\b', false, "Backspace"}, {0x7f, false, "Backspace"}, {KEY_BACKSPACE, true, "Backspace"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (names[i].code == code && names[i].is_function == is_function)

@@ -73,7 +73,7 @@ void view_draw_rows(View *view, Area area) {
     int room = MAX(area.height / 4, area.height - (int)MIN(table_count(&view->table), INT16_MAX) - 2);
     Area top = area_take_top(&area, MIN(lines, room));
     area_take_left(&top, 1);
-    for (int i = 0; i < top.height; i++) {
+    for (int i = 0; heading && i < top.height; i++) {
         Pen pen = pen_at(top, i);
         if (i == top.height - 1 && lines > top.height)
             pen_printf(&pen, ROLE_DIM, "and %d more lines, which t shows", lines - i);

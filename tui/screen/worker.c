@@ -37,8 +37,10 @@ static void *worker_main(void *data) {
         int64_t wall = g_get_monotonic_time();
         int64_t cpu = cpu_time_us();
         running_set(worker, job);
-        if (!job->error && job->cancelled) g_set_error(&job->error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
-if (!job->error) job->type->run(job, worker->inspector);
+        if (!job->error && job->cancelled)
+            g_set_error(&job->error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
+        if (!job->error)
+            job->type->run(job, worker->inspector);
         running_set(worker, NULL);
         job->wall_us = g_get_monotonic_time() - wall;
         job->cpu_us = cpu_time_us() - cpu;

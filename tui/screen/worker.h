@@ -18,7 +18,7 @@ struct Job {
     void *owner;
     bool routine;          // nobody waits for it, so it gives way to one that is not
     atomic_bool cancelled; // for `run` to watch
-    GError *error; // one that is set beforehand keeps it from running
+    GError *error;         // one that is set beforehand keeps it from running
     int64_t submitted, wall_us, cpu_us;
 };
 

@@ -4,12 +4,17 @@
 #include "analysis/sighting.h"
 #include "commands/objects/values.h"
 
-#define FIELD_COLUMNS                                                                                          \
-    {"offset", COLUMN_ASCENDING}, {.key = "size"}, {"type", COLUMN_DATA_ONLY}, {"name", COLUMN_DATA_ONLY},     \
-        {"value", COLUMN_DATA_ONLY}, {"summary", COLUMN_DATA_ONLY}, {"kind", COLUMN_DATA_ONLY},                \
-        {"declared_in", COLUMN_DATA_ONLY}, {"depth", COLUMN_DATA_ONLY | COLUMN_ASCENDING},                     \
-        {"holder", COLUMN_DATA_ONLY}, {"field", COLUMN_TEXT_ONLY}, {"content", COLUMN_TEXT_ONLY}
-#define ELEMENT_COLUMNS FIELD_COLUMNS, {"key", COLUMN_DATA_ONLY}, {"key_summary", COLUMN_DATA_ONLY}, {"via", COLUMN_DATA_ONLY}
+#define FIELD_COLUMNS                                                                                      \
+    {"offset", COLUMN_ASCENDING}, {.key = "size"}, {"type", COLUMN_DATA_ONLY}, {"name", COLUMN_DATA_ONLY}, \
+        {"value", COLUMN_DATA_ONLY}, {"summary", COLUMN_DATA_ONLY}, {"kind", COLUMN_DATA_ONLY},            \
+        {"declared_in", COLUMN_DATA_ONLY}, {"depth", COLUMN_DATA_ONLY | COLUMN_ASCENDING},                 \
+        {"holder", COLUMN_DATA_ONLY}, {"field", COLUMN_TEXT_ONLY}, {                                       \
+        "content", COLUMN_TEXT_ONLY                                                                        \
+    }
+#define ELEMENT_COLUMNS                                                            \
+    FIELD_COLUMNS, {"key", COLUMN_DATA_ONLY}, {"key_summary", COLUMN_DATA_ONLY}, { \
+        "via", COLUMN_DATA_ONLY                                                    \
+    }
 
 const Column inspection_columns[] = {FIELD_COLUMNS, {0}};
 static const Column element_columns[] = {ELEMENT_COLUMNS, {0}};
@@ -204,8 +209,8 @@ static void holder_rows_add(Inspection *inspection, const Holder *holder) {
         if (inspection->only_offset && inspection->only_offset - part->offset >= part->bytes)
             continue;
         g_autofree char *via = part->field ? g_strconcat(".", part->field->name, NULL) : NULL;
-        Row row = {*part, part_name(part), part_kind_name(part), cell_part_type(inspection->result, object->klass, part),
-                   .via = via};
+        Row row = {*part, part_name(part), part_kind_name(part),
+                   cell_part_type(inspection->result, object->klass, part), .via = via};
         if (part->kind == PART_ELEMENTS) {
             array_rows_add(inspection, holder, row.type);
         } else if (part->field) {

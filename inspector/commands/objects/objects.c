@@ -65,8 +65,8 @@ static bool objects_run(Call *call, GError **error) {
     if (!classes_of_argument(call, &klasses, error))
         return false;
     if (klasses && request_has(request, "subclasses"))
-subclasses_add(call->vm, klasses);
-InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
+        subclasses_add(call->vm, klasses);
+    InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
                              .size = request_range(request, "size"), .scratch = request_text(request, "scratch")};
     if (request_has(request, "within") && !span_parse(request_text(request, "within"), &filter.within, error))
         return false;
@@ -116,7 +116,7 @@ const Command objects_command = {
                          {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
                          {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
                          {"within", OPTION_TEXT, "START-END", .help = "Only those that start between these addresses"},
-{"subclasses", OPTION_FLAG, .help = "Also the instances of classes that extend CLASS"},
+                         {"subclasses", OPTION_FLAG, .help = "Also the instances of classes that extend CLASS"},
                          {0}},
     .columns = columns,
     .terminal_rows = 30,

@@ -9,7 +9,8 @@ static const Column columns[] = {{.key = "class"}, {.key = "bytes"}, {"loader", 
 static Sample *sample_make(int count, int factor) {
     Result *result = result_new("histo", columns);
     for (int i = 0; i < count; i++)
-        result_add(result, cell_printf(result, "Class%d", i), cell_integer((int64_t)i * factor % count), cell_static("app"));
+        result_add(result, cell_printf(result, "Class%d", i), cell_integer((int64_t)i * factor % count),
+                   cell_static("app"));
     return sample_new(result, NULL);
 }
 
@@ -31,7 +32,7 @@ START_TEST(the_cursor_stays_on_its_row) {
     static const int counts[] = {101, TABLE_QUICK_ROWS + 13};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         Attachment attachment = {.worker = worker_new(NULL)};
-        Table table = {&(Feed){.attachment = &attachment}, .identity = "class"};
+        Table table = {&(Feed){.attachment = &attachment}, .identity = "class", .touched = true};
         g_autoptr(Sample) first = sample_make(counts[i], 1);
         g_autoptr(Sample) second = sample_make(counts[i], 7);
         table_show(&table, first);
@@ -137,7 +138,8 @@ END_TEST
 
 START_TEST(a_line_is_edited_by_characters) {
     static const InputType type = {.label = ":"};
-    static const char *const keys[] = {"a", "Space", "é", "x", "Left", "Backspace", "End", "Space", "y", "^W", "Home", "b"};
+    static const char *const keys[] = {"a",   "Space", "é", "x",  "Left", "Backspace",
+                                       "End", "Space", "y", "^W", "Home", "b"};
     Input input = {0};
     input_open(&input, &type, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -151,7 +153,8 @@ START_TEST(a_line_is_edited_by_characters) {
 END_TEST
 
 Suite *suite_make(void) {
-    return suite_of("rows", (const TTest *[]){the_cursor_stays_on_its_row, filter_and_search_see_only_what_is_shown,
-                                              refreshes_are_paced, routine_work_gives_way_and_abandoned_work_never_finishes,
-                                              figures_are_short, a_pen_never_passes_its_end, a_line_is_edited_by_characters, NULL});
+    return suite_of(
+        "rows", (const TTest *[]){the_cursor_stays_on_its_row, filter_and_search_see_only_what_is_shown,
+                                  refreshes_are_paced, routine_work_gives_way_and_abandoned_work_never_finishes,
+                                  figures_are_short, a_pen_never_passes_its_end, a_line_is_edited_by_characters, NULL});
 }

@@ -96,7 +96,8 @@ static void key_breakpoint(View *view, const KeyPress *key G_GNUC_UNUSED) {
 
 static void key_stopped_thread(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
-    stack_open(view->screen, row_load(&row, view->screen->control.sample, 0) ? row_text(&row, "thread") ?: "main" : "main", 0);
+    stack_open(view->screen,
+               row_load(&row, view->screen->control.sample, 0) ? row_text(&row, "thread") ?: "main" : "main", 0);
 }
 
 static bool can_steer(const View *view) {
@@ -130,7 +131,7 @@ static void paint_event(Pen *pen, const Spot *spot) {
     static const struct {
         const char *event;
         Role role;
-    } roles[] = {{"gc", ROLE_RED},    {"ages", ROLE_SURVIVOR},     {"promotion", ROLE_OLD}, {"class", ROLE_GREEN},
+    } roles[] = {{"gc", ROLE_RED},     {"ages", ROLE_SURVIVOR},     {"promotion", ROLE_OLD}, {"class", ROLE_GREEN},
                  {"lost", ROLE_ERROR}, {"inflation", ROLE_MAGENTA}, {"follow", ROLE_CYAN}};
     Role role = ROLE_DIM;
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)

@@ -186,10 +186,9 @@ static void generations_status(View *view, Pen *pen) {
         instances += row_integer(&row, "instances");
         bytes += row_integer(&row, "bytes");
     }
-    pen_printf(pen, ROLE_PLAIN, "%s%s%s: %s objects, %s", slot > SLOT_EDEN && slot < SLOT_OLD ? "age " : "",
-               slot_label(slot).text, slot == SLOT_SURVIVORS ? " survivors" : "", figure_count(instances).text,
-               figure_bytes(bytes).text);
-    pen_write(pen, ROLE_DIM, " with garbage");
+    pen_printf(pen, ROLE_PLAIN, "%s%s%s: ", slot > SLOT_EDEN && slot < SLOT_OLD ? "age " : "", slot_label(slot).text,
+               slot == SLOT_SURVIVORS ? " survivors" : "");
+    pen_tally(pen, view->feed.sample, instances, bytes);
 }
 
 static void key_slot(View *view, const KeyPress *key) {

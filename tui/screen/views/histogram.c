@@ -3,7 +3,7 @@
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
-enum { TREND_SAMPLES = 24 };
+enum { TREND_SAMPLES = 24, WIDE_SCREEN = 130 };
 
 typedef enum { BY_CLASS, BY_PACKAGE, BY_LOADER, GROUPING_COUNT } Grouping;
 static const char *const grouping_names[] = {"class", "package", "loader"};
@@ -26,16 +26,16 @@ typedef struct {
     int64_t baseline_time, baseline_total;
 } Histogram;
 
-#define COUNT_COLUMNS                                                                                       \
+enum { HIDDEN = COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY };
+
+#define COLUMNS_AND(...)                                                                                    \
     {.key = "instances"}, {.key = "bytes"}, {.key = "change"}, {.key = "new_instances"}, {.key = "growth"}, \
-        {"trend", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY}, {                                                   \
-        "key", COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY                                                          \
-    }
+        {"trend", HIDDEN}, {"key", HIDDEN}, __VA_ARGS__
 
 static const Column result_columns[][12] = {
-    [BY_CLASS] = {COUNT_COLUMNS, {.key = "class"}, {"loader", COLUMN_DATA_ONLY}, {"klass", COLUMN_DATA_ONLY}},
-    [BY_PACKAGE] = {COUNT_COLUMNS, {.key = "package"}, {.key = "classes"}},
-    [BY_LOADER] = {COUNT_COLUMNS, {.key = "loader"}, {.key = "classes"}},
+    [BY_CLASS] = {COLUMNS_AND({.key = "class"}, {"loader", COLUMN_DATA_ONLY}, {"klass", COLUMN_DATA_ONLY})},
+    [BY_PACKAGE] = {COLUMNS_AND({.key = "package"}, {.key = "classes"})},
+    [BY_LOADER] = {COLUMNS_AND({.key = "loader"}, {.key = "classes"})},
 };
 
 static void difference_draw(Pen *pen, int64_t difference, Figure figure) {
@@ -68,21 +68,28 @@ static void paint_package(Pen *pen, const Spot *spot) {
     pen_write(pen, spot->cell.length ? ROLE_PLAIN : ROLE_DIM, spot->cell.length ? spot->cell.text : "(no package)");
 }
 
-#define COUNT_PAINTERS                                                                                     \
-    {"instances", paint_count, FIT_NUMBER, .title = "COUNT"}, {"bytes", paint_bytes, .fit = FIT_NUMBER},   \
-        {"bytes", paint_bar, FIT_BAR, .title = ""}, {"change", paint_bytes_difference, .fit = FIT_NUMBER}, \
-        {"growth", paint_bytes_difference, .fit = FIT_NUMBER},                                             \
-        {"new_instances", paint_count_difference, FIT_NUMBER, "OBJECTS", 130}, {                           \
-        "trend", paint_trend, .fit = FIT_CHART                                                             \
-    }
+// Beside a class's name it is worth its room only on a wide screen.
+static void paint_loader(Pen *pen, const Spot *spot) {
+    if (!row_text(spot->row, "class"))
+        paint_class(pen, spot);
+    else if (spot->table->body.width >= WIDE_SCREEN)
+        paint_dim(pen, spot);
+}
 
-static const TableColumn table_columns[][10] = {
-    [BY_CLASS] = {COUNT_PAINTERS, {"class", .paint = paint_class}, {"loader", paint_dim, .least_screen = 130}},
-    [BY_PACKAGE] = {COUNT_PAINTERS,
-                    {"classes", paint_count, FIT_NUMBER, NULL, 100},
-                    {"package", .paint = paint_package}},
-    [BY_LOADER] = {COUNT_PAINTERS, {"classes", paint_count, FIT_NUMBER, NULL, 100}, {"loader", .paint = paint_class}},
-};
+// Each grouping's rows have only some of the last four.
+static const TableColumn table_columns[] = {
+    {"instances", paint_count, FIT_NUMBER, .title = "COUNT"},
+    {"bytes", paint_bytes, .fit = FIT_NUMBER},
+    {"bytes", paint_bar, FIT_BAR, .title = ""},
+    {"change", paint_bytes_difference, .fit = FIT_NUMBER},
+    {"growth", paint_bytes_difference, .fit = FIT_NUMBER},
+    {"new_instances", paint_count_difference, FIT_NUMBER, WIDE_SCREEN, "OBJECTS"},
+    {"trend", paint_trend, .fit = FIT_CHART},
+    {"classes", paint_count, FIT_NUMBER, .least_screen = WIDE_SCREEN},
+    {"package", .paint = paint_package},
+    {"class", .paint = paint_class},
+    {"loader", .paint = paint_loader},
+    {0}};
 
 // Each class has a scale of its own, from its least to its most, on which a trifle stays flat.
 static Cell trend_cell(Result *result, const Record *record, uint64_t samples) {
@@ -191,9 +198,7 @@ static void histogram_status(View *view, Pen *pen) {
         pen_write(pen, ROLE_ERROR, sample->result->footing->pdata[1]);
         return;
     }
-    pen_printf(pen, ROLE_PLAIN, "%s objects, %s", figure_count(sample_integer(sample, "instances")).text,
-               figure_bytes(sample_integer(sample, "bytes")).text);
-    pen_write(pen, ROLE_DIM, " with garbage");
+    pen_tally(pen, sample, sample_integer(sample, "instances"), sample_integer(sample, "bytes"));
     if (sample->time == histogram->baseline_time || growth == 0)
         return;
     pen_write(pen, ROLE_DIM, "; ");
@@ -211,7 +216,7 @@ static void histogram_start(Histogram *histogram, Grouping grouping) {
     g_hash_table_remove_all(histogram->records);
     table_clear(&view->table);
     feed_clear(&view->feed);
-    view->table.columns = table_columns[grouping];
+    view->table.columns = table_columns;
     view->table.identity = "key";
     view_ask(view, true, WORDS("histo", "--by", grouping_names[grouping]));
 }

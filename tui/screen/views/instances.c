@@ -81,9 +81,7 @@ static void instances_draw(View *view, Area area) {
 
 static void instances_status(View *view, Pen *pen) {
     const Sample *sample = view->feed.sample;
-    pen_printf(pen, ROLE_PLAIN, "%s objects, %s", figure_count(sample_integer(sample, "instances")).text,
-               figure_bytes(sample_integer(sample, "bytes")).text);
-    pen_write(pen, ROLE_DIM, " with garbage");
+    pen_tally(pen, sample, sample_integer(sample, "instances"), sample_integer(sample, "bytes"));
 }
 
 // A glimpse's sighting is newer, and says more, than the list's row.
@@ -91,8 +89,9 @@ static void key_open(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     Row glimpse;
     if (table_row(&view->table, &row))
-        link_follow(view->screen,
-                    glimpse_find((InstancesView *)view, &row, &glimpse) && row_text(&glimpse, "sighting") ? &glimpse : &row);
+        link_follow(view->screen, glimpse_find((InstancesView *)view, &row, &glimpse) && row_text(&glimpse, "sighting")
+                                      ? &glimpse
+                                      : &row);
 }
 
 static void instances_view_clear(View *view) {
@@ -101,15 +100,13 @@ static void instances_view_clear(View *view) {
 }
 
 void instances_open(Screen *screen, const char *title, const char *const *words) {
-    static const TableColumn columns[] = {{"address", paint_cell, .fit = FIT_WHOLE},
-                                          {"size", paint_count, .fit = FIT_NUMBER},
-                                          {"space", paint_space, .fit = FIT_WHOLE},
-                                          {"age", paint_cell, .fit = FIT_NUMBER},
-                                          {"class", paint_content, .title = "CONTENT"},
-                                          {0}};
+    static const TableColumn columns[] = {
+        {"address", paint_cell, .fit = FIT_WHOLE},    {"size", paint_count, .fit = FIT_NUMBER},
+        {"space", paint_space, .fit = FIT_WHOLE},     {"age", paint_cell, .fit = FIT_NUMBER},
+        {"class", paint_content, .title = "CONTENT"}, {0}};
     static const KeyBinding keys[] = {{"Enter Right l", key_open, "Open the object", .hint = "open"}, {0}};
-    static const ViewType type = {"Instances", sizeof(InstancesView), keys, instances_draw, .status = instances_status,
-                                  .clear = instances_view_clear};
+    static const ViewType type = {"Instances",    sizeof(InstancesView),      keys,
+                                  instances_draw, .status = instances_status, .clear = instances_view_clear};
     View *view = view_push(screen, &type, title);
     view->table.columns = columns;
     view->table.identity = "address";

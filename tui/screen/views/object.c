@@ -90,7 +90,7 @@ static void object_arrived(View *view) {
     // It is asked for again after a failure, such as that of a collection that was held half done.
     if (view->screen->control.sample && !*object->follow.text && !view->aside.job &&
         !sample->stamp.held_in_collection &&
-        (!view->aside.error || before->stamp.collections != sample->stamp.collections))
+        (!view->aside.error || !before || before->stamp.collections != sample->stamp.collections))
         feed_ask(&view->aside, WORDS("follow", "--no-wait", "--", object->object));
     table_show(&view->table, sample);
     if (!before)

@@ -33,7 +33,8 @@ void object_title_draw(Area *area, const Sample *object, const Flashes *flashes)
     const char *space = sample_text(object, "space");
     const char *summary = sample_text(object, "summary");
     const char *name = sample_text(object, "class");
-    g_autofree char *size = g_strdup_printf(", %s bytes%s", figure_count(sample_integer(object, "size")).text, space ? " in " : "");
+    g_autofree char *size =
+        g_strdup_printf(", %s bytes%s", figure_count(sample_integer(object, "size")).text, space ? " in " : "");
     int rest = text_columns(sample_text(object, "address")) + text_columns(size) + text_columns(space) + 4;
     pen.x++;
     pen.end -= rest;
@@ -66,7 +67,8 @@ static Role role_of_mark_field(const char *name) {
     static const struct {
         const char *name;
         Role role;
-    } roles[] = {{"unused", ROLE_DIM}, {"hash", ROLE_GREEN}, {"age", ROLE_AMBER}, {"lock", ROLE_RED}, {"klass", ROLE_BLUE}};
+    } roles[] = {
+        {"unused", ROLE_DIM}, {"hash", ROLE_GREEN}, {"age", ROLE_AMBER}, {"lock", ROLE_RED}, {"klass", ROLE_BLUE}};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
         if (g_str_equal(name, roles[i].name))
             return roles[i].role;
@@ -124,7 +126,8 @@ void mark_diagram_draw(Area *area, const Sample *object, const Flashes *flashes)
 }
 
 // A long part, such as an array's elements, is drawn short.
-static int part_columns(json_t *part, double scale) { return (int)((double)MIN(member_integer(part, "size"), MAP_BYTES_OF_A_PART) * scale);
+static int part_columns(json_t *part, double scale) {
+    return (int)((double)MIN(member_integer(part, "size"), MAP_BYTES_OF_A_PART) * scale);
 }
 
 static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
@@ -135,17 +138,18 @@ static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
         pen_repeat(pen, is_selected ? ROLE_STRONG : ROLE_DIM, glyph("░", "."), columns);
         return;
     }
-    Role role = is_selected                                       ? ROLE_STRONG
-                : is_header                                       ? ROLE_MAGENTA
+    Role role = is_selected                                        ? ROLE_STRONG
+                : is_header                                        ? ROLE_MAGENTA
                 : json_is_true(json_object_get(part, "reference")) ? ROLE_BLUE
-                                                                  : ROLE_NUMBER;
+                                                                   : ROLE_NUMBER;
     int64_t size = member_integer(part, "size");
     g_autofree char *label = size > MAP_BYTES_OF_A_PART ? g_strdup_printf("%s, %s", kind, figure_bytes(size).text)
                                                         : g_strdup(*name == '(' ? kind : name);
     Pen block = {pen->x, pen->y, MIN(pen->x + columns, pen->end), .inverted = true};
     pen->x = block.end;
     pen_write(&block, role, glyph("▏", "|"));
-    pen_write_length(&block, role, label, g_str_is_ascii(label) ? MIN(strlen(label), (size_t)pen_room(&block)) : strlen(label));
+    pen_write_length(&block, role, label,
+                     g_str_is_ascii(label) ? MIN(strlen(label), (size_t)pen_room(&block)) : strlen(label));
     pen_repeat(&block, role, " ", columns);
 }
 
@@ -156,7 +160,7 @@ void byte_map_draw(Area *area, const Sample *object, int64_t selected) {
         bytes += part_columns(json_array_get(parts, i), 1);
     int width = MAX(area->width - 2, 1);
     int rows_left = area->height > 20 ? MAP_ROWS : 1;
-double scale = CLAMP((double)width / MAX(bytes, 1), rows_left > 1 ? 2 : 1, WIDEST_BYTE);
+    double scale = CLAMP((double)width / MAX(bytes, 1), rows_left > 1 ? 2 : 1, WIDEST_BYTE);
     Pen pen = {0};
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_t *part = json_array_get(parts, i);
@@ -171,6 +175,7 @@ double scale = CLAMP((double)width / MAX(bytes, 1), rows_left > 1 ? 2 : 1, WIDES
         }
         if (columns > 0)
             part_draw(&pen, part, columns,
-                      selected >= 0 && (uint64_t)(selected - member_integer(part, "offset")) < (uint64_t)member_integer(part, "size"));
+                      selected >= 0 && (uint64_t)(selected - member_integer(part, "offset")) <
+                                           (uint64_t)member_integer(part, "size"));
     }
 }

@@ -32,10 +32,9 @@ static void retained_tab_open(Screen *screen) {
 }
 
 const TabType tab_types[TAB_COUNT] = {
-    {"Histogram", "Histo", .open = histogram_open}, {"Generations", "Ages", .open = generations_open},
-    {"Heap map", "Map", .open = map_tab_open},      {"Classes", "Class", .open = classes_tab_open},
-    {"Threads", "Threads", .open = threads_open},   {"Locks", "Locks", .open = locks_tab_open},
-    {"Roots", "Roots", .open = roots_tab_open},     {"Memory", "Mem", .open = memory_tab_open},
-    {"Retained", "Retained", .open = retained_tab_open},
-    {"Events", "Log", events_open, screen_is_oopvm},
+    {"Histogram", "Histo", .open = histogram_open},      {"Generations", "Ages", .open = generations_open},
+    {"Heap map", "Map", .open = map_tab_open},           {"Classes", "Class", .open = classes_tab_open},
+    {"Threads", "Threads", .open = threads_open},        {"Locks", "Locks", .open = locks_tab_open},
+    {"Roots", "Roots", .open = roots_tab_open},          {"Memory", "Mem", .open = memory_tab_open},
+    {"Retained", "Retained", .open = retained_tab_open}, {"Events", "Log", events_open, screen_is_oopvm},
 };
