@@ -17,6 +17,10 @@ const ClhsdbAlias clhsdb_aliases[] = {
     {"search", "threads ADDRESS", "roots $1"},
     {"flags", "-nd", "flags --changed"},
     {"sysprops", "", "props"},
+    {"dumpheap", "", "dump heap.bin"},
+    {"dumpheap", "gz=1", "dump heap.bin.gz"},
+    {"dumpheap", "gz=1 FILE", "dump $1 --gzip"},
+    {"dumpheap", "FILE", "dump $1"},
 
     {"jdis", "ADDRESS", "code $1"},
     {"printall", "", "code *"},

@@ -38,28 +38,12 @@ static void heap_prefetch(const GraphSource *source, Position position) {
     __builtin_prefetch(view_bytes(&((const FrozenHeap *)source->data)->view, position));
 }
 
-// A walk is several times as quick as a trace, and proves where objects start. Past damage only a trace gets on.
-static bool objects_find(FrozenHeap *heap, Marks *marks, GError **error) {
-    if (!frozen_heap_is_walkable(heap))
-        return heap_trace(heap, FOLLOW_ALL, marks, error);
-    if (!heap_mark_walked(heap, ALL_SPACES, marks, error))
-        return false;
-    if (!marks->damage)
-        return true;
-    g_autofree char *damage = g_steal_pointer(&marks->damage);
-    marks_clear(marks);
-    if (!heap_trace(heap, FOLLOW_ALL, marks, error))
-        return false;
-    marks->damage = marks->damage ?: g_steal_pointer(&damage);
-    return true;
-}
-
 Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
     g_autoptr(Graph) graph = g_new(Graph, 1);
     *graph = (Graph){vm, .roots = g_array_new(FALSE, FALSE, sizeof(Root))};
     g_auto(Marks) marks = {0};
     FrozenHeap *heap = graph->heap = rooted_heap_open(vm, scratch, graph->roots, error);
-    if (!heap || !objects_find(heap, &marks, error) ||
+    if (!heap || !heap_mark_all(heap, &marks, error) ||
         !numbering_init(&graph->numbering, &marks.starts, scratch, error))
         return NULL;
     graph->tallies = g_steal_pointer(&marks.tallies);

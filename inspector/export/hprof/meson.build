@@ -1,0 +1,11 @@
+inspector_sources += files(
+  'blocks.c',
+  'boxes.c',
+  'classes.c',
+  'hprof.c',
+  'objects.c',
+  'records.c',
+  'roots.c',
+  'survey.c',
+)
+inspector_deps += dependency('libdeflate', static: static, include_type: 'system')

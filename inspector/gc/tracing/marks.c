@@ -89,3 +89,19 @@ bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **
         return true;
     }
 }
+
+// A walk is several times as quick as a trace, and proves where objects start. Past damage only a trace gets on.
+bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error) {
+    if (!frozen_heap_is_walkable(heap))
+        return heap_trace(heap, FOLLOW_ALL, marks, error);
+    if (!heap_mark_walked(heap, ALL_SPACES, marks, error))
+        return false;
+    if (!marks->damage)
+        return true;
+    g_autofree char *damage = g_steal_pointer(&marks->damage);
+    marks_clear(marks);
+    if (!heap_trace(heap, FOLLOW_ALL, marks, error))
+        return false;
+    marks->damage = marks->damage ?: g_steal_pointer(&damage);
+    return true;
+}

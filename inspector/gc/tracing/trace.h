@@ -33,5 +33,8 @@ bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error
 // Fills empty marks with every object in these spaces of a walkable heap, garbage too.
 bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **error);
 
-// For those two: makes the bitmap and the tallies.
+// Fills empty marks with all that can be found: by a walk where that works, else by a trace of every reference.
+bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error);
+
+// For these: makes the bitmap and the tallies.
 bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error);

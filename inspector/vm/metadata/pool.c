@@ -1,6 +1,7 @@
 #include "vm/metadata/pool.h"
 
 #include "vm/metadata/offsets.h"
+#include "vm/oop.h"
 
 // The tags that HotSpot adds.
 enum {
@@ -137,4 +138,13 @@ Address pool_reference_map(Vm *vm, const Pool *pool) {
         return 0;
     return read_address(vm->reader, at->pool.reference_map != ABSENT ? pool->address + at->pool.reference_map
                                                                      : pool->cache + at->cache.reference_map);
+}
+
+Address pool_resolved_references(Vm *vm, const Pool *pool) {
+    const MetadataOffsets *at = metadata_offsets(vm);
+    if (!pool->cache)
+        return 0;
+    Address handle =
+        at->pool.references != ABSENT ? pool->address + at->pool.references : pool->cache + at->cache.references;
+    return oop_load_root(vm, handle, true);
 }

@@ -68,3 +68,5 @@ uint16_t pool_index_of_cached(Vm *vm, const Pool *pool, CacheKind kind, uint32_t
 
 // The Array<u2> that gives the pool index for each of the resolved references; 0 if there is none.
 Address pool_reference_map(Vm *vm, const Pool *pool);
+// The Object[] of the strings and call sites that the pool has resolved; 0 if there is none.
+Address pool_resolved_references(Vm *vm, const Pool *pool);

@@ -82,13 +82,10 @@ static void members_mark(Vm *vm, const MetadataOffsets *at, const Pool *pool, GA
 }
 
 // The array also holds what call sites need, for which the map has nothing or no valid index.
-static void objects_find(Vm *vm, const MetadataOffsets *at, const Pool *pool, const GArray *entries,
-                         GArray *resolutions) {
-    Address handle =
-        at->pool.references != ABSENT ? pool->address + at->pool.references : pool->cache + at->cache.references;
+static void objects_find(Vm *vm, const Pool *pool, const GArray *entries, GArray *resolutions) {
     g_autoptr(GArray) map = metadata_array_read(vm, pool_reference_map(vm, pool), sizeof(uint16_t));
     Oop references;
-    if (map->len == 0 || !oop_read(vm, oop_load_root(vm, handle, true), &references))
+    if (map->len == 0 || !oop_read(vm, pool_resolved_references(vm, pool), &references))
         return;
     for (uint32_t i = 0; i < MIN(map->len, references.length); i++) {
         uint16_t index = g_array_index(map, uint16_t, i);
@@ -106,7 +103,7 @@ GArray *pool_resolutions(Vm *vm, const Pool *pool, const GArray *entries) {
     if (!at)
         return resolutions;
     members_mark(vm, at, pool, resolutions);
-    objects_find(vm, at, pool, entries, resolutions);
+    objects_find(vm, pool, entries, resolutions);
     for (guint i = 0; i < entries->len; i++)
         if (g_array_index(entries, PoolEntry, i).klass)
             resolved_mark(resolutions, i);

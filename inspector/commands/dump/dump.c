@@ -1,0 +1,96 @@
+#include "base/text.h"
+#include "commands/inspector.h"
+#include "export/hprof/hprof.h"
+#include "gc/layout.h"
+
+static const Column columns[] = {{.key = "file"},
+                                 {"bytes", COLUMN_BYTES},
+                                 {"plain_bytes", COLUMN_BYTES},
+                                 {.key = "objects"},
+                                 {.key = "classes"},
+                                 {.key = "threads"},
+                                 {0}};
+
+static HprofOptions options_of(const Request *request) {
+    return (HprofOptions){request_has(request, "live"), request_has(request, "redact"),
+                          request_has(request, "gzip") || g_str_has_suffix(request_argument(request, 0), ".gz")};
+}
+
+// An entry is larger than its object, by its wider references and header. A bitmap marks the objects.
+static void dump_estimate(Call *call, Cost *cost) {
+    enum { USUAL_PERCENT = 175, USUAL_GZIP_PERCENT = 45, HEAP_BYTES_PER_MARK_BYTE = 64 };
+    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
+    uint64_t used = layout ? heap_layout_used(layout, ALL_SPACES) : 0;
+    cost->disk_bytes = used / 100 * (options_of(call->request).gzip ? USUAL_GZIP_PERCENT : USUAL_PERCENT);
+    cost->memory_bytes = used / HEAP_BYTES_PER_MARK_BYTE;
+}
+
+static void summary_show(Result *result, const PrivateFile *file, const HprofSummary *summary, bool redacted) {
+    g_autofree char *size = text_size(file->size);
+    result_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size),
+               cell_integer((int64_t)summary->plain_bytes), cell_integer((int64_t)summary->objects),
+               cell_integer((int64_t)summary->classes), cell_integer((int64_t)summary->threads));
+    result->prose_only = true;
+    result_heading(result,
+                   "Wrote %s to %s: %" PRIu64 " objects, %" PRIu64 " classes and %" PRIu64 " thread%s, with %s.", size,
+                   g_str_equal(file->path, "-") ? "standard output" : file->path, summary->objects, summary->classes,
+                   summary->threads, summary->threads == 1 ? "" : "s",
+                   redacted ? "every primitive value blanked" : "every secret that they hold");
+    result_fact(result, "shortened_arrays", cell_integer((int64_t)summary->shortened_arrays));
+    if (summary->shortened_arrays)
+        result_footing(result, "HPROF holds at most 4 GiB of an array, so the end of %" PRIu64 " is missing.",
+                       summary->shortened_arrays);
+    if (summary->damage) {
+        result->partial = true;
+        result_fact(result, "damage", cell_text(result, summary->damage));
+        result_footing(result, "Objects or references may be missing: %s.", summary->damage);
+    }
+}
+
+static bool instant_write(Call *call, GError **error) {
+    HprofOptions options = options_of(call->request);
+    HprofSummary summary;
+    bool written = hprof_write(call->vm, options, call->data, &summary, error);
+    if (written)
+        summary_show(call->result, call->data, &summary, options.redact);
+    g_free(summary.damage);
+    return written;
+}
+
+// A name that cannot be written is refused before the target is stopped.
+static bool dump_run(Call *call, GError **error) {
+    g_autoptr(PrivateFile) file =
+        private_file_create(request_argument(call->request, 0), request_has(call->request, "force"), error);
+    if (!file)
+        return false;
+    call->data = file;
+    inspector_refresh(call->inspector);
+    if (call_read_copy(call, instant_write, error))
+        return private_file_publish(file, error);
+    if (!file->is_stream && error && error_is(*error, ERROR_CANCELLED))
+        g_prefix_error(error, "%s was not written: ", file->path);
+    return false;
+}
+
+static Needs dump_needs(const Request *request) {
+    return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
+}
+
+const Command dump_command = {
+    .name = "dump",
+    .arguments = "FILE",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Write an HPROF heap dump for other tools; - is standard output",
+    .example = "dump 4711 shop.hprof.gz --live --redact",
+    .options = (const Option[]){{"live", OPTION_FLAG, .help = "Leave out what a full collection would free"},
+                                {"redact", OPTION_FLAG, .help = "Write zero for every primitive field and element"},
+                                {"gzip", OPTION_FLAG, .help = "Compress it, as a name that ends in .gz does"},
+                                {"force", OPTION_FLAG, .help = "Replace FILE if it exists"},
+                                {0}},
+    .columns = columns,
+    .needs_of = dump_needs,
+    .writes_file = true,
+    .run = dump_run,
+    .estimate = dump_estimate,
+};

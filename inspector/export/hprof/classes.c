@@ -1,0 +1,194 @@
+// A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
+// become statics in angle brackets, and what only they hold is not taken for garbage.
+#include "export/hprof/dump.h"
+#include "vm/loader.h"
+#include "vm/metadata/pool.h"
+
+typedef struct {
+    Dump *dump;
+    const Klass *klass;
+    uint64_t signers, protection_domain;
+    GString *statics, *fields;
+    unsigned static_count, field_count;
+} ClassEntry;
+
+static uint64_t id_of(const Dump *dump, Address object) {
+    return object_id(dump, &dump->heap->view, object);
+}
+
+// The value of a field of the mirror, static or not, as the file has it.
+static uint64_t mirror_value(const Dump *dump, Address mirror, const Field *field) {
+    uint64_t bits = 0;
+    if (!mirror || !reader_try(dump->vm->reader, mirror + field->offset, &bits, field->bytes))
+        return 0;
+    if (field->type == TYPE_REFERENCE)
+        return bits ? id_of(dump, reference_decode(dump->heap, bits)) : 0;
+    return dump->options.redact ? 0 : bits;
+}
+
+static void descriptor_append(Dump *dump, GString *out, const char *name, BasicType type) {
+    number_append(out, records_string(&dump->records, name), ID_BYTES);
+    number_append(out, hprof_type(type), 1);
+}
+
+static void static_add(ClassEntry *entry, const char *name, BasicType type, uint64_t value) {
+    if (entry->static_count == UINT16_MAX)
+        return;
+    entry->static_count++;
+    descriptor_append(entry->dump, entry->statics, name, type);
+    number_append(entry->statics, value, basic_type_bytes(type, ID_BYTES));
+}
+
+static void declared_fields_add(ClassEntry *entry, Address mirror) {
+    const GArray *fields = klass_fields(entry->dump->vm, entry->klass);
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = &g_array_index(fields, Field, i);
+        if (field->injected)
+            continue;
+        if (field_is_static(field)) {
+            static_add(entry, field->name, field->type, mirror_value(entry->dump, mirror, field));
+        } else {
+            descriptor_append(entry->dump, entry->fields, field->name, field->type);
+            entry->field_count++;
+        }
+    }
+    if (entry->field_count > UINT16_MAX)
+        reader_fault(entry->dump->vm->reader, "%s has more fields than a class can", entry->klass->name);
+}
+
+static void mirror_fields_add(ClassEntry *entry, const Oop *mirror) {
+    Vm *vm = entry->dump->vm;
+    const GArray *fields = klass_fields(vm, mirror->klass);
+    g_autoptr(GString) label = g_string_new(NULL);
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = &g_array_index(fields, Field, i);
+        bool refers = field->type == TYPE_REFERENCE && !field_is_static(field);
+        uint64_t id = refers ? mirror_value(entry->dump, mirror->address, field) : 0;
+        if (!id || g_str_equal(field->name, "classLoader"))
+            continue;
+        if (g_str_equal(field->name, "signers")) {
+            entry->signers = id;
+        } else if (g_str_equal(field->name, "protection_domain") || g_str_equal(field->name, "protectionDomain")) {
+            entry->protection_domain = id;
+        } else {
+            // Some JDKs keep the lock for a class's initialisation in the field that only an array needs.
+            bool is_lock = entry->klass->kind != KLASS_ARRAY && g_str_equal(field->name, "componentType");
+            g_string_printf(label, "<%s>", is_lock ? "init_lock" : field->name);
+            static_add(entry, klass_cache_keep(vm->klasses, label), TYPE_REFERENCE, id);
+        }
+    }
+}
+
+static void hidden_statics_add(ClassEntry *entry, Address mirror) {
+    Vm *vm = entry->dump->vm;
+    Pool pool = entry->klass->kind == KLASS_ARRAY ? (Pool){0} : klass_pool(vm, entry->klass);
+    uint64_t constants = pool.address ? id_of(entry->dump, pool_resolved_references(vm, &pool)) : 0;
+    if (constants)
+        static_add(entry, "<resolved_references>", TYPE_REFERENCE, constants);
+    Oop object;
+    if (oop_probe(vm, mirror, &object))
+        mirror_fields_add(entry, &object);
+}
+
+// In HPROF's measure: no header, no padding, and a full identifier for each reference.
+static uint32_t instance_bytes(Vm *vm, const Klass *klass) {
+    g_autoptr(GPtrArray) fields = klass_instance_fields(vm, klass);
+    uint32_t bytes = 0;
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = fields->pdata[i];
+        bytes += field->injected ? 0 : basic_type_bytes(field->type, ID_BYTES);
+    }
+    return bytes;
+}
+
+// To the VM the superclass of String[] is Object[]; to Java it is Object.
+static const Klass *java_super(Vm *vm, const Klass *klass) {
+    const Klass *super = klass_super(vm, klass);
+    for (int depth = 0; super && super->kind == KLASS_ARRAY && depth < MAX_CLASS_DEPTH; depth++)
+        super = klass_super(vm, super);
+    return super;
+}
+
+static void class_entry_record(Dump *dump, const Klass *klass) {
+    Vm *vm = dump->vm;
+    g_autoptr(GString) statics = g_string_new(NULL);
+    g_autoptr(GString) fields = g_string_new(NULL);
+    ClassEntry entry = {dump, klass, .statics = statics, .fields = fields};
+    Address mirror = klass_mirror(vm, klass);
+    declared_fields_add(&entry, mirror);
+    hidden_statics_add(&entry, mirror);
+    const Klass *super = java_super(vm, klass);
+    Oop loader;
+    uint64_t ids[] = {super ? class_id(dump, super) : 0,
+                      loader_object(vm, klass->loader_data, &loader) ? id_of(dump, loader.address) : 0,
+                      entry.signers,
+                      entry.protection_domain,
+                      0,
+                      0};
+
+    GString *out = records_entry(&dump->records, ENTRY_CLASS, class_id(dump, klass));
+    number_append(out, EMPTY_TRACE, 4);
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+        number_append(out, ids[i], ID_BYTES);
+    number_append(out, instance_bytes(vm, klass), 4);
+    number_append(out, 0, 2); // constants
+    number_append(out, entry.static_count, 2);
+    g_string_append_len(out, statics->str, (gssize)statics->len);
+    number_append(out, entry.field_count, 2);
+    g_string_append_len(out, fields->str, (gssize)fields->len);
+}
+
+static void class_load_record(Dump *dump, const Klass *klass) {
+    Vm *vm = dump->vm;
+    uint32_t serial = ++dump->summary->classes;
+    g_hash_table_insert(dump->class_serials, (void *)klass, GUINT_TO_POINTER(serial));
+    const char *name = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
+    GString *out = dump->records.loads;
+    record_begin(out, RECORD_LOAD_CLASS, 2 * (4 + ID_BYTES));
+    number_append(out, serial, 4);
+    number_append(out, class_id(dump, klass), ID_BYTES);
+    number_append(out, EMPTY_TRACE, 4);
+    number_append(out, records_string(&dump->records, name), ID_BYTES);
+}
+
+// Superclasses come first, for readers that make one pass.
+uint32_t class_serial(Dump *dump, const Klass *klass) {
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    for (const Klass *next = klass;
+         next && missing->len < MAX_CLASS_DEPTH && !g_hash_table_contains(dump->class_serials, next);
+         next = java_super(dump->vm, next))
+        g_ptr_array_add(missing, (void *)next);
+    for (guint i = missing->len; i-- > 0;) {
+        class_load_record(dump, missing->pdata[i]);
+        class_entry_record(dump, missing->pdata[i]);
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(dump->class_serials, klass));
+}
+
+// The mirror of a primitive type is an instance. One whose class is gone, or not loaded yet, is left out.
+static void mirror_sort(Dump *dump, Address mirror, GPtrArray *klasses) {
+    Vm *vm = dump->vm;
+    Position position = view_position(&dump->heap->view, mirror);
+    Address address = read_address(vm->reader, mirror + vm->dialect.mirror_klass_offset);
+    const Klass *klass = klass_probe(vm, address);
+    if (!address)
+        g_array_append_val(dump->loose, position);
+    else if (klass && class_exists(dump, klass) && klass_mirror(vm, klass) == mirror)
+        g_ptr_array_add(klasses, (void *)klass);
+    else
+        object_unmark(dump, position);
+}
+
+void classes_record(Dump *dump) {
+    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
+    bool was_sound = !reader_has_fault(dump->vm->reader);
+    for (guint i = 0; i < dump->mirrors->len; i++)
+        mirror_sort(dump, g_array_index(dump->mirrors, Address, i), klasses);
+    if (was_sound) // a dead mirror may point anywhere
+        reader_check(dump->vm->reader, NULL);
+    for (uint32_t i = 0; i < frozen_heap_class_limit(dump->heap); i++)
+        if (dump->plans[i].form != FORM_NONE)
+            g_ptr_array_add(klasses, (void *)klass_by_index(dump->vm, i));
+    for (guint i = 0; i < klasses->len; i++)
+        class_serial(dump, klasses->pdata[i]);
+}

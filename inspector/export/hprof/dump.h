@@ -1,0 +1,133 @@
+// What the parts of the HPROF writer share. They run in the order in which they are declared.
+#pragma once
+
+#include "export/hprof/hprof.h"
+#include "export/hprof/records.h"
+#include "gc/tracing/trace.h"
+
+typedef enum {
+    FORM_NONE, // no object to the program: a filler, or one that a class archive keeps for a class that is not loaded
+    FORM_MIRROR,
+    FORM_VIRTUAL_THREAD,
+    FORM_INSTANCE, // from here on the survey only measures them
+    FORM_OBJECT_ARRAY,
+    FORM_PRIMITIVE_ARRAY,
+} Form;
+
+// Where a field lies in the object, and where in its entry.
+typedef struct {
+    uint32_t from, to;
+} Move;
+
+// How the instances of one class are written.
+typedef struct {
+    Form form;
+    uint32_t fixed_bytes;   // of an entry, without any elements
+    uint32_t element_bytes; // in an entry
+    uint32_t primitive_count, reference_count;
+    Move *moves; // the primitives in the entry's order, each from the word that ends with it; then the references
+    uint64_t class_id;
+} Plan;
+
+// A segment of whole objects, or a slice of the segment of one long array.
+typedef struct {
+    Position first, end; // `end` is 0 for a slice
+    uint32_t first_element, element_count;
+} Block;
+
+enum { BLOCK_BYTES = 512 * 1024 };
+
+typedef struct {
+    Vm *vm;
+    HprofOptions options;
+    HprofSummary *summary;
+    FrozenHeap *heap;
+    GArray *roots;      // of Root
+    Marks marks;        // after the survey, exactly the objects that have an entry, less the keys of `stand_ins`
+    GHashTable *loaded; // a set of Klasses
+    Plan *plans;        // by Klass.index, up to the heap's class limit
+
+    GHashTable *stand_ins; // from the address of a box to that of the box that is named in its place
+    GArray *loose;         // the Positions of instances that are in no Block
+    GArray *blocks;        // of Block
+    size_t largest_block;
+    GArray *mirrors, *virtual_threads; // of Address
+
+    Records records;
+    GHashTable *class_serials; // by Klass
+} Dump;
+
+// objects.c: gives a plan to each class that has instances.
+void plans_make(Dump *dump);
+
+// boxes.c: for a redacted dump, fills the stand-ins.
+void shared_boxes_hide(Dump *dump);
+
+// survey.c: unmarks what has no form, lists mirrors and virtual threads, and cuts the rest into blocks.
+bool objects_survey(Dump *dump, GError **error);
+
+// classes.c: records the class of each mirror and each instance.
+void classes_record(Dump *dump);
+// Records the class, unless it has been.
+uint32_t class_serial(Dump *dump, const Klass *klass);
+
+// roots.c: records threads, their stacks, and all other roots.
+bool roots_record(Dump *dump, GError **error);
+
+// objects.c: each may overwrite this many bytes after what it writes.
+enum { ENCODING_SLACK = 8 };
+void loose_objects_record(Dump *dump);
+size_t block_encode(const Dump *dump, const Block *block, uint8_t *into);
+
+// False for a class that a class archive only holds ready, or that has been unloaded. JDK 8 lists few arrays.
+static inline bool class_exists(const Dump *dump, const Klass *klass) {
+    return g_hash_table_contains(dump->loaded, klass) || (klass->kind == KLASS_ARRAY && klass_mirror(dump->vm, klass));
+}
+
+// A class goes by its mirror, which oopvm may not have made yet.
+static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
+    return klass_mirror(dump->vm, klass) ?: klass->address;
+}
+
+// 0 for what has no entry: the referent that a collection would clear, or what garbage points to in vain.
+ALWAYS_INLINE uint64_t object_id(const Dump *dump, const HeapView *view, Address object) {
+    Position position = view_position(view, object);
+    if (G_LIKELY(position != NO_POSITION && bit_test(dump->marks.starts.data, position)))
+        return object;
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(dump->stand_ins, GSIZE_TO_POINTER(object)));
+}
+
+static inline void object_unmark(const Dump *dump, Position position) {
+    ((uint64_t *)dump->marks.starts.data)[position / 64] &= ~(1ULL << position % 64);
+}
+
+// As many of an array's elements as a segment, whose length has 32 bits, can hold.
+static inline uint32_t elements_kept(const Plan *plan, uint32_t length) {
+    return MIN(length, (UINT32_MAX - plan->fixed_bytes) / plan->element_bytes);
+}
+
+// Steps through the marked positions of a range that is not empty.
+typedef struct {
+    const uint64_t *words;
+    uint64_t rest; // of the current word
+    Position base, end;
+} MarkCursor;
+
+enum { PREFETCH_BYTES = 1024 }; // how far ahead of such a cursor the heap is fetched
+
+static inline MarkCursor marks_between(const Dump *dump, Position first, Position end) {
+    const uint64_t *words = dump->marks.starts.data;
+    return (MarkCursor){words, words[first / 64] >> first % 64 << first % 64, first / 64 * 64, end};
+}
+
+ALWAYS_INLINE bool marks_next(MarkCursor *cursor, Position *position) {
+    while (!cursor->rest) {
+        cursor->base += 64;
+        if (cursor->base >= cursor->end)
+            return false;
+        cursor->rest = cursor->words[cursor->base / 64];
+    }
+    *position = cursor->base + __builtin_ctzll(cursor->rest);
+    cursor->rest &= cursor->rest - 1;
+    return *position < cursor->end;
+}

@@ -1,0 +1,97 @@
+// The file is the records of records.h, then the objects in address order, then an end record.
+#include "export/hprof/blocks.h"
+#include "export/hprof/dump.h"
+#include "vm/loader.h"
+
+static void dump_init(Dump *dump) {
+    dump->roots = g_array_new(FALSE, FALSE, sizeof(Root));
+    dump->loaded = g_hash_table_new(NULL, NULL);
+    dump->stand_ins = g_hash_table_new(NULL, NULL);
+    dump->loose = g_array_new(FALSE, FALSE, sizeof(Position));
+    dump->blocks = g_array_new(FALSE, FALSE, sizeof(Block));
+    dump->mirrors = g_array_new(FALSE, FALSE, sizeof(Address));
+    dump->virtual_threads = g_array_new(FALSE, FALSE, sizeof(Address));
+    dump->class_serials = g_hash_table_new(NULL, NULL);
+    records_init(&dump->records);
+}
+
+static void dump_clear(Dump *dump) {
+    for (uint32_t i = 0; dump->plans && i < frozen_heap_class_limit(dump->heap); i++)
+        g_free(dump->plans[i].moves);
+    g_free(dump->plans);
+    g_clear_pointer(&dump->heap, frozen_heap_free);
+    marks_clear(&dump->marks);
+    g_array_unref(dump->roots);
+    g_hash_table_unref(dump->loaded);
+    g_hash_table_unref(dump->stand_ins);
+    g_array_unref(dump->loose);
+    g_array_unref(dump->blocks);
+    g_array_unref(dump->mirrors);
+    g_array_unref(dump->virtual_threads);
+    g_hash_table_unref(dump->class_serials);
+    records_clear(&dump->records);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dump, dump_clear)
+
+static bool objects_mark(Dump *dump, GError **error) {
+    FrozenHeap *heap = dump->heap = frozen_heap_open(dump->vm, dump->vm->scratch, dump->roots, error);
+    if (!heap || !(dump->options.live ? heap_trace(heap, FOLLOW_LIVE, &dump->marks, error)
+                                      : heap_mark_all(heap, &dump->marks, error)))
+        return false;
+    dump->summary->damage = g_steal_pointer(&dump->marks.damage);
+    return true;
+}
+
+// All that takes the VM's reader.
+static bool dump_prepare(Dump *dump, GError **error) {
+    if (!objects_mark(dump, error))
+        return false;
+    g_autoptr(GPtrArray) klasses = klasses_loaded(dump->vm);
+    for (guint i = 0; i < klasses->len; i++)
+        g_hash_table_add(dump->loaded, klasses->pdata[i]);
+    dump->plans = g_new0(Plan, frozen_heap_class_limit(dump->heap));
+    plans_make(dump);
+    if (dump->options.redact)
+        shared_boxes_hide(dump);
+    if (!reader_check(dump->vm->reader, error) || !objects_survey(dump, error))
+        return false;
+    classes_record(dump);
+    if (!reader_check(dump->vm->reader, error) || !roots_record(dump, error))
+        return false;
+    loose_objects_record(dump);
+    return reader_check(dump->vm->reader, error);
+}
+
+typedef struct {
+    const Dump *dump;
+    const GString *records;
+    size_t record_blocks;
+} Contents;
+
+static size_t block_fill(const void *data, size_t index, uint8_t *into) {
+    const Contents *contents = data;
+    const GArray *blocks = contents->dump->blocks;
+    if (index < contents->record_blocks) {
+        size_t size = MIN(contents->records->len - index * BLOCK_BYTES, BLOCK_BYTES);
+        memcpy(into, contents->records->str + index * BLOCK_BYTES, size);
+        return size;
+    }
+    index -= contents->record_blocks;
+    return index < blocks->len ? block_encode(contents->dump, &g_array_index(blocks, Block, index), into)
+                               : (size_t)(put_record_header(into, RECORD_END, 0) - into);
+}
+
+bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error) {
+    *summary = (HprofSummary){0};
+    g_auto(Dump) dump = {vm, options, .summary = summary};
+    dump_init(&dump);
+    if (!dump_prepare(&dump, error))
+        return false;
+    const GString *records = records_join(&dump.records);
+    Contents contents = {&dump, records, (records->len + BLOCK_BYTES - 1) / BLOCK_BYTES};
+    BlockSource source = {contents.record_blocks + dump.blocks->len + 1,
+                          MAX(dump.largest_block, BLOCK_BYTES) + ENCODING_SLACK, block_fill, &contents};
+    summary->plain_bytes += records->len + RECORD_HEADER_BYTES;
+    return (options.gzip || private_file_expect(file, summary->plain_bytes, error)) &&
+           blocks_write(&source, options.gzip, file, vm->progress, error);
+}

@@ -1,0 +1,21 @@
+// Writes a heap in the HPROF format, version 1.0.2 with 8-byte identifiers, as HotSpot does.
+#pragma once
+
+#include "base/private_file.h"
+#include "vm/vm.h"
+
+typedef struct {
+    bool live;   // only what a full collection would keep
+    bool redact; // every primitive value is zero
+    bool gzip;
+} HprofOptions;
+
+typedef struct {
+    uint64_t objects, classes, threads;
+    uint64_t plain_bytes;      // before any compression
+    uint64_t shortened_arrays; // those that no record can hold whole
+    char *damage;              // the first thing found wrong with the heap, or NULL; the caller frees it
+} HprofSummary;
+
+// The VM must stand still. Every identifier in the file names a record of the file, and is the object's address.
+bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error);

@@ -1,0 +1,172 @@
+// Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
+#include "export/hprof/dump.h"
+#include "vm/loader.h"
+#include "vm/stacks/stacks.h"
+
+enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
+
+// A line of a method. Stacks share the record of each.
+typedef struct {
+    Address method;
+    int64_t line;
+} Place;
+
+typedef struct {
+    Dump *dump;
+    GHashTable *frame_ids;      // by Place, as GBytes
+    GHashTable *thread_serials; // by JavaThread
+    const ThreadStack *stack;   // the rest is about the thread at hand
+    uint32_t serial;
+    GArray *depths; // for each of its frames, the int number of Java frames within it
+} Rooting;
+
+// NULL for an object that has no entry.
+static GString *root_begin(Dump *dump, EntryTag tag, Address object) {
+    uint64_t id = object_id(dump, &dump->heap->view, object);
+    return id ? records_entry(&dump->records, tag, id) : NULL;
+}
+
+static void thread_root_record(Dump *dump, EntryTag tag, Address object, uint32_t thread, uint32_t frame_or_trace) {
+    GString *out = root_begin(dump, tag, object);
+    if (out)
+        number_append(out, (uint64_t)thread << 32 | frame_or_trace, 8);
+}
+
+static uint64_t frame_id(Rooting *rooting, const Frame *frame) {
+    const Method *method = frame->method;
+    Place place = {method->address, method->access & ACCESS_NATIVE ? LINE_NATIVE : MAX(frame->line, LINE_UNKNOWN)};
+    g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
+    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(rooting->frame_ids, key));
+    if (id)
+        return id;
+    id = g_hash_table_size(rooting->frame_ids) + 1;
+    g_hash_table_insert(rooting->frame_ids, g_steal_pointer(&key), GSIZE_TO_POINTER(id));
+    Records *records = &rooting->dump->records;
+    GString *out = records->frames;
+    record_begin(out, RECORD_FRAME, 4 * ID_BYTES + 2 * 4);
+    number_append(out, id, ID_BYTES);
+    number_append(out, records_string(records, method->name), ID_BYTES);
+    number_append(out, records_string(records, method->descriptor), ID_BYTES);
+    number_append(out, records_string(records, frame->source ?: "Unknown Source"), ID_BYTES);
+    number_append(out, class_serial(rooting->dump, method->holder), 4);
+    number_append(out, place.line, 4);
+    return id;
+}
+
+static void trace_record(Rooting *rooting) {
+    const GArray *frames = rooting->stack->frames;
+    g_autoptr(GString) ids = g_string_new(NULL);
+    g_array_set_size(rooting->depths, frames->len);
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = &g_array_index(frames, Frame, i);
+        g_array_index(rooting->depths, int, i) = frame->method ? (int)(ids->len / ID_BYTES) : NO_FRAME;
+        if (frame->method)
+            number_append(ids, frame_id(rooting, frame), ID_BYTES);
+    }
+    GString *out = rooting->dump->records.traces;
+    record_begin(out, RECORD_TRACE, 3UL * 4 + ids->len);
+    number_append(out, EMPTY_TRACE + rooting->serial, 4);
+    number_append(out, rooting->serial, 4);
+    number_append(out, ids->len / ID_BYTES, 4);
+    g_string_append_len(out, ids->str, (gssize)ids->len);
+}
+
+// The class of a frame's method is no local: the frame's record names it.
+static void frame_reference_record(const FrameReference *held, void *data) {
+    const Rooting *rooting = data;
+    const Frame *first = (const Frame *)rooting->stack->frames->data;
+    bool is_listed = held->frame && held->frame >= first && held->frame < first + rooting->depths->len;
+    int depth = is_listed ? g_array_index(rooting->depths, int, held->frame - first) : NO_FRAME;
+    if (held->role != HELD_CLASS)
+        thread_root_record(rooting->dump, ENTRY_JAVA_FRAME, held->object, rooting->serial, depth);
+}
+
+// Later JDKs give such an object only as a root of the frame that has locked it.
+static void monitor_record(Dump *dump, Address object) {
+    if (dump->vm->dialect.major == 8)
+        root_begin(dump, ENTRY_MONITOR, object);
+}
+
+// Readers need a thread's object before any root that names the thread.
+static void thread_record(Rooting *rooting, Stacks *stacks, const ThreadStack *stack) {
+    Dump *dump = rooting->dump;
+    if (!object_id(dump, &dump->heap->view, stack->object))
+        return;
+    rooting->stack = stack;
+    rooting->serial = ++dump->summary->threads;
+    if (!stack->is_virtual)
+        g_hash_table_insert(rooting->thread_serials, GSIZE_TO_POINTER(stack->thread),
+                            GUINT_TO_POINTER(rooting->serial));
+    trace_record(rooting);
+    thread_root_record(dump, ENTRY_THREAD, stack->object, rooting->serial, EMPTY_TRACE + rooting->serial);
+    stack_visit_references(stacks, stack, frame_reference_record, rooting);
+    if (stack->wait == WAIT_NOTIFY)
+        monitor_record(dump, stack->waits_for);
+    if (stack->damaged && !dump->summary->damage)
+        dump->summary->damage = g_strdup("a thread's stack could be decoded only in part");
+}
+
+static void global_record(Dump *dump, const Root *root) {
+    GString *out = root_begin(dump, ENTRY_JNI_GLOBAL, root->object);
+    if (out)
+        number_append(out, root->slot, ID_BYTES);
+}
+
+static bool is_sticky(Vm *vm, const Klass *klass) {
+    Oop loader;
+    return klass->kind != KLASS_ARRAY && !loader_object(vm, klass->loader_data, &loader);
+}
+
+static void root_record(const Rooting *rooting, const Root *root) {
+    Dump *dump = rooting->dump;
+    uint32_t thread = GPOINTER_TO_UINT(g_hash_table_lookup(rooting->thread_serials, GSIZE_TO_POINTER(root->thread)));
+    Oop object;
+    switch (root->kind) {
+    case ROOT_CLASS:
+        if (is_sticky(dump->vm, root->klass))
+            root_begin(dump, ENTRY_STICKY_CLASS, root->object);
+        break;
+    case ROOT_MONITOR:
+        monitor_record(dump, root->object);
+        break;
+    case ROOT_JNI_GLOBAL:
+    case ROOT_STORAGE:
+    case ROOT_VM_STATIC:
+        global_record(dump, root);
+        break;
+    case ROOT_THREAD:
+        if (oop_probe(dump->vm, root->object, &object) && klass_extends(dump->vm, object.klass, "java.lang.Thread"))
+            break;
+        G_GNUC_FALLTHROUGH;
+    case ROOT_JNI_LOCAL:
+    case ROOT_HANDLE_AREA:
+        if (thread)
+            thread_root_record(dump, ENTRY_JNI_LOCAL, root->object, thread, NO_FRAME);
+        else
+            global_record(dump, root);
+        break;
+    default: // frames and their locks come with the stacks, and what a loader's data holds with its classes
+        break;
+    }
+}
+
+bool roots_record(Dump *dump, GError **error) {
+    g_autoptr(Stacks) stacks = stacks_new(dump->vm, error);
+    const GPtrArray *threads =
+        stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = dump->virtual_threads}, error) : NULL;
+    if (!threads)
+        return false;
+    g_autoptr(GHashTable) frame_ids =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) thread_serials = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) depths = g_array_new(FALSE, FALSE, sizeof(int));
+    Rooting rooting = {dump, frame_ids, thread_serials, .depths = depths};
+    for (guint i = 0; i < threads->len && !dump->vm->progress->cancelled; i++)
+        thread_record(&rooting, stacks, threads->pdata[i]);
+    for (guint i = 0; i < dump->roots->len; i++) {
+        const Root *root = &g_array_index(dump->roots, Root, i);
+        if (!root->weak && !root->keeper)
+            root_record(&rooting, root);
+    }
+    return progress_check(dump->vm->progress, error);
+}
