@@ -79,7 +79,7 @@ static bool lock_stack_holds(Vm *vm, const LockOffsets *at, Address thread, Addr
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
     Address slot = thread + at->lock_stack + at->lock_stack_base;
     for (int i = 0; slot < top && i < MAX_LOCK_STACK; i++, slot += WORD_BYTES)
-        if (oop_load_root(vm, slot, false) == object)
+        if (oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = thread}) == object)
             return true;
     return false;
 }

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import oopscope
@@ -69,5 +70,6 @@ def test_a_jvm_that_is_stuck_before_a_safepoint(jdk):
         wait_for(lambda: chain_of(threads()["main"]).endswith("Runtime.gc"))
         with pytest.raises(subprocess.TimeoutExpired):
             subprocess.run(["jattach", str(process.pid), "threaddump"], capture_output=True, timeout=0.2)
+        Path(f".attach_pid{process.pid}").unlink(missing_ok=True)  # jattach had no time to
         top = threads()["counter"]["frames"][0]
         assert (top["method"], top["tier"], top["approximate"]) == ("count", 4, True)
