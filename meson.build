@@ -38,4 +38,7 @@ if javac.found() and not one_file
   endif
 endif
 
+if check_dep.found() and not one_file
+  subdir('tests/fuzz')
+endif
 subdir('tui/manual')
