@@ -171,6 +171,14 @@ static Request *own_words_parse(char *const *words, bool with_target, GError **e
     return request_parse_as(command, words, with_target, error);
 }
 
+// A file's name may be any bytes, but GLib's patterns must be UTF-8.
+static bool patterns_check(char *const *words, GError **error) {
+    for (; *words; words++)
+        if (strpbrk(*words, "*?") && !g_utf8_validate(*words, -1, NULL))
+            return fail(error, ERROR_USAGE, "the pattern '%s' is not UTF-8", *words);
+    return true;
+}
+
 Request *request_parse(char *const *words, bool with_target, GError **error) {
     g_autoptr(GPtrArray) meanings = clhsdb_translate(words, with_target, error);
     if (!meanings)
@@ -187,7 +195,8 @@ Request *request_parse_as(const Command *command, char *const *words, bool with_
     request->command = command;
     request->options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_auto(GStrv) rest = g_strdupv((char **)words);
-    return options_parse(request, &rest, error) && arguments_take(request, with_target, error)
+    return patterns_check(words, error) && options_parse(request, &rest, error) &&
+                   arguments_take(request, with_target, error)
                ? g_steal_pointer(&request)
                : NULL;
 }
