@@ -1,0 +1,239 @@
+"""Every collector that each JDK can start, against the JVM's own histogram and a fixture's known populations."""
+
+import shutil
+
+import pytest
+from harness import jdks, oopscope
+from harness.postmortem import answers, check_same, documents, dumpable, kernel_core
+from harness.process import java, oopvm, wait_for
+
+POPULATION = 20_000
+HELD = 400
+FLAGS = {
+    "Serial": "-XX:+UseSerialGC",
+    "Parallel": "-XX:+UseParallelGC",
+    "NUMA": "-XX:+UseParallelGC -XX:+UseNUMA -XX:+ForceNUMA",
+    "G1": "-XX:+UseG1GC",
+    "ParNew": "-XX:+UseParNewGC",
+    "CMS": "-XX:+UseConcMarkSweepGC",
+    "Epsilon": "-XX:+UseEpsilonGC",
+    # These limits make a cycle move nearly everything.
+    "ZGC": "-XX:+UseZGC -XX:ZFragmentationLimit=1 -XX:-ZProactive",
+    "ZGC-generational": "-XX:+UseZGC -XX:+ZGenerational -XX:ZFragmentationLimit=1 -XX:-ZProactive",
+    "Shenandoah": "-XX:+UseShenandoahGC -XX:ShenandoahGarbageThreshold=1",
+    "Shenandoah-generational": "-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational",
+}
+COLLECTORS = {
+    8: ["Serial", "Parallel", "G1", "ParNew", "CMS"],
+    11: ["Serial", "Parallel", "G1", "CMS", "Epsilon", "ZGC"],
+    17: ["Serial", "Parallel", "G1", "Epsilon", "ZGC", "Shenandoah"],
+    21: ["Serial", "Parallel", "G1", "Epsilon", "ZGC", "ZGC-generational", "Shenandoah"],
+    25: ["Serial", "Parallel", "G1", "Epsilon", "ZGC-generational", "Shenandoah", "Shenandoah-generational"],
+}
+UNLOCKED = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-XX:-PrintWarnings"]
+
+
+def cases(*rows):
+    """Parametrises `version`, `collector` and `more`, which are further flags."""
+    full = [(*row, "")[:3] for row in rows]
+    return pytest.mark.parametrize("version, collector, more", full,
+                                   ids=[f"jdk{row[0]}-{row[1]}{row[2].replace('-XX:', '')}" for row in full])
+
+
+def each_of(*prefixes):
+    return [(version, name) for version, names in COLLECTORS.items() for name in names if name.startswith(prefixes)]
+
+
+@pytest.fixture
+def flags(collector, more):
+    return [*UNLOCKED, *FLAGS[collector].split(), *more.split()]
+
+
+@pytest.fixture
+def its_jdk(version):
+    if version not in jdks.installed():
+        pytest.skip(f"JDK {version} was not found; set JDK{version}_HOME")
+    return jdks.installed()[version]
+
+
+@pytest.fixture
+def jvm(its_jdk, flags):
+    with java(its_jdk, "Cycles", POPULATION, flags=["-Xmx128m", *flags]) as process:
+        yield process
+
+
+def own(histogram):
+    """The fixture's classes, without its lambdas."""
+    return {name.removeprefix("Cycles$"): count for name, count in histogram.items()
+            if name.startswith("Cycles$") and "Lambda" not in name}
+
+
+def instances(histogram):
+    return {name: count[0] for name, count in own(histogram).items()}
+
+
+def field(result, name):
+    return next(row["value"] for row in result["rows"] if row["name"] == name)
+
+
+ALIVE = {"Box": POPULATION, "Box[]": 1, "Fixed": POPULATION, "Hand": HELD, "Held": HELD}
+
+
+@cases(*each_of(""), (25, "ZGC-generational", "-XX:+UseCompactObjectHeaders"),
+       (25, "Shenandoah", "-XX:+UseCompactObjectHeaders -XX:-UseCompressedOops"))
+def test_live_objects_are_those_that_the_jvm_keeps(jvm, collector):
+    live = oopscope.histogram(jvm, "--live")
+    assert instances(live) == {**ALIVE, "Softly": 10}
+    assert oopscope.result("heap", jvm)["collector"] == collector.removesuffix("-generational")
+    if collector == "Epsilon":  # its histogram cannot leave out garbage
+        assert own(live).items() <= own(jvm.class_histogram()).items()
+        return
+    jvm.ask("gc")  # some collectors answer the histogram without a collection
+    ours, reference = oopscope.histogram(jvm, "--live"), jvm.class_histogram("")
+    assert own(ours) == own(reference)
+    assert sum(count for count, _ in ours.values()) == pytest.approx(sum(count for count, _ in reference.values()), 0.03)
+
+
+def test_live_objects_on_oopvm():
+    with oopvm("Cycles", POPULATION) as vm:
+        assert instances(oopscope.histogram(vm))["Garbage"] > 0
+        live = oopscope.histogram(vm, "--live")
+        assert instances(live) == {**ALIVE, "Softly": 10}
+        assert oopscope.result("heap", vm)["full_collections"] == 0
+        vm.ask("gc")
+        assert own(oopscope.histogram(vm)) == own(live)
+
+
+CONCURRENT = "-XX:+ExplicitGCInvokesConcurrent"
+AGGRESSIVE = "-XX:ShenandoahGCHeuristics=aggressive"
+
+
+@cases(*each_of("ZGC", "Shenandoah-"), *((*row, AGGRESSIVE) for row in each_of("Shenandoah") if "-" not in row[1]),
+       *((*row, CONCURRENT) for row in each_of("CMS", "G1")), (17, "ZGC", "-XX:+ZStressRelocateInPlace"),
+       (25, "ZGC-generational", "-XX:+ZStressRelocateInPlace -XX:ZCollectionIntervalMinor=0.001"))
+def test_populations_count_exactly_while_cycles_run_back_to_back(jvm):
+    jvm.ask("churn")
+    cycles = set()
+    for number in range(POPULATION):
+        result = oopscope.result("histo", jvm, *(["--live"] if number % 2 else []))
+        counts = {row["class"]: row["instances"] for row in result["rows"]}
+        assert (counts["Cycles$Fixed"], counts["Cycles$Held"]) == (POPULATION, HELD)
+        box = oopscope.result("inspect", jvm, f"Cycles.boxes[{number * 37 % POPULATION}].fixed")
+        assert field(box, "number") == number * 37 % POPULATION
+        cycles.add(result["collections"])
+        if len(cycles) == 6:
+            return
+    pytest.fail("no cycles ran")
+
+
+def raw_word(jvm, address):
+    with open(f"/proc/{jvm.pid}/mem", "rb", buffering=0) as memory:
+        memory.seek(address)
+        return int.from_bytes(memory.read(8), "little")
+
+
+def uncoloured(word, collector):
+    """The offset in the heap that the bits name."""
+    shift = 12 + (word >> 12 & 15).bit_length() if collector == "ZGC-generational" else 0
+    return word >> shift & (1 << 42) - 1
+
+
+@cases(*each_of("ZGC"))
+def test_stale_pointers_lead_to_where_their_objects_are_now(jvm, collector):
+    jvm.ask("gc")
+    jvm.ask("thin")
+    array = oopscope.result("inspect", jvm, "Cycles.boxes", "--page-size", POPULATION)
+    slots = [int(array["address"], 16) + row["offset"] for row in array["rows"][-POPULATION:]]
+    stale = 0
+    for number in range(1, POPULATION, 4002):
+        word = raw_word(jvm, slots[number])
+        box = oopscope.result("inspect", jvm, f"Cycles.boxes[{number}]")
+        stale += uncoloured(word, collector) != int(box["address"], 16) & (1 << 42) - 1
+        assert (box["class"], field(box, "number"), box["pause_ms"]) == ("Cycles$Box", number, 0)
+        assert field(oopscope.result("inspect", jvm, f"Cycles.boxes[{number}].fixed"), "number") == number
+        assert field(oopscope.result("inspect", jvm, hex(word)), "number") == number
+    assert stale > 0
+    # The resting threads' frames have not been healed either.
+    assert instances(oopscope.histogram(jvm, "--live")).items() >= ALIVE.items()
+    hands = {row["address"] for row in oopscope.rows("objects", jvm, "Cycles$Hand")}
+    in_frames = {row["address"] for row in oopscope.rows("roots", jvm) if row["class"] == "Cycles$Hand"}
+    assert len(in_frames) >= HELD / 2 and in_frames <= hands
+
+
+@cases((17, "ZGC"), (25, "Shenandoah"))
+def test_a_trace_says_what_it_holds_and_what_it_costs(jvm):
+    result = oopscope.result("histo", jvm)
+    assert (result["includes_garbage"], result["live"]) == (False, False) and result["pause_ms"] > 0
+    assert "only what is reachable" in oopscope.text("histo", jvm)
+    assert instances(oopscope.histogram(jvm)) == instances(jvm.class_histogram())
+    assert oopscope.rows("histo", jvm, "--dry-run")[0]["pause_ms"] > 0
+    assert "--max-pause 0 forbids" in oopscope.error("histo", jvm, "--max-pause", 0)
+
+    array = oopscope.rows("objects", jvm, "long[]", "--size", "3m-")[0]
+    by_address = oopscope.result("inspect", jvm, array["address"], "--page", 1)
+    assert (by_address["size"], by_address["space"], by_address["pause_ms"]) == (array["size"], "heap", 0)
+    inside = int(array["address"], 16) + 3_000_000
+    assert "3000000 bytes into the long[]" in oopscope.error("inspect", jvm, hex(inside))
+    assert oopscope.rows("retained", jvm, "Cycles.boxes")[0]["retained"] == sum(
+        size for name, (_, size) in own(jvm.class_histogram()).items() if name in ("Box[]", "Box", "Fixed"))
+
+
+@cases((17, "ZGC"), (21, "Shenandoah"), (25, "Epsilon"))
+def test_no_age_is_shown_where_none_is_kept(jvm):
+    assert [(row["space"], row["age"]) for row in oopscope.rows("ages", jvm, "Cycles$Fixed")] == [("heap", None)]
+    assert oopscope.result("inspect", jvm, "Cycles.boxes[0]")["mark"]["age"] is None
+
+
+@cases((21, "ZGC-generational", "-XX:ZCollectionIntervalMinor=0.02 -XX:ZTenuringThreshold=14"),
+       (25, "ZGC-generational", "-XX:ZCollectionIntervalMinor=0.02 -XX:ZTenuringThreshold=14"),
+       (25, "Shenandoah-generational", "-XX:ShenandoahGuaranteedYoungGCInterval=20"))
+def test_objects_age_with_their_regions(jvm):
+    def survivors():
+        script = "ages Cycles$Softly\nregions\nobjects Cycles$Softly"
+        ages, regions, objects = documents(oopscope.text("batch", jvm, "-", "-f", "json", input=script))
+        return all(row["space"] == "survivor" and row["age"] >= 2 for row in ages["rows"]) and (regions, objects)
+
+    regions, objects = wait_for(survivors)
+    assert len(objects["rows"]) == 10
+    for found in objects["rows"]:
+        region = next(row for row in regions["rows"]
+                      if int(row["bottom"], 16) <= int(found["address"], 16) < int(row["top"], 16))
+        assert region["space"] == "survivor"
+        assert found["age"] == region["age"] if regions["collector"] == "ZGC" else found["age"] >= region["age"]
+
+
+@cases((8, "CMS", CONCURRENT), (11, "CMS", f"{CONCURRENT} -XX:-UseCompressedOops"), (8, "ParNew"), (8, "NUMA"),
+       (11, "NUMA"), (11, "Epsilon"), (25, "Epsilon"))
+def test_a_walk_counts_garbage_as_the_jvm_does(jvm, collector):
+    jvm.ask("gc")
+    jvm.ask("thin")  # which leaves CMS with a free chunk between each two objects
+    reference = jvm.class_histogram()
+    assert own(oopscope.histogram(jvm)) == own(reference) and instances(reference)["Garbage"] > 0
+    assert oopscope.result("histo", jvm)["pause_ms"] == 0
+    assert oopscope.result("verify", jvm)["sound"]
+    if collector == "NUMA":
+        assert "eden of a node" in {row["kind"] for row in oopscope.rows("regions", jvm)}
+    if collector == "CMS":
+        used = next(row["used"] for row in oopscope.rows("heap", jvm) if row["space"] == "old")
+        assert used == sum(max(row["size"], 24) for row in oopscope.rows("objects", jvm, "--space", "old"))
+
+
+@cases((8, "CMS", "-Xmx64m -Xmn24m -XX:CMSInitiatingOccupancyFraction=0 -XX:+UseCMSInitiatingOccupancyOnly"))
+def test_cms_counts_exactly_while_it_promotes_and_sweeps(its_jdk, flags):
+    with java(its_jdk, "Churn", 100_000, flags=flags) as jvm:
+        results = [oopscope.result("histo", jvm, "Churn$Fixed") for _ in range(25)]
+    assert {result["instances"] for result in results} == {100_000}
+    assert results[-1]["collections"] > results[0]["collections"]
+
+
+@cases((11, "CMS"), (17, "ZGC"), (25, "ZGC-generational"), (21, "Shenandoah"))
+def test_cores_and_snapshots_answer_as_the_process_did(its_jdk, flags, tmp_path):
+    try:
+        with dumpable(its_jdk.home, tmp_path, flags=[*flags, "-Xmx64m"]) as process:
+            expected = answers(process, live=True)
+            oopscope.text("snapshot", process, tmp_path / "snapshot")
+            core = kernel_core(process, tmp_path)
+        for path in tmp_path / "snapshot", core:
+            check_same(answers(path), expected)
+    finally:
+        shutil.rmtree(tmp_path)
