@@ -56,13 +56,13 @@ static uint64_t free_bytes_read(Vm *vm, const CmsOffsets *at, Address space) {
     return words * WORD_BYTES;
 }
 
-// The space has no top, but mostly ends with one large free chunk, which no walk or copy needs.
+// The space has no top, but mostly ends with one large free chunk, of which a walk or a copy needs only the header.
 static Address top_find(Vm *vm, const BlockTable *table, Span space) {
     uint8_t header[FREE_CHUNK_HEADER_BYTES];
     Address last = cms_block_start(vm->target, table, space.end - 1);
     bool is_free = span_contains(space, last) && target_read(vm->target, last, header, sizeof header) &&
                    last + free_chunk_bytes(&vm->dialect, header) == space.end;
-    return is_free ? last : space.end;
+    return is_free ? MIN(last + align_up(sizeof header, vm->dialect.alignment), space.end) : space.end;
 }
 
 bool cms_read(Vm *vm, HeapLayout *layout, GError **error) {

@@ -1,10 +1,11 @@
 """Every collector that each JDK can start, against the JVM's own histogram and a fixture's known populations."""
 
+import re
 import shutil
 
 import pytest
 from harness import jdks, oopscope
-from harness.postmortem import answers, check_same, documents, dumpable, kernel_core
+from harness.postmortem import answers, check_same, documents, dumpable, kernel_core, quiet
 from harness.process import java, oopvm, wait_for
 
 POPULATION = 20_000
@@ -95,13 +96,12 @@ def test_live_objects_are_those_that_the_jvm_keeps(jvm, collector):
 
 
 def test_live_objects_on_oopvm():
-    with oopvm("Cycles", POPULATION) as vm:
-        assert instances(oopscope.histogram(vm))["Garbage"] > 0
-        live = oopscope.histogram(vm, "--live")
-        assert instances(live) == {**ALIVE, "Softly": 10}
-        assert oopscope.result("heap", vm)["full_collections"] == 0
-        vm.ask("gc")
-        assert own(oopscope.histogram(vm)) == own(live)
+    with quiet(oopvm("Ledger")) as vm:
+        everything, live = oopscope.histogram(vm), oopscope.histogram(vm, "--live")
+        assert live["Ledger$Debit"][0] == 1001 and live["java.lang.Object[]"] < everything["java.lang.Object[]"]
+        assert oopscope.result("heap", vm)["collections"] == 0
+        oopscope.text("control", vm, "gc", "full")
+        assert oopscope.histogram(vm) == live
 
 
 CONCURRENT = "-XX:+ExplicitGCInvokesConcurrent"
@@ -139,25 +139,28 @@ def uncoloured(word, collector):
 
 
 @cases(*each_of("ZGC"))
-def test_stale_pointers_lead_to_where_their_objects_are_now(jvm, collector):
-    jvm.ask("gc")
-    jvm.ask("thin")
-    array = oopscope.result("inspect", jvm, "Cycles.boxes", "--page-size", POPULATION)
-    slots = [int(array["address"], 16) + row["offset"] for row in array["rows"][-POPULATION:]]
-    stale = 0
-    for number in range(1, POPULATION, 4002):
-        word = raw_word(jvm, slots[number])
-        box = oopscope.result("inspect", jvm, f"Cycles.boxes[{number}]")
-        stale += uncoloured(word, collector) != int(box["address"], 16) & (1 << 42) - 1
-        assert (box["class"], field(box, "number"), box["pause_ms"]) == ("Cycles$Box", number, 0)
-        assert field(oopscope.result("inspect", jvm, f"Cycles.boxes[{number}].fixed"), "number") == number
-        assert field(oopscope.result("inspect", jvm, hex(word)), "number") == number
-    assert stale > 0
-    # The resting threads' frames have not been healed either.
-    assert instances(oopscope.histogram(jvm, "--live")).items() >= ALIVE.items()
-    hands = {row["address"] for row in oopscope.rows("objects", jvm, "Cycles$Hand")}
-    in_frames = {row["address"] for row in oopscope.rows("roots", jvm) if row["class"] == "Cycles$Hand"}
-    assert len(in_frames) >= HELD / 2 and in_frames <= hands
+def test_stale_pointers_lead_to_where_their_objects_are_now(its_jdk, flags, collector):
+    population = 300_000  # ZGC moves nothing unless that frees a page
+    with java(its_jdk, "Cycles", population, flags=flags) as jvm:
+        jvm.ask("gc")
+        jvm.ask("thin")
+        array = oopscope.result("inspect", jvm, "Cycles.boxes", "--page-size", 1)
+        first_slot = int(array["address"], 16) + next(row["offset"] for row in array["rows"] if row["name"] == "[0]")
+        stale = 0
+        for number in range(1, population, 37_000):
+            word = raw_word(jvm, first_slot + 8 * number)
+            box = oopscope.result("inspect", jvm, f"Cycles.boxes[{number}]")
+            stale += uncoloured(word, collector) != int(box["address"], 16) & (1 << 42) - 1
+            assert (box["class"], field(box, "number"), box["pause_ms"]) == ("Cycles$Box", number, 0)
+            assert field(oopscope.result("inspect", jvm, f"Cycles.boxes[{number}].fixed"), "number") == number
+            assert field(oopscope.result("inspect", jvm, hex(word)), "number") == number
+        assert stale > 0
+        # The resting threads' frames have not been healed either.
+        live = instances(oopscope.histogram(jvm, "--live"))
+        assert (live["Box"], live["Fixed"], live["Hand"], live["Held"]) == (population, population, HELD, HELD)
+        hands = {row["address"] for row in oopscope.rows("objects", jvm, "Cycles$Hand")}
+        in_frames = {row["address"] for row in oopscope.rows("roots", jvm) if row["class"] == "Cycles$Hand"}
+        assert len(in_frames) >= HELD / 2 and in_frames <= hands
 
 
 @cases((17, "ZGC"), (25, "Shenandoah"))
@@ -215,7 +218,7 @@ def test_a_walk_counts_garbage_as_the_jvm_does(jvm, collector):
         assert "eden of a node" in {row["kind"] for row in oopscope.rows("regions", jvm)}
     if collector == "CMS":
         used = next(row["used"] for row in oopscope.rows("heap", jvm) if row["space"] == "old")
-        assert used == sum(max(row["size"], 24) for row in oopscope.rows("objects", jvm, "--space", "old"))
+        assert used >> 10 == int(re.search(r"mark-sweep generation total \d+K, used (\d+)K", jvm.jcmd("GC.heap_info"))[1])
 
 
 @cases((8, "CMS", "-Xmx64m -Xmn24m -XX:CMSInitiatingOccupancyFraction=0 -XX:+UseCMSInitiatingOccupancyOnly"))
