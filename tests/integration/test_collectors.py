@@ -141,20 +141,24 @@ def uncoloured(word, collector):
 @cases(*each_of("ZGC"))
 def test_stale_pointers_lead_to_where_their_objects_are_now(its_jdk, flags, collector):
     population = 300_000  # ZGC moves nothing unless that frees a page
-    with java(its_jdk, "Cycles", population, flags=flags) as jvm:
-        jvm.ask("gc")
-        jvm.ask("thin")
-        array = oopscope.result("inspect", jvm, "Cycles.boxes", "--page-size", 1)
-        first_slot = int(array["address"], 16) + next(row["offset"] for row in array["rows"] if row["name"] == "[0]")
-        stale = 0
-        for number in range(1, population, 37_000):
-            word = raw_word(jvm, first_slot + 8 * number)
-            box = oopscope.result("inspect", jvm, f"Cycles.boxes[{number}]")
-            stale += uncoloured(word, collector) != int(box["address"], 16) & (1 << 42) - 1
+    with java(its_jdk, "Cycles", population, flags=[*flags, "-Xmx1g"]) as jvm:
+        def stale_pointers():
+            """There are none if the JVM has chosen to run one more cycle."""
+            jvm.ask("thin")
+            array = oopscope.result("inspect", jvm, "Cycles.boxes", "--page-size", 1)
+            first = int(array["address"], 16) + next(row["offset"] for row in array["rows"] if row["name"] == "[0]")
+            words = {number: raw_word(jvm, first + 8 * number) for number in range(1, population, 37_000)}
+            found = [(number, word, oopscope.result("inspect", jvm, f"Cycles.boxes[{number}]"))
+                     for number, word in words.items()]
+            return [(number, word, box) for number, word, box in found if box["collections"] == array["collections"]
+                    and uncoloured(word, collector) != int(box["address"], 16) & (1 << 42) - 1]
+
+        for _ in range(3):  # the JVM would run as many by itself, to warm up
+            jvm.ask("gc")
+        for number, word, box in wait_for(stale_pointers):
             assert (box["class"], field(box, "number"), box["pause_ms"]) == ("Cycles$Box", number, 0)
             assert field(oopscope.result("inspect", jvm, f"Cycles.boxes[{number}].fixed"), "number") == number
             assert field(oopscope.result("inspect", jvm, hex(word)), "number") == number
-        assert stale > 0
         # The resting threads' frames have not been healed either.
         live = instances(oopscope.histogram(jvm, "--live"))
         assert (live["Box"], live["Fixed"], live["Hand"], live["Held"]) == (population, population, HELD, HELD)

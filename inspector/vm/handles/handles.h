@@ -28,6 +28,7 @@ struct HandleTable {
     Address address; // of the OopStorage, Arena, hash table or first block
     Address thread;  // the JavaThread that owns it, or 0
     void (*walk)(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
+    Address frame_sp; // of the frame that has set these JNI locals aside, or 0 (see OopHolder)
 };
 
 // The HandleTables that belong to no thread and no loader. NULL, with ERROR_UNSUPPORTED, if they cannot be found.

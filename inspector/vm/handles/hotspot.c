@@ -68,7 +68,8 @@ static void block_slots_visit(Vm *vm, const HandleTable *table, Span slots, Hand
         if (!stored && table->weak)
             visit(data, slot, 0);
         else if (stored && !(stored & 1) && stored != deleted && (!at->heap.end || span_contains(at->heap, stored)))
-            visit(data, slot, oop_resolve(vm, stored, (OopHolder){.thread = table->thread}));
+            visit(data, slot,
+                  oop_resolve(vm, stored, (OopHolder){.thread = table->thread, .frame_sp = table->frame_sp}));
     }
 }
 
@@ -181,8 +182,8 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     bool unsettled = read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
     HandleTable found[] = {
         {"JNI Local", HANDLES_JNI_LOCAL, false, unsettled, read_address(vm->reader, thread + at->locals), thread,
-         blocks_walk},
-        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread), thread, arena_walk},
+         .walk = blocks_walk},
+        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread), thread, .walk = arena_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
 }
@@ -191,8 +192,8 @@ static void list_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
     for (guint i = 0; i < stack->frames->len; i++) {
         const Frame *frame = &g_array_index(stack->frames, Frame, i);
         Address block = frame->kind == FRAME_ENTRY ? entry_frame_handles(vm, stack->thread, frame->fp) : 0;
-        HandleTable locals = {"JNI Local", HANDLES_JNI_LOCAL, .address = block, .thread = stack->thread,
-                              .walk = blocks_walk};
+        HandleTable locals = {"JNI Local",         HANDLES_JNI_LOCAL,    .address = block, .thread = stack->thread,
+                              .walk = blocks_walk, .frame_sp = frame->sp};
         if (block)
             g_array_append_val(tables, locals);
     }

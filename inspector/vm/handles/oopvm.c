@@ -58,7 +58,7 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     bool running = read_u32(vm->reader, info + offsetof(struct oopvm_thread_info, activity)) == OOPVM_THREAD_RUNNING;
     HandleTable locals = {
         "JNI Local", HANDLES_JNI_LOCAL, false, running, info + offsetof(struct oopvm_thread_info, handles),
-        thread,      range_walk};
+        thread,      .walk = range_walk};
     g_array_append_val(tables, locals);
 }
 
