@@ -71,13 +71,17 @@ static void drop_client(struct client *client) {
 
 static void read_request(struct client *client) {
     struct oopvm_request request = {0};
-    ssize_t size = recv(client->socket, &request, sizeof request, MSG_TRUNC);
+    ssize_t size = recv(client->socket, &request, sizeof request, MSG_TRUNC | MSG_PEEK);
     if (size < 0 && errno == EAGAIN)
         return;
     if (size <= 0) {
         drop_client(client);
         return;
     }
+    client->is_put_off = debug_would_move(&request) && debug_has_reader_besides(client);
+    if (client->is_put_off)
+        return;
+    recv(client->socket, &request, sizeof request, 0);
     if (++client->open_requests > MAX_OPEN_REQUESTS)
         control_refuse(client, request.tag, OOPVM_REPLY_ERROR, "too many requests are waiting for a reply");
     else if (size != sizeof request || !memchr(request.class_name, 0, sizeof request.class_name) ||
@@ -117,8 +121,10 @@ static void *serve(G_GNUC_UNUSED void *unused) {
                                                              {can_accept ? listener : -1, POLLIN, 0}};
         size_t count = FIRST_CLIENT;
         for (size_t i = 0; i < MAX_CLIENTS; i++) {
-            watched[FIRST_CLIENT + i] = (struct pollfd){is_connected(&clients[i]) ? clients[i].socket : -1, POLLIN, 0};
-            count = is_connected(&clients[i]) ? FIRST_CLIENT + i + 1 : count;
+            const struct client *client = &clients[i];
+            bool is_heard = is_connected(client) && !(client->is_put_off && debug_has_reader_besides(client));
+            watched[FIRST_CLIENT + i] = (struct pollfd){is_heard ? client->socket : -1, POLLIN, 0};
+            count = is_heard ? FIRST_CLIENT + i + 1 : count;
         }
         pthread_mutex_unlock(&control_lock);
         poll(watched, count, timeout);

@@ -13,7 +13,8 @@ enum { MAX_CLIENTS = 64, MAX_OPEN_REQUESTS = 64 };
 /* One connection. After it has gone, a last job releases what it held and frees the entry. */
 struct client {
     bool in_use, gone;
-    bool has_state; /* a breakpoint, a step or a followed object, which it takes a safepoint to remove */
+    bool has_state;  /* a breakpoint, a step or a followed object, which it takes a safepoint to remove */
+    bool is_put_off; /* its next request is left in the socket while another inspector reads */
     int socket;
     unsigned open_requests;
     uint64_t deadline_ns; /* when it is dropped if it still holds its pause; 0 for never */
@@ -39,6 +40,10 @@ void jobs_stop(void);
 void control_reply(struct client *client, uint32_t tag, uint64_t value);
 void control_refuse(struct client *client, uint32_t tag, enum oopvm_reply_status status, const char *message);
 
+/* A pause with a limit is a reader's, which counts on nothing moving. Other clients neither end it nor wait for it. */
+bool debug_has_reader_besides(const struct client *client);
+/* Whether the request would let the program, or a collection, run. */
+bool debug_would_move(const struct oopvm_request *request);
 void debug_handle(struct client *client, const struct oopvm_request *request);
 void debug_answer_waits(void);
 /* Ends the pause and the stepping of a client that has gone. */

@@ -3,6 +3,8 @@
 #include "publish/control.h"
 #include "threads/safepoint.h"
 
+#include <sys/socket.h>
+
 /* A request whose reply is due when the program has stopped. */
 struct wait {
     struct client *client;
@@ -23,9 +25,39 @@ static void hold(struct client *client, struct oopvm_stop stop) {
     pause_begin(stop, control_wake);
 }
 
-static void resume(void) {
-    for (GSList *link = debug.holders; link; link = link->next)
-        ((struct client *)link->data)->deadline_ns = 0;
+static bool is_other_reader(const struct client *holder, const struct client *client) {
+    return holder != client && holder->deadline_ns;
+}
+
+bool debug_has_reader_besides(const struct client *client) {
+    for (const GSList *link = debug.holders; link; link = link->next)
+        if (is_other_reader(link->data, client))
+            return true;
+    return false;
+}
+
+bool debug_would_move(const struct oopvm_request *request) {
+    uint32_t operation = request->operation;
+    return operation == OOPVM_REQUEST_RESUME || operation == OOPVM_REQUEST_GC || operation == OOPVM_REQUEST_BEGIN_GC ||
+           operation == OOPVM_REQUEST_STEP_GC || operation == OOPVM_REQUEST_RUN_TO_GC ||
+           operation == OOPVM_REQUEST_STEP;
+}
+
+static bool is_stopped_for(const struct client *client) {
+    bool is_held = debug.suspended;
+    for (const GSList *link = debug.holders; link; link = link->next)
+        is_held |= !is_other_reader(link->data, client);
+    return is_held && pause_state().reason != OOPVM_STOP_NONE;
+}
+
+static void resume(const struct client *client) {
+    for (GSList *link = debug.holders; link; link = link->next) {
+        struct client *holder = link->data;
+        /* One that came while a step was being set up learns, as at its limit, that its pause has not held. */
+        if (is_other_reader(holder, client))
+            shutdown(holder->socket, SHUT_RDWR);
+        holder->deadline_ns = 0;
+    }
     g_clear_pointer(&debug.holders, g_slist_free);
     debug.suspended = false;
     debug.stepper = debug.gc_stepper = debug.gc_awaiter = NULL;
@@ -33,7 +65,7 @@ static void resume(void) {
 }
 
 void debug_run_step(struct client *client) {
-    resume();
+    resume(client);
     debug.stepper = client;
 }
 
@@ -83,7 +115,7 @@ void debug_answer_waits(void) {
         struct wait *wait = link->data;
         next = link->next;
         bool is_due = wait->for_gc_phase ? pause_is_in_safepoint() || debug.gc_stepper != wait->client
-                                         : pause_state().reason != OOPVM_STOP_NONE;
+                                         : is_stopped_for(wait->client);
         if (is_due || wait->client->gone) {
             control_reply(wait->client, wait->tag, 0);
             debug.waits = g_slist_delete_link(debug.waits, link);
@@ -112,7 +144,7 @@ static void step_gc(struct client *client) {
     if (pause_is_in_safepoint())
         pause_release_safepoint();
     else
-        resume();
+        resume(client);
     debug.gc_stepper = client;
 }
 
@@ -148,13 +180,13 @@ void debug_handle(struct client *client, const struct oopvm_request *request) {
         add_wait(client, request->tag, false);
         return;
     case OOPVM_REQUEST_RESUME:
-        resume();
+        resume(client);
         break;
     case OOPVM_REQUEST_STEP_GC:
         step_gc(client);
         break;
     case OOPVM_REQUEST_RUN_TO_GC:
-        resume();
+        resume(client);
         debug.gc_awaiter = client;
         break;
     case OOPVM_REQUEST_GC:

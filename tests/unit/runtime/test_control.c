@@ -146,6 +146,39 @@ START_TEST(pause_with_a_limit_drops_a_holder_that_hangs) {
 }
 END_TEST
 
+static void send_only(int inspector, enum oopvm_operation operation) {
+    order_with_runtime();
+    ck_assert_int_gt(write(inspector, &(struct oopvm_request){.operation = operation}, sizeof(struct oopvm_request)),
+                     0);
+}
+
+/* Two round trips on another connection, by when the runtime has looked at all that was sent before. */
+static bool has_reply(int inspector, int reader) {
+    command(reader, OOPVM_REQUEST_WAIT, 0);
+    command(reader, OOPVM_REQUEST_WAIT, 0);
+    return recv(inspector, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
+}
+
+START_TEST(readers_pause_is_neither_ended_nor_awaited_by_others) {
+    static const enum oopvm_operation operations[] = {OOPVM_REQUEST_RESUME, OOPVM_REQUEST_GC, OOPVM_REQUEST_WAIT};
+    start("-Xmx4m");
+    int debugger = begin(true, false), reader = connect_to(segment->socket_name);
+    command(reader, OOPVM_REQUEST_PAUSE, 60000);
+    uint64_t paused_at = read_progress(), sequence = segment->gc_sequence;
+    send_only(debugger, operations[_i]);
+    ck_assert(!has_reply(debugger, reader));
+    ck_assert(read_progress() == paused_at && segment->gc_sequence == sequence);
+    if (operations[_i] == OOPVM_REQUEST_WAIT)
+        command(reader, OOPVM_REQUEST_PAUSE, 0);
+    else
+        command(reader, OOPVM_REQUEST_RESUME, 0);
+    struct oopvm_reply reply;
+    ck_assert(read(debugger, &reply, sizeof reply) == sizeof reply && reply.status == OOPVM_REPLY_OK);
+    close(reader);
+    end(debugger);
+}
+END_TEST
+
 START_TEST(suspension_outlasts_inspectors_until_one_resumes) {
     start("-Xmx4m");
     int first = begin(true, true);
@@ -305,6 +338,7 @@ Suite *control_suite(void) {
     tcase_add_test(tests, pause_lasts_until_its_last_holder_goes);
     tcase_add_test(tests, pause_ends_when_its_holder_is_killed);
     tcase_add_test(tests, pause_with_a_limit_drops_a_holder_that_hangs);
+    tcase_add_loop_test(tests, readers_pause_is_neither_ended_nor_awaited_by_others, 0, 3);
     tcase_add_test(tests, suspension_outlasts_inspectors_until_one_resumes);
     tcase_add_loop_test(tests, stepping_a_collection_shows_forwarding_pointers, 0, 3);
     tcase_add_test(tests, followed_object_reports_its_life);
