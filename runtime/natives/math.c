@@ -27,7 +27,6 @@ OF_ONE(log)
 OF_ONE(log10)
 OF_ONE(log1p)
 OF_ONE(sqrt)
-OF_ONE(cbrt)
 OF_ONE(floor)
 OF_ONE(ceil)
 OF_ONE(rint)
@@ -35,6 +34,11 @@ OF_TWO(atan2)
 OF_TWO(hypot)
 OF_TWO(pow)
 OF_TWO(remainder)
+
+// glibc's cbrt misses even exact roots, such as that of 27.
+NATIVE(native_cbrt) {
+    return slot_double((double)cbrtl(arguments[0].d));
+}
 
 NATIVE(same_bits) {
     return arguments[0];
