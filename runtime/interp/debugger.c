@@ -120,7 +120,8 @@ bool debugger_set_breakpoint(uint32_t id, const char *class_name, const char *me
     if (!class_has_place(&wanted, class_name, &fault)) {
         g_autofree char *name = class_name_dotted(class_name);
         if (g_error_matches(fault, CLASS_ERROR, CLASS_ERROR_NOT_FOUND))
-            return vm_fail(error, VM_ERROR_FAILED, "there is no class %s on the class path", name);
+            return vm_fail(error, VM_ERROR_FAILED,
+                           "there is no class %s on the class path; give its full name, as in shop.Order$Line", name);
         if (fault)
             return vm_fail(error, VM_ERROR_FAILED, "%s", fault->message);
         if (wanted.method_name)

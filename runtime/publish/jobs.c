@@ -121,13 +121,15 @@ static bool run_at_safepoint(struct job *job, GError **error) {
     case OOPVM_REQUEST_BREAK:
         return add_breakpoint(job, error);
     case OOPVM_REQUEST_UNBREAK:
-        return remove_breakpoints(job->client, id) || vm_fail(error, VM_ERROR_FAILED, "there is no breakpoint %lu", id);
+        return remove_breakpoints(job->client, id) || !id ||
+               vm_fail(error, VM_ERROR_FAILED, "there is no breakpoint %lu", id);
     case OOPVM_REQUEST_STEP:
         return start_step(job, error);
     case OOPVM_REQUEST_FOLLOW:
         return start_follow(job, error);
     default:
-        return follows_remove(job->client, id) || vm_fail(error, VM_ERROR_FAILED, "object %lu is not followed", id);
+        return follows_remove(job->client, id) || !id ||
+               vm_fail(error, VM_ERROR_FAILED, "object %lu is not followed", id);
     }
 }
 

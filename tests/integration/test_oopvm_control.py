@@ -98,6 +98,19 @@ def test_breakpoints_and_steps(vm):
         assert place(shell("control step out"))[0] == "main"
 
 
+@pytest.mark.parametrize("spelling", ["Cart", "Aging.Cart"])
+def test_a_breakpoint_takes_any_spelling_of_a_loaded_class(vm, spelling):
+    wait_for(lambda: oopscope.run("layout", vm, "Cart").returncode == 0)
+    assert oopscope.text("control", vm, "break", f"{spelling}.<init>").startswith(
+        "Breakpoint 1 is at Aging$Cart.<init>.\nStopped (breakpoint) in thread main at Aging$Cart.<init>")
+
+
+@pytest.mark.parametrize("action", ["unbreak", "unfollow"])
+def test_removing_all_of_nothing_is_no_error(vm, action):
+    assert oopscope.rows("control", vm, action)[0]["state"] == "running"
+    assert " 7" in oopscope.error("control", vm, action, 7)
+
+
 def test_a_pause_ends_with_its_inspector(vm):
     with subprocess.Popen(oopscope.command_line("control", vm, "pause", "--hold"), stdout=subprocess.PIPE) as holder:
         assert b"Stopped" in holder.stdout.readline() and state(vm) == "stopped"

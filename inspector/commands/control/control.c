@@ -1,3 +1,4 @@
+#include "analysis/class_match.h"
 #include "commands/control/status.h"
 
 typedef enum {
@@ -101,6 +102,27 @@ static bool ask_or_see_exit(Call *call, struct oopvm_request request, struct oop
     return target->exited;
 }
 
+// The runtime knows a class by its full name alone, even before it is loaded. Other spellings name a loaded one.
+static bool class_name_complete(Call *call, struct oopvm_request *request) {
+    Vm *vm = inspector_attach(call->inspector, NULL);
+    if (!vm)
+        return false;
+    reader_refresh(vm->reader);
+    const Klass *klass = class_match_one(vm, request->class_name, NULL);
+    return reader_check(vm->reader, NULL) && klass && !g_str_equal(klass->name, request->class_name) &&
+           g_strlcpy(request->class_name, klass->name, sizeof request->class_name) < sizeof request->class_name;
+}
+
+static bool request_send(Call *call, struct oopvm_request *request, struct oopvm_reply *reply, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    if (ask_or_see_exit(call, *request, reply, &failure))
+        return true;
+    if (request->operation == OOPVM_REQUEST_BREAK && class_name_complete(call, request))
+        return ask_or_see_exit(call, *request, reply, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
 // A stop ends with the inspector that holds it, so a command line of its own stays for as long as a person wants it.
 static void stop_hold(Call *call) {
     enum { POLL_US = 50 * 1000 };
@@ -134,7 +156,7 @@ static bool control_run(Call *call, GError **error) {
     struct oopvm_request request = {.operation = action->operation};
     struct oopvm_reply reply = {0};
     if ((action->parse && !action->parse(call, word, &request, error)) ||
-        (action->sends && !ask_or_see_exit(call, request, &reply, error)))
+        (action->sends && !request_send(call, &request, &reply, error)))
         return false;
 
     bool alone = call->request->target != NULL;
@@ -150,7 +172,8 @@ static bool control_run(Call *call, GError **error) {
     if (request.operation == OOPVM_REQUEST_BREAK) {
         result_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
         g_ptr_array_insert(call->result->heading, 0,
-                           g_strdup_printf("Breakpoint %" PRIu64 " is at %s.", reply.value, word));
+                           g_strdup_printf("Breakpoint %" PRIu64 " is at %s%s.", reply.value, request.class_name,
+                                           strrchr(word, *request.method_name ? '.' : ':')));
     }
     uint32_t reason = segment_header(call->inspector->target)->stop.reason;
     bool ours = action->sends && request.operation != OOPVM_REQUEST_GC && reason != OOPVM_STOP_NONE &&
