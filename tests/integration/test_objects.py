@@ -176,6 +176,10 @@ def test_class_spellings(any_jvm, spelling):
     assert [row["class"] for row in oopscope.rows("histo", any_jvm, spelling)] == ["java.util.HashMap$Node"]
 
 
+def test_an_empty_list_of_flags_says_so(any_jvm):
+    assert oopscope.text("flags", any_jvm, "NoSuchFlag") == "No flag matches.\n"
+
+
 def test_histogram_filters_and_groups(any_jvm):
     whole = oopscope.result("histo", any_jvm)
     assert whole["includes_garbage"] and "garbage" in oopscope.text("histo", any_jvm)

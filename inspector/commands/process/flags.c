@@ -32,6 +32,8 @@ static bool flags_run(Call *call, GError **error G_GNUC_UNUSED) {
             result_add(call->result, cell_text(call->result, flag->name), cell_static(flag->type), cell_static(origin),
                        flag_cell(call->result, vm, flag));
     }
+    if (call->result->row_count == 0)
+        result_footing(call->result, "No flag matches.");
     return true;
 }
 
