@@ -14,6 +14,9 @@ struct Reader {
     GError *fault;
     Address tags[CACHED_PAGES]; // the page's address plus one; 0 for an empty slot
     uint8_t *frames[CACHED_PAGES];
+    // Reads from the target are numbered: each page's, the last one, the newest that the last read drew on, and the
+    // newest that gave a reference.
+    uint64_t serials[CACHED_PAGES], last_serial, used_serial, reference_serial;
     uint8_t *pool; // frames are handed out in order, so that few of our own pages are touched
     size_t frames_used, frames_populated;
 };
@@ -43,6 +46,17 @@ void reader_forget(Reader *reader, Address address) {
     reader->tags[address / PAGE_BYTES % CACHED_PAGES] = 0;
 }
 
+void reader_note_reference(Reader *reader) {
+    reader->reference_serial = MAX(reader->reference_serial, reader->used_serial);
+}
+
+void reader_catch_up(Reader *reader, Address address, size_t size) {
+    const Address ends[] = {address, address + size - 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends) && reader->target->running; i++)
+        if (reader->serials[ends[i] / PAGE_BYTES % CACHED_PAGES] < reader->reference_serial)
+            reader_forget(reader, ends[i]);
+}
+
 // Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
 static uint8_t *frame_take(Reader *reader) {
     uint8_t *frame = reader->pool + reader->frames_used++ * PAGE_BYTES;
@@ -67,10 +81,12 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
         reader->frames[slot] = frame_take(reader);
     bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
     reader->tags[slot] = whole ? page + 1 : 0;
+    reader->serials[slot] = ++reader->last_serial;
     return whole ? reader->frames[slot] + offset : NULL;
 }
 
 bool reader_try(Reader *reader, Address address, void *into, size_t size) {
+    reader->used_serial = size > LARGEST_CACHED_READ ? ++reader->last_serial : 0;
     if (size > LARGEST_CACHED_READ)
         return target_read(reader->target, address, into, size);
     for (uint8_t *out = into; size > 0;) {
@@ -78,6 +94,7 @@ bool reader_try(Reader *reader, Address address, void *into, size_t size) {
         const uint8_t *bytes = reader_locate(reader, address);
         if (!bytes)
             return false;
+        reader->used_serial = MAX(reader->used_serial, reader->serials[address / PAGE_BYTES % CACHED_PAGES]);
         memcpy(out, bytes, part);
         out += part;
         address += part;
@@ -101,10 +118,12 @@ bool read_bytes(Reader *reader, Address address, void *into, size_t size) {
 static inline uint64_t read_unsigned(Reader *reader, Address address, size_t size) {
     uint64_t value = 0;
     size_t slot = address / PAGE_BYTES % CACHED_PAGES;
-    if (reader->tags[slot] == address - address % PAGE_BYTES + 1 && address % PAGE_BYTES <= PAGE_BYTES - size)
+    if (reader->tags[slot] == address - address % PAGE_BYTES + 1 && address % PAGE_BYTES <= PAGE_BYTES - size) {
         memcpy(&value, reader->frames[slot] + address % PAGE_BYTES, size);
-    else
+        reader->used_serial = reader->serials[slot];
+    } else {
         read_bytes(reader, address, &value, size);
+    }
     return value;
 }
 

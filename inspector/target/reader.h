@@ -18,6 +18,12 @@ void reader_refresh(Reader *reader);
 // The same for the one page that holds the address.
 void reader_forget(Reader *reader, Address address);
 
+// A reference may be newer than the cached pages of its object, which then show whatever lay there before it was born.
+// The first says that the last read gave a reference. The second drops the pages at both ends of these bytes if they
+// are older than any such read.
+void reader_note_reference(Reader *reader);
+void reader_catch_up(Reader *reader, Address address, size_t size);
+
 // As read_bytes, but leaves no fault: for asking whether an address holds something.
 bool reader_try(Reader *reader, Address address, void *into, size_t size);
 
