@@ -4,7 +4,7 @@
 #include "analysis/graph/spanning.h"
 #include "base/parallel.h"
 
-enum { DESCRIBED_AT_ONCE = 1024 };
+enum { DESCRIBED_AT_ONCE = 128, LOOKAHEAD = 64 };
 
 const char *reach_name(Reach reach) {
     return reach == REACH_NONE ? "unreachable" : strength_name((Strength)reach);
@@ -33,14 +33,22 @@ typedef struct {
 
 static void ranks_translate(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
     const Filling *filling = data;
-    for (Rank *rank = filling->ranks + first; rank < filling->ranks + end; rank++)
+    for (Rank *rank = filling->ranks + first; rank < filling->ranks + end; rank++) {
+        if (rank + LOOKAHEAD < filling->ranks + end)
+            __builtin_prefetch(&filling->order_ranks[rank[LOOKAHEAD]]);
         *rank = *rank == 0 ? MOST_NODES + REACH_NONE : *rank > MOST_NODES ? *rank : filling->order_ranks[*rank];
+    }
 }
 
 static void facts_scatter(void *data, unsigned worker, Node first, Node end) {
     Filling *filling = data;
     ObjectFacts facts[DESCRIBED_AT_ONCE];
     for (size_t count; (count = MIN(end - first, DESCRIBED_AT_ONCE)); first += count) {
+        for (const Rank *rank = filling->ranks + first; rank < filling->ranks + first + count; rank++) {
+            __builtin_prefetch(&filling->nodes[*rank], 1);
+            __builtin_prefetch(&filling->types[*rank], 1);
+            __builtin_prefetch(&filling->words[*rank], 1);
+        }
         filling->source->describe(filling->source, first, count, facts);
         for (size_t i = 0; i < count; i++) {
             Rank rank = filling->ranks[first + i];

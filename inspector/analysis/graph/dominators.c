@@ -54,7 +54,10 @@ static void forest_link(Semis *semis, Order current, Order semi) {
     }
     semis->forest[current] = (ForestLink){hub, semi};
     semis->forest[hub] = (ForestLink){semis->parents[current], semi};
-    semis->hub_count = MIN(semis->hub_count, MOST_HUBS - 1);
+    if (semis->hub_count == MOST_HUBS) {
+        semis->hub_count = MOST_HUBS / 2;
+        memcpy(semis->hubs, semis->hubs + MOST_HUBS / 2, sizeof semis->hubs / 2);
+    }
     semis->hubs[semis->hub_count++] = hub;
 }
 

@@ -1,61 +1,20 @@
 #include "analysis/graph/graph.h"
 
+#include "analysis/graph/heap_source.h"
 #include "base/parallel.h"
 #include "vm/stacks/stacks.h"
-
-typedef struct {
-    const HeapView *view;
-    Links *links;
-} Linking;
-
-// Whoever asks for an object's references is about to read some of their targets.
-ALWAYS_INLINE void link_add(void *data, Address object, HeapSlot slot G_GNUC_UNUSED, Strength strength) {
-    const Linking *linking = data;
-    Position position = view_position(linking->view, object);
-    if (G_UNLIKELY(position == NO_POSITION))
-        return;
-    __builtin_prefetch(view_bytes(linking->view, position));
-    links_add(linking->links, link_of(position, strength));
-}
-
-static uint32_t heap_references(const GraphSource *source, Position position, uint32_t resume, Links *links) {
-    FrozenHeap *heap = source->data;
-    FrozenObject object = frozen_object_at(heap, position);
-    links->count = 0;
-    return frozen_object_visit(heap, &object, resume, link_add, &(Linking){&heap->view, links});
-}
-
-static void heap_describe(const GraphSource *source, Node first, size_t count, ObjectFacts *facts) {
-    NodeCursor cursor = nodes_from(source->numbering, first);
-    for (size_t i = 0; i < count; i++) {
-        FrozenObject object = frozen_object_at(source->data, nodes_next(&cursor));
-        __builtin_prefetch(object.bytes + 1024);
-        facts[i] = (ObjectFacts){object.shape->index, object.size / WORD_BYTES};
-    }
-}
-
-static void heap_prefetch(const GraphSource *source, Position position) {
-    __builtin_prefetch(view_bytes(&((const FrozenHeap *)source->data)->view, position));
-}
 
 Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
     g_autoptr(Graph) graph = g_new(Graph, 1);
     *graph = (Graph){vm, .roots = g_array_new(FALSE, FALSE, sizeof(Root))};
     g_auto(Marks) marks = {0};
-    FrozenHeap *heap = graph->heap = rooted_heap_open(vm, scratch, graph->roots, error);
+    FrozenHeap *heap = graph->heap = frozen_heap_open(vm, scratch, graph->roots, error);
     if (!heap || !heap_mark_all(heap, &marks, error) ||
         !numbering_init(&graph->numbering, &marks.starts, scratch, error))
         return NULL;
     graph->tallies = g_steal_pointer(&marks.tallies);
     graph->damage = g_steal_pointer(&marks.damage);
-    graph->source = (GraphSource){&graph->numbering, {0},  heap_references, heap_describe,
-                                  heap_prefetch,     heap, heap->scratch,   vm->progress};
-    for (guint i = 0; i < heap->roots->len; i++) {
-        const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
-        Position position = view_position(&heap->view, root->object);
-        if (!root->keeper && position != NO_POSITION)
-            links_add(&graph->source.roots, link_of(position, root->weak ? STRENGTH_WEAK : STRENGTH_STRONG));
-    }
+    heap_source_init(&graph->source, heap, &graph->numbering);
     return g_steal_pointer(&graph);
 }
 
@@ -63,7 +22,7 @@ void graph_free(Graph *graph) {
     g_clear_pointer(&graph->tree, dominator_tree_free);
     g_clear_pointer(&graph->root_of_node, g_hash_table_unref);
     g_clear_pointer(&graph->stacks, stacks_free);
-    links_clear(&graph->source.roots);
+    heap_source_clear(&graph->source);
     numbering_clear(&graph->numbering);
     g_clear_pointer(&graph->heap, frozen_heap_free);
     g_clear_pointer(&graph->tallies, g_array_unref);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "analysis/graph/dominator_tree.h"
-#include "analysis/graph/rooted_heap.h"
 #include "gc/tracing/trace.h"
 
 typedef struct {

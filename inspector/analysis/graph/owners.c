@@ -1,12 +1,18 @@
 #include "analysis/graph/owners.h"
 
+#include "base/parallel.h"
 #include "vm/loader.h"
 
-GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
-    GArray *list = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ClassShare)), klass_count(graph->vm));
-    ClassShare *shares = (ClassShare *)list->data;
+static GArray *shares_new(const Vm *vm) {
+    GArray *list = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ClassShare)), klass_count(vm));
     for (guint i = 0; i < list->len; i++)
-        shares[i].klass = klass_by_index(graph->vm, i);
+        g_array_index(list, ClassShare, i).klass = klass_by_index(vm, i);
+    return list;
+}
+
+GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+    GArray *list = shares_new(graph->vm);
+    ClassShare *shares = (ClassShare *)list->data;
     for (const RankRange *range = ranges; range < ranges + count; range++) {
         for (Rank rank = range->first; rank < range->end; rank++) {
             ClassShare *share = &shares[tree->types[rank]];
@@ -16,6 +22,44 @@ GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const Ran
                 share->covered = tree_end(tree, rank);
                 share->retained += tree_retained(tree, rank);
             }
+        }
+    }
+    return list;
+}
+
+typedef struct {
+    const DominatorTree *tree;
+    Rank first;
+    uint32_t type_count;
+    Tally *tallies[MAX_WORKERS];
+} Counting;
+
+static void run_count(void *data, unsigned worker, Rank first, Rank end) {
+    Counting *counting = data;
+    const DominatorTree tree = *counting->tree;
+    Tally *tallies = counting->tallies[worker] = counting->tallies[worker] ?: g_new0(Tally, counting->type_count);
+    for (Rank rank = counting->first + first; rank < counting->first + end; rank++) {
+        tallies[tree.types[rank]].instances++;
+        tallies[tree.types[rank]].bytes += tree_size(&tree, rank);
+    }
+}
+
+GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+    enum { RANKS_WORTH_THREADS = 1 << 20 };
+    GArray *list = shares_new(graph->vm);
+    Counting counting = {tree, .type_count = list->len};
+    for (const RankRange *range = ranges; range < ranges + count; range++) {
+        counting.first = range->first;
+        if (range->end - range->first < RANKS_WORTH_THREADS)
+            run_count(&counting, 0, 0, range->end - range->first);
+        else
+            runs_share(range->end - range->first, graph->vm->progress, run_count, &counting, NULL);
+    }
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
+        g_autofree Tally *tallies = counting.tallies[worker];
+        for (guint i = 0; tallies && i < list->len; i++) {
+            g_array_index(list, ClassShare, i).tally.instances += tallies[i].instances;
+            g_array_index(list, ClassShare, i).tally.bytes += tallies[i].bytes;
         }
     }
     return list;

@@ -22,6 +22,9 @@ typedef struct {
 // The ClassShares of the ranges, which are in order, by Klass.index.
 GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
 
+// The same without `retained`, on all processors.
+GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
+
 typedef struct {
     Node loader;       // NO_NODE for the bootstrap loader
     uint64_t classes;  // that it has defined

@@ -100,7 +100,7 @@ static void level_expand(Breadth *breadth, size_t first, size_t end) {
             positions[i] = is_recent ? breadth->recent[(first + i) % RECENT]
                                      : numbering_position(source->numbering, steps->steps[first + i].node);
         for (size_t i = 0; i < count && !is_recent && source->prefetch; i++)
-            source->prefetch(source, positions[i]);
+            source->prefetch(source, positions[i], 1);
         for (uint32_t index = first; index < first + count; index++) {
             if (query->skirts_targets && bit_test(query->targets, steps->steps[index].node))
                 g_array_append_val(breadth->skirted, index);

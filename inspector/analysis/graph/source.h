@@ -26,11 +26,15 @@ typedef struct {
     size_t count, capacity;
 } Links;
 
-static inline void links_add(Links *links, Link link) {
-    if (G_UNLIKELY(links->count == links->capacity)) {
-        links->capacity = 2 * links->capacity + 64;
+static inline void links_reserve(Links *links, size_t capacity) {
+    if (G_UNLIKELY(links->capacity < capacity)) {
+        links->capacity = 2 * capacity;
         links->items = g_renew(Link, links->items, links->capacity);
     }
+}
+
+static inline void links_add(Links *links, Link link) {
+    links_reserve(links, links->count + 1);
     links->items[links->count++] = link;
 }
 
@@ -50,11 +54,12 @@ struct GraphSource {
     const Numbering *numbering;
     Links roots;
     // Replaces `links` with the object's references, or with the next part of them. `resume` is 0 at first, and then
-    // what the last call returned, until that is 0.
+    // what the last call returned, until that is 0. One thread at a time may call it, with a list that starts empty.
     uint32_t (*references)(const GraphSource *source, Position object, uint32_t resume, Links *links);
     // Describes `count` nodes from `first` on. Several threads may call it at once.
     void (*describe)(const GraphSource *source, Node first, size_t count, ObjectFacts *facts);
-    void (*prefetch)(const GraphSource *source, Position object); // optional: its references are asked for soon
+    // Optional: the object, and so many bytes from it on, will soon be asked about.
+    void (*prefetch)(const GraphSource *source, Position object, size_t bytes);
     void *data;
     const char *scratch; // as for bulk_resize
     Progress *progress;

@@ -1,12 +1,25 @@
 // In a scattered heap the search is a chain of cache misses, one for each object. All else is kept off that chain: a
-// bitmap says what is unvisited, and the Orders of targets are looked up later, by the batch.
+// bitmap says what is unvisited, and Orders are written and looked up later, in a pipeline of notes.
 #include "analysis/graph/spanning.h"
 
-enum { BATCH = 256, VISITS_BETWEEN_LOOKS = 64 * 1024, STACK_SLACK_BYTES = 8 << 20 };
+enum {
+    NEARBY = 256, // positions, within which all that belongs to an object is likely to be in the cache
+    NOTES = 256,
+    NOTES_AT_ONCE = 16,
+    VISITS_BETWEEN_LOOKS = 64 * 1024,
+    STACK_SLACK_BYTES = 8 << 20
+};
 
 // The stack holds the Positions that objects refer to, and these.
 static const uint64_t OWNER = 1ULL << 63;   // with the Order of the object whose references lie below
 static const uint64_t RESUMED = 1ULL << 62; // with the Position of an object that has more; `resume` lies below
+
+// A visit, or a reference to what has been visited.
+typedef struct {
+    uint64_t target; // a Position, and later its Node
+    Order order;     // the visited object's, or that of the reference's holder
+    bool is_visit;
+} Note;
 
 typedef struct {
     const GraphSource *source;
@@ -14,9 +27,10 @@ typedef struct {
     Bulk unvisited; // by Position
     Links links;
     Links weaker[STRENGTH_PHANTOM + 1]; // by Strength
-    size_t batched;
-    Position targets[BATCH];
-    Order holders[BATCH];
+    Order part_begun;                   // the count of visits when the last part of a long array was read
+    size_t part_links, cluster_bytes;
+    Note notes[NOTES];
+    size_t filed, numbered, noted; // how many have reached each stage
     GError *error;
 } Search;
 
@@ -35,28 +49,36 @@ void spanning_clear(Spanning *spanning) {
     arcs_clear(&spanning->arcs);
 }
 
-static void batch_flush(Search *search) {
+// Files the notes whose nodes are known, and finds the nodes of those before `end`.
+static void notes_advance(Search *search, size_t end) {
     Spanning *spanning = search->spanning;
-    const Order *orders = spanning->orders.data;
-    Node nodes[BATCH];
-    for (size_t i = 0; i < search->batched; i++) {
-        nodes[i] = numbering_find(search->source->numbering, search->targets[i]);
-        __builtin_prefetch(&orders[nodes[i] == NO_NODE ? 0 : nodes[i]]);
+    const Numbering numbering = *search->source->numbering;
+    Order *orders = spanning->orders.data;
+    for (size_t i = search->filed, numbered = search->numbered; i < numbered; i++) {
+        Note note = search->notes[i % NOTES];
+        if (note.is_visit)
+            orders[note.target] = note.order;
+        else if (note.target == NO_NODE)
+            spanning->broken += note.order != 0;
+        else if (orders[note.target] != note.order && !search->error)
+            arcs_add(&spanning->arcs, note.order, orders[note.target], &search->error);
     }
-    for (size_t i = 0; i < search->batched && !search->error; i++) {
-        if (nodes[i] == NO_NODE)
-            spanning->broken += search->holders[i] != 0;
-        else if (orders[nodes[i]] != search->holders[i])
-            arcs_add(&spanning->arcs, search->holders[i], orders[nodes[i]], &search->error);
+    search->filed = search->numbered;
+    for (size_t i = search->numbered; i < end; i++) {
+        Note *note = &search->notes[i % NOTES];
+        note->target = numbering_find(&numbering, note->target);
+        __builtin_prefetch(&orders[note->target]);
     }
-    search->batched = 0;
+    search->numbered = end;
 }
 
-ALWAYS_INLINE void arc_note(Search *search, Order holder, Position target) {
-    search->targets[search->batched] = target;
-    search->holders[search->batched] = holder;
-    if (G_UNLIKELY(++search->batched == BATCH))
-        batch_flush(search);
+ALWAYS_INLINE void note_take(Search *search, Position target, Order order, bool is_visit) {
+    const Numbering *numbering = search->source->numbering;
+    __builtin_prefetch(&numbering->words[target / 64]);
+    __builtin_prefetch(&numbering->ranks[target / 64]);
+    search->notes[search->noted++ % NOTES] = (Note){target, order, is_visit};
+    if (G_UNLIKELY(search->noted - search->numbered == NOTES / 2))
+        notes_advance(search, search->noted - NOTES_AT_ONCE);
 }
 
 // Between references that wait on the stack and those that have become arcs, only a stack that also shrinks keeps to
@@ -83,15 +105,40 @@ ALWAYS_INLINE uint64_t *links_push(Search *search, const Links *links, Order hol
         else if (bit_test(unvisited, link))
             *top++ = link;
         else
-            arc_note(search, holder, link);
+            note_take(search, link, holder, false);
     }
     return top;
 }
 
+// Collectors copy what an element holds to just behind it. The last part of the array tells how much that is. Returns
+// whether it is worth fetching ahead.
+static bool cluster_measure(Search *search, Order count) {
+    enum { USUAL_OBJECT_BYTES = 40, LEAST_CLUSTER = 2, MOST_CLUSTER = 24 };
+    size_t objects = (count - search->part_begun) / MAX(search->part_links, 1);
+    search->part_begun = count;
+    search->part_links = search->links.count;
+    search->cluster_bytes = MIN(objects, MOST_CLUSTER) * USUAL_OBJECT_BYTES;
+    return objects >= LEAST_CLUSTER && search->source->prefetch;
+}
+
+// One element's worth at a time, since the processor drops prefetches that come in a burst.
+static void clusters_prefetch(const Search *search, const uint64_t *top) {
+    const GraphSource *source = search->source;
+    const Numbering *numbering = source->numbering;
+    if (top[-1] & RESUMED)
+        return;
+    __builtin_prefetch((const Order *)search->spanning->orders.data + numbering->ranks[top[-1] / 64]);
+    if (top[-2] & RESUMED)
+        return;
+    source->prefetch(source, top[-2], search->cluster_bytes);
+    __builtin_prefetch(&numbering->words[top[-2] / 64]);
+    __builtin_prefetch(&numbering->ranks[top[-2] / 64]);
+}
+
 static bool strong_search(Search *search) {
     const GraphSource *source = search->source;
-    const Numbering numbering = *source->numbering;
     Spanning *spanning = search->spanning;
+    const Numbering numbering = *source->numbering;
     Order *orders = spanning->orders.data;
     Order *parents = spanning->parents.data;
     uint64_t *unvisited = search->unvisited.data;
@@ -101,8 +148,10 @@ static bool strong_search(Search *search) {
     uint64_t *end = bottom + spanning->spare.size / sizeof *end;
     *bottom = OWNER;
     uint64_t *top = links_push(search, &source->roots, 0, bottom + 1);
+    Position last = 0; // visited
     Order count = 1;
-    Order owner = 0; // of the entries on top
+    Order clustered = NO_NODE; // an array whose elements are worth fetching ahead
+    Order owner = 0;           // of the entries on top
     for (unsigned looks = 0; top > bottom;) {
         Position position = *--top;
         uint32_t resume = 0;
@@ -117,13 +166,21 @@ static bool strong_search(Search *search) {
         } else if (bit_test(unvisited, position)) {
             unvisited[position / 64] &= ~(1ULL << position % 64);
             holder = count++;
-            orders[numbering_rank(&numbering, position)] = holder;
+            if (position - last + NEARBY < 2UL * NEARBY)
+                orders[numbering_rank(&numbering, position)] = holder;
+            else
+                note_take(search, position, holder, true);
+            last = position;
             parents[holder] = owner;
+            if (owner == clustered)
+                clusters_prefetch(search, top);
         } else {
-            arc_note(search, owner, position);
+            note_take(search, position, owner, false);
             continue;
         }
         resume = source->references(source, position, resume, &search->links);
+        if (search->noted - search->numbered >= 2UL * NOTES_AT_ONCE) // while the targets are being fetched
+            notes_advance(search, search->noted - NOTES_AT_ONCE);
         size_t needed = search->links.count + 3;
         if (G_UNLIKELY(++looks % VISITS_BETWEEN_LOOKS == 0 || (size_t)(end - top) < needed)) {
             size_t depth = top - bottom;
@@ -139,14 +196,17 @@ static bool strong_search(Search *search) {
         if (holder != owner && !(top[-1] & OWNER)) // an owner that has nothing left is forgotten
             *top++ = OWNER | owner;
         owner = holder;
+        clustered = clustered == holder ? NO_NODE : clustered; // its last part has no RESUMED below it
         if (resume) {
             *top++ = resume;
             *top++ = RESUMED | position;
+            clustered = cluster_measure(search, count) ? holder : NO_NODE;
         }
         top = links_push(search, &search->links, holder, top);
     }
     spanning->count = count;
-    batch_flush(search);
+    notes_advance(search, search->noted);
+    notes_advance(search, search->noted);
     return !search->error;
 }
 

@@ -147,7 +147,7 @@ static int compare_shares(const void *a, const void *b) {
 
 // True if it holds any loader or mirror.
 static bool contents_add(const Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
-    g_autoptr(GArray) shares = shares_by_class(graph, tree, (const RankRange *)ranges->data, ranges->len);
+    g_autoptr(GArray) shares = tallies_by_class(graph, tree, (const RankRange *)ranges->data, ranges->len);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_classes = false;
     suspect->contents = g_array_sized_new(FALSE, FALSE, sizeof(ClassShare), shares->len); // so that it never moves
