@@ -15,7 +15,7 @@ static const Column columns[] = {
 static void root_row_add(Call *call, const Root *root) {
     g_autoptr(GString) via = g_string_new(NULL);
     root_append_description(call->vm, root, via);
-    result_add(call->result, NO_CELL, cell_static("(root)"), NO_CELL, NO_CELL, cell_string(call->result, via),
+    result_add(call->result, NO_CELL, cell_static("(root)"), NO_CELL, NO_CELL, NO_CELL, cell_string(call->result, via),
                cell_static(root->weak ? "weak" : "strong"), NO_CELL, cell_static(root_kind_names[root->kind]),
                cell_boolean(root->conservative));
 }

@@ -1,0 +1,146 @@
+"""Planted leaks must each be the first suspect, with the right path; and `diff` must show what grows."""
+
+import re
+import subprocess
+
+import pytest
+from harness import oopscope
+from harness.native import library
+from harness.process import java, wait_for
+
+SESSIONS = 8000 * (16 + 1016)
+# The kind, the class, the number of instances, the path, and a part of the holder's description.
+PLANTED = {
+    "map": ("static", "java.util.HashMap", 1, r"Leaks\.sessions", "the static field Leaks.sessions"),
+    "listeners": ("static", "java.util.ArrayList", 1, r"Leaks\.bus\.listeners", "the static field Leaks.bus"),
+    "thread-local": ("thread-local", "java.util.ArrayList", 1, r"java\.lang\.Thread#\d+\.threadLocals\.table\[\d+\]\.value",
+                     'the ThreadLocal in the static field Leaks.CONTEXT, in thread "worker-0"'),
+    "loaders": ("class-loader", "java.util.ArrayList", 1, r"Leaks\.plugins", "the static field Leaks.plugins"),
+    "jni": ("jni", "Leaks$Session", 8000, r"Leaks\$Session#\d+", "JNI global references"),
+    "tree": ("static", "java.util.TreeMap", 1, r"Leaks\.sessions", "Leaks.sessions"),
+    "chain": ("static", "Leaks$Link", 1, r"Leaks\.chain", "Leaks.chain"),
+    "shared": ("static", "Leaks$Session", 8000, r"Leaks\.(sessions|recent)\..*", "the static field Leaks."),
+    "thread-locals": ("thread-local", "java.util.ArrayList", 40, r".*\.threadLocals\..*", "Leaks.CONTEXT, in threads such"),
+    "stale": ("thread-local", "java.util.ArrayList", 1, r".*\.threadLocals\..*", "the stale entry"),
+    "loader": ("class-loader", "Leaks$Plugin", 1, r"Leaks\.plugin", "the static field Leaks.plugin"),
+    "local": ("local", "java.util.ArrayList", 1, r"worker-0:hoard:backlog", "Leaks.hoard line"),
+}
+
+
+def leaking(jdk, *flags):
+    return java(jdk, "Leaks", library(jdk, "Handles"), flags=["-XX:TieredStopAtLevel=1", *flags])
+
+
+def check_first_suspect(process, kind, name, instances, path, holder):
+    first = oopscope.rows("leaks", process)[0]
+    assert (first["kind"], first["class"], first["instances"]) == (kind, name, instances)
+    assert re.fullmatch(path, first["path"]) and holder in first["holder"]
+    assert 8_000_000 <= first["retained"] < 9_000_000
+    assert oopscope.result("inspect", process, first["path"])["address"] == first["address"]
+    return first
+
+
+@pytest.fixture(scope="module")
+def each_jvm(jdk):
+    with leaking(jdk) as process:
+        yield process
+
+
+@pytest.fixture(scope="module")
+def jvm(any_jdk):
+    with leaking(any_jdk) as process:
+        yield process
+
+
+@pytest.mark.parametrize("leak", list(PLANTED)[:5])
+def test_a_planted_leak_is_the_first_suspect(each_jvm, leak):
+    each_jvm.ask(leak)
+    check_first_suspect(each_jvm, *PLANTED[leak])
+
+
+@pytest.mark.parametrize("leak", list(PLANTED)[5:])
+def test_so_are_its_variants(jvm, leak):
+    jvm.ask(leak)
+    check_first_suspect(jvm, *PLANTED[leak])
+
+
+@pytest.mark.jdks(21, 25)
+def test_the_local_of_a_parked_virtual_thread(jdk):
+    expected = ("virtual-thread", "java.util.ArrayList", 1, "exporter:export:rows",
+                'the local rows in ParkedLeak.export of the parked virtual thread "exporter"')
+    with java(jdk, "jdk21/ParkedLeak", flags=["-Xmn64m"]) as process:
+        before = check_first_suspect(process, *expected)
+        process.ask("collect, which gives its frames a bitmap")
+        assert check_first_suspect(process, *expected)["retained"] == before["retained"]
+
+
+@pytest.mark.jdks(25)
+@pytest.mark.parametrize("flag", ["-XX:+UseZGC", "-XX:+UseShenandoahGC", "-XX:+UseCompactObjectHeaders"])
+def test_other_collectors_and_headers(jdk, flag):
+    with leaking(jdk, flag) as process:
+        for leak in "map", "loaders", "jni":
+            process.ask(leak)
+            first = oopscope.rows("leaks", process)[0]
+            assert (first["kind"], first["class"], first["instances"]) == PLANTED[leak][:3]
+
+
+def test_the_report_reads_from_size_to_cause(jvm):
+    jvm.ask("shared")
+    report = oopscope.text("leaks", jvm)
+    assert re.search(r"1\. 7\.9 MiB \(\d+\.\d%\) in 8,000 instances of Leaks\$Session\n", report)
+    assert ".recent -> java.util.LinkedList" in report and ".sessions -> java.util.HashMap" in report
+    assert "7.8 MiB  8,000 x byte[]" in report and f"oopscope path {jvm.pid} 'Leaks$Session'" in report
+
+
+def test_a_smaller_neighbour_is_the_second_suspect(jvm):
+    jvm.ask("map")
+    assert [row["path"] for row in oopscope.rows("leaks", jvm)] == ["Leaks.sessions", "Leaks.INNOCENT"]
+    assert [row["path"] for row in oopscope.rows("leaks", jvm, "--threshold", 50)] == ["Leaks.sessions"]
+
+
+def test_loaders_are_suspect_however_little_heap_they_take(jvm):
+    jvm.ask("small-loaders")
+    suspect, = (row for row in oopscope.rows("leaks", jvm) if row["kind"] == "class-loader")
+    assert (suspect["class"], suspect["loaders"]) == ("Leaks$PluginLoader", 20)
+    assert [step["via"] for step in suspect["steps"]][-2:] == ["(its class)", "classLoader"]
+    assert [(row["instances"], row["path"]) for row in oopscope.rows("path", jvm, "Leaks$PluginLoader")] == [
+        (20, "Leaks.plugins.elementData[*].(its class).classLoader")]
+
+
+def test_each_loader_retains_its_classes_statics(jvm):
+    jvm.ask("loaders")
+    sizes = [row["retained"] for row in oopscope.rows("retained", jvm, "--by", "loader") if "Plugin" in row["loader"]]
+    assert len(sizes) == 20 and all(400_000 < size < 410_000 for size in sizes)
+
+
+def test_a_soft_cache_is_no_suspect(jvm):
+    jvm.ask("soft")
+    result = oopscope.result("leaks", jvm)
+    assert result["rows"][0]["path"] == "Leaks.INNOCENT" and result["reach"]["soft"]["bytes"] > SESSIONS
+    assert "is held by soft references alone" in oopscope.text("leaks", jvm)
+
+
+def test_diff_between_a_snapshot_and_the_process(jvm, tmp_path):
+    jvm.ask("map")
+    oopscope.text("snapshot", jvm, tmp_path / "before")
+    jvm.ask("grow")
+    classes = {row["class"]: row for row in oopscope.rows("diff", tmp_path / "before", jvm)}
+    session = classes["Leaks$Session"]
+    assert (session["instances_before"], session["instances_change"], session["bytes_change"]) == (8000, 500, 500 * 16)
+    result = oopscope.result("diff", tmp_path / "before", jvm, "--by", "holder")
+    first = result["rows"][0]
+    assert (first["holder"], first["instances_change"]) == ("Leaks.sessions.table[*]", 500)
+    assert first["bytes_change"] == 500 * (32 + 16 + 16 + 1016)  # a node, its key, a session and its array
+    assert sum(row["bytes_change"] for row in result["rows"]) == result["bytes"] - result["bytes_before"]
+    assert oopscope.rows("diff", jvm, tmp_path / "before", "--by", "holder")[-1]["instances_change"] == -500
+    assert oopscope.rows("diff", tmp_path / "before", tmp_path / "before") == []
+    assert "needs a running process" in oopscope.error("diff", tmp_path / "before", "--interval", 1)
+
+
+def test_diff_over_an_interval(jvm):
+    jvm.ask("map")
+    with subprocess.Popen(oopscope.command_line("diff", jvm, "--interval", "300ms"), stdout=subprocess.PIPE,
+                          text=True) as running:
+        wait_for(lambda: jvm.ask("trickle") == {} and running.poll() is not None)
+        report = running.stdout.read()
+    assert running.returncode == 0 and re.search(r"iB  Leaks\.sessions\.table\[\*\] \(\+\d+ java\.util\.HashMap", report)
