@@ -70,7 +70,12 @@ static bool process_stop(Target *target, unsigned limit_ms, GError **error) {
     Process *process = (Process *)target;
     if (!process_check_alive(target, error))
         return false;
-    process->stopper = stopper_start(target->pid, limit_ms, target->threads, &target->stopped_since, error);
+    g_autoptr(GError) failure = NULL;
+    process->stopper = stopper_start(target->pid, limit_ms, target->threads, &target->stopped_since, &failure);
+    // The first thread of a process that is killed meanwhile reports neither a stop nor, while we trace the rest, an
+    // exit.
+    if (failure && process_check_alive(target, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
     return process->stopper != NULL;
 }
 
