@@ -1,0 +1,1 @@
+unit_tests += ['tracing/colours', 'tracing/free_chunks']
