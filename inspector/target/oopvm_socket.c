@@ -1,5 +1,7 @@
 #include "target/oopvm_socket.h"
 
+#include "target/procfs.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -48,6 +50,15 @@ bool oopvm_socket_is_open(const OopvmSocket *connection) {
     return poll(&watched, 1, 0) <= 0;
 }
 
+// As after Ctrl-Z, or a read of the terminal from the background. A tracer's stop is brief, and so waited for.
+static bool check_not_suspended(const OopvmSocket *connection, GError **error) {
+    g_autofree char *state = procfs_status(connection->pid, "State");
+    return !state || state[0] != 'T' ||
+           fail(error, ERROR_FAILED,
+                "process %d is stopped by a signal and cannot answer; let it continue with fg, bg or kill -CONT",
+                connection->pid);
+}
+
 // Replies to requests that were given up on are passed over.
 static bool reply_await(OopvmSocket *connection, OopvmPatience patience, struct oopvm_reply *reply, GError **error) {
     enum { POLL_MS = 20 };
@@ -63,13 +74,17 @@ static bool reply_await(OopvmSocket *connection, OopvmPatience patience, struct 
             return fail(error, ERROR_GONE, "process %d has exited, or refuses our user", connection->pid);
         if (patience.progress && !progress_check(patience.progress, error))
             return false;
-        poll(&(struct pollfd){connection->descriptor, POLLIN, 0}, 1, POLL_MS);
+        if (poll(&(struct pollfd){connection->descriptor, POLLIN, 0}, 1, POLL_MS) == 0 &&
+            !check_not_suspended(connection, error))
+            return false;
     }
 }
 
 bool oopvm_socket_ask(OopvmSocket *connection, struct oopvm_request request, OopvmPatience patience,
                       struct oopvm_reply *reply, GError **error) {
     struct oopvm_reply answer;
+    if (!check_not_suspended(connection, error))
+        return false;
     request.tag = ++connection->last_tag;
     if (send(connection->descriptor, &request, sizeof request, MSG_NOSIGNAL) < 0)
         return errno == EAGAIN ? fail(error, ERROR_FAILED, "process %d is not reading its requests", connection->pid)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import BUILD, oopscope
@@ -119,6 +120,15 @@ def test_a_pause_ends_with_its_inspector(vm):
     before = oopscope.result("heap", vm)["full_collections"]
     oopscope.text("control", vm, "gc", "full")
     assert oopscope.result("heap", vm)["full_collections"] == before + 1
+
+
+def test_a_runtime_that_a_signal_has_stopped_is_not_waited_for(vm):
+    os.kill(vm.pid, signal.SIGSTOP)
+    wait_for(lambda: "T (stopped)" in Path(f"/proc/{vm.pid}/status").read_text())
+    for words in (["control", "pause"], ["control", "gc", "full"], ["threads"]):
+        assert "stopped by a signal" in oopscope.error(words[0], vm, *words[1:])
+    os.kill(vm.pid, signal.SIGCONT)
+    assert oopscope.result("heap", vm)["full_collections"] == 0
 
 
 def test_the_last_state_outlives_the_runtime(vm):
