@@ -169,7 +169,7 @@ static bool control_run(Call *call, GError **error) {
         !call_read(call, READ_RUNNING, status_read, error))
         return false;
 
-    if (request.operation == OOPVM_REQUEST_BREAK) {
+    if (word && request.operation == OOPVM_REQUEST_BREAK) {
         result_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
         g_ptr_array_insert(call->result->heading, 0,
                            g_strdup_printf("Breakpoint %" PRIu64 " is at %s%s.", reply.value, request.class_name,
