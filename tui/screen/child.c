@@ -118,7 +118,7 @@ char **child_lines(Child *child) {
     output_take(child);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&child->lock);
     g_autofree char *text = g_strndup(child->text->str, child->text->len - g_str_has_suffix(child->text->str, "\n"));
-    return g_strsplit(text, "\n", 0);
+    return g_strsplit(g_strdelimit(text, "\t", ' '), "\n", 0);
 }
 
 bool child_send_line(Child *child, const char *line) {

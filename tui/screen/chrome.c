@@ -101,6 +101,10 @@ static void freshness_draw(const View *view, Pen *pen) {
     const Sample *sample = view->table.shown ?: view->feed.sample;
     if (!sample || !view->screen->target || sample->read_ms == 0)
         return;
+    if (!view->screen->attachment.live) {
+        pen_write_end(pen, ROLE_DIM, " from a file ");
+        return;
+    }
     double age_ms = (double)(g_get_monotonic_time() - sample->time) / 1000;
     double pause_ms = sample->result->pause_ms;
     g_autofree char *cost = pause_ms > 0 ? g_strdup_printf("paused %s", figure_time(pause_ms).text) : NULL;

@@ -23,6 +23,8 @@ static void run_read(Job *job, Inspector *inspector) {
     const Vm *vm = request_needs(run->request) == NEEDS_COPY && inspector->copy ? inspector->copy : inspector->vm;
     if (result && vm)
         run->sample->stamp = vm->instant.stamp;
+    if (result && vm && vm == inspector->copy)
+        run->sample->time = inspector->copied_at_us;
     run->pause_ms = (double)(target->paused_us - paused_us) / 1000;
     run->exited = target->exited || (!result && !target_check_alive(target, NULL));
 }

@@ -131,7 +131,7 @@ static void last_words_print(Child *child) {
     guint count = g_strv_length(lines);
     for (guint i = count - MIN(count, LAST_LINES); i < count; i++) {
         g_autoptr(GString) line = g_string_new(NULL);
-        safe_append(line, g_strdelimit(lines[i], "\t", ' '), strlen(lines[i]));
+        safe_append(line, lines[i], strlen(lines[i]));
         fprintf(stderr, "%s\n", line->str);
     }
 }

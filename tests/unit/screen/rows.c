@@ -71,6 +71,22 @@ START_TEST(filter_and_search_see_only_what_is_shown) {
 }
 END_TEST
 
+START_TEST(a_long_list_of_few_values_is_in_the_order_that_sorting_gives) {
+    enum { COUNT = 60 * 1000 };
+    for (int reverse = 0; reverse < 2; reverse++) {
+        g_autoptr(Sample) sample = sample_make(COUNT, 600);
+        atomic_bool never = false;
+        g_autoptr(Sample) dealt = sample_arrange(sample, "class", "bytes", reverse, &never, NULL);
+        g_autoptr(Sample) sorted = sample_make(COUNT, 600);
+        ck_assert(result_sort(sorted->result, "bytes", reverse, NULL));
+        size_t same = 0;
+        for (Row a, b; row_load(&a, dealt, same) && row_load(&b, sorted, same) && cells_equal(a.cells[0], b.cells[0]);)
+            same++;
+        ck_assert_uint_eq(same, COUNT);
+    }
+}
+END_TEST
+
 START_TEST(refreshes_are_paced) {
     const Feed feed = {.interval_us = G_USEC_PER_SEC, .rest = VIEW_REST};
     ck_assert_int_eq(feed_next_due(&feed, 0, &(Job){.wall_us = 2000, .cpu_us = 3000}, 0), G_USEC_PER_SEC - 2000);
@@ -153,8 +169,9 @@ START_TEST(a_line_is_edited_by_characters) {
 END_TEST
 
 Suite *suite_make(void) {
-    return suite_of(
-        "rows", (const TTest *[]){the_cursor_stays_on_its_row, filter_and_search_see_only_what_is_shown,
-                                  refreshes_are_paced, routine_work_gives_way_and_abandoned_work_never_finishes,
-                                  figures_are_short, a_pen_never_passes_its_end, a_line_is_edited_by_characters, NULL});
+    return suite_of("rows",
+                    (const TTest *[]){the_cursor_stays_on_its_row, filter_and_search_see_only_what_is_shown,
+                                      a_long_list_of_few_values_is_in_the_order_that_sorting_gives, refreshes_are_paced,
+                                      routine_work_gives_way_and_abandoned_work_never_finishes, figures_are_short,
+                                      a_pen_never_passes_its_end, a_line_is_edited_by_characters, NULL});
 }

@@ -4,7 +4,7 @@
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
-enum { HANGING_COLUMNS = 13 }; // where the report's texts start, after their labels
+enum { HANGING_COLUMNS = 12 }; // where the report's texts start, after their labels
 
 typedef struct {
     View view;
@@ -27,7 +27,7 @@ static void lines_make(Report *report) {
             g_auto(GStrv) pieces = text_wrap(line + indent, report->width - 2 - indent);
             for (guint k = 0; k == 0 || k < g_strv_length(pieces); k++)
                 result_add(result, cell_printf(result, "%-*s%s", indent, k ? "" : label, pieces[k] ?: ""),
-                           cell_integer(suspect));
+                           cell_integer(part == 0 ? suspect : 0));
         }
     }
     g_autoptr(Sample) lines = sample_new(result, sample);

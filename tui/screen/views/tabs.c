@@ -31,10 +31,14 @@ static void retained_tab_open(Screen *screen) {
     dominators_open(screen, NULL, "Retained");
 }
 
+static bool has_events(const Screen *screen) {
+    return screen_is_oopvm(screen) && screen->attachment.live;
+}
+
 const TabType tab_types[TAB_COUNT] = {
     {"Histogram", "Histo", .open = histogram_open},      {"Generations", "Ages", .open = generations_open},
     {"Heap map", "Map", .open = map_tab_open},           {"Classes", "Class", .open = classes_tab_open},
     {"Threads", "Threads", .open = threads_open},        {"Locks", "Locks", .open = locks_tab_open},
     {"Roots", "Roots", .open = roots_tab_open},          {"Memory", "Mem", .open = memory_tab_open},
-    {"Retained", "Retained", .open = retained_tab_open}, {"Events", "Log", events_open, screen_is_oopvm},
+    {"Retained", "Retained", .open = retained_tab_open}, {"Events", "Log", events_open, has_events},
 };
