@@ -42,10 +42,20 @@ static void word_show(Call *call, const MarkFormat *format, const Lock *lock) {
     }
 }
 
+// An object's address looks like the word of a thin lock. That points into a stack, never into the heap; but where thin
+// locks leave the header in place it may be any number, so there it is an address only if an object starts at it.
+static bool is_address(Vm *vm, const char *text, uint64_t word) {
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    return layout && word % WORD_BYTES == 0 && span_contains(layout->reserved, word) &&
+           (!vm->dialect.mark.lock_stack || object_resolve(vm, text, &(Oop){0}, NULL));
+}
+
 static bool mark_of_target(Call *call, GError **error) {
     g_autofree char *text = g_strjoinv(" ", call->request->arguments);
     Oop object = {0};
     bool is_word = mark_parse(text, &object.mark);
+    if (is_word && g_str_has_prefix(text, "0x") && call->request->argument_count == 1)
+        is_word = !is_address(call->vm, text, object.mark);
     if (!is_word && call->request->argument_count > 1)
         return fail(error, ERROR_USAGE, "'%s' is neither one hexadecimal word nor 8 bytes", text);
     if (!is_word && !object_resolve(call->vm, text, &object, error))
