@@ -33,6 +33,7 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
     bool may_be_new = vm->relocator && vm->target->running;
     if (may_be_new)
         reader_forget(vm->reader, address);
+    reader_catch_up(vm->reader, address, HEADER_MAX_BYTES);
     if (address % dialect->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(dialect->header)))
         return false;
     const Klass *klass = klass_probe(vm, pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)));
@@ -40,12 +41,14 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
         return false;
     uint32_t count = 0;
     uint32_t count_offset = oop_count_offset(dialect, klass);
+    reader_catch_up(vm->reader, address + count_offset, sizeof count);
     if (count_offset && !reader_try(vm->reader, address + count_offset, &count, sizeof count))
         return false;
     *oop = (Oop){address, klass, load_u64(header), oop_size(dialect, klass, count),
                  klass->kind == KLASS_ARRAY ? count : 0};
     if (may_be_new && (address + oop->size - 1) / PAGE_BYTES != address / PAGE_BYTES)
         reader_forget(vm->reader, address + oop->size - 1);
+    reader_catch_up(vm->reader, address, oop->size);
     return oop->size != 0;
 }
 
@@ -64,6 +67,7 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
 
 Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
     vm->instant.holds_oops = true;
+    reader_note_reference(vm->reader);
     return word && vm->relocator ? vm->relocator->resolve(vm, word, holder) : word;
 }
 

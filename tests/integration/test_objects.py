@@ -244,3 +244,12 @@ def test_a_stale_address(any_jdk):
         address = oopscope.result("inspect", moving, "Specimens.young")["address"]
         moving.ask("gc")
         assert "is not the start of an object" in oopscope.error("inspect", moving, address)
+
+
+def test_a_newborn_is_not_taken_for_the_dead_object_that_lay_there(any_jdk):
+    with java(any_jdk, "Newborn", flags=["-XX:+UseSerialGC", "-Xmn16m"]) as busy:
+        for _ in range(8):
+            summaries = [row["summary"] for row in oopscope.rows("inspect", busy, "Newborn.SLOTS")
+                         if row["kind"] == "element"]
+            assert len(summaries) == 20_000
+            assert [summary for i, summary in enumerate(summaries) if summary != f"Long {1000 + i}"] == []
