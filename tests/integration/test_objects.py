@@ -116,6 +116,11 @@ def test_a_pasted_mark_needs_no_target():
     assert "neither one hexadecimal word nor 8 bytes" in oopscope.error("mark", "--jdk", 17, "01 21", status=2)
 
 
+def test_mark_takes_the_address_of_an_object(jvm):
+    inspected = oopscope.result("inspect", jvm, "Specimens.HASHED")
+    assert oopscope.result("mark", jvm, inspected["address"])["mark"] == inspected["mark"]
+
+
 def test_ages_rise_with_each_collection(jvm):
     def ages():
         return [(row["space"], row["age"], row["instances"]) for row in oopscope.rows("ages", jvm, "Specimens$Young")]
@@ -186,8 +191,9 @@ def test_histogram_filters_and_groups(any_jvm):
     assert [row["class"] for row in oopscope.rows("histo", any_jvm, "[B")] == ["byte[]"]
     for grouping in ("package", "loader"):
         assert sum(row["bytes"] for row in oopscope.rows("histo", any_jvm, "--by", grouping)) == whole["bytes"]
-    assert oopscope.rows("histo", any_jvm, "--package", "java.util") == [
-        row for row in whole["rows"] if row["class"].startswith("java.util.")]
+    for package in ("java.util", "java.util.*", "java/util/"):
+        assert oopscope.rows("histo", any_jvm, "--package", package) == [
+            row for row in whole["rows"] if row["class"].startswith("java.util.")]
     spaces = ("eden", "survivor", "old,humongous")
     assert sum(oopscope.result("histo", any_jvm, "--space", space)["bytes"] for space in spaces) == whole["bytes"]
     twins = oopscope.rows("histo", any_jvm, "Specimens$Twin")

@@ -27,8 +27,8 @@ typedef struct {
 // A package takes in those below it.
 static bool is_in_package(const Klass *klass, const char *wanted) {
     g_autofree char *package = class_package(klass);
-    return g_pattern_match_simple(wanted, package) ||
-           (g_str_has_prefix(package, wanted) && package[strlen(wanted)] == '.');
+    g_autofree char *below = g_strconcat(wanted, ".*", NULL);
+    return g_pattern_match_simple(wanted, package) || g_pattern_match_simple(below, package);
 }
 
 // The note tells people of filler, and tells apart classes that loaders of the application's own define.
@@ -75,8 +75,10 @@ static bool histo_run(Call *call, GError **error) {
         result->sort = grouping == BY_PACKAGE ? "bytes,package" : "bytes,loader";
     }
     g_autofree char *package = g_strdup(request_text(call->request, "package"));
-    if (package)
-        g_strdelimit(package, "/", '.');
+    if (package && g_str_has_suffix(g_strdelimit(package, "/", '.'), ".*")) // as an import has it
+        package[strlen(package) - 1] = '\0';
+    if (package && g_str_has_suffix(package, "."))
+        package[strlen(package) - 1] = '\0';
     g_autoptr(GHashTable) wanted = klass_set_new(klasses);
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(LoaderNames) loaders = loader_names_new(vm);
