@@ -113,10 +113,10 @@ bool status_read(Call *call, GError **error) {
     } else if (stopped && where->len) {
         result_heading(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text, where->str);
     } else if (stopped) {
-        result_heading(result, "Stopped (%s), after %" PRId64 " collections.", cells[REASON].text,
+        result_heading(result, "Stopped (%s). Collections so far: %" PRId64 ".", cells[REASON].text,
                        cells[COLLECTIONS].integer);
     } else {
-        result_heading(result, "%s, after %" PRId64 " collections.", exited ? "Exited" : "Running",
+        result_heading(result, "%s. Collections so far: %" PRId64 ".", exited ? "Exited" : "Running",
                        cells[COLLECTIONS].integer);
     }
     result_add_cells(result, cells, CELLS);

@@ -1,6 +1,7 @@
 #include "analysis/class_match.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
+#include "vm/metadata/method.h"
 
 static const Column columns[] = {{"offset", COLUMN_ASCENDING},
                                  {.key = "size"},
@@ -25,6 +26,9 @@ static bool layout_run(Call *call, GError **error) {
     const Klass *klass = class_match_one(vm, request_argument(call->request, 0), error);
     if (!klass)
         return false;
+    if (klass->kind != KLASS_ARRAY &&
+        read_u16(vm->reader, klass->address + vm->dialect.at.klass.access_flags) & ACCESS_INTERFACE)
+        return fail(error, ERROR_FAILED, "%s is an interface, which has no instances", klass->name);
     Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
     uint64_t length = request_number(call->request, "length", 0);
     if (length > INT32_MAX || (length && klass->kind != KLASS_ARRAY))
