@@ -76,7 +76,7 @@ def test_gc_times_follow_the_counters(program):
     pause = counters["sun.gc.collector.1.lastExitTime"] - counters["sun.gc.collector.1.lastEntryTime"]
     heap = oopscope.result("heap", program)
     assert heap["last_pause_ms"] == pytest.approx(1000 * pause / counters["sun.os.hrt.frequency"], abs=0.001)
-    assert 0 < heap["last_pause_ms"] < heap["full_gc_ms"] <= heap["gc_ms"] and heap["command"].startswith("Handles ")
+    assert 0 < heap["last_pause_ms"] < heap["full_gc_ms"] <= heap["gc_ms"] and heap["command_line"].startswith("Handles ")
     [row] = oopscope.rows("counters", program, "--gc")
     assert (row["fgc"], row["ou"], row["gc_ms"]) == (counters["sun.gc.collector.1.invocations"],
                                                      counters["sun.gc.generation.1.space.0.used"], heap["gc_ms"])
@@ -201,7 +201,7 @@ def test_without_counters_heap_still_answers(any_jdk):
     with java(any_jdk, "Holders", flags=["-XX:-UsePerfData"]) as process:
         assert "-XX:-UsePerfData" in oopscope.error("counters", process)
         heap = oopscope.result("heap", process)
-        assert (heap["last_pause_ms"], heap["command"]) == (None, "Holders")
+        assert (heap["last_pause_ms"], heap["command_line"]) == (None, "Holders")
 
 
 def test_oopvm_has_props_counters_and_gc_times(runtime):
@@ -212,7 +212,7 @@ def test_oopvm_has_props_counters_and_gc_times(runtime):
     [row] = oopscope.rows("counters", runtime, "--gc")
     spaces = {space["space"]: space for space in heap["rows"]}
     assert (row["fgc"], row["ec"], row["ou"]) == (1, spaces["eden"]["capacity"], spaces["old"]["used"])
-    assert 0 < heap["last_pause_ms"] == pytest.approx(heap["gc_ms"], rel=0.2) and heap["command"] == "Holders"
+    assert 0 < heap["last_pause_ms"] == pytest.approx(heap["gc_ms"], rel=0.2) and heap["command_line"] == "Holders"
 
 
 def test_oopvm_has_raw_memory(runtime):

@@ -64,7 +64,7 @@ void json_lines_write(const Result *result, Sink *sink) {
 void json_write(const Result *result, Sink *sink) {
     json_auto_t *top = json_pack("{s:s, s:o, s:f}", "command", result->command, "target",
                                  cell_to_json(cell_static(result->target)), "pause_ms", result->pause_ms);
-    json_object_update(top, result->facts);
+    json_object_update_missing(top, result->facts);
     if (result->omitted)
         json_object_set_new(top, "omitted_rows", json_integer((json_int_t)result->omitted));
     json_dump_callback(top, chunk_append, g_string_append_c(sink->buffer, '{'), STYLE | JSON_EMBED);

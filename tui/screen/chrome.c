@@ -47,7 +47,7 @@ static void banner_draw(const Screen *screen, Pen pen) {
                                version, dot(), sample_text(heap, "collector") ?: "")
              : g_strdup("");
     const char *name = screen->target + (g_str_has_prefix(screen->target, "process ") ? strlen("process ") : 0);
-    const char *command = sample_text(heap, "command");
+    const char *command = sample_text(heap, "command_line");
     Pen process = pen;
     process.end -= MIN(text_columns(vm), pen_room(&pen) * 2 / 3);
     pen_printf(&process, ROLE_BANNER_STRONG, " %s%s%s", name, command ? " " : "", command ?: "");

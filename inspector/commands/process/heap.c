@@ -51,7 +51,7 @@ static void summary_show(Result *result, const Summary *summary) {
 // `perf` may be NULL.
 static void activity_show(Result *result, const PerfData *perf, const char *command) {
     g_autofree char *counted = perf && !command ? perf_text(perf, "sun.rt.javaCommand") : NULL;
-    result_fact(result, "command", cell_text(result, command ?: counted));
+    result_fact(result, "command_line", cell_text(result, command ?: counted));
     GcTimes times = gc_times_show(result, perf);
     if (times.last_pause_ms >= 0)
         result_heading(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms, times.last_pause_ms);
