@@ -165,6 +165,12 @@ def test_what_cannot_be_answered_is_explained(jvm, words, status, message):
     assert message in oopscope.error(words[0], jvm, *words[1:], status=status)
 
 
+def test_a_dry_run_states_the_pause_and_takes_none(jvm):
+    for words in ["leaks"], ["diff", "--interval", 1]:
+        result = oopscope.result(words[0], jvm, *words[1:], "--dry-run")
+        assert result["pause_ms"] == 0 and result["rows"][0]["pause_ms"] > 0
+
+
 def test_ctrl_c_ends_the_building_and_the_target_runs_on(any_jdk):
     with java(any_jdk, "GraphShapes", "random", 1_500_000) as process:
         with subprocess.Popen(oopscope.command_line("leaks", process), stdout=subprocess.PIPE, stderr=subprocess.PIPE,

@@ -92,6 +92,11 @@ def test_the_report_reads_from_size_to_cause(jvm):
     assert "7.8 MiB  8,000 x byte[]" in report and f"oopscope path {jvm.pid} 'Leaks$Session'" in report
 
 
+def test_the_report_names_the_applications_items(jvm):
+    jvm.ask("map")
+    assert "8,000 x Leaks$Session, which retain about 1.0 KiB each" in oopscope.text("leaks", jvm)
+
+
 def test_a_smaller_neighbour_is_the_second_suspect(jvm):
     jvm.ask("map")
     assert [row["path"] for row in oopscope.rows("leaks", jvm)] == ["Leaks.sessions", "Leaks.INNOCENT"]

@@ -63,6 +63,9 @@ Edge graph_edge_between(const Graph *graph, Node from, Node to);
 // The Edges that lead to the node, by holder, from a scan of the whole heap on all processors. NULL if cancelled.
 GArray *graph_referrers(const Graph *graph, Node to, GError **error);
 
+// True for a root that is likely to be gone in a moment, such as a frame's.
+bool root_is_passing(const Root *root);
+
 // Of the roots that refer to the node and have no keeper, the one that tells people most; NULL if there is none.
 const Root *graph_root(Graph *graph, Node node);
 

@@ -2,12 +2,18 @@
 #include "analysis/graph/graph.h"
 #include "vm/stacks/stacks.h"
 
+bool root_is_passing(const Root *root) {
+    return root->conservative ||
+           (1U << root->kind & (ROOTS_FROM_STACKS | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA | 1 << ROOT_MONITOR));
+}
+
 // Lower is better: what lasts before what passes, and what has a name before what has none.
 static unsigned root_obscurity(const Root *root) {
     unsigned of_kind = root->kind == ROOT_CLASS || root->kind == ROOT_JNI_GLOBAL ? 0
                        : root->kind == ROOT_THREAD                               ? 1
-                       : root->kind == ROOT_FRAME                                ? 2 + !root->name + (root->local < 0)
-                                                                                 : 5;
+                       : !root_is_passing(root)                                  ? 2
+                       : root->kind == ROOT_FRAME                                ? 3 + !root->name + (root->local < 0)
+                                                                                 : 6;
     return of_kind + 8 * root->conservative + 16 * root->weak;
 }
 

@@ -65,6 +65,27 @@ GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const Ra
     return list;
 }
 
+// The application's classes are those that have a loader, so this looks through the JDK's collections.
+ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank) {
+    enum { SAMPLE = 20000 };
+    g_autoptr(GArray) list = shares_new(graph->vm);
+    ClassShare *best = NULL;
+    Rank next = rank + 1;
+    for (unsigned steps = 0; steps < SAMPLE && next < tree_end(tree, rank); steps++) {
+        ClassShare *share = &g_array_index(list, ClassShare, tree->types[next]);
+        if (share->klass->kind == KLASS_ARRAY || tree->types[next] == tree->types[rank] ||
+            graph_loader_of(graph, share->klass) == NO_NODE) {
+            next++;
+            continue;
+        }
+        share->tally.instances++;
+        share->retained += tree_retained(tree, next);
+        best = best && best->retained >= share->retained ? best : share;
+        next = tree_end(tree, next);
+    }
+    return best && best->retained * 2 >= tree_bytes(tree, rank + 1, next) ? *best : (ClassShare){0};
+}
+
 Node graph_loader_of(const Graph *graph, const Klass *klass) {
     Oop loader;
     return loader_object(graph->vm, klass->loader_data, &loader) ? graph_node(graph, loader.address) : NO_NODE;

@@ -25,6 +25,10 @@ GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const Ran
 // The same without `retained`, on all processors.
 GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
 
+// The application's class whose instances retain most of what lies below the rank, judged by a sample; `klass` is NULL
+// if there is none. The share's `tally.instances` and `retained` are those of the sample.
+ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank);
+
 typedef struct {
     Node loader;       // NO_NODE for the bootstrap loader
     uint64_t classes;  // that it has defined

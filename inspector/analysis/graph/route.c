@@ -7,10 +7,6 @@
 
 enum { LASTING_DELAY = 8, LONGEST_RUN_SHOWN = 12 };
 
-static bool root_is_passing(const Root *root) {
-    return root->conservative || (1U << root->kind & (ROOTS_FROM_STACKS | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA));
-}
-
 // A static is one step from its class's mirror. The other roots wait for that step, so that they do not always win.
 bool graph_search(Graph *graph, RoutePreference preference, SearchQuery query, Steps *steps, GError **error) {
     g_auto(Links) early = {0};

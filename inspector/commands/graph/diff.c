@@ -156,6 +156,11 @@ static bool diff_run(Call *call, GError **error) {
     return true;
 }
 
+// It takes its two copies by itself, one after the other, so the estimate is that of either.
+static Needs diff_needs(const Request *request) {
+    return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
+}
+
 const Command diff_command = {
     .name = "diff",
     .arguments = "[LATER]",
@@ -169,6 +174,7 @@ const Command diff_command = {
     .columns = class_columns,
     .terminal_rows = 20,
     .needs = NEEDS_TARGET,
+    .needs_of = diff_needs,
     .run = diff_run,
     .estimate = graph_estimate,
 };

@@ -32,8 +32,11 @@ Graph *call_graph(Call *call, GError **error) {
 Graph *call_graph_with_tree(Call *call, GError **error) {
     Graph *graph = call_graph(call, error);
     const DominatorTree *tree = graph ? graph_tree(graph, error) : NULL;
-    if (tree && tree->broken)
+    if (tree && tree->broken) {
         result_fact(call->result, "broken_references", cell_integer((int64_t)tree->broken));
+        result_footing(call->result, "References that lead to no whole object are left out: %" PRIu64 ".",
+                       tree->broken);
+    }
     return tree ? graph : NULL;
 }
 

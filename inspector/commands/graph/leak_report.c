@@ -216,6 +216,19 @@ static void contents_report(const Report *report, const Suspect *suspect) {
     section_line(report, &label, line->str);
 }
 
+static void items_report(const Report *report, const Suspect *suspect) {
+    ClassShare items = items_sample(report->graph, report->graph->tree, suspect->pile->largest);
+    for (guint i = 0; items.klass && i < suspect->contents->len; i++) {
+        const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
+        if (!g_str_equal(share->klass->name, items.klass->name) || share->tally.instances < 2)
+            continue;
+        g_autofree char *count = count_text(share->tally.instances);
+        g_autofree char *size = text_size(items.retained / items.tally.instances);
+        g_autofree char *line = g_strdup_printf("%s x %s, which retain about %s each", count, items.klass->name, size);
+        section_line(report, &(const char *){"Items"}, line);
+    }
+}
+
 static const char *advice_of(const Suspect *suspect) {
     static const char *const advice[] = {
         [HELD_BY_STATIC] = "It lives as long as that class. Find what adds to it and never removes.",
@@ -273,6 +286,7 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
         g_string_append_printf(line, " at " ADDRESS_FORMAT, graph_address(graph, graph->tree->nodes[pile->inner]));
         section_line(report, &(const char *){"Within"}, line->str);
     }
+    items_report(report, suspect);
     contents_report(report, suspect);
     if (advice_of(suspect))
         section_line(report, &(const char *){"Hint"}, advice_of(suspect));

@@ -4,8 +4,8 @@
 #include "commands/graph/kept_graph.h"
 
 static const Column object_columns[] = {
-    {.key = "via"},
     OBJECT_COLUMNS,
+    {.key = "via"},
     {"strength", COLUMN_DATA_ONLY},
     {"skipped", COLUMN_DATA_ONLY},
     {"note", COLUMN_TEXT_ONLY},
@@ -22,8 +22,8 @@ static void hop_row_add(Result *result, Graph *graph, const Route *route, guint 
         root_append_description(graph->vm, route->root, via);
     else
         edge_append_name(graph, &hop->edge, via);
-    Cell cells[MAX_COLUMNS] = {cell_string(result, via)};
-    object_cells_fill(result, graph, hop->edge.to, cells + 1);
+    Cell cells[MAX_COLUMNS] = {[OBJECT_CELLS] = cell_string(result, via)};
+    object_cells_fill(result, graph, hop->edge.to, cells);
     cells[OBJECT_CELLS + 1] = cell_static(strength_name(hop->edge.strength));
     cells[OBJECT_CELLS + 2] = cell_integer((int64_t)hop->skipped);
     if (hop->skipped)
