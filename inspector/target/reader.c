@@ -42,10 +42,6 @@ void reader_refresh(Reader *reader) {
     reader->frames_used = 0;
 }
 
-void reader_forget(Reader *reader, Address address) {
-    reader->tags[address / PAGE_BYTES % CACHED_PAGES] = 0;
-}
-
 void reader_note_reference(Reader *reader) {
     reader->reference_serial = MAX(reader->reference_serial, reader->used_serial);
 }
@@ -54,7 +50,7 @@ void reader_catch_up(Reader *reader, Address address, size_t size) {
     const Address ends[] = {address, address + size - 1};
     for (size_t i = 0; i < G_N_ELEMENTS(ends) && reader->target->running; i++)
         if (reader->serials[ends[i] / PAGE_BYTES % CACHED_PAGES] < reader->reference_serial)
-            reader_forget(reader, ends[i]);
+            reader->tags[ends[i] / PAGE_BYTES % CACHED_PAGES] = 0;
 }
 
 // Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.

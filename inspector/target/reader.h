@@ -15,9 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 // Drops the cached pages, so that the next reads see the target as it is then.
 void reader_refresh(Reader *reader);
 
-// The same for the one page that holds the address.
-void reader_forget(Reader *reader, Address address);
-
 // A reference may be newer than the cached pages of its object, which then show whatever lay there before it was born.
 // The first says that the last read gave a reference. The second drops the pages at both ends of these bytes if they
 // are older than any such read.

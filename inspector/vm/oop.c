@@ -29,10 +29,6 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
     const Dialect *dialect = &vm->dialect;
     uint8_t header[HEADER_MAX_BYTES];
     vm->instant.holds_oops = true;
-    // The object may have been moved here since the pages that it shares with its neighbours were cached.
-    bool may_be_new = vm->relocator && vm->target->running;
-    if (may_be_new)
-        reader_forget(vm->reader, address);
     reader_catch_up(vm->reader, address, HEADER_MAX_BYTES);
     if (address % dialect->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(dialect->header)))
         return false;
@@ -46,8 +42,6 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
         return false;
     *oop = (Oop){address, klass, load_u64(header), oop_size(dialect, klass, count),
                  klass->kind == KLASS_ARRAY ? count : 0};
-    if (may_be_new && (address + oop->size - 1) / PAGE_BYTES != address / PAGE_BYTES)
-        reader_forget(vm->reader, address + oop->size - 1);
     reader_catch_up(vm->reader, address, oop->size);
     return oop->size != 0;
 }
@@ -68,7 +62,11 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
 Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
     vm->instant.holds_oops = true;
     reader_note_reference(vm->reader);
-    return word && vm->relocator ? vm->relocator->resolve(vm, word, holder) : word;
+    if (!word || !vm->relocator)
+        return word;
+    Address object = vm->relocator->resolve(vm, word, holder);
+    reader_note_reference(vm->reader); // its last read gave the new address, if there is one
+    return object;
 }
 
 Address oop_decode(Vm *vm, uint64_t stored) {
