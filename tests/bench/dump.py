@@ -14,7 +14,8 @@ from harness import jdks, oopscope
 from harness.process import java
 
 SHAPES = ("shop", "shop-tenth", "list", "array", "random")
-MODES = {"plain": ("heap.hprof", "", 3), "gzip": ("heap.hprof.gz", "-gz=1", 1)}  # the name, the JVM's option, and runs
+MODES = {"plain": ("heap.hprof", ""), "gzip": ("heap.hprof.gz", "-gz=1")}  # the file's name, and the JVM's option
+RUNS = 3
 
 
 def timed(command: Sequence[str], file: Path) -> tuple[float, int]:
@@ -33,13 +34,13 @@ def main() -> None:
     for name in [name for name in HEAPS if name in sys.argv] or SHAPES:
         (fixture, *arguments), _ = HEAPS[name]
         for mode in [mode for mode in MODES if mode in sys.argv] or MODES:
-            file_name, option, runs = MODES[mode]
+            file_name, option = MODES[mode]
             with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
                 file, log = Path(folder) / file_name, Path(folder) / "safepoints"
                 own = f"GC.heap_dump -all {option} -parallel={len(os.sched_getaffinity(0))} {file}"
                 with java(jdk, str(fixture), *arguments, flags=["-Xmx3g", "-XX:+UseG1GC", f"-Xlog:safepoint:{log}"]) as jvm:
                     sides = oopscope.command_line("dump", jvm, file), [jattach, str(jvm.pid), "jcmd", own]
-                    ours, theirs = zip(*[[timed(side, file) for side in sides] for _ in range(1 + runs)][1:])
+                    ours, theirs = zip(*[[timed(side, file) for side in sides] for _ in range(1 + RUNS)][1:])
                     our_ms, their_ms = (statistics.median(ms for ms, _ in side) for side in (ours, theirs))
                     table.row(name, mode, our_ms, their_ms, ratio(their_ms, our_ms), ours[0][1] / 2**20, theirs[0][1] / 2**20,
                               oopscope.result("dump", jvm, os.devnull)["pause_ms"], dump_pause_ms(log))

@@ -1,7 +1,6 @@
 // A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
 // become statics in angle brackets, and what only they hold is not taken for garbage.
 #include "export/hprof/dump.h"
-#include "vm/loader.h"
 #include "vm/metadata/pool.h"
 
 typedef struct {
@@ -118,9 +117,8 @@ static void class_entry_record(Dump *dump, const Klass *klass) {
     declared_fields_add(&entry, mirror);
     hidden_statics_add(&entry, mirror);
     const Klass *super = java_super(vm, klass);
-    Oop loader;
     uint64_t ids[] = {super ? class_id(dump, super) : 0,
-                      loader_object(vm, klass->loader_data, &loader) ? id_of(dump, loader.address) : 0,
+                      id_of(dump, class_loader(dump, klass)),
                       entry.signers,
                       entry.protection_domain,
                       0,
@@ -161,6 +159,7 @@ uint32_t class_serial(Dump *dump, const Klass *klass) {
     for (guint i = missing->len; i-- > 0;) {
         class_load_record(dump, missing->pdata[i]);
         class_entry_record(dump, missing->pdata[i]);
+        fault_absorb(dump);
     }
     return GPOINTER_TO_UINT(g_hash_table_lookup(dump->class_serials, klass));
 }
@@ -181,11 +180,9 @@ static void mirror_sort(Dump *dump, Address mirror, GPtrArray *klasses) {
 
 void classes_record(Dump *dump) {
     g_autoptr(GPtrArray) klasses = g_ptr_array_new();
-    bool was_sound = !reader_has_fault(dump->vm->reader);
     for (guint i = 0; i < dump->mirrors->len; i++)
         mirror_sort(dump, g_array_index(dump->mirrors, Address, i), klasses);
-    if (was_sound) // a dead mirror may point anywhere
-        reader_check(dump->vm->reader, NULL);
+    reader_check(dump->vm->reader, NULL); // a dead mirror may point anywhere
     for (uint32_t i = 0; i < frozen_heap_class_limit(dump->heap); i++)
         if (dump->plans[i].form != FORM_NONE)
             g_ptr_array_add(klasses, (void *)klass_by_index(dump->vm, i));

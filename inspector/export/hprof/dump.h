@@ -89,6 +89,20 @@ static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
     return klass_mirror(dump->vm, klass) ?: klass->address;
 }
 
+// The address of the class's loader, which a damaged file may lack; 0 for the bootstrap loader.
+static inline Address class_loader(const Dump *dump, const Klass *klass) {
+    const Dialect *dialect = &dump->vm->dialect;
+    Address slot = klass->loader_data + dialect->at.loader_data.class_loader;
+    return klass->loader_data ? oop_load_root(dump->vm, slot, dialect->loader_in_handle) : 0;
+}
+
+// What cannot be read of one class or thread is missing from the file, and spoils nothing else.
+static inline void fault_absorb(const Dump *dump) {
+    g_autoptr(GError) fault = NULL;
+    if (!reader_check(dump->vm->reader, &fault) && !dump->summary->damage)
+        dump->summary->damage = g_strdup(fault->message);
+}
+
 // 0 for what has no entry: the referent that a collection would clear, or what garbage points to in vain.
 ALWAYS_INLINE uint64_t object_id(const Dump *dump, const HeapView *view, Address object) {
     Position position = view_position(view, object);

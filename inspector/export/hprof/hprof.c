@@ -56,10 +56,11 @@ static bool dump_prepare(Dump *dump, GError **error) {
     if (!reader_check(dump->vm->reader, error) || !objects_survey(dump, error))
         return false;
     classes_record(dump);
-    if (!reader_check(dump->vm->reader, error) || !roots_record(dump, error))
+    if (!roots_record(dump, error))
         return false;
     loose_objects_record(dump);
-    return reader_check(dump->vm->reader, error);
+    fault_absorb(dump);
+    return true;
 }
 
 typedef struct {

@@ -1,6 +1,5 @@
 // Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
 #include "export/hprof/dump.h"
-#include "vm/loader.h"
 #include "vm/stacks/stacks.h"
 
 enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
@@ -102,6 +101,7 @@ static void thread_record(Rooting *rooting, Stacks *stacks, const ThreadStack *s
     stack_visit_references(stacks, stack, frame_reference_record, rooting);
     if (stack->wait == WAIT_NOTIFY)
         monitor_record(dump, stack->waits_for);
+    fault_absorb(dump);
     if (stack->damaged && !dump->summary->damage)
         dump->summary->damage = g_strdup("a thread's stack could be decoded only in part");
 }
@@ -112,18 +112,13 @@ static void global_record(Dump *dump, const Root *root) {
         number_append(out, root->slot, ID_BYTES);
 }
 
-static bool is_sticky(Vm *vm, const Klass *klass) {
-    Oop loader;
-    return klass->kind != KLASS_ARRAY && !loader_object(vm, klass->loader_data, &loader);
-}
-
 static void root_record(const Rooting *rooting, const Root *root) {
     Dump *dump = rooting->dump;
     uint32_t thread = GPOINTER_TO_UINT(g_hash_table_lookup(rooting->thread_serials, GSIZE_TO_POINTER(root->thread)));
     Oop object;
     switch (root->kind) {
     case ROOT_CLASS:
-        if (is_sticky(dump->vm, root->klass))
+        if (root->klass->kind != KLASS_ARRAY && !class_loader(dump, root->klass))
             root_begin(dump, ENTRY_STICKY_CLASS, root->object);
         break;
     case ROOT_MONITOR:
