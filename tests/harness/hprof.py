@@ -56,15 +56,15 @@ class Hprof:
             self.add(identifier, tuple(value for value in values if isinstance(value, int)))
             self.shows_values = self.shows_values or any(any(value) for value in values if isinstance(value, bytes))
             self.counts[self.names[klass]] += 1
-            return at + 25 + size
+            return at + 25 + int(size)
         if tag == 0x22:
             identifier, length, klass = struct.unpack_from(">Q4xIQ", data, at + 1)
             self.add(identifier, struct.unpack_from(f">{length}Q", data, at + 25))
             self.counts[self.names[klass]] += 1
-            return at + 25 + 8 * length
+            return at + 25 + 8 * int(length)
         assert tag == 0x23
         identifier, length, kind = struct.unpack_from(">Q4xIB", data, at + 1)
-        end = at + 18 + length * WIDTHS[kind]
+        end: int = at + 18 + length * WIDTHS[kind]
         self.add(identifier, ())
         self.shows_values = self.shows_values or bool(data[at + 18:end].strip(b"\0"))
         self.counts["[" + "ZCFDBSIJ"[kind - 4]] += 1

@@ -113,12 +113,12 @@ def test_a_core_and_a_snapshot_give_the_same_file(any_jdk, tmp_path):
 
 @pytest.mark.jdks(17)
 def test_a_snapshot_that_was_cut_off_gives_what_is_left(jdk, tmp_path):
-    with java(jdk, "Shop", 5000, flags=["-XX:+UseG1GC"]) as process:
+    with java(jdk, "Shop", 5000, flags=["-XX:+UseSerialGC"]) as process:
         oopscope.text("snapshot", process, tmp_path / "snap")
-    os.truncate(tmp_path / "snap", (tmp_path / "snap").stat().st_size - 2_000_000)
+    os.truncate(tmp_path / "snap", (tmp_path / "snap").stat().st_size - 1_000_000)
     done = oopscope.run("dump", tmp_path / "snap", tmp_path / "heap")
     assert done.returncode == 3 and "may be missing" in done.stdout + done.stderr
-    assert 0 < hprof.checked((tmp_path / "heap").read_bytes()).counts["Shop$Customer"] <= 5000
+    assert 0 < hprof.checked((tmp_path / "heap").read_bytes()).counts["Shop$Order"] < 12_000
 
 
 @pytest.mark.jdks(21, 25)

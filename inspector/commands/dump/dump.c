@@ -67,7 +67,7 @@ static bool dump_run(Call *call, GError **error) {
     inspector_refresh(call->inspector);
     if (call_read_copy(call, instant_write, error))
         return private_file_publish(file, error);
-    if (!file->is_stream && error && error_is(*error, ERROR_CANCELLED))
+    if (!file->is_stream && error && (error_is(*error, ERROR_CANCELLED) || error_is(*error, ERROR_TORN)))
         g_prefix_error(error, "%s was not written: ", file->path);
     return false;
 }
