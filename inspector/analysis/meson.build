@@ -5,4 +5,5 @@ inspector_sources += files(
   'object_layout.c',
   'object_path.c',
   'sighting.c',
+  'virtual_threads.c',
 )

@@ -1,5 +1,4 @@
 inspector_sources += files(
-  '../../analysis/virtual_threads.c',
   'capturing.c',
   'codecache.c',
   'frames.c',
