@@ -5,7 +5,7 @@
 typedef struct {
     uint64_t list, list_length, list_threads; // since JDK 10
     uint64_t first, next;                     // before
-    uint64_t object, virtual_object, stack_base, stack_size;
+    uint64_t object, virtual_object, stack_base, stack_size, os_thread, kernel_id;
     bool object_in_handle;
 } ThreadOffsets;
 
@@ -19,6 +19,8 @@ static const Binding bindings[] = {
     {offsetof(ThreadOffsets, virtual_object), "?JavaThread::_vthread"},
     {offsetof(ThreadOffsets, stack_base), "JavaThread::_stack_base"},
     {offsetof(ThreadOffsets, stack_size), "JavaThread::_stack_size"},
+    {offsetof(ThreadOffsets, os_thread), "JavaThread::_osthread"},
+    {offsetof(ThreadOffsets, kernel_id), "OSThread::_thread_id"},
     {0},
 };
 
@@ -86,6 +88,12 @@ char *thread_name(Vm *vm, Address thread) {
     Oop object;
     return thread_object(vm, thread, false, &object) ? thread_object_name(vm, &object)
                                                      : g_strdup_printf("thread at " ADDRESS_FORMAT, thread);
+}
+
+pid_t thread_kernel_id(Vm *vm, Address thread) {
+    const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
+    Address os_thread = at ? read_address(vm->reader, thread + at->os_thread) : 0;
+    return os_thread ? (pid_t)read_u32(vm->reader, os_thread + at->kernel_id) : 0;
 }
 
 Span thread_stack(Vm *vm, Address thread) {

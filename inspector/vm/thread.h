@@ -18,4 +18,7 @@ char *thread_object_name(Vm *vm, const Oop *object);
 // The same for whatever runs on this JavaThread.
 char *thread_name(Vm *vm, Address thread);
 
+// 0 if the thread has none yet.
+pid_t thread_kernel_id(Vm *vm, Address thread);
+
 Span thread_stack(Vm *vm, Address thread);

@@ -23,6 +23,13 @@ def totals(*words):
     return {table["name"]: table for table in oopscope.result("handles", *words)["tables"]}
 
 
+@pytest.mark.jdks(11, 17, 25)
+def test_the_string_table_has_as_many_strings_as_the_jvm_says(program):
+    """Before any collection: the JVM goes on counting a string that has died."""
+    reported = re.search(r"Number of literals +: +(\d+)", program.jcmd("VM.stringtable"))
+    assert counts(program, "stringtable") == {("StringTable Weak", "java.lang.String"): int(reported[1])}
+
+
 def test_a_leak_of_globals_shows_its_number_and_deleted_ones_do_not(program):
     before = counts(program, "jni-global")
     program.ask("70000")
@@ -77,16 +84,10 @@ def test_each_storage_is_named(program, jdk):
     assert all((table["strength"] == "weak") == ("Weak" in name) for name, table in tables.items())
 
 
-@pytest.mark.jdks(11, 17, 25)
-def test_the_string_table_has_as_many_strings_as_the_jvm_says(program):
-    reported = re.search(r"Number of literals +: +(\d+)", program.jcmd("VM.stringtable"))
-    assert counts(program, "stringtable") == {("StringTable Weak", "java.lang.String"): int(reported[1])}
-
-
 @pytest.mark.jdks(25)
 def test_what_is_not_there_is_an_error(program):
     assert "no table of handles is named nonsense" in oopscope.error("handles", program, "nonsense")
-    assert "no thread is named nobody" in oopscope.error("handles", program, "--thread", "nobody")
+    assert "there is no thread 'nobody'" in oopscope.error("handles", program, "--thread", "nobody")
 
 
 def test_oopvm_has_the_same_tables():

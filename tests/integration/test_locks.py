@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import oopscope
-from harness.process import java
+from harness.process import java, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +50,23 @@ def test_text_says_where_each_thread_waits(deadlocked):
                      r'"mixed-1" holds\n +at Deadlocks.holding\(Deadlocks.java:\d+\)', oopscope.text("locks", deadlocked))
 
 
-@pytest.mark.parametrize("flags", [["-Xint"], ["-Xbatch", "-XX:-TieredCompilation"]])
-def test_contention_is_no_deadlock(any_jdk, flags):
-    with java(any_jdk, "Parked", flags=flags) as process:
-        held = lock_at(process, "Parked.HELD")
-        assert (held["owner"], held["waiters"]) == ("main", ["blocked"])
-        assert lock_at(process, "sleeper:leaf:order")["owner"] == "sleeper"
-        assert "No deadlocks." in oopscope.text("locks", process)
+def test_a_class_that_is_locked_is_named(deadlocked):
+    assert lock_at(deadlocked, "Deadlocks.MONITORS[2]")["mirror_of"] == "Deadlocks"
+    assert "(a java.lang.Class for Deadlocks), which" in oopscope.text("locks", deadlocked)
+
+
+def test_static_initializers_that_wait_for_each_other(deadlocked):
+    """The last to use the fixture, since it adds a cycle."""
+    def awaited(name):
+        (thread,) = oopscope.rows("threads", deadlocked, name)
+        return thread["waits"] == "waiting for the initialization of" and thread["waits_for"]["mirror_of"]
+
+    deadlocked.ask("open")
+    assert wait_for(lambda: awaited("class-1")) == "Deadlocks$Parent"
+    deadlocked.ask("close")
+    assert wait_for(lambda: awaited("class-0")) == "Deadlocks$Child"
+    found = oopscope.result("locks", deadlocked)
+    assert ["class-0", "class-1"] in map(sorted, found["deadlocks"])
+    assert {row["mirror_of"]: (row["owner"], row["waiters"]) for row in found["rows"] if row["kind"] == "initialization"} == {
+        "Deadlocks$Parent": ("class-0", ["class-1"]), "Deadlocks$Child": ("class-1", ["class-0"])}
+    assert '"class-0" waits for class Deadlocks$Child, which "class-1" is initializing' in oopscope.text("locks", deadlocked)

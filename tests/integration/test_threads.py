@@ -134,6 +134,14 @@ def test_codecache_agrees_with_the_jvm(parked, jdk, mode):
                 == {(int(number), int(tier), int(address, 16)) for number, tier, _, address in listed})
 
 
+@pytest.mark.jdks(25)
+def test_contention_is_no_deadlock(parked):
+    locks = {row["address"]: row for row in oopscope.rows("locks", parked)}
+    held, order = (locks[oopscope.result("inspect", parked, path)["address"]] for path in ("Parked.HELD", "sleeper:leaf:order"))
+    assert (held["owner"], held["waiters"], order["owner"]) == ("main", ["blocked"], "sleeper")
+    assert "No deadlocks." in oopscope.text("locks", parked)
+
+
 def test_text_reads_like_jstack(crowd):
     lines = oopscope.text("threads", crowd, "blocked", "--locals").splitlines()
     assert re.fullmatch(r'"blocked" #\d+ \[\d+\] daemon BLOCKED \(on object monitor\)', lines[0])
@@ -152,11 +160,41 @@ def test_filters(crowd):
     assert oopscope.text("threads", crowd, "--sort", "name", "--limit", 2).count('" #') == 2
 
 
+@pytest.mark.parametrize("command", [("roots",), ("handles", "--slots")])
+def test_other_commands_name_a_thread_in_the_same_ways(crowd, command):
+    def rows(typed):
+        return oopscope.rows(command[0], crowd, *command[1:], "--thread", typed)
+
+    sleeper = by_name(crowd)["sleeper"]
+    assert {row["thread"] for row in rows("sleeper")} == {"sleeper"}
+    assert rows("sleeper") == rows("slee*") == rows(f"#{sleeper['id']}") == rows(sleeper["tid"])
+    assert "did you mean sleeper?" in oopscope.error(command[0], crowd, "--thread", "sleper")
+
+
 def test_merges_identical_stacks(crowd):
     rows = oopscope.rows("threads", crowd, "--merge")
     assert sorted(row["names"] for row in rows[:2]) == [[f"crowd-{i}" for i in range(first, 20, 2)] for first in (0, 1)]
     assert sum(row["count"] for row in rows) == len(by_name(crowd))
     assert oopscope.text("threads", crowd, "--merge").startswith('10 threads: "crowd-')
+
+
+def test_a_merged_row_is_true_of_each_of_its_threads(any_jdk):
+    """After main has returned, DestroyJavaVM has no frames like the VM's daemons, and is none."""
+    with java(any_jdk, "Stalled", "return") as process:
+        threads = wait_for(lambda: (found := by_name(process)) and "DestroyJavaVM" in found and found)
+        for row in oopscope.rows("threads", process, "--merge"):
+            assert {threads[name]["daemon"] for name in row["names"]} == {row["daemon"]}
+
+
+@pytest.mark.jdks(8, 25)
+def test_a_frame_that_awaits_deoptimization(jdk):
+    flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Stalled::rest"]
+    with java(jdk, "Stalled", flags=flags) as process:
+        before = by_name(process, "--locals")["stalled"]
+        process.ask("invalidate")
+        assert "in use" not in [row["state"] for row in oopscope.rows("codecache", process, "Stalled") if row["method"] == "work"]
+        assert frame_of(before, "work")["tier"] == 4
+        assert frame_of(by_name(process, "--locals")["stalled"], "work") == frame_of(before, "work")
 
 
 def test_native_adds_the_threads_that_run_no_java(crowd):

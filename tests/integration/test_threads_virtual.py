@@ -66,3 +66,13 @@ def test_deadlocks(virtuals):
 def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
     findable = mode != "wide-untracked" or jdk.version == 21  # where it pins its carrier
     assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else None)
+
+
+@pytest.mark.jdks(25)
+def test_untracked_threads_in_a_heap_that_must_be_copied(jdk):
+    with java(jdk, "jdk21/Virtuals", flags=[CARRIERS, "-XX:+UseZGC", "-Djdk.trackAllThreads=false"]) as process:
+        def memory(*words):
+            return oopscope.rows(words[0], process, *words[1:], "--dry-run")[0]["memory_bytes"]
+
+        assert by_name(process)["parked"]["state"] == "WAITING"
+        assert min(memory("threads"), memory("locks")) > memory("threads", "--platform")

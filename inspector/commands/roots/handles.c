@@ -151,7 +151,7 @@ static bool handles_run(Call *call, GError **error) {
     }
     if (groups->len == 0)
         return fail(error, ERROR_FAILED, "no table of handles%s is named %s; `handles` lists them",
-                    selection.thread ? " of a thread" : "", typed);
+                    selection.threads ? " of a thread" : "", typed);
     groups_show(call, groups);
     return true;
 }

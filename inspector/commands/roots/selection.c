@@ -1,27 +1,23 @@
 #include "commands/roots/selection.h"
 
 #include "analysis/class_match.h"
+#include "vm/stacks/choose.h"
 #include "vm/thread.h"
 
 bool selection_init(Selection *selection, Call *call, GError **error) {
-    *selection = (Selection){call, .thread = request_text(call->request, "thread"),
-                             .thread_names = g_hash_table_new(NULL, NULL)};
+    *selection = (Selection){call, .thread_names = g_hash_table_new(NULL, NULL)};
     const char *typed = request_text(call->request, "class");
     g_autoptr(GPtrArray) klasses = typed ? classes_match(call->vm, typed, error) : NULL;
     if (typed && !klasses)
         return false;
     selection->klasses = klass_set_new(klasses);
-    if (!selection->thread)
-        return true;
-    g_autoptr(GArray) threads = threads_list(call->vm);
-    for (guint i = 0; i < threads->len; i++)
-        if (selection_has_thread(selection, g_array_index(threads, Address, i)))
-            return true;
-    return fail(error, ERROR_FAILED, "no thread is named %s; `threads` lists them", selection->thread);
+    const char *thread = request_text(call->request, "thread");
+    return !thread || (selection->threads = java_threads_match(call->vm, thread, error));
 }
 
 void selection_clear(Selection *selection) {
     g_clear_pointer(&selection->klasses, g_hash_table_unref);
+    g_clear_pointer(&selection->threads, g_hash_table_unref);
     g_clear_pointer(&selection->thread_names, g_hash_table_unref);
 }
 
@@ -35,9 +31,8 @@ Cell selection_thread_cell(Selection *selection, Address thread) {
     return cell;
 }
 
-bool selection_has_thread(Selection *selection, Address thread) {
-    return !selection->thread ||
-           (thread && g_pattern_match_simple(selection->thread, selection_thread_cell(selection, thread).text));
+bool selection_has_thread(const Selection *selection, Address thread) {
+    return !selection->threads || g_hash_table_contains(selection->threads, GSIZE_TO_POINTER(thread));
 }
 
 bool selection_has_klass(const Selection *selection, const Klass *klass) {

@@ -1,10 +1,19 @@
 #include "commands/threads/capturing.h"
 
-void capture_estimate(Call *call, Cost *cost) {
+#include "gc/layout.h"
+#include "vm/stacks/virtual.h"
+
+void capture_estimate(Call *call, Cost *cost, bool with_unmounted) {
     cost->pause_ms = stacks_estimate_ms(call->vm);
+    cost->copies = with_unmounted && heap_needs_tracing(call->vm) && !virtual_threads_are_tracked(call->vm);
 }
 
 Oop object_peek(Vm *vm, Address address) {
     Oop object;
     return oop_probe(vm, address, &object) ? object : (Oop){.address = address};
+}
+
+const char *mirrored_name(Vm *vm, const Oop *object) {
+    const Klass *klass = object->klass && object->klass->kind == KLASS_MIRROR ? mirror_klass(vm, object) : NULL;
+    return klass ? klass->name : NULL;
 }

@@ -31,12 +31,12 @@ json_t *object_to_json(Vm *vm, Address address) {
     if (!address)
         return json_null();
     Oop object = object_peek(vm, address);
-    const Klass *mirrored = object.klass && object.klass->kind == KLASS_MIRROR ? mirror_klass(vm, &object) : NULL;
+    const char *mirrored = mirrored_name(vm, &object);
     json_t *json = json_object();
     key_set(json, "address", cell_address(address));
     key_set(json, "class", cell_static(object.klass ? object.klass->name : NULL));
     if (mirrored)
-        key_set(json, "mirror_of", cell_static(mirrored->name));
+        key_set(json, "mirror_of", cell_static(mirrored));
     return json;
 }
 

@@ -7,8 +7,8 @@
 typedef struct {
     LockTable *table;
     Vm *vm;
-    GHashTable *by_object[2]; // synchronizers, then monitors: one object may be both
-    GHashTable *threads;      // by their Thread, and by the JavaThread on which they run
+    GHashTable *by_object[HOLD_KIND_COUNT]; // one object may be a lock of several kinds
+    GHashTable *threads;                    // by their Thread, and by the JavaThread on which they run
 } Filling;
 
 static void held_lock_free(void *data) {
@@ -19,14 +19,15 @@ static void held_lock_free(void *data) {
     g_free(lock);
 }
 
-static HeldLock *lock_of(Filling *filling, Address object, bool is_monitor) {
-    HeldLock *lock = g_hash_table_lookup(filling->by_object[is_monitor], GSIZE_TO_POINTER(object));
+static HeldLock *lock_of(Filling *filling, Address object, HoldKind kind) {
+    HeldLock *lock = g_hash_table_lookup(filling->by_object[kind], GSIZE_TO_POINTER(object));
     if (lock)
         return lock;
     lock = g_new(HeldLock, 1);
-    *lock = (HeldLock){object_peek(filling->vm, object), is_monitor, .waiters = g_ptr_array_new(),
-                       .sleepers = g_ptr_array_new()};
-    g_hash_table_insert(filling->by_object[is_monitor], GSIZE_TO_POINTER(object), lock);
+    *lock =
+        (HeldLock){object_peek(filling->vm, object), kind, .waiters = g_ptr_array_new(), .sleepers = g_ptr_array_new()};
+    lock->mirror_of = mirrored_name(filling->vm, &lock->object);
+    g_hash_table_insert(filling->by_object[kind], GSIZE_TO_POINTER(object), lock);
     g_ptr_array_add(filling->table->locks, lock);
     return lock;
 }
@@ -48,9 +49,9 @@ static void monitors_claim(Filling *filling, Stacks *stacks, const ThreadStack *
         g_autoptr(GArray) monitors = frame_monitors(stacks, thread, i);
         for (guint k = 0; monitors && k < monitors->len; k++) {
             Address object = g_array_index(monitors, Address, k);
-            if (!object || (object == thread->waits_for && thread->wait != WAIT_PARK))
+            if (!object || (object == thread->waits_for && (thread->wait == WAIT_ENTER || thread->wait == WAIT_NOTIFY)))
                 continue;
-            HeldLock *lock = lock_of(filling, object, true);
+            HeldLock *lock = lock_of(filling, object, HOLD_MONITOR);
             lock->disputed |= lock->owner && lock->owner != thread;
             lock->owner = thread;
         }
@@ -92,25 +93,28 @@ static void synchronizer_settle(Filling *filling, HeldLock *lock, guint most_nod
 
 static void wait_record(Filling *filling, const ThreadStack *thread) {
     if (thread->wait == WAIT_ENTER)
-        waiter_add(filling, lock_of(filling, thread->waits_for, true), thread);
+        waiter_add(filling, lock_of(filling, thread->waits_for, HOLD_MONITOR), thread);
     else if (thread->wait == WAIT_NOTIFY)
-        g_ptr_array_add(lock_of(filling, thread->waits_for, true)->sleepers, (void *)thread);
+        g_ptr_array_add(lock_of(filling, thread->waits_for, HOLD_MONITOR)->sleepers, (void *)thread);
+    else if (thread->wait == WAIT_CLASS)
+        waiter_add(filling, lock_of(filling, thread->waits_for, HOLD_INITIALIZATION), thread);
     if (thread->wait != WAIT_PARK)
         return;
     Oop blocker = object_peek(filling->vm, thread->waits_for);
     if (blocker.klass && klass_extends(filling->vm, blocker.klass, OWNABLE_CLASS))
-        waiter_add(filling, lock_of(filling, blocker.address, false), thread);
+        waiter_add(filling, lock_of(filling, blocker.address, HOLD_SYNCHRONIZER), thread);
     else if (blocker.klass && g_str_has_suffix(blocker.klass->name, "Synchronizer$ConditionObject") &&
              oop_follow(filling->vm, &blocker, "this$0", &blocker) && synchronizer_owner(filling->vm, &blocker))
-        lock_of(filling, blocker.address, false);
+        lock_of(filling, blocker.address, HOLD_SYNCHRONIZER);
 }
 
 void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers) {
     *table = (LockTable){g_ptr_array_new_with_free_func(held_lock_free), g_hash_table_new(NULL, NULL)};
     g_autoptr(GHashTable) by_synchronizer = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_monitor = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_mirror = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
-    Filling filling = {table, vm, {by_synchronizer, by_monitor}, by_address};
+    Filling filling = {table, vm, {by_monitor, by_synchronizer, by_mirror}, by_address};
     for (guint i = 0; i < threads->len; i++) {
         ThreadStack *thread = threads->pdata[i];
         g_hash_table_insert(by_address, GSIZE_TO_POINTER(thread->object), thread);
@@ -122,14 +126,16 @@ void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *
     for (guint i = 0; i < synchronizers->len; i++) {
         Oop object = object_peek(vm, g_array_index(synchronizers, Address, i));
         if (object.klass && synchronizer_owner(vm, &object))
-            lock_of(&filling, object.address, false);
+            lock_of(&filling, object.address, HOLD_SYNCHRONIZER);
     }
     for (guint i = 0; i < table->locks->len; i++) {
         HeldLock *lock = table->locks->pdata[i];
-        if (lock->is_monitor)
+        if (lock->kind == HOLD_MONITOR)
             monitor_settle(&filling, lock);
-        else
+        else if (lock->kind == HOLD_SYNCHRONIZER)
             synchronizer_settle(&filling, lock, 2 * threads->len);
+        else
+            lock->owner = thread_at(&filling, ((const ThreadStack *)lock->waiters->pdata[0])->initializer);
         if (lock->owner)
             lock->owner_name = g_strdup(lock->owner->name);
     }

@@ -5,9 +5,17 @@
 
 #define OWNABLE_CLASS "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 
+typedef enum {
+    HOLD_MONITOR,
+    HOLD_SYNCHRONIZER,   // of java.util.concurrent
+    HOLD_INITIALIZATION, // of the class whose mirror the object is
+    HOLD_KIND_COUNT,
+} HoldKind;
+
 typedef struct {
     Oop object;
-    bool is_monitor;          // else a synchronizer of java.util.concurrent
+    HoldKind kind;
+    const char *mirror_of;    // where the object is a Class
     const ThreadStack *owner; // may be NULL
     char *owner_name;         // also where the owner has ended without unlocking
     GPtrArray *waiters;       // the ThreadStacks that want to acquire it

@@ -6,6 +6,7 @@ static const Column columns[] = {{.key = "address"},
                                  {.key = "kind"},
                                  {.key = "class"},
                                  {"klass", COLUMN_DATA_ONLY},
+                                 {.key = "mirror_of"},
                                  {.key = "owner"},
                                  {"waiters", COLUMN_DATA_ONLY},
                                  {"in_wait", COLUMN_DATA_ONLY},
@@ -70,14 +71,15 @@ static const char *class_of(const HeldLock *lock) {
 }
 
 static void row_add(Result *result, const HeldLock *lock, bool deadlocked) {
+    static const char *const kinds[HOLD_KIND_COUNT] = {"monitor", "synchronizer", "initialization"};
     g_autoptr(GString) threads = g_string_new(NULL);
     names_append(threads, "", lock->waiters);
     names_append(threads, "in wait(): ", lock->sleepers);
-    result_add(result, cell_address(lock->object.address), cell_static(lock->is_monitor ? "monitor" : "synchronizer"),
+    result_add(result, cell_address(lock->object.address), cell_static(kinds[lock->kind]),
                cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
-               cell_text(result, lock->owner_name), cell_json(result, names_to_json(lock->waiters)),
-               cell_json(result, names_to_json(lock->sleepers)), cell_boolean(deadlocked),
-               cell_integer(lock->waiters->len), cell_string(result, threads));
+               cell_text(result, lock->mirror_of), cell_text(result, lock->owner_name),
+               cell_json(result, names_to_json(lock->waiters)), cell_json(result, names_to_json(lock->sleepers)),
+               cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads));
 }
 
 // The innermost frame outside the JDK's locking code.
@@ -98,8 +100,13 @@ static void cycle_write(Result *result, const Reading *reading, const GPtrArray 
     for (guint i = 0; i < cycle->len; i++) {
         const ThreadStack *thread = cycle->pdata[i];
         const HeldLock *lock = g_hash_table_lookup(reading->table->awaited, thread);
-        result_footing(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s), which \"%s\" holds", thread->name,
-                       lock->object.address, class_of(lock) ?: "moving object", lock->owner_name);
+        if (lock->kind == HOLD_INITIALIZATION)
+            result_footing(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
+                           lock->mirror_of ?: "?", lock->owner_name);
+        else
+            result_footing(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
+                           thread->name, lock->object.address, class_of(lock) ?: "moving object",
+                           lock->mirror_of ? " for " : "", lock->mirror_of ?: "", lock->owner_name);
         g_autoptr(GString) place = g_string_new("      at ");
         if (waiting_place(thread)) {
             frame_append(reading->stacks, waiting_place(thread), place);
@@ -161,6 +168,11 @@ static bool locks_run(Call *call, GError **error) {
     return true;
 }
 
+static void locks_estimate(Call *call, Cost *cost) {
+    capture_estimate(call, cost, true);
+    cost->pause_ms = reading_estimate_ms(call->vm, 0);
+}
+
 const Command locks_command = {
     .name = "locks",
     .summary = "List locks with their owners and waiters, and find deadlocks",
@@ -172,5 +184,5 @@ const Command locks_command = {
     .sort = "contenders",
     .needs = NEEDS_BRIEF_STOP,
     .run = locks_run,
-    .estimate = capture_estimate,
+    .estimate = locks_estimate,
 };

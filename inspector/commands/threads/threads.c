@@ -73,7 +73,8 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
 // What makes two stacks the same to a reader: neither the tier nor inlining counts.
 static GBytes *likeness_of(const FrameWriter *writer, const ThreadStack *thread) {
     GString *key = g_string_new(NULL);
-    g_string_printf(key, "%s %d ", thread->state ?: "", thread->is_virtual);
+    g_string_printf(key, "%s %s %d %d ", thread->state ?: "", thread->activity ?: "", thread->is_virtual,
+                    thread->daemon);
     for (guint i = 0; i < thread->frames->len; i++) {
         const Frame *frame = &g_array_index(thread->frames, Frame, i);
         uint64_t place[] = {frame->method ? frame->method->address : frame->pc, (uint64_t)frame->line};
@@ -102,8 +103,10 @@ static GPtrArray *threads_group(const FrameWriter *writer, const GPtrArray *thre
 
 // `alike` is NULL unless threads are merged.
 static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *path, const GPtrArray *alike) {
-    static const char *const relations[] = {
-        [WAIT_ENTER] = "waiting to lock", [WAIT_NOTIFY] = "waiting on", [WAIT_PARK] = "parking to wait for"};
+    static const char *const relations[] = {[WAIT_ENTER] = "waiting to lock",
+                                            [WAIT_NOTIFY] = "waiting on",
+                                            [WAIT_PARK] = "parking to wait for",
+                                            [WAIT_CLASS] = "waiting for the initialization of"};
     Result *result = writer->result;
     bool alone = !alike || alike->len == 1;
     writer->monitors = alone;
@@ -227,6 +230,10 @@ static bool threads_run(Call *call, GError **error) {
     return text_write(call, error);
 }
 
+static void threads_estimate(Call *call, Cost *cost) {
+    capture_estimate(call, cost, !request_has(call->request, "platform"));
+}
+
 const Command threads_command = {
     .name = "threads",
     .arguments = "[THREAD]",
@@ -237,5 +244,5 @@ const Command threads_command = {
     .columns = columns,
     .needs = NEEDS_BRIEF_STOP,
     .run = threads_run,
-    .estimate = capture_estimate,
+    .estimate = threads_estimate,
 };

@@ -1,6 +1,7 @@
 #include "vm/stacks/choose.h"
 
 #include "base/text.h"
+#include "vm/thread.h"
 
 static bool number_matches(const ThreadStack *thread, const char *typed) {
     guint64 number;
@@ -41,4 +42,39 @@ const ThreadStack *thread_match_one(const GPtrArray *threads, const char *typed,
                 "'%s' matches %u threads; choose one by its id, such as #%" PRId64 " or #%" PRId64, typed, matches->len,
                 ((ThreadStack *)matches->pdata[0])->id, ((ThreadStack *)matches->pdata[1])->id);
     return NULL;
+}
+
+static void candidate_free(void *data) {
+    g_free((char *)((ThreadStack *)data)->name);
+    g_free(data);
+}
+
+static void candidate_add(Vm *vm, GPtrArray *candidates, Address thread, const Oop *object, bool is_virtual) {
+    Oop declared = thread_as_declared(vm, object);
+    ThreadStack candidate = {.thread = thread,
+                             .name = thread_object_name(vm, object),
+                             .id = oop_integer(vm, &declared, "tid", 0),
+                             .tid = thread_kernel_id(vm, thread),
+                             .is_virtual = is_virtual};
+    g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
+}
+
+GHashTable *java_threads_match(Vm *vm, const char *typed, GError **error) {
+    g_autoptr(GArray) threads = threads_list(vm);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+    for (guint i = 0; i < threads->len; i++) {
+        Address thread = g_array_index(threads, Address, i);
+        Oop carrier;
+        Oop running;
+        if (!thread_object(vm, thread, true, &carrier))
+            continue;
+        candidate_add(vm, candidates, thread, &carrier, false);
+        if (thread_object(vm, thread, false, &running) && running.address != carrier.address)
+            candidate_add(vm, candidates, thread, &running, true);
+    }
+    g_autoptr(GPtrArray) matches = threads_match(candidates, typed, error);
+    GHashTable *set = matches ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; matches && i < matches->len; i++)
+        g_hash_table_add(set, GSIZE_TO_POINTER(((const ThreadStack *)matches->pdata[i])->thread));
+    return set;
 }

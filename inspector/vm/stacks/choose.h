@@ -8,3 +8,6 @@ GPtrArray *threads_match(const GPtrArray *threads, const char *typed, GError **e
 
 // The same, where only one thread will do.
 const ThreadStack *thread_match_one(const GPtrArray *threads, const char *typed, GError **error);
+
+// The set of the JavaThreads that match, or that carry a virtual thread that does. It needs no capture.
+GHashTable *java_threads_match(Vm *vm, const char *typed, GError **error);

@@ -1,19 +1,19 @@
 // Who a thread is, and what it is doing: from its java.lang.Thread and the VM's own record.
 #include "vm/fields.h"
+#include "vm/loader.h"
 #include "vm/lock.h"
 #include "vm/stacks/internal.h"
 #include "vm/thread.h"
 
 typedef struct {
-    uint64_t pending_monitor, waiting_monitor, os_thread, kernel_id;
+    uint64_t pending_monitor, waiting_monitor, initializer;
 } IdentityOffsets;
 
 static const PartType identity_part = {
     .size = sizeof(IdentityOffsets),
     .bindings = (const Binding[]){{offsetof(IdentityOffsets, pending_monitor), "JavaThread::_current_pending_monitor"},
                                   {offsetof(IdentityOffsets, waiting_monitor), "JavaThread::_current_waiting_monitor"},
-                                  {offsetof(IdentityOffsets, os_thread), "JavaThread::_osthread"},
-                                  {offsetof(IdentityOffsets, kernel_id), "OSThread::_thread_id"},
+                                  {offsetof(IdentityOffsets, initializer), "InstanceKlass::_init_thread"},
                                   {0}},
 };
 
@@ -65,8 +65,7 @@ void identity_read(Stacks *stacks, Captured *thread) {
     stack->daemon = oop_integer(vm, &holder, "daemon", 0);
     status_apply(vm, stack, &object, oop_integer(vm, &holder, "threadStatus", 0));
     if (!stack->tid)
-        stack->tid =
-            (pid_t)read_u32(vm->reader, read_address(vm->reader, stack->thread + at->os_thread) + at->kernel_id);
+        stack->tid = thread_kernel_id(vm, stack->thread);
 
     // A thread that has been notified still names the monitor as the one that it waits on.
     Address pending = read_address(vm->reader, stack->thread + at->pending_monitor);
@@ -151,6 +150,37 @@ static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
     return 0;
 }
 
+static bool mirror_refers_to(Vm *vm, Address address, Address object) {
+    Oop mirror;
+    g_autoptr(GPtrArray) fields = oop_read(vm, address, &mirror) ? klass_instance_fields(vm, mirror.klass) : NULL;
+    for (guint i = 0; fields && i < fields->len; i++) {
+        const Field *field = fields->pdata[i];
+        if (field->type == TYPE_REFERENCE && oop_load(vm, address + field->offset) == object)
+            return true;
+    }
+    return false;
+}
+
+// HotSpot makes a thread wait for a class on an empty int[] that the class's mirror holds, and leaves it RUNNABLE.
+static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    Oop lock;
+    if (!at || !oop_probe(vm, stack->waits_for, &lock) || lock.length > 0 || !g_str_equal(lock.klass->name, "int[]"))
+        return;
+    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        Address initializer =
+            klass->kind == KLASS_ARRAY ? 0 : read_address(vm->reader, klass->address + at->initializer);
+        if (initializer && mirror_refers_to(vm, klass_mirror(vm, klass), lock.address)) {
+            stack->wait = WAIT_CLASS;
+            stack->waits_for = klass_mirror(vm, klass);
+            stack->initializer = initializer;
+            return;
+        }
+    }
+}
+
 void identity_finish(Stacks *stacks, ThreadStack *stack) {
     Vm *vm = stacks->vm;
     Oop object;
@@ -168,4 +198,6 @@ void identity_finish(Stacks *stacks, ThreadStack *stack) {
         stack->waits_for = monitor_of_frames(stacks, stack);
     if (!stack->waits_for)
         stack->wait = WAIT_NONE;
+    if (stack->wait == WAIT_NOTIFY && g_strcmp0(stack->state, "RUNNABLE") == 0)
+        class_wait_recognize(vm, stack);
 }

@@ -52,6 +52,7 @@ typedef enum {
     WAIT_ENTER,  // for a monitor
     WAIT_NOTIFY, // in Object.wait, and so without the monitor
     WAIT_PARK,   // with a blocker
+    WAIT_CLASS,  // for another thread to initialise a class
 } WaitKind;
 
 typedef struct ThreadStack ThreadStack;
@@ -69,8 +70,9 @@ struct ThreadStack {
     bool damaged;                         // part of it could not be decoded
     const ThreadStack *carrier, *mounted; // each other
     WaitKind wait;
-    Address waits_for; // the object
-    GArray *frames;    // of Frame, innermost first
+    Address waits_for;   // the object, or under WAIT_CLASS the mirror
+    Address initializer; // under WAIT_CLASS, that other thread's JavaThread
+    GArray *frames;      // of Frame, innermost first
 };
 
 // Good for one attempt, as is all that comes from it. It marks the attempt as holding heap addresses.

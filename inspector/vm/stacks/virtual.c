@@ -95,13 +95,24 @@ static int compare_addresses(const void *a, const void *b) {
     return compare_u64(*(const Address *)a, *(const Address *)b);
 }
 
+#define CONTAINERS_CLASS "jdk.internal.vm.ThreadContainers"
+
+static bool root_members_find(Vm *vm, const Klass *containers, Oop *set) {
+    return static_follow(vm, containers, "ROOT_CONTAINER", set) && static_follow(vm, set->klass, "VTHREADS", set);
+}
+
+bool virtual_threads_are_tracked(Vm *vm) {
+    const Klass *klass = virtual_thread_klass(vm);
+    Oop set;
+    return !klass || root_members_find(vm, boot_class_named(vm, klass, CONTAINERS_CLASS), &set);
+}
+
 // Platform threads too, and some twice.
 static GArray *members_list(Vm *vm, const Klass *klass, bool *complete) {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(Address));
-    const Klass *containers = boot_class_named(vm, klass, "jdk.internal.vm.ThreadContainers");
+    const Klass *containers = boot_class_named(vm, klass, CONTAINERS_CLASS);
     Oop object;
-    *complete = static_follow(vm, containers, "ROOT_CONTAINER", &object) &&
-                static_follow(vm, object.klass, "VTHREADS", &object);
+    *complete = root_members_find(vm, containers, &object);
     if (*complete)
         keys_append(vm, &object, members);
     g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(Address));
