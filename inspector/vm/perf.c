@@ -71,7 +71,11 @@ PerfData *perf_read_memory(Vm *vm, GError **error) {
         if (target_read(vm->target, base, bytes, prologue.used))
             return perf_parse(g_steal_pointer(&bytes), prologue.used, base, error);
     }
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "the performance counters of %s cannot be read", vm->target->name);
+    g_set_error(
+        error, OOPSCOPE_ERROR, ERROR_FAILED, "the performance counters of %s cannot be read%s", vm->target->name,
+        vm->target->pid
+            ? ""
+            : ": they lie in a shared file, which a core holds only if bit 3 of the process's coredump_filter was set");
     return NULL;
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import oopscope
 from harness.native import handles_fixture
+from harness.postmortem import dumpable, gcore
 from harness.process import java, oopvm, wait_for
 
 
@@ -83,13 +84,17 @@ def test_gc_times_follow_the_counters(program):
 
 
 def test_memory_adds_up_to_the_kernels_figure_and_agrees_with_native_memory_tracking(program, jdk):
-    report = program.jcmd("VM.native_memory")
-
     def mapped(*categories):
         pattern = r"- +(?:%s) \(.*?\(mmap: reserved=(\d+)KB, committed=(\d+)KB" % "|".join(categories)
         return [sum(int(size) * 1024 for size in sizes) for sizes in zip(*re.findall(pattern, report, re.S))]
 
-    result = oopscope.result("memory", program)
+    heap = None
+    while True:  # G1 gives memory back some time after a collection
+        report = program.jcmd("VM.native_memory")
+        if heap == mapped("Java Heap"):
+            break
+        heap = mapped("Java Heap")
+        result = oopscope.result("memory", program)
     ours = {row["use"]: row for row in result["rows"]}
     kernel = int(re.search(r"Rss: +(\d+)", Path(f"/proc/{program.pid}/smaps_rollup").read_text())[1]) * 1024
     assert sum(row["resident"] for row in ours.values()) == result["resident"] == pytest.approx(kernel, rel=0.02)
@@ -185,6 +190,12 @@ def test_vmstruct_shows_an_address_as_a_type(program):
 
 
 @pytest.mark.jdks(25)
+def test_vmstruct_lists_the_constants_in_a_types_scope(program):
+    rows = oopscope.rows("vmstruct", program, "markWord", "--kind", "long")
+    assert {row["kind"] for row in rows} == {"long"} and "markWord::hash_mask" in [row["name"] for row in rows]
+
+
+@pytest.mark.jdks(25)
 def test_bad_input_gets_one_line(program):
     assert "no readable memory at 0x10" in oopscope.error("mem", program, "0x10")
     assert "no readable memory" in oopscope.error("mem", program, "0xfffffffffffffff0")
@@ -195,6 +206,19 @@ def test_bad_input_gets_one_line(program):
     assert "no address, path or symbol" in oopscope.error("whatis", program, "no_such_thing")
     assert "did you mean InstanceKlass?" in oopscope.error("vmstruct", program, "InstanceKlas_")
     assert "no readable memory" in oopscope.error("vmstruct", program, "Klass", "0x8")
+
+
+@pytest.mark.jdks(8)
+def test_a_core_knows_mallocs_main_arena_and_says_why_it_has_no_counters(jdk, tmp_path):
+    def malloc(target):
+        return [row["start"] for row in oopscope.rows("pmap", target) if row["use"] == "malloc"]
+
+    with dumpable(jdk.home, tmp_path) as process:
+        expected = malloc(process)
+        core = gcore(process, tmp_path)
+    assert malloc(core) == expected != []
+    assert "coredump_filter" in oopscope.error("counters", core)
+    core.unlink()
 
 
 def test_without_counters_heap_still_answers(any_jdk):

@@ -1,6 +1,7 @@
 #include "commands/memory/areas.h"
 
 #include "commands/memory/hidden_metaspace.h"
+#include "target/native/symbols.h"
 #include "vm/code/code_cache.h"
 #include "vm/handles/handles.h"
 #include "vm/oopvm/oopvm.h"
@@ -72,7 +73,16 @@ typedef struct {
     GArray *areas;
     GHashTable *libraries; // the paths of the files that are mapped for execution
     Address malloc_end;
+    Address program_break; // 0 for a process, whose mappings name that memory
 } Survey;
+
+// The end of malloc's main arena, or 0.
+static Address program_break_read(Target *target) {
+    g_autoptr(NativeSymbols) symbols = native_symbols_new(target);
+    Address variable = native_symbol_find(symbols, "libc.so.6", "__curbrk");
+    Address end;
+    return variable && target_read(target, variable, &end, sizeof end) ? end : 0;
+}
 
 static bool is_guard_page(const Mapping *mapping) {
     return !*mapping->path && mapping->permissions[0] != 'r' && mapping->span.end - mapping->span.start == PAGE_BYTES;
@@ -94,7 +104,9 @@ static void area_classify(Survey *survey, Area *area) {
         area->span.end = MIN(area->span.end, survey->malloc_end);
         return;
     }
-    area->kind = g_str_equal(path, "[heap]")                                            ? AREA_MALLOC
+    bool is_main_arena =
+        g_str_equal(path, "[heap]") || (!*path && span_contains(area->span, survey->program_break - 1));
+    area->kind = is_main_arena                                                          ? AREA_MALLOC
                  : g_str_equal(path, "[stack]")                                         ? AREA_STACK
                  : !*path && follows_guard_page(survey, area)                           ? AREA_STACK
                  : strstr(path, "java_heap")                                            ? AREA_HEAP // ZGC's
@@ -115,7 +127,8 @@ GArray *areas_read(Vm *vm, GError **error) {
         if (g_array_index(mappings, Mapping, i).permissions[2] == 'x')
             g_hash_table_add(libraries, (void *)g_array_index(mappings, Mapping, i).path);
 
-    Survey survey = {vm, g_array_new(FALSE, FALSE, sizeof(Area)), libraries, 0};
+    Survey survey = {vm, g_array_new(FALSE, FALSE, sizeof(Area)), libraries, 0,
+                     vm->target->pid ? 0 : program_break_read(vm->target)};
     guint next = 0;
     for (guint i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);

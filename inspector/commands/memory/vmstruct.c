@@ -153,7 +153,9 @@ static bool vmstruct_run(Call *call, GError **error) {
     g_autoptr(GString) meaning = g_string_new(NULL);
     bool only_types = !name && !request_has(call->request, "kind");
     Listing listing = {call, only_types ? 1 << KIND_TYPE : request_choices(call->request, "kind"), .meaning = meaning};
-    const SchemaType *type = name ? schema_type(schema, name) : NULL;
+    // Among constants alone, a type's name stands for those in its scope.
+    bool wants_type = name && listing.kinds & (1 << KIND_TYPE | 1 << KIND_FIELD | 1 << KIND_STATIC);
+    const SchemaType *type = wants_type ? schema_type(schema, name) : NULL;
     const SchemaField *field = name ? schema_field(schema, name) : NULL;
     const SchemaConstant *constant = name ? schema_constant(schema, name) : NULL;
     if (address && !type && (!field || field->is_static))
