@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,19 +12,29 @@ from harness.jdks import compiled
 from harness.process import Process, java, oopvm
 
 
-@pytest.fixture(scope="module", params=[*jdks.VERSIONS, "oopvm"])
-def vm(request):
-    if request.param != "oopvm" and request.param not in jdks.installed():
-        pytest.skip(f"JDK {request.param} was not found; set JDK{request.param}_HOME")
-    with (oopvm("Metadata") if request.param == "oopvm" else
-          java(jdks.installed()[request.param], "Metadata", flags=["-XX:+UseG1GC"])) as process:
-        yield process
-
-
 @pytest.fixture(scope="module")
-def one_vm():
-    with java(jdks.installed()[max(jdks.installed())], "Metadata") as process:
-        yield process
+def started():
+    """The fixture on a JDK or on "oopvm", started once for all tests."""
+    with ExitStack() as stack:
+        @cache
+        def start(version):
+            if version == "oopvm":
+                return stack.enter_context(oopvm("Metadata"))
+            if version not in jdks.installed():
+                pytest.skip(f"JDK {version} was not found; set JDK{version}_HOME")
+            return stack.enter_context(java(jdks.installed()[version], "Metadata", flags=["-XX:+UseG1GC"]))
+
+        yield start
+
+
+@pytest.fixture(params=[*jdks.VERSIONS, "oopvm"])
+def vm(request, started):
+    return started(request.param)
+
+
+@pytest.fixture
+def one_vm(any_jdk, started):
+    return started(any_jdk.version)
 
 
 def section(page, name):
@@ -131,12 +143,12 @@ def test_concurrent_collectors_give_the_same_answers(any_jdk, collector):
 
 
 @pytest.mark.jdks(11, 17, 21, 25)
-def test_tables_agree_with_the_jvms_own_counts(jdk):
-    with java(jdk, "Metadata", flags=["-XX:+UseG1GC"]) as jvm:
-        counts = [int(count) for count in re.findall(r"Number of entries +: +(\d+)", jvm.jcmd("VM.stringtable"))]
-        strings = oopscope.rows("strings", jvm, "--interned")
-        statistics = re.search(r"Total = \d+ +(\d+) +\d+ +(\d+)", jvm.jcmd("VM.classloader_stats"))
-        loaders = oopscope.rows("loaders", jvm)
+def test_tables_agree_with_the_jvms_own_counts(jdk, started):
+    jvm = started(jdk.version)
+    counts = [int(count) for count in re.findall(r"Number of entries +: +(\d+)", jvm.jcmd("VM.stringtable"))]
+    strings = oopscope.rows("strings", jvm, "--interned")
+    statistics = re.search(r"Total = \d+ +(\d+) +\d+ +(\d+)", jvm.jcmd("VM.classloader_stats"))
+    loaders = oopscope.rows("loaders", jvm)
     shared = sum(row["shared"] for row in strings)
     assert len({row["text"] for row in strings}) == len(strings) and len(strings) - shared == counts[0]
     if jdk.version >= 21:
@@ -145,6 +157,12 @@ def test_tables_agree_with_the_jvms_own_counts(jdk):
     # JDK 11 leaves out its chunks' headers, and some builds of JDK 17 count in words.
     used = sum(row["bytes"] for row in loaders)
     assert used in [pytest.approx(unit * int(statistics[2]), rel=0.001) for unit in (1, 8)]
+
+
+def test_oopvm_has_one_loader(started):
+    (loader,) = oopscope.rows("loaders", started("oopvm"))
+    assert loader["classes"] + loader["arrays"] == len(oopscope.rows("classes", started("oopvm")))
+    assert f"1 loader with {loader['classes']} classes" in oopscope.text("loaders", started("oopvm"))
 
 
 def redefining(jdk, scratch, *flags):
@@ -203,6 +221,7 @@ def test_code_takes_a_method_in_each_spelling(one_vm):
         return [method["method"] + method["descriptor"] for method in listed]
 
     assert methods("Circle", "area") == methods("Metadata.Circle.area") == methods("Circle", "ar*") == ["area()D"]
+    assert methods("Metadata$Circle::area") == methods("Circle#area()") == ["area()D"]
     assert methods("Circle", "compareTo(Ljava") == ["compareTo(Ljava/lang/Object;)I"]
     listing = oopscope.text("code", one_vm, "Metadata.operands")
     assert listing.startswith("static double operands(int, java.lang.String)\n")

@@ -190,7 +190,8 @@ static void class_list(Call *call, const Klass *klass, void *data) {
     }
 }
 
-// CLASS may be the address of a Method, or end in ".METHOD". Sets `*method` to what is left of the argument.
+// CLASS may be the address of a Method, or end in ".METHOD", "::METHOD" or "#METHOD". Sets `*method` to what is left of
+// the argument.
 static GPtrArray *classes_choose(Vm *vm, const char *typed, const char **method, Address *only, GError **error) {
     Method found;
     if (g_str_has_prefix(typed, "0x") && g_ascii_string_to_unsigned(typed + 2, 16, 0, UINT64_MAX, only, NULL) &&
@@ -206,11 +207,11 @@ static GPtrArray *classes_choose(Vm *vm, const char *typed, const char **method,
     *only = 0;
     g_autoptr(GError) failure = NULL;
     GPtrArray *klasses = instance_classes_match(vm, typed, &failure);
-    const char *dot = g_strrstr_len(typed, (gssize)strcspn(typed, "("), ".");
-    if (!klasses && dot && !*method) {
-        g_autofree char *class_part = g_strndup(typed, dot - typed);
+    const char *joint = strpbrk(typed, ":#") ?: g_strrstr_len(typed, (gssize)strcspn(typed, "("), ".");
+    if (!klasses && joint && !*method) {
+        g_autofree char *class_part = g_strndup(typed, joint - typed);
         klasses = instance_classes_match(vm, class_part, NULL);
-        *method = dot + 1;
+        *method = joint + strspn(joint, ".:#");
     }
     if (!klasses)
         g_propagate_error(error, g_steal_pointer(&failure));
