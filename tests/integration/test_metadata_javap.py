@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+import tempfile
 import zipfile
 from collections import defaultdict
 from dataclasses import dataclass
@@ -105,11 +106,17 @@ def javap(path, names):
     missing = [name for name in names if (path, name) not in JAVAP]
     if missing:
         tool = jdks.installed()[max(jdks.installed())].tool("javap")
-        # By name, javap would take javac's classes from its own JDK.
-        root = f"jar:file:{path}!" if path.is_file() else path
-        files = [f"{root}/{name.replace('.', '/')}.class" for name in missing]
-        options = ["-J-XX:TieredStopAtLevel=1", "-J-Dstdout.encoding=UTF-8", "-J-Dfile.encoding=UTF-8", "-v", "-p"]
-        output = subprocess.run([tool, *options, *files], capture_output=True, check=True).stdout.decode()
+        files = [f"{name.replace('.', '/')}.class" for name in missing]
+        options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-Dstdout.encoding=UTF-8",
+                   "-J-Dfile.encoding=UTF-8", "-v", "-p"]
+        # By name, javap would take javac's classes from its own JDK. It flushes each line, which is slow in a pipe.
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as listing:
+            if path.is_file():
+                with zipfile.ZipFile(path) as jar:
+                    jar.extractall(scratch, files)
+            subprocess.run([tool, *options, *files], cwd=scratch if path.is_file() else path, stdout=listing, check=True)
+            listing.seek(0)
+            output = listing.read().decode()
         for text in re.split(r"^Classfile ", output, flags=re.M)[1:]:
             name, pool, methods = class_parse(text)
             JAVAP[path, name] = (pool, methods)
