@@ -5,10 +5,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import oopscope
+from harness import OOPVM, oopscope
+from harness.jdks import compiled
 from harness.native import handles_fixture
 from harness.postmortem import dumpable, gcore
-from harness.process import java, oopvm, wait_for
+from harness.process import Process, java, oopvm, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -219,6 +220,22 @@ def test_a_core_knows_mallocs_main_arena_and_says_why_it_has_no_counters(jdk, tm
     assert malloc(core) == expected != []
     assert "coredump_filter" in oopscope.error("counters", core)
     core.unlink()
+
+
+def test_memory_is_set_against_the_limit_that_the_target_sees():
+    setup = f"""mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory &&
+        echo {1 << 30} | tee memory.max > memory/memory.limit_in_bytes &&
+        echo {300 << 20} | tee memory.current > memory/memory.usage_in_bytes &&
+        printf 'cache 0\\ninactive_file {20 << 20}\\ntotal_inactive_file {20 << 20}\\n' | tee memory.stat > memory/memory.stat &&
+        exec "$@" """
+    with Process(["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", setup, "sh",
+                  OOPVM, "-Xmx16m", "-cp", compiled("Holders"), "Holders"]) as process:
+        result = oopscope.result("memory", process)
+        text = oopscope.text("memory", process)
+    assert (result["limit"], result["cgroup_usage"], result["cgroup_reclaimable"]) == (1 << 30, 300 << 20, 20 << 20)
+    share = re.search(r"resident: ([\d.]+)% of the cgroup's limit of 1.0 GiB", text)
+    assert float(share[1]) == pytest.approx(100 * result["resident"] / (1 << 30), abs=0.2)
+    assert "uses 300.0 MiB, of which 20.0 MiB is idle" in text
 
 
 def test_without_counters_heap_still_answers(any_jdk):
