@@ -165,6 +165,7 @@ static bool start_at_local(Path *path, const char *last_colon, GError **error) {
     if (!method)
         return fail(error, ERROR_USAGE, "a path from a local starts with THREAD:METHOD:NAME, as in main:main:args");
     *method++ = '\0';
+    path->end.may_change = true;
     path->rest = last_colon + 1 + strlen(name);
     g_autoptr(GArray) unmounted = virtual_threads_find(path->vm, error);
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(path->vm, error) : NULL;
@@ -236,6 +237,7 @@ static bool step_to_field(Path *path, GError **error) {
     }
     if (field_is_static(field) && !oop_read(vm, klass_mirror(vm, field->holder), object))
         return fail(error, ERROR_TORN, "%s has no java.lang.Class object", field->holder->name);
+    path->end.may_change |= !(field->access & ACCESS_FINAL_FIELD);
     return step_into(path, field->offset, field->type, error);
 }
 
@@ -252,6 +254,7 @@ static bool step_to_element(Path *path, GError **error) {
     if (index >= array->length)
         return fail(error, ERROR_FAILED, "there is no %.*s: the array has %u elements", followed(path), path->text,
                     array->length);
+    path->end.may_change = true;
     return step_into(path, oop_element_address(array, index) - array->address, array->klass->element_type, error);
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     Oop object;
     uint64_t primitive_offset; // within the object; 0 when the path names the object itself
+    bool may_change;           // it goes through a local, an element or a field that is not final
 } PathEnd;
 
 // It may walk the heap (see heap_walk), or stop the target briefly for a local, so call it before reading any other

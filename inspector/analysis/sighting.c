@@ -7,6 +7,9 @@
 
 G_DEFINE_QUARK(oopscope - sighting - lost, sighting_lost)
 
+// An object's values are dealt out to this many digests, so that one which keeps changing spoils only its own.
+enum { LANES = 8 };
+
 // The numbers after the '@', in their order. Any may be left out from the end.
 typedef enum {
     COLLECTIONS,
@@ -17,12 +20,14 @@ typedef enum {
     AGE,
     HASH,
     CONTENT,   // a digest of its first bytes
-    CONSTANTS, // a digest of what cannot change: its size and its final primitive fields
+    CONSTANTS, // a digest of what cannot change: its size, its final primitive fields, a string's text
     REGION,    // the fingerprint of its range
-    TRAIT_COUNT
+    RESTLESS,  // a bit for each lane that it has been seen to change
+    FIRST_LANE,
+    TRAIT_COUNT = FIRST_LANE + LANES
 } Trait;
 
-enum { CONTENT_BYTES = 256, LONGEST_ANCHOR = 1024, ACCESS_FINAL_FIELD = 0x10 };
+enum { CONTENT_BYTES = 256, DIGESTED_ELEMENTS = 32, LONGEST_ANCHOR = 1024 };
 
 typedef struct {
     Address address;
@@ -72,7 +77,42 @@ static uint32_t constants_digest(Vm *vm, const Oop *object) {
         if (field->access & ACCESS_FINAL_FIELD && field->type != TYPE_REFERENCE)
             digest = digest_add(digest, vm, object->address + field->offset, field->bytes);
     }
+    bool is_string = !vm->instant.stamp.held_in_collection && g_str_equal(object->klass->name, "java.lang.String");
+    const Field *value = is_string ? field_find(vm, object->klass, "value") : NULL;
+    Oop text;
+    if (value && oop_probe(vm, oop_load(vm, object->address + value->offset), &text))
+        digest = digest_add(digest + text.length, vm, oop_element_address(&text, 0),
+                            (size_t)text.length * text.klass->element_bytes);
     return digest;
+}
+
+// A collection changes a reference's bits, so it counts as what cannot change about its referent.
+static void lane_add(uint64_t *lane, Vm *vm, Address slot, BasicType type, size_t bytes) {
+    enum { LANE_PRIME = 65521 };
+    Oop referent;
+    if (type != TYPE_REFERENCE)
+        *lane = digest_add(*lane, vm, slot, bytes);
+    else if (!vm->instant.stamp.held_in_collection && oop_probe(vm, oop_load(vm, slot), &referent))
+        *lane = *lane * 31 + referent.klass->address + constants_digest(vm, &referent);
+    *lane %= LANE_PRIME;
+}
+
+static void lanes_fill(uint64_t *lanes, Vm *vm, const Oop *object) {
+    const Klass *klass = object->klass;
+    g_autoptr(GPtrArray) fields = klass_instance_fields(vm, klass);
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = fields->pdata[i];
+        lane_add(&lanes[i % LANES], vm, object->address + field->offset, field->type, field->bytes);
+    }
+    for (uint32_t i = 0; klass->kind == KLASS_ARRAY && i < MIN(object->length, DIGESTED_ELEMENTS); i++)
+        lane_add(&lanes[i % LANES], vm, oop_element_address(object, i), klass->element_type, klass->element_bytes);
+}
+
+static unsigned lanes_changed(const Sighting *before, const Sighting *after) {
+    unsigned changed = 0;
+    for (unsigned i = 0; before->known == TRAIT_COUNT && i < LANES; i++)
+        changed |= (unsigned)(before->traits[FIRST_LANE + i] != after->traits[FIRST_LANE + i]) << i;
+    return changed;
 }
 
 static int compare_address_with_range(const void *address, const void *item) {
@@ -88,17 +128,26 @@ static Sighting sighting_make(Vm *vm, const HeapLayout *layout, const Oop *objec
                                        compare_address_with_range)
                              : NULL;
     Mark mark = mark_resolve(vm, object->address, object->mark);
-    return (Sighting){object->address,
-                      {stamp->collections, stamp->full_collections, stamp->cycle_pauses,
-                       region ? region->space : SPACE_NONE, object->klass->address, MAX(mark.age, 0), mark.hash,
-                       digest_add(0, vm, object->address + WORD_BYTES, object->size - WORD_BYTES),
-                       constants_digest(vm, object), range ? range->fingerprint : 0},
-                      .known = TRAIT_COUNT};
+    Sighting sighting = {object->address,
+                         {stamp->collections, stamp->full_collections, stamp->cycle_pauses,
+                          region ? region->space : SPACE_NONE, object->klass->address, MAX(mark.age, 0), mark.hash,
+                          digest_add(0, vm, object->address + WORD_BYTES, object->size - WORD_BYTES),
+                          constants_digest(vm, object), range ? range->fingerprint : 0},
+                         .known = TRAIT_COUNT};
+    lanes_fill(&sighting.traits[FIRST_LANE], vm, object);
+    return sighting;
 }
 
 char *sighting_spell(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor) {
     Sighting sighting = sighting_make(vm, layout, object);
     sighting.anchor = anchor;
+    return sighting_print(&sighting);
+}
+
+char *sighted_spell(Vm *vm, const HeapLayout *layout, const Sighted *sighted) {
+    Sighting sighting = sighting_make(vm, layout, &sighted->object);
+    sighting.anchor = sighted->anchor;
+    sighting.traits[RESTLESS] = sighted->restless;
     return sighting_print(&sighting);
 }
 
@@ -149,11 +198,12 @@ static bool may_be_same(const Sighting *before, const Sighting *after) {
     return (!then[KLASS] || then[KLASS] == now[KLASS]) && (!then[HASH] || then[HASH] == now[HASH]);
 }
 
-static bool find_in_place(Vm *vm, const Sighting *before, Oop *object) {
+static bool find_in_place(Vm *vm, const Sighting *before, Oop *object, unsigned *changed) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (!oop_probe(vm, before->address, object))
         return false;
     Sighting after = sighting_make(vm, layout, object);
+    *changed = lanes_changed(before, &after);
     bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
     if (layout && layout->collector->needs_tracing && before->known > CYCLE_PAUSES)
         uncollected &= before->traits[CYCLE_PAUSES] == after.traits[CYCLE_PAUSES];
@@ -166,35 +216,48 @@ static bool find_in_place(Vm *vm, const Sighting *before, Oop *object) {
 }
 
 // Returns the anchor as of now, or NULL if it leads to no object.
-static char *anchor_follow(Vm *vm, const char *anchor, Oop *object) {
+static char *anchor_follow(Vm *vm, const char *anchor, PathEnd *end) {
     const char *close = anchor && *anchor == '(' ? strchr(anchor, ')') : NULL;
     if (!close)
-        return anchor && !is_sighting(anchor) && object_resolve(vm, anchor, object, NULL) ? g_strdup(anchor) : NULL;
+        return anchor && !is_sighting(anchor) && path_resolve(vm, anchor, end, NULL) && !end->primitive_offset
+                   ? g_strdup(anchor)
+                   : NULL;
     g_autofree char *inner = g_strndup(anchor + 1, close - anchor - 1);
     g_auto(Sighted) start = {0};
-    PathEnd end;
-    if (!sighting_resolve(vm, inner, &start, NULL) || !path_continue(vm, &start.object, close + 1, &end, NULL) ||
-        end.primitive_offset)
+    if (!sighting_resolve(vm, inner, &start, NULL) || !path_continue(vm, &start.object, close + 1, end, NULL) ||
+        end->primitive_offset)
         return NULL;
-    *object = end.object;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     g_autofree char *base = anchor_base(vm, layout, &start.object, NULL);
     return anchor_extend(base, close + 1);
 }
 
-// The program may have stored another object there. That one would differ in a constant, or be too young.
+static bool has_aged(const HeapLayout *layout, const uint64_t *then, const uint64_t *now) {
+    if (now[SPACE] != SPACE_SURVIVOR)
+        return now[SPACE] != SPACE_EDEN;
+    // Without a concurrent cycle, each collection that is counted and is not full makes a survivor one older.
+    bool is_exact =
+        layout && !layout->collector->has_concurrent_cycle && then[FULL_COLLECTIONS] == now[FULL_COLLECTIONS];
+    uint64_t least = then[AGE] + (is_exact ? now[COLLECTIONS] - then[COLLECTIONS] : 1);
+    return !is_old(then[SPACE]) && now[AGE] >= MIN(least, MAX_AGE);
+}
+
+// The program may have stored another object there. That one would be too young, or differ in a value that this one
+// was never seen to change.
 static bool find_by_anchor(Vm *vm, const Sighting *before, Sighted *sighted) {
-    g_autofree char *anchor = anchor_follow(vm, before->anchor, &sighted->object);
+    PathEnd end;
+    g_autofree char *anchor = anchor_follow(vm, before->anchor, &end);
     g_autoptr(HeapLayout) layout = anchor ? heap_layout_read(vm, NULL) : NULL;
     if (!anchor || before->known < TRAIT_COUNT)
         return false;
-    Sighting after = sighting_make(vm, layout, &sighted->object);
+    Sighting after = sighting_make(vm, layout, &end.object);
     const uint64_t *then = before->traits;
     const uint64_t *now = after.traits;
-    bool too_young = now[SPACE] == SPACE_EDEN ||
-                     (now[SPACE] == SPACE_SURVIVOR && (is_old(then[SPACE]) || now[AGE] <= MIN(then[AGE], MAX_AGE - 1)));
-    if (!may_be_same(before, &after) || (!then[HASH] && (too_young || then[CONSTANTS] != now[CONSTANTS])))
+    bool differs =
+        then[CONSTANTS] != now[CONSTANTS] || (end.may_change && lanes_changed(before, &after) & ~then[RESTLESS]);
+    if (!may_be_same(before, &after) || (!then[HASH] && (differs || !has_aged(layout, then, now))))
         return false;
+    sighted->object = end.object;
     sighted->anchor = g_steal_pointer(&anchor);
     return true;
 }
@@ -256,12 +319,16 @@ bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **e
     bool held_oops = vm->instant.holds_oops;
     if (!sighting_parse(sighting, &before, error))
         return false;
-    if (find_in_place(vm, &before, &sighted->object)) {
+    unsigned changed;
+    sighted->restless = before.traits[RESTLESS];
+    if (find_in_place(vm, &before, &sighted->object, &changed)) {
+        sighted->restless |= changed;
         // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
-        Oop anchored;
+        PathEnd anchored;
         bool is_held = vm->instant.stamp.held_in_collection; // and no path can be trusted to lead anywhere
         g_autofree char *anchor = is_held ? g_strdup(before.anchor) : anchor_follow(vm, before.anchor, &anchored);
-        sighted->anchor = anchor && (is_held || anchored.address == before.address) ? g_steal_pointer(&anchor) : NULL;
+        sighted->anchor =
+            anchor && (is_held || anchored.object.address == before.address) ? g_steal_pointer(&anchor) : NULL;
         sighted->found_by = "address";
         return true;
     }

@@ -27,10 +27,13 @@ typedef struct {
     Oop object;
     const char *found_by; // "address", "path" or "hash"
     char *anchor;         // one that leads to it now, or NULL
+    unsigned restless;    // which of its values it has been seen to change
 } Sighted;
 
 // It may walk the heap (see heap_walk), so call it before reading any other heap address.
 bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **error);
+// The sighting to go on with, which keeps what has been learnt of the object. The caller frees it.
+char *sighted_spell(Vm *vm, const HeapLayout *layout, const Sighted *sighted);
 void sighted_clear(Sighted *sighted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sighted, sighted_clear)
 

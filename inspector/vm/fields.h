@@ -3,7 +3,7 @@
 
 #include "vm/klass.h"
 
-enum { ACCESS_STATIC = 0x8 };
+enum { ACCESS_STATIC = 0x8, ACCESS_FINAL_FIELD = 0x10 };
 
 typedef struct {
     const char *name;

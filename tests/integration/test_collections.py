@@ -75,7 +75,7 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         field = {row["name"]: row for row in oopscope.rows("inspect", process, by_path, "--expand", "")}["orders"]
         assert oopscope.result("inspect", process, by_nothing)["found_by"] == "address"
         process.ask("rename")
-        replaced = sighting(process, replaced)
+        by_path, replaced = sighting(process, by_path), sighting(process, replaced)
         process.ask("gc")
 
         again = oopscope.result("inspect", process, by_path)
@@ -91,6 +91,21 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         process.ask("drop")
         assert "has been collected" in oopscope.error("inspect", process, by_hash)
         assert "ADDRESS@COLLECTIONS" in oopscope.error("inspect", process, "0x10@x", status=2)
+
+
+@pytest.mark.parametrize("collector", ["Serial", "Z"])
+def test_another_object_on_the_same_path_is_not_taken(any_jdk, collector):
+    with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
+        paths = ("favourite.orders.elementData[0]", "favourite.orders.elementData[1]", "GREETINGS[2]", "LEAKS")
+        changing, order, text, constant = (sighting(process, f"Browsed.{path}") for path in paths)
+        process.ask("pay")
+        changing = sighting(process, changing)
+        for request in "pay", "replace", "leak", "gc":
+            process.ask(request)
+        for replaced in order, text:
+            assert "has moved or died" in oopscope.error("inspect", process, replaced)
+        for kept in changing, constant:
+            assert oopscope.result("inspect", process, kept)["found_by"] == "path"
 
 
 @pytest.mark.parametrize("collector", ["Serial", "G1"])

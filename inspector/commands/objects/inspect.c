@@ -199,7 +199,8 @@ static bool inspect_run(Call *call, GError **error) {
                                  !end.primitive_offset && !vm->instant.stamp.held_in_collection &&
                                  (request_has(request, "elements") || (for_people && !request_has(request, "raw")))};
     identity_show(call, layout, &end.object);
-    g_autofree char *sighting = sighting_spell(vm, layout, &end.object, sighted.anchor);
+    sighted.object = end.object;
+    g_autofree char *sighting = sighted_spell(vm, layout, &sighted);
     result_fact(result, "sighting", cell_static(sighting));
     result_fact(result, "found_by", cell_static(sighted.found_by));
     result_fact(result, "path", cell_static(sighted.anchor && *sighted.anchor != '(' ? sighted.anchor : NULL));
