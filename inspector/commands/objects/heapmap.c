@@ -23,6 +23,7 @@ typedef struct {
 // What lies in a cell. Objects are counted where they start, and their bytes where those lie.
 typedef struct {
     uint64_t instances, bytes, class_bytes, age_sum;
+    uint64_t aged; // the instances whose age is known
 } Content;
 
 typedef struct {
@@ -94,6 +95,7 @@ static bool map_visit(void *share, const HeapObject *objects, size_t count, void
         int age = heap_object_age(map->vm, object);
         contents[*at].instances++;
         contents[*at].age_sum += MAX(age, 0);
+        contents[*at].aged += age >= 0;
         Address end = object->address + object->size;
         for (guint i = *at; i < map->cells->len && cells[i].span.start < end; i++) {
             uint64_t bytes = MIN(end, cells[i].span.end) - MAX(object->address, cells[i].span.start);
@@ -108,8 +110,9 @@ static bool map_merge(void *share, void *data) {
     const Map *map = data;
     const Content *from = share;
     for (Content *into = map->contents; into < map->contents + map->cells->len; into++, from++)
-        *into = (Content){into->instances + from->instances, into->bytes + from->bytes,
-                          into->class_bytes + from->class_bytes, into->age_sum + from->age_sum};
+        *into =
+            (Content){into->instances + from->instances, into->bytes + from->bytes,
+                      into->class_bytes + from->class_bytes, into->age_sum + from->age_sum, into->aged + from->aged};
     return true;
 }
 
@@ -128,8 +131,7 @@ static void cell_row_add(Result *result, const HeapLayout *layout, const MapCell
                cell_static(space_names[fullest->space]), cell_integer(region_at(layout, cell->first_region)->index),
                cell_integer((int64_t)content->instances), cell_integer((int64_t)content->bytes),
                cell_integer((int64_t)(below_tops - MIN(below_tops, content->bytes))),
-               content->instances ? cell_decimal(result, (double)content->age_sum / (double)content->instances, 1)
-                                  : NO_CELL,
+               content->aged ? cell_decimal(result, (double)content->age_sum / (double)content->aged, 1) : NO_CELL,
                has_class ? cell_integer((int64_t)content->class_bytes) : NO_CELL);
 }
 

@@ -186,8 +186,11 @@ static void generations_status(View *view, Pen *pen) {
         instances += row_integer(&row, "instances");
         bytes += row_integer(&row, "bytes");
     }
-    pen_printf(pen, ROLE_PLAIN, "%s%s%s: ", slot > SLOT_EDEN && slot < SLOT_OLD ? "age " : "", slot_label(slot).text,
-               slot == SLOT_SURVIVORS ? " survivors" : "");
+    if (row_load(&row, view->table.source, 0) && g_str_equal(row_text(&row, "space"), "heap"))
+        pen_write(pen, ROLE_PLAIN, "This heap has no generations: ");
+    else
+        pen_printf(pen, ROLE_PLAIN, "%s%s%s: ", slot > SLOT_EDEN && slot < SLOT_OLD ? "age " : "",
+                   slot_label(slot).text, slot == SLOT_SURVIVORS ? " survivors" : "");
     pen_tally(pen, view->feed.sample, instances, bytes);
 }
 
@@ -206,11 +209,12 @@ static void key_instances(View *view, const KeyPress *key G_GNUC_UNUSED) {
     if (!table_row(&view->table, &row))
         return;
     g_autofree char *age = g_strdup_printf("%" PRId64, row_integer(&row, "age"));
-    g_autofree char *title =
-        g_strdup_printf("%s in %s, age %s", class_simple_name(row_text(&row, "class")), row_text(&row, "space"), age);
+    bool has_age = row_cell(&row, "age").kind != CELL_NULL;
+    g_autofree char *title = g_strdup_printf("%s in %s%s%s", class_simple_name(row_text(&row, "class")),
+                                             row_text(&row, "space"), has_age ? ", age " : "", has_age ? age : "");
     instances_open(view->screen, title,
                    WORDS("objects", figure_address(row_address(&row, "klass")).text, "--space", row_text(&row, "space"),
-                         "--age", age));
+                         has_age ? "--age" : NULL, age));
 }
 
 void generations_open(Screen *screen) {

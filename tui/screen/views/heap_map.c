@@ -102,7 +102,7 @@ static void selection_draw(const HeapMap *map, Pen pen) {
         pen_printf(&pen, ROLE_PLAIN, ", %s of the class", figure_bytes(row_integer(&row, "class_bytes")).text);
     if (row_integer(&row, "holes"))
         pen_printf(&pen, ROLE_PLAIN, ", holes %s", figure_bytes(row_integer(&row, "holes")).text);
-    if (row_integer(&row, "instances"))
+    if (row_cell(&row, "age").kind != CELL_NULL)
         pen_printf(&pen, ROLE_PLAIN, ", mean age %.1f", age_of(&row));
 }
 
@@ -146,14 +146,11 @@ static void map_arrived(View *view) {
 }
 
 static void map_status(View *view, Pen *pen) {
-    const Sample *sample = view->feed.sample;
     int64_t size = 0;
     Row row;
     for (size_t i = 0; i < 3 && row_load(&row, view->feed.sample, i); i++)
         size = MAX(size, (int64_t)(row_address(&row, "end") - row_address(&row, "start")));
-    pen_printf(pen, ROLE_DIM, "%s %s; a cell is %s, and as high as it is full",
-               figure_count(sample_integer(sample, "regions")).text,
-               sample_integer(sample, "regions") > 8 ? "regions" : "spaces", figure_bytes(size).text);
+    pen_printf(pen, ROLE_DIM, "A cell is %s, and as high as it is full", figure_bytes(size).text);
 }
 
 static void key_move(View *view, const KeyPress *key) {
