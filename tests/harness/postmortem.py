@@ -26,6 +26,7 @@ QUESTIONS = [
     "mark Ledger.DEBIT", "classes", "class Ledger", "pool Ledger", "code Ledger", "loaders", "codecache --all",
     "strings rent", "strings --interned", "handles", "roots", "threads --locals", "threads main --native", "locks", "props",
     "vmstruct Klass", "whatis gHotSpotVMStructs", "verify", "histo --live", "path Ledger.DEBIT", "retained",
+    "leaks", "waste", "refs Ledger.DEBIT", "sql 'select class, count(*), sum(retained) from objects group by 1 order by 1'",
 ]
 
 

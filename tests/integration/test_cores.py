@@ -1,6 +1,7 @@
 """Cores from the kernel and from gcore, whole and damaged."""
 
 import gzip
+import hashlib
 import json
 import os
 import shutil
@@ -23,6 +24,11 @@ def folder(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+def hprof_records(path):
+    """A digest of all that follows the header, which has the time."""
+    return hashlib.sha256(path.read_bytes()[31:]).hexdigest()
+
+
 def partial(*words):
     done = oopscope.run(*words, "-f", "json")
     assert done.returncode == 3, done
@@ -33,12 +39,15 @@ def test_cores_and_snapshots_answer_as_the_process_did(jdk, folder):
     with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC", *(PRIVATE_COUNTERS if jdk.version == 8 else [])]) as process:
         expected = answers(process, live=True)
         oopscope.text("snapshot", process, folder / "live.snap")
+        oopscope.text("dump", process, folder / "live.hprof")
         dumped = gcore(process, folder)
         core = kernel_core(process, folder)
     oopscope.text("snapshot", dumped, folder / "shrunk.snap")
     assert expected["histo"]["instances"] > 2002
     for path in folder / "live.snap", dumped, core, folder / "shrunk.snap":
         check_same(answers(path), expected)
+        oopscope.text("dump", path, folder / "file.hprof", "--force")
+        assert hprof_records(folder / "file.hprof") == hprof_records(folder / "live.hprof"), path
     assert (folder / "shrunk.snap").stat().st_size < dumped.stat().st_size / 2
 
 
