@@ -39,6 +39,8 @@ static void banner_draw(const Screen *screen, Pen pen) {
         collections_draw(heap, &pen);
     if (screen->attachment.gone || screen->frozen)
         pen_write(&pen, ROLE_ALERT, screen->attachment.gone ? " EXITED " : " FROZEN ");
+    else if (sample_fact(heap, "damage"))
+        pen_write(&pen, ROLE_ALERT, " PARTIAL ");
     else if (control_is_stopped(screen))
         pen_write(&pen, ROLE_FLASH, " PAUSED ");
     const char *version = sample_text(heap, "version") ?: "";
@@ -115,7 +117,14 @@ static void freshness_draw(const View *view, Pen *pen) {
         g_string_printf(text, " %s old", figure_time(age_ms).text);
     if (pen_room(pen) >= WIDE_SCREEN)
         g_string_append_printf(text, "%sread in %s", dot(), figure_time(sample->read_ms).text);
-    g_string_append_printf(text, "%s%s ", dot(), cost ?: "no pause");
+    g_string_append_printf(text, "%s%s", dot(), cost ?: "no pause");
+    const Feed *feed = &view->feed;
+    int64_t wait_us = feed->due - g_get_monotonic_time();
+    bool goes_on =
+        feed->interval_us && feed->words && feed->due < INT64_MAX && !view->screen->frozen && !feed->attachment->gone;
+    if (feed->rationed && goes_on && wait_us > 0)
+        g_string_append_printf(text, "%s1%% limit: next in %" PRId64 " s", dot(), wait_us / G_USEC_PER_SEC + 1);
+    g_string_append_c(text, ' ');
     pen_write_end(pen, ROLE_DIM, text->str);
 }
 

@@ -39,6 +39,8 @@ void command_send(Screen *screen, const char *const *words, void (*done)(Screen 
     static const JobType type = {sizeof(Sending), sending_run, sending_finish, sending_clear};
     Sending *sending = job_new(&type, screen);
     sending->request = request_parse((char *const *)words, false, &sending->job.error);
+    if (sending->request)
+        request_inherit(sending->request, screen->attachment.outer);
     sending->done = done;
     worker_submit(screen->attachment.worker, &sending->job);
 }
@@ -144,6 +146,7 @@ static void request_start(Screen *screen, Request *request, char **words) {
     } else if (path && command_only_reads(words)) {
         Saving *saving = saving_new(screen, path);
         saving->format = request_has(request, "format") ? request_choice(request, "format") : saving->format;
+        request_inherit(request, screen->attachment.outer);
         saving->request = g_steal_pointer(&request);
         worker_submit(screen->attachment.worker, &saving->job);
     } else {

@@ -8,6 +8,7 @@ typedef struct {
     Sample *sample;
     double pause_ms; // also of a run that failed
     bool afresh, exited;
+    bool rationed; // it may stop the target for less than --max-pause
 } Run;
 
 static void run_read(Job *job, Inspector *inspector) {
@@ -39,7 +40,15 @@ static void run_finish(Job *job) {
     Feed *feed = job->owner;
     Attachment *attachment = feed->attachment;
     feed->job = NULL;
-    feed->due = feed_next_due(feed, g_get_monotonic_time(), job, run->pause_ms);
+    int64_t now = g_get_monotonic_time();
+    // A stop that was cut short must be followed by a longer allowance, or the next would be cut short too.
+    bool fell_short = run->rationed && job->error && strstr(job->error->message, "--max-pause");
+    feed->due = feed_next_due(feed, now, job, run->pause_ms * (fell_short ? 2 : 1));
+    feed->rationed = run->pause_ms * 1000 * TIME_PER_PAUSE > (double)feed->interval_us;
+    if (fell_short) {
+        g_clear_error(&job->error);
+        g_set_error(&job->error, OOPSCOPE_ERROR, ERROR_FAILED, "stops are kept to 1%% of the time; r reads now");
+    }
     attachment->pause_credit_ms -= job->routine ? run->pause_ms : 0;
     attachment->gone |= run->exited;
     if (job->routine && (error_is(job->error, ERROR_CANCELLED) || (job->error && run->exited)))
@@ -66,7 +75,9 @@ static void run_clear(Job *job) {
 
 static unsigned pause_allowance_ms(Attachment *attachment, int64_t now) {
     double earned_ms = (double)(now - attachment->credited) / 1000 / TIME_PER_PAUSE;
-    attachment->pause_credit_ms = MIN(attachment->pause_credit_ms + earned_ms, DEFAULT_MAX_PAUSE_MS);
+    uint64_t most_ms = MIN(request_number(attachment->outer, "max-pause", DEFAULT_MAX_PAUSE_MS), INT32_MAX);
+    attachment->pause_credit_ms =
+        MIN(attachment->pause_credit_ms + earned_ms, (double)MAX(most_ms, DEFAULT_MAX_PAUSE_MS));
     attachment->credited = now;
     return (unsigned)MAX(attachment->pause_credit_ms, 0);
 }
@@ -76,9 +87,12 @@ static void run_start(Feed *feed, int64_t now) {
     Run *run = job_new(&type, feed);
     run->job.routine = !feed->asked;
     run->request = request_parse(feed->words, false, &run->job.error);
+    if (run->request)
+        request_inherit(run->request, feed->attachment->outer);
     if (run->request && run->job.routine) {
         uint64_t allowed = request_number(run->request, "max-pause", DEFAULT_MAX_PAUSE_MS);
         unsigned earned = pause_allowance_ms(feed->attachment, now);
+        run->rationed = earned < allowed;
         g_hash_table_insert(run->request->options, "max-pause", g_strdup_printf("%" PRIu64, MIN(allowed, earned)));
     }
     run->afresh = feed->afresh;

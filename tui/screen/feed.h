@@ -7,6 +7,7 @@
 // What all feeds on one target share.
 typedef struct {
     Worker *worker;
+    const Request *outer;   // see ScreenOptions
     bool live;              // the target runs, so there is sense in reading again
     bool gone;              // it has exited
     double pause_credit_ms; // how long refreshes may stop it: it grows by 1% of the time
@@ -27,8 +28,9 @@ struct Feed {
     GError *error;    // of the last run
     Job *job;
     int64_t due;
-    bool asked;  // someone waits for the next run
-    bool afresh; // and wants nothing that an earlier command has kept
+    bool rationed; // the last run's pause takes longer than the interval to earn
+    bool asked;    // someone waits for the next run
+    bool afresh;   // and wants nothing that an earlier command has kept
 };
 
 // Leaves one core's 10% to the view, the header and the painting together.

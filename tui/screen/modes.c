@@ -41,7 +41,8 @@ static bool screen_show(Inspector *inspector, const Request *request, Child *chi
     uint64_t interval_ms = request_number(request, "interval", DEFAULT_INTERVAL_MS);
     ScreenOptions options = {{request_has(request, "ascii"), request_has(request, "no-mouse")},
                              (int64_t)CLAMP(interval_ms, 1, INT32_MAX) * 1000,
-                             child};
+                             child,
+                             request};
     return screen_run(inspector, &options, error);
 }
 
@@ -61,7 +62,8 @@ static Status command_print(Inspector *inspector, const char *line, const Reques
 }
 
 static bool wants_screen(const Request *request) {
-    return terminal_is_present() && !request_has(request, "format") && !request_has(request, "output");
+    return terminal_is_present() && !request_has(request, "format") && !request_has(request, "output") &&
+           !request_has(request, "dry-run");
 }
 
 // A program that is starting may change its kind, as oopvm does when it maps its segment, so each try opens it anew.

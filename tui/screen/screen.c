@@ -31,8 +31,9 @@ static void occupancy_record(Feed *feed) {
 
 static void target_begin(Screen *screen, Inspector *inspector) {
     screen->target = inspector ? g_strdup(inspector->target->name) : NULL;
-    screen->attachment =
-        (Attachment){.live = !inspector || inspector->target->running, .credited = g_get_monotonic_time()};
+    screen->attachment = (Attachment){.outer = screen->options->outer,
+                                      .live = !inspector || inspector->target->running,
+                                      .credited = g_get_monotonic_time()};
     screen->attachment.worker = worker_new(inspector);
     screen->header = (Feed){&screen->attachment, occupancy_record, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};
     screen->control = (Feed){&screen->attachment, control_arrived, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};

@@ -7,8 +7,9 @@
 
 typedef struct {
     TerminalOptions terminal;
-    int64_t interval_us; // between two refreshes of a view, at the least
-    Child *child;        // the program that we started, or NULL
+    int64_t interval_us;  // between two refreshes of a view, at the least
+    Child *child;         // the program that we started, or NULL
+    const Request *outer; // whose --max-pause and --scratch hold for every command
 } ScreenOptions;
 
 // Takes the inspector, which is attached; without one it starts with the list of processes. Returns when the user

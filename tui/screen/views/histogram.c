@@ -91,6 +91,16 @@ static const TableColumn table_columns[] = {
     {"loader", .paint = paint_loader},
     {0}};
 
+// Nothing in a file changes.
+static const TableColumn file_columns[] = {{"instances", paint_count, FIT_NUMBER, .title = "COUNT"},
+                                           {"bytes", paint_bytes, .fit = FIT_NUMBER},
+                                           {"bytes", paint_bar, FIT_BAR, .title = ""},
+                                           {"classes", paint_count, .fit = FIT_NUMBER},
+                                           {"package", .paint = paint_package},
+                                           {"class", .paint = paint_class},
+                                           {"loader", .paint = paint_loader},
+                                           {0}};
+
 // Each class has a scale of its own, from its least to its most, on which a trifle stays flat.
 static Cell trend_cell(Result *result, const Record *record, uint64_t samples) {
     size_t first = TREND_SAMPLES - MIN(samples, TREND_SAMPLES);
@@ -216,7 +226,7 @@ static void histogram_start(Histogram *histogram, Grouping grouping) {
     g_hash_table_remove_all(histogram->records);
     table_clear(&view->table);
     feed_clear(&view->feed);
-    view->table.columns = table_columns;
+    view->table.columns = view->screen->attachment.live ? table_columns : file_columns;
     view->table.identity = "key";
     view_ask(view, true, WORDS("histo", "--by", grouping_names[grouping]));
 }
@@ -263,6 +273,10 @@ static bool is_whole(const View *view) {
     return !((const Histogram *)view)->group;
 }
 
+static bool can_grow(const View *view) {
+    return view->screen->attachment.live;
+}
+
 static void histogram_clear(View *view) {
     g_hash_table_unref(((Histogram *)view)->records);
     g_free(((Histogram *)view)->group);
@@ -271,8 +285,8 @@ static void histogram_clear(View *view) {
 static Histogram *histogram_push(Screen *screen, const char *title) {
     static const KeyBinding keys[] = {
         {"Enter Right l", key_open, "List the class's instances, or the group's classes", .hint = "instances"},
-        {"m", key_baseline, "Mark this sample as the baseline of GROWTH", .hint = "mark"},
-        {"+", key_sort_by_growth, .help = "Sort by GROWTH, or by size again"},
+        {"m", key_baseline, "Mark this sample as the baseline of GROWTH", "mark", can_grow},
+        {"+", key_sort_by_growth, "Sort by GROWTH, or by size again", .applies = can_grow},
         {"v", key_group, "Group by class, package or loader", "group", is_whole},
         {0}};
     static const ViewType type = {"Histogram",

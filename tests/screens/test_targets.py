@@ -1,0 +1,73 @@
+"""The interface on files, and on collectors for which each sample stops the target."""
+
+import os
+import re
+import shutil
+
+import pytest
+from harness import OOPSCOPE, oopscope
+from harness.postmortem import core_left_by, dumpable, gcore
+from harness.process import java
+
+from screens.pane import Pane
+
+
+@pytest.fixture(scope="module")
+def files(any_jdk, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    with dumpable(any_jdk.home, folder, "Crash", ["-XX:+UseSerialGC", "-XX:+SuppressFatalErrorMessage"]) as process:
+        oopscope.text("snapshot", process, folder / "snapshot")
+        dumped = gcore(process, folder)
+        print(file=process.popen.stdin, flush=True)
+        yield {"snapshot": folder / "snapshot", "gcore": dumped, "crash": core_left_by(process, folder)}
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("kind", ["snapshot", "gcore", "crash"])
+def test_every_tab_reads_a_file(files, kind):
+    total = oopscope.result("histo", files[kind])["instances"]
+    with Pane([OOPSCOPE, files[kind]], (120, 30)) as pane:
+        screen = pane.expect(f"{total:,} objects", "from a file", "HotSpot")
+        assert "GROWTH" not in screen and "PARTIAL" not in screen
+        first_thread = "culprit" if kind == "crash" else "main"
+        for key, shown in zip("2345678", ("eden: [1-9]", "eden: .* objects", "LOADER", rf"STATE.*\n.* {first_thread} ",
+                                          "No deadlocks", "JNI Global", "metaspace")):
+            pane.keys(key)
+            pane.expect(shown)
+        pane.line(":", "retained")
+        pane.expect("RETAINED")
+        pane.line(":", "inspect java.lang.System.lineSeparator")
+        pane.expect(r"java.lang.String at 0x")
+        pane.keys("T")
+        pane.expect("› path from a root", "As an OBJECT argument")
+
+
+def test_a_damaged_file_is_marked_in_every_view(files, tmp_path):
+    cut = shutil.copy(files["snapshot"], tmp_path)
+    os.truncate(cut, os.path.getsize(cut) - (64 << 10))
+    with Pane([OOPSCOPE, cut]) as pane:
+        pane.expect("PARTIAL", "COUNT")
+        pane.keys("2")
+        pane.expect("PARTIAL", "Survivors by age")
+
+
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_copies_are_rationed_and_the_screen_says_so(browse, any_jdk, collector):
+    with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
+        pane = browse(process, size=(100, 24))
+        screen = pane.expect(r"[\d.]+ s old . paused [\d.]+ ms . 1% limit: next in")
+        age, pause, wait = map(float, re.search(r"([\d.]+) s old . paused ([\d.]+) ms.* in (\d+) s", screen).groups())
+        assert age + wait + 0.2 >= pause / 10
+        pane.keys("2")
+        pane.expect("Survivors by age", "COUNT")
+        pane.select("Browsed$Customer")
+        pane.keys("Enter")
+        pane.expect("300 objects")
+
+
+def test_max_pause_holds_for_every_view(any_jdk):
+    with java(any_jdk, "Browsed", flags=["-XX:+UseZGC"]) as process:
+        with Pane([OOPSCOPE, process.pid, "--max-pause", 0], (160, 24)) as pane:
+            pane.expect("copying .* --max-pause 0 forbids")
+            pane.line(":", "leaks > leaks.txt")
+            pane.expect(r"--max-pause 0 forbids.*\n.*help")
