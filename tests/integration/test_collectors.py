@@ -172,7 +172,7 @@ def test_a_trace_says_what_it_holds_and_what_it_costs(jvm):
     result = oopscope.result("histo", jvm)
     assert (result["includes_garbage"], result["live"]) == (False, False) and result["pause_ms"] > 0
     assert "only what is reachable" in oopscope.text("histo", jvm)
-    assert instances(oopscope.histogram(jvm)) == instances(jvm.class_histogram())
+    wait_for(lambda: own(oopscope.histogram(jvm)) == own(jvm.class_histogram()), 5)  # a cycle may come between
     assert oopscope.rows("histo", jvm, "--dry-run")[0]["pause_ms"] > 0
     assert "--max-pause 0 forbids" in oopscope.error("histo", jvm, "--max-pause", 0)
 
@@ -198,6 +198,8 @@ def test_objects_age_with_their_regions(jvm):
     def survivors():
         script = "ages Cycles$Softly\nregions\nobjects Cycles$Softly"
         ages, regions, objects = documents(oopscope.text("batch", jvm, "-", "-f", "json", input=script))
+        if any(row["space"] == "old" for row in ages["rows"]):  # promoted before we looked
+            jvm.ask("refer")
         return all(row["space"] == "survivor" and row["age"] >= 2 for row in ages["rows"]) and (regions, objects)
 
     regions, objects = wait_for(survivors)
