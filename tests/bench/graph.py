@@ -25,7 +25,7 @@ HEAPS: dict[str, tuple[tuple[object, ...], float]] = {
     "random": (("GraphShapes", "random", 18_000_000), 3),
     "random-tenth": (("GraphShapes", "random", 1_800_000), 3),
 }
-RUNS = 3
+RUNS = 5
 
 
 def dump_pause_ms(log: Path) -> float:
@@ -45,7 +45,7 @@ def main() -> None:
             dump = f"GC.heap_dump -all -overwrite -parallel={len(os.sched_getaffinity(0))} {folder}/heap.hprof"
             with java(jdk, str(fixture), *arguments, flags=["-Xmx3g", "-XX:+UseG1GC", f"-Xlog:safepoint:{log}"]) as jvm:
                 ours, peer = side_by_side(oopscope.command_line("leaks", jvm), [jattach, str(jvm.pid), "jcmd", dump],
-                                          runs=RUNS, warm_ups=1)
+                                          runs=RUNS, warm_ups=2)
                 copy, = side_by_side(oopscope.command_line("snapshot", jvm, os.devnull, "--force"), runs=1, warm_ups=0)
                 report = oopscope.result("leaks", jvm)
                 objects = sum(reach["instances"] for reach in report["reach"].values())

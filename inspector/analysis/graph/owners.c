@@ -27,6 +27,8 @@ GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const Ran
     return list;
 }
 
+enum { TALLY_WAYS = 4 }; // neighbours of one class add to different tallies, so that none waits for the one before
+
 typedef struct {
     const DominatorTree *tree;
     Rank first;
@@ -37,10 +39,12 @@ typedef struct {
 static void run_count(void *data, unsigned worker, Rank first, Rank end) {
     Counting *counting = data;
     const DominatorTree tree = *counting->tree;
-    Tally *tallies = counting->tallies[worker] = counting->tallies[worker] ?: g_new0(Tally, counting->type_count);
+    Tally *tallies = counting->tallies[worker] =
+        counting->tallies[worker] ?: g_new0(Tally, (size_t)counting->type_count * TALLY_WAYS);
     for (Rank rank = counting->first + first; rank < counting->first + end; rank++) {
-        tallies[tree.types[rank]].instances++;
-        tallies[tree.types[rank]].bytes += tree_size(&tree, rank);
+        Tally *tally = &tallies[tree.types[rank] * TALLY_WAYS + rank % TALLY_WAYS];
+        tally->instances++;
+        tally->bytes += tree_size(&tree, rank);
     }
 }
 
@@ -57,9 +61,9 @@ GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const Ra
     }
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         g_autofree Tally *tallies = counting.tallies[worker];
-        for (guint i = 0; tallies && i < list->len; i++) {
-            g_array_index(list, ClassShare, i).tally.instances += tallies[i].instances;
-            g_array_index(list, ClassShare, i).tally.bytes += tallies[i].bytes;
+        for (guint i = 0; tallies && i < list->len * TALLY_WAYS; i++) {
+            g_array_index(list, ClassShare, i / TALLY_WAYS).tally.instances += tallies[i].instances;
+            g_array_index(list, ClassShare, i / TALLY_WAYS).tally.bytes += tallies[i].bytes;
         }
     }
     return list;
