@@ -193,7 +193,8 @@ def test_ctrl_c_leaves_nothing(any_jdk, tmp_path):
             return False
 
     with java(any_jdk, "GraphShapes", "random", 2_000_000) as process:
-        writer = subprocess.Popen(oopscope.command_line("dump", process, tmp_path / "heap.gz"), stderr=subprocess.PIPE, text=True)
+        writer = subprocess.Popen(oopscope.command_line("dump", process, tmp_path / "heap.gz"), stderr=subprocess.PIPE, text=True,
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))  # a background job ignores it
         wait_for(lambda: has_begun(writer))
         writer.send_signal(signal.SIGINT)
         assert "heap.gz was not written: cancelled" in writer.communicate()[1]
