@@ -51,6 +51,20 @@ def test_a_damaged_file_is_marked_in_every_view(files, tmp_path):
         pane.expect("PARTIAL", "Survivors by age")
 
 
+def test_what_a_file_has_lost_is_named(files, tmp_path):
+    cut = shutil.copy(files["snapshot"], tmp_path)
+    os.truncate(cut, os.path.getsize(cut) - oopscope.result("heap", cut)["used"])
+    with Pane([OOPSCOPE, cut], (200, 24)) as pane:
+        pane.expect("PARTIAL")
+        for line in "inspect System.out", "class Crash", "code Crash", "retained", "leaks":
+            pane.line(":", line)
+        pane.line(":", "inspect System.err")
+        pane.expect("› System.err", "is truncated")
+    os.truncate(cut, os.path.getsize(cut) // 4)
+    with Pane([OOPSCOPE, cut], (200, 24)) as pane:
+        pane.expect("is truncated")
+
+
 @pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
 def test_copies_are_rationed_and_the_screen_says_so(browse, any_jdk, collector):
     with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:

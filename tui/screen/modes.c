@@ -67,6 +67,7 @@ static bool wants_screen(const Request *request) {
 }
 
 // A program that is starting may change its kind, as oopvm does when it maps its segment, so each try opens it anew.
+// A file is returned even if it cannot be attached, since a command can say best what it lacks.
 static Inspector *target_await(const Request *request, const Child *child, GError **error) {
     for (int64_t start = g_get_monotonic_time();; g_usleep(POLL_US)) {
         g_autofree char *ending = child ? child_ending(child) : NULL;
@@ -76,7 +77,7 @@ static Inspector *target_await(const Request *request, const Child *child, GErro
         }
         g_autoptr(GError) failure = NULL;
         g_autoptr(Inspector) inspector = inspector_open_for(request, &failure);
-        if (inspector && inspector_attach(inspector, &failure))
+        if (inspector && (inspector_attach(inspector, &failure) || (!child && !inspector->target->running)))
             return g_steal_pointer(&inspector);
         int64_t patience_us = error_is(failure, ERROR_STARTING) ? STARTING_US : child ? LOADING_US : 0;
         if (g_get_monotonic_time() - start >= patience_us) {
@@ -103,7 +104,7 @@ Status browse_main(char **words) {
         return error_report(usage);
     }
     Status status = STATUS_DONE;
-    if (wants_screen(request))
+    if (wants_screen(request) && (!inspector || inspector->vm))
         screen_show(g_steal_pointer(&inspector), request, NULL, &error);
     else
         status = command_print(inspector, inspector ? "histo" : "ps", request, &error);
