@@ -11,7 +11,7 @@ from harness.process import Process, java, oopvm, wait_for
 from harness.shell import Shell
 from test_containers import PRIVATE_MOUNTS, folder, limited  # noqa: F401 (folder is a fixture)
 
-NO_COLLECTION = ["-XX:+UseSerialGC", "-Xmn64m", "-XX:TieredStopAtLevel=1"]
+NO_COLLECTION = ["-XX:+UseSerialGC", "-Xmn64m", "-Xint"]
 PAIR, LEAF, WEAK_REFERENCE = 24, 16, 32
 BY_HAND = {
     "diamond": 3 * PAIR + 16 + 1000,  # only the top retains the array
@@ -45,7 +45,7 @@ def shell(jvm):
 
 @pytest.mark.parametrize("collector", ["G1", "Parallel"])
 def test_retained_sizes_equal_those_worked_out_by_hand(jdk, collector):
-    with java(jdk, "Retention", flags=[f"-XX:+Use{collector}GC"]) as process, Shell(process) as shell:
+    with java(jdk, "Retention", flags=[f"-XX:+Use{collector}GC", "-Xint"]) as process, Shell(process) as shell:
         assert retained_sizes(shell) == BY_HAND
 
 

@@ -75,10 +75,12 @@ ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank
     g_autoptr(GArray) list = shares_new(graph->vm);
     ClassShare *best = NULL;
     Rank next = rank + 1;
+    uint64_t array_bytes = 0; // a table is there for all items, and not for the sample's alone
     for (unsigned steps = 0; steps < SAMPLE && next < tree_end(tree, rank); steps++) {
         ClassShare *share = &g_array_index(list, ClassShare, tree->types[next]);
         if (share->klass->kind == KLASS_ARRAY || tree->types[next] == tree->types[rank] ||
             graph_loader_of(graph, share->klass) == NO_NODE) {
+            array_bytes += share->klass->element_type == TYPE_REFERENCE ? tree_size(tree, next) : 0;
             next++;
             continue;
         }
@@ -87,7 +89,7 @@ ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank
         best = best && best->retained >= share->retained ? best : share;
         next = tree_end(tree, next);
     }
-    return best && best->retained * 2 >= tree_bytes(tree, rank + 1, next) ? *best : (ClassShare){0};
+    return best && best->retained * 2 >= tree_bytes(tree, rank + 1, next) - array_bytes ? *best : (ClassShare){0};
 }
 
 Node graph_loader_of(const Graph *graph, const Klass *klass) {
