@@ -172,6 +172,15 @@ static bool verify_by_tracing(Vm *vm, Verdict *verdict, GError **error) {
     return true;
 }
 
+// The scan reads each header again. If it disagrees with a walk that found no damage, objects have changed in between,
+// as when G1 overwrites dead ones with filler.
+static bool starts_are_stale(const Verdict *verdict) {
+    for (guint i = 0; !verdict->census.damage && i < verdict->faults->len; i++)
+        if (g_array_index(verdict->faults, Fault, i).kind == FAULT_HEADER)
+            return true;
+    return false;
+}
+
 bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
     if (vm->instant.stamp.held_in_collection)
         return fail(error, ERROR_FAILED, "%s is held within a collection, where references need not be sound",
@@ -193,7 +202,7 @@ bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
     reader_renew(vm);
     if (!heap_scan(maps, &starts, verdict, chunks, error))
         return false;
-    if (vm->target->running && !instant_holds(vm))
+    if (vm->target->running && (!instant_holds(vm) || starts_are_stale(verdict)))
         return fail(error, ERROR_TORN, "collections keep interrupting the check");
     chunks_check(&checking, maps, chunks);
     reader_renew(vm);
