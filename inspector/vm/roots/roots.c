@@ -60,6 +60,15 @@ void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
     }
 }
 
+// The VM's statics hold only objects of the JDK's own classes. A word that points to any other is a constant that
+// happens to look like an address, as the compiler's register mask 0xffff0000 does.
+static bool has_class_loader(Vm *vm, Address address) {
+    Oop object;
+    return oop_probe(vm, address, &object) && object.klass->loader_data &&
+           oop_load_root(vm, object.klass->loader_data + vm->dialect.at.loader_data.class_loader,
+                         vm->dialect.loader_in_handle);
+}
+
 // `thread` is 0 for static variables.
 static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
     for (guint i = 0; i < slots->len; i++) {
@@ -71,6 +80,8 @@ static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
                                   (OopHolder){.thread = slot->is_handle ? 0 : thread});
         Oop object; // a thread that has just ended leaves anything here, and then a fault
         if (thread && visit->vm->target->running && !oop_read(visit->vm, root.object, &object))
+            continue;
+        if (!thread && !slot->name && has_class_loader(visit->vm, root.object))
             continue;
         root.name = slot->name;
         root.holder = root.thread = thread;
