@@ -10,9 +10,17 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     if "jdk" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("jdks")
-        metafunc.parametrize("jdk", marker.args if marker else jdks.VERSIONS, indirect=True, ids="jdk{}".format,
-                             scope="session")
+        metafunc.parametrize("jdk", jdks.VERSIONS, indirect=True, ids="jdk{}".format, scope="session")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """pytest groups tests by a parameter's position, so a shorter list of JDKs would start a module's JVM again."""
+    def wanted(item):
+        marker = item.get_closest_marker("jdks")
+        return not marker or "jdk" not in item.fixturenames or item.callspec.params["jdk"] in marker.args
+
+    items[:] = filter(wanted, items)
 
 
 @pytest.fixture(scope="session")
