@@ -105,7 +105,7 @@ def test_marks_in_other_locking_modes(jdk, flag):
 @pytest.mark.jdks(11)
 def test_a_bias_names_its_thread(jdk):
     with java(jdk, "Specimens", flags=["-XX:BiasedLockingStartupDelay=0"]) as biased:
-        mark = oopscope.result("inspect", biased, "java.lang.System.in")["mark"]
+        mark = oopscope.result("inspect", biased, "Specimens.lockedOnce")["mark"]
     assert (mark["state"], mark["owner"], mark["hash"]) == ("biased", "main", None)
 
 

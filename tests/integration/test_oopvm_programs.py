@@ -150,7 +150,10 @@ def layouts_on(vm, folders):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         assert "ready\n" in process.stdout
         for name in names:
-            layout = json.loads(subprocess.check_output([OOPSCOPE, "layout", str(process.pid), name, "-f", "json"]))
+            done = subprocess.run([OOPSCOPE, "layout", str(process.pid), name, "-f", "json"], capture_output=True)
+            if b"is an interface" in done.stderr:
+                continue
+            layout = json.loads(done.stdout)
             fields = [(row["name"], row["offset"]) for row in layout["rows"] if row["declared_in"] in names]
             layouts[name] = (layout["size"], fields)
     return layouts
