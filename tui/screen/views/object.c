@@ -184,7 +184,8 @@ static void object_status(View *view, Pen *pen) {
                    figure_count(sample_integer(sample, "pages")).text);
     if (object->lost)
         pen_write(pen, ROLE_DIM,
-                  view->feed.error->code == LOST_DEAD ? "" : "It has no identity hash, and no path surely leads to it.");
+                  view->feed.error->code == LOST_DEAD ? ""
+                                                      : "It has no identity hash, and no path surely leads to it.");
     else if (view->feed.error)
         pen_printf(pen, ROLE_AMBER, "Not refreshed: %s", view->feed.error->message);
     else
