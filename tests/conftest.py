@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 from harness import jdks
 
 
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and what the tests start would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "jdks(*versions): the JDKs that a test's `jdk` takes, in place of all five")
 
 

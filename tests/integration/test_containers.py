@@ -45,7 +45,8 @@ def check_readable(pid, folder):
 def contained(any_jdk, folder):
     """The pid of a JVM that is process 1 to itself, and whose files exist only in its own mount namespace."""
     (inside := folder / "inside").mkdir()
-    setup = 'mount --rbind "$1" "$0" && mount -t tmpfs none /tmp && exec "$0/bin/java" -Xmx32m Ledger'
+    # The classes may lie in the /tmp that is hidden.
+    setup = 'mount --rbind "$1" "$0" && mount -t tmpfs none /tmp && cp ./*.class /tmp && cd /tmp && exec "$0/bin/java" -Xmx32m Ledger'
     with Process([*PRIVATE_MOUNTS, "--pid", "--fork", "--mount-proc", "--kill-child", "--wd", compiled("Ledger"),
                   "sh", "-c", setup, inside, any_jdk.home]) as outer:
         yield int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())

@@ -110,5 +110,8 @@ def test_ctrl_c_ends_an_endless_query(shop):
     with subprocess.Popen(oopscope.command_line("sql", shop, endless), stderr=subprocess.PIPE) as running:
         wait_for(lambda: int(open(f"/proc/{running.pid}/stat").read().split()[13]) > 30)  # ticks of processor time
         running.send_signal(signal.SIGINT)
-        assert running.wait(30) in (130, -signal.SIGINT)
+        try:
+            assert running.wait(30) in (130, -signal.SIGINT)
+        finally:
+            running.kill()
     assert oopscope.result("histo", shop, "Shop$Customer")["instances"] == 5000
