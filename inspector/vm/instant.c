@@ -13,7 +13,8 @@ enum {
     POLL_US = 100,
     // A sick VM runs full collections back to back, so wait long for a gap between two.
     PATIENCE_US = 60 * G_USEC_PER_SEC,
-    // Attempts go on for this long before the target is stopped for their sake, and for ten times this if it cannot be.
+    // Attempts go on for this long before the target is stopped for their sake, and for ten times this if that is no
+    // way out.
     PERSISTENCE_US = 200 * 1000,
 };
 
@@ -210,10 +211,14 @@ static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
     g_clear_error(error);
 
     double estimate = pause_estimate(vm, request);
-    if (estimate <= request->max_pause_ms)
-        return read_stopped(vm, request, estimate, error);
+    bool may_stop = estimate <= request->max_pause_ms;
+    if (may_stop &&
+        ((outcome = read_stopped(vm, request, estimate, error)) != ATTEMPT_TORN || request->mode != READ_RUNNING))
+        return outcome;
+    // A stop cannot help while a thread that is short of processor time is in the middle of an allocation; time can.
+    g_clear_error(error);
     if (request->mode == READ_RUNNING &&
-        (outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN)
+        ((outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN || may_stop))
         return outcome;
     refusal_to_stop_explain(vm, estimate, error);
     return ATTEMPT_FAILED;
