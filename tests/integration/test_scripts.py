@@ -77,8 +77,8 @@ def test_a_batch_outlives_its_target(any_jdk, script, tmp_path):
 @pytest.mark.parametrize("saved", [
     SCRIPT.encode(), SCRIPT.rstrip().encode(), SCRIPT.replace("\n", "\r").encode(),
     SCRIPT.replace("\n", "\r\n").encode("utf-8-sig"), SCRIPT.replace("\n", "\r\n").encode("utf-16"),
-    SCRIPT.replace(" ", "\t").replace("histo\t", "  histo\u00a0").encode(),
-], ids=["clean", "no last newline", "returns", "windows", "powershell", "odd spaces"])
+    SCRIPT.replace(" ", "\t").replace("histo\t", "  histo\u00a0").encode(), f"\ufeff{SCRIPT}".encode("utf-16-be"),
+], ids=["clean", "no last newline", "returns", "windows", "powershell", "odd spaces", "big-endian"])
 def test_a_script_runs_however_it_was_saved(ledger, script, saved):
     debits, memo, quoted, anonymous = batch(ledger, script(saved), "unused")
     assert debits["rows"][0]["instances"] == 1001

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 64 * 1024, LARGEST_CONVERTED = 16 << 20 };
+enum { LONGEST_LINE = 64 * 1024, LARGEST_CONVERTED = 16 << 20, BYTE_ORDER_MARK = 0xfeff };
 
 static bool read_failure(const Source *source, GError **error) {
     return errno == EINTR ? fail(error, ERROR_CANCELLED, "cancelled")
@@ -18,14 +18,20 @@ static bool source_convert(Source *source, GError **error) {
     ungetc(first, source->file);
     if (first < 0xfe)
         return true;
-    g_autofree char *bytes = g_malloc(LARGEST_CONVERTED);
-    size_t size = fread(bytes, 1, LARGEST_CONVERTED, source->file);
-    if (size < LARGEST_CONVERTED)
-        source->converted = g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
-    if (!source->converted)
+    g_autofree gunichar2 *units = g_malloc(LARGEST_CONVERTED);
+    size_t size = fread(units, 1, LARGEST_CONVERTED, source->file);
+    size_t count = size / sizeof *units;
+    // g_convert would do this, but a static program has no iconv modules.
+    for (size_t i = 0; first == 0xfe && i < count; i++)
+        units[i] = GUINT16_FROM_BE(units[i]);
+    glong taken = 0;
+    glong length = 0;
+    if (count > 0 && size < LARGEST_CONVERTED && units[0] == BYTE_ORDER_MARK)
+        source->converted = g_utf16_to_utf8(units, (glong)count, &taken, &length, NULL);
+    if (!source->converted || taken * sizeof *units != size)
         return fail(error, ERROR_USAGE, "%s is not text that can be read here; save it as UTF-8", source->name);
     fclose(source->file);
-    source->file = fmemopen(source->converted, size, "r");
+    source->file = fmemopen(source->converted, length, "r");
     return true;
 }
 
