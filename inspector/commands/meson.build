@@ -5,6 +5,7 @@ inspector_sources += files(
   'inspector.c',
   'interval.c',
   'line.c',
+  'name_pattern.c',
   'request.c',
   'result.c',
   'result_sort.c',

@@ -74,7 +74,7 @@ const Command follow_command = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Report each time that an object moves, ages, is promoted, hashed or locked, or dies",
-    .example = "follow Aging 'Aging.recent[0]'",
+    .example = "follow Aging 'Aging.carts[0]'",
     .options = (const Option[]){{"resume", OPTION_FLAG, .help = "Resume a stopped program once the object is followed"},
                                 STREAM_OPTIONS,
                                 {0}},

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "commands/memory/vmstruct_value.h"
-#include "commands/process/name_pattern.h"
+#include "commands/name_pattern.h"
 #include "commands/request.h"
 
 static const Column columns[] = {{.key = "kind"},

@@ -1,6 +1,6 @@
 #include "commands/metadata/string_search.h"
 #include "commands/objects/walking.h"
-#include "vm/metadata/string_table.h"
+#include "vm/handles/string_table.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "length"},

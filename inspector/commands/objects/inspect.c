@@ -4,7 +4,7 @@
 #include "commands/objects/mark_view.h"
 #include "commands/objects/values.h"
 #include "commands/objects/walking.h"
-#include "vm/metadata/string_table.h"
+#include "vm/handles/string_table.h"
 #include "vm/oopvm/oopvm.h"
 
 enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARACTERS = 256 * 1024 * 1024 };
@@ -226,7 +226,7 @@ const Command inspect_command = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Show one object: its header, fields or elements",
-    .example = "inspect 4711 'Shop.CUSTOMERS.table[3].value' --depth 2",
+    .example = "inspect 4711 'Shop$Order#0.owner' --depth 2",
     .options =
         (const Option[]){
             {"depth", OPTION_NUMBER, "N", .help = "Follow references down to N levels (1)"},

@@ -1,6 +1,6 @@
 #include "commands/inspector.h"
+#include "commands/name_pattern.h"
 #include "commands/process/gc_times.h"
-#include "commands/process/name_pattern.h"
 #include "gc/layout.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "units"}, {.key = "value"}, {0}};

@@ -1,6 +1,6 @@
 #include "vm/flags.h"
+#include "commands/name_pattern.h"
 #include "commands/objects/values.h"
-#include "commands/process/name_pattern.h"
 #include "commands/request.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "type"}, {.key = "origin"}, {.key = "value"}, {0}};

@@ -5,7 +5,6 @@ inspector_sources += files(
   'group.c',
   'heap.c',
   'memory.c',
-  'name_pattern.c',
   'props.c',
   'ps.c',
   'regions.c',

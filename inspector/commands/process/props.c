@@ -1,6 +1,6 @@
 #include "analysis/class_match.h"
 #include "analysis/collections/collection.h"
-#include "commands/process/name_pattern.h"
+#include "commands/name_pattern.h"
 #include "commands/request.h"
 #include "vm/oopvm/oopvm.h"
 #include "vm/value.h"

@@ -1,6 +1,6 @@
 #include "vm/handles/handles.h"
+#include "commands/name_pattern.h"
 #include "commands/objects/values.h"
-#include "commands/process/name_pattern.h"
 #include "commands/roots/selection.h"
 #include "gc/walk.h"
 

@@ -2,7 +2,7 @@
 #include "analysis/roots/verify_scan.h"
 #include "commands/memory/heap_words.h"
 #include "commands/memory/residence.h"
-#include "commands/process/name_pattern.h"
+#include "commands/name_pattern.h"
 #include "suite.h"
 #include "vm/hidden/versions.h"
 

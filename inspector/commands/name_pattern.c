@@ -1,4 +1,4 @@
-#include "commands/process/name_pattern.h"
+#include "commands/name_pattern.h"
 
 #include <fnmatch.h>
 #include <string.h>

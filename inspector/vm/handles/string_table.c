@@ -1,7 +1,7 @@
-#include "vm/metadata/string_table.h"
+#include "vm/handles/string_table.h"
 
 #include "vm/handles/handles.h"
-#include "vm/metadata/hidden_strings.h"
+#include "vm/handles/hidden_strings.h"
 
 static void handle_add(void *strings, Address slot G_GNUC_UNUSED, Address object) {
     if (object)

@@ -1,6 +1,6 @@
 // An archive has several compact hash tables, which statics of libjvm describe. The strings' is the one whose values
 // lead to strings.
-#include "vm/metadata/hidden_strings.h"
+#include "vm/handles/hidden_strings.h"
 
 #include "vm/handles/hidden.h"
 #include "vm/metadata/offsets.h"
