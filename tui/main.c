@@ -8,7 +8,7 @@
 typedef struct {
     const char *name; // NULL for a form that starts with no word of its own
     const char *arguments, *summary;
-    Status (*main)(char **words); // is given the words after the name
+    Status (*main)(char **words); // is given the words from the name on
     bool has_own_help;
 } Mode;
 
@@ -61,11 +61,9 @@ static Status command_main(char **words) {
 }
 
 static Status help_main(char **words) {
-    const Mode *mode = mode_find(words[0]);
-    if (mode && mode->has_own_help)
-        return mode->main((char *[]){"--help", NULL});
-    if (words[0] && !mode)
-        return command_main((char *[]){words[0], "--help", NULL});
+    const Mode *mode = mode_find(words[1]);
+    if (words[1] && (!mode || mode->has_own_help))
+        return (mode ? mode->main : command_main)((char *[]){words[1], "--help", NULL});
     g_autoptr(GString) help = g_string_new(NULL);
     usage_append(help);
     fputs(help->str, stdout);
@@ -86,8 +84,8 @@ int main(int argc, char **argv) {
     // A word before a TARGET can only be meant for a command.
     bool is_command = words[0] && words[0][0] != '-' && (command_find(words[0]) || (words[1] && words[1][0] != '-'));
     if (mode && (mode->has_own_help || !words[1] || words[1][0] != '-' || !asks_for_help(words)))
-        return mode->main(words + 1);
+        return mode->main(words);
     if (!mode && is_command)
         return command_main(words);
-    return asks_for_help(words) ? help_main((char *[]){NULL}) : browse_main(words);
+    return asks_for_help(words) ? help_main((char *[]){"help", NULL}) : browse_main(argv);
 }

@@ -1,6 +1,7 @@
 tui_sources = []
 tui_deps = [inspector_dep]
 
+# Each folder uses only those before it.
 foreach folder : ['render', 'cli', 'script', 'screen']
   subdir(folder)
 endforeach

@@ -6,6 +6,7 @@ import json
 import re
 
 from harness import OOPSCOPE, oopscope
+from harness.process import java
 
 from screens.pane import Pane
 
@@ -107,6 +108,22 @@ def test_generations_and_the_heap_map(browse, runtime):
     pane.expect("age 0")
     pane.keys("Enter")
     pane.expect(r"› 0x\w+-0x\w+", "survivor +1 ")
+
+
+def test_the_heap_map_names_only_the_spaces_that_there_are(browse, any_jdk):
+    epsilon = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"]
+    with java(any_jdk, "Browsed", flags=epsilon) as process:
+        pane = browse(process)
+        pane.keys("3")
+        pane.expect("^ . heap  . hole")
+        pane.keys("v")
+        pane.expect(": . none")
+
+
+def test_a_view_that_fails_has_a_name(browse, still):
+    pane = browse(still)
+    pane.line(":", "class Nowhere")
+    pane.expect("Histogram › Class ", "Nowhere")
 
 
 def test_class_pool_and_bytecode_are_linked(browse, runtime):

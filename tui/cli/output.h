@@ -1,9 +1,9 @@
 // Where a command's results go.
 #pragma once
 
+#include "cli/meter.h"
 #include "commands/inspector.h"
 #include "render/render.h"
-#include "screen/meter.h"
 
 typedef struct {
     const char *path; // NULL for a standard stream

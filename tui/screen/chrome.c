@@ -128,6 +128,11 @@ static void freshness_draw(const View *view, Pen *pen) {
     pen_write_end(pen, ROLE_DIM, text->str);
 }
 
+// A view that is named after its sample has no title until a read succeeds.
+static const char *crumb_of(const View *view) {
+    return *view->title ? view->title : view->type->name;
+}
+
 // The oldest crumbs give way.
 static void breadcrumbs_draw(const Screen *screen, Pen pen) {
     const GPtrArray *views = screen->tabs[screen->tab].views;
@@ -136,13 +141,13 @@ static void breadcrumbs_draw(const Screen *screen, Pen pen) {
     pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&pen));
     freshness_draw(screen_view(screen), &pen);
     guint first = views->len - 1;
-    for (int room = pen_room(&pen) - 7 - text_columns(screen_view(screen)->title); first > 0; first--)
-        if ((room -= text_columns(((View *)views->pdata[first - 1])->title) + 3) < 0)
+    for (int room = pen_room(&pen) - 7 - text_columns(crumb_of(screen_view(screen))); first > 0; first--)
+        if ((room -= text_columns(crumb_of(views->pdata[first - 1])) + 3) < 0)
             break;
     pen_printf(&pen, ROLE_DIM, " %s%s", first ? glyph("…", "~") : "", first ? step : "");
     for (guint i = first; i < views->len; i++) {
         bool last = i + 1 == views->len;
-        pen_write(&pen, last ? ROLE_STRONG : ROLE_PLAIN, ((View *)views->pdata[i])->title);
+        pen_write(&pen, last ? ROLE_STRONG : ROLE_PLAIN, crumb_of(views->pdata[i]));
         pen_write(&pen, ROLE_DIM, last ? " " : step);
     }
 }

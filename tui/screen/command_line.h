@@ -1,10 +1,9 @@
-// The `:` prompt, and saving a view.
+// The `:` prompt.
 #pragma once
 
 #include "screen/view.h"
 
 void key_command(View *view, const KeyPress *key);
-void key_save(View *view, const KeyPress *key);
 
 // Runs a command that has no view. With `done`, that gets the result, or the status line the error.
 void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Result *result));

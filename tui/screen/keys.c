@@ -2,6 +2,7 @@
 
 #include "screen/command_line.h"
 #include "screen/links.h"
+#include "screen/saving.h"
 #include "screen/views/views.h"
 
 enum { WHEEL_ROWS = 3 };

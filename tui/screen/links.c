@@ -5,12 +5,6 @@
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
-Figure figure_address(Address address) {
-    Figure figure;
-    g_snprintf(figure.text, sizeof figure.text, ADDRESS_FORMAT, address);
-    return figure;
-}
-
 static bool is_in_heap(const Screen *screen, Address address) {
     const Sample *heap = screen->header.sample;
     return span_contains((Span){sample_address(heap, "start"), sample_address(heap, "end")}, address);

@@ -15,6 +15,3 @@ char *row_object(const Screen *screen, const Row *row);
 
 // The keys that ask about the selected object or class.
 extern const KeyBinding link_keys[];
-
-// An address as an argument.
-Figure figure_address(Address address);

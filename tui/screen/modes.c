@@ -29,13 +29,6 @@ static const Command browse_command = {
     .name = "oopscope", .arguments = "[TARGET]", .most_arguments = 1, .options = screen_options};
 static const Command run_command = {.name = "run", .arguments = "-- java|oopvm ARG...", .options = screen_options};
 
-static Request *options_parse(const Command *command, char **words, size_t count, GError **error) {
-    g_autofree char **all = g_new0(char *, count + 2);
-    all[0] = (char *)command->name;
-    memcpy(all + 1, words, count * sizeof *words);
-    return request_parse_as(command, all, false, error);
-}
-
 // Takes the inspector.
 static bool screen_show(Inspector *inspector, const Request *request, Child *child, GError **error) {
     uint64_t interval_ms = request_number(request, "interval", DEFAULT_INTERVAL_MS);
@@ -89,7 +82,7 @@ static Inspector *target_await(const Request *request, const Child *child, GErro
 
 Status browse_main(char **words) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Request) request = options_parse(&browse_command, words, g_strv_length(words), &error);
+    g_autoptr(Request) request = request_parse_as(&browse_command, words, false, &error);
     if (!request)
         return error_report(error);
     request->target = g_strdup(request_argument(request, 0));
@@ -161,11 +154,13 @@ static Status program_inspect(Request *request, char **command, GError **error) 
 
 Status run_main(char **words) {
     g_autoptr(GError) error = NULL;
-    size_t own = 0;
-    while (words[0] && words[0][0] == '-' && words[own] && !g_str_equal(words[own], "--"))
+    size_t own = 1;
+    while (words[1] && words[1][0] == '-' && words[own] && !g_str_equal(words[own], "--"))
         own++;
     char **command = words + own + (words[own] && g_str_equal(words[own], "--"));
-    g_autoptr(Request) request = *command ? options_parse(&run_command, words, own, &error) : NULL;
+    g_autofree char **options = g_memdup2(words, (own + 1) * sizeof *words);
+    options[own] = NULL;
+    g_autoptr(Request) request = *command ? request_parse_as(&run_command, options, false, &error) : NULL;
     if (!*command)
         g_set_error(&error, OOPSCOPE_ERROR, ERROR_USAGE,
                     "which program? usage: oopscope run [OPTION...] -- java|oopvm ARG...");

@@ -3,9 +3,9 @@
 
 #include "cli/execute.h"
 
-// `words` are an optional TARGET and options.
+// `words` are the program's name, an optional TARGET and options.
 Status browse_main(char **words);
-// `words` are those after "run".
+// `words` start with "run".
 Status run_main(char **words);
 
 // For help.

@@ -238,35 +238,3 @@ Role role_of_space(const char *space) {
             return spaces[i].role;
     return space ? ROLE_OLD : ROLE_DIM;
 }
-
-Figure figure_count(int64_t count) {
-    char digits[24];
-    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
-    Figure figure = {0};
-    for (int i = 0, out = 0; i < length; i++) {
-        if (i > (count < 0) && (length - i) % 3 == 0)
-            figure.text[out++] = ',';
-        figure.text[out++] = digits[i];
-    }
-    return figure;
-}
-
-Figure figure_bytes(int64_t bytes) {
-    Figure figure;
-    double amount = (double)bytes;
-    const char *unit = "BKMGTPE";
-    for (; fabs(amount) >= 999.5; unit++)
-        amount /= 1024;
-    g_snprintf(figure.text, sizeof figure.text, "%.*f%c", *unit != 'B' && fabs(amount) < 99.95, amount, *unit);
-    return figure;
-}
-
-Figure figure_time(double ms) {
-    Figure figure;
-    double amount = ms < 1000 ? ms : ms < 120 * 1000 ? ms / 1000 : ms / (60 * 1000);
-    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", amount < 9.95, amount,
-               ms < 1000         ? "ms"
-               : ms < 120 * 1000 ? "s"
-                                 : "min");
-    return figure;
-}

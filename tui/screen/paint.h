@@ -1,6 +1,8 @@
 // Drawing: colours by role, and a pen that writes any text safely within its bounds.
 #pragma once
 
+#include "screen/figure.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -94,11 +96,3 @@ const char *glyph(const char *unicode, const char *ascii);
 const char *glyph_level(int eighths);
 // By the name of a space or of a region's kind.
 Role role_of_space(const char *space);
-
-// Short texts that need no freeing.
-typedef struct {
-    char text[32];
-} Figure;
-Figure figure_count(int64_t count); // "1,234,567"
-Figure figure_bytes(int64_t bytes); // "24B", "1.5K", "727M"
-Figure figure_time(double ms);      // "3.2 ms", "4 s", "2 min"

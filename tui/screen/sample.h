@@ -4,8 +4,6 @@
 #include "commands/result.h"
 #include "vm/instant.h"
 
-#include <stdatomic.h>
-
 typedef struct Sample Sample;
 struct Sample {
     Result *result;
@@ -22,10 +20,6 @@ void sample_unref(Sample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_unref)
 // Replaces what the pointer holds with a reference to the sample, which may be NULL.
 void sample_set(Sample **holder, Sample *sample);
-
-// The rows that hold the filter's text, sorted by the key; each may be NULL. Gives up once `cancelled` is set.
-Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool reverse, const atomic_bool *cancelled,
-                       GError **error);
 
 // Lines of text as rows with the one column "line". The origin may be NULL.
 Sample *sample_of_lines(Sample *origin, char *const *lines, size_t count);

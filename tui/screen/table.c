@@ -1,5 +1,6 @@
 #include "screen/table.h"
 
+#include "screen/arrange.h"
 #include "screen/painters.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "screen/terminal.h"
 
-#include "screen/fallback_terminfo.h"
+#include "cli/fallback_terminfo.h"
 #include "screen/paint.h"
 
 #include <curses.h>

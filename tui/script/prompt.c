@@ -1,7 +1,8 @@
 #include "script/prompt.h"
 
+#include "cli/completion.h"
+#include "cli/fallback_terminfo.h"
 #include "commands/completion.h"
-#include "screen/fallback_terminfo.h"
 #include "script/step.h"
 
 #include <histedit.h>
@@ -36,16 +37,6 @@ static void candidates_list(EditLine *editor, const GPtrArray *words, size_t sha
     putchar('\n');
 }
 
-// How many bytes of whole characters all the words begin with.
-static size_t shared_length(const GPtrArray *words) {
-    const char *first = words->pdata[0];
-    size_t length = strlen(first);
-    for (guint i = 1; i < words->len; i++)
-        while (strncmp(first, words->pdata[i], length) != 0)
-            length = g_utf8_prev_char(first + length) - first;
-    return length;
-}
-
 static unsigned char word_complete(EditLine *editor, int key G_GNUC_UNUSED) {
     Prompt *prompt = NULL;
     el_get(editor, EL_CLIENTDATA, &prompt);
@@ -60,10 +51,7 @@ static unsigned char word_complete(EditLine *editor, int key G_GNUC_UNUSED) {
     if (words->len == 0)
         return CC_ERROR;
 
-    g_autofree char *shared = g_strndup(words->pdata[0], shared_length(words));
-    // A path can always go on.
-    bool is_whole = words->len == 1 && !strpbrk(shared, "./");
-    g_autofree char *added = g_strconcat(shared + strlen(typed), is_whole ? " " : "", NULL);
+    g_autofree char *added = completion_addition(words, typed);
     if (*added || words->len == 1)
         return el_insertstr(editor, added) == 0 ? CC_REFRESH : CC_NORM;
     const char *last_part = strrchr(typed, '/') ?: strrchr(typed, '.');

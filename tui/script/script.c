@@ -104,13 +104,8 @@ static Status session_run(const Request *options, GError **error) {
 }
 
 static Status session_main(const Command *command, char **words) {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, command->name);
-    for (; *words; words++)
-        g_strv_builder_add(builder, *words);
-    g_auto(GStrv) named = g_strv_builder_end(builder);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Request) options = request_parse_as(command, named, true, &error);
+    g_autoptr(Request) options = request_parse_as(command, words, true, &error);
     Status status = options ? session_run(options, &error) : STATUS_USAGE;
     return error ? error_report(error) : status;
 }

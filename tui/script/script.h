@@ -3,6 +3,6 @@
 
 #include "cli/execute.h"
 
-// `words` are those after "shell" or "batch". Each reports its own errors.
+// `words` start with "shell" or "batch". Each reports its own errors.
 Status shell_main(char **words);
 Status batch_main(char **words);

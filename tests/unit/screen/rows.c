@@ -1,4 +1,5 @@
 // What lies between a result and the terminal, and needs neither a target nor a screen.
+#include "screen/arrange.h"
 #include "screen/input.h"
 #include "screen/table.h"
 #include "suite.h"

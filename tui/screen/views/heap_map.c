@@ -21,24 +21,21 @@ typedef struct {
 
 typedef struct {
     Role role;
-    const char *letter; // where there are no colours
+    char letter; // where there are no colours
     const char *meaning;
 } Tint;
 
+// By kind, the tints are those of the spaces that the heap has.
 static const Tint tints[][6] = {
-    [BY_KIND] = {{ROLE_EDEN, "e", "eden"},
-                 {ROLE_SURVIVOR, "s", "survivor"},
-                 {ROLE_OLD, "o", "old"},
-                 {ROLE_HUMONGOUS, "h", "humongous"}},
-    [BY_AGE] = {{ROLE_GREEN, "0", "age 0"},
-                {ROLE_CYAN, "1", "1-2"},
-                {ROLE_AMBER, "3", "3-7"},
-                {ROLE_RED, "8", "8-15"},
-                {ROLE_BLUE, "o", "old"}},
-    [BY_CLASS] = {{ROLE_DIM, " ", "none"},
-                  {ROLE_BLUE, "1", "under 10%"},
-                  {ROLE_AMBER, "2", "under 50%"},
-                  {ROLE_RED, "3", "more"}},
+    [BY_AGE] = {{ROLE_GREEN, '0', "age 0"},
+                {ROLE_CYAN, '1', "1-2"},
+                {ROLE_AMBER, '3', "3-7"},
+                {ROLE_RED, '8', "8-15"},
+                {ROLE_BLUE, 'o', "old"}},
+    [BY_CLASS] = {{ROLE_DIM, ' ', "none"},
+                  {ROLE_BLUE, '1', "under 10%"},
+                  {ROLE_AMBER, '2', "under 50%"},
+                  {ROLE_RED, '3', "more"}},
 };
 
 static void map_ask(HeapMap *map) {
@@ -51,19 +48,24 @@ static double age_of(const Row *row) {
     return g_ascii_strtod(row_cell(row, "age").text ?: "0", NULL);
 }
 
-static const Tint *tint_of(Colouring colouring, const Row *row) {
-    Role role = role_of_space(row_text(row, "space"));
+static Tint tint_of_space(const Row *row) {
+    const char *space = row_text(row, "space") ?: "free";
+    return (Tint){role_of_space(space), space[0], space};
+}
+
+static Tint tint_of(Colouring colouring, const Row *row) {
+    Tint kind = tint_of_space(row);
+    bool is_young = kind.role == ROLE_EDEN || kind.role == ROLE_SURVIVOR;
     double age = age_of(row);
     double share = (double)row_integer(row, "class_bytes") / (double)MAX(row_integer(row, "used"), 1);
-    int kind = role == ROLE_EDEN ? 0 : role == ROLE_SURVIVOR ? 1 : role == ROLE_HUMONGOUS ? 3 : 2;
     if (colouring == BY_AGE)
-        return &tints[BY_AGE][kind >= 2 ? 4 : (age >= 0.5) + (age >= 2.5) + (age >= 7.5)];
-    return &tints[colouring][colouring == BY_KIND ? kind : (share > 0) + (share >= 0.1) + (share >= 0.5)];
+        return tints[BY_AGE][is_young ? (age >= 0.5) + (age >= 2.5) + (age >= 7.5) : 4];
+    return colouring == BY_KIND ? kind : tints[BY_CLASS][(share > 0) + (share >= 0.1) + (share >= 0.5)];
 }
 
 // The block is as high as the cell is full. What is below a space's top and no object is a hole.
 static void cell_draw(const HeapMap *map, Pen *pen, const Row *row) {
-    const Tint *tint = tint_of(map->colouring, row);
+    Tint tint = tint_of(map->colouring, row);
     double size = (double)(row_address(row, "end") - row_address(row, "start"));
     double used = (double)row_integer(row, "used") / size;
     const char *level = glyph_level((int)ceil(used * 7));
@@ -76,17 +78,23 @@ static void cell_draw(const HeapMap *map, Pen *pen, const Row *row) {
     else if (used == 0)
         pen_write(pen, map->colouring == BY_KIND ? role : ROLE_DIM, glyph("· ", ". "));
     else
-        pen_printf(pen, tint->role, "%s%s", level, paint_has_colour() ? " " : tint->letter);
+        pen_printf(pen, tint.role, "%s%c", level, paint_has_colour() ? ' ' : tint.letter);
+}
+
+static void tint_explain(Pen *pen, Tint tint) {
+    pen_write(pen, tint.role, paint_has_colour() ? glyph_level(7) : (char[]){tint.letter, '\0'});
+    pen_printf(pen, ROLE_PLAIN, " %s  ", tint.meaning);
 }
 
 static void legend_draw(const HeapMap *map, Pen pen) {
     pen.x++;
     if (map->colouring == BY_CLASS)
         pen_printf(&pen, ROLE_STRONG, "%s: ", class_simple_name(map->class_name));
-    for (const Tint *tint = tints[map->colouring]; tint->meaning; tint++) {
-        pen_write(&pen, tint->role, paint_has_colour() ? glyph_level(7) : tint->letter);
-        pen_printf(&pen, ROLE_PLAIN, " %s  ", tint->meaning);
-    }
+    Row space;
+    for (size_t i = 0; map->colouring == BY_KIND && row_load(&space, map->view.screen->header.sample, i); i++)
+        tint_explain(&pen, tint_of_space(&space));
+    for (const Tint *tint = tints[map->colouring]; tint->meaning; tint++)
+        tint_explain(&pen, *tint);
     pen_printf(&pen, ROLE_DIM, "%s hole  %s free", glyph("░", "~"), glyph("·", "."));
 }
 
@@ -183,9 +191,17 @@ static void key_click(View *view, const KeyPress *key) {
     view->table.cursor = cell;
 }
 
+static bool heap_has_generations(const Screen *screen) {
+    Row first;
+    return row_load(&first, screen->header.sample, 0) && g_strcmp0(row_text(&first, "space"), "heap") != 0;
+}
+
 static void key_colouring(View *view, const KeyPress *key G_GNUC_UNUSED) {
     HeapMap *map = (HeapMap *)view;
-    map->colouring = (map->colouring + 1) % (map->klass ? COLOURING_COUNT : BY_CLASS);
+    do
+        map->colouring = (map->colouring + 1) % COLOURING_COUNT;
+    while ((map->colouring == BY_AGE && !heap_has_generations(view->screen)) ||
+           (map->colouring == BY_CLASS && !map->klass));
 }
 
 static void map_clear(View *view) {

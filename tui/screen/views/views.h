@@ -14,6 +14,8 @@ void instances_open(Screen *screen, const char *title, const char *const *words)
 void object_open(Screen *screen, const char *object, const char *title);
 
 void class_open(Screen *screen, Address klass);
+// `words` are a `class` command.
+void class_page_open(Screen *screen, const char *const *words);
 // The cursor starts on this index.
 void pool_open(Screen *screen, Address klass, int index);
 // The instruction at `bci` is marked, unless that is negative.

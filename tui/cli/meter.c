@@ -1,4 +1,4 @@
-#include "screen/meter.h"
+#include "cli/meter.h"
 
 #include <signal.h>
 #include <stdio.h>
