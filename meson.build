@@ -19,7 +19,14 @@ threads_dep = dependency('threads')
 math_dep = cc.find_library('m')
 glib_dep = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
 check_dep = dependency('check', required: get_option('tests'))
-javac = find_program('javac', required: get_option('oopvm'))
+
+javac = find_program(get_option('javac'), required: get_option('oopvm'))
+# Before 9 it answers on standard error.
+javac_version = javac.found() ? run_command(javac, '-version', check: false).stdout().strip().split(' ')[-1] : ''
+with_oopvm = get_option('oopvm').require(javac_version.version_compare('>= 17'),
+  error_message: 'its core classes need javac 17 or later; name one with -Djavac=PATH').allowed() and not one_file
+with_tests = check_dep.found() and not one_file
+summary({'oopvm': with_oopvm, 'unit tests': with_tests}, bool_yn: true)
 
 # The runtime's headers are the one thing that both programs share.
 runtime_include = include_directories('runtime/include')
@@ -27,18 +34,15 @@ runtime_include = include_directories('runtime/include')
 subdir('inspector')
 subdir('tui')
 
-if check_dep.found() and not one_file
-  subdir('tests/unit')
-endif
-
-if javac.found() and not one_file
+if with_oopvm
   subdir('runtime')
-  if check_dep.found()
-    subdir('tests/unit/runtime')
-  endif
-endif
-
-if check_dep.found() and not one_file
-  subdir('tests/fuzz')
 endif
 subdir('tui/manual')
+
+if with_tests
+  subdir('tests/unit')
+  if with_oopvm
+    subdir('tests/unit/runtime')
+  endif
+  subdir('tests/fuzz')
+endif

@@ -8,7 +8,7 @@ foreach name : ['core', 'memory', 'schema', 'object_path', 'script']
   executable(name, name + '.c', link_with: harness, dependencies: [driver, tui_dep],
     build_by_default: name in ['memory', 'schema'])
 endforeach
-if is_variable('classfile_lib')
+if with_oopvm
   executable('class_file', 'class_file.c', link_with: classfile_lib, dependencies: [driver, runtime_dep],
     build_by_default: false)
 endif

@@ -7,22 +7,52 @@ import subprocess
 
 import pytest
 from harness import BUILD, OOPSCOPE, ROOT, oopscope
-from harness.process import java
+from harness.process import java, oopvm, wait_for
 
 MANUAL = BUILD / "tui" / "manual"
 COMMANDS = re.findall(r"^  ([a-z]+)\b", oopscope.text("--help").partition("Process:")[2], re.M)
 ENVIRONMENT = {**os.environ, "PATH": f"{OOPSCOPE.parent}:{os.environ['PATH']}"}
 
 
-def test_every_command_is_documented_with_an_example_that_parses():
+def test_every_command_is_documented():
     page = (MANUAL / "oopscope.1").read_text()
     reference = (ROOT / "docs" / "commands.md").read_text()
     assert len(COMMANDS) > 30
     for command in COMMANDS:
         assert f"\n.SS {command}\n" in page and f"`{command}" in reference
-        example = oopscope.text(command, "--help").partition("Example:\n")[2].splitlines()[0]
-        assert shlex.split(example)[:2] == ["oopscope", command]
-        assert oopscope.run(*shlex.split(example.partition(" | ")[0])[1:], "--help").returncode == 0
+
+
+@pytest.mark.parametrize("page", ["oopscope.1", "oopvm.1"])
+def test_man_has_no_warnings(page):
+    shown = subprocess.run(["man", "--warnings=w", "--local-file", MANUAL / page], capture_output=True, text=True,
+                           env={**os.environ, "LC_ALL": "C.UTF-8", "MANWIDTH": "80"})
+    assert (shown.returncode, shown.stderr) == (0, "") and "--version" in shown.stdout
+
+
+def test_every_example_runs(any_jdk, tmp_path):
+    """With real values for those that it makes up, and an end for what would run on."""
+    endings = {"diff": ["--interval", 0.1], "events": ["--no-wait"], "follow": ["--no-wait"], "watch": ["--count", 1]}
+    (tmp_path / "checks.oop").write_text("histo $1\n")
+    with java(any_jdk, "Shop", 100, flags=["-XX:+UseG1GC"]) as shop, oopvm("Aging", ready=None) as aging:
+        wait_for(lambda: "Aging$Cart" in oopscope.run("peek", aging, "Aging.carts[0]").stdout)
+        real = {"4711": shop, "Aging": aging, "com.example.*": "Shop*", "pool-*": "ma*",
+                "0x7f3a2c0123a0": oopscope.result("class", shop, "Shop")["klass"]}
+        for command in [*COMMANDS, "shell", "batch"]:
+            example = shlex.split(oopscope.text(command, "--help").partition("Example:\n")[2])
+            assert example[:2] == ["oopscope", command]
+            oopscope.text(*(real.get(word, word) for word in example[1:]), *endings.get(command, []), cwd=tmp_path,
+                          input="")
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
+
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            linked = page.parent / name if name else page
+            assert linked.exists() and (not anchor or anchor in anchors(linked)), f"{page.name}: {name}#{anchor}"
 
 
 def bash_offers(line):

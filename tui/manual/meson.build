@@ -5,10 +5,10 @@ data_folder = get_option('datadir')
 manuals = [
   [oopscope, 'man', 'oopscope.1', man_folder],
   [oopscope, 'bash', 'oopscope', data_folder / 'bash-completion/completions'],
-  [oopscope, 'zsh', '_oopscope', data_folder / 'zsh/vendor-completions'],
+  [oopscope, 'zsh', '_oopscope', data_folder / 'zsh/site-functions'],
   [oopscope, 'fish', 'oopscope.fish', data_folder / 'fish/vendor_completions.d'],
 ]
-if is_variable('oopvm')
+if with_oopvm
   manuals += [[oopvm, 'man', 'oopvm.1', man_folder]]
 endif
 
