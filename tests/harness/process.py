@@ -1,6 +1,7 @@
 """Programs to inspect. A fixture prints KEY=VALUE lines and then "ready", and answers each line of input likewise."""
 
 import ctypes
+import os
 import re
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from harness.jdks import Jdk, compiled
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 LIBC = ctypes.CDLL(None)
+H2_JAR = "/usr/share/java/h2.jar"
 T = TypeVar("T")
 
 
@@ -32,6 +34,10 @@ def wait_for(condition: Callable[[], T], seconds: float = 30) -> T:
             raise TimeoutError(f"{condition} did not come true within {seconds} s")
         time.sleep(0.01)
     return value
+
+
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
 class Process:
@@ -97,10 +103,10 @@ def java_name(name: str) -> str:
     return re.sub(r"/(0x)?[0-9a-f]+", "", element) + "[]" * dimensions
 
 
-def java(jdk: Jdk, fixture: str, *arguments: object, flags: Sequence[str] = ()) -> Process:
+def java(jdk: Jdk, fixture: str, *arguments: object, flags: Sequence[str] = (), jars: Sequence[str] = ()) -> Process:
     """Starts fixtures/FIXTURE.java with a small heap, which the flags may override."""
-    return Process([jdk.tool("java"), "-Xmx256m", *flags, "-cp", compiled(fixture), Path(fixture).name,
-                    *map(str, arguments)])
+    return Process([jdk.tool("java"), "-Xmx256m", *flags, "-cp", ":".join([str(compiled(fixture)), *jars]),
+                    Path(fixture).name, *map(str, arguments)])
 
 
 def oopvm(fixture: str, *arguments: object, flags: Sequence[str] = (), ready: str | None = "ready") -> Process:

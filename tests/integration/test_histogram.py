@@ -3,7 +3,7 @@
 import pytest
 from harness import oopscope
 from harness.jdks import FIXTURES
-from harness.process import java, wait_for
+from harness.process import H2_JAR, java, wait_for
 
 COLLECTORS = ["Serial", "Parallel", "G1"]
 # The JVM counts the unused part of each TLAB as one of these.
@@ -32,7 +32,7 @@ def test_a_fixture_in_every_space(jdk, collector):
 
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_a_real_program_to_the_last_filler(jdk, collector):
-    work = ("javac", FIXTURES / "Shop.java") if jdk.version == 8 else ("h2", "/usr/share/java/h2.jar")
+    work = ("javac", FIXTURES / "Shop.java") if jdk.version == 8 else ("h2", H2_JAR)
     with java(jdk, "RealProgram", *work,
               flags=[f"-XX:+Use{collector}GC", "-XX:-UseTLAB", "-XX:TieredStopAtLevel=1"]) as jvm:
         assert_equals_the_jvms(jvm)

@@ -104,7 +104,8 @@ static void freshness_draw(const View *view, Pen *pen) {
     if (!sample || !view->screen->target || sample->read_ms == 0)
         return;
     if (!view->screen->attachment.live) {
-        pen_write_end(pen, ROLE_DIM, " from a file ");
+        g_autofree char *text = g_strdup_printf(" from a file%sread in %s ", dot(), figure_time(sample->read_ms).text);
+        pen_write_end(pen, ROLE_DIM, text);
         return;
     }
     double age_ms = (double)(g_get_monotonic_time() - sample->time) / 1000;

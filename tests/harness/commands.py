@@ -1,0 +1,46 @@
+"""One use of every command that works on any target, for the soak and the benchmark of all commands."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import oopscope
+
+WITHOUT_A_TARGET = {"ps"}
+ON_OOPVM_ALONE = {"events", "follow", "control"}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a program's heap offers to ask about."""
+
+    klass: str  # with many instances
+    field: str  # one of its fields
+    object: str  # a path
+    text: str  # a part of some strings
+
+
+def command_names() -> set[str]:
+    """As --help lists them."""
+    listing = oopscope.text("--help").partition("\nProcess:\n")[2].partition("\nclhsdb")[0]
+    return set(re.findall(r"^  ([a-z]+)", listing, re.M))
+
+
+def every_command(subject: Subject, target: object, folder: Path) -> list[list[str]]:
+    """Each as its words, without the TARGET. Files go into the folder."""
+    klass = oopscope.result("class", target, "java.util.HashMap")["klass"]
+    uses = [
+        ["heap"], ["memory"], ["regions"], ["flags"], ["props"], ["counters"],
+        ["histo"], ["histo", "--live"], ["objects", subject.klass], ["inspect", subject.object], ["peek", subject.object],
+        ["layout", subject.klass], ["mark", subject.object], ["ages"], ["heapmap"],
+        ["classes"], ["class", "java.util.HashMap"], ["pool", "java.util.HashMap"], ["code", "java.util.HashMap"],
+        ["loaders"], ["dumpclass", "java.util.HashMap", str(folder), "--force"], ["strings", subject.text],
+        ["threads"], ["locks"], ["codecache"], ["handles"], ["roots"],
+        ["mem", klass], ["whatis", klass], ["vmstruct", "InstanceKlass", klass], ["pmap"], ["verify"],
+        ["refs", subject.object], ["path", subject.object], ["path", subject.klass], ["retained"], ["leaks"], ["waste"],
+        ["sql", f'select count({subject.field}) as n from "{subject.klass}"'], ["diff", "--interval", "1ms"],
+        ["watch", "--count", "1"],
+        ["snapshot", str(folder / "snapshot"), "--force"], ["dump", str(folder / "dump"), "--force"],
+    ]
+    assert {words[0] for words in uses} == command_names() - WITHOUT_A_TARGET - ON_OOPVM_ALONE
+    return uses
