@@ -30,6 +30,8 @@ static const Mode modes[] = {
 };
 
 static const Mode *mode_find(const char *name) {
+    if (g_strcmp0(name, "-version") == 0) // as java spells it
+        name = "--version";
     for (const Mode *mode = modes; name && mode < modes + G_N_ELEMENTS(modes); mode++)
         if (g_strcmp0(mode->name, name) == 0)
             return mode;

@@ -29,6 +29,13 @@ def test_man_has_no_warnings(page):
     assert (shown.returncode, shown.stderr) == (0, "") and "--version" in shown.stdout
 
 
+@pytest.mark.parametrize("option", ["--version", "-version"])
+def test_the_version_is_the_latest_in_both_changelogs(option):
+    version = oopscope.text(option).removeprefix("oopscope ").strip()
+    assert re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == version
+    assert (ROOT / "debian" / "changelog").read_text().startswith(f"oopscope ({version})")
+
+
 def test_every_example_runs(any_jdk, tmp_path):
     """With real values for those that it makes up, and an end for what would run on."""
     endings = {"diff": ["--interval", 0.1], "events": ["--no-wait"], "follow": ["--no-wait"], "watch": ["--count", 1]}
@@ -82,5 +89,7 @@ def test_completions(offers, any_jdk):
     assert "histo" in offers("oopscope hi")
     assert "--space" in offers("oopscope histo 1 --sp")
     assert "survivor" in offers("oopscope histo 1 --space su")
+    assert "--max-pause" in offers("oopscope batch 1 checks.oop --max")
     with java(any_jdk, "Shop", 1) as jvm:
+        assert oopscope.text("ps", "--format", "csv").split(",")[5] == "main"  # which the shells show beside the pid
         assert str(jvm.pid) in offers(f"oopscope histo {str(jvm.pid)[:2]}")

@@ -1,18 +1,17 @@
-generate_manual = find_program('generate.py')
-man_folder = get_option('mandir') / 'man1'
-data_folder = get_option('datadir')
+help_text = files('help_text.py')
 
-manuals = [
-  [oopscope, 'man', 'oopscope.1', man_folder],
-  [oopscope, 'bash', 'oopscope', data_folder / 'bash-completion/completions'],
-  [oopscope, 'zsh', '_oopscope', data_folder / 'zsh/site-functions'],
-  [oopscope, 'fish', 'oopscope.fish', data_folder / 'fish/vendor_completions.d'],
-]
-if with_oopvm
-  manuals += [[oopvm, 'man', 'oopvm.1', man_folder]]
-endif
+man_page = find_program('man_page.py')
+foreach name, program : with_oopvm ? {'oopscope': oopscope, 'oopvm': oopvm} : {'oopscope': oopscope}
+  custom_target(output: name + '.1', command: [man_page, program], capture: true, depend_files: help_text,
+    install: true, install_dir: get_option('mandir') / 'man1')
+endforeach
 
-foreach manual : manuals
-  custom_target(manual[2] + '-' + manual[1], output: manual[2], command: [generate_manual, manual[1], manual[0], '@OUTPUT@'],
-    install: true, install_dir: manual[3])
+completions = find_program('completions.py')
+foreach shell, path : {
+  'bash': 'bash-completion/completions/oopscope',
+  'zsh': 'zsh/site-functions/_oopscope',
+  'fish': 'fish/vendor_completions.d/oopscope.fish',
+}
+  custom_target(shell + '-completions', output: import('fs').name(path), command: [completions, shell, oopscope],
+    capture: true, depend_files: help_text, install: true, install_dir: get_option('datadir') / import('fs').parent(path))
 endforeach

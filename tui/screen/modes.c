@@ -26,7 +26,7 @@ const Option screen_options[] = {
 };
 
 static const Command browse_command = {
-    .name = "oopscope", .arguments = "[TARGET]", .most_arguments = 1, .options = screen_options};
+    .name = "TARGET", .arguments = "[OPTION...]", .most_arguments = 1, .options = screen_options};
 static const Command run_command = {.name = "run", .arguments = "-- java|oopvm ARG...", .options = screen_options};
 
 // Takes the inspector.
