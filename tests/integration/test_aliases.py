@@ -106,5 +106,5 @@ def test_what_has_no_counterpart_says_so(snapshot):
 def test_the_manual_maps_every_command_of_clhsdb(jdk):
     listed = subprocess.run([jdk.tool("jhsdb"), "clhsdb"], input="help\n", capture_output=True, text=True).stdout
     commands = set(re.findall(r"^  (\w+)", listed, re.M))
-    first_cells = " ".join(re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "scripting.md").read_text(), re.M))
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "clhsdb.md").read_text(), re.M))
     assert len(commands) > 40 and commands <= set(re.findall(r"`(\w+)", first_cells))
