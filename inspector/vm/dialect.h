@@ -41,7 +41,7 @@ typedef struct {
     uint64_t oop_base, oop_shift, klass_base, klass_shift;
     uint64_t collected_heap, object_klass, vm_symbols;
     struct {
-        uint64_t layout_helper, name, super, java_mirror, loader_data, super_check_offset, secondary_super_cache;
+        uint64_t layout_helper, name, super, java_mirror, loader_data, primary_supers;
         uint64_t next_link, subklass, next_sibling, access_flags;
     } klass;
     struct {

@@ -64,18 +64,24 @@ const char *symbol_text(Vm *vm, Address symbol) {
     return klass_cache_keep(vm->klasses, vm->klasses->symbol);
 }
 
-// A Klass's slot for fast subtype checks holds its own address. Interfaces and deep classes name the shared slot.
-static bool points_to_itself(Vm *vm, Address address) {
-    enum { MAX_SLOT_OFFSET = 256 };
+// A Klass lists its first ancestors, from Object down to itself. Interfaces and deep classes are not in their own
+// list, which starts as their superclass's does.
+static bool has_ancestry(Vm *vm, Address address) {
+    enum { LISTED = 8 };
     const CoreOffsets *at = &vm->dialect.at;
-    uint32_t slot;
-    Address self;
-    if (at->klass.super_check_offset == ABSENT)
-        return true;
-    if (!reader_try(vm->reader, address + at->klass.super_check_offset, &slot, sizeof slot) || slot > MAX_SLOT_OFFSET)
+    Address ancestors[LISTED];
+    if (!reader_try(vm->reader, address + at->klass.primary_supers, ancestors, sizeof ancestors))
         return false;
-    return slot == at->klass.secondary_super_cache ||
-           (reader_try(vm->reader, address + slot, &self, sizeof self) && self == address);
+    for (size_t i = 0; i < LISTED; i++)
+        if (ancestors[i] == address)
+            return true;
+    Address super;
+    Address of_super;
+    Address of_root;
+    return ancestors[0] && reader_try(vm->reader, address + at->klass.super, &super, sizeof super) &&
+           reader_try(vm->reader, super + at->klass.primary_supers, &of_super, sizeof of_super) &&
+           reader_try(vm->reader, ancestors[0] + at->klass.primary_supers, &of_root, sizeof of_root) &&
+           of_super == ancestors[0] && of_root == ancestors[0];
 }
 
 // Positive: an instance's bytes, with a flag in bit 0. Negative: an array's tag, header, type and log2 element size.
@@ -125,7 +131,7 @@ const Klass *klass_if_known(const Vm *vm, Address address) {
 
 const Klass *klass_probe(Vm *vm, Address address) {
     const Klass *known = klass_if_known(vm, address);
-    if (known || !address || address % WORD_BYTES != 0 || !points_to_itself(vm, address))
+    if (known || !address || address % WORD_BYTES != 0 || !has_ancestry(vm, address))
         return known;
 
     const CoreOffsets *at = &vm->dialect.at;

@@ -91,10 +91,11 @@ class Trial:
         (self.folder / "script").write_text(script)
         stamps = [time.perf_counter()]
         with subprocess.Popen(oopscope.command_line("batch", target, self.folder / "script", *PATIENT),
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as batch:
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as batch:
             stamps += (time.perf_counter() for _ in batch.stdout or ())
+            complaint = batch.communicate()[1]
         self.tidy()
-        assert batch.returncode == 0, f"the batch ended with {batch.returncode} in its line {2 * len(stamps) - 2}"
+        assert batch.returncode == 0, complaint
         gaps = iter((later - earlier) * 1000 for earlier, later in zip(stamps, stamps[1:]))
         return next(gaps), [next(gaps) if line else "" for line in lines]
 
