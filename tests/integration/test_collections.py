@@ -132,3 +132,6 @@ def test_peek_and_subclasses(collected):
     for flags, expected in (((), False), (("--subclasses",), True)):
         classes = {row["class"] for row in oopscope.rows("objects", collected, "java.util.ArrayList", *flags)}
         assert ("Collected$Subclass" in classes) == expected and "java.util.ArrayList" in classes
+    for abstract in ("java.util.List", "java.util.AbstractList"):
+        classes = {row["class"] for row in oopscope.rows("objects", collected, abstract)}
+        assert {"Collected$Subclass", "java.util.ArrayList"} <= classes and "java.util.HashMap" not in classes

@@ -10,6 +10,7 @@ from harness.jdks import compiled
 from harness.native import handles_fixture
 from harness.postmortem import dumpable, gcore
 from harness.process import Process, java, oopvm, wait_for
+from harness.shell import Shell
 
 
 @pytest.fixture(scope="module")
@@ -269,6 +270,16 @@ def test_oopvm_has_raw_memory(runtime):
     assert any(row["meaning"] == "Holders$InFrame" for row in oopscope.rows("mem", runtime, "--thread", "main"))
     assert members(runtime, "Klass", local["klass"])["_name"]["meaning"] == 'the Symbol "Holders$InFrame"'
     assert oopscope.result("verify", runtime)["sound"]
+
+
+def test_no_other_word_of_metaspace_passes_for_a_klass(runtime):
+    klasses = {address(row["klass"]): row["class"] for row in oopscope.rows("classes", runtime)}
+    start = next(klass for klass, name in klasses.items() if name == "java.lang.String")
+    words = range(start - 4096, start + 4096, 8)
+    with Shell(runtime) as shell:
+        named = {word: shell.rows(f"whatis {word:#x}")[0]["description"] for word in words}
+        assert {word for word, text in named.items() if text.startswith("the Klass of")} == klasses.keys() & set(words)
+        assert shell("verify")["sound"]
 
 
 @pytest.mark.jdks(17, 25)

@@ -1,6 +1,8 @@
 #include "analysis/object_path.h"
 #include "commands/objects/walking.h"
 #include "vm/loader.h"
+#include "vm/metadata/class_info.h"
+#include "vm/metadata/method.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "size"},
@@ -43,17 +45,32 @@ static bool span_parse(const char *text, Span *span, GError **error) {
            fail(error, ERROR_USAGE, "--within takes two addresses such as 0xf0000000-0xf0100000, not '%s'", text);
 }
 
-// As `instanceof` has it for classes, but not for interfaces.
-static void subclasses_add(Vm *vm, GPtrArray *klasses) {
+static bool is_subtype_of_any(Vm *vm, const Klass *klass, GHashTable *supertypes) {
+    const Klass *super = klass_super(vm, klass);
+    for (int depth = 0; super && depth < MAX_CLASS_DEPTH; depth++, super = klass_super(vm, super))
+        if (g_hash_table_contains(supertypes, super))
+            return true;
+    g_autoptr(GPtrArray) interfaces = klass_interfaces(vm, klass, true);
+    for (guint i = 0; i < interfaces->len; i++)
+        if (g_hash_table_contains(supertypes, interfaces->pdata[i]))
+            return true;
+    return false;
+}
+
+static void subtypes_add(Vm *vm, GPtrArray *klasses) {
     g_autoptr(GHashTable) named = klass_set_new(klasses);
     g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
-    for (guint i = 0; i < loaded->len; i++) {
-        const Klass *super = loaded->pdata[i];
-        for (int depth = 0; super && !g_hash_table_contains(named, super) && depth < MAX_CLASS_DEPTH; depth++)
-            super = klass_super(vm, super);
-        if (super && super != loaded->pdata[i])
+    for (guint i = 0; i < loaded->len; i++)
+        if (is_subtype_of_any(vm, loaded->pdata[i], named))
             g_ptr_array_add(klasses, loaded->pdata[i]);
-    }
+}
+
+// Whoever names an interface or an abstract class can only mean the instances of its subtypes.
+static bool are_abstract(Vm *vm, const GPtrArray *klasses) {
+    for (guint i = 0; i < klasses->len; i++)
+        if (!(klass_access(vm, klasses->pdata[i]) & (ACCESS_ABSTRACT | ACCESS_INTERFACE)))
+            return false;
+    return true;
 }
 
 static bool objects_run(Call *call, GError **error) {
@@ -64,8 +81,8 @@ static bool objects_run(Call *call, GError **error) {
     g_auto(Census) census = {0};
     if (!classes_of_argument(call, &klasses, error))
         return false;
-    if (klasses && request_has(request, "subclasses"))
-        subclasses_add(call->vm, klasses);
+    if (klasses && (request_has(request, "subclasses") || are_abstract(call->vm, klasses)))
+        subtypes_add(call->vm, klasses);
     InstanceFilter filter = {klasses, request_choices(request, "space"), request_range(request, "age"),
                              .size = request_range(request, "size"), .scratch = request_text(request, "scratch")};
     if (request_has(request, "within") && !span_parse(request_text(request, "within"), &filter.within, error))
@@ -116,7 +133,7 @@ const Command objects_command = {
                          {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
                          {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
                          {"within", OPTION_TEXT, "START-END", .help = "Only those that start between these addresses"},
-                         {"subclasses", OPTION_FLAG, .help = "Also the instances of classes that extend CLASS"},
+                         {"subclasses", OPTION_FLAG, .help = "Also the instances of subtypes, as for any abstract CLASS"},
                          {0}},
     .columns = columns,
     .terminal_rows = 30,
