@@ -16,8 +16,24 @@ struct frame {
     union slot *slots;     // the locals, then from the method's stack_base the operands
 };
 
-#define HANDLER_PARAMETERS const struct insn *pc, union slot *slots, struct frame *frame, struct thread *thread
-#define HANDLER_ARGUMENTS pc, slots, frame, thread
+// An instruction writes its result to a slot, and also hands it to the next in registers: reading it back from memory
+// would take longer than most instructions do. This travels in one general and one floating-point register.
+struct last_result {
+    union slot value;
+    double as_double;
+};
+
+ALWAYS_INLINE struct last_result last_result_of(union slot value) {
+    return (struct last_result){value, value.d};
+}
+
+// Which of an instruction's operands is the last result.
+enum held { HELD_NONE, HELD_B, HELD_C, HELD_CASES };
+
+#define HANDLER_PARAMETERS                                                                                            \
+    G_GNUC_UNUSED const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame, struct thread *thread, \
+        G_GNUC_UNUSED struct last_result last
+#define HANDLER_ARGUMENTS pc, slots, frame, thread, last
 
 // Either jumps to the next handler, or sets thread->frame and its pc and returns to the loop in execute.c.
 typedef void handler(HANDLER_PARAMETERS);
@@ -38,6 +54,7 @@ struct site {
     uint16_t bci, deferred_count;
     uint8_t mode;     // enum code_mode
     uint8_t dispatch; // enum dispatch, once a call is linked
+    uint8_t held;     // enum held, for a field that has yet to be linked
     bool is_prologue;
     struct java_method *callee; // as resolved
     // While the class that an instruction needs is being initialised, only the initialising thread may go on.
@@ -58,7 +75,8 @@ enum { FOLDED_ARGUMENTS = 3 };
 
 struct insn {
     handler *run;
-    // Slots. `a` takes the result. Each family of handlers says what it keeps in the others.
+    // Slots. `a` takes the result, and where an operand is held, `e` is its slot. Each family of handlers says what it
+    // keeps in the others.
     uint16_t a, b, c, d, e;
     uint16_t index;
     union {
@@ -107,9 +125,15 @@ static inline struct java_thread *java_thread(const struct thread *thread) {
     return thread->interp;
 }
 
+// Runs an instruction that is not reached from the one before it, or not before objects may have moved.
+ALWAYS_INLINE void handler_start(handler *run, const struct insn *pc, struct frame *frame, struct thread *thread) {
+    run(pc, frame->slots, frame, thread, last_result_of(frame->slots[pc->e]));
+}
+
 // Makes the innermost frame describable. A handler calls it before anything that may collect, block or throw. From then
 // on it goes by frame->pc, which the debugger may have moved to the same place in exact code.
-static inline void frame_stop(HANDLER_PARAMETERS) {
+static inline void frame_stop(const struct insn *pc, struct frame *frame, struct thread *thread) {
+    union slot *slots = frame->slots;
     const struct site *site = pc->site;
     for (const struct deferred_operand *operand = site->deferred; operand < site->deferred + site->deferred_count;
          operand++)

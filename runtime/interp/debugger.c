@@ -195,7 +195,7 @@ static bool step_has_ended(const struct java_thread *state, const struct frame *
 }
 
 static SLOW_PATH void consider_stopping(HANDLER_PARAMETERS) {
-    frame_stop(pc + 1, slots, frame, thread);
+    frame_stop(pc + 1, frame, thread);
     if (!pc->breakpoint && !step_has_ended(java_thread(thread), frame, pc->site))
         return;
     debugger_end_step(thread);
@@ -204,7 +204,7 @@ static SLOW_PATH void consider_stopping(HANDLER_PARAMETERS) {
 
 static SLOW_PATH void resume_fast_code(HANDLER_PARAMETERS) {
     const struct code *fast = method_code(pc->site->method, CODE_FAST);
-    dispatch(fast->insns + fast->starts[pc->site->bci], slots, frame, thread);
+    dispatch(fast->insns + fast->starts[pc->site->bci], slots, frame, thread, last);
 }
 
 void op_trace(HANDLER_PARAMETERS) {
@@ -233,7 +233,7 @@ void debugger_leave_frame(struct thread *thread, const struct frame *frame) {
 }
 
 void op_suspend_on_exit(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     debugger_leave_frame(thread, frame);
     frame->pc++;
 }

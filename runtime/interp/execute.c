@@ -11,8 +11,7 @@ enum { MAX_NESTED_CALLS = 2000, SPARE_NESTED_CALLS = 20 };
 // What any frame leaves free above itself: room for a call from C to put its arguments and two records.
 enum { CALL_MARGIN = (MAX_ARGUMENT_SLOTS + 1) * sizeof(union slot) + 4 * sizeof(struct frame) };
 
-static void op_return_to_c(G_GNUC_UNUSED const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
-                           struct thread *thread) {
+static void op_return_to_c(HANDLER_PARAMETERS) {
     thread->frame = frame;
 }
 
@@ -60,7 +59,7 @@ static bool enter_handler(struct thread *thread, struct frame *frame) {
             continue;
         const struct code *code = method->code[site->mode];
         frame->slots[method->stack_base].object = g_steal_pointer(thread_exception(thread));
-        frame_stop(&code->insns[code->starts[entry->handler_bci]], frame->slots, frame, thread);
+        frame_stop(&code->insns[code->starts[entry->handler_bci]], frame, thread);
         safepoint_poll(thread);
         return true;
     }
@@ -90,7 +89,7 @@ static void run_until_return(struct thread *thread, const struct frame *caller) 
         if (exception_is_pending(thread))
             unwind(thread);
         else
-            __atomic_load_n(&frame->pc->run, __ATOMIC_ACQUIRE)(frame->pc, frame->slots, frame, thread);
+            handler_start(__atomic_load_n(&frame->pc->run, __ATOMIC_ACQUIRE), frame->pc, frame, thread);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "interp/handlers.h"
 
 static SLOW_PATH void stop_at_safepoint(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     safepoint_block(thread);
 }
 
@@ -17,31 +17,60 @@ void op_goto(HANDLER_PARAMETERS) {
     jump(HANDLER_ARGUMENTS, pc->jump);
 }
 
-void op_table_switch(HANDLER_PARAMETERS) {
-    const struct switch_table *table = pc->table;
-    uint32_t index = (uint32_t)slots[pc->b].i - (uint32_t)table->cases[0].key;
-    jump(HANDLER_ARGUMENTS, index < (uint32_t)table->count ? table->cases[index].jump : pc->jump);
+#define CASE_HANDLER(index)                                    \
+    static void op_case_##index(HANDLER_PARAMETERS) {          \
+        jump(HANDLER_ARGUMENTS, pc->table->cases[index].jump); \
+    }
+#define CASE_NAME(index) op_case_##index,
+#define FIRST_CASES(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+
+FIRST_CASES(CASE_HANDLER)
+
+// Were the next pc computed from the key, all that follows would have to wait for the key. A handler for each index
+// lets the processor predict the case and run ahead.
+ALWAYS_INLINE void jump_to_case(HANDLER_PARAMETERS, uint32_t index) {
+    static handler *const handlers[] = {FIRST_CASES(CASE_NAME)};
+    if (index < G_N_ELEMENTS(handlers))
+        return handlers[index](HANDLER_ARGUMENTS);
+    jump(HANDLER_ARGUMENTS, pc->table->cases[index].jump);
 }
 
-void op_lookup_switch(HANDLER_PARAMETERS) {
+ALWAYS_INLINE void switch_by_table(HANDLER_PARAMETERS, enum held held) {
+    uint32_t index = (uint32_t)OPERAND_B(T_INT).i - (uint32_t)pc->table->cases[0].key;
+    if (index < (uint32_t)pc->table->count)
+        return jump_to_case(HANDLER_ARGUMENTS, index);
+    jump(HANDLER_ARGUMENTS, pc->jump);
+}
+
+ALWAYS_INLINE void switch_by_lookup(HANDLER_PARAMETERS, enum held held) {
     const struct switch_table *table = pc->table;
-    int32_t key = slots[pc->b].i;
-    int32_t low = 0;
-    for (int32_t count = table->count; count > 1; count -= count / 2)
+    int32_t key = OPERAND_B(T_INT).i;
+    uint32_t low = 0;
+    for (uint32_t count = table->count; count > 1; count -= count / 2)
         low += table->cases[low + count / 2].key <= key ? count / 2 : 0;
-    jump(HANDLER_ARGUMENTS, table->count > 0 && table->cases[low].key == key ? table->cases[low].jump : pc->jump);
+    if (table->count > 0 && table->cases[low].key == key)
+        return jump_to_case(HANDLER_ARGUMENTS, low);
+    jump(HANDLER_ARGUMENTS, pc->jump);
+}
+
+HANDLER_SET(op_table_switch, switch_by_table)
+HANDLER_SET(op_lookup_switch, switch_by_lookup)
+
+handler *const *switch_handlers(enum opcode opcode) {
+    return opcode == OP_TABLESWITCH ? op_table_switch : op_lookup_switch;
 }
 
 ALWAYS_INLINE int32_t incremented(const struct insn *pc, union slot *slots) {
     return (slots[pc->b] = slot_int(slots[pc->b].bits + (int16_t)pc->d)).i;
 }
 
-#define BRANCH(name, test)                            \
-    static void name(HANDLER_PARAMETERS) {            \
-        if (test)                                     \
-            return jump(HANDLER_ARGUMENTS, pc->jump); \
-        dispatch_next(HANDLER_ARGUMENTS);             \
-    }
+#define BRANCH(name, test)                                                               \
+    ALWAYS_INLINE void branch_##name(HANDLER_PARAMETERS, G_GNUC_UNUSED enum held held) { \
+        if (test)                                                                        \
+            return jump(HANDLER_ARGUMENTS, pc->jump);                                    \
+        dispatch_next(HANDLER_ARGUMENTS);                                                \
+    }                                                                                    \
+    HANDLER_SET(name, branch_##name)
 
 // "Greater" is "not less or equal", which is true of NaN.
 #define BRANCHES(name, x, y)         \
@@ -51,47 +80,48 @@ ALWAYS_INLINE int32_t incremented(const struct insn *pc, union slot *slots) {
     BRANCH(name##_ge, !((x) < (y)))  \
     BRANCH(name##_gt, !((x) <= (y))) \
     BRANCH(name##_le, (x) <= (y))    \
-    static handler *const name[] = {name##_eq, name##_ne, name##_lt, name##_ge, name##_gt, name##_le};
+    static handler *const *const name[] = {name##_eq, name##_ne, name##_lt, name##_ge, name##_gt, name##_le};
 
-BRANCHES(if_int, slots[pc->b].i, slots[pc->c].i)
-BRANCHES(if_int_constant, slots[pc->b].i, pc->constant.i)
-BRANCHES(if_long, slots[pc->b].l, slots[pc->c].l)
-BRANCHES(if_long_constant, slots[pc->b].l, pc->constant.l)
-BRANCHES(if_float, slots[pc->b].f, slots[pc->c].f)
-BRANCHES(if_double, slots[pc->b].d, slots[pc->c].d)
-BRANCHES(if_double_constant, slots[pc->b].d, pc->constant.d)
-BRANCHES(if_float_constant, slots[pc->b].f, pc->constant.f)
+BRANCHES(if_int, OPERAND_B(T_INT).i, OPERAND_C(T_INT).i)
+BRANCHES(if_int_constant, OPERAND_B(T_INT).i, pc->constant.i)
+BRANCHES(if_long, OPERAND_B(T_LONG).l, OPERAND_C(T_LONG).l)
+BRANCHES(if_long_constant, OPERAND_B(T_LONG).l, pc->constant.l)
+BRANCHES(if_float, OPERAND_B(T_FLOAT).f, OPERAND_C(T_FLOAT).f)
+BRANCHES(if_float_constant, OPERAND_B(T_FLOAT).f, pc->constant.f)
+BRANCHES(if_float_reversed, OPERAND_C(T_FLOAT).f, OPERAND_B(T_FLOAT).f)
+BRANCHES(if_float_reversed_constant, pc->constant.f, OPERAND_B(T_FLOAT).f)
+BRANCHES(if_double, OPERAND_B(T_DOUBLE).d, OPERAND_C(T_DOUBLE).d)
+BRANCHES(if_double_constant, OPERAND_B(T_DOUBLE).d, pc->constant.d)
+BRANCHES(if_double_reversed, OPERAND_C(T_DOUBLE).d, OPERAND_B(T_DOUBLE).d)
+BRANCHES(if_double_reversed_constant, pc->constant.d, OPERAND_B(T_DOUBLE).d)
 BRANCHES(if_incremented, incremented(pc, slots), slots[pc->c].i)
 BRANCHES(if_incremented_constant, incremented(pc, slots), pc->constant.i)
 
-ALWAYS_INLINE void branch_on_length(HANDLER_PARAMETERS, int32_t value, enum condition condition) {
-    oop array = slots[pc->c].object;
+ALWAYS_INLINE void branch_on_length(HANDLER_PARAMETERS, enum held held, enum condition condition) {
+    oop array = OPERAND_C(T_OBJECT).object;
     if (G_UNLIKELY(!array))
         return throw_null_pointer(HANDLER_ARGUMENTS);
     int32_t length = *(const int32_t *)object_field(array, pc->index);
-    if (condition == IF_LT ? value < length : value >= length)
+    if ((OPERAND_B(T_INT).i < length) == (condition == IF_LT))
         return jump(HANDLER_ARGUMENTS, pc->jump);
     dispatch_next(HANDLER_ARGUMENTS);
 }
 
-static void if_below_length(HANDLER_PARAMETERS) {
-    branch_on_length(HANDLER_ARGUMENTS, slots[pc->b].i, IF_LT);
-}
-
-static void if_not_below_length(HANDLER_PARAMETERS) {
-    branch_on_length(HANDLER_ARGUMENTS, slots[pc->b].i, IF_GE);
-}
+HANDLER_SET(if_below_length, branch_on_length, IF_LT)
+HANDLER_SET(if_not_below_length, branch_on_length, IF_GE)
 
 void op_next_element(HANDLER_PARAMETERS) {
     union slot index = slots[pc->b] = slot_int(slots[pc->b].bits + pc->constant.bits);
-    branch_on_length(pc + 1, slots, frame, thread, index.i, IF_LT);
+    branch_on_length(pc + 1, slots, frame, thread, last_result_of(index), HELD_B, IF_LT);
 }
 
-handler *branch_handler(enum comparison comparison, enum condition condition, bool with_constant) {
-    static handler *const *const families[][2] = {
+handler *const *branch_handlers(enum comparison comparison, enum condition condition, bool with_constant) {
+    static handler *const *const *const families[][2] = {
         [COMPARE_INT] = {if_int, if_int_constant},
         [COMPARE_LONG] = {if_long, if_long_constant},
         [COMPARE_FLOAT] = {if_float, if_float_constant},
+        [COMPARE_FLOAT_REVERSED] = {if_float_reversed, if_float_reversed_constant},
+        [COMPARE_DOUBLE_REVERSED] = {if_double_reversed, if_double_reversed_constant},
         [COMPARE_DOUBLE] = {if_double, if_double_constant},
         [COMPARE_INCREMENTED] = {if_incremented, if_incremented_constant},
     };

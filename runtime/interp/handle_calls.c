@@ -6,7 +6,7 @@
 SLOW_PATH void call_slowly(HANDLER_PARAMETERS) {
     const struct site *site = pc->site;
     union slot *arguments = slots + pc->b;
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     if (site->dispatch != DISPATCH_STATIC && !arguments->object)
         return throw_null_pointer(HANDLER_ARGUMENTS);
     safepoint_poll(thread);
@@ -27,7 +27,7 @@ ALWAYS_INLINE void enter(HANDLER_PARAMETERS, const struct insn *entry, unsigned 
         arguments[2] = slots[pc->e];
     frame->pc = pc;
     frame[-1].slots = arguments;
-    dispatch(entry, arguments, frame - 1, thread);
+    dispatch(entry, arguments, frame - 1, thread, last);
 }
 
 ALWAYS_INLINE void enter_selected(HANDLER_PARAMETERS, const struct method *method, unsigned folded) {
@@ -98,8 +98,7 @@ ALWAYS_INLINE void call_getter(HANDLER_PARAMETERS, bool compact, enum basic_type
     oop receiver = slots[pc->c].object;
     if (G_UNLIKELY(!receiver || receiver->narrow_klass != pc->cached_klass))
         return (pc->site->dispatch == DISPATCH_VTABLE ? op_call_virtual_1 : op_call_interface_1)(HANDLER_ARGUMENTS);
-    slots[pc->a] = value_load(object_field(receiver, pc->d), type, compact);
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, value_load(object_field(receiver, pc->d), type, compact));
 }
 
 LAYOUT_HANDLERS(op_call_int_getter, call_getter, T_INT)
@@ -114,25 +113,26 @@ handler *cached_getter_handler(enum basic_type type) {
     return type == T_OBJECT ? FOR_LAYOUT(op_call_reference_getter) : NULL;
 }
 
-ALWAYS_INLINE void return_value(struct frame *frame, struct thread *thread, union slot value) {
-    const struct insn *call = frame[1].pc;
-    union slot *slots = frame[1].slots;
-    slots[call->a] = value;
-    dispatch_next(call, slots, frame + 1, thread);
+ALWAYS_INLINE void return_value(HANDLER_PARAMETERS, union slot value) {
+    dispatch_result(frame[1].pc, frame[1].slots, frame + 1, thread, last, value);
 }
 
-void op_return(G_GNUC_UNUSED const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
-               struct thread *thread) {
-    dispatch_next(frame[1].pc, frame[1].slots, frame + 1, thread);
+void op_return(HANDLER_PARAMETERS) {
+    dispatch_next(frame[1].pc, frame[1].slots, frame + 1, thread, last);
 }
 
-void op_return_value(HANDLER_PARAMETERS) {
-    return_value(frame, thread, slots[pc->b]);
+ALWAYS_INLINE void return_operand(HANDLER_PARAMETERS, enum held held) {
+    return_value(HANDLER_ARGUMENTS, OPERAND_B(T_LONG));
 }
 
-void op_return_constant(const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
-                        struct thread *thread) {
-    return_value(frame, thread, pc->constant);
+HANDLER_SET(op_return_value, return_operand)
+
+handler *const *return_handlers(void) {
+    return op_return_value;
+}
+
+void op_return_constant(HANDLER_PARAMETERS) {
+    return_value(HANDLER_ARGUMENTS, pc->constant);
 }
 
 // The whole code of a native method. A call with no result has a dead slot for one.
@@ -141,7 +141,7 @@ void op_native(HANDLER_PARAMETERS) {
     thread->frame = frame;
     union slot result = pc->site->method->native(thread, slots);
     if (G_LIKELY(!exception_is_pending(thread)))
-        return_value(frame, thread, result);
+        dispatch_result(frame[1].pc, frame[1].slots, frame + 1, thread, last_result_of(result), result);
 }
 
 // Begins a method whose frame is not small. If there is no room, it is the caller that throws.

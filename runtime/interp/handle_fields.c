@@ -2,48 +2,44 @@
 #include "interp/handlers.h"
 
 void op_load_handle(HANDLER_PARAMETERS) {
-    slots[pc->a].object = *pc->handle;
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slot_object(*pc->handle));
 }
 
-ALWAYS_INLINE void access_field(HANDLER_PARAMETERS, bool compact, enum basic_type type, bool is_static, bool is_put) {
-    oop object = is_static ? *pc->handle : slots[pc->c].object;
+ALWAYS_INLINE void access_field(HANDLER_PARAMETERS, enum held held, bool compact, enum basic_type type, bool is_static,
+                                bool is_put) {
+    oop object = is_static ? *pc->handle : OPERAND_C(T_OBJECT).object;
     if (!is_static && G_UNLIKELY(!object))
         return throw_null_pointer(HANDLER_ARGUMENTS);
-    if (is_put)
-        value_store(object_field(object, pc->offset), type, slots[pc->b], compact);
-    else
-        slots[pc->a] = value_load(object_field(object, pc->offset), type, compact);
+    if (!is_put)
+        return dispatch_result(HANDLER_ARGUMENTS, value_load(object_field(object, pc->offset), type, compact));
+    value_store(object_field(object, pc->offset), type, OPERAND_B(type), compact);
     dispatch_next(HANDLER_ARGUMENTS);
 }
 
-#define FIELD_HANDLER(name, compact, type, is_static, is_put)              \
-    static void name(HANDLER_PARAMETERS) {                                 \
-        access_field(HANDLER_ARGUMENTS, compact, type, is_static, is_put); \
-    }
-#define FIELD_HANDLERS(name, compact, type)                      \
-    FIELD_HANDLER(get_##name, compact, type, false, false)       \
-    FIELD_HANDLER(put_##name, compact, type, false, true)        \
-    FIELD_HANDLER(get_static_##name, compact, type, true, false) \
-    FIELD_HANDLER(put_static_##name, compact, type, true, true)  \
-    static handler *const name[] = {get_##name, put_##name, get_static_##name, put_static_##name};
+#define FIELD_HANDLERS(name, compact, type)                                  \
+    HANDLER_SET(get_##name, access_field, compact, type, false, false)       \
+    HANDLER_SET(put_##name, access_field, compact, type, false, true)        \
+    HANDLER_SET(get_static_##name, access_field, compact, type, true, false) \
+    HANDLER_SET(put_static_##name, access_field, compact, type, true, true)  \
+    static handler_set *const name[] = {&get_##name, &put_##name, &get_static_##name, &put_static_##name};
 
 FIELD_HANDLERS(byte_field, false, T_BYTE)
 FIELD_HANDLERS(char_field, false, T_CHAR)
 FIELD_HANDLERS(short_field, false, T_SHORT)
 FIELD_HANDLERS(int_field, false, T_INT)
 FIELD_HANDLERS(long_field, false, T_LONG)
+FIELD_HANDLERS(double_field, false, T_DOUBLE)
 FIELD_HANDLERS(narrow_field, true, T_OBJECT)
 FIELD_HANDLERS(wide_field, false, T_OBJECT)
 
-handler *field_handler(enum basic_type type, bool is_static, bool is_put) {
-    static handler *const *const families[] = {
-        [T_BOOLEAN] = byte_field, [T_BYTE] = byte_field,   [T_CHAR] = char_field,
-        [T_SHORT] = short_field,  [T_INT] = int_field,     [T_FLOAT] = int_field,
-        [T_LONG] = long_field,    [T_DOUBLE] = long_field, [T_OBJECT] = wide_field,
+handler *const *field_handlers(enum basic_type type, bool is_static, bool is_put) {
+    static handler_set *const *const families[] = {
+        [T_BOOLEAN] = byte_field, [T_BYTE] = byte_field,     [T_CHAR] = char_field,
+        [T_SHORT] = short_field,  [T_INT] = int_field,       [T_FLOAT] = int_field,
+        [T_LONG] = long_field,    [T_DOUBLE] = double_field, [T_OBJECT] = wide_field,
     };
-    handler *const *family = type == T_OBJECT && vm_flags.compressed_oops ? narrow_field : families[type];
-    return family[2 * is_static + is_put];
+    handler_set *const *family = type == T_OBJECT && vm_flags.compressed_oops ? narrow_field : families[type];
+    return *family[2 * is_static + is_put];
 }
 
 ALWAYS_INLINE union slot volatile_load(const void *address, enum basic_type type, size_t size) {
@@ -84,10 +80,9 @@ ALWAYS_INLINE void volatile_store(void *address, enum basic_type type, size_t si
 ALWAYS_INLINE void access_volatile(HANDLER_PARAMETERS, oop object, bool is_put) {
     if (G_UNLIKELY(!object))
         return throw_null_pointer(HANDLER_ARGUMENTS);
-    if (is_put)
-        volatile_store(object_field(object, pc->offset), pc->index, pc->d, slots[pc->b]);
-    else
-        slots[pc->a] = volatile_load(object_field(object, pc->offset), pc->index, pc->d);
+    if (!is_put)
+        return dispatch_result(HANDLER_ARGUMENTS, volatile_load(object_field(object, pc->offset), pc->index, pc->d));
+    volatile_store(object_field(object, pc->offset), pc->index, pc->d, slots[pc->b]);
     dispatch_next(HANDLER_ARGUMENTS);
 }
 

@@ -6,7 +6,7 @@
 #include "threads/lock.h"
 
 SLOW_PATH void throw_null_pointer(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     g_autofree char *message = null_pointer_message(pc->site->method, pc->site->bci);
     if (message)
         throw_new(thread, "NullPointerException", "%s", message);
@@ -17,12 +17,12 @@ SLOW_PATH void throw_null_pointer(HANDLER_PARAMETERS) {
 void op_throw(HANDLER_PARAMETERS) {
     if (!slots[pc->b].object)
         return throw_null_pointer(HANDLER_ARGUMENTS);
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     *thread_exception(thread) = slots[pc->b].object;
 }
 
 static SLOW_PATH void allocate_slowly(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     oop object = allocated(thread, instance_new(thread, pc->klass));
     if (object)
         frame_complete(frame, slot_object(object));
@@ -32,8 +32,7 @@ ALWAYS_INLINE void allocate_instance(HANDLER_PARAMETERS, bool compact) {
     oop object = instance_try_new_as(thread, pc->klass, narrow_klasses(compact));
     if (G_UNLIKELY(!object))
         return allocate_slowly(HANDLER_ARGUMENTS);
-    slots[pc->a].object = object;
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slot_object(object));
 }
 
 LAYOUT_HANDLERS(op_new, allocate_instance)
@@ -50,7 +49,7 @@ static const char *klass_whereabouts(const struct klass *klass) {
 }
 
 static SLOW_PATH void throw_bad_cast(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     const struct klass *klass = object_klass(slots[pc->b].object);
     g_autofree char *from = class_name_dotted(klass->name->body);
     g_autofree char *to = class_name_dotted(pc->klass->name->body);
@@ -64,8 +63,8 @@ static SLOW_PATH void throw_bad_cast(HANDLER_PARAMETERS) {
 
 ALWAYS_INLINE void finish_type_check(HANDLER_PARAMETERS, bool is_cast, bool passed) {
     if (!is_cast)
-        slots[pc->a] = slot_int(passed);
-    else if (G_UNLIKELY(!passed))
+        return dispatch_result(HANDLER_ARGUMENTS, slot_int(passed));
+    if (G_UNLIKELY(!passed))
         return throw_bad_cast(HANDLER_ARGUMENTS);
     dispatch_next(HANDLER_ARGUMENTS);
 }
@@ -114,7 +113,7 @@ handler *type_check_handler(const struct klass *klass, bool is_cast) {
 
 // `object` is in a slot or is a mirror, so it outlives the wait.
 static OUT_OF_LINE void lock_slowly(HANDLER_PARAMETERS, oop object) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     bool may_block = !lock_is_held(thread, object);
     if (may_block)
         thread_set_status(thread, STATUS_BLOCKED);
@@ -153,7 +152,7 @@ void op_lock_method(HANDLER_PARAMETERS) {
 static SLOW_PATH void unlock_slowly(HANDLER_PARAMETERS) {
     if (!slots[pc->b].object)
         return throw_null_pointer(HANDLER_ARGUMENTS);
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     if (lock_exit(thread, slots[pc->b].object) == LOCK_OK)
         frame->pc++;
     else

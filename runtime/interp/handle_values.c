@@ -8,8 +8,7 @@ void op_nop(HANDLER_PARAMETERS) {
 }
 
 void op_move(HANDLER_PARAMETERS) {
-    slots[pc->a] = slots[pc->b];
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slots[pc->b]);
 }
 
 void op_move_pair(HANDLER_PARAMETERS) {
@@ -19,8 +18,7 @@ void op_move_pair(HANDLER_PARAMETERS) {
 }
 
 void op_constant(HANDLER_PARAMETERS) {
-    slots[pc->a] = pc->constant;
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, pc->constant);
 }
 
 // Copies the c slots below slot b, inserting them at a.
@@ -54,37 +52,37 @@ ALWAYS_INLINE int64_t saturate_to_long(double value) {
     return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
 }
 
-// `result` is an expression in x.
-#define UNARY(name, result)                     \
-    static void op_##name(HANDLER_PARAMETERS) { \
-        const union slot *x = &slots[pc->b];    \
-        slots[pc->a] = (result);                \
-        dispatch_next(HANDLER_ARGUMENTS);       \
-    }
+// `result` is an expression in x, which is of that type.
+#define UNARY(name, type, result)                                           \
+    ALWAYS_INLINE void compute_##name(HANDLER_PARAMETERS, enum held held) { \
+        union slot x = OPERAND_B(type);                                     \
+        dispatch_result(HANDLER_ARGUMENTS, result);                         \
+    }                                                                       \
+    HANDLER_SET(op_##name, compute_##name)
 
-UNARY(ineg, slot_int(-x->bits))
-UNARY(lneg, slot_long(-x->bits))
-UNARY(fneg, slot_float(-x->f))
-UNARY(dneg, slot_double(-x->d))
-UNARY(i2l, slot_long(x->i))
-UNARY(i2f, slot_float((float)x->i))
-UNARY(i2d, slot_double(x->i))
-UNARY(l2i, slot_int(x->bits))
-UNARY(l2f, slot_float((float)x->l))
-UNARY(l2d, slot_double((double)x->l))
-UNARY(f2i, slot_int(saturate_to_int(x->f)))
-UNARY(f2l, slot_long(saturate_to_long(x->f)))
-UNARY(f2d, slot_double(x->f))
-UNARY(d2i, slot_int(saturate_to_int(x->d)))
-UNARY(d2l, slot_long(saturate_to_long(x->d)))
-UNARY(d2f, slot_float((float)x->d))
-UNARY(i2b, slot_int((int8_t)x->i))
-UNARY(i2c, slot_int((uint16_t)x->i))
-UNARY(i2s, slot_int((int16_t)x->i))
+UNARY(ineg, T_INT, slot_int(-x.bits))
+UNARY(lneg, T_LONG, slot_long(-x.bits))
+UNARY(fneg, T_FLOAT, slot_float(-x.f))
+UNARY(dneg, T_DOUBLE, slot_double(-x.d))
+UNARY(i2l, T_INT, slot_long(x.i))
+UNARY(i2f, T_INT, slot_float((float)x.i))
+UNARY(i2d, T_INT, slot_double(x.i))
+UNARY(l2i, T_LONG, slot_int(x.bits))
+UNARY(l2f, T_LONG, slot_float((float)x.l))
+UNARY(l2d, T_LONG, slot_double((double)x.l))
+UNARY(f2i, T_FLOAT, slot_int(saturate_to_int(x.f)))
+UNARY(f2l, T_FLOAT, slot_long(saturate_to_long(x.f)))
+UNARY(f2d, T_FLOAT, slot_double(x.f))
+UNARY(d2i, T_DOUBLE, slot_int(saturate_to_int(x.d)))
+UNARY(d2l, T_DOUBLE, slot_long(saturate_to_long(x.d)))
+UNARY(d2f, T_DOUBLE, slot_float((float)x.d))
+UNARY(i2b, T_INT, slot_int((int8_t)x.i))
+UNARY(i2c, T_INT, slot_int((uint16_t)x.i))
+UNARY(i2s, T_INT, slot_int((int16_t)x.i))
 
-handler *unary_handler(enum opcode opcode) {
+handler *const *unary_handlers(enum opcode opcode) {
     // clang-format off
-    static handler *const handlers[OP_JSR_W + 1] = {
+    static handler *const *const handlers[OP_JSR_W + 1] = {
         [OP_INEG] = op_ineg, op_lneg, op_fneg, op_dneg,
         [OP_I2L] = op_i2l, op_i2f, op_i2d, op_l2i, op_l2f, op_l2d, op_f2i, op_f2l, op_f2d, op_d2i, op_d2l, op_d2f,
         [OP_I2B] = op_i2b, op_i2c, op_i2s,
@@ -94,60 +92,58 @@ handler *unary_handler(enum opcode opcode) {
 }
 
 static SLOW_PATH void throw_division_by_zero(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     throw_new(thread, "ArithmeticException", "/ by zero");
 }
 
-// `result` and `divides_by_zero` are expressions in x and y.
-#define BINARY_WITH(name, operand, divides_by_zero, result)   \
-    static void name(HANDLER_PARAMETERS) {                    \
-        const union slot *x = &slots[pc->b];                  \
-        const union slot *y = &(operand);                     \
-        if (G_UNLIKELY(divides_by_zero))                      \
-            return throw_division_by_zero(HANDLER_ARGUMENTS); \
-        slots[pc->a] = (result);                              \
-        dispatch_next(HANDLER_ARGUMENTS);                     \
-    }
-#define DIVISION(name, divides_by_zero, result)                   \
-    BINARY_WITH(op_##name, slots[pc->c], divides_by_zero, result) \
-    BINARY_WITH(op_##name##_constant, pc->constant, divides_by_zero, result)
-#define BINARY(name, result) DIVISION(name, false, result)
+// `result` and `divides_by_zero` are expressions in x and y, which are of that type.
+#define DIVISION(name, type, divides_by_zero, result)                                           \
+    ALWAYS_INLINE void compute_##name(HANDLER_PARAMETERS, enum held held, bool with_constant) { \
+        union slot x = OPERAND_B(type), y = with_constant ? pc->constant : OPERAND_C(type);     \
+        if (G_UNLIKELY(divides_by_zero))                                                        \
+            return throw_division_by_zero(HANDLER_ARGUMENTS);                                   \
+        dispatch_result(HANDLER_ARGUMENTS, result);                                             \
+    }                                                                                           \
+    HANDLER_SET(op_##name, compute_##name, false)                                               \
+    HANDLER_SET(op_##name##_constant, compute_##name, true)
 
-BINARY(iadd, slot_int(x->bits + y->bits))
-BINARY(isub, slot_int(x->bits - y->bits))
-BINARY(imul, slot_int(x->bits * y->bits))
-BINARY(ishl, slot_int((uint32_t)x->i << (y->i & 31)))
-BINARY(ishr, slot_int(x->i >> (y->i & 31)))
-BINARY(iushr, slot_int((uint32_t)x->i >> (y->i & 31)))
-BINARY(ladd, slot_long(x->bits + y->bits))
-BINARY(lsub, slot_long(x->bits - y->bits))
-BINARY(lmul, slot_long(x->bits * y->bits))
-BINARY(lshl, slot_long(x->bits << (y->i & 63)))
-BINARY(lshr, slot_long(x->l >> (y->i & 63)))
-BINARY(lushr, slot_long(x->bits >> (y->i & 63)))
-BINARY(bit_and, slot_long(x->bits & y->bits))
-BINARY(bit_or, slot_long(x->bits | y->bits))
-BINARY(bit_xor, slot_long(x->bits ^ y->bits))
+#define BINARY(name, type, result) DIVISION(name, type, false, result)
+
+BINARY(iadd, T_INT, slot_int(x.bits + y.bits))
+BINARY(isub, T_INT, slot_int(x.bits - y.bits))
+BINARY(imul, T_INT, slot_int(x.bits *y.bits))
+BINARY(ishl, T_INT, slot_int((uint32_t)x.i << (y.i & 31)))
+BINARY(ishr, T_INT, slot_int(x.i >> (y.i & 31)))
+BINARY(iushr, T_INT, slot_int((uint32_t)x.i >> (y.i & 31)))
+BINARY(ladd, T_LONG, slot_long(x.bits + y.bits))
+BINARY(lsub, T_LONG, slot_long(x.bits - y.bits))
+BINARY(lmul, T_LONG, slot_long(x.bits *y.bits))
+BINARY(lshl, T_LONG, slot_long(x.bits << (y.i & 63)))
+BINARY(lshr, T_LONG, slot_long(x.l >> (y.i & 63)))
+BINARY(lushr, T_LONG, slot_long(x.bits >> (y.i & 63)))
+BINARY(bit_and, T_LONG, slot_long(x.bits &y.bits))
+BINARY(bit_or, T_LONG, slot_long(x.bits | y.bits))
+BINARY(bit_xor, T_LONG, slot_long(x.bits ^ y.bits))
 // The processor traps on the least value divided by -1.
-DIVISION(idiv, y->i == 0, slot_int(y->i == -1 ? -(uint32_t)x->i : (uint32_t)(x->i / y->i)))
-DIVISION(irem, y->i == 0, slot_int(y->i == -1 ? 0 : x->i % y->i))
-DIVISION(ldiv, y->l == 0, slot_long(y->l == -1 ? -x->bits : (uint64_t)(x->l / y->l)))
-DIVISION(lrem, y->l == 0, slot_long(y->l == -1 ? 0 : x->l % y->l))
-BINARY(fadd, slot_float(x->f + y->f))
-BINARY(fsub, slot_float(x->f - y->f))
-BINARY(fmul, slot_float(x->f * y->f))
-BINARY(fdiv, slot_float(x->f / y->f))
-BINARY(frem, slot_float(fmodf(x->f, y->f)))
-BINARY(dadd, slot_double(x->d + y->d))
-BINARY(dsub, slot_double(x->d - y->d))
-BINARY(dmul, slot_double(x->d * y->d))
-BINARY(ddiv, slot_double(x->d / y->d))
-BINARY(drem, slot_double(fmod(x->d, y->d)))
-BINARY(lcmp, slot_int((x->l > y->l) - (x->l < y->l)))
-BINARY(fcmpl, slot_int(x->f > y->f ? 1 : x->f == y->f ? 0 : -1))
-BINARY(fcmpg, slot_int(x->f < y->f ? -1 : x->f != y->f))
-BINARY(dcmpl, slot_int(x->d > y->d ? 1 : x->d == y->d ? 0 : -1))
-BINARY(dcmpg, slot_int(x->d < y->d ? -1 : x->d != y->d))
+DIVISION(idiv, T_INT, y.i == 0, slot_int(y.i == -1 ? -(uint32_t)x.i : (uint32_t)(x.i / y.i)))
+DIVISION(irem, T_INT, y.i == 0, slot_int(y.i == -1 ? 0 : x.i % y.i))
+DIVISION(ldiv, T_LONG, y.l == 0, slot_long(y.l == -1 ? -x.bits : (uint64_t)(x.l / y.l)))
+DIVISION(lrem, T_LONG, y.l == 0, slot_long(y.l == -1 ? 0 : x.l % y.l))
+BINARY(fadd, T_FLOAT, slot_float(x.f + y.f))
+BINARY(fsub, T_FLOAT, slot_float(x.f - y.f))
+BINARY(fmul, T_FLOAT, slot_float(x.f *y.f))
+BINARY(fdiv, T_FLOAT, slot_float(x.f / y.f))
+BINARY(frem, T_FLOAT, slot_float(fmodf(x.f, y.f)))
+BINARY(dadd, T_DOUBLE, slot_double(x.d + y.d))
+BINARY(dsub, T_DOUBLE, slot_double(x.d - y.d))
+BINARY(dmul, T_DOUBLE, slot_double(x.d *y.d))
+BINARY(ddiv, T_DOUBLE, slot_double(x.d / y.d))
+BINARY(drem, T_DOUBLE, slot_double(fmod(x.d, y.d)))
+BINARY(lcmp, T_LONG, slot_int((x.l > y.l) - (x.l < y.l)))
+BINARY(fcmpl, T_FLOAT, slot_int(x.f > y.f ? 1 : x.f == y.f ? 0 : -1))
+BINARY(fcmpg, T_FLOAT, slot_int(x.f < y.f ? -1 : x.f != y.f))
+BINARY(dcmpl, T_DOUBLE, slot_int(x.d > y.d ? 1 : x.d == y.d ? 0 : -1))
+BINARY(dcmpg, T_DOUBLE, slot_int(x.d < y.d ? -1 : x.d != y.d))
 
 // clang-format off
 #define ORDERED(name) {op_##name, op_##name##_constant, false}
@@ -169,3 +165,30 @@ const struct binary_handlers *binary_handlers(enum opcode opcode) {
     return handlers[opcode].with_slot ? &handlers[opcode] : NULL;
 }
 // clang-format on
+
+// Granlund and Montgomery's division by an invariant integer, which is `offset` here. The constant is its reciprocal,
+// without the top bit and scaled by a further 2 to the power of `index`.
+ALWAYS_INLINE void divide_by_reciprocal(HANDLER_PARAMETERS, enum held held, enum basic_type type, bool is_remainder) {
+    int64_t x = type == T_INT ? OPERAND_B(type).i : OPERAND_B(type).l;
+    int64_t quotient = (((int64_t)((__int128)x * pc->constant.l >> 64) + x) >> pc->index) + (x < 0);
+    int64_t result = is_remainder ? x - quotient * pc->offset : quotient;
+    dispatch_result(HANDLER_ARGUMENTS, type == T_INT ? slot_int(result) : slot_long(result));
+}
+
+HANDLER_SET(op_idiv_reciprocal, divide_by_reciprocal, T_INT, false)
+HANDLER_SET(op_ldiv_reciprocal, divide_by_reciprocal, T_LONG, false)
+HANDLER_SET(op_irem_reciprocal, divide_by_reciprocal, T_INT, true)
+HANDLER_SET(op_lrem_reciprocal, divide_by_reciprocal, T_LONG, true)
+
+handler *const *reciprocal_prepare(enum opcode opcode, struct insn *insn) {
+    bool is_long = opcode == OP_LDIV || opcode == OP_LREM;
+    int64_t divisor = is_long ? insn->constant.l : insn->constant.i;
+    if ((!is_long && opcode != OP_IDIV && opcode != OP_IREM) || divisor < 2 || divisor > UINT32_MAX)
+        return NULL;
+    insn->offset = divisor;
+    insn->index = g_bit_storage(divisor - 1) - 1;
+    insn->constant = slot_long(((unsigned __int128)1 << (64 + insn->index)) / divisor + 1);
+    if (opcode >= OP_IREM)
+        return is_long ? op_lrem_reciprocal : op_irem_reciprocal;
+    return is_long ? op_ldiv_reciprocal : op_idiv_reciprocal;
+}

@@ -10,16 +10,45 @@ ALWAYS_INLINE void dispatch(HANDLER_PARAMETERS) {
     __atomic_load_n(&pc->run, __ATOMIC_ACQUIRE)(HANDLER_ARGUMENTS);
 }
 #else
-ALWAYS_INLINE void dispatch(const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame,
-                            struct thread *thread) {
+ALWAYS_INLINE void dispatch(HANDLER_PARAMETERS) {
     frame->pc = pc;
     thread->frame = frame;
 }
 #endif
 
 ALWAYS_INLINE void dispatch_next(HANDLER_PARAMETERS) {
-    dispatch(pc + 1, slots, frame, thread);
+    dispatch(pc + 1, slots, frame, thread, last);
 }
+
+// Ends every instruction that has a result, unless it has stopped its frame.
+ALWAYS_INLINE void dispatch_result(HANDLER_PARAMETERS, union slot result) {
+    slots[pc->a] = result;
+    dispatch(pc + 1, slots, frame, thread, last_result_of(result));
+}
+
+ALWAYS_INLINE union slot last_as(struct last_result last, enum basic_type type) {
+    return type == T_DOUBLE ? slot_double(last.as_double) : last.value;
+}
+
+// For a body that takes `held`.
+#define OPERAND_B(type) (held == HELD_B ? last_as(last, type) : slots[pc->b])
+#define OPERAND_C(type) (held == HELD_C ? last_as(last, type) : slots[pc->c])
+
+// The handlers of one instruction, by enum held.
+typedef handler *const handler_set[HELD_CASES];
+
+// `body` is an inline function that takes a handler's parameters, an enum held, and any more.
+#define HANDLER_SET(name, body, ...)                       \
+    static void name##_alone(HANDLER_PARAMETERS) {         \
+        body(HANDLER_ARGUMENTS, HELD_NONE, ##__VA_ARGS__); \
+    }                                                      \
+    static void name##_held_b(HANDLER_PARAMETERS) {        \
+        body(HANDLER_ARGUMENTS, HELD_B, ##__VA_ARGS__);    \
+    }                                                      \
+    static void name##_held_c(HANDLER_PARAMETERS) {        \
+        body(HANDLER_ARGUMENTS, HELD_C, ##__VA_ARGS__);    \
+    }                                                      \
+    static handler_set name = {name##_alone, name##_held_b, name##_held_c};
 
 // Out of line, so that the handler that jumps there has no registers to save.
 #define OUT_OF_LINE __attribute__((noinline))
@@ -35,6 +64,11 @@ ALWAYS_INLINE void dispatch_next(HANDLER_PARAMETERS) {
     static void name##_any(HANDLER_PARAMETERS) {       \
         body(HANDLER_ARGUMENTS, false, ##__VA_ARGS__); \
     }
+// The same for a HANDLER_SET, whose body takes the layout after `held`.
+#define LAYOUT_HANDLER_SETS(name, body, ...)               \
+    HANDLER_SET(name##_compact, body, true, ##__VA_ARGS__) \
+    HANDLER_SET(name##_any, body, false, ##__VA_ARGS__)
+
 #define FOR_LAYOUT(name) (vm_flags.compressed_oops && vm_flags.compressed_klasses ? name##_compact : name##_any)
 
 ALWAYS_INLINE bool narrow_oops(bool compact) {
@@ -59,8 +93,9 @@ ALWAYS_INLINE union slot value_load(const void *address, enum basic_type type, b
     case T_FLOAT:
         return slot_int(*(const uint32_t *)address);
     case T_LONG:
-    case T_DOUBLE:
         return slot_long(*(const uint64_t *)address);
+    case T_DOUBLE:
+        return slot_double(*(const double *)address);
     default:
         return slot_object(slot_load_as(address, narrow_oops(compact)));
     }
@@ -81,8 +116,10 @@ ALWAYS_INLINE void value_store(void *address, enum basic_type type, union slot v
         *(uint32_t *)address = value.bits;
         break;
     case T_LONG:
-    case T_DOUBLE:
         *(uint64_t *)address = value.bits;
+        break;
+    case T_DOUBLE:
+        *(double *)address = value.d;
         break;
     default:
         slot_store_as(address, value.object, narrow_oops(compact));
@@ -95,41 +132,56 @@ ALWAYS_INLINE void value_store(void *address, enum basic_type type, union slot v
 handler op_nop, op_move, op_move_pair, op_constant, op_duplicate, op_swap;
 
 struct binary_handlers {
-    handler *with_slot, *with_constant;
+    handler *const *with_slot, *const *with_constant; // each a handler_set
     bool commutes;
 };
 
 // Each gives NULL for an opcode of another kind.
-handler *unary_handler(enum opcode opcode);
+handler *const *unary_handlers(enum opcode opcode);
 const struct binary_handlers *binary_handlers(enum opcode opcode);
+// Has a division or a remainder by the instruction's constant multiply instead, and returns the handlers that do so.
+// NULL for any other instruction, and for a divisor that does not lend itself to it.
+handler *const *reciprocal_prepare(enum opcode opcode, struct insn *insn);
 
 // handle_branches.c: jump if b CONDITION c, where the second operand may be the constant instead.
 
 // In the order of the opcodes, where the lowest bit negates.
 enum condition { IF_EQ, IF_NE, IF_LT, IF_GE, IF_GT, IF_LE };
 
-// Floating-point comparisons take NaN as greater. COMPARE_LONG serves references too. COMPARE_INCREMENTED first adds
-// d, which is signed, to the int in b. COMPARE_LENGTH takes the length of the array in c, at the offset in `index`,
-// with IF_LT or IF_GE alone.
-enum comparison { COMPARE_INT, COMPARE_LONG, COMPARE_FLOAT, COMPARE_DOUBLE, COMPARE_INCREMENTED, COMPARE_LENGTH };
+// Floating-point comparisons take NaN as greater, and the reversed ones test c CONDITION b. COMPARE_LONG serves
+// references too. COMPARE_INCREMENTED first adds d, which is signed, to the int in b. COMPARE_LENGTH takes the length
+// of the array in c, at the offset in `index`, with IF_LT or IF_GE alone. From COMPARE_LONG on, the first five are in
+// the order of the opcodes from lcmp.
+enum comparison {
+    COMPARE_INT,
+    COMPARE_LONG,
+    COMPARE_FLOAT_REVERSED,
+    COMPARE_FLOAT,
+    COMPARE_DOUBLE_REVERSED,
+    COMPARE_DOUBLE,
+    COMPARE_INCREMENTED,
+    COMPARE_LENGTH
+};
 
-handler op_goto, op_table_switch, op_lookup_switch;
+handler op_goto;
+handler *const *switch_handlers(enum opcode opcode);
 // Adds the constant to b, and then does the work of the next instruction, which is COMPARE_LENGTH with IF_LT.
 handler op_next_element;
-handler *branch_handler(enum comparison comparison, enum condition condition, bool with_constant);
+handler *const *branch_handlers(enum comparison comparison, enum condition condition, bool with_constant);
 
 // handle_fields.c: the object is c or, for a static, in the handle. A put takes its value from b.
 
 handler op_load_handle;
-handler *field_handler(enum basic_type type, bool is_static, bool is_put);
+handler *const *field_handlers(enum basic_type type, bool is_static, bool is_put);
 // These take the type from `index`, and its size from d.
 handler *volatile_field_handler(bool is_static, bool is_put);
 
-// handle_arrays.c: the array is b, and the index is c plus `offset`. A store takes its value from a, and a new array
-// its length from b.
+// handle_arrays.c: a load reads the array in b, and a store writes b to the array in a. The index is c plus `offset`.
+// A new array takes its length from b.
 
 handler op_new_multi_array; // `index` lengths start at b
-handler *array_handler(enum opcode opcode);
+handler *new_array_handler(void);
+handler *const *array_handlers(enum opcode opcode);
 
 // handle_objects.c: the object is b.
 
@@ -140,7 +192,8 @@ handler *type_check_handler(const struct klass *klass, bool is_cast);
 
 // handle_calls.c: the arguments start at b. A return takes its value from b.
 
-handler op_return, op_return_value, op_return_constant, op_native, op_check_stack;
+handler op_return, op_return_constant, op_native, op_check_stack;
+handler *const *return_handlers(void);
 SLOW_PATH handler call_slowly;
 handler *call_handler(enum dispatch dispatch, unsigned argument_slots);
 // For a virtual call whose cached class has a method that only returns the field at offset d. NULL for some types.

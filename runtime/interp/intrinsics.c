@@ -8,8 +8,7 @@
 #define INTRINSIC(name, result)                                                                    \
     static void op_##name(HANDLER_PARAMETERS) {                                                    \
         G_GNUC_UNUSED const union slot *x = &slots[pc->c], *y = &slots[pc->d], *z = &slots[pc->e]; \
-        slots[pc->a] = (result);                                                                   \
-        dispatch_next(HANDLER_ARGUMENTS);                                                          \
+        dispatch_result(HANDLER_ARGUMENTS, result);                                                \
     }
 
 INTRINSIC(min_int, slot_int(MIN(x->i, y->i)))
@@ -32,8 +31,7 @@ static void op_string_length(HANDLER_PARAMETERS) {
     oop string = slots[pc->c].object;
     if (G_UNLIKELY(!string))
         return call_slowly(HANDLER_ARGUMENTS);
-    slots[pc->a] = slot_int(string_length(string));
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slot_int(string_length(string)));
 }
 
 static void op_string_char_at(HANDLER_PARAMETERS) {
@@ -41,23 +39,20 @@ static void op_string_char_at(HANDLER_PARAMETERS) {
     int32_t index = slots[pc->d].i;
     if (G_UNLIKELY(!string || (uint32_t)index >= (uint32_t)string_length(string)))
         return call_slowly(HANDLER_ARGUMENTS);
-    slots[pc->a] = slot_int(string_char_at(string, index));
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slot_int(string_char_at(string, index)));
 }
 
 static void op_get_class(HANDLER_PARAMETERS) {
     oop object = slots[pc->c].object;
     if (G_UNLIKELY(!object))
         return call_slowly(HANDLER_ARGUMENTS);
-    slots[pc->a].object = klass_mirror(object_klass(object));
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slot_object(klass_mirror(object_klass(object))));
 }
 
 static void op_require_non_null(HANDLER_PARAMETERS) {
     if (G_UNLIKELY(!slots[pc->c].object))
         return call_slowly(HANDLER_ARGUMENTS);
-    slots[pc->a] = slots[pc->c];
-    dispatch_next(HANDLER_ARGUMENTS);
+    dispatch_result(HANDLER_ARGUMENTS, slots[pc->c]);
 }
 
 // None of these can be overridden.

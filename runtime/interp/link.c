@@ -32,7 +32,7 @@ static bool link_constant(struct thread *thread, struct link *link) {
                          "oopvm does not load method handles, method types or dynamic constants");
     if (!allocated(thread, pool_string(thread, pool, index)))
         return false;
-    link->insn.run = field_handler(T_OBJECT, true, false);
+    link->insn.run = field_handlers(T_OBJECT, true, false)[HELD_NONE];
     link->insn.handle = pool->cache->resolved_references;
     link->insn.offset =
         array_base_as(vm_flags.compressed_klasses) + pool_reference_index(pool, index) * reference_size();
@@ -58,7 +58,7 @@ static bool link_field(struct thread *thread, struct link *link) {
                          holder, field.name);
     }
     link->insn.run = access & ACC_VOLATILE ? volatile_field_handler(is_static, is_put)
-                                           : field_handler(resolved.type, is_static, is_put);
+                                           : field_handlers(resolved.type, is_static, is_put)[link->insn.site->held];
     link->insn.index = resolved.type;
     link->insn.d = basic_type_size(resolved.type);
     link->insn.offset = field_offset(resolved.field);
@@ -107,7 +107,7 @@ static void inline_call(struct link *link, const struct java_method *target) {
             link->insn.d = field_offset(field);
         }
     } else if (field) {
-        link->insn.run = field_handler(type, false, false);
+        link->insn.run = field_handlers(type, false, false)[HELD_NONE];
         link->insn.offset = field_offset(field);
     } else if (is_empty_constructor(target)) {
         link->insn.run = op_nop;
@@ -146,7 +146,7 @@ static bool link_call(struct thread *thread, struct link *link) {
         if (!class_initialize(thread, &link->needs->klass))
             return false;
     } else if (!receiver->object) {
-        throw_null_pointer(link->frame->pc, link->frame->slots, link->frame, thread);
+        handler_start(throw_null_pointer, link->frame->pc, link->frame, thread);
         return false;
     }
     link->callee = opcode == OP_INVOKESPECIAL ? special_method(link, callee) : callee;
@@ -188,7 +188,7 @@ static bool link_new_array(struct thread *thread, struct link *link) {
                                                 : resolve_class(thread, link->from, link->bytecode.index);
     if (klass && opcode == OP_ANEWARRAY && !(klass = (struct klass *)klass_array_of(thread, klass)))
         allocated(thread, NULL);
-    link->insn.run = opcode == OP_MULTIANEWARRAY ? op_new_multi_array : array_handler(opcode);
+    link->insn.run = opcode == OP_MULTIANEWARRAY ? op_new_multi_array : new_array_handler();
     link->insn.klass = klass;
     return klass;
 }
@@ -253,7 +253,7 @@ static handler *patch(struct insn *insn, const struct link *link) {
 
 // NULL if the thread is to go on from its frame's pc instead.
 static SLOW_PATH handler *link_insn(HANDLER_PARAMETERS) {
-    frame_stop(HANDLER_ARGUMENTS);
+    frame_stop(pc, frame, thread);
     const struct site *site = pc->site;
     struct link link = {.frame = frame, .from = site->method->holder};
     pthread_mutex_lock(&patch_lock);
@@ -270,5 +270,5 @@ void op_link(HANDLER_PARAMETERS) {
     bool is_initializer = initializing && __atomic_load_n(&initializing->init_thread, __ATOMIC_RELAXED) == thread;
     handler *linked = is_initializer ? pc->site->linked : link_insn(HANDLER_ARGUMENTS);
     if (linked)
-        linked(HANDLER_ARGUMENTS);
+        handler_start(linked, pc, frame, thread);
 }

@@ -20,18 +20,36 @@ static struct site *site_new(const struct translator *translator) {
     return site;
 }
 
+static struct insn *last_insn(const struct translator *translator) {
+    return &g_array_index(translator->insns, struct insn, translator->insns->len - 1);
+}
+
 struct insn *emit(struct translator *translator, handler *run) {
     if (!translator->site)
         translator->site = site_new(translator);
-    struct insn insn = {.run = run, .site = translator->site};
+    struct insn insn = {.run = run, .b = NO_SLOT, .c = NO_SLOT, .site = translator->site};
+    translator->takes_result = translator->gives_result && fusable_insn(translator);
+    translator->gives_result = false;
     g_array_append_val(translator->insns, insn);
-    return &g_array_index(translator->insns, struct insn, translator->insns->len - 1);
+    return last_insn(translator);
 }
 
 struct insn *fusable_insn(struct translator *translator) {
     if (translator->mode == CODE_EXACT || translator->insns->len <= translator->fusable)
         return NULL;
-    return &g_array_index(translator->insns, struct insn, translator->insns->len - 1);
+    return last_insn(translator);
+}
+
+enum held held_operand(struct translator *translator) {
+    struct insn *insn = last_insn(translator);
+    if (!translator->takes_result)
+        return HELD_NONE;
+    insn->e = insn[-1].a;
+    return insn->b == insn->e ? HELD_B : insn->c == insn->e ? HELD_C : HELD_NONE;
+}
+
+void choose_handler(struct translator *translator, handler_set handlers) {
+    last_insn(translator)->run = handlers[held_operand(translator)];
 }
 
 bool peek_bytecode(const struct translator *translator, struct bytecode *next) {
@@ -48,6 +66,14 @@ unsigned pop_operand(struct translator *translator, unsigned slots) {
     return translator->depth -= slots;
 }
 
+void emit_copy(struct translator *translator, uint16_t slot, struct operand operand) {
+    struct insn *insn = emit(translator, operand.kind == OPERAND_CONSTANT ? op_constant : op_move);
+    insn->a = slot;
+    insn->b = operand.source;
+    insn->constant = operand.constant;
+    translator->gives_result = true;
+}
+
 static void place_operand(struct translator *translator, unsigned position) {
     struct operand *operand = &translator->stack[position];
     struct insn *last = fusable_insn(translator);
@@ -55,11 +81,9 @@ static void place_operand(struct translator *translator, unsigned position) {
         last->run = op_move_pair;
         last->c = own_slot(translator, position);
         last->d = operand->source;
+        translator->gives_result = false;
     } else if (operand->kind != OPERAND_PLACED) {
-        struct insn *insn = emit(translator, operand->kind == OPERAND_ALIAS ? op_move : op_constant);
-        insn->a = own_slot(translator, position);
-        insn->b = operand->source;
-        insn->constant = operand->constant;
+        emit_copy(translator, own_slot(translator, position), *operand);
     }
     operand->kind = OPERAND_PLACED;
 }
@@ -92,6 +116,7 @@ struct insn *emit_result(struct translator *translator, handler *run, unsigned s
         release_local(translator, next.index, slots);
     struct insn *insn = emit(translator, run);
     insn->a = is_stored ? next.index : own_slot(translator, translator->depth);
+    translator->gives_result = slots > 0;
     if (is_stored)
         translator->next_bci = next.next_bci;
     else

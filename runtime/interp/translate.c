@@ -24,28 +24,37 @@ static void translate_pool_constant(struct translator *translator) {
         emit_result(translator, op_link, translator->method->points[translator->next_bci].depth - translator->depth);
 }
 
+// An operand that stands for the one at `position`, for use elsewhere.
+static struct operand operand_copy(const struct translator *translator, unsigned position) {
+    if (translator->stack[position].kind != OPERAND_PLACED)
+        return translator->stack[position];
+    return (struct operand){.kind = OPERAND_ALIAS, .source = translator->method->stack_base + position};
+}
+
 static void translate_store(struct translator *translator, unsigned slots) {
     uint16_t local = translator->bytecode.index;
     unsigned position = pop_operand(translator, slots);
     release_local(translator, local, slots);
-    const struct operand *value = &translator->stack[position];
-    uint16_t source = value->kind == OPERAND_CONSTANT ? 0 : operand_slot(translator, position);
-    struct insn *insn = emit(translator, value->kind == OPERAND_CONSTANT ? op_constant : op_move);
-    insn->a = local;
-    insn->b = source;
-    insn->constant = value->constant;
+    emit_copy(translator, local, operand_copy(translator, position));
 }
 
 static void translate_increment(struct translator *translator) {
     release_local(translator, translator->bytecode.index, 1);
-    struct insn *insn = emit(translator, binary_handlers(OP_IADD)->with_constant);
+    struct insn *insn = emit(translator, binary_handlers(OP_IADD)->with_constant[HELD_NONE]);
+    translator->gives_result = true;
     insn->a = insn->b = translator->bytecode.index;
     insn->constant = slot_int(translator->bytecode.value);
 }
 
+// For an operation of one operand, whose type and result `effect` gives.
 static void translate_unary(struct translator *translator, handler *run, const char *effect) {
     uint16_t operand = pop_slot(translator, type_slots(effect + 1));
     emit_result(translator, run, type_slots(descriptor_result(effect)))->b = operand;
+}
+
+static void translate_unary_among(struct translator *translator, handler_set handlers, const char *effect) {
+    translate_unary(translator, NULL, effect);
+    choose_handler(translator, handlers);
 }
 
 // In array[local + constant], the load does the addition.
@@ -73,12 +82,14 @@ static void translate_binary(struct translator *translator, const struct binary_
         return;
     bool with_constant = second.kind == OPERAND_CONSTANT;
     uint16_t left_slot = operand_slot(translator, left);
-    uint16_t right_slot = with_constant ? 0 : operand_slot(translator, right);
-    struct insn *insn = emit_result(translator, with_constant ? handlers->with_constant : handlers->with_slot,
-                                    type_slots(descriptor_result(effect)));
+    uint16_t right_slot = with_constant ? NO_SLOT : operand_slot(translator, right);
+    struct insn *insn = emit_result(translator, NULL, type_slots(descriptor_result(effect)));
     insn->b = left_slot;
     insn->c = right_slot;
     insn->constant = second.constant;
+    choose_handler(translator, with_constant
+                                   ? reciprocal_prepare(translator->bytecode.opcode, insn) ?: handlers->with_constant
+                                   : handlers->with_slot);
 }
 
 static void translate_element(struct translator *translator) {
@@ -88,30 +99,21 @@ static void translate_element(struct translator *translator) {
     struct operand unplaced = translator->stack[translator->depth - 1];
     uint16_t index = pop_slot(translator, 1);
     uint16_t array = pop_slot(translator, 1);
-    struct insn *insn =
-        emit_result(translator, array_handler(opcode), is_store ? 0 : family_slots((int)opcode - OP_IALOAD));
+    struct insn *insn = emit_result(translator, NULL, is_store ? 0 : family_slots((int)opcode - OP_IALOAD));
     if (is_store)
-        insn->a = value;
-    insn->b = array;
+        insn->a = array;
+    insn->b = is_store ? value : array;
     insn->c = index;
     insn->offset = unplaced.kind == OPERAND_ALIAS ? unplaced.constant.i : 0;
-}
-
-// An operand that stands for the one at `position`, for use higher in the stack.
-static struct operand operand_copy(const struct translator *translator, unsigned position) {
-    if (translator->stack[position].kind != OPERAND_PLACED)
-        return translator->stack[position];
-    return (struct operand){.kind = OPERAND_ALIAS, .source = translator->method->stack_base + position};
+    choose_handler(translator, array_handlers(opcode));
 }
 
 // dup_x1 as in `this.size++`, where the operand that is skipped is still in its local.
 static void duplicate_below_local(struct translator *translator) {
-    uint16_t value = pop_slot(translator, 1);
+    struct operand value = operand_copy(translator, pop_operand(translator, 1));
     unsigned bottom = pop_operand(translator, 1);
     struct operand skipped = translator->stack[bottom];
-    struct insn *insn = emit(translator, op_move);
-    insn->a = translator->method->stack_base + bottom;
-    insn->b = value;
+    emit_copy(translator, translator->method->stack_base + bottom, value);
     push_operand(translator, (struct operand){OPERAND_PLACED}, 1);
     push_operand(translator, skipped, 1);
     push_operand(translator, operand_copy(translator, bottom), 1);
@@ -158,7 +160,8 @@ static void translate_return(struct translator *translator) {
         emit(translator, op_return_constant)->constant = translator->stack[position].constant;
     } else {
         uint16_t value = operand_slot(translator, position);
-        emit(translator, op_return_value)->b = value;
+        emit(translator, NULL)->b = value;
+        choose_handler(translator, return_handlers());
     }
 }
 
@@ -167,11 +170,12 @@ static void translate_field(struct translator *translator) {
     bool is_put = opcode == OP_PUTFIELD || opcode == OP_PUTSTATIC;
     unsigned slots =
         type_slots(class_file_member(translator->method->holder->file, translator->bytecode.index).descriptor);
-    uint16_t value = is_put ? pop_slot(translator, slots) : 0;
-    uint16_t object = opcode >= OP_GETFIELD ? pop_slot(translator, 1) : 0;
+    uint16_t value = is_put ? pop_slot(translator, slots) : NO_SLOT;
+    uint16_t object = opcode >= OP_GETFIELD ? pop_slot(translator, 1) : NO_SLOT;
     struct insn *insn = emit_result(translator, op_link, is_put ? 0 : slots);
     insn->b = value;
     insn->c = object;
+    insn->site->held = held_operand(translator);
 }
 
 // Object's constructor does nothing, and its receiver cannot be null.
@@ -277,7 +281,7 @@ static void translate_bytecode(struct translator *translator) {
         return translate_new_array(translator);
     case OP_ARRAYLENGTH:
         if (!translate_conditional(translator))
-            translate_unary(translator, array_handler(opcode), "([I)I");
+            translate_unary_among(translator, array_handlers(opcode), "([I)I");
         return;
     case OP_CHECKCAST:
         return translate_cast(translator);
@@ -290,8 +294,8 @@ static void translate_bytecode(struct translator *translator) {
     case OP_MONITOREXIT:
         return translate_unary(translator, op_monitor_exit, opcode_effect(opcode));
     default:
-        if (unary_handler(opcode))
-            translate_unary(translator, unary_handler(opcode), opcode_effect(opcode));
+        if (unary_handlers(opcode))
+            translate_unary_among(translator, unary_handlers(opcode), opcode_effect(opcode));
         else if (!translate_conditional(translator))
             translate_binary(translator, binary_handlers(opcode));
     }

@@ -4,6 +4,9 @@
 
 #include "interp/handlers.h"
 
+// For an operand that an instruction does not have. No frame is that large.
+enum { NO_SLOT = UINT16_MAX };
+
 enum operand_kind { OPERAND_PLACED, OPERAND_ALIAS, OPERAND_CONSTANT };
 
 // An alias stands for a local, or for a placed operand lower in the stack.
@@ -20,6 +23,8 @@ struct translator {
     GArray *branches; // the indices of instructions whose jumps still hold a bci
     uint32_t *starts; // see struct code
     uint32_t fusable; // the first instruction that no jump can come between
+    // Whether the last instruction ends with dispatch_result, and whether it is only ever reached from one that does.
+    bool gives_result, takes_result;
     struct operand *stack;
     unsigned depth;
     struct bytecode bytecode; // being translated
@@ -33,6 +38,10 @@ struct translator {
 struct insn *emit(struct translator *translator, handler *run);
 // The last instruction, if the next may be fused with it. Otherwise NULL.
 struct insn *fusable_insn(struct translator *translator);
+// Which operand of the last instruction, whose b and c are set, the one before it hands on.
+enum held held_operand(struct translator *translator);
+// Gives the last instruction its handler by that.
+void choose_handler(struct translator *translator, handler_set handlers);
 // Decodes the bytecode after the current one, if the two may be translated as one.
 bool peek_bytecode(const struct translator *translator, struct bytecode *next);
 
@@ -43,7 +52,9 @@ unsigned pop_operand(struct translator *translator, unsigned slots);
 uint16_t operand_slot(struct translator *translator, unsigned position);
 // Writes each operand in a range of positions to its own slot.
 void place_operands(struct translator *translator, unsigned from, unsigned to);
-// Does that for the aliases of a local that is about to change.
+// Writes an operand to any slot.
+void emit_copy(struct translator *translator, uint16_t slot, struct operand operand);
+// Places the aliases of a local that is about to change.
 void release_local(struct translator *translator, unsigned local, unsigned slots);
 
 // Emits an instruction whose operands have been popped, and chooses the slot for its result: the local that the next

@@ -1,6 +1,6 @@
 """oopvm beside `java -Xint -XX:+UseSerialGC` at equal heap sizes.
 
-Arguments choose among the programs and the other measurements: pauses, start-up, watched, histo.
+Arguments choose among the programs and the other measurements: kernels, pauses, start-up, watched, histo.
 """
 
 import re
@@ -49,6 +49,16 @@ def compare_programs(names: list[str]) -> None:
             raise RuntimeError(f"{name} prints different results on oopvm and on java")
         our_time, peer_time = side_by_side(ours, peer, runs=3, warm_ups=0)
         table.row(Path(name).name, PROGRAMS[name], our_time.ms, peer_time.ms, ratio(peer_time.ms, our_time.ms))
+
+
+def compare_kernels() -> None:
+    table = Table("Loops with few calls, by their own clocks, without start-up", "kernel", "oopvm ms", "java ms", "ratio")
+    for name in re.findall(r'case "(\w+)"', (jdks.FIXTURES / "bench" / "Kernels.java").read_text()):
+        rounds = [[output([*command, name]).split() for command in commands("Kernels", *HEAP)] for _ in range(3)]
+        if len({answer for both in rounds for answer, _ in both}) > 1:
+            raise RuntimeError(f"{name} prints different results on oopvm and on java")
+        ours, peer = (statistics.median(float(ms) for _, ms in side) for side in zip(*rounds))
+        table.row(name, ours, peer, ratio(peer, ours))
 
 
 def compare_pauses() -> None:
@@ -113,8 +123,8 @@ def main() -> None:
     chosen = sys.argv[1:]
     if programs := [name for name in PROGRAMS if not chosen or Path(name).name in chosen]:
         compare_programs(programs)
-    for name, measure in {"pauses": compare_pauses, "start-up": compare_start_up, "watched": compare_watched,
-                          "histo": compare_histograms}.items():
+    for name, measure in {"kernels": compare_kernels, "pauses": compare_pauses, "start-up": compare_start_up,
+                          "watched": compare_watched, "histo": compare_histograms}.items():
         if not chosen or name in chosen:
             measure()
 
