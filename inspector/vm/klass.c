@@ -64,24 +64,27 @@ const char *symbol_text(Vm *vm, Address symbol) {
     return klass_cache_keep(vm->klasses, vm->klasses->symbol);
 }
 
+static bool lists_ancestor(Vm *vm, Address klass, size_t depth, Address ancestor) {
+    Address listed;
+    return reader_try(vm->reader, klass + vm->dialect.at.klass.primary_supers + depth * WORD_BYTES, &listed,
+                      sizeof listed) &&
+           listed == ancestor;
+}
+
 // A Klass lists its first ancestors, from Object down to itself. Interfaces and deep classes are not in their own
-// list, which starts as their superclass's does.
-static bool has_ancestry(Vm *vm, Address address) {
+// list, so each that it names must be found in its own.
+static bool has_ancestry(Vm *vm, Address address, Address super) {
     enum { LISTED = 8 };
-    const CoreOffsets *at = &vm->dialect.at;
     Address ancestors[LISTED];
-    if (!reader_try(vm->reader, address + at->klass.primary_supers, ancestors, sizeof ancestors))
+    if (!reader_try(vm->reader, address + vm->dialect.at.klass.primary_supers, ancestors, sizeof ancestors))
         return false;
-    for (size_t i = 0; i < LISTED; i++)
-        if (ancestors[i] == address)
-            return true;
-    Address super;
-    Address of_super;
-    Address of_root;
-    return ancestors[0] && reader_try(vm->reader, address + at->klass.super, &super, sizeof super) &&
-           reader_try(vm->reader, super + at->klass.primary_supers, &of_super, sizeof of_super) &&
-           reader_try(vm->reader, ancestors[0] + at->klass.primary_supers, &of_root, sizeof of_root) &&
-           of_super == ancestors[0] && of_root == ancestors[0];
+    for (size_t depth = 0; depth < LISTED; depth++)
+        if (ancestors[depth] == address)
+            return depth ? super && super == ancestors[depth - 1] : !super;
+    for (size_t depth = 0; depth < LISTED; depth++)
+        if (ancestors[depth] && !lists_ancestor(vm, ancestors[depth], depth, ancestors[depth]))
+            return false;
+    return ancestors[0] && lists_ancestor(vm, super, 0, ancestors[0]);
 }
 
 // Positive: an instance's bytes, with a flag in bit 0. Negative: an array's tag, header, type and log2 element size.
@@ -131,7 +134,7 @@ const Klass *klass_if_known(const Vm *vm, Address address) {
 
 const Klass *klass_probe(Vm *vm, Address address) {
     const Klass *known = klass_if_known(vm, address);
-    if (known || !address || address % WORD_BYTES != 0 || !has_ancestry(vm, address))
+    if (known || !address || address % WORD_BYTES != 0)
         return known;
 
     const CoreOffsets *at = &vm->dialect.at;
@@ -142,8 +145,10 @@ const Klass *klass_probe(Vm *vm, Address address) {
     if (!reader_try(vm->reader, address + at->klass.layout_helper, &helper, sizeof helper) ||
         !layout_helper_decode(&vm->dialect, helper, &found) ||
         !reader_try(vm->reader, address + at->klass.super, &found.super, sizeof found.super) ||
+        !has_ancestry(vm, address, found.super) ||
         !reader_try(vm->reader, address + at->klass.name, &name, sizeof name) ||
-        !symbol_try(vm, name, g_string_truncate(cache->symbol, 0)) || cache->symbol->len == 0)
+        !symbol_try(vm, name, g_string_truncate(cache->symbol, 0)) || cache->symbol->len == 0 ||
+        (!found.super && !g_str_equal(cache->symbol->str, "java/lang/Object")))
         return NULL;
     class_name_append(g_string_truncate(cache->name, 0), cache->symbol->str);
     found.name = klass_cache_keep(cache, cache->name);

@@ -57,6 +57,8 @@ void help_append_command(GString *out, const Command *command, bool with_target)
                                                                          : " TARGET";
     g_string_append_printf(out, "Usage: %s%s%s%s%s [OPTION...]\n\n%s.\n", with_target ? "oopscope " : "", command->name,
                            target, command->arguments ? " " : "", command->arguments ?: "", command->summary);
+    if (command->details)
+        g_string_append_printf(out, "\n%s\n", command->details);
     options_append(out, "Options", command->options);
     options_append(out, "Options of every command", common_options);
     aliases_append(out, command);
