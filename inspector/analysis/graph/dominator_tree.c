@@ -6,10 +6,6 @@
 
 enum { DESCRIBED_AT_ONCE = 128, LOOKAHEAD = 64 };
 
-const char *reach_name(Reach reach) {
-    return reach == REACH_NONE ? "unreachable" : strength_name((Strength)reach);
-}
-
 // `below` starts as zeros. A dominator comes before its objects in either order.
 static void ranks_assign(const Order *dominators, Order count, uint32_t *below, Rank *ranks, Rank *ends) {
     for (Order order = count - 1; order > 0; order--)

@@ -10,12 +10,6 @@
 typedef uint32_t Rank;
 static const Rank ROOT_RANK = 0; // stands for the roots together, and is no object
 
-// The weakest link on the strongest path to an object. The first five are the Strengths.
-typedef enum { REACH_STRONG, REACH_SOFT, REACH_WEAK, REACH_FINAL, REACH_PHANTOM, REACH_NONE, REACH_COUNT } Reach;
-
-// "strong", "soft"... "unreachable".
-const char *reach_name(Reach reach);
-
 typedef struct {
     Rank count;                 // the strongly reachable objects, plus one
     Tally tallies[REACH_COUNT]; // the objects of each Reach

@@ -20,6 +20,8 @@ Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
 
 void graph_free(Graph *graph) {
     g_clear_pointer(&graph->tree, dominator_tree_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(graph->traces); i++)
+        marks_clear(&graph->traces[i]);
     g_clear_pointer(&graph->root_of_node, g_hash_table_unref);
     g_clear_pointer(&graph->stacks, stacks_free);
     heap_source_clear(&graph->source);
@@ -32,9 +34,38 @@ void graph_free(Graph *graph) {
 }
 
 DominatorTree *graph_tree(Graph *graph, GError **error) {
-    if (!graph->tree)
-        graph->tree = dominator_tree_build(&graph->source, error);
+    if (!graph->tree && (graph->tree = dominator_tree_build(&graph->source, error)))
+        graph->broken = graph->tree->broken;
     return graph->tree;
+}
+
+const uint64_t *graph_reached(Graph *graph, bool strongly, GError **error) {
+    if (!strongly && !frozen_heap_is_walkable(graph->heap))
+        return graph->numbering.words;
+    Marks *marks = &graph->traces[strongly];
+    if (!marks->starts.size && !heap_trace(graph->heap, strongly ? 1 << STRENGTH_STRONG : FOLLOW_ALL, marks, error))
+        marks_clear(marks);
+    graph->broken = graph->broken ?: marks->broken;
+    return marks->starts.data;
+}
+
+Reach graph_reach(Graph *graph, Position object, GError **error) {
+    for (int strongly = 1; strongly >= 0 && !graph->tree; strongly--) {
+        const uint64_t *reached = graph_reached(graph, strongly, error);
+        if (!reached)
+            return REACH_COUNT;
+        if (bit_test(reached, object) == strongly)
+            return strongly ? REACH_STRONG : REACH_NONE;
+    }
+    const DominatorTree *tree = graph_tree(graph, error);
+    return tree ? tree_reach(tree, numbering_rank(&graph->numbering, object)) : REACH_COUNT;
+}
+
+uint64_t graph_instances(const Graph *graph, const bool *wanted) {
+    uint64_t count = 0;
+    for (guint i = 0; i < graph->tallies->len; i++)
+        count += wanted[i] ? g_array_index(graph->tallies, Tally, i).instances : 0;
+    return count;
 }
 
 Oop graph_oop(const Graph *graph, Node node) {
@@ -66,8 +97,7 @@ ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot,
 
 ALWAYS_INLINE void object_visit_whole(const Graph *graph, Position position, HeapVisitor *visit, void *data) {
     FrozenObject object = frozen_object_at(graph->heap, position);
-    for (uint32_t resume = 0; (resume = frozen_object_visit(graph->heap, &object, resume, visit, data));)
-        continue;
+    frozen_object_visit_all(graph->heap, &object, visit, data);
 }
 
 void graph_edges(const Graph *graph, Node from, GArray *edges) {

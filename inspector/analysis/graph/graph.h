@@ -13,10 +13,12 @@ typedef struct {
     GArray *roots;       // of Root, in the order of FrozenHeap.roots; a conservative one may point to no Node
     GArray *tallies;     // of Tally, by Klass.index: all Nodes
     char *damage;        // the first thing found wrong, or NULL
+    uint64_t broken;     // references that lead to no object, as far as the tree or a trace has seen
     Numbering numbering; // numbering.count Nodes, from 0, in address order
     GraphSource source;  // the same graph, as the analyses see it
 
     DominatorTree *tree;      // the rest is private; see graph_tree
+    Marks traces[2];          // see graph_reached
     GHashTable *root_of_node; // see graph_root
     struct Stacks *stacks;
 } Graph;
@@ -28,6 +30,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
 // Reachability, dominators and retained sizes, worked out on first use. NULL on error.
 DominatorTree *graph_tree(Graph *graph, GError **error);
+
+// A bit for each Position that the roots reach in any way, or strongly. It is traced on first use, in a third of the
+// tree's time. NULL on error.
+const uint64_t *graph_reached(Graph *graph, bool strongly, GError **error);
+
+// How the object is reached, by the cheapest of those two that tells. REACH_COUNT on error.
+Reach graph_reach(Graph *graph, Position object, GError **error);
 
 // NO_NODE unless an object starts at the address.
 static inline Node graph_node(const Graph *graph, Address address) {
@@ -45,8 +54,23 @@ static inline Address graph_address(const Graph *graph, Node node) {
     return view_address(&graph->heap->view, numbering_position(&graph->numbering, node));
 }
 
-// The same for the decoders that read through the VM.
+// The object for the decoders that read through the VM.
 Oop graph_oop(const Graph *graph, Node node);
+
+// No Klass.index reaches this, of the graph's objects or of any class known so far.
+static inline uint32_t graph_type_limit(const Graph *graph) {
+    return MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap));
+}
+
+// How many Nodes are of the classes that are set in `wanted`, by Klass.index.
+uint64_t graph_instances(const Graph *graph, const bool *wanted);
+
+// Visits all that the object keeps alive. Give it a function that can be inlined.
+ALWAYS_INLINE void frozen_object_visit_all(FrozenHeap *heap, const FrozenObject *object, HeapVisitor *visit,
+                                           void *data) {
+    for (uint32_t resume = 0; (resume = frozen_object_visit(heap, object, resume, visit, data));)
+        continue;
+}
 
 typedef struct {
     Node from, to;

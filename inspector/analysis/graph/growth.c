@@ -43,16 +43,16 @@ GArray *growth_by_class(const Holders *holders, Growth *total) {
 GArray *growth_by_holder(const Holders *holders) {
     uint32_t count = holders_count(holders);
     GArray *growths = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Growth)), count);
-    g_autofree uint32_t *takers = g_new(uint32_t, count); // the changed pattern at or above each, or NO_STEP
+    g_autofree uint32_t *takers = g_new(uint32_t, count); // the changed pattern at or above each, or FROM_ROOT
     for (uint32_t i = 0; i < count; i++) {
         const Holder *holder = holders_get(holders, i);
-        uint32_t above = holder->parent == NO_STEP ? NO_STEP : takers[holder->parent];
-        takers[i] = above == NO_STEP && holder->tallies[0].instances != holder->tallies[1].instances ? i : above;
-        Growth *growth = &g_array_index(growths, Growth, above == NO_STEP ? i : above);
-        if (above == NO_STEP)
+        uint32_t above = holder->parent == FROM_ROOT ? FROM_ROOT : takers[holder->parent];
+        takers[i] = above == FROM_ROOT && holder->tallies[0].instances != holder->tallies[1].instances ? i : above;
+        Growth *growth = &g_array_index(growths, Growth, above == FROM_ROOT ? i : above);
+        if (above == FROM_ROOT)
             *growth = (Growth){holder->class_name, .pattern = i,
                                .example = holder->tallies[1].instances ? holder->example : 0};
-        growth_add(growth, holder, above == NO_STEP);
+        growth_add(growth, holder, above == FROM_ROOT);
     }
     return changes_rank(growths);
 }

@@ -16,29 +16,27 @@ typedef struct {
     Plan plans[1 << PLAN_BITS]; // a direct-mapped cache
 } HeapSource;
 
-// Whoever asks for an object's references is about to read some of their targets.
-ALWAYS_INLINE Position target_fetch(const HeapView *view, Address object) {
-    Position position = view_position(view, object);
-    if (G_LIKELY(position != NO_POSITION))
-        __builtin_prefetch(view_bytes(view, position));
-    return position;
-}
-
 // The holder's surroundings, in which a target's position takes no table and its bytes no prefetch.
 typedef struct {
     Address address;
     Position position;
     uint64_t reach;
+    bool fetches; // see Links
 } Nearby;
 
-ALWAYS_INLINE Nearby nearby_of(const HeapView *view, Position position) {
+ALWAYS_INLINE Nearby nearby_of(const HeapView *view, Position position, const Links *links) {
     uint64_t left = ((uint64_t)WORD_BYTES << view->shift) - view_offset(view, position);
-    return (Nearby){view_address(view, position), position, MIN(left, NEARBY_BYTES)};
+    return (Nearby){view_address(view, position), position, MIN(left, NEARBY_BYTES), links->fetches};
 }
 
 ALWAYS_INLINE Position target_locate(const HeapView *view, Nearby nearby, Address object) {
     uint64_t distance = object - nearby.address;
-    return distance < nearby.reach ? nearby.position + distance / WORD_BYTES : target_fetch(view, object);
+    if (distance < nearby.reach)
+        return nearby.position + distance / WORD_BYTES;
+    Position position = view_position(view, object);
+    if (nearby.fetches && G_LIKELY(position != NO_POSITION))
+        __builtin_prefetch(view_bytes(view, position));
+    return position;
 }
 
 typedef struct {
@@ -72,7 +70,7 @@ static __attribute__((noinline)) uint32_t unplanned_references(FrozenHeap *heap,
         plan_make(heap, &object, stale);
     links->count = 0;
     links_reserve(links, PLAN_SLOTS + 1);
-    Linking linking = {&heap->view, nearby_of(&heap->view, position), *links};
+    Linking linking = {&heap->view, nearby_of(&heap->view, position, links), *links};
     resume = frozen_object_visit(heap, &object, resume, link_add, &linking);
     *links = linking.links;
     return resume;
@@ -80,7 +78,7 @@ static __attribute__((noinline)) uint32_t unplanned_references(FrozenHeap *heap,
 
 static __attribute__((noinline)) uint32_t planned_references(const FrozenHeap *heap, Position position,
                                                              const uint8_t *bytes, Links *links, const Plan *plan) {
-    Nearby nearby = nearby_of(&heap->view, position);
+    Nearby nearby = nearby_of(&heap->view, position, links);
     Link *next = links->items;
     for (const uint16_t *offset = plan->offsets, *end = offset + plan->count; offset < end; offset++) {
         uint64_t stored = heap->oops.compressed ? load_u32(bytes + *offset) : load_u64(bytes + *offset);

@@ -3,13 +3,14 @@
 // tree can take the objects of two graphs.
 #pragma once
 
-#include "analysis/graph/route.h"
+#include "analysis/graph/frontier.h"
 
 enum { HOLDER_SIDES = 2 };
 #define MIRROR_PREFIX "class " // a mirror goes by the class that it stands for
 
 typedef struct {
-    uint32_t parent; // an earlier pattern; NO_STEP for a root's
+    uint32_t index;
+    uint32_t parent; // an earlier pattern; FROM_ROOT for a root's
     uint32_t depth;
     const char *step; // "Shop", ".table", "[*]", "<jni-global>"; interned, as is the class
     const char *class_name;
@@ -23,9 +24,12 @@ Holders *holders_new(void);
 void holders_free(Holders *holders);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Holders, holders_free)
 
-// Counts, on one side, each of the steps' nodes that has a bit in `counted`, or all if that is NULL. It uses the steps
-// up. False if it was cancelled.
-bool holders_add(Holders *holders, Graph *graph, Steps *steps, const uint64_t *counted, unsigned side, GError **error);
+// Interns a step or a class's name. Its number fits Arrival.label, and is never 0.
+uint32_t holders_name(Holders *holders, const char *text);
+
+// The pattern of the objects of a class that one step leads to from another pattern. It is made if need be, and never
+// moves.
+Holder *holders_find(Holders *holders, uint32_t parent, uint32_t step, uint32_t class_name);
 
 uint32_t holders_count(const Holders *holders);
 const Holder *holders_get(const Holders *holders, uint32_t index);

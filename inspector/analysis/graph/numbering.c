@@ -13,6 +13,8 @@ bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GEr
     if (count > MOST_NODES)
         return fail(error, ERROR_UNSUPPORTED, "the heap holds %" PRIu64 " objects, and a graph at most %" PRIu32, count,
                     MOST_NODES);
+    if (word_count > (1ULL << POSITION_BITS) / 64)
+        return fail(error, ERROR_UNSUPPORTED, "the heap holds over 8 TiB, which is more than a graph can");
     size_t hint_count = count / HINT_SPACING + 2;
     if (!bulk_resize(&numbering->index, hint_count * sizeof(uint64_t) + (word_count + 1) * sizeof(Node), scratch,
                      error))

@@ -161,8 +161,7 @@ static void range_share(const Ownership *ownership, const DominatorTree *tree, R
 }
 
 GArray *shares_by_loader(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
-    g_autofree TypeOwner *of_types =
-        g_new0(TypeOwner, MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap)));
+    g_autofree TypeOwner *of_types = g_new0(TypeOwner, graph_type_limit(graph));
     g_autoptr(GHashTable) of_nodes = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(Claim));
     Ownership ownership = {g_array_new(FALSE, FALSE, sizeof(LoaderShare)), of_types, of_nodes};

@@ -8,9 +8,8 @@
 enum { LASTING_DELAY = 8, LONGEST_RUN_SHOWN = 12 };
 
 // A static is one step from its class's mirror. The other roots wait for that step, so that they do not always win.
-bool graph_search(Graph *graph, RoutePreference preference, SearchQuery query, Steps *steps, GError **error) {
-    g_auto(Links) early = {0};
-    g_auto(Links) late = {0};
+SearchRoots graph_search_roots(const Graph *graph, RoutePreference preference) {
+    SearchRoots roots = {.delay = preference == ROUTES_LASTING ? LASTING_DELAY : 1};
     for (int classes = 1; classes >= 0; classes--) {
         for (guint i = 0; i < graph->roots->len; i++) {
             const Root *root = &g_array_index(graph->roots, Root, i);
@@ -18,39 +17,68 @@ bool graph_search(Graph *graph, RoutePreference preference, SearchQuery query, S
                 view_position(&graph->heap->view, g_array_index(graph->heap->roots, HeapRoot, i).object);
             bool waits = preference == ROUTES_LASTING ? root_is_passing(root) : root->kind != ROOT_CLASS;
             if ((root->kind == ROOT_CLASS) == classes && !root->keeper && position != NO_POSITION)
-                links_add(waits ? &late : &early, link_of(position, root->weak ? STRENGTH_WEAK : STRENGTH_STRONG));
+                links_add(waits ? &roots.late : &roots.early,
+                          link_of(position, root->weak ? STRENGTH_WEAK : STRENGTH_STRONG));
         }
     }
-    query.roots = &early;
-    query.late_roots = &late;
-    query.delay = preference == ROUTES_LASTING ? LASTING_DELAY : 1;
-    return steps_search(&graph->source, &query, steps, error);
+    return roots;
+}
+
+static Hop *hops_last(GArray *hops) {
+    return &g_array_index(hops, Hop, hops->len - 1);
+}
+
+// Along a list, most hops are like the one before, which is quicker to check than to find.
+static bool slot_leads_to(const Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target) {
+    const Shape *shape = holder->shape;
+    uint64_t stored =
+        slot != SLOT_CLASS && !shape->needs_cursor ? reference_stored(shape->map, holder->bytes + slot) : 0;
+    return stored && reference_decode(graph->heap, stored) == view_address(&graph->heap->view, target);
 }
 
 // The hops are gathered backwards. Once a run of like ones is long, its hop nearest to the end stands for the middle.
-Route *route_of_step(Graph *graph, const Steps *steps, uint32_t step) {
+static Route *route_of_step(Graph *graph, const Search *search, Step step) {
     g_autoptr(GArray) backwards = g_array_new(FALSE, FALSE, sizeof(Hop));
-    const Shape *run_shape = NULL;
-    uint64_t run = 0;
-    for (; steps->steps[step].from != NO_STEP; step = steps->steps[step].from) {
-        Hop hop = {graph_edge_between(graph, steps->steps[steps->steps[step].from].node, steps->steps[step].node), 0};
-        const Shape *shape = graph_object(graph, hop.edge.from).shape;
-        bool alike = shape == run_shape && hop.edge.slot == g_array_index(backwards, Hop, backwards->len - 1).edge.slot;
-        run = alike ? run + 1 : 1;
-        run_shape = shape;
-        if (run > LONGEST_RUN_SHOWN) {
-            g_array_set_size(backwards, backwards->len - (run == LONGEST_RUN_SHOWN + 1 ? LONGEST_RUN_SHOWN - 1 : 1));
-            g_array_index(backwards, Hop, backwards->len - 1).skipped = run - 2;
-        }
-        g_array_append_val(backwards, hop);
+    FrozenObject target = graph_object(graph, step.node);
+    for (uint64_t run = 0; step.from != FROM_ROOT; step = search->steps[step.from]) {
+        Node from = search->steps[step.from].node;
+        FrozenObject holder = graph_object(graph, from);
+        const Edge *last = run && holder.shape == target.shape ? &hops_last(backwards)->edge : NULL;
+        Edge edge = last && slot_leads_to(graph, &holder, last->slot, target.position)
+                        ? (Edge){from, step.node, last->slot, STRENGTH_STRONG}
+                        : graph_edge_between(graph, from, step.node);
+        run = last && edge.slot == last->slot ? run + 1 : 1;
+        target = holder;
+        if (run <= LONGEST_RUN_SHOWN + 1)
+            g_array_set_size(backwards, backwards->len + 1 - (run > LONGEST_RUN_SHOWN ? LONGEST_RUN_SHOWN - 1 : 0));
+        *hops_last(backwards) = (Hop){edge, 0};
+        if (run > LONGEST_RUN_SHOWN)
+            hops_last(backwards)[-1].skipped = run - 2;
     }
     Route *route = g_new(Route, 1);
-    *route = (Route){graph_root(graph, steps->steps[step].node), g_array_new(FALSE, FALSE, sizeof(Hop))};
-    Edge first = {NO_NODE, steps->steps[step].node, .strength = route->root->weak ? STRENGTH_WEAK : STRENGTH_STRONG};
+    *route = (Route){graph_root(graph, step.node), g_array_new(FALSE, FALSE, sizeof(Hop))};
+    Edge first = {NO_NODE, step.node, .strength = route->root->weak ? STRENGTH_WEAK : STRENGTH_STRONG};
     g_array_append_vals(route->hops, &(Hop){first, 0}, 1);
     for (guint i = backwards->len; i-- > 0;)
         g_array_append_val(route->hops, g_array_index(backwards, Hop, i));
     return route;
+}
+
+bool routes_find(Graph *graph, RoutePreference preference, const Node *nodes, size_t count, Route **routes,
+                 GError **error) {
+    g_auto(SearchRoots) roots = graph_search_roots(graph, preference);
+    g_auto(Search) search = {0};
+    if (!search_prepare(&search, &graph->source, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        search_add_target(&search, numbering_position(&graph->numbering, nodes[i]));
+    if (!search_run(&search, &graph->source, &roots, true, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        LastStep end = search_end(&search, numbering_position(&graph->numbering, nodes[i]));
+        routes[i] = end.exists ? route_of_step(graph, &search, (Step){nodes[i], end.from}) : NULL;
+    }
+    return true;
 }
 
 void route_free(Route *route) {
@@ -149,7 +177,7 @@ static char *start_at_instance(Graph *graph, Node node) {
     g_autoptr(GPtrArray) klasses = classes_match(graph->vm, klass->name, NULL);
     if (!frozen_heap_is_walkable(graph->heap) || graph->damage || !klasses || !g_ptr_array_find(klasses, klass, NULL))
         return NULL;
-    g_autofree bool *wanted = g_new0(bool, MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap)));
+    g_autofree bool *wanted = g_new0(bool, graph_type_limit(graph));
     for (guint i = 0; i < klasses->len; i++)
         wanted[((const Klass *)klasses->pdata[i])->index] = true;
     Counting counting = {graph, wanted, 0};

@@ -10,8 +10,7 @@ typedef enum {
     ROUTES_LASTING,
 } RoutePreference;
 
-// Searches the graph from its roots. It fills in the query's roots.
-bool graph_search(Graph *graph, RoutePreference preference, SearchQuery query, Steps *steps, GError **error);
+SearchRoots graph_search_roots(const Graph *graph, RoutePreference preference);
 
 typedef struct {
     Edge edge;        // from NO_NODE for the first
@@ -23,8 +22,10 @@ typedef struct {
     GArray *hops; // of Hop, root first
 } Route;
 
-// The route that ends with this step.
-Route *route_of_step(Graph *graph, const Steps *steps, uint32_t step);
+// One search for the strongest and shortest way to each of the nodes. It fills in a Route for each, or NULL for one
+// that is unreachable. A route passes through another of the nodes only where there is no other way.
+bool routes_find(Graph *graph, RoutePreference preference, const Node *nodes, size_t count, Route **routes,
+                 GError **error);
 void route_free(Route *route);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Route, route_free)
 

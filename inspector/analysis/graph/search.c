@@ -1,157 +1,95 @@
 #include "analysis/graph/search.h"
 
-enum { BATCH = 32, RECENT = 64, LEAST_STEPS = 8192, MOST_GROWTH = 2 << 20 };
+enum { LEAST_STEPS = 8192, MOST_GROWTH = 2 << 20, SKIRTED = 1 };
 
+bool search_prepare(Search *search, const GraphSource *source, GError **error) {
+    return bulk_resize(&search->target_bits, source->numbering->starts.size, source->scratch, error);
+}
+
+void search_clear(Search *search) {
+    bulk_clear(&search->bulk);
+    bulk_clear(&search->target_bits);
+    numbering_clear(&search->targets);
+    bulk_clear(&search->ends);
+}
+
+// Goes through the targets as the frontier comes upon them.
 typedef struct {
-    Position position;
-    uint32_t from;
-} Deferred;
+    NodeCursor cursor;
+    Position first; // that has not been seen
+    Node count;     // from that one on
+} Missing;
 
-typedef struct {
-    const GraphSource *source;
-    const SearchQuery *query;
-    Steps *steps;
-    Bulk unseen; // by Position
-    Links links;
-    Position recent[RECENT]; // of the last steps, which in a long list saves working each out from its node
-    uint64_t missing;        // targets still to be found
-    Strength strength;       // the weakest that is being followed
-    GArray *weaker[STRENGTH_PHANTOM + 1]; // of Deferred
-    GArray *skirted;                      // of step indices
-    GError *error;
-} Breadth;
-
-static void breadth_clear(Breadth *breadth) {
-    bulk_clear(&breadth->unseen);
-    links_clear(&breadth->links);
-    for (size_t i = 0; i < G_N_ELEMENTS(breadth->weaker); i++)
-        g_array_unref(breadth->weaker[i]);
-    g_array_unref(breadth->skirted);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Breadth, breadth_clear)
-
-void steps_clear(Steps *steps) {
-    bulk_clear(&steps->bulk);
-    *steps = (Steps){0};
+ALWAYS_INLINE bool targets_are_missing(Missing *missing, const Frontier *frontier) {
+    while (missing->count && !frontier_is_new(frontier, missing->first))
+        if (--missing->count)
+            missing->first = nodes_next(&missing->cursor);
+    return missing->count;
 }
 
-uint32_t steps_find(const Steps *steps, Node node) {
-    for (size_t i = steps->count; i-- > 0;)
-        if (steps->steps[i].node == node)
-            return i;
-    return NO_STEP;
-}
-
-static bool steps_grow(Breadth *breadth) {
-    Steps *steps = breadth->steps;
-    size_t capacity = steps->count + CLAMP(steps->count, LEAST_STEPS, MOST_GROWTH);
-    if (breadth->error ||
-        !bulk_resize(&steps->bulk, capacity * sizeof(Step), breadth->source->scratch, &breadth->error))
-        return false;
-    steps->steps = steps->bulk.data;
-    return true;
-}
-
-ALWAYS_INLINE void step_take(Breadth *breadth, Position position, uint32_t from) {
-    Steps *steps = breadth->steps;
-    uint64_t *unseen = breadth->unseen.data;
-    if (!bit_test(unseen, position) || (steps->count * sizeof(Step) == steps->bulk.size && !steps_grow(breadth)))
-        return;
-    unseen[position / 64] &= ~(1ULL << position % 64);
-    Node node = numbering_rank(breadth->source->numbering, position);
-    breadth->recent[steps->count % RECENT] = position;
-    steps->steps[steps->count++] = (Step){node, from};
-    breadth->missing -= breadth->missing && breadth->query->targets && bit_test(breadth->query->targets, node);
-}
-
-ALWAYS_INLINE void links_follow(Breadth *breadth, const Links *links, uint32_t from) {
-    for (size_t i = 0; i < links->count; i++) {
-        Strength strength = link_strength(links->items[i]);
-        Position position = link_position(links->items[i]);
-        if (G_UNLIKELY(strength != STRENGTH_STRONG) && !(breadth->query->follow >> strength & 1))
-            continue;
-        if (strength <= breadth->strength)
-            step_take(breadth, position, from);
-        else
-            g_array_append_vals(breadth->weaker[strength], &(Deferred){position, from}, 1);
-    }
-}
-
-static bool is_over(const Breadth *breadth) {
-    return !breadth->missing || breadth->error || breadth->source->progress->cancelled;
-}
-
-ALWAYS_INLINE void step_expand(Breadth *breadth, uint32_t index, Position position) {
+// True if any reference may lead to a new object.
+ALWAYS_INLINE bool references_offer(Frontier *frontier, Position object, uint32_t step, Links *links,
+                                    Missing *missing) {
+    bool leads_on = false;
     uint32_t resume = 0;
     do {
-        resume = breadth->source->references(breadth->source, position, resume, &breadth->links);
-        links_follow(breadth, &breadth->links, index);
-    } while (resume && breadth->missing);
+        resume = frontier->source->references(frontier->source, object, resume, links);
+        for (const Link *link = links->items, *end = link + links->count; link < end; link++)
+            leads_on |= frontier_offer(frontier, (Arrival){link_position(*link), 0, step}, link_strength(*link));
+    } while (resume && targets_are_missing(missing, frontier));
+    return leads_on;
 }
 
-static void level_expand(Breadth *breadth, size_t first, size_t end) {
-    const SearchQuery *query = breadth->query;
-    const GraphSource *source = breadth->source;
-    const Steps *steps = breadth->steps;
-    Position positions[BATCH];
-    for (size_t count; !is_over(breadth) && (count = MIN(end - first, BATCH)); first += count) {
-        bool is_recent = steps->count - first <= RECENT;
-        for (size_t i = 0; i < count; i++)
-            positions[i] = is_recent ? breadth->recent[(first + i) % RECENT]
-                                     : numbering_position(source->numbering, steps->steps[first + i].node);
-        for (size_t i = 0; i < count && !is_recent && source->prefetch; i++)
-            source->prefetch(source, positions[i], 1);
-        for (uint32_t index = first; index < first + count; index++) {
-            if (query->skirts_targets && bit_test(query->targets, steps->steps[index].node))
-                g_array_append_val(breadth->skirted, index);
-            else
-                step_expand(breadth, index, positions[index - first]);
-        }
-    }
-    atomic_store_explicit(&source->progress->done, end, memory_order_relaxed);
-}
-
-// Takes up what was put off. False if nothing was.
-static bool frontier_renew(Breadth *breadth) {
-    if (breadth->skirted->len) {
-        for (guint i = 0; i < breadth->skirted->len; i++) {
-            uint32_t index = g_array_index(breadth->skirted, uint32_t, i);
-            step_expand(breadth, index,
-                        numbering_position(breadth->source->numbering, breadth->steps->steps[index].node));
-        }
-        g_array_set_size(breadth->skirted, 0);
-        return true;
-    }
-    if (breadth->strength == STRENGTH_PHANTOM)
+static bool steps_grow(Search *search, const char *scratch, GError **error) {
+    size_t capacity = search->count + CLAMP(search->count, LEAST_STEPS, MOST_GROWTH);
+    if (!bulk_resize(&search->bulk, capacity * sizeof(Step), scratch, error))
         return false;
-    const GArray *weaker = breadth->weaker[++breadth->strength];
-    for (guint i = 0; i < weaker->len; i++)
-        step_take(breadth, g_array_index(weaker, Deferred, i).position, g_array_index(weaker, Deferred, i).from);
+    search->steps = search->bulk.data;
     return true;
 }
 
-bool steps_search(const GraphSource *source, const SearchQuery *query, Steps *steps, GError **error) {
-    g_auto(Breadth) breadth = {source, query, steps, .missing = query->targets ? query->wanted : 1,
-                               .skirted = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    for (size_t i = 0; i < G_N_ELEMENTS(breadth.weaker); i++)
-        breadth.weaker[i] = g_array_new(FALSE, FALSE, sizeof(Deferred));
-    if (!numbering_copy_starts(source->numbering, &breadth.unseen, source->scratch, error))
-        return false;
-    progress_begin(source->progress, "searching for paths", source->numbering->count);
-    links_follow(&breadth, query->roots, NO_STEP);
-    const Links *late = query->late_roots;
-    for (size_t first = 0, level = 0; !is_over(&breadth); level++) {
-        if (late && (level == query->delay || first == steps->count))
-            links_follow(&breadth, g_steal_pointer(&late), NO_STEP);
-        size_t end = steps->count;
-        if (first < end)
-            level_expand(&breadth, first, end);
-        else if (!frontier_renew(&breadth))
-            break;
-        first = end;
+// Once all targets have been seen, it only waits for them to arrive.
+static bool targets_await(Search *search, Frontier *frontier, bool skirts_targets, GError **error) {
+    const GraphSource *source = frontier->source;
+    const Numbering numbering = *source->numbering;
+    const Numbering targets = search->targets;
+    LastStep *ends = search->ends.data;
+    g_auto(Links) links = {0};
+    Missing missing = {nodes_from(&targets, 0), .count = targets.count};
+    missing.first = nodes_next(&missing.cursor);
+    Node awaited = targets.count;
+    for (Arrival arrival; awaited && frontier_next(frontier, &arrival);) {
+        Position ahead = frontier_ahead(frontier);
+        __builtin_prefetch(&targets.words[ahead / 64]);
+        if (G_UNLIKELY(bit_test(targets.words, arrival.position)) && arrival.label != SKIRTED) {
+            ends[numbering_rank(&targets, arrival.position)] = (LastStep){arrival.from, true};
+            awaited--;
+            if (skirts_targets) {
+                frontier_put_off(frontier, (Arrival){arrival.position, SKIRTED, arrival.from});
+                continue;
+            }
+        }
+        if (!targets_are_missing(&missing, frontier))
+            continue;
+        __builtin_prefetch(&numbering.words[ahead / 64]);
+        __builtin_prefetch(&numbering.ranks[ahead / 64]);
+        if (ahead - arrival.position > NEARBY_POSITIONS && source->prefetch)
+            source->prefetch(source, ahead, 1);
+        if (!references_offer(frontier, arrival.position, search->count, &links, &missing))
+            continue;
+        if (search->count * sizeof(Step) == search->bulk.size && !steps_grow(search, source->scratch, error))
+            return false;
+        search->steps[search->count++] = (Step){numbering_rank(&numbering, arrival.position), arrival.from};
     }
-    if (!breadth.error)
-        return progress_check(source->progress, error);
-    g_propagate_error(error, breadth.error);
-    return false;
+    return frontier_check(frontier, error);
+}
+
+bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, bool skirts_targets,
+                GError **error) {
+    if (!numbering_init(&search->targets, &search->target_bits, source->scratch, error) ||
+        !bulk_resize(&search->ends, search->targets.count * sizeof(LastStep), source->scratch, error))
+        return false;
+    g_auto(Frontier) frontier = {0};
+    return !search->targets.count || (frontier_init(&frontier, source, roots, FOLLOW_ALL, error) &&
+                                      targets_await(search, &frontier, skirts_targets, error));
 }

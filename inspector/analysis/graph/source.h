@@ -20,10 +20,22 @@ static inline Strength link_strength(Link link) {
     return link >> LINK_STRENGTH_SHIFT;
 }
 
+// The weakest link on the strongest path to an object. The first five are the Strengths.
+typedef enum { REACH_STRONG, REACH_SOFT, REACH_WEAK, REACH_FINAL, REACH_PHANTOM, REACH_NONE, REACH_COUNT } Reach;
+
+// "strong", "soft"... "unreachable".
+static inline const char *reach_name(Reach reach) {
+    return reach == REACH_NONE ? "unreachable" : strength_name((Strength)reach);
+}
+
+// Within so many positions, all that belongs to an object is likely to be in the cache.
+enum { NEARBY_POSITIONS = 256 };
+
 // All zeros is an empty list.
 typedef struct {
     Link *items;
     size_t count, capacity;
+    bool fetches; // asks a source that fills the list to prefetch the targets, which are about to be read
 } Links;
 
 static inline void links_reserve(Links *links, size_t capacity) {

@@ -2,13 +2,7 @@
 // bitmap says what is unvisited, and Orders are written and looked up later, in a pipeline of notes.
 #include "analysis/graph/spanning.h"
 
-enum {
-    NEARBY = 256, // positions, within which all that belongs to an object is likely to be in the cache
-    NOTES = 256,
-    NOTES_AT_ONCE = 16,
-    VISITS_BETWEEN_LOOKS = 64 * 1024,
-    STACK_SLACK_BYTES = 8 << 20
-};
+enum { NOTES = 256, NOTES_AT_ONCE = 16, VISITS_BETWEEN_LOOKS = 64 * 1024, STACK_SLACK_BYTES = 8 << 20 };
 
 // The stack holds the Positions that objects refer to, and these.
 static const uint64_t OWNER = 1ULL << 63;   // with the Order of the object whose references lie below
@@ -164,9 +158,9 @@ static bool strong_search(Search *search) {
             position &= ~RESUMED;
             resume = *--top;
         } else if (bit_test(unvisited, position)) {
-            unvisited[position / 64] &= ~(1ULL << position % 64);
+            bit_clear(unvisited, position);
             holder = count++;
-            if (position - last + NEARBY < 2UL * NEARBY)
+            if (position - last + NEARBY_POSITIONS < 2UL * NEARBY_POSITIONS)
                 orders[numbering_rank(&numbering, position)] = holder;
             else
                 note_take(search, position, holder, true);
@@ -219,7 +213,7 @@ static bool weaker_flood(Search *search, Strength strength) {
         Position position = pending->items[--pending->count];
         if (!bit_test(unvisited, position))
             continue;
-        unvisited[position / 64] &= ~(1ULL << position % 64);
+        bit_clear(unvisited, position);
         orders[numbering_rank(source->numbering, position)] = MOST_NODES + strength;
         uint32_t resume = 0;
         do {
@@ -237,7 +231,7 @@ static bool weaker_flood(Search *search, Strength strength) {
 bool spanning_search(const GraphSource *source, Spanning *spanning, GError **error) {
     const Numbering *numbering = source->numbering;
     size_t array_bytes = (numbering->count + 1ULL) * sizeof(Order);
-    g_auto(Search) search = {.source = source, .spanning = spanning};
+    g_auto(Search) search = {.source = source, .spanning = spanning, .links.fetches = true};
     progress_begin(source->progress, "following references", numbering->count);
     arcs_init(&spanning->arcs, numbering->count + 1ULL, source->scratch);
     if (!bulk_resize(&spanning->orders, array_bytes, source->scratch, error) ||

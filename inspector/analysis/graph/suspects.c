@@ -42,37 +42,21 @@ int route_find(const Graph *graph, const Route *route, const char *class_name) {
     return index;
 }
 
-// One search for all the nodes, which are strongly reachable. A Route for each; the caller takes them over.
-static GPtrArray *routes_find(Graph *graph, const GArray *nodes, GError **error) {
-    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
-    SearchQuery query = {.targets = targets, .skirts_targets = true};
-    for (guint i = 0; i < nodes->len; i++) {
-        query.wanted += !bit_test(targets, g_array_index(nodes, Node, i));
-        bit_set(targets, g_array_index(nodes, Node, i));
-    }
-    g_auto(Steps) steps = {0};
-    if (query.wanted && !graph_search(graph, ROUTES_LASTING, query, &steps, error))
-        return NULL;
-    GPtrArray *routes = g_ptr_array_new();
-    for (guint i = 0; i < nodes->len; i++)
-        g_ptr_array_add(routes, route_of_step(graph, &steps, steps_find(&steps, g_array_index(nodes, Node, i))));
-    return routes;
-}
-
-static Route *route_find_one(Graph *graph, Node node, GError **error) {
-    g_autoptr(GArray) nodes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Node)), &node, 1);
-    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
-    return routes ? routes->pdata[0] : NULL;
+static bool route_find_one(Graph *graph, Node node, Route **route, GError **error) {
+    return routes_find(graph, ROUTES_LASTING, &node, 1, route, error);
 }
 
 static bool routes_attach(Graph *graph, const DominatorTree *tree, GPtrArray *suspects, guint first, GError **error) {
-    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
-    for (guint i = first; i < suspects->len; i++)
-        g_array_append_val(nodes, tree->nodes[((Suspect *)suspects->pdata[i])->pile->largest]);
-    g_autoptr(GPtrArray) routes = routes_find(graph, nodes, error);
-    for (guint i = 0; routes && i < routes->len; i++)
-        ((Suspect *)suspects->pdata[first + i])->route = routes->pdata[i];
-    return routes != NULL;
+    guint count = suspects->len - first;
+    g_autofree Node *nodes = g_new(Node, count);
+    g_autofree Route **routes = g_new(Route *, count);
+    for (guint i = 0; i < count; i++)
+        nodes[i] = tree->nodes[((Suspect *)suspects->pdata[first + i])->pile->largest];
+    if (!routes_find(graph, ROUTES_LASTING, nodes, count, routes, error))
+        return false;
+    for (guint i = 0; i < count; i++)
+        ((Suspect *)suspects->pdata[first + i])->route = routes[i];
+    return true;
 }
 
 // What like routes have in common: all but threads, indices and the length of a chain. The caller frees it.
@@ -232,9 +216,7 @@ static bool key_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, 
     Oop key;
     Node node = oop_follow(graph->vm, &entry, "referent", &key) ? graph_node(graph, key.address) : NO_NODE;
     suspect->key_is_stale = node == NO_NODE || tree_reach(tree, node) != REACH_STRONG;
-    if (suspect->key_is_stale)
-        return true;
-    return (suspect->key_route = route_find_one(graph, node, error));
+    return suspect->key_is_stale || route_find_one(graph, node, &suspect->key_route, error);
 }
 
 // Members that lie side by side in the tree, and yet are reached through some other object, have several holders.
@@ -255,14 +237,16 @@ static bool other_routes_find(Graph *graph, const DominatorTree *tree, Suspect *
         if (rank < pile->largest || rank >= tree_end(tree, pile->largest))
             g_array_append_val(nodes, edge->from);
     }
-    g_autoptr(GPtrArray) routes = edges ? routes_find(graph, nodes, error) : NULL;
-    for (guint i = 0; routes && i < routes->len; i++) {
-        Route *route = routes->pdata[i];
+    Route *routes[MOST_OTHER_ROUTES];
+    if (!edges || !routes_find(graph, ROUTES_LASTING, (Node *)nodes->data, nodes->len, routes, error))
+        return false;
+    for (guint i = 0; i < nodes->len; i++) {
+        Route *route = routes[i];
         Hop last = {graph_edge_between(graph, g_array_index(nodes, Node, i), tree->nodes[pile->largest]), 0};
         g_array_append_val(route->hops, last);
         g_ptr_array_add(suspect->other_routes, route);
     }
-    return routes != NULL;
+    return true;
 }
 
 static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
@@ -272,8 +256,7 @@ static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *su
     suspect->kind = (has_classes || of_loaders) && loaders_count(graph, tree, ranges, suspect)
                         ? HELD_AS_CLASS_LOADER
                         : kind_of_route(graph, suspect->route);
-    if (suspect->kind == HELD_AS_CLASS_LOADER &&
-        !(suspect->loader_route = route_find_one(graph, suspect->loader, error)))
+    if (suspect->kind == HELD_AS_CLASS_LOADER && !route_find_one(graph, suspect->loader, &suspect->loader_route, error))
         return false;
     return key_find(graph, tree, suspect, error) && other_routes_find(graph, tree, suspect, error);
 }

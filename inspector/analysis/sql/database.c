@@ -18,7 +18,10 @@ static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, co
 
 Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     g_autoptr(Database) database = g_new(Database, 1);
-    *database = (Database){NULL, graph, with_garbage, klasses_loaded(graph->vm), g_string_new(NULL), NULL};
+    *database = (Database){NULL, graph, with_garbage, .klasses = klasses_loaded(graph->vm), .text = g_string_new(NULL)};
+    database->shown = with_garbage ? graph->numbering.words : graph_reached(graph, false, error);
+    if (!database->shown)
+        return NULL;
     sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
     if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
             SQLITE_OK ||

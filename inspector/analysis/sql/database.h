@@ -12,11 +12,12 @@
 
 typedef struct {
     sqlite3 *sqlite;
-    Graph *graph; // with its dominator tree
+    Graph *graph;
     bool with_garbage;
-    GPtrArray *klasses; // every loaded Klass
-    GString *text;      // scratch
-    GError *error;      // why a table or a function failed
+    const uint64_t *shown; // a bit for each Position whose object the tables show
+    GPtrArray *klasses;    // every loaded Klass
+    GString *text;         // scratch
+    GError *error;         // why a table or a function failed
 } Database;
 
 // It can neither read nor write a file. The graph must outlive it.

@@ -105,14 +105,17 @@ static void objects_next(Cursor *cursor) {
         cursor_next_object(cursor);
 }
 
-static void dominance_column(Database *database, Node node, int column, sqlite3_context *out) {
-    DominatorTree *tree = database->graph->tree;
-    if (column == REACH)
-        sqlite3_result_text(out, reach_name(tree_reach(tree, node)), -1, SQLITE_STATIC);
-    if (column == REACH || tree_reach(tree, node) != REACH_STRONG)
+static void dominance_column(Database *database, Position object, int column, sqlite3_context *out) {
+    Reach reach = database->error ? REACH_COUNT : graph_reach(database->graph, object, &database->error);
+    if (column == REACH && reach != REACH_COUNT)
+        sqlite3_result_text(out, reach_name(reach), -1, SQLITE_STATIC);
+    if (column == REACH || reach != REACH_STRONG)
         return;
-    Rank rank = tree_rank(tree, node);
-    const Rank *parents = column == DOMINATOR && !database->error ? tree_parents(tree, &database->error) : NULL;
+    DominatorTree *tree = graph_tree(database->graph, &database->error);
+    if (!tree)
+        return;
+    Rank rank = tree_rank(tree, numbering_rank(&database->graph->numbering, object));
+    const Rank *parents = column == DOMINATOR ? tree_parents(tree, &database->error) : NULL;
     if (column == RETAINED)
         sqlite3_result_int64(out, (int64_t)tree_retained(tree, rank));
     else if (parents && parents[rank] != ROOT_RANK)
@@ -148,7 +151,7 @@ static void objects_column(Cursor *cursor, int column, sqlite3_context *out) {
         if (hash)
             sqlite3_result_int64(out, hash);
     } else {
-        dominance_column(database, numbering_rank(&graph->numbering, object->position), column, out);
+        dominance_column(database, object->position, column, out);
     }
 }
 

@@ -15,7 +15,7 @@ static void scan_run(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node
         Position position = nodes_next(&nodes);
         if (scan->wanted && !scan->wanted[shape_of(graph->heap, view_bytes(&graph->heap->view, position))->index])
             continue;
-        if (node_is_shown(scan->database, node))
+        if (bit_test(scan->database->shown, position))
             __atomic_fetch_or(&scan->bits[position / 64], 1ULL << position % 64, __ATOMIC_RELAXED);
     }
 }

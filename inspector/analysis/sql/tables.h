@@ -68,7 +68,7 @@ Address address_of_value(sqlite3_value *value);
 Node node_of_value(const Database *database, sqlite3_value *value);
 
 static inline bool node_is_shown(const Database *database, Node node) {
-    return database->with_garbage || tree_reach(database->graph->tree, node) != REACH_NONE;
+    return bit_test(database->shown, numbering_position(&database->graph->numbering, node));
 }
 
 // These give a column or a function its result. Null for 0 and for NULL.

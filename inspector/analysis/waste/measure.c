@@ -21,7 +21,7 @@ struct Measurer {
     const Graph *graph;
     const Rank *parents;
     Habit *habits; // by Klass.index
-    Bulk seen;     // an open hash table of contents: a hash in the high half of each word, and a Rank in the low
+    Bulk seen;     // an open hash table of contents: in each word a Content's tag, and its array's Position
 };
 
 static uint32_t offset_of(Vm *vm, const Klass *klass, const char *name) {
@@ -82,84 +82,98 @@ void measurer_free(Measurer *measurer) {
 
 // The array in the object's field, and what of it is the object's alone. `bytes` is NULL if there is none.
 typedef struct {
+    Position position;
     const uint8_t *bytes;
     const Klass *klass;
     uint32_t length;
     uint64_t own_size;
 } Store;
 
-static Store store_of_array(const Measurer *measurer, const FrozenObject *array) {
-    const Klass *klass = array->shape->klass;
-    if (klass->kind != KLASS_ARRAY)
+ALWAYS_INLINE Store store_of_array(const Measurer *measurer, const FrozenObject *array) {
+    const Shape *shape = array->shape;
+    if (!shape->element_bytes)
         return (Store){0};
-    return (Store){array->bytes + klass->fixed_bytes, klass,
-                   header_array_length(measurer->graph->vm->dialect.header, array->bytes), array->size};
+    return (Store){array->position, array->bytes + shape->fixed_bytes, shape->klass,
+                   header_array_length(measurer->graph->heap->header, array->bytes), array->size};
 }
 
-static Store store_read(const Measurer *measurer, Rank rank, const FrozenObject *object, uint32_t offset) {
+ALWAYS_INLINE Store store_read(const Measurer *measurer, const Measured *holder, uint32_t offset) {
     const Graph *graph = measurer->graph;
-    uint64_t stored = reference_stored(object->shape->map, object->bytes + offset);
-    Address address = stored ? reference_decode(graph->heap, stored) : 0;
-    Node node = graph_node(graph, address);
+    uint64_t stored = reference_stored(holder->object.shape->map, holder->object.bytes + offset);
+    Position position = view_position(&graph->heap->view, stored ? reference_decode(graph->heap, stored) : 0);
+    Node node = position == NO_POSITION ? NO_NODE : numbering_find(&graph->numbering, position);
     if (node == NO_NODE || tree_reach(graph->tree, node) != REACH_STRONG)
         return (Store){0};
-    FrozenObject array = frozen_object_at(graph->heap, view_position(&graph->heap->view, address));
+    FrozenObject array = frozen_object_at(graph->heap, position);
     Store store = store_of_array(measurer, &array);
-    store.own_size *= measurer->parents[tree_rank(graph->tree, node)] == rank;
+    store.own_size *= measurer->parents[tree_rank(graph->tree, node)] == holder->rank;
     return store;
 }
 
-// Two strings or arrays are equal if all of this is.
-typedef struct {
-    Store store;
-    uint32_t type, coder;
-} Content;
-
-static Content content_of(const Measurer *measurer, Rank rank, const FrozenObject *object) {
-    const Habit *habit = &measurer->habits[object->shape->index];
-    if (habit->role == ROLE_PRIMITIVES)
-        return (Content){store_of_array(measurer, object), object->shape->index, 0};
-    return (Content){store_read(measurer, rank, object, habit->reference), object->shape->index,
-                     habit->number ? object->bytes[habit->number] : 0};
+// The role of an object's immediate dominator.
+static Role role_above(const Measurer *measurer, Rank rank) {
+    Rank parent = measurer->parents[rank];
+    return parent == ROOT_RANK ? ROLE_PLAIN : measurer->habits[measurer->graph->tree->types[parent]].role;
 }
 
-static bool is_duplicate(Measurer *measurer, Rank rank, const Content *content) {
-    const Graph *graph = measurer->graph;
-    size_t size = (size_t)content->store.length * content->store.klass->element_bytes;
-    uint64_t hash = libdeflate_crc32(2 * content->type + content->coder, content->store.bytes, size);
+// Two strings or arrays are equal if their tags and their stores' classes and elements are.
+typedef struct {
+    Store store;
+    uint64_t tag; // the bits of a word above a Position: some of the hash, and a Flavour
+    size_t slot;
+} Content;
+
+typedef enum { FLAVOUR_ARRAY = 1, FLAVOUR_STRING, FLAVOUR_WIDE_STRING } Flavour;
+
+static size_t store_bytes(const Store *store) {
+    return (size_t)store->length * store->klass->element_bytes;
+}
+
+// It fetches the slot, which will be needed soon. False if there is nothing to compare.
+static bool content_find(const Measurer *measurer, const Measured *measured, const Habit *habit, Content *content) {
+    Flavour flavour = FLAVOUR_ARRAY;
+    if (habit->role == ROLE_STRING) {
+        content->store = store_read(measurer, measured, habit->reference);
+        flavour = habit->number && measured->object.bytes[habit->number] ? FLAVOUR_WIDE_STRING : FLAVOUR_STRING;
+    } else if (habit->role == ROLE_PRIMITIVES && role_above(measurer, measured->rank) != ROLE_STRING) {
+        content->store = store_of_array(measurer, &measured->object); // else it counts with its string
+    } else {
+        return false;
+    }
+    const Store *store = &content->store;
+    if (!store->bytes)
+        return false;
+    uint64_t hash = libdeflate_crc32(4 * store->klass->index + flavour, store->bytes, store_bytes(store));
+    content->tag = (hash << 2 | flavour) << POSITION_BITS;
+    content->slot = (unsigned __int128)(hash * 0x9e3779b97f4a7c15) * (measurer->seen.size / sizeof(uint64_t)) >> 64;
+    __builtin_prefetch((const uint64_t *)measurer->seen.data + content->slot);
+    return true;
+}
+
+static bool is_duplicate(Measurer *measurer, const Content *content) {
+    const Store *store = &content->store;
     uint64_t *slots = measurer->seen.data;
     size_t count = measurer->seen.size / sizeof *slots;
-    for (size_t slot = (unsigned __int128)(hash * 0x9e3779b97f4a7c15) * count >> 64;; slot = (slot + 1) % count) {
+    for (size_t slot = content->slot;; slot = slot + 1 < count ? slot + 1 : 0) {
         uint64_t found = __atomic_load_n(&slots[slot], __ATOMIC_RELAXED);
-        if (!found && __atomic_compare_exchange_n(&slots[slot], &found, hash << 32 | rank, false, __ATOMIC_RELAXED,
-                                                  __ATOMIC_RELAXED))
+        if (!found && __atomic_compare_exchange_n(&slots[slot], &found, content->tag | store->position, false,
+                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             return false;
-        if (found >> 32 != hash)
+        if ((found ^ content->tag) >> POSITION_BITS)
             continue;
-        FrozenObject object = graph_object(graph, graph->tree->nodes[(Rank)found]);
-        Content other = content_of(measurer, (Rank)found, &object);
-        if (other.type == content->type && other.coder == content->coder && other.store.klass == content->store.klass &&
-            other.store.length == content->store.length && memcmp(other.store.bytes, content->store.bytes, size) == 0)
+        FrozenObject array = frozen_object_at(measurer->graph->heap, found ^ content->tag);
+        Store other = store_of_array(measurer, &array);
+        if (other.klass == store->klass && other.length == store->length &&
+            memcmp(other.bytes, store->bytes, store_bytes(store)) == 0)
             return true;
     }
 }
 
-static uint64_t duplicate_measure(Measurer *measurer, Rank rank, const FrozenObject *object, WasteKind *kind) {
-    bool is_string = measurer->habits[object->shape->index].role == ROLE_STRING;
-    Rank parent = measurer->parents[rank];
-    if (!is_string && parent != ROOT_RANK && measurer->habits[measurer->graph->tree->types[parent]].role == ROLE_STRING)
-        return 0; // it counts with its string
-    Content content = content_of(measurer, rank, object);
-    if (!content.store.bytes || !is_duplicate(measurer, rank, &content))
-        return 0;
-    *kind = is_string ? WASTE_DUPLICATE_STRINGS : WASTE_DUPLICATE_ARRAYS;
-    return content.store.own_size + (is_string ? object->size : 0);
-}
-
 // Growth leaves a list at least half full, and a hash table as full as its load factor, so that much is no waste.
-static uint64_t collection_measure(const Measurer *measurer, Rank rank, const FrozenObject *object, WasteKind *kind) {
+static uint64_t collection_measure(const Measurer *measurer, const Measured *measured, WasteKind *kind) {
+    const FrozenObject *object = &measured->object;
     const Habit *habit = &measurer->habits[object->shape->index];
-    Store store = store_read(measurer, rank, object, habit->reference);
+    Store store = store_read(measurer, measured, habit->reference);
     if (store.bytes && store.klass->element_type != TYPE_REFERENCE)
         return 0;
     // Not every collection keeps its size in one field.
@@ -186,24 +200,36 @@ static uint64_t buffer_measure(const Measurer *measurer, const FrozenObject *obj
     return cleaner && reference_decode(measurer->graph->heap, cleaner) ? load_u32(object->bytes + habit->number) : 0;
 }
 
-uint64_t measurer_measure(Measurer *measurer, Rank rank, WasteKind *kind) {
-    const Graph *graph = measurer->graph;
-    const Habit *habit = &measurer->habits[graph->tree->types[rank]];
-    *kind = habit->role == ROLE_BOX ? WASTE_BOXES : WASTE_PADDING;
-    if (habit->role == ROLE_BOX ||
-        (habit->role == ROLE_PLAIN && klass_by_index(graph->vm, graph->tree->types[rank])->kind != KLASS_ARRAY))
+// The array of a string or a collection is judged with it.
+static uint64_t padding_measure(const Measurer *measurer, const Measured *measured, const Habit *habit) {
+    Store elements = store_of_array(measurer, &measured->object);
+    if (!elements.bytes || role_above(measurer, measured->rank) != ROLE_PLAIN)
         return habit->lost;
-    FrozenObject object = graph_object(graph, graph->tree->nodes[rank]);
-    uint64_t bytes = habit->role == ROLE_PLAIN           ? 0
-                     : habit->role == ROLE_COLLECTION    ? collection_measure(measurer, rank, &object, kind)
-                     : habit->role == ROLE_DIRECT_BUFFER ? buffer_measure(measurer, &object, kind)
-                                                         : duplicate_measure(measurer, rank, &object, kind);
-    if (bytes)
-        return bytes;
-    *kind = WASTE_PADDING;
-    Store elements = store_of_array(measurer, &object);
-    Rank parent = measurer->parents[rank];
-    if (!elements.bytes || (parent != ROOT_RANK && measurer->habits[graph->tree->types[parent]].role != ROLE_PLAIN))
-        return habit->lost; // the array of a string or a collection is judged with it
-    return object.size - elements.klass->fixed_bytes - (uint64_t)elements.length * elements.klass->element_bytes;
+    return measured->object.size - elements.klass->fixed_bytes - store_bytes(&elements);
+}
+
+void measurer_measure(Measurer *measurer, Measured *objects, size_t count) {
+    Content contents[MEASURED_AT_ONCE];
+    Measured *compared[MEASURED_AT_ONCE];
+    size_t compared_count = 0;
+    for (Measured *measured = objects; measured < objects + count; measured++) {
+        const Habit *habit = &measurer->habits[measured->object.shape->index];
+        measured->bytes = habit->role == ROLE_COLLECTION ? collection_measure(measurer, measured, &measured->kind)
+                          : habit->role == ROLE_DIRECT_BUFFER
+                              ? buffer_measure(measurer, &measured->object, &measured->kind)
+                              : 0;
+        if (measured->bytes)
+            continue;
+        measured->kind = habit->role == ROLE_BOX ? WASTE_BOXES : WASTE_PADDING;
+        measured->bytes = padding_measure(measurer, measured, habit);
+        if (content_find(measurer, measured, habit, &contents[compared_count]))
+            compared[compared_count++] = measured;
+    }
+    for (size_t i = 0; i < compared_count; i++) {
+        if (!is_duplicate(measurer, &contents[i]))
+            continue;
+        bool is_string = !compared[i]->object.shape->element_bytes;
+        compared[i]->kind = is_string ? WASTE_DUPLICATE_STRINGS : WASTE_DUPLICATE_ARRAYS;
+        compared[i]->bytes = contents[i].store.own_size + (is_string ? compared[i]->object.size : 0);
+    }
 }

@@ -10,5 +10,16 @@ Measurer *measurer_new(Graph *graph, const Rank *parents, GError **error);
 void measurer_free(Measurer *measurer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Measurer, measurer_free)
 
-// The bytes to be won, or 0. Call it once for each rank, from any thread: of equal objects the first is the original.
-uint64_t measurer_measure(Measurer *measurer, Rank rank, WasteKind *kind);
+// A strongly reachable object.
+typedef struct {
+    FrozenObject object;
+    Node node;
+    Rank rank;
+    WasteKind kind; // these two are the answer
+    uint64_t bytes; // to be won, or 0
+} Measured;
+
+enum { MEASURED_AT_ONCE = 64 };
+
+// Measures at most so many. Give it each object once, from any thread: of equal objects the first is the original.
+void measurer_measure(Measurer *measurer, Measured *objects, size_t count);

@@ -10,15 +10,6 @@ const char *const waste_kind_names[] = {"duplicate-strings",
                                         "padding",
                                         NULL};
 
-typedef struct {
-    const Graph *graph;
-    Measurer *measurer;
-    unsigned kinds;
-    const Rank *parents;
-    const Rank *held; // by Rank: the ancestor, or itself, that is in the field to blame
-    GHashTable *findings[MAX_WORKERS];
-} Search;
-
 // Each class's statics are a holder of their own.
 typedef struct {
     Finding finding;
@@ -38,11 +29,11 @@ static gboolean entries_equal(const void *first, const void *second) {
            a->finding.type == b->finding.type && a->finding.kind == b->finding.kind;
 }
 
-static void entry_add(GHashTable *findings, const Entry *more) {
-    Entry *entry = g_hash_table_lookup(findings, more);
-    if (!entry) {
-        g_hash_table_add(findings, g_memdup2(more, sizeof *more));
-        return;
+// Adds `more` to the entry that is equal to it, and returns that. `entry` is NULL unless it is known.
+static Entry *entry_add(GHashTable *findings, Entry *entry, const Entry *more) {
+    if (!entry && !(entry = g_hash_table_lookup(findings, more))) {
+        g_hash_table_add(findings, entry = g_memdup2(more, sizeof *more));
+        return entry;
     }
     Finding *sum = &entry->finding;
     sum->tally.instances += more->finding.tally.instances;
@@ -51,7 +42,28 @@ static void entry_add(GHashTable *findings, const Entry *more) {
         sum->example = more->finding.example;
         sum->example_bytes = more->finding.example_bytes;
     }
+    return entry;
 }
+
+enum { MEMOS = 1024, RECENT = 256, LOOKAHEAD = 64 };
+
+typedef struct {
+    GHashTable *findings;    // a set of Entries
+    Entry *memos[MEMOS];     // some of those, by hash
+    Position recent[RECENT]; // of the nodes from `first` up to `end`, which hold many of those that follow
+    Node first, end;
+    Rank held; // of the last object, and what that came to
+    Entry holder;
+} Worker;
+
+typedef struct {
+    const Graph *graph;
+    Measurer *measurer;
+    unsigned kinds;
+    const Rank *parents;
+    const Rank *held; // by Rank: the ancestor, or itself, that is in the field to blame
+    Worker *workers;
+} Search;
 
 static bool is_of_the_application(const Klass *klass) {
     static const char *const platform[] = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
@@ -91,15 +103,21 @@ static bool is_static(const Klass *holder, uint32_t offset) {
     return holder->kind == KLASS_MIRROR && (offset == 0 || offset >= holder->fixed_bytes);
 }
 
-static Entry holder_of(const Search *search, Rank held) {
+static Position position_of(const Search *search, const Worker *worker, Node node) {
+    return node >= worker->first && node < worker->end && worker->end - node <= RECENT
+               ? worker->recent[node % RECENT]
+               : numbering_position(&search->graph->numbering, node);
+}
+
+static Entry holder_of(const Search *search, const Worker *worker, Rank held) {
     const Graph *graph = search->graph;
     Rank parent = search->parents[held];
     if (parent == ROOT_RANK)
         return (Entry){.finding.holder = NO_NODE};
     Node node = graph->tree->nodes[parent];
-    FrozenObject holder = graph_object(graph, node);
+    FrozenObject holder = frozen_object_at(graph->heap, position_of(search, worker, node));
     KlassKind kind = holder.shape->klass->kind;
-    FieldSearch field = {graph_address(graph, graph->tree->nodes[held]), 0};
+    FieldSearch field = {view_address(&graph->heap->view, position_of(search, worker, graph->tree->nodes[held])), 0};
     if (kind == KLASS_INSTANCE || kind == KLASS_MIRROR)
         frozen_object_visit(graph->heap, &holder, 0, field_consider, &field);
     bool of_statics = is_static(holder.shape->klass, field.offset);
@@ -107,28 +125,54 @@ static Entry holder_of(const Search *search, Rank held) {
                    of_statics ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1};
 }
 
-static void ranks_search(void *data, unsigned worker, Node first, Node end) {
-    Search *search = data;
-    const DominatorTree *tree = search->graph->tree;
-    if (!search->findings[worker])
-        search->findings[worker] = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
-    Entry entry = {0};
-    Rank last_held = ROOT_RANK;
-    for (Rank rank = MAX(first, 1); rank < end; rank++) {
-        WasteKind kind;
-        uint64_t bytes = measurer_measure(search->measurer, rank, &kind);
-        if (!bytes || !(search->kinds >> kind & 1))
-            continue;
-        if (search->held[rank] != last_held)
-            entry = holder_of(search, last_held = search->held[rank]);
-        entry.finding = (Finding){
-            kind, tree->types[rank], entry.finding.holder, entry.finding.offset, {1, bytes}, tree->nodes[rank], bytes};
-        entry_add(search->findings[worker], &entry);
+static void waste_note(const Search *search, Worker *worker, const Measured *measured) {
+    if (search->held[measured->rank] != worker->held)
+        worker->holder = holder_of(search, worker, worker->held = search->held[measured->rank]);
+    Entry entry = {{measured->kind,
+                    measured->object.shape->index,
+                    worker->holder.finding.holder,
+                    worker->holder.finding.offset,
+                    {1, measured->bytes},
+                    measured->node,
+                    measured->bytes},
+                   worker->holder.holder_key};
+    Entry **memo = &worker->memos[entry_hash(&entry) % MEMOS];
+    *memo = entry_add(worker->findings, *memo && entries_equal(*memo, &entry) ? *memo : NULL, &entry);
+}
+
+// It goes through the heap in order, and fetches ahead what the tree says of each object.
+static void nodes_search(void *data, unsigned index, Node first, Node end) {
+    const Search *search = data;
+    const Graph *graph = search->graph;
+    const DominatorTree tree = *graph->tree;
+    Worker *worker = &search->workers[index];
+    NodeCursor cursor = nodes_from(&graph->numbering, first);
+    worker->first = first;
+    for (Node node = first; node < end;) {
+        Measured batch[MEASURED_AT_ONCE];
+        size_t count = 0;
+        for (; node < end && count < MEASURED_AT_ONCE; node++) {
+            Position position = worker->recent[node % RECENT] = nodes_next(&cursor);
+            Rank ahead = tree_rank(&tree, end - node > LOOKAHEAD ? node + LOOKAHEAD : node);
+            __builtin_prefetch(&search->parents[ahead]);
+            __builtin_prefetch(&search->held[ahead]);
+            __builtin_prefetch(&tree.types[ahead]);
+            __builtin_prefetch(&tree.nodes[ahead]);
+            if (tree_reach(&tree, node) != REACH_STRONG)
+                continue;
+            batch[count] = (Measured){frozen_object_at(graph->heap, position), node, .rank = tree_rank(&tree, node)};
+            __builtin_prefetch(batch[count++].object.bytes + PAGE_BYTES);
+        }
+        worker->end = node;
+        measurer_measure(search->measurer, batch, count);
+        for (size_t i = 0; i < count; i++)
+            if (batch[i].bytes && search->kinds >> batch[i].kind & 1)
+                waste_note(search, worker, &batch[i]);
     }
 }
 
 static void entry_merge(void *entry, void *value G_GNUC_UNUSED, void *findings) {
-    entry_add(findings, entry);
+    entry_add(findings, NULL, entry);
 }
 
 static void entry_list(void *entry, void *value G_GNUC_UNUSED, void *findings) {
@@ -142,15 +186,17 @@ GArray *waste_find(Graph *graph, unsigned kinds, GError **error) {
     if (!measurer || !bulk_resize(&held, (size_t)graph->tree->count * sizeof(Rank), graph->heap->scratch, error))
         return NULL;
     blame_assign(graph, parents, held.data);
-    Search search = {graph, measurer, kinds, parents, .held = held.data};
+    g_autofree Worker *workers = g_new0(Worker, MAX_WORKERS);
+    for (unsigned i = 0; i < MAX_WORKERS; i++)
+        workers[i].findings = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
     progress_begin(graph->vm->progress, "looking for waste", 0);
-    bool done = runs_share(graph->tree->count, graph->vm->progress, ranks_search, &search, error);
+    bool done = runs_share(graph->numbering.count, graph->vm->progress, nodes_search,
+                           &(Search){graph, measurer, kinds, parents, held.data, workers}, error);
 
-    g_autoptr(GHashTable) all = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
-    for (unsigned i = 0; i < MAX_WORKERS; i++) {
-        g_autoptr(GHashTable) part = search.findings[i];
-        if (part)
-            g_hash_table_foreach(part, entry_merge, all);
+    g_autoptr(GHashTable) all = workers[0].findings;
+    for (unsigned i = 1; i < MAX_WORKERS; i++) {
+        g_hash_table_foreach(workers[i].findings, entry_merge, all);
+        g_hash_table_unref(workers[i].findings);
     }
     GArray *findings = done ? g_array_new(FALSE, FALSE, sizeof(Finding)) : NULL;
     if (findings)

@@ -1,4 +1,5 @@
 #include "analysis/graph/growth.h"
+#include "analysis/graph/merging.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
 #include "commands/inspector.h"
@@ -27,11 +28,10 @@ typedef struct {
 static bool side_add(Call *call, GError **error) {
     Sampling *sampling = (Sampling *)call;
     Graph *graph = call_graph(call, error);
-    g_auto(Steps) steps = {0};
-    if (!graph || !graph_search(graph, ROUTES_LASTING, (SearchQuery){.follow = FOLLOW_LIVE}, &steps, error))
+    if (!graph)
         return false;
     sampling->damaged |= graph->damage != NULL;
-    return holders_add(sampling->holders, graph, &steps, NULL, sampling->side++, error);
+    return paths_merge(sampling->holders, graph, (Merge){ROUTES_LASTING, FOLLOW_LIVE, .side = sampling->side++}, error);
 }
 
 // The graph goes before the next is built.

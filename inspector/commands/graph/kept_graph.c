@@ -29,15 +29,19 @@ Graph *call_graph(Call *call, GError **error) {
     return graph;
 }
 
+void broken_references_state(Result *result, const Graph *graph) {
+    if (!graph->broken)
+        return;
+    result_fact(result, "broken_references", cell_integer((int64_t)graph->broken));
+    result_footing(result, "References that lead to no whole object are left out: %" PRIu64 ".", graph->broken);
+}
+
 Graph *call_graph_with_tree(Call *call, GError **error) {
     Graph *graph = call_graph(call, error);
-    const DominatorTree *tree = graph ? graph_tree(graph, error) : NULL;
-    if (tree && tree->broken) {
-        result_fact(call->result, "broken_references", cell_integer((int64_t)tree->broken));
-        result_footing(call->result, "References that lead to no whole object are left out: %" PRIu64 ".",
-                       tree->broken);
-    }
-    return tree ? graph : NULL;
+    if (!graph || !graph_tree(graph, error))
+        return NULL;
+    broken_references_state(call->result, graph);
+    return graph;
 }
 
 // A graph proves an address at once, where a path would take a walk.

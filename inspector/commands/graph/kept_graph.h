@@ -8,8 +8,10 @@
 Graph *call_graph(Call *call, GError **error);
 // The same, with its dominator tree in graph->tree.
 Graph *call_graph_with_tree(Call *call, GError **error);
+// That does this too.
+void broken_references_state(Result *result, const Graph *graph);
 
-// The node that an OBJECT argument names. Call it before those two, so that a typing error costs no graph. NO_NODE on
+// The node that an OBJECT argument names. Call it before call_graph, so that a typing error costs no graph. NO_NODE on
 // error.
 Node call_node(Call *call, const char *typed, GError **error);
 

@@ -1,5 +1,5 @@
 #include "analysis/class_match.h"
-#include "analysis/graph/holders.h"
+#include "analysis/graph/merging.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
 
@@ -33,24 +33,22 @@ static void hop_row_add(Result *result, Graph *graph, const Route *route, guint 
     result_add_cells(result, cells, result->column_count);
 }
 
+static RoutePreference preference_of(const Call *call) {
+    return request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
+}
+
 static bool object_path_show(Call *call, const char *typed, GError **error) {
     Result *result = call->result;
     Node node = call_node(call, typed, error);
     if (node == NO_NODE)
         return false;
     Graph *graph = call_graph(call, error);
-    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
-    bit_set(targets, node);
-    g_auto(Steps) steps = {0};
-    RoutePreference preference = request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
-    if (!graph_search(graph, preference, (SearchQuery){.follow = FOLLOW_ALL, .targets = targets, .wanted = 1}, &steps,
-                      error))
+    g_autoptr(Route) route = NULL;
+    if (!routes_find(graph, preference_of(call), &node, 1, &route, error))
         return false;
     g_autofree char *mention = node_mention(graph, node);
-    uint32_t step = steps_find(&steps, node);
-    if (step == NO_STEP)
+    if (!route)
         return fail(error, ERROR_FAILED, "%s is %s", mention, reach_phrase(REACH_NONE));
-    g_autoptr(Route) route = route_of_step(graph, &steps, step);
     uint64_t shown = route->hops->len;
     if (!rows_budget(call, &shown, error))
         return false;
@@ -75,40 +73,18 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     return true;
 }
 
-// Sets a bit for each strongly reachable instance, and returns how many there are.
-static uint64_t instances_mark(const Graph *graph, const GPtrArray *klasses, uint64_t *targets, uint64_t *others) {
-    g_autofree bool *wanted = g_new0(bool, klass_count(graph->vm));
-    uint64_t all = 0;
-    for (guint i = 0; i < klasses->len; i++) {
-        uint32_t index = ((const Klass *)klasses->pdata[i])->index;
-        wanted[index] = true;
-        all += index < graph->tallies->len ? g_array_index(graph->tallies, Tally, index).instances : 0;
-    }
-    uint64_t count = 0;
-    for (Rank rank = 1; rank < graph->tree->count; rank++) {
-        if (wanted[graph->tree->types[rank]]) {
-            bit_set(targets, graph->tree->nodes[rank]);
-            count++;
-        }
-    }
-    *others = MAX(all, count) - count;
-    return count;
-}
-
 static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **error) {
     Result *result = call->result;
-    Graph *graph = call_graph_with_tree(call, error);
+    Graph *graph = call_graph(call, error);
     if (!graph)
         return false;
-    uint64_t others;
-    g_autofree uint64_t *targets = bits_new(graph->numbering.count);
-    SearchQuery query = {.targets = targets, .wanted = instances_mark(graph, klasses, targets, &others)};
-    g_auto(Steps) steps = {0};
+    g_autofree bool *wanted = g_new0(bool, graph_type_limit(graph));
+    for (guint i = 0; i < klasses->len; i++)
+        wanted[((const Klass *)klasses->pdata[i])->index] = true;
     g_autoptr(Holders) holders = holders_new();
-    RoutePreference preference = request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
-    if (!graph_search(graph, preference, query, &steps, error) ||
-        !holders_add(holders, graph, &steps, targets, 0, error))
+    if (!paths_merge(holders, graph, (Merge){preference_of(call), .counted = wanted}, error))
         return false;
+    uint64_t reached = 0;
     result_set_columns(result, class_columns);
     result->sort = "instances,bytes,path";
     g_autoptr(GString) path = g_string_new(NULL);
@@ -116,16 +92,18 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
         const Holder *holder = holders_get(holders, i);
         if (!holder->tallies[0].instances)
             continue;
+        reached += holder->tallies[0].instances;
         holders_append_path(holders, i, g_string_truncate(path, 0));
         result_add(result, cell_integer((int64_t)holder->tallies[0].instances),
                    cell_integer((int64_t)holder->tallies[0].bytes), cell_word(holder->example),
                    cell_string(result, path), cell_text(result, holder->class_name));
     }
-    result_fact(result, "instances", cell_integer((int64_t)query.wanted));
+    uint64_t others = MAX(graph_instances(graph, wanted), reached) - reached;
+    result_fact(result, "instances", cell_integer((int64_t)reached));
     result_fact(result, "other_instances", cell_integer((int64_t)others));
     result_footing(result,
                    "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
-                   query.wanted, query.wanted == 1 ? "" : "s");
+                   reached, reached == 1 ? "" : "s");
     if (others)
         result_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
                        others == 1 ? "is" : "are");

@@ -20,9 +20,8 @@ static void root_row_add(Call *call, const Root *root) {
                cell_boolean(root->conservative));
 }
 
-static void edge_row_add(Result *result, Graph *graph, const Edge *edge, GString *via) {
+static void edge_row_add(Result *result, Graph *graph, const Edge *edge, Reach reach, GString *via) {
     Cell cells[MAX_COLUMNS] = {0};
-    Reach reach = tree_reach(graph->tree, edge->from);
     object_cells_fill(result, graph, edge->from, cells);
     edge_append_name(graph, edge, g_string_truncate(via, 0));
     cells[OBJECT_CELLS] = cell_string(result, via);
@@ -35,26 +34,33 @@ static void edge_row_add(Result *result, Graph *graph, const Edge *edge, GString
     result_add_cells(result, cells, result->column_count);
 }
 
-// Returns how many it has left out.
-static guint garbage_drop(const DominatorTree *tree, GArray *edges) {
-    guint before = edges->len;
-    guint kept = 0;
-    for (guint i = 0; i < before; i++)
-        if (tree_reach(tree, g_array_index(edges, Edge, i).from) != REACH_NONE)
-            g_array_index(edges, Edge, kept++) = g_array_index(edges, Edge, i);
-    g_array_set_size(edges, kept);
-    return before - kept;
+// Adds rows for the first `shown` of the edges that count. Returns how many are left out as garbage, or -1 on error.
+static int64_t edge_rows_add(Result *result, Graph *graph, const GArray *edges, bool with_garbage, uint64_t shown,
+                             GError **error) {
+    g_autoptr(GString) via = g_string_new(NULL);
+    int64_t dropped = 0;
+    for (const Edge *edge = (Edge *)edges->data; edge < (Edge *)edges->data + edges->len; edge++) {
+        Reach reach = graph_reach(graph, numbering_position(&graph->numbering, edge->from), error);
+        if (reach == REACH_COUNT || !progress_check(graph->vm->progress, error))
+            return -1;
+        if (reach == REACH_NONE && !with_garbage) {
+            dropped++;
+        } else if (shown) {
+            shown--;
+            edge_row_add(result, graph, edge, reach, via);
+        }
+    }
+    return dropped;
 }
 
 static bool refs_run(Call *call, GError **error) {
     Result *result = call->result;
     Node node = call_node(call, request_argument(call->request, 0), error);
-    Graph *graph = node == NO_NODE ? NULL : call_graph_with_tree(call, error);
+    Graph *graph = node == NO_NODE ? NULL : call_graph(call, error);
     g_autoptr(GArray) edges = graph ? graph_referrers(graph, node, error) : NULL;
-    if (!edges)
+    Reach reach = edges ? graph_reach(graph, numbering_position(&graph->numbering, node), error) : REACH_COUNT;
+    if (reach == REACH_COUNT)
         return false;
-    Reach reach = tree_reach(graph->tree, node);
-    guint dropped = reach == REACH_NONE || request_has(call->request, "garbage") ? 0 : garbage_drop(graph->tree, edges);
     Address address = graph_address(graph, node);
     for (const Root *root = (Root *)graph->roots->data; root < (Root *)graph->roots->data + graph->roots->len; root++)
         if (root->object == address && !root->keeper)
@@ -63,21 +69,25 @@ static bool refs_run(Call *call, GError **error) {
     uint64_t shown = edges->len;
     if (!rows_budget(call, &shown, error))
         return false;
-    g_autoptr(GString) via = g_string_new(NULL);
-    for (guint i = 0; i < shown && !call->vm->progress->cancelled; i++)
-        edge_row_add(result, graph, &g_array_index(edges, Edge, i), via);
+    int64_t dropped =
+        edge_rows_add(result, graph, edges, reach == REACH_NONE || request_has(call->request, "garbage"), shown, error);
+    if (dropped < 0)
+        return false;
+    size_t references = edges->len - dropped;
+    result->omitted = references - (result->row_count - roots);
 
+    broken_references_state(result, graph);
     g_autofree char *mention = node_mention(graph, node);
     result_fact(result, "address", cell_word(address));
     result_fact(result, "reach", cell_static(reach_name(reach)));
     result_fact(result, "garbage_referrers", cell_integer(dropped));
-    result_footing(result, "%zu root%s and %u reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
-                   edges->len, edges->len == 1 ? "" : "s", mention);
+    result_footing(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
+                   references, references == 1 ? "" : "s", mention);
     if (dropped)
-        result_footing(result, "Garbage holds %u more; --garbage shows them.", dropped);
+        result_footing(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
     if (reach != REACH_STRONG)
         result_footing(result, "It is %s.", reach_phrase(reach));
-    return progress_check(call->vm->progress, error);
+    return true;
 }
 
 const Command refs_command = {

@@ -80,14 +80,14 @@ ALWAYS_INLINE void slot_note(void *data, Address object, HeapSlot slot, Strength
     Node node = graph_node(search->graph, object);
     if (strength != STRENGTH_STRONG || node == NO_NODE || !bit_test(search->missing, node))
         return;
-    search->missing[node / 64] &= ~(1ULL << node % 64);
+    bit_clear(search->missing, node);
     search->missing_count--;
     g_hash_table_insert(search->slots, GUINT_TO_POINTER(node), GSIZE_TO_POINTER(slot + 1));
 }
 
 // By Node, for those of its children that the object refers to itself: the slot plus one.
 static GHashTable *slots_find(Graph *graph, Rank rank, const GArray *children) {
-    g_autofree uint64_t *missing = bits_new(graph->numbering.count);
+    g_autofree uint64_t *missing = g_new0(uint64_t, graph->numbering.count / 64 + 1);
     SlotSearch search = {graph, missing, children->len, g_hash_table_new(NULL, NULL)};
     for (guint i = 0; i < children->len; i++)
         bit_set(missing, graph->tree->nodes[g_array_index(children, Child, i).rank]);

@@ -85,7 +85,7 @@ static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, 
 
 static bool sql_run(Call *call, GError **error) {
     g_autofree char *query = g_strjoinv(" ", call->request->arguments);
-    Graph *graph = call_graph_with_tree(call, error);
+    Graph *graph = call_graph(call, error);
     g_autoptr(Database) database = graph ? database_open(graph, request_has(call->request, "garbage"), error) : NULL;
     if (!database)
         return false;
@@ -104,6 +104,7 @@ static bool sql_run(Call *call, GError **error) {
     }
     if (call->result->column_count == 0)
         return fail(error, ERROR_USAGE, "the query has no SELECT");
+    broken_references_state(call->result, graph);
     if (call->result->row_count == 0)
         result_footing(call->result, "No rows.");
     return true;

@@ -205,27 +205,48 @@ START_TEST(a_reference_to_no_object_is_counted_and_left_out) {
     ck_assert_int_eq(tree_reach(tree, 1), REACH_NONE);
 }
 
+// How many references the path to a node has; 0 if there is none.
+static uint32_t path_length(const Search *search, Node node) {
+    LastStep end = search_end(search, (Position)node * SPACING);
+    uint32_t length = end.exists;
+    for (uint32_t from = end.from; end.exists && from != FROM_ROOT; from = search->steps[from].from)
+        length++;
+    return length;
+}
+
+// The largest graphs have levels that outgrow the first queue.
 START_TEST(paths_are_the_shortest_strong_ones) {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (int round = 0; round < 200; round++) {
-        g_autoptr(Model) model = model_random(random, 2000);
+        g_autoptr(Model) model = model_random(random, round % 50 ? 2000 : 200000);
+        for (Node node = 0; round % 50 == 0 && node < model->count; node += 2)
+            edge_add(model, 0, node, STRENGTH_STRONG);
         g_autofree uint32_t *strong = distances_find(model, STRENGTH_STRONG, NO_NODE);
         g_autofree uint32_t *any = distances_find(model, STRENGTH_PHANTOM, NO_NODE);
-        g_auto(Steps) steps = {0};
-        ck_assert(
-            steps_search(&model->source, &(SearchQuery){&model->source.roots, .follow = FOLLOW_ALL}, &steps, NULL));
-        g_autofree uint32_t *lengths = g_new(uint32_t, steps.count);
-        size_t right = 0;
-        size_t reachable = 0;
-        for (size_t i = 0; i < steps.count; i++) {
-            Step step = steps.steps[i];
-            lengths[i] = 1 + (step.from == NO_STEP ? 0 : lengths[step.from]);
-            right += strong[step.node] ? lengths[i] == strong[step.node] : any[step.node] != 0;
-        }
-        for (Node node = 0; node < model->count; node++)
-            reachable += any[node] != 0;
-        ck_assert(right == steps.count && right == reachable);
+        Node stride = g_rand_int_range(random, 1, round % 2 ? (int)model->count + 1 : 3);
+        g_auto(Search) search = {0};
+        ck_assert(search_prepare(&search, &model->source, NULL));
+        for (Node node = stride - 1; node < model->count; node += stride)
+            search_add_target(&search, (Position)node * SPACING);
+        ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, false, NULL));
+        for (Node node = stride - 1; node < model->count; node += stride)
+            if (strong[node] ? path_length(&search, node) != strong[node] : !path_length(&search, node) != !any[node])
+                ck_abort_msg("round %d has a wrong path to node %u", round, node);
     }
+}
+
+START_TEST(a_path_passes_through_a_target_only_where_it_must) {
+    g_autoptr(Model) model = model_new(6);
+    static const Node edges[][2] = {{NO_NODE, 0}, {0, 1}, {0, 2}, {NO_NODE, 3}, {3, 4}, {4, 5}, {5, 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
+        edge_add(model, edges[i][0], edges[i][1], STRENGTH_STRONG);
+    g_auto(Search) search = {0};
+    ck_assert(search_prepare(&search, &model->source, NULL));
+    for (Node node = 0; node < 3; node++)
+        search_add_target(&search, (Position)node * SPACING);
+    ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, true, NULL));
+    ck_assert_uint_eq(path_length(&search, 1), 4);
+    ck_assert_uint_eq(path_length(&search, 2), 2);
 }
 
 START_TEST(numbers_and_positions_are_inverse) {
@@ -256,11 +277,14 @@ START_TEST(numbers_and_positions_are_inverse) {
 START_TEST(cancelling_ends_each_analysis) {
     g_autoptr(Model) model = model_new(1);
     g_autoptr(GError) error = NULL;
-    g_auto(Steps) steps = {0};
+    g_auto(Search) search = {0};
+    ck_assert(search_prepare(&search, &model->source, NULL));
+    search_add_target(&search, 0);
+    edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
     model->progress.cancelled = true;
     ck_assert_ptr_null(dominator_tree_build(&model->source, &error));
     ck_assert(error_is(error, ERROR_CANCELLED));
-    ck_assert(!steps_search(&model->source, &(SearchQuery){.roots = &model->source.roots}, &steps, NULL));
+    ck_assert(!search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, false, NULL));
 }
 
 Suite *suite_make(void) {
@@ -269,5 +293,6 @@ Suite *suite_make(void) {
         (const TTest *const[]){small_random_graphs_match_the_definition, graphs_of_many_buckets_match_the_definition,
                                a_long_list_whose_items_are_also_held_elsewhere, sizes_add_up_past_32_bits,
                                a_reference_to_no_object_is_counted_and_left_out, paths_are_the_shortest_strong_ones,
-                               numbers_and_positions_are_inverse, cancelling_ends_each_analysis, NULL});
+                               a_path_passes_through_a_target_only_where_it_must, numbers_and_positions_are_inverse,
+                               cancelling_ends_each_analysis, NULL});
 }
