@@ -96,6 +96,7 @@ struct HeapLayout {
     GArray *ranges;  // of Range, by address; they still include the unused parts of TLABs (see tlabs.h)
     MarkBitmap bitmap;
     BlockTable blocks;              // of a RANGE_FREE_LIST
+    bool may_hold_unclaimed;        // a thread may have taken room in eden that still holds dead objects (see tlabs.h)
     bool is_compacting;             // objects are sliding over their own old places
     uint64_t capacity[SPACE_COUNT]; // committed bytes; 0 for a space that is absent, or borrows from another
     int tenuring_threshold;         // -1 where the collector does not export it

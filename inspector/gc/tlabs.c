@@ -125,7 +125,7 @@ static bool ranges_cut(HeapLayout *layout, const GArray *tlabs, GError **error) 
     return true;
 }
 
-GArray *tlabs_list(Vm *vm, GError **error) {
+static GArray *tlabs_sample(Vm *vm, bool *may_be_allocating, GError **error) {
     const TlabOffsets *at = vm_part(vm, &tlab_part, error);
     if (!at)
         return NULL;
@@ -144,6 +144,7 @@ GArray *tlabs_list(Vm *vm, GError **error) {
     GArray *tlabs = g_array_new(FALSE, FALSE, sizeof(Tlab));
     for (guint i = 0; i < threads->len; i++) {
         Tlab tlab = tlab_decode(at, samples[i].tlab[0]);
+        *may_be_allocating |= samples[i].may_be_allocating;
         if (tlab.start)
             g_array_append_val(tlabs, tlab);
     }
@@ -151,7 +152,11 @@ GArray *tlabs_list(Vm *vm, GError **error) {
     return tlabs;
 }
 
+GArray *tlabs_list(Vm *vm, GError **error) {
+    return tlabs_sample(vm, &(bool){false}, error);
+}
+
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
-    g_autoptr(GArray) tlabs = tlabs_list(vm, error);
+    g_autoptr(GArray) tlabs = tlabs_sample(vm, &layout->may_hold_unclaimed, error);
     return tlabs && ranges_cut(layout, tlabs, error);
 }

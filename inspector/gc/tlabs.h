@@ -11,5 +11,6 @@ typedef struct {
 GArray *tlabs_list(Vm *vm, GError **error);
 
 // Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB
-// that began before that is then either still a thread's or has been filled.
+// that began before that is then either still a thread's or has been filled. One that a thread has taken and not
+// yet claimed cannot be told, which HeapLayout.may_hold_unclaimed then warns of.
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);

@@ -148,6 +148,17 @@ static bool suspects_sift(const Checking *checking, GError **error) {
     return true;
 }
 
+// The dead objects in a TLAB that has yet to be claimed look whole, and refer to where their neighbours once lay.
+static bool may_be_of_dead_objects(const Verdict *verdict) {
+    const HeapLayout *layout = verdict->census.layout;
+    for (guint i = 0; layout->may_hold_unclaimed && i < verdict->faults->len; i++) {
+        const Region *region = heap_layout_find(layout, g_array_index(verdict->faults, Fault, i).slot);
+        if (!region || region->space != SPACE_EDEN)
+            return false;
+    }
+    return layout->may_hold_unclaimed && verdict->faults->len;
+}
+
 // Suspects that stand after the first look get a second, in case a thread was between two stores.
 static bool suspects_confirm(const Checking *checking, GError **error) {
     enum { SECOND_LOOK_US = 20 * 1000 };
@@ -160,6 +171,8 @@ static bool suspects_confirm(const Checking *checking, GError **error) {
         if (!suspects_sift(checking, error))
             return false;
     }
+    if ((target->running || target->held) && may_be_of_dead_objects(verdict))
+        return fail(error, ERROR_TORN, "a thread of %s keeps being caught in an allocation", target->name);
     return verdict->faults->len || !verdict->overflowed ||
            fail(error, ERROR_TORN, "%s makes new objects faster than they can be checked", target->name);
 }
