@@ -303,3 +303,11 @@ def test_a_snapshot_answers_as_the_process_does(program, tmp_path):
     live, kept = ({row["use"]: row for row in oopscope.rows("memory", target)} for target in (program, snapshot))
     assert kept["metaspace"] == live["metaspace"] | {"resident": None, "percent": None, "swapped": None}
     assert oopscope.result("verify", snapshot)["sound"]
+
+
+def test_of_oopvms_segment_only_what_is_written_is_committed():
+    with oopvm("Shop", 1000, flags=["-Xmx2g"]) as runtime:
+        result = oopscope.result("memory", runtime)
+        heap = next(row for row in result["rows"] if row["use"] == "heap")
+        assert oopscope.result("heap", runtime)["used"] <= heap["committed"] < 32 * 2**20
+        assert heap["reserved"] == 2 * 2**30 and result["committed"] < 256 * 2**20

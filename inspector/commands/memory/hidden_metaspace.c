@@ -59,7 +59,7 @@ static bool lists_find(Vm *vm, void *part, GError **error) {
         if (vm->dialect.major < FIRST_JDK_WITH_CONTEXTS)
             list_consider(vm, words[i], part);
         else if (reader_try(vm->reader, words[i] + WORD_BYTES, &list, sizeof list) && list - near <= 2 * NEAR_BYTES)
-            list_consider(vm, list + 2UL * WORD_BYTES, part); // after a vtable and a name;
+            list_consider(vm, list + 2UL * WORD_BYTES, part); // after a vtable and a name
     }
     return reader_check(vm->reader, error);
 }

@@ -48,6 +48,7 @@ static bool memory_run(Call *call, GError **error) {
     g_autofree Residence *shares = areas && pid ? residence_read(pid, areas, error) : NULL;
     if (!areas || (pid && !shares))
         return false;
+    bool knows_committed = pid || !call->vm->dialect.is_oopvm;
     Use uses[AREA_KIND_COUNT] = {0};
     Use total = {0};
     for (guint i = 0; i <= areas->len; i++) {
@@ -55,20 +56,22 @@ static bool memory_run(Call *call, GError **error) {
         uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
         Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
                    area && area_is_committed(area) ? bytes : 0, bytes};
+        if (area && area_commits_lazily(area))
+            use.committed = use.resident + use.swapped;
         use_add(&uses[area ? area->kind : AREA_OTHER], use);
         use_add(&total, use);
     }
     for (AreaKind kind = 0; kind < AREA_KIND_COUNT; kind++) {
         const Use *use = &uses[kind];
-        result_add(result, cell_static(area_kind_name(kind)), pid ? cell_integer((int64_t)use->resident) : NO_CELL,
-                   total.resident ? cell_decimal(result, 100.0 * (double)use->resident / (double)total.resident, 1)
-                                  : NO_CELL,
-                   total.swapped ? cell_integer((int64_t)use->swapped) : NO_CELL, cell_integer((int64_t)use->committed),
-                   cell_integer((int64_t)use->reserved));
+        result_add(
+            result, cell_static(area_kind_name(kind)), pid ? cell_integer((int64_t)use->resident) : NO_CELL,
+            total.resident ? cell_decimal(result, 100.0 * (double)use->resident / (double)total.resident, 1) : NO_CELL,
+            total.swapped ? cell_integer((int64_t)use->swapped) : NO_CELL,
+            knows_committed ? cell_integer((int64_t)use->committed) : NO_CELL, cell_integer((int64_t)use->reserved));
     }
     result_fact(result, "resident", pid ? cell_integer((int64_t)total.resident) : NO_CELL);
     result_fact(result, "swapped", pid ? cell_integer((int64_t)total.swapped) : NO_CELL);
-    result_fact(result, "committed", cell_integer((int64_t)total.committed));
+    result_fact(result, "committed", knows_committed ? cell_integer((int64_t)total.committed) : NO_CELL);
     limit_show(result, pid, total.resident);
     return true;
 }

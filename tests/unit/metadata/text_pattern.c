@@ -1,4 +1,4 @@
-#include "commands/metadata/text_pattern.h"
+#include "analysis/strings/text_pattern.h"
 
 #include "suite.h"
 
