@@ -64,8 +64,8 @@ static void place_read(Call *call, uint64_t thread, Cell *cells, GString *where)
         !read_bytes(vm->reader, info.frames, &frame, sizeof frame) || !method_read(vm, frame.method, &method))
         return;
     int line = method_line_at(vm, &method, frame.bci);
-    const char *instruction =
-        frame.bci < method.code_size ? opcodes[read_u8(vm->reader, method.code + frame.bci)].name : NULL;
+    uint8_t opcode = frame.bci < method.code_size ? read_u8(vm->reader, method.code + frame.bci) : OPCODE_COUNT;
+    const char *instruction = opcode < OPCODE_COUNT ? opcodes[opcode].name : NULL;
     cells[CLASS] = cell_text(result, method.holder->name);
     cells[METHOD] = cell_text(result, method.name);
     cells[LINE] = cell_if_known(line);

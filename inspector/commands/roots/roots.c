@@ -68,7 +68,6 @@ static void root_list(void *data, const Root *root) {
 
 static void counts_show(Result *result, const Listing *listing) {
     json_t *kinds = json_object();
-    g_autoptr(GString) line = g_string_new(NULL);
     uint64_t total = 0;
     for (RootKind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
         const uint64_t *counts = listing->counts[kind];
