@@ -17,7 +17,8 @@ static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
 
 typedef struct {
     Call *call;
-    bool prose;
+    bool prose, rows, facts; // which forms of the listing anyone will see
+    size_t method_count;
     const char *name_glob; // NULL for every method
     const char *descriptor_prefix;
     Address only;    // one Method, which may be of an earlier version of its class
@@ -76,9 +77,9 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
     if (!code)
         return;
     g_autofree int32_t *starts = line_starts(method, lines);
-    Cell holder = cell_text(result, method->holder->name);
-    Cell name = cell_text(result, method->name);
-    Cell descriptor = cell_text(result, method->descriptor);
+    Cell holder = cell_text(result, listing->rows ? method->holder->name : NULL);
+    Cell name = cell_text(result, listing->rows ? method->name : NULL);
+    Cell descriptor = cell_text(result, listing->rows ? method->descriptor : NULL);
     int line = -1;
     Instruction instruction;
     for (uint32_t bci = 0; bci < method->code_size; bci += instruction.length) {
@@ -90,48 +91,76 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
         g_string_truncate(listing->comment, 0);
         if (uses_pool)
             instruction_comment_append(vm, &method->pool, listing->own, &instruction, listing->comment);
-        result_add(result, holder, cell_address(method->holder->address), name, descriptor,
-                   cell_address(method->address), cell_if_known(line), cell_integer(bci),
-                   instruction.wide ? cell_string(result, listing->opcode)
-                                    : cell_static(opcodes[instruction.opcode].name),
-                   listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
-                   uses_pool ? cell_integer(instruction.index) : NO_CELL,
-                   uses_pool ? cell_string(result, listing->comment) : NO_CELL);
+        if (listing->rows)
+            result_add(result, holder, cell_address(method->holder->address), name, descriptor,
+                       cell_address(method->address), cell_if_known(line), cell_integer(bci),
+                       instruction.wide ? cell_string(result, listing->opcode)
+                                        : cell_static(opcodes[instruction.opcode].name),
+                       listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
+                       uses_pool ? cell_integer(instruction.index) : NO_CELL,
+                       uses_pool ? cell_string(result, listing->comment) : NO_CELL);
         if (listing->prose)
             instruction_print(listing, &instruction, starts[bci]);
     }
 }
 
-static json_t *handlers_list(Listing *listing, const Method *method) {
-    Vm *vm = listing->call->vm;
+static const char *handler_type(Vm *vm, const Method *method, ExceptionHandler handler) {
+    return handler.class_index ? pool_class_name(vm, &method->pool, handler.class_index) : NULL;
+}
+
+static void head_print(Listing *listing, const Method *method) {
+    Result *result = listing->call->result;
+    if (listing->method_count > 0)
+        prose_add(result, listing->line);
+    method_declaration_append(listing->call->vm, method, listing->line);
+    prose_add(result, listing->line);
+    result_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
+                   method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
+    if (method->code_size)
+        result_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
+                       method->code_size);
+}
+
+static void tables_print(Vm *vm, Result *result, const Method *method) {
     g_autoptr(GArray) handlers = method_handlers(vm, method);
-    json_t *list = json_array();
     if (handlers->len > 0)
-        result_heading(listing->call->result, "  Exception table:  from    to  target  type");
+        result_heading(result, "  Exception table:  from    to  target  type");
     for (guint i = 0; i < handlers->len; i++) {
         ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
-        const char *type = entry.class_index ? pool_class_name(vm, &method->pool, entry.class_index) : NULL;
-        result_heading(listing->call->result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler, type ?: "any");
+        result_heading(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
+                       handler_type(vm, method, entry) ?: "any");
+    }
+    g_autoptr(GArray) locals = method_locals(vm, method);
+    if (locals->len > 0)
+        result_heading(result, "  Local variables: start length   slot  name and descriptor");
+    for (guint i = 0; i < locals->len; i++) {
+        LocalVariable local = g_array_index(locals, LocalVariable, i);
+        result_heading(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
+                       pool_utf8(vm, &method->pool, local.name_index),
+                       pool_utf8(vm, &method->pool, local.descriptor_index));
+    }
+}
+
+static json_t *handlers_list(Vm *vm, const Method *method) {
+    g_autoptr(GArray) handlers = method_handlers(vm, method);
+    json_t *list = json_array();
+    for (guint i = 0; i < handlers->len; i++) {
+        ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
         json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s?}", "from", entry.start, "to", entry.end, "target",
-                                              entry.handler, "type", type));
+                                              entry.handler, "type", handler_type(vm, method, entry)));
     }
     return list;
 }
 
-static json_t *locals_list(Listing *listing, const Method *method) {
-    Vm *vm = listing->call->vm;
+static json_t *locals_list(Vm *vm, const Method *method) {
     g_autoptr(GArray) locals = method_locals(vm, method);
     json_t *list = json_array();
-    if (locals->len > 0)
-        result_heading(listing->call->result, "  Local variables: start length   slot  name and descriptor");
     for (guint i = 0; i < locals->len; i++) {
         LocalVariable local = g_array_index(locals, LocalVariable, i);
-        const char *name = pool_utf8(vm, &method->pool, local.name_index);
-        const char *descriptor = pool_utf8(vm, &method->pool, local.descriptor_index);
-        result_heading(listing->call->result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot, name,
-                       descriptor);
-        json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s, s:s}", "start", local.start, "length", local.length,
-                                              "slot", local.slot, "name", name, "descriptor", descriptor));
+        json_array_append_new(list,
+                              json_pack("{s:i, s:i, s:i, s:s, s:s}", "start", local.start, "length", local.length,
+                                        "slot", local.slot, "name", pool_utf8(vm, &method->pool, local.name_index),
+                                        "descriptor", pool_utf8(vm, &method->pool, local.descriptor_index)));
     }
     return list;
 }
@@ -145,30 +174,26 @@ static json_t *lines_list(const GArray *lines) {
     return list;
 }
 
+static json_t *method_facts(Vm *vm, const Method *method, const GArray *lines) {
+    return json_pack("{s:s, s:s, s:s, s:o, s:i, s:b, s:i, s:i, s:i, s:o, s:o, s:o}", "class", method->holder->name,
+                     "method", method->name, "descriptor", method->descriptor, "method_address",
+                     cell_to_json(cell_address(method->address)), "access", method->access, "overpass",
+                     method_is_overpass(method), "max_stack", method->max_stack, "max_locals", method->max_locals,
+                     "code_size", method->code_size, "lines", lines_list(lines), "handlers", handlers_list(vm, method),
+                     "locals", locals_list(vm, method));
+}
+
 static void method_list(Listing *listing, const Method *method) {
     Vm *vm = listing->call->vm;
-    Result *result = listing->call->result;
-    if (json_array_size(listing->methods) > 0)
-        prose_add(result, listing->line);
-    method_declaration_append(vm, method, listing->line);
-    prose_add(result, listing->line);
-    result_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
-                   method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
-    if (method->code_size)
-        result_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
-                       method->code_size);
     g_autoptr(GArray) lines = method_lines(vm, method);
+    if (listing->prose)
+        head_print(listing, method);
     instructions_list(listing, method, lines);
-    json_t *handlers = handlers_list(listing, method);
-    json_t *locals = locals_list(listing, method);
-    json_array_append_new(listing->methods,
-                          json_pack("{s:s, s:s, s:s, s:o, s:i, s:b, s:i, s:i, s:i, s:o, s:o, s:o}", "class",
-                                    method->holder->name, "method", method->name, "descriptor", method->descriptor,
-                                    "method_address", cell_to_json(cell_address(method->address)), "access",
-                                    method->access, "overpass", method_is_overpass(method), "max_stack",
-                                    method->max_stack, "max_locals", method->max_locals, "code_size", method->code_size,
-                                    "lines", listing->prose ? json_null() : lines_list(lines), "handlers", handlers,
-                                    "locals", locals));
+    if (listing->prose)
+        tables_print(vm, listing->call->result, method);
+    if (listing->facts)
+        json_array_append_new(listing->methods, method_facts(vm, method, lines));
+    listing->method_count++;
 }
 
 static void class_list(Call *call, const Klass *klass, void *data) {
@@ -230,8 +255,14 @@ static bool method_explain_unknown(Vm *vm, const Klass *klass, const char *name,
 
 static bool code_run(Call *call, GError **error) {
     const char *method = request_argument(call->request, 1);
+    const Request *request = call->request;
+    // People who limit or sort the instructions want the table. A result that is not printed may be shown in any form.
+    bool prose = prose_is_shown(call) && !request_has(request, "limit") && !request_has(request, "sort");
+    bool is_printed = request->emit != NULL;
     g_auto(Listing) listing = {call,
-                               prose_is_shown(call),
+                               prose,
+                               .rows = !prose || !is_printed,
+                               .facts = !is_printed || g_strcmp0(request_text(request, "format"), "json") == 0,
                                .methods = json_array(),
                                .line = g_string_new(NULL),
                                .opcode = g_string_new(NULL),
@@ -247,11 +278,8 @@ static bool code_run(Call *call, GError **error) {
     listing.descriptor_prefix = method ? method + strlen(name) : "";
     if (!classes_read(call, klasses, class_list, &listing, error))
         return false;
-    // People who limit or sort the instructions want the table.
-    call->result->prose_only = !request_has(call->request, "limit") && !request_has(call->request, "sort");
-    if (!call->result->prose_only)
-        g_ptr_array_set_size(call->result->heading, 0);
-    if (json_array_size(listing.methods) > 0)
+    call->result->prose_only = prose;
+    if (listing.method_count > 0)
         return true;
     if (!method)
         result_heading(call->result, "There are no methods.");
