@@ -1,6 +1,8 @@
 #include "analysis/instances.h"
 
-#include <string.h>
+#include "analysis/address_sort.h"
+
+_Static_assert(sizeof(Instance) == sizeof(AddressRecord), "instances are sorted as such records");
 
 typedef struct {
     const Vm *vm;
@@ -15,9 +17,7 @@ void instances_clear(Instances *instances) {
 }
 
 static bool instances_reserve(Instances *instances, size_t more, const char *scratch, GError **error) {
-    size_t needed = (instances->count + more) * sizeof(Instance);
-    if (needed > instances->memory.size &&
-        !bulk_resize(&instances->memory, MAX(needed, instances->memory.size * 3 / 2), scratch, error))
+    if (!bulk_reserve(&instances->memory, (instances->count + more) * sizeof(Instance), scratch, error))
         return false;
     instances->items = instances->memory.data;
     return true;
@@ -73,52 +73,15 @@ static bool search_merge(void *share, void *data) {
     return true;
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return compare_u64(((const Instance *)a)->address, ((const Instance *)b)->address);
-}
-
-// Sorts each stretch that holds the seam between two pieces.
-static void seams_sort(Instances *instances, Span heap, unsigned shift) {
-    Instance *items = instances->items;
-    for (size_t first = 0, end; first < instances->count; first = end) {
-        bool ordered = true;
-        uint64_t stretch = (items[first].address - heap.start) >> shift;
-        for (end = first + 1; end < instances->count && (items[end].address - heap.start) >> shift == stretch; end++)
-            ordered &= items[end - 1].address < items[end].address;
-        if (!ordered)
-            qsort(items + first, end - first, sizeof *items, compare_addresses);
-    }
-}
-
-// A walk interleaves long pieces, each of which is in order. So one counting pass by short stretches of the heap sorts
-// all but the seams.
 static bool instances_sort(const Search *search, Span heap, Instances *sorted, GError **error) {
-    enum { USUAL_PER_STRETCH = 16 };
-    const Instances *first = (const Instances *)search->proven->data;
-    const Instances *end = first + search->proven->len;
-    size_t count = 0;
-    for (const Instances *part = first; part < end; part++)
-        count += part->count;
-    unsigned shift = 12;
-    while ((heap.end - heap.start) >> shift > count / USUAL_PER_STRETCH + 1024)
-        shift++;
-    size_t stretches = ((heap.end - heap.start) >> shift) + 1;
-    g_auto(Bulk) places = {0};
-    if (!bulk_resize(&places, (stretches + 1) * sizeof(size_t), search->filter->scratch, error) ||
-        !instances_reserve(sorted, count, search->filter->scratch, error))
-        return false;
-    size_t *next = places.data;
-    for (const Instances *part = first; part < end; part++)
-        for (size_t i = 0; i < part->count; i++)
-            next[((part->items[i].address - heap.start) >> shift) + 1]++;
-    for (size_t i = 1; i < stretches; i++)
-        next[i] += next[i - 1];
-    for (const Instances *part = first; part < end; part++)
-        for (size_t i = 0; i < part->count; i++)
-            sorted->items[next[(part->items[i].address - heap.start) >> shift]++] = part->items[i];
-    sorted->count = count;
-    seams_sort(sorted, heap, shift);
-    return true;
+    g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RecordLog));
+    for (guint i = 0; i < search->proven->len; i++) {
+        const Instances *part = &g_array_index(search->proven, Instances, i);
+        g_array_append_vals(logs, &(RecordLog){part->memory.data, part->count}, 1);
+    }
+    bool done = address_sort(logs, heap, search->filter->scratch, &sorted->memory, &sorted->count, error);
+    sorted->items = sorted->memory.data;
+    return done;
 }
 
 static void part_clear(void *part) {

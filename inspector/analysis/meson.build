@@ -1,5 +1,6 @@
 inspector_sources += files(
   'ages.c',
+  'address_sort.c',
   'class_match.c',
   'instances.c',
   'object_layout.c',

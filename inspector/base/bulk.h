@@ -16,6 +16,11 @@ typedef struct {
 // has no room either, the array stays as it was. Any thread may call it.
 bool bulk_resize(Bulk *bulk, size_t size, const char *scratch, GError **error);
 
+// Makes it at least that large, with room to grow further.
+static inline bool bulk_reserve(Bulk *bulk, size_t size, const char *scratch, GError **error) {
+    return size <= bulk->size || bulk_resize(bulk, MAX(size, bulk->size + bulk->size / 2), scratch, error);
+}
+
 void bulk_clear(Bulk *bulk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bulk, bulk_clear)
 

@@ -8,8 +8,5 @@ inspector_sources += files(
   'pool.c',
   'selection.c',
   'spelling.c',
-  'string_search.c',
   'strings.c',
-  'text_pattern.c',
-  'windows.c',
 )

@@ -1,4 +1,4 @@
-#include "commands/metadata/string_search.h"
+#include "analysis/strings/search.h"
 #include "commands/objects/walking.h"
 #include "vm/handles/string_table.h"
 
@@ -14,46 +14,52 @@ enum { TERMINAL_WIDTH = 200 };
 
 typedef struct {
     StringHits hits;
-    GArray *interned; // NULL where the string table cannot be found
+    bool knows_table; // false where the string table cannot be found
 } Listing;
 
-static int compare_interned(const void *address, const void *string) {
-    return compare_u64(*(const Address *)address, ((const InternedString *)string)->address);
+// Both are by address.
+static void interned_mark(Listing *listing, const GArray *table) {
+    StringHits *hits = &listing->hits;
+    listing->knows_table = table != NULL;
+    for (size_t hit = 0, entry = 0; table && hit < hits->count && entry < table->len;) {
+        const InternedString *string = &g_array_index(table, InternedString, entry);
+        if (hits->items[hit].address == string->address) {
+            hits->items[hit].interned = true;
+            hits->items[hit].shared = string->shared;
+        }
+        ++*(hits->items[hit].address <= string->address ? &hit : &entry);
+    }
 }
 
 static void listing_fill(const void *data, size_t row, Cell *cells) {
     const Listing *listing = data;
     const StringHit *hit = &listing->hits.items[row];
-    const GArray *table = listing->interned;
-    const InternedString *interned =
-        table && table->len ? bsearch(&hit->address, table->data, table->len, sizeof *interned, compare_interned)
-                            : NULL;
     cells[0] = cell_word(hit->address);
-    cells[1] = cell_integer(hit->length);
-    cells[2] = table ? cell_boolean(interned != NULL) : NO_CELL;
-    cells[3] = table ? cell_boolean(interned && interned->shared) : NO_CELL;
-    cells[4] = cell_static(!interned ? NULL : interned->shared ? "shared" : "interned");
-    cells[5] = (Cell){CELL_TEXT, hit->bytes, .text = hit->text};
+    cells[1] = cell_integer(hit->text->length);
+    cells[2] = listing->knows_table ? cell_boolean(hit->interned) : NO_CELL;
+    cells[3] = listing->knows_table ? cell_boolean(hit->shared) : NO_CELL;
+    cells[4] = hit->shared ? cell_static("shared") : hit->interned ? cell_static("interned") : NO_CELL;
+    cells[5] = (Cell){CELL_TEXT, hit->text->bytes, .text = hit->text->utf8};
 }
 
 static void listing_free(void *data) {
     Listing *listing = data;
     string_hits_clear(&listing->hits);
-    g_clear_pointer(&listing->interned, g_array_unref);
     g_free(listing);
 }
 
 static bool table_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
     if (request_has(call->request, "space"))
         return fail(error, ERROR_USAGE, "--space is for a search of the heap, and not of the string table");
-    listing->interned = interned_strings_read(call->vm, error);
-    if (!listing->interned)
+    g_autoptr(GArray) table = interned_strings_read(call->vm, error);
+    if (!table)
         return false;
-    g_autoptr(GArray) addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), listing->interned->len);
-    for (guint i = 0; i < listing->interned->len; i++)
-        g_array_append_val(addresses, g_array_index(listing->interned, InternedString, i).address);
+    g_autoptr(GArray) addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), table->len);
+    for (guint i = 0; i < table->len; i++)
+        g_array_append_val(addresses, g_array_index(table, InternedString, i).address);
     if (!strings_search_among(call->vm, query, addresses, &listing->hits, error))
         return false;
+    interned_mark(listing, table);
     result_footing(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
     return true;
 }
@@ -62,8 +68,8 @@ static bool heap_search(Call *call, const StringQuery *query, Listing *listing, 
     g_auto(Census) census = {0};
     if (!strings_search_heap(call->vm, query, request_choices(call->request, "space"), &listing->hits, &census, error))
         return false;
-    if (listing->hits.count > 0)
-        listing->interned = interned_strings_read(call->vm, NULL);
+    g_autoptr(GArray) table = listing->hits.count > 0 ? interned_strings_read(call->vm, NULL) : NULL;
+    interned_mark(listing, table);
     result_footing(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count,
                    listing->hits.searched);
     Tally total = {0};

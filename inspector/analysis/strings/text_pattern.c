@@ -1,4 +1,4 @@
-#include "commands/metadata/text_pattern.h"
+#include "analysis/strings/text_pattern.h"
 
 #include <string.h>
 
@@ -55,6 +55,9 @@ void text_pattern_free(TextPattern *pattern) {
 }
 
 bool text_pattern_matches(const TextPattern *pattern, const char *text, size_t length) {
-    return memmem(text, length, pattern->literal->str, pattern->literal->len) &&
+    const GString *literal = pattern->literal;
+    // memmem sets up a table, which takes longer than most strings do.
+    return (literal->len == 0 ||
+            (memchr(text, *literal->str, length) && memmem(text, length, literal->str, literal->len))) &&
            (!pattern->regex || g_regex_match_full(pattern->regex, text, (gssize)length, 0, 0, NULL, NULL));
 }

@@ -1,7 +1,7 @@
-#include "commands/metadata/windows.h"
+#include "analysis/strings/windows.h"
 
 // Enough for each of the heap walker's lanes to have two.
-enum { WINDOW_COUNT = 16 };
+enum { WINDOW_COUNT = 16, HINT_BITS = 8 };
 
 typedef struct {
     Span span;
@@ -13,7 +13,7 @@ typedef struct {
 struct Windows {
     Target *target;
     uint64_t uses;
-    Window *newest;
+    uint8_t hints[1 << HINT_BITS]; // by a hash of the address, the window that last served it
     Window all[WINDOW_COUNT];
     Window outsize; // for what is longer than a window
 };
@@ -21,7 +21,6 @@ struct Windows {
 Windows *windows_new(Target *target) {
     Windows *windows = g_new0(Windows, 1);
     windows->target = target;
-    windows->newest = windows->all;
     return windows;
 }
 
@@ -66,13 +65,14 @@ static Window *window_find(Windows *windows, Address address, size_t size, Span 
 }
 
 const uint8_t *windows_read(Windows *windows, Address address, size_t size, Span around) {
-    Window *window = windows->newest;
+    uint8_t *hint = &windows->hints[address / WINDOW_BYTES * 0x9e3779b97f4a7c15 >> (64 - HINT_BITS)];
+    Window *window = &windows->all[*hint];
     if (!window_holds(window, address, size)) {
         const uint8_t *in_place = windows->target->ops->view ? target_view(windows->target, address, size) : NULL;
         if (in_place || !(window = window_find(windows, address, size, around)))
             return in_place;
-        window->last_use = ++windows->uses;
-        windows->newest = window;
+        *hint = window == &windows->outsize ? *hint : window - windows->all;
     }
+    window->last_use = ++windows->uses;
     return window->bytes + (address - window->span.start);
 }

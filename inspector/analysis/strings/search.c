@@ -1,12 +1,10 @@
-#include "commands/metadata/string_search.h"
+#include "analysis/strings/search.h"
 
 #include "analysis/class_match.h"
+#include "analysis/strings/windows.h"
 #include "base/text.h"
-#include "commands/metadata/windows.h"
 #include "vm/fields.h"
 #include "vm/loader.h"
-
-enum { TEXT_BLOCK_BYTES = 1024 * 1024 };
 
 typedef struct {
     Vm *vm;
@@ -29,21 +27,13 @@ typedef struct {
 // One worker's part. A string's characters mostly lie next to it. The others, as after deduplication, are put off
 // until there are many, and then read in the order of their addresses.
 typedef struct {
-    StringHits hits;
+    HitLog log;
     Windows *windows;
     GArray *distant;  // of StringHead
     GArray *deferred; // the Address of each string that a collection or a constructor got in the way of
-    char *room;       // what is left of the newest block of texts
-    size_t room_bytes;
     GString *text;
     bool exhausted;
 } Share;
-
-void string_hits_clear(StringHits *hits) {
-    g_free(hits->items);
-    g_slist_free_full(hits->blocks, g_free);
-    *hits = (StringHits){0};
-}
 
 static void *share_new(void *search) {
     Share *share = g_new0(Share, 1);
@@ -56,7 +46,7 @@ static void *share_new(void *search) {
 
 static void share_free(void *data) {
     Share *share = data;
-    string_hits_clear(&share->hits);
+    hit_log_clear(&share->log);
     windows_free(share->windows);
     g_array_unref(share->distant);
     g_array_unref(share->deferred);
@@ -64,57 +54,41 @@ static void share_free(void *data) {
     g_free(share);
 }
 
-static bool hits_reserve(StringHits *hits, size_t more) {
-    if (hits->count + more <= hits->capacity)
-        return true;
-    size_t capacity = MAX(2 * hits->capacity, hits->count + more);
-    StringHit *items = g_try_realloc_n(hits->items, capacity, sizeof *items);
-    if (items)
-        *hits = (StringHits){items, hits->count, capacity, hits->blocks, hits->searched, hits->unreadable};
-    return items != NULL;
-}
-
-static bool hit_keep(Share *share, StringHit hit, uint64_t width) {
-    if (width && hit.bytes > width) {
-        const char *end = hit.text;
-        for (; width > 0 && end < hit.text + hit.bytes; width--)
-            end = g_utf8_next_char(end);
-        hit.bytes = end - hit.text;
-    }
-    if (!share->room || hit.bytes > share->room_bytes) {
-        share->room_bytes = MAX(hit.bytes, TEXT_BLOCK_BYTES);
-        share->room = g_try_malloc(share->room_bytes);
-        share->hits.blocks = g_slist_prepend(share->hits.blocks, share->room);
-    }
-    if (!share->room || !hits_reserve(&share->hits, 1))
-        return false;
-    hit.text = memcpy(share->room, hit.text, hit.bytes);
-    share->room += hit.bytes;
-    share->room_bytes -= hit.bytes;
-    share->hits.items[share->hits.count++] = hit;
-    return true;
-}
+typedef struct {
+    const char *utf8;
+    size_t bytes;
+} Text;
 
 // Most text is ASCII, which needs no conversion or next to none.
-static void text_decode(GString *scratch, const uint8_t *units, bool latin1, StringHit *hit) {
+static Text text_decode(GString *scratch, const uint8_t *units, uint32_t length, bool latin1) {
     unsigned all = 0;
     if (latin1) {
-        for (uint32_t i = 0; i < hit->length; i++)
+        for (uint32_t i = 0; i < length; i++)
             all |= units[i];
     } else {
-        char *narrow = g_string_set_size(scratch, hit->length)->str;
-        for (size_t i = 0; i < hit->length; i++) {
+        char *narrow = g_string_set_size(scratch, length)->str;
+        for (size_t i = 0; i < length; i++) {
             all |= load_u16(units + 2 * i);
             narrow[i] = (char)units[2 * i];
         }
     }
-    if (all > INT8_MAX && latin1)
-        text_append_latin1(g_string_truncate(scratch, 0), units, hit->length);
-    else if (all > INT8_MAX)
-        text_append_utf16(g_string_truncate(scratch, 0), (const uint16_t *)units, hit->length);
-    bool in_place = latin1 && all <= INT8_MAX;
-    hit->text = in_place ? (const char *)units : scratch->str;
-    hit->bytes = in_place ? hit->length : scratch->len;
+    if (all <= INT8_MAX)
+        return (Text){latin1 ? (const char *)units : scratch->str, length};
+    if (latin1)
+        text_append_latin1(g_string_truncate(scratch, 0), units, length);
+    else
+        text_append_utf16(g_string_truncate(scratch, 0), (const uint16_t *)units, length);
+    return (Text){scratch->str, scratch->len};
+}
+
+// The bytes of its first `width` characters, or of all for 0.
+static size_t text_cut(Text text, uint64_t width) {
+    if (!width || text.bytes <= width)
+        return text.bytes;
+    const char *end = text.utf8;
+    for (; width > 0 && end < text.utf8 + text.bytes; width--)
+        end = g_utf8_next_char(end);
+    return end - text.utf8;
 }
 
 static void string_defer(Share *share, Address address) {
@@ -134,11 +108,12 @@ static void characters_match(Share *share, const Search *search, StringHead head
         string_defer(share, head.address);
         return;
     }
-    StringHit hit = {head.address, .length = head.latin1 ? bytes : bytes / 2};
-    text_decode(share->text, units, head.latin1, &hit);
-    share->hits.searched++;
-    if (text_pattern_matches(search->query->pattern, hit.text, hit.bytes))
-        share->exhausted |= !hit_keep(share, hit, search->query->width);
+    uint32_t length = head.latin1 ? bytes : bytes / 2;
+    Text text = text_decode(share->text, units, length, head.latin1);
+    share->log.tally.searched++;
+    if (!share->exhausted && text_pattern_matches(search->query->pattern, text.utf8, text.bytes))
+        share->exhausted = !hit_log_add(&share->log, head.address, length, text.utf8,
+                                        text_cut(text, search->query->width), search->vm->scratch);
 }
 
 // A string whose constructor has yet to give it characters is left out.
@@ -188,13 +163,12 @@ static void distant_defer(Share *share) {
 }
 
 typedef struct {
-    size_t hits;
-    uint64_t searched;
+    HitTally tally;
     guint deferred;
 } Checkpoint;
 
 static Checkpoint checkpoint_of(const Share *share) {
-    return (Checkpoint){share->hits.count, share->hits.searched, share->deferred->len};
+    return (Checkpoint){share->log.tally, share->deferred->len};
 }
 
 // The walk keeps old strings across a young collection, which may have moved their characters. So this forgets what
@@ -202,8 +176,7 @@ static Checkpoint checkpoint_of(const Share *share) {
 static bool checkpoint_prove(Share *share, Vm *vm, Checkpoint checkpoint) {
     if (!vm->target->running || instant_holds(vm))
         return true;
-    share->hits.count = checkpoint.hits;
-    share->hits.searched = checkpoint.searched;
+    share->log.tally = checkpoint.tally;
     g_array_set_size(share->deferred, checkpoint.deferred);
     return false;
 }
@@ -234,18 +207,10 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
 static bool share_merge(void *data, void *search_data) {
     Share *share = data;
     Search *search = search_data;
-    StringHits *hits = search->hits;
-    if (share->exhausted || !hits_reserve(hits, share->hits.count))
-        return false;
-    if (share->hits.count > 0)
-        memcpy(hits->items + hits->count, share->hits.items, share->hits.count * sizeof(StringHit));
-    hits->count += share->hits.count;
-    hits->searched += share->hits.searched;
-    hits->blocks = g_slist_concat(g_steal_pointer(&share->hits.blocks), hits->blocks);
+    string_hits_take(search->hits, &share->log);
     distant_defer(share);
     g_array_append_vals(search->deferred, share->deferred->data, share->deferred->len);
-    string_hits_clear(&share->hits);
-    return true;
+    return !share->exhausted;
 }
 
 static bool is_string(const Klass *klass, void *data) {
@@ -275,10 +240,6 @@ static bool search_prepare(Search *search, GError **error) {
     return true;
 }
 
-static int compare_hits(const void *a, const void *b) {
-    return compare_u64(((const StringHit *)a)->address, ((const StringHit *)b)->address);
-}
-
 // Reads these last strings within the attempt.
 static bool search_finish(Search *search, const GArray *addresses, GError **error) {
     Vm *vm = search->vm;
@@ -295,9 +256,7 @@ static bool search_finish(Search *search, const GArray *addresses, GError **erro
         return fail(error, ERROR_FAILED, "there is not enough memory for the strings that were found");
     if (search->hits->unreadable && vm->target->running)
         return fail(error, ERROR_TORN, "a string's characters cannot be read");
-    if (search->hits->count > 1)
-        qsort(search->hits->items, search->hits->count, sizeof(StringHit), compare_hits);
-    return true;
+    return string_hits_sort(search->hits, heap_reserved(vm), vm->scratch, error);
 }
 
 // Enough to lie densely, and no more: what is left over must be read between two collections.
