@@ -8,7 +8,7 @@ inspector_sources += files(
   'shenandoah.c',
   'tlabs.c',
   'walk.c',
-  'walk_plan.c',
+  'walk_hops.c', 'walk_plan.c',
   'walk_worker.c',
   'zgc.c',
 )

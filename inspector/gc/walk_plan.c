@@ -6,7 +6,8 @@
 enum {
     LOCK_SPINS = 200,
     CHECK_INTERVAL_US = 250,
-    PROBE_BYTES = 2048,
+    FIRST_PROBE_BYTES = 2048,
+    MAX_PROBE_BYTES = 128 * 1024,
     PROBE_RUN = 4,         // objects in a row that make a boundary plausible
     PROBE_NEW_KLASSES = 12 // each costs a read, and array content is full of false leads
 };
@@ -29,7 +30,8 @@ void plan_unlock(WalkPlan *plan) {
 typedef struct {
     Vm *vm;
     Address start, limit;
-    uint8_t bytes[PROBE_BYTES + HEADER_MAX_BYTES];
+    const uint8_t *bytes; // from the start on, and a header more than `size`
+    size_t size;
     int klass_reads_left;
 } Probe;
 
@@ -37,7 +39,7 @@ typedef struct {
 static uint64_t plausible_size(Probe *probe, Address address) {
     const Dialect *dialect = &probe->vm->dialect;
     uint8_t copy[HEADER_MAX_BYTES];
-    const uint8_t *header = address - probe->start < PROBE_BYTES ? probe->bytes + (address - probe->start) : copy;
+    const uint8_t *header = address - probe->start < probe->size ? probe->bytes + (address - probe->start) : copy;
     if (header == copy && !target_read(probe->vm->target, address, copy, sizeof copy))
         return 0;
     uint64_t mark = load_u64(header);
@@ -64,33 +66,37 @@ static bool run_starts_at(Probe *probe, Address address) {
     return true;
 }
 
-// An address soon after `start` at which an object seems to begin, or 0.
-static Address boundary_guess(Vm *vm, Address start, Address limit) {
-    Probe probe = {.vm = vm, .start = start, .limit = limit, .klass_reads_left = PROBE_NEW_KLASSES};
-    if (!target_read(vm->target, start, probe.bytes, sizeof probe.bytes))
+// An address within `size` bytes from `start` at which an object seems to begin, or 0.
+static Address boundary_guess(Vm *vm, Address start, size_t size, Address limit) {
+    g_autofree uint8_t *bytes = g_malloc(size + HEADER_MAX_BYTES);
+    Probe probe = {vm, start, limit, bytes, size, PROBE_NEW_KLASSES};
+    if (!target_read(vm->target, start, bytes, size + HEADER_MAX_BYTES))
         return 0;
-    for (Address address = start; address < start + PROBE_BYTES; address += vm->dialect.alignment)
-        if (run_starts_at(&probe, address))
-            return address;
+    for (size_t offset = 0; offset < size; offset += vm->dialect.alignment)
+        if ((bytes[offset] & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS && run_starts_at(&probe, start + offset))
+            return start + offset;
     return 0;
 }
 
-// Where no boundary is found the heap is mostly array content, which is skipped and not read, so look ever further.
+// Where no boundary is found the heap is mostly array content, which is skipped and not read, so look ever further
+// and for ever longer.
 static void piece_shorten(const WalkPlan *plan, Piece *piece) {
     Span span = piece->span;
     if (piece->kind == RANGE_GROWING || piece->kind == RANGE_SINGLE ||
         (piece->kind == RANGE_PACKED && !plan->guess_boundaries))
         return;
+    size_t probed = FIRST_PROBE_BYTES;
     for (uint64_t length = plan->piece_bytes; length + plan->piece_bytes / 2 < span.end - span.start; length *= 2) {
         Address cut = align_up(span.start + length, PAGE_BYTES);
         if (piece->kind == RANGE_PACKED)
-            cut = boundary_guess(plan->vm, cut, span.end);
+            cut = boundary_guess(plan->vm, cut, MIN(probed, (span.end - cut) / 2), span.end);
         else if (piece->kind == RANGE_FREE_LIST)
             cut = cms_block_start(plan->vm->target, &plan->layout->blocks, cut);
         if (cut > span.start) {
             piece->span.end = cut;
             return;
         }
+        probed = MIN(8 * probed, MAX_PROBE_BYTES);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "gc/walk_worker.h"
 
 #include "gc/cms.h"
+#include "gc/walk_hops.h"
 #include "vm/oop.h"
 
 #include <sys/mman.h>
@@ -11,8 +12,7 @@
 
 enum {
     WINDOW_BYTES = 128 * 1024, // the lanes' windows together stay in the second-level cache
-    SMALLEST_WINDOW = 256,
-    LONG_JUMP = 4096, // skipping more than this is worth a system call
+    LONG_JUMP = 4096,          // skipping more than this is worth a system call
     SLOTS = 1 << 16,
     SLOT_SHIFT = 5,
     KLASS_SPACING_SHIFT = 8, // no two Klasses are closer than 256 bytes
@@ -54,6 +54,7 @@ struct WalkWorker {
     const Klass *mirrors; // java.lang.Class can have no slot, and is common
     uint64_t mirror_bits;
     bool mirrors_wanted;
+    Hops hops;
     size_t batched;
     HeapObject batch[BATCH + WALK_LANES];
     uint8_t buffers[WALK_LANES][WINDOW_BYTES + 64];
@@ -207,6 +208,17 @@ static __attribute__((noinline)) unsigned lanes_sprint(WalkWorker *worker) {
     }
 }
 
+static void lane_show(Lane *lane, Address address, const uint8_t *window, size_t size) {
+    lane->at = (uintptr_t)window;
+    lane->to_address = address - lane->at;
+    lane->window_end = lane->at + size;
+    lane->limit = size == lane->piece.span.end - address ? lane->window_end : lane->window_end - HEADER_MAX_BYTES + 1;
+}
+
+static bool is_long_jump(const Lane *lane, Address address) {
+    return lane->window_end && address - (lane->window_end + lane->to_address) + HEADER_MAX_BYTES > LONG_JUMP;
+}
+
 // Moves the lane's window to an address in its piece. False if that cannot be read.
 static bool lane_seek(WalkWorker *worker, Lane *lane, Address address) {
     Target *target = worker->vm->target;
@@ -214,18 +226,22 @@ static bool lane_seek(WalkWorker *worker, Lane *lane, Address address) {
     size_t size = left;
     const uint8_t *window = target_view(target, address, left + HEADER_MAX_BYTES);
     if (!window) {
-        bool jumped =
-            lane->window_end && address - (lane->window_end + lane->to_address) + HEADER_MAX_BYTES > LONG_JUMP;
-        lane->window_bytes = jumped ? SMALLEST_WINDOW : MIN(lane->window_bytes * 4, WINDOW_BYTES);
+        lane->window_bytes = is_long_jump(lane, address) ? HOP_BYTES : MIN(lane->window_bytes * 4, WINDOW_BYTES);
         window = lane->buffer;
         size = target->ops->read(target, &(Slice){address, lane->buffer, MIN(left, lane->window_bytes)}, 1);
         if (size < MIN(left, HEADER_MAX_BYTES))
             return false;
     }
-    lane->at = (uintptr_t)window;
-    lane->to_address = address - lane->at;
-    lane->window_end = lane->at + size;
-    lane->limit = size == left ? lane->window_end : lane->window_end - HEADER_MAX_BYTES + 1;
+    lane_show(lane, address, window, size);
+    return true;
+}
+
+// True if the lane has given up its piece, to go on at the address as a hop.
+static bool lane_hop(WalkWorker *worker, const Lane *lane, Address address) {
+    bool far = lane->window_end ? is_long_jump(lane, address) : lane->piece.space == SPACE_HUMONGOUS;
+    if (!far || worker->vm->target->ops->view)
+        return false;
+    hops_add(&worker->hops, (Hop){lane->piece, address});
     return true;
 }
 
@@ -314,10 +330,14 @@ static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address ad
 // The first thing that is not a whole object is the one that is being born.
 static void walk_growing(WalkWorker *worker, Lane *lane) {
     Span span = lane->piece.span;
-    for (Address address = span.start; address < span.end;) {
-        if (address - lane->to_address >= lane->limit && !lane_seek(worker, lane, address)) {
-            plan_report_break(worker->plan, &lane->piece, address);
-            return;
+    for (Address address = lane->at + lane->to_address; address < span.end;) {
+        if (address - lane->to_address >= lane->limit) {
+            if (lane_hop(worker, lane, address))
+                return;
+            if (!lane_seek(worker, lane, address)) {
+                plan_report_break(worker->plan, &lane->piece, address);
+                return;
+            }
         }
         if (is_old_copy((const uint8_t *)(address - lane->to_address)))
             return;
@@ -382,30 +402,51 @@ static void walk_free_list(WalkWorker *worker, Lane *lane) {
     }
 }
 
-// Gives the lane a packed piece, walking any other kind on the way. False when the plan has no more.
+// Gives the lane a hop that has landed, or else a new piece. False if there is neither.
+static bool lane_take(WalkWorker *worker, Lane *lane) {
+    Target *target = worker->vm->target;
+    Piece piece;
+    const Landing *landing = hops_next(&worker->hops, target, false);
+    if (!landing && plan_claim(worker->plan, &piece)) {
+        *lane =
+            (Lane){.to_address = piece.span.start, .window_bytes = HOP_BYTES, .buffer = lane->buffer, .piece = piece};
+        return true;
+    }
+    if (!landing && !(landing = hops_next(&worker->hops, target, worker->active == 0)))
+        return false;
+    *lane = (Lane){.window_bytes = HOP_BYTES, .buffer = lane->buffer, .piece = landing->hop.piece};
+    if (landing->size)
+        lane_show(lane, landing->hop.address, memcpy(lane->buffer, landing->bytes, HOP_BYTES), landing->size);
+    else if (!lane_seek(worker, lane, landing->hop.address))
+        plan_report_break(worker->plan, &lane->piece, landing->hop.address);
+    return lane->window_end || lane_take(worker, lane);
+}
+
+// Gives the lane a packed piece, walking any other kind on the way. False when there is none for now.
 static bool lane_start(WalkWorker *worker, Lane *lane) {
-    while (plan_claim(worker->plan, &lane->piece)) {
-        *lane = (Lane){.window_bytes = SMALLEST_WINDOW, .buffer = lane->buffer, .piece = lane->piece};
+    while (lane_take(worker, lane)) {
+        if (lane->piece.kind == RANGE_PACKED)
+            return true;
         if (lane->piece.kind == RANGE_MARKED)
             walk_marked(worker, lane);
         else if (lane->piece.kind == RANGE_FREE_LIST)
             walk_free_list(worker, lane);
-        else if (lane->piece.kind != RANGE_PACKED)
-            walk_growing(worker, lane);
-        else if (lane_seek(worker, lane, lane->piece.span.start))
-            return true;
         else
-            plan_report_break(worker->plan, &lane->piece, lane->piece.span.start);
+            walk_growing(worker, lane);
     }
     return false;
 }
 
-// Gets a lane that a sprint left stuck going again. False when its piece is over.
+// Gets a lane that a sprint left stuck going again. False when it has its piece no more.
 static bool lane_continue(WalkWorker *worker, Lane *lane) {
     Address address = lane->at + lane->to_address;
     Address end = lane->piece.span.end;
-    if (address < end && lane->at >= lane->limit && lane_seek(worker, lane, address))
-        return true;
+    if (address < end && lane->at >= lane->limit) {
+        if (lane_hop(worker, lane, address))
+            return false;
+        if (lane_seek(worker, lane, address))
+            return true;
+    }
     uint64_t size = address < end && lane->at < lane->limit ? step_slowly(worker, lane, UINT64_MAX) : 0;
     lane->at += size;
     if (size == 0 && address != end)
@@ -413,15 +454,19 @@ static bool lane_continue(WalkWorker *worker, Lane *lane) {
     return size != 0;
 }
 
+// A new piece is claimed only while few hops wait and none has landed, which bounds them by HOPS_AT_ONCE + WALK_LANES.
 void walk_worker_run(WalkWorker *worker, WalkPlan *plan, void *share) {
     worker->plan = plan;
     worker->share = share;
-    while (worker->active < WALK_LANES && lane_start(worker, &worker->lanes[worker->active]))
-        worker->active++;
-    while (worker->active > 0) {
-        Lane *lane = &worker->lanes[lanes_sprint(worker)];
-        if (lane_continue(worker, lane) || lane_start(worker, lane))
-            continue;
+    for (;;) {
+        while (worker->active < WALK_LANES && lane_start(worker, &worker->lanes[worker->active]))
+            worker->active++;
+        if (worker->active == 0)
+            break;
+        Lane *lane;
+        do
+            lane = &worker->lanes[lanes_sprint(worker)];
+        while (lane_continue(worker, lane));
         Lane idle = *lane;
         *lane = worker->lanes[--worker->active];
         worker->lanes[worker->active] = idle;

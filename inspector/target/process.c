@@ -17,24 +17,45 @@ typedef struct {
     Stopper *stopper;
 } Process;
 
+enum { BATCH = 256 };
+
+typedef struct {
+    struct iovec local[2 * BATCH], remote[BATCH];
+    size_t local_count, remote_count;
+} Transfer;
+
+// The kernel's cost is by the remote vector, so near neighbours share one, and what lies between them is dropped. A gap
+// of less than a page touches no page that they do not.
+static void transfer_add(Transfer *transfer, const Slice *slice, void *dropped) {
+    struct iovec *last = transfer->remote_count ? &transfer->remote[transfer->remote_count - 1] : NULL;
+    uint64_t gap = last ? slice->address - ((Address)last->iov_base + last->iov_len) : UINT64_MAX;
+    if (gap < PAGE_BYTES && last->iov_len && slice->size) {
+        if (gap)
+            transfer->local[transfer->local_count++] = (struct iovec){dropped, gap};
+        last->iov_len += gap + slice->size;
+    } else {
+        transfer->remote[transfer->remote_count++] = (struct iovec){(void *)slice->address, slice->size};
+    }
+    transfer->local[transfer->local_count++] = (struct iovec){slice->into, slice->size};
+}
+
 static size_t process_read(Target *target, const Slice *slices, size_t count) {
-    enum { BATCH = 256 };
-    struct iovec local[BATCH];
-    struct iovec remote[BATCH];
+    Transfer transfer;
+    uint8_t dropped[PAGE_BYTES];
     size_t total = 0;
     for (size_t first = 0; first < count; first += BATCH) {
-        size_t batch = MIN(count - first, BATCH);
-        size_t wanted = 0;
-        for (size_t i = 0; i < batch; i++) {
-            const Slice *slice = &slices[first + i];
-            local[i] = (struct iovec){slice->into, slice->size};
-            remote[i] = (struct iovec){(void *)slice->address, slice->size};
-            wanted += slice->size;
+        transfer.local_count = transfer.remote_count = 0;
+        for (size_t i = first; i < MIN(count, first + BATCH); i++)
+            transfer_add(&transfer, &slices[i], dropped);
+        ssize_t got = process_vm_readv(target->pid, transfer.local, transfer.local_count, transfer.remote,
+                                       transfer.remote_count, 0);
+        size_t left = MAX(got, 0);
+        for (const struct iovec *part = transfer.local; part < transfer.local + transfer.local_count; part++) {
+            total += part->iov_base == dropped ? 0 : MIN(left, part->iov_len);
+            if (left < part->iov_len)
+                return total;
+            left -= part->iov_len;
         }
-        ssize_t got = process_vm_readv(target->pid, local, batch, remote, batch, 0);
-        total += MAX(got, 0);
-        if ((size_t)got != wanted)
-            break;
     }
     return total;
 }

@@ -72,6 +72,13 @@ def test_g1_after_class_unloading(jdk):
         assert_equals_the_jvms(jvm)
 
 
+@pytest.mark.parametrize("shape", ["arrays", "buffers"])
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_long_arrays(any_jdk, collector, shape):
+    with java(any_jdk, "Shapes", shape, 100, flags=[f"-XX:+Use{collector}GC", "-Xmx400m"]) as jvm:
+        assert_equals_the_jvms(jvm, ignoring=FILLERS)
+
+
 def test_arrays_that_hold_copies_of_objects(any_jdk):
     with java(any_jdk, "Decoys", flags=["-XX:+UseSerialGC"]) as jvm:
         assert oopscope.histogram(jvm)["Decoys$Real"][0] == 1000
