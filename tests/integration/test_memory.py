@@ -305,7 +305,7 @@ def test_a_snapshot_answers_as_the_process_does(program, tmp_path):
     assert oopscope.result("verify", snapshot)["sound"]
 
 
-def test_of_oopvms_segment_only_what_is_written_is_committed():
+def test_oopvm_has_committed_only_what_it_has_touched():
     with oopvm("Shop", 1000, flags=["-Xmx2g"]) as runtime:
         result = oopscope.result("memory", runtime)
         heap = next(row for row in result["rows"] if row["use"] == "heap")

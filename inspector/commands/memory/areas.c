@@ -13,10 +13,6 @@ const char *area_kind_name(AreaKind kind) {
     return names[kind];
 }
 
-bool area_commits_lazily(const Area *area) {
-    return g_str_has_prefix(area->mapping->path, "/memfd:" OOPVM_SEGMENT_NAME);
-}
-
 static void claim_add(GArray *claims, Span span, AreaKind kind, Address thread) {
     Area claim = {{span.start & -(Address)PAGE_BYTES, align_up(span.end, PAGE_BYTES)}, kind, .thread = thread};
     if (claim.span.start < claim.span.end)
@@ -110,14 +106,14 @@ static void area_classify(Survey *survey, Area *area) {
     }
     bool is_main_arena =
         g_str_equal(path, "[heap]") || (!*path && span_contains(area->span, survey->program_break - 1));
-    area->kind = is_main_arena                                    ? AREA_MALLOC
-                 : g_str_equal(path, "[stack]")                   ? AREA_STACK
-                 : !*path && follows_guard_page(survey, area)     ? AREA_STACK
-                 : strstr(path, "java_heap")                      ? AREA_HEAP // ZGC's
-                 : *path != '/' || area_commits_lazily(area)      ? AREA_OTHER
-                 : g_str_has_suffix(path, ".jsa")                 ? AREA_SHARED
-                 : g_hash_table_contains(survey->libraries, path) ? AREA_LIBRARY
-                                                                  : AREA_FILE;
+    area->kind = is_main_arena                                                          ? AREA_MALLOC
+                 : g_str_equal(path, "[stack]")                                         ? AREA_STACK
+                 : !*path && follows_guard_page(survey, area)                           ? AREA_STACK
+                 : strstr(path, "java_heap")                                            ? AREA_HEAP // ZGC's
+                 : *path != '/' || g_str_has_prefix(path, "/memfd:" OOPVM_SEGMENT_NAME) ? AREA_OTHER
+                 : g_str_has_suffix(path, ".jsa")                                       ? AREA_SHARED
+                 : g_hash_table_contains(survey->libraries, path)                       ? AREA_LIBRARY
+                                                                                        : AREA_FILE;
     area->is_alias = area->kind == AREA_HEAP;
 }
 

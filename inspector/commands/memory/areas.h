@@ -33,9 +33,6 @@ GArray *areas_read(Vm *vm, GError **error);
 // NULL where nothing is mapped.
 const Area *area_find(const GArray *areas, Address address);
 
-// True in oopvm's segment, which is all mapped and gets each page when that is first written.
-bool area_commits_lazily(const Area *area);
-
 // False for what is only reserved.
 static inline bool area_is_committed(const Area *area) {
     return area->mapping->permissions[0] == 'r';

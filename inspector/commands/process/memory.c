@@ -56,7 +56,7 @@ static bool memory_run(Call *call, GError **error) {
         uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
         Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
                    area && area_is_committed(area) ? bytes : 0, bytes};
-        if (area && area_commits_lazily(area))
+        if (call->vm->dialect.is_oopvm) // it maps all that it reserves, and gets a page by touching it
             use.committed = use.resident + use.swapped;
         use_add(&uses[area ? area->kind : AREA_OTHER], use);
         use_add(&total, use);
