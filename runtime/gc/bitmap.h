@@ -4,7 +4,7 @@
 
 #include "heap/heap.h"
 
-enum { BITMAP_WORD_SPAN = 64 * OBJECT_ALIGNMENT, WALK_PREFETCH_DISTANCE = 2048 };
+enum { BITMAP_WORD_SPAN = 64 * OBJECT_ALIGNMENT, WALK_PREFETCH_DISTANCE = 4096 };
 
 /* Biased so that addresses index it directly. */
 ALWAYS_INLINE uint64_t *bitmap_base(void) {

@@ -7,6 +7,7 @@
 #include "gc/collector.h"
 
 enum { OLD, EDEN };
+enum { ADJUST_BATCH_SIZE = 512 };
 
 struct plan {
     struct collection *collection;
@@ -86,23 +87,45 @@ static void adjust_root(oop *root, G_GNUC_UNUSED void *context) {
         *root = mark_pointer((*root)->mark);
 }
 
-ALWAYS_INLINE void adjust_slot(void *slot, uintptr_t fixed_start, uintptr_t fixed_size, struct mode mode) {
+/* Slots wait here while the marks of their objects are fetched. */
+struct adjuster {
+    uintptr_t fixed_start, fixed_size; /* of the objects that stay where they are */
+    size_t count;
+    void **slots;
+};
+
+ALWAYS_INLINE void adjust_batch(struct adjuster *adjuster, struct mode mode) {
+    for (size_t i = 0; i < adjuster->count; i++) {
+        uint64_t mark = slot_load_as(adjuster->slots[i], mode.narrow_oops)->mark;
+        if (mark_is_forwarded(mark))
+            slot_write_as(adjuster->slots[i], mark_pointer(mark), mode.narrow_oops);
+    }
+    adjuster->count = 0;
+}
+
+/* Whether a reference is null cannot be predicted, so no branch depends on it. */
+ALWAYS_INLINE void adjust_soon(struct adjuster *adjuster, void *slot, struct mode mode) {
     oop object = slot_load_as(slot, mode.narrow_oops);
-    if ((uintptr_t)object - fixed_start >= fixed_size && object && mark_is_forwarded(object->mark))
-        slot_write_as(slot, mark_pointer(object->mark), mode.narrow_oops);
+    __builtin_prefetch(object ?: slot);
+    adjuster->slots[adjuster->count] = slot;
+    adjuster->count += ((uintptr_t)object - adjuster->fixed_start >= adjuster->fixed_size) & (object != NULL);
+    if (adjuster->count == ADJUST_BATCH_SIZE)
+        adjust_batch(adjuster, mode);
 }
 
 ALWAYS_INLINE void adjust_space_as(const struct plan *plan, size_t index, struct mode mode) {
-    uintptr_t fixed_start = segment->old_start, fixed_size = (uintptr_t)plan->fixed_end - fixed_start;
+    void *batch[ADJUST_BATCH_SIZE];
+    struct adjuster adjuster = {segment->old_start, (uintptr_t)plan->fixed_end - segment->old_start, 0, batch};
     struct marked marked = marked_in(plan->spaces[index]->bottom, plan->tops[index]);
     for (oop object; (object = marked_next(&marked));) {
         const struct klass *klass = object_klass_as(object, mode.narrow_klasses);
         struct slots slots = slots_of(object, klass, mode);
         for (void *slot; (slot = slots_next(&slots, mode));)
-            adjust_slot(slot, fixed_start, fixed_size, mode);
+            adjust_soon(&adjuster, slot, mode);
         if (referent_slot(object, klass))
-            adjust_slot(referent_slot(object, klass), fixed_start, fixed_size, mode);
+            adjust_soon(&adjuster, referent_slot(object, klass), mode);
     }
+    adjust_batch(&adjuster, mode);
 }
 
 static void adjust(const struct plan *plan) {

@@ -1,9 +1,9 @@
 /* Marking. An object is marked in the bitmap when it is found, and is first read when it is scanned. In between it
- * passes through a short queue, which gives a prefetch the time to arrive. */
+ * passes through a queue, which gives a prefetch the time to arrive. */
 #include "gc/bitmap.h"
 #include "gc/collector.h"
 
-enum { QUEUE_SIZE = 8 };
+enum { QUEUE_SIZE = 64, USUAL_FIELDS_END = 40 };
 
 struct marker {
     uint64_t *bitmap;
@@ -23,7 +23,8 @@ ALWAYS_INLINE void drain_as(struct collection *collection, struct marker marker,
     for (size_t head = 0, tail = 0;;) {
         while (marker.stack_top > bottom && tail - head < QUEUE_SIZE) {
             oop found = *--marker.stack_top;
-            __builtin_prefetch(found);
+            __builtin_prefetch(&found->klass);
+            __builtin_prefetch(object_field(found, USUAL_FIELDS_END)); /* many objects span two cache lines */
             queue[tail++ % QUEUE_SIZE] = found;
         }
         if (head == tail)

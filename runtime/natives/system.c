@@ -89,8 +89,7 @@ NATIVE(nano_time) {
 }
 
 NATIVE(collect) {
-    if (!vm_flags.disable_explicit_gc)
-        gc_collect(thread, OOPVM_GC_FULL, OOPVM_CAUSE_EXPLICIT);
+    gc_collect(thread, OOPVM_GC_FULL, OOPVM_CAUSE_EXPLICIT);
     return NO_VALUE;
 }
 
