@@ -5,6 +5,7 @@
 #include "target/copy/copy.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
+#include "vm/stacks/midway.h"
 #include "vm/thread.h"
 
 enum {
@@ -157,31 +158,9 @@ static bool freeze_prepare(Freeze *freeze, const FreezeOptions *options, unsigne
     return freeze->copy != NULL;
 }
 
-typedef struct {
-    uint64_t state, in_vm;
-} StateOffsets;
-
-static const Binding state_bindings[] = {
-    {offsetof(StateOffsets, state), "JavaThread::_thread_state"},
-    {offsetof(StateOffsets, in_vm), "_thread_in_vm"},
-    {0},
-};
-static const PartType state_part = {.size = sizeof(StateOffsets), .bindings = state_bindings};
-
-// A stop is no safepoint: it may catch a thread between taking room in the heap and recording that it has. That
-// happens in the VM's own code, where threads seldom stay for long.
-static bool thread_may_be_allocating(Vm *vm) {
-    const StateOffsets *at = vm->dialect.is_oopvm ? NULL : vm_part(vm, &state_part, NULL);
-    g_autoptr(GArray) threads = threads_list(vm);
-    for (guint i = 0; at && i < threads->len; i++)
-        if (read_u32(vm->reader, g_array_index(threads, Address, i) + at->state) == at->in_vm)
-            return true;
-    return false;
-}
-
 static bool freeze_take(Vm *vm, void *data, GError **error) {
     Freeze *freeze = data;
-    freeze->deferred = freeze->deferrals_left > 0 && (thread_may_be_allocating(vm) || !heap_is_steady(vm));
+    freeze->deferred = freeze->deferrals_left > 0 && (thread_is_inside_vm(vm) || !heap_is_steady(vm));
     reader_check(vm->reader, NULL); // a copy of a damaged VM is still worth having
     freeze->deferrals_left -= freeze->deferred;
     return freeze->deferred || (freeze_plan(vm, freeze, error) && copy_take(freeze->copy, &freeze->plan, error));

@@ -46,6 +46,7 @@ static Region region_decode(const Shenandoah *shenandoah, const uint8_t *record,
         .top = load_u64(record + at->top),
         .end = load_u64(record + at->end),
         .is_moving = state == at->cset || state == at->pinned_cset,
+        .takes_only_copies = !shenandoah_region_has_tlabs(shenandoah, record),
         .continues_object = state == at->continuation,
     };
     if (state == at->uncommitted || state == at->empty)

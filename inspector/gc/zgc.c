@@ -22,7 +22,7 @@ static void pages_list(Vm *vm, const Zgc *zgc, Span span, GArray *pages, GArray 
     }
 }
 
-static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, HeapLayout *layout) {
+static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32_t last_cycle, HeapLayout *layout) {
     enum { MEDIUM = 1, MOST_MEDIUM_OBJECTS = 8192 };
     static const char *const kinds[] = {"small page", "medium page", "large page"};
     Region region = {
@@ -36,11 +36,13 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, HeapLa
         .top = zgc->base + page->top,
         .end = zgc->base + page->end,
         .alignment = page->type == MEDIUM ? (page->end - page->start) / MOST_MEDIUM_OBJECTS : 0,
+        .takes_only_copies = page->age > 0,
         .has_age = zgc->generational && page->age != ZGC_AGE_OLD,
         .age = page->age,
     };
-    // JDK 11 reuses a page together with its table, and never compacts one in place.
-    for (unsigned generation = 0; !zgc->tables_in_pages && generation <= zgc->generational; generation++) {
+    if (zgc->tables_in_pages && page->cycle == last_cycle) // JDK 11 reuses a page together with its table
+        return region;
+    for (unsigned generation = 0; generation <= zgc->generational; generation++) {
         int32_t holders = zgc_forwarding_read(vm, zgc, generation, page->start).holders;
         region.is_moving |= holders != 0;
         if (holders < 0) { // its top starts again from the bottom, below the objects that have yet to move
@@ -77,15 +79,21 @@ bool zgc_read(Vm *vm, HeapLayout *layout, GError **error) {
     g_autofree uint8_t *records = records_copy(vm, (const Address *)pages->data, pages->len, ZGC_PAGE_RECORD_BYTES);
     // While the target runs, a page may be freed at any time.
     bool may_be_free = vm->target->running || zgc->tables_in_pages;
+    g_autoptr(GArray) in_use = g_array_new(FALSE, FALSE, sizeof(ZgcPage));
+    uint32_t last_cycle = 0;
     for (size_t i = 0; records && i < pages->len; i++) {
         ZgcPage page;
         uint64_t offset = g_array_index(offsets, uint64_t, i);
         if (zgc_page_decode(zgc, records + i * ZGC_PAGE_RECORD_BYTES, offset, &page)) {
-            Region region = region_of_page(vm, zgc, &page, layout);
-            g_array_append_val(layout->regions, region);
+            g_array_append_val(in_use, page);
+            last_cycle = MAX(last_cycle, page.cycle);
         } else if (!may_be_free) {
             return fail(error, ERROR_TORN, "ZGC's table has no sound page for " ADDRESS_FORMAT, zgc->base + offset);
         }
+    }
+    for (guint i = 0; i < in_use->len; i++) {
+        Region region = region_of_page(vm, zgc, &g_array_index(in_use, ZgcPage, i), last_cycle, layout);
+        g_array_append_val(layout->regions, region);
     }
     capacities_share(layout, committed_read(vm, zgc), zgc->generational);
     return true;

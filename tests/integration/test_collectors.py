@@ -2,9 +2,10 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
-from harness import jdks, oopscope
+from harness import BUILD, jdks, oopscope
 from harness.postmortem import answers, check_same, documents, dumpable, kernel_core, quiet
 from harness.process import java, oopvm, wait_for
 
@@ -124,6 +125,20 @@ def test_populations_count_exactly_while_cycles_run_back_to_back(jvm):
         if len(cycles) == 6:
             return
     pytest.fail("no cycles ran")
+
+
+@cases(*each_of("ZGC"), (17, "Shenandoah", AGGRESSIVE), (25, "Shenandoah", AGGRESSIVE))
+def test_stale_words_revive_no_old_copies(jvm):
+    """The words are all those that could do harm: wherever a Fixed, or a Box that leads to one, seems to lie."""
+    def old_copies_were_met():
+        words = [BUILD / "tests/unit/tracing/stale_words", str(jvm.pid), "Cycles$Fixed", "Cycles$Box"]
+        seeming, counted = map(int, subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout.split())
+        assert POPULATION <= counted < POPULATION + 10  # a thread that lost the race to move one leaves a dead spare
+        return counted == POPULATION and seeming > POPULATION + 100
+
+    jvm.ask("churn")
+    for _ in range(2):
+        wait_for(old_copies_were_met)
 
 
 def raw_word(jvm, address):

@@ -1,8 +1,12 @@
-// Sifts the words that running threads hold, of which nothing says whether they are references.
+// The words that running threads hold, of which nothing says whether they are references. Such a word may be as old as
+// its frame, and the fields of a dead or a half-born object are no better. So nothing that only these words lead to is
+// believed until it has been told from a ghost.
 #pragma once
 
 #include "gc/tracing/trace.h"
 
-// The Position of each object that only conservative roots reach directly, given the marks of all the others. NULL on
-// error.
-GArray *conservative_roots_sift(FrozenHeap *heap, const Marks *marks, GError **error);
+// Traces from these Positions, and adds to the marks.
+typedef bool TraceFrom(void *data, const GArray *positions, GError **error);
+
+// Adds what the conservative roots reach to the marks of all the others.
+bool conservative_roots_trace(FrozenHeap *heap, Marks *marks, TraceFrom *trace_from, void *data, GError **error);

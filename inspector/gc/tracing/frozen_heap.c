@@ -76,6 +76,10 @@ void frozen_heap_free(FrozenHeap *heap) {
     g_free(heap);
 }
 
+bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error) {
+    return bulk_resize(bitmap, (heap->view.limit / 64 + 1) * sizeof(uint64_t), heap->scratch, error);
+}
+
 static bool shape_fill(FrozenHeap *heap, Shape *shape, uint64_t klass_bits) {
     const Klass *klass = klass_probe(heap->vm, pointer_decode(&heap->vm->dialect.klasses, klass_bits));
     if (!klass || klass->index >= frozen_heap_class_limit(heap) ||

@@ -67,6 +67,13 @@ static inline bool frozen_heap_is_walkable(const FrozenHeap *heap) {
     return !heap->layout->collector->needs_tracing;
 }
 
+// Makes an empty Bulk a bitmap with a bit for each Position.
+bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error);
+
+static inline bool bit_test(const uint64_t *words, uint64_t bit) {
+    return words[bit / 64] >> bit % 64 & 1;
+}
+
 // No Klass.index of an object's class reaches this.
 static inline uint32_t frozen_heap_class_limit(const FrozenHeap *heap) {
     return heap->shape_mask / 2;
@@ -126,6 +133,12 @@ ALWAYS_INLINE bool frozen_object_probe(FrozenHeap *heap, Position position, Froz
         return false;
     *object = (FrozenObject){position, bytes, shape, shape_size(heap, shape, bytes)};
     return object->size - 1 < room;
+}
+
+// The same for any address.
+static inline bool frozen_object_find(FrozenHeap *heap, Address address, FrozenObject *object) {
+    Position position = view_position(&heap->view, address);
+    return position != NO_POSITION && frozen_object_probe(heap, position, object);
 }
 
 // The same where a trace or a walk has found an object (see trace.h).

@@ -2,7 +2,7 @@
 
 bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error) {
     marks->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
-    return bulk_resize(&marks->starts, (heap->view.limit / 64 + 1) * sizeof(uint64_t), heap->scratch, error);
+    return position_bitmap_make(heap, &marks->starts, error);
 }
 
 void marks_clear(Marks *marks) {
@@ -68,14 +68,14 @@ static void unsound_objects_drop(FrozenHeap *heap, Marks *marks) {
                 words[i] &= ~(rest & -rest);
 }
 
-bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **error) {
+static bool marks_walk(FrozenHeap *heap, Marks *marks, GError **error) {
     static const Visitor visitor = {NULL, share_new, share_visit, share_merge, g_free};
     for (bool never_guesses = false;; never_guesses = true) {
         g_auto(Census) census = {0};
         if (!marks_init(marks, heap, error))
             return false;
         Marking marking = {.heap = heap, .starts = marks->starts.data};
-        WalkOptions options = {spaces, .visitor = &visitor, .data = &marking, .never_guesses = never_guesses};
+        WalkOptions options = {ALL_SPACES, .visitor = &visitor, .data = &marking, .never_guesses = never_guesses};
         if (!heap_walk(heap->vm, &options, &census, error))
             return false;
         if (marking.merged < marking.shares && !never_guesses) { // a wrong guess has left its bits behind
@@ -94,7 +94,7 @@ bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error) {
     if (!frozen_heap_is_walkable(heap))
         return heap_trace(heap, FOLLOW_ALL, marks, error);
-    if (!heap_mark_walked(heap, ALL_SPACES, marks, error))
+    if (!marks_walk(heap, marks, error))
         return false;
     if (!marks->damage)
         return true;

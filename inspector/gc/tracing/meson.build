@@ -1,6 +1,8 @@
 inspector_sources += files(
+  'arrivals.c',
   'conservative.c',
   'frozen_heap.c',
+  'ghosts.c',
   'heap_view.c',
   'marks.c',
   'moves.c',

@@ -72,3 +72,13 @@ const ZgcForwarding *moves_table_read(const Moves *moves, unsigned generation, u
     pthread_mutex_unlock(moves->reader_lock);
     return *slot;
 }
+
+Address moves_destination(const Moves *moves, Address address) {
+    for (unsigned generation = 0; moves->zgc && generation <= moves->zgc->generational; generation++) {
+        const ZgcForwarding *table = moves_table(moves, generation, address - moves->base);
+        uint64_t moved = table->holders ? zgc_forwarding_find(table, address - moves->base, NULL) : ZGC_NOT_MOVED;
+        if (moved != ZGC_NOT_MOVED)
+            return moves->base + moved;
+    }
+    return address;
+}

@@ -36,6 +36,20 @@ void moves_clear(Moves *moves);
 // Private.
 const ZgcForwarding *moves_table_read(const Moves *moves, unsigned generation, uint64_t offset);
 
+static inline const ZgcForwarding *moves_table(const Moves *moves, unsigned generation, uint64_t offset) {
+    const ZgcForwarding *table =
+        atomic_load_explicit(&moves->tables[generation][offset >> ZGC_GRANULE_SHIFT], memory_order_acquire);
+    return G_LIKELY(table) ? table : moves_table_read(moves, generation, offset);
+}
+
+// Where a single generation of ZGC has written it, an address has the colour of that time.
+static inline Address moves_plain(const Moves *moves, Address address) {
+    return moves->zgc ? moves->base + (address & moves->colours.offset_mask) : address;
+}
+
+// For an address on a page that ZGC is emptying: where its object has gone, if it has. Any other stays as it is.
+Address moves_destination(const Moves *moves, Address address);
+
 // Each gives 0 for null, and for a reference that a dead object has left behind.
 static inline __attribute__((always_inline)) Address moves_uncolour(const Moves *moves, uint64_t pointer) {
     if (zgc_is_null(&moves->colours, pointer))
@@ -43,10 +57,7 @@ static inline __attribute__((always_inline)) Address moves_uncolour(const Moves 
     uint64_t offset = zgc_offset(&moves->colours, pointer);
     for (unsigned stale = zgc_stale_generations(&moves->colours, pointer); stale; stale &= stale - 1) {
         unsigned generation = !(stale & 1);
-        const ZgcForwarding *table =
-            atomic_load_explicit(&moves->tables[generation][offset >> ZGC_GRANULE_SHIFT], memory_order_acquire);
-        if (G_UNLIKELY(!table))
-            table = moves_table_read(moves, generation, offset);
+        const ZgcForwarding *table = moves_table(moves, generation, offset);
         if (!table->count)
             continue;
         uint64_t moved = zgc_forwarding_find(table, offset, NULL);

@@ -259,7 +259,8 @@ static void trace_work(void *data, unsigned index G_GNUC_UNUSED) {
 
 // Traces from what is shared.
 static bool trace_run(Trace *trace, GError **error) {
-    parallel_run(MIN(parallel_worker_count(), trace->heap->view.limit / WORDS_WORTH_A_THREAD + 1), trace_work, trace);
+    if (trace->shared->len)
+        parallel_run(MIN(parallel_worker_count(), trace->heap->view.limit / WORDS_WORTH_A_THREAD + 1), trace_work, trace);
     if (!trace->error)
         return progress_check(trace->heap->vm->progress, error);
     g_propagate_error(error, g_steal_pointer(&trace->error));
@@ -285,10 +286,7 @@ static void exact_roots_push(Trace *trace) {
 }
 
 // What lies in trash is dead, however it is reached.
-static bool unsure_roots_push(Trace *trace, GError **error) {
-    g_autoptr(GArray) conservative = conservative_roots_sift(trace->heap, trace->marks, error);
-    for (guint i = 0; conservative && i < conservative->len; i++)
-        root_push(trace, g_array_index(conservative, Position, i));
+static void deferred_push(Trace *trace) {
     for (guint i = 0; i < trace->deferred->len; i++) {
         Address object = g_array_index(trace->deferred, Address, i);
         Position position = view_position(&trace->heap->view, object);
@@ -299,17 +297,23 @@ static bool unsure_roots_push(Trace *trace, GError **error) {
             root_push(trace, position);
     }
     trace->defers_weak = false;
-    return conservative != NULL;
+}
+
+static bool trace_from(void *data, const GArray *positions, GError **error) {
+    Trace *trace = data;
+    g_array_append_vals(trace->shared, positions->data, positions->len);
+    return trace_run(trace, error);
 }
 
 static bool trace_from_roots(Trace *trace, GError **error) {
     Marks *marks = trace->marks;
     exact_roots_push(trace);
-    if (!trace_run(trace, error) || !unsure_roots_push(trace, error))
+    if (!trace_run(trace, error))
         return false;
-    // These may revive a dead object, whose references dangle without any damage.
+    // The rest may revive a dead object, whose references dangle without any damage.
     uint64_t broken = marks->broken;
-    if (trace->shared->len && !trace_run(trace, error))
+    deferred_push(trace);
+    if (!trace_run(trace, error) || !conservative_roots_trace(trace->heap, marks, trace_from, trace, error))
         return false;
     marks->broken = broken;
     if (!broken)

@@ -15,10 +15,6 @@ typedef struct {
 void marks_clear(Marks *marks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Marks, marks_clear)
 
-static inline bool bit_test(const uint64_t *words, uint64_t bit) {
-    return words[bit / 64] >> bit % 64 & 1;
-}
-
 // A bit for each Strength of reference that a trace follows.
 typedef unsigned Strengths;
 enum {
@@ -27,11 +23,8 @@ enum {
     FOLLOW_ALL = FOLLOW_LIVE | 1 << STRENGTH_WEAK | 1 << STRENGTH_PHANTOM, // and the weak roots
 };
 
-// Fills empty marks with what the roots reach. A conservative root counts if an object starts where it points.
+// Fills empty marks with what the roots reach. See conservative.h for the roots that may be none.
 bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error);
-
-// Fills empty marks with every object in these spaces of a walkable heap, garbage too.
-bool heap_mark_walked(FrozenHeap *heap, SpaceSet spaces, Marks *marks, GError **error);
 
 // Fills empty marks with all that can be found: by a walk where that works, else by a trace of every reference.
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error);

@@ -26,4 +26,4 @@ typedef enum {
 } ValueCode;
 
 // Registers and stack slots are numbered in 4-byte halves, the general registers in the processor's order.
-enum { REGISTER_RBP = 10, SLOT_BYTES = 4 };
+enum { REGISTER_RAX = 0, REGISTER_RBP = 10, SLOT_BYTES = 4 };

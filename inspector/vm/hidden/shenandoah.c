@@ -30,6 +30,10 @@ static const Binding bindings[] = {
 
 // After the top come the words that TLABs and the collector's own buffers took, further counts, the address up to which
 // references must be updated, and the age.
+bool shenandoah_region_has_tlabs(const Shenandoah *shenandoah, const uint8_t *record) {
+    return load_u64(record + shenandoah->at.top + WORD_BYTES) != 0;
+}
+
 bool shenandoah_region_has_copies(const Shenandoah *shenandoah, const uint8_t *record) {
     return load_u64(record + shenandoah->at.top + 2UL * WORD_BYTES) != 0;
 }

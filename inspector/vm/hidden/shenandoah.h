@@ -31,6 +31,7 @@ static inline Address shenandoah_forwardee(uint64_t mark) {
     return (mark & MARK_LOCK_BITS) == MARK_FORWARDED_BITS ? mark & ~(uint64_t)MARK_LOCK_BITS : 0;
 }
 
-// Each takes a copy of a generational heap's ShenandoahHeapRegion. The age is how many cycles the region has outlived.
+// Each takes a copy of a ShenandoahHeapRegion. With generations, its age is how many cycles it has outlived.
 unsigned shenandoah_region_age(const Shenandoah *shenandoah, const uint8_t *record);
+bool shenandoah_region_has_tlabs(const Shenandoah *shenandoah, const uint8_t *record);
 bool shenandoah_region_has_copies(const Shenandoah *shenandoah, const uint8_t *record);

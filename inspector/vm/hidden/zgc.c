@@ -82,7 +82,7 @@ static int32_t holders_of_jdk_11(const Zgc *zgc, const uint8_t *record) {
 }
 
 bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, ZgcPage *page) {
-    enum { AGE_AFTER_TYPE = 2, LARGE = 2 };
+    enum { AGE_AFTER_TYPE = 2, CYCLE_AFTER_TYPE = 4, LARGE = 2 };
     const ZgcOffsets *at = &zgc->at;
     const uint8_t *range = record + at->page_virtual;
     page->start = load_u64(range + at->start);
@@ -90,6 +90,7 @@ bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, Zgc
     page->top = load_u64(record + at->page_top);
     page->type = record[at->page_type];
     page->age = zgc->generational ? record[at->page_type + AGE_AFTER_TYPE] : 0;
+    page->cycle = load_u32(record + at->page_type + CYCLE_AFTER_TYPE);
     return page->start <= offset && offset < page->end && page->start <= page->top && page->top <= page->end &&
            page->end <= zgc->offset_mask + 1 && page->type <= LARGE && page->age <= ZGC_AGE_OLD &&
            (!zgc->tables_in_pages || holders_of_jdk_11(zgc, record) > 0);

@@ -96,16 +96,24 @@ static inline uint32_t zgc_hash(uint32_t key) {
     return key ^ key >> 16;
 }
 
+static inline bool zgc_entry_is_empty(const ZgcForwarding *table, uint64_t entry) {
+    return table->is_of_jdk_11 ? entry == UINT64_MAX : !(entry & 1);
+}
+
+static inline uint64_t zgc_entry_destination(const ZgcForwarding *table, uint64_t entry) {
+    return table->is_of_jdk_11 ? entry << 22 >> 22 : entry << 18 >> 19;
+}
+
 // The object's new offset, or ZGC_NOT_MOVED. The reader is used only if the table has no bytes.
 static inline uint64_t zgc_forwarding_find(const ZgcForwarding *table, uint64_t offset, Reader *reader) {
     uint32_t index = (offset - table->start) >> table->shift;
     for (uint32_t probes = 0, hash = zgc_hash(index); probes < table->count; probes++) {
         uint64_t at = (uint64_t)((hash + probes) & (table->count - 1)) * WORD_BYTES;
         uint64_t entry = table->bytes ? load_u64(table->bytes + at) : read_u64(reader, table->entries + at);
-        if (table->is_of_jdk_11 ? entry == UINT64_MAX : !(entry & 1))
+        if (zgc_entry_is_empty(table, entry))
             break;
         if (entry >> (table->is_of_jdk_11 ? 42 : 46) == index)
-            return table->is_of_jdk_11 ? entry << 22 >> 22 : entry << 18 >> 19;
+            return zgc_entry_destination(table, entry);
     }
     return ZGC_NOT_MOVED;
 }
@@ -114,6 +122,7 @@ typedef struct {
     uint64_t start, top, end; // offsets in the heap
     uint8_t type;             // 0 small, 1 medium, 2 large
     uint8_t age;              // with generations: 0 for eden, up to ZGC_AGE_OLD
+    uint32_t cycle;           // in which it was taken into use
 } ZgcPage;
 
 enum { ZGC_AGE_OLD = 15, ZGC_PAGE_RECORD_BYTES = 128 };

@@ -7,6 +7,7 @@ inspector_sources += files(
   'hotspot_slots.c',
   'hotspot_walk.c',
   'identity.c',
+  'midway.c',
   'native.c',
   'oopvm.c',
   'slot_types.c',
