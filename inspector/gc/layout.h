@@ -27,11 +27,11 @@ typedef struct {
     Space space;      // SPACE_NONE while it is free
     const char *kind; // "eden", "from", "humongous continuation", "free"...
     Address bottom, top, end;
-    uint64_t hole_bytes;   // what is free below the top, where the collector keeps count
-    uint32_t alignment;    // of its objects, where that is more than the VM's; else 0
-    bool is_moving;        // a concurrent collector is emptying it
+    uint64_t hole_bytes;    // what is free below the top, where the collector keeps count
+    uint32_t alignment;     // of its objects, where that is more than the VM's; else 0
+    bool is_moving;         // a concurrent collector is emptying it
     bool takes_only_copies; // such a collector may copy objects into it, and the program allocates none there
-    bool continues_object; // no object starts in it
+    bool continues_object;  // no object starts in it
     bool has_age;
     uint8_t age;
 } Region;

@@ -11,7 +11,8 @@ static GArray *candidates_list(FrozenHeap *heap, const Marks *marks) {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Position));
     for (guint i = 0; i < heap->roots->len; i++) {
         const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
-        const Region *region = root->conservative && !root->keeper ? heap_layout_find(heap->layout, root->object) : NULL;
+        const Region *region =
+            root->conservative && !root->keeper ? heap_layout_find(heap->layout, root->object) : NULL;
         FrozenObject object;
         if (region &&
             frozen_object_find(heap, region->is_moving ? moves_destination(&heap->moves, root->object) : root->object,

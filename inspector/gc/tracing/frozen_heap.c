@@ -33,12 +33,20 @@ static void root_keep(void *data, const Root *root) {
 }
 
 FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError **error) {
+    HeaderFormat header = vm->dialect.header;
+    const Zgc *zgc = zgc_of(vm);
     g_autoptr(FrozenHeap) heap = g_new(FrozenHeap, 1);
     *heap = (FrozenHeap){
         .vm = vm,
         .roots = g_array_new(FALSE, FALSE, sizeof(HeapRoot)),
         .scratch = g_strdup(scratch),
-        .header = vm->dialect.header,
+        .header = header,
+        .header_bytes = header_bytes(header),
+        .klass_offset = header_bytes(header) - WORD_BYTES,
+        .klass_shift = header == HEADER_COMPACT  ? COMPACT_KLASS_SHIFT
+                       : header == HEADER_NARROW ? 32
+                                                 : 0,
+        .least_reference = zgc && zgc->generational ? 1 << ZGC_COLOUR_BITS : 1,
         .oops = vm->dialect.oops,
         .alignment = vm->dialect.alignment,
         .kept = g_array_new(FALSE, FALSE, sizeof(KeptRoot)),
@@ -92,6 +100,7 @@ static bool shape_fill(FrozenHeap *heap, Shape *shape, uint64_t klass_bits) {
     shape->index = klass->index;
     shape->fixed_bytes = klass->fixed_bytes;
     shape->element_bytes = klass->element_bytes;
+    shape->length_offset = klass->element_bytes ? heap->header_bytes : 0;
     shape->sized_by_field = klass->size_offset != 0;
     shape->keeps_roots = g_hash_table_contains(heap->keeper_klasses, klass);
     shape->has_extras = shape->keeps_roots || map->referent_offset || map->tail == TAIL_STACK;

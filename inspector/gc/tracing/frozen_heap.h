@@ -25,8 +25,9 @@ typedef struct {
     Address mirror; // 0 for a class that is never unloaded, whose mirror is a root anyway
     uint64_t slots; // unless it needs a cursor: a bit for each place in an instance that holds a reference
     uint32_t index, fixed_bytes, element_bytes;
-    bool sized_by_field; // a mirror or a stack chunk
-    bool keeps_roots;    // some instance is a keeper
+    uint32_t length_offset; // an instance's "length" is its first word, so that there is no branch
+    bool sized_by_field;    // a mirror or a stack chunk
+    bool keeps_roots;       // some instance is a keeper
     bool needs_cursor;
     bool has_extras; // it refers to more than a ReferenceCursor yields
 } Shape;
@@ -44,6 +45,9 @@ typedef struct {
     char *scratch; // as for bulk_resize; may be NULL
 
     HeaderFormat header; // the rest is private
+    uint64_t header_bytes;
+    unsigned klass_offset, klass_shift; // of the word whose upper bits are the klass
+    uint64_t least_reference;           // any less in a slot is null
     PointerEncoding oops;
     Moves moves;
     uint64_t alignment;
@@ -103,7 +107,7 @@ ALWAYS_INLINE uint64_t shape_slot(const FrozenHeap *heap, uint64_t klass_bits) {
 }
 
 ALWAYS_INLINE const Shape *shape_of(FrozenHeap *heap, const uint8_t *header) {
-    uint64_t klass_bits = header_klass_bits(heap->header, header);
+    uint64_t klass_bits = load_u64(header + heap->klass_offset) >> heap->klass_shift;
     for (uint64_t slot = shape_slot(heap, klass_bits);; slot = (slot + 1) & heap->shape_mask) {
         uint64_t found = atomic_load_explicit(&heap->shapes[slot].klass_bits, memory_order_acquire);
         if (G_UNLIKELY(!found))
@@ -117,15 +121,14 @@ ALWAYS_INLINE const Shape *shape_of(FrozenHeap *heap, const uint8_t *header) {
 ALWAYS_INLINE uint64_t shape_size(const FrozenHeap *heap, const Shape *shape, const uint8_t *bytes) {
     if (G_UNLIKELY(shape->sized_by_field))
         return oop_size(&heap->vm->dialect, shape->klass, load_u32(bytes + shape->klass->size_offset));
-    // An instance's "length" is its first word, so that there is no branch.
-    uint64_t length = load_u32(bytes + (shape->element_bytes ? header_bytes(heap->header) : 0));
+    uint64_t length = load_u32(bytes + shape->length_offset);
     return align_up(shape->fixed_bytes + length * shape->element_bytes, heap->alignment);
 }
 
 // Reads the header at any position below the view's limit. False unless a whole object could lie there.
 ALWAYS_INLINE bool frozen_object_probe(FrozenHeap *heap, Position position, FrozenObject *object) {
     uint64_t room = view_room(&heap->view, position);
-    if (G_UNLIKELY(room < header_bytes(heap->header)))
+    if (G_UNLIKELY(room < heap->header_bytes))
         return false;
     const uint8_t *bytes = view_bytes(&heap->view, position);
     const Shape *shape = shape_of(heap, bytes);
@@ -171,7 +174,7 @@ ALWAYS_INLINE uint32_t frozen_object_slices(const FrozenHeap *heap, const Frozen
 ALWAYS_INLINE void frozen_slot_visit(const FrozenHeap *heap, const FrozenObject *object, uint64_t offset,
                                      HeapVisitor *visit, void *data) {
     uint64_t stored = heap->oops.compressed ? load_u32(object->bytes + offset) : load_u64(object->bytes + offset);
-    Address target = stored ? reference_decode(heap, stored) : 0;
+    Address target = stored >= heap->least_reference ? reference_decode(heap, stored) : 0;
     if (target)
         visit(data, target, offset, STRENGTH_STRONG);
 }

@@ -58,8 +58,8 @@ static void pieces_cut(Judge *judge, GArray *tlabs) {
     const Moves *moves = &judge->heap->moves;
     Tlab *tlab = (Tlab *)tlabs->data;
     for (guint i = 0; i < tlabs->len; i++)
-        tlab[i] = (Tlab){moves_plain(moves, tlab[i].start), moves_plain(moves, tlab[i].top),
-                         moves_plain(moves, tlab[i].end)};
+        tlab[i] =
+            (Tlab){moves_plain(moves, tlab[i].start), moves_plain(moves, tlab[i].top), moves_plain(moves, tlab[i].end)};
     g_array_sort(tlabs, compare_tlabs);
     const GArray *regions = judge->heap->layout->regions;
     for (guint i = 0, next = 0; i < regions->len; i++) {
@@ -156,8 +156,8 @@ static Position newborn_find(const Judge *judge, Position last, bool adds_up) {
     if (!allocation)
         return adds_up ? gap->end : last;
     Position newborn = view_position(&judge->heap->view, moves_plain(&judge->heap->moves, allocation->object));
-    bool plausible = newborn >= gap->start && newborn < gap->end &&
-                     (!adds_up || gap->end - newborn <= MOST_WORDS_THAT_GHOSTS_FILL);
+    bool plausible =
+        newborn >= gap->start && newborn < gap->end && (!adds_up || gap->end - newborn <= MOST_WORDS_THAT_GHOSTS_FILL);
     return plausible ? newborn : last;
 }
 

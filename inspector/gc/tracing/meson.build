@@ -6,6 +6,7 @@ inspector_sources += files(
   'heap_view.c',
   'marks.c',
   'moves.c',
+  'scan.c',
   'trace.c',
   'traced_walk.c',
 )

@@ -21,7 +21,8 @@ static const PartType state_part = {.size = sizeof(StateOffsets), .bindings = bi
 static bool is_in_leaf_call(const Target *target, Span stack) {
     for (guint i = 0; i < target->threads->len; i++) {
         const struct user_regs_struct *registers = &g_array_index(target->threads, NativeThread, i).registers;
-        const Mapping *code = span_contains(stack, registers->rsp) ? mappings_find(target->mappings, registers->rip) : NULL;
+        const Mapping *code =
+            span_contains(stack, registers->rsp) ? mappings_find(target->mappings, registers->rip) : NULL;
         if (code)
             return mapping_belongs_to_vm(code);
     }
