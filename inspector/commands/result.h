@@ -43,7 +43,7 @@ typedef struct {
 
 enum { MAX_COLUMNS = 64 };
 
-// Rows that are made on demand, for a list too long to hold as cells.
+// Rows that are made on demand, for a list too long to hold as cells. Several threads may fill at once.
 typedef struct {
     void (*fill)(const void *data, size_t row, Cell *cells);
     void *data;

@@ -1,8 +1,10 @@
+// Millions of rows mostly share a few values, as sizes, spaces and classes do. So only the values are sorted, and the
+// rows are then dealt out by them.
 #include "commands/result.h"
 
 #include <stdlib.h>
 
-enum { MAX_SORT_KEYS = 4 };
+enum { MAX_SORT_KEYS = 4, RECENT_BITS = 14 };
 
 typedef struct {
     size_t count;
@@ -11,11 +13,17 @@ typedef struct {
     bool reverse;
 } SortKeys;
 
-// What is sorted: a row's place, then a cell for each key.
+// A cell for each key, which one row or many have.
 typedef struct {
-    size_t row;
+    uint32_t number; // in the order of their first rows
+    uint32_t rows;
     Cell cells[];
-} Entry;
+} Value;
+
+typedef struct {
+    char *items;
+    size_t stride, count, capacity;
+} Values;
 
 static bool is_quantity(const Cell *cell) {
     return cell->kind == CELL_INTEGER || cell->kind == CELL_LONG || cell->kind == CELL_NUMERAL;
@@ -36,10 +44,10 @@ static int compare_cells(const Cell *a, const Cell *b) {
                                    : (a->integer > b->integer) - (a->integer < b->integer);
 }
 
-static int compare_entries(const void *first, const void *second, void *data) {
+static int compare_values(const void *first, const void *second, void *data) {
     const SortKeys *keys = data;
-    const Entry *a = first;
-    const Entry *b = second;
+    const Value *a = first;
+    const Value *b = second;
     for (size_t i = 0; i < keys->count; i++) {
         const Cell *x = &a->cells[i];
         const Cell *y = &b->cells[i];
@@ -49,7 +57,7 @@ static int compare_entries(const void *first, const void *second, void *data) {
         if (order != 0)
             return (is_quantity(x) && is_quantity(y) && !keys->ascending[i]) != keys->reverse ? -order : order;
     }
-    return compare_u64(a->row, b->row);
+    return 0;
 }
 
 static bool keys_parse(const Result *result, const char *text, SortKeys *keys, GError **error) {
@@ -69,28 +77,85 @@ static bool keys_parse(const Result *result, const char *text, SortKeys *keys, G
     return true;
 }
 
+static Value *value_at(const Values *values, size_t index) {
+    return (Value *)(values->items + index * values->stride);
+}
+
+// The room after the last value, or NULL.
+static Value *value_next(Values *values) {
+    if (values->count == values->capacity) {
+        char *more = g_try_realloc_n(values->items, values->capacity = 2 * values->capacity + 64, values->stride);
+        if (!more)
+            return NULL;
+        values->items = more;
+    }
+    return value_at(values, values->count);
+}
+
+// Gives each row the number of its value. Only recent values are recognised, and by their bits, so some come twice.
+static bool values_collect(const Result *result, const SortKeys *keys, Values *values, uint32_t *numbers) {
+    unsigned bits = MIN(g_bit_storage(result->row_count / 16), RECENT_BITS);
+    g_autofree uint32_t *recent = g_new0(uint32_t, 1 << bits);
+    for (size_t row = 0; row < result->row_count; row++) {
+        Cell cells[MAX_COLUMNS];
+        result_row(result, row, cells);
+        uint64_t hash = 0;
+        for (size_t i = 0; i < keys->count; i++)
+            hash = (hash + cells[keys->columns[i]].address) * 0x9e3779b97f4a7c15;
+        uint32_t *number = &recent[hash >> (64 - bits)];
+        bool known = *number < values->count;
+        for (size_t i = 0; known && i < keys->count; i++) {
+            const Cell *kept = &value_at(values, *number)->cells[i];
+            const Cell *cell = &cells[keys->columns[i]];
+            known = kept->kind == cell->kind && kept->length == cell->length && kept->address == cell->address;
+        }
+        if (!known) {
+            Value *value = value_next(values);
+            if (!value)
+                return false;
+            *value = (Value){.number = *number = values->count++};
+            for (size_t i = 0; i < keys->count; i++)
+                value->cells[i] = cells[keys->columns[i]];
+        }
+        value_at(values, numbers[row] = *number)->rows++;
+    }
+    return true;
+}
+
+// Values that are equal share a place, which keeps their rows in order.
+static bool rows_deal(const Result *result, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
+                      size_t *order) {
+    g_autofree uint32_t *ranks = g_try_new(uint32_t, sorted->count);
+    g_autofree uint32_t *places = g_try_new(uint32_t, sorted->count);
+    if (!ranks || !places)
+        return false;
+    for (uint32_t i = 0, rank = 0, place = 0; i < sorted->count; place += value_at(sorted, i++)->rows) {
+        if (i == 0 || compare_values(value_at(sorted, i - 1), value_at(sorted, i), keys) != 0)
+            places[rank = i] = place;
+        ranks[value_at(sorted, i)->number] = rank;
+    }
+    for (size_t row = 0; row < result->row_count; row++)
+        order[places[ranks[numbers[row]]]++] = result->order ? result->order[row] : row;
+    return true;
+}
+
 bool result_sort(Result *result, const char *keys, bool reverse, GError **error) {
     SortKeys by = {.reverse = reverse};
     if (!keys_parse(result, keys, &by, error))
         return false;
-    size_t stride = sizeof(Entry) + by.count * sizeof(Cell);
-    g_autofree char *entries = g_try_malloc_n(result->row_count + 1, stride);
-    g_autofree size_t *order = g_try_new(size_t, result->row_count + 1);
-    if (!entries || !order)
+    if (result->row_count == 0)
+        return true;
+    Values values = {.stride = sizeof(Value) + by.count * sizeof(Cell)};
+    g_autofree uint32_t *numbers = result->row_count <= UINT32_MAX ? g_try_new(uint32_t, result->row_count) : NULL;
+    g_autofree size_t *order = g_try_new(size_t, result->row_count);
+    bool sorted = numbers && order && values_collect(result, &by, &values, numbers);
+    if (sorted) {
+        qsort_r(values.items, values.count, values.stride, compare_values, &by);
+        sorted = rows_deal(result, &by, &values, numbers, order);
+    }
+    g_free(values.items);
+    if (!sorted)
         return fail(error, ERROR_FAILED, "there is not enough memory to sort %zu rows", result->row_count);
-    for (size_t row = 0; row < result->row_count; row++) {
-        Cell cells[MAX_COLUMNS];
-        result_row(result, row, cells);
-        Entry *entry = (Entry *)(entries + row * stride);
-        entry->row = row;
-        for (size_t i = 0; i < by.count; i++)
-            entry->cells[i] = cells[by.columns[i]];
-    }
-    qsort_r(entries, result->row_count, stride, compare_entries, &by);
-    for (size_t i = 0; i < result->row_count; i++) {
-        size_t row = ((const Entry *)(entries + i * stride))->row;
-        order[i] = result->order ? result->order[row] : row;
-    }
     g_free(result->order);
     result->order = g_steal_pointer(&order);
     return true;

@@ -8,9 +8,10 @@ static void field_append(GString *out, Cell cell) {
     cell_append(out, cell, 0);
     if (cell.kind != CELL_TEXT && cell.kind != CELL_JSON)
         return;
-    const char *text = out->str + start;
-    char first = text[strspn(text, " ")];
-    if (first && strchr("=+-@", first))
+    const char *first = out->str + start;
+    while (*first == ' ')
+        first++;
+    if (*first == '=' || *first == '+' || *first == '-' || *first == '@')
         g_string_insert_c(out, (gssize)start, '\'');
     if (out->len > start && !strpbrk(out->str + start, ",;\""))
         return;
@@ -19,12 +20,13 @@ static void field_append(GString *out, Cell cell) {
     g_string_append_printf(g_string_truncate(out, start), "\"%s\"", quoted->str);
 }
 
-static void row_write(const Result *result, const Cell *cells, GString *out) {
+static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC_UNUSED, GString *out) {
+    const Result *result = style;
     bool first = true;
     for (size_t i = 0; i < result->column_count; i++) {
         if (result->columns[i].flags & COLUMN_TEXT_ONLY)
             continue;
-        field_append(first ? out : g_string_append_c(out, ','), cells[i]);
+        field_append(first ? out : string_append_bytes(out, ",", 1), cells[i]);
         first = false;
     }
     g_string_append_c(out, '\n');
@@ -35,9 +37,6 @@ void csv_write(const Result *result, bool continued, Sink *sink) {
     for (size_t i = 0; i < result->column_count; i++)
         cells[i] = cell_static(result->columns[i].key);
     if (!continued)
-        row_write(result, cells, sink->buffer);
-    for (size_t row = 0; row < result->row_count && sink_drain(sink); row++) {
-        result_row(result, row, cells);
-        row_write(result, cells, sink->buffer);
-    }
+        row_append(result, cells, false, sink->buffer);
+    rows_write(result, row_append, result, sink);
 }

@@ -1,4 +1,4 @@
-// One writer for each format. Each appends to a buffer, and calls sink_drain between rows.
+// One writer for each format. Each appends to a buffer.
 #pragma once
 
 #include "render/render.h"
@@ -11,6 +11,14 @@ typedef struct {
 
 // Writes the buffer out once it is large. False after a failure, when there is no use in going on.
 bool sink_drain(Sink *sink);
+
+// Appends one row. `style` is the format's own.
+typedef void RowAppend(const void *style, const Cell *cells, bool is_last, GString *out);
+// Writes the result's rows after what the buffer holds. Several threads share a long list.
+void rows_write(const Result *result, RowAppend *append, const void *style, Sink *sink);
+
+// The workers that so many rows deserve.
+unsigned row_workers(size_t rows);
 
 void text_write(const Result *result, bool continued, Sink *sink);
 void json_write(const Result *result, Sink *sink);

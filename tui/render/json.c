@@ -14,18 +14,17 @@ static int chunk_append(const char *chunk, size_t size, void *out) {
     return 0;
 }
 
-static bool needs_no_escape(Cell cell) {
-    return plain_length(cell.text, cell.length) == cell.length && !memchr(cell.text, '"', cell.length) &&
-           !memchr(cell.text, '\\', cell.length);
-}
-
 static void value_append(GString *out, Cell cell) {
     if (cell.kind == CELL_NULL) {
-        g_string_append(out, "null");
-    } else if (cell.kind == CELL_JSON || (cell.kind == CELL_TEXT && !needs_no_escape(cell))) {
+        string_append_bytes(out, "null", 4);
+    } else if (cell.kind == CELL_TEXT && is_plain(cell.text, cell.length, '"', '\\')) {
+        char *quoted = string_extend(out, cell.length + 2);
+        quoted[0] = quoted[cell.length + 1] = '"';
+        memcpy(quoted + 1, cell.text, cell.length);
+    } else if (cell.kind == CELL_JSON || cell.kind == CELL_TEXT) {
         json_auto_t *json = cell_to_json(cell);
         json_dump_callback(json, chunk_append, out, STYLE);
-    } else if (cell.kind == CELL_TEXT || cell.kind == CELL_ADDRESS || cell.kind == CELL_LONG) {
+    } else if (cell.kind == CELL_ADDRESS || cell.kind == CELL_LONG) {
         cell_append(g_string_append_c(out, '"'), cell, 0);
         g_string_append_c(out, '"');
     } else {
@@ -33,32 +32,38 @@ static void value_append(GString *out, Cell cell) {
     }
 }
 
-static void rows_write(const Result *result, const char *separator, Sink *sink) {
-    GString *out = sink->buffer;
-    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
-    size_t columns[MAX_COLUMNS];
-    size_t lengths[MAX_COLUMNS];
+typedef struct {
+    const char *ending;
+    size_t count, columns[MAX_COLUMNS];
+    GString *labels[MAX_COLUMNS]; // ,"key":
+} Keys;
+
+static void row_append(const void *style, const Cell *cells, bool is_last, GString *out) {
+    const Keys *keys = style;
+    g_string_append_c(out, '{');
+    for (size_t i = 0; i < keys->count; i++)
+        value_append(string_append_bytes(out, keys->labels[i]->str, keys->labels[i]->len), cells[keys->columns[i]]);
+    const char *end = is_last ? "}\n" : keys->ending;
+    string_append_bytes(out, end, strlen(end));
+}
+
+static void objects_write(const Result *result, const char *ending, Sink *sink) {
+    Keys keys = {.ending = ending};
     for (size_t i = 0; i < result->column_count; i++) {
         if (result->columns[i].flags & COLUMN_TEXT_ONLY)
             continue;
-        g_autoptr(GString) label = g_string_new(labels->len ? "," : "");
+        GString *label = keys.labels[keys.count] = g_string_new(keys.count ? "," : "");
         value_append(label, cell_static(result->columns[i].key));
-        columns[labels->len] = i;
-        lengths[labels->len] = label->len + 1;
-        g_ptr_array_add(labels, g_strconcat(label->str, ":", NULL));
+        g_string_append_c(label, ':');
+        keys.columns[keys.count++] = i;
     }
-    for (size_t row = 0; row < result->row_count && sink_drain(sink); row++) {
-        Cell cells[MAX_COLUMNS];
-        result_row(result, row, cells);
-        g_string_append_c(out, '{');
-        for (guint i = 0; i < labels->len; i++)
-            value_append(string_append_bytes(out, labels->pdata[i], lengths[i]), cells[columns[i]]);
-        g_string_append(g_string_append_c(out, '}'), row + 1 < result->row_count ? separator : "\n");
-    }
+    rows_write(result, row_append, &keys, sink);
+    for (size_t i = 0; i < keys.count; i++)
+        g_string_free(keys.labels[i], TRUE);
 }
 
 void json_lines_write(const Result *result, Sink *sink) {
-    rows_write(result, "\n", sink);
+    objects_write(result, "}\n", sink);
 }
 
 void json_write(const Result *result, Sink *sink) {
@@ -69,6 +74,6 @@ void json_write(const Result *result, Sink *sink) {
         json_object_set_new(top, "omitted_rows", json_integer((json_int_t)result->omitted));
     json_dump_callback(top, chunk_append, g_string_append_c(sink->buffer, '{'), STYLE | JSON_EMBED);
     g_string_append(sink->buffer, ",\"rows\":[\n");
-    rows_write(result, ",\n", sink);
+    objects_write(result, "},\n", sink);
     g_string_append(sink->buffer, "]}\n");
 }

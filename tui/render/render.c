@@ -1,22 +1,78 @@
 #include "render/formats.h"
 
+#include "base/parallel.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 64 * 1024 };
+enum { BUFFER_BYTES = 64 * 1024, CHUNK_ROWS = 1024, ROUND_CHUNKS = 32 };
 
-static void sink_flush(Sink *sink) {
-    if (!sink->failure &&
-        (fwrite(sink->buffer->str, 1, sink->buffer->len, sink->file) != sink->buffer->len || fflush(sink->file) != 0))
+static void sink_write(Sink *sink, GString *text) {
+    if (!sink->failure && (fwrite(text->str, 1, text->len, sink->file) != text->len || fflush(sink->file) != 0))
         sink->failure = errno ?: EIO;
-    g_string_truncate(sink->buffer, 0);
+    g_string_truncate(text, 0);
 }
 
 bool sink_drain(Sink *sink) {
     if (sink->buffer->len >= BUFFER_BYTES)
-        sink_flush(sink);
+        sink_write(sink, sink->buffer);
     return !sink->failure;
+}
+
+// A long list is made in rounds. While the workers make one, the caller first writes the one before, so that a signal
+// still interrupts a write that blocks.
+typedef struct {
+    const Result *result;
+    RowAppend *append;
+    const void *style;
+    Sink *sink;
+    size_t round;
+    atomic_size_t next_chunk;
+    GString *chunks[2][ROUND_CHUNKS];
+} Rounds;
+
+static void rows_append(const Rounds *rounds, size_t first, GString *out) {
+    size_t count = rounds->result->row_count;
+    for (size_t row = first; row < MIN(first + CHUNK_ROWS, count); row++) {
+        Cell cells[MAX_COLUMNS];
+        result_row(rounds->result, row, cells);
+        rounds->append(rounds->style, cells, row + 1 == count, out);
+    }
+}
+
+static void round_work(void *data, unsigned worker) {
+    Rounds *rounds = data;
+    for (size_t i = 0; worker == 0 && rounds->round > 0 && i < ROUND_CHUNKS; i++)
+        sink_write(rounds->sink, rounds->chunks[(rounds->round - 1) % 2][i]);
+    for (size_t i; (i = rounds->next_chunk++) < ROUND_CHUNKS;) {
+        GString own = *rounds->chunks[rounds->round % 2][i]; // the chunks' lengths share cache lines
+        rows_append(rounds, (rounds->round * ROUND_CHUNKS + i) * CHUNK_ROWS, &own);
+        *rounds->chunks[rounds->round % 2][i] = own;
+    }
+}
+
+unsigned row_workers(size_t rows) {
+    return MIN(parallel_worker_count(), rows / (4UL * CHUNK_ROWS) + 1);
+}
+
+void rows_write(const Result *result, RowAppend *append, const void *style, Sink *sink) {
+    Rounds rounds = {result, append, style, .sink = sink};
+    unsigned workers = row_workers(result->row_count);
+    if (workers == 1) {
+        for (size_t first = 0; first < result->row_count && sink_drain(sink); first += CHUNK_ROWS)
+            rows_append(&rounds, first, sink->buffer);
+        return;
+    }
+    sink_write(sink, sink->buffer);
+    for (size_t i = 0; i < 2UL * ROUND_CHUNKS; i++)
+        rounds.chunks[i % 2][i / 2] = g_string_new(NULL);
+    size_t last_round = (result->row_count - 1) / CHUNK_ROWS / ROUND_CHUNKS + 1; // which only writes
+    for (; rounds.round <= last_round && !sink->failure; rounds.round++, rounds.next_chunk = 0)
+        parallel_run(workers, round_work, &rounds);
+    for (size_t i = 0; i < 2UL * ROUND_CHUNKS; i++)
+        g_string_free(rounds.chunks[i % 2][i / 2], TRUE);
 }
 
 static bool write_failure(int number, GError **error) {
@@ -36,7 +92,7 @@ bool result_render(const Result *result, Format format, bool continued, FILE *fi
         json_lines_write(result, &sink);
     else
         csv_write(result, continued, &sink);
-    sink_flush(&sink);
+    sink_write(&sink, buffer);
     return !sink.failure || write_failure(sink.failure, error);
 }
 

@@ -27,14 +27,17 @@ static size_t escape_append(GString *out, gunichar character) {
 }
 
 size_t safe_append(GString *out, const char *text, size_t length) {
+    if (is_plain(text, length, 0, 0)) {
+        string_append_bytes(out, text, length);
+        return length;
+    }
     size_t width = 0;
     for (const char *end = text + length; text < end;) {
-        const char *plain = text;
-        text += plain_length(text, end - text);
-        string_append_bytes(out, plain, text - plain);
-        width += text - plain;
-        if (text == end)
-            break;
+        if (is_plain(text, 1, 0, 0)) {
+            g_string_append_c(out, *text++);
+            width++;
+            continue;
+        }
         gunichar character = g_utf8_get_char_validated(text, end - text);
         bool valid = g_unichar_validate(character);
         if (valid && is_harmless(character)) {
@@ -100,7 +103,7 @@ size_t cell_width(Cell cell, unsigned flags) {
         return strlen("0x") + digit_count(cell.address, 16);
     if (cell.kind == CELL_INTEGER && cell.integer >= 0 && !(flags & COLUMN_BYTES))
         return digit_count(cell.integer, 10);
-    if (cell.kind == CELL_TEXT && plain_length(cell.text, cell.length) == cell.length)
+    if (cell.kind == CELL_TEXT && is_plain(cell.text, cell.length, 0, 0))
         return cell.length;
     g_autoptr(GString) scratch = g_string_new(NULL);
     return cell_append(scratch, cell, flags);

@@ -1,7 +1,6 @@
 // Text from a target, made harmless to a terminal.
 #pragma once
 
-#include "base/bytes.h"
 #include "commands/result.h"
 
 // Lengthens the string and returns its new part. A call into GLib for each cell would take half of a long listing's
@@ -20,18 +19,24 @@ static inline GString *string_append_bytes(GString *string, const char *bytes, s
     return string;
 }
 
-// How many bytes at the start are printable ASCII. In a word that has any other, some byte's top bit is or becomes set.
-static inline size_t plain_length(const char *text, size_t length) {
-    const uint64_t ones = 0x0101010101010101;
-    size_t plain = 0;
-    for (; plain + sizeof ones <= length; plain += sizeof ones) {
-        uint64_t word = load_u64((const uint8_t *)text + plain);
-        if (((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones)
-            break;
+// True if all bytes are printable ASCII, and none is one of the two others, which may be NUL.
+static inline bool is_plain(const char *text, size_t length, char other, char another) {
+    typedef int8_t Bytes __attribute__((vector_size(16)));
+    Bytes odd = {0};
+    if (length < sizeof odd) {
+        for (size_t i = 0; i < length; i++)
+            if (text[i] < ' ' || text[i] > '~' || text[i] == other || text[i] == another)
+                return false;
+        return true;
     }
-    while (plain < length && text[plain] >= ' ' && text[plain] <= '~')
-        plain++;
-    return plain;
+    for (size_t at = 0; at < length; at += sizeof odd) {
+        Bytes bytes;
+        memcpy(&bytes, text + MIN(at, length - sizeof odd), sizeof bytes);
+        odd |= (bytes < ' ') | (bytes > '~') | (bytes == other) | (bytes == another);
+    }
+    uint64_t halves[2];
+    memcpy(halves, &odd, sizeof halves);
+    return !(halves[0] | halves[1]);
 }
 
 // Appends the text with control characters, direction overrides and bytes that are no UTF-8 spelled as escapes.

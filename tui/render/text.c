@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "render/formats.h"
 #include "render/safe_text.h"
 
@@ -7,65 +8,98 @@ enum { WIDEST_COLUMN = 60, GUTTER = 2 };
 typedef struct {
     size_t index, width;
     unsigned flags;
-    bool has_text, has_value;
+    unsigned kinds; // a bit for each CellKind in it
 } Shown;
 
-// Numbers stand to the right, and a column that has no value at all is left out.
-static size_t columns_measure(const Result *result, bool keep_empty, Shown *shown) {
-    size_t count = 0;
-    for (size_t i = 0; i < result->column_count; i++)
-        if (!(result->columns[i].flags & COLUMN_DATA_ONLY))
-            shown[count++] = (Shown){i, strlen(result->columns[i].key), .flags = result->columns[i].flags};
-    for (size_t row = 0; row < result->row_count; row++) {
+typedef struct {
+    size_t count;
+    Shown columns[MAX_COLUMNS];
+} Table;
+
+typedef struct {
+    const Result *result;
+    unsigned workers;
+    Table shares[MAX_WORKERS];
+} Measuring;
+
+static void share_measure(void *data, unsigned worker) {
+    Measuring *measuring = data;
+    const Result *result = measuring->result;
+    Table *table = &measuring->shares[worker];
+    size_t end = result->row_count * (worker + 1) / measuring->workers;
+    for (size_t row = result->row_count * worker / measuring->workers; row < end; row++) {
         Cell cells[MAX_COLUMNS];
         result_row(result, row, cells);
-        for (Shown *column = shown; column < shown + count; column++) {
-            Cell cell = cells[column->index];
-            column->has_value |= cell.kind != CELL_NULL;
-            column->has_text |= cell.kind == CELL_TEXT || cell.kind == CELL_JSON || cell.kind == CELL_BOOLEAN;
-            size_t width = cell_width(cell, column->flags);
-            column->width = MAX(column->width, MIN(width, WIDEST_COLUMN));
+        for (Shown *column = table->columns; column < table->columns + table->count; column++) {
+            const Cell *cell = &cells[column->index];
+            column->kinds |= 1U << cell->kind;
+            // No byte takes more than four columns.
+            if (cell->kind != CELL_TEXT || (column->width < WIDEST_COLUMN && 4UL * cell->length > column->width)) {
+                size_t width = cell_width(*cell, column->flags);
+                column->width = MAX(column->width, MIN(width, WIDEST_COLUMN));
+            }
         }
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (shown[i].has_value || keep_empty)
-            shown[kept++] = shown[i];
-    return kept;
 }
 
-// Spaces are owed, and only written before a value, so that no line ends in them.
-static void row_write(const Shown *shown, size_t count, const Cell *cells, GString *out) {
+// A column that has no value at all is left out.
+static void table_measure(const Result *result, bool keep_empty, Table *table) {
+    table->count = 0;
+    for (size_t i = 0; i < result->column_count; i++)
+        if (!(result->columns[i].flags & COLUMN_DATA_ONLY))
+            table->columns[table->count++] = (Shown){i, strlen(result->columns[i].key), result->columns[i].flags, 0};
+    g_autofree Measuring *measuring = g_new(Measuring, 1);
+    measuring->result = result;
+    measuring->workers = row_workers(result->row_count);
+    for (unsigned i = 0; i < measuring->workers; i++)
+        measuring->shares[i] = *table;
+    parallel_run(measuring->workers, share_measure, measuring);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        Shown column = table->columns[i];
+        for (const Table *share = measuring->shares; share < measuring->shares + measuring->workers; share++) {
+            column.width = MAX(column.width, share->columns[i].width);
+            column.kinds |= share->columns[i].kinds;
+        }
+        if (column.kinds & ~(1U << CELL_NULL) || keep_empty)
+            table->columns[kept++] = column;
+    }
+    table->count = kept;
+}
+
+// Numbers stand to the right. Spaces are owed, and only written before a value, so that no line ends in them.
+static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC_UNUSED, GString *out) {
+    const Table *table = style;
     size_t owed = 0;
-    for (const Shown *column = shown; column < shown + count; column++) {
+    for (const Shown *column = table->columns; column < table->columns + table->count; column++) {
         Cell cell = cells[column->index];
-        size_t slack = column->width - MIN(cell_width(cell, column->flags), column->width);
-        owed += column->has_text ? 0 : slack;
+        size_t taken = 0;
         if (cell.kind != CELL_NULL && (cell.kind != CELL_TEXT || cell.length > 0)) {
-            memset(string_extend(out, owed), ' ', owed);
-            cell_append(out, cell, column->flags);
+            if (!(column->kinds & (1U << CELL_TEXT | 1U << CELL_JSON | 1U << CELL_BOOLEAN))) {
+                size_t width = cell_width(cell, column->flags);
+                taken = column->width - MIN(width, column->width);
+            }
+            memset(string_extend(out, owed + taken), ' ', owed + taken);
+            taken += cell_append(out, cell, column->flags);
             owed = 0;
         }
-        owed += GUTTER + (column->has_text ? slack : 0);
+        owed += GUTTER + column->width - MIN(taken, column->width);
     }
     g_string_append_c(out, '\n');
 }
 
 static void table_write(const Result *result, bool continued, Sink *sink) {
-    Shown shown[MAX_COLUMNS];
+    Table table;
     Cell cells[MAX_COLUMNS];
-    size_t count = columns_measure(result, continued, shown);
+    table_measure(result, continued, &table);
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < result->column_count; i++) {
         g_ptr_array_add(titles, g_ascii_strup(result->columns[i].key, -1));
         cells[i] = cell_static(titles->pdata[i]);
     }
     if (!continued)
-        row_write(shown, count, cells, sink->buffer);
-    for (size_t row = 0; row < result->row_count && sink_drain(sink); row++) {
-        result_row(result, row, cells);
-        row_write(shown, count, cells, sink->buffer);
-    }
+        row_append(&table, cells, false, sink->buffer);
+    rows_write(result, row_append, &table, sink);
 }
 
 static void lines_write(const GPtrArray *lines, Sink *sink) {

@@ -1,7 +1,5 @@
 #include "screen/arrange.h"
 
-enum { MAX_VALUES = 20 * 1000 };
-
 typedef struct {
     const Result *whole;
     uint32_t *rows; // NULL for all
@@ -29,44 +27,6 @@ static bool addresses_ascend(const Result *result, int column) {
     return true;
 }
 
-// Millions of rows mostly share a few values, as sizes and spaces do. So only the values are sorted, and the rows are
-// dealt out by them, which is far faster and can be cancelled. False if there are too many values.
-static bool rows_deal(const Result *result, Selection *selection, int column, bool reverse,
-                      const atomic_bool *cancelled) {
-    const Column columns[] = {result->columns[column], {.key = "(group)"}, {0}};
-    g_autoptr(Result) values = result_new(result->command, columns);
-    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
-    g_autofree uint32_t *counts = g_new0(uint32_t, MAX_VALUES);
-    g_autofree uint32_t *places = g_new0(uint32_t, MAX_VALUES);
-    g_autofree uint16_t *group_of = g_try_new(uint16_t, result->row_count);
-    g_autofree uint32_t *rows = g_try_new(uint32_t, result->row_count);
-    Cell cells[MAX_COLUMNS];
-    for (size_t i = 0; i < result->row_count; i++) {
-        result_row(result, i, cells);
-        void *bits = GSIZE_TO_POINTER(cells[column].kind == CELL_NULL ? UINT64_MAX / 3 : cells[column].address);
-        size_t group = GPOINTER_TO_SIZE(g_hash_table_lookup(groups, bits));
-        if (!group_of || !rows || *cancelled || (!group && values->row_count == MAX_VALUES))
-            return false;
-        if (!group) {
-            result_add(values, cells[column], cell_integer((int64_t)values->row_count));
-            g_hash_table_insert(groups, bits, GSIZE_TO_POINTER(group = values->row_count));
-        }
-        counts[group_of[i] = group - 1]++;
-    }
-    if (!result_sort(values, columns[0].key, reverse, NULL))
-        return false;
-    for (uint32_t i = 0, place = 0; i < values->row_count; i++) {
-        result_row(values, i, cells);
-        places[cells[1].integer] = place;
-        place += counts[cells[1].integer];
-    }
-    for (size_t i = 0; i < result->row_count; i++)
-        rows[places[group_of[i]]++] = selection->rows ? selection->rows[i] : i;
-    g_free(selection->rows);
-    selection->rows = g_steal_pointer(&rows);
-    return true;
-}
-
 Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool reverse, const atomic_bool *cancelled,
                        GError **error) {
     const Result *whole = sample->result;
@@ -85,9 +45,7 @@ Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool
         if (row_matches(&row, filter))
             selection->rows[result->row_count++] = i;
     int column = key ? result_column(result, key) : -1;
-    bool is_in_order =
-        column >= 0 && result->row_count > MAX_VALUES && result->row_count <= UINT32_MAX &&
-        ((!reverse && addresses_ascend(result, column)) || rows_deal(result, selection, column, reverse, cancelled));
+    bool is_in_order = column >= 0 && !reverse && addresses_ascend(result, column);
     if (*cancelled) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
         return NULL;

@@ -40,7 +40,7 @@ END_TEST
 START_TEST(any_java_string_survives_json_and_no_format_has_controls) {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int round = 0; round < 500; round++) {
-        uint16_t units[12];
+        uint16_t units[20];
         for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
             units[i] = g_rand_int_range(random, 0, round % 2 ? 0xa0 : 0x10000);
         g_autoptr(GString) text = g_string_new(NULL);
@@ -78,6 +78,30 @@ START_TEST(sorting_is_by_each_key_in_turn_with_nulls_last) {
 }
 END_TEST
 
+// Equal names lie at many addresses, and the list is long enough for several rounds of workers.
+START_TEST(a_long_list_is_sorted_stably_and_written_in_order) {
+    enum { ROWS = 70 * 1000, NAMES = 50 };
+    g_autoptr(Result) result = result_new("test", columns);
+    for (int i = 0; i < ROWS; i++)
+        result_add(result, i % NAMES ? cell_printf(result, "n%02d", i % NAMES) : cell_static("n00"), cell_integer(i));
+    ck_assert(result_sort(result, "name", false, NULL));
+    GString *expected[] = {g_string_new("NAME  COUNT\n"), NULL, g_string_new(NULL), g_string_new("name,count\n")};
+    for (int name = 0; name < NAMES; name++) {
+        for (int i = name; i < ROWS; i += NAMES) {
+            g_string_append_printf(expected[FORMAT_TEXT], "n%02d   %5d\n", name, i);
+            g_string_append_printf(expected[FORMAT_JSON_LINES], "{\"name\":\"n%02d\",\"count\":%d}\n", name, i);
+            g_string_append_printf(expected[FORMAT_CSV], "n%02d,%d\n", name, i);
+        }
+    }
+    for (Format format = FORMAT_TEXT; format <= FORMAT_CSV; format++) {
+        g_autofree char *output = rendered(result, format);
+        json_auto_t *whole = json_loads(output, 0, NULL);
+        g_autoptr(GString) wanted = expected[format];
+        ck_assert(wanted ? g_str_equal(output, wanted->str) : json_array_size(json_object_get(whole, "rows")) == ROWS);
+    }
+}
+END_TEST
+
 START_TEST(symbols_are_modified_utf8) {
     const uint8_t symbol[] = {'a', 0xc0, 0x80, 0xed, 0xa0, 0xbd, 0xed, 0xb8, 0x80, 0xff};
     g_autoptr(GString) text = g_string_new(NULL);
@@ -88,8 +112,9 @@ START_TEST(symbols_are_modified_utf8) {
 END_TEST
 
 Suite *suite_make(void) {
-    return suite_of("render",
-                    (const TTest *[]){csv_holds_no_formula, tables_align_wide_characters_and_escapes,
-                                      any_java_string_survives_json_and_no_format_has_controls,
-                                      sorting_is_by_each_key_in_turn_with_nulls_last, symbols_are_modified_utf8, NULL});
+    return suite_of("render", (const TTest *[]){csv_holds_no_formula, tables_align_wide_characters_and_escapes,
+                                                any_java_string_survives_json_and_no_format_has_controls,
+                                                sorting_is_by_each_key_in_turn_with_nulls_last,
+                                                a_long_list_is_sorted_stably_and_written_in_order,
+                                                symbols_are_modified_utf8, NULL});
 }
