@@ -13,7 +13,7 @@ static const Column columns[] = {{.key = "start"},
                                  {"class_bytes", COLUMN_BYTES},
                                  {0}};
 
-enum { DEFAULT_CELLS = 64, MAX_CELLS = 64 * 1024, SMALLEST_CELL = 256, MAX_SPACES = 8 };
+enum { DEFAULT_CELLS = 64, MAX_CELLS = 64 * 1024, SMALLEST_CELL = 256, MAX_SPACES = 8, RECENT = 256 };
 
 typedef struct {
     Span span;
@@ -23,8 +23,19 @@ typedef struct {
 // What lies in a cell. Objects are counted where they start, and their bytes where those lie.
 typedef struct {
     uint64_t instances, bytes, class_bytes, age_sum;
-    uint64_t aged; // the instances whose age is known
+    uint64_t ageless; // the instances whose age is not known
 } Content;
+
+// The cells last met, by a few bits of the address: a walk steps through several ranges in turn.
+typedef struct {
+    Span span;
+    Content *content;
+} Recent;
+
+typedef struct {
+    Recent recent[RECENT];
+    Content contents[];
+} Share;
 
 typedef struct {
     const Vm *vm;
@@ -63,7 +74,7 @@ static GArray *cells_lay_out(const HeapLayout *layout, uint64_t most) {
 }
 
 static void *share_new(void *data) {
-    return g_new0(Content, ((Map *)data)->cells->len);
+    return g_malloc0(sizeof(Share) + ((Map *)data)->cells->len * sizeof(Content));
 }
 
 // The first cell that ends after the address.
@@ -79,40 +90,55 @@ static guint cell_find(const GArray *cells, Address address) {
     return low;
 }
 
-static bool map_visit(void *share, const HeapObject *objects, size_t count, void *data) {
-    enum { RECENT = 16 }; // a walk steps through several ranges in turn
-    const Map *map = data;
+// The bytes of an object that reach past the cell in which it starts.
+static void overhang_add(const Map *map, Content *contents, guint first, Address end, bool chosen) {
     const MapCell *cells = (MapCell *)map->cells->data;
-    Content *contents = share;
-    guint recent[RECENT] = {0};
+    for (guint i = first; i < map->cells->len && cells[i].span.start < end; i++) {
+        uint64_t bytes = MIN(end, cells[i].span.end) - cells[i].span.start;
+        contents[i].bytes += bytes;
+        contents[i].class_bytes += chosen ? bytes : 0;
+    }
+}
+
+static bool map_visit(void *own, const HeapObject *objects, size_t count, void *data) {
+    const Map *map = data;
+    Share *share = own;
+    const GArray chosen_classes = *map->chosen;
     for (const HeapObject *object = objects; object < objects + count; object++) {
-        guint *at = &recent[object->address >> 16 & (RECENT - 1)];
-        if (*at == map->cells->len || !span_contains(cells[*at].span, object->address))
-            *at = cell_find(map->cells, object->address);
-        if (*at == map->cells->len || object->klass->is_filler)
-            continue;
-        bool chosen = object->klass->index < map->chosen->len && map->chosen->data[object->klass->index];
-        int age = heap_object_age(map->vm, object);
-        contents[*at].instances++;
-        contents[*at].age_sum += MAX(age, 0);
-        contents[*at].aged += age >= 0;
-        Address end = object->address + object->size;
-        for (guint i = *at; i < map->cells->len && cells[i].span.start < end; i++) {
-            uint64_t bytes = MIN(end, cells[i].span.end) - MAX(object->address, cells[i].span.start);
-            contents[i].bytes += bytes;
-            contents[i].class_bytes += chosen ? bytes : 0;
+        Recent *recent = &share->recent[object->address >> 16 & (RECENT - 1)];
+        if (!span_contains(recent->span, object->address)) {
+            guint index = cell_find(map->cells, object->address);
+            if (index == map->cells->len)
+                continue;
+            *recent = (Recent){g_array_index(map->cells, MapCell, index).span, &share->contents[index]};
         }
+        if (object->klass->is_filler)
+            continue;
+        bool chosen = object->klass->index < chosen_classes.len && chosen_classes.data[object->klass->index];
+        int age = heap_object_age(map->vm, object);
+        uint64_t bytes = MIN(object->size, recent->span.end - object->address);
+        Content *content = recent->content;
+        content->instances++;
+        content->bytes += bytes;
+        if (chosen)
+            content->class_bytes += bytes;
+        if (age > 0)
+            content->age_sum += age;
+        else if (age < 0)
+            content->ageless++;
+        if (bytes < object->size)
+            overhang_add(map, share->contents, content - share->contents + 1, object->address + object->size, chosen);
     }
     return true;
 }
 
 static bool map_merge(void *share, void *data) {
     const Map *map = data;
-    const Content *from = share;
+    const Content *from = ((const Share *)share)->contents;
     for (Content *into = map->contents; into < map->contents + map->cells->len; into++, from++)
-        *into =
-            (Content){into->instances + from->instances, into->bytes + from->bytes,
-                      into->class_bytes + from->class_bytes, into->age_sum + from->age_sum, into->aged + from->aged};
+        *into = (Content){into->instances + from->instances, into->bytes + from->bytes,
+                          into->class_bytes + from->class_bytes, into->age_sum + from->age_sum,
+                          into->ageless + from->ageless};
     return true;
 }
 
@@ -120,6 +146,7 @@ static bool map_merge(void *share, void *data) {
 static void cell_row_add(Result *result, const HeapLayout *layout, const MapCell *cell, const Content *content,
                          bool has_class) {
     const Region *fullest = region_at(layout, cell->first_region);
+    uint64_t aged = content->instances - content->ageless;
     uint64_t below_tops = 0;
     for (guint i = cell->first_region; i < cell->end_region; i++) {
         const Region *region = region_at(layout, i);
@@ -131,7 +158,7 @@ static void cell_row_add(Result *result, const HeapLayout *layout, const MapCell
                cell_static(space_names[fullest->space]), cell_integer(region_at(layout, cell->first_region)->index),
                cell_integer((int64_t)content->instances), cell_integer((int64_t)content->bytes),
                cell_integer((int64_t)(below_tops - MIN(below_tops, content->bytes))),
-               content->aged ? cell_decimal(result, (double)content->age_sum / (double)content->aged, 1) : NO_CELL,
+               aged ? cell_decimal(result, (double)content->age_sum / (double)aged, 1) : NO_CELL,
                has_class ? cell_integer((int64_t)content->class_bytes) : NO_CELL);
 }
 
