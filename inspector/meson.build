@@ -3,6 +3,7 @@ inspector_deps = [
   threads_dep, math_dep,
   dependency('glib-2.0', static: static, include_type: 'system'),
   dependency('jansson', static: static, include_type: 'system'),
+  dependency('libdeflate', static: static, include_type: 'system'),
   dependency('libelf', static: static, include_type: 'system'),
 ]
 

@@ -8,4 +8,3 @@ inspector_sources += files(
   'roots.c',
   'survey.c',
 )
-inspector_deps += dependency('libdeflate', static: static, include_type: 'system')

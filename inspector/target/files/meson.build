@@ -1,4 +1,5 @@
 inspector_sources += files(
+  'checksums.c',
   'core.c',
   'file_kind.c',
   'manifest.c',
