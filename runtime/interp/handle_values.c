@@ -175,6 +175,18 @@ ALWAYS_INLINE void divide_by_reciprocal(HANDLER_PARAMETERS, enum held held, enum
     dispatch_result(HANDLER_ARGUMENTS, type == T_INT ? slot_int(result) : slot_long(result));
 }
 
+// A power of two, which is 1 << index, needs only shifts. The constant is one less, and rounds a negative dividend up.
+ALWAYS_INLINE void divide_by_shift(HANDLER_PARAMETERS, enum held held, enum basic_type type, bool is_remainder) {
+    int64_t x = type == T_INT ? OPERAND_B(type).i : OPERAND_B(type).l;
+    int64_t rounding = x < 0 ? pc->constant.l : 0;
+    int64_t result = is_remainder ? ((x + rounding) & pc->constant.l) - rounding : (x + rounding) >> pc->index;
+    dispatch_result(HANDLER_ARGUMENTS, type == T_INT ? slot_int(result) : slot_long(result));
+}
+
+HANDLER_SET(op_idiv_shift, divide_by_shift, T_INT, false)
+HANDLER_SET(op_ldiv_shift, divide_by_shift, T_LONG, false)
+HANDLER_SET(op_irem_shift, divide_by_shift, T_INT, true)
+HANDLER_SET(op_lrem_shift, divide_by_shift, T_LONG, true)
 HANDLER_SET(op_idiv_reciprocal, divide_by_reciprocal, T_INT, false)
 HANDLER_SET(op_ldiv_reciprocal, divide_by_reciprocal, T_LONG, false)
 HANDLER_SET(op_irem_reciprocal, divide_by_reciprocal, T_INT, true)
@@ -185,10 +197,14 @@ handler *const *reciprocal_prepare(enum opcode opcode, struct insn *insn) {
     int64_t divisor = is_long ? insn->constant.l : insn->constant.i;
     if ((!is_long && opcode != OP_IDIV && opcode != OP_IREM) || divisor < 2 || divisor > UINT32_MAX)
         return NULL;
+    static handler *const *const handlers[2][2][2] = {
+        {{op_idiv_reciprocal, op_ldiv_reciprocal}, {op_irem_reciprocal, op_lrem_reciprocal}},
+        {{op_idiv_shift, op_ldiv_shift}, {op_irem_shift, op_lrem_shift}},
+    };
+    bool shifts = (divisor & (divisor - 1)) == 0;
     insn->offset = divisor;
-    insn->index = g_bit_storage(divisor - 1) - 1;
-    insn->constant = slot_long(((unsigned __int128)1 << (64 + insn->index)) / divisor + 1);
-    if (opcode >= OP_IREM)
-        return is_long ? op_lrem_reciprocal : op_irem_reciprocal;
-    return is_long ? op_ldiv_reciprocal : op_idiv_reciprocal;
+    insn->index = g_bit_storage(divisor) - 1;
+    insn->constant =
+        slot_long(shifts ? (uint64_t)divisor - 1 : ((unsigned __int128)1 << (64 + insn->index)) / divisor + 1);
+    return handlers[shifts][opcode >= OP_IREM][is_long];
 }
