@@ -64,10 +64,14 @@ static void run_java_thread(struct thread *thread, void *context) {
     set_binding(*thread_object(thread), NULL);
 }
 
+static char *name_read(oop object) {
+    return string_to_utf8(slot_load(object_field(object, name_offset)), NULL);
+}
+
 NATIVE(start) {
     // A subclass may have a method of the same name.
     const struct klass *klass = class_require(thread, "java/lang/Thread");
-    g_autofree char *name = string_to_utf8(slot_load(object_field(arguments[0].object, name_offset)), NULL);
+    g_autofree char *name = name_read(arguments[0].object);
     g_autoptr(GError) error = NULL;
     struct thread *started = thread_create(name, arguments[0].object, &error);
     set_binding(arguments[0].object, started);
@@ -87,6 +91,16 @@ NATIVE(interrupt) {
     struct thread *target = *(struct thread **)object_field(arguments[0].object, binding_offset);
     if (target)
         thread_interrupt(target);
+    pthread_mutex_unlock(&binding_lock);
+    return NO_VALUE;
+}
+
+NATIVE(publish_name) {
+    pthread_mutex_lock(&binding_lock);
+    struct thread *target = *(struct thread **)object_field(arguments[0].object, binding_offset);
+    g_autofree char *name = name_read(arguments[0].object);
+    if (target)
+        thread_set_name(target, name);
     pthread_mutex_unlock(&binding_lock);
     return NO_VALUE;
 }
@@ -171,6 +185,7 @@ NATIVE(identity_hash) {
 const struct native THREAD_NATIVES[] = {
     {"java/lang/Thread", "start0", start},
     {"java/lang/Thread", "interrupt0", interrupt},
+    {"java/lang/Thread", "publishName", publish_name},
     {"java/lang/Thread", "sleep0", sleep_nanos},
     {"java/lang/Thread", "holdsLock", holds_lock},
     {"java/lang/Thread", "currentThread", current_thread},

@@ -45,6 +45,12 @@ def test_a_running_thread():
         assert methods[methods.index("spin"):][:3] == ["spin", "inner", "outer"]
 
 
+def test_a_thread_is_known_by_its_latest_name():
+    with oopvm("launcher/Renamed") as process:
+        process.ask("clerk")
+        assert [row["name"] for row in oopscope.rows("threads", process)] == ["clerk"]
+
+
 def test_has_no_code_cache_and_no_native_frames(parked):
     assert oopscope.rows("codecache", parked) == []
     assert oopscope.rows("threads", parked, "--native") == oopscope.rows("threads", parked)

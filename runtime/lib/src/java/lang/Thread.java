@@ -279,6 +279,7 @@ public class Thread implements Runnable {
 
     public final void setName(String name) {
         this.name = Objects.requireNonNull(name, "name cannot be null");
+        publishName();
     }
 
     public long getId() {
@@ -364,4 +365,6 @@ public class Thread implements Runnable {
     private native void start0();
 
     private native void interrupt0();
+
+    private native void publishName();
 }
