@@ -2,7 +2,7 @@
 
 const char *opcode_effect(enum opcode opcode) {
     // clang-format off
-    static const char *const effects[OP_JSR_W + 1] = {
+    static const char *const effects[OPCODE_COUNT] = {
         [OP_NOP] = "()V", [OP_GOTO] = "()V", [OP_SIPUSH] = "()I",
         [OP_LCONST_0 ... OP_LCONST_1] = "()J", [OP_FCONST_0 ... OP_FCONST_2] = "()F",
         [OP_DCONST_0 ... OP_DCONST_1] = "()D",

@@ -82,7 +82,7 @@ UNARY(i2s, T_INT, slot_int((int16_t)x.i))
 
 handler *const *unary_handlers(enum opcode opcode) {
     // clang-format off
-    static handler *const *const handlers[OP_JSR_W + 1] = {
+    static handler *const *const handlers[OPCODE_COUNT] = {
         [OP_INEG] = op_ineg, op_lneg, op_fneg, op_dneg,
         [OP_I2L] = op_i2l, op_i2f, op_i2d, op_l2i, op_l2f, op_l2d, op_f2i, op_f2l, op_f2d, op_d2i, op_d2l, op_d2f,
         [OP_I2B] = op_i2b, op_i2c, op_i2s,
@@ -150,7 +150,7 @@ BINARY(dcmpg, T_DOUBLE, slot_int(x.d < y.d ? -1 : x.d != y.d))
 #define COMMUTING(name) {op_##name, op_##name##_constant, true}
 
 const struct binary_handlers *binary_handlers(enum opcode opcode) {
-    static const struct binary_handlers handlers[OP_JSR_W + 1] = {
+    static const struct binary_handlers handlers[OPCODE_COUNT] = {
         [OP_IADD] = COMMUTING(iadd), COMMUTING(ladd), COMMUTING(fadd), COMMUTING(dadd),
         [OP_ISUB] = ORDERED(isub), ORDERED(lsub), ORDERED(fsub), ORDERED(dsub),
         [OP_IMUL] = COMMUTING(imul), COMMUTING(lmul), COMMUTING(fmul), COMMUTING(dmul),
