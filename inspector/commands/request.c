@@ -280,3 +280,7 @@ unsigned request_choices(const Request *request, const char *option) {
 unsigned request_choice(const Request *request, const char *option) {
     return __builtin_ctz(request_choices(request, option));
 }
+
+bool request_format_is(const Request *request, const char *format) {
+    return g_str_equal(formats[request_choice(request, "format")], format);
+}

@@ -57,6 +57,9 @@ Bounds request_range(const Request *request, const char *option);
 unsigned request_choice(const Request *request, const char *option);  // its index; the first is the default
 unsigned request_choices(const Request *request, const char *option); // a bit for each; the default is all
 
+// True if --format is this one, however it was spelled.
+bool request_format_is(const Request *request, const char *format);
+
 // Reads a number as OPTION_NUMBER has it.
 bool number_parse(const char *text, size_t length, uint64_t *number);
 

@@ -223,6 +223,7 @@ def test_code_takes_a_method_in_each_spelling(one_vm):
     assert methods("Circle", "area") == methods("Metadata.Circle.area") == methods("Circle", "ar*") == ["area()D"]
     assert methods("Metadata$Circle::area") == methods("Circle#area()") == ["area()D"]
     assert methods("Circle", "compareTo(Ljava") == ["compareTo(Ljava/lang/Object;)I"]
+    assert '"max_stack"' in oopscope.text("code", one_vm, "Metadata.operands", "--format", "JSON")
     listing = oopscope.text("code", one_vm, "Metadata.operands")
     assert listing.startswith("static double operands(int, java.lang.String)\n")
     assert "// String nul\\x00 é€😀\\n\n" in listing and "Exception table" in listing and "grid [[I" in listing

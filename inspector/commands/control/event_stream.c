@@ -47,7 +47,7 @@ void event_stream_run(EventStream *stream) {
     const Request *request = call->request;
     Target *target = call->inspector->target;
     bool waits = request->emit && !request_has(request, "no-wait");
-    bool whole = g_strcmp0(request_text(request, "format"), "json") == 0; // one document, at the end
+    bool whole = request_format_is(request, "json"); // one document, at the end
     uint64_t wanted = request_number(request, "count", 0) ?: UINT64_MAX;
     for (;; g_usleep(POLL_US)) {
         target_check_alive(target, NULL);

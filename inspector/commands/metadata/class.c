@@ -1,4 +1,5 @@
 #include "analysis/class_match.h"
+#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 #include "commands/objects/values.h"

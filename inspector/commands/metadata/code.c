@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 
@@ -257,12 +258,12 @@ static bool code_run(Call *call, GError **error) {
     const char *method = request_argument(call->request, 1);
     const Request *request = call->request;
     // People who limit or sort the instructions want the table. A result that is not printed may be shown in any form.
-    bool prose = prose_is_shown(call) && !request_has(request, "limit") && !request_has(request, "sort");
+    bool prose = request_format_is(request, "text") && !request_has(request, "limit") && !request_has(request, "sort");
     bool is_printed = request->emit != NULL;
     g_auto(Listing) listing = {call,
                                prose,
                                .rows = !prose || !is_printed,
-                               .facts = !is_printed || g_strcmp0(request_text(request, "format"), "json") == 0,
+                               .facts = !is_printed || request_format_is(request, "json"),
                                .methods = json_array(),
                                .line = g_string_new(NULL),
                                .opcode = g_string_new(NULL),

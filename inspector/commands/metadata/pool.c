@@ -1,3 +1,4 @@
+#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 #include "vm/metadata/pool_table.h"

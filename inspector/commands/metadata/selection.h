@@ -15,12 +15,3 @@ bool classes_read(Call *call, GPtrArray *klasses, void (*read)(Call *call, const
 
 // Fits Command.estimate, where the first argument is CLASS.
 void classes_estimate(Call *call, Cost *cost);
-
-// False where the format has no place for prose, which is then not worth making.
-bool prose_is_shown(const Call *call);
-
-// Makes the text a C string, with NULs spelled as the renderer spells other controls, and returns that.
-const char *nuls_escape(GString *text);
-
-// Adds a line, which may hold NULs, to the heading, and empties it.
-void prose_add(Result *result, GString *line);
