@@ -19,7 +19,7 @@ oop string_new(struct thread *thread, size_t length, uint8_t coder) {
     return string;
 }
 
-oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_t length) {
+static oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_t length) {
     uint16_t all_bits = 0;
     for (size_t i = 0; i < length; i++)
         all_bits |= chars[i];

@@ -26,9 +26,7 @@ static inline uint16_t string_char_at(oop string, int32_t index) {
 
 /* A string of zeros, for the caller to fill. */
 oop string_new(struct thread *thread, size_t length, uint8_t coder);
-/* The text of these two must not lie in the heap. */
-oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_t length);
-/* Takes UTF-8 and modified UTF-8. A byte that is neither becomes U+FFFD. */
+/* Takes UTF-8 and modified UTF-8, from outside the heap. A byte that is neither becomes U+FFFD. */
 oop string_from_utf8(struct thread *thread, const char *text, size_t size);
 /* For the caller to g_free. A lone surrogate becomes '?'. `size` may be NULL. */
 char *string_to_utf8(oop string, size_t *size);

@@ -10,7 +10,7 @@ static bool fill_pool_entry(struct pool *pool, unsigned index, const struct clas
     case CONSTANT_STRING:
         return (slot->symbol = symbol_of(constant->text));
     case CONSTANT_INTEGER ... CONSTANT_DOUBLE:
-        slot->long_value = (int64_t)constant->bits;
+        slot->bits = constant->bits;
         return true;
     case CONSTANT_CLASS:
         slot->high = constant->first;

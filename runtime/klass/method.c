@@ -60,11 +60,6 @@ static char *write_table(char *end, const void *entries, uint16_t count, size_t 
     return memcpy(end - table_size(count, entry_size), entries, count * entry_size);
 }
 
-static const void *read_table(const void *end, bool present, uint16_t *count, size_t entry_size) {
-    *count = present ? ((const uint16_t *)end)[-1] : 0;
-    return (const char *)end - table_size(*count, entry_size);
-}
-
 struct method *method_create(struct pool *pool, const struct method_spec *spec) {
     g_autoptr(GByteArray) lines = spec->line_count ? compress_lines(spec->lines, spec->line_count) : NULL;
     size_t size = align_up(sizeof(struct const_method) + spec->code_size + (lines ? lines->len : 0) +
@@ -101,16 +96,6 @@ struct method *method_create(struct pool *pool, const struct method_spec *spec) 
         .vtable_index = METHOD_NONVIRTUAL,
     };
     return method;
-}
-
-const struct handler_entry *method_handlers(const struct method *method, uint16_t *count) {
-    return read_table(tables_end(method->constant), method->constant->flags & METHOD_HAS_HANDLERS, count,
-                      sizeof(struct handler_entry));
-}
-
-const struct local_entry *method_locals(const struct method *method, uint16_t *count) {
-    return read_table(method_handlers(method, count), method->constant->flags & METHOD_HAS_LOCALS, count,
-                      sizeof(struct local_entry));
 }
 
 struct line_cursor method_lines(const struct method *method) {

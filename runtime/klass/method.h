@@ -53,9 +53,6 @@ struct method_spec {
 
 /* Copies all that `spec` points to. Its indices must be UTF8 entries. NULL if the metaspace is full. */
 struct method *method_create(struct pool *pool, const struct method_spec *spec);
-const struct handler_entry *method_handlers(const struct method *method, uint16_t *count);
-const struct local_entry *method_locals(const struct method *method, uint16_t *count);
-
 struct line_cursor {
     const uint8_t *next;
     struct line_entry entry;

@@ -29,13 +29,6 @@ bool pool_set_bootstrap_methods(struct pool *pool, uint16_t count, const uint16_
     return true;
 }
 
-const uint16_t *pool_bootstrap_method(const struct pool *pool, uint16_t index) {
-    if (!pool->operands)
-        return NULL;
-    const uint32_t *offsets = (const uint32_t *)pool->operands->data;
-    return index < offsets[0] / 2 ? pool->operands->data + offsets[index] : NULL;
-}
-
 void pool_set_resolved(struct pool *pool, uint16_t index) {
     __atomic_store_n(&pool->resolved->data[index], true, __ATOMIC_RELEASE);
 }

@@ -33,10 +33,7 @@ enum pool_tag {
  * DYNAMIC, INVOKE_DYNAMIC   bootstrap method            name and type */
 union pool_slot {
     struct symbol *symbol; /* UTF8 and STRING */
-    int32_t int_value;
-    float float_value;
-    int64_t long_value;
-    double double_value;
+    uint64_t bits;         /* of a number; an int or a float has the low half */
     struct {
         uint16_t low, high;
     };
@@ -66,8 +63,6 @@ struct pool *pool_create(uint16_t length);
 /* `words` holds `count` runs of {method handle, argument count, arguments...}, as the BootstrapMethods attribute does,
  * in native byte order. False if the metaspace is full. */
 bool pool_set_bootstrap_methods(struct pool *pool, uint16_t count, const uint16_t *words, size_t word_count);
-/* One such run, or NULL if there is none of that index. */
-const uint16_t *pool_bootstrap_method(const struct pool *pool, uint16_t index);
 
 static inline enum pool_tag pool_tag(const struct pool *pool, uint16_t index) {
     return __atomic_load_n(&pool->tags->data[index], __ATOMIC_ACQUIRE);

@@ -34,12 +34,6 @@ struct symbol *symbol_of(const char *text) {
     return symbol;
 }
 
-/* Modified UTF-8 has no zero byte, so nothing is cut off. */
-struct symbol *symbol_intern(const char *text, size_t length) {
-    g_autofree char *terminated = g_strndup(text, length);
-    return symbol_of(terminated);
-}
-
 void symbols_destroy(void) {
     g_clear_pointer(&table, g_hash_table_unref);
 }

@@ -12,7 +12,6 @@ struct symbol {
 };
 
 /* NULL if the metaspace is full or the text is longer than 65535 bytes. */
-struct symbol *symbol_intern(const char *text, size_t length);
 struct symbol *symbol_of(const char *text);
 void symbols_destroy(void);
 

@@ -119,16 +119,20 @@ static void chain_scan(Scan *scan, Oop node, GString *way, bool sparse) {
     }
 }
 
-void scan_chain(Scan *scan) {
+static void store_chain_scan(Scan *scan, bool sparse) {
     const CollectionShape *shape = scan->collection->shape;
     g_autoptr(GString) way = g_string_append(g_string_new("."), shape->store);
     Oop first;
     if (fields_follow(scan->vm, &scan->collection->store, shape->store, &first))
-        chain_scan(scan, first, way, shape->scan == scan_sparse_chain);
+        chain_scan(scan, first, way, sparse);
+}
+
+void scan_chain(Scan *scan) {
+    store_chain_scan(scan, false);
 }
 
 void scan_sparse_chain(Scan *scan) {
-    scan_chain(scan);
+    store_chain_scan(scan, true);
 }
 
 // While a ConcurrentHashMap grows, a bucket that has been split leads to its two halves in the next table.

@@ -1,5 +1,6 @@
 // Metadata has no table of starts. Each piece is recognised by a pointer that leads back to it.
 #include "commands/memory/locator.h"
+#include "vm/metadata/class_info.h"
 #include "vm/metadata/offsets.h"
 
 enum { SEARCH_BYTES = 512 * 1024 }; // the largest constant pool
@@ -10,18 +11,12 @@ static uint64_t value_or_zero(Vm *vm, Address address, size_t bytes) {
     return reader_try(vm->reader, address, &value, bytes) ? value : 0;
 }
 
-static uint64_t exported_int(Vm *vm, Address base, const char *field) {
-    return value_or_zero(vm, base + schema_lookup(vm->schema, field), sizeof(uint32_t));
-}
-
 static uint64_t klass_bytes(Vm *vm, const Klass *klass) {
-    if (klass->kind == KLASS_ARRAY)
-        return schema_lookup(vm->schema, "sizeof ObjArrayKlass") +
-               WORD_BYTES * exported_int(vm, klass->address, "ArrayKlass::_vtable_len");
-    return schema_lookup(vm->schema, "sizeof InstanceKlass") +
-           WORD_BYTES * (exported_int(vm, klass->address, "InstanceKlass::_vtable_len") +
-                         exported_int(vm, klass->address, "InstanceKlass::_itable_len") +
-                         exported_int(vm, klass->address, "InstanceKlass::_nonstatic_oop_map_size"));
+    if (klass->kind != KLASS_ARRAY)
+        return instance_klass_end(vm, klass) - klass->address;
+    Address vtable_words = klass->address + schema_lookup(vm->schema, "ArrayKlass::_vtable_len");
+    return schema_lookup(vm->schema, "sizeof ObjArrayKlass") +
+           WORD_BYTES * value_or_zero(vm, vtable_words, sizeof(uint32_t));
 }
 
 static const Klass *pool_holder(Vm *vm, const MetadataOffsets *at, Address pool) {

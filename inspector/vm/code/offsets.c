@@ -23,7 +23,6 @@ static const Binding bindings[] = {
     {AT(blob.header_size), "CodeBlob::_header_size"},
     {AT(blob.frame_words), "CodeBlob::_frame_size"},
     {AT(blob.oop_maps), "CodeBlob::_oop_maps"},
-    {AT(blob.kind), "?CodeBlob::_kind"},
     {AT(blob.must_visit_arguments), "RuntimeStub::_caller_must_gc_arguments"},
     {AT(blob.content_begin), "?CodeBlob::_content_begin"},
     {AT(blob.content_offset), "?CodeBlob::_content_offset"},

@@ -14,7 +14,7 @@ typedef struct {
         uint64_t bytes, length, used;
     } block;
     struct {
-        uint64_t name, size, header_size, frame_words, oop_maps, kind, must_visit_arguments;
+        uint64_t name, size, header_size, frame_words, oop_maps, must_visit_arguments;
         uint64_t content_begin, content_offset, code_begin, code_offset, data_offset;
         uint64_t mutable_data, relocation_size;
     } blob;

@@ -1,16 +1,13 @@
 #include "vm/handles/references.h"
 
+#include "vm/metadata/class_info.h"
 #include "vm/stacks/stacks.h"
 
 typedef struct {
-    uint64_t klass_bytes, vtable_words, itable_words, map_words, reference_type, static_count;
+    uint64_t reference_type, static_count;
 } MapOffsets;
 
 static const Binding bindings[] = {
-    {offsetof(MapOffsets, klass_bytes), "sizeof InstanceKlass"},
-    {offsetof(MapOffsets, vtable_words), "InstanceKlass::_vtable_len"},
-    {offsetof(MapOffsets, itable_words), "InstanceKlass::_itable_len"},
-    {offsetof(MapOffsets, map_words), "InstanceKlass::_nonstatic_oop_map_size"},
     {offsetof(MapOffsets, reference_type), "InstanceKlass::_reference_type"},
     {offsetof(MapOffsets, static_count), "java_lang_Class::_static_oop_field_count_offset"},
     {0},
@@ -87,8 +84,8 @@ static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
     Reader *reader = vm->reader;
     const MapOffsets *at = vm_part_or_fault(vm, &map_part);
     bool has_fields = at && klass->kind != KLASS_ARRAY;
-    uint32_t blocks = has_fields ? MIN(read_u32(reader, klass->address + at->map_words), UINT16_MAX) : 0;
-    ReferenceMap *map = g_malloc0(sizeof *map + (blocks + 1) * sizeof(ReferenceRun));
+    g_autoptr(GArray) blocks = klass_oop_map(vm, klass);
+    ReferenceMap *map = g_malloc0(sizeof *map + (blocks->len + 1) * sizeof(ReferenceRun));
     map->mirror = klass_mirror(vm, klass);
     map->reference_bytes = vm->dialect.reference_bytes;
     if (at)
@@ -96,12 +93,9 @@ static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
     if (!has_fields)
         return map;
 
-    // After the vtable and the itable, one word for each run: its offset and its count.
-    uint64_t table_words = (uint64_t)read_u32(reader, klass->address + at->vtable_words) +
-                           read_u32(reader, klass->address + at->itable_words);
-    Address block = klass->address + at->klass_bytes + table_words * WORD_BYTES;
-    for (uint32_t i = 0; i < blocks; i++, block += WORD_BYTES)
-        run_add(vm, klass, map, read_u32(reader, block), read_u32(reader, block + sizeof(uint32_t)));
+    for (guint i = 0; i < blocks->len; i++)
+        run_add(vm, klass, map, g_array_index(blocks, OopMapBlock, i).offset,
+                g_array_index(blocks, OopMapBlock, i).count);
     if (read_u8(reader, klass->address + at->reference_type))
         referent_describe(vm, klass, map);
     return map;
@@ -151,12 +145,6 @@ uint64_t references_next_in_stack(ReferenceCursor *cursor) {
     return 0;
 }
 
-static void slot_visit(Vm *vm, const Oop *holder, Reference reference, ReferenceVisitor *visit, void *data) {
-    reference.object = oop_load(vm, holder->address + reference.offset);
-    if (reference.object)
-        visit(data, &reference);
-}
-
 typedef struct {
     const Oop *chunk;
     ReferenceVisitor *visit;
@@ -187,23 +175,6 @@ void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVis
         chunk_visit_references(maps->stacks, chunk, frame_reference_pass, &(ChunkVisit){chunk, visit, data});
     else
         reader_fault(vm->reader, "%s", error->message);
-}
-
-void references_visit(ReferenceMaps *maps, const Oop *holder, ReferenceVisitor *visit, void *data) {
-    Vm *vm = maps->vm;
-    const ReferenceMap *map = reference_map_of(maps, holder->klass);
-    // A cursor looks at the fixed part alone, except in a stack chunk.
-    g_autofree uint8_t *bytes =
-        read_array(vm->reader, holder->address, map->tail == TAIL_STACK ? holder->size : map->tail_offset, 1);
-    if (!bytes)
-        return;
-    ReferenceCursor cursor = references_begin(map, bytes, holder->size);
-    for (uint64_t offset; (offset = references_next(&cursor)) && !reader_has_fault(vm->reader);)
-        slot_visit(vm, holder, (Reference){.offset = offset}, visit, data);
-    if (map->referent_offset)
-        slot_visit(vm, holder, (Reference){.offset = map->referent_offset, .strength = map->referent}, visit, data);
-    if (references_need_frames(map, bytes))
-        references_visit_frames(maps, holder, visit, data);
 }
 
 static const Field *declared_at_offset(Vm *vm, const Klass *klass, bool is_static, uint64_t offset) {

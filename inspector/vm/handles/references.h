@@ -125,9 +125,7 @@ typedef struct {
 
 typedef void ReferenceVisitor(void *data, const Reference *reference);
 
-// Through the VM's reader: every reference of one object, with its referent and any frames, but not its class.
-void references_visit(ReferenceMaps *maps, const Oop *holder, ReferenceVisitor *visit, void *data);
-// Only those that references_need_frames speaks of.
+// Through the VM's reader: the references that references_need_frames speaks of.
 void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVisitor *visit, void *data);
 
 // The field that covers the offset, which in a mirror may be a static of its class; NULL if there is none.

@@ -144,6 +144,10 @@ static Tables tables_locate(Vm *vm, const Klass *klass) {
     return tables;
 }
 
+Address instance_klass_end(Vm *vm, const Klass *klass) {
+    return tables_locate(vm, klass).end;
+}
+
 static GArray *words_read(Vm *vm, Address start, Address end) {
     return metadata_items_read(vm, start, (end - start) / WORD_BYTES, WORD_BYTES);
 }

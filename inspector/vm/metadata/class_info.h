@@ -29,6 +29,9 @@ GPtrArray *klass_interfaces(Vm *vm, const Klass *klass, bool inherited);
 // The class of an array's elements; NULL if they are primitive.
 const Klass *klass_element(Vm *vm, const Klass *array);
 
+// Where the InstanceKlass ends, with the three tables below.
+Address instance_klass_end(Vm *vm, const Klass *klass);
+
 // The Address of the Method in each slot, which is 0 until the class is linked.
 GArray *klass_vtable(Vm *vm, const Klass *klass);
 

@@ -32,6 +32,30 @@ static void root_reach(void *data, const Root *root) {
     g_array_append_val(kept, root->object);
 }
 
+static void slot_visit(Vm *vm, const Oop *holder, Reference reference, ReferenceVisitor *visit, void *data) {
+    reference.object = oop_load(vm, holder->address + reference.offset);
+    if (reference.object)
+        visit(data, &reference);
+}
+
+// Every reference of one object, with its referent and any frames, but not its class.
+static void references_visit(ReferenceMaps *maps, const Oop *holder, ReferenceVisitor *visit, void *data) {
+    Vm *vm = maps->vm;
+    const ReferenceMap *map = reference_map_of(maps, holder->klass);
+    // A cursor looks at the fixed part alone, except in a stack chunk.
+    g_autofree uint8_t *bytes =
+        read_array(vm->reader, holder->address, map->tail == TAIL_STACK ? holder->size : map->tail_offset, 1);
+    if (!bytes)
+        return;
+    ReferenceCursor cursor = references_begin(map, bytes, holder->size);
+    for (uint64_t offset; (offset = references_next(&cursor)) && !reader_has_fault(vm->reader);)
+        slot_visit(vm, holder, (Reference){.offset = offset}, visit, data);
+    if (map->referent_offset)
+        slot_visit(vm, holder, (Reference){.offset = map->referent_offset, .strength = map->referent}, visit, data);
+    if (references_need_frames(map, bytes))
+        references_visit_frames(maps, holder, visit, data);
+}
+
 static void reference_reach(void *data, const Reference *reference) {
     if (reference->strength != STRENGTH_WEAK && reference->strength != STRENGTH_PHANTOM)
         reach(data, reference->object);

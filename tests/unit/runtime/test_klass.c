@@ -169,10 +169,12 @@ START_TEST(method_tables_round_trip) {
     ck_assert_int_eq(method_line_at(method, 41), 9);
     /* The code; an escape with 0 and 500, zigzagged to 1000 = 232 + 12 * 64; then 3 << 3 | 1. */
     ck_assert_mem_eq(method->constant->code, "abc\xff\x00\xe8\x0c\x19", 8);
-    uint16_t count = 0;
-    ck_assert_mem_eq(method_handlers(method, &count), &handler, sizeof handler);
-    ck_assert_mem_eq(method_locals(method, &count), locals, sizeof locals);
-    ck_assert_uint_eq(count, 2);
+    /* Each table is followed by its length, and the handlers end the method. */
+    const uint16_t *end = (const uint16_t *)method->constant + 4 * (size_t)method->constant->size_in_words;
+    const uint16_t *handlers = end - 1 - sizeof handler / 2;
+    ck_assert(end[-1] == 1 && handlers[-1] == 2);
+    ck_assert_mem_eq(handlers, &handler, sizeof handler);
+    ck_assert_mem_eq(handlers - 1 - sizeof locals / 2, locals, sizeof locals);
 }
 END_TEST
 
@@ -187,8 +189,7 @@ START_TEST(literals_are_interned_and_kept) {
     ck_assert(!oopvm_same(built, interned));
     ck_assert_ptr_eq(resolve(interned), pool_string(thread_of(self), pool, LITERAL));
     ck_assert(pool_set_bootstrap_methods(pool, 2, (uint16_t[]){7, 1, 9, 8, 0}, 5));
-    ck_assert_uint_eq(*pool_bootstrap_method(pool, 1), 8);
-    ck_assert_ptr_null(pool_bootstrap_method(pool, 2));
+    ck_assert_mem_eq(pool->operands->data, ((uint16_t[]){4, 0, 7, 0, 7, 1, 9, 8, 0}), 9 * sizeof(uint16_t));
 }
 END_TEST
 
