@@ -6,7 +6,7 @@
 
 enum { NAME_COLUMNS = 17 };
 
-void table_show_lines(Table *table, Sample *lines) {
+static void table_show_lines(Table *table, Sample *lines) {
     static const TableColumn columns[] = {{"line", paint_prose, .title = ""}, {0}};
     table->keeps_order = table->untitled = true;
     table_set_columns(table, columns);

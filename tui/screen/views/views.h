@@ -47,8 +47,7 @@ void lines_open(Screen *screen, const char *title, Sample *lines);
 void help_open(View *view);
 void output_view_open(Screen *screen);
 
-// Makes the table show a sample of lines, or a result's heading and footing.
-void table_show_lines(Table *table, Sample *lines);
+// Makes the table show a result's heading and footing.
 void table_show_prose(Table *table, Sample *sample);
 
 // Steering oopvm.
