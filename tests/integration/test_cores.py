@@ -114,13 +114,14 @@ def test_a_truncated_core_gives_what_can_be_known(any_jdk, folder):
 def test_a_core_from_the_middle_of_a_collection_says_so(any_jdk, folder):
     def stopped_in_collection():
         process.popen.send_signal(signal.SIGSTOP)
-        if "in the middle of a collection" in oopscope.run("flags", process).stderr:
+        if "in the middle of a collection" in oopscope.run("regions", process).stderr:
             return True
         process.popen.send_signal(signal.SIGCONT)
 
     with dumpable(any_jdk.home, folder, flags=["-XX:+UseSerialGC"]) as process:
         process.ask("collect")
         wait_for(stopped_in_collection)
+        assert oopscope.rows("flags", process, "UseSerialGC")[0]["value"] is True
         result = partial("histo", gcore(process, folder))
     assert "in the middle of a collection" in result["damage"] and 0 <= result["coverage"] <= 1
     assert result["rows"]

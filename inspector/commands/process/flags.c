@@ -1,7 +1,7 @@
 #include "vm/flags.h"
+#include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
-#include "commands/request.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "type"}, {.key = "origin"}, {.key = "value"}, {0}};
 
@@ -22,8 +22,12 @@ static Cell flag_cell(Result *result, Vm *vm, const Flag *flag) {
     return huge;
 }
 
-static bool flags_run(Call *call, GError **error G_GNUC_UNUSED) {
-    Vm *vm = call->vm;
+// No collection moves a flag, so this need not wait for one to end, which on a sick VM can take long.
+static bool flags_run(Call *call, GError **error) {
+    Vm *vm = call->vm = inspector_attach(call->inspector, error);
+    if (!vm)
+        return false;
+    reader_refresh(vm->reader);
     for (guint i = 0; i < vm->flags->len; i++) {
         const Flag *flag = &g_array_index(vm->flags, Flag, i);
         const char *origin = flag_origin(vm, flag);
@@ -34,7 +38,8 @@ static bool flags_run(Call *call, GError **error G_GNUC_UNUSED) {
     }
     if (call->result->row_count == 0)
         result_footing(call->result, "No flag matches.");
-    return true;
+    bool is_alive = target_check_alive(vm->target, error);
+    return reader_check(vm->reader, is_alive ? error : NULL) && is_alive;
 }
 
 const Command flags_command = {
@@ -46,5 +51,6 @@ const Command flags_command = {
     .options = (const Option[]){{"changed", OPTION_FLAG, .help = "Only flags that are not at their default"}, {0}},
     .columns = columns,
     .sort = "name",
+    .needs = NEEDS_TARGET,
     .run = flags_run,
 };
