@@ -103,7 +103,7 @@ static bool freeze_plan(Vm *vm, Freeze *freeze, GError **error) {
 }
 
 static FreezeCost cost_of(const Freeze *freeze) {
-    FreezeCost cost = {.bytes = spans_bytes(freeze->plan.changing) + spans_bytes(freeze->plan.constant)};
+    FreezeCost cost = {.bytes = spans_bytes(freeze->plan.changing), .file_bytes = spans_bytes(freeze->plan.constant)};
     cost.spills = cost.bytes > memory_room();
     cost.pause_ms = copy_estimate_ms(freeze->vm->target, &freeze->plan, cost.spills);
     return cost;

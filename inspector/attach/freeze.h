@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     double pause_ms; // beyond what stopping and resuming cost
     uint64_t bytes;
-    bool spills; // memory has no room for it
+    uint64_t file_bytes; // of the VM's own files, which it shows as well
+    bool spills;         // memory has no room for it
 } FreezeCost;
 
 // A VM on a copy of the running one's target, which must stay open. Free both with frozen_vm_free. It must not be

@@ -158,7 +158,7 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
         assert "this tmpfs lies in memory" in limited(120, "snapshot", process, small / "x", before=in_memory("1g")).stderr
         assert "the disk has space for only" in limited(500, "snapshot", process, small / "x", before=in_memory("1m")).stderr
         estimate = json.loads(limited(140, *snapshot, "--dry-run", "-f", "jsonl").stdout)
-        assert estimate["memory_bytes"] < 32 << 20 and estimate["disk_bytes"] > 160 << 20
+        assert estimate["memory_bytes"] < 32 << 20 and estimate["disk_bytes"] > 128 << 20
         assert limited(140, *snapshot, "--scratch", folder).returncode == 0
         assert oopscope.histogram(folder / "snap") == oopscope.histogram(process)
     assert sorted(folder.iterdir()) == [small, folder / "snap"]

@@ -20,7 +20,8 @@ static uint64_t heap_bytes(Vm *vm) {
 static void snapshot_estimate(Call *call, Cost *cost) {
     enum { REST_OF_A_JVM = 64 << 20, LIBRARIES = 12 << 20 };
     Vm *vm = call->vm;
-    cost->disk_bytes = vm->target->running ? freeze_estimate(vm).bytes + LIBRARIES : heap_bytes(vm) + REST_OF_A_JVM;
+    FreezeCost copy = vm->target->running ? freeze_estimate(vm) : (FreezeCost){0};
+    cost->disk_bytes = copy.bytes ? copy.bytes + copy.file_bytes + LIBRARIES : heap_bytes(vm) + REST_OF_A_JVM;
 }
 
 static bool instant_write(Call *call, GError **error) {

@@ -6,6 +6,7 @@
 #include "target/copy/spans.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     // What a worker takes at a time. Workers within the same 2 MiB would wait for the lock of one page table.
@@ -26,6 +27,7 @@ typedef struct {
     Image image;
     Target *process;
     char *scratch;
+    GHashTable *files; // by path, the descriptors of those that need no copy
     Store constant, changing;
 } Copy;
 
@@ -90,9 +92,46 @@ static bool store_fill(const Copy *copy, Store *store, const GArray *spans, GErr
                                         copy->process->name, (Address)transfer.unreadable);
 }
 
-static bool copy_read_elsewhere(Image *image, Address address, void *into, size_t size) {
-    Target *process = ((Copy *)image)->process;
-    return target_read(process, address, into, size) && target_check_alive(process, NULL);
+static bool copy_read_elsewhere(Image *image, const Mapping *mapping, Slice slice) {
+    Copy *copy = (Copy *)image;
+    void *file;
+    if (g_hash_table_lookup_extended(copy->files, mapping->path, NULL, &file))
+        return mapping_read_file(mapping, GPOINTER_TO_INT(file), slice);
+    return target_read_slices(copy->process, &slice, 1) && target_check_alive(copy->process, NULL);
+}
+
+static void descriptor_close(void *file) {
+    close(GPOINTER_TO_INT(file));
+}
+
+// Another file may have been mounted over the path, so it must agree with an unchanged page.
+static bool file_keep(Copy *copy, const Mapping *mapping, Address page) {
+    if (g_hash_table_contains(copy->files, mapping->path))
+        return true;
+    int file = target_open_mapped_file(copy->process, mapping, NULL);
+    if (file < 0)
+        return false;
+    uint8_t in_file[PAGE_BYTES];
+    uint8_t in_memory[PAGE_BYTES];
+    if (mapping_read_file(mapping, file, (Slice){page, in_file, PAGE_BYTES}) &&
+        target_read(copy->process, page, in_memory, PAGE_BYTES) && memcmp(in_file, in_memory, PAGE_BYTES) == 0)
+        return g_hash_table_insert(copy->files, g_strdup(mapping->path), GINT_TO_POINTER(file));
+    close(file);
+    return false;
+}
+
+// An open file outlives the process as well as a copy does, and costs nothing.
+static bool constant_keep(Copy *copy, const GArray *spans, GError **error) {
+    g_autoptr(GArray) fileless = spans_new();
+    for (guint i = 0; i < spans->len; i++) {
+        Span rest = g_array_index(spans, Span, i);
+        for (const Mapping *mapping;
+             rest.start < rest.end && (mapping = mappings_find(copy->process->mappings, rest.start));
+             rest.start = mapping->span.end)
+            if (!file_keep(copy, mapping, rest.start))
+                spans_add(fileless, (Span){rest.start, MIN(rest.end, mapping->span.end)});
+    }
+    return store_fill(copy, &copy->constant, fileless, error);
 }
 
 static int copy_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
@@ -106,6 +145,7 @@ static void copy_close(Target *target) {
     bulk_clear(&copy->changing.bulk);
     g_array_unref(copy->constant.extents);
     g_array_unref(copy->changing.extents);
+    g_hash_table_unref(copy->files);
     g_free(copy->scratch);
 }
 
@@ -127,7 +167,8 @@ Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, G
     copy->scratch = g_strdup(scratch);
     copy->constant.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
     copy->changing.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
-    return store_fill(copy, &copy->constant, plan->constant, error) ? g_steal_pointer(&target) : NULL;
+    copy->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, descriptor_close);
+    return constant_keep(copy, plan->constant, error) ? g_steal_pointer(&target) : NULL;
 }
 
 bool copy_reserve(Target *target, uint64_t bytes, GError **error) {
@@ -153,7 +194,7 @@ void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
     image_fill(image, copy->constant.extents);
     if (use->heap_file)
         image_fill_views(image, use->heap_file);
-    image_fill_spans(image, plan->constant, EXTENT_ELSEWHERE); // mapped since the copy began
+    image_fill_spans(image, plan->constant, EXTENT_ELSEWHERE);
     image_fill_spans(image, plan->elsewhere, EXTENT_ELSEWHERE);
     image_fill_spans(image, plan->readable, EXTENT_ZEROS);
 }

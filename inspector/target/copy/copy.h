@@ -3,7 +3,7 @@
 
 #include "target/copy/plan.h"
 
-// Copies what cannot change. The process must outlive the copy as a Target, though it may exit. `scratch` is as for
+// Secures what cannot change. The process must outlive the copy as a Target, though it may exit. `scratch` is as for
 // bulk_resize.
 Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, GError **error);
 

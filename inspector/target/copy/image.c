@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void image_init(Image *image, const TargetOps *ops, char *name) {
     target_init(&image->target, ops, name);
@@ -45,6 +46,16 @@ const Mapping *mappings_find(const GArray *mappings, Address address) {
     return item_find(mappings, sizeof(Mapping), address);
 }
 
+// The last page of a mapping reaches past the end of its file.
+bool mapping_read_file(const Mapping *mapping, int file, Slice slice) {
+    uint64_t offset = mapping->file_offset + (slice.address - mapping->span.start);
+    ssize_t got = pread(file, slice.into, slice.size, (off_t)offset);
+    if (got < 0 || align_up(offset + got, PAGE_BYTES) < offset + slice.size)
+        return false;
+    memset((char *)slice.into + got, 0, slice.size - got);
+    return true;
+}
+
 static size_t slice_read(Image *image, Slice slice) {
     size_t done = 0;
     for (const Extent *extent;
@@ -52,11 +63,13 @@ static size_t slice_read(Image *image, Slice slice) {
         Address address = slice.address + done;
         size_t part = MIN(slice.size - done, extent->span.end - address);
         char *into = (char *)slice.into + done;
+        const Mapping *mapping = extent->kind == EXTENT_ELSEWHERE ? mappings_find(image->mappings, address) : NULL;
+        part = mapping ? MIN(part, mapping->span.end - address) : part;
         if (extent->kind == EXTENT_BYTES)
             memcpy(into, extent->bytes + (address - extent->span.start), part);
         else if (extent->kind == EXTENT_ZEROS)
             memset(into, 0, part);
-        else if (!image->read_elsewhere(image, address, into, part))
+        else if (!mapping || !image->read_elsewhere(image, mapping, (Slice){address, into, part}))
             break;
         done += part;
     }

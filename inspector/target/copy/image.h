@@ -23,8 +23,8 @@ struct Image {
     GArray *extents;  // of Extent, by address; what lies in none cannot be read
     GArray *mappings; // of Mapping, by address
     GStringChunk *paths;
-    // Reads a part of an EXTENT_ELSEWHERE. Several threads may call it at once.
-    bool (*read_elsewhere)(Image *image, Address address, void *into, size_t size);
+    // Reads a part of an EXTENT_ELSEWHERE, within one mapping. Several threads may call it at once.
+    bool (*read_elsewhere)(Image *image, const Mapping *mapping, Slice slice);
 };
 
 // As target_init. `ops` holds the three functions below, and its `close` calls image_clear.
@@ -41,6 +41,8 @@ Image *image_of(Target *target);
 void image_add_mapping(Image *image, Mapping mapping);
 // The one of these Mappings that holds the address, or NULL.
 const Mapping *mappings_find(const GArray *mappings, Address address);
+// Reads a part of the mapping from its file.
+bool mapping_read_file(const Mapping *mapping, int file, Slice slice);
 
 // Each adds only what no extent covers yet. `extents` may be in any order, and is sorted.
 void image_fill(Image *image, GArray *extents);

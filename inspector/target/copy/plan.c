@@ -29,10 +29,12 @@ bool mapping_belongs_to_vm(const Mapping *mapping) {
     return strstr(mapping->path, "/libjvm.so") || g_str_has_suffix(mapping->path, ".jsa");
 }
 
-// Adds the pages of private memory that are present or swapped out; all of them where the kernel will not say.
-static void touched_pages_add(pid_t pid, const GArray *candidates, GArray *touched) {
-    const uint64_t present_or_swapped = 3ULL << 62;
-    const uint64_t guard = 1ULL << 58;
+// Bits of an entry of /proc/PID/pagemap.
+static const uint64_t PAGE_PRESENT_OR_SWAPPED = 3ULL << 62, PAGE_OF_FILE = 1ULL << 61, PAGE_GUARD = 1ULL << 58;
+
+// Adds the pages that are present or swapped out, and have no `excluded` bit; all of them where the kernel will not
+// say.
+static void touched_pages_add(pid_t pid, const GArray *candidates, uint64_t excluded, GArray *touched) {
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", pid);
     g_autofree uint64_t *entries = g_new(uint64_t, PAGEMAP_BATCH);
     int pagemap = open(path, O_RDONLY | O_CLOEXEC);
@@ -44,7 +46,7 @@ static void touched_pages_add(pid_t pid, const GArray *candidates, GArray *touch
             if (got < (ssize_t)sizeof *entries)
                 break;
             for (size_t page = 0; page < got / sizeof *entries; page++, rest.start += PAGE_BYTES)
-                if (entries[page] & present_or_swapped && !(entries[page] & guard))
+                if (entries[page] & PAGE_PRESENT_OR_SWAPPED && !(entries[page] & (excluded | PAGE_GUARD)))
                     spans_add(touched, (Span){rest.start, rest.start + PAGE_BYTES});
         }
         spans_add(touched, rest);
@@ -75,7 +77,7 @@ static bool written_pages_add(Target *process, const Mapping *mapping, const GAr
     return true;
 }
 
-typedef enum { HOLD_NOTHING, HOLD_TOUCHED, HOLD_WRITTEN, HOLD_ALL, HOLD_BEFOREHAND, HOLD_ELSEWHERE } Holding;
+typedef enum { HOLD_NOTHING, HOLD_TOUCHED, HOLD_WRITTEN, HOLD_ALL, HOLD_CHANGED, HOLD_ELSEWHERE } Holding;
 
 static Holding holding_of(const Mapping *mapping, const MemoryUse *use) {
     const char *path = mapping->path;
@@ -88,17 +90,18 @@ static Holding holding_of(const Mapping *mapping, const MemoryUse *use) {
     if (use->heap_file_holds_all)
         return HOLD_NOTHING;
     if (g_str_equal(path, "[vdso]"))
-        return HOLD_BEFOREHAND;
+        return HOLD_ALL;
     if (!shared && (path[0] != '/' || g_str_equal(path, "/anon_hugepage") || g_str_equal(path, "/dev/zero")))
         return HOLD_TOUCHED;
     if (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/"))
         return HOLD_NOTHING;
+    if (mapping_belongs_to_vm(mapping))
+        return HOLD_CHANGED;
     if (mapping->permissions[1] != 'w')
-        return mapping_belongs_to_vm(mapping) ? HOLD_BEFOREHAND : HOLD_ELSEWHERE;
+        return HOLD_ELSEWHERE;
     if (g_str_has_prefix(path, "/SYSV")) // where -XX:+UseSHM puts the code cache
         return HOLD_TOUCHED;
-    bool small = size <= (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE);
-    return small || mapping_belongs_to_vm(mapping) ? HOLD_ALL : HOLD_NOTHING;
+    return size <= (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE) ? HOLD_ALL : HOLD_NOTHING;
 }
 
 void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
@@ -116,15 +119,17 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
             spans_add(sparse, mapping->span);
         else if (holding == HOLD_ALL)
             spans_add(plan->changing, mapping->span);
-        else if (holding == HOLD_BEFOREHAND)
+        else if (holding == HOLD_CHANGED)
             spans_add(plan->constant, mapping->span);
         else if (holding == HOLD_ELSEWHERE)
             spans_add(plan->elsewhere, mapping->span);
     }
     spans_subtract(sparse, known);
-    touched_pages_add(process->pid, sparse, plan->changing);
+    touched_pages_add(process->pid, sparse, 0, plan->changing);
+    touched_pages_add(process->pid, plan->constant, PAGE_OF_FILE, plan->changing);
     spans_normalise(plan->changing);
     spans_subtract(plan->changing, use->unused);
     spans_add_all(plan->changing, use->heap);
     spans_intersect(plan->changing, plan->readable);
+    spans_subtract(plan->constant, plan->changing);
 }

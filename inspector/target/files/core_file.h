@@ -22,7 +22,7 @@ typedef struct {
 
 GHashTable *named_files_new(void);
 // Fits Image.read_elsewhere.
-bool named_file_read(Image *image, Address address, void *into, size_t size);
+bool named_file_read(Image *image, const Mapping *mapping, Slice slice);
 int named_file_open(CoreFile *core, const Mapping *mapping, GError **error);
 
 // manifest.c: what a snapshot says of itself.

@@ -28,15 +28,6 @@ GHashTable *named_files_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, named_file_free);
 }
 
-// The last page of a mapping reaches past the end of its file.
-static bool bytes_read(int file, uint64_t offset, void *into, size_t size) {
-    ssize_t got = pread(file, into, size, (off_t)offset);
-    if (got < 0 || align_up(offset + got, PAGE_BYTES) < offset + size)
-        return false;
-    memset((char *)into + got, 0, size - got);
-    return true;
-}
-
 // A library's first page has the sizes of its segments, and its build id if it has one. NULL if the core lacks it.
 static const uint8_t *elf_first_page(CoreFile *core, const char *path) {
     for (guint i = 0; i < core->image.mappings->len; i++) {
@@ -59,7 +50,7 @@ static bool written_pages_agree(CoreFile *core, const char *path, int file) {
         for (uint64_t at = 0; at < size; at += align_up(size / COMPARED_PAGES + 1, PAGE_BYTES)) {
             uint8_t page[PAGE_BYTES];
             const uint8_t *held = image_view(&core->image.target, mapping->span.start + at, PAGE_BYTES);
-            if (held && !bytes_read(file, mapping->file_offset + at, page, PAGE_BYTES))
+            if (held && !mapping_read_file(mapping, file, (Slice){mapping->span.start + at, page, PAGE_BYTES}))
                 return false;
             for (size_t word = 0; held && word < PAGE_BYTES; word += WORD_BYTES) {
                 compared += load_u64(page + word) != 0;
@@ -72,7 +63,8 @@ static bool written_pages_agree(CoreFile *core, const char *path, int file) {
 
 static bool is_same_file(CoreFile *core, const char *path, const uint8_t *first_page, int file) {
     uint8_t page[PAGE_BYTES];
-    return first_page ? bytes_read(file, 0, page, PAGE_BYTES) && memcmp(page, first_page, PAGE_BYTES) == 0
+    return first_page ? mapping_read_file(&(Mapping){0}, file, (Slice){0, page, PAGE_BYTES}) &&
+                            memcmp(page, first_page, PAGE_BYTES) == 0
                       : written_pages_agree(core, path, file);
 }
 
@@ -121,18 +113,8 @@ static const NamedFile *named_file_get(CoreFile *core, const Mapping *mapping) {
     return file;
 }
 
-bool named_file_read(Image *image, Address address, void *into, size_t size) {
-    while (size > 0) {
-        const Mapping *mapping = mappings_find(image->mappings, address);
-        int file = mapping ? named_file_get((CoreFile *)image, mapping)->descriptor : -1;
-        size_t part = mapping ? MIN(size, mapping->span.end - address) : 0;
-        if (file < 0 || !bytes_read(file, mapping->file_offset + (address - mapping->span.start), into, part))
-            return false;
-        address += part;
-        into = (char *)into + part;
-        size -= part;
-    }
-    return true;
+bool named_file_read(Image *image, const Mapping *mapping, Slice slice) {
+    return mapping_read_file(mapping, named_file_get((CoreFile *)image, mapping)->descriptor, slice);
 }
 
 int named_file_open(CoreFile *core, const Mapping *mapping, GError **error) {

@@ -89,6 +89,15 @@ static char byte_at(Target *target, const char *address) {
     return byte;
 }
 
+// All else is left out, as a sanitizer's terabytes of shadow memory would take long to scan.
+static void mappings_keep(Target *process, const char *path, const char *address) {
+    for (guint i = process->mappings->len; i-- > 0;) {
+        Mapping mapping = g_array_index(process->mappings, Mapping, i);
+        if (!span_contains(mapping.span, (Address)address) && g_strcmp0(mapping.path, path) != 0)
+            g_array_remove_index(process->mappings, i);
+    }
+}
+
 // This process is the target. Its heap is a file that is mapped twice, as the first ZGC does it.
 START_TEST(a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views) {
     enum { BYTES = 4 * PAGE_BYTES };
@@ -107,12 +116,7 @@ START_TEST(a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views) {
     spans_add(use.unused, (Span){(Address)heap + 2L * PAGE_BYTES, (Address)heap + BYTES});
     spans_add(use.unused, (Span){(Address)view, (Address)view + BYTES - PAGE_BYTES});
     spans_normalise(use.unused);
-    // All else is left out, as a sanitizer's terabytes of shadow memory would take long to scan.
-    for (guint i = process->mappings->len; i-- > 0;) {
-        Mapping mapping = g_array_index(process->mappings, Mapping, i);
-        if (!span_contains(mapping.span, (Address)plain) && !g_str_equal(mapping.path, use.heap_file))
-            g_array_remove_index(process->mappings, i);
-    }
+    mappings_keep(process, use.heap_file, plain);
     g_auto(CopyPlan) plan = {0};
     copy_plan_make(process, &use, &plan);
     ck_assert(plan_holds(&plan, plain + PAGE_BYTES) && !plan_holds(&plan, plain) && !plan_holds(&plan, view));
@@ -130,7 +134,38 @@ START_TEST(a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views) {
 }
 END_TEST
 
+START_TEST(unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mapping) {
+    enum { BYTES = 2 * PAGE_BYTES };
+    for (int deleted = 0; deleted <= 1; deleted++) {
+        g_autofree char *path = NULL;
+        int file = g_file_open_tmp("XXXXXX.jsa", &path, NULL);
+        ck_assert_int_eq(pwrite(file, "f", 1, PAGE_BYTES), 1);
+        char *archive = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+        close(file);
+        archive[0] = 'w';
+        if (deleted)
+            unlink(path);
+
+        g_autoptr(Target) process = process_open(getpid(), NULL);
+        mappings_keep(process, NULL, archive);
+        g_auto(MemoryUse) use = {spans_new(), .unused = spans_new()};
+        g_auto(CopyPlan) plan = {0};
+        copy_plan_make(process, &use, &plan);
+        ck_assert(plan_holds(&plan, archive) && !plan_holds(&plan, archive + PAGE_BYTES));
+        g_autoptr(Target) copy = copy_begin(process, &plan, NULL, NULL);
+        ck_assert(copy_take(copy, &plan, NULL));
+        copy_finish(copy, &plan, &use);
+        munmap(archive, BYTES);
+        unlink(path);
+        ck_assert_int_eq(byte_at(copy, archive), 'w');
+        ck_assert_int_eq(byte_at(copy, archive + PAGE_BYTES), 'f');
+    }
+}
+END_TEST
+
 Suite *suite_make(void) {
-    return suite_of("copy", (const TTest *[]){sets_behave_as_bits_do, a_later_layer_fills_only_the_gaps,
-                                              a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views, NULL});
+    return suite_of("copy",
+                    (const TTest *[]){sets_behave_as_bits_do, a_later_layer_fills_only_the_gaps,
+                                      a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views,
+                                      unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mapping, NULL});
 }
