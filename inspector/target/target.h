@@ -57,6 +57,7 @@ struct Target {
     bool running;     // its bytes may change between two reads; false while it is stopped
     bool held;        // by target_stop
     bool exited;      // but its last state can still be read; target_check_alive notices
+    bool truncated;   // a file that was cut off, so that any part of it may be lost
     GArray *mappings; // of Mapping; see target_mappings
     GStringChunk *paths;
     GArray *threads;       // of NativeThread; only while the target is not running

@@ -11,6 +11,7 @@ struct KlassCache {
     GPtrArray *by_index;
     GStringChunk *texts;
     GString *symbol, *name; // scratch
+    Klass *of_the_lost;
 };
 
 static void klass_free(void *klass) {
@@ -21,13 +22,14 @@ static void klass_free(void *klass) {
 KlassCache *klass_cache_new(void) {
     KlassCache *cache = g_new(KlassCache, 1);
     *cache = (KlassCache){g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(klass_free),
-                          g_string_chunk_new((size_t)32 * 1024), g_string_new(NULL), g_string_new(NULL)};
+                          g_string_chunk_new((size_t)32 * 1024), g_string_new(NULL), g_string_new(NULL), NULL};
     return cache;
 }
 
 void klass_cache_clear(KlassCache *cache) {
     g_hash_table_remove_all(cache->by_address);
     g_ptr_array_set_size(cache->by_index, 0);
+    cache->of_the_lost = NULL;
     g_string_chunk_clear(cache->texts);
 }
 
@@ -130,6 +132,19 @@ static void special_kind_detect(Vm *vm, Klass *klass) {
 
 const Klass *klass_if_known(const Vm *vm, Address address) {
     return g_hash_table_lookup(vm->klasses->by_address, GSIZE_TO_POINTER(address));
+}
+
+const Klass *klass_of_the_lost(Vm *vm) {
+    KlassCache *cache = vm->klasses;
+    Address place = vm->dialect.at.object_klass;
+    const Klass *object = cache->of_the_lost || place == ABSENT ? NULL : klass_at(vm, read_address(vm->reader, place));
+    if (object) {
+        cache->of_the_lost = g_new(Klass, 1);
+        *cache->of_the_lost = (Klass){.address = object->address, .index = cache->by_index->len, .name = LOST_NAME,
+                                      .fixed_bytes = object->fixed_bytes, .loader_data = object->loader_data};
+        g_ptr_array_add(cache->by_index, cache->of_the_lost);
+    }
+    return cache->of_the_lost;
 }
 
 const Klass *klass_probe(Vm *vm, Address address) {

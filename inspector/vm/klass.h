@@ -57,3 +57,8 @@ enum { MAX_CLASS_DEPTH = 4096 };
 void symbol_append(Vm *vm, Address symbol, GString *out);
 // The same as a string that lives as long as the Klasses.
 const char *symbol_text(Vm *vm, Address symbol);
+
+#define LOST_NAME "(lost)"
+
+// Stands for the class of an object that a truncated file has lost: java.lang.Object under that name. May be NULL.
+const Klass *klass_of_the_lost(Vm *vm);

@@ -133,7 +133,7 @@ char *loader_object_name(Vm *vm, const Oop *loader) {
         if (g_str_equal(loader->klass->name, built_in[i].class_name))
             return g_strdup(built_in[i].name);
     // A hidden class has loader data of its own; the loader's injected field names the one that they have in common.
-    int64_t number = oop_integer(vm, loader, "loader_data", 0);
+    int64_t number = loader->size ? oop_integer(vm, loader, "loader_data", 0) : (int64_t)loader->address;
     return number ? g_strdup_printf("%s@%" PRIx64, loader->klass->name, number) : g_strdup(loader->klass->name);
 }
 

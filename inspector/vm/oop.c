@@ -46,9 +46,21 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
     return oop->size != 0;
 }
 
+bool oop_is_lost(Vm *vm, Address address) {
+    if (!vm->target->truncated || !span_contains(heap_reserved(vm), address))
+        return false;
+    Oop oop;
+    uint8_t byte;
+    return !reader_try(vm->reader, address + (oop_probe(vm, address, &oop) ? oop.size - 1 : 0), &byte, sizeof byte);
+}
+
 bool oop_read(Vm *vm, Address address, Oop *oop) {
     if (!address)
         return false;
+    if (oop_is_lost(vm, address) && klass_of_the_lost(vm)) {
+        *oop = (Oop){address, .klass = klass_of_the_lost(vm)};
+        return true;
+    }
     if (oop_probe(vm, address, oop))
         return true;
     // The object may have been born since its page was cached.

@@ -36,8 +36,11 @@ typedef struct {
 
 // False if the bytes there cannot be an object. True proves nothing about an address that a user gave.
 bool oop_probe(Vm *vm, Address address, Oop *oop);
-// The same, with a fault in place of silence. A null address gives false and no fault.
+// The same, with a fault in place of silence. A null address gives false and no fault. An object that is
+// lost has no size, and klass_of_the_lost for its class.
 bool oop_read(Vm *vm, Address address, Oop *oop);
+// True if the target is a truncated file, and lacks all or part of the object.
+bool oop_is_lost(Vm *vm, Address address);
 
 // The object that a reference in the heap points to, or 0. Each of these four gives the object's present address, also
 // where a concurrent collector has moved it and not yet updated the reference.

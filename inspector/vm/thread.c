@@ -68,7 +68,8 @@ bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
         return false;
     Address running =
         carrier || at->virtual_object == ABSENT ? 0 : oop_load_root(vm, thread + at->virtual_object, true);
-    return oop_read(vm, running ?: oop_load_root(vm, thread + at->object, at->object_in_handle), object);
+    Address address = running ?: oop_load_root(vm, thread + at->object, at->object_in_handle);
+    return !oop_is_lost(vm, address) && oop_read(vm, address, object);
 }
 
 Oop thread_as_declared(Vm *vm, const Oop *object) {

@@ -65,6 +65,10 @@ int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
     bool is_string = g_str_equal(string->klass->name, "java.lang.String");
     if (is_string && !oop_follow(vm, string, "value", &content))
         return 0; // its constructor has not run yet
+    if (content.size == 0) {
+        g_string_append(out, LOST_NAME);
+        return 0;
+    }
     bool of_chars = content.klass->element_type == TYPE_CHAR;
     if (!of_chars && !(is_string && content.klass->element_type == TYPE_BYTE))
         return -1;

@@ -239,6 +239,7 @@ static bool core_load(CoreFile *core, GError **error) {
         if (!has_names)
             libjvm_recognise(&core->image);
     }
+    core->image.target.truncated = core->facts.coverage < 1;
     return image_load_mappings(&core->image.target, error);
 }
 

@@ -26,7 +26,8 @@ static GArray *loaders_read(Vm *vm) {
         Address slot = address + at->loader_data.class_loader;
         Address loader = oop_load_root(vm, slot, vm->dialect.loader_in_handle);
         LoaderData data = {address, loader_handles_read(vm, address), vm->dialect.loader_in_handle ? 0 : slot, 0};
-        if (!data.handles.pinned && (data.handles.lives_by_mirror || !is_built_in(vm, loader)))
+        if (!data.handles.pinned && !oop_is_lost(vm, loader) &&
+            (data.handles.lives_by_mirror || !is_built_in(vm, loader)))
             data.keeper = loader;
         g_array_append_val(loaders, data);
     }

@@ -25,7 +25,8 @@ static void frame_place_append(Vm *vm, const Root *root, GString *out) {
 static void loader_append(Vm *vm, const Root *root, GString *out) {
     Oop loader;
     Address slot = root->holder + vm->dialect.at.loader_data.class_loader;
-    bool named = oop_probe(vm, oop_load_root(vm, slot, vm->dialect.loader_in_handle), &loader);
+    Address address = oop_load_root(vm, slot, vm->dialect.loader_in_handle);
+    bool named = (oop_is_lost(vm, address) ? oop_read : oop_probe)(vm, address, &loader);
     g_string_append_printf(out, "the data of %s", named ? loader.klass->name : "the bootstrap loader");
 }
 
