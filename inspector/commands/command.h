@@ -71,6 +71,7 @@ typedef struct {
     bool writes_file;   // its first argument is a file to write, where "-" takes standard output from the result
     CommandFunction *run;
     void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does, and leaves out the copy
+    void (*salvage)(Call *call); // optional: adds what a damaged file tells without its VM, once `run` has failed
 } Command;
 
 typedef struct {

@@ -4,63 +4,78 @@
 
 #include <math.h>
 
-static bool is_mid_collection(const Inspector *inspector) {
-    return inspector->vm && inspector->vm->instant.stamp.in_pause;
+static double coverage_of(const Target *target) {
+    return core_facts(target)->coverage * core_sound_share(target);
 }
 
-// NULL for a target that is whole.
-static char *damage_describe(const Inspector *inspector, const CoreFacts *facts) {
-    const char *name = inspector->target->name;
+// NULL for a target that is whole, as far as it has been read.
+static char *damage_describe(const Inspector *inspector) {
+    const Target *target = inspector->target;
+    const CoreFacts *facts = core_facts(target);
+    if (!facts)
+        return NULL;
+    if (core_sound_share(target) < 1)
+        return g_strdup_printf("%s is damaged: some of it does not match its checksums", target->name);
     if (facts->coverage < 1)
-        return g_strdup_printf("%s is truncated: it holds %.1f%% of what was to be written%s", name,
+        return g_strdup_printf("%s is truncated: it holds %.1f%% of what was to be written%s", target->name,
                                floor(facts->coverage * 1000) / 10,
                                facts->lost_notes ? ", without the threads' registers and the names of files" : "");
-    return is_mid_collection(inspector)
+    return inspector->vm && inspector->vm->instant.stamp.in_pause
                ? g_strdup_printf("%s was taken in the middle of a collection, so objects may be missing or there twice",
-                                 name)
+                                 target->name)
                : NULL;
 }
 
-// A command that has measured its own coverage knows best.
+// A command that has measured a loss of its own knows best.
 static void damage_state(Result *result, const char *damage, double coverage) {
+    const json_t *own = json_object_get(result->facts, "coverage");
     result->partial = true;
-    if (!json_object_get(result->facts, "coverage"))
+    if (!own || json_number_value(own) == 1)
         result_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
     result_fact(result, "damage", cell_text(result, damage));
     result_footing(result, "%s.", damage);
 }
 
 void damage_note(Call *call) {
-    const CoreFacts *facts = core_facts(call->inspector->target);
-    g_autofree char *damage = facts ? damage_describe(call->inspector, facts) : NULL;
+    g_autofree char *damage = damage_describe(call->inspector);
     const char *complaint = core_take_complaint(call->inspector->target);
     if (damage)
-        damage_state(call->result, damage, facts->coverage);
+        damage_state(call->result, damage, coverage_of(call->inspector->target));
     if (complaint) {
         result_fact(call->result, "missing_file", cell_text(call->result, complaint));
         result_footing(call->result, "%s.", complaint);
     }
 }
 
+static void remains_show(Call *call, const char *damage, const GError *failure) {
+    const Command *command = call->request->command;
+    const char *reason = call->inspector->vm ? failure->message : "the JVM's own data is lost";
+    g_clear_pointer(&call->result, result_free);
+    call->result = result_new(command->name, command->columns);
+    if (command->salvage)
+        command->salvage(call);
+    damage_state(call->result, damage, 0);
+    result_footing(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
+}
+
 bool damage_excuses(Call *call, GError **failure) {
     Inspector *inspector = call->inspector;
-    const CoreFacts *facts = core_facts(inspector->target);
     const char *complaint = core_take_complaint(inspector->target);
-    bool unreadable = error_is(*failure, ERROR_TORN) || (!inspector->vm && !error_is(*failure, ERROR_USAGE));
-    if (!facts || !unreadable || (*failure)->domain != OOPSCOPE_ERROR)
+    if ((*failure)->domain != OOPSCOPE_ERROR || error_is(*failure, ERROR_CANCELLED))
         return false;
-    if (complaint) {
+    bool unreadable = error_is(*failure, ERROR_TORN) || (!inspector->vm && !error_is(*failure, ERROR_USAGE));
+    g_autofree char *damage = damage_describe(inspector);
+    if (complaint && unreadable) {
         g_clear_error(failure);
         return fail(failure, ERROR_FAILED, "%s", complaint);
     }
-    g_autofree char *damage = damage_describe(inspector, facts);
-    if (!damage || call->request->command->writes_file)
+    if (!damage || error_is(*failure, ERROR_USAGE))
         return false;
-    g_clear_pointer(&call->result, result_free);
-    call->result = result_new(call->request->command->name, call->request->command->columns);
-    damage_state(call->result, damage, 0);
-    result_footing(call->result, "Nothing can be shown, since %s.",
-                   inspector->vm ? (*failure)->message : "the JVM's own data is in the part that is lost");
+    if (!unreadable || call->request->command->writes_file) {
+        g_autoptr(GError) plain = g_steal_pointer(failure);
+        return fail(failure, plain->code, "%s (%s)", plain->message, damage);
+    }
+    remains_show(call, damage, *failure);
     g_clear_error(failure);
     return true;
 }

@@ -21,8 +21,12 @@ static void klass_free(void *klass) {
 
 KlassCache *klass_cache_new(void) {
     KlassCache *cache = g_new(KlassCache, 1);
-    *cache = (KlassCache){g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(klass_free),
-                          g_string_chunk_new((size_t)32 * 1024), g_string_new(NULL), g_string_new(NULL), NULL};
+    *cache = (KlassCache){g_hash_table_new(NULL, NULL),
+                          g_ptr_array_new_with_free_func(klass_free),
+                          g_string_chunk_new((size_t)32 * 1024),
+                          g_string_new(NULL),
+                          g_string_new(NULL),
+                          NULL};
     return cache;
 }
 
@@ -140,8 +144,11 @@ const Klass *klass_of_the_lost(Vm *vm) {
     const Klass *object = cache->of_the_lost || place == ABSENT ? NULL : klass_at(vm, read_address(vm->reader, place));
     if (object) {
         cache->of_the_lost = g_new(Klass, 1);
-        *cache->of_the_lost = (Klass){.address = object->address, .index = cache->by_index->len, .name = LOST_NAME,
-                                      .fixed_bytes = object->fixed_bytes, .loader_data = object->loader_data};
+        *cache->of_the_lost = (Klass){.address = object->address,
+                                      .index = cache->by_index->len,
+                                      .name = LOST_NAME,
+                                      .fixed_bytes = object->fixed_bytes,
+                                      .loader_data = object->loader_data};
         g_ptr_array_add(cache->by_index, cache->of_the_lost);
     }
     return cache->of_the_lost;

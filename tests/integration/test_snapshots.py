@@ -30,12 +30,16 @@ def folder(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+def unpacked(name, folder):
+    path = folder / name
+    path.write_bytes(lzma.decompress((ROOT / "tests" / "snapshots" / f"{name}.xz").read_bytes()))
+    return path
+
+
 @pytest.fixture
 def kept(tmp_path):
     """runtime/example/orders.c after a few hundred rounds, as the first release wrote it."""
-    path = tmp_path / "format-1.snap"
-    path.write_bytes(lzma.decompress((ROOT / "tests" / "snapshots" / "format-1.snap.xz").read_bytes()))
-    return path
+    return unpacked("format-1.snap", tmp_path)
 
 
 def test_a_snapshot_needs_no_jdk(any_jdk, folder):
@@ -64,7 +68,9 @@ def test_a_snapshot_of_a_jvm_that_does_nothing_but_collect(any_jdk, collector, f
     assert oopscope.histogram(folder / "snap", "Ledger$Debit")["Ledger$Debit"][0] == 1001
 
 
-def test_format_1_stays_readable(kept):
+@pytest.mark.parametrize("name", ["format-1.snap", "format-1-checksums.snap"])
+def test_format_1_stays_readable(name, tmp_path):
+    kept = unpacked(name, tmp_path)
     assert oopscope.result("heap", kept)["vm"] == "oopvm"
     assert oopscope.result("inspect", kept, "Order.LATEST[7].item")["text"] == "tea"
     assert oopscope.histogram(kept, "Order")["Order"][0] >= 100
@@ -112,6 +118,30 @@ def test_standard_output_and_a_stream_that_was_cut_off(ledger, folder):
     cut = oopscope.run("histo", folder / "snap", "byte[]", "-f", "json")
     result = json.loads(cut.stdout)
     assert cut.returncode == 3 and 0.3 < result["coverage"] < 0.7 and 10000 < result["instances"] < 40000
+
+
+def test_a_cut_snapshot_answers_with_what_is_left(ledger, folder):
+    def answer(*words):
+        done = oopscope.run(words[0], path, *words[1:], "-f", "json")
+        assert done.returncode == 3, done
+        return json.loads(done.stdout)
+
+    path = folder / "snap"
+    heap_bytes = oopscope.rows("snapshot", ledger, path)[0]["heap_bytes"]
+    classes, roots = oopscope.rows("classes", path), oopscope.rows("roots", path)
+    size = path.stat().st_size
+    os.truncate(path, size - heap_bytes // 2)
+    for words in ["handles"], ["loaders"], ["threads"], ["retained"], ["waste"], ["dump", folder / "hprof"]:
+        assert answer(*words)["rows"], words
+    assert answer("classes")["rows"] == classes
+    assert 0 < answer("histo", "--live")["coverage"] < 0.7
+
+    os.truncate(path, size - heap_bytes - (1 << 20))
+    lost = answer("roots")["rows"]
+    assert {row["class"] for row in lost} == {"(lost)"} and len(lost) > len(roots) * 0.9
+    assert {row["address"] for row in lost} <= {row["address"] for row in roots}
+    assert [row["class"] for row in answer("classes")["rows"]] == [row["class"] for row in classes]
+    assert "is truncated" in oopscope.error("inspect", path, "Ledger.CREDIT")
 
 
 def test_a_full_disk_leaves_nothing(ledger, folder):

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "commands/inspector.h"
+#include "commands/files/writing.h"
 #include "export/hprof/hprof.h"
 #include "gc/layout.h"
 
@@ -57,23 +57,8 @@ static bool instant_write(Call *call, GError **error) {
     return written;
 }
 
-// A name that cannot be written is refused before the target is stopped.
 static bool dump_run(Call *call, GError **error) {
-    g_autoptr(PrivateFile) file =
-        private_file_create(request_argument(call->request, 0), request_has(call->request, "force"), error);
-    if (!file)
-        return false;
-    call->data = file;
-    inspector_refresh(call->inspector);
-    if (call_read_copy(call, instant_write, error))
-        return private_file_publish(file, error);
-    if (!file->is_stream && error && (error_is(*error, ERROR_CANCELLED) || error_is(*error, ERROR_TORN)))
-        g_prefix_error(error, "%s was not written: ", file->path);
-    return false;
-}
-
-static Needs dump_needs(const Request *request) {
-    return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
+    return file_command_run(call, NULL, instant_write, error);
 }
 
 const Command dump_command = {
@@ -89,7 +74,7 @@ const Command dump_command = {
                                 {"force", OPTION_FLAG, .help = "Replace FILE if it exists"},
                                 {0}},
     .columns = columns,
-    .needs_of = dump_needs,
+    .needs_of = file_command_needs,
     .writes_file = true,
     .run = dump_run,
     .estimate = dump_estimate,

@@ -1,1 +1,1 @@
-inspector_sources += files('group.c', 'snapshot.c')
+inspector_sources += files('group.c', 'snapshot.c', 'writing.c')

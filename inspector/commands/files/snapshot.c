@@ -2,7 +2,7 @@
 
 #include "attach/freeze.h"
 #include "base/text.h"
-#include "commands/inspector.h"
+#include "commands/files/writing.h"
 #include "gc/layout.h"
 #include "target/files/snapshot_format.h"
 
@@ -43,24 +43,8 @@ static bool instant_write(Call *call, GError **error) {
     return true;
 }
 
-// What can be refused is refused before the target is stopped.
 static bool snapshot_run(Call *call, GError **error) {
-    g_autoptr(PrivateFile) file =
-        private_file_create(request_argument(call->request, 0), request_has(call->request, "force"), error);
-    call->data = file;
-    inspector_refresh(call->inspector);
-    Vm *vm = file ? inspector_attach(call->inspector, error) : NULL;
-    if (!vm || !private_file_expect(file, heap_bytes(vm), error))
-        return false;
-    if (call_read_copy(call, instant_write, error))
-        return private_file_publish(file, error);
-    if (!file->is_stream && error && error_is(*error, ERROR_CANCELLED))
-        g_prefix_error(error, "%s was not written: ", file->path);
-    return false;
-}
-
-static Needs snapshot_needs(const Request *request) {
-    return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
+    return file_command_run(call, heap_bytes, instant_write, error);
 }
 
 const Command snapshot_command = {
@@ -72,7 +56,7 @@ const Command snapshot_command = {
     .example = "snapshot 4711 shop.snap",
     .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace FILE if it exists"}, {0}},
     .columns = columns,
-    .needs_of = snapshot_needs,
+    .needs_of = file_command_needs,
     .writes_file = true,
     .run = snapshot_run,
     .estimate = snapshot_estimate,

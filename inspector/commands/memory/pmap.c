@@ -1,5 +1,5 @@
+#include "commands/inspector.h"
 #include "commands/memory/residence.h"
-#include "commands/request.h"
 #include "vm/thread.h"
 
 static const Column columns[] = {{.key = "start"},
@@ -14,6 +14,27 @@ static const Column columns[] = {{.key = "start"},
                                  {"name", COLUMN_TEXT_ONLY},
                                  {0}};
 
+static void row_add(Result *result, const Area *area, Cell resident, const char *use, const char *thread) {
+    const Mapping *mapping = area->mapping;
+    g_autofree char *valid_path = *mapping->path ? g_utf8_make_valid(mapping->path, -1) : NULL;
+    Cell thread_cell = cell_text(result, thread);
+    Cell path = cell_text(result, valid_path);
+    result_add(result, cell_word(area->span.start), cell_word(area->span.end),
+               cell_integer((int64_t)(area->span.end - area->span.start)), resident,
+               cell_text(result, mapping->permissions), cell_static(use),
+               *mapping->path == '/' ? cell_word(mapping->file_offset + area->span.start - mapping->span.start)
+                                     : NO_CELL,
+               thread_cell, path, thread ? thread_cell : path);
+}
+
+static void mappings_show(Call *call) {
+    const GArray *mappings = call->inspector->target->mappings;
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        row_add(call->result, &(Area){mapping->span, .mapping = mapping}, NO_CELL, NULL, NULL);
+    }
+}
+
 static bool pmap_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     Result *result = call->result;
@@ -26,18 +47,9 @@ static bool pmap_run(Call *call, GError **error) {
         return false;
     for (guint i = 0; i < areas->len; i++) {
         const Area *area = &g_array_index(areas, Area, i);
-        const Mapping *mapping = area->mapping;
         g_autofree char *thread = area->thread ? thread_name(vm, area->thread) : NULL;
-        g_autofree char *valid_path = *mapping->path ? g_utf8_make_valid(mapping->path, -1) : NULL;
-        Cell thread_cell = cell_text(result, thread);
-        Cell path = cell_text(result, valid_path);
-        result_add(result, cell_word(area->span.start), cell_word(area->span.end),
-                   cell_integer((int64_t)(area->span.end - area->span.start)),
-                   shares ? cell_integer((int64_t)shares[i].resident) : NO_CELL,
-                   cell_text(result, mapping->permissions), cell_static(area_kind_name(area->kind)),
-                   *mapping->path == '/' ? cell_word(mapping->file_offset + area->span.start - mapping->span.start)
-                                         : NO_CELL,
-                   thread_cell, path, thread ? thread_cell : path);
+        row_add(result, area, shares ? cell_integer((int64_t)shares[i].resident) : NO_CELL, area_kind_name(area->kind),
+                thread);
     }
     return true;
 }
@@ -49,4 +61,5 @@ const Command pmap_command = {
     .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is in memory"}, {0}},
     .columns = columns,
     .run = pmap_run,
+    .salvage = mappings_show,
 };

@@ -1,5 +1,6 @@
 #include "analysis/roots/verify.h"
 #include "commands/objects/walking.h"
+#include "target/files/core.h"
 #include "vm/handles/references.h"
 
 static const Column columns[] = {{.key = "kind"},    {.key = "slot"},    {.key = "value"},
@@ -51,7 +52,8 @@ static bool verify_run(Call *call, GError **error) {
     guint count = verdict.faults->len;
     for (guint i = 0; i < count; i++)
         fault_row_add(call, &verdict, &g_array_index(verdict.faults, Fault, i));
-    result->partial = count > 0 || verdict.census.damage;
+    result->partial =
+        !core_check_whole(call->vm->target) || call->vm->target->truncated || count > 0 || verdict.census.damage;
     result_fact(result, "sound", cell_boolean(!result->partial));
     result_fact(result, "faults", cell_integer(count));
     result_fact(result, "objects", cell_integer((int64_t)verdict.objects));

@@ -179,7 +179,7 @@ static void fields_add(Page *page, bool statics) {
             g_string_append(page->line, " (injected by the VM)");
         if (field->holder != page->klass)
             g_string_append_printf(page->line, " (from %s)", class_simple_name(field->holder->name));
-        if (mirror)
+        if (mirror && !oop_is_lost(vm, mirror))
             static_value_add(page, mirror + field->offset, field->type, &row);
         row_add(page, row);
         prose_add(page->result, page->line);

@@ -27,3 +27,6 @@ typedef enum {
 
 // Adds the lines of the first rows to the result's heading.
 void stack_text_write(Result *result, size_t row_count);
+
+// Says which thread got the signal that ended the process.
+void crash_write(Result *result, const char *thread, int signal);

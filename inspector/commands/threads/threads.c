@@ -1,5 +1,6 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/frames.h"
+#include "commands/threads/registers.h"
 #include "commands/threads/stack_text.h"
 #include "target/files/core.h"
 #include "vm/stacks/choose.h"
@@ -61,12 +62,8 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
             g_ptr_array_insert(selected, crashed ? 0 : -1, thread);
     }
     if (core && selected->len > 0 && core->crashed_thread &&
-        ((ThreadStack *)selected->pdata[0])->tid == core->crashed_thread) {
-        const char *name = ((ThreadStack *)selected->pdata[0])->name;
-        result_fact(call->result, "crashed_thread", cell_text(call->result, name));
-        result_heading(call->result, "\"%s\" crashed: %s.", name, g_strsignal(core->signal));
-        result_heading(call->result, "%s", "");
-    }
+        ((ThreadStack *)selected->pdata[0])->tid == core->crashed_thread)
+        crash_write(call->result, ((ThreadStack *)selected->pdata[0])->name, core->signal);
     return selected;
 }
 
@@ -245,4 +242,5 @@ const Command threads_command = {
     .needs = NEEDS_BRIEF_STOP,
     .run = threads_run,
     .estimate = threads_estimate,
+    .salvage = registers_show,
 };

@@ -84,6 +84,12 @@ static void pages_sift(Target *instant, const GArray *spans, GArray *kept, GArra
     }
 }
 
+static int compare_sizes(const void *a, const void *b) {
+    const Span *left = a;
+    const Span *right = b;
+    return compare_u64(left->end - left->start, right->end - right->start);
+}
+
 void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) {
     const Image *image = image_of(instant);
     *contents = (Contents){g_array_copy(use->heap), spans_new(), image_spans(image, EXTENT_ZEROS),
@@ -110,6 +116,8 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     pages_sift(instant, files, contents->other, NULL);
     spans_normalise(contents->other);
     spans_add_all(contents->zeros, unused);
+    // A cut then spares the archived objects at the top of the heap, among which are the loaders and many mirrors.
+    g_array_sort(contents->heap, compare_sizes);
 }
 
 void contents_clear(Contents *contents) {

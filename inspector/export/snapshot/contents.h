@@ -16,8 +16,9 @@ typedef struct {
 } Library;
 
 typedef struct {
-    GArray *heap, *other, *zeros; // sets of spans
-    GArray *libraries;            // of Library
+    GArray *heap;          // spans, in the order in which they are to be written
+    GArray *other, *zeros; // sets of spans
+    GArray *libraries;     // of Library
 } Contents;
 
 // Fills zeroed contents.

@@ -5,23 +5,27 @@
 #include "export/snapshot/contents.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
+#include "target/files/checksums.h"
 #include "target/files/core.h"
 #include "target/files/snapshot_format.h"
 
 #include <elf.h>
 #include <sys/procfs.h>
 
-enum { NOTE_ALIGNMENT = 4, PIECE_BYTES = 4 << 20 };
+enum { NOTE_ALIGNMENT = 4, PIECE_BYTES = 512 << 10 };
 
 typedef struct {
     Target *instant;
     const MemoryUse *use;
     Contents contents;
-    uint64_t parts_offset, size;
+    uint64_t parts_offset, size; // without the checksums
+    PrivateFile *file;
+    ChecksumWriter checksums;
 } Snapshot;
 
 static void snapshot_clear(Snapshot *snapshot) {
     contents_clear(&snapshot->contents);
+    g_clear_pointer(&snapshot->checksums.sums, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 
@@ -141,6 +145,7 @@ static GString *front_make(Snapshot *snapshot) {
     size_t segments_offset = front->len;
     size_t notes_offset = segments_offset + count * sizeof(Elf64_Phdr);
     threads_append(g_string_set_size(front, notes_offset), snapshot->instant);
+    note_append(front, SNAPSHOT_NOTE_NAME, SNAPSHOT_CHECKSUMS_NOTE_TYPE, "", 0);
     // The manifest gives the offsets of what follows it, and its size does not depend on those.
     for (size_t pass = 0, manifest_offset = front->len; pass < 2; pass++) {
         manifest_append(g_string_truncate(front, manifest_offset), snapshot);
@@ -168,7 +173,13 @@ static GString *front_make(Snapshot *snapshot) {
     return front;
 }
 
-static bool memory_append(Target *instant, const GArray *spans, PrivateFile *file, Progress *progress, GError **error) {
+static bool file_append(Snapshot *snapshot, const void *bytes, size_t size, GError **error) {
+    checksum_writer_add(&snapshot->checksums, bytes, size);
+    return private_file_append(snapshot->file, bytes, size, error);
+}
+
+static bool memory_append(Snapshot *snapshot, const GArray *spans, Progress *progress, GError **error) {
+    Target *instant = snapshot->instant;
     g_autofree uint8_t *buffer = g_malloc(PIECE_BYTES);
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);
@@ -178,21 +189,24 @@ static bool memory_append(Target *instant, const GArray *spans, PrivateFile *fil
             if (!bytes && !target_read(instant, at, buffer, size))
                 return fail(error, ERROR_FAILED, "%s has unloaded a library, or exited, since it was copied",
                             instant->name);
-            if (!progress_check(progress, error) || !private_file_append(file, bytes ?: buffer, size, error))
+            if (!progress_check(progress, error) || !file_append(snapshot, bytes ?: buffer, size, error))
                 return false;
-            progress->done = file->size;
+            progress->done = snapshot->file->size;
         }
     }
     return true;
 }
 
 bool snapshot_write(Target *instant, const MemoryUse *use, PrivateFile *file, Progress *progress, GError **error) {
-    g_auto(Snapshot) snapshot = {instant, .use = use};
+    g_auto(Snapshot) snapshot = {instant, use, .file = file};
     contents_gather(instant, use, &snapshot.contents);
     g_autoptr(GString) front = front_make(&snapshot);
     progress_begin(progress, "writing the snapshot", snapshot.size);
-    return private_file_expect(file, snapshot.size, error) &&
-           private_file_append(file, front->str, front->len, error) &&
-           memory_append(instant, snapshot.contents.other, file, progress, error) &&
-           memory_append(instant, snapshot.contents.heap, file, progress, error);
+    if (!private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error) ||
+        !file_append(&snapshot, front->str, front->len, error) ||
+        !memory_append(&snapshot, snapshot.contents.other, progress, error) ||
+        !memory_append(&snapshot, snapshot.contents.heap, progress, error))
+        return false;
+    g_autoptr(GBytes) sums = checksum_writer_finish(&snapshot.checksums);
+    return private_file_append(file, g_bytes_get_data(sums, NULL), g_bytes_get_size(sums), error);
 }

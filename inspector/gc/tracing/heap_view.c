@@ -27,12 +27,14 @@ static GArray *stretches_list(const HeapLayout *layout) {
     return stretches;
 }
 
-// What a damaged file lacks stays zero, which is no object.
-static void stretch_copy(Target *target, Span span, uint8_t *into) {
-    if (target_read(target, span.start, into, span.end - span.start))
-        return;
-    for (Address at = span.start; at < span.end; at += SALVAGED_AT_ONCE)
-        target_read(target, at, into + (at - span.start), MIN(span.end - at, SALVAGED_AT_ONCE));
+// What a damaged file lacks stays zero, which is no object. Returns how much that is.
+static uint64_t stretch_copy(Target *target, Span span, uint8_t *into) {
+    uint64_t lost = 0;
+    for (Address at = span.start; at < span.end; at += SALVAGED_AT_ONCE) {
+        size_t size = MIN(span.end - at, SALVAGED_AT_ONCE);
+        lost += target_read(target, at, into + (at - span.start), size) ? 0 : size;
+    }
+    return lost;
 }
 
 static bool stretches_fetch(HeapView *view, Target *target, GArray *stretches, const char *scratch, GError **error) {
@@ -48,7 +50,7 @@ static bool stretches_fetch(HeapView *view, Target *target, GArray *stretches, c
     for (Stretch *stretch = first; stretch < first + stretches->len; stretch++) {
         if (stretch->bytes)
             continue;
-        stretch_copy(target, stretch->span, into);
+        view->lost_bytes += stretch_copy(target, stretch->span, into);
         stretch->bytes = into;
         into += stretch->span.end - stretch->span.start;
     }

@@ -22,7 +22,8 @@ typedef struct {
     uint32_t *numbers; // for each of those: its index in `granules` plus one, or 0 if it is unused
     Granule *granules;
     Position limit;
-    Bulk copied; // the stretches that the target cannot show in place
+    Bulk copied;         // the stretches that the target cannot show in place
+    uint64_t lost_bytes; // of those, in a damaged file
 } HeapView;
 
 // Fills a zeroed view with the layout's regions. What cannot be read is left out. `scratch` is as for bulk_resize.

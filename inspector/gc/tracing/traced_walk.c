@@ -163,15 +163,16 @@ static bool marks_sweep(FrozenHeap *heap, const Marks *marks, const WalkOptions 
     return progress_check(heap->vm->progress, error) && (!sweep.short_of_memory || memory_lack(error));
 }
 
-// How much a broken reference would have led to is unknown, so each counts as one object of the usual size.
-static void coverage_state(Census *census, Marks *marks) {
+// How much a broken reference would have led to is unknown, so each counts as one object of the usual size, unless
+// the file is known to lack more.
+static void coverage_state(Census *census, const HeapView *view, Marks *marks) {
     Tally total = {0};
     for (guint i = 0; i < marks->tallies->len; i++) {
         total.instances += g_array_index(marks->tallies, Tally, i).instances;
         total.bytes += g_array_index(marks->tallies, Tally, i).bytes;
     }
     census->walked_bytes = total.bytes;
-    census->lost_bytes = marks->broken * MAX(total.bytes / MAX(total.instances, 1), 1);
+    census->lost_bytes = MAX(view->lost_bytes, marks->broken * MAX(total.bytes / MAX(total.instances, 1), 1));
     census->damage = g_steal_pointer(&marks->damage);
 }
 
@@ -192,7 +193,7 @@ bool heap_walk_traced(Vm *vm, const WalkOptions *options, Census *census, GError
     g_auto(Marks) marks = {0};
     if (!heap || !heap_trace(heap, options->live ? FOLLOW_LIVE : FOLLOW_ALL, &marks, error))
         return false;
-    coverage_state(census, &marks);
+    coverage_state(census, &heap->view, &marks);
     if (options->visitor || options->around || (options->spaces & ALL_SPACES) != ALL_SPACES)
         return marks_sweep(heap, &marks, options, census, error);
     g_array_append_vals(census->tallies, marks.tallies->data, marks.tallies->len);

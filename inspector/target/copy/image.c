@@ -56,6 +56,13 @@ bool mapping_read_file(const Mapping *mapping, int file, Slice slice) {
     return true;
 }
 
+static const uint8_t *extent_bytes(Image *image, const Extent *extent, Address address, size_t size) {
+    const uint8_t *bytes = extent->bytes + (address - extent->span.start);
+    if (image->check_bytes)
+        image->check_bytes(image, bytes, size);
+    return bytes;
+}
+
 static size_t slice_read(Image *image, Slice slice) {
     size_t done = 0;
     for (const Extent *extent;
@@ -66,7 +73,7 @@ static size_t slice_read(Image *image, Slice slice) {
         const Mapping *mapping = extent->kind == EXTENT_ELSEWHERE ? mappings_find(image->mappings, address) : NULL;
         part = mapping ? MIN(part, mapping->span.end - address) : part;
         if (extent->kind == EXTENT_BYTES)
-            memcpy(into, extent->bytes + (address - extent->span.start), part);
+            memcpy(into, extent_bytes(image, extent, address, part), part);
         else if (extent->kind == EXTENT_ZEROS)
             memset(into, 0, part);
         else if (!mapping || !image->read_elsewhere(image, mapping, (Slice){address, into, part}))
@@ -90,7 +97,7 @@ size_t image_read(Target *target, const Slice *slices, size_t count) {
 const uint8_t *image_view(Target *target, Address address, size_t size) {
     const Extent *extent = item_find(((Image *)target)->extents, sizeof(Extent), address);
     bool at_hand = extent && extent->kind == EXTENT_BYTES && size <= extent->span.end - address;
-    return at_hand ? extent->bytes + (address - extent->span.start) : NULL;
+    return at_hand ? extent_bytes((Image *)target, extent, address, size) : NULL;
 }
 
 bool image_load_mappings(Target *target, GError **error G_GNUC_UNUSED) {

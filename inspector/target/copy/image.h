@@ -25,6 +25,8 @@ struct Image {
     GStringChunk *paths;
     // Reads a part of an EXTENT_ELSEWHERE, within one mapping. Several threads may call it at once.
     bool (*read_elsewhere)(Image *image, const Mapping *mapping, Slice slice);
+    // Optional: is shown the parts of EXTENT_BYTES that are read, likewise by several threads.
+    void (*check_bytes)(Image *image, const uint8_t *bytes, size_t size);
 };
 
 // As target_init. `ops` holds the three functions below, and its `close` calls image_clear.

@@ -22,7 +22,8 @@ typedef struct {
     GArray *omitted;          // spans that the writer chose to leave out
     GArray *lost;             // spans that were cut off
     Address vdso;
-    bool from_gcore;
+    bool from_gcore, promises_checksums;
+    uint64_t front_end, memory_end; // in the file: of the headers and notes, and of the segments
     const uint8_t *manifest;
     size_t manifest_size;
 } Loading;
@@ -94,6 +95,7 @@ static void own_note_load(Loading *loading, unsigned type, const uint8_t *note, 
         loading->manifest = note;
         loading->manifest_size = size;
     }
+    loading->promises_checksums |= type == SNAPSHOT_CHECKSUMS_NOTE_TYPE;
     if (type == SNAPSHOT_NAME_NOTE_TYPE && size > sizeof(uint32_t))
         g_hash_table_insert(loading->core->thread_names, GUINT_TO_POINTER(load_u32(note)),
                             g_strndup((const char *)note + sizeof(uint32_t), size - sizeof(uint32_t)));
@@ -143,10 +145,12 @@ static bool segments_load(Loading *loading, Elf *elf, GError **error) {
         uint64_t present = MIN(segment.p_filesz, core->size - MIN(segment.p_offset, core->size));
         promised_bytes += (double)segment.p_filesz;
         present_bytes += (double)present;
+        loading->memory_end = MAX(loading->memory_end, segment.p_offset + segment.p_filesz);
         if (segment.p_type == PT_LOAD)
             segment_load(loading, &segment, present, extents);
         if (segment.p_type == PT_NOTE) {
             notes_load(loading, elf, segment.p_offset, present);
+            loading->front_end = MAX(loading->front_end, present ? segment.p_offset + present : 0);
             core->facts.lost_notes |= present < segment.p_filesz;
         }
     }
@@ -219,6 +223,22 @@ static void elsewhere_add(Loading *loading) {
     image_fill_spans(image, named, EXTENT_ELSEWHERE);
 }
 
+void core_check_bytes(Image *image, const uint8_t *bytes, size_t size) {
+    Checksums *checksums = ((CoreFile *)image)->checksums;
+    if (checksums)
+        checksums_check(checksums, bytes, size);
+}
+
+// They are at the end of the file, which finds them whatever has become of the headers, unless it has been padded.
+static void checksums_load(Loading *loading) {
+    CoreFile *core = loading->core;
+    uint64_t whole = loading->memory_end + checksums_bytes(loading->memory_end);
+    core->checksums = checksums_open(core->bytes, core->size) ?: checksums_open(core->bytes, MIN(whole, core->size));
+    core_check_bytes(&core->image, core->bytes, MAX(loading->front_end, 1));
+    if (loading->promises_checksums && !core->checksums)
+        core->facts.coverage *= (double)loading->memory_end / (double)whole;
+}
+
 static bool core_load(CoreFile *core, GError **error) {
     g_auto(Loading) loading = {core, g_array_new(FALSE, FALSE, sizeof(Mapping)),
                                g_array_new(FALSE, FALSE, sizeof(Mapping)), spans_new(), .lost = spans_new()};
@@ -228,6 +248,7 @@ static bool core_load(CoreFile *core, GError **error) {
     elf_end(elf);
     if (!loaded)
         return false;
+    checksums_load(&loading);
     if (loading.manifest) {
         if (!manifest_load(core, loading.manifest, loading.manifest_size, error))
             return false;
@@ -253,6 +274,7 @@ static void core_close(Target *target) {
     image_clear(&core->image);
     if (core->size)
         munmap((void *)core->bytes, core->size);
+    g_clear_pointer(&core->checksums, checksums_free);
     g_clear_pointer(&core->manifest, g_variant_unref);
     g_hash_table_unref(core->named_files);
     g_hash_table_unref(core->thread_names);
@@ -296,6 +318,7 @@ Target *core_open(const char *path, const char *sysroot, GError **error) {
     g_autoptr(Target) target = &core->image.target;
     image_init(&core->image, &core_ops, g_strdup(path));
     core->image.read_elsewhere = named_file_read;
+    core->image.check_bytes = core_check_bytes;
     core->sysroot = g_strdup(sysroot);
     core->named_files = named_files_new();
     core->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -307,6 +330,18 @@ Target *core_open(const char *path, const char *sysroot, GError **error) {
 
 const CoreFacts *core_facts(const Target *target) {
     return target->ops == &core_ops ? &((const CoreFile *)target)->facts : NULL;
+}
+
+double core_sound_share(const Target *target) {
+    const Checksums *checksums = target->ops == &core_ops ? ((const CoreFile *)target)->checksums : NULL;
+    return checksums ? checksums_sound_share(checksums) : 1;
+}
+
+bool core_check_whole(Target *target) {
+    CoreFile *core = (CoreFile *)target;
+    if (target->ops == &core_ops)
+        core_check_bytes(&core->image, core->bytes, core->size);
+    return core_sound_share(target) == 1;
 }
 
 const char *core_take_complaint(Target *target) {

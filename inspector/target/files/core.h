@@ -18,6 +18,12 @@ typedef struct {
 // NULL unless the target is a core or a snapshot.
 const CoreFacts *core_facts(const Target *target);
 
+// The share of a snapshot that is not known to fail its checksums. Each part is checked as it is first read. 1 for any
+// other target.
+double core_sound_share(const Target *target);
+// Checks all the rest. False if any of it fails.
+bool core_check_whole(Target *target);
+
 // Names the first file that was needed since the last call, and is missing or not the one that the process had; NULL
 // if there was none, or the target is no core. It lives as long as the target.
 const char *core_take_complaint(Target *target);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/copy/image.h"
+#include "target/files/checksums.h"
 #include "target/files/core.h"
 
 typedef struct {
@@ -11,12 +12,16 @@ typedef struct {
     size_t size;
     GHashTable *thread_names; // by id
     GVariant *manifest;       // of a snapshot; else NULL
+    Checksums *checksums;     // may be NULL
 
     char *sysroot;
     GMutex lock;             // for the two below
     GHashTable *named_files; // by path
     const char *complaint;
 } CoreFile;
+
+// Fits Image.check_bytes, for any part of the file.
+void core_check_bytes(Image *image, const uint8_t *bytes, size_t size);
 
 // named_files.c: the files that a core names, for what it leaves out.
 

@@ -59,8 +59,10 @@ static bool file_assemble(CoreFile *core, const char *path, uint64_t size, GVari
         written = !bytes || pwrite(file, bytes, length, (off_t)mapping->file_offset) == (ssize_t)length;
     }
     for (uint64_t place, offset, length; written && g_variant_iter_next(parts, "(ttt)", &place, &offset, &length);)
-        if (offset <= core->size && length <= core->size - offset && place <= size && length <= size - place)
+        if (offset <= core->size && length <= core->size - offset && place <= size && length <= size - place) {
+            core_check_bytes(image, core->bytes + offset, length);
             written = pwrite(file, core->bytes + offset, length, (off_t)place) == (ssize_t)length;
+        }
     return written;
 }
 

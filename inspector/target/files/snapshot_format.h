@@ -5,8 +5,9 @@
 
 enum {
     SNAPSHOT_NOTE_TYPE = 0x4f4f5053,
-    SNAPSHOT_NAME_NOTE_TYPE = 0x4f4f504e, // a thread's id in four bytes, then its name
-    SNAPSHOT_VERSION = 1,                 // the first note's first eight bytes; the manifest follows
+    SNAPSHOT_NAME_NOTE_TYPE = 0x4f4f504e,      // a thread's id in four bytes, then its name
+    SNAPSHOT_CHECKSUMS_NOTE_TYPE = 0x4f4f5043, // empty; it says that the file ends with checksums
+    SNAPSHOT_VERSION = 1,                      // the first note's first eight bytes; the manifest follows
 };
 
 // Start, end, file offset, permissions, deleted, path.

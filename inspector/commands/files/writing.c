@@ -1,0 +1,25 @@
+#include "commands/files/writing.h"
+
+#include "base/private_file.h"
+#include "target/files/core.h"
+
+Needs file_command_needs(const Request *request) {
+    return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
+}
+
+bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFunction *write, GError **error) {
+    const char *path = request_argument(call->request, 0);
+    if (!core_check_whole(call->inspector->target))
+        return fail(error, ERROR_FAILED, "%s was not written, since nothing in it would show the damage", path);
+    g_autoptr(PrivateFile) file = private_file_create(path, request_has(call->request, "force"), error);
+    call->data = file;
+    inspector_refresh(call->inspector);
+    Vm *vm = file ? inspector_attach(call->inspector, error) : NULL;
+    if (!vm || (least_bytes && !private_file_expect(file, least_bytes(vm), error)))
+        return false;
+    if (call_read_copy(call, write, error))
+        return private_file_publish(file, error);
+    if (!file->is_stream && error && (error_is(*error, ERROR_CANCELLED) || error_is(*error, ERROR_TORN)))
+        g_prefix_error(error, "%s was not written: ", file->path);
+    return false;
+}

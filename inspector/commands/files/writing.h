@@ -1,0 +1,11 @@
+// What the commands that write one instant into a file have in common. They take FILE, and --force.
+#pragma once
+
+#include "commands/inspector.h"
+
+// Fits Command.needs_of.
+Needs file_command_needs(const Request *request);
+
+// Runs `write` on one instant, with a PrivateFile for Call.data, and publishes that. What can be refused is refused
+// before the target is stopped, also a disk that has no room for `least_bytes`, which may be NULL.
+bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFunction *write, GError **error);
