@@ -50,7 +50,9 @@ static bool core_check_holds_vm(Target *target, const CoreFacts *facts, GError *
     char byte;
     if (segment && facts->coverage == 1 && !target_read(target, segment->span.start, &byte, 1))
         return fail(error, ERROR_UNSUPPORTED,
-                    "%s is a core of oopvm, which keeps its heap out of cores; use `oopscope snapshot`", target->name);
+                    "%s is a core of oopvm without its heap; start oopvm after `ulimit -c unlimited`, and keep shared "
+                    "memory (bit 1) in its coredump_filter",
+                    target->name);
     return target_vm_name(target) || fail(error, ERROR_UNSUPPORTED, "%s is a core of '%s', which had not loaded a JVM",
                                           target->name, *facts->program ? facts->program : "an unknown program");
 }

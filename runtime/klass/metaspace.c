@@ -10,7 +10,10 @@ void *metaspace_alloc(size_t size) {
             return NULL;
     } while (!__atomic_compare_exchange_n(&segment->metaspace_used, &used, used + align_up(size, OBJECT_ALIGNMENT),
                                           true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return (void *)(segment->metaspace.start + used);
+    oopvm_address start = segment->metaspace.start + used;
+    if (used == 0 || align_up(start, SMALL_PAGE_SIZE) < start + size)
+        segment_include_in_cores(start, start + size);
+    return (void *)start;
 }
 
 char *metaspace_strdup(const char *text) {

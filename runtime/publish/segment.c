@@ -18,6 +18,7 @@ enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
 struct oopvm_segment *segment;
 struct statics *statics;
 static int segment_fd = -1;
+static bool may_dump_core;
 
 static struct oopvm_range take(oopvm_address *cursor, size_t size, size_t alignment) {
     oopvm_address start = align_up(*cursor, alignment);
@@ -73,6 +74,12 @@ static bool map_low(GError **error) {
                    vm_flags.max_heap >> 20, g_strerror(failure));
 }
 
+void segment_include_in_cores(oopvm_address start, oopvm_address end) {
+    start &= -(oopvm_address)SMALL_PAGE_SIZE;
+    if (may_dump_core)
+        madvise((void *)start, MIN(end, segment->base + segment->size) - start, MADV_DODUMP);
+}
+
 bool segment_create(GError **error) {
     segment_fd = memfd_create(OOPVM_SEGMENT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     bool created = segment_fd >= 0 && fchmod(segment_fd, S_IRUSR) == 0;
@@ -88,6 +95,10 @@ bool segment_create(GError **error) {
     /* A forked child would write to its parent's heap, and a core dump would fault in every reserved page. */
     madvise(segment, segment->size, MADV_DONTFORK);
     madvise(segment, segment->size, MADV_DONTDUMP);
+    struct rlimit core_size;
+    may_dump_core = getrlimit(RLIMIT_CORE, &core_size) == 0 && core_size.rlim_cur > 0;
+    segment_include_in_cores(segment->base, segment->metaspace.start);
+    segment_include_in_cores(segment->ring, segment->mark_bitmap);
 
     statics = metaspace_alloc(sizeof *statics);
     *statics = (struct statics){
@@ -146,6 +157,9 @@ static bool try_huge_page(char *page) {
 }
 
 void segment_populate(char *start, char *end, bool huge) {
+    /* Inspectors look a little past the last object. */
+    segment_include_in_cores((oopvm_address)start & -(oopvm_address)(huge ? HUGE_PAGE_SIZE : 1),
+                             (oopvm_address)end + 1);
     if (!huge)
         madvise(start, end - start, ADVICE_POPULATE_WRITE);
     for (char *page = (char *)((uintptr_t)start & -(uintptr_t)HUGE_PAGE_SIZE); huge && page < end;

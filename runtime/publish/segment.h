@@ -49,6 +49,8 @@ void segment_destroy(void);
 void segment_advance_sequence(void);
 /* Copies up to 64 KiB of text in. For start-up, when the metaspace cannot be full. */
 oopvm_address segment_text(const char *text);
+/* A core holds only what has been named here, and nothing unless cores were enabled at the start. */
+void segment_include_in_cores(oopvm_address start, oopvm_address end);
 /* Maps whole pages in one step rather than by faults. Safe while other threads write to them. */
 void segment_populate(char *start, char *end, bool huge);
 

@@ -217,6 +217,7 @@ struct thread *threads_add(void (*initialise)(struct thread *thread, void *conte
     oopvm_address unused = segment->stacks.start + list->length * thread_area_size();
     if (unused < segment->stacks.end) {
         thread = list->threads[list->length] ? list->threads[list->length] : (struct thread *)unused;
+        segment_include_in_cores(unused, unused + thread_area_size());
         initialise(thread, context);
         thread->poll = must_stop();
         list->threads[list->length] = thread;

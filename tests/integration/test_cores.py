@@ -4,14 +4,16 @@ import gzip
 import hashlib
 import json
 import os
+import resource
 import shutil
 import signal
 import struct
 from pathlib import Path
 
 import pytest
-from harness import OOPSCOPE, oopscope
-from harness.postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core
+from harness import OOPSCOPE, OOPVM, oopscope
+from harness.jdks import compiled
+from harness.postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core, quiet
 from harness.process import Process, wait_for
 
 # The usual coredump_filter, which JDK 8 leaves as it is, keeps the file of counters out of a core.
@@ -109,6 +111,40 @@ def test_a_truncated_core_gives_what_can_be_known(any_jdk, folder):
         assert (result["rows"], result["coverage"]) == ([], 0) and "truncated: it holds" in result["damage"]
         os.truncate(path, 100)
         assert "truncated" in oopscope.error("histo", path)
+
+
+def test_a_crash_core_that_has_lost_the_jvm_still_says_where_each_thread_was(any_jdk, folder):
+    with dumpable(any_jdk.home, folder, "Crash", ["-XX:+SuppressFatalErrorMessage"]) as process:
+        print(file=process.popen.stdin, flush=True)
+        core = core_left_by(process, folder)
+    threads, mappings = oopscope.rows("threads", core, "--native", "--addresses"), oopscope.rows("pmap", core)
+    os.truncate(core, 1 << 20)
+    left = partial("threads", core)
+    assert ({row["tid"]: row["frames"][0]["pc"] for row in left["rows"]}
+            == {row["tid"]: row["frames"][0]["pc"] for row in threads})
+    assert left["crashed_thread"] == left["rows"][0]["name"] == f"thread {threads[0]['tid']}"
+    libc = next(int(row["start"], 16) for row in mappings if "/libc." in (row["path"] or ""))
+    assert left["rows"][0]["top"] == f"libc.so.6+{int(threads[0]['frames'][0]['pc'], 16) - libc:#x}"
+    assert {row["path"] for row in partial("pmap", core)["rows"]} == {row["path"] for row in mappings}
+
+
+@pytest.mark.parametrize("limit", ["unlimited", "0"])
+def test_cores_of_oopvm(folder, limit):
+    command = ["sh", "-c", f'cd "$0" && ulimit -Sc {limit} && exec "$@"', folder, OOPVM, "-cp", compiled("Ledger"), "Ledger"]
+    questions = ["histo", "histo --live", "classes", "threads --locals", "roots", "leaks", "verify", "inspect Ledger.CREDIT"]
+    with quiet(Process(command)) as process:
+        process.ask("grow")
+        oopscope.text("control", quiet(process), "gc", "full")
+        expected = [oopscope.rows(word, process, *rest) for word, *rest in map(str.split, questions)]
+        resource.prlimit(process.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+        core = kernel_core(process, folder)
+    if limit == "0":
+        assert "start oopvm after `ulimit -c unlimited`" in oopscope.error("histo", core)
+        return
+    assert core.stat().st_blocks * 512 < 400 << 20  # and not all that it has reserved
+    oopscope.text("snapshot", core, folder / "snap")
+    for path in core, folder / "snap":
+        assert [oopscope.rows(word, path, *rest) for word, *rest in map(str.split, questions)] == expected
 
 
 def test_a_core_from_the_middle_of_a_collection_says_so(any_jdk, folder):
