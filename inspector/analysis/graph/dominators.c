@@ -110,20 +110,32 @@ static void jump_set(Jump *jumps, Order order, Order dominator) {
     jumps[order] = (Jump){joins ? second.to : dominator, first.depth + 1};
 }
 
+// Those that are passed get a shortcut to the last of them, since the next object often climbs the same way.
+static Order dominator_find(const Order *parents, Order *shortcuts, Order start, Order above, int64_t *budget) {
+    Order last = start;
+    int64_t steps = 0;
+    for (; parents[last] >= above; steps++)
+        last = shortcuts[last] >= above ? shortcuts[last] : parents[last];
+    for (Order next; steps > 1 && start != last; start = next) {
+        next = shortcuts[start] >= above ? shortcuts[start] : parents[start];
+        shortcuts[start] = last;
+    }
+    *budget -= steps;
+    return parents[last];
+}
+
 // An object's dominator is the nearest one of its parent's that does not come after its semidominator. Climbing step by
-// step is quickest, but quadratic for a long list whose items are also held elsewhere; past a budget it takes jumps.
+// step is quickest, but can be quadratic; past a budget it takes jumps. Each entry of `semis` becomes a shortcut.
 static void dominators_climb(Order *parents, Order *semis, Jump *jumps, Order count) {
     int64_t budget = (int64_t)count * PLAIN_STEPS_PER_OBJECT;
     Order order = 1;
     for (; order < count && budget > 0; order++) {
         if (!semis[order])
             continue;
-        Order dominator = parents[order];
-        for (; dominator >= semis[order]; budget--)
-            dominator = parents[dominator];
-        parents[order] = dominator;
+        parents[order] = semis[order] == 1 ? 0 : dominator_find(parents, semis, parents[order], semis[order], &budget);
         semis[order] = 0;
     }
+    memset(semis, 0, order * sizeof *semis);
     if (order == count)
         return;
     jumps[0] = (Jump){0, 0};

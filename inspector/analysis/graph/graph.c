@@ -39,19 +39,25 @@ DominatorTree *graph_tree(Graph *graph, GError **error) {
     return graph->tree;
 }
 
-const uint64_t *graph_reached(Graph *graph, bool strongly, GError **error) {
+NodeSet graph_reached(Graph *graph, bool strongly, GError **error) {
     if (!strongly && !frozen_heap_is_walkable(graph->heap))
-        return graph->numbering.words;
+        return graph_all(graph);
     Marks *marks = &graph->traces[strongly];
-    if (!marks->starts.size && !heap_trace(graph->heap, strongly ? 1 << STRENGTH_STRONG : FOLLOW_ALL, marks, error))
+    if (marks->starts.size)
+        return (NodeSet){marks->starts.data, marks->tallies};
+    if (!heap_trace(graph->heap, strongly ? 1 << STRENGTH_STRONG : FOLLOW_ALL, marks, error)) {
         marks_clear(marks);
+        return (NodeSet){0};
+    }
+    for (size_t i = 0; i < graph->numbering.word_count; i++) // a broken reference may lead to what looks like an object
+        ((uint64_t *)marks->starts.data)[i] &= graph->numbering.words[i];
     graph->broken = graph->broken ?: marks->broken;
-    return marks->starts.data;
+    return (NodeSet){marks->starts.data, marks->tallies};
 }
 
 Reach graph_reach(Graph *graph, Position object, GError **error) {
     for (int strongly = 1; strongly >= 0 && !graph->tree; strongly--) {
-        const uint64_t *reached = graph_reached(graph, strongly, error);
+        const uint64_t *reached = graph_reached(graph, strongly, error).bits;
         if (!reached)
             return REACH_COUNT;
         if (bit_test(reached, object) == strongly)
@@ -68,41 +74,15 @@ uint64_t graph_instances(const Graph *graph, const bool *wanted) {
     return count;
 }
 
+Oop graph_oop_of(const Graph *graph, const FrozenObject *object) {
+    const Klass *klass = object->shape->klass;
+    return (Oop){view_address(&graph->heap->view, object->position), klass, load_u64(object->bytes), object->size,
+                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->dialect.header, object->bytes) : 0};
+}
+
 Oop graph_oop(const Graph *graph, Node node) {
     FrozenObject object = graph_object(graph, node);
-    const Klass *klass = object.shape->klass;
-    return (Oop){view_address(&graph->heap->view, object.position), klass, load_u64(object.bytes), object.size,
-                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->dialect.header, object.bytes) : 0};
-}
-
-typedef struct {
-    const Graph *graph;
-    Node from, to;
-    Address wanted; // the address of `to`, where only that will do
-    GArray *edges;
-} EdgeScan;
-
-ALWAYS_INLINE void edge_add(void *data, Address object, HeapSlot slot, Strength strength) {
-    const EdgeScan *scan = data;
-    Edge edge = {scan->from, graph_node(scan->graph, object), slot, strength};
-    if (edge.to != NO_NODE)
-        g_array_append_val(scan->edges, edge);
-}
-
-ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
-    const EdgeScan *scan = data;
-    if (G_UNLIKELY(object == scan->wanted))
-        g_array_append_vals(scan->edges, &(Edge){scan->from, scan->to, slot, strength}, 1);
-}
-
-ALWAYS_INLINE void object_visit_whole(const Graph *graph, Position position, HeapVisitor *visit, void *data) {
-    FrozenObject object = frozen_object_at(graph->heap, position);
-    frozen_object_visit_all(graph->heap, &object, visit, data);
-}
-
-void graph_edges(const Graph *graph, Node from, GArray *edges) {
-    object_visit_whole(graph, numbering_position(&graph->numbering, from), edge_add,
-                       &(EdgeScan){graph, from, .edges = edges});
+    return graph_oop_of(graph, &object);
 }
 
 typedef struct {
@@ -134,13 +114,28 @@ typedef struct {
     GArray *found[MAX_WORKERS];
 } ReferrerScan;
 
+typedef struct {
+    Node from, to;
+    Address wanted; // the address of `to`
+    GArray *edges;
+} EdgeScan;
+
+ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
+    const EdgeScan *scan = data;
+    if (G_UNLIKELY(object == scan->wanted))
+        g_array_append_vals(scan->edges, &(Edge){scan->from, scan->to, slot, strength}, 1);
+}
+
 static void referrers_scan(void *data, unsigned worker, Node first, Node end) {
     ReferrerScan *all = data;
     const Graph *graph = all->graph;
     all->found[worker] = all->found[worker] ?: g_array_new(FALSE, FALSE, sizeof(Edge));
-    EdgeScan scan = {graph, first, all->to, graph_address(graph, all->to), all->found[worker]};
-    for (NodeCursor cursor = nodes_from(&graph->numbering, first); scan.from < end; scan.from++)
-        object_visit_whole(graph, nodes_next(&cursor), edge_add_if_wanted, &scan);
+    EdgeScan scan = {first, all->to, graph_address(graph, all->to), all->found[worker]};
+    for (NodeCursor cursor = nodes_from(&graph->numbering, first); scan.from < end; scan.from++) {
+        FrozenObject object = frozen_object_at(graph->heap, nodes_next(&cursor));
+        __builtin_prefetch(object.bytes + PAGE_BYTES);
+        frozen_object_visit_all(graph->heap, &object, edge_add_if_wanted, &scan);
+    }
 }
 
 static int compare_holders(const void *a, const void *b) {

@@ -31,17 +31,32 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 // Reachability, dominators and retained sizes, worked out on first use. NULL on error.
 DominatorTree *graph_tree(Graph *graph, GError **error);
 
-// A bit for each Position that the roots reach in any way, or strongly. It is traced on first use, in a third of the
-// tree's time. NULL on error.
-const uint64_t *graph_reached(Graph *graph, bool strongly, GError **error);
+typedef struct {
+    const uint64_t *bits;  // by Position
+    const GArray *tallies; // of Tally, by Klass.index
+} NodeSet;
+
+static inline NodeSet graph_all(const Graph *graph) {
+    return (NodeSet){graph->numbering.words, graph->tallies};
+}
+
+// What the roots reach in any way, or strongly. It is traced on first use, in a third of the tree's time. All zeros on
+// error.
+NodeSet graph_reached(Graph *graph, bool strongly, GError **error);
 
 // How the object is reached, by the cheapest of those two that tells. REACH_COUNT on error.
 Reach graph_reach(Graph *graph, Position object, GError **error);
 
-// NO_NODE unless an object starts at the address.
-static inline Node graph_node(const Graph *graph, Address address) {
+// NO_POSITION unless an object starts at the address.
+static inline Position graph_position(const Graph *graph, Address address) {
     Position position = view_position(&graph->heap->view, address);
-    return position == NO_POSITION ? NO_NODE : numbering_find(&graph->numbering, position);
+    return position != NO_POSITION && bit_test(graph->numbering.words, position) ? position : NO_POSITION;
+}
+
+// NO_NODE unless one does.
+static inline Node graph_node(const Graph *graph, Address address) {
+    Position position = graph_position(graph, address);
+    return position == NO_POSITION ? NO_NODE : numbering_rank(&graph->numbering, position);
 }
 
 // Its bytes, its size and, in its Shape, its Klass. To go through many Nodes in order, a NodeCursor and
@@ -56,6 +71,7 @@ static inline Address graph_address(const Graph *graph, Node node) {
 
 // The object for the decoders that read through the VM.
 Oop graph_oop(const Graph *graph, Node node);
+Oop graph_oop_of(const Graph *graph, const FrozenObject *object);
 
 // No Klass.index reaches this, of the graph's objects or of any class known so far.
 static inline uint32_t graph_type_limit(const Graph *graph) {
@@ -78,9 +94,6 @@ typedef struct {
     Strength strength;
 } Edge;
 
-// Appends the Edges that leave the node. A loop over many objects is quicker with frozen_object_visit and graph_node.
-void graph_edges(const Graph *graph, Node from, GArray *edges);
-
 // The strongest Edge from one node to another, which must exist.
 Edge graph_edge_between(const Graph *graph, Node from, Node to);
 
@@ -95,3 +108,4 @@ const Root *graph_root(Graph *graph, Node node);
 
 // Appends what a path calls the edge: "next", "[3]", "(class)", "(local order in Shop.main)".
 void edge_append_name(Graph *graph, const Edge *edge, GString *out);
+void slot_append_name(Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target, GString *out);

@@ -36,12 +36,9 @@ static void merging_clear(Merging *merging) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merging, merging_clear)
 
-static Node node_at(const Merging *merging, Position position) {
-    return numbering_rank(&merging->graph->numbering, position);
-}
-
 static const char *class_name_of(Merging *merging, Position position) {
-    Oop object = graph_oop(merging->graph, node_at(merging, position));
+    FrozenObject frozen = frozen_object_at(merging->graph->heap, position);
+    Oop object = graph_oop_of(merging->graph, &frozen);
     const Klass *mirrored = object.klass->kind == KLASS_MIRROR ? mirror_klass(merging->graph->vm, &object) : NULL;
     g_string_assign(merging->text, mirrored ? MIRROR_PREFIX : "");
     return g_string_append(merging->text, (mirrored ?: object.klass)->name)->str;
@@ -49,7 +46,7 @@ static const char *class_name_of(Merging *merging, Position position) {
 
 // Threads are left out, so that those of a pool merge.
 static uint32_t root_step(Merging *merging, Position position) {
-    const Root *root = graph_root(merging->graph, node_at(merging, position));
+    const Root *root = graph_root(merging->graph, numbering_rank(&merging->graph->numbering, position));
     Method method;
     if (root->kind == ROOT_CLASS)
         return holders_name(merging->holders, root->klass->name);
@@ -92,12 +89,12 @@ ALWAYS_INLINE Holder *pattern_of(Merging *merging, Arrival arrival, const Shape 
 }
 
 // The names in the fixed part are the same for all instances, unless they are mirrors.
-static __attribute__((noinline)) uint32_t step_name(Merging *merging, Position from, const Shape *shape, Position to,
-                                                    HeapSlot slot, Strength strength) {
+static __attribute__((noinline)) uint32_t step_name(Merging *merging, Position from, Position to, HeapSlot slot) {
     if (!frontier_is_new(&merging->frontier, to))
         return 0;
-    Edge edge = {node_at(merging, from), node_at(merging, to), slot, strength};
-    edge_append_name(merging->graph, &edge, g_string_assign(merging->text, "."));
+    FrozenObject holder = frozen_object_at(merging->graph->heap, from);
+    const Shape *shape = holder.shape;
+    slot_append_name(merging->graph, &holder, slot, to, g_string_assign(merging->text, "."));
     uint32_t name = holders_name(merging->holders, merging->text->str);
     if (slot < shape->fixed_bytes && shape->klass->kind != KLASS_MIRROR)
         merging->steps[shape->index][slot / SHAPE_SLOT_BYTES] = name;
@@ -123,7 +120,7 @@ ALWAYS_INLINE void reference_offer(void *data, Address object, HeapSlot slot, St
                     : from->shape->element_bytes    ? merging->element_step
                                                     : 0;
     if (G_UNLIKELY(!step))
-        step = step_name(merging, from->position, from->shape, to, slot, strength);
+        step = step_name(merging, from->position, to, slot);
     frontier_offer(&merging->frontier, (Arrival){to, step, from->pattern}, strength);
 }
 

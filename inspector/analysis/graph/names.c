@@ -64,16 +64,20 @@ static void chunk_place_append(Graph *graph, const Oop *chunk, Address object, G
     g_string_append_printf(out, "(%s)", place->str);
 }
 
-void edge_append_name(Graph *graph, const Edge *edge, GString *out) {
-    Oop holder = graph_oop(graph, edge->from);
-    if (edge->slot == SLOT_CLASS)
+void slot_append_name(Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target, GString *out) {
+    Oop object = graph_oop_of(graph, holder);
+    if (slot == SLOT_CLASS)
         g_string_append(out, "(its class)");
-    else if (edge->slot >= SLOT_KEPT)
-        g_string_append(out, g_array_index(graph->roots, Root, edge->slot - SLOT_KEPT).kind == ROOT_CLASS
-                                 ? "(defines)"
-                                 : "(loader data)");
-    else if (holder.klass->kind == KLASS_STACK_CHUNK && edge->slot >= holder.klass->fixed_bytes)
-        chunk_place_append(graph, &holder, graph_address(graph, edge->to), out);
+    else if (slot >= SLOT_KEPT)
+        g_string_append(out, g_array_index(graph->roots, Root, slot - SLOT_KEPT).kind == ROOT_CLASS ? "(defines)"
+                                                                                                    : "(loader data)");
+    else if (object.klass->kind == KLASS_STACK_CHUNK && slot >= object.klass->fixed_bytes)
+        chunk_place_append(graph, &object, view_address(&graph->heap->view, target), out);
     else
-        reference_append_name(graph->vm, &holder, edge->slot, out);
+        reference_append_name(graph->vm, &object, slot, out);
+}
+
+void edge_append_name(Graph *graph, const Edge *edge, GString *out) {
+    FrozenObject holder = graph_object(graph, edge->from);
+    slot_append_name(graph, &holder, edge->slot, numbering_position(&graph->numbering, edge->to), out);
 }

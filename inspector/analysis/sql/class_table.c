@@ -31,13 +31,13 @@ static void class_start(Cursor *cursor, int key, sqlite3_value *value) {
     Database *database = cursor->table->database;
     ClassTable *table = cursor->table->data;
     if (key == THIS) {
-        cursor_start_node(cursor, node_of_value(database, value));
+        cursor_start_object(cursor, object_of_value(database, value));
         cursor->ended = cursor->ended || !table->wanted[cursor->object.shape->index];
         return;
     }
     if (!table->selection.size)
         selection_make(database, table->wanted, &table->selection);
-    cursor_start_selection(cursor, &table->selection);
+    cursor_start_bitmap(cursor, table->selection.data);
 }
 
 static void class_column(Cursor *cursor, int column, sqlite3_context *out) {
@@ -119,7 +119,7 @@ static char *columns_declare(const Database *database, ClassTable *table) {
 void class_table_register(Database *database, const char *name, const GPtrArray *klasses) {
     static const TableType type = {{THIS, NO_KEY}, class_start, cursor_next_object, .column = class_column};
     const Graph *graph = database->graph;
-    uint32_t limit = MAX(frozen_heap_class_limit(graph->heap), klass_count(graph->vm));
+    uint32_t limit = graph_type_limit(graph);
     ClassTable *table = g_new(ClassTable, 1);
     *table = (ClassTable){klasses->pdata[0],
                           g_array_new(FALSE, FALSE, sizeof(FieldColumn)),

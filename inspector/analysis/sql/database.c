@@ -19,8 +19,8 @@ static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, co
 Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     g_autoptr(Database) database = g_new(Database, 1);
     *database = (Database){NULL, graph, with_garbage, .klasses = klasses_loaded(graph->vm), .text = g_string_new(NULL)};
-    database->shown = with_garbage ? graph->numbering.words : graph_reached(graph, false, error);
-    if (!database->shown)
+    database->shown = with_garbage ? graph_all(graph) : graph_reached(graph, false, error);
+    if (!database->shown.bits)
         return NULL;
     sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
     if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=

@@ -14,10 +14,10 @@ typedef struct {
     sqlite3 *sqlite;
     Graph *graph;
     bool with_garbage;
-    const uint64_t *shown; // a bit for each Position whose object the tables show
-    GPtrArray *klasses;    // every loaded Klass
-    GString *text;         // scratch
-    GError *error;         // why a table or a function failed
+    NodeSet shown;
+    GPtrArray *klasses; // every loaded Klass
+    GString *text;      // scratch
+    GError *error;      // why a table or a function failed
 } Database;
 
 // It can neither read nor write a file. The graph must outlive it.

@@ -7,49 +7,25 @@ enum { KLASS, NAME, SUPER, LOADER, MIRROR, INSTANCES, BYTES };
 enum { ROOT_ADDRESS, ROOT_KIND, ROOT_HOLDER, ROOT_STRENGTH, ROOT_CONSERVATIVE };
 
 static void list_next(Cursor *cursor) {
-    cursor->ended = ++cursor->at >= cursor->end;
-}
-
-typedef struct {
-    LoaderNames *loaders;
-    Tally *tallies; // of the shown objects, by Klass.index; counted on first use
-} Classes;
-
-static void classes_free(void *data) {
-    loader_names_free(((Classes *)data)->loaders);
-    g_free(((Classes *)data)->tallies);
-    g_free(data);
+    cursor->row_id = ++cursor->at;
+    cursor->ended = cursor->at >= cursor->end;
 }
 
 static void classes_start(Cursor *cursor, int key G_GNUC_UNUSED, sqlite3_value *value G_GNUC_UNUSED) {
-    cursor->at = 0;
+    cursor->row_id = cursor->at = 0;
     cursor->end = cursor->table->database->klasses->len;
     cursor->ended = cursor->end == 0;
 }
 
-static Tally *shown_objects_count(const Database *database) {
-    const Graph *graph = database->graph;
-    Tally *tallies = g_new0(Tally, MAX(frozen_heap_class_limit(graph->heap), klass_count(graph->vm)));
-    NodeCursor nodes = nodes_from(&graph->numbering, 0);
-    for (Node node = 0; node < graph->numbering.count; node++) {
-        FrozenObject object = frozen_object_at(graph->heap, nodes_next(&nodes));
-        if (node_is_shown(database, node)) {
-            tallies[object.shape->index].instances++;
-            tallies[object.shape->index].bytes += object.size;
-        }
-    }
-    return tallies;
-}
-
 static void classes_column(Cursor *cursor, int column, sqlite3_context *out) {
     const Database *database = cursor->table->database;
-    Classes *classes = cursor->table->data;
     const Klass *klass = database->klasses->pdata[cursor->at];
     if (column == NAME || column == LOADER) {
-        sql_text(out, column == NAME ? klass->name : loader_name(classes->loaders, klass->loader_data));
+        sql_text(out, column == NAME ? klass->name : loader_name(cursor->table->data, klass->loader_data));
     } else if (column == INSTANCES || column == BYTES) {
-        const Tally *tally = &(classes->tallies ?: (classes->tallies = shown_objects_count(database)))[klass->index];
-        sqlite3_result_int64(out, (int64_t)(column == INSTANCES ? tally->instances : tally->bytes));
+        const GArray *tallies = database->shown.tallies;
+        Tally tally = klass->index < tallies->len ? g_array_index(tallies, Tally, klass->index) : (Tally){0};
+        sqlite3_result_int64(out, (int64_t)(column == INSTANCES ? tally.instances : tally.bytes));
     } else {
         sql_address(out, column == KLASS   ? klass->address
                          : column == SUPER ? klass->super
@@ -80,7 +56,7 @@ static uint64_t root_search(const Cursor *cursor, Address address) {
 
 static void roots_start(Cursor *cursor, int key, sqlite3_value *value) {
     Address address = key == NO_KEY ? 0 : address_of_value(value);
-    cursor->at = root_search(cursor, address);
+    cursor->row_id = cursor->at = root_search(cursor, address);
     cursor->end = root_search(cursor, key == NO_KEY ? UINT64_MAX : address + 1);
     cursor->ended = cursor->at >= cursor->end;
 }
@@ -121,8 +97,8 @@ void list_tables_register(Database *database) {
                            .declaration = g_strdup("(klass " SQL_ADDRESS ", name TEXT, super " SQL_ADDRESS
                                                    ", loader TEXT, mirror " SQL_ADDRESS ", instances INT, bytes INT)"),
                            .rows = database->klasses->len,
-                           .data = g_memdup2(&(Classes){loader_names_new(database->graph->vm), NULL}, sizeof(Classes)),
-                           .data_free = classes_free});
+                           .data = loader_names_new(database->graph->vm),
+                           .data_free = (GDestroyNotify)loader_names_free});
     table_register("roots", (Table){.type = &roots,
                                     .database = database,
                                     .declaration = g_strdup(

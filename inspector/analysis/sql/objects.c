@@ -4,50 +4,55 @@
 
 enum { ADDRESS, CLASS, KLASS, SIZE, LENGTH, SPACE, AGE, HASH, REACH, RETAINED, DOMINATOR };
 
-// Each is made on first use.
 typedef struct {
-    Bulk all;
-    Bulk by_class;     // the Nodes, grouped by class
-    GPtrArray *groups; // their Klasses, by name
-    Node *starts;      // of each group, and one more
-} Lists;
+    Position *start, *end;
+} Group;
 
-static void lists_free(void *data) {
-    Lists *lists = data;
-    bulk_clear(&lists->all);
-    bulk_clear(&lists->by_class);
-    g_clear_pointer(&lists->groups, g_ptr_array_unref);
-    g_free(lists->starts);
-    g_free(lists);
+// The shown objects, grouped by class. It is made on first use.
+typedef struct {
+    Bulk positions;
+    GPtrArray *klasses; // by name
+    Group *groups;      // by Klass.index
+} ByClass;
+
+static void by_class_free(void *data) {
+    ByClass *index = data;
+    bulk_clear(&index->positions);
+    g_clear_pointer(&index->klasses, g_ptr_array_unref);
+    g_free(index->groups);
+    g_free(index);
 }
 
 static int compare_names(const void *a, const void *b) {
     return strcmp((*(const Klass *const *)a)->name, (*(const Klass *const *)b)->name);
 }
 
-// A counting sort of the nodes by class, once.
-static bool lists_group(Database *database, Lists *lists) {
+// A counting sort. The tallies may fall short on a damaged heap, so a group is only cut off at the end of all.
+static bool by_class_make(Database *database, ByClass *index) {
     const Graph *graph = database->graph;
-    if (lists->starts || database->error ||
-        !bulk_resize(&lists->by_class, (size_t)graph->numbering.count * sizeof(Node), graph->heap->scratch,
-                     &database->error))
-        return lists->starts != NULL;
-    lists->groups = g_ptr_array_new();
-    for (guint i = 0; i < graph->tallies->len; i++)
-        g_ptr_array_add(lists->groups, (void *)klass_by_index(graph->vm, i));
-    g_ptr_array_sort(lists->groups, compare_names);
-    lists->starts = g_new0(Node, graph->tallies->len + 1);
-    g_autofree Node *next = g_new(Node, graph->tallies->len); // by Klass.index
-    for (guint i = 0; i < graph->tallies->len; i++) {
-        uint32_t index = ((const Klass *)lists->groups->pdata[i])->index;
-        next[index] = lists->starts[i];
-        lists->starts[i + 1] = lists->starts[i] + g_array_index(graph->tallies, Tally, index).instances;
+    const Numbering *numbering = &graph->numbering;
+    if (index->groups || database->error ||
+        !bulk_resize(&index->positions, ((size_t)numbering->count + CURSOR_LOOKAHEAD) * sizeof(Position),
+                     graph->heap->scratch, &database->error))
+        return index->groups != NULL;
+    index->klasses = g_ptr_array_new();
+    index->groups = g_new(Group, graph->tallies->len);
+    Position *positions = index->positions.data;
+    for (uint64_t i = 0, start = 0; i < graph->tallies->len; i++) {
+        g_ptr_array_add(index->klasses, (void *)klass_by_index(graph->vm, i));
+        index->groups[i] = (Group){positions + start, positions + start};
+        start = MIN(start + g_array_index(graph->tallies, Tally, i).instances, numbering->count);
     }
-    NodeCursor nodes = nodes_from(&graph->numbering, 0);
-    for (Node node = 0; node < graph->numbering.count; node++) {
-        uint32_t index = shape_of(graph->heap, view_bytes(&graph->heap->view, nodes_next(&nodes)))->index;
-        if (index < graph->tallies->len && next[index] < graph->numbering.count)
-            ((Node *)lists->by_class.data)[next[index]++] = node;
+    g_ptr_array_sort(index->klasses, compare_names);
+    const HeapView view = graph->heap->view;
+    for (size_t i = 0; i < numbering->word_count; i++) {
+        for (uint64_t rest = database->shown.bits[i]; rest; rest &= rest - 1) {
+            Position position = i * 64 + __builtin_ctzll(rest);
+            __builtin_prefetch(view_bytes(&view, position) + PAGE_BYTES);
+            uint32_t type = shape_of(graph->heap, view_bytes(&view, position))->index;
+            if (type < graph->tallies->len && index->groups[type].end < positions + numbering->count)
+                *index->groups[type].end++ = position;
+        }
     }
     return true;
 }
@@ -58,42 +63,33 @@ static bool class_matches(const Klass *klass, const Cursor *cursor) {
     return cursor->class_name ? g_str_equal(klass->name, cursor->class_name) : klass->address == cursor->klass;
 }
 
-// Goes on through the present group, and then through those of the other classes that match.
+// Goes on through the present group, from `at` to `end`, and then through those of the other classes that match.
 static void group_next(Cursor *cursor) {
-    Database *database = cursor->table->database;
-    const Lists *lists = cursor->table->data;
-    for (; cursor->group < database->graph->tallies->len; cursor->group++) {
-        if (cursor->member <= lists->starts[cursor->group]) {
-            if (!class_matches(lists->groups->pdata[cursor->group], cursor))
-                continue;
-            cursor->member = lists->starts[cursor->group];
-        }
-        while (cursor->member < lists->starts[cursor->group + 1]) {
-            Node node = ((const Node *)lists->by_class.data)[cursor->member++];
-            if (node_is_shown(database, node)) {
-                cursor_start_node(cursor, node);
-                return;
-            }
+    const ByClass *index = cursor->table->data;
+    const Position *positions = index->positions.data;
+    while (cursor->at == cursor->end && cursor->group < index->klasses->len) {
+        const Klass *klass = index->klasses->pdata[cursor->group++];
+        if (class_matches(klass, cursor)) {
+            cursor->at = index->groups[klass->index].start - positions;
+            cursor->end = index->groups[klass->index].end - positions;
         }
     }
-    cursor->ended = true;
+    if (cursor->at < cursor->end)
+        object_prefetch(cursor->table->database, positions[cursor->at + CURSOR_LOOKAHEAD]);
+    cursor_move(cursor, cursor->at < cursor->end ? positions[cursor->at++] : NO_POSITION);
 }
 
 static void objects_start(Cursor *cursor, int key, sqlite3_value *value) {
     Database *database = cursor->table->database;
-    Lists *lists = cursor->table->data;
-    cursor->key = key;
     if (key == ADDRESS) {
-        cursor_start_node(cursor, node_of_value(database, value));
+        cursor_start_object(cursor, object_of_value(database, value));
     } else if (key == NO_KEY) {
-        if (!lists->all.size)
-            selection_make(database, NULL, &lists->all);
-        cursor_start_selection(cursor, &lists->all);
-    } else if (lists_group(database, lists)) {
+        cursor_start_bitmap(cursor, database->shown.bits);
+    } else if (by_class_make(database, cursor->table->data)) {
         g_free(cursor->class_name);
         cursor->class_name = key == CLASS ? g_strdup((const char *)sqlite3_value_text(value)) : NULL;
         cursor->klass = key == KLASS ? address_of_value(value) : 0;
-        cursor->group = cursor->member = 0;
+        cursor->at = cursor->end = cursor->group = 0;
         group_next(cursor);
     }
 }
@@ -165,6 +161,6 @@ void objects_table_register(Database *database) {
                                "(address " SQL_ADDRESS ", class TEXT, klass " SQL_ADDRESS ", size INT, length INT, "
                                "space TEXT, age INT, hash INT, reach TEXT, retained INT, dominator " SQL_ADDRESS ")"),
                            .rows = database->graph->numbering.count,
-                           .data = g_new0(Lists, 1),
-                           .data_free = lists_free});
+                           .data = g_new0(ByClass, 1),
+                           .data_free = by_class_free});
 }

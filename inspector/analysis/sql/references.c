@@ -1,14 +1,37 @@
 // The table of references between objects.
-#include "analysis/sql/tables.h"
+#include "analysis/sql/selection.h"
 
 enum { SOURCE, TARGET, FIELD, STRENGTH };
+
+typedef struct {
+    Position source, target;
+    HeapSlot slot;
+    Strength strength;
+} Row;
+
+typedef struct {
+    const Graph *graph;
+    Position source;
+    GArray *rows;
+} RowScan;
+
+ALWAYS_INLINE void row_add(void *data, Address object, HeapSlot slot, Strength strength) {
+    const RowScan *scan = data;
+    Row row = {scan->source, graph_position(scan->graph, object), slot, strength};
+    if (row.target != NO_POSITION)
+        g_array_append_val(scan->rows, row);
+}
+
+static void rows_leaving(const Graph *graph, const FrozenObject *source, GArray *rows) {
+    frozen_object_visit_all(graph->heap, source, row_add, &(RowScan){graph, source->position, rows});
+}
 
 // One lookup by target scans the heap. A join makes many, so the second builds this index.
 typedef struct {
     bool scanned;
     Bulk ends;                // uint64_t by Node: where its referrers end, and those of the next begin
     Bulk sources;             // Node
-    GArray *leaving;          // see edges_leaving
+    GArray *leaving;          // see rows_by_target
     GHashTable *long_holders; // the same, kept by Node, where finding them again would cost much
 } Referrers;
 
@@ -43,9 +66,9 @@ static void pass_run(const Database *database, Pass pass) {
     NodeCursor nodes = nodes_from(&graph->numbering, 0);
     for (; pass.from < graph->numbering.count && !graph->vm->progress->cancelled; pass.from++) {
         FrozenObject object = frozen_object_at(graph->heap, nodes_next(&nodes));
-        for (uint32_t resume = 0; node_is_shown(database, pass.from) &&
-                                  (resume = frozen_object_visit(graph->heap, &object, resume, reference_place, &pass));)
-            continue;
+        __builtin_prefetch(object.bytes + PAGE_BYTES);
+        if (bit_test(database->shown.bits, object.position))
+            frozen_object_visit_all(graph->heap, &object, reference_place, &pass);
     }
 }
 
@@ -69,93 +92,118 @@ static bool index_build(Database *database, Referrers *index) {
 }
 
 static int compare_targets(const void *a, const void *b) {
-    return compare_u64(((const Edge *)a)->to, ((const Edge *)b)->to);
+    return compare_u64(((const Row *)a)->target, ((const Row *)b)->target);
 }
 
-// The edges that leave a node, by target; good until the next call.
-static const GArray *edges_leaving(const Database *database, Referrers *index, Node from) {
+// The references that leave a node, by target; good until the next call.
+static const GArray *rows_by_target(const Database *database, Referrers *index, Node from) {
     enum { LONG_HOLDER = 256 };
-    GArray *edges = g_hash_table_lookup(index->long_holders, GUINT_TO_POINTER(from));
-    if (edges)
-        return edges;
-    edges = g_array_set_size(index->leaving, 0);
-    graph_edges(database->graph, from, edges);
-    g_array_sort(edges, compare_targets);
-    if (edges->len >= LONG_HOLDER)
-        g_hash_table_insert(index->long_holders, GUINT_TO_POINTER(from), g_array_copy(edges));
-    return edges;
+    GArray *rows = g_hash_table_lookup(index->long_holders, GUINT_TO_POINTER(from));
+    if (rows)
+        return rows;
+    FrozenObject source = graph_object(database->graph, from);
+    rows_leaving(database->graph, &source, rows = g_array_set_size(index->leaving, 0));
+    g_array_sort(rows, compare_targets);
+    if (rows->len >= LONG_HOLDER)
+        g_hash_table_insert(index->long_holders, GUINT_TO_POINTER(from), g_array_copy(rows));
+    return rows;
 }
 
-static void edges_to(Database *database, Referrers *index, Node to, GArray *edges) {
-    if (!index->scanned) {
-        index->scanned = true;
-        g_autoptr(GArray) found = graph_referrers(database->graph, to, &database->error);
-        for (guint i = 0; found && i < found->len; i++)
-            if (node_is_shown(database, g_array_index(found, Edge, i).from))
-                g_array_append_val(edges, g_array_index(found, Edge, i));
-        return;
+static void rows_scanned(Database *database, Position target, GArray *rows) {
+    const Numbering *numbering = &database->graph->numbering;
+    g_autoptr(GArray) edges = graph_referrers(database->graph, numbering_rank(numbering, target), &database->error);
+    for (guint i = 0; edges && i < edges->len; i++) {
+        const Edge *edge = &g_array_index(edges, Edge, i);
+        Row row = {numbering_position(numbering, edge->from), target, edge->slot, edge->strength};
+        if (bit_test(database->shown.bits, row.source))
+            g_array_append_val(rows, row);
     }
-    if (!index->sources.size && !index_build(database, index))
-        return;
+}
+
+static void rows_indexed(Database *database, Referrers *index, Position target, GArray *rows) {
     const uint64_t *ends = index->ends.data;
     const Node *sources = index->sources.data;
+    Node to = numbering_rank(&database->graph->numbering, target);
     for (uint64_t i = to ? ends[to - 1] : 0; i < ends[to]; i++) {
         if (i + 1 < ends[to] && sources[i + 1] == sources[i])
             continue;
-        const GArray *leaving = edges_leaving(database, index, sources[i]);
-        const Edge *all = (const Edge *)leaving->data;
-        const Edge *edge = bsearch(&(Edge){.to = to}, all, leaving->len, sizeof(Edge), compare_targets);
-        while (edge && edge > all && edge[-1].to == to)
-            edge--;
-        for (; edge && edge < all + leaving->len && edge->to == to; edge++)
-            g_array_append_vals(edges, edge, 1);
+        const GArray *leaving = rows_by_target(database, index, sources[i]);
+        const Row *all = (const Row *)leaving->data;
+        const Row *row = bsearch(&(Row){.target = target}, all, leaving->len, sizeof(Row), compare_targets);
+        while (row && row > all && row[-1].target == target)
+            row--;
+        for (; row && row < all + leaving->len && row->target == target; row++)
+            g_array_append_vals(rows, row, 1);
     }
 }
 
-// `at` and `end` are the nodes whose edges are still to come.
-static void edges_next(Cursor *cursor) {
-    const Database *database = cursor->table->database;
-    cursor->edge++;
-    for (; cursor->edge >= cursor->edges->len && cursor->at < cursor->end; cursor->at++) {
-        cursor->edge = 0;
-        g_array_set_size(cursor->edges, 0);
-        if (node_is_shown(database, cursor->at))
-            graph_edges(database->graph, cursor->at, cursor->edges);
+static void rows_arriving(Database *database, Referrers *index, Position target, GArray *rows) {
+    if (!index->scanned)
+        rows_scanned(database, target, rows);
+    else if (index->sources.size || index_build(database, index))
+        rows_indexed(database, index, target, rows);
+    index->scanned = true;
+}
+
+// `at` is the row among those at hand. The cursor's object is the next source, while `end` is not 0.
+static void rows_settle(Cursor *cursor) {
+    const Graph *graph = cursor->table->database->graph;
+    GArray *rows = cursor->references;
+    while (cursor->at == rows->len && cursor->end) {
+        cursor->at = rows->len = 0;
+        rows_leaving(graph, &cursor->object, rows);
+        cursor_next_object(cursor);
+        cursor->end = !cursor->ended;
     }
-    cursor->ended = cursor->edge >= cursor->edges->len;
+    cursor->ended = cursor->at == rows->len;
+    if (cursor->ended)
+        return;
+    // A slot lies within its source, so its place in the heap tells it from all others.
+    const Row *row = &g_array_index(rows, Row, cursor->at);
+    cursor->row_id = row->slot >= SLOT_KEPT ? row->slot : row->source * WORD_BYTES + row->slot;
+}
+
+static void references_next_row(Cursor *cursor) {
+    cursor->at++;
+    rows_settle(cursor);
 }
 
 static void references_start(Cursor *cursor, int key, sqlite3_value *value) {
     Database *database = cursor->table->database;
-    Node node = key == NO_KEY ? NO_NODE : node_of_value(database, value);
-    cursor->at = key == SOURCE ? node : 0;
-    cursor->end = key == NO_KEY ? database->graph->numbering.count : key == SOURCE && node != NO_NODE ? node + 1 : 0;
-    g_array_set_size(cursor->edges, 0);
-    if (key == TARGET && node != NO_NODE && !database->error)
-        edges_to(database, cursor->table->data, node, cursor->edges);
-    cursor->edge = G_MAXUINT;
-    edges_next(cursor);
+    Position object = key == NO_KEY ? NO_POSITION : object_of_value(database, value);
+    cursor->references = g_array_set_size(cursor->references ?: g_array_new(FALSE, FALSE, sizeof(Row)), 0);
+    if (key == NO_KEY)
+        cursor_start_bitmap(cursor, database->shown.bits);
+    else
+        cursor_start_object(cursor, key == SOURCE ? object : NO_POSITION);
+    if (key == TARGET && object != NO_POSITION && !database->error)
+        rows_arriving(database, cursor->table->data, object, cursor->references);
+    cursor->at = 0;
+    cursor->end = !cursor->ended;
+    rows_settle(cursor);
 }
 
 static void references_column(Cursor *cursor, int column, sqlite3_context *out) {
     Database *database = cursor->table->database;
-    const Edge *edge = &g_array_index(cursor->edges, Edge, cursor->edge);
+    Graph *graph = database->graph;
+    const Row *row = &g_array_index(cursor->references, Row, cursor->at);
     if (column == FIELD) {
-        edge_append_name(database->graph, edge, g_string_truncate(database->text, 0));
+        FrozenObject source = frozen_object_at(graph->heap, row->source);
+        slot_append_name(graph, &source, row->slot, row->target, g_string_truncate(database->text, 0));
         sql_string(out, database->text);
     } else if (column == STRENGTH) {
-        sql_text(out, strength_name(edge->strength));
+        sqlite3_result_text(out, strength_name(row->strength), -1, SQLITE_STATIC);
     } else {
-        sql_address(out, graph_address(database->graph, column == SOURCE ? edge->from : edge->to));
+        sql_address(out, view_address(&graph->heap->view, column == SOURCE ? row->source : row->target));
     }
 }
 
 void references_table_register(Database *database) {
     static const TableType type = {
-        {SOURCE, TARGET, NO_KEY}, references_start, edges_next, references_column, .all_keys_cheap = true};
+        {SOURCE, TARGET, NO_KEY}, references_start, references_next_row, references_column, .all_keys_cheap = true};
     Referrers *index = g_new0(Referrers, 1);
     index->long_holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    index->leaving = g_array_new(FALSE, FALSE, sizeof(Edge));
+    index->leaving = g_array_new(FALSE, FALSE, sizeof(Row));
     table_register("refs", (Table){.type = &type,
                                    .database = database,
                                    .declaration = g_strdup("(source " SQL_ADDRESS ", target " SQL_ADDRESS

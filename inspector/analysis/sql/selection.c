@@ -6,17 +6,21 @@ typedef struct {
     uint64_t *bits;
 } Scan;
 
-// Two runs may share a word of the bitmap.
+// It goes by words, so that no two workers meet in one.
 static void scan_run(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
     const Scan *scan = data;
     const Graph *graph = scan->database->graph;
-    NodeCursor nodes = nodes_from(&graph->numbering, first);
-    for (Node node = first; node < end; node++) {
-        Position position = nodes_next(&nodes);
-        if (scan->wanted && !scan->wanted[shape_of(graph->heap, view_bytes(&graph->heap->view, position))->index])
-            continue;
-        if (bit_test(scan->database->shown, position))
-            __atomic_fetch_or(&scan->bits[position / 64], 1ULL << position % 64, __ATOMIC_RELAXED);
+    const HeapView view = graph->heap->view;
+    size_t end_word =
+        end < graph->numbering.count ? numbering_position(&graph->numbering, end) / 64 : graph->numbering.word_count;
+    for (size_t i = numbering_position(&graph->numbering, first) / 64; i < end_word; i++) {
+        uint64_t selected = 0;
+        for (uint64_t rest = scan->database->shown.bits[i]; rest; rest &= rest - 1) {
+            const uint8_t *bytes = view_bytes(&view, i * 64 + __builtin_ctzll(rest));
+            __builtin_prefetch(bytes + PAGE_BYTES);
+            selected |= scan->wanted[shape_of(graph->heap, bytes)->index] ? rest & -rest : 0;
+        }
+        scan->bits[i] = selected;
     }
 }
 
@@ -29,34 +33,32 @@ void selection_make(Database *database, const bool *wanted, Bulk *selection) {
                    &database->error);
 }
 
-// Moves to the first set bit at or after the position.
-static void cursor_seek(Cursor *cursor, Position position) {
-    uint64_t index = position / 64;
-    uint64_t rest = index < cursor->end ? cursor->bits[index] & -(1ULL << position % 64) : 0;
-    while (!rest && ++index < cursor->end)
-        rest = cursor->bits[index];
-    cursor->ended = !rest;
-    if (rest) {
-        cursor->at = index * 64 + __builtin_ctzll(rest);
-        cursor->object = frozen_object_at(cursor->table->database->graph->heap, cursor->at);
-    }
+// Takes the next of the objects to come, and puts another in its place.
+static Position ahead_shift(Cursor *cursor) {
+    BitCursor *bits = &cursor->bits;
+    Position *slot = &cursor->ahead[cursor->next_ahead++ % CURSOR_LOOKAHEAD];
+    Position next = *slot;
+    while (!bits->rest && bits->index < bits->end)
+        bits->rest = bits->words[bits->index++];
+    *slot = bits->rest ? (bits->index - 1) * 64 + __builtin_ctzll(bits->rest) : NO_POSITION;
+    if (bits->rest)
+        object_prefetch(cursor->table->database, *slot);
+    bits->rest &= bits->rest - 1;
+    return next;
 }
 
-void cursor_start_selection(Cursor *cursor, const Bulk *selection) {
-    cursor->bits = selection->data;
-    cursor->end = selection->size / sizeof(uint64_t);
-    cursor_seek(cursor, 0);
+void cursor_start_bitmap(Cursor *cursor, const uint64_t *bitmap) {
+    cursor->bits = (BitCursor){bitmap, .end = bitmap ? cursor->table->database->graph->numbering.word_count : 0};
+    for (int i = 0; i < CURSOR_LOOKAHEAD; i++)
+        ahead_shift(cursor);
+    cursor_next_object(cursor);
 }
 
-void cursor_start_node(Cursor *cursor, Node node) {
-    cursor->end = 0;
-    cursor->ended = node == NO_NODE;
-    if (!cursor->ended) {
-        cursor->object = graph_object(cursor->table->database->graph, node);
-        cursor->at = cursor->object.position;
-    }
+void cursor_start_object(Cursor *cursor, Position object) {
+    cursor->bits.words = NULL;
+    cursor_move(cursor, object);
 }
 
 void cursor_next_object(Cursor *cursor) {
-    cursor_seek(cursor, cursor->at + 1);
+    cursor_move(cursor, cursor->bits.words ? ahead_shift(cursor) : NO_POSITION);
 }

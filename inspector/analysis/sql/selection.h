@@ -3,12 +3,28 @@
 
 #include "analysis/sql/tables.h"
 
-// Fills the bitmap, on all processors, with the shown objects whose Klass.index is set in `wanted`, which has a bool
-// for each known Klass; NULL wants all. A failure goes into database->error.
+// Fills the bitmap, on all processors, with the shown objects whose Klass.index is set in `wanted`, up to
+// graph_type_limit. A failure goes into database->error.
 void selection_make(Database *database, const bool *wanted, Bulk *selection);
 
-// Each puts the cursor on its first object. `node` may be NO_NODE.
-void cursor_start_selection(Cursor *cursor, const Bulk *selection);
-void cursor_start_node(Cursor *cursor, Node node);
+// Each puts the cursor on its first object. A bitmap that is NULL is empty, and `object` may be NO_POSITION.
+void cursor_start_bitmap(Cursor *cursor, const uint64_t *bitmap);
+void cursor_start_object(Cursor *cursor, Position object);
 // Fits TableType.next.
 void cursor_next_object(Cursor *cursor);
+
+// Makes the object the cursor's row, or ends the cursor at NO_POSITION.
+static inline void cursor_move(Cursor *cursor, Position object) {
+    cursor->ended = object == NO_POSITION;
+    cursor->row_id = object;
+    if (!cursor->ended)
+        cursor->object = frozen_object_at(cursor->table->database->graph->heap, object);
+}
+
+// Its header, and the fields that a query is most likely to read. As a call it would be dropped, for having no effect.
+ALWAYS_INLINE void object_prefetch(const Database *database, Position object) {
+    enum { CACHE_LINE_BYTES = 64 };
+    const uint8_t *bytes = view_bytes(&database->graph->heap->view, object);
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + CACHE_LINE_BYTES);
+}

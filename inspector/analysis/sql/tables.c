@@ -48,13 +48,13 @@ static int table_plan(sqlite3_vtab *base, sqlite3_index_info *plan) {
 
 static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out) {
     Cursor *cursor = g_new(Cursor, 1);
-    *cursor = (Cursor){.table = (Table *)table, .edges = g_array_new(FALSE, FALSE, sizeof(Edge))};
+    *cursor = (Cursor){.table = (Table *)table};
     *out = &cursor->base;
     return SQLITE_OK;
 }
 
 static int cursor_close(sqlite3_vtab_cursor *cursor) {
-    g_array_unref(((Cursor *)cursor)->edges);
+    g_clear_pointer(&((Cursor *)cursor)->references, g_array_unref);
     g_free(((Cursor *)cursor)->class_name);
     g_free(cursor);
     return SQLITE_OK;
@@ -68,6 +68,7 @@ static int cursor_start(sqlite3_vtab_cursor *base, int key, const char *name G_G
                         sqlite3_value **values) {
     Cursor *cursor = (Cursor *)base;
     cursor->ended = false;
+    cursor->key = key;
     cursor->table->type->start(cursor, key, count ? values[0] : NULL);
     return cursor_status(cursor);
 }
@@ -86,13 +87,8 @@ static int cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *out, int 
     return cursor_status((Cursor *)cursor);
 }
 
-// It tells rows apart where SQLite joins several lookups for an OR.
-static int cursor_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id) {
-    const Cursor *cursor = (Cursor *)base;
-    const Edge *edge = cursor->edge < cursor->edges->len ? &g_array_index(cursor->edges, Edge, cursor->edge) : NULL;
-    *id = (int64_t)(edge ? (uint64_t)edge->from << 32 ^
-                               (edge->slot >= SLOT_KEPT ? ~edge->slot : edge->slot / 4) % (1ULL << 32)
-                         : cursor->at);
+static int cursor_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id) {
+    *id = (int64_t)((Cursor *)cursor)->row_id;
     return SQLITE_OK;
 }
 

@@ -6,19 +6,32 @@
 
 typedef struct Table Table;
 
+// Goes through the set bits of a bitmap of Positions.
+typedef struct {
+    const uint64_t *words;
+    size_t index, end; // of words
+    uint64_t rest;
+} BitCursor;
+
+enum { CURSOR_LOOKAHEAD = 16 };
+
 typedef struct {
     sqlite3_vtab_cursor base;
     Table *table;
     bool ended;
-    uint64_t at, end;     // the table's own way to know the row
-    const uint64_t *bits; // of the Positions to go through; NULL for one object alone
-    FrozenObject object;
-    GArray *edges; // the rows of refs that are at hand
-    guint edge;
-    int key; // the rest is for going through the objects class by class
-    char *class_name;
+    int key;          // as given to `start`
+    uint64_t row_id;  // tells rows apart where SQLite joins several lookups for an OR
+    uint64_t at, end; // the table's own way to know the row
+
+    FrozenObject object; // see selection.h
+    BitCursor bits;
+    Position ahead[CURSOR_LOOKAHEAD]; // the objects to come, which are being fetched
+    unsigned next_ahead;
+
+    GArray *references; // the rows of refs that are at hand; NULL in other tables
+    char *class_name;   // these are for going through the objects class by class
     Address klass;
-    uint32_t group, member;
+    uint32_t group;
 } Cursor;
 
 enum { NO_KEY = -1, IN_ORDER = -2 };
@@ -64,12 +77,8 @@ void functions_register(Database *database);
 
 // An address is a number, or text that starts with "0x".
 Address address_of_value(sqlite3_value *value);
-// NO_NODE if the database shows no object there.
-Node node_of_value(const Database *database, sqlite3_value *value);
-
-static inline bool node_is_shown(const Database *database, Node node) {
-    return bit_test(database->shown, numbering_position(&database->graph->numbering, node));
-}
+// NO_POSITION if the database shows no object there.
+Position object_of_value(const Database *database, sqlite3_value *value);
 
 // These give a column or a function its result. Null for 0 and for NULL.
 void sql_address(sqlite3_context *out, Address address);

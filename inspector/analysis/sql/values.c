@@ -9,9 +9,14 @@ Address address_of_value(sqlite3_value *value) {
                                                                                  : (Address)sqlite3_value_int64(value);
 }
 
-Node node_of_value(const Database *database, sqlite3_value *value) {
-    Node node = graph_node(database->graph, address_of_value(value));
-    return node != NO_NODE && node_is_shown(database, node) ? node : NO_NODE;
+Position object_of_value(const Database *database, sqlite3_value *value) {
+    Position position = view_position(&database->graph->heap->view, address_of_value(value));
+    return position != NO_POSITION && bit_test(database->shown.bits, position) ? position : NO_POSITION;
+}
+
+static Oop oop_at(const Database *database, Position position) {
+    FrozenObject object = frozen_object_at(database->graph->heap, position);
+    return graph_oop_of(database->graph, &object);
 }
 
 void sql_address(sqlite3_context *out, Address address) {
@@ -27,9 +32,8 @@ void sql_string(sqlite3_context *out, const GString *text) {
     sqlite3_result_text64(out, text->str, text->len, SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
-static void sql_decoded(Database *database, sqlite3_context *out, Node node) {
+static void sql_decoded(Database *database, sqlite3_context *out, Oop object) {
     Vm *vm = database->graph->vm;
-    Oop object = graph_oop(database->graph, node);
     Value boxed;
     if (string_append(vm, &object, SIZE_MAX, g_string_truncate(database->text, 0)) >= 0) {
         sql_string(out, database->text);
@@ -45,9 +49,9 @@ static void sql_decoded(Database *database, sqlite3_context *out, Node node) {
 
 void sql_value(Database *database, sqlite3_context *out, Value value, bool decoded) {
     if (value.type == TYPE_REFERENCE) {
-        Node node = decoded ? graph_node(database->graph, value.reference) : NO_NODE;
-        if (node != NO_NODE)
-            sql_decoded(database, out, node);
+        Position object = decoded ? graph_position(database->graph, value.reference) : NO_POSITION;
+        if (object != NO_POSITION)
+            sql_decoded(database, out, oop_at(database, object));
         else if (!decoded)
             sql_address(out, value.reference);
     } else if (value.type == TYPE_FLOAT || value.type == TYPE_CHAR) {
@@ -72,7 +76,7 @@ typedef struct {
 
 static void value_call(Database *database, const Oop *object, sqlite3_value *argument G_GNUC_UNUSED,
                        sqlite3_context *out) {
-    sql_decoded(database, out, graph_node(database->graph, object->address));
+    sql_decoded(database, out, *object);
 }
 
 static void class_call(Database *database G_GNUC_UNUSED, const Oop *object, sqlite3_value *argument G_GNUC_UNUSED,
@@ -109,10 +113,10 @@ typedef struct {
 
 static void function_call(sqlite3_context *out, int count, sqlite3_value **arguments) {
     const Bound *bound = sqlite3_user_data(out);
-    Node node = node_of_value(bound->database, arguments[0]);
-    if (node == NO_NODE)
+    Position position = object_of_value(bound->database, arguments[0]);
+    if (position == NO_POSITION)
         return;
-    Oop object = graph_oop(bound->database->graph, node);
+    Oop object = oop_at(bound->database, position);
     bound->function->call(bound->database, &object, count > 1 ? arguments[1] : NULL, out);
 }
 

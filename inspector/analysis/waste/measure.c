@@ -100,8 +100,8 @@ ALWAYS_INLINE Store store_of_array(const Measurer *measurer, const FrozenObject 
 ALWAYS_INLINE Store store_read(const Measurer *measurer, const Measured *holder, uint32_t offset) {
     const Graph *graph = measurer->graph;
     uint64_t stored = reference_stored(holder->object.shape->map, holder->object.bytes + offset);
-    Position position = view_position(&graph->heap->view, stored ? reference_decode(graph->heap, stored) : 0);
-    Node node = position == NO_POSITION ? NO_NODE : numbering_find(&graph->numbering, position);
+    Position position = graph_position(graph, stored ? reference_decode(graph->heap, stored) : 0);
+    Node node = position == NO_POSITION ? NO_NODE : numbering_rank(&graph->numbering, position);
     if (node == NO_NODE || tree_reach(graph->tree, node) != REACH_STRONG)
         return (Store){0};
     FrozenObject array = frozen_object_at(graph->heap, position);
