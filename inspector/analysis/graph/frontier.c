@@ -14,16 +14,16 @@ static void roots_offer(Frontier *frontier, const Links *roots) {
 }
 
 static void coming_resume(Frontier *frontier, size_t count) {
-    frontier->top = (Queued *)frontier->coming.data + count;
-    frontier->limit = (Queued *)frontier->coming.data + frontier->coming.size / sizeof(Queued) - FRONTIER_LOOKAHEAD;
+    frontier->top = (Queued *)frontier->coming->data + count;
+    frontier->limit = (Queued *)frontier->coming->data + frontier->coming->size / sizeof(Queued) - FRONTIER_LOOKAHEAD;
 }
 
 bool frontier_init(Frontier *frontier, const GraphSource *source, const SearchRoots *roots, Strengths follow,
                    GError **error) {
-    *frontier = (Frontier){.source = source, .roots = roots, .follow = follow};
+    *frontier = (Frontier){.source = source, .roots = roots, .follow = follow, .coming = frontier->levels};
     if (!numbering_copy_starts(source->numbering, &frontier->unseen, source->scratch, error) ||
-        !bulk_resize(&frontier->level, FIRST_ARRIVALS * sizeof(Queued), source->scratch, error) ||
-        !bulk_resize(&frontier->coming, FIRST_ARRIVALS * sizeof(Queued), source->scratch, error))
+        !bulk_resize(&frontier->levels[0], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error) ||
+        !bulk_resize(&frontier->levels[1], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error))
         return false;
     frontier->put_off = g_array_new(FALSE, FALSE, sizeof(Arrival));
     for (size_t i = 0; i < G_N_ELEMENTS(frontier->weaker); i++)
@@ -36,8 +36,8 @@ bool frontier_init(Frontier *frontier, const GraphSource *source, const SearchRo
 
 void frontier_clear(Frontier *frontier) {
     bulk_clear(&frontier->unseen);
-    bulk_clear(&frontier->level);
-    bulk_clear(&frontier->coming);
+    bulk_clear(&frontier->levels[0]);
+    bulk_clear(&frontier->levels[1]);
     g_clear_pointer(&frontier->put_off, g_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(frontier->weaker); i++)
         g_clear_pointer(&frontier->weaker[i], g_array_unref);
@@ -52,14 +52,14 @@ bool frontier_check(Frontier *frontier, GError **error) {
 }
 
 static size_t coming_count(const Frontier *frontier) {
-    return frontier->top - (Queued *)frontier->coming.data;
+    return frontier->top - (Queued *)frontier->coming->data;
 }
 
 // Without memory the search is over, and the level starts again only so that the caller need not care.
 void frontier_grow(Frontier *frontier) {
     size_t count = coming_count(frontier);
-    size_t size = frontier->coming.size + MIN(count, MOST_GROWTH) * sizeof(Queued);
-    bool grown = !frontier->error && bulk_resize(&frontier->coming, size, frontier->source->scratch, &frontier->error);
+    size_t size = frontier->coming->size + MIN(count, MOST_GROWTH) * sizeof(Queued);
+    bool grown = !frontier->error && bulk_resize(frontier->coming, size, frontier->source->scratch, &frontier->error);
     coming_resume(frontier, grown ? count : 0);
 }
 
@@ -91,10 +91,8 @@ static bool level_begin(Frontier *frontier) {
         if (!frontier_renew(frontier))
             return false;
     frontier->left = coming_count(frontier);
-    frontier->end = frontier->next = frontier->coming.data;
-    Bulk spent = frontier->level;
-    frontier->level = frontier->coming;
-    frontier->coming = spent;
+    frontier->end = frontier->next = frontier->coming->data;
+    frontier->coming = frontier->coming == frontier->levels ? frontier->levels + 1 : frontier->levels;
     coming_resume(frontier, 0);
     return true;
 }

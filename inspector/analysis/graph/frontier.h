@@ -39,7 +39,7 @@ typedef struct {
     const Queued *next, *end; // the part of this level that is being given out
     size_t left;              // of the level, after that
     Queued *top, *limit;      // the room in the coming one
-    Bulk level, coming;
+    Bulk levels[2], *coming;
     Bulk unseen; // by Position
     const GraphSource *source;
     const SearchRoots *roots; // NULL once all have joined

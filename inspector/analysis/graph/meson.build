@@ -9,11 +9,13 @@ inspector_sources += files(
   'holders.c',
   'merging.c',
   'names.c',
+  'notes.c',
   'numbering.c',
   'owners.c',
   'piles.c',
   'route.c',
   'search.c',
+  'sharers.c',
   'spanning.c',
   'suspects.c',
 )

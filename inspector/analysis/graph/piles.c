@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    const Graph *graph;
+    Graph *graph;
     const DominatorTree *tree;
     uint64_t large;
     GPtrArray *piles;
@@ -42,6 +42,13 @@ void pile_add(Pile *pile, const DominatorTree *tree, Rank member) {
 
 bool klass_is_loader(Vm *vm, const Klass *klass) {
     return klass_extends(vm, klass, "java.lang.ClassLoader") && !g_str_has_suffix(klass->name, "DelegatingClassLoader");
+}
+
+bool rank_is_held_by(Graph *graph, Rank rank, Rank holder) {
+    const Node *nodes = graph->tree->nodes;
+    const Root *root = holder == ROOT_RANK ? graph_root(graph, nodes[rank]) : NULL;
+    return holder == ROOT_RANK ? root && !root->weak
+                               : graph_edge_between(graph, nodes[holder], nodes[rank]).to != NO_NODE;
 }
 
 static const Klass *klass_of(const Finder *finder, Rank rank) {
@@ -180,15 +187,19 @@ static Rank pile_below(const Finder *finder, Rank start, bool stops_at_loader, T
 }
 
 // Twenty threads that each hold a list are twenty lists. But a thousand Orders that each hold an array are Orders.
+// And sessions that several collections share are sessions, since it is those holders that must let go.
 static Pile *group_refine(const Finder *finder, Pile *group) {
     const DominatorTree *tree = finder->tree;
     Trail trail;
     Rank typical = pile_below(finder, group->largest, true, &trail);
     const Klass *klass = klass_of(finder, group->largest);
     if (group->members->len > MOST_FOLLOWED || typical == group->largest || klass->kind == KLASS_MIRROR ||
-        klass_is_loader(finder->graph->vm, klass) ||
-        (tree_end(tree, typical) - typical < LEAST_CONTAINER_OBJECTS && !trail.beyond &&
-         !klass_extends(finder->graph->vm, klass, "java.lang.Thread")))
+        klass_is_loader(finder->graph->vm, klass))
+        return group;
+    if (!trail.beyond && !klass_extends(finder->graph->vm, klass, "java.lang.Thread") &&
+        (tree_end(tree, typical) - typical < LEAST_CONTAINER_OBJECTS ||
+         (graph_loader_of(finder->graph, klass) != NO_NODE &&
+          !rank_is_held_by(finder->graph, group->largest, group->holder))))
         return group;
     Pile *refined = pile_new(ROOT_RANK);
     for (guint i = 0; i < group->members->len; i++) {
@@ -290,7 +301,7 @@ static void object_follow(Finder *finder, Rank start) {
     g_ptr_array_add(finder->piles, pile);
 }
 
-GPtrArray *piles_find(const Graph *graph, const DominatorTree *tree, uint64_t large) {
+GPtrArray *piles_find(Graph *graph, const DominatorTree *tree, uint64_t large) {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Rank));
     Finder finder = {graph, tree, MAX(large, GROUP_DIVISOR), g_ptr_array_new_with_free_func(pile_free), pending};
     children_split(&finder, ROOT_RANK);

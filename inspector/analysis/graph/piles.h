@@ -13,11 +13,14 @@ typedef struct {
 
 // The Piles that are worth a look, in no order. `large` is the least that one object must retain to stand for itself;
 // smaller ones are taken together with others of their class.
-GPtrArray *piles_find(const Graph *graph, const DominatorTree *tree, uint64_t large);
+GPtrArray *piles_find(Graph *graph, const DominatorTree *tree, uint64_t large);
 
 Pile *pile_new(Rank holder);
 void pile_free(void *pile);
 void pile_add(Pile *pile, const DominatorTree *tree, Rank member);
+
+// True if the holder refers to the object itself; for ROOT_RANK, if a root does.
+bool rank_is_held_by(Graph *graph, Rank rank, Rank holder);
 
 // True for a class loader, but for those that the JDK's reflection makes by the thousand.
 bool klass_is_loader(Vm *vm, const Klass *klass);

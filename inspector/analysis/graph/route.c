@@ -37,18 +37,23 @@ static bool slot_leads_to(const Graph *graph, const FrozenObject *holder, HeapSl
 }
 
 // The hops are gathered backwards. Once a run of like ones is long, its hop nearest to the end stands for the middle.
-static Route *route_of_step(Graph *graph, const Search *search, Step step) {
+Route *route_of_node(Graph *graph, const Search *search, Node node) {
+    FrozenObject target = graph_object(graph, node);
+    const Step *step = search_last_step(search, target.position);
+    if (!step)
+        return NULL;
     g_autoptr(GArray) backwards = g_array_new(FALSE, FALSE, sizeof(Hop));
-    FrozenObject target = graph_object(graph, step.node);
-    for (uint64_t run = 0; step.from != FROM_ROOT; step = search->steps[step.from]) {
-        Node from = search->steps[step.from].node;
-        FrozenObject holder = graph_object(graph, from);
+    for (uint64_t run = 0; step->from != FROM_ROOT;) {
+        step = &search->steps[step->from];
+        FrozenObject holder = frozen_object_at(graph->heap, step_position(step));
+        Node from = numbering_rank(&graph->numbering, holder.position);
         const Edge *last = run && holder.shape == target.shape ? &hops_last(backwards)->edge : NULL;
         Edge edge = last && slot_leads_to(graph, &holder, last->slot, target.position)
-                        ? (Edge){from, step.node, last->slot, STRENGTH_STRONG}
-                        : graph_edge_between(graph, from, step.node);
+                        ? (Edge){from, node, last->slot, STRENGTH_STRONG}
+                        : graph_edge_between(graph, from, node);
         run = last && edge.slot == last->slot ? run + 1 : 1;
         target = holder;
+        node = from;
         if (run <= LONGEST_RUN_SHOWN + 1)
             g_array_set_size(backwards, backwards->len + 1 - (run > LONGEST_RUN_SHOWN ? LONGEST_RUN_SHOWN - 1 : 0));
         *hops_last(backwards) = (Hop){edge, 0};
@@ -56,34 +61,53 @@ static Route *route_of_step(Graph *graph, const Search *search, Step step) {
             hops_last(backwards)[-1].skipped = run - 2;
     }
     Route *route = g_new(Route, 1);
-    *route = (Route){graph_root(graph, step.node), g_array_new(FALSE, FALSE, sizeof(Hop))};
-    Edge first = {NO_NODE, step.node, .strength = route->root->weak ? STRENGTH_WEAK : STRENGTH_STRONG};
+    *route = (Route){graph_root(graph, node), g_array_new(FALSE, FALSE, sizeof(Hop))};
+    Edge first = {NO_NODE, node, .strength = route->root->weak ? STRENGTH_WEAK : STRENGTH_STRONG};
     g_array_append_vals(route->hops, &(Hop){first, 0}, 1);
     for (guint i = backwards->len; i-- > 0;)
         g_array_append_val(route->hops, g_array_index(backwards, Hop, i));
     return route;
 }
 
-bool routes_find(Graph *graph, RoutePreference preference, const Node *nodes, size_t count, Route **routes,
-                 GError **error) {
+void search_add_node(Search *search, const Graph *graph, Node target, bool skirts) {
+    search_add_target(search, numbering_position(&graph->numbering, target), skirts);
+}
+
+bool graph_search(const Graph *graph, RoutePreference preference, Search *search, GError **error) {
     g_auto(SearchRoots) roots = graph_search_roots(graph, preference);
+    return search_run(search, &graph->source, &roots, error);
+}
+
+bool route_search(Graph *graph, RoutePreference preference, Node target, Route **route, GError **error) {
     g_auto(Search) search = {0};
-    if (!search_prepare(&search, &graph->source, error))
+    search_add_node(&search, graph, target, false);
+    if (!graph_search(graph, preference, &search, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        search_add_target(&search, numbering_position(&graph->numbering, nodes[i]));
-    if (!search_run(&search, &graph->source, &roots, true, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        LastStep end = search_end(&search, numbering_position(&graph->numbering, nodes[i]));
-        routes[i] = end.exists ? route_of_step(graph, &search, (Step){nodes[i], end.from}) : NULL;
-    }
+    *route = route_of_node(graph, &search, target);
     return true;
 }
 
 void route_free(Route *route) {
     g_array_unref(route->hops);
     g_free(route);
+}
+
+char *route_signature(Graph *graph, const Route *route) {
+    const Root *root = route->root;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%d %" PRIx64 " %d %s", root->kind, root->method, root->local,
+                    root->klass ? root->klass->name : "");
+    const Klass *before = NULL;
+    for (guint i = 0; i < route->hops->len; i++) {
+        const Edge *edge = &route_hop(route, i)->edge;
+        const Klass *klass = graph_object(graph, edge->to).shape->klass;
+        if (before && before != klass && before->kind != KLASS_ARRAY)
+            edge_append_name(graph, edge, g_string_append_c(text, '.'));
+        if (before != klass)
+            g_string_append_printf(text, " %s", klass->name);
+        before = klass;
+    }
+    return g_string_free(text, FALSE);
 }
 
 void root_append_description(Vm *vm, const Root *root, GString *out) {

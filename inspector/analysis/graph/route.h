@@ -22,16 +22,23 @@ typedef struct {
     GArray *hops; // of Hop, root first
 } Route;
 
-// One search for the strongest and shortest way to each of the nodes. It fills in a Route for each, or NULL for one
-// that is unreachable. A route passes through another of the nodes only where there is no other way.
-bool routes_find(Graph *graph, RoutePreference preference, const Node *nodes, size_t count, Route **routes,
-                 GError **error);
+// As search_add_target and search_run.
+void search_add_node(Search *search, const Graph *graph, Node target, bool skirts);
+bool graph_search(const Graph *graph, RoutePreference preference, Search *search, GError **error);
+// The strongest and shortest way to one of that search's targets; NULL if it is unreachable.
+Route *route_of_node(Graph *graph, const Search *search, Node target);
+// All of that, for one node.
+bool route_search(Graph *graph, RoutePreference preference, Node target, Route **route, GError **error);
+
 void route_free(Route *route);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Route, route_free)
 
 static inline const Hop *route_hop(const Route *route, guint index) {
     return &g_array_index(route->hops, Hop, index);
 }
+
+// What like routes have in common: all but threads, indices and the length of a chain. The caller frees it.
+char *route_signature(Graph *graph, const Route *route);
 
 // Appends the kind of a root and who holds it: "frame (main: Shop.main line 12, local order)".
 void root_append_description(Vm *vm, const Root *root, GString *out);

@@ -1,42 +1,40 @@
-// The shortest paths from the roots to chosen objects.
+// The shortest paths from the roots to a few chosen objects.
 #pragma once
 
 #include "analysis/graph/frontier.h"
 
-typedef struct {
-    Node node;
-    uint32_t from; // the index of an earlier step; FROM_ROOT where a root refers to the node
+// An object on a path, in 9 bytes.
+typedef struct __attribute__((packed)) {
+    uint32_t from; // the index of an earlier step; FROM_ROOT where a root refers to the object
+    uint32_t position_low;
+    uint8_t position_high;
 } Step;
+_Static_assert(POSITION_BITS <= 40, "a Step holds a Position");
 
-// The last step of the path to a target.
-typedef struct {
-    uint32_t from;
-    bool exists;
-} LastStep;
+static inline Position step_position(const Step *step) {
+    return (Position)step->position_high << 32 | step->position_low;
+}
+
+enum { SEARCH_FILTER_BITS = 16 };
 
 // All zeros is an empty one.
 typedef struct {
-    Step *steps; // of the objects that have led to others
+    Step *steps; // of the targets, and of the objects that have led to others
     size_t count;
 
-    Bulk bulk, target_bits; // the rest is private
-    Numbering targets;
-    Bulk ends; // by the number among the targets
+    Bulk bulk;                                       // the rest is private
+    GArray *targets;                                 // by position, once it has run
+    uint64_t filter[(1 << SEARCH_FILTER_BITS) / 64]; // a bit for the hash of each
 } Search;
 
-bool search_prepare(Search *search, const GraphSource *source, GError **error);
 void search_clear(Search *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-// An object must start there.
-static inline void search_add_target(Search *search, Position target) {
-    bit_set(search->target_bits.data, target);
-}
+// An object must start there. The search goes on from a target that it skirts only once nothing else is left.
+void search_add_target(Search *search, Position target, bool skirts);
 
-// Runs once, until it has found all targets. With `skirts_targets` it goes on from one only once nothing else is left.
-bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, bool skirts_targets,
-                GError **error);
+// Runs once, until it has found all targets.
+bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, GError **error);
 
-static inline LastStep search_end(const Search *search, Position target) {
-    return ((const LastStep *)search->ends.data)[numbering_rank(&search->targets, target)];
-}
+// The last step of the path to a target; NULL if there is none.
+const Step *search_last_step(const Search *search, Position target);

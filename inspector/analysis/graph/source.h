@@ -35,7 +35,8 @@ enum { NEARBY_POSITIONS = 256 };
 typedef struct {
     Link *items;
     size_t count, capacity;
-    bool fetches; // asks a source that fills the list to prefetch the targets, which are about to be read
+    // Optional: a bitmap by Position. It asks a source that fills the list to prefetch far targets, and their bits.
+    const uint64_t *fetches;
 } Links;
 
 static inline void links_reserve(Links *links, size_t capacity) {

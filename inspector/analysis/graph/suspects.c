@@ -1,9 +1,10 @@
 #include "analysis/graph/suspects.h"
 
+#include "analysis/graph/sharers.h"
+
 enum {
-    LEAST_LOADERS = 3,     // in one pile, for it to be about them whatever their size
-    LEAST_DEFINITIONS = 5, // of one class, for its loaders to be suspect
-    MOST_OTHER_ROUTES = 3,
+    LEAST_LOADERS = 3,         // in one pile, for it to be about them whatever their size
+    LEAST_DEFINITIONS = 5,     // of one class, for its loaders to be suspect
     MOST_VM_BAGGAGE = 2 << 20, // what every VM holds from its start, such as the objects of a CDS archive
 };
 
@@ -40,42 +41,6 @@ int route_find(const Graph *graph, const Route *route, const char *class_name) {
            !klass_extends(graph->vm, graph_object(graph, route_hop(route, index)->edge.to).shape->klass, class_name))
         index--;
     return index;
-}
-
-static bool route_find_one(Graph *graph, Node node, Route **route, GError **error) {
-    return routes_find(graph, ROUTES_LASTING, &node, 1, route, error);
-}
-
-static bool routes_attach(Graph *graph, const DominatorTree *tree, GPtrArray *suspects, guint first, GError **error) {
-    guint count = suspects->len - first;
-    g_autofree Node *nodes = g_new(Node, count);
-    g_autofree Route **routes = g_new(Route *, count);
-    for (guint i = 0; i < count; i++)
-        nodes[i] = tree->nodes[((Suspect *)suspects->pdata[first + i])->pile->largest];
-    if (!routes_find(graph, ROUTES_LASTING, nodes, count, routes, error))
-        return false;
-    for (guint i = 0; i < count; i++)
-        ((Suspect *)suspects->pdata[first + i])->route = routes[i];
-    return true;
-}
-
-// What like routes have in common: all but threads, indices and the length of a chain. The caller frees it.
-static char *route_signature(Graph *graph, const Route *route) {
-    const Root *root = route->root;
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%d %" PRIx64 " %d %s", root->kind, root->method, root->local,
-                    root->klass ? root->klass->name : "");
-    const Klass *before = NULL;
-    for (guint i = 0; i < route->hops->len; i++) {
-        const Edge *edge = &route_hop(route, i)->edge;
-        const Klass *klass = graph_object(graph, edge->to).shape->klass;
-        if (before && before != klass && before->kind != KLASS_ARRAY)
-            edge_append_name(graph, edge, g_string_append_c(text, '.'));
-        if (before != klass)
-            g_string_append_printf(text, " %s", klass->name);
-        before = klass;
-    }
-    return g_string_free(text, FALSE);
 }
 
 static int compare_ranks(const void *a, const void *b) {
@@ -216,37 +181,7 @@ static bool key_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, 
     Oop key;
     Node node = oop_follow(graph->vm, &entry, "referent", &key) ? graph_node(graph, key.address) : NO_NODE;
     suspect->key_is_stale = node == NO_NODE || tree_reach(tree, node) != REACH_STRONG;
-    return suspect->key_is_stale || route_find_one(graph, node, &suspect->key_route, error);
-}
-
-// Members that lie side by side in the tree, and yet are reached through some other object, have several holders.
-static bool other_routes_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
-    const Pile *pile = suspect->pile;
-    Node before = route_hop(suspect->route, suspect->route->hops->len - 1)->edge.from;
-    if (before == NO_NODE || pile->members->len == 1 || tree_parent(tree, pile->largest) != pile->holder ||
-        before == tree->nodes[pile->holder])
-        return true;
-    g_autoptr(GArray) edges = graph_referrers(graph, tree->nodes[pile->largest], error);
-    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
-    for (guint i = 0; edges && i < edges->len && nodes->len < MOST_OTHER_ROUTES; i++) {
-        const Edge *edge = &g_array_index(edges, Edge, i);
-        if (edge->strength != STRENGTH_STRONG || edge->from == before || tree_reach(tree, edge->from) != REACH_STRONG ||
-            (i > 0 && edge[-1].from == edge->from))
-            continue;
-        Rank rank = tree_rank(tree, edge->from);
-        if (rank < pile->largest || rank >= tree_end(tree, pile->largest))
-            g_array_append_val(nodes, edge->from);
-    }
-    Route *routes[MOST_OTHER_ROUTES];
-    if (!edges || !routes_find(graph, ROUTES_LASTING, (Node *)nodes->data, nodes->len, routes, error))
-        return false;
-    for (guint i = 0; i < nodes->len; i++) {
-        Route *route = routes[i];
-        Hop last = {graph_edge_between(graph, g_array_index(nodes, Node, i), tree->nodes[pile->largest]), 0};
-        g_array_append_val(route->hops, last);
-        g_ptr_array_add(suspect->other_routes, route);
-    }
-    return true;
+    return suspect->key_is_stale || route_search(graph, ROUTES_LASTING, node, &suspect->key_route, error);
 }
 
 static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
@@ -256,9 +191,10 @@ static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *su
     suspect->kind = (has_classes || of_loaders) && loaders_count(graph, tree, ranges, suspect)
                         ? HELD_AS_CLASS_LOADER
                         : kind_of_route(graph, suspect->route);
-    if (suspect->kind == HELD_AS_CLASS_LOADER && !route_find_one(graph, suspect->loader, &suspect->loader_route, error))
+    if (suspect->kind == HELD_AS_CLASS_LOADER &&
+        !route_search(graph, ROUTES_LASTING, suspect->loader, &suspect->loader_route, error))
         return false;
-    return key_find(graph, tree, suspect, error) && other_routes_find(graph, tree, suspect, error);
+    return key_find(graph, tree, suspect, error);
 }
 
 static void array_destroy(void *array) {
@@ -306,30 +242,58 @@ static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t leas
         g_ptr_array_remove_index(suspects, suspects->len - 1);
 }
 
+// Takes the piles. One search gives the routes to them all, and to the objects that share their members.
+static GPtrArray *suspects_of_piles(Graph *graph, const DominatorTree *tree, GPtrArray *piles, uint64_t least,
+                                    GError **error) {
+    g_autoptr(GArray) sharers = sharers_find(graph, piles, error);
+    g_auto(Search) search = {0};
+    for (guint i = 0; i < piles->len; i++)
+        search_add_node(&search, graph, tree->nodes[((Pile *)piles->pdata[i])->largest], true);
+    for (guint i = 0; sharers && i < sharers->len; i++)
+        search_add_node(&search, graph, g_array_index(sharers, Sharer, i).edge.from, false);
+    if (!sharers || !graph_search(graph, ROUTES_LASTING, &search, error))
+        return NULL;
+    GPtrArray *suspects = g_ptr_array_new_with_free_func(suspect_free);
+    while (piles->len) {
+        Suspect *suspect = suspect_new(g_ptr_array_steal_index_fast(piles, 0));
+        suspect->route = route_of_node(graph, &search, tree->nodes[suspect->pile->largest]);
+        g_ptr_array_add(suspects, suspect);
+    }
+    suspects_merge(graph, tree, suspects);
+    suspects_thin(graph, suspects, least);
+    for (guint i = 0; i < suspects->len; i++) {
+        Suspect *suspect = suspects->pdata[i];
+        if (suspect->pile->members->len > 1)
+            sharer_routes_add(graph, sharers, &search, suspect->route, suspect->other_routes);
+    }
+    return suspects;
+}
+
+static bool suspects_add(Graph *graph, const DominatorTree *tree, GPtrArray *piles, uint64_t least, GPtrArray *suspects,
+                         GError **error) {
+    guint first = suspects->len;
+    GPtrArray *more = suspects_of_piles(graph, tree, piles, least, error);
+    if (!more)
+        return false;
+    g_ptr_array_extend_and_steal(suspects, more);
+    for (guint i = first; i < suspects->len; i++)
+        if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, tree, suspects->pdata[i], error))
+            return false;
+    g_ptr_array_sort(suspects, compare_suspects);
+    return true;
+}
+
 GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error) {
     progress_begin(graph->vm->progress, "looking for suspects", 0);
     g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(suspect_free);
     g_autoptr(GPtrArray) piles = piles_find(graph, tree, least);
-    while (piles->len)
-        g_ptr_array_add(suspects, suspect_new(g_ptr_array_steal_index_fast(piles, 0)));
-    if (!routes_attach(graph, tree, suspects, 0, error))
+    if (!suspects_add(graph, tree, piles, least, suspects, error))
         return NULL;
-    suspects_merge(graph, tree, suspects);
-    suspects_thin(graph, suspects, least);
     bool has_loaders = false;
-    for (guint i = 0; i < suspects->len; i++) {
-        if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, tree, suspects->pdata[i], error))
-            return NULL;
+    for (guint i = 0; i < suspects->len; i++)
         has_loaders |= ((Suspect *)suspects->pdata[i])->kind == HELD_AS_CLASS_LOADER;
-    }
     Pile *loaders = has_loaders ? NULL : redefining_loaders(graph, tree);
-    if (!loaders)
-        return g_steal_pointer(&suspects);
-    Suspect *suspect = suspect_new(loaders);
-    g_ptr_array_add(suspects, suspect);
-    if (!routes_attach(graph, tree, suspects, suspects->len - 1, error) ||
-        !suspect_examine(graph, tree, suspect, error))
-        return NULL;
-    g_ptr_array_sort(suspects, compare_suspects);
-    return g_steal_pointer(&suspects);
+    if (loaders)
+        g_ptr_array_add(piles, loaders);
+    return !loaders || suspects_add(graph, tree, piles, least, suspects, error) ? g_steal_pointer(&suspects) : NULL;
 }

@@ -44,7 +44,7 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
         return false;
     Graph *graph = call_graph(call, error);
     g_autoptr(Route) route = NULL;
-    if (!routes_find(graph, preference_of(call), &node, 1, &route, error))
+    if (!route_search(graph, preference_of(call), node, &route, error))
         return false;
     g_autofree char *mention = node_mention(graph, node);
     if (!route)

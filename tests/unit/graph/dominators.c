@@ -207,9 +207,9 @@ START_TEST(a_reference_to_no_object_is_counted_and_left_out) {
 
 // How many references the path to a node has; 0 if there is none.
 static uint32_t path_length(const Search *search, Node node) {
-    LastStep end = search_end(search, (Position)node * SPACING);
-    uint32_t length = end.exists;
-    for (uint32_t from = end.from; end.exists && from != FROM_ROOT; from = search->steps[from].from)
+    const Step *step = search_last_step(search, (Position)node * SPACING);
+    uint32_t length = step != NULL;
+    for (; step && step->from != FROM_ROOT; step = &search->steps[step->from])
         length++;
     return length;
 }
@@ -225,10 +225,9 @@ START_TEST(paths_are_the_shortest_strong_ones) {
         g_autofree uint32_t *any = distances_find(model, STRENGTH_PHANTOM, NO_NODE);
         Node stride = g_rand_int_range(random, 1, round % 2 ? (int)model->count + 1 : 3);
         g_auto(Search) search = {0};
-        ck_assert(search_prepare(&search, &model->source, NULL));
         for (Node node = stride - 1; node < model->count; node += stride)
-            search_add_target(&search, (Position)node * SPACING);
-        ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, false, NULL));
+            search_add_target(&search, (Position)node * SPACING, false);
+        ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, NULL));
         for (Node node = stride - 1; node < model->count; node += stride)
             if (strong[node] ? path_length(&search, node) != strong[node] : !path_length(&search, node) != !any[node])
                 ck_abort_msg("round %d has a wrong path to node %u", round, node);
@@ -241,10 +240,9 @@ START_TEST(a_path_passes_through_a_target_only_where_it_must) {
     for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
         edge_add(model, edges[i][0], edges[i][1], STRENGTH_STRONG);
     g_auto(Search) search = {0};
-    ck_assert(search_prepare(&search, &model->source, NULL));
     for (Node node = 0; node < 3; node++)
-        search_add_target(&search, (Position)node * SPACING);
-    ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, true, NULL));
+        search_add_target(&search, (Position)node * SPACING, true);
+    ck_assert(search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, NULL));
     ck_assert_uint_eq(path_length(&search, 1), 4);
     ck_assert_uint_eq(path_length(&search, 2), 2);
 }
@@ -278,13 +276,12 @@ START_TEST(cancelling_ends_each_analysis) {
     g_autoptr(Model) model = model_new(1);
     g_autoptr(GError) error = NULL;
     g_auto(Search) search = {0};
-    ck_assert(search_prepare(&search, &model->source, NULL));
-    search_add_target(&search, 0);
+    search_add_target(&search, 0, false);
     edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
     model->progress.cancelled = true;
     ck_assert_ptr_null(dominator_tree_build(&model->source, &error));
     ck_assert(error_is(error, ERROR_CANCELLED));
-    ck_assert(!search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, false, NULL));
+    ck_assert(!search_run(&search, &model->source, &(SearchRoots){.early = model->source.roots}, NULL));
 }
 
 Suite *suite_make(void) {
