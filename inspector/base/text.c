@@ -6,7 +6,11 @@
 enum { REPLACEMENT_CHARACTER = 0xfffd, LONGEST_COMPARED = 255 };
 
 void text_append_latin1(GString *out, const uint8_t *bytes, size_t count) {
-    for (size_t i = 0; i < count; i++)
+    size_t ascii = 0;
+    while (ascii < count && bytes[ascii] < 0x80)
+        ascii++;
+    g_string_append_len(out, (const char *)bytes, (gssize)ascii);
+    for (size_t i = ascii; i < count; i++)
         g_string_append_unichar(out, bytes[i]);
 }
 

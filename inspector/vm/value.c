@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,29 +25,46 @@ Value value_read(Vm *vm, Address slot, BasicType type) {
     return (Value){type, .integer = (int64_t)(raw.bits << unused_bits) >> unused_bits};
 }
 
-// With the fewest digits that read back as the same number.
+// The fewest digits that read back as the same number, which is not negative, and the power of ten of the first. Up
+// to FLT_DIG or DBL_DIG digits always survive, so fewer need not be tried unless the number has lost precision.
+static int shortest_digits(double real, bool single, char digits[G_ASCII_DTOSTR_BUF_SIZE]) {
+    static const char *const formats[] = {"%.1e", "%.2e",  "%.3e",  "%.4e",  "%.5e",  "%.6e",  "%.7e",  "%.8e",
+                                          "%.9e", "%.10e", "%.11e", "%.12e", "%.13e", "%.14e", "%.15e", "%.16e"};
+    bool is_normal = real >= (single ? FLT_MIN : DBL_MIN);
+    int decimals = !is_normal ? 1 : single ? FLT_DIG - 1 : DBL_DIG - 1;
+    for (;; decimals++) {
+        g_ascii_formatd(digits, G_ASCII_DTOSTR_BUF_SIZE, formats[decimals - 1], real);
+        double read_back = g_ascii_strtod(digits, NULL);
+        if ((single ? (float)read_back : read_back) == real)
+            break;
+    }
+    int exponent = (int)strtol(digits + decimals + strlen("0.e"), NULL, 10);
+    memmove(digits + 1, digits + 2, decimals);
+    while (decimals > 0 && digits[decimals] == '0')
+        decimals--;
+    digits[decimals + 1] = '\0';
+    return exponent;
+}
+
+// As Java prints it.
 static void real_append(GString *out, double real, bool single) {
     if (!isfinite(real)) {
         g_string_append(out, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");
         return;
     }
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    char format[16];
-    int decimals = 0;
-    double read_back;
-    do {
-        g_snprintf(format, sizeof format, "%%.%de", ++decimals);
-        read_back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), NULL);
-    } while ((single ? (float)read_back : read_back) != real);
-    int mantissa_length = (int)strcspn(text, "e");
-    int exponent = (int)strtol(text + mantissa_length + 1, NULL, 10);
-    if (exponent < -3 || exponent >= 7) {
-        g_string_append_printf(out, "%.*sE%d", mantissa_length, text, exponent);
-        return;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    int exponent = shortest_digits(fabs(real), single, digits);
+    int count = (int)strlen(digits);
+    bool is_plain = exponent >= -3 && exponent < 7;
+    int point = is_plain ? exponent + 1 : 1; // how many digits come before it
+    g_string_append(out, signbit(real) ? "-" : "");
+    for (int i = MIN(point - 1, 0); i < MAX(count, point + 1); i++) {
+        if (i == point)
+            g_string_append_c(out, '.');
+        g_string_append_c(out, i >= 0 && i < count ? digits[i] : '0');
     }
-    decimals -= text[mantissa_length - 1] == '0';
-    g_snprintf(format, sizeof format, "%%.%df", MAX(1, decimals - exponent));
-    g_string_append(out, g_ascii_formatd(text, sizeof text, format, read_back));
+    if (!is_plain)
+        g_string_append_printf(out, "E%d", exponent);
 }
 
 void value_append(GString *out, Value value) {

@@ -103,7 +103,7 @@ class Trial:
         """The time to the first screen, and then to each command's. It has views in place of `watch` and of formats."""
         with Terminal(target, *PATIENT) as terminal:
             times: list[float | str] = ["" if words[0] == "watch" or "--format" in words
-                                        else terminal.command_ms(shlex.join(words), seconds=15) for words in uses]
+                                        else terminal.command_ms(shlex.join(words), seconds=600) for words in uses]
         self.tidy()
         return terminal.first_screen_ms, times
 

@@ -49,13 +49,13 @@ def bank_under_load(jdk: jdks.Jdk, accounts: int, rest_ms: int, collector: str =
 
 def fixed_count(words: list[str], result: dict[str, Any]) -> int | None:
     """How many of the fixed population a result shows, if it shows them all."""
-    rows = result["rows"]
+    rows: list[dict[str, Any]] = result["rows"]
     if words[0] in ("histo", "ages"):
-        return sum(row["instances"] for row in rows if row["class"] == FIXED.klass)
+        return sum(int(row["instances"]) for row in rows if row["class"] == FIXED.klass)
     if words[0] == "objects":
         return len({row["address"] for row in rows}) if len(rows) == POPULATION else len(rows)
     if words[0] == "strings":
-        return sum(row["text"][6:].isdigit() for row in rows)
+        return sum(str(row["text"])[6:].isdigit() for row in rows)
     if words[0] == "sql":
         return int(rows[0]["n"])
     if words[0] == "snapshot":

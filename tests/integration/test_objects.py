@@ -58,6 +58,15 @@ def test_values(jvm):
     assert oopscope.result("inspect", jvm, "Specimens.ONE.colour")["value"] == "GREEN"
 
 
+@pytest.mark.jdks(25)
+def test_reals_are_printed_as_java_prints_them(jdk):
+    with java(jdk, "Reals") as process:
+        for name, printed in process.facts.items():
+            table = oopscope.text("inspect", process, f"Reals.{name}", "--page-size", 3000, "--format", "csv")
+            values = [row["value"].lstrip("'") for row in csv.DictReader(io.StringIO(table)) if row["name"].startswith("[")]
+            assert values == printed[1:-1].split(", ")
+
+
 def test_statics_and_lambdas(jvm):
     mirror = oopscope.result("inspect", jvm, "Specimens")
     counter = by_name(mirror)["counter"]
