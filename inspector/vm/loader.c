@@ -23,26 +23,24 @@ static bool within_limit(Vm *vm, unsigned steps) {
 }
 
 // The bootstrap loader's is the oldest. A list that ends elsewhere has led into the loaders that are being unloaded.
-GArray *loader_data_list(Vm *vm) {
+bool loader_data_next(Vm *vm, LoaderCursor *cursor) {
     const CoreOffsets *at = &vm->dialect.at;
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(Address));
-    for (Address loader = read_address(vm->reader, at->loader_data.head); loader && within_limit(vm, list->len);
-         loader = read_address(vm->reader, loader + at->loader_data.next))
-        g_array_append_val(list, loader);
+    Address last = cursor->loader_data;
+    cursor->loader_data = read_address(vm->reader, last ? last + at->loader_data.next : at->loader_data.head);
+    if (cursor->loader_data)
+        return within_limit(vm, cursor->steps++);
     Address object = at->object_klass == ABSENT ? 0 : read_address(vm->reader, at->object_klass);
-    if (object && (list->len == 0 || g_array_index(list, Address, list->len - 1) !=
-                                         read_address(vm->reader, object + at->klass.loader_data)))
+    if (object && last != read_address(vm->reader, object + at->klass.loader_data))
         reader_fault(vm->reader, "the list of class loaders ends early");
-    return list;
+    return false;
 }
 
 static void list_by_loader(Vm *vm, GPtrArray *klasses) {
     const CoreOffsets *at = &vm->dialect.at;
     Reader *reader = vm->reader;
-    g_autoptr(GArray) loaders = loader_data_list(vm);
     unsigned steps = 0;
-    for (guint i = 0; i < loaders->len; i++) {
-        Address loader = g_array_index(loaders, Address, i);
+    for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);) {
+        Address loader = cursor.loader_data;
         for (Address klass = read_address(reader, loader + at->loader_data.klasses); klass && within_limit(vm, ++steps);
              klass = read_address(reader, klass + at->klass.next_link)) {
             klass_add_if_loaded(vm, klass, klasses);

@@ -6,8 +6,13 @@
 // Every loaded Klass, arrays too, in no order.
 GPtrArray *klasses_loaded(Vm *vm);
 
-// The Address of each ClassLoaderData, newest first. A loader has one, and one more for each of its hidden classes.
-GArray *loader_data_list(Vm *vm);
+// Steps through each ClassLoaderData, newest first. A loader has one, and one more for each of its hidden classes. They
+// lie far apart, so read all that is needed of one before going on. The cursor starts zeroed.
+typedef struct {
+    Address loader_data;
+    unsigned steps;
+} LoaderCursor;
+bool loader_data_next(Vm *vm, LoaderCursor *cursor);
 
 // Reads the java.lang.ClassLoader. False for the bootstrap loader, which has none.
 bool loader_object(Vm *vm, Address loader_data, Oop *loader);

@@ -70,9 +70,8 @@ static Node *node_find(Vm *vm, GHashTable *nodes, Oop loader) {
 static GHashTable *tree_build(Vm *vm, GHashTable *nodes) {
     GHashTable *by_data = g_hash_table_new(NULL, NULL);
     g_hash_table_insert(by_data, NULL, node_new(nodes, &(Oop){0}));
-    g_autoptr(GArray) list = loader_data_list(vm);
-    for (guint i = list->len; i-- > 0;) {
-        Address data = g_array_index(list, Address, i);
+    for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);) {
+        Address data = cursor.loader_data;
         Oop loader;
         Node *node = node_find(vm, nodes, loader_object(vm, data, &loader) ? loader : (Oop){0});
         int64_t bytes = loader_data_metaspace_bytes(vm, data);

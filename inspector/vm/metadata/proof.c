@@ -23,10 +23,11 @@ void klasses_check_loaded(Vm *vm, const GPtrArray *klasses) {
     if (!vm->target->running)
         return;
     reader_refresh(vm->reader);
-    g_autoptr(GArray) list = loader_data_list(vm);
+    if (!vm->relocator && vm->instant.stamp.counts_cycle_pauses) // it unloads only in pauses, which the stamp shows
+        return;
     g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < list->len; i++)
-        g_hash_table_add(alive, GSIZE_TO_POINTER(g_array_index(list, Address, i)));
+    for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);)
+        g_hash_table_add(alive, GSIZE_TO_POINTER(cursor.loader_data));
     for (guint i = 0; i < klasses->len; i++) {
         const Klass *klass = klasses->pdata[i];
         if (klass->loader_data && !g_hash_table_contains(alive, GSIZE_TO_POINTER(klass->loader_data)))
