@@ -57,7 +57,7 @@ static bool count_merge(void *share, void *data) {
 }
 
 GArray *ages_count(Vm *vm, const GPtrArray *klasses, SpaceSet spaces, Census *census, GError **error) {
-    static const Visitor visitor = {count_wants, table_new, count_visit, count_merge, table_free};
+    static const Visitor visitor = {count_wants, table_new, count_visit, count_merge, table_free, NULL};
     g_autoptr(GHashTable) wanted = klass_set_new(klasses);
     g_autoptr(GPtrArray) table = table_new(NULL);
     Count count = {vm, wanted, table};

@@ -89,7 +89,7 @@ static void part_clear(void *part) {
 }
 
 bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Census *census, GError **error) {
-    static const Visitor visitor = {search_wants, share_new, search_visit, search_merge, share_free};
+    static const Visitor visitor = {search_wants, share_new, search_visit, search_merge, share_free, NULL};
     g_autoptr(GHashTable) klasses = klass_set_new(filter->klasses);
     g_autoptr(GArray) proven = g_array_new(FALSE, FALSE, sizeof(Instances));
     g_array_set_clear_func(proven, part_clear);

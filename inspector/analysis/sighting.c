@@ -298,7 +298,8 @@ static bool hash_search_merge(void *share, void *data) {
 
 // Two objects of a class may have the same hash, and then neither is taken.
 static bool find_by_hash(Vm *vm, const Sighting *before, Oop *object, GError **error) {
-    static const Visitor visitor = {hash_search_wants, hash_search_share, hash_search_visit, hash_search_merge, g_free};
+    static const Visitor visitor = {
+        hash_search_wants, hash_search_share, hash_search_visit, hash_search_merge, g_free, NULL};
     HashSearch search = {vm, .wanted = before};
     g_auto(Census) census = {0};
     if (before->traits[HASH] &&

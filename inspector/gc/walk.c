@@ -58,6 +58,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 static void pass_work(void *data, unsigned index) {
     Pass *pass = data;
     walk_worker_run(pass->walk->workers[index], &pass->plan, pass->shares[index]);
+    const WalkOptions *options = pass->walk->options;
+    if (options->visitor && options->visitor->share_finish)
+        options->visitor->share_finish(pass->shares[index], options->data);
 }
 
 static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {

@@ -24,6 +24,8 @@ typedef struct {
     // Runs on the caller's thread. False if memory ran out.
     bool (*merge)(void *share, void *data);
     void (*share_free)(void *share);
+    // Optional. May run on the worker after its last visit, for work that the share has put off.
+    void (*share_finish)(void *share, void *data);
 } Visitor;
 
 typedef struct {

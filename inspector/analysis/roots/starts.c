@@ -94,7 +94,7 @@ static bool share_merge(void *data, void *into) {
 }
 
 bool starts_find(Vm *vm, Starts *starts, Census *census, GError **error) {
-    static const Visitor visitor = {NULL, share_new, share_visit, share_merge, share_free};
+    static const Visitor visitor = {NULL, share_new, share_visit, share_merge, share_free, NULL};
     WalkOptions options = {ALL_SPACES, .visitor = &visitor, .data = &(Merge){starts, census}, .tolerant = true};
     if (!heap_walk(vm, &options, census, error))
         return false;

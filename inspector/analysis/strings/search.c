@@ -1,5 +1,6 @@
 #include "analysis/strings/search.h"
 
+#include "analysis/address_sort.h"
 #include "analysis/class_match.h"
 #include "analysis/strings/windows.h"
 #include "base/text.h"
@@ -13,13 +14,14 @@ typedef struct {
     Address content_klass; // byte[], or char[] up to JDK 8
     uint32_t content_offset, content_element_bytes;
     uint32_t value_offset, coder_offset; // the second is 0 up to JDK 8
+    Span heap;
     guint distant_batch;
     StringHits *hits;
     GArray *deferred; // of Address
 } Search;
 
 typedef struct {
-    Address content; // its array
+    Address content; // its array, by which address_sort orders these
     uint64_t address : 63;
     bool latin1 : 1;
 } StringHead;
@@ -135,19 +137,19 @@ static void string_match(Share *share, const Search *search, Address address) {
         g_array_append_val(share->distant, head);
 }
 
-static int compare_contents(const void *a, const void *b) {
-    return compare_u64(((const StringHead *)a)->content, ((const StringHead *)b)->content);
-}
-
 // One read takes in the following arrays for as long as copying the gaps is cheaper than another read.
 static void distant_match(Share *share, const Search *search) {
-    g_array_sort(share->distant, compare_contents);
-    const StringHead *heads = (const StringHead *)share->distant->data;
+    g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RecordLog));
+    g_array_append_vals(logs, &(RecordLog){(const AddressRecord *)share->distant->data, share->distant->len}, 1);
+    g_auto(Bulk) sorted = {0};
+    size_t count = 0;
+    share->exhausted |= !address_sort(logs, search->heap, search->vm->scratch, &sorted, &count, NULL);
+    const StringHead *heads = sorted.data;
     Span around = {0};
-    for (guint i = 0, next = 0; i < share->distant->len; i++) {
+    for (guint i = 0, next = 0; i < count; i++) {
         if (i == next) {
             around = (Span){heads[i].content, heads[i].content};
-            for (next++; next < share->distant->len && heads[next].content - around.start < WINDOW_BYTES &&
+            for (next++; next < count && heads[next].content - around.start < WINDOW_BYTES &&
                          heads[next].content - around.end < 2UL * PAGE_BYTES;
                  next++)
                 around.end = heads[next].content;
@@ -181,6 +183,18 @@ static bool checkpoint_prove(Share *share, Vm *vm, Checkpoint checkpoint) {
     return false;
 }
 
+static void distant_finish(void *data, void *search_data) {
+    Share *share = data;
+    const Search *search = search_data;
+    if (share->distant->len == 0)
+        return;
+    Checkpoint checkpoint = checkpoint_of(share);
+    distant_match(share, search);
+    if (!checkpoint_prove(share, search->vm, checkpoint))
+        distant_defer(share);
+    g_array_set_size(share->distant, 0);
+}
+
 static bool share_visit(void *data, const HeapObject *objects, size_t count, void *search_data) {
     Share *share = data;
     const Search *search = search_data;
@@ -195,11 +209,7 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
         for (size_t i = 0; i < count; i++)
             string_defer(share, objects[i].address);
     } else if (share->distant->len >= search->distant_batch) {
-        checkpoint = checkpoint_of(share);
-        distant_match(share, search);
-        if (!checkpoint_prove(share, search->vm, checkpoint))
-            distant_defer(share);
-        g_array_set_size(share->distant, 0);
+        distant_finish(share, search_data);
     }
     return !share->exhausted;
 }
@@ -223,6 +233,7 @@ static bool search_prepare(Search *search, GError **error) {
     g_autoptr(GPtrArray) strings = classes_match_among(loaded, "java.lang.String", error);
     if (!strings)
         return false;
+    search->heap = heap_reserved(vm);
     search->string = strings->pdata[0];
     const Field *value = field_find(vm, search->string, "value");
     const Field *coder = field_find(vm, search->string, "coder");
@@ -256,21 +267,21 @@ static bool search_finish(Search *search, const GArray *addresses, GError **erro
         return fail(error, ERROR_FAILED, "there is not enough memory for the strings that were found");
     if (search->hits->unreadable && vm->target->running)
         return fail(error, ERROR_TORN, "a string's characters cannot be read");
-    return string_hits_sort(search->hits, heap_reserved(vm), vm->scratch, error);
+    return string_hits_sort(search->hits, search->heap, vm->scratch, error);
 }
 
-// Enough to lie densely, and no more: what is left over must be read between two collections.
+// Enough for several to share each page that is read, and no more: a batch must be read between two collections.
 static guint distant_batch_choose(Vm *vm) {
     bool held_oops = vm->instant.holds_oops;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     vm->instant.holds_oops = held_oops; // only its size is kept
     uint64_t pages = layout ? heap_layout_used(layout, ALL_SPACES) / PAGE_BYTES : 0;
-    return CLAMP(pages, 1 << 10, 1 << 18);
+    return CLAMP(8 * pages, 1 << 10, 1 << 20);
 }
 
 bool strings_search_heap(Vm *vm, const StringQuery *query, SpaceSet spaces, StringHits *hits, Census *census,
                          GError **error) {
-    static const Visitor visitor = {is_string, share_new, share_visit, share_merge, share_free};
+    static const Visitor visitor = {is_string, share_new, share_visit, share_merge, share_free, distant_finish};
     g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
     Search search = {vm, query, .distant_batch = distant_batch_choose(vm), .hits = hits, .deferred = deferred};
     WalkOptions options = {spaces, .visitor = &visitor, .data = &search};

@@ -170,7 +170,7 @@ static bool same_regions(const HeapLayout *a, const HeapLayout *b) {
 }
 
 static bool heapmap_run(Call *call, GError **error) {
-    static const Visitor visitor = {NULL, share_new, map_visit, map_merge, g_free};
+    static const Visitor visitor = {NULL, share_new, map_visit, map_merge, g_free, NULL};
     Vm *vm = call->vm;
     uint64_t most = request_number(call->request, "cells", DEFAULT_CELLS);
     if (most < 1 || most > MAX_CELLS)

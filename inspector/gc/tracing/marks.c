@@ -69,7 +69,7 @@ static void unsound_objects_drop(FrozenHeap *heap, Marks *marks) {
 }
 
 static bool marks_walk(FrozenHeap *heap, Marks *marks, GError **error) {
-    static const Visitor visitor = {NULL, share_new, share_visit, share_merge, g_free};
+    static const Visitor visitor = {NULL, share_new, share_visit, share_merge, g_free, NULL};
     for (bool never_guesses = false;; never_guesses = true) {
         g_auto(Census) census = {0};
         if (!marks_init(marks, heap, error))
