@@ -21,7 +21,7 @@ from harness.commands import Subject, every_command
 from harness.process import H2_JAR, Process, java, oopvm
 from harness.terminal import Terminal
 
-PATIENT = ["--max-pause", "60000"]
+PATIENT = ["--max-pause", "600000", "--scratch", tempfile.gettempdir()]
 FORMATS = ("text", "json", "jsonl", "csv")
 SECONDS_FOR_REPEATS = 2
 OBJECTS_AN_ACCOUNT = 9
@@ -128,17 +128,17 @@ class Trial:
 
 def run_trial(trial: Trial, program: Program, objects: int, targets: list[str]) -> None:
     """Only one of the targets takes memory at a time. HotSpot is always run, for the peers."""
-    heap = [f"-Xmx{256 + objects * 44 // 1_000_000}m"]
+    heap = [f"-Xmx{256 + objects * 40 // 1_000_000}m"]
     with tempfile.TemporaryDirectory() as on_disk:
         snapshot = Path(on_disk) / "snapshot"
         with program.on_hotspot(trial.jdk, objects, [*heap, "-XX:+UseG1GC"]) as jvm:
             trial.report("HotSpot", jvm, jvm)
             if "snapshot" in targets:
-                oopscope.text("snapshot", jvm, snapshot, *PATIENT)
+                oopscope.text("snapshot", jvm, snapshot, *PATIENT, timeout=None)
         if "snapshot" in targets:
             trial.report("a snapshot", snapshot)
     if program.on_oopvm and "oopvm" in targets:
-        with program.on_oopvm(objects, [*heap, f"-Xmn{64 + objects // 1_000_000}m"]) as runtime:
+        with program.on_oopvm(objects, [*heap, "-Xmn128m"]) as runtime:
             trial.report("oopvm", runtime)
 
 

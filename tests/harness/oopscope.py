@@ -14,7 +14,8 @@ def command_line(*words: object) -> list[str]:
 
 
 def run(*words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command_line(*words), capture_output=True, encoding="utf-8", timeout=120, **options)
+    options.setdefault("timeout", 120)
+    return subprocess.run(command_line(*words), capture_output=True, encoding="utf-8", **options)
 
 
 def text(*words: object, **options: Any) -> str:

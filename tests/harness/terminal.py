@@ -21,7 +21,7 @@ class Terminal:
         start = time.perf_counter()
         self.popen = subprocess.Popen(command_line(*words), stdin=slave, stdout=slave, env=environment)
         os.close(slave)
-        self.answer(b"", b"COUNT")
+        self.answer(b"", b"COUNT", seconds=300)
         self.first_screen_ms = (time.perf_counter() - start) * 1000
 
     def idle(self, seconds: float) -> None:
@@ -63,8 +63,8 @@ class Terminal:
     def resident_after(self, refreshes: int) -> float:
         """In MB. Saving waits its turn behind the last refresh, which tells when that is done."""
         for _ in range(refreshes):
-            self.answer(b"rw", b"Save as")
-            self.answer(b"\x15/dev/null!\r", b"/dev/null")
+            self.answer(b"rw", b"Save as", seconds=3600)
+            self.answer(b"\x15/dev/null!\r", b"/dev/null", seconds=3600)
         return resident_mb(self.popen.pid)
 
     def __enter__(self) -> "Terminal":
