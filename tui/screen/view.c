@@ -67,6 +67,10 @@ void view_retitle(View *view, const char *title) {
     view->title = g_strdup(title);
 }
 
+void view_draw_table(View *view, Area area) {
+    table_draw(&view->table, area);
+}
+
 void view_draw_rows(View *view, Area area) {
     const GPtrArray *heading = view->table.source ? view->table.source->result->heading : NULL;
     int lines = heading ? (int)heading->len : 0;

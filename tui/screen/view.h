@@ -83,6 +83,8 @@ void view_retire(View *view);
 // Starts its feed. A live view refreshes it.
 void view_ask(View *view, bool live, const char *const *words);
 void view_retitle(View *view, const char *title);
+// The table alone.
+void view_draw_table(View *view, Area area);
 // The heading above the table, as far as it leaves the table room.
 void view_draw_rows(View *view, Area area);
 

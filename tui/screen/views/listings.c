@@ -134,10 +134,6 @@ static void code_arrived(View *view) {
     cursor_seek(&view->table, "bci", ((Listing *)view)->wanted);
 }
 
-static void code_draw(View *view, Area area) {
-    table_draw(&view->table, area);
-}
-
 static void code_status(View *view, Pen *pen) {
     Row row;
     if (table_row(&view->table, &row) && row_text(&row, "method"))
@@ -166,7 +162,8 @@ static void code_push(Screen *screen, const char *const *words, int bci) {
     static const KeyBinding keys[] = {
         {"Enter Right l", key_follow_operand, "Go to the pool entry, or to the branch's target", .hint = "follow"},
         {0}};
-    static const ViewType type = {"Bytecode", sizeof(Listing), keys, code_draw, code_arrived, .status = code_status};
+    static const ViewType type = {"Bytecode",      sizeof(Listing), keys,
+                                  view_draw_table, code_arrived,    .status = code_status};
     Listing *code = view_push(screen, &type, "bytecode");
     code->wanted = bci;
     code->view.table.keeps_order = true;

@@ -190,10 +190,6 @@ static void key_thread_object(View *view, const KeyPress *key G_GNUC_UNUSED) {
     object_open(view->screen, sighting, row_text(&row, "name"));
 }
 
-static void threads_draw(View *view, Area area) {
-    table_draw(&view->table, area);
-}
-
 void threads_open(Screen *screen) {
     static const TableColumn columns[] = {
         {"id", paint_dim, .fit = FIT_NUMBER}, {"tid", paint_dim, FIT_NUMBER, .least_screen = 110},
@@ -202,7 +198,7 @@ void threads_open(Screen *screen) {
     static const KeyBinding keys[] = {{"Enter Right l", key_stack, "Show the frames and their locals", .hint = "stack"},
                                       {"o", key_thread_object, "Open the Thread object", .hint = "object"},
                                       {0}};
-    static const ViewType type = {"Threads", sizeof(View), keys, .draw = threads_draw};
+    static const ViewType type = {"Threads", sizeof(View), keys, .draw = view_draw_table};
     View *view = view_push(screen, &type, "Threads");
     view->table.columns = columns;
     view->table.identity = "id";
