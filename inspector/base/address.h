@@ -9,7 +9,7 @@
 typedef uint64_t Address;
 #define ADDRESS_FORMAT "0x%" PRIx64
 
-enum { WORD_BYTES = 8, PAGE_BYTES = 4096 };
+enum { WORD_BYTES = 8, CACHE_LINE_BYTES = 64, PAGE_BYTES = 4096 };
 
 // The addresses from start up to, and without, end.
 typedef struct {

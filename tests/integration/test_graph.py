@@ -1,6 +1,7 @@
 """`retained`, `refs` and `path`, on structures whose sizes are worked out by hand."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -191,3 +192,27 @@ def test_too_little_memory_or_disk(any_jdk, folder):
         assert spilled["rows"][0]["retained"] == 3_000_000 * 16
         assert process.ask("") == {}
     assert list(folder.iterdir()) == []
+
+
+@pytest.fixture(scope="module")
+def indexed(any_jdk):
+    with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx128m", "-XX:+UseSerialGC", "-cp", compiled("GraphShapes"),
+                  "GraphShapes", "indexed", "1000000"]) as process:
+        yield process
+
+
+@pytest.mark.parametrize("words", [["leaks"], ["waste"], ["path", "GraphShapes$Item"], ["diff", "--interval", "1ms"],
+                                   ["sql", "select class, count(*) from objects group by 1"]], ids=lambda words: words[0])
+def test_a_scratch_disk_that_fills_up(indexed, folder, words):
+    """An overlay hides that the disk is a tmpfs. As it grows, one array after another is the first that does not fit."""
+    def run(mib):
+        disk = f"""mount -t tmpfs -o size={mib}m none {folder} && cd {folder} && mkdir lower upper work disk &&
+            mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none disk &&"""
+        return limited(1, words[0], indexed, *words[1:], "--scratch", folder / "disk", "--max-pause", 20000, before=disk)
+
+    refusals = 0
+    while (ended := run(1 + 6 * refusals)).returncode != 0:
+        assert ended.returncode == 1 and re.fullmatch("oopscope: cannot keep .*: No space left on device\n", ended.stderr)
+        refusals += 1
+        assert refusals < 50
+    assert refusals > 2 and ended.stdout and indexed.ask("") == {}

@@ -92,6 +92,23 @@ def test_the_report_reads_from_size_to_cause(jvm):
     assert "7.8 MiB  8,000 x byte[]" in report and f"oopscope path {jvm.pid} 'Leaks$Session'" in report
 
 
+def test_shared_objects_are_the_suspect_with_each_of_their_holders(jvm):
+    jvm.ask("clients")
+    first = oopscope.text("leaks", jvm).split("\n\n")[1]
+    assert "in 400 instances of Leaks$Client\n" in first
+    assert [first.count(f".{field} -> java.util.") for field in ("watched", "plugins", "open")] == [1, 1, 1]
+
+
+def test_objects_past_the_longest_pattern_keep_their_class(jvm, tmp_path):
+    jvm.ask("nothing")
+    oopscope.text("snapshot", jvm, tmp_path / "before")
+    jvm.ask("nested")
+    changes = {row["class"]: row["instances_change"] for row in oopscope.rows("diff", tmp_path / "before", jvm)}
+    assert changes["Leaks$Session"] == 8000
+    row, = oopscope.rows("path", jvm, "Leaks$Session")
+    assert row["instances"] == 8000 and re.fullmatch(r"Leaks\.plugins(\.elementData|\[\*\]){47}\.\(and so on\)", row["path"])
+
+
 def test_the_report_names_the_applications_items(jvm):
     jvm.ask("map")
     assert "8,000 x Leaks$Session, which retain about 1.0 KiB each" in oopscope.text("leaks", jvm)

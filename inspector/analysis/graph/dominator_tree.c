@@ -1,8 +1,8 @@
 // Each array of the search and of the dominators ends up as one of the tree's, so no page is touched for one use alone.
 #include "analysis/graph/dominator_tree.h"
 
+#include "analysis/graph/runs.h"
 #include "analysis/graph/spanning.h"
-#include "base/parallel.h"
 
 enum { DESCRIBED_AT_ONCE = 128, LOOKAHEAD = 64 };
 

@@ -1,5 +1,6 @@
 // Semi-NCA (Georgiadis, Tarjan and Werneck, "Finding Dominators in Practice"). Objects that a single reference reaches,
 // which are most, cost next to nothing in either pass.
+#include "analysis/graph/runs.h"
 #include "analysis/graph/spanning.h"
 
 enum { MOST_HUBS = 256, PLAIN_STEPS_PER_OBJECT = 4 };

@@ -1,7 +1,6 @@
 #include "analysis/graph/graph.h"
 
 #include "analysis/graph/heap_source.h"
-#include "base/parallel.h"
 #include "vm/stacks/stacks.h"
 
 Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
@@ -107,65 +106,4 @@ Edge graph_edge_between(const Graph *graph, Node from, Node to) {
         continue;
     choice.best.to = choice.best.strength > STRENGTH_PHANTOM ? NO_NODE : to;
     return choice.best;
-}
-
-enum { FILTER_BITS = 16 };
-
-typedef struct {
-    const Graph *graph;
-    GHashTable *targets;                      // a set of addresses
-    uint64_t filter[(1 << FILTER_BITS) / 64]; // a bit for the lower bits of each
-    GArray *found[MAX_WORKERS];
-} ReferrerScan;
-
-static uint64_t filter_bit(Address object) {
-    return object / WORD_BYTES % (1 << FILTER_BITS);
-}
-
-typedef struct {
-    const ReferrerScan *all;
-    Node from;
-    GArray *edges;
-} EdgeScan;
-
-ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
-    const EdgeScan *scan = data;
-    if (G_UNLIKELY(bit_test(scan->all->filter, filter_bit(object))) &&
-        g_hash_table_contains(scan->all->targets, GSIZE_TO_POINTER(object)))
-        g_array_append_vals(scan->edges, &(Edge){scan->from, graph_node(scan->all->graph, object), slot, strength}, 1);
-}
-
-static void referrers_scan(void *data, unsigned worker, Node first, Node end) {
-    ReferrerScan *all = data;
-    const Graph *graph = all->graph;
-    all->found[worker] = all->found[worker] ?: g_array_new(FALSE, FALSE, sizeof(Edge));
-    EdgeScan scan = {all, first, all->found[worker]};
-    for (NodeCursor cursor = nodes_from(&graph->numbering, first); scan.from < end; scan.from++) {
-        FrozenObject object = frozen_object_at(graph->heap, nodes_next(&cursor));
-        __builtin_prefetch(object.bytes + PAGE_BYTES);
-        frozen_object_visit_all(graph->heap, &object, edge_add_if_wanted, &scan);
-    }
-}
-
-static int compare_holders(const void *a, const void *b) {
-    return compare_u64(((const Edge *)a)->from, ((const Edge *)b)->from);
-}
-
-GArray *graph_referrers(const Graph *graph, const Node *targets, size_t count, GError **error) {
-    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
-    ReferrerScan scan = {graph, addresses, .found = {g_array_new(FALSE, FALSE, sizeof(Edge))}};
-    for (size_t i = 0; i < count; i++) {
-        g_hash_table_add(addresses, GSIZE_TO_POINTER(graph_address(graph, targets[i])));
-        bit_set(scan.filter, filter_bit(graph_address(graph, targets[i])));
-    }
-    g_autoptr(GArray) edges = scan.found[0];
-    progress_begin(graph->vm->progress, "looking for referrers", 0);
-    bool done = runs_share(count ? graph->numbering.count : 0, graph->vm->progress, referrers_scan, &scan, error);
-    for (unsigned i = 1; i < MAX_WORKERS; i++) {
-        g_autoptr(GArray) more = scan.found[i];
-        if (more)
-            g_array_append_vals(edges, more->data, more->len);
-    }
-    g_array_sort(edges, compare_holders);
-    return done ? g_steal_pointer(&edges) : NULL;
 }

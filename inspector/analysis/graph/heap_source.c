@@ -1,7 +1,7 @@
 // The searches ask for one object after another, on one thread, so each instruction here counts.
 #include "analysis/graph/heap_source.h"
 
-enum { CACHE_LINE_BYTES = 64, NEARBY_BYTES = 512, FETCHED_AHEAD_BYTES = 256, MOST_SLOTS = 64 };
+enum { NEARBY_BYTES = 512, FETCHED_AHEAD_BYTES = 256, MOST_SLOTS = 64 };
 
 typedef struct {
     const HeapView *view;

@@ -4,7 +4,7 @@
 #include "base/cgroup.h"
 #include "vm/metadata/method.h"
 
-enum { MEMO_BITS = 14, CACHE_LINE_BYTES = 64, PATTERN_BYTES = 160, PATTERNS_BETWEEN_LOOKS = 64 * 1024 };
+enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_LOOKS = 64 * 1024 };
 
 // Spares most arrivals the table of patterns.
 typedef struct {

@@ -13,9 +13,12 @@ inspector_sources += files(
   'numbering.c',
   'owners.c',
   'piles.c',
+  'referrers.c',
   'route.c',
+  'runs.c',
   'search.c',
   'sharers.c',
   'spanning.c',
+  'spelling.c',
   'suspects.c',
 )

@@ -74,8 +74,3 @@ static inline Position nodes_next(NodeCursor *cursor) {
     cursor->rest &= cursor->rest - 1;
     return position;
 }
-
-// Calls `work` for runs of the numbers below `count` that together cover them, on all processors and in no order.
-// False if it was cancelled.
-bool runs_share(uint64_t count, Progress *progress, void (*work)(void *data, unsigned worker, Node first, Node end),
-                void *data, GError **error);

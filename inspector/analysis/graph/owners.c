@@ -1,6 +1,6 @@
 #include "analysis/graph/owners.h"
 
-#include "base/parallel.h"
+#include "analysis/graph/runs.h"
 #include "vm/loader.h"
 
 static GArray *shares_new(const Vm *vm) {

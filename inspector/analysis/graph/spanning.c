@@ -1,4 +1,4 @@
-// A bitmap says what is unvisited, so the search itself never needs an object's Node or Order.
+// A bitmap says what is unvisited, so the strong search never needs an object's Node or Order.
 #include "analysis/graph/spanning.h"
 
 #include "analysis/graph/notes.h"

@@ -1,5 +1,7 @@
 #include "analysis/sql/selection.h"
 
+#include "analysis/graph/runs.h"
+
 typedef struct {
     const Database *database;
     const bool *wanted;

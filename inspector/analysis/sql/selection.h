@@ -23,7 +23,6 @@ static inline void cursor_move(Cursor *cursor, Position object) {
 
 // Its header, and the fields that a query is most likely to read. As a call it would be dropped, for having no effect.
 ALWAYS_INLINE void object_prefetch(const Database *database, Position object) {
-    enum { CACHE_LINE_BYTES = 64 };
     const uint8_t *bytes = view_bytes(&database->graph->heap->view, object);
     __builtin_prefetch(bytes);
     __builtin_prefetch(bytes + CACHE_LINE_BYTES);

@@ -1,5 +1,5 @@
+#include "analysis/graph/runs.h"
 #include "analysis/waste/measure.h"
-#include "base/parallel.h"
 
 const char *const waste_kind_names[] = {"duplicate-strings",
                                         "duplicate-arrays",

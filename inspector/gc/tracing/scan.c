@@ -3,7 +3,7 @@
 // on them: it writes every item to its output, and advances only past those that belong there.
 #include "gc/tracing/scan.h"
 
-enum { ROUNDS_IN_A_RUN = 64, CACHE_LINE_BYTES = 64, FEWEST_IN_A_BATCH = 4 };
+enum { ROUNDS_IN_A_RUN = 64, FEWEST_IN_A_BATCH = 4 };
 
 // Without memory the stack starts again, only so that the caller need not care.
 static void stack_grow(Scanner *scanner) {

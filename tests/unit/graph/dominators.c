@@ -166,24 +166,39 @@ START_TEST(graphs_of_many_buckets_match_the_definition) {
     }
 }
 
-// Without jumps this takes 2 * 10^10 steps, and with recursion it overflows the stack.
-START_TEST(a_long_list_whose_items_are_also_held_elsewhere) {
-    enum { LENGTH = 200000 };
-    g_autoptr(Model) model = model_new(2 * LENGTH);
+enum { LIST_LENGTH = 200000 };
+
+// Step by step this takes 10^10 steps, and with recursion it overflows the stack.
+static void shared_list_check(Node (*other_holder)(Node node)) {
+    g_autoptr(Model) model = model_new(2 * LIST_LENGTH);
     edge_add(model, NO_NODE, 0, STRENGTH_STRONG);
-    for (Node node = 0; node < LENGTH; node++) {
-        edge_add(model, node, MIN(node + 1, LENGTH - 1), STRENGTH_STRONG);
-        edge_add(model, node, LENGTH + node, STRENGTH_STRONG);
+    for (Node node = 0; node < LIST_LENGTH; node++) {
+        edge_add(model, node, MIN(node + 1, LIST_LENGTH - 1), STRENGTH_STRONG);
+        edge_add(model, node, LIST_LENGTH + node, STRENGTH_STRONG);
     }
-    for (Node node = 0; node < LENGTH; node++)
-        edge_add(model, node / 1000 * 7, LENGTH + node, STRENGTH_STRONG);
-    tree_check(model, 2 * LENGTH / 20);
+    for (Node node = 0; node < LIST_LENGTH; node++)
+        edge_add(model, other_holder(node), LIST_LENGTH + node, STRENGTH_STRONG);
+    tree_check(model, 2 * LIST_LENGTH / 20);
     g_autoptr(DominatorTree) tree = dominator_tree_build(&model->source, NULL);
     const Rank *parents = tree_parents(tree, NULL);
     Node right = 0;
-    for (Node node = 0; node < LENGTH; node++)
-        right += tree->nodes[parents[tree_rank(tree, LENGTH + node)]] == node / 1000 * 7;
-    ck_assert_uint_eq(right, LENGTH);
+    for (Node node = 0; node < LIST_LENGTH; node++)
+        right += tree->nodes[parents[tree_rank(tree, LIST_LENGTH + node)]] == MIN(node, other_holder(node));
+    ck_assert_uint_eq(right, LIST_LENGTH);
+}
+
+static Node near_the_head(Node node) {
+    return node / 1000 * 7;
+}
+
+// Each climb ends below the one before, so no shortcut helps.
+static Node opposite(Node node) {
+    return LIST_LENGTH - 1 - node;
+}
+
+START_TEST(a_long_list_whose_items_are_also_held_elsewhere) {
+    shared_list_check(near_the_head);
+    shared_list_check(opposite);
 }
 
 START_TEST(sizes_add_up_past_32_bits) {
