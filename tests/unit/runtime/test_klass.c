@@ -189,7 +189,8 @@ START_TEST(literals_are_interned_and_kept) {
     ck_assert(!oopvm_same(built, interned));
     ck_assert_ptr_eq(resolve(interned), pool_string(thread_of(self), pool, LITERAL));
     ck_assert(pool_set_bootstrap_methods(pool, 2, (uint16_t[]){7, 1, 9, 8, 0}, 5));
-    ck_assert_mem_eq(pool->operands->data, ((uint16_t[]){4, 0, 7, 0, 7, 1, 9, 8, 0}), 9 * sizeof(uint16_t));
+    static const uint16_t offsets_and_runs[] = {4, 0, 7, 0, 7, 1, 9, 8, 0};
+    ck_assert_mem_eq(pool->operands->data, offsets_and_runs, sizeof offsets_and_runs);
 }
 END_TEST
 
