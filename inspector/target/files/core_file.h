@@ -8,7 +8,8 @@
 typedef struct {
     Image image;
     CoreFacts facts;
-    const uint8_t *bytes; // the whole file
+    GMappedFile *file;
+    const uint8_t *bytes; // all of it
     size_t size;
     GHashTable *thread_names; // by id
     GVariant *manifest;       // of a snapshot; else NULL
@@ -22,6 +23,9 @@ typedef struct {
 
 // Fits Image.check_bytes, for any part of the file.
 void core_check_bytes(Image *image, const uint8_t *bytes, size_t size);
+
+// loading.c: fills the image and the facts from the bytes.
+bool core_load(CoreFile *core, GError **error);
 
 // named_files.c: the files that a core names, for what it leaves out.
 
