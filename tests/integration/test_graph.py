@@ -211,7 +211,7 @@ def test_a_scratch_disk_that_fills_up(indexed, folder, words):
         return limited(1, words[0], indexed, *words[1:], "--scratch", folder / "disk", "--max-pause", 20000, before=disk)
 
     refusals = 0
-    while (ended := run(1 + 6 * refusals)).returncode != 0:
+    while (ended := run(1 + 8 * refusals)).returncode != 0:
         assert ended.returncode == 1 and re.fullmatch("oopscope: cannot keep .*: No space left on device\n", ended.stderr)
         refusals += 1
         assert refusals < 50

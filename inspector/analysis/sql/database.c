@@ -22,9 +22,10 @@ Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     database->shown = with_garbage ? graph_all(graph) : graph_reached(graph, false, error);
     if (!database->shown.bits)
         return NULL;
+    // One query runs at a time, and each allocation would take a lock. After the first, this is refused and harmless.
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
-    if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-            SQLITE_OK ||
+    if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
         sqlite3_exec(database->sqlite, "pragma temp_store = memory", NULL, NULL, NULL) != SQLITE_OK) {
         database_explain_failure(database, error);
         return NULL;

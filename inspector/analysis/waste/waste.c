@@ -53,7 +53,7 @@ typedef struct {
     Position recent[RECENT]; // of the nodes from `first` up to `end`, which hold many of those that follow
     Node first, end;
     Rank held; // of the last object, and what that came to
-    Entry holder;
+    Entry entry;
 } Worker;
 
 typedef struct {
@@ -109,11 +109,14 @@ static Position position_of(const Search *search, const Worker *worker, Node nod
                : numbering_position(&search->graph->numbering, node);
 }
 
-static Entry holder_of(const Search *search, const Worker *worker, Rank held) {
+// Fills in the holder of the worker's entry.
+static void holder_find(const Search *search, Worker *worker, Rank held) {
     const Graph *graph = search->graph;
-    Rank parent = search->parents[held];
-    if (parent == ROOT_RANK)
-        return (Entry){.finding.holder = NO_NODE};
+    Rank parent = search->parents[worker->held = held];
+    if (parent == ROOT_RANK) {
+        worker->entry = (Entry){.finding.holder = NO_NODE};
+        return;
+    }
     Node node = graph->tree->nodes[parent];
     FrozenObject holder = frozen_object_at(graph->heap, position_of(search, worker, node));
     KlassKind kind = holder.shape->klass->kind;
@@ -121,23 +124,22 @@ static Entry holder_of(const Search *search, const Worker *worker, Rank held) {
     if (kind == KLASS_INSTANCE || kind == KLASS_MIRROR)
         frozen_object_visit(graph->heap, &holder, 0, field_consider, &field);
     bool of_statics = is_static(holder.shape->klass, field.offset);
-    return (Entry){{.holder = node, .offset = field.offset},
-                   of_statics ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1};
+    worker->entry.finding.holder = node;
+    worker->entry.finding.offset = field.offset;
+    worker->entry.holder_key = of_statics ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1;
 }
 
 static void waste_note(const Search *search, Worker *worker, const Measured *measured) {
     if (search->held[measured->rank] != worker->held)
-        worker->holder = holder_of(search, worker, worker->held = search->held[measured->rank]);
-    Entry entry = {{measured->kind,
-                    measured->object.shape->index,
-                    worker->holder.finding.holder,
-                    worker->holder.finding.offset,
-                    {1, measured->bytes},
-                    measured->node,
-                    measured->bytes},
-                   worker->holder.holder_key};
-    Entry **memo = &worker->memos[entry_hash(&entry) % MEMOS];
-    *memo = entry_add(worker->findings, *memo && entries_equal(*memo, &entry) ? *memo : NULL, &entry);
+        holder_find(search, worker, search->held[measured->rank]);
+    Entry *entry = &worker->entry;
+    entry->finding.kind = measured->kind;
+    entry->finding.type = measured->object.shape->index;
+    entry->finding.tally = (Tally){1, measured->bytes};
+    entry->finding.example = measured->node;
+    entry->finding.example_bytes = measured->bytes;
+    Entry **memo = &worker->memos[entry_hash(entry) % MEMOS];
+    *memo = entry_add(worker->findings, *memo && entries_equal(*memo, entry) ? *memo : NULL, entry);
 }
 
 // It goes through the heap in order, and fetches ahead what the tree says of each object.
