@@ -26,7 +26,7 @@ typedef struct {
 void search_add_node(Search *search, const Graph *graph, Node target, bool skirts);
 bool graph_search(const Graph *graph, RoutePreference preference, Search *search, GError **error);
 // The strongest and shortest way to one of that search's targets; NULL if it is unreachable.
-Route *route_of_node(Graph *graph, const Search *search, Node target);
+Route *route_of_node(Graph *graph, const Search *search, Node node);
 // All of that, for one node.
 bool route_search(Graph *graph, RoutePreference preference, Node target, Route **route, GError **error);
 

@@ -36,7 +36,7 @@ static bool by_class_make(Database *database, ByClass *index) {
                      graph->heap->scratch, &database->error))
         return index->groups != NULL;
     index->klasses = g_ptr_array_new();
-    index->groups = g_new(Group, graph->tallies->len);
+    index->groups = g_new0(Group, graph->tallies->len);
     Position *positions = index->positions.data;
     for (uint64_t i = 0, start = 0; i < graph->tallies->len; i++) {
         g_ptr_array_add(index->klasses, (void *)klass_by_index(graph->vm, i));
