@@ -2,7 +2,6 @@
 
 #include "base/address.h"
 #include "base/cgroup.h"
-#include "base/pages.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 enum {
+    HUGE_PAGE_BYTES = 2 << 20,
     LARGEST_UNCHECKED = 1 << 20,
     BYTES_WORTH_A_THREAD = 8 << 20,
 };

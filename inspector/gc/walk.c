@@ -71,7 +71,7 @@ static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     unsigned wanted = MIN(parallel_worker_count(), pass->bytes / BYTES_WORTH_A_THREAD + 1);
     for (; pass->worker_count < wanted; pass->worker_count++) {
         WalkWorker **worker = &walk->workers[pass->worker_count];
-        if (!*worker && !(*worker = walk_worker_new(walk->vm, walk->options, pass->worker_count)))
+        if (!*worker && !(*worker = walk_worker_new(walk->vm, walk->options)))
             break;
         if (walk->options->visitor)
             pass->shares[pass->worker_count] = walk->options->visitor->share_new(walk->options->data);

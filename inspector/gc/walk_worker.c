@@ -2,10 +2,11 @@
 // pieces in turn, whose chains of loads the processor overlaps, and works out sizes without a branch.
 #include "gc/walk_worker.h"
 
-#include "base/pages.h"
 #include "gc/cms.h"
 #include "gc/walk_hops.h"
 #include "vm/oop.h"
+
+#include <sys/mman.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -59,18 +60,16 @@ struct WalkWorker {
     uint8_t buffers[WALK_LANES][WINDOW_BYTES + 64];
 };
 
-enum { WORKER_BYTES = (sizeof(WalkWorker) + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES };
-
 typedef struct {
     Slot *slot;
     const Klass *klass;
 } Filled;
 
-// The table's used slots are few but scattered. With many workers, huge pages for all would take too much memory.
-WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options, unsigned index) {
-    enum { ON_HUGE_PAGES = 4 };
-    WalkWorker *worker = pages_map(WORKER_BYTES, index < ON_HUGE_PAGES ? 0 : WORKER_BYTES);
-    if (!worker)
+WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options) {
+    // Not calloc, which may clear the table and so touch all of it; a walk uses few of its pages. Huge ones
+    // would save a millisecond, but can take twenty where the kernel must first find them.
+    WalkWorker *worker = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (worker == MAP_FAILED)
         return NULL;
     worker->vm = vm;
     worker->options = options;
@@ -88,7 +87,7 @@ WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options, unsigned index) 
 void walk_worker_free(WalkWorker *worker) {
     g_array_unref(worker->filled);
     g_array_unref(worker->tallies);
-    pages_unmap(worker, WORKER_BYTES);
+    munmap(worker, sizeof *worker);
 }
 
 static void tally_move(Tally *from, GArray *tallies, uint32_t index) {

@@ -9,7 +9,7 @@ enum { WALK_LANES = 6 }; // pieces that a worker steps through in turn
 typedef struct WalkWorker WalkWorker;
 
 // NULL if memory is short.
-WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options, unsigned index);
+WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options);
 void walk_worker_free(WalkWorker *worker);
 
 // Walks pieces until the plan has no more. `share` is the visitor's, if there is one.

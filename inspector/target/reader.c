@@ -1,14 +1,10 @@
 #include "target/reader.h"
 
-#include "base/pages.h"
-
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
-    POOL_BYTES = CACHED_PAGES * PAGE_BYTES,
-    ATTACH_BYTES = 128 * PAGE_BYTES, // of the pool, which are too few for a huge page
     POPULATED_AT_ONCE = 32,
     LARGEST_CACHED_READ = 2 * PAGE_BYTES,
 };
@@ -28,15 +24,13 @@ struct Reader {
 Reader *reader_new(Target *target) {
     Reader *reader = g_new0(Reader, 1);
     reader->target = target;
-    reader->pool = pages_map(POOL_BYTES, ATTACH_BYTES);
-    if (!reader->pool)
-        g_error("there is no memory for a cache of pages");
+    reader->pool = g_aligned_alloc(CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
     return reader;
 }
 
 void reader_free(Reader *reader) {
     g_clear_error(&reader->fault);
-    pages_unmap(reader->pool, POOL_BYTES);
+    g_aligned_free(reader->pool);
     g_free(reader);
 }
 
