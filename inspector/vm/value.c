@@ -35,7 +35,7 @@ static int shortest_digits(double real, bool single, char digits[G_ASCII_DTOSTR_
     for (;; decimals++) {
         g_ascii_formatd(digits, G_ASCII_DTOSTR_BUF_SIZE, formats[decimals - 1], real);
         double read_back = g_ascii_strtod(digits, NULL);
-        if ((single ? (float)read_back : read_back) == real)
+        if ((single ? (float)read_back : read_back) == real || decimals == G_N_ELEMENTS(formats))
             break;
     }
     int exponent = (int)strtol(digits + decimals + strlen("0.e"), NULL, 10);

@@ -33,7 +33,7 @@ static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC
 }
 
 void csv_write(const Result *result, bool continued, Sink *sink) {
-    Cell cells[MAX_COLUMNS];
+    Cell cells[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < result->column_count; i++)
         cells[i] = cell_static(result->columns[i].key);
     if (!continued)

@@ -90,7 +90,7 @@ static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC
 
 static void table_write(const Result *result, bool continued, Sink *sink) {
     Table table;
-    Cell cells[MAX_COLUMNS];
+    Cell cells[MAX_COLUMNS] = {0};
     table_measure(result, continued, &table);
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < result->column_count; i++) {
