@@ -9,6 +9,7 @@ typedef struct {
     void (*work)(void *data, unsigned worker);
     void *data;
     unsigned index;
+    const cpu_set_t *allowed;
     bool started;
     pthread_t thread;
 } Worker;
@@ -22,17 +23,35 @@ unsigned parallel_worker_count(void) {
 
 static void *worker_main(void *argument) {
     Worker *worker = argument;
+    if (worker->allowed)
+        sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
     worker->work(worker->data, worker->index);
     return NULL;
+}
+
+// A virtual machine's scheduler does not take a sleeping processor for idle, so a new thread would share its maker's
+// for some milliseconds. It therefore starts elsewhere, and then frees itself.
+static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *allowed) {
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof *allowed, allowed) != 0)
+        return false;
+    cpu_set_t others = *allowed;
+    CPU_CLR(here, &others);
+    return CPU_COUNT(&others) > 0 && pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
 }
 
 void parallel_run(unsigned workers, void (*work)(void *data, unsigned worker), void *data) {
     Worker team[MAX_WORKERS];
     g_assert(workers <= MAX_WORKERS);
+    pthread_attr_t attributes;
+    cpu_set_t allowed;
+    pthread_attr_init(&attributes);
+    bool confined = workers > 1 && start_elsewhere(&attributes, &allowed);
     for (unsigned i = 1; i < workers; i++) {
-        team[i] = (Worker){.work = work, .data = data, .index = i};
-        team[i].started = pthread_create(&team[i].thread, NULL, worker_main, &team[i]) == 0;
+        team[i] = (Worker){.work = work, .data = data, .index = i, .allowed = confined ? &allowed : NULL};
+        team[i].started = pthread_create(&team[i].thread, &attributes, worker_main, &team[i]) == 0;
     }
+    pthread_attr_destroy(&attributes);
     work(data, 0);
     for (unsigned i = 1; i < workers; i++) {
         if (team[i].started)
