@@ -8,10 +8,10 @@
 typedef struct {
     void (*work)(void *data, unsigned worker);
     void *data;
-    unsigned index;
-    const cpu_set_t *allowed;
-    bool started;
+    const cpu_set_t *allowed; // unless it was started with these
     pthread_t thread;
+    unsigned index;
+    bool started;
 } Worker;
 
 unsigned parallel_worker_count(void) {

@@ -1,7 +1,7 @@
 """Every command on the command line, in a batch and in the interface; on HotSpot, its snapshot and oopvm; beside its peer.
 
 The ratio is that of the command line. A snapshot and oopvm have no quick peer of their own, so theirs is the running JVM's.
-A batch and the interface attach once and keep the object graph, so `refs`, the first to need it, pays for it there.
+A batch and the interface attach once and keep the object graph, so only the first command that needs a part of it pays.
 """
 
 import argparse
