@@ -26,8 +26,6 @@ const char *opcode_effect(enum opcode opcode) {
         [OP_D2L] = "(D)J", [OP_D2F] = "(D)F", [OP_I2B ... OP_I2S] = "(I)I",
         [OP_LCMP] = "(JJ)I", [OP_FCMPL ... OP_FCMPG] = "(FF)I", [OP_DCMPL ... OP_DCMPG] = "(DD)I",
         [OP_IFEQ ... OP_IFLE] = "(I)V", [OP_IF_ICMPEQ ... OP_IF_ICMPLE] = "(II)V",
-        [OP_IF_ACMPEQ ... OP_IF_ACMPNE] = "(Ljava/lang/Object;Ljava/lang/Object;)V",
-        [OP_IFNULL ... OP_IFNONNULL] = "(Ljava/lang/Object;)V",
         [OP_TABLESWITCH ... OP_LOOKUPSWITCH] = "(I)V", [OP_ATHROW] = "(Ljava/lang/Throwable;)V",
         [OP_INSTANCEOF] = "(Ljava/lang/Object;)I", [OP_MONITORENTER ... OP_MONITOREXIT] = "(Ljava/lang/Object;)V",
     };
@@ -92,6 +90,7 @@ static bool decode_operands(struct cursor *input, struct bytecode *bytecode) {
     case OP_LDC ... OP_LDC2_W:
         bytecode->opcode = OP_LDC;
         bytecode->index = opcode == OP_LDC ? cursor_u1(input) : cursor_u2(input);
+        bytecode->value = opcode == OP_LDC2_W ? 2 : 1;
         return true;
     case OP_ILOAD_0 ... OP_ALOAD_3:
         bytecode->opcode = OP_ILOAD + (opcode - OP_ILOAD_0) / 4;

@@ -10,7 +10,7 @@ struct bytecode {
     enum opcode opcode;
     uint32_t bci, next_bci;
     uint16_t index; // a local or a constant
-    int32_t value;  // a constant, an increment, newarray's type, a count of dimensions or of switch cases
+    int32_t value;  // a constant, an increment, newarray's type, or a count of dimensions, cases or ldc's slots
     int64_t target; // a branch's bci or a switch's default: unchecked
     const uint8_t *cases;
 };

@@ -173,7 +173,7 @@ static bool read_method_attribute(struct parser *parser, const char *name, struc
 static bool method_modifiers_are_valid(const struct class_file *file, const struct method_info *method) {
     const unsigned need_a_body = ACC_PRIVATE | ACC_STATIC | ACC_FINAL | ACC_NATIVE | ACC_SYNCHRONIZED;
     if (g_str_equal(method->name, "<clinit>"))
-        return (method->access & (need_a_body | ACC_ABSTRACT) & ~ACC_PRIVATE) == ACC_STATIC;
+        return method->access & ACC_STATIC;
     if (g_str_equal(method->name, "<init>"))
         return !(method->access & ((need_a_body & ~ACC_PRIVATE) | ACC_ABSTRACT)) && !(file->access & ACC_INTERFACE);
     if ((file->access & ACC_INTERFACE) && (method->access & (ACC_FINAL | ACC_NATIVE | ACC_SYNCHRONIZED)))
@@ -189,12 +189,15 @@ static bool read_method(struct parser *parser, struct method_info *method) {
     method->descriptor = parser_text(parser, method->descriptor_index, CONSTANT_UTF8);
     if (!member_name_is_valid(method->name, true))
         return parser_fail(parser, "Illegal method name \"%s\"", method->name);
-    if (!method_descriptor_is_valid(method->descriptor) ||
-        (*method->name == '<' && *descriptor_result(method->descriptor) != 'V'))
+    if (!method_signature_is_valid(method->name, method->descriptor))
         return parser_fail(parser, "Method \"%s\" has illegal signature \"%s\"", method->name, method->descriptor);
     if (!method_modifiers_are_valid(parser->file, method))
         return parser_fail(parser, "Method %s has illegal modifiers 0x%X", method->name, method->access);
+    if (g_str_equal(method->name, "<clinit>"))
+        method->access = ACC_STATIC; // its other flags mean nothing
     method->argument_slots = descriptor_argument_slots(method->descriptor) + !(method->access & ACC_STATIC);
+    if (method->argument_slots > MAX_ARGUMENT_SLOTS)
+        return parser_fail(parser, "Too many arguments in the signature of method %s", method->name);
     method->max_locals = method->argument_slots; // unless it has code
     read_attributes(parser, &parser->input, read_method_attribute, method);
     if (!method->code == !(method->access & (ACC_NATIVE | ACC_ABSTRACT)))
@@ -299,14 +302,26 @@ static bool read_hierarchy(struct parser *parser) {
     return !parser->error;
 }
 
+static guint member_hash(const void *key) {
+    const struct member_reference *member = key;
+    return g_str_hash(member->name) * 31 + g_str_hash(member->descriptor);
+}
+
+static gboolean member_equal(const void *key, const void *other_key) {
+    const struct member_reference *member = key, *other = other_key;
+    return g_str_equal(member->name, other->name) && g_str_equal(member->descriptor, other->descriptor);
+}
+
+// The texts are not copied, since thousands of members may share a long one.
 static void check_unique(struct parser *parser, GHashTable *seen, const char *name, const char *descriptor) {
-    if (!g_hash_table_add(seen, g_strconcat(name, ".", descriptor, NULL)))
+    struct member_reference member = {.name = name, .descriptor = descriptor};
+    if (!g_hash_table_add(seen, g_memdup2(&member, sizeof member)))
         parser_fail(parser, "Duplicate member \"%s\" with signature \"%s\"", name, descriptor);
 }
 
 static bool read_members(struct parser *parser) {
     struct class_file *file = parser->file;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(member_hash, member_equal, g_free, NULL);
     file->field_count = read_count(&parser->input, 8);
     file->fields = g_new0(struct field_info, file->field_count);
     for (unsigned i = 0; i < file->field_count && !parser->error; i++) {

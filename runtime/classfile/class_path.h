@@ -8,8 +8,8 @@
 // A jar brings along its manifest's Class-Path. An entry that does not exist is ignored; a damaged jar is an error.
 bool class_path_add(const char *entries, GError **error);
 
-// Appends a jar that has to exist, and returns its manifest's Main-Class.
+// Starts the path with a jar that has to exist, and returns its manifest's Main-Class.
 char *class_path_add_application(const char *jar, GError **error);
 
-// Fails with CLASS_ERROR_NOT_FOUND or CLASS_ERROR_UNREADABLE. `name` has slashes.
+// Fails with CLASS_ERROR_NOT_FOUND or CLASS_ERROR_UNREADABLE. `name` is as a class file spells it.
 GBytes *class_path_read(const char *name, GError **error);

@@ -1,28 +1,8 @@
 #include "descriptor.h"
+#include "modified_utf8.h"
 #include "parser.h"
 
 #include <string.h>
-
-bool member_name_is_valid(const char *name, bool is_method) {
-    if (is_method && (g_str_equal(name, "<init>") || g_str_equal(name, "<clinit>")))
-        return true;
-    return *name && !strpbrk(name, is_method ? ".;[/<>" : ".;[/");
-}
-
-// Modified UTF-8 has no zero byte and no sequence longer than three.
-static bool is_modified_utf8(const uint8_t *bytes, size_t length) {
-    for (size_t i = 0; i < length;) {
-        uint8_t lead = bytes[i++];
-        if (lead && lead < 0x80)
-            continue;
-        if (lead < 0xc0 || lead >= 0xf0)
-            return false;
-        for (int more = lead < 0xe0 ? 1 : 2; more > 0; more--)
-            if (i == length || (bytes[i++] & 0xc0) != 0x80)
-                return false;
-    }
-    return true;
-}
 
 static bool read_entries(struct parser *parser) {
     struct class_file *file = parser->file;
@@ -36,7 +16,7 @@ static bool read_entries(struct parser *parser) {
         case CONSTANT_UTF8: {
             struct cursor text = cursor_take(input, cursor_u2(input));
             size_t length = cursor_remaining(&text);
-            if (text.overrun || !is_modified_utf8(text.next, length))
+            if (text.overrun || !modified_utf8_is_valid(text.next, length))
                 return parser_fail(parser, "Illegal UTF8 string at constant pool index %u", i);
             constant->text = memcpy(next_text, text.next, length);
             next_text[length] = '\0';
@@ -116,7 +96,8 @@ static void check_member(struct parser *parser, unsigned index) {
     bool is_method = constant->tag != CONSTANT_FIELDREF && constant->tag != CONSTANT_DYNAMIC;
     if (!member_name_is_valid(member.name, is_method) || (is_method && g_str_equal(member.name, "<clinit>")))
         parser_fail(parser, "Illegal member name \"%s\"", member.name);
-    else if (!(is_method ? method_descriptor_is_valid : field_descriptor_is_valid)(member.descriptor))
+    else if (is_method ? !method_signature_is_valid(member.name, member.descriptor)
+                       : !field_descriptor_is_valid(member.descriptor))
         parser_fail(parser, "Member \"%s\" has illegal signature \"%s\"", member.name, member.descriptor);
 }
 

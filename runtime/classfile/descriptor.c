@@ -10,6 +10,12 @@ bool class_name_is_valid(const char *name, size_t length) {
     return previous != '/';
 }
 
+bool member_name_is_valid(const char *name, bool is_method) {
+    if (is_method && (g_str_equal(name, "<init>") || g_str_equal(name, "<clinit>")))
+        return true;
+    return *name && !strpbrk(name, is_method ? ".;[/<>" : ".;[/");
+}
+
 // Like type_end, but NULL if the text does not start with a field descriptor.
 static const char *valid_type_end(const char *type) {
     const char *element = type;
@@ -36,6 +42,12 @@ bool method_descriptor_is_valid(const char *descriptor) {
     for (; type && *type != ')'; type = valid_type_end(type))
         slots += type_slots(type);
     return type && slots <= MAX_ARGUMENT_SLOTS && (g_str_equal(type, ")V") || field_descriptor_is_valid(type + 1));
+}
+
+bool method_signature_is_valid(const char *name, const char *descriptor) {
+    if (g_str_equal(name, "<clinit>"))
+        return g_str_equal(descriptor, "()V");
+    return method_descriptor_is_valid(descriptor) && (*name != '<' || *descriptor_result(descriptor) == 'V');
 }
 
 const char *type_end(const char *type) {

@@ -8,8 +8,11 @@ enum { MAX_ARRAY_DIMENSIONS = 255, MAX_ARGUMENT_SLOTS = 255 };
 
 // A binary name with slashes, such as "java/util/Map$Entry".
 bool class_name_is_valid(const char *name, size_t length);
+bool member_name_is_valid(const char *name, bool is_method);
 bool field_descriptor_is_valid(const char *descriptor);
 bool method_descriptor_is_valid(const char *descriptor);
+// The same, with the rules for constructors and initialisers.
+bool method_signature_is_valid(const char *name, const char *descriptor);
 
 // The functions below take valid input. A `type` points at one field descriptor, which other text may follow.
 

@@ -16,7 +16,5 @@ bool parser_fail(struct parser *parser, const char *format, ...) G_GNUC_PRINTF(2
 // The text of a constant that must have the given tag. If it does not, records the fault and returns "".
 const char *parser_text(struct parser *parser, unsigned index, enum pool_tag tag);
 
-bool member_name_is_valid(const char *name, bool is_method);
-
 // Reads the constant pool and checks all that its entries say of each other.
 bool parser_read_constants(struct parser *parser);

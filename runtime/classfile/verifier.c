@@ -1,8 +1,8 @@
 #include "descriptor.h"
 #include "verifier_types.h"
 
-// Both bound the work for one method, which is the product of these figures.
-enum { MAX_CODE_TIMES_SLOTS = 1 << 28, MAX_CODE_TIMES_HANDLERS = 1 << 29 };
+// These bound the work for one method.
+enum { MAX_CODE_TIMES_SLOTS = 1 << 28, MAX_CODE_TIMES_HANDLERS = 1 << 29, MAX_COMPARISONS = 1 << 27 };
 
 bool verifier_fail(struct verifier *verifier, const char *format, ...) {
     if (verifier->error)
@@ -19,7 +19,8 @@ bool verifier_fail(struct verifier *verifier, const char *format, ...) {
 static void set_arguments(struct verifier *verifier) {
     const struct method_info *method = verifier->method;
     struct type *local = verifier->locals;
-    if (g_str_equal(method->name, "<init>") && verifier->file->super_name)
+    verifier->owes_constructor = g_str_equal(method->name, "<init>") && verifier->file->super_name;
+    if (verifier->owes_constructor)
         *local++ = (struct type){.kind = TYPE_UNINITIALIZED_THIS};
     else if (!(method->access & ACC_STATIC))
         *local++ = type_from_class_name(verifier->file->name);
@@ -37,10 +38,12 @@ static bool find_instructions(struct verifier *verifier) {
         points[verifier->bci].is_instruction = true;
     }
     verifier->bci = 0;
-    for (const struct handler_entry *entry = method->handlers; entry < method->handlers + method->handler_count;
-         entry++)
-        if (!points[entry->start_bci].is_instruction)
+    for (uint32_t i = 0; i < method->handler_count; i++) {
+        const struct handler_entry *entry = &method->handlers[i];
+        if (!points[entry->start_bci].is_instruction ||
+            (entry->end_bci < method->code_length && !points[entry->end_bci].is_instruction))
             return verifier_fail(verifier, "Illegal exception table range");
+    }
     return true;
 }
 
@@ -51,7 +54,12 @@ static void check_edge(struct verifier *verifier, int64_t target, const struct t
         return;
     }
     const struct declared_frame *frame = verifier->declared[target];
-    bool fits = frame->depth == depth;
+    verifier->comparisons += frame->local_count + depth;
+    if (verifier->comparisons > MAX_COMPARISONS) {
+        verifier_fail(verifier, "Too many slots or handlers for oopvm");
+        return;
+    }
+    bool fits = frame->depth == depth && (frame->owes_constructor || !verifier->owes_constructor);
     for (uint32_t i = 0; fits && i < frame->local_count; i++)
         fits = type_is_assignable(verifier, verifier->locals[i], frame->types[i]);
     for (uint32_t i = 0; fits && i < depth; i++)
@@ -91,6 +99,7 @@ static void enter_frame(struct verifier *verifier, const struct declared_frame *
     memcpy(verifier->locals, frame->types, frame->local_count * sizeof(struct type));
     memcpy(verifier->stack, frame->types + frame->local_count, frame->depth * sizeof(struct type));
     verifier->depth = frame->depth;
+    verifier->owes_constructor = frame->owes_constructor;
     verifier->locals_changed = true;
 }
 

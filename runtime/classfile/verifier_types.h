@@ -29,6 +29,7 @@ struct type {
 // The types that the stack map declares at one bci: its locals, then its operands.
 struct declared_frame {
     uint32_t local_count, depth;
+    bool owes_constructor; // one of the locals is TYPE_UNINITIALIZED_THIS
     struct type types[];
 };
 
@@ -42,8 +43,10 @@ struct verifier {
     struct flow *flow;
     struct declared_frame **declared; // by bci
     uint32_t bci, depth;
-    struct type *locals, *stack; // one array
+    struct type *locals, *stack; // one array, in which TYPE_TOP follows each long and double
     bool locals_changed;         // since they were last compared with the handlers'
+    bool owes_constructor;       // it is a constructor that has yet to call super() or this()
+    uint64_t comparisons;        // of types with declared ones, so far
 };
 
 // Records a fault at the current bci and returns false.

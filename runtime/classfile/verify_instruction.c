@@ -11,6 +11,14 @@ static bool has_operands(struct verifier *verifier, unsigned slots) {
     return verifier->depth >= slots || verifier_fail(verifier, "Operand stack underflow");
 }
 
+// Whether the top `slots` may be taken apart from the rest.
+static bool has_whole_values(struct verifier *verifier, unsigned slots) {
+    if (!has_operands(verifier, slots))
+        return false;
+    return verifier->depth == slots || !type_is_wide(verifier->stack[verifier->depth - slots - 1]) ||
+           verifier_fail(verifier, "Bad type on operand stack: half of a long or a double");
+}
+
 static bool has_room(struct verifier *verifier, unsigned slots) {
     return verifier->depth + slots <= verifier->method->max_stack || verifier_fail(verifier, "Operand stack overflow");
 }
@@ -28,8 +36,8 @@ static void push_result(struct verifier *verifier, const char *descriptor) {
         push(verifier, type_from_descriptor(descriptor));
 }
 
-static void check_operand(struct verifier *verifier, const struct type *operand, struct type expected) {
-    if (!type_is_assignable(verifier, *operand, expected) || (type_is_wide(expected) && operand[1].kind != TYPE_TOP))
+static void check_operand(struct verifier *verifier, struct type operand, struct type expected) {
+    if (!type_is_assignable(verifier, operand, expected))
         verifier_fail(verifier, "Bad type on operand stack");
 }
 
@@ -37,7 +45,7 @@ static struct type pop(struct verifier *verifier, struct type expected) {
     if (!has_operands(verifier, 1 + type_is_wide(expected)))
         return NULL_TYPE;
     verifier->depth -= 1 + type_is_wide(expected);
-    check_operand(verifier, &verifier->stack[verifier->depth], expected);
+    check_operand(verifier, verifier->stack[verifier->depth], expected);
     return verifier->stack[verifier->depth];
 }
 
@@ -56,7 +64,7 @@ static void pop_arguments(struct verifier *verifier, const char *descriptor) {
     verifier->depth -= slots;
     const struct type *operand = &verifier->stack[verifier->depth];
     for (const char *type = descriptor + 1; *type != ')'; operand += type_slots(type), type = type_end(type))
-        check_operand(verifier, operand, type_from_descriptor(type));
+        check_operand(verifier, *operand, type_from_descriptor(type));
 }
 
 static void apply(struct verifier *verifier, const char *descriptor) {
@@ -96,7 +104,7 @@ static struct type class_operand(struct verifier *verifier, unsigned index) {
     return type_from_class_name(verifier->file->constants[index].text);
 }
 
-static void verify_constant(struct verifier *verifier, unsigned index) {
+static void verify_constant(struct verifier *verifier, const struct bytecode *bytecode) {
     static const char *const descriptors[CONSTANT_INVOKE_DYNAMIC + 1] = {
         [CONSTANT_INTEGER] = "I",
         [CONSTANT_FLOAT] = "F",
@@ -107,11 +115,13 @@ static void verify_constant(struct verifier *verifier, unsigned index) {
         [CONSTANT_METHOD_HANDLE] = "Ljava/lang/invoke/MethodHandle;",
         [CONSTANT_METHOD_TYPE] = "Ljava/lang/invoke/MethodType;",
     };
-    enum pool_tag tag = class_file_tag(verifier->file, index);
-    if (descriptors[tag])
-        push_result(verifier, descriptors[tag]);
-    else if (has_tag(verifier, index, CONSTANT_DYNAMIC))
-        push_result(verifier, class_file_member(verifier->file, index).descriptor);
+    enum pool_tag tag = class_file_tag(verifier->file, bytecode->index);
+    const char *type =
+        tag == CONSTANT_DYNAMIC ? class_file_member(verifier->file, bytecode->index).descriptor : descriptors[tag];
+    if (type && (int32_t)type_slots(type) == bytecode->value)
+        push_result(verifier, type);
+    else
+        verifier_fail(verifier, "Illegal type at constant pool entry %u", bytecode->index);
 }
 
 // A constructor may set its own class's fields before it calls its superclass's constructor.
@@ -141,6 +151,7 @@ static void verify_construction(struct verifier *verifier, const char *construct
     if (receiver.kind == TYPE_UNINITIALIZED_THIS) {
         if (g_str_equal(constructed, file->name) || g_strcmp0(constructed, file->super_name) == 0)
             name = file->name;
+        verifier->owes_constructor = false;
     } else if (receiver.kind == TYPE_UNINITIALIZED) {
         unsigned index = big_endian_u2(verifier->method->code + receiver.new_bci + 1);
         if (has_tag(verifier, index, CONSTANT_CLASS) && g_str_equal(constructed, file->constants[index].text))
@@ -188,18 +199,28 @@ static void verify_return(struct verifier *verifier, enum opcode opcode) {
         verifier_fail(verifier, "Wrong return type in function");
     else if (opcode != OP_RETURN)
         pop(verifier, type_from_descriptor(result));
-    else if (*verifier->method->name == '<' && verifier->locals[0].kind == TYPE_UNINITIALIZED_THIS)
+    else if (verifier->owes_constructor)
         verifier_fail(verifier, "Constructor must call super() or this() before return");
 }
 
 static void verify_duplication(struct verifier *verifier, struct duplication shape) {
-    if (!has_operands(verifier, shape.count + shape.skip) || !has_room(verifier, shape.count))
+    if (!has_whole_values(verifier, shape.count) || !has_whole_values(verifier, shape.count + shape.skip) ||
+        !has_room(verifier, shape.count))
         return;
     struct type *top = verifier->stack + verifier->depth;
     struct type *bottom = top - shape.count - shape.skip;
     memmove(bottom + shape.count, bottom, (top - bottom) * sizeof *top);
     memcpy(bottom, top, shape.count * sizeof *top);
     verifier->depth += shape.count;
+}
+
+static void verify_swap(struct verifier *verifier) {
+    if (!has_whole_values(verifier, 1) || !has_whole_values(verifier, 2))
+        return;
+    struct type *pair = &verifier->stack[verifier->depth - 2];
+    struct type lower = pair[0];
+    pair[0] = pair[1];
+    pair[1] = lower;
 }
 
 static void verify_new_array(struct verifier *verifier, const struct bytecode *bytecode) {
@@ -236,6 +257,13 @@ static void verify_element_load(struct verifier *verifier) {
     push(verifier, type);
 }
 
+static void verify_array_length(struct verifier *verifier) {
+    struct type array = pop_oop(verifier);
+    if (array.kind != TYPE_NULL && array.dimensions == 0)
+        verifier_fail(verifier, "Bad type on operand stack in arraylength");
+    push_result(verifier, "I");
+}
+
 void verify_instruction(struct verifier *verifier, const struct bytecode *bytecode) {
     enum opcode opcode = bytecode->opcode;
     switch (opcode) {
@@ -243,7 +271,7 @@ void verify_instruction(struct verifier *verifier, const struct bytecode *byteco
         push(verifier, NULL_TYPE);
         break;
     case OP_LDC:
-        verify_constant(verifier, bytecode->index);
+        verify_constant(verifier, bytecode);
         break;
     case OP_ILOAD ... OP_ALOAD:
         push(verifier, read_local(verifier, bytecode->index, OPCODE_KINDS[opcode - OP_ILOAD]));
@@ -263,19 +291,21 @@ void verify_instruction(struct verifier *verifier, const struct bytecode *byteco
         break;
     case OP_POP2:
     case OP_POP:
-        if (has_operands(verifier, opcode - OP_POP + 1))
+        if (has_whole_values(verifier, opcode - OP_POP + 1))
             verifier->depth -= opcode - OP_POP + 1;
         break;
     case OP_DUP ... OP_DUP2_X2:
         verify_duplication(verifier, opcode_duplication(opcode));
         break;
     case OP_SWAP:
-        if (has_operands(verifier, 2)) {
-            struct type *pair = &verifier->stack[verifier->depth - 2];
-            struct type lower = pair[0];
-            pair[0] = pair[1];
-            pair[1] = lower;
-        }
+        verify_swap(verifier);
+        break;
+    case OP_IF_ACMPEQ ... OP_IF_ACMPNE:
+        pop_oop(verifier);
+        G_GNUC_FALLTHROUGH;
+    case OP_IFNULL ... OP_IFNONNULL:
+    case OP_MONITORENTER ... OP_MONITOREXIT:
+        pop_oop(verifier);
         break;
     case OP_IRETURN ... OP_RETURN:
         verify_return(verifier, opcode);
@@ -296,13 +326,9 @@ void verify_instruction(struct verifier *verifier, const struct bytecode *byteco
     case OP_MULTIANEWARRAY:
         verify_new_array(verifier, bytecode);
         break;
-    case OP_ARRAYLENGTH: {
-        struct type array = pop_oop(verifier);
-        if (array.kind != TYPE_NULL && array.dimensions == 0)
-            verifier_fail(verifier, "Bad type on operand stack in arraylength");
-        push_result(verifier, "I");
+    case OP_ARRAYLENGTH:
+        verify_array_length(verifier);
         break;
-    }
     case OP_CHECKCAST:
         apply(verifier, "(Ljava/lang/Object;)V");
         push(verifier, class_operand(verifier, bytecode->index));

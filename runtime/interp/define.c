@@ -30,7 +30,7 @@ static bool fill_bootstraps(struct pool *pool, const struct class_file *file) {
         g_array_append_val(words, bootstrap->argument_count);
         g_array_append_vals(words, bootstrap->arguments, bootstrap->argument_count);
     }
-    return !words->len || pool_set_bootstrap_methods(pool, file->bootstrap_count, (void *)words->data, words->len);
+    return pool_set_bootstrap_methods(pool, file->bootstrap_count, (void *)words->data, words->len);
 }
 
 static struct pool *build_pool(const struct class_file *file) {
@@ -77,8 +77,8 @@ static struct instance_klass *build_klass(struct thread *thread, struct java_cla
     bool has_room = spec->pool;
     for (unsigned i = 0; i < file->field_count; i++) {
         const struct field_info *field = &file->fields[i];
-        fields[i] = (struct field_spec){field->access & ~ACC_FIELD_INJECTED, field->name_index, field->descriptor_index,
-                                        field->constant_index};
+        fields[i] =
+            (struct field_spec){field->access, field->name_index, field->descriptor_index, field->constant_index};
     }
     for (unsigned i = 0; has_room && i < file->method_count; i++) {
         methods[i] = build_method(spec->pool, &file->methods[i]);

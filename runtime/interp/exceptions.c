@@ -112,12 +112,12 @@ const char *error_java_name(const GError *error) {
         [CLASS_ERROR_UNREADABLE] = "NoClassDefFoundError",
         [CLASS_ERROR_CIRCULAR] = "ClassCircularityError",
         [CLASS_ERROR_INCOMPATIBLE] = "IncompatibleClassChangeError",
+        [CLASS_ERROR_ACCESS] = "IllegalAccessError",
         [CLASS_ERROR_BOOTSTRAP] = "BootstrapMethodError",
     };
     static const char *const vm_errors[] = {
-        [VM_ERROR_OUT_OF_MEMORY] = "OutOfMemoryError",
-        [VM_ERROR_LINKAGE] = "LinkageError",
-        [VM_ERROR_CLASS_FORMAT] = "ClassFormatError",
+        [VM_ERROR_OUT_OF_MEMORY] = "OutOfMemoryError", [VM_ERROR_LINKAGE] = "LinkageError",
+        [VM_ERROR_CLASS_FORMAT] = "ClassFormatError",  [VM_ERROR_INCOMPATIBLE] = "IncompatibleClassChangeError",
         [VM_ERROR_FAILED] = "InternalError",
     };
     return (error->domain == CLASS_ERROR ? class_errors : vm_errors)[error->code];

@@ -29,6 +29,11 @@ static struct instance_klass *load_supertype(struct thread *thread, const char *
     const struct java_class *super = find_or_load(thread, name, subtype, error);
     if (!super)
         return NULL;
+    if (!(super->file->access & ACC_PUBLIC) && !share_package(subtype->name, name)) {
+        g_set_error(error, CLASS_ERROR, CLASS_ERROR_ACCESS, "class %s cannot access its supertype %s", subtype->name,
+                    name);
+        return NULL;
+    }
     const char *fault = NULL;
     if (is_interface != klass_is_interface(&super->klass->klass))
         fault = is_interface ? "can not implement the class" : "can not extend the interface";

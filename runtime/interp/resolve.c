@@ -9,11 +9,6 @@ char *method_source_name(const char *class_name, const char *name, const char *d
     return g_strdup_printf("%s %s.%s(%s)", result, holder, name, parameters);
 }
 
-static bool share_package(const char *name, const char *other) {
-    size_t length = (strrchr(name, '/') ?: name) - name;
-    return length == (size_t)((strrchr(other, '/') ?: other) - other) && memcmp(name, other, length) == 0;
-}
-
 // A generated class acts for the class that it was made for, and the core classes are trusted.
 static bool may_access(const struct java_class *from, const struct java_class *holder, unsigned access) {
     if ((access & ACC_PUBLIC) || from->origin != CLASS_APPLICATION)

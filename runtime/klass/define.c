@@ -127,6 +127,12 @@ static struct instance_klass *fail_duplicate(const struct class_spec *spec, GErr
 struct instance_klass *klass_define(struct thread *thread, const struct class_spec *spec, GError **error) {
     if (klass_find(spec->name))
         return fail_duplicate(spec, error);
+    const struct method *final = overridden_final_method(spec);
+    if (final) {
+        vm_fail(error, VM_ERROR_INCOMPATIBLE, "class %s overrides final method %s.%s%s", spec->name->body,
+                final->holder->klass.name->body, final->name->body, final->signature->body);
+        return NULL;
+    }
     struct instance_klass *klass = build(spec);
     if (!klass)
         return fail_out_of_memory(METASPACE_FULL, error);

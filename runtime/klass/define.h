@@ -18,6 +18,8 @@ bool layout_compute(const struct class_spec *spec, bool is_mirror, struct layout
 /* Where a mirror's statics start. */
 uint32_t layout_mirror_size(void);
 
+/* A final method that one of the class's own would override, or NULL. */
+const struct method *overridden_final_method(const struct class_spec *spec);
 /* The class's vtable, for the caller to free. Gives each of its methods a vtable_index. */
 GPtrArray *vtable_build(const struct class_spec *spec);
 /* Every interface that the class implements, or NULL if the metaspace is full. */

@@ -15,19 +15,31 @@ static bool is_virtual(const struct method *method) {
     return !(method->access_flags & (ACC_STATIC | ACC_PRIVATE)) && method->name->body[0] != '<';
 }
 
-static size_t package_length(const struct symbol *name) {
-    const char *slash = strrchr(name->body, '/');
-    return slash ? slash - name->body : 0;
+bool share_package(const char *name, const char *other) {
+    size_t length = (strrchr(name, '/') ?: name) - name;
+    return length == (size_t)((strrchr(other, '/') ?: other) - other) && memcmp(name, other, length) == 0;
 }
 
 static bool overrides(const struct method *method, const struct symbol *class_name, const struct method *inherited) {
-    if (method->name != inherited->name || method->signature != inherited->signature)
-        return false;
-    if (inherited->access_flags & (ACC_PUBLIC | ACC_PROTECTED))
-        return true;
-    const struct symbol *other = inherited->holder->klass.name;
-    size_t length = package_length(class_name);
-    return length == package_length(other) && memcmp(class_name->body, other->body, length) == 0;
+    return method->name == inherited->name && method->signature == inherited->signature &&
+           (inherited->access_flags & (ACC_PUBLIC | ACC_PROTECTED) ||
+            share_package(class_name->body, inherited->holder->klass.name->body));
+}
+
+/* A final method may have no place in the vtable, so this goes through the superclasses' own lists. */
+const struct method *overridden_final_method(const struct class_spec *spec) {
+    for (const struct klass *super = (struct klass *)spec->super; super; super = super->super) {
+        const struct method_array *methods = ((const struct instance_klass *)super)->methods;
+        for (int32_t i = 0; i < methods->length; i++) {
+            const struct method *inherited = methods->data[i];
+            if (!(inherited->access_flags & ACC_FINAL) || !is_virtual(inherited))
+                continue;
+            for (size_t m = 0; m < spec->method_count; m++)
+                if (is_virtual(spec->methods[m]) && overrides(spec->methods[m], spec->name, inherited))
+                    return inherited;
+        }
+    }
+    return NULL;
 }
 
 GPtrArray *vtable_build(const struct class_spec *spec) {

@@ -124,7 +124,7 @@ struct class_spec {
 
 /* Lays out the fields, builds the vtable, itable, oop maps and mirror, and publishes the class as KLASS_LINKED with its
  * statics zero. The caller has checked the pool's indices and that the supertypes are of the right kinds. A name that
- * is taken is a VM_ERROR_LINKAGE. May collect. */
+ * is taken is a VM_ERROR_LINKAGE, and overriding a final method a VM_ERROR_INCOMPATIBLE. May collect. */
 struct instance_klass *klass_define(struct thread *thread, const struct class_spec *spec, GError **error);
 /* A class that has been defined, or an array class that has been made; otherwise NULL. */
 struct klass *klass_find(const struct symbol *name);
@@ -133,6 +133,9 @@ struct array_klass *klass_array_of(struct thread *thread, struct klass *element)
 /* The mirror of a primitive type or of void, made on first use. May collect; NULL if out of memory. */
 oop klass_primitive_mirror(struct thread *thread, enum basic_type type);
 void klasses_destroy(void);
+
+/* Whether two classes, by their names, lie in one package. */
+bool share_package(const char *name, const char *other);
 
 /* The type that a descriptor starts with, where an array is T_OBJECT; 0 if it is none. */
 enum basic_type basic_type_of(char descriptor);

@@ -1,6 +1,7 @@
 // oopvm: runs a Java program's main method on the instrumented heap.
 #include "classfile/class_path.h"
 #include "classfile/descriptor.h"
+#include "classfile/modified_utf8.h"
 #include "heap/strings.h"
 #include "launcher/options.h"
 #include "launcher/properties.h"
@@ -124,12 +125,12 @@ static _Noreturn void run_program(struct thread *thread, G_GNUC_UNUSED void *con
 static char *locate_program(const struct options *options, GError **error) {
     const char *class_path = options->is_jar ? options->program : options->class_path ?: getenv("CLASSPATH") ?: ".";
     property_set("java.class.path", class_path);
-    char *name = NULL;
+    g_autofree char *name = NULL;
     if (options->is_jar)
         name = class_path_add_application(options->program, error);
     else if (class_path_add(class_path, error))
         name = g_strdup(options->program);
-    return name ? g_strdelimit(name, ".", '/') : NULL;
+    return name ? modified_utf8_from_text(g_strdelimit(name, ".", '/')) : NULL;
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
@@ -150,7 +151,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
         !vm_create(launch.command_line, &interp_hooks, &launch.error) ||
         !(thread = thread_create("main", NULL, &launch.error)))
         fail("%s", launch.error->message);
-    launch.main_name = class_name_dotted(launch.main_class);
+    launch.main_name = g_strdelimit(modified_utf8_to_text(launch.main_class), "/", '.');
     properties_publish();
     // The process's first thread has whatever stack its parent allowed, so main gets a thread of its own.
     int code = thread_spawn(thread, run_program, NULL);

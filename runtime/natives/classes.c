@@ -1,5 +1,6 @@
 // java.lang.Class, and the little reflection that there is.
 #include "classfile/descriptor.h"
+#include "classfile/modified_utf8.h"
 #include "natives/table.h"
 
 // NULL for a primitive type.
@@ -123,9 +124,10 @@ NATIVE(wants_assertions) {
 
 NATIVE(for_name) {
     size_t size = 0;
-    g_autofree char *name = string_to_utf8(arguments[0].object, &size);
+    g_autofree char *text = string_to_utf8(arguments[0].object, &size);
+    g_autofree char *name = modified_utf8_from_text(text);
     g_autoptr(GError) error = NULL;
-    if (size != strlen(name) || size > UINT16_MAX)
+    if (size != strlen(text) || strlen(name) > UINT16_MAX)
         return slot_object(NULL);
     struct klass *klass = class_load(thread, name, &error);
     // A missing supertype is another matter.
@@ -160,8 +162,13 @@ oop string_array_of(struct thread *thread, const char *const *texts, int32_t cou
     return handle_pop(thread);
 }
 
+static char *descriptor_of(oop string) {
+    g_autofree char *text = string_to_utf8(string, NULL);
+    return modified_utf8_from_text(text);
+}
+
 NATIVE(get_constructor_modifiers) {
-    g_autofree char *descriptor = string_to_utf8(arguments[1].object, NULL);
+    g_autofree char *descriptor = descriptor_of(arguments[1].object);
     const struct java_method *method = class_find_method(klass_of(arguments[0]), "<init>", descriptor);
     return slot_int(method ? method->info->access : 0);
 }
@@ -188,7 +195,7 @@ NATIVE(new_array) {
 
 // Parameter i is primitives[i] or references[i].
 NATIVE(construct) {
-    g_autofree char *descriptor = string_to_utf8(arguments[1].object, NULL);
+    g_autofree char *descriptor = descriptor_of(arguments[1].object);
     union slot values[MAX_ARGUMENT_SLOTS + 1] = {0};
     union slot *value = values + 1;
     size_t i = 0;

@@ -115,12 +115,13 @@ def test_a_wildcard_stands_for_the_jars_in_a_folder(echo, tmp_path):
     assert printed("-cp", tmp_path / "*", "Echo", "x") == "x null false\n"
 
 
-@pytest.mark.parametrize("newline", ["\r\n", "\n"])
+@pytest.mark.parametrize("newline", ["\r\n", "\n", "\r"])
 def test_a_manifest_may_fold_its_lines_and_name_more_jars(echo, tmp_path, newline):
     classes = classes_in(echo)
     library = {"Echo$Inner.class": classes.pop("Echo$Inner.class")}
     write_jar(tmp_path / "the library.jar", library, "Class-Path: app.jar\n")
-    manifest = "main-class: Ec\n ho \nClass-Path: absent.jar the%20lib\n rary.jar\n\nName: x\nMain-Class: Other\n"
+    manifest = ("Main-Class: Earlier\nmain-class: Ec\n ho \nClass-Path: absent.jar the%20lib\n rary.jar\n"
+                "\nName: x\nMain-Class: Other\n")
     jar = write_jar(tmp_path / "app.jar", classes, manifest.replace("\n", newline))
     assert printed("-jar", jar, "x") == "x null false\n"
 
@@ -138,6 +139,16 @@ def test_a_multi_release_jar_gives_its_newest_class(echo, tmp_path):
     ("", "could not find"), ("[I", "no main method"), ("a\x1b[2J", "a?[2J")])
 def test_a_wrong_main_class_gets_advice(echo, name, advice):
     assert advice in refusal("-cp", echo, name)
+
+
+def test_a_class_name_may_hold_any_letter(tmp_path, any_jdk):
+    (tmp_path / "All.java").write_text("""class 𝒜 { public static void main(String[] a) throws Exception {
+        System.out.println(Class.forName("é𝒞").getDeclaredConstructor(𝒜.class).newInstance(new 𝒜()) instanceof é𝒞); } }
+        class é𝒞 { é𝒞(𝒜 a) {} }""", encoding="utf-8")
+    subprocess.run([any_jdk.tool("javac"), "-J-XX:TieredStopAtLevel=1", tmp_path / "All.java"], check=True,
+                   env={**os.environ, "LC_ALL": "C.UTF-8"})
+    assert printed("-cp", tmp_path, "𝒜") == "true\n"
+    assert printed("-jar", write_jar(tmp_path / "app.jar", classes_in(tmp_path), "Main-Class: 𝒜\n")) == "true\n"
 
 
 def test_a_class_under_the_wrong_name_is_refused(echo, tmp_path):
@@ -220,20 +231,85 @@ def test_a_metaspace_that_is_full_of_monitors_is_an_error_that_can_be_caught():
 # Malformed classes
 
 
-def assemble(code, max_stack=2, max_locals=1, frames=b"\0\0", super_name="java/lang/Object"):
-    """The class Made, whose main has the given code. Constant 2 is the class, and 11 its int field."""
-    def utf8(text):
-        return struct.pack(">BH", 1, len(text)) + text.encode()
+def utf8(text):
+    return struct.pack(">BH", 1, len(text)) + text.encode()
 
-    def attribute(name, body):
-        return struct.pack(">HI", name, len(body)) + body
 
-    pool = [utf8("Made"), b"\7\0\1", utf8(super_name), b"\7\0\3", utf8("main"), utf8("([Ljava/lang/String;)V"),
-            utf8("Code"), utf8("StackMapTable"), utf8("I"), b"\x0c\0\5\0\x09", b"\x09\0\2\0\x0a"]
-    body = struct.pack(">HHI", max_stack, max_locals, len(code)) + code + b"\0\0\0\1" + attribute(8, frames)
-    return (struct.pack(">IHHH", 0xCAFEBABE, 0, 52, len(pool) + 1) + b"".join(pool) +
-            struct.pack(">9H", 0x21, 2, 4, 0, 1, 0, 5, 9, 0) + struct.pack(">5H", 1, 9, 5, 6, 1) + attribute(7, body) +
-            b"\0\0")
+def counted(items):
+    return struct.pack(">H", len(items)) + b"".join(items)
+
+
+def attribute(name, body):
+    return struct.pack(">HI", name, len(body)) + body
+
+
+def assemble(code, max_stack=2, max_locals=1, frames=b"\0\0", super_name="java/lang/Object", handlers=(),
+             method=(9, "main", "([Ljava/lang/String;)V"), fields=("main",), field_type="I", name="Made", access=0x21):
+    """A class whose one method has the given code. Constant 2 is the class, 11 its field, 13 an int and 14 a long."""
+    pool = [utf8(name), b"\7\0\1", utf8(super_name), b"\7\0\3", utf8(method[1]), utf8(method[2]), utf8("Code"),
+            utf8("StackMapTable"), utf8(field_type), b"\x0c\0\x10\0\x09", b"\x09\0\2\0\x0a", utf8(""),
+            b"\3" + bytes(4), b"\5" + bytes(8), b"", *map(utf8, fields)]
+    body = (struct.pack(">HHI", max_stack, max_locals, len(code)) + code +
+            counted([struct.pack(">4H", *handler, 0) for handler in handlers]) + counted([attribute(8, frames)]))
+    return (struct.pack(">IHHH", 0xCAFEBABE, 0, 52, len(pool) + 1) + b"".join(pool) + struct.pack(">4H", access, 2, 4, 0) +
+            counted([struct.pack(">4H", 0, 16 + i, 9, 0) for i in range(len(fields))]) +
+            counted([struct.pack(">3H", method[0], 5, 6) + counted([attribute(7, body)])]) + counted([]))
+
+
+CONSTRUCTOR = (1, "<init>", "()V")
+JUDGED = {
+    "pop-half": ("09 57 57 b1", {}),
+    "dup-half": ("09 59 b1", {"max_stack": 3}),
+    "dup-into-long": ("09 03 5a b1", {"max_stack": 4}),
+    "dup-below-long": ("09 03 5b b1", {"max_stack": 4}),
+    "swap-halves": ("09 5f b1", {}),
+    "ldc-long": ("120e b1", {}),
+    "ldc2-int": ("14000d b1", {}),
+    "ldc-both": ("120d 14000e b1", {"max_stack": 3}),
+    "test-uninitialized": ("bb0002 59 a60003 bb0002 c60003 b1", {"frames": bytes.fromhex("0002 07 05")}),
+    "this-overwritten": ("01 4b b1", {"method": CONSTRUCTOR}),
+    "this-dropped-at-a-join": ("a70003 b1", {"method": CONSTRUCTOR, "frames": bytes.fromhex("0001 fa0003")}),
+    "initializer-flags": ("b1", {"method": (0x39, "<clinit>", "()V")}),
+    "initializer-parameter": ("b1", {"method": (8, "<clinit>", "(I)V")}),
+    "too-many-arguments": ("b1", {"method": (1, "wide", f"({'I' * 255})V"), "max_locals": 256}),
+    "final-overridden": ("b1", {"method": (1, "notify", "()V")}),
+    "final-overloaded": ("b1", {"method": (1, "notify", "(I)V"), "max_locals": 2}),
+    "hidden-superclass": ("b1", {"super_name": "other/Hidden"}),
+    "twin-fields": ("b1", {"fields": ("twin", "twin")}),
+}
+
+
+def test_classes_are_taken_and_refused_as_java_does(tmp_path, any_jdk):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/Hidden.class").write_bytes(assemble(b"\xb1", name="other/Hidden", access=0x20))
+    for name, (code, options) in JUDGED.items():
+        method = (9, "<clinit>", "()V")
+        (tmp_path / f"{name}.class").write_bytes(assemble(bytes.fromhex(code), name=name, **{"method": method, **options}))
+    program = ["-cp", f"{tmp_path}:{jdks.compiled('launcher/Judge')}", "Judge", *JUDGED]
+    verdicts = subprocess.run([any_jdk.tool("java"), *program], capture_output=True, text=True, check=True).stdout
+    assert printed(*program) == verdicts
+    assert verdicts.count("taken") == 5
+
+
+def test_a_handlers_range_ends_at_an_instruction(tmp_path):
+    (tmp_path / "Made.class").write_bytes(assemble(bytes.fromhex("1001 b1 bf"), handlers=[(0, 1, 3)]))
+    assert uncaught("-cp", tmp_path, "Made").startswith("VerifyError: Illegal exception table range")
+
+
+def test_a_method_that_would_take_minutes_to_verify_is_refused(tmp_path):
+    stores, slots = 20_000, 4000
+    frame = struct.pack(">HBH", 1, 255, 2 * stores + 1) + counted([b"\0"] * slots) + counted([b"\0"])
+    (tmp_path / "Made.class").write_bytes(assemble(b"\3\x3c" * stores + b"\xb1\xb1", max_locals=slots, frames=frame,
+                                                   handlers=[(0, 2 * stores, 2 * stores + 1)] * 2000))
+    assert uncaught("-cp", tmp_path, "Made").startswith("VerifyError: Too many slots or handlers")
+
+
+def test_members_that_share_a_long_descriptor_take_little_memory(tmp_path):
+    (tmp_path / "Made.class").write_bytes(assemble(b"\xb1", fields=[f"f{i}" for i in range(2000)],
+                                                   field_type=f"L{'x' * 65_000};"))
+    process = os.posix_spawn(OOPVM, [OOPVM, "-cp", tmp_path, "Made"], os.environ)
+    _, status, usage = os.wait4(process, 0)
+    assert status == 0 and usage.ru_maxrss < 100 << 10
 
 
 @pytest.mark.parametrize(("code", "fault"), [

@@ -286,11 +286,12 @@ public class Thread implements Runnable {
         return tid;
     }
 
-    public final long threadId() {
+    // This and isVirtual are not final, since a subclass written before Java 19 may have its own.
+    public long threadId() {
         return tid;
     }
 
-    public final boolean isVirtual() {
+    public boolean isVirtual() {
         return false;
     }
 

@@ -21,7 +21,7 @@ public abstract class Reference<T> {
         return referent;
     }
 
-    public final boolean refersTo(T object) {
+    public boolean refersTo(T object) {
         return referent == object;
     }
 
