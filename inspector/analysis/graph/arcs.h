@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     Order from;
-    uint32_t to; // once its bucket is open: the number of the next arc with that target, or 0
+    Order to;
 } Arc;
 
 // A chunk's first arc is none: its `from` is the bucket's chunk before it.
@@ -52,16 +52,19 @@ static inline bool arcs_add(Arcs *arcs, Order from, Order to, GError **error) {
     return true;
 }
 
-// One bucket's arcs, as a list for each target.
+// The arcs of one chunk, from `first` up to CHUNK_ARCS:
+//
+//     for (ArcChunk chunk = chunk_newest(arcs, bucket); chunk.arcs; chunk = chunk_before(arcs, chunk))
 typedef struct {
-    uint32_t first[BUCKET_TARGETS]; // an arc's number, or 0
-    GPtrArray *chunks;
-} OpenBucket;
+    Arc *arcs;
+    unsigned first;
+} ArcChunk;
 
-// Links the arcs in place, so it works once for a bucket. It prefetches the item of `item_bytes` in `items` that each
-// arc's source indexes. `open->chunks` must exist, and is empty afterwards if the bucket is.
-bool bucket_open(Arcs *arcs, uint32_t bucket, const void *items, size_t item_bytes, OpenBucket *open, GError **error);
+static inline ArcChunk chunk_newest(const Arcs *arcs, uint32_t bucket) {
+    Bucket newest = arcs->buckets[bucket];
+    return (ArcChunk){newest.chunk ? arcs_chunk(arcs, newest.chunk) : NULL, newest.room + 1};
+}
 
-static inline const Arc *bucket_arc(const OpenBucket *open, uint32_t number) {
-    return (const Arc *)open->chunks->pdata[number / CHUNK_ARCS] + number % CHUNK_ARCS;
+static inline ArcChunk chunk_before(const Arcs *arcs, ArcChunk chunk) {
+    return (ArcChunk){chunk.arcs->from ? arcs_chunk(arcs, chunk.arcs->from) : NULL, 1};
 }

@@ -62,38 +62,94 @@ static void forest_link(Semis *semis, Order current, Order semi) {
     semis->hubs[semis->hub_count++] = hub;
 }
 
-static void bucket_resolve(Semis *semis, const OpenBucket *open, Order base) {
-    for (unsigned i = BUCKET_TARGETS; i-- > 0;) {
-        if (!open->first[i])
+// What the arcs of one bucket have come to, by target. Those that must wait for their target's turn are a list, linked
+// in place: their `to` is the number of the next, or 0.
+typedef struct {
+    Order base;
+    Order least[BUCKET_TARGETS]; // NO_NODE for a target without arcs
+    uint32_t waiting[BUCKET_TARGETS];
+    GPtrArray *chunks;
+} OpenBucket;
+
+static const Arc *bucket_arc(const OpenBucket *open, uint32_t number) {
+    return (const Arc *)open->chunks->pdata[number / CHUNK_ARCS] + number % CHUNK_ARCS;
+}
+
+// A cache miss takes as long as a dozen lookups, so each loop fetches for all arcs what the next needs.
+ALWAYS_INLINE void chunk_prefetch(const ForestLink *forest, ArcChunk chunk, ArcChunk coming) {
+    for (unsigned i = 0; coming.arcs && i < CHUNK_ARCS; i += CACHE_LINE_BYTES / sizeof(Arc))
+        __builtin_prefetch(&coming.arcs[i]);
+    for (unsigned i = chunk.first; i < CHUNK_ARCS; i++)
+        __builtin_prefetch(&forest[chunk.arcs[i].from]);
+    for (unsigned i = chunk.first; i < CHUNK_ARCS; i++)
+        __builtin_prefetch(&forest[forest[chunk.arcs[i].from].up]);
+}
+
+// All that comes after the bucket is linked by now, so that part of each lookup is made at once, in any order. Only
+// what then leads to an object between the target and the bucket's end is left to wait.
+static void chunk_open(ForestLink *forest, ArcChunk chunk, OpenBucket *open) {
+    Order last = open->base + BUCKET_TARGETS - 1;
+    uint32_t numbered = open->chunks->len * CHUNK_ARCS;
+    g_ptr_array_add(open->chunks, chunk.arcs);
+    for (unsigned i = chunk.first; i < CHUNK_ARCS; i++) {
+        Arc arc = chunk.arcs[i];
+        ForestLink path = arc.from > last ? forest_evaluate(forest, arc.from, last) : (ForestLink){arc.from, arc.from};
+        unsigned target = arc.to % BUCKET_TARGETS;
+        open->least[target] = MIN(open->least[target], path.least);
+        uint32_t next = open->waiting[target];
+        if (path.up <= arc.to || (next && bucket_arc(open, next)->from == path.up))
             continue;
-        Order current = base + i;
-        Order semi = semis->parents[current];
-        for (uint32_t number = open->first[i]; number;) {
+        chunk.arcs[i] = (Arc){path.up, next};
+        open->waiting[target] = numbered + i;
+    }
+}
+
+// It leaves the bucket empty.
+static void bucket_resolve(Semis *semis, OpenBucket *open) {
+    uint16_t targets[BUCKET_TARGETS];
+    unsigned count = 0;
+    for (unsigned i = BUCKET_TARGETS; i-- > 0; count += open->least[i] != NO_NODE)
+        targets[count] = i;
+    for (const uint16_t *target = targets; target < targets + count; target++) {
+        Order current = open->base + *target;
+        Order semi = open->least[*target];
+        for (uint32_t number = open->waiting[*target]; number;) {
             Arc arc = *bucket_arc(open, number);
-            Order candidate = arc.from < current ? arc.from : forest_evaluate(semis->forest, arc.from, current).least;
+            Order candidate = forest_evaluate(semis->forest, arc.from, current).least;
             semi = MIN(semi, candidate);
             number = arc.to;
         }
+        open->least[*target] = NO_NODE;
+        open->waiting[*target] = 0;
         if (semi < semis->parents[current]) {
             semis->semis[current] = semi + 1;
             forest_link(semis, current, semi);
         }
     }
+    g_ptr_array_set_size(open->chunks, 0);
 }
 
-static bool semis_find(Semis *semis, Spanning *spanning, Progress *progress, GError **error) {
+static bool semis_find(Semis *semis, const Spanning *spanning, Progress *progress, GError **error) {
+    const Arcs *arcs = &spanning->arcs;
     g_autoptr(GPtrArray) chunks = g_ptr_array_new();
     OpenBucket open = {.chunks = chunks};
+    memset(open.least, UINT8_MAX, sizeof open.least);
     progress_begin(progress, "finding dominators", spanning->count);
     if (!runs_share(spanning->count, progress, forest_init, semis, error))
         return false;
     for (uint32_t bucket = (spanning->count - 1) / BUCKET_TARGETS + 1; bucket-- > 0;) {
-        if (!progress_check(progress, error) ||
-            !bucket_open(&spanning->arcs, bucket, semis->forest, sizeof(ForestLink), &open, error))
-            return false;
+        open.base = bucket * BUCKET_TARGETS;
+        for (ArcChunk chunk = chunk_newest(arcs, bucket); chunk.arcs; chunk = chunk_before(arcs, chunk)) {
+            if (chunks->len > UINT32_MAX / CHUNK_ARCS)
+                return fail(error, ERROR_UNSUPPORTED, "over four billion references lead to a few objects");
+            if (!progress_check(progress, error))
+                return false;
+            chunk_prefetch(semis->forest, chunk, chunk_before(arcs, chunk));
+            chunk_open(semis->forest, chunk, &open);
+        }
         if (chunks->len)
-            bucket_resolve(semis, &open, bucket * BUCKET_TARGETS);
-        progress->done = spanning->count - bucket * BUCKET_TARGETS;
+            bucket_resolve(semis, &open);
+        progress->done = spanning->count - open.base;
     }
     return true;
 }

@@ -21,7 +21,8 @@ static void coming_resume(Frontier *frontier, size_t count) {
 bool frontier_init(Frontier *frontier, const GraphSource *source, const SearchRoots *roots, Strengths follow,
                    GError **error) {
     *frontier = (Frontier){.source = source, .roots = roots, .follow = follow, .coming = frontier->levels};
-    if (!numbering_copy_starts(source->numbering, &frontier->unseen, source->scratch, error) ||
+    if (!numbering_copy_set(source->numbering, roots->within ?: source->numbering->words, &frontier->unseen,
+                            source->scratch, error) ||
         !bulk_resize(&frontier->levels[0], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error) ||
         !bulk_resize(&frontier->levels[1], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error))
         return false;

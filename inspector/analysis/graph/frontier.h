@@ -29,6 +29,7 @@ typedef struct {
     Links early;
     Links late; // they join after `delay` levels, so that a slightly longer path beats theirs
     unsigned delay;
+    const uint64_t *within; // optional, by Position: the only objects that are worth passing
 } SearchRoots;
 
 void search_roots_clear(SearchRoots *roots);

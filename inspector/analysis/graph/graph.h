@@ -97,8 +97,8 @@ typedef struct {
 // The strongest Edge from one node to another. Its `to` is NO_NODE if there is none.
 Edge graph_edge_between(const Graph *graph, Node from, Node to);
 
-// The Edges that lead to a few nodes, by holder, from a scan of the whole heap on all processors. NULL if cancelled.
-GArray *graph_referrers(const Graph *graph, const Node *targets, size_t count, GError **error);
+// The Edges that lead to a few nodes, by holder, from a scan of a set of objects on all processors. NULL if cancelled.
+GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error);
 
 // True for a root that is likely to be gone in a moment, such as a frame's.
 bool root_is_passing(const Root *root);

@@ -18,6 +18,7 @@ inspector_sources += files(
   'runs.c',
   'search.c',
   'sharers.c',
+  'sieve.c',
   'spanning.c',
   'spelling.c',
   'suspects.c',

@@ -37,10 +37,11 @@ void numbering_clear(Numbering *numbering) {
     bulk_clear(&numbering->index);
 }
 
-bool numbering_copy_starts(const Numbering *numbering, Bulk *copy, const char *scratch, GError **error) {
+bool numbering_copy_set(const Numbering *numbering, const uint64_t *set, Bulk *copy, const char *scratch,
+                        GError **error) {
     if (!bulk_resize(copy, numbering->starts.size, scratch, error))
         return false;
-    memcpy(copy->data, numbering->words, copy->size);
+    memcpy(copy->data, set, copy->size);
     return true;
 }
 
@@ -54,4 +55,9 @@ Position numbering_position(const Numbering *numbering, Node node) {
     for (unsigned step = 32; step > 0; step /= 2)
         bit += (unsigned)__builtin_popcountll(word << (64 - bit - step)) <= skipped ? step : 0;
     return low * 64 + bit;
+}
+
+WordRange numbering_words(const Numbering *numbering, Node first, Node end) {
+    return (WordRange){numbering_position(numbering, first) / 64,
+                       end < numbering->count ? numbering_position(numbering, end) / 64 : numbering->word_count};
 }

@@ -34,8 +34,9 @@ static inline void bit_clear(uint64_t *words, uint64_t bit) {
 bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error);
 void numbering_clear(Numbering *numbering);
 
-// Makes an empty array a copy of the bitmap, from which a search can strike what it has seen.
-bool numbering_copy_starts(const Numbering *numbering, Bulk *copy, const char *scratch, GError **error);
+// Makes an empty array a copy of the bitmap or of a subset, from which a search can strike what it has seen.
+bool numbering_copy_set(const Numbering *numbering, const uint64_t *set, Bulk *copy, const char *scratch,
+                        GError **error);
 
 // The node at the position or, if none starts there, the next.
 static inline Node numbering_rank(const Numbering *numbering, Position position) {
@@ -49,6 +50,13 @@ static inline Node numbering_find(const Numbering *numbering, Position position)
 }
 
 Position numbering_position(const Numbering *numbering, Node node);
+
+typedef struct {
+    size_t first, end;
+} WordRange;
+
+// The words of the bitmap that stand for a run of nodes, such that no two runs meet in one.
+WordRange numbering_words(const Numbering *numbering, Node first, Node end);
 
 // Steps through nodes in order:
 //

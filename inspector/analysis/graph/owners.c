@@ -31,34 +31,40 @@ enum { TALLY_WAYS = 4 }; // neighbours of one class add to different tallies, so
 
 typedef struct {
     const DominatorTree *tree;
-    Rank first;
+    const RankRange *ranges;
+    size_t range_count;
     uint32_t type_count;
     Tally *tallies[MAX_WORKERS];
 } Counting;
+
+const RankRange *ranges_from(const RankRange *ranges, size_t count, Rank rank) {
+    for (; count > 0; count /= 2)
+        if (ranges[count / 2].end <= rank)
+            ranges += count - count / 2;
+    return ranges;
+}
 
 static void run_count(void *data, unsigned worker, Rank first, Rank end) {
     Counting *counting = data;
     const DominatorTree tree = *counting->tree;
     Tally *tallies = counting->tallies[worker] =
         counting->tallies[worker] ?: g_new0(Tally, (size_t)counting->type_count * TALLY_WAYS);
-    for (Rank rank = counting->first + first; rank < counting->first + end; rank++) {
-        Tally *tally = &tallies[tree.types[rank] * TALLY_WAYS + rank % TALLY_WAYS];
-        tally->instances++;
-        tally->bytes += tree_size(&tree, rank);
+    first += counting->ranges->first;
+    end += counting->ranges->first;
+    const RankRange *range = ranges_from(counting->ranges, counting->range_count, first);
+    for (; range < counting->ranges + counting->range_count && range->first < end; range++) {
+        for (Rank rank = MAX(range->first, first), stop = MIN(range->end, end); rank < stop; rank++) {
+            Tally *tally = &tallies[tree.types[rank] * TALLY_WAYS + rank % TALLY_WAYS];
+            tally->instances++;
+            tally->bytes += tree_size(&tree, rank);
+        }
     }
 }
 
 GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
-    enum { RANKS_WORTH_THREADS = 1 << 20 };
     GArray *list = shares_new(graph->vm);
-    Counting counting = {tree, .type_count = list->len};
-    for (const RankRange *range = ranges; range < ranges + count; range++) {
-        counting.first = range->first;
-        if (range->end - range->first < RANKS_WORTH_THREADS)
-            run_count(&counting, 0, 0, range->end - range->first);
-        else
-            runs_share(range->end - range->first, graph->vm->progress, run_count, &counting, NULL);
-    }
+    Counting counting = {tree, ranges, count, .type_count = list->len};
+    runs_share(ranges[count - 1].end - ranges->first, graph->vm->progress, run_count, &counting, NULL);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         g_autofree Tally *tallies = counting.tallies[worker];
         for (guint i = 0; tallies && i < list->len * TALLY_WAYS; i++) {

@@ -12,6 +12,9 @@ static inline RankRange tree_subtree(const DominatorTree *tree, Rank rank) {
     return (RankRange){MAX(rank, 1), tree_end(tree, rank)};
 }
 
+// Of ranges that are in order, the first that ends after the rank; past the last if none does.
+const RankRange *ranges_from(const RankRange *ranges, size_t count, Rank rank);
+
 typedef struct {
     const Klass *klass;
     Tally tally;
@@ -22,7 +25,7 @@ typedef struct {
 // The ClassShares of the ranges, which are in order, by Klass.index.
 GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
 
-// The same without `retained`, on all processors.
+// The same for at least one range, without `retained`, on all processors.
 GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
 
 // The application's class whose instances retain most of what lies below the rank, judged by a sample; `klass` is NULL

@@ -23,21 +23,13 @@ typedef struct {
 
 Pile *pile_new(Rank holder) {
     Pile *pile = g_new(Pile, 1);
-    *pile = (Pile){g_array_new(FALSE, FALSE, sizeof(Rank)), .holder = holder};
+    *pile = (Pile){.holder = holder};
     return pile;
 }
 
 void pile_free(void *pile) {
-    g_array_unref(((Pile *)pile)->members);
+    g_free(((Pile *)pile)->members);
     g_free(pile);
-}
-
-void pile_add(Pile *pile, const DominatorTree *tree, Rank member) {
-    if (!pile->members->len || tree_retained(tree, member) > tree_retained(tree, pile->largest))
-        pile->largest = member;
-    g_array_append_val(pile->members, member);
-    pile->retained.instances += tree_end(tree, member) - member;
-    pile->retained.bytes += tree_retained(tree, member);
 }
 
 bool klass_is_loader(Vm *vm, const Klass *klass) {
@@ -193,7 +185,7 @@ static Pile *group_refine(const Finder *finder, Pile *group) {
     Trail trail;
     Rank typical = pile_below(finder, group->largest, true, &trail);
     const Klass *klass = klass_of(finder, group->largest);
-    if (group->members->len > MOST_FOLLOWED || typical == group->largest || klass->kind == KLASS_MIRROR ||
+    if (group->count > MOST_FOLLOWED || typical == group->largest || klass->kind == KLASS_MIRROR ||
         klass_is_loader(finder->graph->vm, klass))
         return group;
     if (!trail.beyond && !klass_extends(finder->graph->vm, klass, "java.lang.Thread") &&
@@ -202,8 +194,8 @@ static Pile *group_refine(const Finder *finder, Pile *group) {
           !rank_is_held_by(finder->graph, group->largest, group->holder))))
         return group;
     Pile *refined = pile_new(ROOT_RANK);
-    for (guint i = 0; i < group->members->len; i++) {
-        Rank end = pile_below(finder, g_array_index(group->members, Rank, i), true, &trail);
+    for (guint i = 0; i < group->count; i++) {
+        Rank end = pile_below(finder, group->members[i], true, &trail);
         if (g_str_equal(klass_of(finder, end)->name, klass_of(finder, typical)->name))
             pile_add(refined, tree, end);
     }
@@ -214,71 +206,52 @@ static Pile *group_refine(const Finder *finder, Pile *group) {
 
 // Objects are alike if their classes have one name, whatever their loaders; mirrors if their own classes do.
 typedef struct {
+    Rank holder;
+    GPtrArray *piles; // in the order of their first members
     GHashTable *by_name;
-    uint32_t *by_type; // a key plus one, or 0
-} GroupKeys;
+    Pile **by_type;
+} Groups;
 
-static uint32_t key_of_name(GroupKeys *keys, const char *prefix, const Klass *klass) {
-    char *name = g_strconcat(prefix, klass->name, NULL);
-    uint32_t key = GPOINTER_TO_UINT(g_hash_table_lookup(keys->by_name, name)) ?: g_hash_table_size(keys->by_name) + 1;
-    g_hash_table_insert(keys->by_name, name, GUINT_TO_POINTER(key));
-    return key;
-}
-
-static uint32_t group_key(const Finder *finder, GroupKeys *keys, Rank rank) {
-    uint32_t *known = &keys->by_type[finder->tree->types[rank]];
-    if (G_LIKELY(*known))
-        return *known;
+static Pile *group_find(const Finder *finder, const Groups *groups, Rank rank) {
     const Klass *mirrored = mirrored_by(finder, rank);
-    uint32_t key = key_of_name(keys, mirrored ? "class " : "", mirrored ?: klass_of(finder, rank));
+    char *name = g_strconcat(mirrored ? "class " : "", (mirrored ?: klass_of(finder, rank))->name, NULL);
+    Pile *pile = g_hash_table_lookup(groups->by_name, name);
+    if (!pile)
+        g_ptr_array_add(groups->piles, pile = pile_new(groups->holder));
+    g_hash_table_insert(groups->by_name, name, pile);
     if (klass_of(finder, rank)->kind != KLASS_MIRROR)
-        *known = key;
-    return key;
+        groups->by_type[finder->tree->types[rank]] = pile;
+    return pile;
 }
-
-typedef struct {
-    Tally tally;
-    Pile *pile;
-} Group;
 
 // Queues the large children, and makes piles of the small ones that are alike. Returns the bytes of both.
 static uint64_t children_split(Finder *finder, Rank rank) {
-    const DominatorTree *tree = finder->tree;
+    const DominatorTree tree = *finder->tree;
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree uint32_t *by_type = g_new0(uint32_t, klass_count(finder->graph->vm));
-    g_autoptr(GArray) groups = g_array_new(FALSE, TRUE, sizeof(Group));
-    GroupKeys keys = {by_name, by_type};
+    g_autofree Pile **by_type = g_new0(Pile *, klass_count(finder->graph->vm));
+    g_autoptr(GPtrArray) piles = g_ptr_array_new();
+    Groups groups = {rank, piles, by_name, by_type};
     uint64_t explained = 0;
-    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child)) {
-        uint64_t bytes = tree_retained(tree, child);
-        if (bytes >= finder->large) {
-            g_array_append_val(finder->pending, child);
-            explained += bytes;
+    for (Rank child = rank + 1, end = tree_end(&tree, rank); child < end; child = tree_end(&tree, child)) {
+        uint64_t bytes = tree_retained(&tree, child);
+        if (G_LIKELY(bytes < finder->large)) {
+            pile_add(by_type[tree.types[child]] ?: group_find(finder, &groups, child), &tree, child);
             continue;
         }
-        uint32_t key = group_key(finder, &keys, child);
-        if (key >= groups->len)
-            g_array_set_size(groups, key + 1);
-        g_array_index(groups, Group, key).tally.instances++;
-        g_array_index(groups, Group, key).tally.bytes += bytes;
+        g_array_append_vals(finder->pending, &(Rank){child}, 1);
+        explained += bytes;
     }
-    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child)) {
-        Group *group = tree_retained(tree, child) < finder->large
-                           ? &g_array_index(groups, Group, group_key(finder, &keys, child))
-                           : NULL;
-        if (group && group->tally.bytes >= finder->large / GROUP_DIVISOR)
-            pile_add(group->pile = group->pile ?: pile_new(rank), tree, child);
-    }
-    for (Group *group = (Group *)groups->data; group < (Group *)groups->data + groups->len; group++) {
-        if (!group->pile)
-            continue;
-        explained += group->tally.bytes;
-        if (group->tally.instances > 1) {
-            g_ptr_array_add(finder->piles, group_refine(finder, group->pile));
+    for (guint i = 0; i < piles->len; i++) {
+        Pile *pile = piles->pdata[i];
+        bool counts = pile->retained.bytes >= finder->large / GROUP_DIVISOR;
+        explained += counts ? pile->retained.bytes : 0;
+        if (counts && pile->count > 1) {
+            g_ptr_array_add(finder->piles, group_refine(finder, pile));
             continue;
         }
-        g_array_append_val(finder->pending, group->pile->largest);
-        pile_free(group->pile);
+        if (counts)
+            g_array_append_val(finder->pending, pile->largest);
+        pile_free(pile);
     }
     return explained;
 }

@@ -4,11 +4,13 @@
 #include "analysis/graph/graph.h"
 
 typedef struct {
-    GArray *members; // of Rank, in order: one object, or many of one class; none dominates another
-    Rank largest;    // of the members
-    Tally retained;  // by all of them
-    Rank holder;     // for many: the object that dominates them all, or ROOT_RANK
-    Rank inner;      // where a member keeps a class loader alive: the pile beyond that; else ROOT_RANK
+    Rank *members; // in order: one object, or many of one class; none dominates another
+    uint32_t count;
+    Rank largest; // of the members
+    uint64_t largest_bytes;
+    Tally retained; // by all of them
+    Rank holder;    // for many: the object that dominates them all, or ROOT_RANK
+    Rank inner;     // where a member keeps a class loader alive: the pile beyond that; else ROOT_RANK
 } Pile;
 
 // The Piles that are worth a look, in no order. `large` is the least that one object must retain to stand for itself;
@@ -17,7 +19,20 @@ GPtrArray *piles_find(Graph *graph, const DominatorTree *tree, uint64_t large);
 
 Pile *pile_new(Rank holder);
 void pile_free(void *pile);
-void pile_add(Pile *pile, const DominatorTree *tree, Rank member);
+
+// One object may have millions of children, so this makes no call but to double the room.
+ALWAYS_INLINE void pile_add(Pile *pile, const DominatorTree *tree, Rank member) {
+    uint64_t bytes = tree_retained(tree, member);
+    if (G_UNLIKELY(!(pile->count & (pile->count - 1))))
+        pile->members = g_renew(Rank, pile->members, MAX(2UL * pile->count, 1));
+    pile->members[pile->count++] = member;
+    pile->retained.instances += tree_end(tree, member) - member;
+    pile->retained.bytes += bytes;
+    if (G_UNLIKELY(bytes > pile->largest_bytes)) {
+        pile->largest = member;
+        pile->largest_bytes = bytes;
+    }
+}
 
 // True if the holder refers to the object itself; for ROOT_RANK, if a root does.
 bool rank_is_held_by(Graph *graph, Rank rank, Rank holder);

@@ -1,11 +1,13 @@
 // No index leads backwards, so the whole heap is scanned.
 #include "analysis/graph/graph.h"
 #include "analysis/graph/runs.h"
+#include "analysis/graph/sieve.h"
 
 enum { FILTER_BITS = 16 };
 
 typedef struct {
     const Graph *graph;
+    const uint64_t *among;
     GHashTable *targets;                      // a set of addresses
     uint64_t filter[(1 << FILTER_BITS) / 64]; // a bit for the lower bits of each
     GArray **found;                           // by run
@@ -17,39 +19,46 @@ static uint64_t filter_bit(Address object) {
 
 typedef struct {
     const Scan *scan;
-    Node from;
+    Position from;
     GArray *edges;
 } Run;
 
 ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
     const Run *run = data;
-    if (G_UNLIKELY(bit_test(run->scan->filter, filter_bit(object))) &&
-        g_hash_table_contains(run->scan->targets, GSIZE_TO_POINTER(object)))
-        g_array_append_vals(run->edges, &(Edge){run->from, graph_node(run->scan->graph, object), slot, strength}, 1);
+    if (G_LIKELY(!bit_test(run->scan->filter, filter_bit(object))) ||
+        !g_hash_table_contains(run->scan->targets, GSIZE_TO_POINTER(object)))
+        return;
+    const Graph *graph = run->scan->graph;
+    Edge edge = {numbering_rank(&graph->numbering, run->from), graph_node(graph, object), slot, strength};
+    g_array_append_val(run->edges, edge);
 }
 
 static void run_scan(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
     const Scan *scan = data;
-    const Graph *graph = scan->graph;
-    Run run = {scan, first, scan->found[first / RUN_LENGTH] = g_array_new(FALSE, FALSE, sizeof(Edge))};
-    for (NodeCursor cursor = nodes_from(&graph->numbering, first); run.from < end; run.from++) {
-        FrozenObject object = frozen_object_at(graph->heap, nodes_next(&cursor));
-        __builtin_prefetch(object.bytes + PAGE_BYTES);
-        frozen_object_visit_all(graph->heap, &object, edge_add_if_wanted, &run);
+    FrozenHeap *heap = scan->graph->heap;
+    GArray *edges = scan->found[first / RUN_LENGTH] = g_array_new(FALSE, FALSE, sizeof(Edge));
+    WordRange words = numbering_words(&scan->graph->numbering, first, end);
+    for (size_t i = words.first; i < words.end; i++) {
+        if (i + WORDS_AHEAD < words.end)
+            word_prefetch(&heap->view, i + WORDS_AHEAD, scan->among[i + WORDS_AHEAD]);
+        for (uint64_t rest = scan->among[i]; rest; rest &= rest - 1) {
+            FrozenObject object = frozen_object_at(heap, i * 64 + __builtin_ctzll(rest));
+            frozen_object_visit_all(heap, &object, edge_add_if_wanted, &(Run){scan, object.position, edges});
+        }
     }
 }
 
-GArray *graph_referrers(const Graph *graph, const Node *targets, size_t count, GError **error) {
+GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error) {
     size_t runs = graph->numbering.count / RUN_LENGTH + 1;
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autofree GArray **found = g_new0(GArray *, runs);
-    Scan scan = {graph, addresses, .found = found};
+    Scan scan = {graph, among, addresses, .found = found};
     for (size_t i = 0; i < count; i++) {
         g_hash_table_add(addresses, GSIZE_TO_POINTER(graph_address(graph, targets[i])));
         bit_set(scan.filter, filter_bit(graph_address(graph, targets[i])));
     }
     progress_begin(graph->vm->progress, "looking for referrers", 0);
-    bool done = runs_share(count ? graph->numbering.count : 0, graph->vm->progress, run_scan, &scan, error);
+    bool done = runs_share(graph->numbering.count, graph->vm->progress, run_scan, &scan, error);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     for (size_t i = 0; i < runs; i++) {
         g_autoptr(GArray) more = found[i];

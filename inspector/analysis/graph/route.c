@@ -68,15 +68,17 @@ void search_add_node(Search *search, const Graph *graph, Node target, bool skirt
     search_add_target(search, numbering_position(&graph->numbering, target), skirts);
 }
 
-bool graph_search(const Graph *graph, RoutePreference preference, Search *search, GError **error) {
+bool graph_search(const Graph *graph, RoutePreference preference, const uint64_t *within, Search *search,
+                  GError **error) {
     g_auto(SearchRoots) roots = graph_search_roots(graph, preference);
+    roots.within = within;
     return search_run(search, &graph->source, &roots, error);
 }
 
 bool route_search(Graph *graph, RoutePreference preference, Node target, Route **route, GError **error) {
     g_auto(Search) search = {0};
     search_add_node(&search, graph, target, false);
-    if (!graph_search(graph, preference, &search, error))
+    if (!graph_search(graph, preference, NULL, &search, error))
         return false;
     *route = route_of_node(graph, &search, target);
     return true;

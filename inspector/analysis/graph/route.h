@@ -22,9 +22,10 @@ typedef struct {
     GArray *hops; // of Hop, root first
 } Route;
 
-// As search_add_target and search_run.
+// As search_add_target and search_run; `within` is as in SearchRoots.
 void search_add_node(Search *search, const Graph *graph, Node target, bool skirts);
-bool graph_search(const Graph *graph, RoutePreference preference, Search *search, GError **error);
+bool graph_search(const Graph *graph, RoutePreference preference, const uint64_t *within, Search *search,
+                  GError **error);
 // The strongest and shortest way to one of that search's targets; NULL if it is unreachable.
 Route *route_of_node(Graph *graph, const Search *search, Node node);
 // All of that, for one node.

@@ -1,15 +1,17 @@
 #include "analysis/graph/sharers.h"
 
+#include "analysis/graph/sieve.h"
+
 enum { MOST_SHARERS = 12, MOST_OF_A_CLASS = 4, MOST_ROUTES = 3 };
 
 static Rank pile_typical(const Pile *pile) {
-    return g_array_index(pile->members, Rank, pile->members->len / 2);
+    return pile->members[pile->count / 2];
 }
 
 // One object alone is a pile of several only once like piles are merged.
 static bool may_be_shared(Graph *graph, const GPtrArray *piles, const Pile *pile) {
     const DominatorTree *tree = graph->tree;
-    bool is_several = pile->members->len > 1;
+    bool is_several = pile->count > 1;
     for (guint i = 0; i < piles->len && !is_several; i++)
         is_several =
             piles->pdata[i] != pile && tree->types[((Pile *)piles->pdata[i])->largest] == tree->types[pile->largest];
@@ -45,8 +47,8 @@ static void sharers_choose(const DominatorTree *tree, const GArray *edges, const
     }
 }
 
-GArray *sharers_find(Graph *graph, const GPtrArray *piles, GError **error) {
-    g_autofree Node *members = g_new(Node, piles->len);
+GArray *sharers_find(Graph *graph, const GPtrArray *piles, Bulk *leads, GError **error) {
+    g_autofree Node *members = g_new(Node, 2UL * piles->len); // the typical ones, and then the largest
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
     for (guint i = 0; i < piles->len; i++) {
         if (!may_be_shared(graph, piles, piles->pdata[i]))
@@ -54,7 +56,13 @@ GArray *sharers_find(Graph *graph, const GPtrArray *piles, GError **error) {
         members[shared->len] = graph->tree->nodes[pile_typical(piles->pdata[i])];
         g_ptr_array_add(shared, piles->pdata[i]);
     }
-    g_autoptr(GArray) edges = graph_referrers(graph, members, shared->len, error);
+    if (!shared->len)
+        return g_array_new(FALSE, FALSE, sizeof(Sharer));
+    for (guint i = 0; i < piles->len; i++)
+        members[shared->len + i] = graph->tree->nodes[((Pile *)piles->pdata[i])->largest];
+    if (!sieve_leads(graph, members, shared->len + piles->len, leads, error))
+        return NULL;
+    g_autoptr(GArray) edges = graph_referrers(graph, leads->data, members, shared->len, error);
     GArray *chosen = edges ? g_array_new(FALSE, FALSE, sizeof(Sharer)) : NULL;
     for (guint i = 0; chosen && i < shared->len; i++)
         sharers_choose(graph->tree, edges, shared->pdata[i], chosen);

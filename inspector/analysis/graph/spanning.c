@@ -182,7 +182,7 @@ bool spanning_search(const GraphSource *source, Spanning *spanning, GError **err
     arcs_init(&spanning->arcs, numbering->count + 1ULL, source->scratch);
     if (!bulk_resize(&spanning->orders, array_bytes, source->scratch, error) ||
         !bulk_resize(&spanning->parents, array_bytes, source->scratch, error) ||
-        !numbering_copy_starts(numbering, &descent.unvisited, source->scratch, error))
+        !numbering_copy_set(numbering, numbering->words, &descent.unvisited, source->scratch, error))
         return false;
     descent.links.fetches = descent.unvisited.data;
     descent.notes = notes_new(numbering, spanning);

@@ -64,9 +64,9 @@ static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *s
             g_hash_table_insert(by_signature, g_steal_pointer(&signature), suspects->pdata[i++]);
             continue;
         }
-        for (guint k = 0; k < suspect->pile->members->len; k++)
-            pile_add(like->pile, tree, g_array_index(suspect->pile->members, Rank, k));
-        g_array_sort(like->pile->members, compare_ranks);
+        for (guint k = 0; k < suspect->pile->count; k++)
+            pile_add(like->pile, tree, suspect->pile->members[k]);
+        qsort(like->pile->members, like->pile->count, sizeof(Rank), compare_ranks);
         if (like->pile->largest == suspect->pile->largest) {
             route_free(like->route);
             like->route = g_steal_pointer(&suspect->route);
@@ -80,12 +80,12 @@ static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *s
 // Neighbours are joined.
 static GArray *pile_ranges(const DominatorTree *tree, const Pile *pile) {
     GArray *ranges = g_array_new(FALSE, FALSE, sizeof(RankRange));
-    for (guint i = 0; i < pile->members->len; i++) {
-        RankRange range = tree_subtree(tree, g_array_index(pile->members, Rank, i));
-        if (i > 0 && g_array_index(ranges, RankRange, ranges->len - 1).end == range.first)
-            g_array_index(ranges, RankRange, ranges->len - 1).end = range.end;
-        else
-            g_array_append_val(ranges, range);
+    const Rank *members = pile->members;
+    for (guint i = 0; i < pile->count;) {
+        RankRange range = tree_subtree(tree, members[i++]);
+        while (i < pile->count && members[i] == range.end)
+            range.end = tree_end(tree, members[i++]);
+        g_array_append_val(ranges, range);
     }
     return ranges;
 }
@@ -119,9 +119,9 @@ static bool contents_add(const Graph *graph, const DominatorTree *tree, const GA
     return has_classes;
 }
 
-static int compare_rank_with_range(const void *rank, const void *item) {
-    const RankRange *range = item;
-    return *(const Rank *)rank < range->first ? -1 : *(const Rank *)rank >= range->end;
+static bool ranges_hold(const GArray *ranges, Rank rank) {
+    const RankRange *range = ranges_from((const RankRange *)ranges->data, ranges->len, rank);
+    return range < (const RankRange *)ranges->data + ranges->len && range->first <= rank;
 }
 
 // Counts the loaders that lie within the ranges or, where the members are classes, that define them. True if the pile
@@ -129,8 +129,7 @@ static int compare_rank_with_range(const void *rank, const void *item) {
 static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
     g_autoptr(GArray) shares = shares_by_loader(graph, tree, (const RankRange *)ranges->data, ranges->len);
     const Pile *pile = suspect->pile;
-    bool of_classes =
-        pile->members->len > 1 && klass_by_index(graph->vm, tree->types[pile->largest])->kind == KLASS_MIRROR;
+    bool of_classes = pile->count > 1 && klass_by_index(graph->vm, tree->types[pile->largest])->kind == KLASS_MIRROR;
     uint64_t bytes = 0;
     uint64_t most = 0;
     for (guint i = 1; i < shares->len; i++) {
@@ -139,7 +138,7 @@ static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray 
             continue;
         Rank rank = tree_rank(tree, share->loader);
         if (!klass_is_loader(graph->vm, klass_by_index(graph->vm, tree->types[rank])) ||
-            (!of_classes && !bsearch(&rank, ranges->data, ranges->len, sizeof(RankRange), compare_rank_with_range)))
+            (!of_classes && !ranges_hold(ranges, rank)))
             continue;
         suspect->loader_count++;
         bytes += share->retained;
@@ -245,13 +244,14 @@ static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t leas
 // Takes the piles. One search gives the routes to them all, and to the objects that share their members.
 static GPtrArray *suspects_of_piles(Graph *graph, const DominatorTree *tree, GPtrArray *piles, uint64_t least,
                                     GError **error) {
-    g_autoptr(GArray) sharers = sharers_find(graph, piles, error);
+    g_auto(Bulk) leads = {0};
+    g_autoptr(GArray) sharers = sharers_find(graph, piles, &leads, error);
     g_auto(Search) search = {0};
     for (guint i = 0; i < piles->len; i++)
         search_add_node(&search, graph, tree->nodes[((Pile *)piles->pdata[i])->largest], true);
     for (guint i = 0; sharers && i < sharers->len; i++)
         search_add_node(&search, graph, g_array_index(sharers, Sharer, i).edge.from, false);
-    if (!sharers || !graph_search(graph, ROUTES_LASTING, &search, error))
+    if (!sharers || !graph_search(graph, ROUTES_LASTING, leads.data, &search, error))
         return NULL;
     GPtrArray *suspects = g_ptr_array_new_with_free_func(suspect_free);
     while (piles->len) {
@@ -263,7 +263,7 @@ static GPtrArray *suspects_of_piles(Graph *graph, const DominatorTree *tree, GPt
     suspects_thin(graph, suspects, least);
     for (guint i = 0; i < suspects->len; i++) {
         Suspect *suspect = suspects->pdata[i];
-        if (suspect->pile->members->len > 1)
+        if (suspect->pile->count > 1)
             sharer_routes_add(graph, sharers, &search, suspect->route, suspect->other_routes);
     }
     return suspects;

@@ -111,8 +111,8 @@ static const GArray *rows_by_target(const Database *database, Referrers *index, 
 
 static void rows_scanned(Database *database, Position target, GArray *rows) {
     const Numbering *numbering = &database->graph->numbering;
-    g_autoptr(GArray) edges =
-        graph_referrers(database->graph, &(Node){numbering_rank(numbering, target)}, 1, &database->error);
+    g_autoptr(GArray) edges = graph_referrers(database->graph, numbering->words,
+                                              &(Node){numbering_rank(numbering, target)}, 1, &database->error);
     for (guint i = 0; edges && i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
         Row row = {numbering_position(numbering, edge->from), target, edge->slot, edge->strength};

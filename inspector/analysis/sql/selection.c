@@ -1,38 +1,11 @@
 #include "analysis/sql/selection.h"
 
-#include "analysis/graph/runs.h"
-
-typedef struct {
-    const Database *database;
-    const bool *wanted;
-    uint64_t *bits;
-} Scan;
-
-// It goes by words, so that no two workers meet in one.
-static void scan_run(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
-    const Scan *scan = data;
-    const Graph *graph = scan->database->graph;
-    const HeapView view = graph->heap->view;
-    size_t end_word =
-        end < graph->numbering.count ? numbering_position(&graph->numbering, end) / 64 : graph->numbering.word_count;
-    for (size_t i = numbering_position(&graph->numbering, first) / 64; i < end_word; i++) {
-        uint64_t selected = 0;
-        for (uint64_t rest = scan->database->shown.bits[i]; rest; rest &= rest - 1) {
-            const uint8_t *bytes = view_bytes(&view, i * 64 + __builtin_ctzll(rest));
-            __builtin_prefetch(bytes + PAGE_BYTES);
-            selected |= scan->wanted[shape_of(graph->heap, bytes)->index] ? rest & -rest : 0;
-        }
-        scan->bits[i] = selected;
-    }
-}
+#include "analysis/graph/sieve.h"
 
 void selection_make(Database *database, const bool *wanted, Bulk *selection) {
-    const Graph *graph = database->graph;
     bulk_clear(selection);
-    if (!database->error &&
-        bulk_resize(selection, graph->numbering.word_count * sizeof(uint64_t), graph->heap->scratch, &database->error))
-        runs_share(graph->numbering.count, graph->vm->progress, scan_run, &(Scan){database, wanted, selection->data},
-                   &database->error);
+    if (!database->error)
+        sieve_by_class(database->graph, database->shown.bits, wanted, selection, &database->error);
 }
 
 // Takes the next of the objects to come, and puts another in its place.

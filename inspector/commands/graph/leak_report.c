@@ -105,7 +105,7 @@ static void thread_local_append(Graph *graph, const Suspect *suspect, GString *o
                           out);
         g_string_append_c(out, ',');
     }
-    thread_append(graph, suspect->route, suspect->pile->members->len > 1 ? " in threads such as" : " in thread", out);
+    thread_append(graph, suspect->route, suspect->pile->count > 1 ? " in threads such as" : " in thread", out);
 }
 
 void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
@@ -124,7 +124,7 @@ void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
     } else if (static_append(graph, route, suspect->kind != HELD_AS_CLASS_LOADER, out)) {
         return;
     } else if (route->root->kind == ROOT_JNI_GLOBAL) {
-        g_string_append(out, suspect->pile->members->len > 1 ? "JNI global references" : "a JNI global reference");
+        g_string_append(out, suspect->pile->count > 1 ? "JNI global references" : "a JNI global reference");
     } else if (route->root->kind == ROOT_THREAD) {
         thread_append(graph, route, "a field of thread", out);
     } else if (route->root->kind == ROOT_FRAME && !route->root->conservative) {
@@ -143,8 +143,8 @@ static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
         g_string_append_printf(out, " (%s) with all %s classes",
                                graph_object(graph, suspect->loader).shape->klass->name,
                                suspect->loader_count == 1 ? "its" : "their");
-    } else if (pile->members->len > 1) {
-        count_append(out, pile->members->len, "", "instances of ");
+    } else if (pile->count > 1) {
+        count_append(out, pile->count, "", "instances of ");
         g_string_append(out, largest.klass->name);
     } else if (collection_open(graph->vm, &largest, &collection) && collection.size >= 0) {
         g_string_append_printf(out, "one %s of ", largest.klass->name);
@@ -249,7 +249,7 @@ static void next_report(const Report *report, const Suspect *suspect, const char
     Graph *graph = report->graph;
     Oop largest = graph_oop(graph, graph->tree->nodes[suspect->pile->largest]);
     bool of_loaders = suspect->kind == HELD_AS_CLASS_LOADER;
-    bool of_many = suspect->pile->members->len > 1 && !g_str_has_prefix(largest.klass->name, "java.") &&
+    bool of_many = suspect->pile->count > 1 && !g_str_has_prefix(largest.klass->name, "java.") &&
                    largest.klass->kind != KLASS_ARRAY;
     g_autofree char *address = g_strdup_printf(ADDRESS_FORMAT, largest.address);
     g_autofree char *argument = g_shell_quote(of_loaders ? graph_object(graph, suspect->loader).shape->klass->name
@@ -275,8 +275,7 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     result_heading(report->result, "%u. %s", number, line->str);
     suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
     section_line(report, &(const char *){"Held by"}, line->str);
-    route_report(report,
-                 pile->members->len > 1 || (suspect->loader_route && suspect->loader_count > 1) ? "Example" : "Path",
+    route_report(report, pile->count > 1 || (suspect->loader_route && suspect->loader_count > 1) ? "Example" : "Path",
                  suspect->loader_route ?: suspect->route);
     for (guint i = 0; i < suspect->other_routes->len; i++)
         route_report(report, "Also", suspect->other_routes->pdata[i]);

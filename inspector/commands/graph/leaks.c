@@ -60,7 +60,7 @@ static void suspect_row_add(Result *result, Graph *graph, const Suspect *suspect
     suspect_append_holder(graph, suspect, holder);
     result_add(result, cell_integer((int64_t)pile->retained.bytes),
                cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
-               cell_integer(pile->members->len), cell_text(result, largest.klass->name), cell_string(result, holder),
+               cell_integer(pile->count), cell_text(result, largest.klass->name), cell_string(result, holder),
                cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
                cell_space(graph, largest.address), cell_integer((int64_t)pile->retained.instances),
                cell_integer((int64_t)suspect->loader_count), cell_static(root_kind_names[suspect->route->root->kind]),

@@ -57,7 +57,7 @@ static bool refs_run(Call *call, GError **error) {
     Result *result = call->result;
     Node node = call_node(call, request_argument(call->request, 0), error);
     Graph *graph = node == NO_NODE ? NULL : call_graph(call, error);
-    g_autoptr(GArray) edges = graph ? graph_referrers(graph, &node, 1, error) : NULL;
+    g_autoptr(GArray) edges = graph ? graph_referrers(graph, graph->numbering.words, &node, 1, error) : NULL;
     Reach reach = edges ? graph_reach(graph, numbering_position(&graph->numbering, node), error) : REACH_COUNT;
     if (reach == REACH_COUNT)
         return false;

@@ -125,6 +125,14 @@ const Shape *shape_add(FrozenHeap *heap, uint64_t klass_bits) {
     return found ? &heap->shapes[slot] : NULL;
 }
 
+bool *frozen_heap_referring_classes(const FrozenHeap *heap) {
+    bool *refers = memset(g_new(bool, frozen_heap_class_limit(heap)), true, frozen_heap_class_limit(heap));
+    for (const Shape *shape = heap->shapes; shape <= heap->shapes + heap->shape_mask; shape++)
+        if (shape->klass_bits)
+            refers[shape->index] = shape->needs_cursor || shape->slots || shape->mirror;
+    return refers;
+}
+
 static void frame_reference_keep(void *held, const Reference *reference) {
     g_array_append_vals(held, reference, 1);
 }

@@ -83,6 +83,10 @@ static inline uint32_t frozen_heap_class_limit(const FrozenHeap *heap) {
     return heap->shape_mask / 2;
 }
 
+// By Klass.index, up to that limit: false for the classes met so far whose instances refer to nothing. The caller frees
+// it.
+bool *frozen_heap_referring_classes(const FrozenHeap *heap);
+
 // The one place where the bits of a slot in the heap, which are not all zero, become an address; 0 for null.
 ALWAYS_INLINE Address reference_decode(const FrozenHeap *heap, uint64_t stored) {
     Address plain = heap->oops.base + (stored << heap->oops.shift);
