@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -72,3 +73,13 @@ def test_padding_is_no_damage_and_a_cut_in_the_checksums_is(snapshot):
     os.truncate(snapshot, size - 20)
     done = oopscope.run("histo", snapshot)
     assert done.returncode == 3 and done.stdout.startswith(clean) and "is truncated" in done.stdout
+
+
+@pytest.mark.parametrize("offset", [96, 112], ids=["locks", "handles"])
+def test_a_thread_whose_lists_span_the_segment_is_refused(folder, tmp_path, offset):
+    data = bytearray((folder / "oopvm.snapshot").read_bytes())
+    at = data.index(struct.pack("<Q64s", 1, b"main")) + offset  # struct oopvm_thread_info
+    struct.pack_into("<Q", data, at + 8, struct.unpack_from("<Q", data, at)[0] + (1 << 40))
+    (tmp_path / "snapshot").write_bytes(data)
+    done = oopscope.run("roots", tmp_path / "snapshot")
+    assert done.returncode in (1, 3) and "do not lie in its stack" in done.stdout + done.stderr

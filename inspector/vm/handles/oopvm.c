@@ -21,7 +21,7 @@ static void blocks_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, 
 static void range_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
     struct oopvm_range range;
     read_bytes(vm->reader, table->address, &range, sizeof range);
-    slots_visit(vm, (Span){range.start, range.end}, visit, data);
+    slots_visit(vm, oopvm_thread_span(vm, range), visit, data);
 }
 
 static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
@@ -69,12 +69,14 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         {"ThreadShadow::_pending_exception", .slot = info + offsetof(struct oopvm_thread_info, pending_exception)},
     };
     g_array_append_vals(slots, fields, G_N_ELEMENTS(fields));
-    struct oopvm_range locks;
-    read_bytes(vm->reader, info + offsetof(struct oopvm_thread_info, locks), &locks, sizeof locks);
-    for (Address record = locks.start; record < locks.end && !reader_has_fault(vm->reader);
-         record += sizeof(struct oopvm_lock_record)) {
-        VmSlot lock = {"lock record", record + offsetof(struct oopvm_lock_record, object), .is_lock = true};
-        if (!read_address(vm->reader, record + offsetof(struct oopvm_lock_record, frame))) // else a frame shows it
+    struct oopvm_range range;
+    read_bytes(vm->reader, info + offsetof(struct oopvm_thread_info, locks), &range, sizeof range);
+    struct oopvm_lock_record record;
+    for (Span left = oopvm_thread_span(vm, range);
+         left.start < left.end && read_bytes(vm->reader, left.start, &record, sizeof record);
+         left.start += sizeof record) {
+        VmSlot lock = {"lock record", left.start + offsetof(struct oopvm_lock_record, object), .is_lock = true};
+        if (record.object && !record.frame) // else a frame shows it
             g_array_append_val(slots, lock);
     }
 }

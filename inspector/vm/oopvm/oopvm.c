@@ -13,6 +13,19 @@ bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header) {
     return vm->backend == &oopvm_backend && target_read(vm->target, base_of(vm), header, sizeof *header);
 }
 
+// Most of a segment is zeros that read without a fault, so nothing else would end a walk through a damaged range.
+Span oopvm_thread_span(Vm *vm, struct oopvm_range range) {
+    enum { LARGEST_STACK = 1 << 30 }; // of -Xss
+    struct oopvm_range stacks;
+    read_bytes(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, stacks), &stacks, sizeof stacks);
+    if (range.start >= range.end)
+        return (Span){0};
+    if (range.start >= stacks.start && range.end <= stacks.end && range.end - range.start <= LARGEST_STACK)
+        return (Span){range.start, range.end};
+    reader_fault(vm->reader, "a thread's locks or handles at " ADDRESS_FORMAT " do not lie in its stack", range.start);
+    return (Span){0};
+}
+
 static bool oopvm_open(Vm *vm, GError **error) {
     const Mapping *mapping = segment_mapping(vm->target);
     vm->backend_data = g_memdup2(&(Address){mapping ? mapping->span.start : 0}, sizeof(Address));

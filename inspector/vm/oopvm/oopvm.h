@@ -9,3 +9,6 @@ extern const VmBackend oopvm_backend;
 
 // Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);
+
+// A thread's lock records or local handles. It is empty, with a fault, unless they can lie there.
+Span oopvm_thread_span(Vm *vm, struct oopvm_range range);

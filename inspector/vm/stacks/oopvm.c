@@ -1,7 +1,6 @@
 // oopvm's stacks: each thread that stands still publishes its frames, with a bitmap of their references.
+#include "vm/oopvm/oopvm.h"
 #include "vm/stacks/internal.h"
-
-#include <oopvm_segment.h>
 
 typedef struct {
     uint64_t info;
@@ -60,7 +59,7 @@ static void slots_publish(Stacks *stacks, const Frame *frame, const struct oopvm
 }
 
 // Takes the frame's records off the end of `locks`.
-static void monitors_publish(Stacks *stacks, Address frame, struct oopvm_range *locks) {
+static void monitors_publish(Stacks *stacks, Address frame, Span *locks) {
     struct oopvm_lock_record record;
     for (; locks->end >= locks->start + sizeof record; locks->end -= sizeof record) {
         if (!read_bytes(stacks->vm->reader, locks->end - sizeof record, &record, sizeof record) ||
@@ -79,6 +78,7 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
         running.approximate = true;
         g_array_append_val(thread->stack.frames, running);
     }
+    Span locks = oopvm_thread_span(stacks->vm, info.locks);
     for (uint32_t i = 0; i < info.frame_count && !reader_has_fault(stacks->vm->reader); i++) {
         struct oopvm_frame published;
         read_bytes(stacks->vm->reader, info.frames + i * sizeof published, &published, sizeof published);
@@ -86,7 +86,7 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
         frame.end = operands_end(&published);
         frame.first_slot = stacks->published->len;
         frame_locate(stacks, &frame, published.method, published.bci);
-        monitors_publish(stacks, published.locals, &info.locks);
+        monitors_publish(stacks, published.locals, &locks);
         if (frame.method)
             slots_publish(stacks, &frame, &published, frame.method->max_locals);
         frame.slot_count = stacks->published->len - frame.first_slot;
