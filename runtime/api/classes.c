@@ -1,8 +1,8 @@
-/* oopvm.h: classes. */
+// oopvm.h: classes.
 #include "api/api.h"
 #include "klass/define.h"
 
-/* Two pool entries go to each field. */
+// Two pool entries go to each field.
 enum { MAX_FIELDS = 32000, MAX_DIMENSIONS = 255 };
 
 bool api_define_core_classes(struct thread *thread, GError **error) {

@@ -1,4 +1,4 @@
-/* oopvm.h: objects, their fields and their elements. */
+// oopvm.h: objects, their fields and their elements.
 #include "api/api.h"
 #include "heap/allocate.h"
 #include "heap/strings.h"
@@ -67,7 +67,7 @@ static bool load(struct thread *thread, const void *address, enum basic_type typ
     switch (type) {
     case T_BOOLEAN:
     case T_BYTE:
-        value->integer = *(const int8_t *)address; /* NOLINT(bugprone-signed-char-misuse): Java's byte is signed */
+        value->integer = *(const int8_t *)address; // NOLINT(bugprone-signed-char-misuse): Java's byte is signed
         break;
     case T_CHAR:
         value->integer = *(const uint16_t *)address;

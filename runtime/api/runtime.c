@@ -1,4 +1,4 @@
-/* oopvm.h: the runtime, threads, handles, locks and collection. */
+// oopvm.h: the runtime, threads, handles, locks and collection.
 #include "api/api.h"
 #include "gc/collector.h"
 #include "threads/lock.h"
@@ -114,7 +114,7 @@ void oopvm_interrupt(oopvm_thread *target) {
 }
 
 oopvm_handle api_local(struct thread *thread, oop object) {
-    /* The runtime's own calls need a few handles too. */
+    // The runtime's own calls need a few handles too.
     enum { RESERVE = 16 * sizeof(oop) };
     if (object && handles_mark(thread) + RESERVE < thread->handles_limit)
         return (oopvm_handle)handle_push(thread, object);

@@ -1,8 +1,8 @@
-/* The full collection: mark, forward, adjust and move.
- *
- * Old objects slide to the bottom of their space or, with mark-sweep, stay where they are between holes. Young objects
- * go to the old space, and those that do not fit slide down through eden and the survivor spaces. Spaces are planned
- * and moved in one order, in which nothing is overwritten before it has moved. */
+// The full collection: mark, forward, adjust and move.
+//
+// Old objects slide to the bottom of their space or, with mark-sweep, stay where they are between holes. Young objects
+// go to the old space, and those that do not fit slide down through eden and the survivor spaces. Spaces are planned
+// and moved in one order, in which nothing is overwritten before it has moved.
 #include "gc/bitmap.h"
 #include "gc/collector.h"
 
@@ -11,16 +11,16 @@ enum { ADJUST_BATCH_SIZE = 512 };
 
 struct plan {
     struct collection *collection;
-    struct space *spaces[HEAP_SPACES]; /* old, eden, from, to */
+    struct space *spaces[HEAP_SPACES]; // old, eden, from, to
     char *tops[HEAP_SPACES], *new_tops[HEAP_SPACES];
-    char *fixed_end;    /* no old object below this moves */
-    size_t slide_index; /* the young space that is being filled */
+    char *fixed_end;    // no old object below this moves
+    size_t slide_index; // the young space that is being filled
 };
 
 ALWAYS_INLINE void forward(struct plan *plan, oop object, const struct klass *klass, char *destination) {
     if (destination == (char *)object)
         return;
-    /* As in HotSpot, an age alone is not worth keeping. */
+    // As in HotSpot, an age alone is not worth keeping.
     if (G_UNLIKELY((object->mark & ~(uint64_t)MARK_AGE_MASK) != klass->prototype_header))
         gc_preserve_mark(plan->collection, (oop)destination, object->mark);
     object->mark = (uint64_t)destination | MARK_FORWARDED;
@@ -74,7 +74,7 @@ static void forward_young(struct plan *plan, size_t index) {
             promoted->objects++;
             promoted->bytes += size;
         } else {
-            /* This ends at the object's own space at the latest. */
+            // This ends at the object's own space at the latest.
             while (!(destination = take_room(plan, plan->slide_index, plan->spaces[plan->slide_index]->end, size)))
                 plan->slide_index++;
         }
@@ -87,9 +87,9 @@ static void adjust_root(oop *root, G_GNUC_UNUSED void *context) {
         *root = mark_pointer((*root)->mark);
 }
 
-/* Slots wait here while the marks of their objects are fetched. */
+// Slots wait here while the marks of their objects are fetched.
 struct adjuster {
-    uintptr_t fixed_start, fixed_size; /* of the objects that stay where they are */
+    uintptr_t fixed_start, fixed_size; // of the objects that stay where they are
     size_t count;
     void **slots;
 };
@@ -103,7 +103,7 @@ ALWAYS_INLINE void adjust_batch(struct adjuster *adjuster, struct mode mode) {
     adjuster->count = 0;
 }
 
-/* Whether a reference is null cannot be predicted, so no branch depends on it. */
+// Whether a reference is null cannot be predicted, so no branch depends on it.
 ALWAYS_INLINE void adjust_soon(struct adjuster *adjuster, void *slot, struct mode mode) {
     oop object = slot_load_as(slot, mode.narrow_oops);
     __builtin_prefetch(object ?: slot);

@@ -1,4 +1,4 @@
-/* When to collect what, and the frame around each collection. */
+// When to collect what, and the frame around each collection.
 #include "gc/collector.h"
 #include "heap/allocate.h"
 #include "publish/control.h"
@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 static oop *work_stack;
-static size_t expected_promotion; /* bytes: a decaying maximum of recent young collections */
+static size_t expected_promotion; // bytes: a decaying maximum of recent young collections
 
 static size_t work_stack_size(void) {
     return vm_flags.max_heap / MIN_OBJECT_SIZE * sizeof(oop);
@@ -66,7 +66,7 @@ static void report_promotions(const struct collection *collection) {
         expected_promotion = MAX(expected_promotion, bytes);
 }
 
-/* False if promotion failed. */
+// False if promotion failed.
 static bool collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_gc_cause cause) {
     g_autoptr(GPtrArray) referents = g_ptr_array_new();
     g_autoptr(GArray) preserved = g_array_new(false, false, sizeof(struct preserved_mark));
@@ -115,7 +115,7 @@ static bool young_is_worth_trying(enum oopvm_gc_cause cause) {
     const struct space *old = heap->old.space;
     size_t room = old->limit - old->top + segment->old_free_bytes;
     size_t young_used = space_used(heap->young.eden) + space_used(heap->young.from);
-    /* Growing only after a full collection keeps the old generation in proportion to what lives in it. */
+    // Growing only after a full collection keeps the old generation in proportion to what lives in it.
     if (heap->old.has_grown && cause == OOPVM_CAUSE_ALLOCATION)
         return false;
     return !space_used(heap->young.to) && room >= MIN(young_used, expected_promotion);

@@ -1,4 +1,4 @@
-/* -verbose:gc and its relatives, in the shape of JDK 17's log. */
+// -verbose:gc and its relatives, in the shape of JDK 17's log.
 #include "gc/collector.h"
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ void gc_log_start(void) {
         log_line("gc", "Using Serial%s", vm_flags.use_mark_sweep ? " (mark-sweep)" : "");
 }
 
-/* Such as "8192K(9216K)->1024K(9216K)", summed over the spaces from `first` to `last`. */
+// Such as "8192K(9216K)->1024K(9216K)", summed over the spaces from `first` to `last`.
 static char *format_change(const struct oopvm_gc_event *event, enum oopvm_space first, enum oopvm_space last) {
     uint64_t before = 0, after = 0, capacity = 0;
     for (size_t i = first; i <= last; i++) {

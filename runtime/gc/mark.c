@@ -1,5 +1,5 @@
-/* Marking. An object is marked in the bitmap when it is found, and is first read when it is scanned. In between it
- * passes through a queue, which gives a prefetch the time to arrive. */
+// Marking. An object is marked in the bitmap when it is found, and is first read when it is scanned. In between it
+// passes through a queue, which gives a prefetch the time to arrive.
 #include "gc/bitmap.h"
 #include "gc/collector.h"
 
@@ -24,7 +24,7 @@ ALWAYS_INLINE void drain_as(struct collection *collection, struct marker marker,
         while (marker.stack_top > bottom && tail - head < QUEUE_SIZE) {
             oop found = *--marker.stack_top;
             __builtin_prefetch(&found->klass);
-            __builtin_prefetch(object_field(found, USUAL_FIELDS_END)); /* many objects span two cache lines */
+            __builtin_prefetch(object_field(found, USUAL_FIELDS_END)); // many objects span two cache lines
             queue[tail++ % QUEUE_SIZE] = found;
         }
         if (head == tail)

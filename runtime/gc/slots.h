@@ -1,13 +1,12 @@
-/* The one way to visit an object's strong references:
- *
- *     struct slots slots = slots_of(object, klass, mode);
- *     for (void *slot; (slot = slots_next(&slots, mode));) */
-#ifndef OOPVM_GC_SLOTS_H
-#define OOPVM_GC_SLOTS_H
+// The one way to visit an object's strong references:
+//
+//     struct slots slots = slots_of(object, klass, mode);
+//     for (void *slot; (slot = slots_next(&slots, mode));)
+#pragma once
 
 #include "heap/object.h"
 
-/* Passed by value into inlined loops, which are compiled once for each value of narrow_oops. */
+// Passed by value into inlined loops, which are compiled once for each value of narrow_oops.
 struct mode {
     bool narrow_oops, narrow_klasses;
 };
@@ -21,7 +20,7 @@ ALWAYS_INLINE size_t slot_size(struct mode mode) {
 }
 
 struct slots {
-    char *next, *end; /* the current run: at first an array's elements, or a mirror's statics */
+    char *next, *end; // the current run: at first an array's elements, or a mirror's statics
     oop object;
     const struct oop_map_block *map, *maps_end;
 };
@@ -52,13 +51,13 @@ ALWAYS_INLINE void *slots_next(struct slots *slots, struct mode mode) {
     return slot;
 }
 
-/* The slot of a weak reference's referent; NULL for any other object. */
+// The slot of a weak reference's referent; NULL for any other object.
 ALWAYS_INLINE void *referent_slot(oop object, const struct klass *klass) {
     return G_UNLIKELY(klass->kind == KLASS_REFERENCE) ? object_field(object, well_known.referent) : NULL;
 }
 
-/* Most objects are a few words long, for which a call of memmove costs more than the copy. `to` lies below `from`, or
- * clear of it. */
+// Most objects are a few words long, for which a call of memmove costs more than the copy. `to` lies below `from`, or
+// clear of it.
 ALWAYS_INLINE void object_copy(void *to, const void *from, size_t size) {
     typedef struct {
         uint64_t words[2];
@@ -71,9 +70,7 @@ ALWAYS_INLINE void object_copy(void *to, const void *from, size_t size) {
     for (size_t offset = 0; offset + sizeof last < size; offset += sizeof last) {
         pair next = *(const pair *)((const char *)from + offset);
         *(pair *)((char *)to + offset) = next;
-        __asm__(""); /* or the compiler turns the loop back into a call */
+        __asm__(""); // or the compiler turns the loop back into a call
     }
     *(pair *)((char *)to + size - sizeof last) = last;
 }
-
-#endif

@@ -1,16 +1,16 @@
-/* The young collection: copies what lives in eden and the from space, depth first, to the to space or the old one.
- *
- * When the old space runs out, an object is forwarded to itself and stays. The collection then finishes with every
- * reference right but nothing freed, and a full collection follows. */
+// The young collection: copies what lives in eden and the from space, depth first, to the to space or the old one.
+//
+// When the old space runs out, an object is forwarded to itself and stays. The collection then finishes with every
+// reference right but nothing freed, and a full collection follows.
 #include "gc/collector.h"
 
 enum { ARRAY_PREFETCH_SLOTS = 16, POISON = 0xba };
 
-/* The loops work on a local copy of this, which the compiler can keep in registers. */
+// The loops work on a local copy of this, which the compiler can keep in registers.
 struct scavenge {
-    oop *stack_top; /* copies that have not been scanned */
+    oop *stack_top; // copies that have not been scanned
     uintptr_t young_start, young_size, to_start, to_size;
-    char *to_top, *to_ready; /* copying can go this far without a look at the space */
+    char *to_top, *to_ready; // copying can go this far without a look at the space
     unsigned threshold;
     struct space *old;
     size_t *age_words;
@@ -25,7 +25,7 @@ ALWAYS_INLINE bool is_in_to_space(const struct scavenge *s, const void *address)
     return (uintptr_t)address - s->to_start < s->to_size;
 }
 
-/* Returns the new value for to_ready, which is below `end` if the space is too small. */
+// Returns the new value for to_ready, which is below `end` if the space is too small.
 static char *ready_to_space(char *end) {
     struct space *to = heap->young.to;
     if (end <= to->end)
@@ -72,7 +72,7 @@ ALWAYS_INLINE oop evacuate(struct scavenge *s, oop object, struct mode mode) {
     return copy;
 }
 
-/* An old slot that is left pointing to a young object must be on a dirty card. */
+// An old slot that is left pointing to a young object must be on a dirty card.
 ALWAYS_INLINE void scavenge_slot(struct scavenge *s, void *slot, struct mode mode) {
     oop object = slot_load_as(slot, mode.narrow_oops);
     if (!is_young(s, object))
@@ -111,7 +111,7 @@ ALWAYS_INLINE void drain_as(struct scavenge *shared, struct mode mode) {
     *shared = s;
 }
 
-/* Scans the slots from `start` to `end` of the old space. */
+// Scans the slots from `start` to `end` of the old space.
 ALWAYS_INLINE void scan_range_as(struct scavenge *shared, char *start, char *end, struct mode mode) {
     struct scavenge s = *shared;
     for (char *next = (char *)old_object_at(start); next < end;) {
@@ -147,7 +147,7 @@ static void scan_range(struct scavenge *s, char *start, char *end) {
         scan_range_as(s, start, end, mode_with(false));
 }
 
-/* Cleans each run of dirty cards and scans it. What has been promoted above `top` is on the stack instead. */
+// Cleans each run of dirty cards and scans it. What has been promoted above `top` is on the stack instead.
 static void scan_dirty_cards(struct scavenge *s, char *top) {
     char *bottom = s->old->bottom;
     uint8_t *first = &card_base[(uintptr_t)bottom >> OOPVM_CARD_SHIFT];
@@ -190,7 +190,7 @@ static void finish_phase(struct scavenge *s, enum oopvm_gc_phase phase) {
 }
 
 static void release_space(struct space *space) {
-    /* A stale pointer then fails at once, and not only when its memory is used again. */
+    // A stale pointer then fails at once, and not only when its memory is used again.
     if (vm_flags.verify_after_gc)
         memset(space->bottom, POISON, space_used(space));
     space->top = space->bottom;
@@ -202,7 +202,7 @@ static void remove_forwarding(const struct space *space) {
             ((oop)next)->mark = object_klass((oop)next)->prototype_header;
 }
 
-/* The threshold is the age at which the survivors so far pass their target share of the space. */
+// The threshold is the age at which the survivors so far pass their target share of the space.
 static void adjust_threshold(const struct collection *collection) {
     struct young_generation *young = &heap->young;
     struct oopvm_age_event ages = {

@@ -1,19 +1,19 @@
-/* The slow path of allocation. Memory is zeroed, and the TLAB or the object is in place, before a space's top moves
- * over it, so an inspector that reads the top first finds nothing stale below it. */
+// The slow path of allocation. Memory is zeroed, and the TLAB or the object is in place, before a space's top moves
+// over it, so an inspector that reads the top first finds nothing stale below it.
 #include "heap/allocate.h"
 
 #include "gc/collector.h"
 #include "threads/safepoint.h"
 
 enum {
-    MAX_TLAB_SIZE = 64 << 10, /* by default, so that it is still in the cache from being zeroed */
+    MAX_TLAB_SIZE = 64 << 10, // by default, so that it is still in the cache from being zeroed
     TLABS_PER_EDEN = 50,
     TLAB_WASTE_FRACTION = 64,
     MAX_ARRAY_LENGTH = INT32_MAX - 2,
     STRESS_FULL_INTERVAL = 64,
 };
 
-/* Never held across a safepoint. */
+// Never held across a safepoint.
 static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct birth {
@@ -22,7 +22,7 @@ struct birth {
     int32_t length;
 };
 
-/* How far an attempt may go when eden is full. */
+// How far an attempt may go when eden is full.
 enum effort { WITHOUT_GC, AFTER_FULL_GC };
 
 static oop initialise(char *memory, const struct birth *birth) {
@@ -60,7 +60,7 @@ static size_t tlab_size(void) {
     return align_up(size, OBJECT_ALIGNMENT);
 }
 
-/* Zeroes `size` bytes above the top, if there are as many. */
+// Zeroes `size` bytes above the top, if there are as many.
 static char *eden_clear(size_t size) {
     struct space *eden = heap->young.eden;
     if (size > (size_t)(eden->end - eden->top))
@@ -73,7 +73,7 @@ static void move_top(struct space *space, size_t size) {
     __atomic_store_n(&space->top, space->top + size, __ATOMIC_RELEASE);
 }
 
-/* As in HotSpot, a TLAB with much room left is kept, and the object that did not fit goes outside it. */
+// As in HotSpot, a TLAB with much room left is kept, and the object that did not fit goes outside it.
 static oop allocate_in_new_tlab(struct thread *thread, const struct birth *birth) {
     struct space *eden = heap->young.eden;
     size_t size = MIN(tlab_size(), (size_t)(eden->end - eden->top));
@@ -137,7 +137,7 @@ static oop attempt(struct thread *thread, const struct birth *birth, enum effort
     return object;
 }
 
-/* At a safepoint, so that no other thread takes the room that a collection has made. */
+// At a safepoint, so that no other thread takes the room that a collection has made.
 static oop collect_and_allocate(struct thread *thread, const struct birth *birth) {
     if (vm_flags.stress_gc) {
         bool full = heap->total_collections % STRESS_FULL_INTERVAL == STRESS_FULL_INTERVAL - 1;
@@ -148,7 +148,7 @@ static oop collect_and_allocate(struct thread *thread, const struct birth *birth
         return object;
     if (gc_run(thread, is_born_old(birth->size) ? OOPVM_GC_FULL : OOPVM_GC_YOUNG, OOPVM_CAUSE_ALLOCATION) ==
         OOPVM_GC_YOUNG)
-        return attempt(thread, birth, WITHOUT_GC); /* eden is empty, and the object fits it */
+        return attempt(thread, birth, WITHOUT_GC); // eden is empty, and the object fits it
     return attempt(thread, birth, AFTER_FULL_GC);
 }
 

@@ -5,7 +5,7 @@
 enum { SLOT_FREE = 1 };
 
 static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
-static oopvm_address *free_slots[OOPVM_HANDLE_KINDS]; /* each holds the next, tagged SLOT_FREE */
+static oopvm_address *free_slots[OOPVM_HANDLE_KINDS]; // each holds the next, tagged SLOT_FREE
 
 static oopvm_address *take_slot(enum oopvm_handle_kind kind) {
     oopvm_address *slot = free_slots[kind];

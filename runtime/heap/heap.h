@@ -1,9 +1,8 @@
-/* The spaces of the heap. In address order: eden, two survivor spaces and the old space. Each has its largest size
- * reserved, and grows by moving its end. From bottom to top a space is a run of objects, apart from live TLABs' tails.
- *
- * Whatever changes a space runs at a safepoint, or holds the allocator's lock. */
-#ifndef OOPVM_HEAP_HEAP_H
-#define OOPVM_HEAP_HEAP_H
+// The spaces of the heap. In address order: eden, two survivor spaces and the old space. Each has its largest size
+// reserved, and grows by moving its end. From bottom to top a space is a run of objects, apart from live TLABs' tails.
+//
+// Whatever changes a space runs at a safepoint, or holds the allocator's lock.
+#pragma once
 
 #include "publish/segment.h"
 
@@ -11,9 +10,9 @@ enum { SPACE_ALIGNMENT = 64 << 10, CARD_SIZE = 1 << OOPVM_CARD_SHIFT, HEAP_SPACE
 
 struct space {
     char *bottom, *top, *end;
-    char *limit;     /* of what is reserved */
-    char *populated; /* pages below need no preparing */
-    char *claimed;   /* pages below are mapped, or some thread is mapping them */
+    char *limit;     // of what is reserved
+    char *populated; // pages below need no preparing
+    char *claimed;   // pages below are mapped, or some thread is mapping them
 };
 
 struct region {
@@ -31,7 +30,7 @@ struct young_generation {
 struct old_generation {
     struct region reserved;
     struct space *space;
-    bool has_grown; /* since the last full collection */
+    bool has_grown; // since the last full collection
 };
 
 struct heap {
@@ -46,58 +45,58 @@ struct heap {
 extern struct heap *heap;
 
 void heap_create(void);
-/* After a full collection: leaves the old generation half free, if it may, and grows the young one in step. */
+// After a full collection: leaves the old generation half free, if it may, and grows the young one in step.
 void heap_grow(void);
-/* The last resort before memory runs out. */
+// The last resort before memory runs out.
 void heap_grow_young_fully(void);
 enum oopvm_space heap_space_of(const void *address);
-/* Whether an object other than a filler starts there. At a safepoint only. */
+// Whether an object other than a filler starts there. At a safepoint only.
 bool heap_has_object(const void *address);
-/* The bytes in use and the capacity, by enum oopvm_space. One survivor space counts. */
+// The bytes in use and the capacity, by enum oopvm_space. One survivor space counts.
 void heap_measure(uint64_t used[3], uint64_t capacity[3]);
-/* Covers dead memory, from MIN_OBJECT_SIZE bytes to 4 GiB, with a filler object. */
+// Covers dead memory, from MIN_OBJECT_SIZE bytes to 4 GiB, with a filler object.
 void heap_fill(char *start, size_t size);
 
 static inline size_t space_used(const struct space *space) {
     return space->top - space->bottom;
 }
 
-/* Has room for that many bytes mapped in the background, in both the to space and the old space. */
+// Has room for that many bytes mapped in the background, in both the to space and the old space.
 void pages_expect_survivors(size_t bytes);
 void pages_destroy(void);
 void space_populate(struct space *space, char *end);
 
-/* Call it before writing up to `end`. */
+// Call it before writing up to `end`.
 static inline void space_prepare(struct space *space, char *end) {
     if (G_UNLIKELY(end > space->populated))
         space_populate(space, end);
 }
 
-/* The object at or after `address`, or the space's top. At a safepoint only: a TLAB's tail is zeros, as no mark is. */
+// The object at or after `address`, or the space's top. At a safepoint only: a TLAB's tail is zeros, as no mark is.
 static inline char *space_skip_unused(const struct space *space, char *address) {
     while (address < space->top && !*(uint64_t *)address)
         address += OBJECT_ALIGNMENT;
     return address;
 }
 
-/* The old space. */
+// The old space.
 
 void old_record_crossing(const char *start, size_t size);
 
-/* Enters an object in the block offset table. */
+// Enters an object in the block offset table.
 static inline void old_record(const char *start, size_t size) {
     if ((((uintptr_t)start - 1) ^ ((uintptr_t)start + size - 1)) >> OOPVM_CARD_SHIFT)
         old_record_crossing(start, size);
 }
 
-/* The object that covers `address`, which lies below the top. */
+// The object that covers `address`, which lies below the top.
 oop old_object_at(const char *address);
-/* Takes room from a hole, or returns NULL. The room is recorded, but holds no object yet. */
+// Takes room from a hole, or returns NULL. The room is recorded, but holds no object yet.
 char *old_take_hole(size_t size);
-/* Makes room for `size` bytes above the top, past the end if `may_grow`. The caller moves the top. */
+// Makes room for `size` bytes above the top, past the end if `may_grow`. The caller moves the top.
 bool old_make_room(size_t size, bool may_grow);
 
-/* For collections: room from a hole or from the top, or NULL. */
+// For collections: room from a hole or from the top, or NULL.
 static inline char *old_allocate(struct space *old, size_t size) {
     char *start = segment->old_free_bytes ? old_take_hole(size) : NULL;
     if (start)
@@ -110,8 +109,6 @@ static inline char *old_allocate(struct space *old, size_t size) {
     return start;
 }
 
-/* Turns dead memory below the top into a hole. */
+// Turns dead memory below the top into a hole.
 void old_add_hole(char *start, size_t size);
 void old_forget_holes(void);
-
-#endif

@@ -1,10 +1,9 @@
-/* Objects: headers, fields, elements and the write barrier.
- *
- * An oop is a direct pointer. It is good only until its thread next does something that "may collect", unless it lies
- * in a handle or in a frame's slot. The segment lies below 32 GiB, so both kinds of compressed pointer are zero-based:
- * the address shifted right by 3. */
-#ifndef OOPVM_HEAP_OBJECT_H
-#define OOPVM_HEAP_OBJECT_H
+// Objects: headers, fields, elements and the write barrier.
+//
+// An oop is a direct pointer. It is good only until its thread next does something that "may collect", unless it lies
+// in a handle or in a frame's slot. The segment lies below 32 GiB, so both kinds of compressed pointer are zero-based:
+// the address shifted right by 3.
+#pragma once
 
 #include "klass/klass.h"
 
@@ -36,14 +35,14 @@ enum mark_bits {
     MARK_BIAS_ALIGNMENT = 2048,
 };
 
-/* The card of an address is card_base[address >> OOPVM_CARD_SHIFT]. */
+// The card of an address is card_base[address >> OOPVM_CARD_SHIFT].
 extern uint8_t *card_base;
 
 ALWAYS_INLINE size_t align_up(size_t size, size_t alignment) {
     return (size + alignment - 1) & -alignment;
 }
 
-/* Each function that ends in _as takes the pointer mode, so that a hot loop can be compiled once for each. */
+// Each function that ends in _as takes the pointer mode, so that a hot loop can be compiled once for each.
 
 ALWAYS_INLINE struct klass *object_klass_as(oop object, bool narrow_klass) {
     return narrow_klass ? (struct klass *)((uintptr_t)object->narrow_klass << NARROW_SHIFT) : object->klass;
@@ -53,7 +52,7 @@ ALWAYS_INLINE struct klass *object_klass(oop object) {
     return object_klass_as(object, vm_flags.compressed_klasses);
 }
 
-/* Also the offset of an array's length. */
+// Also the offset of an array's length.
 ALWAYS_INLINE size_t header_size_as(bool narrow_klass) {
     return narrow_klass ? 12 : 16;
 }
@@ -82,7 +81,7 @@ ALWAYS_INLINE void *array_data(oop array) {
     return object_field(array, array_base_as(vm_flags.compressed_klasses));
 }
 
-/* Where an element of an array of references lies. */
+// Where an element of an array of references lies.
 ALWAYS_INLINE void *array_slot(oop array, size_t index) {
     return (char *)array_data(array) + index * reference_size();
 }
@@ -103,19 +102,19 @@ ALWAYS_INLINE size_t object_size(oop object) {
     return object_size_as(object, object_klass(object), vm_flags.compressed_klasses);
 }
 
-/* NULL for a primitive type. */
+// NULL for a primitive type.
 static inline struct klass *mirror_klass(oop mirror) {
     return *(struct klass **)object_field(mirror, well_known.mirror_klass);
 }
 
-/* A slot is a reference field or element inside an object. */
+// A slot is a reference field or element inside an object.
 ALWAYS_INLINE oop slot_load_as(const void *slot, bool narrow) {
     if (narrow)
         return (oop)((uintptr_t)__atomic_load_n((const uint32_t *)slot, __ATOMIC_RELAXED) << NARROW_SHIFT);
     return __atomic_load_n((const oop *)slot, __ATOMIC_RELAXED);
 }
 
-/* With no card mark. */
+// With no card mark.
 ALWAYS_INLINE void slot_write_as(void *slot, oop value, bool narrow) {
     if (narrow)
         __atomic_store_n((uint32_t *)slot, (uintptr_t)value >> NARROW_SHIFT, __ATOMIC_RELAXED);
@@ -123,7 +122,7 @@ ALWAYS_INLINE void slot_write_as(void *slot, oop value, bool narrow) {
         __atomic_store_n((oop *)slot, value, __ATOMIC_RELAXED);
 }
 
-/* Cards are precise: the slot's own card is marked, not that of the object's header. */
+// Cards are precise: the slot's own card is marked, not that of the object's header.
 ALWAYS_INLINE void card_mark(const void *slot) {
     __atomic_store_n(&card_base[(uintptr_t)slot >> OOPVM_CARD_SHIFT], CARD_DIRTY, __ATOMIC_RELAXED);
 }
@@ -141,7 +140,7 @@ ALWAYS_INLINE void slot_store(void *slot, oop value) {
     slot_store_as(slot, value, vm_flags.compressed_oops);
 }
 
-/* The barrier for references that were copied in bulk. */
+// The barrier for references that were copied in bulk.
 void card_mark_range(const void *start, size_t size);
 
 ALWAYS_INLINE uint64_t mark_load(oop object) {
@@ -152,7 +151,7 @@ ALWAYS_INLINE bool mark_replace(oop object, uint64_t expected, uint64_t mark) {
     return __atomic_compare_exchange_n(&object->mark, &expected, mark, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-/* Thin and inflated marks point to the word that holds the age and the hash. */
+// Thin and inflated marks point to the word that holds the age and the hash.
 ALWAYS_INLINE bool mark_is_displaced(uint64_t mark) {
     return !(mark & MARK_UNLOCKED);
 }
@@ -173,9 +172,7 @@ ALWAYS_INLINE unsigned mark_age(uint64_t mark) {
     return (mark >> MARK_AGE_SHIFT) & MARK_MAX_AGE;
 }
 
-/* Of a mark that is not displaced; 0 if it has none. */
+// Of a mark that is not displaced; 0 if it has none.
 ALWAYS_INLINE uint32_t mark_hash(uint64_t mark) {
     return mark_is_biased(mark) ? 0 : (mark >> MARK_HASH_SHIFT) & MARK_HASH_MASK;
 }
-
-#endif

@@ -1,12 +1,12 @@
-/* The old space's block offset table, and the free list of the holes that mark-sweep leaves in it. */
+// The old space's block offset table, and the free list of the holes that mark-sweep leaves in it.
 #include "heap/heap.h"
 
-/* Each small size has a bin of its own; above those, a bin takes the sizes from one power of two to the next. */
+// Each small size has a bin of its own; above those, a bin takes the sizes from one power of two to the next.
 enum { SMALL_HOLE_LOG = 8, EXACT_BINS = (1 << SMALL_HOLE_LOG) / OBJECT_ALIGNMENT, BINS = 64 };
 
 #define MAX_HOLE_SIZE (UINT64_C(1) << 31)
 
-/* A hole is a filler, which may be too small to hold a link, so the lists lie outside the heap. */
+// A hole is a filler, which may be too small to hold a link, so the lists lie outside the heap.
 static GPtrArray *bins[BINS];
 static uint64_t occupied_bins;
 
@@ -71,7 +71,7 @@ void old_add_hole(char *start, size_t size) {
     }
 }
 
-/* Carves from the hole's end, so that the rest keeps its start and its block offsets. */
+// Carves from the hole's end, so that the rest keeps its start and its block offsets.
 static char *carve(unsigned bin, size_t index, size_t size) {
     char *hole = bins[bin]->pdata[index];
     size_t rest = object_size((oop)hole) - size;
@@ -80,7 +80,7 @@ static char *carve(unsigned bin, size_t index, size_t size) {
         if (rest)
             list_hole(hole, rest);
     }
-    /* The room is a filler too until it is used, so that the space can be walked at every step. */
+    // The room is a filler too until it is used, so that the space can be walked at every step.
     heap_fill(hole + rest, size);
     if (rest)
         heap_fill(hole, rest);
@@ -90,7 +90,7 @@ static char *carve(unsigned bin, size_t index, size_t size) {
 }
 
 char *old_take_hole(size_t size) {
-    /* Looking further in a bin of mixed sizes would make promotion quadratic. */
+    // Looking further in a bin of mixed sizes would make promotion quadratic.
     enum { MAX_PROBES = 32 };
     if (size >= 2 * MAX_HOLE_SIZE)
         return NULL;

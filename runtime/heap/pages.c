@@ -1,14 +1,14 @@
-/* Gets pages mapped before they are written to. A first touch costs more than copying a page's worth of objects, so
- * once a collection is in sight, a thread maps the pages that it will probably copy into, outside the pause. */
+// Gets pages mapped before they are written to. A first touch costs more than copying a page's worth of objects, so
+// once a collection is in sight, a thread maps the pages that it will probably copy into, outside the pause.
 #include "heap/heap.h"
 
 #include "publish/control.h"
 
 enum {
-    /* A huge page takes as long to clear as this much does in small ones, and a short program may need no more. */
+    // A huge page takes as long to clear as this much does in small ones, and a short program may need no more.
     SMALL_PAGES_SIZE = 256 << 10,
     MIN_EDEN_FOR_LOOKAHEAD = 8 << 20,
-    MAX_FIRST_GUESS = 64 << 20, /* bytes promoted by the first collection; the most that a wrong guess wastes */
+    MAX_FIRST_GUESS = 64 << 20, // bytes promoted by the first collection; the most that a wrong guess wastes
 };
 
 static struct {
@@ -19,8 +19,8 @@ static struct {
     char *targets[HEAP_SPACES];
 } ahead = {.lock = PTHREAD_MUTEX_INITIALIZER, .signal = PTHREAD_COND_INITIALIZER};
 
-/* Maps what nobody has claimed below `end`, and returns how far is claimed. Writing to a page that another thread has
- * claimed but not yet mapped just faults. */
+// Maps what nobody has claimed below `end`, and returns how far is claimed. Writing to a page that another thread has
+// claimed but not yet mapped just faults.
 static char *claim_pages(struct space *space, char *end) {
     bool huge = end - space->bottom > SMALL_PAGES_SIZE;
     end = (char *)align_up((uintptr_t)end, huge ? HUGE_PAGE_SIZE : SPACE_ALIGNMENT);
@@ -61,7 +61,7 @@ void pages_expect_survivors(size_t bytes) {
     pthread_mutex_lock(&ahead.lock);
     set_target(heap->young.to, bytes, heap->young.to->end);
     set_target(heap->old.space, bytes, heap->old.space->limit);
-    /* Without the thread, collections map their pages themselves. */
+    // Without the thread, collections map their pages themselves.
     if (!ahead.is_running)
         ahead.is_running = control_spawn(&ahead.thread, map_ahead) == 0;
     pthread_cond_signal(&ahead.signal);

@@ -3,7 +3,7 @@
 #include "heap/allocate.h"
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *table; /* of weak handles, by their strings' text */
+static GHashTable *table; // of weak handles, by their strings' text
 
 oop string_new(struct thread *thread, size_t length, uint8_t coder) {
     oop value = array_new(thread, &well_known.type_arrays[T_BYTE]->klass, MIN(length << coder, (size_t)INT32_MAX));
@@ -35,7 +35,7 @@ static oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_
     return string;
 }
 
-/* GLib's decoder refuses what modified UTF-8 is made of: surrogates, and a zero in two bytes. */
+// GLib's decoder refuses what modified UTF-8 is made of: surrogates, and a zero in two bytes.
 static gunichar decode_character(const uint8_t **next, const uint8_t *end) {
     enum { REPLACEMENT = 0xfffd };
     uint8_t lead = *(*next)++;

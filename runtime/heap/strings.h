@@ -1,7 +1,6 @@
-/* java.lang.String, as in JDK 17: Latin-1 when every character fits, otherwise UTF-16 in native byte order.
- * What takes a thread may collect, and returns NULL when out of memory. */
-#ifndef OOPVM_HEAP_STRINGS_H
-#define OOPVM_HEAP_STRINGS_H
+// java.lang.String, as in JDK 17: Latin-1 when every character fits, otherwise UTF-16 in native byte order.
+// What takes a thread may collect, and returns NULL when out of memory.
+#pragma once
 
 #include "heap/object.h"
 
@@ -24,18 +23,16 @@ static inline uint16_t string_char_at(oop string, int32_t index) {
     return string_coder(string) == STRING_UTF16 ? ((const uint16_t *)data)[index] : ((const uint8_t *)data)[index];
 }
 
-/* A string of zeros, for the caller to fill. */
+// A string of zeros, for the caller to fill.
 oop string_new(struct thread *thread, size_t length, uint8_t coder);
-/* Takes UTF-8 and modified UTF-8, from outside the heap. A byte that is neither becomes U+FFFD. */
+// Takes UTF-8 and modified UTF-8, from outside the heap. A byte that is neither becomes U+FFFD.
 oop string_from_utf8(struct thread *thread, const char *text, size_t size);
-/* For the caller to g_free. A lone surrogate becomes '?'. `size` may be NULL. */
+// For the caller to g_free. A lone surrogate becomes '?'. `size` may be NULL.
 char *string_to_utf8(oop string, size_t *size);
 
-/* The string table's entry of that text, which is `string` itself if there was none. Does not collect; NULL if the
- * metaspace is full. */
+// The string table's entry of that text, which is `string` itself if there was none. Does not collect; NULL if the
+// metaspace is full.
 oop string_intern(struct thread *thread, oop string);
-/* Drops the entries that a collection has cleared. */
+// Drops the entries that a collection has cleared.
 void string_table_sweep(void);
 void string_table_destroy(void);
-
-#endif

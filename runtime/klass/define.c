@@ -48,7 +48,7 @@ static void adopt_layout(struct instance_klass *klass, const struct layout *layo
     klass->klass.has_references = layout->oop_maps->len || klass->klass.kind != KLASS_INSTANCE;
 }
 
-/* All that lies in the metaspace, or NULL if that is full. */
+// All that lies in the metaspace, or NULL if that is full.
 static struct instance_klass *build(const struct class_spec *spec) {
     bool is_mirror = has_name(spec->name, "java/lang/Class"), is_interface = spec->access_flags & ACC_INTERFACE;
     struct layout layout;
@@ -101,7 +101,7 @@ static bool recognise_string(struct instance_klass *string, GError **error) {
     return true;
 }
 
-/* Sets up what had to wait for this class, if the runtime relies on it. */
+// Sets up what had to wait for this class, if the runtime relies on it.
 static bool recognise(struct thread *thread, struct instance_klass *klass, GError **error) {
     const struct symbol *name = klass->klass.name;
     if (has_name(name, "java/lang/Object")) {

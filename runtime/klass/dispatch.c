@@ -1,4 +1,4 @@
-/* Vtables and itables. */
+// Vtables and itables.
 #include "klass/define.h"
 
 struct method *klass_find_method(const struct instance_klass *klass, const struct symbol *name,
@@ -26,7 +26,7 @@ static bool overrides(const struct method *method, const struct symbol *class_na
             share_package(class_name->body, inherited->holder->klass.name->body));
 }
 
-/* A final method may have no place in the vtable, so this goes through the superclasses' own lists. */
+// A final method may have no place in the vtable, so this goes through the superclasses' own lists.
 const struct method *overridden_final_method(const struct class_spec *spec) {
     for (const struct klass *super = (struct klass *)spec->super; super; super = super->super) {
         const struct method_array *methods = ((const struct instance_klass *)super)->methods;
@@ -121,7 +121,7 @@ static bool is_maximally_specific(const struct method *method, const struct klas
     return true;
 }
 
-/* Selection as in JVMS 5.4.6: a class's method, or else the one default among the most specific interfaces. */
+// Selection as in JVMS 5.4.6: a class's method, or else the one default among the most specific interfaces.
 static struct method *select_method(const struct instance_klass *receiver, const struct method *declared) {
     for (const struct klass *klass = &receiver->klass; klass; klass = klass->super) {
         struct method *method = find_virtual(klass, declared);

@@ -1,4 +1,4 @@
-/* The dictionary of classes, subtype checks and array classes. */
+// The dictionary of classes, subtype checks and array classes.
 #include "heap/allocate.h"
 #include "klass/define.h"
 #include "publish/segment.h"
@@ -6,7 +6,7 @@
 struct well_known well_known;
 
 static pthread_mutex_t dictionary_lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *dictionary; /* from symbol to klass */
+static GHashTable *dictionary; // from symbol to klass
 
 bool klass_init(struct klass *klass, struct symbol *name, struct klass *super, bool is_primary) {
     klass->name = name;
@@ -90,7 +90,7 @@ bool klass_is_secondary_subtype(const struct klass *klass, const struct klass *s
     return klass != NULL;
 }
 
-/* `element` is NULL for an array of primitives. */
+// `element` is NULL for an array of primitives.
 static struct array_klass *array_klass_create(struct thread *thread, const char *name, enum basic_type type,
                                               struct klass *element) {
     struct klass *object = &well_known.object->klass;

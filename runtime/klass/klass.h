@@ -1,9 +1,8 @@
-/* Classes as the heap sees them: layout, supertypes, dispatch tables and mirrors. They are never unloaded.
- *
- * Define java/lang/Object first, and java/lang/Class and java/lang/String before any code runs. Those names,
- * and java/lang/ref/Reference or WeakReference with its field `referent`, are recognised as they are defined. */
-#ifndef OOPVM_KLASS_KLASS_H
-#define OOPVM_KLASS_KLASS_H
+// Classes as the heap sees them: layout, supertypes, dispatch tables and mirrors. They are never unloaded.
+//
+// Define java/lang/Object first, and java/lang/Class and java/lang/String before any code runs. Those names,
+// and java/lang/ref/Reference or WeakReference with its field `referent`, are recognised as they are defined.
+#pragma once
 
 #include "klass/metaspace.h"
 #include "klass/symbol.h"
@@ -34,42 +33,42 @@ enum klass_state { KLASS_ALLOCATED, KLASS_LOADED, KLASS_LINKED, KLASS_INITIALIZI
 
 enum { KLASS_PRIMARY_SUPERS = 8, REFERENCE_WEAK = 3 };
 
-/* A run of reference fields. */
+// A run of reference fields.
 struct oop_map_block {
     int32_t offset;
     uint32_t count;
 };
 
 struct klass {
-    int32_t layout_helper; /* an instance's bytes, or for an array: tag, header bytes, type, log2 of element bytes */
-    uint8_t kind;          /* enum klass_kind */
-    uint8_t depth;         /* its index in primary_supers; KLASS_PRIMARY_SUPERS if it is too deep or not on one chain */
+    int32_t layout_helper; // an instance's bytes, or for an array: tag, header bytes, type, log2 of element bytes
+    uint8_t kind;          // enum klass_kind
+    uint8_t depth;         // its index in primary_supers; KLASS_PRIMARY_SUPERS if it is too deep or not on one chain
     bool has_references;
     uint64_t prototype_header;
-    struct oop_map_block *oop_maps, *oop_maps_end; /* inherited fields too, but no referent and no static */
+    struct oop_map_block *oop_maps, *oop_maps_end; // inherited fields too, but no referent and no static
     struct method **vtable;
-    struct klass *primary_supers[KLASS_PRIMARY_SUPERS + 1]; /* the last is always NULL */
+    struct klass *primary_supers[KLASS_PRIMARY_SUPERS + 1]; // the last is always NULL
     struct symbol *name;
     struct klass *super;
-    oop *mirror; /* a handle */
+    oop *mirror; // a handle
     struct array_klass *array_klass;
     struct klass *next_link;
     struct loader_data *loader_data;
     int32_t access_flags, vtable_length;
-    void *interp; /* the interpreter's own */
+    void *interp; // the interpreter's own
 };
 
-/* Six u2, as in InstanceKlass::_fields. */
+// Six u2, as in InstanceKlass::_fields.
 struct field {
     uint16_t access_flags, name_index, signature_index, initval_index, low_packed, high_packed;
 };
 
 struct itable_entry {
-    struct instance_klass *interface; /* NULL ends the list */
-    int32_t offset;                   /* of its methods, in bytes from the klass */
+    struct instance_klass *interface; // NULL ends the list
+    int32_t offset;                   // of its methods, in bytes from the klass
 };
 
-/* Followed by the vtable, the itable and the oop maps. */
+// Followed by the vtable, the itable and the oop maps.
 struct instance_klass {
     struct klass klass;
     struct pool *pool;
@@ -77,18 +76,18 @@ struct instance_klass {
     struct method_array *methods;
     struct klass_array *local_interfaces, *transitive_interfaces;
     struct itable_entry *itable;
-    struct u1_array *class_file; /* the bytes that it was defined from, if the interpreter keeps them */
-    struct thread *init_thread;  /* this and init_state are the interpreter's to advance, from KLASS_LINKED */
+    struct u1_array *class_file; // the bytes that it was defined from, if the interpreter keeps them
+    struct thread *init_thread;  // this and init_state are the interpreter's to advance, from KLASS_LINKED
     uint8_t init_state, reference_type;
     uint16_t java_field_count, static_oop_count;
     int32_t itable_words, oop_map_words, static_words, nonstatic_field_size;
 };
 
-/* Followed by the vtable, which is Object's. */
+// Followed by the vtable, which is Object's.
 struct array_klass {
     struct klass klass;
     int32_t dimension;
-    struct klass *element, *bottom; /* NULL for an array of primitives */
+    struct klass *element, *bottom; // NULL for an array of primitives
     struct klass *lower_dimension;
 };
 
@@ -98,7 +97,7 @@ struct loader_data {
     struct klass *klasses;
 };
 
-/* The classes and offsets that the runtime itself relies on. Each is set when its class is defined. */
+// The classes and offsets that the runtime itself relies on. Each is set when its class is defined.
 struct well_known {
     struct instance_klass *object, *class, *string, *filler_object;
     struct array_klass *type_arrays[T_LONG + 1], *object_array, *filler_array;
@@ -114,7 +113,7 @@ struct field_spec {
 
 struct class_spec {
     struct symbol *name;
-    struct instance_klass *super; /* NULL for java/lang/Object only */
+    struct instance_klass *super; // NULL for java/lang/Object only
     struct pool *pool;
     uint16_t access_flags, interface_count, field_count, method_count;
     struct instance_klass *const *interfaces;
@@ -122,22 +121,22 @@ struct class_spec {
     struct method *const *methods;
 };
 
-/* Lays out the fields, builds the vtable, itable, oop maps and mirror, and publishes the class as KLASS_LINKED with its
- * statics zero. The caller has checked the pool's indices and that the supertypes are of the right kinds. A name that
- * is taken is a VM_ERROR_LINKAGE, and overriding a final method a VM_ERROR_INCOMPATIBLE. May collect. */
+// Lays out the fields, builds the vtable, itable, oop maps and mirror, and publishes the class as KLASS_LINKED with its
+// statics zero. The caller has checked the pool's indices and that the supertypes are of the right kinds. A name that
+// is taken is a VM_ERROR_LINKAGE, and overriding a final method a VM_ERROR_INCOMPATIBLE. May collect.
 struct instance_klass *klass_define(struct thread *thread, const struct class_spec *spec, GError **error);
-/* A class that has been defined, or an array class that has been made; otherwise NULL. */
+// A class that has been defined, or an array class that has been made; otherwise NULL.
 struct klass *klass_find(const struct symbol *name);
-/* The class of arrays of `element`, made on first use. May collect; NULL if out of memory. */
+// The class of arrays of `element`, made on first use. May collect; NULL if out of memory.
 struct array_klass *klass_array_of(struct thread *thread, struct klass *element);
-/* The mirror of a primitive type or of void, made on first use. May collect; NULL if out of memory. */
+// The mirror of a primitive type or of void, made on first use. May collect; NULL if out of memory.
 oop klass_primitive_mirror(struct thread *thread, enum basic_type type);
 void klasses_destroy(void);
 
-/* Whether two classes, by their names, lie in one package. */
+// Whether two classes, by their names, lie in one package.
 bool share_package(const char *name, const char *other);
 
-/* The type that a descriptor starts with, where an array is T_OBJECT; 0 if it is none. */
+// The type that a descriptor starts with, where an array is T_OBJECT; 0 if it is none.
 enum basic_type basic_type_of(char descriptor);
 size_t basic_type_size(enum basic_type type);
 
@@ -159,7 +158,7 @@ static inline unsigned klass_element_shift(const struct klass *array) {
 
 bool klass_is_secondary_subtype(const struct klass *klass, const struct klass *super);
 
-/* What checkcast, instanceof and aastore ask. */
+// What checkcast, instanceof and aastore ask.
 static inline bool klass_is_subtype(const struct klass *klass, const struct klass *super) {
     if (klass->primary_supers[super->depth] == super || klass == super)
         return true;
@@ -170,20 +169,18 @@ static inline struct field *klass_field(const struct instance_klass *klass, size
     return (struct field *)klass->fields->data + index;
 }
 
-/* In an instance or, for a static, in the mirror. */
+// In an instance or, for a static, in the mirror.
 static inline uint32_t field_offset(const struct field *field) {
     return ((uint32_t)field->high_packed << 16 | field->low_packed) >> 2;
 }
 
-/* These two look in `klass` alone. A NULL signature matches any. */
+// These two look in `klass` alone. A NULL signature matches any.
 struct field *klass_find_field(const struct instance_klass *klass, const struct symbol *name,
                                const struct symbol *signature);
 struct method *klass_find_method(const struct instance_klass *klass, const struct symbol *name,
                                  const struct symbol *signature);
 
-/* The method that a call of `declared`, a virtual method of an interface, selects in `receiver`. Vtables hold no
- * methods of interfaces, so invokevirtual comes here too when it resolves to one. NULL if the interface is not
- * implemented or default methods conflict (IncompatibleClassChangeError); abstract if there is no implementation. */
+// The method that a call of `declared`, a virtual method of an interface, selects in `receiver`. Vtables hold no
+// methods of interfaces, so invokevirtual comes here too when it resolves to one. NULL if the interface is not
+// implemented or default methods conflict (IncompatibleClassChangeError); abstract if there is no implementation.
 struct method *klass_itable_method(const struct klass *receiver, const struct method *declared);
-
-#endif

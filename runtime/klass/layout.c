@@ -1,5 +1,5 @@
-/* Field packing. Primitives go first, widest first, and then references; each takes the smallest gap that it fits,
- * the superclasses' gaps included. Statics start with the references, and fill no gaps. */
+// Field packing. Primitives go first, widest first, and then references; each takes the smallest gap that it fits,
+// the superclasses' gaps included. Statics start with the references, and fill no gaps.
 #include "klass/define.h"
 #include "publish/segment.h"
 
@@ -8,7 +8,7 @@ struct span {
 };
 
 struct packer {
-    GArray *gaps; /* of struct span, ascending */
+    GArray *gaps; // of struct span, ascending
     uint32_t end;
 };
 
@@ -35,7 +35,7 @@ size_t basic_type_size(enum basic_type type) {
     return type >= T_OBJECT ? reference_size() : 1U << (type & 3);
 }
 
-/* The size of JDK 17's java.lang.Class, so that statics lie at the same offsets as there. */
+// The size of JDK 17's java.lang.Class, so that statics lie at the same offsets as there.
 uint32_t layout_mirror_size(void) {
     if (vm_flags.compressed_oops)
         return 112;
@@ -87,7 +87,7 @@ static uint32_t place(struct packer *packer, uint32_t size) {
     size_t best_index = 0;
     for (size_t i = 0; packer->gaps && i < packer->gaps->len; i++) {
         struct span gap = g_array_index(packer->gaps, struct span, i);
-        /* Of equal gaps, the last wins. */
+        // Of equal gaps, the last wins.
         if (align_up(gap.offset, size) + size <= gap.offset + gap.size && gap.size <= best.size) {
             best = gap;
             best_index = i;
@@ -106,7 +106,7 @@ static uint32_t place(struct packer *packer, uint32_t size) {
 
 enum { REFERENCES = 0 };
 
-/* Places the primitives of one size, or the REFERENCES, in the order of their declaration. Returns how many. */
+// Places the primitives of one size, or the REFERENCES, in the order of their declaration. Returns how many.
 static size_t place_group(struct packer *packer, struct u2_array *fields, const struct pool *pool, bool is_static,
                           size_t group) {
     size_t placed = 0;
@@ -157,7 +157,7 @@ static void build_oop_maps(const struct class_spec *spec, struct layout *layout)
 }
 
 bool layout_compute(const struct class_spec *spec, bool is_mirror, struct layout *layout) {
-    /* The flags that a class file may give a field; HotSpot has its own uses for the rest. */
+    // The flags that a class file may give a field; HotSpot has its own uses for the rest.
     enum { JAVA_FIELD_FLAGS = 0x50df };
     size_t count = spec->field_count + (is_mirror ? G_N_ELEMENTS(injected_fields) : 0);
     *layout = (struct layout){.fields = metaspace_array(count * sizeof(struct field) / 2, sizeof(uint16_t))};

@@ -1,18 +1,17 @@
-/* The part of the segment for all that is not an object or a stack. Nothing in it moves or is freed. */
-#ifndef OOPVM_KLASS_METASPACE_H
-#define OOPVM_KLASS_METASPACE_H
+// The part of the segment for all that is not an object or a stack. Nothing in it moves or is freed.
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* The message of the OutOfMemoryError. */
+// The message of the OutOfMemoryError.
 #define METASPACE_FULL "Metaspace"
 
-/* Zeroed and 8-byte aligned, or NULL if the metaspace is full. Safe on any thread; takes no lock. */
+// Zeroed and 8-byte aligned, or NULL if the metaspace is full. Safe on any thread; takes no lock.
 void *metaspace_alloc(size_t size);
 char *metaspace_strdup(const char *text);
 
-/* HotSpot's Array<T>. */
+// HotSpot's Array<T>.
 struct u1_array {
     int32_t length;
     uint8_t data[];
@@ -33,7 +32,5 @@ struct method_array {
     struct method *data[];
 };
 
-/* Any of the above, with its length set. */
+// Any of the above, with its length set.
 void *metaspace_array(size_t length, size_t element_size);
-
-#endif

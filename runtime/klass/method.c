@@ -2,7 +2,7 @@
 
 #include "heap/object.h"
 
-/* A line entry is one byte of two small deltas, or LINE_ESCAPE and two zigzag numbers in JDK 17's UNSIGNED5. */
+// A line entry is one byte of two small deltas, or LINE_ESCAPE and two zigzag numbers in JDK 17's UNSIGNED5.
 enum { LINE_END = 0, LINE_ESCAPE = 0xff, LINE_BITS = 3, BCI_BITS = 5, LOW_CODES = 192, HIGH_BITS = 6 };
 
 static void write_byte(GByteArray *bytes, uint8_t byte) {
@@ -52,7 +52,7 @@ static size_t table_size(uint16_t count, size_t entry_size) {
     return count ? count * entry_size + sizeof count : 0;
 }
 
-/* Writes a table and its length so that they end at `end`, and returns where they start. */
+// Writes a table and its length so that they end at `end`, and returns where they start.
 static char *write_table(char *end, const void *entries, uint16_t count, size_t entry_size) {
     if (!count)
         return end;

@@ -1,6 +1,5 @@
-/* Methods, laid out as in JDK 17. */
-#ifndef OOPVM_KLASS_METHOD_H
-#define OOPVM_KLASS_METHOD_H
+// Methods, laid out as in JDK 17.
+#pragma once
 
 #include "klass/pool.h"
 
@@ -18,25 +17,25 @@ struct handler_entry {
 
 enum { METHOD_HAS_LINES = 1, METHOD_HAS_LOCALS = 4, METHOD_HAS_HANDLERS = 8 };
 
-/* After the bytecode come the compressed line table and, backwards from the end, the handlers and the locals. */
+// After the bytecode come the compressed line table and, backwards from the end, the handlers and the locals.
 struct const_method {
     struct pool *pool;
     int32_t size_in_words;
     uint16_t flags, code_size, name_index, signature_index, idnum, max_stack, max_locals;
-    uint16_t parameter_slots; /* with the receiver */
+    uint16_t parameter_slots; // with the receiver
     _Alignas(8) uint8_t code[];
 };
 
 enum { METHOD_NONVIRTUAL = -2 };
 
 struct method {
-    void *interp; /* the interpreter's own */
+    void *interp; // the interpreter's own
     struct const_method *constant;
     struct instance_klass *holder;
     struct symbol *name, *signature;
     int32_t access_flags;
-    /* Its slot in the vtable or, if the holder is an interface, in that interface's part of an itable.
-     * METHOD_NONVIRTUAL if it is static, private or a constructor, or is final and overrides nothing. */
+    // Its slot in the vtable or, if the holder is an interface, in that interface's part of an itable.
+    // METHOD_NONVIRTUAL if it is static, private or a constructor, or is final and overrides nothing.
     int32_t vtable_index;
 };
 
@@ -51,17 +50,15 @@ struct method_spec {
     const struct handler_entry *handlers;
 };
 
-/* Copies all that `spec` points to. Its indices must be UTF8 entries. NULL if the metaspace is full. */
+// Copies all that `spec` points to. Its indices must be UTF8 entries. NULL if the metaspace is full.
 struct method *method_create(struct pool *pool, const struct method_spec *spec);
 struct line_cursor {
     const uint8_t *next;
     struct line_entry entry;
 };
 
-/* for (struct line_cursor lines = method_lines(method); line_cursor_next(&lines);) use(lines.entry); */
+// for (struct line_cursor lines = method_lines(method); line_cursor_next(&lines);) use(lines.entry);
 struct line_cursor method_lines(const struct method *method);
 bool line_cursor_next(struct line_cursor *cursor);
-/* -1 if there is no line table. */
+// -1 if there is no line table.
 int method_line_at(const struct method *method, uint16_t bci);
-
-#endif

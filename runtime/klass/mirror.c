@@ -1,4 +1,4 @@
-/* The java.lang.Class objects. */
+// The java.lang.Class objects.
 #include "heap/allocate.h"
 #include "klass/define.h"
 #include "publish/segment.h"

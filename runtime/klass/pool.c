@@ -13,7 +13,7 @@ struct pool *pool_create(uint16_t length) {
     return pool->tags && pool->resolved ? pool : NULL;
 }
 
-/* As in HotSpot, the runs follow a table of their 32-bit offsets, each split in two. */
+// As in HotSpot, the runs follow a table of their 32-bit offsets, each split in two.
 bool pool_set_bootstrap_methods(struct pool *pool, uint16_t count, const uint16_t *words, size_t word_count) {
     if (!count)
         return true;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *table; /* of the symbols' bodies */
+static GHashTable *table; // of the symbols' bodies
 
 static struct symbol *find_or_add(const char *text, size_t length) {
     if (!table)

@@ -21,7 +21,7 @@ static bool is_serving;
 static void send_reply(struct client *client, struct oopvm_reply reply) {
     client->open_requests--;
     reply.stop = pause_state();
-    /* A client that leaves its replies unread is dropped rather than waited for. */
+    // A client that leaves its replies unread is dropped rather than waited for.
     if (!client->gone && send(client->socket, &reply, sizeof reply, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
         shutdown(client->socket, SHUT_RDWR);
 }
@@ -47,7 +47,7 @@ static bool is_admitted(int connection) {
            (peer.uid == geteuid() || peer.uid == 0);
 }
 
-/* False if the process is out of descriptors. */
+// False if the process is out of descriptors.
 static bool accept_client(void) {
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (connection < 0)
@@ -95,7 +95,7 @@ static bool is_connected(const struct client *client) {
     return client->in_use && !client->gone;
 }
 
-/* Drops the clients that have held a pause for too long. Returns the milliseconds until the next has, or -1. */
+// Drops the clients that have held a pause for too long. Returns the milliseconds until the next has, or -1.
 static int enforce_deadlines(void) {
     uint64_t now = vm_uptime_ns(), soonest = UINT64_MAX;
     for (struct client *client = clients; client < clients + MAX_CLIENTS; client++) {
@@ -156,7 +156,7 @@ int control_spawn(pthread_t *thread, void *(*run)(void *)) {
     return result;
 }
 
-/* The name is random, so that nobody can take it first. */
+// The name is random, so that nobody can take it first.
 static bool open_socket(void) {
     uint64_t token = 0;
     if (getrandom(&token, sizeof token, 0) < 0)

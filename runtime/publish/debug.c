@@ -1,11 +1,11 @@
-/* The program is paused while a client holds it or it is suspended. A client comes to hold it by asking to pause, or by
- * owning the breakpoint or the step that stops it. */
+// The program is paused while a client holds it or it is suspended. A client comes to hold it by asking to pause, or by
+// owning the breakpoint or the step that stops it.
 #include "publish/control.h"
 #include "threads/safepoint.h"
 
 #include <sys/socket.h>
 
-/* A request whose reply is due when the program has stopped. */
+// A request whose reply is due when the program has stopped.
 struct wait {
     struct client *client;
     uint32_t tag;
@@ -53,7 +53,7 @@ static bool is_stopped_for(const struct client *client) {
 static void resume(const struct client *client) {
     for (GSList *link = debug.holders; link; link = link->next) {
         struct client *holder = link->data;
-        /* One that came while a step was being set up learns, as at its limit, that its pause has not held. */
+        // One that came while a step was being set up learns, as at its limit, that its pause has not held.
         if (is_other_reader(holder, client))
             shutdown(holder->socket, SHUT_RDWR);
         holder->deadline_ns = 0;
@@ -71,7 +71,7 @@ void debug_run_step(struct client *client) {
 
 void debug_stop(struct thread *thread, enum oopvm_stop_reason reason, uint32_t breakpoint) {
     pthread_mutex_lock(&control_lock);
-    /* Of two threads that stop at once, the second has its turn after the first is resumed. */
+    // Of two threads that stop at once, the second has its turn after the first is resumed.
     while (pause_is_on()) {
         pthread_mutex_unlock(&control_lock);
         safepoint_block(thread);
@@ -93,7 +93,7 @@ bool debug_gc_phase(const struct thread *thread, enum oopvm_gc_phase phase) {
     struct client *owner = debug.gc_stepper;
     if (!owner && phase == OOPVM_PHASE_END)
         owner = g_steal_pointer(&debug.gc_awaiter);
-    /* At the end the safepoint is let go, so that the paused program can take further requests. */
+    // At the end the safepoint is let go, so that the paused program can take further requests.
     bool stops_inside = owner && phase != OOPVM_PHASE_END;
     if (stops_inside)
         pause_hold_safepoint();

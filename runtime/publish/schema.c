@@ -1,4 +1,4 @@
-/* The runtime's structures under the names that 64-bit JDK 17 gives its own. */
+// The runtime's structures under the names that 64-bit JDK 17 gives its own.
 #include "heap/heap.h"
 #include "klass/method.h"
 #include "threads/monitor.h"
@@ -233,7 +233,7 @@ static const struct type_row types[] = {
     {"ObjectMonitor", NULL, sizeof(struct monitor)},
     {"BasicLock", NULL, sizeof(uint64_t)},
     {"BasicObjectLock", NULL, sizeof(struct oopvm_lock_record)},
-    /* These have static members only. */
+    // These have static members only.
     {"Universe", NULL, 1},
     {"CompressedOops", NULL, 1},
     {"CompressedKlassPointers", NULL, 1},
@@ -362,7 +362,7 @@ static void publish_tables(void) {
         longs[i] = (struct oopvm_long_constant){segment_text(long_constants[i].name), long_constants[i].value};
 }
 
-/* Each export is the address of a 64-bit variable, as each of libjvm's symbols is. */
+// Each export is the address of a 64-bit variable, as each of libjvm's symbols is.
 static void publish_exports(void) {
     const struct constant_row variables[] = {
         {"gHotSpotVMStructs", segment->structs},

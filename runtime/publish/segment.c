@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Kernels that lack these refuse them, and pages then come by faults. */
+// Kernels that lack these refuse them, and pages then come by faults.
 enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
 
 #define NARROW_LIMIT (UINT64_C(1) << (32 + NARROW_SHIFT))
@@ -42,8 +42,8 @@ static struct oopvm_segment plan_layout(oopvm_address base, size_t thread_count)
     return plan;
 }
 
-/* Compressed pointers are zero-based, so the segment has to lie low. Where that range is crowded (AddressSanitizer
- * leaves 2 GiB) or address space is limited, it makes do with room for fewer threads. */
+// Compressed pointers are zero-based, so the segment has to lie low. Where that range is crowded (AddressSanitizer
+// leaves 2 GiB) or address space is limited, it makes do with room for fewer threads.
 static bool map_low(GError **error) {
     static const oopvm_address bases[] = {UINT64_C(4) << 30, UINT64_C(1) << 30, UINT64_C(128) << 20};
     int failure = ENOMEM;
@@ -55,7 +55,7 @@ static bool map_low(GError **error) {
             if (vm_flags.compressed_oops && plan.heap.end > NARROW_LIMIT)
                 continue;
             if (plan.size > file_size.rlim_cur) {
-                failure = EFBIG; /* ftruncate would raise SIGXFSZ */
+                failure = EFBIG; // ftruncate would raise SIGXFSZ
                 continue;
             }
             void *mapping = mmap((void *)plan.base, plan.size, PROT_READ | PROT_WRITE,
@@ -92,7 +92,7 @@ bool segment_create(GError **error) {
         segment_destroy();
         return false;
     }
-    /* A forked child would write to its parent's heap, and a core dump would fault in every reserved page. */
+    // A forked child would write to its parent's heap, and a core dump would fault in every reserved page.
     madvise(segment, segment->size, MADV_DONTFORK);
     madvise(segment, segment->size, MADV_DONTDUMP);
     struct rlimit core_size;
@@ -138,9 +138,9 @@ oopvm_address segment_text(const char *text) {
     return (oopvm_address)memcpy(metaspace_alloc(length + 1), text, length);
 }
 
-/* Collapsing gives shared memory a huge page even where those are off by default, but only around a page in use. That
- * is usually twice as fast as small pages. It is far slower when the kernel must first compact memory, or a hypervisor
- * has taken the free huge pages back, so one slow page is followed by a run of small ones. */
+// Collapsing gives shared memory a huge page even where those are off by default, but only around a page in use. That
+// is usually twice as fast as small pages. It is far slower when the kernel must first compact memory, or a hypervisor
+// has taken the free huge pages back, so one slow page is followed by a run of small ones.
 static bool try_huge_page(char *page) {
     enum { SLOW_NS = NANOS_PER_MILLI, PAGES_TO_SKIP = 32 };
     static _Thread_local unsigned skips_left;
@@ -157,7 +157,7 @@ static bool try_huge_page(char *page) {
 }
 
 void segment_populate(char *start, char *end, bool huge) {
-    /* Inspectors look a little past the last object. */
+    // Inspectors look a little past the last object.
     segment_include_in_cores((oopvm_address)start & -(oopvm_address)(huge ? HUGE_PAGE_SIZE : 1),
                              (oopvm_address)end + 1);
     if (!huge)

@@ -1,4 +1,4 @@
-/* Identity hashes, by the six generators of -XX:hashCode. */
+// Identity hashes, by the six generators of -XX:hashCode.
 #include "threads/hash.h"
 
 #include "publish/follow.h"
@@ -8,7 +8,7 @@ enum generator { HASH_RANDOM, HASH_MIXED_ADDRESS, HASH_ONE, HASH_SEQUENCE, HASH_
 
 static uint32_t random_state = 1234567, address_salt, sequence;
 
-/* Park and Miller's minimal standard generator. */
+// Park and Miller's minimal standard generator.
 static uint32_t next_random(void) {
     uint32_t state = __atomic_load_n(&random_state, __ATOMIC_RELAXED), next;
     do
@@ -25,7 +25,7 @@ void hash_stir(void) {
     address_salt = next_random();
 }
 
-/* Marsaglia's xor128. */
+// Marsaglia's xor128.
 static uint32_t next_xorshift(uint32_t state[4]) {
     uint32_t mixed = state[0] ^ state[0] << 11;
     memmove(state, state + 1, 3 * sizeof *state);
@@ -50,8 +50,8 @@ static uint32_t generate(struct thread *thread, oop object) {
     }
 }
 
-/* The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. NULL if
- * there is no room for a monitor. */
+// The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. NULL if
+// there is no room for a monitor.
 static uint64_t *hash_home(struct thread *thread, oop *object) {
     *object = bias_revoke(thread, *object);
     uint64_t mark = mark_load_stable(*object);

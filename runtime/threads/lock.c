@@ -1,5 +1,5 @@
-/* Biased and thin locks. A record's displaced header says what leaving it takes: nothing if it is RECORD_NESTED, and
- * otherwise putting that header back or, if the lock has been inflated, leaving the monitor. */
+// Biased and thin locks. A record's displaced header says what leaving it takes: nothing if it is RECORD_NESTED, and
+// otherwise putting that header back or, if the lock has been inflated, leaving the monitor.
 #include "publish/follow.h"
 #include "threads/monitor.h"
 #include "threads/safepoint.h"
@@ -27,7 +27,7 @@ static struct thread *bias_owner(uint64_t mark) {
     return (struct thread *)(mark & -(uint64_t)MARK_BIAS_ALIGNMENT);
 }
 
-/* The owner is the caller, or stands still. An owner that has ended has no records. */
+// The owner is the caller, or stands still. An owner that has ended has no records.
 static void unbias(oop object, uint64_t mark) {
     uint64_t unlocked = (mark & MARK_AGE_MASK) | MARK_UNLOCKED;
     const struct thread *owner = bias_owner(mark);
@@ -69,7 +69,7 @@ static bool try_biased(struct thread *thread, oop object, uint64_t mark) {
     return bias_owner(mark) == thread || (!bias_owner(mark) && mark_replace(object, mark, mark | (uint64_t)thread));
 }
 
-/* Pushes the record if it succeeds. */
+// Pushes the record if it succeeds.
 static bool try_thin(struct thread *thread, oop object, const void *frame) {
     for (int spin = 0; spin < THIN_SPINS; spin++) {
         uint64_t mark = mark_load_stable(object);
@@ -89,7 +89,7 @@ static bool try_thin(struct thread *thread, oop object, const void *frame) {
     return false;
 }
 
-/* False if there is no room for the monitor that it takes. */
+// False if there is no room for the monitor that it takes.
 static bool enter(struct thread *thread, oop object, const void *frame, enum oopvm_lock_state *state) {
     uint64_t mark = mark_load(object);
     if (mark_is_biased(mark)) {
@@ -163,7 +163,7 @@ enum lock_status lock_wait(struct thread *thread, oop object, uint64_t nanosecon
 enum lock_status lock_notify(struct thread *thread, oop object, bool all) {
     if (!lock_is_held(thread, object))
         return LOCK_NOT_OWNER;
-    /* Waiting inflates, so any other lock has no waiter. */
+    // Waiting inflates, so any other lock has no waiter.
     uint64_t mark = mark_load(object);
     if ((mark & MARK_LOCK_MASK) == MARK_MONITOR)
         monitor_notify(mark_pointer(mark), all);

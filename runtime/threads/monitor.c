@@ -7,7 +7,7 @@
 
 enum { MIN_DEFLATION_THRESHOLD = 4096, ENTRY_SPINS = 100 };
 
-/* Monitors leave this much, so that a program can still load the code that handles the OutOfMemoryError. */
+// Monitors leave this much, so that a program can still load the code that handles the OutOfMemoryError.
 enum { METASPACE_HEADROOM = 256 * 1024 };
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,7 +18,7 @@ static struct monitor **first_in_use(void) {
     return (struct monitor **)&segment->monitors;
 }
 
-/* The head of the free list, or NULL if that is empty and the metaspace is full. The caller holds list_lock. */
+// The head of the free list, or NULL if that is empty and the metaspace is full. The caller holds list_lock.
 static struct monitor *next_free_monitor(void) {
     uint64_t used = __atomic_load_n(&segment->metaspace_used, __ATOMIC_RELAXED);
     if (!free_monitors && used + METASPACE_HEADROOM < segment->metaspace.end - segment->metaspace.start)
@@ -52,7 +52,7 @@ uint64_t mark_load_stable(oop object) {
     return mark;
 }
 
-/* While the mark is MARK_INFLATING, the owner of a thin lock cannot release it, so its record stays as it is. */
+// While the mark is MARK_INFLATING, the owner of a thin lock cannot release it, so its record stays as it is.
 struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_inflation cause) {
     uint64_t mark;
     do {
@@ -129,8 +129,8 @@ static bool try_acquire(struct thread *thread, struct monitor *monitor) {
     return __atomic_compare_exchange_n(&monitor->owner, &none, thread, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
-/* The owner is cleared before contenders are looked for, and a contender is counted before it tries, so one of the two
- * always sees the other. */
+// The owner is cleared before contenders are looked for, and a contender is counted before it tries, so one of the two
+// always sees the other.
 static void release(struct monitor *monitor) {
     __atomic_store_n(&monitor->owner, NULL, __ATOMIC_SEQ_CST);
     if (!__atomic_load_n(&monitor->contentions, __ATOMIC_SEQ_CST))
@@ -148,7 +148,7 @@ static void acquire(struct thread *thread, struct monitor *monitor) {
     }
     __atomic_add_fetch(&monitor->contentions, 1, __ATOMIC_SEQ_CST);
     thread->pending_monitor = monitor;
-    /* It only waits in the safe region, and acquires outside it, so that no owner changes during a safepoint. */
+    // It only waits in the safe region, and acquires outside it, so that no owner changes during a safepoint.
     while (!try_acquire(thread, monitor)) {
         safe_region_enter(thread, OOPVM_THREAD_BLOCKED);
         pthread_mutex_lock(&monitor->entry_lock);
@@ -175,7 +175,7 @@ void monitor_exit(struct monitor *monitor) {
         release(monitor);
 }
 
-/* The link that points to `waiter`, or the last one. */
+// The link that points to `waiter`, or the last one.
 static struct thread **find_waiter(struct monitor *monitor, const struct thread *waiter) {
     struct thread **link = &monitor->first_waiter;
     while (*link && *link != waiter)
@@ -202,7 +202,7 @@ enum lock_status monitor_wait(struct thread *thread, struct monitor *monitor, ui
     monitor->waiters--;
     struct thread **link = find_waiter(monitor, thread);
     if (!*link) {
-        /* A notification outranks an interrupt, which stays pending; otherwise it would be lost. */
+        // A notification outranks an interrupt, which stays pending; otherwise it would be lost.
         thread_set_notified(thread, false);
         return LOCK_OK;
     }

@@ -2,13 +2,13 @@
 
 #include "publish/segment.h"
 
-/* One lock guards all of this, the list of threads and each thread's activity. */
+// One lock guards all of this, the list of threads and each thread's activity.
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t all_stopped, released;
     size_t running, resuming, inspectors_waiting;
-    uint64_t tickets_taken, tickets_served; /* threads take their safepoints in turn */
-    bool held, reached;                     /* the safepoint */
+    uint64_t tickets_taken, tickets_served; // threads take their safepoints in turn
+    bool held, reached;                     // the safepoint
     struct oopvm_safepoint_event event;
     uint64_t begin_ns;
     bool paused, paused_in_safepoint;
@@ -27,7 +27,7 @@ static void announce_change(void) {
     pthread_cond_broadcast(&world.released);
 }
 
-/* Publishes a pause once it has taken hold. */
+// Publishes a pause once it has taken hold.
 static void settle_pause(void) {
     if (!world.stop.reason || segment->stop.reason || world.running || (world.held && !world.paused_in_safepoint))
         return;
@@ -89,7 +89,7 @@ void safepoint_block(struct thread *thread) {
     pthread_mutex_unlock(&world.lock);
 }
 
-/* Threads that the last safepoint stopped get going first, so that one that collects all the time starves nobody. */
+// Threads that the last safepoint stopped get going first, so that one that collects all the time starves nobody.
 static void await_turn(const struct thread *thread) {
     if (thread) {
         uint64_t ticket = world.tickets_taken++;
@@ -198,7 +198,7 @@ void pause_release_safepoint(void) {
     pthread_mutex_lock(&world.lock);
     world.paused_in_safepoint = false;
     forget_stop();
-    world.stop.reason = OOPVM_STOP_PAUSE; /* unless it stops again before the safepoint ends */
+    world.stop.reason = OOPVM_STOP_PAUSE; // unless it stops again before the safepoint ends
     announce_change();
     pthread_mutex_unlock(&world.lock);
 }
@@ -212,7 +212,7 @@ static void lock_thread_list(void) {
 struct thread *threads_add(void (*initialise)(struct thread *thread, void *context), void *context) {
     struct thread_list *list = &statics->threads;
     lock_thread_list();
-    /* The entries past the list's length are the areas that threads have left. */
+    // The entries past the list's length are the areas that threads have left.
     struct thread *thread = NULL;
     oopvm_address unused = segment->stacks.start + list->length * thread_area_size();
     if (unused < segment->stacks.end) {

@@ -1,5 +1,5 @@
-/* A thread's area in the segment holds its struct, its frames, its lock records, the published copy of its frames and
- * its local handles. */
+// A thread's area in the segment holds its struct, its frames, its lock records, the published copy of its frames and
+// its local handles.
 #include "heap/allocate.h"
 #include "publish/segment.h"
 #include "threads/hash.h"

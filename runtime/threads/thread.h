@@ -1,36 +1,35 @@
-/* Threads, their local handles, safepoints and safe regions.
- *
- * A running thread may touch the heap, and must poll. In a safe region it may touch neither the heap nor its handles,
- * and collections go ahead without it. Whenever it may collect, poll or block, vm_hooks.walk_frames must be able to
- * describe it. Never block on a mutex whose holder may collect, except in a safe region: see thread_lock_mutex. */
-#ifndef OOPVM_THREADS_THREAD_H
-#define OOPVM_THREADS_THREAD_H
+// Threads, their local handles, safepoints and safe regions.
+//
+// A running thread may touch the heap, and must poll. In a safe region it may touch neither the heap nor its handles,
+// and collections go ahead without it. Whenever it may collect, poll or block, vm_hooks.walk_frames must be able to
+// describe it. Never block on a mutex whose holder may collect, except in a safe region: see thread_lock_mutex.
+#pragma once
 
 #include "heap/handles.h"
 
 #include <pthread.h>
 
 struct tlab {
-    char *top, *end, *start; /* MIN_OBJECT_SIZE more bytes lie after `end`, so that a filler always fits */
+    char *top, *end, *start; // MIN_OBJECT_SIZE more bytes lie after `end`, so that a filler always fits
 };
 
 struct os_thread {
     int32_t id;
 };
 
-/* HotSpot's JavaThread. It lies in the segment, aligned so that a biased mark can point to it. */
+// HotSpot's JavaThread. It lies in the segment, aligned so that a biased mark can point to it.
 struct thread {
     struct tlab tlab;
-    uint32_t poll;     /* not 0 when the thread should call safepoint_block */
-    char *stack_start; /* the interpreter's frames lie in these -Xss bytes, which are not zeroed */
+    uint32_t poll;     // not 0 when the thread should call safepoint_block
+    char *stack_start; // the interpreter's frames lie in these -Xss bytes, which are not zeroed
     char *stack_end;
-    void *frame, *interp;      /* the interpreter's own; NULL at first */
-    const char *out_of_memory; /* the message for the OutOfMemoryError, after an allocation has failed */
+    void *frame, *interp;      // the interpreter's own; NULL at first
+    const char *out_of_memory; // the message for the OutOfMemoryError, after an allocation has failed
     oopvm_address locks_limit, handles_limit;
     struct oopvm_thread_info info;
 
-    int32_t state;    /* JavaThreadState */
-    char *stack_base; /* the high end of frames and lock records, as HotSpot has it */
+    int32_t state;    // JavaThreadState
+    char *stack_base; // the high end of frames and lock records, as HotSpot has it
     size_t stack_size;
     oop *object_handle;
     struct os_thread *os_thread, os_thread_storage;
@@ -38,21 +37,21 @@ struct thread {
     struct thread *next_waiter;
     uint32_t hash_state[4];
 
-    pthread_mutex_t park_lock; /* guards the two flags */
+    pthread_mutex_t park_lock; // guards the two flags
     pthread_cond_t park_signal;
     bool interrupted, notified;
 };
 
-/* Registers a thread that has yet to run; any thread may call it. NULL if there are too many. `object`, its
- * java.lang.Thread, may be NULL; if it is not, the caller is a running thread. */
+// Registers a thread that has yet to run; any thread may call it. NULL if there are too many. `object`, its
+// java.lang.Thread, may be NULL; if it is not, the caller is a running thread.
 struct thread *thread_create(const char *name, oop object, GError **error);
-/* Makes the calling OS thread that thread, and running. */
+// Makes the calling OS thread that thread, and running.
 void thread_enter(struct thread *thread);
-/* Releases its locks and unregisters it. Called by the thread itself, or by anyone if it never entered. */
+// Releases its locks and unregisters it. Called by the thread itself, or by anyone if it never entered.
 void thread_destroy(struct thread *thread);
 void thread_set_name(struct thread *thread, const char *name);
 
-/* Two roots that each thread has for the interpreter. */
+// Two roots that each thread has for the interpreter.
 static inline oop *thread_object(struct thread *thread) {
     return (oop *)&thread->info.object;
 }
@@ -61,7 +60,7 @@ static inline oop *thread_exception(struct thread *thread) {
     return (oop *)&thread->info.pending_exception;
 }
 
-/* Local handles: `oopvm_address mark = handles_mark(t); oop *h = handle_push(t, o); ...; handles_release(t, mark);` */
+// Local handles: `oopvm_address mark = handles_mark(t); oop *h = handle_push(t, o); ...; handles_release(t, mark);`
 static inline oopvm_address handles_mark(const struct thread *thread) {
     return thread->info.handles.end;
 }
@@ -70,7 +69,7 @@ static inline void handles_release(struct thread *thread, oopvm_address mark) {
     thread->info.handles.end = mark;
 }
 
-/* There is room for at least one handle for each 8 bytes of -Xss, and for no fewer than 65536. */
+// There is room for at least one handle for each 8 bytes of -Xss, and for no fewer than 65536.
 static inline oop *handle_push(struct thread *thread, oop object) {
     if (G_UNLIKELY(thread->info.handles.end == thread->handles_limit))
         vm_abort("thread %s has run out of local handles", thread->info.name);
@@ -80,7 +79,7 @@ static inline oop *handle_push(struct thread *thread, oop object) {
     return handle;
 }
 
-/* Releases the innermost handle and returns its object. */
+// Releases the innermost handle and returns its object.
 static inline oop handle_pop(struct thread *thread) {
     thread->info.handles.end -= sizeof(oop);
     return *(oop *)thread->info.handles.end;
@@ -90,7 +89,7 @@ ALWAYS_INLINE bool safepoint_pending(const struct thread *thread) {
     return G_UNLIKELY(__atomic_load_n(&thread->poll, __ATOMIC_RELAXED));
 }
 
-/* Stands still until the collection or the pause is over. */
+// Stands still until the collection or the pause is over.
 void safepoint_block(struct thread *thread);
 
 static inline void safepoint_poll(struct thread *thread) {
@@ -98,21 +97,19 @@ static inline void safepoint_poll(struct thread *thread) {
         safepoint_block(thread);
 }
 
-/* Entering publishes the thread's frames. Leaving waits for any collection or pause to end. They do not nest. */
+// Entering publishes the thread's frames. Leaving waits for any collection or pause to end. They do not nest.
 void safe_region_enter(struct thread *thread, enum oopvm_activity activity);
 void safe_region_leave(struct thread *thread);
-/* Locks a mutex, in a safe region if it has to wait. May collect. */
+// Locks a mutex, in a safe region if it has to wait. May collect.
 void thread_lock_mutex(struct thread *thread, pthread_mutex_t *mutex);
 
-/* Sleeps in a safe region. False if it was interrupted, which clears the flag. */
+// Sleeps in a safe region. False if it was interrupted, which clears the flag.
 bool thread_sleep(struct thread *thread, uint64_t nanoseconds);
-/* `target` must not have been destroyed. */
+// `target` must not have been destroyed.
 void thread_interrupt(struct thread *target);
 bool thread_is_interrupted(struct thread *target, bool clear);
 
 enum { PARK_FOREVER = 0 };
-/* In a safe region: waits until the thread is notified or interrupted, or the time is up. */
+// In a safe region: waits until the thread is notified or interrupted, or the time is up.
 void thread_park(struct thread *thread, uint64_t nanoseconds);
 void thread_set_notified(struct thread *target, bool notified);
-
-#endif

@@ -9,7 +9,7 @@
 #define GIB (UINT64_C(1) << 30)
 #define MAX_HEAP (1024 * GIB)
 
-/* A size of 0 is derived by flags_finish. */
+// A size of 0 is derived by flags_finish.
 #define DEFAULT_FLAGS                                                                                                 \
     {                                                                                                                 \
         .compressed_oops = true, .compressed_klasses = true, .use_serial_gc = true, .use_tlab = true, .new_ratio = 2, \
@@ -19,7 +19,7 @@
 
 struct vm_flags vm_flags = DEFAULT_FLAGS;
 
-/* JDK 17's numbers for JVMFlag::_type and _flags. */
+// JDK 17's numbers for JVMFlag::_type and _flags.
 enum flag_type { TYPE_BOOL = 0, TYPE_INTX = 3, TYPE_UINTX = 4, TYPE_SIZE = 6 };
 enum { ORIGIN_COMMAND_LINE = 1, ORIGIN_ERGONOMIC = 5, WAS_SET_ON_COMMAND_LINE = 1 << 17 };
 
@@ -97,7 +97,7 @@ static bool flag_set(const struct flag *flag, uint64_t value, const char *option
     return true;
 }
 
-/* Sets a flag to a number with an optional k, m, g or t, counted in units of `unit`. */
+// Sets a flag to a number with an optional k, m, g or t, counted in units of `unit`.
 static bool flag_set_text(const char *name, const char *text, uint64_t unit, const char *option, GError **error) {
     static const char suffixes[] = "kmgt";
     char *end = NULL;
@@ -210,7 +210,7 @@ void flags_publish(void) {
     static const struct vm_flags defaults = DEFAULT_FLAGS;
     struct vm_flags *values = metaspace_alloc(sizeof *values);
     *values = vm_flags;
-    /* As in HotSpot, the count includes an empty entry at the end. */
+    // As in HotSpot, the count includes an empty entry at the end.
     statics->flag_count = G_N_ELEMENTS(flags) + 1;
     statics->flags = metaspace_alloc(statics->flag_count * sizeof *statics->flags);
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {

@@ -1,12 +1,11 @@
-/* The runtime's options, in java's spellings. */
-#ifndef OOPVM_VM_FLAGS_H
-#define OOPVM_VM_FLAGS_H
+// The runtime's options, in java's spellings.
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Sizes are in bytes. Fixed once vm_create has returned. */
+// Sizes are in bytes. Fixed once vm_create has returned.
 struct vm_flags {
     bool compressed_oops, compressed_klasses;
     bool use_serial_gc, use_mark_sweep, use_tlab, use_biased_locking;
@@ -20,22 +19,20 @@ struct vm_flags {
 
 extern struct vm_flags vm_flags;
 
-/* Applies one option: -Xms, -Xmx, -Xmn, -Xss, -verbose:gc, -Xlog:gc or -XX:. Any other is an error. */
+// Applies one option: -Xms, -Xmx, -Xmn, -Xss, -verbose:gc, -Xlog:gc or -XX:. Any other is an error.
 bool flags_parse(const char *option, GError **error);
-/* Derives what was left unset, and rejects settings that contradict one another. */
+// Derives what was left unset, and rejects settings that contradict one another.
 bool flags_finish(GError **error);
 void flags_reset(void);
-/* One line for each option, for --help. The caller frees it. */
+// One line for each option, for --help. The caller frees it.
 char *flags_describe(void);
 
-/* HotSpot's JVMFlag. */
+// HotSpot's JVMFlag.
 struct published_flag {
     void *address;
     const char *name;
     int32_t origin, type;
 };
 
-/* Copies the flags and the options as they were given into the segment. */
+// Copies the flags and the options as they were given into the segment.
 void flags_publish(void);
-
-#endif

@@ -1,4 +1,4 @@
-/* Options, values, strings, handles, and the errors that misuse gets. */
+// Options, values, strings, handles, and the errors that misuse gets.
 #include "support.h"
 
 static void assert_error(const char *part) {

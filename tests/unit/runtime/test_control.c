@@ -1,4 +1,4 @@
-/* The control socket. The main thread plays the inspector, from a safe region; a helper plays the program. */
+// The control socket. The main thread plays the inspector, from a safe region; a helper plays the program.
 #include "support.h"
 #include "threads/safepoint.h"
 
@@ -21,7 +21,7 @@ static int connect_to(const char *name) {
     return inspector;
 }
 
-/* ThreadSanitizer does not see that a socket orders its two ends, but it does see the lock that this takes. */
+// ThreadSanitizer does not see that a socket orders its two ends, but it does see the lock that this takes.
 static void order_with_runtime(void) {
     pause_state();
 }
@@ -60,7 +60,7 @@ static void await_progress(void) {
         sched_yield();
 }
 
-/* Stands in for an interpreter, with one instruction a round. */
+// Stands in for an interpreter, with one instruction a round.
 static void run_program(oopvm_thread *thread, void *suspend) {
     if (suspend)
         oopvm_suspend(thread);
@@ -87,7 +87,7 @@ static int begin(bool with_program, bool suspend) {
     return connect_to(segment->socket_name);
 }
 
-/* Hangs unless closing the socket has set the program going again. */
+// Hangs unless closing the socket has set the program going again.
 static void end(int inspector) {
     order_with_runtime();
     close(inspector);
@@ -152,7 +152,7 @@ static void send_only(int inspector, enum oopvm_operation operation) {
                      0);
 }
 
-/* Two round trips on another connection, by when the runtime has looked at all that was sent before. */
+// Two round trips on another connection, by when the runtime has looked at all that was sent before.
 static bool has_reply(int inspector, int reader) {
     command(reader, OOPVM_REQUEST_WAIT, 0);
     command(reader, OOPVM_REQUEST_WAIT, 0);

@@ -1,4 +1,4 @@
-/* Spaces, promotion, the two old collectors, weak references, roots and verification. */
+// Spaces, promotion, the two old collectors, weak references, roots and verification.
 #include "heap/allocate.h"
 #include "klass/method.h"
 #include "support.h"
@@ -171,7 +171,7 @@ static void walk_one_frame(G_GNUC_UNUSED struct thread *thread, frame_visitor *v
 }
 
 START_TEST(oop_map_says_which_slots_are_roots) {
-    static const uint8_t oop_map = 0x1 | 0x8; /* local 0 and operand 1 */
+    static const uint8_t oop_map = 0x1 | 0x8; // local 0 and operand 1
     start(TEN_MIB_YOUNG);
     oop *slots = (oop *)thread_of(self)->stack_start, before[5];
     oopvm_handle weak[5];

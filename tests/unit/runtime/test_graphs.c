@@ -1,5 +1,5 @@
-/* Seeded random graphs are built in the heap and in a model, and compared as the collectors run. The heap is small
- * enough for survivors to overflow, promotion to fail and memory to run out. */
+// Seeded random graphs are built in the heap and in a model, and compared as the collectors run. The heap is small
+// enough for survivors to overflow, promotion to fail and memory to run out.
 #include "support.h"
 
 enum { ROOTS = 512, MAX_EDGES = 300, NONE = 0 };
@@ -10,7 +10,7 @@ struct vertex {
     enum shape shape;
     uint32_t length, *edges;
     int32_t hash;
-    uintptr_t seen_at; /* during a comparison */
+    uintptr_t seen_at; // during a comparison
 };
 
 static struct {

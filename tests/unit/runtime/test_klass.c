@@ -1,8 +1,8 @@
-/* Layout, subtypes, dispatch tables, methods and pools. */
+// Layout, subtypes, dispatch tables, methods and pools.
 #include "klass/method.h"
 #include "support.h"
 
-/* Each letter is a field's descriptor; L is an Object. The fields are named PREFIX0, PREFIX1 and so on. */
+// Each letter is a field's descriptor; L is an Object. The fields are named PREFIX0, PREFIX1 and so on.
 static oopvm_class *define_fields(const char *name, oopvm_class *super, const char *letters, bool is_static) {
     struct oopvm_field_spec fields[10];
     char names[10][8], descriptors[10][2] = {0};
@@ -22,7 +22,7 @@ static void append_offsets(GString *text, oopvm_class *klass) {
     g_string_append_printf(text, "(%d) ", instance->klass.layout_helper);
 }
 
-/* The expected offsets are JDK 17's, from Unsafe. */
+// The expected offsets are JDK 17's, from Unsafe.
 START_TEST(fields_pack_as_in_jdk_17) {
     static const char *const expected[POINTER_MODES] = {
         "12 16 24 (32) 28 14 13 32 (40) 36 40 (48) 120 112 116 (16) ",
@@ -62,7 +62,7 @@ static struct pool *make_pool(void) {
     return pool;
 }
 
-/* A type with at most the method run(), and at most two interfaces. */
+// A type with at most the method run(), and at most two interfaces.
 static struct instance_klass *define_type(const char *name, uint16_t flags, struct instance_klass *super,
                                           int method_flags, struct instance_klass *first,
                                           struct instance_klass *second) {
@@ -167,9 +167,9 @@ START_TEST(method_tables_round_trip) {
     }
     ck_assert(!line_cursor_next(&cursor));
     ck_assert_int_eq(method_line_at(method, 41), 9);
-    /* The code; an escape with 0 and 500, zigzagged to 1000 = 232 + 12 * 64; then 3 << 3 | 1. */
+    // The code; an escape with 0 and 500, zigzagged to 1000 = 232 + 12 * 64; then 3 << 3 | 1.
     ck_assert_mem_eq(method->constant->code, "abc\xff\x00\xe8\x0c\x19", 8);
-    /* Each table is followed by its length, and the handlers end the method. */
+    // Each table is followed by its length, and the handlers end the method.
     const uint16_t *end = (const uint16_t *)method->constant + 4 * (size_t)method->constant->size_in_words;
     const uint16_t *handlers = end - 1 - sizeof handler / 2;
     ck_assert(end[-1] == 1 && handlers[-1] == 2);

@@ -1,4 +1,4 @@
-/* Hashes, locks, waiting, and safepoints between threads. */
+// Hashes, locks, waiting, and safepoints between threads.
 #include "support.h"
 #include "threads/monitor.h"
 

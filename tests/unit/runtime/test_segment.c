@@ -1,4 +1,4 @@
-/* The segment as an inspector meets it: opened through /proc, and mapped at an address of its own. */
+// The segment as an inspector meets it: opened through /proc, and mapped at an address of its own.
 #include "support.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static const struct oopvm_struct_entry *find_entry(const char *type, const char 
     return entry;
 }
 
-/* Reads 8 bytes of a field, static or not. */
+// Reads 8 bytes of a field, static or not.
 static uint64_t read_field(oopvm_address base, const char *type, const char *field) {
     const struct oopvm_struct_entry *entry = find_entry(type, field);
     uint64_t value = 0;
@@ -53,7 +53,7 @@ START_TEST(segment_is_sealed_and_private) {
     struct stat status;
     ck_assert(fstat(file, &status) == 0 && (status.st_mode & 0777) == S_IRUSR &&
               (uint64_t)status.st_size == segment->size);
-    /* Even its owner, who can change the mode, cannot write. */
+    // Even its owner, who can change the mode, cannot write.
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     ck_assert_int_eq(fchmod(file, S_IRUSR | S_IWUSR), 0);
     int writable = open(path, O_RDWR);
