@@ -1,7 +1,7 @@
 // oopvm.h: objects, their fields and their elements.
+#include "alloc/allocate.h"
+#include "alloc/strings.h"
 #include "api/api.h"
-#include "heap/allocate.h"
-#include "heap/strings.h"
 
 static bool check_allocation(oopvm_class *class, bool is_array) {
     const struct klass *klass = klass_of(class);

@@ -1,8 +1,11 @@
 // oopvm.h: the runtime, threads, handles, locks and collection.
 #include "api/api.h"
-#include "gc/collector.h"
+#include "base/clock.h"
+#include "control/control.h"
+#include "gc/gc.h"
 #include "threads/lock.h"
 #include "threads/safepoint.h"
+#include "vm/vm.h"
 
 static _Thread_local char last_error[256];
 

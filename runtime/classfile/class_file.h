@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cursor.h"
-#include "klass/method.h"
+#include "object/method.h"
 
 #define CLASS_MAGIC 0xcafebabe
 

@@ -1,14 +1,14 @@
 // When to collect what, and the frame around each collection.
+#include "base/clock.h"
 #include "gc/collector.h"
-#include "heap/allocate.h"
-#include "publish/control.h"
-#include "publish/follow.h"
+#include "heap/follow.h"
 #include "threads/hash.h"
 #include "threads/safepoint.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
+static gc_phase_listener *phase_listener;
 static oop *work_stack;
 static size_t expected_promotion; // bytes: a decaying maximum of recent young collections
 
@@ -16,11 +16,12 @@ static size_t work_stack_size(void) {
     return vm_flags.max_heap / MIN_OBJECT_SIZE * sizeof(oop);
 }
 
-bool gc_create(GError **error) {
+bool gc_create(gc_phase_listener *listener, GError **error) {
     void *stack =
         mmap(NULL, work_stack_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (stack == MAP_FAILED)
         return vm_fail(error, VM_ERROR_FAILED, "Could not reserve the collector's stack: %s", g_strerror(errno));
+    phase_listener = listener;
     work_stack = stack;
     expected_promotion = 0;
     return true;
@@ -46,8 +47,9 @@ void gc_restore_marks(struct collection *collection) {
 void gc_finish_phase(struct collection *collection, enum oopvm_gc_phase phase) {
     collection->event.phase = segment->gc_phase = phase;
     collection->event.elapsed_ns = vm_uptime_ns() - collection->start_ns;
-    event_post(collection->thread, (struct oopvm_event){.kind = OOPVM_EVENT_GC_PHASE, .gc = collection->event});
-    if (debug_gc_phase(collection->thread, phase))
+    event_post(thread_id(collection->thread),
+               (struct oopvm_event){.kind = OOPVM_EVENT_GC_PHASE, .gc = collection->event});
+    if (phase_listener(collection->thread, phase))
         collection->start_ns = vm_uptime_ns() - collection->event.elapsed_ns;
 }
 
@@ -57,9 +59,10 @@ static void report_promotions(const struct collection *collection) {
         struct tally tally = collection->promoted[reason];
         bytes += tally.bytes;
         if (tally.objects)
-            event_post(collection->thread, (struct oopvm_event){.kind = OOPVM_EVENT_PROMOTION,
-                                                                .promotion = {collection->event.id, reason,
-                                                                              tally.objects, tally.bytes, 0, 0}});
+            event_post(
+                thread_id(collection->thread),
+                (struct oopvm_event){.kind = OOPVM_EVENT_PROMOTION,
+                                     .promotion = {collection->event.id, reason, tally.objects, tally.bytes, 0, 0}});
     }
     expected_promotion -= expected_promotion / 4;
     if (collection->event.kind == OOPVM_GC_YOUNG)
@@ -83,7 +86,7 @@ static bool collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_g
     segment->gc_kind = kind;
     segment_advance_sequence();
     for (size_t i = 0; i < statics->threads.length; i++)
-        tlab_retire(statics->threads.threads[i]);
+        tlab_retire(&statics->threads.threads[i]->tlab);
     heap_measure(collection.event.used_before, collection.event.capacity);
     follows_before_gc();
     gc_finish_phase(&collection, OOPVM_PHASE_BEGIN);
@@ -95,7 +98,7 @@ static bool collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_g
 
     hash_stir();
     report_promotions(&collection);
-    follows_after_gc(&collection);
+    follows_after_gc(thread_id(thread), &collection.event, collection.tenuring_threshold);
     heap_measure(collection.event.used_after, collection.event.capacity);
     segment->collections[kind]++;
     segment->collection_ns[kind] += vm_uptime_ns() - collection.start_ns;

@@ -1,4 +1,5 @@
 // -verbose:gc and its relatives, in the shape of JDK 17's log.
+#include "base/clock.h"
 #include "gc/collector.h"
 
 #include <stdio.h>

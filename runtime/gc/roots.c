@@ -1,6 +1,6 @@
 #include "gc/collector.h"
-#include "heap/strings.h"
-#include "klass/method.h"
+#include "object/method.h"
+#include "object/strings.h"
 #include "threads/monitor.h"
 
 struct visit {

@@ -4,7 +4,7 @@
 //     for (void *slot; (slot = slots_next(&slots, mode));)
 #pragma once
 
-#include "heap/object.h"
+#include "object/object.h"
 
 // Passed by value into inlined loops, which are compiled once for each value of narrow_oops.
 struct mode {

@@ -217,7 +217,7 @@ static void adjust_threshold(const struct collection *collection) {
             ages.threshold = MIN(ages.threshold, age);
     }
     young->tenuring_threshold = ages.threshold;
-    event_post(collection->thread, (struct oopvm_event){.kind = OOPVM_EVENT_AGE_TABLE, .ages = ages});
+    event_post(thread_id(collection->thread), (struct oopvm_event){.kind = OOPVM_EVENT_AGE_TABLE, .ages = ages});
     gc_log_ages(&ages);
 }
 

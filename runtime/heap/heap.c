@@ -1,9 +1,6 @@
 #include "heap/heap.h"
 
-#include "heap/allocate.h"
-
 struct heap *heap;
-uint8_t *card_base;
 
 static size_t survivor_size(size_t young_size) {
     return MAX(young_size / (vm_flags.survivor_ratio + 2) & -(size_t)SPACE_ALIGNMENT, (size_t)SPACE_ALIGNMENT);
@@ -93,12 +90,4 @@ void heap_fill(char *start, size_t size) {
     }
     *(int32_t *)(start + header_size_as(narrow_klass)) = (size - array_base_as(narrow_klass)) / sizeof(int32_t);
     object_set_header_as((oop)start, &well_known.filler_array->klass, narrow_klass);
-}
-
-void card_mark_range(const void *start, size_t size) {
-    const char *end = (const char *)start + size;
-    if (!size || (oopvm_address)start < segment->old_start)
-        return;
-    for (const char *card = (const char *)((uintptr_t)start & -(uintptr_t)CARD_SIZE); card < end; card += CARD_SIZE)
-        card_mark(card);
 }

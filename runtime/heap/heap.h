@@ -4,9 +4,9 @@
 // Whatever changes a space runs at a safepoint, or holds the allocator's lock.
 #pragma once
 
-#include "publish/segment.h"
+#include "object/object.h"
 
-enum { SPACE_ALIGNMENT = 64 << 10, CARD_SIZE = 1 << OOPVM_CARD_SHIFT, HEAP_SPACES = 4 };
+enum { SPACE_ALIGNMENT = 64 << 10, HEAP_SPACES = 4 };
 
 struct space {
     char *bottom, *top, *end;
@@ -77,6 +77,12 @@ static inline char *space_skip_unused(const struct space *space, char *address) 
     while (address < space->top && !*(uint64_t *)address)
         address += OBJECT_ALIGNMENT;
     return address;
+}
+
+static inline enum oopvm_promotion promotion_reason(unsigned age, unsigned threshold) {
+    if (age < threshold)
+        return OOPVM_PROMOTED_OVERFLOW;
+    return age >= vm_flags.max_tenuring_threshold ? OOPVM_PROMOTED_AGE : OOPVM_PROMOTED_DYNAMIC_AGE;
 }
 
 // The old space.

@@ -1,8 +1,7 @@
 // Gets pages mapped before they are written to. A first touch costs more than copying a page's worth of objects, so
 // once a collection is in sight, a thread maps the pages that it will probably copy into, outside the pause.
+#include "base/background.h"
 #include "heap/heap.h"
-
-#include "publish/control.h"
 
 enum {
     // A huge page takes as long to clear as this much does in small ones, and a short program may need no more.
@@ -63,7 +62,7 @@ void pages_expect_survivors(size_t bytes) {
     set_target(heap->old.space, bytes, heap->old.space->limit);
     // Without the thread, collections map their pages themselves.
     if (!ahead.is_running)
-        ahead.is_running = control_spawn(&ahead.thread, map_ahead) == 0;
+        ahead.is_running = background_spawn(&ahead.thread, map_ahead) == 0;
     pthread_cond_signal(&ahead.signal);
     pthread_mutex_unlock(&ahead.lock);
 }

@@ -1,6 +1,6 @@
 // String concatenation. Generated code turns objects and floating-point numbers into strings, and one native method
 // measures all the parts and then copies them into a string of just the right size.
-#include "heap/strings.h"
+#include "alloc/strings.h"
 #include "interp/bootstrap.h"
 
 // In a recipe, \1 stands for the next argument and this for the next constant.

@@ -2,6 +2,7 @@
 // Frames move into it while the world is stopped, and each moves back by itself at its next join.
 #include "classfile/class_path.h"
 #include "classfile/descriptor.h"
+#include "control/control.h"
 #include "interp/handlers.h"
 #include "interp/internal.h"
 

@@ -1,7 +1,7 @@
 // The exceptions that the runtime itself throws.
+#include "alloc/allocate.h"
+#include "alloc/strings.h"
 #include "classfile/descriptor.h"
-#include "heap/allocate.h"
-#include "heap/strings.h"
 #include "interp/internal.h"
 
 // Constructing one exception can throw another. Deeper than this, the ones that were set aside are thrown.

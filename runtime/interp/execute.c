@@ -1,6 +1,6 @@
 // The loop that handlers return to, calls from C into Java, and the unwinding and walking of frames.
+#include "alloc/allocate.h"
 #include "classfile/descriptor.h"
-#include "heap/allocate.h"
 #include "interp/handlers.h"
 #include "interp/internal.h"
 #include "threads/lock.h"

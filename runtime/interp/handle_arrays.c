@@ -1,6 +1,6 @@
 // Making arrays, and reading and writing their elements.
+#include "alloc/allocate.h"
 #include "classfile/descriptor.h"
-#include "heap/allocate.h"
 #include "interp/handlers.h"
 
 ALWAYS_INLINE void load_length(HANDLER_PARAMETERS, enum held held, bool compact) {

@@ -1,6 +1,6 @@
 // Making, casting, throwing and locking objects.
+#include "alloc/allocate.h"
 #include "classfile/descriptor.h"
-#include "heap/allocate.h"
 #include "interp/handlers.h"
 #include "interp/internal.h"
 #include "threads/lock.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "classfile/verifier.h"
-#include "threads/thread.h"
+#include "klass/define.h"
 
 // A local, an operand or an argument. A long or a double lies in the first of its two slots. A slot is always
 // written whole, since a load that is wider than the store before it stalls the processor.

@@ -1,5 +1,5 @@
 // Small core methods whose work a call does itself, on its folded arguments. Exact code calls them as any other.
-#include "heap/strings.h"
+#include "alloc/strings.h"
 #include "interp/handlers.h"
 
 #include <math.h>

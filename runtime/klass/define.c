@@ -1,6 +1,18 @@
-#include "klass/define.h"
+#include "klass/steps.h"
 
-#include "heap/allocate.h"
+bool klass_init(struct klass *klass, struct symbol *name, struct klass *super, bool is_primary) {
+    klass->name = name;
+    klass->super = super;
+    klass->loader_data = &statics->boot_loader;
+    klass->prototype_header = MARK_UNLOCKED;
+    if (super)
+        memcpy(klass->primary_supers, super->primary_supers, sizeof klass->primary_supers);
+    klass->depth = is_primary ? MIN(super ? super->depth + 1 : 0, KLASS_PRIMARY_SUPERS) : KLASS_PRIMARY_SUPERS;
+    if (klass->depth < KLASS_PRIMARY_SUPERS)
+        klass->primary_supers[klass->depth] = klass;
+    klass->mirror = handle_create(OOPVM_HANDLES_VM, NULL);
+    return name && klass->mirror;
+}
 
 static bool has_name(const struct symbol *name, const char *text) {
     return g_str_equal(name->body, text);
@@ -141,39 +153,4 @@ struct instance_klass *klass_define(struct thread *thread, const struct class_sp
     if (!pool_create_references(thread, klass->pool) || !mirror_create(thread, &klass->klass))
         return fail_out_of_memory(thread->out_of_memory, error);
     return klass_register(thread, &klass->klass) == &klass->klass ? klass : fail_duplicate(spec, error);
-}
-
-static bool set_utf8(struct pool *pool, uint16_t index, const char *text) {
-    pool->tags->data[index] = CONSTANT_UTF8;
-    return (pool->slots[index].symbol = symbol_of(text));
-}
-
-struct instance_klass *klass_define_plain(struct thread *thread, const char *name, struct instance_klass *super,
-                                          const struct oopvm_field_spec *fields, size_t field_count, GError **error) {
-    enum { NAME_INDEX = 1, CLASS_INDEX, FIELDS_INDEX };
-    struct pool *pool = pool_create(FIELDS_INDEX + 2 * field_count);
-    if (!pool || !set_utf8(pool, NAME_INDEX, name))
-        return fail_out_of_memory(METASPACE_FULL, error);
-    pool->major_version = 61;
-    pool->tags->data[CLASS_INDEX] = CONSTANT_UNRESOLVED_CLASS;
-    pool->slots[CLASS_INDEX].high = NAME_INDEX;
-    g_autofree struct field_spec *specs = g_new0(struct field_spec, field_count);
-    for (size_t i = 0; i < field_count; i++) {
-        uint16_t index = FIELDS_INDEX + 2 * i;
-        specs[i] = (struct field_spec){ACC_PUBLIC | (fields[i].is_static ? ACC_STATIC : 0), index, index + 1, 0};
-        if (!set_utf8(pool, index, fields[i].name) || !set_utf8(pool, index + 1, fields[i].descriptor))
-            return fail_out_of_memory(METASPACE_FULL, error);
-    }
-    struct class_spec spec = {.name = pool->slots[NAME_INDEX].symbol,
-                              .super = super,
-                              .pool = pool,
-                              .access_flags = ACC_PUBLIC,
-                              .field_count = field_count,
-                              .fields = specs};
-    struct instance_klass *klass = klass_define(thread, &spec, error);
-    if (klass) {
-        pool_set_class(pool, CLASS_INDEX, &klass->klass);
-        klass->init_state = KLASS_INITIALIZED;
-    }
-    return klass;
 }

@@ -1,44 +1,39 @@
-// The steps of klass_define.
+// Defining classes.
+//
+// Define java/lang/Object first, and java/lang/Class and java/lang/String before any code runs. Those names,
+// and java/lang/ref/Reference or WeakReference with its field `referent`, are recognised as they are defined.
 #pragma once
 
-#include "klass/method.h"
-#include "oopvm.h"
+#include "object/method.h"
+#include "threads/thread.h"
 
-struct layout {
-    struct u2_array *fields;
-    GArray *oop_maps; // of struct oop_map_block, for the caller to free
-    uint32_t fields_end, statics_end;
-    uint16_t static_oop_count;
-    int32_t referent; // its offset, if this class declares the referent of weak references
+struct field_spec {
+    uint16_t access_flags, name_index, signature_index, initval_index;
 };
 
-// Packs the fields as JDK 17 does. False if the metaspace is full.
-bool layout_compute(const struct class_spec *spec, bool is_mirror, struct layout *layout);
-// Where a mirror's statics start.
-uint32_t layout_mirror_size(void);
+struct class_spec {
+    struct symbol *name;
+    struct instance_klass *super; // NULL for java/lang/Object only
+    struct pool *pool;
+    uint16_t access_flags, interface_count, field_count, method_count;
+    struct instance_klass *const *interfaces;
+    const struct field_spec *fields;
+    struct method *const *methods;
+};
 
-// A final method that one of the class's own would override, or NULL.
-const struct method *overridden_final_method(const struct class_spec *spec);
-// The class's vtable, for the caller to free. Gives each of its methods a vtable_index.
-GPtrArray *vtable_build(const struct class_spec *spec);
-// Every interface that the class implements, or NULL if the metaspace is full.
-struct klass_array *interfaces_collect(const struct class_spec *spec);
-size_t itable_words(const struct klass_array *interfaces);
-void itable_fill(struct instance_klass *klass);
-
-// Fills in what all kinds of klass share. False if the metaspace is full.
-bool klass_init(struct klass *klass, struct symbol *name, struct klass *super, bool is_primary);
-// Lists the class, unless its name is taken. Returns the class of that name.
-struct klass *klass_register(struct thread *thread, struct klass *klass);
-// Makes the array classes that the heap itself needs.
-bool array_klasses_create(struct thread *thread);
-
-// Does nothing until java/lang/Class is defined. These two may collect.
-bool mirror_create(struct thread *thread, struct klass *klass);
-// Makes `class` the class of mirrors, and gives one to each class so far.
-bool mirrors_start(struct thread *thread, struct instance_klass *class);
-void mirrors_destroy(void);
-
+// Lays out the fields, builds the vtable, itable, oop maps and mirror, and publishes the class as KLASS_LINKED with its
+// statics zero. The caller has checked the pool's indices and that the supertypes are of the right kinds. A name that
+// is taken is a VM_ERROR_LINKAGE, and overriding a final method a VM_ERROR_INCOMPATIBLE. May collect.
+struct instance_klass *klass_define(struct thread *thread, const struct class_spec *spec, GError **error);
 // Defines an initialised class that has fields and no methods.
 struct instance_klass *klass_define_plain(struct thread *thread, const char *name, struct instance_klass *super,
                                           const struct oopvm_field_spec *fields, size_t field_count, GError **error);
+// A class that has been defined, or an array class that has been made; otherwise NULL.
+struct klass *klass_find(const struct symbol *name);
+// The class of arrays of `element`, made on first use. May collect; NULL if out of memory.
+struct array_klass *klass_array_of(struct thread *thread, struct klass *element);
+// The mirror of a primitive type or of void, made on first use. May collect; NULL if out of memory.
+oop klass_primitive_mirror(struct thread *thread, enum basic_type type);
+// The interned string of a STRING entry, which is resolved on first use. May collect; NULL if out of memory.
+oop pool_string(struct thread *thread, struct pool *pool, uint16_t index);
+void klasses_destroy(void);

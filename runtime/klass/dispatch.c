@@ -1,23 +1,8 @@
 // Vtables and itables.
-#include "klass/define.h"
-
-struct method *klass_find_method(const struct instance_klass *klass, const struct symbol *name,
-                                 const struct symbol *signature) {
-    for (int32_t i = 0; i < klass->methods->length; i++) {
-        struct method *method = klass->methods->data[i];
-        if (method->name == name && (!signature || method->signature == signature))
-            return method;
-    }
-    return NULL;
-}
+#include "klass/steps.h"
 
 static bool is_virtual(const struct method *method) {
     return !(method->access_flags & (ACC_STATIC | ACC_PRIVATE)) && method->name->body[0] != '<';
-}
-
-bool share_package(const char *name, const char *other) {
-    size_t length = (strrchr(name, '/') ?: name) - name;
-    return length == (size_t)((strrchr(other, '/') ?: other) - other) && memcmp(name, other, length) == 0;
 }
 
 static bool overrides(const struct method *method, const struct symbol *class_name, const struct method *inherited) {
@@ -152,13 +137,4 @@ void itable_fill(struct instance_klass *klass) {
             if (is_virtual(interface->methods->data[m]))
                 *methods++ = select_method(klass, interface->methods->data[m]);
     }
-}
-
-struct method *klass_itable_method(const struct klass *receiver, const struct method *declared) {
-    const struct itable_entry *entry =
-        klass_is_array(receiver) ? NULL : ((const struct instance_klass *)receiver)->itable;
-    for (; entry && entry->interface; entry++)
-        if (entry->interface == declared->holder)
-            return ((struct method *const *)((const char *)receiver + entry->offset))[declared->vtable_index];
-    return NULL;
 }

@@ -1,7 +1,6 @@
 // Field packing. Primitives go first, widest first, and then references; each takes the smallest gap that it fits,
 // the superclasses' gaps included. Statics start with the references, and fill no gaps.
-#include "klass/define.h"
-#include "publish/segment.h"
+#include "klass/steps.h"
 
 struct span {
     uint32_t offset, size;
@@ -20,20 +19,6 @@ static const struct field injected_fields[] = {
      .name_index = SYMBOL_STATIC_OOP_COUNT,
      .signature_index = SYMBOL_INT_SIGNATURE},
 };
-
-enum basic_type basic_type_of(char descriptor) {
-    static const char letters[] = "ZCFDBSIJL[V";
-    const char *letter = descriptor ? strchr(letters, descriptor) : NULL;
-    if (!letter)
-        return 0;
-    return descriptor == '[' ? T_OBJECT : T_BOOLEAN + (letter - letters);
-}
-
-size_t basic_type_size(enum basic_type type) {
-    if (type == T_VOID)
-        return 0;
-    return type >= T_OBJECT ? reference_size() : 1U << (type & 3);
-}
 
 // The size of JDK 17's java.lang.Class, so that statics lie at the same offsets as there.
 uint32_t layout_mirror_size(void) {

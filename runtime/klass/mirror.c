@@ -1,7 +1,6 @@
 // The java.lang.Class objects.
-#include "heap/allocate.h"
-#include "klass/define.h"
-#include "publish/segment.h"
+#include "alloc/allocate.h"
+#include "klass/steps.h"
 
 static oop *primitive_mirrors[T_VOID + 1];
 

@@ -1,11 +1,13 @@
 // oopvm: runs a Java program's main method on the instrumented heap.
+#include "alloc/strings.h"
 #include "classfile/class_path.h"
 #include "classfile/descriptor.h"
 #include "classfile/modified_utf8.h"
-#include "heap/strings.h"
+#include "control/control.h"
 #include "launcher/options.h"
 #include "launcher/properties.h"
 #include "natives/natives.h"
+#include "vm/vm.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 
 #include "launcher/properties.h"
 #include "natives/natives.h"
+#include "vm/flag_table.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "launcher/properties.h"
 
 #include "natives/natives.h"
-#include "publish/segment.h"
+#include "segment/segment.h"
 
 // The Java version is that whose heap and core classes oopvm follows.
 static const char *const FIXED_PROPERTIES[][2] = {

@@ -1,4 +1,5 @@
 // The process: its streams, clocks, settings, memory and end.
+#include "base/clock.h"
 #include "gc/gc.h"
 #include "natives/table.h"
 

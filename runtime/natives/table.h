@@ -1,8 +1,8 @@
 // Each file of native methods lists its own. Unless a comment says otherwise, the Java side has checked the arguments.
 #pragma once
 
-#include "heap/allocate.h"
-#include "heap/strings.h"
+#include "alloc/allocate.h"
+#include "alloc/strings.h"
 #include "natives/natives.h"
 
 // No core class overloads a native method, so its name is enough.

@@ -2,6 +2,7 @@
 //
 // Thread.interrupted is the flag that Java sees. The runtime's own flag only wakes a thread that sleeps or waits, and
 // may be left over from an interrupt that Java has since cleared.
+#include "base/clock.h"
 #include "natives/table.h"
 #include "threads/lock.h"
 

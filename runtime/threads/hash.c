@@ -1,7 +1,6 @@
 // Identity hashes, by the six generators of -XX:hashCode.
 #include "threads/hash.h"
 
-#include "publish/follow.h"
 #include "threads/monitor.h"
 
 enum generator { HASH_RANDOM, HASH_MIXED_ADDRESS, HASH_ONE, HASH_SEQUENCE, HASH_ADDRESS, HASH_XORSHIFT };
@@ -76,8 +75,8 @@ int32_t object_hash(struct thread *thread, oop object) {
         hash = hash ? hash : INSTEAD_OF_ZERO;
         if (__atomic_compare_exchange_n(home, &header, header | hash << MARK_HASH_SHIFT, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE)) {
-            if (locks_are_watched)
-                follows_report_hash(thread, object, header | hash << MARK_HASH_SHIFT);
+            if (follows_are_active)
+                follows_report_hash(thread_id(thread), object, header | hash << MARK_HASH_SHIFT);
             return hash;
         }
     }

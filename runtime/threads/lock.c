@@ -1,12 +1,9 @@
 // Biased and thin locks. A record's displaced header says what leaving it takes: nothing if it is RECORD_NESTED, and
 // otherwise putting that header back or, if the lock has been inflated, leaving the monitor.
-#include "publish/follow.h"
 #include "threads/monitor.h"
 #include "threads/safepoint.h"
 
 enum { RECORD_NESTED = 0, RECORD_INFLATED = 3, THIN_SPINS = 50 };
-
-bool locks_are_watched;
 
 static struct oopvm_lock_record *first_record(const struct thread *thread) {
     return (struct oopvm_lock_record *)thread->info.locks.start;
@@ -117,8 +114,8 @@ enum lock_status lock_enter(struct thread *thread, oop object, const void *frame
     enum oopvm_lock_state state;
     if (!enter(thread, object, frame_locals, &state))
         return LOCK_NO_MONITOR;
-    if (locks_are_watched)
-        follows_report_lock(thread, (oop)records_end(thread)[-1].object, state);
+    if (follows_are_active)
+        follows_report_lock(thread_id(thread), (oop)records_end(thread)[-1].object, state);
     return LOCK_OK;
 }
 

@@ -4,6 +4,7 @@
 // monitors. To unwind a frame, call lock_release_frame. All but the two fast paths may collect.
 #pragma once
 
+#include "heap/follow.h"
 #include "threads/thread.h"
 
 enum lock_status {
@@ -14,15 +15,12 @@ enum lock_status {
     LOCK_NO_MONITOR,  // OutOfMemoryError: the lock had to be inflated, and the metaspace is full
 };
 
-// Set while an inspector follows an object, so that each entry is seen.
-extern bool locks_are_watched;
-
 // The thin lock of an unlocked object. If it returns false, nothing has changed: call lock_enter.
 ALWAYS_INLINE bool lock_try_enter(struct thread *thread, oop object, const void *frame_locals) {
     struct oopvm_lock_record *record = (struct oopvm_lock_record *)thread->info.locks.end;
     uint64_t mark = mark_load(object);
     if ((mark & MARK_BIASED_MASK) != MARK_UNLOCKED || thread->info.locks.end == thread->locks_limit ||
-        __atomic_load_n(&locks_are_watched, __ATOMIC_RELAXED))
+        __atomic_load_n(&follows_are_active, __ATOMIC_RELAXED))
         return false;
     *record = (struct oopvm_lock_record){mark, (oopvm_address)object, (oopvm_address)frame_locals};
     if (!mark_replace(object, mark, (uint64_t)record))

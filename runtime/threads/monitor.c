@@ -1,9 +1,6 @@
 #include "threads/monitor.h"
 
-#include "publish/segment.h"
 #include "threads/safepoint.h"
-
-#include <sched.h>
 
 enum { MIN_DEFLATION_THRESHOLD = 4096, ENTRY_SPINS = 100 };
 
@@ -45,13 +42,6 @@ static struct monitor *monitor_create(oop object) {
     return monitor;
 }
 
-uint64_t mark_load_stable(oop object) {
-    uint64_t mark;
-    while ((mark = mark_load(object)) == MARK_INFLATING)
-        sched_yield();
-    return mark;
-}
-
 // While the mark is MARK_INFLATING, the owner of a thin lock cannot release it, so its record stays as it is.
 struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_inflation cause) {
     uint64_t mark;
@@ -71,9 +61,10 @@ struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_in
     monitor->header = record ? record->displaced_header : mark;
     monitor->owner = record ? thread_containing(record) : NULL;
     __atomic_store_n(&object->mark, (uint64_t)monitor | MARK_MONITOR, __ATOMIC_RELEASE);
-    event_post(thread, (struct oopvm_event){.kind = OOPVM_EVENT_INFLATION,
-                                            .inflation = {(oopvm_address)object, (oopvm_address)object_klass(object),
-                                                          (oopvm_address)monitor, cause}});
+    event_post(thread_id(thread),
+               (struct oopvm_event){.kind = OOPVM_EVENT_INFLATION,
+                                    .inflation = {(oopvm_address)object, (oopvm_address)object_klass(object),
+                                                  (oopvm_address)monitor, cause}});
     return monitor;
 }
 

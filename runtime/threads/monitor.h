@@ -17,11 +17,6 @@ struct monitor {
     pthread_cond_t entry_signal;
 };
 
-// The mark of an object while a thread takes its header over from a thin lock.
-enum { MARK_INFLATING = 0 };
-
-// The object's mark, once no other thread is inflating it.
-uint64_t mark_load_stable(oop object);
 // The monitor of an object that is not biased, or NULL if the metaspace is full. Never collects.
 struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_inflation cause);
 // Call it before an inflation: deflates the idle monitors if there are many, or no room for more. May collect; returns

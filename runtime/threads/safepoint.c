@@ -1,6 +1,6 @@
 #include "threads/safepoint.h"
 
-#include "publish/segment.h"
+#include "base/clock.h"
 
 // One lock guards all of this, the list of threads and each thread's activity.
 static struct {
@@ -38,7 +38,7 @@ static void settle_pause(void) {
     segment->stop.thread = world.stop.thread;
     segment->stop.count++;
     __atomic_store_n(&segment->stop.reason, world.stop.reason, __ATOMIC_RELEASE);
-    event_post(NULL, (struct oopvm_event){.kind = OOPVM_EVENT_STOP, .stop = segment->stop});
+    event_post(NO_THREAD, (struct oopvm_event){.kind = OOPVM_EVENT_STOP, .stop = segment->stop});
     world.on_stop();
 }
 
@@ -123,7 +123,7 @@ void safepoint_begin(struct thread *thread, enum oopvm_safepoint_reason reason) 
 void safepoint_end(struct thread *thread) {
     pthread_mutex_lock(&world.lock);
     world.event.total_ns = vm_uptime_ns() - world.begin_ns;
-    event_post(thread, (struct oopvm_event){.kind = OOPVM_EVENT_SAFEPOINT, .safepoint = world.event});
+    event_post(thread_id(thread), (struct oopvm_event){.kind = OOPVM_EVENT_SAFEPOINT, .safepoint = world.event});
     world.held = world.reached = false;
     announce_change();
     settle_pause();

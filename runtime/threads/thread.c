@@ -1,7 +1,6 @@
 // A thread's area in the segment holds its struct, its frames, its lock records, the published copy of its frames and
 // its local handles.
-#include "heap/allocate.h"
-#include "publish/segment.h"
+#include "base/clock.h"
 #include "threads/hash.h"
 #include "threads/lock.h"
 #include "threads/safepoint.h"
@@ -10,9 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MIN_LOCAL_HANDLES = 65536, MIN_FRAME_SIZE = 16, NANOS_PER_SECOND = 1000000000 };
+enum { MIN_LOCAL_HANDLES = 65536, MIN_FRAME_SIZE = 16 };
 
 _Static_assert(sizeof(struct thread) <= SMALL_PAGE_SIZE, "a thread's struct has one page");
+
+struct vm_hooks vm_hooks;
 
 static size_t frames_size(void) {
     return vm_flags.thread_stack_kb << 10;
@@ -100,7 +101,7 @@ void thread_destroy(struct thread *thread) {
         const struct oopvm_range *locks = &thread->info.locks;
         while (locks->end != locks->start)
             lock_release_frame(thread, (void *)((struct oopvm_lock_record *)locks->end)[-1].frame);
-        tlab_retire(thread);
+        tlab_retire(&thread->tlab);
     }
     threads_remove(thread);
 }

@@ -5,13 +5,12 @@
 // describe it. Never block on a mutex whose holder may collect, except in a safe region: see thread_lock_mutex.
 #pragma once
 
-#include "heap/handles.h"
+#include "heap/allocator.h"
+#include "object/handles.h"
+#include "segment/events.h"
+#include "threads/hooks.h"
 
 #include <pthread.h>
-
-struct tlab {
-    char *top, *end, *start; // MIN_OBJECT_SIZE more bytes lie after `end`, so that a filler always fits
-};
 
 struct os_thread {
     int32_t id;
@@ -50,6 +49,11 @@ void thread_enter(struct thread *thread);
 // Releases its locks and unregisters it. Called by the thread itself, or by anyone if it never entered.
 void thread_destroy(struct thread *thread);
 void thread_set_name(struct thread *thread, const char *name);
+
+// For events. `thread` may be NULL.
+static inline uint64_t thread_id(const struct thread *thread) {
+    return thread ? thread->info.id : NO_THREAD;
+}
 
 // Two roots that each thread has for the interpreter.
 static inline oop *thread_object(struct thread *thread) {

@@ -1,4 +1,5 @@
 // The control socket. The main thread plays the inspector, from a safe region; a helper plays the program.
+#include "control/control.h"
 #include "support.h"
 #include "threads/safepoint.h"
 

@@ -1,6 +1,6 @@
 // Spaces, promotion, the two old collectors, weak references, roots and verification.
-#include "heap/allocate.h"
-#include "klass/method.h"
+#include "alloc/allocate.h"
+#include "object/method.h"
 #include "support.h"
 
 #define TEN_MIB_YOUNG "-Xms20m -Xmx20m -Xmn10m -XX:+VerifyAfterGC"

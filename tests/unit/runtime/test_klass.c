@@ -1,5 +1,5 @@
 // Layout, subtypes, dispatch tables, methods and pools.
-#include "klass/method.h"
+#include "klass/define.h"
 #include "support.h"
 
 // Each letter is a field's descriptor; L is an Object. The fields are named PREFIX0, PREFIX1 and so on.

@@ -1,5 +1,6 @@
 // The segment as an inspector meets it: opened through /proc, and mapped at an address of its own.
 #include "support.h"
+#include "vm/flag_table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -125,7 +126,7 @@ START_TEST(slow_reader_is_told_what_it_lost) {
     const struct oopvm_ring *ring = at(view->ring);
     uint64_t cursor = ring->head, lost = 0, read = 0;
     for (uint64_t i = 0; i < OOPVM_EVENT_CAPACITY + 100; i++)
-        event_post(NULL, (struct oopvm_event){.kind = OOPVM_EVENT_PROMOTION, .promotion.bytes = i});
+        event_post(NO_THREAD, (struct oopvm_event){.kind = OOPVM_EVENT_PROMOTION, .promotion.bytes = i});
     for (struct oopvm_event event; oopvm_ring_read(ring, &cursor, &lost, &event); read++)
         REQUIRE(event.promotion.bytes == 100 + read);
     ck_assert_uint_eq(lost, 100);
@@ -137,7 +138,7 @@ enum { RACING_EVENTS = 200000 };
 
 static void post_events(G_GNUC_UNUSED oopvm_thread *thread, G_GNUC_UNUSED void *context) {
     for (uint64_t i = 0; i < RACING_EVENTS; i++)
-        event_post(NULL,
+        event_post(NO_THREAD,
                    (struct oopvm_event){.kind = OOPVM_EVENT_AGE_TABLE, .ages = {.desired_bytes = i, .bytes[15] = i}});
 }
 

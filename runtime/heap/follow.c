@@ -1,0 +1,120 @@
+#include "heap/follow.h"
+
+#include "heap/heap.h"
+#include "segment/events.h"
+
+bool follows_are_active;
+
+// What belongs to the entry of the same index in segment->follows.
+static struct {
+    const void *owner;
+    oop before_gc;
+    uint64_t header_before_gc;
+} entries[OOPVM_FOLLOW_CAPACITY];
+
+// The word with the age and the hash. At a safepoint, or for the owner of the object's lock.
+static uint64_t header_of(oop object) {
+    uint64_t mark = mark_load_stable(object);
+    return mark_is_displaced(mark) ? __atomic_load_n((uint64_t *)mark_pointer(mark), __ATOMIC_RELAXED) : mark;
+}
+
+static struct oopvm_event describe(size_t index, enum oopvm_follow_change change, oop object, uint64_t header) {
+    return (struct oopvm_event){.kind = OOPVM_EVENT_FOLLOW,
+                                .follow = {.id = segment->follows[index].id,
+                                           .change = change,
+                                           .address = (oopvm_address)object,
+                                           .previous_address = (oopvm_address)object,
+                                           .space = heap_space_of(object),
+                                           .age = mark_age(header),
+                                           .hash = mark_hash(header)}};
+}
+
+static void update_watch(void) {
+    bool any = false;
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++)
+        any |= segment->follows[i].object != 0;
+    __atomic_store_n(&follows_are_active, any, __ATOMIC_RELAXED);
+}
+
+uint32_t follow_add(const void *owner, oop object) {
+    static uint32_t last_id;
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++) {
+        if (segment->follows[i].id)
+            continue;
+        segment->follows[i] = (struct oopvm_follow){++last_id, (oopvm_address)object};
+        entries[i].owner = owner;
+        update_watch();
+        event_post(NO_THREAD, describe(i, OOPVM_FOLLOW_STARTED, object, header_of(object)));
+        return last_id;
+    }
+    return 0;
+}
+
+bool follows_remove(const void *owner, uint64_t id) {
+    bool found = false;
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++) {
+        if (entries[i].owner == owner && (!id || segment->follows[i].id == id)) {
+            segment->follows[i] = (struct oopvm_follow){0};
+            entries[i].owner = NULL;
+            found = true;
+        }
+    }
+    update_watch();
+    return found;
+}
+
+void follows_destroy(void) {
+    memset(entries, 0, sizeof entries);
+    follows_are_active = false;
+}
+
+static void report(uint64_t thread_id, oop object, enum oopvm_follow_change change, uint64_t header, uint32_t detail) {
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++) {
+        if (segment->follows[i].object == (oopvm_address)object) {
+            struct oopvm_event event = describe(i, change, object, header);
+            event.follow.detail = detail;
+            event_post(thread_id, event);
+        }
+    }
+}
+
+void follows_report_lock(uint64_t thread_id, oop object, enum oopvm_lock_state state) {
+    report(thread_id, object, OOPVM_FOLLOW_LOCKED, header_of(object), state);
+}
+
+void follows_report_hash(uint64_t thread_id, oop object, uint64_t header) {
+    report(thread_id, object, OOPVM_FOLLOW_HASHED, header, 0);
+}
+
+void follows_before_gc(void) {
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++)
+        if ((entries[i].before_gc = (oop)segment->follows[i].object))
+            entries[i].header_before_gc = header_of(entries[i].before_gc);
+}
+
+static struct oopvm_event describe_move(size_t index, enum oopvm_gc_kind kind, unsigned tenuring_threshold) {
+    oop before = entries[index].before_gc, after = (oop)segment->follows[index].object;
+    if (!after)
+        return describe(index, OOPVM_FOLLOW_DIED, before, entries[index].header_before_gc);
+    struct oopvm_event event = describe(index, OOPVM_FOLLOW_MOVED, after, header_of(after));
+    event.follow.previous_address = (oopvm_address)before;
+    if (heap_space_of(before) != OOPVM_SPACE_OLD && event.follow.space == OOPVM_SPACE_OLD) {
+        event.follow.change = OOPVM_FOLLOW_PROMOTED;
+        event.follow.detail =
+            kind == OOPVM_GC_FULL ? OOPVM_PROMOTED_FULL_GC : promotion_reason(event.follow.age, tenuring_threshold);
+    } else if (event.follow.age > mark_age(entries[index].header_before_gc)) {
+        event.follow.change = OOPVM_FOLLOW_AGED;
+    }
+    return event;
+}
+
+void follows_after_gc(uint64_t thread_id, const struct oopvm_gc_event *collection, unsigned tenuring_threshold) {
+    for (size_t i = 0; i < OOPVM_FOLLOW_CAPACITY; i++) {
+        if (entries[i].before_gc == (oop)segment->follows[i].object)
+            continue;
+        struct oopvm_event event = describe_move(i, collection->kind, tenuring_threshold);
+        event.follow.gc_id = collection->id;
+        event_post(thread_id, event);
+    }
+    update_watch();
+}

@@ -1,0 +1,43 @@
+// What are static members in HotSpot. They lie in the metaspace, where the schema points to them.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Indices of Symbol::_vm_symbols, which name the fields that are injected into java/lang/Class.
+enum vm_symbol {
+    SYMBOL_KLASS = 1,
+    SYMBOL_ARRAY_KLASS,
+    SYMBOL_OOP_SIZE,
+    SYMBOL_STATIC_OOP_COUNT,
+    SYMBOL_LONG_SIGNATURE,
+    SYMBOL_INT_SIGNATURE,
+    VM_SYMBOLS
+};
+
+struct thread_list {
+    uint32_t length;
+    struct thread **threads;
+};
+
+struct loader_data {
+    struct object **class_loader;
+    struct loader_data *next;
+    struct klass *klasses;
+};
+
+struct statics {
+    struct heap *heap;
+    void *narrow_base;
+    int32_t oop_shift, klass_shift;
+    struct published_flag *flags;
+    size_t flag_count;
+    const char *release, *vm_info;
+    int32_t major_version, zero;
+    struct loader_data *loaders, boot_loader;
+    struct thread_list *thread_list, threads;
+    int32_t mirror_klass, mirror_array_klass, mirror_size, mirror_oop_count;
+    struct symbol *symbols[VM_SYMBOLS];
+};
+
+extern struct statics *statics;

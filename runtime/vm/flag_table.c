@@ -1,0 +1,215 @@
+#include "vm/flag_table.h"
+
+#include "heap/heap.h"
+
+#include <errno.h>
+
+#define KIB (UINT64_C(1) << 10)
+#define MIB (UINT64_C(1) << 20)
+#define GIB (UINT64_C(1) << 30)
+#define MAX_HEAP (1024 * GIB)
+
+// JDK 17's numbers for JVMFlag::_type and _flags.
+enum flag_type { TYPE_BOOL = 0, TYPE_INTX = 3, TYPE_UINTX = 4, TYPE_SIZE = 6 };
+enum { ORIGIN_COMMAND_LINE = 1, ORIGIN_ERGONOMIC = 5, WAS_SET_ON_COMMAND_LINE = 1 << 17 };
+
+struct flag {
+    const char *name;
+    size_t offset;
+    enum flag_type type;
+    uint64_t min, max;
+    const char *help;
+};
+
+#define AT(member) offsetof(struct vm_flags, member)
+
+static const struct flag flags[] = {
+    {"InitialHeapSize", AT(initial_heap), TYPE_SIZE, MIB, MAX_HEAP, "-Xms (64m)"},
+    {"MaxHeapSize", AT(max_heap), TYPE_SIZE, 2 * MIB, MAX_HEAP, "-Xmx (1g)"},
+    {"NewSize", AT(new_size), TYPE_SIZE, 192 * KIB, MAX_HEAP, "the young generation's first size; -Xmn sets it"},
+    {"MaxNewSize", AT(max_new_size), TYPE_SIZE, 192 * KIB, MAX_HEAP, "its largest size; -Xmn sets it too"},
+    {"NewRatio", AT(new_ratio), TYPE_UINTX, 1, 1024, "old to young (2)"},
+    {"SurvivorRatio", AT(survivor_ratio), TYPE_UINTX, 1, 1 << 20, "eden to one survivor space (8)"},
+    {"TargetSurvivorRatio", AT(target_survivor_ratio), TYPE_UINTX, 0, 100,
+     "percent of survivors that lowers the threshold (50)"},
+    {"MaxTenuringThreshold", AT(max_tenuring_threshold), TYPE_UINTX, 0, MARK_MAX_AGE, "the age of promotion (15)"},
+    {"PretenureSizeThreshold", AT(pretenure_threshold), TYPE_SIZE, 0, MAX_HEAP,
+     "born old from this size, outside a TLAB"},
+    {"UseSerialGC", AT(use_serial_gc), TYPE_BOOL, 1, 1, "the only collector"},
+    {"UseMarkSweep", AT(use_mark_sweep), TYPE_BOOL, 0, 1, "sweep the old generation instead of compacting it"},
+    {"UseTLAB", AT(use_tlab), TYPE_BOOL, 0, 1, "thread-local allocation buffers (on)"},
+    {"TLABSize", AT(tlab_size), TYPE_SIZE, KIB, GIB, "(eden / 50, up to 64k)"},
+    {"UseCompressedOops", AT(compressed_oops), TYPE_BOOL, 0, 1, "(on, for heaps up to 28g)"},
+    {"UseCompressedClassPointers", AT(compressed_klasses), TYPE_BOOL, 0, 1, "(on)"},
+    {"ObjectAlignmentInBytes", AT(object_alignment), TYPE_INTX, OBJECT_ALIGNMENT, OBJECT_ALIGNMENT, "always 8"},
+    {"UseBiasedLocking", AT(use_biased_locking), TYPE_BOOL, 0, 1, "(off)"},
+    {"BiasedLockingStartupDelay", AT(biased_locking_delay), TYPE_INTX, 0, 0, "always 0"},
+    {"hashCode", AT(hash_code), TYPE_INTX, 0, 5, "the identity hash generator (5)"},
+    {"ThreadStackSize", AT(thread_stack_kb), TYPE_INTX, 64, MIB, "-Xss, in KiB (1024)"},
+    {"MaxMetaspaceSize", AT(max_metaspace), TYPE_SIZE, MIB, 2 * GIB, "classes, handles and monitors (128m)"},
+    {"DisableExplicitGC", AT(disable_explicit_gc), TYPE_BOOL, 0, 1, "ignore System.gc()"},
+    {"PrintGC", AT(print_gc), TYPE_BOOL, 0, 1, "-verbose:gc, -Xlog:gc"},
+    {"PrintGCDetails", AT(print_gc_details), TYPE_BOOL, 0, 1, "-Xlog:gc*"},
+    {"PrintTenuringDistribution", AT(print_tenuring), TYPE_BOOL, 0, 1, "the age table after each young collection"},
+    {"StressGC", AT(stress_gc), TYPE_BOOL, 0, 1, "collect at every allocation"},
+    {"VerifyAfterGC", AT(verify_after_gc), TYPE_BOOL, 0, 1, "check the heap after every collection"},
+    {"UnlockExperimentalVMOptions", AT(unlock_experimental), TYPE_BOOL, 0, 1, "nothing is locked"},
+    {"UnlockDiagnosticVMOptions", AT(unlock_diagnostic), TYPE_BOOL, 0, 1, "nothing is locked"},
+};
+
+static bool given[G_N_ELEMENTS(flags)];
+static GString *given_text;
+
+static const struct flag *flag_find(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (g_str_equal(flags[i].name, name))
+            return &flags[i];
+    return NULL;
+}
+
+static uint64_t flag_get(const struct flag *flag, const struct vm_flags *values) {
+    const char *address = (const char *)values + flag->offset;
+    return flag->type == TYPE_BOOL ? *(const bool *)address : *(const uint64_t *)address;
+}
+
+static bool flag_set(const struct flag *flag, uint64_t value, const char *option, GError **error) {
+    if (flag->type == TYPE_BOOL && value < flag->min)
+        return vm_fail(error, VM_ERROR_FAILED, "Invalid VM option '%s': %s cannot be turned off", option, flag->name);
+    if (value < flag->min || value > flag->max)
+        return vm_fail(error, VM_ERROR_FAILED, "Invalid VM option '%s': %s must be from %lu to %lu", option, flag->name,
+                       flag->min, flag->max);
+    char *address = (char *)&vm_flags + flag->offset;
+    if (flag->type == TYPE_BOOL)
+        *(bool *)address = value;
+    else
+        *(uint64_t *)address = value;
+    given[flag - flags] = true;
+    return true;
+}
+
+// Sets a flag to a number with an optional k, m, g or t, counted in units of `unit`.
+static bool flag_set_text(const char *name, const char *text, uint64_t unit, const char *option, GError **error) {
+    static const char suffixes[] = "kmgt";
+    char *end = NULL;
+    errno = 0;
+    uint64_t value = g_ascii_strtoull(text, &end, 10);
+    const char *suffix = *end ? strchr(suffixes, g_ascii_tolower(*end)) : NULL;
+    uint64_t scale = suffix ? KIB << 10 * (suffix - suffixes) : 1;
+    if (!g_ascii_isdigit(*text) || errno || end[suffix != NULL] || !g_uint64_checked_mul(&value, value, scale))
+        return vm_fail(error, VM_ERROR_FAILED, "Invalid VM option '%s': expected a number, such as 8 or 64m", option);
+    return flag_set(flag_find(name), value / unit, option, error);
+}
+
+static bool parse_named(const char *option, GError **error) {
+    const char *text = option + strlen("-XX:");
+    bool is_switch = *text == '+' || *text == '-';
+    const char *equals = strchrnul(text, '=');
+    g_autofree char *name = g_strndup(text + is_switch, equals - text - is_switch);
+    const struct flag *flag = flag_find(name);
+    if (!flag)
+        return vm_fail(error, VM_ERROR_FAILED, "Unrecognized VM option '%s'", text + is_switch);
+    if (flag->type == TYPE_BOOL) {
+        if (!is_switch || *equals)
+            return vm_fail(error, VM_ERROR_FAILED, "Invalid VM option '%s': write -XX:+%s or -XX:-%s", option, name,
+                           name);
+        return flag_set(flag, *text == '+', option, error);
+    }
+    if (is_switch || !*equals)
+        return vm_fail(error, VM_ERROR_FAILED, "Invalid VM option '%s': write -XX:%s=NUMBER", option, name);
+    return flag_set_text(name, equals + 1, 1, option, error);
+}
+
+static bool parse_option(const char *option, GError **error) {
+    if (g_str_has_prefix(option, "-XX:"))
+        return parse_named(option, error);
+    if (g_str_has_prefix(option, "-Xms"))
+        return flag_set_text("InitialHeapSize", option + 4, 1, option, error);
+    if (g_str_has_prefix(option, "-Xmx"))
+        return flag_set_text("MaxHeapSize", option + 4, 1, option, error);
+    if (g_str_has_prefix(option, "-Xmn"))
+        return flag_set_text("NewSize", option + 4, 1, option, error) &&
+               flag_set_text("MaxNewSize", option + 4, 1, option, error);
+    if (g_str_has_prefix(option, "-Xss"))
+        return flag_set_text("ThreadStackSize", option + 4, KIB, option, error);
+    if (g_str_equal(option, "-verbose:gc") || g_str_equal(option, "-Xlog:gc"))
+        return flag_set(flag_find("PrintGC"), true, option, error);
+    if (g_str_equal(option, "-Xlog:gc*"))
+        return flag_set(flag_find("PrintGCDetails"), true, option, error);
+    return vm_fail(error, VM_ERROR_FAILED, "Unrecognized option: %s", option);
+}
+
+bool flags_parse(const char *option, GError **error) {
+    if (!parse_option(option, error))
+        return false;
+    if (given_text)
+        g_string_append_printf(given_text, " %s", option);
+    else
+        given_text = g_string_new(option);
+    return true;
+}
+
+static uint64_t young_size(uint64_t size) {
+    return MAX(size & -(uint64_t)SPACE_ALIGNMENT, 3 * (uint64_t)SPACE_ALIGNMENT);
+}
+
+bool flags_finish(GError **error) {
+    struct vm_flags *f = &vm_flags;
+    if (!f->max_heap)
+        f->max_heap = MAX(MAX(GIB, f->initial_heap), 2 * MAX(f->new_size, f->max_new_size));
+    if (f->initial_heap > f->max_heap)
+        return vm_fail(error, VM_ERROR_FAILED, "Initial heap size set to a larger value than the maximum heap size");
+    f->max_heap = align_up(f->max_heap, HUGE_PAGE_SIZE);
+    if (f->max_new_size && f->new_size > f->max_new_size)
+        return vm_fail(error, VM_ERROR_FAILED, "NewSize set to a larger value than MaxNewSize");
+    if (!f->max_new_size)
+        f->max_new_size = MAX(f->new_size, f->max_heap / (f->new_ratio + 1));
+    f->max_new_size = young_size(f->max_new_size);
+    if (f->max_new_size >= f->max_heap)
+        return vm_fail(error, VM_ERROR_FAILED, "The young generation (-Xmn) must be smaller than the heap (-Xmx)");
+    if (!f->initial_heap)
+        f->initial_heap = MAX(64 * MIB, 2 * f->new_size);
+    f->initial_heap = MIN(align_up(MAX(f->initial_heap, f->new_size + SPACE_ALIGNMENT), HUGE_PAGE_SIZE), f->max_heap);
+    if (!f->new_size)
+        f->new_size = f->initial_heap / (f->new_ratio + 1);
+    f->new_size = MIN(young_size(f->new_size), f->max_new_size);
+
+    if (f->max_heap > 28 * GIB)
+        f->compressed_oops = false;
+    f->thread_stack_kb = align_up(f->thread_stack_kb, 4);
+    f->print_gc |= f->print_gc_details;
+    return true;
+}
+
+void flags_reset(void) {
+    vm_flags = vm_default_flags;
+    memset(given, 0, sizeof given);
+    if (given_text)
+        g_string_free(g_steal_pointer(&given_text), true);
+}
+
+char *flags_describe(void) {
+    GString *text = g_string_new(NULL);
+    for (const struct flag *flag = flags; flag < flags + G_N_ELEMENTS(flags); flag++) {
+        g_autofree char *usage = g_strdup_printf(flag->type == TYPE_BOOL ? "-XX:+%s" : "-XX:%s=N", flag->name);
+        g_string_append_printf(text, "  %-33s %s\n", usage, flag->help);
+    }
+    return g_string_free(text, false);
+}
+
+void flags_publish(void) {
+    struct vm_flags *values = metaspace_alloc(sizeof *values);
+    *values = vm_flags;
+    // As in HotSpot, the count includes an empty entry at the end.
+    statics->flag_count = G_N_ELEMENTS(flags) + 1;
+    statics->flags = metaspace_alloc(statics->flag_count * sizeof *statics->flags);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        int32_t origin = flag_get(&flags[i], values) == flag_get(&flags[i], &vm_default_flags) ? 0 : ORIGIN_ERGONOMIC;
+        statics->flags[i] = (struct published_flag){
+            .address = (char *)values + flags[i].offset,
+            .name = metaspace_strdup(flags[i].name),
+            .origin = given[i] ? ORIGIN_COMMAND_LINE | WAS_SET_ON_COMMAND_LINE : origin,
+            .type = flags[i].type,
+        };
+    }
+    segment->vm_options = metaspace_text(given_text ? given_text->str : "");
+}

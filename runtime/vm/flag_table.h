@@ -1,0 +1,24 @@
+// The runtime's options, in java's spellings.
+#pragma once
+
+#include "base/flags.h"
+
+#include <glib.h>
+
+// Applies one option: -Xms, -Xmx, -Xmn, -Xss, -verbose:gc, -Xlog:gc or -XX:. Any other is an error.
+bool flags_parse(const char *option, GError **error);
+// Derives what was left unset, and rejects settings that contradict one another.
+bool flags_finish(GError **error);
+void flags_reset(void);
+// One line for each option, for --help. The caller frees it.
+char *flags_describe(void);
+
+// HotSpot's JVMFlag.
+struct published_flag {
+    void *address;
+    const char *name;
+    int32_t origin, type;
+};
+
+// Copies the flags and the options as they were given into the segment.
+void flags_publish(void);
