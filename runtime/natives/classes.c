@@ -183,14 +183,14 @@ NATIVE(get_enum_values) {
 
 NATIVE(new_array) {
     struct klass *element = klass_of(arguments[0]);
+    if (element && strspn(element->name->body, "[") == MAX_ARRAY_DIMENSIONS) {
+        throw_without_message(thread, "IllegalArgumentException");
+        return NO_VALUE;
+    }
     const struct klass *klass =
         element ? (struct klass *)klass_array_of(thread, element)
                 : *(struct klass **)object_field(arguments[0].object, well_known.mirror_array_klass);
-    if (!klass && !element)
-        throw_without_message(thread, "IllegalArgumentException");
-    else
-        return slot_object(allocated(thread, klass ? array_new(thread, klass, arguments[1].i) : NULL));
-    return NO_VALUE;
+    return slot_object(allocated(thread, klass ? array_new(thread, klass, arguments[1].i) : NULL));
 }
 
 // Parameter i is primitives[i] or references[i].

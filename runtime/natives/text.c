@@ -82,6 +82,12 @@ NATIVE(unicode_upper) {
     return slot_int(g_unichar_toupper(arguments[0].i));
 }
 
+NATIVE(unicode_upper_text) {
+    char character[6];
+    g_autofree char *text = g_utf8_strup(character, g_unichar_to_utf8(arguments[0].i, character));
+    return slot_object(string_of(thread, text));
+}
+
 NATIVE(unicode_lower) {
     return slot_int(g_unichar_tolower(arguments[0].i));
 }
@@ -103,6 +109,7 @@ const struct native TEXT_NATIVES[] = {
     {"oopvm/VM", "parseFloat", parse_float},
     {"oopvm/VM", "unicodeType", unicode_type},
     {"oopvm/VM", "unicodeUpper", unicode_upper},
+    {"oopvm/VM", "unicodeUpperText", unicode_upper_text},
     {"oopvm/VM", "unicodeLower", unicode_lower},
     {"oopvm/VM", "unicodeDigit", unicode_digit},
     {0},

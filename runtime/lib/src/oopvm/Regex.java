@@ -160,6 +160,32 @@ public final class Regex {
         return (match, at, rest) -> repeat(term, min, max, lazy, match, at, rest);
     }
 
+    /** Repeats, greedily and without recursion, a term that has at most one way to match at any place. */
+    static Term repeatUnambiguous(Term term, int min, int max) {
+        return (match, at, rest) -> {
+            int[] starts = {at, 0};
+            int[] end = new int[1];
+            // Refusing each end undoes its captures. The last repetition is then matched again, to keep its own.
+            IntPredicate note = found -> (end[0] = found) < 0;
+            int count = 0;
+            for (; count < max; starts[++count] = end[0]) {
+                end[0] = -1;
+                term.match(match, starts[count], note);
+                if (count == 0 && end[0] == at)
+                    return repeat(term, min, max, false, match, at, rest);
+                if (end[0] <= starts[count])
+                    break;
+                if (count + 1 == starts.length)
+                    starts = Arrays.copyOf(starts, 2 * starts.length);
+            }
+            for (; count >= min; count--) {
+                if (count == 0 ? rest.test(at) : term.match(match, starts[count - 1], rest))
+                    return true;
+            }
+            return false;
+        };
+    }
+
     private static boolean repeat(Term term, int min, int max, boolean lazy, Match match, int at, IntPredicate rest) {
         if (lazy && min <= 0 && rest.test(at))
             return true;

@@ -14,6 +14,8 @@ final class RegexParser {
     private boolean multiline;
     /** The product of the largest counts of the quantifiers in a look-behind, which bounds how far it reaches. */
     private long stretch = 1;
+    /** Counts what can match in several ways, or in a way that depends on an earlier repetition. */
+    private int choices;
     /** Includes group 0, the whole match. */
     int groupCount = 1;
 
@@ -53,7 +55,10 @@ final class RegexParser {
 
     private Regex.Term alternatives() {
         Regex.Term term = sequence();
-        return takes("|") ? Regex.either(term, alternatives()) : term;
+        if (!takes("|"))
+            return term;
+        choices++;
+        return Regex.either(term, alternatives());
     }
 
     private boolean endsSequence() {
@@ -63,7 +68,7 @@ final class RegexParser {
     private Regex.Term sequence() {
         if (endsSequence())
             return anchor((text, at) -> true);
-        Regex.Term term = quantified(atom());
+        Regex.Term term = quantified();
         return endsSequence() ? term : Regex.sequence(term, sequence());
     }
 
@@ -73,7 +78,9 @@ final class RegexParser {
         return start == position ? fallback : Integer.parseInt(source.substring(start, position));
     }
 
-    private Regex.Term quantified(Regex.Term term) {
+    private Regex.Term quantified() {
+        int earlierChoices = choices;
+        Regex.Term term = atom();
         int min = 0;
         int max = Integer.MAX_VALUE;
         if (takes("+")) {
@@ -89,8 +96,13 @@ final class RegexParser {
             return term;
         }
         stretch = Math.min(stretch * Math.max(max, 1), Integer.MAX_VALUE);
-        return takes("+") ? Regex.atomic(Regex.repeat(term, min, max, false))
-                          : Regex.repeat(term, min, max, takes("?"));
+        boolean lazy = takes("?");
+        Regex.Term repeated = lazy || choices > earlierChoices || term instanceof Regex.Single
+                ? Regex.repeat(term, min, max, lazy)
+                : Regex.repeatUnambiguous(term, min, max);
+        if (min != max)
+            choices++;
+        return !lazy && takes("+") ? Regex.atomic(repeated) : repeated;
     }
 
     private interface Place {
@@ -142,13 +154,16 @@ final class RegexParser {
             return anchor((text, at) -> isWordAt(text, at - 1) != isWordAt(text, at));
         if (takes("\\B"))
             return anchor((text, at) -> isWordAt(text, at - 1) == isWordAt(text, at));
-        if (takes("\\R"))
+        if (takes("\\R")) {
+            choices++;
             return new RegexParser("\r\n|[\n-\r\u0085\u2028\u2029]").parse();
+        }
         if (sees("*") || sees("+") || sees("?") || sees("{"))
             throw error("Dangling meta character '" + source.charAt(position) + "'", position);
         int reference = sees("\\") && position + 1 < source.length() ? source.charAt(position + 1) - '0' : 0;
         if (reference >= 1 && reference <= 9) {
             position += 2;
+            choices++;
             return Regex.backReference(reference, ignoreCase);
         }
         IntPredicate set = classEscape();

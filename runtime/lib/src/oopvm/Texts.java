@@ -67,11 +67,14 @@ public final class Texts {
             char c = text.charAt(i);
             if (c < 0x80) {
                 result.append(c >= 'a' && c <= 'z' ? (char) (c - 32) : c);
-            } else if (c == '\u00df') {
-                result.append("SS");
             } else {
                 int codePoint = text.codePointAt(i);
-                result.appendCodePoint(Character.toUpperCase(codePoint));
+                int simple = Character.toUpperCase(codePoint);
+                // A letter with no capital of its own, or a Greek one with an iota below, may turn into several.
+                if (simple == codePoint && Character.isLowerCase(codePoint) || codePoint >> 8 == 0x1f)
+                    result.append(VM.unicodeUpperText(codePoint));
+                else
+                    result.appendCodePoint(simple);
                 i += Character.charCount(codePoint) - 1;
             }
         }

@@ -42,6 +42,8 @@ public final class VM {
 
     public static native int unicodeUpper(int codePoint);
 
+    public static native String unicodeUpperText(int codePoint);
+
     public static native int unicodeLower(int codePoint);
 
     /** Returns the value of a decimal digit of any script, or -1. */

@@ -14,6 +14,7 @@ public class PrintStream extends OutputStream implements Appendable {
     private int fd;
     private boolean trouble;
     private boolean closed;
+    private boolean autoFlush;
 
     /** For System, which lies in another package. */
     public PrintStream(int fd) {
@@ -26,10 +27,11 @@ public class PrintStream extends OutputStream implements Appendable {
 
     public PrintStream(OutputStream out, boolean autoFlush) {
         this(out);
+        this.autoFlush = autoFlush;
     }
 
     public PrintStream(OutputStream out, boolean autoFlush, Charset charset) {
-        this(out);
+        this(out, autoFlush);
         if (charset != StandardCharsets.UTF_8)
             throw new UnsupportedOperationException("oopvm prints UTF-8 only");
     }
@@ -66,6 +68,8 @@ public class PrintStream extends OutputStream implements Appendable {
                 VM.write(fd, bytes, offset, length);
             else
                 out.write(bytes, offset, length);
+            if (autoFlush && !closed)
+                out.flush();
         } catch (IOException e) {
             trouble = true;
         }

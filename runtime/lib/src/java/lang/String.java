@@ -250,15 +250,17 @@ public final class String implements Serializable, Comparable<String>, CharSeque
 
     public int compareToIgnoreCase(String other) {
         for (int i = 0, common = Math.min(length(), other.length()); i < common; i++) {
-            char a = charAt(i);
-            char b = other.charAt(i);
-            if (a != b && foldCase(a) != foldCase(b))
-                return foldCase(a) - foldCase(b);
+            if (charAt(i) != other.charAt(i) && foldedAt(i) != other.foldedAt(i))
+                return foldedAt(i) - other.foldedAt(i);
         }
         return length() - other.length();
     }
 
-    private static char foldCase(char c) {
+    /** The code point that the index lies in, with its case folded. */
+    private int foldedAt(int index) {
+        int c = charAt(index);
+        if (Character.isSurrogate((char) c))
+            c = c >= 0xdc00 ? codePointBefore(index + 1) : codePointAt(index);
         return Character.toLowerCase(Character.toUpperCase(c));
     }
 
@@ -272,9 +274,8 @@ public final class String implements Serializable, Comparable<String>, CharSeque
         if (count > 0 && coder == other.coder && !ignoreCase)
             return VM.mismatch(value, from << coder, other.value, otherFrom << coder, count << coder) < 0;
         for (int i = 0; i < count; i++) {
-            char a = charAt(from + i);
-            char b = other.charAt(otherFrom + i);
-            if (a != b && !(ignoreCase && foldCase(a) == foldCase(b)))
+            if (charAt(from + i) != other.charAt(otherFrom + i)
+                    && !(ignoreCase && foldedAt(from + i) == other.foldedAt(otherFrom + i)))
                 return false;
         }
         return true;

@@ -183,7 +183,9 @@ public final class StringBuilder implements Serializable, Comparable<StringBuild
     }
 
     public StringBuilder append(CharSequence text) {
-        return append(String.valueOf(text));
+        if (text == null || text instanceof String || text instanceof StringBuilder)
+            return append(String.valueOf(text));
+        return append(text, 0, text.length());
     }
 
     public StringBuilder append(char[] chars) {

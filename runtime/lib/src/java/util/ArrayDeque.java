@@ -174,39 +174,45 @@ public class ArrayDeque<E> extends AbstractCollection<E> implements Deque<E>, Cl
         return new Itr(size() - 1, -1);
     }
 
+    /** As in the JDK, it visits the slots that were full when it was made, and fails if one was emptied or moved. */
     private final class Itr implements Iterator<E> {
+        private final Object[] slots = elements;
         private final int step;
-        private int position;
+        private int cursor;
+        private int remaining = size();
         private int lastReturned = -1;
-        private int expectedSize = size();
 
         Itr(int position, int step) {
-            this.position = position;
+            cursor = slot(Math.max(position, 0));
             this.step = step;
         }
 
         public boolean hasNext() {
-            return position >= 0 && position < expectedSize;
+            return remaining > 0;
         }
 
         public E next() {
-            if (!hasNext())
+            if (remaining == 0)
                 throw new NoSuchElementException();
-            if (size() != expectedSize)
+            Object element = slots[cursor];
+            if (element == null || slots != elements)
                 throw new ConcurrentModificationException();
-            lastReturned = position;
-            position += step;
-            return (E) elements[slot(lastReturned)];
+            lastReturned = cursor;
+            int next = cursor + step;
+            cursor = next == slots.length ? 0 : next < 0 ? slots.length - 1 : next;
+            remaining--;
+            return (E) element;
         }
 
         public void remove() {
             if (lastReturned < 0)
                 throw new IllegalStateException();
-            removeAt(lastReturned);
-            if (step > 0)
-                position--;
+            int position = Math.floorMod(lastReturned - head, elements.length);
+            if (position >= size())
+                throw new ConcurrentModificationException();
+            removeAt(position);
+            cursor = slot(step > 0 ? position : Math.max(position - 1, 0));
             lastReturned = -1;
-            expectedSize--;
         }
     }
 }

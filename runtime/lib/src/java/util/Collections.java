@@ -13,6 +13,12 @@ public final class Collections {
         }
     }
 
+    /** A list too short to have another order is left alone, so it need not be modifiable. */
+    private static void rearrange(List<?> list, Object[] elements) {
+        if (elements.length > 1)
+            overwrite(list, elements);
+    }
+
     public static <T extends Comparable<? super T>> void sort(List<T> list) {
         list.sort(null);
     }
@@ -53,7 +59,7 @@ public final class Collections {
     public static void reverse(List<?> list) {
         Object[] elements = list.toArray();
         for (int i = 0, j = elements.length - 1; i < j; i++, j--) swap(elements, i, j);
-        overwrite(list, elements);
+        rearrange(list, elements);
     }
 
     public static void shuffle(List<?> list) {
@@ -63,7 +69,7 @@ public final class Collections {
     public static void shuffle(List<?> list, Random random) {
         Object[] elements = list.toArray();
         for (int last = elements.length - 1; last > 0; last--) swap(elements, last, random.nextInt(last + 1));
-        overwrite(list, elements);
+        rearrange(list, elements);
     }
 
     public static void rotate(List<?> list, int distance) {
@@ -71,7 +77,7 @@ public final class Collections {
         Object[] rotated = new Object[elements.length];
         for (int i = 0; i < elements.length; i++)
             rotated[Math.floorMod((long) i + distance, elements.length)] = elements[i];
-        overwrite(list, rotated);
+        rearrange(list, rotated);
     }
 
     public static <T> void fill(List<? super T> list, T value) {
@@ -152,19 +158,19 @@ public final class Collections {
     }
 
     public static <T> List<T> emptyList() {
-        return List.of();
+        return Immutables.Copies.EMPTY_LIST;
     }
 
     public static <T> Set<T> emptySet() {
-        return Set.of();
+        return Immutables.Copies.EMPTY_SET;
     }
 
     public static <K, V> Map<K, V> emptyMap() {
-        return Map.of();
+        return Immutables.Copies.EMPTY_MAP;
     }
 
     public static <T> Iterator<T> emptyIterator() {
-        return List.<T>of().iterator();
+        return Collections.<T>emptyList().iterator();
     }
 
     public static <T> List<T> singletonList(T element) {
@@ -172,28 +178,17 @@ public final class Collections {
     }
 
     public static <T> Set<T> singleton(T element) {
-        return unmodifiableSet(new HashSet<>(singletonList(element)));
+        return new Immutables.Copies<>(1, element).asSet();
     }
 
     public static <K, V> Map<K, V> singletonMap(K key, V value) {
-        Map<K, V> map = new HashMap<>(2);
-        map.put(key, value);
-        return unmodifiableMap(map);
+        return Immutables.Copies.asMap(singleton(new AbstractMap.SimpleImmutableEntry<>(key, value)));
     }
 
     public static <T> List<T> nCopies(int count, T element) {
         if (count < 0)
             throw new IllegalArgumentException("List length = " + count);
-        return new AbstractList<T>() {
-            public int size() {
-                return count;
-            }
-            public T get(int index) {
-                if (index < 0 || index >= count)
-                    throw outOfBounds(index);
-                return element;
-            }
-        };
+        return new Immutables.Copies<>(count, element);
     }
 
     public static <T> Collection<T> unmodifiableCollection(Collection<? extends T> elements) {

@@ -72,7 +72,7 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
 
     public HashMap(Map<? extends K, ? extends V> other) {
         this();
-        copyFrom(other);
+        copyFrom(other, false);
     }
 
     public static <K, V> HashMap<K, V> newHashMap(int expectedSize) {
@@ -257,7 +257,8 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
         return node;
     }
 
-    final V store(K key, V value, boolean overwrite) {
+    /** A map that is being constructed or cloned must not evict, since its subclass may not be ready to judge. */
+    final V store(K key, V value, boolean overwrite, boolean mayEvict) {
         int hash = hash(key);
         Node<K, V> node = find(hash, key);
         if (node != null) {
@@ -272,18 +273,20 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
         link(hash, key, value, false);
         if (size > threshold)
             resize();
-        inserted();
+        if (mayEvict)
+            inserted();
         return null;
     }
 
-    final void copyFrom(Map<? extends K, ? extends V> other) {
+    final void copyFrom(Map<? extends K, ? extends V> other, boolean mayEvict) {
         int count = other.size();
         if (count == 0)
             return;
         if (table == null)
             threshold = Math.max(threshold, powerOfTwoFor((int) (count / loadFactor + 1)));
         while (table != null && count > threshold) resize();
-        for (Entry<? extends K, ? extends V> entry : other.entrySet()) store(entry.getKey(), entry.getValue(), true);
+        for (Entry<? extends K, ? extends V> entry : other.entrySet())
+            store(entry.getKey(), entry.getValue(), true, mayEvict);
     }
 
     public int size() {
@@ -309,15 +312,15 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
     }
 
     public V put(K key, V value) {
-        return store(key, value, true);
+        return store(key, value, true, true);
     }
 
     public V putIfAbsent(K key, V value) {
-        return store(key, value, false);
+        return store(key, value, false, true);
     }
 
     public void putAll(Map<? extends K, ? extends V> other) {
-        copyFrom(other);
+        copyFrom(other, true);
     }
 
     public V remove(Object key) {
@@ -424,7 +427,7 @@ public class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Seria
         try {
             HashMap<K, V> copy = (HashMap<K, V>) super.clone();
             copy.reset();
-            copy.copyFrom(this);
+            copy.copyFrom(this, false);
             return copy;
         } catch (CloneNotSupportedException e) {
             throw new InternalError(e);

@@ -42,7 +42,7 @@ public class HashSet<E> extends AbstractSet<E> implements Cloneable, Serializabl
     }
 
     public boolean add(E element) {
-        return map.store(element, PRESENT, false) == null;
+        return map.store(element, PRESENT, false, false) == null;
     }
 
     public boolean remove(Object element) {

@@ -1,5 +1,7 @@
 package java.util;
 
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Read-only views, and the collections that List.of, Set.of and Map.of build from them. */
@@ -32,6 +34,56 @@ final class Immutables {
 
     private static UnsupportedOperationException refusal() {
         return new UnsupportedOperationException();
+    }
+
+    /** What nCopies and the empty and singleton collections are. Unlike the views, they refuse only real changes. */
+    static final class Copies<E> extends AbstractList<E> implements RandomAccess {
+        static final Copies EMPTY_LIST = new Copies<>(0, null);
+        static final Set EMPTY_SET = EMPTY_LIST.asSet();
+        static final Map EMPTY_MAP = asMap(EMPTY_SET);
+
+        private final int count;
+        private final E element;
+
+        Copies(int count, E element) {
+            this.count = count;
+            this.element = element;
+        }
+
+        public int size() {
+            return count;
+        }
+
+        public E get(int index) {
+            if (index < 0 || index >= count)
+                throw outOfBounds(index);
+            return element;
+        }
+
+        public void sort(Comparator<? super E> order) {
+            if (count > 1)
+                throw refusal();
+        }
+
+        /** There is at most one copy. */
+        Set<E> asSet() {
+            return new AbstractSet<E>() {
+                public int size() {
+                    return count;
+                }
+                public Iterator<E> iterator() {
+                    return Copies.this.iterator();
+                }
+            };
+        }
+
+        static <K, V> Map<K, V> asMap(Set<Map.Entry<K, V>> entries) {
+            return new AbstractMap<K, V>() {
+                public Set<Entry<K, V>> entrySet() {
+                    return entries;
+                }
+            };
+        }
     }
 
     static class CollectionView<E> extends AbstractCollection<E> {
@@ -67,6 +119,10 @@ final class Immutables {
                     throw refusal();
                 }
             };
+        }
+
+        public boolean addAll(Collection<? extends E> elements) {
+            throw refusal();
         }
 
         public boolean remove(Object element) {
@@ -115,6 +171,10 @@ final class Immutables {
             return new CollectionView<E>(base).iterator();
         }
 
+        public boolean addAll(Collection<? extends E> elements) {
+            throw refusal();
+        }
+
         public boolean remove(Object element) {
             throw refusal();
         }
@@ -152,6 +212,18 @@ final class Immutables {
         }
 
         public V remove(Object key) {
+            throw refusal();
+        }
+
+        public V computeIfAbsent(K key, Function<? super K, ? extends V> function) {
+            throw refusal();
+        }
+
+        public V computeIfPresent(K key, BiFunction<? super K, ? super V, ? extends V> function) {
+            throw refusal();
+        }
+
+        public void putAll(Map<? extends K, ? extends V> other) {
             throw refusal();
         }
 

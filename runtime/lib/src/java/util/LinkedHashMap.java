@@ -35,7 +35,7 @@ public class LinkedHashMap<K, V> extends HashMap<K, V> {
 
     public LinkedHashMap(Map<? extends K, ? extends V> other) {
         this();
-        copyFrom(other);
+        copyFrom(other, false);
     }
 
     protected boolean removeEldestEntry(Map.Entry<K, V> eldest) {

@@ -118,9 +118,13 @@ public final class Scanner implements Iterator<String>, Closeable {
         return Long.valueOf(ungroup(token));
     }
 
+    /** A type suffix belongs to source code, not to input. */
+    private static boolean hasSuffix(String token) {
+        return "fFdD".indexOf(token.charAt(token.length() - 1)) >= 0;
+    }
+
     private static Double toDouble(String token) {
-        // A type suffix belongs to source code, not to input.
-        return "fFdD".indexOf(token.charAt(token.length() - 1)) >= 0 ? null : Double.valueOf(ungroup(token));
+        return hasSuffix(token) ? null : Double.valueOf(ungroup(token));
     }
 
     private static Boolean toBoolean(String token) {
@@ -148,7 +152,7 @@ public final class Scanner implements Iterator<String>, Closeable {
     }
 
     public short nextShort() {
-        return next(Short::valueOf);
+        return next(token -> Short.valueOf(ungroup(token)));
     }
 
     public boolean hasNextLong() {
@@ -168,7 +172,7 @@ public final class Scanner implements Iterator<String>, Closeable {
     }
 
     public float nextFloat() {
-        return (float) nextDouble();
+        return next(token -> hasSuffix(token) ? null : Float.valueOf(ungroup(token)));
     }
 
     public boolean hasNextBoolean() {
@@ -183,11 +187,15 @@ public final class Scanner implements Iterator<String>, Closeable {
         return has(position);
     }
 
+    private static boolean endsLine(char c) {
+        return c == '\n' || c == '\r' || c == 0x85 || c == 0x2028 || c == 0x2029;
+    }
+
     public String nextLine() {
         if (!has(position))
             throw new NoSuchElementException("No line found");
         int end = position;
-        while (has(end) && buffer.charAt(end) != '\n' && buffer.charAt(end) != '\r') end++;
+        while (has(end) && !endsLine(buffer.charAt(end))) end++;
         String line = buffer.substring(position, end);
         if (has(end) && buffer.charAt(end++) == '\r' && has(end) && buffer.charAt(end) == '\n')
             end++;
