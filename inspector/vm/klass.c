@@ -183,6 +183,14 @@ const Klass *klass_probe(Vm *vm, Address address) {
     return klass;
 }
 
+const Klass *klass_probe_afresh(Vm *vm, Address address) {
+    const Klass *klass = klass_probe(vm, address);
+    if (klass || !address || !vm->target->running)
+        return klass;
+    reader_refresh(vm->reader);
+    return klass_probe(vm, address);
+}
+
 const Klass *klass_at(Vm *vm, Address address) {
     const Klass *klass = klass_probe(vm, address);
     if (!klass)

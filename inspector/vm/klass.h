@@ -35,7 +35,9 @@ const char *klass_cache_keep(KlassCache *cache, const GString *text);
 
 // NULL if no Klass lies at the address. It leaves no fault.
 const Klass *klass_probe(Vm *vm, Address address);
-// The same, with a fault in place of silence.
+// The same for an address that should hold one, though it may be younger than the reader's pages, which it then drops.
+const Klass *klass_probe_afresh(Vm *vm, Address address);
+// As klass_probe, with a fault in place of silence.
 const Klass *klass_at(Vm *vm, Address address);
 // The Klass if it has been read already.
 const Klass *klass_if_known(const Vm *vm, Address address);

@@ -4,16 +4,11 @@
 
 enum { MAX_CLASSES = 4 * 1000 * 1000, NAMING_ATTEMPTS = 5 };
 
+typedef void ClassVisit(Vm *vm, const ListedClass *listed, void *data);
+
 // A Klass is listed from its allocation on. One that never becomes loaded lost a race, or served a redefinition.
-static void klass_add_if_loaded(Vm *vm, Address address, GPtrArray *klasses) {
-    const Klass *klass = klass_probe(vm, address);
-    if (!klass && vm->target->running) { // it may be younger than the cached page, which then lacks its links too
-        reader_refresh(vm->reader);
-        klass = klass_probe(vm, address);
-    }
-    if (klass &&
-        (klass->kind == KLASS_ARRAY || read_u8(vm->reader, address + vm->dialect.at.instance_klass.init_state)))
-        g_ptr_array_add(klasses, (void *)klass);
+static bool is_loaded(Vm *vm, const ListedClass *listed) {
+    return listed->is_array || read_u8(vm->reader, listed->address + vm->dialect.at.instance_klass.init_state);
 }
 
 static bool within_limit(Vm *vm, unsigned steps) {
@@ -35,7 +30,13 @@ bool loader_data_next(Vm *vm, LoaderCursor *cursor) {
     return false;
 }
 
-static void list_by_loader(Vm *vm, GPtrArray *klasses) {
+static ListedClass listed_read(Vm *vm, Address klass) {
+    const CoreOffsets *at = &vm->dialect.at;
+    return (ListedClass){klass, read_address(vm->reader, klass + at->klass.loader_data),
+                         (int32_t)read_u32(vm->reader, klass + at->klass.layout_helper) < 0};
+}
+
+static void list_by_loader(Vm *vm, ClassVisit *visit, void *data) {
     const CoreOffsets *at = &vm->dialect.at;
     Reader *reader = vm->reader;
     unsigned steps = 0;
@@ -43,9 +44,15 @@ static void list_by_loader(Vm *vm, GPtrArray *klasses) {
         Address loader = cursor.loader_data;
         for (Address klass = read_address(reader, loader + at->loader_data.klasses); klass && within_limit(vm, ++steps);
              klass = read_address(reader, klass + at->klass.next_link)) {
-            klass_add_if_loaded(vm, klass, klasses);
-            if (read_address(reader, klass + at->klass.loader_data) != loader)
+            ListedClass listed = listed_read(vm, klass);
+            if (vm->target->running && (listed.loader_data != loader || !is_loaded(vm, &listed))) {
+                reader_refresh(reader); // it may be younger than the cached page, which then lacks its link too
+                listed = listed_read(vm, klass);
+            }
+            if (listed.loader_data != loader)
                 reader_fault(reader, "the Klass at " ADDRESS_FORMAT " is not its loader's", klass);
+            else if (is_loaded(vm, &listed))
+                visit(vm, &listed, data);
         }
     }
 }
@@ -67,7 +74,7 @@ static void pending_add(GArray *pending, GHashTable *seen, Address klass) {
 }
 
 // JDK 8 exports only the tree of subclasses, in which interfaces hang from Object too. Most arrays are not in it.
-static void list_by_inheritance(Vm *vm, GPtrArray *klasses) {
+static void list_by_inheritance(Vm *vm, ClassVisit *visit, void *data) {
     const CoreOffsets *at = &vm->dialect.at;
     const ArrayLinks *links = vm_part_or_fault(vm, &array_links_part);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Address));
@@ -75,23 +82,36 @@ static void list_by_inheritance(Vm *vm, GPtrArray *klasses) {
     pending_add(pending, seen, read_address(vm->reader, at->object_klass));
     for (guint i = 0; i < pending->len && within_limit(vm, i); i++) {
         Address address = g_array_index(pending, Address, i);
-        klass_add_if_loaded(vm, address, klasses);
-        const Klass *klass = klass_if_known(vm, address);
+        const Klass *klass = klass_probe_afresh(vm, address);
         pending_add(pending, seen, read_address(vm->reader, address + at->klass.subklass));
         pending_add(pending, seen, read_address(vm->reader, address + at->klass.next_sibling));
-        if (klass)
-            pending_add(pending, seen,
-                        read_address(vm->reader, address + (klass->kind == KLASS_ARRAY ? links->higher_dimension
-                                                                                       : links->array_klass)));
+        if (!klass)
+            continue;
+        ListedClass listed = {address, klass->loader_data, klass->kind == KLASS_ARRAY};
+        if (is_loaded(vm, &listed))
+            visit(vm, &listed, data);
+        pending_add(
+            pending, seen,
+            read_address(vm->reader, address + (listed.is_array ? links->higher_dimension : links->array_klass)));
     }
+}
+
+void classes_visit(Vm *vm, ClassVisit *visit, void *data) {
+    if (vm->dialect.at.klass.next_link != ABSENT)
+        list_by_loader(vm, visit, data);
+    else
+        list_by_inheritance(vm, visit, data);
+}
+
+static void klass_add(Vm *vm, const ListedClass *listed, void *klasses) {
+    const Klass *klass = klass_probe_afresh(vm, listed->address);
+    if (klass)
+        g_ptr_array_add(klasses, (void *)klass);
 }
 
 GPtrArray *klasses_loaded(Vm *vm) {
     GPtrArray *klasses = g_ptr_array_new();
-    if (vm->dialect.at.klass.next_link != ABSENT)
-        list_by_loader(vm, klasses);
-    else
-        list_by_inheritance(vm, klasses);
+    classes_visit(vm, klass_add, klasses);
     return klasses;
 }
 

@@ -6,6 +6,15 @@
 // Every loaded Klass, arrays too, in no order.
 GPtrArray *klasses_loaded(Vm *vm);
 
+// What the VM's lists say of a loaded class. It takes a third of the reads of a Klass.
+typedef struct {
+    Address address, loader_data; // as in Klass
+    bool is_array;
+} ListedClass;
+
+// The same classes, one by one.
+void classes_visit(Vm *vm, void (*visit)(Vm *vm, const ListedClass *listed, void *data), void *data);
+
 // Steps through each ClassLoaderData, newest first. A loader has one, and one more for each of its hidden classes. They
 // lie far apart, so read all that is needed of one before going on. The cursor starts zeroed.
 typedef struct {

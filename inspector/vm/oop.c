@@ -63,7 +63,7 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
     }
     if (oop_probe(vm, address, oop))
         return true;
-    // The object may have been born since its page was cached.
+    // oop_probe has caught up with the object, but its class too may be younger than the cached pages.
     reader_refresh(vm->reader);
     if (oop_probe(vm, address, oop))
         return true;

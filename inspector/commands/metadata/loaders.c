@@ -1,7 +1,6 @@
 #include "commands/metadata/selection.h"
 #include "vm/loader.h"
 #include "vm/metadata/hidden.h"
-#include "vm/metadata/proof.h"
 #include "vm/value.h"
 
 static const Column columns[] = {{.key = "classes"},
@@ -66,19 +65,35 @@ static Node *node_find(Vm *vm, GHashTable *nodes, Oop loader) {
     }
 }
 
-// Maps each ClassLoaderData to its loader's node.
-static GHashTable *tree_build(Vm *vm, GHashTable *nodes) {
-    GHashTable *by_data = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(by_data, NULL, node_new(nodes, &(Oop){0}));
+typedef struct {
+    int64_t classes, arrays;
+} Count;
+
+static void class_count(Vm *vm G_GNUC_UNUSED, const ListedClass *listed, void *counts) {
+    Count *count = g_hash_table_lookup(counts, GSIZE_TO_POINTER(listed->loader_data));
+    if (!count)
+        g_hash_table_insert(counts, GSIZE_TO_POINTER(listed->loader_data), count = g_new0(Count, 1));
+    ++*(listed->is_array ? &count->arrays : &count->classes);
+}
+
+static void count_move(GHashTable *counts, Address loader_data, Node *node) {
+    const Count *count = g_hash_table_lookup(counts, GSIZE_TO_POINTER(loader_data)) ?: &(Count){0};
+    node->classes += count->classes;
+    node->arrays += count->arrays;
+    g_hash_table_remove(counts, GSIZE_TO_POINTER(loader_data));
+}
+
+// Takes from `counts` what each listed ClassLoaderData has loaded.
+static void tree_build(Vm *vm, GHashTable *nodes, GHashTable *counts) {
+    count_move(counts, 0, node_new(nodes, &(Oop){0}));
     for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);) {
         Address data = cursor.loader_data;
         Oop loader;
         Node *node = node_find(vm, nodes, loader_object(vm, data, &loader) ? loader : (Oop){0});
         int64_t bytes = loader_data_metaspace_bytes(vm, data);
         node->bytes = bytes < 0 || node->bytes < 0 ? -1 : node->bytes + bytes;
-        g_hash_table_insert(by_data, GSIZE_TO_POINTER(data), node);
+        count_move(counts, data, node);
     }
-    return by_data;
 }
 
 static void node_add(Vm *vm, Result *result, const Node *node) {
@@ -122,18 +137,14 @@ static void tree_list(Vm *vm, Result *result, Node *root) {
 
 static bool loaders_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    classes_visit(vm, class_count, counts);
+    reader_refresh(vm->reader); // a loader that is still listed now was not unloaded during the count
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
-    g_autoptr(GHashTable) by_data = tree_build(vm, nodes);
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
-        Node *node = g_hash_table_lookup(by_data, GSIZE_TO_POINTER(klass->loader_data));
-        if (!node)
-            return fail(error, ERROR_TORN, "%s has a loader that the VM does not list", klass->name);
-        ++*(klass->kind == KLASS_ARRAY ? &node->arrays : &node->classes);
-    }
+    tree_build(vm, nodes, counts);
+    if (g_hash_table_size(counts) > 0)
+        return fail(error, ERROR_TORN, "a class has a loader that the VM does not list");
     tree_list(vm, call->result, g_hash_table_lookup(nodes, NULL));
-    klasses_check_loaded(vm, klasses);
     return call->result->row_count == g_hash_table_size(nodes) ||
            fail(error, ERROR_TORN, "a class loader is its own ancestor");
 }
