@@ -5,7 +5,7 @@
 _Static_assert(sizeof(Instance) == sizeof(AddressRecord), "instances are sorted as such records");
 
 typedef struct {
-    const Vm *vm;
+    Vm *vm;
     const InstanceFilter *filter;
     GHashTable *klasses;
     GArray *proven; // of Instances, one from each share
@@ -32,7 +32,8 @@ GHashTable *klass_set_new(const GPtrArray *klasses) {
 
 static bool search_wants(const Klass *klass, void *data) {
     const Search *search = data;
-    return !search->klasses || g_hash_table_contains(search->klasses, klass);
+    return (!search->klasses || g_hash_table_contains(search->klasses, klass)) &&
+           (!search->filter->ancestor || klass_extends(search->vm, klass, search->filter->ancestor));
 }
 
 static void *share_new(void *data G_GNUC_UNUSED) {

@@ -15,9 +15,10 @@ typedef struct {
     const GPtrArray *klasses; // NULL for every class
     SpaceSet spaces;
     Bounds age, size;
-    Address around;      // if not 0, only the object that covers this address
-    Span within;         // unless empty, only objects that start in it
-    const char *scratch; // optional: see bulk_resize
+    Address around;       // if not 0, only the object that covers this address
+    Span within;          // unless empty, only objects that start in it
+    const char *scratch;  // optional: see bulk_resize
+    const char *ancestor; // optional: only the class of this name and its subclasses
 } InstanceFilter;
 
 // 16 bytes, as there may be hundreds of millions.
@@ -49,8 +50,10 @@ GHashTable *klass_set_new(const GPtrArray *klasses);
 
 // The age of a walked object, also when it is locked. Any thread may call it.
 static inline int heap_object_age(const Vm *vm, const HeapObject *object) {
-    int of_header = (object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS
-                        ? (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE)
-                        : mark_resolve(vm, object->address, object->mark).age;
-    return age_combine(vm->dialect.ageing, of_header, object->region_age);
+    bool unlocked = (object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS;
+    int in_mark = (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE);
+    if (G_LIKELY(unlocked && vm->dialect.ageing == AGE_IN_HEADER))
+        return in_mark;
+    return age_combine(vm->dialect.ageing, unlocked ? in_mark : mark_resolve(vm, object->address, object->mark).age,
+                       object->region_age);
 }

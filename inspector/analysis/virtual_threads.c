@@ -3,11 +3,11 @@
 #include "analysis/instances.h"
 #include "vm/stacks/virtual.h"
 
-GArray *addresses_find(Vm *vm, const GPtrArray *klasses, GError **error) {
+GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
-    if (!instances_find(vm, &(InstanceFilter){klasses, ALL_SPACES, UNBOUNDED, .size = UNBOUNDED}, &found, &census,
-                        error))
+    InstanceFilter filter = {.spaces = ALL_SPACES, .age = UNBOUNDED, .size = UNBOUNDED, .ancestor = class_name};
+    if (!instances_find(vm, &filter, &found, &census, error))
         return NULL;
     GArray *addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), found.count);
     for (size_t i = 0; i < found.count; i++)
@@ -21,8 +21,6 @@ GArray *virtual_threads_find(Vm *vm, GError **error) {
     g_autoptr(GArray) tracked = virtual_threads_list(vm, &complete);
     if (complete)
         return g_steal_pointer(&tracked);
-    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
-    g_ptr_array_add(klasses, (void *)virtual_thread_klass(vm));
     vm->instant.holds_oops = held_oops;
-    return addresses_find(vm, klasses, error);
+    return addresses_find(vm, VIRTUAL_THREAD_CLASS, error);
 }

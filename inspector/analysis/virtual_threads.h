@@ -6,5 +6,5 @@
 // The Address of every virtual thread. It walks the heap (see heap_walk) if the JDK does not track them all.
 GArray *virtual_threads_find(Vm *vm, GError **error);
 
-// The Address of each instance of the classes, by a walk of the heap.
-GArray *addresses_find(Vm *vm, const GPtrArray *klasses, GError **error);
+// The Address of each instance of the named class or a subclass, by a walk of the heap.
+GArray *addresses_find(Vm *vm, const char *class_name, GError **error);

@@ -51,9 +51,18 @@ static bool map_add(Listing *listing, const Oop *object, GError **error) {
     return true;
 }
 
+// HotSpot keeps it at hand, which saves listing every class.
+static const Klass *system_klass(Vm *vm) {
+    Address place =
+        schema_lookup(vm->schema, "vmClasses::_klasses[static_cast<int>(vmClassID::System_klass_knum)]|"
+                                  "SystemDictionary::_well_known_klasses[SystemDictionary::System_klass_knum]");
+    return place == ABSENT ? class_match_one(vm, "java.lang.System", NULL)
+                           : klass_probe(vm, read_address(vm->reader, place));
+}
+
 // False if the class is not loaded, or the field is null.
 static bool system_field_read(Vm *vm, const char *name, Oop *object) {
-    const Klass *system = class_match_one(vm, "java.lang.System", NULL);
+    const Klass *system = system_klass(vm);
     const Field *field = system ? field_find(vm, system, name) : NULL;
     return field && oop_read(vm, oop_load(vm, klass_mirror(vm, system) + field->offset), object);
 }

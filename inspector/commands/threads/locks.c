@@ -1,6 +1,5 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
-#include "vm/loader.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "kind"},
@@ -17,13 +16,7 @@ static const Column columns[] = {{.key = "address"},
 
 // Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
 static GArray *held_synchronizers_find(Vm *vm, GError **error) {
-    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
-    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
-    for (guint i = 0; i < loaded->len; i++)
-        if (klass_extends(vm, loaded->pdata[i], OWNABLE_CLASS))
-            g_ptr_array_add(klasses, loaded->pdata[i]);
-    g_autoptr(GArray) all =
-        klasses->len ? addresses_find(vm, klasses, error) : g_array_new(FALSE, FALSE, sizeof(Address));
+    g_autoptr(GArray) all = addresses_find(vm, OWNABLE_CLASS, error);
     GArray *held = all ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
     for (guint i = 0; all && i < all->len; i++) {
         Oop object = object_peek(vm, g_array_index(all, Address, i));
