@@ -2,9 +2,11 @@
 
 #include "analysis/instances.h"
 
-// A table is a GPtrArray with a Row, or NULL, for each class and space; few pairs of them occur.
+enum { AGES = MAX_AGE + 2 }; // from -1
+
+// Not Tallies, whose halves the compiler would add as one vector: that is far slower to load back.
 typedef struct {
-    Tally by_age[MAX_AGE + 2]; // from age -1
+    uint64_t instances[AGES], bytes[AGES];
 } Row;
 
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     GPtrArray *table;
 } Count;
 
+// A table is a GPtrArray with a Row, or NULL, for each class and space; few pairs of them occur.
 static void *table_new(void *data G_GNUC_UNUSED) {
     return g_ptr_array_new_with_free_func(g_free);
 }
@@ -36,9 +39,9 @@ static bool count_visit(void *share, const HeapObject *objects, size_t length, v
     const Count *count = data;
     for (const HeapObject *object = objects; object < objects + length; object++) {
         Row *row = table_row(share, object->klass->index * SPACE_COUNT + object->space);
-        Tally *tally = &row->by_age[heap_object_age(count->vm, object) + 1];
-        tally->instances++;
-        tally->bytes += object->size;
+        int column = heap_object_age(count->vm, object) + 1;
+        row->instances[column]++;
+        row->bytes[column] += object->size;
     }
     return true;
 }
@@ -47,10 +50,10 @@ static bool count_merge(void *share, void *data) {
     const GPtrArray *from = share;
     for (guint i = 0; i < from->len; i++) {
         const Row *row = from->pdata[i];
-        for (size_t age = 0; row && age < G_N_ELEMENTS(row->by_age); age++) {
-            Tally *sum = &table_row(((Count *)data)->table, i)->by_age[age];
-            sum->instances += row->by_age[age].instances;
-            sum->bytes += row->by_age[age].bytes;
+        Row *sum = row ? table_row(((Count *)data)->table, i) : NULL;
+        for (size_t column = 0; sum && column < AGES; column++) {
+            sum->instances[column] += row->instances[column];
+            sum->bytes[column] += row->bytes[column];
         }
     }
     return true;
@@ -67,7 +70,10 @@ GArray *ages_count(Vm *vm, const GPtrArray *klasses, SpaceSet spaces, Census *ce
     for (guint i = 0; i < table->len; i++) {
         const Row *row = table->pdata[i];
         for (int age = -1; row && age <= MAX_AGE; age++) {
-            AgeGroup group = {klass_by_index(vm, i / SPACE_COUNT), i % SPACE_COUNT, age, row->by_age[age + 1]};
+            AgeGroup group = {klass_by_index(vm, i / SPACE_COUNT),
+                              i % SPACE_COUNT,
+                              age,
+                              {row->instances[age + 1], row->bytes[age + 1]}};
             if (group.tally.instances)
                 g_array_append_val(groups, group);
         }

@@ -55,7 +55,7 @@ struct WalkWorker {
     uint64_t mirror_bits;
     bool mirrors_wanted;
     Hops hops;
-    size_t batched;
+    HeapObject *batch_end;
     HeapObject batch[BATCH + WALK_LANES];
     uint8_t buffers[WALK_LANES][WINDOW_BYTES + 64];
 };
@@ -73,6 +73,7 @@ WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options) {
         return NULL;
     worker->vm = vm;
     worker->options = options;
+    worker->batch_end = worker->batch;
     unsigned spacing = KLASS_SPACING_SHIFT - MIN(vm->dialect.klasses.shift, KLASS_SPACING_SHIFT);
     worker->rotation = (spacing - SLOT_SHIFT) % 64;
     worker->alignment_mask = -(uint64_t)vm->dialect.alignment;
@@ -111,9 +112,15 @@ void walk_worker_drain(WalkWorker *worker, GArray *tallies) {
 
 static void batch_flush(WalkWorker *worker) {
     const WalkOptions *options = worker->options;
-    if (worker->batched && !options->visitor->visit(worker->share, worker->batch, worker->batched, options->data))
+    size_t count = worker->batch_end - worker->batch;
+    if (count && !options->visitor->visit(worker->share, worker->batch, count, options->data))
         plan_report_no_memory(worker->plan);
-    worker->batched = 0;
+    worker->batch_end = worker->batch;
+}
+
+static inline void batch_make_room(WalkWorker *worker) {
+    if (worker->batch_end >= worker->batch + BATCH)
+        batch_flush(worker);
 }
 
 ALWAYS_INLINE Slot *slot_of(WalkWorker *worker, uint64_t klass_bits, unsigned rotation) {
@@ -127,9 +134,10 @@ static inline bool is_old_copy(const uint8_t *header) {
     return (header[0] & MARK_LOCK_BITS) == MARK_FORWARDED_BITS;
 }
 
-// Counts the object at a position and returns its size, or 0 if its class has no slot.
-ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, HeaderFormat format, bool visiting,
-                            unsigned rotation, uint64_t alignment_mask) {
+// Counts the object at a position and returns its size, or 0 if its class has no slot. `batch_end` is NULL
+// without a visitor.
+ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, HeaderFormat format,
+                            HeapObject **batch_end, unsigned rotation, uint64_t alignment_mask) {
     const uint8_t *header = (const uint8_t *)at;
     uint64_t klass_bits = header_klass_bits(format, header);
     Slot *slot = slot_of(worker, klass_bits, rotation);
@@ -143,11 +151,10 @@ ALWAYS_INLINE uint64_t step(WalkWorker *worker, const Lane *lane, uintptr_t at, 
     uint64_t size =
         ((uint64_t)header_array_length(format, header) * slot->element_bytes + slot->rounded_bytes) & alignment_mask;
     slot->tally.bytes += size;
-    if (visiting) {
+    if (batch_end) {
         const Klass *klass = worker->wanted[slot - worker->slots];
-        worker->batch[worker->batched] =
-            (HeapObject){at + lane->to_address, load_u64(header), size, klass, lane->piece.space, 0};
-        worker->batched += klass != NULL;
+        **batch_end = (HeapObject){at + lane->to_address, load_u64(header), size, klass, lane->piece.space, 0};
+        *batch_end += klass != NULL;
     }
     if (size == 0)
         __builtin_unreachable();
@@ -159,6 +166,7 @@ ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat f
     const unsigned rotation = worker->rotation;
     const uint64_t alignment_mask = worker->alignment_mask;
     uintptr_t at[WALK_LANES];
+    HeapObject *batch_end = worker->batch_end; // in a register, or each step would wait for the last one's store
     unsigned stuck = WALK_LANES;
 #pragma GCC unroll 8
     for (unsigned i = 0; i < WALK_LANES; i++)
@@ -171,17 +179,21 @@ ALWAYS_INLINE unsigned sprint(WalkWorker *worker, unsigned count, HeaderFormat f
             const Lane *lane = &worker->lanes[i];
             uint64_t size = 0;
             if (__builtin_expect(at[i] >= lane->limit || (wary && is_old_copy((const uint8_t *)at[i])), 0) ||
-                !(size = step(worker, lane, at[i], format, visiting, rotation, alignment_mask))) {
+                !(size = step(worker, lane, at[i], format, visiting ? &batch_end : NULL, rotation, alignment_mask))) {
                 stuck = i;
                 goto out;
             }
             at[i] += size;
             __builtin_prefetch((const char *)at[i] + 1024); // a mapped heap would wait at each page
         }
-        if (visiting && worker->batched >= BATCH)
+        if (visiting && batch_end >= worker->batch + BATCH) {
+            worker->batch_end = batch_end;
             batch_flush(worker);
+            batch_end = worker->batch;
+        }
     }
 out:
+    worker->batch_end = batch_end;
 #pragma GCC unroll 8
     for (unsigned i = 0; i < WALK_LANES; i++)
         worker->lanes[i].at = at[i];
@@ -190,15 +202,16 @@ out:
 
 ALWAYS_INLINE unsigned sprint_with_format(WalkWorker *worker, HeaderFormat format) {
     bool wary = worker->plan->expects_births;
-    if (worker->options->visitor)
-        return sprint(worker, worker->active, format, true, wary);
-    return worker->active == WALK_LANES && !wary ? sprint(worker, WALK_LANES, format, false, false)
-                                                 : sprint(worker, worker->active, format, false, wary);
+    bool visiting = worker->options->visitor;
+    if (worker->active == WALK_LANES && !wary)
+        return visiting ? sprint(worker, WALK_LANES, format, true, false)
+                        : sprint(worker, WALK_LANES, format, false, false);
+    return visiting ? sprint(worker, worker->active, format, true, wary)
+                    : sprint(worker, worker->active, format, false, wary);
 }
 
 static __attribute__((noinline)) unsigned lanes_sprint(WalkWorker *worker) {
-    if (worker->batched >= BATCH)
-        batch_flush(worker);
+    batch_make_room(worker);
     switch (worker->vm->dialect.header) {
     case HEADER_NARROW:
         return sprint_with_format(worker, HEADER_NARROW);
@@ -253,12 +266,7 @@ static const Klass *klass_resolve(WalkWorker *worker, uint64_t klass_bits, bool 
         return worker->mirrors;
     }
     plan_lock(worker->plan);
-    Address address = pointer_decode(&worker->vm->dialect.klasses, klass_bits);
-    const Klass *klass = klass_probe(worker->vm, address);
-    if (!klass && address && worker->vm->target->running) { // it may have been loaded since its page was cached
-        reader_refresh(worker->vm->reader);
-        klass = klass_probe(worker->vm, address);
-    }
+    const Klass *klass = klass_probe_afresh(worker->vm, pointer_decode(&worker->vm->dialect.klasses, klass_bits));
     *wanted = klass && options->visitor && (!options->visitor->wants || options->visitor->wants(klass, options->data));
     plan_unlock(worker->plan);
     if (klass && klass->kind == KLASS_MIRROR) {
@@ -303,7 +311,7 @@ static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room)
     slot_offer(worker, klass, klass_bits, wanted);
     tally_move(&(Tally){1, size}, worker->tallies, klass->index);
     if (wanted)
-        worker->batch[worker->batched++] = (HeapObject){address, load_u64(header), size, klass, lane->piece.space, 0};
+        *worker->batch_end++ = (HeapObject){address, load_u64(header), size, klass, lane->piece.space, 0};
     return size;
 }
 
@@ -313,8 +321,7 @@ static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address ad
     lane->at = address - lane->to_address;
     if (lane->at >= lane->limit && !lane_seek(worker, lane, address))
         return 0;
-    if (worker->batched >= BATCH)
-        batch_flush(worker);
+    batch_make_room(worker);
     const uint8_t *header = (const uint8_t *)lane->at;
     uint64_t klass_bits = header_klass_bits(format, header);
     const Slot *slot = slot_of(worker, klass_bits, worker->rotation);
@@ -324,7 +331,7 @@ static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address ad
             ~worker->alignment_mask >
         room)
         return 0;
-    return step(worker, lane, lane->at, format, worker->options->visitor != NULL, worker->rotation,
+    return step(worker, lane, lane->at, format, worker->options->visitor ? &worker->batch_end : NULL, worker->rotation,
                 worker->alignment_mask);
 }
 
@@ -403,24 +410,31 @@ static void walk_free_list(WalkWorker *worker, Lane *lane) {
     }
 }
 
-// Gives the lane a hop that has landed, or else a new piece. False if there is neither.
-static bool lane_take(WalkWorker *worker, Lane *lane) {
-    Target *target = worker->vm->target;
-    Piece piece;
-    const Landing *landing = hops_next(&worker->hops, target, false);
-    if (!landing && plan_claim(worker->plan, &piece)) {
-        *lane =
-            (Lane){.to_address = piece.span.start, .window_bytes = HOP_BYTES, .buffer = lane->buffer, .piece = piece};
-        return true;
-    }
-    if (!landing && !(landing = hops_next(&worker->hops, target, worker->active == 0)))
-        return false;
+// False, with a break reported, if the hop's address cannot be read.
+static bool lane_land(WalkWorker *worker, Lane *lane, const Landing *landing) {
     *lane = (Lane){.window_bytes = HOP_BYTES, .buffer = lane->buffer, .piece = landing->hop.piece};
     if (landing->size)
         lane_show(lane, landing->hop.address, memcpy(lane->buffer, landing->bytes, HOP_BYTES), landing->size);
     else if (!lane_seek(worker, lane, landing->hop.address))
         plan_report_break(worker->plan, &lane->piece, landing->hop.address);
-    return lane->window_end || lane_take(worker, lane);
+    return lane->window_end != 0;
+}
+
+// Gives the lane a hop that has landed, or else a new piece. False if there is neither.
+static bool lane_take(WalkWorker *worker, Lane *lane) {
+    Target *target = worker->vm->target;
+    const Landing *landing;
+    do {
+        Piece piece;
+        landing = hops_next(&worker->hops, target, false);
+        if (!landing && plan_claim(worker->plan, &piece)) {
+            *lane = (Lane){
+                .to_address = piece.span.start, .window_bytes = HOP_BYTES, .buffer = lane->buffer, .piece = piece};
+            return true;
+        }
+        landing = landing ?: hops_next(&worker->hops, target, worker->active == 0);
+    } while (landing && !lane_land(worker, lane, landing));
+    return landing != NULL;
 }
 
 // Gives the lane a packed piece, walking any other kind on the way. False when there is none for now.

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     const Vm *vm;
     GArray *cells;  // of MapCell, by address
-    GArray *chosen; // a bool for each Klass.index
+    GArray *chosen; // a bool for each Klass.index; NULL without a CLASS
     Content *contents;
 } Map;
 
@@ -73,8 +73,9 @@ static GArray *cells_lay_out(const HeapLayout *layout, uint64_t most) {
     return cells;
 }
 
+// One more Content takes what lies past the last cell, in a heap that has grown.
 static void *share_new(void *data) {
-    return g_malloc0(sizeof(Share) + ((Map *)data)->cells->len * sizeof(Content));
+    return g_malloc0(sizeof(Share) + (((Map *)data)->cells->len + 1) * sizeof(Content));
 }
 
 // The first cell that ends after the address.
@@ -90,44 +91,47 @@ static guint cell_find(const GArray *cells, Address address) {
     return low;
 }
 
-// The bytes of an object that reach past the cell in which it starts.
-static void overhang_add(const Map *map, Content *contents, guint first, Address end, bool chosen) {
+static bool map_wants(const Klass *klass, void *data G_GNUC_UNUSED) {
+    return !klass->is_filler;
+}
+
+static bool is_chosen(const Map *map, const Klass *klass) {
+    return map->chosen && klass->index < map->chosen->len && map->chosen->data[klass->index];
+}
+
+// For an object that does not lie within the cell that was last met there. Returns the cell in which it starts.
+static Content *bytes_spread(const Map *map, Share *share, Recent *recent, const HeapObject *object) {
     const MapCell *cells = (MapCell *)map->cells->data;
+    Address end = object->address + object->size;
+    guint first = cell_find(map->cells, object->address);
     for (guint i = first; i < map->cells->len && cells[i].span.start < end; i++) {
-        uint64_t bytes = MIN(end, cells[i].span.end) - cells[i].span.start;
-        contents[i].bytes += bytes;
-        contents[i].class_bytes += chosen ? bytes : 0;
+        uint64_t bytes = MIN(end, cells[i].span.end) - MAX(object->address, cells[i].span.start);
+        share->contents[i].bytes += bytes;
+        share->contents[i].class_bytes += is_chosen(map, object->klass) ? bytes : 0;
+        *recent = (Recent){cells[i].span, &share->contents[i]};
     }
+    return &share->contents[first];
 }
 
 static bool map_visit(void *own, const HeapObject *objects, size_t count, void *data) {
-    const Map *map = data;
+    const Map map = *(Map *)data;
     Share *share = own;
-    const GArray chosen_classes = *map->chosen;
     for (const HeapObject *object = objects; object < objects + count; object++) {
         Recent *recent = &share->recent[object->address >> 16 & (RECENT - 1)];
-        if (!span_contains(recent->span, object->address)) {
-            guint index = cell_find(map->cells, object->address);
-            if (index == map->cells->len)
-                continue;
-            *recent = (Recent){g_array_index(map->cells, MapCell, index).span, &share->contents[index]};
-        }
-        if (object->klass->is_filler)
-            continue;
-        bool chosen = object->klass->index < chosen_classes.len && chosen_classes.data[object->klass->index];
-        int age = heap_object_age(map->vm, object);
-        uint64_t bytes = MIN(object->size, recent->span.end - object->address);
         Content *content = recent->content;
+        if (G_LIKELY(object->address >= recent->span.start && object->address + object->size <= recent->span.end)) {
+            content->bytes += object->size;
+            if (map.chosen)
+                content->class_bytes += is_chosen(&map, object->klass) * object->size;
+        } else {
+            content = bytes_spread(data, share, recent, object);
+        }
         content->instances++;
-        content->bytes += bytes;
-        if (chosen)
-            content->class_bytes += bytes;
-        if (age > 0)
+        int age = heap_object_age(map.vm, object);
+        if (age >= 0)
             content->age_sum += age;
-        else if (age < 0)
+        else
             content->ageless++;
-        if (bytes < object->size)
-            overhang_add(map, share->contents, content - share->contents + 1, object->address + object->size, chosen);
     }
     return true;
 }
@@ -170,7 +174,7 @@ static bool same_regions(const HeapLayout *a, const HeapLayout *b) {
 }
 
 static bool heapmap_run(Call *call, GError **error) {
-    static const Visitor visitor = {NULL, share_new, map_visit, map_merge, g_free, NULL};
+    static const Visitor visitor = {map_wants, share_new, map_visit, map_merge, g_free, NULL};
     Vm *vm = call->vm;
     uint64_t most = request_number(call->request, "cells", DEFAULT_CELLS);
     if (most < 1 || most > MAX_CELLS)
@@ -187,7 +191,7 @@ static bool heapmap_run(Call *call, GError **error) {
     g_auto(Census) census = {0};
     // The cells rest only on the regions' bounds, which are compared afterwards.
     vm->instant.holds_oops = false;
-    Map map = {vm, cells, chosen, contents};
+    Map map = {vm, cells, klasses ? chosen : NULL, contents};
     if (!heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &map}, &census, error))
         return false;
     vm->instant.holds_oops = false;
