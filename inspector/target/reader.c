@@ -5,7 +5,11 @@
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
-    POPULATED_AT_ONCE = 32,
+    // Fresh memory for a page costs more than reading it again, and most pages are needed only for a moment. So a slot
+    // borrows one of a few frames, until it has missed often enough to earn its own.
+    LENT_FRAMES = 64,
+    MISSES_TO_OWN = 3,
+    POPULATED_AT_ONCE = 16,
     LARGEST_CACHED_READ = 2 * PAGE_BYTES,
 };
 
@@ -17,14 +21,16 @@ struct Reader {
     // Reads from the target are numbered: each page's, the last one, the newest that the last read drew on, and the
     // newest that gave a reference.
     uint64_t serials[CACHED_PAGES], last_serial, used_serial, reference_serial;
-    uint8_t *pool; // frames are handed out in order, so that few of our own pages are touched
-    size_t frames_used, frames_populated;
+    uint8_t misses[CACHED_PAGES];    // up to MISSES_TO_OWN
+    uint16_t borrowers[LENT_FRAMES]; // slots
+    uint8_t *pool; // frames are handed out in order, the lent ones first, so that few of our own pages are touched
+    size_t loans, frames_owned, frames_populated;
 };
 
 Reader *reader_new(Target *target) {
     Reader *reader = g_new0(Reader, 1);
     reader->target = target;
-    reader->pool = g_aligned_alloc(CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
+    reader->pool = g_aligned_alloc(LENT_FRAMES + CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
     return reader;
 }
 
@@ -35,11 +41,11 @@ void reader_free(Reader *reader) {
 }
 
 void reader_refresh(Reader *reader) {
-    if (reader->frames_used == 0)
+    if (reader->loans == 0)
         return;
     memset(reader->tags, 0, sizeof reader->tags);
-    memset(reader->frames, 0, sizeof reader->frames);
-    reader->frames_used = 0;
+    memset(reader->misses, 0, sizeof reader->misses);
+    reader->loans = reader->frames_owned = 0;
 }
 
 void reader_note_reference(Reader *reader) {
@@ -54,13 +60,26 @@ void reader_catch_up(Reader *reader, Address address, size_t size) {
 }
 
 // Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
-static uint8_t *frame_take(Reader *reader) {
-    uint8_t *frame = reader->pool + reader->frames_used++ * PAGE_BYTES;
-    if (reader->frames_used > reader->frames_populated) {
-        madvise(frame, (size_t)POPULATED_AT_ONCE * PAGE_BYTES, MADV_POPULATE_WRITE);
-        reader->frames_populated += POPULATED_AT_ONCE;
+static uint8_t *frame_at(Reader *reader, size_t index) {
+    for (; reader->frames_populated <= index; reader->frames_populated += POPULATED_AT_ONCE)
+        madvise(reader->pool + reader->frames_populated * PAGE_BYTES, (size_t)POPULATED_AT_ONCE * PAGE_BYTES,
+                MADV_POPULATE_WRITE);
+    return reader->pool + index * PAGE_BYTES;
+}
+
+static void frame_assign(Reader *reader, size_t slot) {
+    if (reader->misses[slot] == MISSES_TO_OWN)
+        return;
+    if (++reader->misses[slot] == MISSES_TO_OWN) {
+        reader->frames[slot] = frame_at(reader, LENT_FRAMES + reader->frames_owned++);
+        return;
     }
-    return frame;
+    size_t turn = reader->loans++ % LENT_FRAMES;
+    uint8_t *frame = frame_at(reader, turn);
+    if (reader->frames[reader->borrowers[turn]] == frame)
+        reader->tags[reader->borrowers[turn]] = 0;
+    reader->borrowers[turn] = slot;
+    reader->frames[slot] = frame;
 }
 
 // The rest of the page from this address on, or NULL.
@@ -73,8 +92,7 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
     const uint8_t *in_place = target_view(reader->target, address, PAGE_BYTES - offset);
     if (in_place)
         return in_place;
-    if (!reader->frames[slot])
-        reader->frames[slot] = frame_take(reader);
+    frame_assign(reader, slot);
     bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
     reader->tags[slot] = whole ? page + 1 : 0;
     reader->serials[slot] = ++reader->last_serial;

@@ -61,7 +61,7 @@ IN_TRACER static int seize_new_threads(Stopper *stopper) {
                 return -1;
             if (syscall(SYS_ptrace, PTRACE_SEIZE, id, 0, 0) == 0) {
                 stopper->seized[id / 8] |= 1 << (id % 8);
-                stopper->threads[stopper->count++].id = id;
+                stopper->threads[stopper->count++] = (NativeThread){.id = id};
             } else if (errno != ESRCH) {
                 refused++;
             }

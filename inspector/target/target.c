@@ -7,7 +7,7 @@ void target_init(Target *target, const TargetOps *ops, char *name) {
     target->name = name;
     target->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
     target->paths = g_string_chunk_new(PAGE_BYTES);
-    target->threads = g_array_new(FALSE, TRUE, sizeof(NativeThread));
+    target->threads = g_array_new(FALSE, FALSE, sizeof(NativeThread));
 }
 
 void target_close(Target *target) {

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-static uint8_t memory[8 * PAGE_BYTES];
+enum { PAGES = 3000 }; // more than the cache holds
+
+static uint8_t memory[PAGES * PAGE_BYTES];
 static unsigned reads;
 
 static size_t memory_read(Target *target G_GNUC_UNUSED, const Slice *slices, size_t count G_GNUC_UNUSED) {
@@ -46,7 +48,37 @@ START_TEST(an_object_is_never_older_than_a_reference_from_a_long_read) {
 }
 END_TEST
 
+START_TEST(pages_that_share_frames_keep_their_own_bytes) {
+    for (uint32_t page = 0; page < PAGES; page++)
+        memcpy(memory + (size_t)page * PAGE_BYTES, &page, sizeof page);
+    Target target = {.ops = &memory_ops};
+    g_autoptr(Reader) reader = reader_new(&target);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 8; round++, reader_refresh(reader)) {
+        for (int i = 0; i < 8000; i++) {
+            Address page = g_rand_int_range(random, 0, PAGES >> round % 4);
+            if (read_u32(reader, page * PAGE_BYTES) != page)
+                ck_abort_msg("read %d of round %d gave another page", i, round);
+        }
+    }
+}
+END_TEST
+
+START_TEST(pages_that_are_used_again_and_again_stay) {
+    Target target = {.ops = &memory_ops};
+    g_autoptr(Reader) reader = reader_new(&target);
+    for (int round = 0; round < 4; round++) {
+        reads = 0;
+        for (Address page = 0; page < 1000; page++)
+            read_u8(reader, page * PAGE_BYTES);
+    }
+    ck_assert_uint_eq(reads, 0);
+}
+END_TEST
+
 Suite *suite_make(void) {
     return suite_of("reader", (const TTest *[]){an_object_is_never_older_than_a_cached_reference_to_it,
-                                                an_object_is_never_older_than_a_reference_from_a_long_read, NULL});
+                                                an_object_is_never_older_than_a_reference_from_a_long_read,
+                                                pages_that_share_frames_keep_their_own_bytes,
+                                                pages_that_are_used_again_and_again_stay, NULL});
 }
