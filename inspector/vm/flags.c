@@ -60,14 +60,12 @@ bool flags_load(Vm *vm, GError **error) {
                      type_read(vm, entry + at->type, type_is_string), read_address(reader, entry + at->value), entry};
         g_array_append_val(vm->flags, flag);
     }
+    vm->flags_by_name = name_index_new(vm->flags);
     return reader_check(reader, error);
 }
 
 const Flag *flag_find(const Vm *vm, const char *name) {
-    for (guint i = 0; i < vm->flags->len; i++)
-        if (g_str_equal(g_array_index(vm->flags, Flag, i).name, name))
-            return &g_array_index(vm->flags, Flag, i);
-    return NULL;
+    return name_index_find(vm->flags_by_name, name);
 }
 
 uint64_t flag_read_number(Vm *vm, const Flag *flag) {

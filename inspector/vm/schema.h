@@ -1,6 +1,7 @@
 // The VM's description of its own C++ types: gHotSpotVMStructs and its siblings.
 #pragma once
 
+#include "base/name_index.h"
 #include "target/reader.h"
 
 // Where the four tables are, and where an entry keeps each of its parts.
@@ -40,7 +41,7 @@ typedef struct {
 
 typedef struct {
     GArray *fields, *types, *constants; // in the VM's order
-    GHashTable *fields_by_name, *types_by_name, *constants_by_name;
+    NameIndex *fields_by_name, *types_by_name, *constants_by_name;
     GStringChunk *names;
 } Schema;
 

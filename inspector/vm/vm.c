@@ -66,6 +66,7 @@ Vm *vm_attach(Target *target, const VmBackend *backend, Progress *progress, GErr
 void vm_free(Vm *vm) {
     g_clear_pointer(&vm->schema, schema_free);
     g_clear_pointer(&vm->flags, g_array_unref);
+    g_free(vm->flags_by_name);
     g_hash_table_unref(vm->parts);
     klass_cache_free(vm->klasses);
     reader_free(vm->reader);

@@ -29,6 +29,7 @@ struct Vm {
     Schema *schema;
     Dialect dialect;
     GArray *flags; // see flags.h
+    NameIndex *flags_by_name;
     KlassCache *klasses;
     GHashTable *parts;
     const Relocator *relocator; // NULL unless the collector moves objects while the program runs
