@@ -238,6 +238,7 @@ def test_text_from_the_target_cannot_drive_a_terminal(any_jvm, format):
     (["objects", "Twin"], "'Twin' is ambiguous: "),
     (["layout", "Specimens$Twin"], "of java.net.URLClassLoader@"),
     (["layout", "java.util.Map"], "is an interface"),
+    (["layout", "int"], "is a primitive type"),
     (["inspect", "Specimen.ONE"], "did you mean Specimens?"),
     (["inspect", "Specimens.ONE.numbr"], "has no field 'numbr'; did you mean number?"),
     (["inspect", "Specimens.sink.x"], "Specimens.sink is null"),

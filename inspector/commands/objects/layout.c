@@ -23,7 +23,12 @@ static Cell description_of(Result *result, const ObjectPart *part) {
 static bool layout_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     Result *result = call->result;
-    const Klass *klass = class_match_one(vm, request_argument(call->request, 0), error);
+    const char *typed = request_argument(call->request, 0);
+    for (BasicType type = TYPE_BOOLEAN; type < TYPE_REFERENCE; type++)
+        if (g_str_equal(typed, basic_type_name(type)))
+            return fail(error, ERROR_FAILED, "%s is a primitive type, which has no layout; did you mean %s[]?", typed,
+                        typed);
+    const Klass *klass = class_match_one(vm, typed, error);
     if (!klass)
         return false;
     if (klass->kind != KLASS_ARRAY &&
