@@ -5,6 +5,7 @@ Result *result_new(const char *command, const Column *columns) {
     *result = (Result){
         .command = command,
         .facts = json_object(),
+        .long_list = g_ptr_array_new_with_free_func(free),
         .heading = g_ptr_array_new_with_free_func(g_free),
         .footing = g_ptr_array_new_with_free_func(g_free),
         .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
@@ -20,6 +21,7 @@ void result_free(Result *result) {
         result->source.free(result->source.data);
     json_decref(result->facts);
     json_decref(result->nested);
+    g_ptr_array_unref(result->long_list);
     g_ptr_array_unref(result->heading);
     g_ptr_array_unref(result->footing);
     g_array_unref(result->cells);
@@ -73,6 +75,13 @@ void result_limit(Result *result, size_t rows) {
 
 void result_fact(Result *result, const char *key, Cell value) {
     json_object_set_new(result->facts, key, cell_to_json(value));
+}
+
+void result_long_fact_add(Result *result, json_t *item) {
+    char *text = json_dumps(item, JSON_COMPACT | JSON_ENSURE_ASCII);
+    if (text)
+        g_ptr_array_add(result->long_list, text);
+    json_decref(item);
 }
 
 void result_heading(Result *result, const char *format, ...) {

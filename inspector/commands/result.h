@@ -56,11 +56,13 @@ typedef struct {
     double pause_ms;
     const Column *columns;
     size_t column_count;
-    const char *sort;   // the keys by which to sort unless the user names others; optional
-    size_t row_count;   // after any limit
-    size_t omitted;     // rows that a limit cut off
-    json_t *facts;      // more top-level keys for JSON
-    GPtrArray *heading; // lines for people, above and below the table; as unsafe to print as CELL_TEXT
+    const char *sort;     // the keys by which to sort unless the user names others; optional
+    size_t row_count;     // after any limit
+    size_t omitted;       // rows that a limit cut off
+    json_t *facts;        // more top-level keys for JSON
+    const char *long_key; // optional: one more, whose list is too long to hold as a tree
+    GPtrArray *long_list; // of its items as JSON text in ASCII
+    GPtrArray *heading;   // lines for people, above and below the table; as unsafe to print as CELL_TEXT
     GPtrArray *footing;
     bool prose_only; // the lines say it all, so people get no table
     bool partial;    // the target is damaged and the result incomplete: exit status 3
@@ -95,6 +97,8 @@ bool result_sort(Result *result, const char *keys, bool reverse, GError **error)
 void result_limit(Result *result, size_t rows);
 
 void result_fact(Result *result, const char *key, Cell value);
+// Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
+void result_long_fact_add(Result *result, json_t *item);
 void result_heading(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void result_footing(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -66,6 +66,15 @@ void json_lines_write(const Result *result, Sink *sink) {
     objects_write(result, "}\n", sink);
 }
 
+static void long_fact_write(const Result *result, Sink *sink) {
+    g_string_append_printf(sink->buffer, ",\"%s\":[", result->long_key);
+    for (guint i = 0; i < result->long_list->len && sink_drain(sink); i++) {
+        const char *item = result->long_list->pdata[i];
+        chunk_append(item, strlen(item), g_string_append(sink->buffer, i ? "," : ""));
+    }
+    g_string_append_c(sink->buffer, ']');
+}
+
 void json_write(const Result *result, Sink *sink) {
     json_auto_t *top = json_pack("{s:s, s:o, s:f}", "command", result->command, "target",
                                  cell_to_json(cell_static(result->target)), "pause_ms", result->pause_ms);
@@ -73,6 +82,8 @@ void json_write(const Result *result, Sink *sink) {
     if (result->omitted)
         json_object_set_new(top, "omitted_rows", json_integer((json_int_t)result->omitted));
     json_dump_callback(top, chunk_append, g_string_append_c(sink->buffer, '{'), STYLE | JSON_EMBED);
+    if (result->long_key)
+        long_fact_write(result, sink);
     g_string_append(sink->buffer, ",\"rows\":[\n");
     objects_write(result, "},\n", sink);
     g_string_append(sink->buffer, "]}\n");

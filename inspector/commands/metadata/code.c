@@ -18,13 +18,13 @@ static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
 
 typedef struct {
     Call *call;
-    bool prose, rows, facts; // which forms of the listing anyone will see
+    bool prose, rows; // which forms of the listing anyone will see
     size_t method_count;
     const char *name_glob; // NULL for every method
     const char *descriptor_prefix;
     Address only;    // one Method, which may be of an earlier version of its class
     const char *own; // the current class's internal name
-    json_t *methods;
+    json_t *methods; // the facts of a result that is not printed
     GString *line, *opcode, *operands, *comment;
 } Listing;
 
@@ -192,7 +192,9 @@ static void method_list(Listing *listing, const Method *method) {
     instructions_list(listing, method, lines);
     if (listing->prose)
         tables_print(vm, listing->call->result, method);
-    if (listing->facts)
+    if (listing->call->result->long_key)
+        result_long_fact_add(listing->call->result, method_facts(vm, method, lines));
+    else if (listing->methods)
         json_array_append_new(listing->methods, method_facts(vm, method, lines));
     listing->method_count++;
 }
@@ -263,13 +265,15 @@ static bool code_run(Call *call, GError **error) {
     g_auto(Listing) listing = {call,
                                prose,
                                .rows = !prose || !is_printed,
-                               .facts = !is_printed || request_format_is(request, "json"),
-                               .methods = json_array(),
+                               .methods = is_printed ? NULL : json_array(),
                                .line = g_string_new(NULL),
                                .opcode = g_string_new(NULL),
                                .operands = g_string_new(NULL),
                                .comment = g_string_new(NULL)};
-    json_object_set_new(call->result->facts, "methods", listing.methods);
+    if (is_printed && request_format_is(request, "json"))
+        call->result->long_key = "methods";
+    if (listing.methods)
+        json_object_set_new(call->result->facts, "methods", listing.methods);
     g_autoptr(GPtrArray) klasses =
         classes_choose(call->vm, request_argument(call->request, 0), &method, &listing.only, error);
     if (!klasses)
