@@ -17,6 +17,7 @@ enum {
     SLOT_SHIFT = 5,
     KLASS_SPACING_SHIFT = 8, // no two Klasses are closer than 256 bytes
     BATCH = 512,
+    FEW_WANTED = 256,
 };
 
 // A direct-mapped cache from a header's klass bits to all that a step needs. An object takes
@@ -54,6 +55,7 @@ struct WalkWorker {
     const Klass *mirrors; // java.lang.Class can have no slot, and is common
     uint64_t mirror_bits;
     bool mirrors_wanted;
+    unsigned wanted_slowly; // objects; see sprints_visit
     Hops hops;
     HeapObject *batch_end;
     HeapObject batch[BATCH + WALK_LANES];
@@ -121,6 +123,12 @@ static void batch_flush(WalkWorker *worker) {
 static inline void batch_make_room(WalkWorker *worker) {
     if (worker->batch_end >= worker->batch + BATCH)
         batch_flush(worker);
+}
+
+// Visiting makes each step half again as long, whether or not its object is wanted. So a wanted class gets no slot
+// until the worker has met more than a few such objects.
+static inline bool sprints_visit(const WalkWorker *worker) {
+    return worker->wanted_slowly > FEW_WANTED;
 }
 
 ALWAYS_INLINE Slot *slot_of(WalkWorker *worker, uint64_t klass_bits, unsigned rotation) {
@@ -202,7 +210,7 @@ out:
 
 ALWAYS_INLINE unsigned sprint_with_format(WalkWorker *worker, HeaderFormat format) {
     bool wary = worker->plan->expects_births;
-    bool visiting = worker->options->visitor;
+    bool visiting = sprints_visit(worker);
     if (worker->active == WALK_LANES && !wary)
         return visiting ? sprint(worker, WALK_LANES, format, true, false)
                         : sprint(worker, WALK_LANES, format, false, false);
@@ -282,6 +290,10 @@ static void slot_offer(WalkWorker *worker, const Klass *klass, uint64_t klass_bi
     Slot *slot = slot_of(worker, klass_bits, worker->rotation);
     if (klass->size_offset || slot->rounded_bytes)
         return;
+    if (wanted && !sprints_visit(worker)) {
+        worker->wanted_slowly++;
+        return;
+    }
     *slot = (Slot){klass_bits, klass->element_bytes, klass->fixed_bytes + worker->vm->dialect.alignment - 1, {0}};
     if (wanted)
         worker->wanted[slot - worker->slots] = klass;
@@ -331,7 +343,7 @@ static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address ad
             ~worker->alignment_mask >
         room)
         return 0;
-    return step(worker, lane, lane->at, format, worker->options->visitor ? &worker->batch_end : NULL, worker->rotation,
+    return step(worker, lane, lane->at, format, sprints_visit(worker) ? &worker->batch_end : NULL, worker->rotation,
                 worker->alignment_mask);
 }
 
