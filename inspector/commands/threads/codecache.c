@@ -75,6 +75,30 @@ static void heaps_describe(Result *result, const CodeCache *code, const GPtrArra
         result_heading(result, "This VM compiles nothing, so it has no code cache.");
 }
 
+static int compare_methods(const void *a, const void *b) {
+    return compare_u64((*(const Method *const *)a)->address, (*(const Method *const *)b)->address);
+}
+
+// The Method of each blob, without a holder where it has none. The caller frees them. They are read by address, since
+// neighbours share most of their pages.
+static Method *methods_read(Vm *vm, const GPtrArray *blobs) {
+    Method *methods = g_new0(Method, blobs->len);
+    g_autoptr(GPtrArray) by_address = g_ptr_array_sized_new(blobs->len);
+    for (guint i = 0; i < blobs->len; i++) {
+        const CodeBlob *blob = blobs->pdata[i];
+        methods[i].address = blob->method;
+        if (blob->alive && blob->method)
+            g_ptr_array_add(by_address, &methods[i]);
+    }
+    g_ptr_array_sort(by_address, compare_methods);
+    for (guint i = 0; i < by_address->len; i++) {
+        Method *method = by_address->pdata[i];
+        if (!method_probe(vm, method->address, method))
+            method->holder = NULL;
+    }
+    return methods;
+}
+
 static bool codecache_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     const char *typed = request_argument(call->request, 0);
@@ -84,16 +108,17 @@ static bool codecache_run(Call *call, GError **error) {
         return false;
     g_autoptr(GHashTable) wanted = klass_set_new(klasses);
     g_autoptr(GPtrArray) blobs = code_blobs(code);
+    g_autofree Method *of_blobs = methods_read(vm, blobs);
     int64_t methods = 0;
     int64_t bytes = 0;
     for (guint i = 0; i < blobs->len; i++) {
         const CodeBlob *blob = blobs->pdata[i];
-        Method method;
-        if (!blob->alive || !method_probe(vm, blob->method, &method)) {
+        const Method *method = &of_blobs[i];
+        if (!method->holder) {
             if (!wanted && request_has(call->request, "all"))
                 other_add(call->result, blob);
-        } else if (!wanted || g_hash_table_contains(wanted, method.holder)) {
-            compiled_add(call->result, blob, &method);
+        } else if (!wanted || g_hash_table_contains(wanted, method->holder)) {
+            compiled_add(call->result, blob, method);
             methods++;
             bytes += span_size(blob->span);
         }
