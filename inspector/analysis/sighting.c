@@ -2,6 +2,7 @@
 
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
+#include "base/span_search.h"
 
 #include <stdlib.h>
 
@@ -115,18 +116,10 @@ static unsigned lanes_changed(const Sighting *before, const Sighting *after) {
     return changed;
 }
 
-static int compare_address_with_range(const void *address, const void *item) {
-    const Span *span = &((const Range *)item)->span;
-    return *(const Address *)address < span->start ? -1 : *(const Address *)address >= span->end;
-}
-
 static Sighting sighting_make(Vm *vm, const HeapLayout *layout, const Oop *object) {
     const GcStamp *stamp = &vm->instant.stamp;
     const Region *region = layout ? heap_layout_find(layout, object->address) : NULL;
-    const Range *range = region && layout->ranges->len
-                             ? bsearch(&object->address, layout->ranges->data, layout->ranges->len, sizeof(Range),
-                                       compare_address_with_range)
-                             : NULL;
+    const Range *range = region ? span_search(layout->ranges, object->address) : NULL;
     Mark mark = mark_resolve(vm, object->address, object->mark);
     Sighting sighting = {object->address,
                          {stamp->collections, stamp->full_collections, stamp->cycle_pauses,

@@ -1,5 +1,6 @@
 #include "commands/memory/areas.h"
 
+#include "base/span_search.h"
 #include "commands/memory/hidden_metaspace.h"
 #include "target/native/symbols.h"
 #include "vm/code/code_cache.h"
@@ -152,11 +153,6 @@ GArray *areas_read(Vm *vm, GError **error) {
     return survey.areas;
 }
 
-static int compare_address_with_area(const void *address, const void *item) {
-    const Area *area = item;
-    return *(const Address *)address < area->span.start ? -1 : *(const Address *)address >= area->span.end;
-}
-
 const Area *area_find(const GArray *areas, Address address) {
-    return areas->len ? bsearch(&address, areas->data, areas->len, sizeof(Area), compare_address_with_area) : NULL;
+    return span_search(areas, address);
 }

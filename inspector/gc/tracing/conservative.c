@@ -27,7 +27,7 @@ static GArray *candidates_list(FrozenHeap *heap, const Marks *marks) {
 static void ghosts_remove(Judge *judge, GArray *positions) {
     guint kept = 0;
     for (guint i = 0; i < positions->len; i++)
-        if (judge_position(judge, g_array_index(positions, Position, i)) != VERDICT_GHOST)
+        if (judge_position(judge, g_array_index(positions, Position, i)) != RULING_GHOST)
             g_array_index(positions, Position, kept++) = g_array_index(positions, Position, i);
     g_array_set_size(positions, kept);
 }
@@ -37,7 +37,7 @@ static void unproven_unmark(FrozenHeap *heap, Judge *judge, const uint64_t *prov
     for (size_t i = 0; i < marks->starts.size / sizeof *words; i++) {
         for (uint64_t added = words[i] & ~proven[i]; added; added &= added - 1) {
             Position position = i * 64 + __builtin_ctzll(added);
-            if (judge_position(judge, position) == VERDICT_OBJECT)
+            if (judge_position(judge, position) == RULING_OBJECT)
                 continue;
             FrozenObject object = frozen_object_at(heap, position);
             Tally *tally = &g_array_index(marks->tallies, Tally, object.shape->index);

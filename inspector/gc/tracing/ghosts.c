@@ -7,6 +7,7 @@
 //   buffers that copies go to. These lie among the published copies.
 #include "gc/tracing/ghosts.h"
 
+#include "base/span_search.h"
 #include "gc/tlabs.h"
 #include "gc/tracing/arrivals.h"
 #include "vm/stacks/midway.h"
@@ -200,11 +201,6 @@ static void gap_open(Judge *judge, const Piece *piece, Position position) {
     }
 }
 
-static int compare_address_with_piece(const void *address, const void *piece) {
-    Span span = ((const Piece *)piece)->span;
-    return span_contains(span, *(const Address *)address) ? 0 : compare_u64(*(const Address *)address, span.start);
-}
-
 static bool has_left(const Judge *judge, Position position, const Region *region) {
     const FrozenHeap *heap = judge->heap;
     Address address = view_address(&heap->view, position);
@@ -218,32 +214,29 @@ static bool lies_among_copies(const Judge *judge, Address address, const Region 
     return from && from[index] && address > from[index];
 }
 
-Verdict judge_position(Judge *judge, Position position) {
+Ruling judge_position(Judge *judge, Position position) {
     Gap *gap = &judge->gap;
     Address address = view_address(&judge->heap->view, position);
     bool in_gap = position >= gap->cursor && position < gap->end;
-    const Piece *piece = in_gap               ? gap->piece
-                         : judge->pieces->len ? bsearch(&address, judge->pieces->data, judge->pieces->len,
-                                                        sizeof(Piece), compare_address_with_piece)
-                                              : NULL;
+    const Piece *piece = in_gap ? gap->piece : span_search(judge->pieces, address);
     if (!piece)
-        return VERDICT_GHOST;
+        return RULING_GHOST;
     if (!judge->arrivals.only_from && piece->region->space != SPACE_EDEN)
         arrivals_find(judge->heap, &judge->arrivals, &judge->error);
     if (is_known(judge, position))
-        return VERDICT_OBJECT;
+        return RULING_OBJECT;
     if (has_left(judge, position, piece->region))
-        return VERDICT_GHOST;
+        return RULING_GHOST;
     if (lies_among_copies(judge, address, piece->region))
-        return VERDICT_DOUBTFUL;
+        return RULING_DOUBTFUL;
     if (!in_gap)
         gap_open(judge, piece, position);
     if (position >= gap->doubtful_from)
-        return VERDICT_DOUBTFUL;
+        return RULING_DOUBTFUL;
     // Where a dead object has lost its class, or among the free chunks of CMS, looks are all there is to go by.
     if (position >= gap->trusted_end)
-        return VERDICT_OBJECT;
+        return RULING_OBJECT;
     for (uint64_t words; (words = step_words(judge, gap->cursor)) && gap->cursor + words <= position;)
         gap->cursor += words;
-    return gap->cursor == position ? VERDICT_OBJECT : VERDICT_GHOST;
+    return gap->cursor == position ? RULING_OBJECT : RULING_GHOST;
 }

@@ -5,20 +5,20 @@
 #include "gc/tracing/frozen_heap.h"
 
 typedef enum {
-    VERDICT_OBJECT, // alive or dead, but the only one of its kind
+    RULING_OBJECT, // alive or dead, but the only one of its kind
     // It may be half born, or a copy that nobody has adopted. It must not be counted, and may lead to what must be.
-    VERDICT_DOUBTFUL,
-    VERDICT_GHOST,
-} Verdict;
+    RULING_DOUBTFUL,
+    RULING_GHOST,
+} Ruling;
 
 typedef struct Judge Judge;
 
 // `proven` has a bit for each Position at which an object is known to start, and must outlive the judge. NULL on error.
 Judge *judge_new(FrozenHeap *heap, const uint64_t *proven, GError **error);
-// False if some verdict was given without all the evidence, for lack of memory.
+// False if some ruling was given without all the evidence, for lack of memory.
 bool judge_check(Judge *judge, GError **error);
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
-// For a position with a sound header. In ascending order, all verdicts together take linear time.
-Verdict judge_position(Judge *judge, Position position);
+// For a position with a sound header. In ascending order, all rulings together take linear time.
+Ruling judge_position(Judge *judge, Position position);
