@@ -10,6 +10,8 @@
 extern int search_unwind_table(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table, unw_proc_info_t *info,
                                int need_unwind_info, void *data);
 
+enum { READS_IN_A_STEP = 1 << 20 };
+
 struct Unwinder {
     Reader *reader;
     Modules modules;
@@ -18,6 +20,7 @@ struct Unwinder {
     const struct user_regs_struct *registers;
     Span stack;
     const uint8_t *copy;
+    unsigned reads_left; // in this step: a rule for unwinding is a program, which may never end
 };
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int need_unwind_info,
@@ -57,8 +60,9 @@ static int get_dyn_info_list_addr(unw_addr_space_t space G_GNUC_UNUSED, unw_word
 static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, unw_word_t *value, int write,
                       void *data) {
     Unwinder *unwinder = data;
-    if (write)
+    if (write || unwinder->reads_left == 0)
         return -UNW_EINVAL;
+    unwinder->reads_left--;
     if (span_contains(unwinder->stack, address) && unwinder->stack.end - address >= WORD_BYTES) {
         *value = load_u64(unwinder->copy + (address - unwinder->stack.start));
         return 0;
@@ -99,6 +103,7 @@ void unwinder_free(Unwinder *unwinder) {
 
 void unwinder_walk(Unwinder *unwinder, const struct user_regs_struct *registers, Span stack, const uint8_t *copy,
                    GArray *frames) {
+    unwinder->reads_left = READS_IN_A_STEP;
     unwinder->registers = registers;
     unwinder->stack = stack;
     unwinder->copy = copy;
@@ -108,6 +113,7 @@ void unwinder_walk(Unwinder *unwinder, const struct user_regs_struct *registers,
     if (unw_init_remote(&cursor, unwinder->space, unwinder) != 0)
         return;
     while (module_at(&unwinder->modules, frame.pc) && unw_step(&cursor) > 0) {
+        unwinder->reads_left = READS_IN_A_STEP;
         Address callee_sp = frame.sp;
         unw_get_reg(&cursor, UNW_REG_IP, &frame.pc);
         unw_get_reg(&cursor, UNW_REG_SP, &frame.sp);

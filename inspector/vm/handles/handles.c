@@ -5,15 +5,6 @@ static const HandleBackend *backend_of(const Vm *vm) {
     return vm->dialect.is_oopvm ? &oopvm_handles : &hotspot_handles;
 }
 
-// Brent's method: a circle comes back to the link that was noted at the last power of two.
-bool chain_continues(Vm *vm, ChainGuard *guard, Address link) {
-    if (link && link == guard->landmark)
-        reader_fault(vm->reader, "the list that holds " ADDRESS_FORMAT " runs in a circle", link);
-    if (__builtin_popcountll(++guard->steps) == 1)
-        guard->landmark = link;
-    return link && !reader_has_fault(vm->reader);
-}
-
 GArray *handle_tables_shared(Vm *vm, GError **error) {
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
     return backend_of(vm)->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;

@@ -1,6 +1,7 @@
 // Handles: full-width slots outside the heap through which native code and the VM refer to objects.
 #pragma once
 
+#include "vm/chain.h"
 #include "vm/stacks/stacks.h"
 
 typedef enum {
@@ -78,12 +79,3 @@ LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
 
 // The name of the exported static variable at the address, or NULL.
 const char *exported_static_at(const Vm *vm, Address address);
-
-// Guards a walk along a linked list in the target. It starts zeroed.
-typedef struct {
-    Address landmark;
-    uint64_t steps;
-} ChainGuard;
-
-// False at the null link, after a fault, or when the list runs in a circle, which is a fault.
-bool chain_continues(Vm *vm, ChainGuard *guard, Address link);

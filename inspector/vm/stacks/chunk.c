@@ -1,11 +1,10 @@
 // The frames of virtual threads: in StackChunks in the heap, and on top of a carrier's while they are mounted.
+#include "vm/chain.h"
 #include "vm/stacks/hotspot.h"
 #include "vm/stacks/virtual.h"
 #include "vm/thread.h"
 
 #include <string.h>
-
-enum { MAX_CHUNKS = 1 << 20 };
 
 void chunk_walk(Stacks *stacks, const Oop *chunk, GArray *frames) {
     enum { SAVED_WORDS = 2 }; // below the top frame: its pc and frame pointer
@@ -36,7 +35,8 @@ void chunk_walk(Stacks *stacks, const Oop *chunk, GArray *frames) {
 static void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read) {
     Oop chunk;
     bool more = oop_follow(stacks->vm, continuation, "tail", &chunk);
-    for (int i = 0; more && i < MAX_CHUNKS; i++, more = oop_follow(stacks->vm, &chunk, "parent", &chunk)) {
+    for (ChainGuard guard = {0}; more && chain_continues(stacks->vm, &guard, chunk.address);
+         more = oop_follow(stacks->vm, &chunk, "parent", &chunk)) {
         chunk_walk(stacks, &chunk, frames);
         if (read)
             g_array_append_val(read, chunk);
@@ -87,6 +87,7 @@ void mounted_split(Stacks *stacks, Captured *carrier) {
     const CodeBlob *boundary = frames->len ? frame_at(frames, 0)->blob : NULL;
     if ((count == 0 || !boundary || boundary->kind == BLOB_BUFFER) && oop_follow(vm, &object, "cont", &continuation))
         chunks_walk(stacks, &continuation, mounted->stack.frames, NULL);
+    mounted->stack.damaged = reader_has_fault(vm->reader);
 }
 
 // True if the objects are in the target now as the reader's cache has them.

@@ -59,6 +59,7 @@ static void hotspot_walk(Stacks *stacks, Captured *thread) {
         walk_running(&walk, thread, thread->stack.frames);
     else if (anchor->sp || thread->runs_java)
         walk_frames(&walk, *anchor, false, thread->stack.frames);
+    reader_check(stacks->vm->reader, NULL); // a walk tries many places, and marks the frames that it cannot read
     mounted_split(stacks, thread);
 }
 

@@ -64,7 +64,7 @@ static Step step_entry(const Walk *walk, Cursor *cursor, Address anchor, Frame *
     Address sp = memory_word(memory, anchor + at->anchor_sp);
     *cursor = (Cursor){memory_word(memory, anchor + at->anchor_pc) ?: memory_word(memory, sp - WORD_BYTES), sp,
                        .fp = memory_word(memory, anchor + at->anchor_fp)};
-    return !sp ? STEP_LAST : sp >= frame->end ? STEP_ON : STEP_BAD;
+    return !sp ? STEP_LAST : sp >= frame->end && sp < memory->span.end ? STEP_ON : STEP_BAD;
 }
 
 // The nearest ContinuationEntry at or above the address, or 0.

@@ -1,4 +1,5 @@
 inspector_sources += files(
+  'capture.c',
   'choose.c',
   'chunk.c',
   'hidden.c',

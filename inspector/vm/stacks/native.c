@@ -1,4 +1,5 @@
 // Mixed stacks: the C and C++ frames above, between and below the Java ones.
+#include "target/copy/image.h"
 #include "target/files/core.h"
 #include "vm/stacks/internal.h"
 
@@ -20,12 +21,9 @@ bool frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symbol) {
 
 static Span mapped_stack(const Target *target, Address sp) {
     enum { MAX_BYTES = 256 * 1024 };
-    for (guint i = 0; i < target->mappings->len; i++) {
-        Span span = g_array_index(target->mappings, Mapping, i).span;
-        if (span_contains(span, sp))
-            return (Span){sp / WORD_BYTES * WORD_BYTES, MIN(span.end, align_up(sp, PAGE_BYTES) + MAX_BYTES)};
-    }
-    return (Span){0};
+    const Mapping *mapping = mappings_find(target->mappings, sp);
+    return mapping ? (Span){sp / WORD_BYTES * WORD_BYTES, MIN(mapping->span.end, align_up(sp, PAGE_BYTES) + MAX_BYTES)}
+                   : (Span){0};
 }
 
 static const char *kernel_name(Stacks *stacks, pid_t id) {

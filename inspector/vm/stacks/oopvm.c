@@ -79,6 +79,8 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
         g_array_append_val(thread->stack.frames, running);
     }
     Span locks = oopvm_thread_span(stacks->vm, info.locks);
+    // Only arguments lie in two frames, so damage alone makes more slots than this.
+    int64_t slots_left = 2 * (int64_t)(thread->memory.span.end - thread->memory.span.start) / WORD_BYTES;
     for (uint32_t i = 0; i < info.frame_count && !reader_has_fault(stacks->vm->reader); i++) {
         struct oopvm_frame published;
         read_bytes(stacks->vm->reader, info.frames + i * sizeof published, &published, sizeof published);
@@ -87,10 +89,12 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
         frame.first_slot = stacks->published->len;
         frame_locate(stacks, &frame, published.method, published.bci);
         monitors_publish(stacks, published.locals, &locks);
-        if (frame.method)
+        if (frame.method && (slots_left -= frame.method->max_locals + published.operand_count) >= 0)
             slots_publish(stacks, &frame, &published, frame.method->max_locals);
         frame.slot_count = stacks->published->len - frame.first_slot;
         g_array_append_val(thread->stack.frames, frame);
+        if (!frame.method) // the count of frames may be what is wrong
+            return;
     }
 }
 
@@ -112,7 +116,6 @@ const StackBackend oopvm_stacks = {
     .part = &info_part,
     .read_state = oopvm_read_state,
     .walk = oopvm_walk,
-
     .monitors = oopvm_monitors,
     .slots = oopvm_slots,
 };

@@ -1,10 +1,11 @@
 #include "vm/stacks/virtual.h"
 
+#include "vm/chain.h"
 #include "vm/fields.h"
 #include "vm/stacks/hidden.h"
 #include "vm/thread.h"
 
-enum { MAX_STEPS = 1 << 26, MAX_RESIZES = 32 };
+enum { MAX_KEYS = 1 << 26, MAX_RESIZES = 32 };
 
 static bool static_follow(Vm *vm, const Klass *klass, const char *name, Oop *object) {
     const Field *field = klass ? field_find(vm, klass, name) : NULL;
@@ -15,7 +16,7 @@ static bool static_follow(Vm *vm, const Klass *klass, const char *name, Oop *obj
 static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name) {
     const CoreOffsets *at = &vm->dialect.at;
     Address next = klass ? read_address(vm->reader, klass->address + at->klass.subklass) : 0;
-    for (int i = 0; next && i < MAX_STEPS && (klass = klass_at(vm, next)); i++) {
+    for (ChainGuard guard = {0}; chain_continues(vm, &guard, next) && (klass = klass_at(vm, next));) {
         if (g_str_equal(klass->name, name))
             return klass;
         next = read_address(vm->reader, next + at->klass.next_sibling);
@@ -44,7 +45,8 @@ const Klass *virtual_thread_klass(Vm *vm) {
 static const Klass *boot_class_named(Vm *vm, const Klass *sibling, const char *name) {
     const CoreOffsets *at = &vm->dialect.at;
     Address next = read_address(vm->reader, sibling->loader_data + at->loader_data.klasses);
-    for (int i = 0; next && i < MAX_STEPS; i++, next = read_address(vm->reader, next + at->klass.next_link)) {
+    for (ChainGuard guard = {0}; chain_continues(vm, &guard, next);
+         next = read_address(vm->reader, next + at->klass.next_link)) {
         const Klass *klass = klass_probe(vm, next);
         if (klass && g_str_equal(klass->name, name))
             return klass;
@@ -66,7 +68,8 @@ static void keys_append(Vm *vm, const Oop *set, GArray *keys) {
                 more |= oop_follow(vm, &node, "nextTable", &next_table);
                 linked = oop_follow(vm, &node, "first", &node); // of a tree
             }
-            for (; linked && keys->len < MAX_STEPS; linked = oop_follow(vm, &node, "next", &node)) {
+            for (ChainGuard guard = {0}; linked && keys->len < MAX_KEYS && chain_continues(vm, &guard, node.address);
+                 linked = oop_follow(vm, &node, "next", &node)) {
                 const Field *key = field_find(vm, node.klass, "key");
                 g_array_append_vals(keys, &(Address){key ? oop_load(vm, node.address + key->offset) : 0}, 1);
             }
@@ -84,10 +87,10 @@ static void container_append(Vm *vm, Oop container, GArray *threads) {
 
 // A structured task scope is known only to the thread that has opened it.
 static void scopes_append(Vm *vm, const Oop *thread, GArray *threads) {
-    enum { MAX_NESTING = 1 << 16 };
     Oop scope = thread_as_declared(vm, thread);
     bool open = oop_follow(vm, &scope, "headStackableScopes", &scope);
-    for (int i = 0; open && i < MAX_NESTING; i++, open = oop_follow(vm, &scope, "previous", &scope))
+    for (ChainGuard guard = {0}; open && chain_continues(vm, &guard, scope.address);
+         open = oop_follow(vm, &scope, "previous", &scope))
         container_append(vm, scope, threads);
 }
 
