@@ -39,13 +39,14 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
         }
         size_t part = MIN(count, (size_t)(share->end - share->next));
         Entry *next = share->next;
-        for (size_t i = 0; i < part; i++) { // without a branch, as a word ends at no regular count
+        for (size_t i = 0; i < part; i++) {
             uint64_t index = objects[i].address / BYTES_PER_WORD;
             Entry *open = &share->open[index * 0x9e3779b97f4a7c15 >> 58];
-            bool moved = open->index != index;
-            *next = *open;
-            next += moved;
-            *open = (Entry){index, (moved ? 0 : open->bits) | 1ULL << objects[i].address / WORD_BYTES % 64};
+            if (G_UNLIKELY(open->index != index)) {
+                *next++ = *open;
+                *open = (Entry){index, 0};
+            }
+            open->bits |= 1ULL << objects[i].address / WORD_BYTES % 64;
         }
         share->next = next;
         objects += part;

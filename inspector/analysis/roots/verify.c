@@ -2,7 +2,9 @@
 // suspect is then read again: objects have been born since the walk, and locks have come and gone.
 #include "analysis/roots/verify.h"
 
+#include "analysis/roots/unborn.h"
 #include "analysis/roots/verify_scan.h"
+#include "base/span_search.h"
 #include "vm/roots/roots.h"
 
 typedef struct {
@@ -82,18 +84,13 @@ static void chunks_check(Checking *checking, ReferenceMaps *maps, const GArray *
     }
 }
 
-static int compare_address_with_range(const void *address, const void *item) {
-    const Range *range = item;
-    return *(const Address *)address < range->span.start ? -1 : *(const Address *)address >= range->span.end;
-}
-
 // True for an object that the walk could not have seen: it is newer, or lies behind damage or a half-born object.
 static bool is_unwalked_object(const Checking *checking, const HeapLayout *now, Address address) {
     const Census *census = &checking->verdict->census;
-    const GArray *ranges = census->layout->ranges;
-    const Range *range =
-        ranges->len ? bsearch(&address, ranges->data, ranges->len, sizeof(Range), compare_address_with_range) : NULL;
-    bool unwalked = census->damage || (range ? range->kind == RANGE_GROWING : checking->vm->target->running);
+    const Range *range = span_search(census->layout->ranges, address);
+    bool unwalked = census->damage ||
+                    (range ? range->kind == RANGE_GROWING || unborn_may_hide(checking->vm, census->layout, address)
+                           : checking->vm->target->running);
     Oop object;
     return unwalked && heap_layout_find(now, address) && oop_probe(checking->vm, address, &object);
 }
@@ -148,21 +145,17 @@ static bool suspects_sift(const Checking *checking, GError **error) {
     return true;
 }
 
-// The dead objects in a TLAB that has yet to be claimed look whole, and refer to where their neighbours once lay.
-static bool may_be_of_dead_objects(const Verdict *verdict) {
-    const HeapLayout *layout = verdict->census.layout;
-    for (guint i = 0; layout->may_hold_unclaimed && i < verdict->faults->len; i++) {
-        const Region *region = heap_layout_find(layout, g_array_index(verdict->faults, Fault, i).slot);
-        if (!region || region->space != SPACE_EDEN)
+static bool may_all_be_unborn(const Vm *vm, const Verdict *verdict) {
+    for (guint i = 0; i < verdict->faults->len; i++)
+        if (!unborn_may_hide(vm, verdict->census.layout, g_array_index(verdict->faults, Fault, i).slot))
             return false;
-    }
-    return layout->may_hold_unclaimed && verdict->faults->len;
+    return verdict->faults->len > 0;
 }
 
 // Suspects that stand after the first look get a second, in case a thread was between two stores.
 static bool suspects_confirm(const Checking *checking, GError **error) {
     enum { SECOND_LOOK_US = 20 * 1000 };
-    const Verdict *verdict = checking->verdict;
+    Verdict *verdict = checking->verdict;
     Target *target = checking->vm->target;
     if (verdict->faults->len && !suspects_sift(checking, error))
         return false;
@@ -171,7 +164,10 @@ static bool suspects_confirm(const Checking *checking, GError **error) {
         if (!suspects_sift(checking, error))
             return false;
     }
-    if ((target->running || target->held) && may_be_of_dead_objects(verdict))
+    bool is_live = target->running || target->held;
+    if (!is_live && !unborn_faults_excuse(checking->vm, verdict, error))
+        return false;
+    if (is_live && may_all_be_unborn(checking->vm, verdict))
         return fail(error, ERROR_TORN, "a thread of %s keeps being caught in an allocation", target->name);
     return verdict->faults->len || !verdict->overflowed ||
            fail(error, ERROR_TORN, "%s makes new objects faster than they can be checked", target->name);

@@ -24,7 +24,8 @@ typedef struct {
     Census census;
     GArray *faults; // of Fault, by slot; the first MAX_FAULTS that were found
     uint64_t objects, references, roots;
-    bool overflowed; // there were more
+    bool overflowed;  // there were more
+    uint64_t excused; // suspects that are no faults, since they may lie in room that is not in use yet: see unborn.h
     // The collector leaves dead old objects that cannot be told from live ones, so references from old objects were
     // only checked to point into the heap.
     bool lenient;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 enum { PIECE_BYTES = 128 * 1024, OVERHANG_BYTES = 4096, CACHED_KLASSES = 4096, PIECES_BETWEEN_CHECKS = 16 };
+enum { HASH_BITS = 31 };
 
 // The objects that start in a span of one range.
 typedef struct {
@@ -53,7 +54,7 @@ GArray *stack_spans_read(Vm *vm) {
 }
 
 bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks) {
-    enum { HASH_BITS = 31, USER_ADDRESS_BITS = 47 };
+    enum { USER_ADDRESS_BITS = 47 };
     Mark mark = mark_decode(format, raw);
     if (mark.state == MARK_FORWARDED)
         return false;
@@ -256,7 +257,7 @@ static GArray *pieces_cut(const GArray *ranges) {
 }
 
 bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArray *chunks, GError **error) {
-    enum { HASH_BITS = 31, LOCK_AND_BIAS_BITS = 7, PIECES_WORTH_A_THREAD = 16 };
+    enum { LOCK_AND_BIAS_BITS = 7, PIECES_WORTH_A_THREAD = 16 };
     Vm *vm = maps->vm;
     const MarkFormat *format = &vm->dialect.mark;
     g_autoptr(GArray) pieces = pieces_cut(verdict->census.layout->ranges);

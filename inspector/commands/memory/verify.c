@@ -71,9 +71,16 @@ static bool verify_run(Call *call, GError **error) {
     if (verdict.lenient)
         result_footing(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
                                "were only checked to point into the heap.");
+    result_fact(result, "excused", cell_integer((int64_t)verdict.excused));
+    if (verdict.excused)
+        result_footing(result,
+                       "Not counted: %" PRIu64
+                       " in eden that no root reaches, where a thread may have been taking memory.",
+                       verdict.excused);
     const Census *census = &verdict.census;
-    double coverage =
-        census->damage ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1) : 1;
+    double coverage = census->damage || verdict.excused
+                          ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1)
+                          : 1;
     result_fact(result, "coverage", cell_decimal(result, coverage, 4));
     if (census->damage)
         result_footing(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);

@@ -1,0 +1,77 @@
+"""Targets that stand still at the worst moment: in a return, and in an allocation."""
+
+import json
+import subprocess
+
+import pytest
+from harness import oopscope
+from harness.patching import poke
+from harness.postmortem import dumpable
+from harness.process import wait_for
+
+
+def core_at(process, function, core, *then):
+    """Takes it when a thread next enters this function of the JVM."""
+    commands = ["handle SIGSEGV nostop noprint pass", f"break {function}", "continue", *then, f"gcore {core}"]
+    subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
+                    *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
+    return core
+
+
+def test_a_result_that_only_a_saved_register_holds_is_alive(jdk, tmp_path):
+    """The stub of the poll has saved the registers, and the VM has yet to make a handle for the result."""
+    flags = ["-Xmixed", "-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints",
+             "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Returning::take",
+             "-XX:CompileCommand=compileonly,Returning::pass", "-XX:CompileCommand=dontinline,Returning::take"]
+    forgetting = [f"set ${name} = 0" for name in ("rax", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11")]  # as any call may
+    with dumpable(jdk.home, tmp_path, "Returning", flags) as process:
+        wait_for(lambda: any((frame["method"], frame["tier"]) == ("pass", 4)
+                             for frame in oopscope.rows("threads", process, "passer")[0]["frames"]))
+        print("stop them", file=process.popen.stdin, flush=True)
+        core = core_at(process, "SafepointSynchronize::handle_polling_page_exception", tmp_path / "core", *forgetting)
+    assert [row["value"] for row in oopscope.rows("class", core, "Returning") if row["name"] == "shelf"] == [None]
+    assert oopscope.histogram(core, "Returning$Content", "--live") == {"Returning$Content": (1, 16)}
+    core.unlink()
+
+
+def young_victim(core):
+    """The first live one in eden; None just after a collection."""
+    regions, elements = oopscope.rows("regions", core), oopscope.rows("inspect", core, "Damage.kept")
+    edens = [(int(row["bottom"], 16), int(row["top"], 16)) for row in regions if row["space"] == "eden"]
+    kept = [int(row["value"], 16) for row in elements if row["summary"] == "Damage$Victim"]
+    return min((address for address in kept if any(bottom <= address < top for bottom, top in edens)), default=None)
+
+
+@pytest.mark.jdks(17)
+def test_verify_takes_no_room_that_a_collection_has_set_aside_for_damage(jdk, tmp_path):
+    """The thread for whose allocation it ran is still blocked."""
+    def excused():
+        result = oopscope.result("verify", core_at(process, "SafepointSynchronize::end", tmp_path / "core"))
+        (tmp_path / "core").unlink()
+        assert (result["sound"], result["rows"]) == (True, [])
+        return result["excused"]
+
+    with dumpable(jdk.home, tmp_path, "Ledger", ["-XX:+UseSerialGC", "-Xmn2m"]) as process:
+        process.ask("churn")
+        assert wait_for(excused)  # now and then the dead object in that room has just its size
+
+
+@pytest.mark.jdks(8, 17, 25)
+def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_eden(jdk, tmp_path):
+    """A thread has taken a new TLAB from eden, and is about to note where that is."""
+    collector = {8: "Parallel", 17: "Serial", 25: "G1"}[jdk.version]
+    core = tmp_path / "core"
+    with dumpable(jdk.home, tmp_path, "Damage", [f"-XX:+Use{collector}GC", "-Xmn2m"]) as process:
+        process.ask("churn")
+        wait_for(lambda: oopscope.result("heap", process)["collections"] > 3)
+        victim = wait_for(lambda: young_victim(core_at(process, "ThreadLocalAllocBuffer::fill", core)))
+    result = oopscope.result("verify", core)
+    assert (result["sound"], result["rows"]) == (True, []) and result["excused"] > 0
+
+    link = next(row["offset"] for row in oopscope.rows("inspect", core, hex(victim)) if row["name"] == "link")
+    for offset, kind, slot in (link, "reference", victim + link), (8, "header", victim):
+        poke(core, victim + offset, b"\x08\0\0\0")
+        done = oopscope.run("verify", core, "-f", "json")
+        assert done.returncode == 3
+        assert (kind, slot) in [(row["kind"], int(row["slot"], 16)) for row in json.loads(done.stdout)["rows"]]
+    core.unlink()
