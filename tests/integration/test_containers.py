@@ -162,3 +162,20 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
         assert limited(140, *snapshot, "--scratch", folder).returncode == 0
         assert oopscope.histogram(folder / "snap") == oopscope.histogram(process)
     assert sorted(folder.iterdir()) == [small, folder / "snap"]
+
+
+def test_strings_that_would_not_fit_are_refused_or_go_to_disk(any_jdk, folder):
+    with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("ManyStrings"), "ManyStrings", "300000",
+                  "scattered"]) as process:
+        strings = ("strings", quiet(process), "customer", "-f", "csv")
+        spilled = limited(0, *strings, "--scratch", folder)
+        assert (spilled.returncode, spilled.stdout.count("\n") > 300_000) == (0, True), spilled.stderr
+        assert spilled.stdout == oopscope.text(*strings)
+        assert "name a folder on a disk with --scratch DIR" in limited(0, *strings).stderr
+
+        # No disk is full here, but a limit on the size of files refuses their blocks at the same step.
+        for command in strings, ("leaks", process, "--max-pause", 20000):
+            full = limited(0, *command, "--scratch", folder, before="ulimit -f 4096 &&")
+            assert (full.returncode, full.stdout, full.stderr.count("\n")) == (1, "", 1), full
+            assert f"in --scratch {folder}: File too large" in full.stderr
+    assert not list(folder.iterdir())

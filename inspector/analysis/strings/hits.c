@@ -7,11 +7,12 @@
 
 _Static_assert(sizeof(StringHit) == sizeof(AddressRecord), "hits are sorted as such records");
 
-bool hit_log_add(HitLog *log, Address address, uint32_t length, const char *text, uint32_t bytes, const char *scratch) {
+bool hit_log_add(HitLog *log, Address address, uint32_t length, const char *text, uint32_t bytes, const char *scratch,
+                 GError **error) {
     HitTally *tally = &log->tally;
     size_t text_end = tally->text_bytes + align_up(sizeof(StringText) + bytes, alignof(StringText));
-    if (!bulk_reserve(&log->hits, (tally->hits + 1) * sizeof(StringHit), scratch, NULL) ||
-        !bulk_reserve(&log->texts, text_end, scratch, NULL))
+    if (!bulk_reserve(&log->hits, (tally->hits + 1) * sizeof(StringHit), scratch, error) ||
+        !bulk_reserve(&log->texts, text_end, scratch, error))
         return false;
     StringText *kept = (StringText *)((char *)log->texts.data + tally->text_bytes);
     *kept = (StringText){length, bytes};

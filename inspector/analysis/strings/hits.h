@@ -32,8 +32,9 @@ typedef struct {
     HitTally tally;
 } HitLog;
 
-// False if there is no room. `scratch` is as for bulk_resize.
-bool hit_log_add(HitLog *log, Address address, uint32_t length, const char *text, uint32_t bytes, const char *scratch);
+// `scratch` is as for bulk_resize.
+bool hit_log_add(HitLog *log, Address address, uint32_t length, const char *text, uint32_t bytes, const char *scratch,
+                 GError **error);
 void hit_log_clear(HitLog *log);
 
 // It starts zeroed.

@@ -18,6 +18,7 @@ typedef struct {
     guint distant_batch;
     StringHits *hits;
     GArray *deferred; // of Address
+    GError *failure;  // the first of a share that has been freed
 } Search;
 
 typedef struct {
@@ -29,17 +30,19 @@ typedef struct {
 // One worker's part. A string's characters mostly lie next to it. The others, as after deduplication, are put off
 // until there are many, and then read in the order of their addresses.
 typedef struct {
+    Search *search;
     HitLog log;
     Windows *windows;
     GArray *distant;  // of StringHead
     GArray *deferred; // the Address of each string that a collection or a constructor got in the way of
     GString *text;
-    bool exhausted;
+    GError *failure; // there was no room for what it found
 } Share;
 
 static void *share_new(void *search) {
     Share *share = g_new0(Share, 1);
-    share->windows = windows_new(((Search *)search)->vm->target);
+    share->search = search;
+    share->windows = windows_new(share->search->vm->target);
     share->distant = g_array_new(FALSE, FALSE, sizeof(StringHead));
     share->deferred = g_array_new(FALSE, FALSE, sizeof(Address));
     share->text = g_string_new(NULL);
@@ -48,6 +51,8 @@ static void *share_new(void *search) {
 
 static void share_free(void *data) {
     Share *share = data;
+    share->search->failure = share->search->failure ?: g_steal_pointer(&share->failure);
+    g_clear_error(&share->failure);
     hit_log_clear(&share->log);
     windows_free(share->windows);
     g_array_unref(share->distant);
@@ -113,9 +118,9 @@ static void characters_match(Share *share, const Search *search, StringHead head
     uint32_t length = head.latin1 ? bytes : bytes / 2;
     Text text = text_decode(share->text, units, length, head.latin1);
     share->log.tally.searched++;
-    if (!share->exhausted && text_pattern_matches(search->query->pattern, text.utf8, text.bytes))
-        share->exhausted = !hit_log_add(&share->log, head.address, length, text.utf8,
-                                        text_cut(text, search->query->width), search->vm->scratch);
+    if (!share->failure && text_pattern_matches(search->query->pattern, text.utf8, text.bytes))
+        hit_log_add(&share->log, head.address, length, text.utf8, text_cut(text, search->query->width),
+                    search->vm->scratch, &share->failure);
 }
 
 // A string whose constructor has yet to give it characters is left out.
@@ -143,7 +148,8 @@ static void distant_match(Share *share, const Search *search) {
     g_array_append_vals(logs, &(RecordLog){(const AddressRecord *)share->distant->data, share->distant->len}, 1);
     g_auto(Bulk) sorted = {0};
     size_t count = 0;
-    share->exhausted |= !address_sort(logs, search->heap, search->vm->scratch, &sorted, &count, NULL);
+    if (!share->failure)
+        address_sort(logs, search->heap, search->vm->scratch, &sorted, &count, &share->failure);
     const StringHead *heads = sorted.data;
     Span around = {0};
     for (guint i = 0, next = 0; i < count; i++) {
@@ -211,7 +217,7 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
     } else if (share->distant->len >= search->distant_batch) {
         distant_finish(share, search_data);
     }
-    return !share->exhausted;
+    return !share->failure;
 }
 
 static bool share_merge(void *data, void *search_data) {
@@ -220,7 +226,7 @@ static bool share_merge(void *data, void *search_data) {
     string_hits_take(search->hits, &share->log);
     distant_defer(share);
     g_array_append_vals(search->deferred, share->deferred->data, share->deferred->len);
-    return !share->exhausted;
+    return !share->failure;
 }
 
 static bool is_string(const Klass *klass, void *data) {
@@ -264,10 +270,19 @@ static bool search_finish(Search *search, const GArray *addresses, GError **erro
     bool merged = share_merge(share, search);
     share_free(share);
     if (!merged)
-        return fail(error, ERROR_FAILED, "there is not enough memory for the strings that were found");
+        return false;
     if (search->hits->unreadable && vm->target->running)
         return fail(error, ERROR_TORN, "a string's characters cannot be read");
     return string_hits_sort(search->hits, search->heap, vm->scratch, error);
+}
+
+// A share knows better than the walk what there was no room for.
+static bool search_end(Search *search, bool done, GError **error) {
+    if (!search->failure)
+        return done;
+    g_clear_error(error);
+    g_propagate_error(error, search->failure);
+    return false;
 }
 
 // Enough for several to share each page that is read, and no more: a batch must be read between two collections.
@@ -285,12 +300,14 @@ bool strings_search_heap(Vm *vm, const StringQuery *query, SpaceSet spaces, Stri
     g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
     Search search = {vm, query, .distant_batch = distant_batch_choose(vm), .hits = hits, .deferred = deferred};
     WalkOptions options = {spaces, .visitor = &visitor, .data = &search};
-    return search_prepare(&search, error) && heap_walk(vm, &options, census, error) &&
-           search_finish(&search, deferred, error);
+    return search_end(&search,
+                      search_prepare(&search, error) && heap_walk(vm, &options, census, error) &&
+                          search_finish(&search, deferred, error),
+                      error);
 }
 
 bool strings_search_among(Vm *vm, const StringQuery *query, const GArray *addresses, StringHits *hits, GError **error) {
     g_autoptr(GArray) deferred = g_array_new(FALSE, FALSE, sizeof(Address));
     Search search = {vm, query, .hits = hits, .deferred = deferred};
-    return search_prepare(&search, error) && search_finish(&search, addresses, error);
+    return search_end(&search, search_prepare(&search, error) && search_finish(&search, addresses, error), error);
 }
