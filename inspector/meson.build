@@ -15,7 +15,7 @@ foreach folder : [
   'gc', 'gc/tracing',
   'analysis', 'analysis/roots', 'analysis/collections', 'analysis/strings',
   'analysis/graph', 'analysis/sql', 'analysis/waste',
-  'export/classfile', 'export/snapshot', 'export/hprof',
+  'export/classfile', 'export/writing', 'export/snapshot', 'export/hprof',
   'attach',
   'commands', 'commands/process', 'commands/objects', 'commands/metadata', 'commands/threads', 'commands/roots',
   'commands/memory', 'commands/graph', 'commands/queries', 'commands/dump', 'commands/watch', 'commands/control', 'commands/files',

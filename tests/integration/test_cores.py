@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from harness import OOPSCOPE, OOPVM, oopscope
 from harness.jdks import compiled
+from harness.patching import peek
 from harness.postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core, quiet
 from harness.process import Process, wait_for
 
@@ -95,6 +96,18 @@ def test_what_a_core_omits_comes_from_the_same_files_or_is_named(jdk, folder):
         archive.unlink()
         archive.write_bytes(shifted)
         assert f"{archive} is a different file" in oopscope.error("classes", core, "--sysroot", moved)
+
+
+def test_a_snapshot_of_a_core_keeps_the_data_of_a_library_that_is_missing(any_jdk, folder):
+    home = jdk_copy(any_jdk, folder / "jdk")
+    with dumpable(home, folder) as process:
+        Path(f"/proc/{process.pid}/coredump_filter").write_text("0x33")
+        core = kernel_core(process, folder)
+    (home / "lib" / "libjava.so").unlink()
+    data = next(row["start"] for row in oopscope.rows("pmap", core)
+                if (row["path"] or "").endswith("/libjava.so") and "w" in row["permissions"])
+    oopscope.text("snapshot", core, folder / "snap")
+    assert peek(folder / "snap", int(data, 16), 4096) == peek(core, int(data, 16), 4096)
 
 
 def test_a_truncated_core_gives_what_can_be_known(any_jdk, folder):

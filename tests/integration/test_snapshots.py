@@ -9,12 +9,13 @@ import shutil
 import signal
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 from harness import ROOT, oopscope
 from harness.postmortem import answers, check_same, dumpable, jdk_copy, quiet
-from harness.process import java, oopvm, wait_for
+from harness.process import java, oopvm, resident_mb, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +119,29 @@ def test_standard_output_and_a_stream_that_was_cut_off(ledger, folder):
     cut = oopscope.run("histo", folder / "snap", "byte[]", "-f", "json")
     result = json.loads(cut.stdout)
     assert cut.returncode == 3 and 0.3 < result["coverage"] < 0.7 and 10000 < result["instances"] < 40000
+
+
+@pytest.mark.parametrize("command", ["snapshot", "dump"])
+def test_the_copy_is_given_back_as_it_is_written(ledger, command):
+    size = oopscope.rows(command, ledger, os.devnull)[0]["bytes"]
+    with subprocess.Popen(oopscope.command_line(command, ledger, "-"), stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as writer:
+        writer.stdout.read(1)
+        at_first = resident_mb(writer.pid)
+        writer.stdout.read(size - (4 << 20))
+        assert resident_mb(writer.pid) < at_first - 20
+        writer.stdout.read()
+    assert writer.returncode == 0
+
+
+def test_a_copy_that_is_given_back_gives_the_same_files_as_one_that_a_batch_keeps(ledger, folder):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
+        oopscope.text("snapshot", ledger, f"{in_memory}/snap")
+        oopscope.text("dump", ledger, f"{in_memory}/hprof")
+        oopscope.text("batch", ledger, "-", input=f"snapshot {os.devnull}\ndump {os.devnull}\ndump {folder}/batch")
+        oopscope.text("dump", f"{in_memory}/snap", folder / "from-snap")
+        records = {path.read_bytes()[31:] for path in (Path(in_memory, "hprof"), folder / "batch", folder / "from-snap")}
+    assert len(records) == 1
 
 
 def test_a_cut_snapshot_answers_with_what_is_left(ledger, folder):

@@ -13,7 +13,8 @@ static const Column columns[] = {{.key = "file"},
 
 static HprofOptions options_of(const Request *request) {
     return (HprofOptions){request_has(request, "live"), request_has(request, "redact"),
-                          request_has(request, "gzip") || g_str_has_suffix(request_argument(request, 0), ".gz")};
+                          .gzip =
+                              request_has(request, "gzip") || g_str_has_suffix(request_argument(request, 0), ".gz")};
 }
 
 // An entry is larger than its object, by its wider references and header. A bitmap marks the objects.
@@ -49,6 +50,7 @@ static void summary_show(Result *result, const PrivateFile *file, const HprofSum
 
 static bool instant_write(Call *call, GError **error) {
     HprofOptions options = options_of(call->request);
+    options.spends_copy = file_command_owns_copy(call);
     HprofSummary summary;
     bool written = hprof_write(call->vm, options, call->data, &summary, error);
     if (written)

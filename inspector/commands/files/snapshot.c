@@ -29,10 +29,10 @@ static bool instant_write(Call *call, GError **error) {
     Vm *vm = call->vm;
     g_auto(MemoryUse) use = {0};
     memory_use_read(vm, &use);
-    if (!snapshot_write(vm->target, &use, file, vm->progress, error))
+    uint64_t heap = heap_bytes(vm);
+    if (!snapshot_write(vm->target, &use, file_command_owns_copy(call), file, vm->progress, error))
         return false;
     Result *result = call->result;
-    uint64_t heap = heap_bytes(vm);
     g_autofree char *size = text_size(file->size);
     g_autofree char *heap_size = text_size(heap);
     result_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size), cell_integer((int64_t)heap),

@@ -23,3 +23,7 @@ bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFuncti
         g_prefix_error(error, "%s was not written: ", file->path);
     return false;
 }
+
+bool file_command_owns_copy(const Call *call) {
+    return call->vm != call->inspector->vm;
+}

@@ -9,3 +9,6 @@ Needs file_command_needs(const Request *request);
 // Runs `write` on one instant, with a PrivateFile for Call.data, and publishes that. What can be refused is refused
 // before the target is stopped, also a disk that has no room for `least_bytes`, which may be NULL.
 bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFunction *write, GError **error);
+
+// For `write`: true if its instant is a copy that was taken for this file alone, unlike a core or that of a batch.
+bool file_command_owns_copy(const Call *call);

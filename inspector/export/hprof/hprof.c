@@ -1,6 +1,7 @@
 // The file is the records of records.h, then the objects in address order, then an end record.
-#include "export/hprof/blocks.h"
 #include "export/hprof/dump.h"
+#include "export/writing/blocks.h"
+#include "export/writing/spent.h"
 #include "vm/loader.h"
 
 static void dump_init(Dump *dump) {
@@ -67,19 +68,32 @@ typedef struct {
     const Dump *dump;
     const GString *records;
     size_t record_blocks;
+    Spent spent;
+    Position spent_end;
 } Contents;
 
-static size_t block_fill(const void *data, size_t index, uint8_t *into) {
+static BlockBytes block_make(void *data, size_t index, uint8_t *room, GError **error G_GNUC_UNUSED) {
     const Contents *contents = data;
     const GArray *blocks = contents->dump->blocks;
-    if (index < contents->record_blocks) {
-        size_t size = MIN(contents->records->len - index * BLOCK_BYTES, BLOCK_BYTES);
-        memcpy(into, contents->records->str + index * BLOCK_BYTES, size);
-        return size;
-    }
+    if (index < contents->record_blocks)
+        return (BlockBytes){(const uint8_t *)contents->records->str + index * BLOCK_BYTES,
+                            MIN(contents->records->len - index * BLOCK_BYTES, BLOCK_BYTES)};
     index -= contents->record_blocks;
-    return index < blocks->len ? block_encode(contents->dump, &g_array_index(blocks, Block, index), into)
-                               : (size_t)(put_record_header(into, RECORD_END, 0) - into);
+    return (BlockBytes){room, index < blocks->len
+                                  ? block_encode(contents->dump, &g_array_index(blocks, Block, index), room)
+                                  : (size_t)(put_record_header(room, RECORD_END, 0) - room)};
+}
+
+// No block reads the heap below its first object.
+static void heap_spend(void *data, size_t written) {
+    Contents *contents = data;
+    const HeapView *view = &contents->dump->heap->view;
+    const GArray *blocks = contents->dump->blocks;
+    size_t next = written + 1 - contents->record_blocks;
+    Position needed = next < blocks->len ? g_array_index(blocks, Block, next).first : 0;
+    for (uint64_t words = 1ULL << view->shift; contents->spent_end + words <= needed; contents->spent_end += words)
+        spent_add(&contents->spent, view_bytes(view, contents->spent_end),
+                  MIN(words * WORD_BYTES, view_room(view, contents->spent_end)));
 }
 
 bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error) {
@@ -89,10 +103,20 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     if (!dump_prepare(&dump, error))
         return false;
     const GString *records = records_join(&dump.records);
-    Contents contents = {&dump, records, (records->len + BLOCK_BYTES - 1) / BLOCK_BYTES};
-    BlockSource source = {contents.record_blocks + dump.blocks->len + 1,
-                          MAX(dump.largest_block, BLOCK_BYTES) + ENCODING_SLACK, block_fill, &contents};
+    Contents contents = {&dump, records, .record_blocks = (records->len + BLOCK_BYTES - 1) / BLOCK_BYTES};
+    size_t largest = MAX(dump.largest_block, BLOCK_BYTES) + ENCODING_SLACK;
+    // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
+    g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
+    // Only an object's old place says where Shenandoah has moved it, and any block may refer to that.
+    bool spends = options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING;
+    BlockSource source = {"writing the dump",
+                          contents.record_blocks + dump.blocks->len + 1,
+                          largest,
+                          block_make,
+                          spends ? heap_spend : NULL,
+                          &contents,
+                          comment};
     summary->plain_bytes += records->len + RECORD_HEADER_BYTES;
     return (options.gzip || private_file_expect(file, summary->plain_bytes, error)) &&
-           blocks_write(&source, options.gzip, file, vm->progress, error);
+           blocks_write(&source, file, vm->progress, error);
 }

@@ -1,5 +1,4 @@
 inspector_sources += files(
-  'blocks.c',
   'boxes.c',
   'classes.c',
   'hprof.c',

@@ -68,19 +68,36 @@ static void mappings_sort(Target *instant, GArray *libraries, GArray *anonymous,
     }
 }
 
-// Keeps the pages that can be read. Where `zeros` is given, it takes those that hold nothing.
-static void pages_sift(Target *instant, const GArray *spans, GArray *kept, GArray *zeros) {
+// The spans are of bytes that the image holds.
+static void empty_pages_sift(Target *instant, const GArray *spans, GArray *kept, GArray *zeros) {
     static const uint8_t nothing[PAGE_BYTES];
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);
         for (Address page = span.start; page < span.end; page += PAGE_BYTES) {
-            uint8_t copy[PAGE_BYTES];
             const uint8_t *bytes = target_view(instant, page, PAGE_BYTES);
-            if (!bytes && !target_read(instant, page, copy, PAGE_BYTES))
-                break;
-            bool is_empty = zeros && memcmp(bytes ?: copy, nothing, PAGE_BYTES) == 0;
-            spans_add(is_empty ? zeros : kept, (Span){page, page + PAGE_BYTES});
+            spans_add(bytes && memcmp(bytes, nothing, PAGE_BYTES) == 0 ? zeros : kept, (Span){page, page + PAGE_BYTES});
         }
+    }
+}
+
+// Of unchanged pages within one mapping, those before the end of its file; none if the file is missing.
+static Span readable_part(Target *instant, Span span) {
+    uint8_t page[PAGE_BYTES];
+    if (target_read(instant, span.end - PAGE_BYTES, page, PAGE_BYTES))
+        return span;
+    Address end = span.start;
+    while (end < span.end && target_read(instant, end, page, PAGE_BYTES))
+        end += PAGE_BYTES;
+    return (Span){span.start, end};
+}
+
+static void readable_pages_add(Target *instant, const GArray *spans, GArray *kept) {
+    const GArray *mappings = image_of(instant)->mappings;
+    for (guint i = 0; i < spans->len; i++) {
+        Span rest = g_array_index(spans, Span, i);
+        for (const Mapping *mapping; rest.start < rest.end && (mapping = mappings_find(mappings, rest.start));
+             rest.start = mapping->span.end)
+            spans_add(kept, readable_part(instant, (Span){rest.start, MIN(rest.end, mapping->span.end)}));
     }
 }
 
@@ -103,8 +120,8 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     g_autoptr(GArray) elsewhere = image_spans(image, EXTENT_ELSEWHERE);
     spans_intersect(contents->heap, held);
     spans_intersect(anonymous, held);
-    spans_add_all(elsewhere, held);
-    spans_intersect(files, elsewhere);
+    spans_intersect(elsewhere, files);
+    spans_intersect(files, held);
 
     g_autoptr(GArray) unused = g_array_copy(use->unused);
     spans_intersect(unused, held);
@@ -112,9 +129,10 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     spans_add_all(settled, contents->heap);
     spans_subtract(anonymous, settled);
     spans_subtract(files, settled);
-    pages_sift(instant, anonymous, contents->other, contents->zeros);
-    pages_sift(instant, files, contents->other, NULL);
-    spans_normalise(contents->other);
+    spans_subtract(elsewhere, settled);
+    empty_pages_sift(instant, anonymous, contents->other, contents->zeros);
+    readable_pages_add(instant, elsewhere, contents->other);
+    spans_add_all(contents->other, files);
     spans_add_all(contents->zeros, unused);
     // A cut then spares the archived objects at the top of the heap, among which are the loaders and many mirrors.
     g_array_sort(contents->heap, compare_sizes);

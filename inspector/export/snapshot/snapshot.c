@@ -2,7 +2,10 @@
 // still shows everything else.
 #include "export/snapshot/snapshot.h"
 
+#include "base/span_search.h"
 #include "export/snapshot/contents.h"
+#include "export/writing/blocks.h"
+#include "export/writing/spent.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
 #include "target/files/checksums.h"
@@ -12,20 +15,34 @@
 #include <elf.h>
 #include <sys/procfs.h>
 
-enum { NOTE_ALIGNMENT = 4, PIECE_BYTES = 512 << 10 };
+enum {
+    NOTE_ALIGNMENT = 4,
+    BLOCK_BYTES = 32 * CHECKSUM_BLOCK_BYTES, // a huge page, so that the page cache can take those that are given back
+};
+
+// The file's bytes at these offsets are the memory from an address on.
+typedef struct {
+    Span offsets;
+    Address address;
+} Piece;
 
 typedef struct {
     Target *instant;
     const MemoryUse *use;
     Contents contents;
     uint64_t parts_offset, size; // without the checksums
-    PrivateFile *file;
-    ChecksumWriter checksums;
+    GString *front;
+    GArray *pieces; // of Piece, in the file's order
+    uint64_t heap_offset;
+    uint8_t *checksums;
+    Spent spent;
 } Snapshot;
 
 static void snapshot_clear(Snapshot *snapshot) {
     contents_clear(&snapshot->contents);
-    g_clear_pointer(&snapshot->checksums.sums, g_array_unref);
+    g_string_free(snapshot->front, TRUE);
+    g_array_unref(snapshot->pieces);
+    g_free(snapshot->checksums);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 
@@ -99,19 +116,22 @@ static void manifest_append(GString *out, const Snapshot *snapshot) {
     note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_NOTE_TYPE, note->str, note->len);
 }
 
-static void segments_add(GArray *segments, const GArray *spans, uint64_t *offset) {
+// The spans get a place at the end of `holder`, unless that is NULL.
+static void segments_add(GArray *segments, const GArray *spans, Snapshot *holder) {
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);
         Elf64_Phdr segment = {.p_type = PT_LOAD,
                               .p_flags = PF_R,
-                              .p_offset = offset ? *offset : 0,
+                              .p_offset = holder ? holder->size : 0,
                               .p_vaddr = span.start,
-                              .p_filesz = offset ? span.end - span.start : 0,
+                              .p_filesz = holder ? span.end - span.start : 0,
                               .p_memsz = span.end - span.start,
                               .p_align = PAGE_BYTES};
         g_array_append_val(segments, segment);
-        if (offset)
-            *offset += segment.p_filesz;
+        if (!holder)
+            continue;
+        holder->size += segment.p_filesz;
+        g_array_append_vals(holder->pieces, &(Piece){{segment.p_offset, holder->size}, span.start}, 1);
     }
 }
 
@@ -137,10 +157,10 @@ static void headers_append(GString *out, size_t segment_count) {
 }
 
 // All that comes before the memory: headers, notes and the parts of libraries.
-static GString *front_make(Snapshot *snapshot) {
+static void front_make(Snapshot *snapshot) {
     const Contents *contents = &snapshot->contents;
     size_t count = 1 + contents->other->len + contents->heap->len + contents->zeros->len;
-    GString *front = g_string_new(NULL);
+    GString *front = snapshot->front;
     headers_append(front, count);
     size_t segments_offset = front->len;
     size_t notes_offset = segments_offset + count * sizeof(Elf64_Phdr);
@@ -165,48 +185,81 @@ static GString *front_make(Snapshot *snapshot) {
                         .p_align = NOTE_ALIGNMENT};
     g_array_append_val(segments, notes);
     snapshot->size = front->len;
-    segments_add(segments, contents->other, &snapshot->size);
-    segments_add(segments, contents->heap, &snapshot->size);
+    segments_add(segments, contents->other, snapshot);
+    snapshot->heap_offset = snapshot->size;
+    segments_add(segments, contents->heap, snapshot);
     segments_add(segments, contents->zeros, NULL);
     g_array_sort(segments, compare_segments);
     memcpy(front->str + segments_offset, segments->data, count * sizeof(Elf64_Phdr));
-    return front;
 }
 
-static bool file_append(Snapshot *snapshot, const void *bytes, size_t size, GError **error) {
-    checksum_writer_add(&snapshot->checksums, bytes, size);
-    return private_file_append(snapshot->file, bytes, size, error);
+static Span block_offsets(const Snapshot *snapshot, size_t index) {
+    return (Span){index * BLOCK_BYTES, MIN((index + 1) * BLOCK_BYTES, snapshot->size)};
 }
 
-static bool memory_append(Snapshot *snapshot, const GArray *spans, Progress *progress, GError **error) {
-    Target *instant = snapshot->instant;
-    g_autofree uint8_t *buffer = g_malloc(PIECE_BYTES);
-    for (guint i = 0; i < spans->len; i++) {
-        Span span = g_array_index(spans, Span, i);
-        for (Address at = span.start; at < span.end; at += PIECE_BYTES) {
-            size_t size = MIN(span.end - at, PIECE_BYTES);
-            const uint8_t *bytes = target_view(instant, at, size);
-            if (!bytes && !target_read(instant, at, buffer, size))
-                return fail(error, ERROR_FAILED, "%s has unloaded a library, or exited, since it was copied",
-                            instant->name);
-            if (!progress_check(progress, error) || !file_append(snapshot, bytes ?: buffer, size, error))
-                return false;
-            progress->done = snapshot->file->size;
-        }
+// The memory that lies at the start of these offsets, which are past the front, as far as it is of one piece.
+static Slice memory_at(const Snapshot *snapshot, Span offsets) {
+    const Piece *piece = span_search(snapshot->pieces, offsets.start);
+    return (Slice){piece->address + (offsets.start - piece->offsets.start),
+                   .size = MIN(offsets.end, piece->offsets.end) - offsets.start};
+}
+
+// Most blocks lie in one piece, and go to the file from where they are. NULL if some memory cannot be read.
+static const uint8_t *block_gather(const Snapshot *snapshot, Span offsets, uint8_t *room) {
+    size_t size = offsets.end - offsets.start;
+    size_t done = offsets.start < snapshot->front->len ? MIN(snapshot->front->len - offsets.start, size) : 0;
+    if (done)
+        memcpy(room, snapshot->front->str + offsets.start, done);
+    for (Slice part; done < size; done += part.size) {
+        part = memory_at(snapshot, (Span){offsets.start + done, offsets.end});
+        const uint8_t *in_place = part.size == size ? target_view(snapshot->instant, part.address, size) : NULL;
+        if (in_place)
+            return in_place;
+        if (!target_read(snapshot->instant, part.address, room + done, part.size))
+            return NULL;
     }
-    return true;
+    return room;
 }
 
-bool snapshot_write(Target *instant, const MemoryUse *use, PrivateFile *file, Progress *progress, GError **error) {
-    g_auto(Snapshot) snapshot = {instant, use, .file = file};
+static BlockBytes block_make(void *data, size_t index, uint8_t *room, GError **error) {
+    const Snapshot *snapshot = data;
+    Span offsets = block_offsets(snapshot, index);
+    BlockBytes block = {block_gather(snapshot, offsets, room), offsets.end - offsets.start};
+    if (block.bytes)
+        checksums_fill(snapshot->checksums, offsets.start, block.bytes, block.size);
+    else
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s has unloaded a library, or exited, since it was copied",
+                    snapshot->instant->name);
+    return block;
+}
+
+static void heap_spend(void *data, size_t written) {
+    Snapshot *snapshot = data;
+    Span rest = block_offsets(snapshot, written);
+    rest.start = MAX(rest.start, snapshot->heap_offset);
+    for (Slice part; rest.start < rest.end; rest.start += part.size) {
+        part = memory_at(snapshot, rest);
+        const uint8_t *bytes = target_view(snapshot->instant, part.address, part.size);
+        if (bytes)
+            spent_add(&snapshot->spent, bytes, part.size);
+    }
+}
+
+bool snapshot_write(Target *instant, const MemoryUse *use, bool spends_copy, PrivateFile *file, Progress *progress,
+                    GError **error) {
+    g_auto(Snapshot) snapshot = {instant, use, .front = g_string_new(NULL),
+                                 .pieces = g_array_new(FALSE, FALSE, sizeof(Piece))};
     contents_gather(instant, use, &snapshot.contents);
-    g_autoptr(GString) front = front_make(&snapshot);
-    progress_begin(progress, "writing the snapshot", snapshot.size);
-    if (!private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error) ||
-        !file_append(&snapshot, front->str, front->len, error) ||
-        !memory_append(&snapshot, snapshot.contents.other, progress, error) ||
-        !memory_append(&snapshot, snapshot.contents.heap, progress, error))
+    front_make(&snapshot);
+    if (!private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error))
         return false;
-    g_autoptr(GBytes) sums = checksum_writer_finish(&snapshot.checksums);
-    return private_file_append(file, g_bytes_get_data(sums, NULL), g_bytes_get_size(sums), error);
+    snapshot.checksums = checksums_begin(snapshot.size);
+    BlockSource source = {"writing the snapshot",
+                          (snapshot.size + BLOCK_BYTES - 1) / BLOCK_BYTES,
+                          BLOCK_BYTES,
+                          block_make,
+                          spends_copy ? heap_spend : NULL,
+                          .data = &snapshot};
+    return blocks_write(&source, file, progress, error) &&
+           private_file_append(file, snapshot.checksums, checksums_bytes(snapshot.size), error);
 }

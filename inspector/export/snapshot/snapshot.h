@@ -5,5 +5,7 @@
 #include "base/progress.h"
 #include "target/copy/plan.h"
 
-// Appends the whole snapshot to the file, which may be a stream, without publishing it.
-bool snapshot_write(Target *instant, const MemoryUse *use, PrivateFile *file, Progress *progress, GError **error);
+// Appends the whole snapshot to the file, which may be a stream, without publishing it. `spends_copy` says
+// that the target is a copy whose heap nobody reads afterwards: see spent.h.
+bool snapshot_write(Target *instant, const MemoryUse *use, bool spends_copy, PrivateFile *file, Progress *progress,
+                    GError **error);

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 * 1024, BLOCKS_WORTH_A_THREAD = 128 };
+enum { BLOCK_BYTES = CHECKSUM_BLOCK_BYTES, BLOCKS_WORTH_A_THREAD = 128 };
 
 static const char magic[8] = {'O', 'O', 'P', 'S', 'C', 'R', 'C', '1'};
 
@@ -24,21 +24,19 @@ uint64_t checksums_bytes(uint64_t size) {
     return block_count(size) * sizeof(uint32_t) + sizeof(Footer);
 }
 
-void checksum_writer_add(ChecksumWriter *writer, const void *bytes, size_t size) {
-    writer->sums = writer->sums ?: g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    g_array_set_size(writer->sums, block_count(writer->size + size));
-    for (size_t done = 0, part; done < size; done += part, writer->size += part) {
-        part = MIN(size - done, BLOCK_BYTES - writer->size % BLOCK_BYTES);
-        uint32_t *sum = &g_array_index(writer->sums, uint32_t, writer->size / BLOCK_BYTES);
-        *sum = libdeflate_crc32(*sum, (const uint8_t *)bytes + done, part);
-    }
+uint8_t *checksums_begin(uint64_t size) {
+    Footer footer = {.size = size};
+    memcpy(footer.magic, magic, sizeof magic);
+    uint8_t *end = g_malloc(checksums_bytes(size));
+    memcpy(end + checksums_bytes(size) - sizeof footer, &footer, sizeof footer);
+    return end;
 }
 
-GBytes *checksum_writer_finish(ChecksumWriter *writer) {
-    Footer footer = {.size = writer->size};
-    memcpy(footer.magic, magic, sizeof magic);
-    GArray *sums = g_array_append_vals(g_steal_pointer(&writer->sums), &footer, sizeof footer / sizeof(uint32_t));
-    return g_bytes_new_take(g_array_free(sums, FALSE), checksums_bytes(footer.size));
+void checksums_fill(uint8_t *end, uint64_t offset, const uint8_t *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += BLOCK_BYTES) {
+        uint32_t sum = libdeflate_crc32(0, bytes + at, MIN(size - at, BLOCK_BYTES));
+        memcpy(end + (offset + at) / BLOCK_BYTES * sizeof sum, &sum, sizeof sum);
+    }
 }
 
 typedef enum { BLOCK_UNCHECKED, BLOCK_SOUND, BLOCK_DAMAGED } BlockState;

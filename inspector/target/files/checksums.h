@@ -6,16 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct {
-    GArray *sums; // of uint32_t; the last is of a block that may not be full yet
-    uint64_t size;
-} ChecksumWriter;
+enum { CHECKSUM_BLOCK_BYTES = 64 * 1024 };
 
-void checksum_writer_add(ChecksumWriter *writer, const void *bytes, size_t size);
-// What ends the file, after all that was added. It clears the writer.
-GBytes *checksum_writer_finish(ChecksumWriter *writer);
-// The size of that, after so many bytes.
+// The size of what ends the file, after so many bytes.
 uint64_t checksums_bytes(uint64_t size);
+// That end, with its sums yet to be filled in. The caller frees it.
+uint8_t *checksums_begin(uint64_t size);
+// Fills in the sums of whole blocks, from this offset in the file on. Several threads may call it at once.
+void checksums_fill(uint8_t *end, uint64_t offset, const uint8_t *bytes, size_t size);
 
 typedef struct Checksums Checksums;
 

@@ -1,0 +1,1 @@
+inspector_sources += files('blocks.c', 'spent.c')
