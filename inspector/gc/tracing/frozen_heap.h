@@ -183,6 +183,22 @@ ALWAYS_INLINE void frozen_slot_visit(const FrozenHeap *heap, const FrozenObject 
         visit(data, target, offset, STRENGTH_STRONG);
 }
 
+// Which elements of a hash table are null is a matter of chance, so they are told apart without a branch. Returns the
+// next slice, or 0.
+ALWAYS_INLINE uint32_t frozen_slice_visit(const FrozenHeap *heap, const FrozenObject *array, uint32_t slice,
+                                          HeapVisitor *visit, void *data) {
+    const ReferenceMap *map = array->shape->map;
+    ReferenceCursor all = references_begin(map, array->bytes, array->size);
+    uint64_t slice_bytes = (uint64_t)SLICE_ELEMENTS * map->reference_bytes;
+    uint64_t start = all.next + slice * slice_bytes;
+    uint64_t occupied = 0;
+    for (uint64_t end = MIN(all.end, start + slice_bytes); end > start; end -= map->reference_bytes)
+        occupied = 2 * occupied + (reference_stored(map, array->bytes + end - map->reference_bytes) != 0);
+    for (; occupied; occupied &= occupied - 1)
+        frozen_slot_visit(heap, array, start + (uint64_t)__builtin_ctzll(occupied) * map->reference_bytes, visit, data);
+    return start + slice_bytes < all.end ? slice + 1 : 0;
+}
+
 enum { SHAPE_SLOT_BYTES = 4 };
 
 // Visits what the object keeps alive, a long array in slices. `resume` is 0 at first, and then what the last call
@@ -197,17 +213,14 @@ ALWAYS_INLINE uint32_t frozen_object_visit(FrozenHeap *heap, const FrozenObject 
             visit(data, shape->mirror, SLOT_CLASS, STRENGTH_STRONG);
         return 0;
     }
-    const ReferenceMap *map = shape->map;
-    ReferenceCursor cursor = references_begin(map, object->bytes, object->size);
     uint32_t rest = 0;
-    if (map->tail == TAIL_ELEMENTS) {
-        uint64_t slice_bytes = (uint64_t)SLICE_ELEMENTS * map->reference_bytes;
-        cursor.next += resume * slice_bytes;
-        rest = cursor.next + slice_bytes < cursor.end ? resume + 1 : 0;
-        cursor.end = MIN(cursor.end, cursor.next + slice_bytes);
+    if (shape->map->tail == TAIL_ELEMENTS) {
+        rest = frozen_slice_visit(heap, object, resume, visit, data);
+    } else {
+        ReferenceCursor cursor = references_begin(shape->map, object->bytes, object->size);
+        for (uint64_t offset; (offset = references_next(&cursor));)
+            frozen_slot_visit(heap, object, offset, visit, data);
     }
-    for (uint64_t offset; (offset = references_next(&cursor));)
-        frozen_slot_visit(heap, object, offset, visit, data);
     if (shape->mirror && !rest)
         visit(data, shape->mirror, SLOT_CLASS, STRENGTH_STRONG);
     if (G_UNLIKELY(shape->has_extras)) {
