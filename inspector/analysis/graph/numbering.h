@@ -51,6 +51,12 @@ static inline Node numbering_find(const Numbering *numbering, Position position)
 
 Position numbering_position(const Numbering *numbering, Node node);
 
+// Fetches what that will read.
+ALWAYS_INLINE void numbering_prefetch(const Numbering *numbering, Node node) {
+    __builtin_prefetch(&numbering->ranks[numbering->hints[node / HINT_SPACING]]);
+    __builtin_prefetch(&numbering->words[numbering->hints[node / HINT_SPACING]]);
+}
+
 typedef struct {
     size_t first, end;
 } WordRange;

@@ -48,11 +48,13 @@ static Entry *entry_add(GHashTable *findings, Entry *entry, const Entry *more) {
 enum { MEMOS = 1024, RECENT = 256, LOOKAHEAD = 64 };
 
 typedef struct {
-    GHashTable *findings;    // a set of Entries
-    Entry *memos[MEMOS];     // some of those, by hash
-    Position recent[RECENT]; // of the nodes from `first` up to `end`, which hold many of those that follow
-    Node first, end;
-    Rank held; // of the last object, and what that came to
+    GHashTable *findings; // a set of Entries
+    Entry *memos[MEMOS];  // some of those, by hash
+    struct {
+        Node next; // the node plus one
+        Position position;
+    } recent[RECENT]; // by the node's low bits: most holders have just been passed, or hold many
+    Rank held;        // of the last object, and what that came to
     Entry entry;
 } Worker;
 
@@ -103,10 +105,13 @@ static bool is_static(const Klass *holder, uint32_t offset) {
     return holder->kind == KLASS_MIRROR && (offset == 0 || offset >= holder->fixed_bytes);
 }
 
-static Position position_of(const Search *search, const Worker *worker, Node node) {
-    return node >= worker->first && node < worker->end && worker->end - node <= RECENT
-               ? worker->recent[node % RECENT]
-               : numbering_position(&search->graph->numbering, node);
+static Position position_of(const Search *search, Worker *worker, Node node) {
+    __auto_type recent = &worker->recent[node % RECENT];
+    if (recent->next != node + 1) {
+        recent->next = node + 1;
+        recent->position = numbering_position(&search->graph->numbering, node);
+    }
+    return recent->position;
 }
 
 // Fills in the holder of the worker's entry.
@@ -149,12 +154,12 @@ static void nodes_search(void *data, unsigned index, Node first, Node end) {
     const DominatorTree tree = *graph->tree;
     Worker *worker = &search->workers[index];
     NodeCursor cursor = nodes_from(&graph->numbering, first);
-    worker->first = first;
     for (Node node = first; node < end;) {
         Measured batch[MEASURED_AT_ONCE];
         size_t count = 0;
         for (; node < end && count < MEASURED_AT_ONCE; node++) {
-            Position position = worker->recent[node % RECENT] = nodes_next(&cursor);
+            Position position = worker->recent[node % RECENT].position = nodes_next(&cursor);
+            worker->recent[node % RECENT].next = node + 1;
             Rank ahead = tree_rank(&tree, end - node > LOOKAHEAD ? node + LOOKAHEAD : node);
             __builtin_prefetch(&search->parents[ahead]);
             __builtin_prefetch(&search->held[ahead]);
@@ -165,7 +170,6 @@ static void nodes_search(void *data, unsigned index, Node first, Node end) {
             batch[count] = (Measured){frozen_object_at(graph->heap, position), node, .rank = tree_rank(&tree, node)};
             __builtin_prefetch(batch[count++].object.bytes + PAGE_BYTES);
         }
-        worker->end = node;
         measurer_measure(search->measurer, batch, count);
         for (size_t i = 0; i < count; i++)
             if (batch[i].bytes && search->kinds >> batch[i].kind & 1)

@@ -98,39 +98,65 @@ static GHashTable *slots_find(Graph *graph, Rank rank, const GArray *children) {
     return search.slots;
 }
 
-// `via` may be empty.
-static void object_row_add(Result *result, const Graph *graph, Rank rank, unsigned depth, unsigned indent,
-                           const GString *via) {
-    const DominatorTree *tree = graph->tree;
-    Cell cells[MAX_COLUMNS] = {
-        cell_integer((int64_t)tree_retained(tree, rank)),  cell_percent(result, tree, tree_retained(tree, rank)),
-        cell_integer(tree_end(tree, rank) - rank),         cell_integer((int64_t)tree_size(tree, rank)),
-        cell_integer((int64_t)children_count(tree, rank)), cell_integer(depth),
-        via->len ? cell_string(result, via) : NO_CELL};
-    object_cells_fill(result, graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
-    Cell summary = cells[FIRST_OBJECT_CELL + 1];
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%*s%s%s", 2 * indent, "", via->str, via->len ? ": " : "");
-    cells[FIRST_OBJECT_CELL + OBJECT_CELLS] =
-        cell_string(result, g_string_append_len(line, summary.text, summary.length));
-    result_add_cells(result, cells, result->column_count);
-}
-
 typedef struct {
     Call *call;
     Graph *graph;
     unsigned depth;  // how many levels are listed
     unsigned indent; // of the first
     uint64_t least;  // what an object below the first level must retain
+    GString *line;
+    uint64_t retained; // by the last row, and in a long list mostly by the next
+    Cell percent;
 } Listing;
 
-static void children_list(const Listing *listing, Rank rank, unsigned depth, uint64_t wanted) {
+// `via` may be empty.
+static void object_row_add(Listing *listing, Rank rank, unsigned depth, const GString *via) {
+    Result *result = listing->call->result;
+    const DominatorTree *tree = listing->graph->tree;
+    if (tree_retained(tree, rank) != listing->retained)
+        listing->percent = cell_percent(result, tree, listing->retained = tree_retained(tree, rank));
+    Cell cells[G_N_ELEMENTS(object_columns) - 1] = {
+        cell_integer((int64_t)listing->retained),          listing->percent,
+        cell_integer(tree_end(tree, rank) - rank),         cell_integer((int64_t)tree_size(tree, rank)),
+        cell_integer((int64_t)children_count(tree, rank)), cell_integer(depth),
+        via->len ? cell_string(result, via) : NO_CELL};
+    object_cells_fill(result, listing->graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
+    Cell shown = cells[FIRST_OBJECT_CELL + 1];
+    unsigned indent = depth ? listing->indent + depth - 1 : 0;
+    if (indent || via->len) {
+        g_string_printf(listing->line, "%*s%s%s", 2 * indent, "", via->str, via->len ? ": " : "");
+        shown = cell_string(result, g_string_append_len(listing->line, shown.text, shown.length));
+    }
+    cells[FIRST_OBJECT_CELL + OBJECT_CELLS] = shown;
+    result_add_cells(result, cells, G_N_ELEMENTS(cells));
+}
+
+enum { FETCHED_AT_ONCE = 32 };
+
+// In the order of their sizes they lie all over the heap, and each step to one is a cache miss.
+static void children_prefetch(const Graph *graph, const Child *children, size_t count) {
+    const DominatorTree *tree = graph->tree;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&tree->nodes[children[i].rank]);
+        __builtin_prefetch(&tree->ends[children[i].rank]);
+        __builtin_prefetch(&tree->sums[children[i].rank]);
+    }
+    for (size_t i = 0; i < count; i++)
+        numbering_prefetch(&graph->numbering, tree->nodes[children[i].rank]);
+    for (size_t i = 0; i < count; i++)
+        graph->source.prefetch(&graph->source, numbering_position(&graph->numbering, tree->nodes[children[i].rank]),
+                               CACHE_LINE_BYTES);
+}
+
+static void children_list(Listing *listing, Rank rank, unsigned depth, uint64_t wanted) {
     Graph *graph = listing->graph;
     const DominatorTree *tree = graph->tree;
     g_autoptr(GArray) children = children_select(tree, rank, wanted, depth > 1 ? listing->least : 0);
     g_autoptr(GHashTable) slots = rank != ROOT_RANK && children->len ? slots_find(graph, rank, children) : NULL;
     g_autoptr(GString) via = g_string_new(NULL);
     for (guint i = 0; i < children->len && !graph->vm->progress->cancelled; i++) {
+        if (i % FETCHED_AT_ONCE == 0)
+            children_prefetch(graph, &g_array_index(children, Child, i), MIN(children->len - i, FETCHED_AT_ONCE));
         Rank child = g_array_index(children, Child, i).rank;
         Node node = tree->nodes[child];
         uint64_t slot = slots ? GPOINTER_TO_SIZE(g_hash_table_lookup(slots, GUINT_TO_POINTER(node))) : 0;
@@ -140,7 +166,7 @@ static void children_list(const Listing *listing, Rank rank, unsigned depth, uin
             edge_append_name(graph, &(Edge){tree->nodes[rank], node, slot - 1, STRENGTH_STRONG}, via);
         else if (root && !root->weak && root->kind != ROOT_CLASS)
             root_append_description(graph->vm, root, via);
-        object_row_add(listing->call->result, graph, child, depth, listing->indent + depth - 1, via);
+        object_row_add(listing, child, depth, via);
         if (depth < listing->depth)
             children_list(listing, child, depth + 1, UINT32_MAX);
     }
@@ -150,15 +176,20 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
     enum { DEEPEST = 1000 };
     const DominatorTree *tree = graph->tree;
     bool has_top = rank != ROOT_RANK;
-    Listing listing = {call, graph, CLAMP(request_number(call->request, "depth", 1), 1, DEEPEST), has_top,
-                       MAX(tree_retained(tree, rank) / 100, 1)};
+    g_autoptr(GString) line = g_string_new(NULL);
+    Listing listing = {call,
+                       graph,
+                       CLAMP(request_number(call->request, "depth", 1), 1, DEEPEST),
+                       has_top,
+                       MAX(tree_retained(tree, rank) / 100, 1),
+                       .line = line};
     uint64_t rows = children_count(tree, rank) + has_top;
     if (!rows_budget(call, &rows, error))
         return false;
     if (has_top) {
         g_autoptr(GString) via = g_string_new(NULL);
         Rank parent = tree_parent(tree, rank);
-        object_row_add(call->result, graph, rank, 0, 0, via);
+        object_row_add(&listing, rank, 0, via);
         result_fact(call->result, "dominator", cell_address(parent ? graph_address(graph, tree->nodes[parent]) : 0));
     }
     children_list(&listing, rank, 1, rows - has_top);

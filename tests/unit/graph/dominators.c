@@ -166,6 +166,26 @@ START_TEST(graphs_of_many_buckets_match_the_definition) {
     }
 }
 
+// Each node gets a list of its own, which the search takes first, so that most arcs leave their bucket.
+START_TEST(small_graphs_spread_over_buckets_match_the_definition) {
+    enum { SPREAD = 700 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    for (int round = 0; round < 150; round++) {
+        g_autoptr(Model) small = model_random(random, 40);
+        g_autoptr(Model) model = model_new(small->count * SPREAD);
+        for (Node node = 0; node < model->count; node++)
+            if ((node + 1) % SPREAD != 0)
+                edge_add(model, node, node + 1, STRENGTH_STRONG);
+        for (Node node = NO_NODE; node != small->count; node++) {
+            const Links *links = node == NO_NODE ? &small->source.roots : &small->links[node];
+            for (size_t i = 0; i < links->count; i++)
+                edge_add(model, node == NO_NODE ? node : node * SPREAD,
+                         link_position(links->items[i]) / SPACING * SPREAD, link_strength(links->items[i]));
+        }
+        tree_check(model, SPREAD);
+    }
+}
+
 enum { LIST_LENGTH = 200000 };
 
 // Step by step this takes 10^10 steps, and with recursion it overflows the stack.
@@ -303,6 +323,7 @@ Suite *suite_make(void) {
     return suite_of(
         "dominators",
         (const TTest *const[]){small_random_graphs_match_the_definition, graphs_of_many_buckets_match_the_definition,
+                               small_graphs_spread_over_buckets_match_the_definition,
                                a_long_list_whose_items_are_also_held_elsewhere, sizes_add_up_past_32_bits,
                                a_reference_to_no_object_is_counted_and_left_out, paths_are_the_shortest_strong_ones,
                                a_path_passes_through_a_target_only_where_it_must, numbers_and_positions_are_inverse,
