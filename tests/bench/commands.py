@@ -23,7 +23,7 @@ from harness.terminal import Terminal
 
 PATIENT = ["--max-pause", "600000", "--scratch", tempfile.gettempdir()]
 FORMATS = ("text", "json", "jsonl", "csv")
-SECONDS_FOR_REPEATS = 2
+LONGEST_REPEATED_MS = 5000
 OBJECTS_AN_ACCOUNT = 9
 
 
@@ -69,15 +69,16 @@ class Trial:
             (self.folder / name).unlink(missing_ok=True)
 
     def command_line(self, target: Process | Path, words: list[str], jvm: Process | None) -> tuple[float, str, float]:
-        """Its time, pause and peak memory. With `jvm` its peer takes turns with it, unless that is known and slow."""
+        """Its time, pause and peak memory. With `jvm` its peer takes turns with it, unless that is known to be far slower."""
         ours = oopscope.command_line(words[0], target, *words[1:], *PATIENT)
         first = run_accounted(ours if "--format" in words else [*ours, "--format", "csv"])
         self.tidy()
         peer = peer_of(words, self.jdk, jvm.pid if jvm else 0, self.folder)
-        sides = [peer.command] if jvm and self.peer_ms.get(peer.name, 0) < 200 else []
-        runs = min(int(SECONDS_FOR_REPEATS * 1000 / first.ms), 3 if first.ms > 100 else 9)
-        timings = side_by_side(*[ours] * (runs > 0), *sides, runs=max(runs, 1), warm_ups=int(runs > 0 and bool(sides)))
-        self.tidy()
+        is_close = self.peer_ms.get(peer.name, 0) < (max(200, 2 * first.ms) if first.ms < LONGEST_REPEATED_MS else 1)
+        sides = [peer.command] if jvm and is_close else []
+        runs = 9 if first.ms < 200 else 5 if first.ms < LONGEST_REPEATED_MS else 0
+        timings = side_by_side(*[ours] * (runs > 0), *sides, runs=max(runs, 1), warm_ups=int(runs > 0 and bool(sides)),
+                               tidy=self.tidy)
         if sides:
             self.peer_ms[peer.name] = timings[-1].ms
         paused = re.search(r"paused for (\S+) ms", first.stderr)

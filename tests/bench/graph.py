@@ -6,6 +6,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from bench.timing import Table, ratio, side_by_side
@@ -41,11 +42,11 @@ def main() -> None:
     for name in [name for name in HEAPS if name in sys.argv] or HEAPS:
         (fixture, *arguments), extra_references = HEAPS[name]
         with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-            log = Path(folder) / "safepoints"
-            dump = f"GC.heap_dump -all -overwrite -parallel={len(os.sched_getaffinity(0))} {folder}/heap.hprof"
+            file, log = Path(folder) / "heap.hprof", Path(folder) / "safepoints"
+            dump = f"GC.heap_dump -all -parallel={len(os.sched_getaffinity(0))} {file}"
             with java(jdk, str(fixture), *arguments, flags=["-Xmx3g", "-XX:+UseG1GC", f"-Xlog:safepoint:{log}"]) as jvm:
                 ours, peer = side_by_side(oopscope.command_line("leaks", jvm), [jattach, str(jvm.pid), "jcmd", dump],
-                                          runs=RUNS, warm_ups=2)
+                                          runs=RUNS, warm_ups=2, tidy=partial(file.unlink, missing_ok=True))
                 copy, = side_by_side(oopscope.command_line("snapshot", jvm, os.devnull, "--force"), runs=1, warm_ups=0)
                 report = oopscope.result("leaks", jvm)
                 objects = sum(reach["instances"] for reach in report["reach"].values())

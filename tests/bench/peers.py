@@ -44,7 +44,7 @@ def peer_of(words: list[str], jdk: Jdk, pid: int, folder: Path) -> Peer:
     if name in DIAGNOSTIC_COMMANDS:
         return Peer(DIAGNOSTIC_COMMANDS[name].removesuffix(f" {PARALLEL}"), sent(DIAGNOSTIC_COMMANDS[name]))
     if name in FROM_A_DUMP:
-        return Peer("GC.heap_dump", sent(f"GC.heap_dump -all {PARALLEL} -overwrite {folder / 'dump'}"), 1 + (name == "diff"))
+        return Peer("GC.heap_dump", sent(f"GC.heap_dump -all {PARALLEL} {folder / 'dump'}"), 1 + (name == "diff"))
     if name in ("counters", "watch"):
         return Peer("jstat", [jdk.tool("jstat"), "-gc", str(pid)])
     # Only jhsdb does the rest, and it takes longer for them than for this.

@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 
@@ -41,8 +41,15 @@ def run_accounted(command: Sequence[str]) -> Cost:
     return Cost((time.perf_counter() - start) * 1000, int(done.stderr.split()[-1]) / 1024, done.stderr)
 
 
-def side_by_side(*commands: Sequence[str], runs: int = 11, warm_ups: int = 2) -> list[Timing]:
-    rounds = [[run_once(command) for command in commands] for _ in range(warm_ups + runs)][warm_ups:]
+def side_by_side(*commands: Sequence[str], runs: int = 11, warm_ups: int = 2,
+                 tidy: Callable[[], None] = lambda: None) -> list[Timing]:
+    """`tidy` is called after each run and is not timed, so that no side pays for deleting a file."""
+    def turn(command: Sequence[str]) -> Timing:
+        timing = run_once(command)
+        tidy()
+        return timing
+
+    rounds = [[turn(command) for command in commands] for _ in range(warm_ups + runs)][warm_ups:]
     return [Timing(statistics.median(run.ms for run in side), max(run.peak_mb for run in side))
             for side in zip(*rounds)]
 

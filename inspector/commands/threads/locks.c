@@ -16,6 +16,8 @@ static const Column columns[] = {{.key = "address"},
 
 // Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
 static GArray *held_synchronizers_find(Vm *vm, GError **error) {
+    if (vm->dialect.is_oopvm) // it has none
+        return g_array_new(FALSE, FALSE, sizeof(Address));
     g_autoptr(GArray) all = addresses_find(vm, OWNABLE_CLASS, error);
     GArray *held = all ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
     for (guint i = 0; all && i < all->len; i++) {
