@@ -12,8 +12,9 @@
 #include "interp/interp.h"
 
 struct frame {
-    const struct insn *pc; // in a caller, the call; in the innermost frame, good only while the thread is stopped
-    union slot *slots;     // the locals, then from the method's stack_base the operands
+    // In a caller, the call. In the innermost frame it is good only while the thread is stopped: see `jump`.
+    const struct insn *pc;
+    union slot *slots; // the locals, then from the method's stack_base the operands
 };
 
 // An instruction writes its result to a slot, and also hands it to the next in registers: reading it back from memory
@@ -29,6 +30,9 @@ ALWAYS_INLINE struct last_result last_result_of(union slot value) {
 
 // Which of an instruction's operands is the last result.
 enum held { HELD_NONE, HELD_B, HELD_C, HELD_CASES };
+
+// The loads whose handler can do the work of the next instruction too: see fusion.h.
+enum load { LOAD_NONE, LOAD_FIELD, LOAD_STATIC, LOAD_ELEMENT, LOAD_ELEMENT_AT_HELD, LOAD_CASES };
 
 #define HANDLER_PARAMETERS                                                                                            \
     G_GNUC_UNUSED const struct insn *pc, G_GNUC_UNUSED union slot *slots, struct frame *frame, struct thread *thread, \
@@ -60,6 +64,7 @@ struct site {
     // While the class that an instruction needs is being initialised, only the initialising thread may go on.
     struct instance_klass *initializing;
     handler *linked;
+    handler *fused; // for a field that has yet to be linked, a handler that does the next instruction too; or NULL
     struct deferred_operand deferred[];
 };
 

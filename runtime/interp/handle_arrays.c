@@ -1,23 +1,33 @@
 // Making arrays, and reading and writing their elements.
 #include "alloc/allocate.h"
 #include "classfile/descriptor.h"
-#include "interp/handlers.h"
+#include "interp/fusion.h"
 
 ALWAYS_INLINE void load_length(HANDLER_PARAMETERS, enum held held, bool compact) {
     oop array = OPERAND_B(T_OBJECT).object;
     if (G_UNLIKELY(!array))
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     dispatch_result(HANDLER_ARGUMENTS, slot_int(array_length_as(array, narrow_klasses(compact))));
 }
 
-static SLOW_PATH void throw_out_of_bounds(const struct insn *pc, oop array, struct frame *frame, struct thread *thread,
-                                          int32_t index) {
+static void throw_bad_access(HANDLER_PARAMETERS, oop array) {
+    if (!array)
+        return throw_null_pointer(UNHELD_ARGUMENTS);
+    int32_t index = (int32_t)(slots[pc->c].i + pc->offset);
     frame_stop(pc, frame, thread);
     throw_new(thread, "ArrayIndexOutOfBoundsException", "Index %d out of bounds for length %d", index,
               array_length(array));
 }
 
+SLOW_PATH void throw_bad_load(HANDLER_PARAMETERS) {
+    throw_bad_access(HANDLER_ARGUMENTS, slots[pc->b].object);
+}
+
 static SLOW_PATH void throw_bad_store(HANDLER_PARAMETERS) {
+    throw_bad_access(HANDLER_ARGUMENTS, slots[pc->a].object);
+}
+
+static SLOW_PATH void throw_wrong_class(HANDLER_PARAMETERS) {
     g_autofree char *name = class_name_dotted(object_klass(slots[pc->b].object)->name->body);
     frame_stop(pc, frame, thread);
     throw_new(thread, "ArrayStoreException", "%s", name);
@@ -28,7 +38,7 @@ static OUT_OF_LINE void store_after_full_check(HANDLER_PARAMETERS) {
     oop array = slots[pc->a].object;
     oop value = slots[pc->b].object;
     if (!klass_is_subtype(object_klass(value), ((const struct array_klass *)object_klass(array))->element))
-        return throw_bad_store(HANDLER_ARGUMENTS);
+        return throw_wrong_class(HANDLER_ARGUMENTS);
     slot_store(array_slot(array, slots[pc->c].i + pc->offset), value);
     dispatch_next(HANDLER_ARGUMENTS);
 }
@@ -39,22 +49,18 @@ ALWAYS_INLINE bool plainly_fits(oop value, oop array, bool compact) {
     return !value || object_klass_as(value, narrow_klasses(compact))->primary_supers[element->depth] == element;
 }
 
-ALWAYS_INLINE void access_element(HANDLER_PARAMETERS, enum held held, bool compact, enum basic_type type, size_t size,
+ALWAYS_INLINE void access_element(HANDLER_PARAMETERS, enum held held, bool compact, enum basic_type type,
                                   bool is_store) {
     oop array = is_store ? slots[pc->a].object : OPERAND_B(T_OBJECT).object;
     uint32_t index = OPERAND_C(T_INT).i + pc->offset;
-    if (G_UNLIKELY(!array))
-        return throw_null_pointer(HANDLER_ARGUMENTS);
-    if (G_UNLIKELY(index >= (uint32_t)array_length_as(array, narrow_klasses(compact))))
-        return throw_out_of_bounds(pc, array, frame, thread, (int32_t)index);
-    if (type == T_OBJECT && narrow_oops(compact))
-        size = sizeof(uint32_t);
-    void *element = object_field(array, array_base_as(narrow_klasses(compact)) + index * size);
+    if (!array_has_index(array, index, compact))
+        return (is_store ? throw_bad_store : throw_bad_load)(UNHELD_ARGUMENTS);
+    void *element = array_element(array, index, type, compact);
     if (!is_store)
         return dispatch_result(HANDLER_ARGUMENTS, value_load(element, type, compact));
     union slot value = OPERAND_B(type);
     if (type == T_OBJECT && G_UNLIKELY(!plainly_fits(value.object, array, compact)))
-        return store_after_full_check(HANDLER_ARGUMENTS);
+        return store_after_full_check(UNHELD_ARGUMENTS);
     value_store(element, type, value, compact);
     dispatch_next(HANDLER_ARGUMENTS);
 }
@@ -100,20 +106,29 @@ handler *new_array_handler(void) {
     return FOR_LAYOUT(op_new_array);
 }
 
-LAYOUT_HANDLER_SETS(op_length, load_length)
-LAYOUT_HANDLER_SETS(op_load_byte, access_element, T_BYTE, 1, false)
-LAYOUT_HANDLER_SETS(op_load_char, access_element, T_CHAR, 2, false)
-LAYOUT_HANDLER_SETS(op_load_short, access_element, T_SHORT, 2, false)
-LAYOUT_HANDLER_SETS(op_load_int, access_element, T_INT, 4, false)
-LAYOUT_HANDLER_SETS(op_load_long, access_element, T_LONG, 8, false)
-LAYOUT_HANDLER_SETS(op_load_double, access_element, T_DOUBLE, 8, false)
-LAYOUT_HANDLER_SETS(op_load_reference, access_element, T_OBJECT, 8, false)
-LAYOUT_HANDLER_SETS(op_store_byte, access_element, T_BYTE, 1, true)
-LAYOUT_HANDLER_SETS(op_store_short, access_element, T_SHORT, 2, true)
-LAYOUT_HANDLER_SETS(op_store_int, access_element, T_INT, 4, true)
-LAYOUT_HANDLER_SETS(op_store_long, access_element, T_LONG, 8, true)
-LAYOUT_HANDLER_SETS(op_store_double, access_element, T_DOUBLE, 8, true)
-LAYOUT_HANDLER_SETS(op_store_reference, access_element, T_OBJECT, 8, true)
+#define LOAD_SETS(name, type)                                                      \
+    FUSING_SET(name##_compact, T_OBJECT, T_INT, access_element, true, type, false) \
+    HANDLER_SET(name##_any, access_element, false, type, false)
+// `operand` is the type that the value has on the stack.
+#define STORE_SETS(name, type, operand)                                     \
+    FUSING_SET_B(name##_compact, operand, access_element, true, type, true) \
+    HANDLER_SET(name##_any, access_element, false, type, true)
+
+FUSING_SET_B(op_length_compact, T_OBJECT, load_length, true)
+HANDLER_SET(op_length_any, load_length, false)
+LOAD_SETS(op_load_byte, T_BYTE)
+LOAD_SETS(op_load_char, T_CHAR)
+LOAD_SETS(op_load_short, T_SHORT)
+LOAD_SETS(op_load_int, T_INT)
+LOAD_SETS(op_load_long, T_LONG)
+LOAD_SETS(op_load_double, T_DOUBLE)
+LOAD_SETS(op_load_reference, T_OBJECT)
+STORE_SETS(op_store_byte, T_BYTE, T_INT)
+STORE_SETS(op_store_short, T_SHORT, T_INT)
+STORE_SETS(op_store_int, T_INT, T_INT)
+STORE_SETS(op_store_long, T_LONG, T_LONG)
+STORE_SETS(op_store_double, T_DOUBLE, T_DOUBLE)
+STORE_SETS(op_store_reference, T_OBJECT, T_OBJECT)
 
 handler *const *array_handlers(enum opcode opcode) {
     switch (opcode) {

@@ -8,7 +8,7 @@ SLOW_PATH void call_slowly(HANDLER_PARAMETERS) {
     union slot *arguments = slots + pc->b;
     frame_stop(pc, frame, thread);
     if (site->dispatch != DISPATCH_STATIC && !arguments->object)
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     safepoint_poll(thread);
     struct java_method *method = select_method(thread, site->callee, site->dispatch, arguments->object);
     if (method && method_prepare(thread, method))
@@ -18,7 +18,7 @@ SLOW_PATH void call_slowly(HANDLER_PARAMETERS) {
 ALWAYS_INLINE void enter(HANDLER_PARAMETERS, const struct insn *entry, unsigned folded) {
     union slot *arguments = slots + pc->b;
     if (safepoint_pending(thread) || !stack_has_room(arguments, frame, STACK_RESERVE))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     if (folded > 0)
         arguments[0] = slots[pc->c];
     if (folded > 1)
@@ -27,21 +27,21 @@ ALWAYS_INLINE void enter(HANDLER_PARAMETERS, const struct insn *entry, unsigned 
         arguments[2] = slots[pc->e];
     frame->pc = pc;
     frame[-1].slots = arguments;
-    dispatch(entry, arguments, frame - 1, thread, last);
+    dispatch(entry, arguments, frame - 1, thread, no_result());
 }
 
 ALWAYS_INLINE void enter_selected(HANDLER_PARAMETERS, const struct method *method, unsigned folded) {
     const struct java_method *selected = method->interp;
     const struct insn *entry = __atomic_load_n(&selected->entry, __ATOMIC_ACQUIRE);
     if (G_UNLIKELY(!entry))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     enter(HANDLER_ARGUMENTS, entry, folded);
 }
 
 ALWAYS_INLINE void call_through_itable(HANDLER_PARAMETERS, unsigned folded) {
     const struct method *method = klass_itable_method(object_klass(slots[pc->c].object), pc->site->callee->method);
     if (G_UNLIKELY(!method))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     enter_selected(HANDLER_ARGUMENTS, method, folded);
 }
 
@@ -49,7 +49,7 @@ ALWAYS_INLINE void call_through_itable(HANDLER_PARAMETERS, unsigned folded) {
 ALWAYS_INLINE void call_cached(HANDLER_PARAMETERS, unsigned folded, handler *on_miss) {
     oop receiver = slots[pc->c].object;
     if (G_UNLIKELY(!receiver))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     if (G_LIKELY(receiver->narrow_klass == pc->cached_klass))
         return enter(HANDLER_ARGUMENTS, pc->entry, folded);
     if (on_miss)
@@ -67,7 +67,7 @@ static void op_call_static_0(HANDLER_PARAMETERS) {
     }                                                                      \
     static void op_call_direct_##folded(HANDLER_PARAMETERS) {              \
         if (G_UNLIKELY(!slots[pc->c].object))                              \
-            return call_slowly(HANDLER_ARGUMENTS);                         \
+            return call_slowly(UNHELD_ARGUMENTS);                          \
         enter(HANDLER_ARGUMENTS, pc->entry, folded);                       \
     }                                                                      \
     static OUT_OF_LINE void op_call_virtual_##folded(HANDLER_PARAMETERS) { \

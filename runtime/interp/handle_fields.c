@@ -9,7 +9,7 @@ ALWAYS_INLINE void access_field(HANDLER_PARAMETERS, enum held held, bool compact
                                 bool is_put) {
     oop object = is_static ? *pc->handle : OPERAND_C(T_OBJECT).object;
     if (!is_static && G_UNLIKELY(!object))
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     if (!is_put)
         return dispatch_result(HANDLER_ARGUMENTS, value_load(object_field(object, pc->offset), type, compact));
     value_store(object_field(object, pc->offset), type, OPERAND_B(type), compact);
@@ -79,7 +79,7 @@ ALWAYS_INLINE void volatile_store(void *address, enum basic_type type, size_t si
 
 ALWAYS_INLINE void access_volatile(HANDLER_PARAMETERS, oop object, bool is_put) {
     if (G_UNLIKELY(!object))
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     if (!is_put)
         return dispatch_result(HANDLER_ARGUMENTS, volatile_load(object_field(object, pc->offset), pc->index, pc->d));
     volatile_store(object_field(object, pc->offset), pc->index, pc->d, slots[pc->b]);

@@ -16,7 +16,7 @@ SLOW_PATH void throw_null_pointer(HANDLER_PARAMETERS) {
 
 void op_throw(HANDLER_PARAMETERS) {
     if (!slots[pc->b].object)
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     frame_stop(pc, frame, thread);
     *thread_exception(thread) = slots[pc->b].object;
 }
@@ -140,7 +140,7 @@ ALWAYS_INLINE void lock(HANDLER_PARAMETERS, oop object) {
 
 void op_monitor_enter(HANDLER_PARAMETERS) {
     if (G_UNLIKELY(!slots[pc->b].object))
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     lock(HANDLER_ARGUMENTS, slots[pc->b].object);
 }
 
@@ -151,7 +151,7 @@ void op_lock_method(HANDLER_PARAMETERS) {
 
 static SLOW_PATH void unlock_slowly(HANDLER_PARAMETERS) {
     if (!slots[pc->b].object)
-        return throw_null_pointer(HANDLER_ARGUMENTS);
+        return throw_null_pointer(UNHELD_ARGUMENTS);
     frame_stop(pc, frame, thread);
     if (lock_exit(thread, slots[pc->b].object) == LOCK_OK)
         frame->pc++;

@@ -1,5 +1,5 @@
 // Moves, arithmetic and conversions. Integers are computed unsigned, which wraps as Java does.
-#include "interp/handlers.h"
+#include "interp/fusion.h"
 
 #include <math.h>
 
@@ -97,33 +97,43 @@ static SLOW_PATH void throw_division_by_zero(HANDLER_PARAMETERS) {
 }
 
 // `result` and `divides_by_zero` are expressions in x and y, which are of that type.
-#define DIVISION(name, type, divides_by_zero, result)                                           \
+#define COMPUTATION(name, type, divides_by_zero, result)                                        \
     ALWAYS_INLINE void compute_##name(HANDLER_PARAMETERS, enum held held, bool with_constant) { \
         union slot x = OPERAND_B(type), y = with_constant ? pc->constant : OPERAND_C(type);     \
         if (G_UNLIKELY(divides_by_zero))                                                        \
-            return throw_division_by_zero(HANDLER_ARGUMENTS);                                   \
+            return throw_division_by_zero(UNHELD_ARGUMENTS);                                    \
         dispatch_result(HANDLER_ARGUMENTS, result);                                             \
-    }                                                                                           \
-    HANDLER_SET(op_##name, compute_##name, false)                                               \
+    }
+#define DIVISION(name, type, divides_by_zero, result) \
+    COMPUTATION(name, type, divides_by_zero, result)  \
+    HANDLER_SET(op_##name, compute_##name, false)     \
     HANDLER_SET(op_##name##_constant, compute_##name, true)
 
 #define BINARY(name, type, result) DIVISION(name, type, false, result)
+// The operations that are most often applied to a field or an element.
+#define FUSING_BINARY(name, type, result)                    \
+    COMPUTATION(name, type, false, result)                   \
+    FUSING_SET(op_##name, type, type, compute_##name, false) \
+    FUSING_SET_B(op_##name##_constant, type, compute_##name, true)
 
-BINARY(iadd, T_INT, slot_int(x.bits + y.bits))
-BINARY(isub, T_INT, slot_int(x.bits - y.bits))
-BINARY(imul, T_INT, slot_int(x.bits *y.bits))
+FUSING_BINARY(iadd, T_INT, slot_int(x.bits + y.bits))
+FUSING_BINARY(isub, T_INT, slot_int(x.bits - y.bits))
+FUSING_BINARY(imul, T_INT, slot_int(x.bits *y.bits))
 BINARY(ishl, T_INT, slot_int((uint32_t)x.i << (y.i & 31)))
 BINARY(ishr, T_INT, slot_int(x.i >> (y.i & 31)))
 BINARY(iushr, T_INT, slot_int((uint32_t)x.i >> (y.i & 31)))
-BINARY(ladd, T_LONG, slot_long(x.bits + y.bits))
-BINARY(lsub, T_LONG, slot_long(x.bits - y.bits))
-BINARY(lmul, T_LONG, slot_long(x.bits *y.bits))
+FUSING_BINARY(ladd, T_LONG, slot_long(x.bits + y.bits))
+FUSING_BINARY(lsub, T_LONG, slot_long(x.bits - y.bits))
+FUSING_BINARY(lmul, T_LONG, slot_long(x.bits *y.bits))
 BINARY(lshl, T_LONG, slot_long(x.bits << (y.i & 63)))
 BINARY(lshr, T_LONG, slot_long(x.l >> (y.i & 63)))
 BINARY(lushr, T_LONG, slot_long(x.bits >> (y.i & 63)))
-BINARY(bit_and, T_LONG, slot_long(x.bits &y.bits))
-BINARY(bit_or, T_LONG, slot_long(x.bits | y.bits))
-BINARY(bit_xor, T_LONG, slot_long(x.bits ^ y.bits))
+FUSING_BINARY(iand, T_INT, slot_int(x.bits &y.bits))
+FUSING_BINARY(ior, T_INT, slot_int(x.bits | y.bits))
+FUSING_BINARY(ixor, T_INT, slot_int(x.bits ^ y.bits))
+BINARY(land, T_LONG, slot_long(x.bits &y.bits))
+BINARY(lor, T_LONG, slot_long(x.bits | y.bits))
+BINARY(lxor, T_LONG, slot_long(x.bits ^ y.bits))
 // The processor traps on the least value divided by -1.
 DIVISION(idiv, T_INT, y.i == 0, slot_int(y.i == -1 ? -(uint32_t)x.i : (uint32_t)(x.i / y.i)))
 DIVISION(irem, T_INT, y.i == 0, slot_int(y.i == -1 ? 0 : x.i % y.i))
@@ -134,9 +144,9 @@ BINARY(fsub, T_FLOAT, slot_float(x.f - y.f))
 BINARY(fmul, T_FLOAT, slot_float(x.f *y.f))
 BINARY(fdiv, T_FLOAT, slot_float(x.f / y.f))
 BINARY(frem, T_FLOAT, slot_float(fmodf(x.f, y.f)))
-BINARY(dadd, T_DOUBLE, slot_double(x.d + y.d))
-BINARY(dsub, T_DOUBLE, slot_double(x.d - y.d))
-BINARY(dmul, T_DOUBLE, slot_double(x.d *y.d))
+FUSING_BINARY(dadd, T_DOUBLE, slot_double(x.d + y.d))
+FUSING_BINARY(dsub, T_DOUBLE, slot_double(x.d - y.d))
+FUSING_BINARY(dmul, T_DOUBLE, slot_double(x.d *y.d))
 BINARY(ddiv, T_DOUBLE, slot_double(x.d / y.d))
 BINARY(drem, T_DOUBLE, slot_double(fmod(x.d, y.d)))
 BINARY(lcmp, T_LONG, slot_int((x.l > y.l) - (x.l < y.l)))
@@ -157,9 +167,7 @@ const struct binary_handlers *binary_handlers(enum opcode opcode) {
         [OP_IDIV] = ORDERED(idiv), ORDERED(ldiv), ORDERED(fdiv), ORDERED(ddiv),
         [OP_IREM] = ORDERED(irem), ORDERED(lrem), ORDERED(frem), ORDERED(drem),
         [OP_ISHL] = ORDERED(ishl), ORDERED(lshl), ORDERED(ishr), ORDERED(lshr), ORDERED(iushr), ORDERED(lushr),
-        [OP_IAND ... OP_LAND] = COMMUTING(bit_and),
-        [OP_IOR ... OP_LOR] = COMMUTING(bit_or),
-        [OP_IXOR ... OP_LXOR] = COMMUTING(bit_xor),
+        [OP_IAND] = COMMUTING(iand), COMMUTING(land), COMMUTING(ior), COMMUTING(lor), COMMUTING(ixor), COMMUTING(lxor),
         [OP_LCMP] = ORDERED(lcmp), ORDERED(fcmpl), ORDERED(fcmpg), ORDERED(dcmpl), ORDERED(dcmpg),
     };
     return handlers[opcode].with_slot ? &handlers[opcode] : NULL;

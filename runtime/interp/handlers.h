@@ -16,8 +16,17 @@ ALWAYS_INLINE void dispatch(HANDLER_PARAMETERS) {
 }
 #endif
 
+// For a handler that holds no operand: whatever lies in the registers, which are free for other work until then.
+ALWAYS_INLINE struct last_result no_result(void) {
+    struct last_result last;
+    __asm__("" : "=r"(last.value.bits), "=x"(last.as_double));
+    return last;
+}
+
+#define UNHELD_ARGUMENTS pc, slots, frame, thread, no_result()
+
 ALWAYS_INLINE void dispatch_next(HANDLER_PARAMETERS) {
-    dispatch(pc + 1, slots, frame, thread, last);
+    dispatch(pc + 1, slots, frame, thread, no_result());
 }
 
 // Ends every instruction that has a result, unless it has stopped its frame.
@@ -27,6 +36,11 @@ ALWAYS_INLINE void dispatch_result(HANDLER_PARAMETERS, union slot result) {
 }
 
 ALWAYS_INLINE union slot last_as(struct last_result last, enum basic_type type) {
+    if (type == T_FLOAT) {
+        float value;
+        __asm__("movaps %1, %0" : "=x"(value) : "x"(last.as_double));
+        return (union slot){.f = value};
+    }
     return type == T_DOUBLE ? slot_double(last.as_double) : last.value;
 }
 
@@ -34,11 +48,12 @@ ALWAYS_INLINE union slot last_as(struct last_result last, enum basic_type type) 
 #define OPERAND_B(type) (held == HELD_B ? last_as(last, type) : slots[pc->b])
 #define OPERAND_C(type) (held == HELD_C ? last_as(last, type) : slots[pc->c])
 
-// The handlers of one instruction, by enum held.
-typedef handler *const handler_set[HELD_CASES];
+// The handlers of one instruction, by enum held. Any that are fused with a load follow, at FUSED_INDEX.
+#define FUSED_INDEX(load, held) (2 * (load) + (held))
+typedef handler *const handler_set[FUSED_INDEX(LOAD_CASES - 1, HELD_C) + 1];
 
 // `body` is an inline function that takes a handler's parameters, an enum held, and any more.
-#define HANDLER_SET(name, body, ...)                       \
+#define HELD_HANDLERS(name, body, ...)                     \
     static void name##_alone(HANDLER_PARAMETERS) {         \
         body(HANDLER_ARGUMENTS, HELD_NONE, ##__VA_ARGS__); \
     }                                                      \
@@ -47,7 +62,9 @@ typedef handler *const handler_set[HELD_CASES];
     }                                                      \
     static void name##_held_c(HANDLER_PARAMETERS) {        \
         body(HANDLER_ARGUMENTS, HELD_C, ##__VA_ARGS__);    \
-    }                                                      \
+    }
+#define HANDLER_SET(name, body, ...)         \
+    HELD_HANDLERS(name, body, ##__VA_ARGS__) \
     static handler_set name = {name##_alone, name##_held_b, name##_held_c};
 
 // Out of line, so that the handler that jumps there has no registers to save.
@@ -64,12 +81,12 @@ typedef handler *const handler_set[HELD_CASES];
     static void name##_any(HANDLER_PARAMETERS) {       \
         body(HANDLER_ARGUMENTS, false, ##__VA_ARGS__); \
     }
-// The same for a HANDLER_SET, whose body takes the layout after `held`.
-#define LAYOUT_HANDLER_SETS(name, body, ...)               \
-    HANDLER_SET(name##_compact, body, true, ##__VA_ARGS__) \
-    HANDLER_SET(name##_any, body, false, ##__VA_ARGS__)
 
-#define FOR_LAYOUT(name) (vm_flags.compressed_oops && vm_flags.compressed_klasses ? name##_compact : name##_any)
+static inline bool layout_is_compact(void) {
+    return vm_flags.compressed_oops && vm_flags.compressed_klasses;
+}
+
+#define FOR_LAYOUT(name) (layout_is_compact() ? name##_compact : name##_any)
 
 ALWAYS_INLINE bool narrow_oops(bool compact) {
     return compact || vm_flags.compressed_oops;
@@ -148,10 +165,10 @@ handler *const *reciprocal_prepare(enum opcode opcode, struct insn *insn);
 // In the order of the opcodes, where the lowest bit negates.
 enum condition { IF_EQ, IF_NE, IF_LT, IF_GE, IF_GT, IF_LE };
 
-// Floating-point comparisons take NaN as greater, and the reversed ones test c CONDITION b. COMPARE_LONG serves
-// references too. COMPARE_INCREMENTED first adds d, which is signed, to the int in b. COMPARE_LENGTH takes the length
-// of the array in c, at the offset in `index`, with IF_LT or IF_GE alone. From COMPARE_LONG on, the first five are in
-// the order of the opcodes from lcmp.
+// Floating-point comparisons take NaN as greater, and the reversed ones test c CONDITION b. COMPARE_REFERENCE takes
+// IF_EQ or IF_NE alone. COMPARE_INCREMENTED first adds d, which is signed, to the int in b. COMPARE_LENGTH takes the
+// length of the array in c, at the offset in `index`, and neither IF_EQ nor IF_NE. From COMPARE_LONG on, the first five
+// are in the order of the opcodes from lcmp.
 enum comparison {
     COMPARE_INT,
     COMPARE_LONG,
@@ -159,6 +176,7 @@ enum comparison {
     COMPARE_FLOAT,
     COMPARE_DOUBLE_REVERSED,
     COMPARE_DOUBLE,
+    COMPARE_REFERENCE,
     COMPARE_INCREMENTED,
     COMPARE_LENGTH
 };
@@ -179,7 +197,8 @@ handler *volatile_field_handler(bool is_static, bool is_put);
 // handle_arrays.c: a load reads the array in b, and a store writes b to the array in a. The index is c plus `offset`.
 // A new array takes its length from b.
 
-handler op_new_multi_array; // `index` lengths start at b
+handler op_new_multi_array;       // `index` lengths start at b
+SLOW_PATH handler throw_bad_load; // for a null array, or an index out of bounds
 handler *new_array_handler(void);
 handler *const *array_handlers(enum opcode opcode);
 

@@ -26,10 +26,11 @@ ALWAYS_INLINE union slot slot_long(uint64_t value) {
     return (union slot){.bits = value};
 }
 
+// Left to itself, the compiler clears the upper half by way of a general register, which takes longer than an addition.
 ALWAYS_INLINE union slot slot_float(float value) {
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return slot_int(bits);
+    double whole;
+    __asm__("xorps %0, %0; movss %1, %0" : "=&x"(whole) : "x"(value));
+    return (union slot){.d = whole};
 }
 
 ALWAYS_INLINE union slot slot_double(double value) {

@@ -30,7 +30,7 @@ INTRINSIC(trailing_zeros_long, slot_int(x->l ? __builtin_ctzll(x->l) : 64))
 static void op_string_length(HANDLER_PARAMETERS) {
     oop string = slots[pc->c].object;
     if (G_UNLIKELY(!string))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     dispatch_result(HANDLER_ARGUMENTS, slot_int(string_length(string)));
 }
 
@@ -38,20 +38,20 @@ static void op_string_char_at(HANDLER_PARAMETERS) {
     oop string = slots[pc->c].object;
     int32_t index = slots[pc->d].i;
     if (G_UNLIKELY(!string || (uint32_t)index >= (uint32_t)string_length(string)))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     dispatch_result(HANDLER_ARGUMENTS, slot_int(string_char_at(string, index)));
 }
 
 static void op_get_class(HANDLER_PARAMETERS) {
     oop object = slots[pc->c].object;
     if (G_UNLIKELY(!object))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     dispatch_result(HANDLER_ARGUMENTS, slot_object(klass_mirror(object_klass(object))));
 }
 
 static void op_require_non_null(HANDLER_PARAMETERS) {
     if (G_UNLIKELY(!slots[pc->c].object))
-        return call_slowly(HANDLER_ARGUMENTS);
+        return call_slowly(UNHELD_ARGUMENTS);
     dispatch_result(HANDLER_ARGUMENTS, slots[pc->c]);
 }
 

@@ -57,8 +57,11 @@ static bool link_field(struct thread *thread, struct link *link) {
         return throw_new(thread, "IllegalAccessError", "Update to final field %s.%s attempted from a different class",
                          holder, field.name);
     }
-    link->insn.run = access & ACC_VOLATILE ? volatile_field_handler(is_static, is_put)
-                                           : field_handlers(resolved.type, is_static, is_put)[link->insn.site->held];
+    const struct site *site = link->insn.site;
+    if (access & ACC_VOLATILE)
+        link->insn.run = volatile_field_handler(is_static, is_put);
+    else
+        link->insn.run = site->fused ?: field_handlers(resolved.type, is_static, is_put)[site->held];
     link->insn.index = resolved.type;
     link->insn.d = basic_type_size(resolved.type);
     link->insn.offset = field_offset(resolved.field);

@@ -30,6 +30,8 @@ struct insn *emit(struct translator *translator, handler *run) {
     struct insn insn = {.run = run, .b = NO_SLOT, .c = NO_SLOT, .site = translator->site};
     translator->takes_result = translator->gives_result && fusable_insn(translator);
     translator->gives_result = false;
+    translator->follows_load = translator->is_load;
+    translator->is_load = LOAD_NONE;
     g_array_append_val(translator->insns, insn);
     return last_insn(translator);
 }
@@ -49,7 +51,21 @@ enum held held_operand(struct translator *translator) {
 }
 
 void choose_handler(struct translator *translator, handler_set handlers) {
-    last_insn(translator)->run = handlers[held_operand(translator)];
+    struct insn *insn = last_insn(translator);
+    enum held held = held_operand(translator);
+    enum load load = translator->follows_load;
+    insn->run = handlers[held];
+    handler *fused = held != HELD_NONE && load != LOAD_NONE ? handlers[FUSED_INDEX(load, held)] : NULL;
+    if (fused && load >= LOAD_ELEMENT)
+        insn[-1].run = fused;
+    else if (fused)
+        insn[-1].site->fused = fused;
+}
+
+// A fused handler loads what its operand's type says, which for the narrower types would be an int.
+void offer_load(struct translator *translator, enum load load, const char *type) {
+    if (layout_is_compact() && !strchr("ZBCS", *type))
+        translator->is_load = load;
 }
 
 bool peek_bytecode(const struct translator *translator, struct bytecode *next) {

@@ -38,12 +38,23 @@ static void translate_store(struct translator *translator, unsigned slots) {
     emit_copy(translator, local, operand_copy(translator, position));
 }
 
+static bool precedes_element_load(const struct translator *translator) {
+    struct bytecode next;
+    return peek_bytecode(translator, &next) && next.opcode >= OP_IALOAD && next.opcode <= OP_SALOAD;
+}
+
+// In array[local++] the old value is not copied: the load takes the increment off again.
 static void translate_increment(struct translator *translator) {
+    struct operand *index = precedes_element_load(translator) ? &translator->stack[translator->depth - 1] : NULL;
+    bool is_index = index && index->kind == OPERAND_ALIAS && index->source == translator->bytecode.index;
+    pop_operand(translator, is_index);
     release_local(translator, translator->bytecode.index, 1);
     struct insn *insn = emit(translator, binary_handlers(OP_IADD)->with_constant[HELD_NONE]);
     translator->gives_result = true;
     insn->a = insn->b = translator->bytecode.index;
     insn->constant = slot_int(translator->bytecode.value);
+    if (is_index)
+        push_operand(translator, (struct operand){OPERAND_ALIAS, index->source, slot_int(-insn->constant.bits)}, 1);
 }
 
 // For an operation of one operand, whose type and result `effect` gives.
@@ -60,9 +71,8 @@ static void translate_unary_among(struct translator *translator, handler_set han
 // In array[local + constant], the load does the addition.
 static bool defer_index_offset(struct translator *translator, struct operand left, struct operand right) {
     enum opcode opcode = translator->bytecode.opcode;
-    struct bytecode next;
     if ((opcode != OP_IADD && opcode != OP_ISUB) || left.kind != OPERAND_ALIAS || right.kind != OPERAND_CONSTANT ||
-        !peek_bytecode(translator, &next) || next.opcode < OP_IALOAD || next.opcode > OP_SALOAD)
+        !precedes_element_load(translator))
         return false;
     left.constant = slot_int(opcode == OP_IADD ? right.constant.bits : -right.constant.bits);
     push_operand(translator, left, 1);
@@ -106,6 +116,9 @@ static void translate_element(struct translator *translator) {
     insn->c = index;
     insn->offset = unplaced.kind == OPERAND_ALIAS ? unplaced.constant.i : 0;
     choose_handler(translator, array_handlers(opcode));
+    enum held held = held_operand(translator);
+    if (!is_store && held != HELD_B)
+        offer_load(translator, held == HELD_C ? LOAD_ELEMENT_AT_HELD : LOAD_ELEMENT, opcode_effect(opcode) + 2);
 }
 
 // dup_x1 as in `this.size++`, where the operand that is skipped is still in its local.
@@ -168,14 +181,16 @@ static void translate_return(struct translator *translator) {
 static void translate_field(struct translator *translator) {
     enum opcode opcode = translator->bytecode.opcode;
     bool is_put = opcode == OP_PUTFIELD || opcode == OP_PUTSTATIC;
-    unsigned slots =
-        type_slots(class_file_member(translator->method->holder->file, translator->bytecode.index).descriptor);
+    const char *type = class_file_member(translator->method->holder->file, translator->bytecode.index).descriptor;
+    unsigned slots = type_slots(type);
     uint16_t value = is_put ? pop_slot(translator, slots) : NO_SLOT;
     uint16_t object = opcode >= OP_GETFIELD ? pop_slot(translator, 1) : NO_SLOT;
     struct insn *insn = emit_result(translator, op_link, is_put ? 0 : slots);
     insn->b = value;
     insn->c = object;
     insn->site->held = held_operand(translator);
+    if (!is_put && insn->site->held == HELD_NONE)
+        offer_load(translator, opcode == OP_GETFIELD ? LOAD_FIELD : LOAD_STATIC, type);
 }
 
 // Object's constructor does nothing, and its receiver cannot be null.

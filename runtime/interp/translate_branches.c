@@ -40,20 +40,20 @@ static bool read_test(struct translator *translator, struct test *test) {
         width = opcode == OP_FCMPL || opcode == OP_FCMPG ? 1 : 2;
         break;
     case OP_ARRAYLENGTH:
-        if (!peek_bytecode(translator, &test->branch) ||
-            (test->branch.opcode != OP_IF_ICMPLT && test->branch.opcode != OP_IF_ICMPGE))
+        if (!peek_bytecode(translator, &test->branch) || test->branch.opcode < OP_IF_ICMPLT ||
+            test->branch.opcode > OP_IF_ICMPLE)
             return false;
         test->condition = test->branch.opcode - OP_IF_ICMPEQ;
         test->comparison = COMPARE_LENGTH;
         break;
     case OP_IFEQ ... OP_IF_ACMPNE:
         test->condition = (opcode - OP_IFEQ) % (IF_LE + 1);
-        test->comparison = opcode >= OP_IF_ACMPEQ ? COMPARE_LONG : COMPARE_INT;
+        test->comparison = opcode >= OP_IF_ACMPEQ ? COMPARE_REFERENCE : COMPARE_INT;
         test->against_zero = opcode <= OP_IFLE;
         break;
     case OP_IFNULL ... OP_IFNONNULL:
         test->condition = opcode - OP_IFNULL;
-        test->comparison = COMPARE_LONG;
+        test->comparison = COMPARE_REFERENCE;
         test->against_zero = true;
         break;
     default:

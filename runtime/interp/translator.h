@@ -25,6 +25,7 @@ struct translator {
     uint32_t fusable; // the first instruction that no jump can come between
     // Whether the last instruction ends with dispatch_result, and whether it is only ever reached from one that does.
     bool gives_result, takes_result;
+    enum load is_load, follows_load; // of the last instruction, and of the one before it
     struct operand *stack;
     unsigned depth;
     struct bytecode bytecode; // being translated
@@ -40,8 +41,10 @@ struct insn *emit(struct translator *translator, handler *run);
 struct insn *fusable_insn(struct translator *translator);
 // Which operand of the last instruction, whose b and c are set, the one before it hands on.
 enum held held_operand(struct translator *translator);
-// Gives the last instruction its handler by that.
+// Gives the last instruction its handler by that, and has a load that it takes do the work of both.
 void choose_handler(struct translator *translator, handler_set handlers);
+// Says that the last instruction is a load, of a value whose descriptor starts at `type`.
+void offer_load(struct translator *translator, enum load load, const char *type);
 // Decodes the bytecode after the current one, if the two may be translated as one.
 bool peek_bytecode(const struct translator *translator, struct bytecode *next);
 
