@@ -307,9 +307,9 @@ def test_a_method_that_would_take_minutes_to_verify_is_refused(tmp_path):
 def test_members_that_share_a_long_descriptor_take_little_memory(tmp_path):
     (tmp_path / "Made.class").write_bytes(assemble(b"\xb1", fields=[f"f{i}" for i in range(2000)],
                                                    field_type=f"L{'x' * 65_000};"))
-    process = os.posix_spawn(OOPVM, [OOPVM, "-cp", tmp_path, "Made"], os.environ)
-    _, status, usage = os.wait4(process, 0)
-    assert status == 0 and usage.ru_maxrss < 100 << 10
+    # A child of this process would inherit its peak.
+    done = subprocess.run(["time", "-f", "%M", OOPVM, "-cp", tmp_path, "Made"], capture_output=True, text=True, check=True)
+    assert int(done.stderr) < 100 << 10
 
 
 @pytest.mark.parametrize(("code", "fault"), [
