@@ -1,4 +1,4 @@
-// No index leads backwards, so the whole heap is scanned.
+// No index leads backwards, so each object that may be a referrer is scanned.
 #include "analysis/graph/graph.h"
 #include "analysis/graph/runs.h"
 #include "analysis/graph/sieve.h"

@@ -15,5 +15,5 @@ ALWAYS_INLINE void word_prefetch(const HeapView *view, size_t index, uint64_t wo
 bool sieve_by_class(const Graph *graph, const uint64_t *among, const bool *wanted, Bulk *set, GError **error);
 
 // Makes an empty Bulk a set that holds the targets and every object from which references lead to one. It leaves out
-// most of the others, in a tenth of the time that it would take a search to pass them.
+// most of the others, much faster than a search could pass them.
 bool sieve_leads(const Graph *graph, const Node *targets, size_t count, Bulk *set, GError **error);
