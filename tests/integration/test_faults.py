@@ -24,10 +24,10 @@ def stopping_commands(folder):
             ["snapshot", folder / "snapshot", "--force"], ["dump", folder / "dump", "--force"], ["batch", folder / "script"]]
 
 
-def launch(jvm, words):
+def launch(jvm, words, stdout=subprocess.DEVNULL):
     """In a process group of its own, as a shell would start it."""
     return subprocess.Popen(oopscope.command_line(words[0], jvm, *words[1:], "--max-pause", MAX_PAUSE_MS),
-                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, process_group=0)
+                            stdout=stdout, stderr=subprocess.PIPE, text=True, process_group=0)
 
 
 def is_traced(jvm):
@@ -77,13 +77,16 @@ def test_the_target_dies_meanwhile(any_jdk, tmp_path):
     commands = stopping_commands(tmp_path)
     for number in range(max(ROUNDS // 8, len(commands))):
         with java(any_jdk, "Steady", flags=["-Xmx32m"]) as jvm:
-            inspector = launch(jvm, commands[number % len(commands)])
-            while inspector.poll() is None and not is_traced(jvm):
+            inspector = launch(jvm, commands[number % len(commands)], subprocess.PIPE)
+            deadline = time.monotonic() + 1  # a stop that was missed may have filled the pipe
+            while inspector.poll() is None and not is_traced(jvm) and time.monotonic() < deadline:
                 pass
             time.sleep(chance.random() * 0.002)
             jvm.popen.kill()
-            _, complaint = inspector.communicate(timeout=60)
-            assert inspector.returncode == 0 or (inspector.returncode == 1 and "has exited" in complaint), complaint
+            printed, complaint = inspector.communicate(timeout=60)
+            # A thread that is killed while it stands has no registers to show, though its memory may still be read.
+            expected = {0: "", 1: "has exited", 3: "could be decoded only in part"}
+            assert expected[inspector.returncode] in printed + complaint, printed + complaint
 
 
 def test_a_debugger_is_attached_already(any_jdk):
