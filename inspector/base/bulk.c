@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE_BYTES = 2 << 20,
     LARGEST_UNCHECKED = 1 << 20,
     BYTES_WORTH_A_THREAD = 8 << 20,
 };

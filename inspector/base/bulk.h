@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 // All zeros is an empty one.
 typedef struct {
     void *data;

@@ -2,6 +2,7 @@
 // still shows everything else.
 #include "export/snapshot/snapshot.h"
 
+#include "base/bulk.h"
 #include "base/span_search.h"
 #include "export/snapshot/contents.h"
 #include "export/writing/blocks.h"
@@ -17,8 +18,9 @@
 
 enum {
     NOTE_ALIGNMENT = 4,
-    BLOCK_BYTES = 32 * CHECKSUM_BLOCK_BYTES, // a huge page, so that the page cache can take those that are given back
+    BLOCK_BYTES = HUGE_PAGE_BYTES, // so that the page cache can take those that are given back
 };
+_Static_assert(BLOCK_BYTES % CHECKSUM_BLOCK_BYTES == 0, "each block fills in whole checksums");
 
 // The file's bytes at these offsets are the memory from an address on.
 typedef struct {

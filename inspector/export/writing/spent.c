@@ -1,10 +1,9 @@
 #include "export/writing/spent.h"
 
 #include "base/address.h"
+#include "base/bulk.h"
 
 #include <sys/mman.h>
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 // Only whole huge pages are freed at once.
 void spent_add(Spent *spent, const uint8_t *bytes, size_t size) {

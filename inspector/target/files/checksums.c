@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = CHECKSUM_BLOCK_BYTES, BLOCKS_WORTH_A_THREAD = 128 };
+enum { BLOCKS_WORTH_A_THREAD = 128 };
 
 static const char magic[8] = {'O', 'O', 'P', 'S', 'C', 'R', 'C', '1'};
 
@@ -17,7 +17,7 @@ typedef struct {
 } Footer;
 
 static uint64_t block_count(uint64_t size) {
-    return size / BLOCK_BYTES + (size % BLOCK_BYTES != 0);
+    return size / CHECKSUM_BLOCK_BYTES + (size % CHECKSUM_BLOCK_BYTES != 0);
 }
 
 uint64_t checksums_bytes(uint64_t size) {
@@ -33,9 +33,9 @@ uint8_t *checksums_begin(uint64_t size) {
 }
 
 void checksums_fill(uint8_t *end, uint64_t offset, const uint8_t *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += BLOCK_BYTES) {
-        uint32_t sum = libdeflate_crc32(0, bytes + at, MIN(size - at, BLOCK_BYTES));
-        memcpy(end + (offset + at) / BLOCK_BYTES * sizeof sum, &sum, sizeof sum);
+    for (size_t at = 0; at < size; at += CHECKSUM_BLOCK_BYTES) {
+        uint32_t sum = libdeflate_crc32(0, bytes + at, MIN(size - at, CHECKSUM_BLOCK_BYTES));
+        memcpy(end + (offset + at) / CHECKSUM_BLOCK_BYTES * sizeof sum, &sum, sizeof sum);
     }
 }
 
@@ -78,8 +78,8 @@ static void share_check(void *data, unsigned worker) {
     for (uint64_t block = checking->first + checking->count * worker / checking->workers; block < end; block++) {
         if (checksums->states[block] != BLOCK_UNCHECKED)
             continue;
-        uint64_t start = block * BLOCK_BYTES;
-        bool sound = libdeflate_crc32(0, checksums->file + start, MIN(checksums->size - start, BLOCK_BYTES)) ==
+        uint64_t start = block * CHECKSUM_BLOCK_BYTES;
+        bool sound = libdeflate_crc32(0, checksums->file + start, MIN(checksums->size - start, CHECKSUM_BLOCK_BYTES)) ==
                      load_u32(checksums->file + checksums->size + block * sizeof(uint32_t));
         if (atomic_exchange(&checksums->states[block], sound ? BLOCK_SOUND : BLOCK_DAMAGED) == BLOCK_UNCHECKED)
             checksums->damaged_blocks += !sound;
@@ -88,7 +88,7 @@ static void share_check(void *data, unsigned worker) {
 
 void checksums_check(Checksums *checksums, const uint8_t *bytes, size_t size) {
     uint64_t start = bytes - checksums->file;
-    uint64_t first = start / BLOCK_BYTES;
+    uint64_t first = start / CHECKSUM_BLOCK_BYTES;
     uint64_t end = block_count(MIN(start + size, checksums->size));
     while (first < end && checksums->states[first] != BLOCK_UNCHECKED)
         first++;
