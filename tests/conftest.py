@@ -8,7 +8,7 @@ from harness import jdks
 def pytest_configure(config):
     # A shell's background job ignores Ctrl-C, and what the tests start would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    config.addinivalue_line("markers", "jdks(*versions): the JDKs that a test's `jdk` takes, in place of all five")
+    config.addinivalue_line("markers", "jdks(*versions): a test's `jdk` takes only these, and those up to the next LTS")
 
 
 def pytest_generate_tests(metafunc):
@@ -21,7 +21,10 @@ def pytest_collection_modifyitems(items):
     """pytest groups tests by a parameter's position, so a shorter list of JDKs would start a module's JVM again."""
     def wanted(item):
         marker = item.get_closest_marker("jdks")
-        return not marker or "jdk" not in item.fixturenames or item.callspec.params["jdk"] in marker.args
+        if not marker or "jdk" not in item.fixturenames:
+            return True
+        version = item.callspec.params["jdk"]
+        return version in marker.args or jdks.lts_of(version) in marker.args
 
     items[:] = filter(wanted, items)
 
@@ -36,9 +39,8 @@ def jdk(request):
 
 @pytest.fixture(scope="session")
 def any_jdk():
-    """The newest JDK, for what does not differ between them."""
-    assert jdks.installed(), 'no JDK is named; run scripts/test, or eval "$(scripts/find-jdks)"'
-    return jdks.installed()[max(jdks.installed())]
+    """The newest JDK that the tests run on, for what does not differ between them."""
+    return jdks.newest()
 
 
 @pytest.hookimpl(hookwrapper=True)

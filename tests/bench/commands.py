@@ -151,7 +151,7 @@ def main() -> None:
     parser.add_argument("--targets", nargs="*", choices=["snapshot", "oopvm"], default=["snapshot", "oopvm"],
                         help="beside HotSpot")
     arguments = parser.parse_args()
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     for millions in arguments.millions:
         for name in arguments.programs:
             # Dumps go to memory where they fit, so that no disk is measured.

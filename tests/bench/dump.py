@@ -27,7 +27,7 @@ def timed(command: Sequence[str], file: Path) -> tuple[float, int]:
 
 
 def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     jattach = shutil.which("jattach") or "jattach"
     table = Table(f"Heap dump, JDK {jdk.version}, G1", "heap", "file", "`dump` ms", "JVM's ms", "ratio", "MiB", "JVM's MiB",
                   "pause ms", "JVM's pause ms")

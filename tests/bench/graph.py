@@ -35,7 +35,7 @@ def dump_pause_ms(log: Path) -> float:
 
 
 def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     jattach = shutil.which("jattach") or "jattach"
     table = Table(f"Leak report, JDK {jdk.version}, G1", "heap", "objects", "MiB", "`leaks` ms", "JVM's dump ms", "ratio",
                   "pause ms", "dump's pause ms", "bytes an object", "allowed")

@@ -20,7 +20,7 @@ COLLECTORS = ("G1", "Serial", "Parallel")
 
 
 def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     jattach = shutil.which("jattach") or "jattach"
     parallel = f"GC.class_histogram -all -parallel={len(os.sched_getaffinity(0))}"
     table = Table(f"Histogram, JDK {jdk.version}", "heap", "collector", "objects", "MiB", "`histo` ms", "JVM ms",

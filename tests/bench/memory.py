@@ -59,7 +59,7 @@ def at_scale(jdk: jdks.Jdk) -> None:
 
 
 def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     beside_jhsdb(jdk)
     at_scale(jdk)
 

@@ -59,7 +59,7 @@ def many_strings(jdk: jdks.Jdk) -> None:
 
 def main() -> None:
     """Arguments choose among clhsdb, classes and strings."""
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     chosen = sys.argv[1:] or ["clhsdb", "classes", "strings"]
     if "clhsdb" in chosen:
         with tempfile.TemporaryDirectory() as scratch:

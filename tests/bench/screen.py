@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--memory-customers", type=int, default=1000, help="and for memory")
     parser.add_argument("--refreshes", type=int, default=10_000)
     arguments = parser.parse_args()
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     if "speed" in arguments.parts:
         with java(jdk, "Shop", arguments.customers, flags=["-Xmx3g", "-XX:+UseG1GC"]) as process:
             speed(process.pid)

@@ -120,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["soak", "cost"], help="soak, cost or both")
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--jdk", type=int, default=max(jdks.installed()), help="11 or later")
+    parser.add_argument("--jdk", type=int, default=jdks.newest_lts().version, help="11 or later")
     parser.add_argument("--collector", default="G1")
     arguments = parser.parse_args()
     jdk = jdks.installed()[arguments.jdk]

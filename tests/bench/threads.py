@@ -50,7 +50,7 @@ def compare_virtual(jdk: jdks.Jdk, folder: Path, count: int) -> None:
 
 
 def main() -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     table = Table(f"threads, JDK {jdk.version}", "threads x depth", "oopscope ms", "jcmd ms", "ratio", "jattach ms",
                   "ratio", "jhsdb ms", "ratio", "pause ms", "Thread.print pause ms", "ratio")
     with tempfile.TemporaryDirectory() as folder:

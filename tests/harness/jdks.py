@@ -1,4 +1,4 @@
-"""The JDKs named by JDK8_HOME to JDK25_HOME, which `eval "$(scripts/find-jdks)"` sets, and fixtures compiled by them."""
+"""The JDKs named by JDK8_HOME and so on, which `eval "$(scripts/find-jdks)"` sets, and fixtures compiled by them."""
 
 import fcntl
 import os
@@ -9,9 +9,16 @@ from pathlib import Path
 
 from harness import ROOT
 
-VERSIONS = (8, 11, 17, 21, 25)
+LONG_TERM = (8, 11, 17, 21, 25)
+# Those that the tests run on. scripts/test-jdks sets the variable to each JDK that can be had.
+VERSIONS = tuple(map(int, os.environ.get("OOPSCOPE_JDKS", "").split())) or LONG_TERM
 FIXTURES = ROOT / "fixtures"
 CLASSES = ROOT / "build" / "fixture-classes"
+
+
+def lts_of(version: int) -> int:
+    """The last long-term release up to this one, whose tests it shares."""
+    return max(lts for lts in LONG_TERM if lts <= version)
 
 
 @dataclass(frozen=True)
@@ -19,13 +26,28 @@ class Jdk:
     version: int
     home: Path
 
+    @property
+    def lts(self) -> int:
+        return lts_of(self.version)
+
     def tool(self, name: str) -> str:
         return str(self.home / "bin" / name)
 
 
 def installed() -> dict[int, Jdk]:
-    homes = {version: os.environ.get(f"JDK{version}_HOME") for version in VERSIONS}
-    return {version: Jdk(version, Path(home)) for version, home in homes.items() if home}
+    """Oldest first, whether the tests run on them or not."""
+    homes = {int(named[1]): home for name, home in os.environ.items() if (named := re.fullmatch(r"JDK(\d+)_HOME", name))}
+    return {version: Jdk(version, Path(homes[version])) for version in sorted(homes) if homes[version]}
+
+
+def newest(versions: tuple[int, ...] = VERSIONS) -> Jdk:
+    found = [jdk for version, jdk in installed().items() if version in versions]
+    assert found, 'no JDK is named; run scripts/test, or eval "$(scripts/find-jdks)"'
+    return found[-1]
+
+
+def newest_lts() -> Jdk:
+    return newest(LONG_TERM)
 
 
 def compiled(name: str) -> Path:

@@ -8,7 +8,7 @@ from harness.process import java, oopvm
 
 
 def write_snapshots(folder: Path) -> None:
-    jdk = jdks.installed()[max(jdks.installed())]
+    jdk = jdks.newest_lts()
     with java(jdk, "Aging", flags=["-Xmx16m", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Xshare:off"]) as jvm:
         oopscope.text("snapshot", jvm, folder / "hotspot.snapshot", "--force")
     with oopvm("Aging", flags=["-Xmn512k"]) as vm:

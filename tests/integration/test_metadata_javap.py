@@ -105,7 +105,7 @@ def javap(path, names):
     """The pool and methods of each class. One JDK's classes are mostly the next one's too, so they are kept."""
     missing = [name for name in names if (path, name) not in JAVAP]
     if missing:
-        tool = jdks.installed()[max(jdks.installed())].tool("javap")
+        tool = jdks.newest().tool("javap")
         files = [f"{name.replace('.', '/')}.class" for name in missing]
         options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-Dstdout.encoding=UTF-8",
                    "-J-Dfile.encoding=UTF-8", "-v", "-p"]
