@@ -8,6 +8,7 @@ Result *result_new(const char *command, const Column *columns) {
         .long_list = g_ptr_array_new_with_free_func(free),
         .heading = g_ptr_array_new_with_free_func(g_free),
         .footing = g_ptr_array_new_with_free_func(g_free),
+        .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
         .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
         .texts = g_string_chunk_new((size_t)16 * 1024),
         .nested = json_array(),
@@ -24,6 +25,7 @@ void result_free(Result *result) {
     g_ptr_array_unref(result->long_list);
     g_ptr_array_unref(result->heading);
     g_ptr_array_unref(result->footing);
+    g_array_unref(result->remarks);
     g_array_unref(result->cells);
     g_string_chunk_free(result->texts);
     g_free(result->order);
@@ -91,10 +93,23 @@ void result_heading(Result *result, const char *format, ...) {
     va_end(arguments);
 }
 
-void result_footing(Result *result, const char *format, ...) {
+static void remark_add(Result *result, GPtrArray *lines, RemarkKind kind, char *text) {
+    Remark remark = {kind, g_string_chunk_insert(result->texts, text)};
+    g_array_append_val(result->remarks, remark);
+    g_ptr_array_add(lines, text);
+}
+
+void result_heading_warning(Result *result, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(result->footing, g_strdup_vprintf(format, arguments));
+    remark_add(result, result->heading, REMARK_WARNING, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void result_remark(Result *result, RemarkKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    remark_add(result, result->footing, kind, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 

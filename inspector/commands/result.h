@@ -34,6 +34,8 @@ enum {
     COLUMN_TEXT_ONLY = 1 << 1, // left out of JSON and CSV
     COLUMN_BYTES = 1 << 2,     // shown to people as "1.5 MiB"
     COLUMN_ASCENDING = 1 << 3, // a number that sorts smallest first, as text and addresses do
+    COLUMN_ALERT = 1 << 4,     // a boolean that marks its row as one that needs attention
+    COLUMN_ALWAYS = 1 << 5,    // shown to people even if every cell is null
 };
 
 typedef struct {
@@ -50,6 +52,19 @@ typedef struct {
     GDestroyNotify free;
 } RowSource;
 
+// What a line of prose is for. Plain text prints them all alike; a screen, which has room for few, ranks them.
+typedef enum {
+    REMARK_WARNING, // damage, a gap in the result, or a finding that must not be missed
+    REMARK_NOTE,    // anything else that the rows do not say
+    REMARK_TOTAL,   // sums up the rows
+    REMARK_DETAIL,  // a further listing, for those who ask
+} RemarkKind;
+
+typedef struct {
+    RemarkKind kind;
+    const char *text;
+} Remark;
+
 typedef struct {
     const char *command;
     char *target; // as typed; NULL for a command that has none
@@ -64,6 +79,7 @@ typedef struct {
     GPtrArray *long_list; // of its items as JSON text in ASCII
     GPtrArray *heading;   // lines for people, above and below the table; as unsafe to print as CELL_TEXT
     GPtrArray *footing;
+    GArray *remarks; // of Remark: each line of the footing, and the warnings of the heading
     bool prose_only; // the lines say it all, so people get no table
     bool partial;    // the target is damaged and the result incomplete: exit status 3
 
@@ -100,7 +116,14 @@ void result_fact(Result *result, const char *key, Cell value);
 // Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
 void result_long_fact_add(Result *result, json_t *item);
 void result_heading(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void result_footing(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// A line of the heading that is a REMARK_WARNING too.
+void result_heading_warning(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Each adds a line to the footing.
+void result_remark(Result *result, RemarkKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define result_warning(result, ...) result_remark(result, REMARK_WARNING, __VA_ARGS__)
+#define result_footing(result, ...) result_remark(result, REMARK_NOTE, __VA_ARGS__)
+#define result_total(result, ...) result_remark(result, REMARK_TOTAL, __VA_ARGS__)
+#define result_detail(result, ...) result_remark(result, REMARK_DETAIL, __VA_ARGS__)
 
 static const Cell NO_CELL = {0};
 
