@@ -1,5 +1,7 @@
 #include "target/exports.h"
 
+#include "target/program_headers.h"
+
 #include <libelf.h>
 #include <string.h>
 
@@ -25,25 +27,16 @@ static void dynamic_section_read(Exports *exports, Address section) {
 }
 
 bool exports_open(Exports *exports, Reader *reader, Address header, GError **error) {
-    *exports = (Exports){.reader = reader, .bias = header};
-    Elf64_Ehdr file;
-    if (!read_bytes(reader, header, &file, sizeof file))
+    ProgramHeaders headers;
+    // A target that has gone, or refuses to be read, says so through the reader.
+    if (!read_bytes(reader, header, &(char){0}, 1))
         return reader_check(reader, error);
-    if (memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
-        return fail(error, ERROR_TORN, "there is no ELF header at " ADDRESS_FORMAT, header);
-    if (file.e_machine != EM_X86_64)
-        return fail(error, ERROR_UNSUPPORTED, "it is built for %s, and only x86-64 is supported",
-                    file.e_machine == EM_386       ? "32-bit x86"
-                    : file.e_machine == EM_AARCH64 ? "AArch64"
-                                                   : "another architecture");
-    for (size_t i = 0; i < file.e_phnum; i++) {
-        Elf64_Phdr segment;
-        read_bytes(reader, header + file.e_phoff + i * sizeof segment, &segment, sizeof segment);
-        if (segment.p_type == PT_LOAD && segment.p_offset == 0)
-            exports->bias = header - segment.p_vaddr;
-        if (segment.p_type == PT_DYNAMIC)
-            dynamic_section_read(exports, exports->bias + segment.p_vaddr);
-    }
+    if (!program_headers_read(reader_target(reader), header, &headers, error))
+        return false;
+    *exports = (Exports){.reader = reader, .bias = headers.bias};
+    for (size_t i = 0; i < headers.count; i++)
+        if (headers.segments[i].p_type == PT_DYNAMIC)
+            dynamic_section_read(exports, segment_span(&headers, &headers.segments[i]).start);
     return reader_check(reader, error);
 }
 

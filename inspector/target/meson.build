@@ -3,6 +3,7 @@ inspector_sources += files(
   'oopvm_socket.c',
   'process.c',
   'procfs.c',
+  'program_headers.c',
   'reader.c',
   'refusal.c',
   'segment.c',

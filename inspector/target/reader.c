@@ -34,6 +34,10 @@ Reader *reader_new(Target *target) {
     return reader;
 }
 
+Target *reader_target(const Reader *reader) {
+    return reader->target;
+}
+
 void reader_free(Reader *reader) {
     g_clear_error(&reader->fault);
     g_aligned_free(reader->pool);

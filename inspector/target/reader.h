@@ -11,6 +11,7 @@ typedef struct Reader Reader;
 Reader *reader_new(Target *target);
 void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
+Target *reader_target(const Reader *reader);
 
 // Drops the cached pages, so that the next reads see the target as it is then.
 void reader_refresh(Reader *reader);

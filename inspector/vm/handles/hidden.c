@@ -1,6 +1,6 @@
 #include "vm/handles/hidden.h"
 
-#include <elf.h>
+#include "target/program_headers.h"
 
 // An OopStorage's layout is the same from JDK 11 to 25.
 enum { STORAGE_NAME = 0, STORAGE_ACTIVE = 8, ACTIVE_CAPACITY = 0, ACTIVE_COUNT = 8, ACTIVE_BLOCKS = 24 };
@@ -15,22 +15,16 @@ static uint64_t word_or_zero(Vm *vm, Address address) {
 Span libjvm_data(Vm *vm) {
     const Mapping *module =
         target_mappings(vm->target, false, NULL) ? target_find_module(vm->target, "libjvm.so") : NULL;
-    Elf64_Ehdr file;
+    ProgramHeaders headers;
     Span data = {0};
-    if (!module || !reader_try(vm->reader, module->span.start, &file, sizeof file))
+    if (!module || !program_headers_read(vm->target, module->span.start, &headers, NULL))
         return data;
-    Address bias = module->span.start;
     Address constant_end = 0;
-    for (size_t i = 0; i < file.e_phnum; i++) {
-        Elf64_Phdr segment = {0};
-        reader_try(vm->reader, module->span.start + file.e_phoff + i * sizeof segment, &segment, sizeof segment);
-        if (segment.p_type == PT_LOAD && segment.p_offset == 0)
-            bias = module->span.start - segment.p_vaddr;
-        Span span = {bias + segment.p_vaddr, bias + segment.p_vaddr + segment.p_memsz};
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W && segment.p_memsz > data.end - data.start)
-            data = span;
-        if (segment.p_type == PT_GNU_RELRO)
-            constant_end = span.end;
+    for (const Elf64_Phdr *segment = headers.segments; segment < headers.segments + headers.count; segment++) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && segment->p_memsz > data.end - data.start)
+            data = segment_span(&headers, segment);
+        if (segment->p_type == PT_GNU_RELRO)
+            constant_end = segment_span(&headers, segment).end;
     }
     data.start = align_up(span_contains(data, constant_end) ? constant_end : data.start, WORD_BYTES);
     return data.end - data.start < MAX_DATA_BYTES ? data : (Span){0};
