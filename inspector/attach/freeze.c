@@ -5,6 +5,7 @@
 #include "target/copy/copy.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
+#include "vm/own_files.h"
 #include "vm/stacks/midway.h"
 #include "vm/thread.h"
 
@@ -64,12 +65,23 @@ static void dead_stacks_add(Vm *vm, MemoryUse *use) {
     }
 }
 
+static void own_files_add(Vm *vm, MemoryUse *use) {
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_autofree const char **archives = class_archives_find(vm);
+    g_strv_builder_addv(paths, archives);
+    const char *counters = counters_file_find(vm);
+    if (counters)
+        g_strv_builder_add(paths, counters);
+    use->own_files = g_strv_builder_end(paths);
+}
+
 void memory_use_read(Vm *vm, MemoryUse *use) {
     *use = (MemoryUse){spans_new(), .unused = spans_new()};
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (layout)
         heap_use_add(vm, layout, use);
     dead_stacks_add(vm, use);
+    own_files_add(vm, use);
     reader_check(vm->reader, NULL);
     spans_normalise(use->unused);
     spans_subtract(use->unused, use->heap);

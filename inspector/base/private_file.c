@@ -89,8 +89,12 @@ bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GErr
     return private_file_write_at(file, file->size - size, bytes, size, error);
 }
 
+char *private_file_present_path(const PrivateFile *file) {
+    return g_strdup_printf("/proc/self/fd/%d", file->descriptor);
+}
+
 static bool nameless_link(const PrivateFile *file, const char *name) {
-    g_autofree char *own = g_strdup_printf("/proc/self/fd/%d", file->descriptor);
+    g_autofree char *own = private_file_present_path(file);
     return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 

@@ -24,6 +24,9 @@ bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GErr
 // Not for a stream. Several threads may call it at once.
 bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void *bytes, size_t size, GError **error);
 
+// Not for a stream. A path by which it can be opened before it has its name. The caller frees it.
+char *private_file_present_path(const PrivateFile *file);
+
 // Gives the file its name. Without this, neither private_file_free nor a kill leaves anything behind.
 bool private_file_publish(PrivateFile *file, GError **error);
 

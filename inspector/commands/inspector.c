@@ -4,6 +4,7 @@
 #include "attach/open.h"
 #include "commands/damage.h"
 #include "target/copy/image.h"
+#include "target/files/core.h"
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
@@ -209,10 +210,24 @@ static bool call_run(Call *call, GError **error) {
     return done && (command->wraps_command || rows_arrange(call->result, call->request, error));
 }
 
+// Without a class archive an answer is incomplete, and a failure is most likely for its lack.
+static bool missing_archive_state(Call *call, bool done, GError **failure) {
+    const char *complaint = call->inspector ? core_missing_archive(call->inspector->target) : NULL;
+    if (complaint && done) {
+        call->result->partial = true;
+        result_footing(call->result, "Classes may be missing, since a class archive is.");
+    } else if (complaint && (error_is(*failure, ERROR_FAILED) || error_is(*failure, ERROR_UNSUPPORTED))) {
+        g_clear_error(failure);
+        g_set_error_literal(failure, OOPSCOPE_ERROR, ERROR_FAILED, complaint);
+    }
+    return done;
+}
+
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
     g_autoptr(GError) failure = NULL;
-    if (call_run(&call, &failure)) {
+    bool done = call_run(&call, &failure);
+    if (missing_archive_state(&call, done, &failure)) {
         if (call.inspector)
             damage_note(&call);
     } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {

@@ -10,6 +10,7 @@ inspector_sources += files(
   'lock.c',
   'mark.c',
   'oop.c',
+  'own_files.c',
   'perf.c',
   'perf_oopvm.c',
   'perf_times.c',

@@ -43,28 +43,31 @@ static void library_add(Target *instant, const Mapping *first, GArray *libraries
     close(file);
 }
 
-static bool starts_library(Target *instant, const Mapping *mapping) {
+// Reading a page that a copy does not hold would fault it into the process, so that is done only for a file with code.
+static bool starts_library(Target *instant, const Mapping *mapping, GHashTable *with_code) {
     char magic[SELFMAG];
     return mapping->file_offset == 0 && mapping->path[0] == '/' && mapping->permissions[3] == 'p' &&
+           (g_hash_table_contains(with_code, mapping->path) || target_view(instant, mapping->span.start, SELFMAG)) &&
            target_read(instant, mapping->span.start, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-// Sorts the mappings into anonymous memory, the files that commands read, and the rest: the JDK's modules, locales,
-// and whatever the application has mapped for reading.
-static void mappings_sort(Target *instant, GArray *libraries, GArray *anonymous, GArray *needed) {
+// Sorts the mappings into anonymous and other writable memory, of which a snapshot has what the instant holds; the
+// files that commands read, which it has whole; and the rest: the JDK's modules, locales, and whatever the application
+// has mapped for reading.
+static void mappings_sort(Target *instant, const MemoryUse *use, GArray *libraries, GArray *anonymous, GArray *needed) {
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     const GArray *mappings = image_of(instant)->mappings;
+    g_autoptr(GHashTable) with_code = mappings_libraries(mappings);
     for (guint i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        if (starts_library(instant, mapping) && g_hash_table_add(paths, (void *)mapping->path))
+        if (starts_library(instant, mapping, with_code) && g_hash_table_add(paths, (void *)mapping->path))
             library_add(instant, mapping, libraries);
         if (mapping->permissions[0] != 'r')
             continue;
-        bool writable = mapping->permissions[1] == 'w';
-        if (!strchr(mapping->path, '/') || (writable && mapping->permissions[3] == 's'))
-            spans_add(anonymous, mapping->span);
-        else if (writable || mapping_belongs_to_vm(mapping) || g_hash_table_contains(paths, mapping->path))
+        if (memory_use_owns(use, mapping) || g_hash_table_contains(paths, mapping->path))
             spans_add(needed, mapping->span);
+        else if (!strchr(mapping->path, '/') || mapping->permissions[1] == 'w')
+            spans_add(anonymous, mapping->span);
     }
 }
 
@@ -114,7 +117,7 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     g_array_set_clear_func(contents->libraries, library_clear);
     g_autoptr(GArray) anonymous = spans_new();
     g_autoptr(GArray) files = spans_new();
-    mappings_sort(instant, contents->libraries, anonymous, files);
+    mappings_sort(instant, use, contents->libraries, anonymous, files);
 
     g_autoptr(GArray) held = image_spans(image, EXTENT_BYTES);
     g_autoptr(GArray) elsewhere = image_spans(image, EXTENT_ELSEWHERE);
@@ -136,6 +139,43 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     spans_add_all(contents->zeros, unused);
     // A cut then spares the archived objects at the top of the heap, among which are the loaders and many mirrors.
     g_array_sort(contents->heap, compare_sizes);
+}
+
+typedef struct {
+    Image image;
+    Target *instant;
+} Preview;
+
+static bool preview_read(Image *image, const Mapping *mapping G_GNUC_UNUSED, Slice slice) {
+    return target_read_slices(((Preview *)image)->instant, &slice, 1);
+}
+
+static int preview_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
+    return target_open_mapped_file(((Preview *)target)->instant, mapping, error);
+}
+
+static void preview_close(Target *target) {
+    image_clear((Image *)target);
+}
+
+Target *contents_preview(Target *instant, const Contents *contents) {
+    static const TargetOps ops = {.read = image_read,
+                                  .view = image_view,
+                                  .load_mappings = image_load_mappings,
+                                  .open_mapped_file = preview_open_mapped_file,
+                                  .close = preview_close};
+    Preview *preview = g_new0(Preview, 1);
+    Image *image = &preview->image;
+    image_init(image, &ops, g_strdup("the snapshot"));
+    preview->instant = instant;
+    image->read_elsewhere = preview_read;
+    const GArray *mappings = image_of(instant)->mappings;
+    g_array_append_vals(image->mappings, mappings->data, mappings->len);
+    image_load_mappings(&image->target, NULL);
+    image_fill_spans(image, contents->heap, EXTENT_ELSEWHERE);
+    image_fill_spans(image, contents->other, EXTENT_ELSEWHERE);
+    image_fill_spans(image, contents->zeros, EXTENT_ZEROS);
+    return &image->target;
 }
 
 void contents_clear(Contents *contents) {

@@ -4,7 +4,6 @@
 
 #include "base/bulk.h"
 #include "base/span_search.h"
-#include "export/snapshot/contents.h"
 #include "export/writing/blocks.h"
 #include "export/writing/spent.h"
 #include "target/copy/image.h"
@@ -31,7 +30,7 @@ typedef struct {
 typedef struct {
     Target *instant;
     const MemoryUse *use;
-    Contents contents;
+    const Contents *contents;
     uint64_t parts_offset, size; // without the checksums
     GString *front;
     GArray *pieces; // of Piece, in the file's order
@@ -41,7 +40,6 @@ typedef struct {
 } Snapshot;
 
 static void snapshot_clear(Snapshot *snapshot) {
-    contents_clear(&snapshot->contents);
     g_string_free(snapshot->front, TRUE);
     g_array_unref(snapshot->pieces);
     g_free(snapshot->checksums);
@@ -94,8 +92,8 @@ static GVariant *manifest_make(const Snapshot *snapshot) {
     }
     GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MANIFEST_FILE));
     uint64_t offset = snapshot->parts_offset;
-    for (guint i = 0; i < snapshot->contents.libraries->len; i++) {
-        const Library *library = &g_array_index(snapshot->contents.libraries, Library, i);
+    for (guint i = 0; i < snapshot->contents->libraries->len; i++) {
+        const Library *library = &g_array_index(snapshot->contents->libraries, Library, i);
         GVariantBuilder parts = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ttt)"));
         for (guint k = 0; k < library->parts->len; k++) {
             const LibraryPart *part = &g_array_index(library->parts, LibraryPart, k);
@@ -160,7 +158,7 @@ static void headers_append(GString *out, size_t segment_count) {
 
 // All that comes before the memory: headers, notes and the parts of libraries.
 static void front_make(Snapshot *snapshot) {
-    const Contents *contents = &snapshot->contents;
+    const Contents *contents = snapshot->contents;
     size_t count = 1 + contents->other->len + contents->heap->len + contents->zeros->len;
     GString *front = snapshot->front;
     headers_append(front, count);
@@ -247,11 +245,10 @@ static void heap_spend(void *data, size_t written) {
     }
 }
 
-bool snapshot_write(Target *instant, const MemoryUse *use, bool spends_copy, PrivateFile *file, Progress *progress,
-                    GError **error) {
-    g_auto(Snapshot) snapshot = {instant, use, .front = g_string_new(NULL),
+bool snapshot_write(Target *instant, const MemoryUse *use, const Contents *contents, bool spends_copy,
+                    PrivateFile *file, Progress *progress, GError **error) {
+    g_auto(Snapshot) snapshot = {instant, use, contents, .front = g_string_new(NULL),
                                  .pieces = g_array_new(FALSE, FALSE, sizeof(Piece))};
-    contents_gather(instant, use, &snapshot.contents);
     front_make(&snapshot);
     if (!private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error))
         return false;

@@ -3,9 +3,9 @@
 
 #include "base/private_file.h"
 #include "base/progress.h"
-#include "target/copy/plan.h"
+#include "export/snapshot/contents.h"
 
 // Appends the whole snapshot to the file, which may be a stream, without publishing it. `spends_copy` says
 // that the target is a copy whose heap nobody reads afterwards: see spent.h.
-bool snapshot_write(Target *instant, const MemoryUse *use, bool spends_copy, PrivateFile *file, Progress *progress,
-                    GError **error);
+bool snapshot_write(Target *instant, const MemoryUse *use, const Contents *contents, bool spends_copy,
+                    PrivateFile *file, Progress *progress, GError **error);

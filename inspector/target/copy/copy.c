@@ -21,6 +21,7 @@ enum {
 typedef struct {
     Bulk bulk;
     GArray *extents;
+    GArray *unreadable; // the spans among them that the process would not give
 } Store;
 
 typedef struct {
@@ -36,21 +37,18 @@ typedef struct {
     const Store *store;
     uint64_t bytes;
     atomic_uint_fast64_t next;
-    _Atomic(Address) unreadable;
+    GMutex lock; // for store->unreadable
 } Transfer;
 
-// A mapping may reach past the end of its file. Any other page that cannot be read spoils the copy.
+// A mapping may reach past the end of its file, or be of a device.
 static void slices_salvage(Transfer *transfer, const Slice *slices, size_t count) {
-    for (const Slice *slice = slices; slice < slices + count; slice++) {
-        for (size_t at = 0; at < slice->size && !transfer->unreadable; at += PAGE_BYTES) {
-            if (target_read(transfer->process, slice->address + at, (char *)slice->into + at, PAGE_BYTES))
-                continue;
-            const Mapping *mapping = mappings_find(transfer->process->mappings, slice->address + at);
-            memset((char *)slice->into + at, 0, PAGE_BYTES);
-            if (!mapping || mapping->path[0] != '/' || mapping->permissions[3] == 's')
-                transfer->unreadable = slice->address + at;
-        }
-    }
+    g_autoptr(GArray) unreadable = spans_new();
+    for (const Slice *slice = slices; slice < slices + count; slice++)
+        for (size_t at = 0; at < slice->size; at += PAGE_BYTES)
+            if (!target_read(transfer->process, slice->address + at, (char *)slice->into + at, PAGE_BYTES))
+                spans_add(unreadable, (Span){slice->address + at, slice->address + at + PAGE_BYTES});
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfer->lock);
+    spans_add_all(transfer->store->unreadable, unreadable);
 }
 
 static void transfer_work(void *data, unsigned worker G_GNUC_UNUSED) {
@@ -81,15 +79,28 @@ static bool store_fill(const Copy *copy, Store *store, const GArray *spans, GErr
     if (!store_reserve(copy, store, transfer.bytes, error))
         return false;
     g_array_set_size(store->extents, spans->len);
+    g_array_set_size(store->unreadable, 0);
     const uint8_t *bytes = store->bulk.data;
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);
         g_array_index(store->extents, Extent, i) = (Extent){span, EXTENT_BYTES, bytes};
         bytes += span.end - span.start;
     }
+    g_mutex_init(&transfer.lock);
     parallel_run(MIN(parallel_worker_count(), transfer.bytes / PIECE_BYTES + 1), transfer_work, &transfer);
-    return !transfer.unreadable || fail(error, ERROR_TORN, "%s has no readable memory at " ADDRESS_FORMAT,
-                                        copy->process->name, (Address)transfer.unreadable);
+    g_mutex_clear(&transfer.lock);
+    return store->unreadable->len == 0 || target_check_alive(copy->process, error);
+}
+
+static void store_init(Store *store) {
+    store->extents = g_array_new(FALSE, FALSE, sizeof(Extent));
+    store->unreadable = spans_new();
+}
+
+static void store_clear(Store *store) {
+    bulk_clear(&store->bulk);
+    g_array_unref(store->extents);
+    g_array_unref(store->unreadable);
 }
 
 static bool copy_read_elsewhere(Image *image, const Mapping *mapping, Slice slice) {
@@ -141,10 +152,8 @@ static int copy_open_mapped_file(Target *target, const Mapping *mapping, GError 
 static void copy_close(Target *target) {
     Copy *copy = (Copy *)target;
     image_clear(&copy->image);
-    bulk_clear(&copy->constant.bulk);
-    bulk_clear(&copy->changing.bulk);
-    g_array_unref(copy->constant.extents);
-    g_array_unref(copy->changing.extents);
+    store_clear(&copy->constant);
+    store_clear(&copy->changing);
     g_hash_table_unref(copy->files);
     g_free(copy->scratch);
 }
@@ -165,8 +174,8 @@ Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, G
     copy->image.read_elsewhere = copy_read_elsewhere;
     copy->process = process;
     copy->scratch = g_strdup(scratch);
-    copy->constant.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
-    copy->changing.extents = g_array_new(FALSE, FALSE, sizeof(Extent));
+    store_init(&copy->constant);
+    store_init(&copy->changing);
     copy->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, descriptor_close);
     return constant_keep(copy, plan->constant, error) ? g_steal_pointer(&target) : NULL;
 }
@@ -180,7 +189,12 @@ bool copy_take(Target *target, const CopyPlan *plan, GError **error) {
     Copy *copy = (Copy *)target;
     const GArray *threads = copy->process->threads;
     g_array_append_vals(g_array_set_size(target->threads, 0), threads->data, threads->len);
-    return store_fill(copy, &copy->changing, plan->changing, error);
+    if (!store_fill(copy, &copy->changing, plan->changing, error))
+        return false;
+    g_autoptr(GArray) lost = g_array_copy(copy->changing.unreadable);
+    spans_intersect(lost, plan->essential);
+    return lost->len == 0 || fail(error, ERROR_TORN, "%s has no readable memory at " ADDRESS_FORMAT,
+                                  copy->process->name, g_array_index(lost, Span, 0).start);
 }
 
 void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
@@ -190,7 +204,9 @@ void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
     for (guint i = 0; i < copy->process->mappings->len; i++)
         image_add_mapping(image, g_array_index(copy->process->mappings, Mapping, i));
     image_load_mappings(target, NULL);
+    image_fill_spans(image, copy->changing.unreadable, EXTENT_UNREADABLE);
     image_fill(image, copy->changing.extents);
+    image_fill_spans(image, copy->constant.unreadable, EXTENT_UNREADABLE);
     image_fill(image, copy->constant.extents);
     if (use->heap_file)
         image_fill_views(image, use->heap_file);

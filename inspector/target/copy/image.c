@@ -46,6 +46,21 @@ const Mapping *mappings_find(const GArray *mappings, Address address) {
     return item_find(mappings, sizeof(Mapping), address);
 }
 
+bool mapping_is_of_file(const Mapping *mapping) {
+    const char *path = mapping->path;
+    return path[0] == '/' && !g_str_equal(path, "/anon_hugepage") && !g_str_equal(path, "/dev/zero");
+}
+
+GHashTable *mappings_libraries(const GArray *mappings) {
+    GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (mapping->permissions[2] == 'x' && mapping_is_of_file(mapping))
+            g_hash_table_add(paths, (void *)mapping->path);
+    }
+    return paths;
+}
+
 // The last page of a mapping reaches past the end of its file.
 bool mapping_read_file(const Mapping *mapping, int file, Slice slice) {
     uint64_t offset = mapping->file_offset + (slice.address - mapping->span.start);

@@ -5,8 +5,9 @@
 
 typedef enum {
     EXTENT_BYTES,
-    EXTENT_ZEROS,     // never touched, or of no use to any command
-    EXTENT_ELSEWHERE, // unchanged pages of a file
+    EXTENT_ZEROS,      // never touched, or of no use to any command
+    EXTENT_ELSEWHERE,  // unchanged pages of a file
+    EXTENT_UNREADABLE, // as it was in the process; it keeps later layers from filling the gap
 } ExtentKind;
 
 typedef struct {
@@ -43,6 +44,10 @@ Image *image_of(Target *target);
 void image_add_mapping(Image *image, Mapping mapping);
 // The one of these Mappings that holds the address, or NULL.
 const Mapping *mappings_find(const GArray *mappings, Address address);
+// False for anonymous memory, which the kernel may also show under a path.
+bool mapping_is_of_file(const Mapping *mapping);
+// The paths of the files of which these Mappings run code, as a set that borrows them.
+GHashTable *mappings_libraries(const GArray *mappings);
 // Reads a part of the mapping from its file.
 bool mapping_read_file(const Mapping *mapping, int file, Slice slice);
 

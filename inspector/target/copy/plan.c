@@ -1,12 +1,13 @@
 #include "target/copy/plan.h"
 
+#include "target/copy/image.h"
 #include "target/copy/spans.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 enum {
-    // Writable files that are larger than these are the application's data, and not the VM's counters or libraries.
+    // Nothing is held of an application's writable files that are larger than these.
     LARGEST_SHARED_FILE = 4 << 20,
     LARGEST_PRIVATE_FILE = 256 << 20,
     PAGEMAP_BATCH = 8192,
@@ -16,6 +17,7 @@ void memory_use_clear(MemoryUse *use) {
     g_clear_pointer(&use->heap, g_array_unref);
     g_clear_pointer(&use->unused, g_array_unref);
     g_clear_pointer(&use->heap_file, g_free);
+    g_clear_pointer(&use->own_files, g_strfreev);
 }
 
 void copy_plan_clear(CopyPlan *plan) {
@@ -23,10 +25,16 @@ void copy_plan_clear(CopyPlan *plan) {
     g_clear_pointer(&plan->constant, g_array_unref);
     g_clear_pointer(&plan->elsewhere, g_array_unref);
     g_clear_pointer(&plan->readable, g_array_unref);
+    g_clear_pointer(&plan->essential, g_array_unref);
 }
 
 bool mapping_belongs_to_vm(const Mapping *mapping) {
-    return strstr(mapping->path, "/libjvm.so") || g_str_has_suffix(mapping->path, ".jsa");
+    return strstr(mapping->path, "/libjvm.so");
+}
+
+bool memory_use_owns(const MemoryUse *use, const Mapping *mapping) {
+    return mapping_belongs_to_vm(mapping) ||
+           (use->own_files && g_strv_contains((const char *const *)use->own_files, mapping->path));
 }
 
 // Bits of an entry of /proc/PID/pagemap.
@@ -77,9 +85,18 @@ static bool written_pages_add(Target *process, const Mapping *mapping, const GAr
     return true;
 }
 
-typedef enum { HOLD_NOTHING, HOLD_TOUCHED, HOLD_WRITTEN, HOLD_ALL, HOLD_CHANGED, HOLD_ELSEWHERE } Holding;
+typedef enum {
+    HOLD_NOTHING,
+    HOLD_ALL,
+    HOLD_TOUCHED,   // anonymous memory: the rest is zeros
+    HOLD_WRITTEN,   // a heap in a shared file: its holes are zeros
+    HOLD_CHANGED,   // a private mapping of the VM's file: the rest comes from that file
+    HOLD_DIVERGED,  // a private mapping of another file: the rest is read on demand
+    HOLD_RESIDENT,  // a shared mapping of another file: the rest is unreadable, since reading it would fault it in
+    HOLD_ELSEWHERE, // all of it is read on demand
+} Holding;
 
-static Holding holding_of(const Mapping *mapping, const MemoryUse *use) {
+static Holding holding_of(const Mapping *mapping, const MemoryUse *use, GHashTable *libraries) {
     const char *path = mapping->path;
     uint64_t size = mapping->span.end - mapping->span.start;
     bool shared = mapping->permissions[3] == 's';
@@ -91,29 +108,38 @@ static Holding holding_of(const Mapping *mapping, const MemoryUse *use) {
         return HOLD_NOTHING;
     if (g_str_equal(path, "[vdso]"))
         return HOLD_ALL;
-    if (!shared && (path[0] != '/' || g_str_equal(path, "/anon_hugepage") || g_str_equal(path, "/dev/zero")))
+    if (!shared && !mapping_is_of_file(mapping))
         return HOLD_TOUCHED;
+    if (memory_use_owns(use, mapping))
+        return shared ? HOLD_ALL : HOLD_CHANGED;
     if (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/"))
         return HOLD_NOTHING;
-    if (mapping_belongs_to_vm(mapping))
-        return HOLD_CHANGED;
     if (mapping->permissions[1] != 'w')
         return HOLD_ELSEWHERE;
     if (g_str_has_prefix(path, "/SYSV")) // where -XX:+UseSHM puts the code cache
         return HOLD_TOUCHED;
-    return size <= (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE) ? HOLD_ALL : HOLD_NOTHING;
+    if (size > (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE))
+        return HOLD_NOTHING;
+    return shared ? HOLD_RESIDENT : g_hash_table_contains(libraries, path) ? HOLD_ALL : HOLD_DIVERGED;
 }
 
 void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
-    *plan = (CopyPlan){spans_new(), spans_new(), spans_new(), spans_new()};
+    *plan = (CopyPlan){spans_new(), spans_new(), spans_new(), spans_new(), spans_new()};
+    g_autoptr(GHashTable) libraries = mappings_libraries(process->mappings);
     g_autoptr(GArray) known = g_array_copy(use->heap);
     spans_add_all(known, use->unused);
     g_autoptr(GArray) sparse = spans_new();
+    g_autoptr(GArray) copied_on_write = spans_new();
+    g_autoptr(GArray) shared_files = spans_new();
     for (guint i = 0; i < process->mappings->len; i++) {
         const Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
-        Holding holding = holding_of(mapping, use);
+        Holding holding = holding_of(mapping, use, libraries);
         if (holding != HOLD_NOTHING)
-            spans_add(plan->readable, mapping->span);
+            spans_add(holding == HOLD_RESIDENT ? shared_files : plan->readable, mapping->span);
+        if (holding == HOLD_TOUCHED && mapping->permissions[3] == 'p')
+            spans_add(plan->essential, mapping->span);
+        if (holding == HOLD_CHANGED || holding == HOLD_DIVERGED)
+            spans_add(copied_on_write, mapping->span);
         if (holding == HOLD_TOUCHED ||
             (holding == HOLD_WRITTEN && !written_pages_add(process, mapping, known, plan->changing)))
             spans_add(sparse, mapping->span);
@@ -121,15 +147,19 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
             spans_add(plan->changing, mapping->span);
         else if (holding == HOLD_CHANGED)
             spans_add(plan->constant, mapping->span);
-        else if (holding == HOLD_ELSEWHERE)
+        else if (holding == HOLD_ELSEWHERE || holding == HOLD_DIVERGED)
             spans_add(plan->elsewhere, mapping->span);
     }
     spans_subtract(sparse, known);
+    g_autoptr(GArray) resident = spans_new();
+    touched_pages_add(process->pid, shared_files, 0, resident);
     touched_pages_add(process->pid, sparse, 0, plan->changing);
-    touched_pages_add(process->pid, plan->constant, PAGE_OF_FILE, plan->changing);
-    spans_normalise(plan->changing);
+    touched_pages_add(process->pid, copied_on_write, PAGE_OF_FILE, plan->changing);
+    spans_add_all(plan->readable, resident);
+    spans_add_all(plan->changing, resident);
     spans_subtract(plan->changing, use->unused);
     spans_add_all(plan->changing, use->heap);
+    spans_add_all(plan->essential, use->heap);
     spans_intersect(plan->changing, plan->readable);
     spans_subtract(plan->constant, plan->changing);
 }

@@ -9,6 +9,7 @@ typedef struct {
     GArray *unused;           // the rest of the heap, its other views, and the dead ends of stacks
     char *heap_file;          // the shared file from which the heap is mapped, perhaps more than once; else NULL
     bool heap_file_holds_all; // the VM keeps in that file all that it shows, so the process's other memory is left out
+    GStrv own_files;          // the paths of its class archives and of its counters; may be NULL
 } MemoryUse;
 
 void memory_use_clear(MemoryUse *use);
@@ -17,8 +18,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MemoryUse, memory_use_clear)
 typedef struct {
     GArray *changing; // to be copied while the process stands still
     GArray *constant; // pages of the VM's own files that it has not changed; the copy needs them to outlive the process
-    GArray *elsewhere; // other read-only files, which are read from the process on demand
+    GArray *elsewhere; // unchanged pages of other files, which are read from the process on demand
     GArray *readable;  // all of the above, and what reads as zeros
+    GArray *essential; // the heap and anonymous memory, of which one unreadable page spoils the copy
 } CopyPlan;
 
 // Fills a zeroed plan from the target's loaded mappings.
@@ -26,5 +28,7 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan);
 void copy_plan_clear(CopyPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CopyPlan, copy_plan_clear)
 
-// True for libjvm.so and for the archives of shared classes.
+// True for libjvm.so.
 bool mapping_belongs_to_vm(const Mapping *mapping);
+// True for that, and for the VM's other own files.
+bool memory_use_owns(const MemoryUse *use, const Mapping *mapping);

@@ -49,23 +49,30 @@ static bool file_map(CoreFile *core, const char *path, GError **error) {
     return true;
 }
 
-Target *core_open(const char *path, const char *sysroot, GError **error) {
-    if (sysroot && !g_file_test(sysroot, G_FILE_TEST_IS_DIR)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
-        return NULL;
-    }
+static Target *core_new(const char *path, const char *name, const char *sysroot, GError **error) {
     CoreFile *core = g_new0(CoreFile, 1);
     g_autoptr(Target) target = &core->image.target;
-    image_init(&core->image, &core_ops, g_strdup(path));
+    image_init(&core->image, &core_ops, g_strdup(name));
     core->image.read_elsewhere = named_file_read;
     core->image.check_bytes = core_check_bytes;
     core->sysroot = g_strdup(sysroot);
     core->named_files = named_files_new();
     core->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_mutex_init(&core->lock);
-    bool opened = file_map(core, path, error) && file_check_is_core(path, core->bytes, core->size, error) &&
+    bool opened = file_map(core, path, error) && file_check_is_core(name, core->bytes, core->size, error) &&
                   core_load(core, error);
     return opened ? g_steal_pointer(&target) : NULL;
+}
+
+Target *core_open(const char *path, const char *sysroot, GError **error) {
+    if (!sysroot || g_file_test(sysroot, G_FILE_TEST_IS_DIR))
+        return core_new(path, path, sysroot, error);
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
+    return NULL;
+}
+
+Target *core_open_as(const char *path, const char *name, GError **error) {
+    return core_new(path, name, NULL, error);
 }
 
 const CoreFacts *core_facts(const Target *target) {
@@ -86,6 +93,10 @@ bool core_check_whole(Target *target) {
 
 const char *core_take_complaint(Target *target) {
     return target->ops == &core_ops ? g_steal_pointer(&((CoreFile *)target)->complaint) : NULL;
+}
+
+const char *core_missing_archive(const Target *target) {
+    return target->ops == &core_ops ? ((const CoreFile *)target)->missing_archive : NULL;
 }
 
 char *target_thread_name(const Target *target, pid_t id) {

@@ -6,6 +6,8 @@
 // `sysroot`, which may be NULL, is where the files that a core names are looked for first. A file that is no core gives
 // ERROR_UNSUPPORTED.
 Target *core_open(const char *path, const char *sysroot, GError **error);
+// The same for a file that messages are to call by another name.
+Target *core_open_as(const char *path, const char *name, GError **error);
 
 typedef struct {
     char program[17];     // the process's short name; "" if unknown
@@ -27,6 +29,10 @@ bool core_check_whole(Target *target);
 // Names the first file that was needed since the last call, and is missing or not the one that the process had; NULL
 // if there was none, or the target is no core. It lives as long as the target.
 const char *core_take_complaint(Target *target);
+
+// The same complaint for a class archive, from the first time that one was needed on. Decoders pass over what they
+// cannot read, so every answer may then lack classes.
+const char *core_missing_archive(const Target *target);
 
 // The kernel's name for a thread of any target, which need not be UTF-8; NULL in a core, which has none. The caller
 // frees it.

@@ -16,9 +16,9 @@ typedef struct {
     Checksums *checksums;     // may be NULL
 
     char *sysroot;
-    GMutex lock;             // for the two below
+    GMutex lock;             // for the three below
     GHashTable *named_files; // by path
-    const char *complaint;
+    const char *complaint, *missing_archive;
 } CoreFile;
 
 // Fits Image.check_bytes, for any part of the file.

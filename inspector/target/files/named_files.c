@@ -61,6 +61,17 @@ static bool written_pages_agree(CoreFile *core, const char *path, int file) {
     return agreeing > compared / 2;
 }
 
+// A VM writes to some pages of each class archive, whatever its name, and a core holds those.
+static bool holds_page_of(CoreFile *core, const char *path) {
+    for (guint i = 0; i < core->image.mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(core->image.mappings, Mapping, i);
+        if (mapping->permissions[1] == 'w' && g_str_equal(mapping->path, path) &&
+            image_view(&core->image.target, mapping->span.start, PAGE_BYTES))
+            return true;
+    }
+    return false;
+}
+
 static bool is_same_file(CoreFile *core, const char *path, const uint8_t *first_page, int file) {
     uint8_t page[PAGE_BYTES];
     return first_page ? mapping_read_file(&(Mapping){0}, file, (Slice){0, page, PAGE_BYTES}) &&
@@ -81,7 +92,8 @@ static GStrv candidates_list(const CoreFile *core, const char *path) {
 
 static NamedFile named_file_find(CoreFile *core, const Mapping *mapping) {
     const uint8_t *first_page = elf_first_page(core, mapping->path);
-    if (mapping->path[0] != '/' || (!first_page && !mapping_belongs_to_vm(mapping)))
+    if (mapping->path[0] != '/' || mapping->permissions[3] == 's' ||
+        !(first_page || mapping_belongs_to_vm(mapping) || holds_page_of(core, mapping->path)))
         return (NamedFile){-1, NULL};
     g_auto(GStrv) candidates = candidates_list(core, mapping->path);
     const char *different = NULL;
@@ -107,6 +119,8 @@ static const NamedFile *named_file_get(CoreFile *core, const Mapping *mapping) {
     if (!file) {
         file = g_new(NamedFile, 1);
         *file = named_file_find(core, mapping);
+        if (file->complaint && !elf_first_page(core, mapping->path) && !mapping_belongs_to_vm(mapping))
+            core->missing_archive = core->missing_archive ?: file->complaint;
         g_hash_table_insert(core->named_files, g_strdup(mapping->path), file);
     }
     core->complaint = core->complaint ?: file->complaint;

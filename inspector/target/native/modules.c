@@ -1,17 +1,21 @@
 #include "target/native/modules.h"
 
-#include <elf.h>
+#include "target/copy/image.h"
+#include "target/program_headers.h"
+
 #include <string.h>
 
 void modules_init(Modules *modules, Target *target) {
     *modules = (Modules){target, g_array_new(FALSE, FALSE, sizeof(Module)), g_string_chunk_new(PAGE_BYTES)};
     const char *previous = "";
+    // Looking for a header in an application's data files would fault their pages into a live process.
+    g_autoptr(GHashTable) with_code = target->pid ? mappings_libraries(target->mappings) : NULL;
     for (guint i = 0; i < target->mappings->len; i++) {
         Module module = {.first = g_array_index(target->mappings, Mapping, i)};
         const char *path = module.first.path;
         // A small library's later segments also start in its first page.
         if (module.first.file_offset != 0 || (path[0] != '/' && !g_str_equal(path, "[vdso]")) ||
-            g_str_equal(path, previous))
+            g_str_equal(path, previous) || (with_code && path[0] == '/' && !g_hash_table_contains(with_code, path)))
             continue;
         previous = module.first.path = g_string_chunk_insert(modules->paths, path);
         const char *slash = strrchr(previous, '/');
@@ -26,22 +30,17 @@ void modules_clear(Modules *modules) {
 }
 
 static void headers_read(Target *target, Module *module) {
-    enum { MAX_SEGMENTS = 64 };
     Address start = module->first.span.start;
-    Elf64_Ehdr file;
-    Elf64_Phdr segments[MAX_SEGMENTS];
-    if (!target_read(target, start, &file, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
-        file.e_phnum > MAX_SEGMENTS ||
-        !target_read(target, start + file.e_phoff, segments, file.e_phnum * sizeof segments[0]))
+    ProgramHeaders headers;
+    if (!program_headers_read(target, start, &headers, NULL))
         return;
     module->span = (Span){start, start};
-    for (const Elf64_Phdr *segment = segments; segment < segments + file.e_phnum; segment++) {
-        if (segment->p_type == PT_LOAD && segment->p_offset == 0)
-            module->bias = start - segment->p_vaddr;
+    module->bias = headers.bias;
+    for (const Elf64_Phdr *segment = headers.segments; segment < headers.segments + headers.count; segment++) {
         if (segment->p_type == PT_LOAD)
-            module->span.end = MAX(module->span.end, module->bias + segment->p_vaddr + segment->p_memsz);
+            module->span.end = MAX(module->span.end, segment_span(&headers, segment).end);
         if (segment->p_type == PT_GNU_EH_FRAME)
-            module->eh_frame_header = module->bias + segment->p_vaddr;
+            module->eh_frame_header = segment_span(&headers, segment).start;
     }
 }
 

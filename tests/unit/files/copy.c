@@ -138,7 +138,7 @@ START_TEST(unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mappin
     enum { BYTES = 2 * PAGE_BYTES };
     for (int deleted = 0; deleted <= 1; deleted++) {
         g_autofree char *path = NULL;
-        int file = g_file_open_tmp("XXXXXX.jsa", &path, NULL);
+        int file = g_file_open_tmp("XXXXXX.cds", &path, NULL);
         ck_assert_int_eq(pwrite(file, "f", 1, PAGE_BYTES), 1);
         char *archive = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
         close(file);
@@ -148,7 +148,7 @@ START_TEST(unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mappin
 
         g_autoptr(Target) process = process_open(getpid(), NULL);
         mappings_keep(process, NULL, archive);
-        g_auto(MemoryUse) use = {spans_new(), .unused = spans_new()};
+        g_auto(MemoryUse) use = {spans_new(), spans_new(), .own_files = g_strdupv((char *[]){path, NULL})};
         g_auto(CopyPlan) plan = {0};
         copy_plan_make(process, &use, &plan);
         ck_assert(plan_holds(&plan, archive) && !plan_holds(&plan, archive + PAGE_BYTES));
@@ -163,9 +163,34 @@ START_TEST(unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mappin
 }
 END_TEST
 
+// The file shrinks between the plan and the copy, as a device's pages are present and yet cannot be read.
+START_TEST(an_unreadable_page_spoils_a_copy_only_in_the_heap) {
+    enum { BYTES = 3 * PAGE_BYTES };
+    for (int is_heap = 0; is_heap <= 1; is_heap++) {
+        int file = memfd_create("index", 0);
+        ck_assert_int_eq(ftruncate(file, BYTES), 0);
+        char *shared = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        memset(shared, 's', BYTES);
+        g_autoptr(Target) process = process_open(getpid(), NULL);
+        mappings_keep(process, NULL, shared);
+        g_auto(MemoryUse) use = {spans_new(), .unused = spans_new()};
+        if (is_heap)
+            spans_add(use.heap, (Span){(Address)shared, (Address)shared + BYTES});
+        g_auto(CopyPlan) plan = {0};
+        copy_plan_make(process, &use, &plan);
+        ck_assert_int_eq(ftruncate(file, PAGE_BYTES), 0);
+        g_autoptr(Target) copy = copy_begin(process, &plan, NULL, NULL);
+        ck_assert(copy_take(copy, &plan, NULL) == !is_heap);
+        copy_finish(copy, &plan, &use);
+        ck_assert_int_eq(byte_at(copy, shared), 's');
+        ck_assert(!target_read(copy, (Address)shared + PAGE_BYTES, &file, 1));
+    }
+}
+END_TEST
+
 Suite *suite_make(void) {
-    return suite_of("copy",
-                    (const TTest *[]){sets_behave_as_bits_do, a_later_layer_fills_only_the_gaps,
-                                      a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views,
-                                      unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mapping, NULL});
+    return suite_of("copy", (const TTest *[]){sets_behave_as_bits_do, a_later_layer_fills_only_the_gaps,
+                                              a_copy_holds_what_was_touched_and_shows_a_heap_in_all_its_views,
+                                              unchanged_pages_of_an_archive_are_not_copied_and_outlive_their_mapping,
+                                              an_unreadable_page_spoils_a_copy_only_in_the_heap, NULL});
 }
