@@ -127,7 +127,7 @@ static bool codecache_run(Call *call, GError **error) {
     g_autofree char *size = text_size(bytes);
     result_fact(call->result, "methods", cell_integer(methods));
     result_fact(call->result, "bytes", cell_integer(bytes));
-    result_footing(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
+    result_total(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
     return true;
 }
 

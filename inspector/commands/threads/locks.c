@@ -9,7 +9,7 @@ static const Column columns[] = {{.key = "address"},
                                  {.key = "owner"},
                                  {"waiters", COLUMN_DATA_ONLY},
                                  {"in_wait", COLUMN_DATA_ONLY},
-                                 {"deadlocked", COLUMN_DATA_ONLY},
+                                 {"deadlocked", COLUMN_DATA_ONLY | COLUMN_ALERT},
                                  {.key = "contenders"},
                                  {"threads", COLUMN_TEXT_ONLY},
                                  {0}};
@@ -91,21 +91,21 @@ static const Frame *waiting_place(const ThreadStack *thread) {
 }
 
 static void cycle_write(Result *result, const Reading *reading, const GPtrArray *cycle) {
-    result_footing(result, "Deadlock:");
+    result_warning(result, "Deadlock:");
     for (guint i = 0; i < cycle->len; i++) {
         const ThreadStack *thread = cycle->pdata[i];
         const HeldLock *lock = g_hash_table_lookup(reading->table->awaited, thread);
         if (lock->kind == HOLD_INITIALIZATION)
-            result_footing(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
+            result_warning(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
                            lock->mirror_of ?: "?", lock->owner_name);
         else
-            result_footing(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
+            result_warning(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
                            thread->name, lock->object.address, class_of(lock) ?: "moving object",
                            lock->mirror_of ? " for " : "", lock->mirror_of ?: "", lock->owner_name);
         g_autoptr(GString) place = g_string_new("      at ");
         if (waiting_place(thread)) {
             frame_append(reading->stacks, waiting_place(thread), place);
-            result_footing(result, "%s", place->str);
+            result_warning(result, "%s", place->str);
         }
     }
 }
@@ -130,11 +130,13 @@ static void locks_write(Call *call, const Reading *reading) {
     }
     result_fact(result, "deadlocks", cell_json(result, deadlocks));
     if (cycles->len == 0)
-        result_footing(result, "No deadlocks.");
+        result_total(result, "No deadlocks.");
+    else
+        result_total(result, "%u deadlock%s.", cycles->len, cycles->len == 1 ? "" : "s");
     for (guint i = 0; i < reading->threads->len; i++)
         result->partial |= ((const ThreadStack *)reading->threads->pdata[i])->damaged;
     if (result->partial)
-        result_footing(result, "Some stacks could be decoded only in part, so locks may be missing; see threads.");
+        result_warning(result, "Some stacks could be decoded only in part, so locks may be missing; see threads.");
 }
 
 static double reading_estimate_ms(Vm *vm, guint virtual_threads) {

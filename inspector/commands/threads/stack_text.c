@@ -115,6 +115,6 @@ void stack_text_write(Result *result, size_t row_count) {
 
 void crash_write(Result *result, const char *thread, int signal) {
     result_fact(result, "crashed_thread", cell_text(result, thread));
-    result_heading(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
+    result_heading_warning(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
     result_heading(result, "%s", "");
 }

@@ -176,9 +176,9 @@ static void totals_write(Result *result, const GPtrArray *threads) {
     result_fact(result, "virtual_threads", cell_integer(virtual));
     result_fact(result, "damaged_threads", cell_integer(damaged));
     g_autofree char *of_which = virtual ? g_strdup_printf(", %u of them virtual", virtual) : NULL;
-    result_footing(result, "%u thread%s%s.", threads->len, threads->len == 1 ? "" : "s", of_which ?: "");
+    result_total(result, "%u thread%s%s.", threads->len, threads->len == 1 ? "" : "s", of_which ?: "");
     if (damaged)
-        result_footing(result, "The stack%s of %u could be decoded only in part.", damaged == 1 ? "" : "s", damaged);
+        result_warning(result, "The stack%s of %u could be decoded only in part.", damaged == 1 ? "" : "s", damaged);
     result->partial = damaged > 0;
 }
 

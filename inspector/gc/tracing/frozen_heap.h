@@ -92,6 +92,8 @@ ALWAYS_INLINE Address reference_decode(const FrozenHeap *heap, uint64_t stored) 
     Address plain = heap->oops.base + (stored << heap->oops.shift);
     if (heap->moves.kind == MOVES_NONE)
         return plain;
+    if (G_UNLIKELY(heap->moves.kind == MOVES_HELD))
+        return moves_locate(&heap->moves, plain);
     return heap->moves.kind == MOVES_COLOURED ? moves_uncolour(&heap->moves, stored)
                                               : moves_forward(&heap->moves, &heap->view, plain);
 }

@@ -37,6 +37,8 @@ bool moves_init(Moves *moves, Vm *vm, const HeapLayout *layout, pthread_mutex_t 
     if (moves->zgc)
         return colours_init(moves, error);
     forwarding_init(moves, layout);
+    if (vm->instant.stamp.held_in_collection)
+        moves->kind = MOVES_HELD;
     return true;
 }
 
@@ -71,6 +73,13 @@ const ZgcForwarding *moves_table_read(const Moves *moves, unsigned generation, u
         *slot = table_keep(moves, zgc_forwarding_read(moves->vm, moves->zgc, generation, offset));
     pthread_mutex_unlock(moves->reader_lock);
     return *slot;
+}
+
+Address moves_locate(const Moves *moves, Address reference) {
+    pthread_mutex_lock(moves->reader_lock);
+    Address object = oop_resolve(moves->vm, reference, (OopHolder){0});
+    pthread_mutex_unlock(moves->reader_lock);
+    return object;
 }
 
 Address moves_destination(const Moves *moves, Address address) {

@@ -11,6 +11,7 @@ typedef enum {
     MOVES_NONE,       // every reference is its object's address
     MOVES_COLOURED,   // ZGC
     MOVES_FORWARDING, // Shenandoah with a collection set
+    MOVES_HELD,       // oopvm, while a debugger holds a collection half done
 } MovesKind;
 
 typedef struct {
@@ -49,6 +50,9 @@ static inline Address moves_plain(const Moves *moves, Address address) {
 
 // For an address on a page that ZGC is emptying: where its object has gone, if it has. Any other stays as it is.
 Address moves_destination(const Moves *moves, Address address);
+
+// For MOVES_HELD, which is rare enough to go through the VM's reader.
+Address moves_locate(const Moves *moves, Address reference);
 
 // Each gives 0 for null, and for a reference that a dead object has left behind.
 static inline __attribute__((always_inline)) Address moves_uncolour(const Moves *moves, uint64_t pointer) {
