@@ -182,12 +182,16 @@ def test_stale_pointers_lead_to_where_their_objects_are_now(its_jdk, flags, coll
         assert len(in_frames) >= HELD / 2 and in_frames <= hands
 
 
-@cases((17, "ZGC"), (25, "Shenandoah"))
+@cases((17, "ZGC", "-Xmx1g"), (25, "Shenandoah", "-Xmx1g"))
 def test_a_trace_says_what_it_holds_and_what_it_costs(jvm):
+    """In a heap this large no cycle starts, which would clear the weak references between the two histograms."""
     result = oopscope.result("histo", jvm)
     assert (result["includes_garbage"], result["live"]) == (False, False) and result["pause_ms"] > 0
     assert "only what is reachable" in oopscope.text("histo", jvm)
-    wait_for(lambda: own(oopscope.histogram(jvm)) == own(jvm.class_histogram()), 5)  # a cycle may come between
+    reachable = oopscope.histogram(jvm)
+    assert own(reachable) == own(jvm.class_histogram())
+    assert instances(reachable) == {**ALIVE, "Softly": 10, "Weakly": 10, "Phantom": 10}
+    assert oopscope.result("heap", jvm)["collections"] == 0
     assert oopscope.rows("histo", jvm, "--dry-run")[0]["pause_ms"] > 0
     assert "--max-pause 0 forbids" in oopscope.error("histo", jvm, "--max-pause", 0)
 

@@ -84,10 +84,8 @@ def test_the_target_dies_meanwhile(any_jdk, tmp_path):
             time.sleep(chance.random() * 0.002)
             jvm.popen.kill()
             printed, complaint = inspector.communicate(timeout=60)
-            # A thread that is killed while it stands may have no registers to show, though its memory can still be read.
-            in_part = inspector.returncode == 3 and "could be decoded only in part" in printed
             exited = inspector.returncode == 1 and "has exited" in complaint
-            assert inspector.returncode == 0 or exited or in_part, printed + complaint
+            assert inspector.returncode == 0 or exited, printed + complaint
 
 
 def test_a_debugger_is_attached_already(any_jdk):
