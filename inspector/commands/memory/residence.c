@@ -27,33 +27,64 @@ static void mapping_divide(Span span, Residence left, int pagemap, const GArray 
         const Area *area = area_find(areas, at);
         Span part = {at, area ? MIN(area->span.end, span.end) : span.end};
         Residence counted = part.end == span.end ? left : pages_count(pagemap, part);
-        counted = (Residence){MIN(counted.resident, left.resident), MIN(counted.swapped, left.swapped)};
+        counted = (Residence){MIN(counted.resident, left.resident), MIN(counted.swapped, left.swapped),
+                              MIN(counted.resident, left.hugetlb)};
         Residence *share = &shares[area ? area - (const Area *)areas->data : areas->len];
-        *share = (Residence){share->resident + counted.resident, share->swapped + counted.swapped};
-        left = (Residence){left.resident - counted.resident, left.swapped - counted.swapped};
+        *share = (Residence){share->resident + counted.resident, share->swapped + counted.swapped,
+                             share->hugetlb + counted.hugetlb};
+        left = (Residence){left.resident - counted.resident, left.swapped - counted.swapped,
+                           left.hugetlb - counted.hugetlb};
         at = part.end;
     }
 }
 
-// Each mapping has its line as in /proc/PID/maps, and then lines such as "Rss:  12 kB", of which "Swap:" is the last
-// that matters here.
+// Reads a line such as "Rss:  12 kB", if it has that key.
+static bool figure_parse(const char *line, const char *key, uint64_t *bytes) {
+    bool matches = strncmp(line, key, strlen(key)) == 0;
+    if (matches)
+        *bytes = strtoull(line + strlen(key), NULL, 10) * 1024;
+    return matches;
+}
+
+// What a view of a file adds to the largest figure that the views at the same offset have had.
+static uint64_t excess_over_views(GHashTable *largest, uint64_t offset, uint64_t bytes) {
+    uint64_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(largest, GSIZE_TO_POINTER(offset)));
+    g_hash_table_insert(largest, GSIZE_TO_POINTER(offset), GSIZE_TO_POINTER(MAX(before, bytes)));
+    return bytes - MIN(before, bytes);
+}
+
+// Each mapping has its line as in /proc/PID/maps, and then its figures, of which "Swap:" is the last that matters here.
+// Neither Rss nor Pss counts hugetlb pages. ZGC may map its heap three times: Pss counts each page once, but hugetlb
+// and swapped pages have no such figure.
 void residence_parse(const char *smaps, int pagemap, const GArray *areas, Residence *shares) {
-    Span span = {0};
-    Residence whole = {0};
-    const char *resident_key = "Rss:";
+    g_autoptr(GHashTable) hugetlb_views = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) swapped_views = g_hash_table_new(NULL, NULL);
+    struct {
+        Span span;
+        bool is_view;
+        uint64_t offset, small, shared_huge, private_huge, swapped;
+    } mapping = {0};
     for (const char *line = smaps, *end; (end = strchr(line, '\n')); line = end + 1) {
-        char *rest = NULL;
         if (!g_ascii_isupper(*line)) {
-            span.start = strtoull(line, &rest, 16);
-            span.end = strtoull(rest + 1, NULL, 16);
-            // ZGC may map its heap three times, and the proportional figure counts each page once.
-            resident_key = g_strstr_len(line, end - line, "java_heap") ? "Pss:" : "Rss:";
-        } else if (strncmp(line, resident_key, strlen(resident_key)) == 0) {
-            whole.resident = strtoull(line + strlen(resident_key), NULL, 10) * 1024;
-        } else if (strncmp(line, "Swap:", strlen("Swap:")) == 0) {
-            whole.swapped = strtoull(line + strlen("Swap:"), NULL, 10) * 1024;
-            mapping_divide(span, whole, pagemap, areas, shares);
+            char *rest = NULL;
+            memset(&mapping, 0, sizeof mapping);
+            mapping.span.start = strtoull(line, &rest, 16);
+            mapping.span.end = strtoull(rest + 1, &rest, 16);
+            mapping.is_view = g_strstr_len(line, end - line, "java_heap");
+            mapping.offset = mapping.is_view ? strtoull(rest + strlen(" rw-s"), NULL, 16) : 0;
+            continue;
         }
+        figure_parse(line, mapping.is_view ? "Pss:" : "Rss:", &mapping.small);
+        figure_parse(line, "Shared_Hugetlb:", &mapping.shared_huge);
+        figure_parse(line, "Private_Hugetlb:", &mapping.private_huge);
+        if (!figure_parse(line, "Swap:", &mapping.swapped))
+            continue;
+        if (mapping.is_view) {
+            mapping.shared_huge = excess_over_views(hugetlb_views, mapping.offset, mapping.shared_huge);
+            mapping.swapped = excess_over_views(swapped_views, mapping.offset, mapping.swapped);
+        }
+        uint64_t huge = mapping.shared_huge + mapping.private_huge;
+        mapping_divide(mapping.span, (Residence){mapping.small + huge, mapping.swapped, huge}, pagemap, areas, shares);
     }
 }
 

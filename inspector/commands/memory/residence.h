@@ -5,6 +5,7 @@
 
 typedef struct {
     uint64_t resident, swapped;
+    uint64_t hugetlb; // the part of `resident` that is from the pool of huge pages
 } Residence;
 
 // One for each Area, and then one for what has been mapped since they were read. The caller frees it.

@@ -20,7 +20,8 @@ static void use_add(Use *use, Use more) {
                  use->reserved + more.reserved};
 }
 
-static void limit_show(Result *result, pid_t pid, uint64_t resident) {
+// A cgroup's memory limit does not cover hugetlb pages, which have a controller of their own.
+static void limit_show(Result *result, pid_t pid, uint64_t resident, uint64_t hugetlb) {
     CgroupMemory group = {0};
     bool known = pid && cgroup_memory_read(pid, &group);
     result_fact(result, "limit", group.limit ? cell_integer((int64_t)group.limit) : NO_CELL);
@@ -36,9 +37,13 @@ static void limit_show(Result *result, pid_t pid, uint64_t resident) {
         result_footing(result, "%s resident, under no cgroup limit.", own);
     } else {
         result_footing(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
-                       100.0 * (double)resident / (double)group.limit, limit);
+                       100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
         result_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
     }
+    g_autofree char *huge = text_size(hugetlb);
+    if (hugetlb)
+        result_footing(result, "%s of the resident memory is hugetlb pages, which count against no memory limit.",
+                       huge);
 }
 
 static bool memory_run(Call *call, GError **error) {
@@ -51,6 +56,7 @@ static bool memory_run(Call *call, GError **error) {
     bool knows_committed = pid || !call->vm->dialect.is_oopvm;
     Use uses[AREA_KIND_COUNT] = {0};
     Use total = {0};
+    uint64_t hugetlb = 0;
     for (guint i = 0; i <= areas->len; i++) {
         const Area *area = i < areas->len ? &g_array_index(areas, Area, i) : NULL;
         uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
@@ -60,6 +66,7 @@ static bool memory_run(Call *call, GError **error) {
             use.committed = use.resident + use.swapped;
         use_add(&uses[area ? area->kind : AREA_OTHER], use);
         use_add(&total, use);
+        hugetlb += shares ? shares[i].hugetlb : 0;
     }
     for (AreaKind kind = 0; kind < AREA_KIND_COUNT; kind++) {
         const Use *use = &uses[kind];
@@ -72,7 +79,8 @@ static bool memory_run(Call *call, GError **error) {
     result_fact(result, "resident", pid ? cell_integer((int64_t)total.resident) : NO_CELL);
     result_fact(result, "swapped", pid ? cell_integer((int64_t)total.swapped) : NO_CELL);
     result_fact(result, "committed", knows_committed ? cell_integer((int64_t)total.committed) : NO_CELL);
-    limit_show(result, pid, total.resident);
+    result_fact(result, "hugetlb", pid ? cell_integer((int64_t)hugetlb) : NO_CELL);
+    limit_show(result, pid, total.resident, hugetlb);
     return true;
 }
 

@@ -1,1 +1,1 @@
-unit_tests += ['files/copy', 'files/line', 'files/memory']
+unit_tests += ['files/copy', 'files/line', 'files/memory', 'files/residence']
