@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -33,27 +34,50 @@ static int nameless_open(PrivateFile *file) {
     return open(file->interim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
+// Such a name stands for a file that is open already, also where that is a regular one.
+static bool names_descriptor(const char *path) {
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return g_str_has_prefix(whole, "/dev/std") || g_str_has_prefix(whole, "/dev/fd/") ||
+           g_pattern_match_simple("/proc/*/fd/*", whole);
+}
+
 PrivateFile *private_file_create(const char *path, bool replace, GError **error) {
     g_autoptr(PrivateFile) file = g_new(PrivateFile, 1);
     *file = (PrivateFile){g_strdup(path), .descriptor = -1, .replaces = replace, .is_stream = true};
     struct stat found;
+    bool exists = stat(path, &found) == 0;
     if (g_str_equal(path, "-")) {
         file->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (stat(path, &found) == 0 && !S_ISREG(found.st_mode) && !S_ISBLK(found.st_mode)) {
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    } else if (exists && S_ISBLK(found.st_mode)) {
+        errno = EPERM;
+    } else if (exists && (!S_ISREG(found.st_mode) || names_descriptor(path))) {
+        file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     } else if (!replace && lstat(path, &found) == 0) {
         errno = EEXIST;
     } else {
         file->is_stream = false;
         file->descriptor = nameless_open(file);
     }
-    if (file->descriptor < 0)
+    return file->descriptor >= 0 || write_failure(file, errno, error) ? g_steal_pointer(&file) : NULL;
+}
+
+PrivateFile *private_file_redirect(const char *path, bool append, GError **error) {
+    struct stat found;
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || names_descriptor(path))
+        return private_file_create(path, true, error);
+    g_autoptr(PrivateFile) file = g_new(PrivateFile, 1);
+    *file =
+        (PrivateFile){g_strdup(path), .descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), .is_published = true};
+    if (file->descriptor < 0) {
         write_failure(file, errno, error);
-    else if (isatty(file->descriptor))
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "this writes a binary file; redirect it, or name a file");
-    else
+        return NULL;
+    }
+    if (append) {
+        fchmod(file->descriptor, found.st_mode & S_IRWXU); // another user's file stays as its owner wants it
         return g_steal_pointer(&file);
-    return NULL;
+    }
+    g_autofree char *linked = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    return private_file_create(linked ?: path, true, error);
 }
 
 bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error) {
@@ -112,7 +136,8 @@ static bool name_give(PrivateFile *file) {
 }
 
 bool private_file_publish(PrivateFile *file, GError **error) {
-    return file->is_stream || name_give(file) || write_failure(file, errno, error);
+    file->is_published = file->is_published || file->is_stream || name_give(file);
+    return file->is_published || write_failure(file, errno, error);
 }
 
 void private_file_free(PrivateFile *file) {

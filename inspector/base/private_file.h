@@ -1,4 +1,4 @@
-// A file that holds a heap's content: only its user can read it, and it appears only once it is whole.
+// A file that may hold a heap's content: only its user can read it, and it appears only once it is whole.
 #pragma once
 
 #include "base/error.h"
@@ -9,13 +9,16 @@ typedef struct {
     char *path;
     char *interim; // the name that it has meanwhile, on a file system without nameless files
     int descriptor;
-    bool replaces;
+    bool replaces, is_published;
     bool is_stream; // standard output, a pipe or a device, which is written as it is and only in order
     uint64_t size;  // what private_file_append has written
 } PrivateFile;
 
-// "-" is standard output, unless that is a terminal. A file that exists is refused unless `replace` is set.
+// "-" is standard output. A file that exists is refused unless `replace` is set.
 PrivateFile *private_file_create(const char *path, bool replace, GError **error);
+// As a shell's > and >> do, this follows a symbolic link and refuses a file that is write-protected. A file that is
+// appended to is published already, and loses its other readers.
+PrivateFile *private_file_redirect(const char *path, bool append, GError **error);
 
 // Refuses at once what the disk, or under a tmpfs the memory limit, has no room for.
 bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error);
@@ -27,7 +30,7 @@ bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void 
 // Not for a stream. A path by which it can be opened before it has its name. The caller frees it.
 char *private_file_present_path(const PrivateFile *file);
 
-// Gives the file its name. Without this, neither private_file_free nor a kill leaves anything behind.
+// Gives the file its name, unless it has it. Without this, neither private_file_free nor a kill leaves anything behind.
 bool private_file_publish(PrivateFile *file, GError **error);
 
 void private_file_free(PrivateFile *file);

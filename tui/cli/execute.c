@@ -56,7 +56,7 @@ Status request_execute(Inspector *inspector, const Request *request, GError **er
         g_autoptr(GString) help = g_string_new(NULL);
         help_append_command(help, request->command, inspector == NULL);
         output_write_text(&output, help->str);
-    } else if (!failure) {
+    } else if (!failure && output_prepare(&output)) {
         request_answer(used, request, &output, &partial, &failure);
     }
     if (own)

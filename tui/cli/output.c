@@ -5,13 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 static bool unread;
+static PrivateFile *redirection; // of standard output
+static bool redirection_waits;   // it is published only at the end
 
 Output output_of_request(const Request *request, const Progress *progress) {
-    // Both show as errors of a write.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     const char *path = request_text(request, "output");
     Output output = {g_strcmp0(path, "-") == 0 ? NULL : path, request->appends, request_choice(request, "format"),
                      .progress = progress};
@@ -21,15 +21,49 @@ Output output_of_request(const Request *request, const Progress *progress) {
     return output;
 }
 
-static bool file_open(Output *output) {
-    g_clear_pointer(&output->meter, meter_stop);
+static void write_failure_note(Output *output) {
+    g_set_error(&output->error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write the output: %s",
+                g_strerror(errno));
+}
+
+bool output_prepare(Output *output) {
+    // Both show as errors of a write.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     if (output->file || output->error)
         return !output->error;
-    int appended = output->appends ? open(output->path ?: "", O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    output->file = !output->path   ? stdout
-                   : appended >= 0 ? fdopen(appended, "a")
-                                   : output_open(output->path, &output->error);
-    return output->file != NULL;
+    if (!output->path)
+        return (output->file = stdout);
+    output->destination = private_file_redirect(output->path, output->appends, &output->error);
+    if (output->destination &&
+        !(output->file = fdopen(fcntl(output->destination->descriptor, F_DUPFD_CLOEXEC, 0), "w")))
+        write_failure_note(output);
+    return !output->error;
+}
+
+// NULL for a stream, in which nothing can be taken back.
+static PrivateFile *regular_file_of(const Output *output) {
+    PrivateFile *file = output->file == stdout ? redirection : output->destination;
+    return file && !file->is_stream ? file : NULL;
+}
+
+// Sets `start` to where the text will begin in its file.
+static bool text_begin(Output *output, off_t *start) {
+    g_clear_pointer(&output->meter, meter_stop);
+    if (!output_prepare(output))
+        return false;
+    const PrivateFile *file = regular_file_of(output);
+    *start = file ? lseek(file->descriptor, 0, SEEK_END) : 0;
+    return true;
+}
+
+static bool text_end(Output *output, off_t start) {
+    PrivateFile *file = regular_file_of(output);
+    if (file && output->error && ftruncate(file->descriptor, start) == 0)
+        lseek(file->descriptor, start, SEEK_SET);
+    if (file && !output->error && !(file == redirection && redirection_waits))
+        private_file_publish(file, &output->error);
+    return !output->error;
 }
 
 static ssize_t cancellable_write(void *data, const char *bytes, size_t size) {
@@ -57,7 +91,8 @@ static void caveats_report(const Result *result, Format format) {
 
 bool output_write_result(const Result *result, void *data) {
     Output *output = data;
-    if (!file_open(output))
+    off_t start;
+    if (!text_begin(output, &start))
         return false;
     // A table goes on without its column names only if nothing comes between.
     bool continued = g_strcmp0(output->last_command, result->command) == 0 &&
@@ -68,22 +103,25 @@ bool output_write_result(const Result *result, void *data) {
         result_render(result, output->format, continued, file, &output->error))
         output->last_command = result->command;
     fclose(file);
-    if (!output->error)
+    if (text_end(output, start))
         caveats_report(result, output->format);
     return !output->error;
 }
 
 bool output_write_text(Output *output, const char *text) {
-    if (file_open(output) && (fputs(text, output->file) < 0 || fflush(output->file) != 0))
-        g_set_error(&output->error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write the output: %s",
-                    g_strerror(errno));
-    return !output->error;
+    off_t start;
+    if (!text_begin(output, &start))
+        return false;
+    if (fputs(text, output->file) < 0 || fflush(output->file) != 0)
+        write_failure_note(output);
+    return text_end(output, start);
 }
 
 bool output_finish(Output *output, GError **error) {
+    if (output->destination && output->file && fclose(output->file) != 0 && !output->error)
+        write_failure_note(output);
+    g_clear_pointer(&output->destination, private_file_free);
     g_autoptr(GError) failure = g_steal_pointer(&output->error);
-    if (output->file && output->path)
-        output_close(output->file, failure ? NULL : &failure);
     if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_PIPE)) {
         unread |= !output->path;
         return true;
@@ -94,6 +132,18 @@ bool output_finish(Output *output, GError **error) {
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
+}
+
+bool output_redirection_begin(const char *path, bool all_or_nothing, GError **error) {
+    redirection_waits = all_or_nothing && g_file_test(path, G_FILE_TEST_EXISTS);
+    redirection = private_file_redirect(path, false, error);
+    return redirection && (dup2(redirection->descriptor, STDOUT_FILENO) >= 0 ||
+                           fail(error, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno)));
+}
+
+bool output_redirection_end(bool succeeded, GError **error) {
+    g_autoptr(PrivateFile) file = g_steal_pointer(&redirection);
+    return !file || !succeeded || private_file_publish(file, error);
 }
 
 bool output_is_unread(void) {

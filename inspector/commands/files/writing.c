@@ -3,6 +3,8 @@
 #include "base/private_file.h"
 #include "target/files/core.h"
 
+#include <unistd.h>
+
 Needs file_command_needs(const Request *request) {
     return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
 }
@@ -12,6 +14,8 @@ bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFuncti
     if (!core_check_whole(call->inspector->target))
         return fail(error, ERROR_FAILED, "%s was not written, since nothing in it would show the damage", path);
     g_autoptr(PrivateFile) file = private_file_create(path, request_has(call->request, "force"), error);
+    if (file && isatty(file->descriptor))
+        return fail(error, ERROR_USAGE, "this writes a binary file; redirect it, or name a file");
     call->data = file;
     inspector_refresh(call->inspector);
     Vm *vm = file ? inspector_attach(call->inspector, error) : NULL;
