@@ -59,6 +59,8 @@ static bool describe(pid_t pid, JavaProcess *process) {
     if (!arguments) // a kernel thread, or a zombie
         return false;
     g_autoptr(Target) target = target_open_pid(pid, NULL);
+    if (target && target->mappings->len == 0) // they are refused to us
+        g_clear_pointer(&target, target_close);
     g_autofree char *program = g_path_get_basename(arguments[0]);
     *process = (JavaProcess){pid, .vm = target ? target_vm_name(target) : NULL};
     if (!process->vm && (target || !g_str_equal(program, "java")))

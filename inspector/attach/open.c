@@ -60,6 +60,8 @@ static bool core_check_holds_vm(Target *target, const CoreFacts *facts, GError *
 Vm *target_attach(Target *target, Progress *progress, GError **error) {
     if (core_facts(target) && !core_check_holds_vm(target, core_facts(target), error))
         return NULL;
+    if (!target_mappings(target, false, error))
+        return NULL;
     // What is no JVM is told so whether or not its memory is open to us.
     if (target->pid && jvm_kind(target) == hotspot_backend.name && !process_check_readable(target, error))
         return NULL;

@@ -15,6 +15,7 @@ static Inspector *inspector_new(const char *target, const char *sysroot, GError 
     Inspector *inspector = g_new0(Inspector, 1);
     inspector->typed = g_strdup(target);
     inspector->target = opened;
+    opened->progress = &inspector->progress;
     return inspector;
 }
 

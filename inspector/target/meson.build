@@ -1,5 +1,6 @@
 inspector_sources += files(
   'exports.c',
+  'hsperfdata.c',
   'oopvm_socket.c',
   'process.c',
   'procfs.c',

@@ -92,7 +92,8 @@ static bool process_stop(Target *target, unsigned limit_ms, GError **error) {
     if (!process_check_alive(target, error))
         return false;
     g_autoptr(GError) failure = NULL;
-    process->stopper = stopper_start(target->pid, limit_ms, target->threads, &target->stopped_since, &failure);
+    process->stopper =
+        stopper_start(target->pid, limit_ms, target->threads, &target->stopped_since, target->progress, &failure);
     // The first thread of a process that is killed meanwhile reports neither a stop nor, while we trace the rest, an
     // exit.
     if (failure && process_check_alive(target, error))
@@ -134,7 +135,11 @@ Target *process_open(pid_t pid, GError **error) {
     process->memory_figures = memory_figures;
     target->pid = pid;
     target->running = true;
-    return target_mappings(target, false, error) ? g_steal_pointer(&target) : NULL;
+    g_autoptr(GError) failure = NULL;
+    if (target_mappings(target, false, &failure) || error_is(failure, ERROR_DENIED))
+        return g_steal_pointer(&target);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
 }
 
 // The kernel checks our rights before it looks at the address.

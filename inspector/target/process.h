@@ -3,7 +3,7 @@
 
 #include "target/target.h"
 
-// Succeeds for any process whose mappings may be listed; its memory may still be refused.
+// Succeeds for any process that exists. One whose mappings may not be listed has none.
 Target *process_open(pid_t pid, GError **error);
 
 // False, with ERROR_DENIED and the remedy, if the kernel refuses us the process's memory.

@@ -25,9 +25,19 @@ char *procfs_status(pid_t pid, const char *key) {
     return g_strndup(line, strcspn(line, "\n"));
 }
 
+Tracer procfs_tracer(pid_t pid) {
+    g_autofree char *number = procfs_status(pid, "TracerPid");
+    pid_t tracer = number ? (pid_t)strtol(number, NULL, 10) : 0;
+    g_autofree char *state = tracer ? NULL : procfs_status(pid, "State");
+    g_autofree char *name = tracer ? procfs_read(tracer, "comm", NULL) : NULL;
+    if (!name)
+        return state && state[0] == 't' ? TRACER_UNSEEN : TRACER_NONE;
+    return g_str_equal(name, TRACER_NAME "\n") ? TRACER_OOPSCOPE : TRACER_OTHER;
+}
+
 bool procfs_is_stopped(pid_t pid) {
     g_autofree char *state = procfs_status(pid, "State");
-    return state && g_ascii_toupper(state[0]) == 'T';
+    return state && (state[0] == 'T' || (state[0] == 't' && procfs_tracer(pid) >= TRACER_OTHER));
 }
 
 char **procfs_arguments(pid_t pid) {

@@ -9,7 +9,19 @@ char *procfs_read(pid_t pid, const char *name, size_t *length);
 // The value on the line "KEY:\t..." of /proc/PID/status, or NULL. The caller frees it.
 char *procfs_status(pid_t pid, const char *key);
 
-// True if a signal or a debugger holds the process.
+// The name that oopscope gives the child process with which it stops a target.
+#define TRACER_NAME "oopscope-tracer"
+
+typedef enum {
+    TRACER_NONE,
+    TRACER_OOPSCOPE,
+    TRACER_OTHER,
+    TRACER_UNSEEN, // it holds the process from outside our pid namespace
+} Tracer;
+
+Tracer procfs_tracer(pid_t pid);
+
+// True if a signal or a debugger holds the process. Another oopscope does not count, since it soon lets go.
 bool procfs_is_stopped(pid_t pid);
 
 // The process's arguments, or NULL. The caller frees them with g_strfreev.

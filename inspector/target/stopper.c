@@ -45,7 +45,8 @@ struct Stopper {
     void *stack;
 };
 
-// Seizing stops nothing. Returns how many threads could not be seized, or -1.
+// Seizing stops nothing. Returns how many threads could not be seized, or -1. Whoever has the first thread has the
+// process, so two oopscopes never hold a part each.
 IN_TRACER static int seize_new_threads(Stopper *stopper) {
     char buffer[16 * 1024] __attribute__((aligned(8)));
     int refused = 0;
@@ -64,6 +65,8 @@ IN_TRACER static int seize_new_threads(Stopper *stopper) {
                 stopper->threads[stopper->count++] = (NativeThread){.id = id};
             } else if (errno != ESRCH) {
                 refused++;
+                if (stopper->count == 0)
+                    return refused;
             }
         }
     }
@@ -119,6 +122,7 @@ IN_TRACER static int halt_process(Stopper *stopper) {
 IN_TRACER static int tracer_main(void *argument) {
     Stopper *stopper = argument;
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    syscall(SYS_prctl, PR_SET_NAME, TRACER_NAME, 0, 0, 0);
     if (syscall(SYS_getppid) != stopper->parent)
         return 1;
     stopper->failure = halt_process(stopper);
@@ -164,7 +168,9 @@ static void failure_explain(const Stopper *stopper, GError **error) {
                     stopper->limit_ms);
 }
 
-Stopper *stopper_start(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *since, GError **error) {
+// `taken` is set if not even the first thread could be seized.
+static Stopper *stopper_try(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *since, bool *taken,
+                            GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
     g_autofree char *thread_count = procfs_status(pid, "Threads");
     g_array_set_size(threads, (thread_count ? strtoul(thread_count, NULL, 10) : 0) + SPARE_THREADS);
@@ -186,8 +192,38 @@ Stopper *stopper_start(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *s
         return stopper;
     Stopper outcome = *stopper;
     stopper_finish(stopper);
+    *taken = outcome.failure == EPERM && outcome.count == 0;
     failure_explain(&outcome, error);
     return NULL;
+}
+
+// A tracer may have let go by the time that we ask who it is, so only many refusals without one are for want of rights.
+Stopper *stopper_start(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *since, Progress *progress,
+                       GError **error) {
+    enum { NAP_US = 2000, UNEXPLAINED_REFUSALS = 20, PATIENCE_S = 60, PATIENCE_WITH_UNSEEN_S = 3 };
+    int64_t began = g_get_monotonic_time();
+    for (unsigned unexplained = 0;; g_usleep(NAP_US)) {
+        g_autoptr(GError) failure = NULL;
+        bool taken = false;
+        Stopper *stopper = stopper_try(pid, limit_ms, threads, since, &taken, &failure);
+        if (stopper)
+            return stopper;
+        Tracer tracer = taken ? procfs_tracer(pid) : TRACER_OTHER;
+        int64_t waited_s = (g_get_monotonic_time() - began) / G_USEC_PER_SEC;
+        unexplained = tracer == TRACER_NONE ? unexplained + 1 : 0;
+        if (tracer == TRACER_OTHER || unexplained == UNEXPLAINED_REFUSALS) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        if (waited_s >= (tracer == TRACER_UNSEEN ? PATIENCE_WITH_UNSEEN_S : PATIENCE_S)) {
+            g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s has held process %d for %" PRId64 " s",
+                        tracer == TRACER_UNSEEN ? "a tracer in another pid namespace" : "another oopscope", pid,
+                        waited_s);
+            return NULL;
+        }
+        if (progress && !progress_check(progress, error))
+            return NULL;
+    }
 }
 
 bool stopper_finish(Stopper *stopper) {

@@ -3,6 +3,7 @@
 
 #include "base/address.h"
 #include "base/error.h"
+#include "base/progress.h"
 
 #include <sys/types.h>
 #include <sys/user.h>
@@ -62,6 +63,7 @@ struct Target {
     GStringChunk *paths;
     GArray *threads;       // of NativeThread; only while the target is not running
     int64_t stopped_since; // monotonic microseconds; `stop` sets it as it halts the first thread
+    Progress *progress;    // optional, and not owned: cancels the wait for another oopscope's stop
     int64_t paused_us;     // the sum of all stops so far
 };
 

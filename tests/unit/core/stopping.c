@@ -107,7 +107,8 @@ START_TEST(the_death_of_the_inspector_resumes_the_target) {
         usleep(100);
     g_autoptr(Target) target = process_open(child, NULL);
     g_autoptr(GError) error = NULL;
-    ck_assert(!target_stop(target, LONG_MS, &error) && strstr(error->message, "already tracing"));
+    target->progress = &(Progress){.cancelled = true}; // or it would wait for its turn
+    ck_assert(!target_stop(target, LONG_MS, &error) && error_is(error, ERROR_CANCELLED));
     child_end(inspector);
     await_progress();
     child_end(child);
