@@ -107,8 +107,9 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     size_t largest = MAX(dump.largest_block, BLOCK_BYTES) + ENCODING_SLACK;
     // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
     g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
-    // Only an object's old place says where Shenandoah has moved it, and any block may refer to that.
-    bool spends = options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING;
+    // Only an object's old place says where Shenandoah or a held collection moves it, and any block may refer to that.
+    bool spends =
+        options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING && !vm->instant.stamp.held_in_collection;
     BlockSource source = {"writing the dump",
                           contents.record_blocks + dump.blocks->len + 1,
                           largest,
