@@ -24,6 +24,7 @@ typedef struct {
     const char *help;
     const char *const *choices; // ends with NULL
     char letter;
+    uint64_t least, most; // of an OPTION_NUMBER; a `most` of 0 sets no bound
 } Option;
 
 // What a command's function is given.
@@ -61,11 +62,16 @@ typedef struct {
     const char *example; // what follows "oopscope "
     const Option *options;
     const char *option_for_target; // an option that takes the place of TARGET
+    // Optional: refuses what the words alone show to be wrong. It runs as the request is parsed, and so before any
+    // stop, also in a script. `run` is left with the errors that take the target to see.
+    bool (*check)(const Request *request, GError **error);
     const Column *columns;
-    const char *sort;       // the keys by which rows are sorted unless the user says otherwise; optional
-    unsigned terminal_rows; // how many rows a person gets unasked; 0 for all
+    const Column *const *other_columns; // those that `run` may set instead, ending with NULL; optional
+    const char *sort;                   // the keys by which rows are sorted unless the user says otherwise; optional
+    unsigned terminal_rows;             // how many rows a person gets unasked; 0 for all
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
+    bool chooses_sort;                         // `run` may set Result.sort where `sort` is NULL
     bool shares_copy;   // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
     bool wraps_command; // its arguments, with the options that it does not know, are another command
     bool writes_file;   // its first argument is a file to write, where "-" takes standard output from the result

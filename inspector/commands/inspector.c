@@ -3,6 +3,7 @@
 #include "attach/freeze.h"
 #include "attach/open.h"
 #include "commands/damage.h"
+#include "commands/subject.h"
 #include "target/copy/image.h"
 #include "target/files/core.h"
 
@@ -115,6 +116,8 @@ static Vm *instant_get(Inspector *inspector, const Request *request, GError **er
     Vm *vm = inspector->copy ?: inspector_attach(inspector, error);
     if (!vm || image_of(vm->target))
         return vm;
+    if (!subject_check(vm, request, error))
+        return NULL;
     inspector->copy = vm_freeze(vm, &(FreezeOptions){max_pause_of(request), request_text(request, "scratch")}, error);
     inspector->copied_at_us = g_get_monotonic_time();
     return inspector->copy;

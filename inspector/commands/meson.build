@@ -9,5 +9,6 @@ inspector_sources += files(
   'request.c',
   'result.c',
   'result_sort.c',
+  'subject.c',
   'table.c',
 )

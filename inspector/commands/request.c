@@ -65,6 +65,11 @@ static bool value_check(const Option *option, const char *value, GError **error)
     Bounds range;
     if (option->kind == OPTION_NUMBER && !number_parse(value, strlen(value), &number))
         return fail(error, ERROR_USAGE, "--%s takes a whole number, not '%s'", option->name, value);
+    if (option->kind == OPTION_NUMBER && option->most && (number < option->least || number > option->most))
+        return fail(error, ERROR_USAGE, "--%s is from %" PRIu64 " to %" PRIu64 ", not '%s'", option->name,
+                    option->least, option->most, value);
+    if (option->kind == OPTION_NUMBER && number < option->least)
+        return fail(error, ERROR_USAGE, "--%s starts at %" PRIu64 ", not '%s'", option->name, option->least, value);
     if (option->kind == OPTION_RANGE && !range_parse(value, &range))
         return fail(error, ERROR_USAGE, "--%s takes a number or a range such as 3, 1-5 or 2-, not '%s'", option->name,
                     value);
@@ -179,6 +184,15 @@ static bool patterns_check(char *const *words, GError **error) {
     return true;
 }
 
+bool request_check(const Request *request, GError **error) {
+    const char *scratch = request_text(request, "scratch");
+    if (request_has(request, "help"))
+        return true;
+    if (scratch && !g_file_test(scratch, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_FAILED, "cannot keep anything in --scratch %s: it is not a folder", scratch);
+    return !request->command->check || request->command->check(request, error);
+}
+
 Request *request_parse(char *const *words, bool with_target, GError **error) {
     g_autoptr(GPtrArray) meanings = clhsdb_translate(words, with_target, error);
     if (!meanings)
@@ -196,7 +210,7 @@ Request *request_parse_as(const Command *command, char *const *words, bool with_
     request->options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_auto(GStrv) rest = g_strdupv((char **)words);
     return patterns_check(words, error) && options_parse(request, &rest, error) &&
-                   arguments_take(request, with_target, error)
+                   arguments_take(request, with_target, error) && request_check(request, error)
                ? g_steal_pointer(&request)
                : NULL;
 }

@@ -28,8 +28,8 @@ struct Request {
     bool (*execute)(Inspector *inspector, const Request *request, GError **error);
 };
 
-// `words` starts with the command's name; TARGET comes next if `with_target`. Errors are ERROR_USAGE. With --help,
-// arguments are not counted.
+// `words` starts with the command's name; TARGET comes next if `with_target`. Errors are mostly ERROR_USAGE. With
+// --help, arguments are not checked.
 Request *request_parse(char *const *words, bool with_target, GError **error);
 // The same for a command that is not in the table. The first word is skipped.
 Request *request_parse_as(const Command *command, char *const *words, bool with_target, GError **error);
@@ -38,6 +38,9 @@ Request *request_of_line(const Line *line, GError **error);
 Request *request_parse_line(const char *text, GError **error);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
+
+// The checks that end a parse, for a request whose options have been changed since.
+bool request_check(const Request *request, GError **error);
 
 // Gives the option this value, unless it has one or the value is NULL. `option` must outlive the request.
 void request_default(Request *request, const char *option, const char *value);

@@ -84,10 +84,13 @@ static bool oopvm_counters_show(Call *call, GError **error) {
     return perf && counters_show(call, perf);
 }
 
+static bool counters_check(const Request *request, GError **error) {
+    return !request_has(request, "gc") || !request_argument(request, 0) ||
+           fail(error, ERROR_USAGE, "--gc takes no NAME");
+}
+
 // HotSpot's counters need no instant, so they answer during a collection too.
 static bool counters_run(Call *call, GError **error) {
-    if (request_has(call->request, "gc") && request_argument(call->request, 0))
-        return fail(error, ERROR_USAGE, "--gc takes no NAME");
     g_autoptr(GError) failure = NULL;
     Vm *vm = inspector_attach(call->inspector, &failure);
     if (vm && vm->dialect.is_oopvm)
@@ -107,7 +110,9 @@ const Command counters_command = {
     .summary = "List the performance counters that jstat reads, or those whose name holds NAME",
     .example = "counters 4711 sun.gc.collector",
     .options = (const Option[]){{"gc", OPTION_FLAG, .help = "One row with the columns of jstat -gc"}, {0}},
+    .check = counters_check,
     .columns = columns,
+    .other_columns = (const Column *const[]){gc_columns, NULL},
     .sort = "name",
     .needs = NEEDS_TARGET,
     .run = counters_run,

@@ -1,0 +1,49 @@
+#include "commands/subject.h"
+
+#include "analysis/class_match.h"
+#include "analysis/object_path.h"
+#include "analysis/sighting.h"
+
+typedef struct {
+    const char *typed;
+    bool may_be_class;
+    GError *verdict; // of the last attempt
+} Lookup;
+
+static bool lookup_attempt(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
+    Lookup *lookup = data;
+    g_clear_error(&lookup->verdict);
+    const char *typed = lookup->typed;
+    g_autofree char *class_name = g_strndup(typed, strcspn(typed, "#"));
+    bool needs_class = strchr(typed, '#') || (lookup->may_be_class && strchr(typed, '*'));
+    g_autoptr(GPtrArray) klasses = needs_class || lookup->may_be_class
+                                       ? classes_match(vm, class_name, needs_class ? &lookup->verdict : NULL)
+                                       : NULL;
+    if (!klasses && !needs_class)
+        path_resolve(vm, typed, &(PathEnd){0}, &lookup->verdict);
+    return true;
+}
+
+// A local takes a stop to find, and an address or a sighting takes a walk. What is malformed fails before either.
+static bool is_cheap(const char *typed) {
+    g_autofree char *first = g_strndup(typed, strcspn(typed, ".["));
+    if (is_sighting(typed))
+        return false;
+    if (strchr(typed, ':'))
+        return strchr(typed, ':') == strrchr(typed, ':');
+    return !address_parse(first, &(Address){0}) || !g_ascii_isdigit(*first);
+}
+
+bool subject_check(Vm *vm, const Request *request, GError **error) {
+    const char *form = request->command->arguments ?: "";
+    if (!strstr(form, "OBJECT") || strstr(form, "HEX") || request->argument_count != 1)
+        return true;
+    g_autofree char *typed = g_strstrip(g_strdup(request_argument(request, 0)));
+    Lookup lookup = {typed, .may_be_class = strstr(form, "CLASS")};
+    bool proven = is_cheap(typed) && instant_read(vm, &(InstantRead){.read = lookup_attempt, .data = &lookup}, NULL);
+    g_autoptr(GError) verdict = lookup.verdict;
+    if (!proven || !(error_is(verdict, ERROR_FAILED) || error_is(verdict, ERROR_USAGE)))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&verdict));
+    return false;
+}
