@@ -6,6 +6,7 @@ inspector_sources += files(
   'objects.c',
   'references.c',
   'selection.c',
+  'syntax.c',
   'tables.c',
   'values.c',
 )

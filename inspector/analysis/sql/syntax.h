@@ -1,0 +1,7 @@
+// What can be said of a query without a heap.
+#pragma once
+
+#include "base/error.h"
+
+// Checks the grammar of its first statement.
+bool query_check_syntax(const char *query, GError **error);
