@@ -93,6 +93,16 @@ IN_TRACER static bool arm_limit(const Stopper *stopper) {
            syscall(SYS_timer_settime, timer, 0, &limit, NULL) == 0;
 }
 
+// The kernel wakes all threads of a process that is killed in one step, so any thread that had stopped tells. Its memory
+// can be read for a while longer, but some threads may have shown no registers.
+IN_TRACER static bool is_dying(const Stopper *stopper) {
+    struct user_regs_struct registers;
+    for (size_t i = 0; i < stopper->count; i++)
+        if (stopper->threads[i].available)
+            return syscall(SYS_ptrace, PTRACE_GETREGS, stopper->threads[i].id, 0, &registers) != 0;
+    return true;
+}
+
 // Returns 0 once a listing shows no thread that is not halted, else an errno.
 IN_TRACER static int halt_process(Stopper *stopper) {
     if (!arm_limit(stopper))
@@ -105,7 +115,7 @@ IN_TRACER static int halt_process(Stopper *stopper) {
         if (stopper->count == 0)
             return refused ? EPERM : ESRCH;
         if (stopper->count == halted && refused == 0)
-            return 0;
+            return is_dying(stopper) ? ESRCH : 0;
         if (halted == 0) {
             struct timespec now;
             syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);

@@ -1,1 +1,1 @@
-unit_tests += ['threads/slot_types']
+unit_tests += ['threads/killed', 'threads/slot_types']
