@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -94,16 +93,4 @@ bool result_render(const Result *result, Format format, bool continued, FILE *fi
         csv_write(result, continued, &sink);
     sink_write(&sink, buffer);
     return !sink.failure || write_failure(sink.failure, error);
-}
-
-FILE *output_open(const char *path, GError **error) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (!file)
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
-    return file;
-}
-
-bool output_close(FILE *file, GError **error) {
-    return fclose(file) == 0 || write_failure(errno, error);
 }

@@ -10,7 +10,3 @@ typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_JSON_LINES, FORMAT_CSV } Format;
 
 // `continued` leaves out the column names, for a later result of a stream. False if the file cannot be written.
 bool result_render(const Result *result, Format format, bool continued, FILE *file, GError **error);
-
-// Opens a file for results. It may hold heap content, so a new one is its user's alone.
-FILE *output_open(const char *path, GError **error);
-bool output_close(FILE *file, GError **error);

@@ -13,13 +13,13 @@ typedef struct {
 
 static void saving_run(Job *job, Inspector *inspector) {
     Saving *saving = (Saving *)job;
-    g_autoptr(Result) own = saving->request ? inspector_run(inspector, saving->request, &job->error) : NULL;
-    if (job->error)
-        return;
     Output output = {saving->path, saving->request && saving->request->appends, saving->format,
                      .progress = inspector ? &inspector->progress : NULL};
-    output_write_result(own ?: saving->sample->result, &output);
-    output_finish(&output, &job->error);
+    bool runs = output_prepare(&output) && saving->request;
+    g_autoptr(Result) own = runs ? inspector_run(inspector, saving->request, &job->error) : NULL;
+    if (own || saving->sample)
+        output_write_result(own ?: saving->sample->result, &output);
+    output_finish(&output, job->error ? NULL : &job->error);
 }
 
 static void saving_finish(Job *job) {

@@ -1,5 +1,6 @@
 #include "script/prompt.h"
 
+#include "base/private_file.h"
 #include "cli/completion.h"
 #include "cli/fallback_terminfo.h"
 #include "commands/completion.h"
@@ -8,6 +9,7 @@
 #include <histedit.h>
 #include <locale.h>
 #include <termcap.h>
+#include <unistd.h>
 
 enum { REMEMBERED_LINES = 1000, MOST_LISTED = 200 };
 
@@ -114,6 +116,16 @@ void prompt_close(Prompt *prompt) {
     g_free(prompt);
 }
 
+// On a full disk the older history stays.
+static void history_save(const Prompt *prompt) {
+    g_autoptr(PrivateFile) file = private_file_redirect(prompt->history_path, false, NULL);
+    FILE *stream = file ? fdopen(dup(file->descriptor), "w") : NULL;
+    HistEvent event;
+    bool saved = stream && history(prompt->history, &event, H_SAVE_FP, stream) >= 0 && !ferror(stream);
+    if (stream && fclose(stream) == 0 && saved)
+        private_file_publish(file, NULL);
+}
+
 // A line that starts with a space is not remembered, for a search pattern that is a secret.
 const char *prompt_read(Prompt *prompt) {
     int length = 0;
@@ -129,7 +141,7 @@ const char *prompt_read(Prompt *prompt) {
         HistEvent event;
         history(prompt->history, &event, H_ENTER, entry);
         if (prompt->history_path)
-            history(prompt->history, &event, H_SAVE, prompt->history_path);
+            history_save(prompt);
     }
     return line;
 }

@@ -80,8 +80,7 @@ static bool output_redirect(const Request *options, GError **error) {
     const char *path = request_text(options, "output");
     if (!path || g_str_equal(path, "-") || request_has(options, "dry-run"))
         return true;
-    FILE *file = output_open(path, error);
-    return file && dup2(fileno(file), STDOUT_FILENO) >= 0 && output_close(file, error);
+    return output_redirection_begin(path, options->command == &batch_command, error);
 }
 
 static Status session_run(const Request *options, GError **error) {
@@ -100,7 +99,7 @@ static Status session_run(const Request *options, GError **error) {
     Session session = {inspector, .options = options};
     Status status = (is_batch ? batch_run : prompts ? prompt_run : input_run)(&session, error);
     interrupts_release();
-    return status;
+    return output_redirection_end(!*error, *error ? NULL : error) ? status : STATUS_FAILED;
 }
 
 static Status session_main(const Command *command, char **words) {
