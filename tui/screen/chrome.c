@@ -1,6 +1,7 @@
 #include "screen/chrome.h"
 
 #include "screen/keys.h"
+#include "screen/remarks.h"
 #include "screen/views/views.h"
 
 enum { WIDE_SCREEN = 110, PATIENT_US = 150 * 1000 };
@@ -29,6 +30,7 @@ static void collections_draw(const Sample *heap, Pen *pen) {
 
 static void banner_draw(const Screen *screen, Pen pen) {
     const Sample *heap = screen->header.sample;
+    const Result *shown = view_result(screen_view(screen));
     Pen background = pen;
     pen_repeat(&background, ROLE_BANNER, " ", pen_room(&pen));
     if (!screen->target || pen_room(&pen) >= WIDE_SCREEN)
@@ -39,10 +41,10 @@ static void banner_draw(const Screen *screen, Pen pen) {
         collections_draw(heap, &pen);
     if (screen->attachment.gone || screen->frozen)
         pen_write(&pen, ROLE_ALERT, screen->attachment.gone ? " EXITED " : " FROZEN ");
-    else if (sample_fact(heap, "damage"))
-        pen_write(&pen, ROLE_ALERT, " PARTIAL ");
     else if (control_is_stopped(screen))
         pen_write(&pen, ROLE_FLASH, " PAUSED ");
+    if (sample_fact(heap, "damage") || (shown && shown->partial))
+        pen_write(&pen, ROLE_ALERT, " PARTIAL ");
     const char *version = sample_text(heap, "version") ?: "";
     g_autofree char *vm =
         heap ? g_strdup_printf("%s%s %.*s%s%s", dot(), sample_text(heap, "vm") ?: "", (int)strcspn(version, "-+"),
@@ -210,8 +212,8 @@ static void status_draw(View *view, Pen pen) {
         control_status_draw(screen, &pen);
     else if (view->type->status && sample)
         view->type->status(view, &pen);
-    else if (sample && sample->result->footing->len > 0 && !g_str_has_suffix(sample->result->footing->pdata[0], ":"))
-        pen_write(&pen, sample->result->partial ? ROLE_ERROR : ROLE_DIM, sample->result->footing->pdata[0]);
+    else
+        totals_draw(view, &pen);
 }
 
 static void hint_draw(Screen *screen, Pen *pen, const KeyBinding *binding) {
@@ -247,6 +249,7 @@ static void body_draw(View *view, Area area) {
         Pen pen = pen_at(area, 1);
         pen_write(&pen, ROLE_DIM, glyph("  Reading…", "  Reading..."));
     } else {
+        remarks_draw(view, &area);
         (view->type->draw ?: view_draw_rows)(view, area);
     }
 }

@@ -14,6 +14,7 @@ tui_sources += files(
   'modes.c',
   'paint.c',
   'painters.c',
+  'remarks.c',
   'sample.c',
   'saving.c',
   'screen.c',

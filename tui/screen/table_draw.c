@@ -9,10 +9,14 @@ static char *title_of(const TableColumn *column) {
 
 static void columns_place(Table *table) {
     g_autoptr(GArray) derived = table->columns ? NULL : columns_derive(table->source, ROWS_SURVEYED);
+    const Result *result = table->shown->result;
     table->placed = g_array_new(FALSE, TRUE, sizeof(PlacedColumn));
-    for (const TableColumn *column = table->columns ?: (TableColumn *)derived->data; column->key; column++)
-        if (result_column(table->shown->result, column->key) >= 0)
-            g_array_append_vals(table->placed, &(PlacedColumn){.column = *column}, 1);
+    for (const TableColumn *column = table->columns ?: (TableColumn *)derived->data; column->key; column++) {
+        int index = result_column(result, column->key);
+        if (index >= 0)
+            g_array_append_vals(
+                table->placed, &(PlacedColumn){*column, .wanted = !!(result->columns[index].flags & COLUMN_ALWAYS)}, 1);
+    }
 }
 
 static int spot_columns(const Spot *spot) {
@@ -113,12 +117,26 @@ static void titles_draw(const Table *table, const char *sorted) {
     }
 }
 
+static bool row_alerts(const Row *row) {
+    const Result *result = row->sample->result;
+    for (size_t i = 0; i < result->column_count; i++)
+        if (result->columns[i].flags & COLUMN_ALERT && row->cells[i].integer)
+            return true;
+    return false;
+}
+
 static void row_draw(const Table *table, const Row *row) {
     Pen line = pen_at(table->body, (int)(row->index - table->top));
+    bool alerts = row_alerts(row);
+    line.forced = alerts ? ROLE_ERROR : ROLE_PLAIN;
     if (row->index == table->cursor) {
         line.forced = ROLE_SELECTED;
         Pen background = line;
         pen_repeat(&background, ROLE_SELECTED, " ", table->body.width);
+    }
+    if (alerts) { // in the margin, where it shows without colours and under the cursor too
+        Pen margin = pen_at(table->body, (int)(row->index - table->top));
+        pen_write(&margin, ROLE_ALERT, "!");
     }
     for (guint i = 0; i < table->placed->len; i++) {
         const PlacedColumn *placed = &g_array_index(table->placed, PlacedColumn, i);

@@ -28,7 +28,8 @@ typedef struct {
     void (*failed)(View *view);          // or an error
     void (*status)(View *view, Pen *pen);
     void (*clear)(View *view);
-    bool saves_feed; // its table only presents the command's result, which is then what a file gets
+    bool saves_feed;   // its table only presents the command's result, which is then what a file gets
+    bool is_all_prose; // it shows every remark of the result itself
 } ViewType;
 
 struct View {

@@ -31,8 +31,8 @@ static void batch_read(EventStream *stream, uint64_t *wanted) {
         uint64_t lost = 0;
         bool read = oopvm_ring_read(stream->ring, &stream->cursor, &lost, &event);
         if (lost) {
-            result_heading(stream->call->result, "%" PRIu64 " events were lost: the runtime does not wait for a reader",
-                           lost);
+            result_heading_warning(stream->call->result,
+                                   "%" PRIu64 " events were lost: the runtime does not wait for a reader", lost);
             stream->row_add(stream, NULL, lost);
         }
         if (!read)

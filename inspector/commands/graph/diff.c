@@ -101,9 +101,9 @@ static void holders_mention(Result *result, const Holders *holders, const GArray
         g_autofree char *change = change_text(growth_bytes(growth));
         holders_append_path(holders, growth->pattern, g_string_truncate(path, 0));
         if (i == 0)
-            result_footing(result, "The holders that grew most (--by holder lists all):");
-        result_footing(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
-                       growth->class_name);
+            result_detail(result, "The holders that grew most (--by holder lists all):");
+        result_detail(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
+                      growth->class_name);
         json_array_append_new(list, json_pack("{so so sI sI}", "holder", cell_to_json(cell_string(result, path)),
                                               "class", cell_to_json(cell_static(growth->class_name)), "bytes_change",
                                               (json_int_t)growth_bytes(growth), "instances_change",
@@ -152,7 +152,7 @@ static bool diff_run(Call *call, GError **error) {
     growth_show(call, holders);
     call->result->partial = sampling.damaged;
     if (sampling.damaged)
-        result_footing(call->result, "A heap is damaged, so objects may be missing from the counts.");
+        result_warning(call->result, "A heap is damaged, so objects may be missing from the counts.");
     return true;
 }
 

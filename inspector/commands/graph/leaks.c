@@ -110,8 +110,8 @@ static bool leaks_run(Call *call, GError **error) {
     }
     totals_state(result, graph->tree);
     result->prose_only = true;
-    result_footing(result, "%s", "");
-    result_footing(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
+    result_detail(result, "%s", "");
+    result_total(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
     return progress_check(call->vm->progress, error);
 }
 

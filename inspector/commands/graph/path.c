@@ -64,7 +64,7 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     result_fact(result, "reach", cell_static(strength_name(weakest)));
     result_fact(result, "path", cell_text(result, spelled));
     if (spelled)
-        result_footing(result, "As an OBJECT argument: %s", spelled);
+        result_total(result, "As an OBJECT argument: %s", spelled);
     if (weakest != STRENGTH_STRONG)
         result_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
     if (route->root->conservative)
@@ -101,9 +101,9 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
     uint64_t others = MAX(graph_instances(graph, wanted), reached) - reached;
     result_fact(result, "instances", cell_integer((int64_t)reached));
     result_fact(result, "other_instances", cell_integer((int64_t)others));
-    result_footing(result,
-                   "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
-                   reached, reached == 1 ? "" : "s");
+    result_total(result,
+                 "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
+                 reached, reached == 1 ? "" : "s");
     if (others)
         result_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
                        others == 1 ? "is" : "are");

@@ -81,8 +81,8 @@ static bool refs_run(Call *call, GError **error) {
     result_fact(result, "address", cell_word(address));
     result_fact(result, "reach", cell_static(reach_name(reach)));
     result_fact(result, "garbage_referrers", cell_integer(dropped));
-    result_footing(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
-                   references, references == 1 ? "" : "s", mention);
+    result_total(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
+                 references, references == 1 ? "" : "s", mention);
     if (dropped)
         result_footing(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
     if (reach != REACH_STRONG)

@@ -259,8 +259,8 @@ static bool retained_run(Call *call, GError **error) {
     g_autofree char *size = text_size(reachable.bytes);
     result_fact(result, "instances", cell_integer((int64_t)reachable.instances));
     result_fact(result, "bytes", cell_integer((int64_t)reachable.bytes));
-    result_footing(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
-                   reachable.instances);
+    result_total(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
+                 reachable.instances);
     return true;
 }
 

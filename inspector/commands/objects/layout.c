@@ -61,10 +61,10 @@ static bool layout_run(Call *call, GError **error) {
     result_fact(result, "internal_loss", cell_integer(internal));
     result_fact(result, "external_loss", cell_integer(external));
     result_heading(result, "%s object internals:", klass->name);
-    result_footing(result, "Instance size: %" PRIu64 " bytes%s", model.size,
-                   klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
-                   : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
-                                                      : "");
+    result_total(result, "Instance size: %" PRIu64 " bytes%s", model.size,
+                 klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
+                 : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
+                                                    : "");
     result_footing(result,
                    "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
                    internal, external, internal + external);

@@ -24,15 +24,17 @@ void walk_describe(Call *call, const Census *census, Tally total) {
     result_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
     result_fact(result, "live", cell_boolean(census->scope == CENSUS_LIVE));
     result_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
-    result_footing(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
-                   scopes[census->scope]);
+    result_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
+                 scopes[census->scope]);
     if (census->scope == CENSUS_REACHABLE)
         result_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
+    if (census->scope == CENSUS_EVERYTHING && call->vm->instant.stamp.held_in_collection)
+        result_footing(result, "A collection is half done. The original of an object that it has copied is garbage.");
     if (census->damage) {
         double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
         result->partial = true;
         result_fact(result, "coverage", cell_decimal(result, coverage, 4));
         result_fact(result, "damage", cell_text(result, census->damage));
-        result_footing(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+        result_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
     }
 }

@@ -53,7 +53,7 @@ static bool waste_run(Call *call, GError **error) {
     }
     totals_show(result, totals, graph->tree->tallies[REACH_STRONG].bytes);
     if (findings->len == 0)
-        result_footing(result, "Nothing of that kind is wasted.");
+        result_total(result, "Nothing of that kind is wasted.");
     return true;
 }
 

@@ -85,11 +85,8 @@ static void dominators_draw(View *view, Area area) {
 }
 
 static void dominators_status(View *view, Pen *pen) {
-    const Result *result = view->feed.sample->result;
     if (((Dominators *)view)->is_estimate)
         return;
-    if (result->partial)
-        pen_write(pen, ROLE_ERROR, "The heap is damaged. ");
     pen_printf(pen, ROLE_DIM, "%s reachable; r copies anew",
                figure_bytes(sample_integer(view->feed.sample, "bytes")).text);
 }

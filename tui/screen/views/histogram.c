@@ -204,10 +204,6 @@ static void histogram_status(View *view, Pen *pen) {
     const Histogram *histogram = (Histogram *)view;
     const Sample *sample = view->feed.sample;
     int64_t growth = sample_integer(sample, "bytes") - histogram->baseline_total;
-    if (sample->result->partial) {
-        pen_write(pen, ROLE_ERROR, sample->result->footing->pdata[1]);
-        return;
-    }
     pen_tally(pen, sample, sample_integer(sample, "instances"), sample_integer(sample, "bytes"));
     if (sample->time == histogram->baseline_time || growth == 0)
         return;

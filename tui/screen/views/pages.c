@@ -30,7 +30,8 @@ void lines_open(Screen *screen, const char *title, Sample *lines) {
 }
 
 void prose_open(Screen *screen, Sample *sample) {
-    table_show_prose(&((View *)view_push(screen, &page_type, "text"))->table, sample);
+    static const ViewType type = {"Text", .size = sizeof(View), .is_all_prose = true};
+    table_show_prose(&((View *)view_push(screen, &type, "text"))->table, sample);
 }
 
 void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json) {
@@ -131,7 +132,7 @@ static void output_draw(View *view, Area area) {
         g_autoptr(Sample) sample = sample_of_lines(NULL, lines, g_strv_length(lines));
         g_autofree char *ending = child_ending(child);
         if (ending)
-            result_footing(sample->result, "The program %s.", ending);
+            result_total(sample->result, "The program %s.", ending);
         output->stamp = stamp;
         table_show_lines(&view->table, sample);
     }

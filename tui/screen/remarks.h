@@ -1,0 +1,13 @@
+// What a command says besides its rows, shown in the same way below every view.
+#pragma once
+
+#include "screen/view.h"
+
+// Cuts a strip off the bottom of the area, and draws the warnings and then the notes of the view's result there.
+void remarks_draw(const View *view, Area *area);
+
+// The result's totals, for the status line of a view that has none of its own.
+void totals_draw(const View *view, Pen *pen);
+
+// The result of the command behind the view, before any filtering; NULL if there is none yet.
+const Result *view_result(const View *view);
