@@ -1,6 +1,7 @@
 """SQL over the heap, against what the fixtures are known to hold and what the other commands say."""
 
 import signal
+import sqlite3
 import subprocess
 
 import pytest
@@ -115,3 +116,32 @@ def test_ctrl_c_ends_an_endless_query(shop):
         finally:
             running.kill()
     assert oopscope.result("histo", shop, "Shop$Customer")["instances"] == 5000
+
+
+def test_text_has_every_column_that_was_asked_for(shop):
+    assert oopscope.text("sql", shop, "select 1 a, null b, 2 c").splitlines()[:2] == ["A  B  C", "1     2"]
+    assert oopscope.text("sql", shop, "select null only").splitlines()[:2] == ["ONLY", ""]
+    assert oopscope.text("shell", shop, input="sql 'select 1 a'\nsql 'select null b'\n").count("\nB\n") == 1
+
+
+def test_a_blob_is_spelled_as_in_sql(shop, shell):
+    assert query(shell, "select x'00fF80', x'', quote(x'00ff80')") == [("X'00FF80'", "X''", "X'00FF80'")]
+    assert oopscope.text("sql", shop, "select x'00ff' b", "--format", "csv") == "b\nX'00FF'\n"
+
+
+def test_only_functions_that_compute_a_value_may_be_called(shop, shell):
+    for call in "fts3_tokenizer('simple')", "load_extension('none')", "sqlite_log(1, 'a')", "fts5(1)":
+        assert "not authorized" in oopscope.error("sql", shop, f"select {call}")
+    assert "not authorized" in oopscope.error("sql", shop, "select (select FTS3_TOKENIZER('simple'))")
+    assert "no such module" in oopscope.error("sql", shop, "create virtual table t using fts4(a); select 1")
+    assert query(shell, "select UPPER('a') like 'a', round(sqrt(4)), date(0, 'unixepoch'), '[7]' ->> 0, "
+                        "row_number() over (), group_concat(value) from json_each('[1,2]')") == [
+        (1, 2.0, "1970-01-01", 7, 1, "1,2")]
+
+
+def test_every_function_in_the_core_of_sqlite_is_allowed_but_those_that_reach_outside(shop):
+    listed = sqlite3.connect(":memory:").execute("select name, narg, type from pragma_function_list where builtin")
+    calls = {name: f"select \"{name}\"({', '.join(['0.5'] * (count if count >= 0 else 2))}){' over ()' * (kind == 'w')} limit 0"
+             for name, count, kind in listed}
+    refused = {name for name, call in calls.items() if "not authorized" in oopscope.run("sql", shop, call).stderr}
+    assert len(calls) > 100 and refused <= {"load_extension", "sqlite_log", "subtype"}

@@ -61,7 +61,7 @@ static void table_measure(const Result *result, bool keep_empty, Table *table) {
             column.width = MAX(column.width, share->columns[i].width);
             column.kinds |= share->columns[i].kinds;
         }
-        if (column.kinds & ~(1U << CELL_NULL) || keep_empty)
+        if (column.kinds & ~(1U << CELL_NULL) || column.flags & COLUMN_ALWAYS || keep_empty)
             table->columns[kept++] = column;
     }
     table->count = kept;

@@ -1,4 +1,5 @@
 #include "analysis/class_match.h"
+#include "analysis/sql/allowed.h"
 #include "analysis/sql/tables.h"
 #include "base/cgroup.h"
 #include "vm/loader.h"
@@ -10,8 +11,10 @@ static int is_cancelled(void *database) {
 }
 
 // A query is no way to reach a file. VACUUM INTO attaches one too.
-static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, const char *second G_GNUC_UNUSED,
+static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, const char *second,
                      const char *schema G_GNUC_UNUSED, const char *trigger G_GNUC_UNUSED) {
+    if (action == SQLITE_FUNCTION)
+        return function_is_own(second) || sql_function_is_allowed(second) ? SQLITE_OK : SQLITE_DENY;
     bool describes = action == SQLITE_PRAGMA && g_str_has_prefix(first, "table_");
     return action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !describes) ? SQLITE_DENY : SQLITE_OK;
 }
@@ -32,6 +35,8 @@ Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     }
     // Else a mistyped "name" would pass for a string.
     sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    // The modules for full-text search and the like parse what a query stores in their shadow tables.
+    sqlite3_drop_modules(database->sqlite, (const char *[]){"json_each", "json_tree", NULL});
     sqlite3_set_authorizer(database->sqlite, authorize, NULL);
     sqlite3_progress_handler(database->sqlite, STEPS_BETWEEN_CHECKS, is_cancelled, database);
     objects_table_register(database);

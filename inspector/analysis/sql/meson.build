@@ -1,5 +1,6 @@
 inspector_deps += dependency('sqlite3', static: static, include_type: 'system')
 inspector_sources += files(
+  'allowed.c',
   'class_table.c',
   'database.c',
   'lists.c',

@@ -74,6 +74,8 @@ void list_tables_register(Database *database);
 
 // values.c
 void functions_register(Database *database);
+// True for the name of one of those.
+bool function_is_own(const char *name);
 
 // An address is a number, or text that starts with "0x".
 Address address_of_value(sqlite3_value *value);

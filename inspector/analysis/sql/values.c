@@ -130,15 +130,24 @@ static void object_call(sqlite3_context *out, int count G_GNUC_UNUSED, sqlite3_v
         sqlite3_result_error_code(out, SQLITE_ERROR);
 }
 
+static const char OBJECT_FUNCTION[] = "object";
+static const Function functions[] = {
+    {"value", 1, value_call}, {"class_of", 1, class_call},  {"summary", 1, summary_call},
+    {"field", 2, field_call}, {"element", 2, element_call},
+};
+
+bool function_is_own(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+        if (g_str_equal(name, functions[i].name))
+            return true;
+    return g_str_equal(name, OBJECT_FUNCTION);
+}
+
 void functions_register(Database *database) {
-    static const Function functions[] = {
-        {"value", 1, value_call}, {"class_of", 1, class_call},  {"summary", 1, summary_call},
-        {"field", 2, field_call}, {"element", 2, element_call},
-    };
     enum { PURE = SQLITE_UTF8 | SQLITE_DETERMINISTIC };
     for (const Function *function = functions; function < functions + G_N_ELEMENTS(functions); function++)
         sqlite3_create_function_v2(database->sqlite, function->name, function->arguments, PURE,
                                    g_memdup2(&(Bound){database, function}, sizeof(Bound)), function_call, NULL, NULL,
                                    g_free);
-    sqlite3_create_function(database->sqlite, "object", 1, PURE, database, object_call, NULL, NULL);
+    sqlite3_create_function(database->sqlite, OBJECT_FUNCTION, 1, PURE, database, object_call, NULL, NULL);
 }

@@ -19,6 +19,7 @@ static bool columns_set(Result *result, sqlite3_stmt *statement, GError **error)
         columns[i].key =
             (result_column(result, name) < 0 ? cell_text(result, name) : cell_printf(result, "%s:%d", name, i + 1))
                 .text;
+        columns[i].flags = COLUMN_ALWAYS;
     }
     result_set_columns(result, columns);
     return true;
@@ -30,6 +31,15 @@ static CellKind integer_kind(sqlite3_stmt *statement, int column) {
            : g_str_equal(type, SQL_LONG)    ? CELL_LONG
            : g_str_equal(type, SQL_BOOLEAN) ? CELL_BOOLEAN
                                             : CELL_INTEGER;
+}
+
+// As SQL spells it, since no format has room for raw bytes.
+static Cell cell_of_blob(Result *result, const uint8_t *bytes, size_t length) {
+    g_autoptr(GString) literal = g_string_new("X'");
+    for (size_t i = 0; i < length; i++)
+        g_string_append_c(g_string_append_c(literal, "0123456789ABCDEF"[bytes[i] >> 4]),
+                          "0123456789ABCDEF"[bytes[i] & 15]);
+    return cell_string(result, g_string_append_c(literal, '\''));
 }
 
 static Cell cell_of_column(Result *result, sqlite3_value *value, CellKind integer) {
@@ -45,6 +55,10 @@ static Cell cell_of_column(Result *result, sqlite3_value *value, CellKind intege
     }
     case SQLITE_FLOAT:
         return cell_value(result, (Value){TYPE_DOUBLE, .real = sqlite3_value_double(value)});
+    case SQLITE_BLOB: {
+        const uint8_t *bytes = sqlite3_value_blob(value);
+        return cell_of_blob(result, bytes, sqlite3_value_bytes(value));
+    }
     default: {
         char *text = (char *)sqlite3_value_text(value);
         return cell_string(result, &(GString){text, .len = sqlite3_value_bytes(value)});
@@ -106,7 +120,7 @@ static bool sql_run(Call *call, GError **error) {
         return fail(error, ERROR_USAGE, "the query has no SELECT");
     broken_references_state(call->result, graph);
     if (call->result->row_count == 0)
-        result_footing(call->result, "No rows.");
+        result_total(call->result, "No rows.");
     return true;
 }
 
