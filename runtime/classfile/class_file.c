@@ -3,7 +3,12 @@
 
 #include <string.h>
 
-enum { VERSION_WITH_PREVIEWS = 56, PREVIEW_MINOR_VERSION = 65535, MAX_CODE_LENGTH = 65535 };
+enum {
+    VERSION_WITH_PREVIEWS = 56,
+    VERSION_WITH_SEALED_CLASSES = 61,
+    PREVIEW_MINOR_VERSION = 65535,
+    MAX_CODE_LENGTH = 65535
+};
 
 G_DEFINE_QUARK(class_error, class_error)
 
@@ -238,6 +243,17 @@ static void read_inner_classes(struct parser *parser, struct cursor *body) {
     }
 }
 
+static void read_class_list(struct parser *parser, struct cursor *body, const char *attribute, const char ***list) {
+    if (*list) {
+        parser_fail(parser, "Multiple %s attributes", attribute);
+        return;
+    }
+    unsigned count = read_count(body, 2);
+    *list = g_new0(const char *, count + 1);
+    for (unsigned i = 0; i < count; i++)
+        (*list)[i] = parser_text(parser, cursor_u2(body), CONSTANT_CLASS);
+}
+
 static bool read_class_attribute(struct parser *parser, const char *name, struct cursor *body, void *owner) {
     struct class_file *file = owner;
     if (g_str_equal(name, "SourceFile")) {
@@ -245,6 +261,10 @@ static bool read_class_attribute(struct parser *parser, const char *name, struct
         file->source_file = parser_text(parser, file->source_file_index, CONSTANT_UTF8);
     } else if (g_str_equal(name, "NestHost")) {
         file->nest_host = parser_text(parser, cursor_u2(body), CONSTANT_CLASS);
+    } else if (g_str_equal(name, "NestMembers")) {
+        read_class_list(parser, body, name, &file->nest_members);
+    } else if (g_str_equal(name, "PermittedSubclasses") && file->major_version >= VERSION_WITH_SEALED_CLASSES) {
+        read_class_list(parser, body, name, &file->permitted_subclasses);
     } else if (g_str_equal(name, "InnerClasses")) {
         read_inner_classes(parser, body);
     } else if (g_str_equal(name, "BootstrapMethods")) {
@@ -373,6 +393,8 @@ void class_file_free(struct class_file *file) {
     g_free(file->methods);
     g_free(file->fields);
     g_free(file->interfaces);
+    g_free(file->nest_members);
+    g_free(file->permitted_subclasses);
     g_free(file->constants);
     g_free(file->texts);
     g_bytes_unref(file->bytes);

@@ -91,6 +91,7 @@ struct class_file {
     const char *nest_host;   // its own name unless it is a member of another's nest
     struct constant *constants;
     const char **interfaces;
+    const char **nest_members, **permitted_subclasses; // each ends with NULL, and is NULL without its attribute
     struct field_info *fields;
     struct method_info *methods;
     struct bootstrap_info *bootstraps;

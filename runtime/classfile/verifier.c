@@ -140,8 +140,8 @@ static void verify_code(struct verifier *verifier) {
         verifier_fail(verifier, "Control flow falls through code end");
 }
 
-bool method_verify(const struct class_file *file, const struct method_info *method, class_relation *is_assignable,
-                   void *context, struct flow *flow, GError **error) {
+bool method_verify(const struct class_file *file, const struct method_info *method,
+                   const struct class_relations *relations, struct flow *flow, GError **error) {
     uint64_t slots = method->max_locals + method->max_stack;
     g_autofree struct type *types = g_new0(struct type, slots + 1);
     g_autoptr(GPtrArray) declared = g_ptr_array_new_with_free_func(g_free);
@@ -150,8 +150,7 @@ bool method_verify(const struct class_file *file, const struct method_info *meth
     struct verifier verifier = {
         .file = file,
         .method = method,
-        .is_assignable = is_assignable,
-        .context = context,
+        .relations = relations,
         .flow = flow,
         .declared = (struct declared_frame **)declared->pdata,
         .locals = types,

@@ -20,11 +20,17 @@ struct flow {
     GByteArray *oop_maps;
 };
 
-// Whether an instance of the class `from` may be used as a `to`, which is another class and not Object.
-// `from` is NULL for an array.
-typedef bool class_relation(const char *from, const char *to, void *context);
+// What the verifier asks about other classes.
+struct class_relations {
+    // Whether an instance of the class `from` may be used as a `to`, which is another class and not Object.
+    // `from` is NULL for an array.
+    bool (*is_assignable)(const char *from, const char *to, void *context);
+    // Whether the member is named through a superclass, and is protected and declared in another package.
+    bool (*is_protected)(const struct member_reference *member, void *context);
+    void *context;
+};
 
-// With no `is_assignable`, classes are taken on trust. A method without code gets one point, for its arguments.
-bool method_verify(const struct class_file *file, const struct method_info *method, class_relation *is_assignable,
-                   void *context, struct flow *flow, GError **error);
+// With no `relations`, classes are taken on trust. A method without code gets one point, for its arguments.
+bool method_verify(const struct class_file *file, const struct method_info *method,
+                   const struct class_relations *relations, struct flow *flow, GError **error);
 void flow_clear(struct flow *flow);

@@ -42,12 +42,12 @@ static bool object_is_assignable(const struct verifier *verifier, struct type fr
     if (from.dimensions < to.dimensions + (from.element != 'L'))
         return false;
     bool from_array = from.dimensions > to.dimensions;
-    if (!verifier->is_assignable || type_is_named(to, root, sizeof root - 1) ||
+    if (!verifier->relations || type_is_named(to, root, sizeof root - 1) ||
         (!from_array && type_is_named(from, to.name, to.length)))
         return true;
     g_autofree char *from_name = from_array ? NULL : g_strndup(from.name, from.length);
     g_autofree char *to_name = g_strndup(to.name, to.length);
-    return verifier->is_assignable(from_name, to_name, verifier->context);
+    return verifier->relations->is_assignable(from_name, to_name, verifier->relations->context);
 }
 
 bool type_is_assignable(const struct verifier *verifier, struct type from, struct type to) {

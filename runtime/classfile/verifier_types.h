@@ -36,8 +36,7 @@ struct declared_frame {
 struct verifier {
     const struct class_file *file;
     const struct method_info *method;
-    class_relation *is_assignable;
-    void *context;
+    const struct class_relations *relations;
     GError *error; // the first fault found
 
     struct flow *flow;

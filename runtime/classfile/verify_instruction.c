@@ -131,6 +131,16 @@ static bool is_early_assignment(const struct verifier *verifier, const struct me
     return g_str_equal(field->class_name, verifier->file->name);
 }
 
+// Outside its package, a protected member may be used only on instances of the class that uses it (JVMS 4.10.1.8).
+static void check_protected(struct verifier *verifier, const struct member_reference *member, struct type receiver) {
+    const struct class_relations *relations = verifier->relations;
+    bool clones_array = receiver.dimensions > 0 && g_str_equal(member->name, "clone");
+    if (relations && receiver.kind == TYPE_OBJECT && !clones_array &&
+        relations->is_protected(member, relations->context) &&
+        !type_is_assignable(verifier, receiver, type_from_class_name(verifier->file->name)))
+        verifier_fail(verifier, "Bad access to protected data");
+}
+
 static void verify_field(struct verifier *verifier, const struct bytecode *bytecode) {
     if (!has_tag(verifier, bytecode->index, CONSTANT_FIELDREF))
         return;
@@ -139,12 +149,16 @@ static void verify_field(struct verifier *verifier, const struct bytecode *bytec
     if (is_put)
         pop(verifier, type_from_descriptor(field.descriptor));
     if (bytecode->opcode >= OP_GETFIELD)
-        pop(verifier, is_put && is_early_assignment(verifier, &field) ? TOP : type_from_class_name(field.class_name));
+        check_protected(verifier, &field,
+                        pop(verifier, is_put && is_early_assignment(verifier, &field)
+                                          ? TOP
+                                          : type_from_class_name(field.class_name)));
     if (!is_put)
         push_result(verifier, field.descriptor);
 }
 
-static void verify_construction(struct verifier *verifier, const char *constructed) {
+static void verify_construction(struct verifier *verifier, const struct member_reference *constructor) {
+    const char *constructed = constructor->class_name;
     const struct class_file *file = verifier->file;
     struct type receiver = pop_oop(verifier);
     const char *name = NULL;
@@ -156,6 +170,7 @@ static void verify_construction(struct verifier *verifier, const char *construct
         unsigned index = big_endian_u2(verifier->method->code + receiver.new_bci + 1);
         if (has_tag(verifier, index, CONSTANT_CLASS) && g_str_equal(constructed, file->constants[index].text))
             name = constructed;
+        check_protected(verifier, constructor, type_from_class_name(constructed));
     }
     if (!name) {
         verifier_fail(verifier, "Bad <init> method call");
@@ -180,7 +195,7 @@ static void verify_invoke(struct verifier *verifier, const struct bytecode *byte
     struct member_reference callee = class_file_member(verifier->file, bytecode->index);
     pop_arguments(verifier, callee.descriptor);
     if (*callee.name == '<' && opcode == OP_INVOKESPECIAL)
-        verify_construction(verifier, callee.class_name);
+        verify_construction(verifier, &callee);
     else if (*callee.name == '<')
         verifier_fail(verifier, "Illegal call to internal method");
     else if (opcode != OP_INVOKESTATIC && opcode != OP_INVOKEDYNAMIC) {
@@ -188,6 +203,8 @@ static void verify_invoke(struct verifier *verifier, const struct bytecode *byte
         if (opcode == OP_INVOKESPECIAL &&
             !type_is_assignable(verifier, receiver, type_from_class_name(verifier->file->name)))
             verifier_fail(verifier, "Bad invokespecial instruction");
+        if (opcode == OP_INVOKEVIRTUAL)
+            check_protected(verifier, &callee, receiver);
     }
     push_result(verifier, descriptor_result(callee.descriptor));
 }

@@ -24,8 +24,15 @@ struct java_class *newest_class(void) {
 static struct java_class *find_or_load(struct thread *thread, const char *name, const struct in_progress *subtype,
                                        GError **error);
 
-static struct instance_klass *load_supertype(struct thread *thread, const char *name, bool is_interface,
-                                             const struct in_progress *subtype, GError **error) {
+// Without modules, a subtype that is not public must also be in the sealed type's package (JVMS 5.3.5).
+static bool is_permitted(const struct class_file *super, const struct class_file *subtype) {
+    return !super->permitted_subclasses ||
+           (g_strv_contains(super->permitted_subclasses, subtype->name) &&
+            ((subtype->access & ACC_PUBLIC) || share_package(subtype->name, super->name)));
+}
+
+static struct instance_klass *load_supertype(struct thread *thread, const struct class_file *file, const char *name,
+                                             bool is_interface, const struct in_progress *subtype, GError **error) {
     const struct java_class *super = find_or_load(thread, name, subtype, error);
     if (!super)
         return NULL;
@@ -39,6 +46,10 @@ static struct instance_klass *load_supertype(struct thread *thread, const char *
         fault = is_interface ? "can not implement the class" : "can not extend the interface";
     else if (super->file->access & ACC_FINAL)
         fault = "cannot inherit from final class";
+    else if (!is_permitted(super->file, file))
+        fault = !is_interface                  ? "cannot inherit from sealed class"
+                : file->access & ACC_INTERFACE ? "cannot extend sealed interface"
+                                               : "cannot implement sealed interface";
     if (!fault)
         return super->klass;
     g_set_error(error, CLASS_ERROR, CLASS_ERROR_INCOMPATIBLE, "class %s %s %s", subtype->name, fault, name);
@@ -55,11 +66,11 @@ static struct java_class *define_bytes(struct thread *thread, GBytes *bytes, enu
         return NULL;
     }
     struct instance_klass *super = NULL;
-    if (file->super_name && !(super = load_supertype(thread, file->super_name, false, loading, error)))
+    if (file->super_name && !(super = load_supertype(thread, file, file->super_name, false, loading, error)))
         return NULL;
     g_autofree struct instance_klass **interfaces = g_new(struct instance_klass *, file->interface_count);
     for (unsigned i = 0; i < file->interface_count; i++)
-        if (!(interfaces[i] = load_supertype(thread, file->interfaces[i], true, loading, error)))
+        if (!(interfaces[i] = load_supertype(thread, file, file->interfaces[i], true, loading, error)))
             return NULL;
     struct java_class *defined = class_define(thread, file, super, interfaces, error);
     if (!defined)

@@ -4,21 +4,45 @@
 // Never held while anything may collect, so the debugger can take it with the world stopped.
 static pthread_mutex_t translation_lock = PTHREAD_MUTEX_INITIALIZER;
 
+struct verification {
+    struct thread *thread;
+    const struct java_class *holder;
+};
+
 // A class that cannot be loaded has no instances, and nothing can be done with a value of its type. So the verifier
 // lets it pass, and a program fails only if it really uses something that the core classes lack.
 static bool is_assignable(const char *from, const char *to, void *context) {
-    const struct klass *super = class_load(context, to, NULL);
+    struct thread *thread = ((const struct verification *)context)->thread;
+    const struct klass *super = class_load(thread, to, NULL);
     if (!super || klass_is_interface(super))
         return true;
-    const struct klass *klass = from ? class_load(context, from, NULL) : NULL;
+    const struct klass *klass = from ? class_load(thread, from, NULL) : NULL;
     return klass ? klass_is_subtype(klass, super) : from != NULL;
+}
+
+static bool is_protected(const struct member_reference *member, void *context) {
+    const struct java_class *user = ((const struct verification *)context)->holder;
+    const struct klass *super = user->klass->klass.super;
+    while (super && !g_str_equal(class_of_klass(super)->file->name, member->class_name))
+        super = super->super;
+    for (; super && user->origin == CLASS_APPLICATION; super = super->super) {
+        const struct instance_klass *klass = (const struct instance_klass *)super;
+        const struct symbol *name = symbol_of(member->name), *descriptor = symbol_of(member->descriptor);
+        const struct method *method = klass_find_method(klass, name, descriptor);
+        const struct field *field = klass_find_field(klass, name, descriptor);
+        if (method || field)
+            return ((method ? method->access_flags : field->access_flags) & ACC_PROTECTED) &&
+                   !share_package(user->file->name, class_of_klass(super)->file->name);
+    }
+    return false;
 }
 
 static bool method_verify_once(struct thread *thread, struct java_method *method, native_function *native) {
     struct flow flow;
     g_autoptr(GError) error = NULL;
     bool is_trusted = method->holder->origin == CLASS_CORE;
-    if (!method_verify(method->holder->file, method->info, is_trusted ? NULL : is_assignable, thread, &flow, &error))
+    struct class_relations relations = {is_assignable, is_protected, &(struct verification){thread, method->holder}};
+    if (!method_verify(method->holder->file, method->info, is_trusted ? NULL : &relations, &flow, &error))
         return throw_error(thread, error);
     pthread_mutex_lock(&translation_lock);
     uint8_t *oop_maps = method->points ? NULL : metaspace_alloc(flow.oop_maps->len);

@@ -9,14 +9,27 @@ char *method_source_name(const char *class_name, const char *name, const char *d
     return g_strdup_printf("%s %s.%s(%s)", result, holder, name, parameters);
 }
 
-// A generated class acts for the class that it was made for, and the core classes are trusted.
-static bool may_access(const struct java_class *from, const struct java_class *holder, unsigned access) {
-    if ((access & ACC_PUBLIC) || from->origin != CLASS_APPLICATION)
+// A class is a nest of its own unless the host that it names confirms it (JVMS 5.4.4).
+static const char *nest_host_of(struct thread *thread, const struct class_file *file) {
+    const struct klass *klass = file->nest_host == file->name ? NULL : class_load(thread, file->nest_host, NULL);
+    const struct class_file *host = klass && !klass_is_array(klass) ? class_of_klass(klass)->file : NULL;
+    bool is_member = host && host->nest_members && share_package(host->name, file->name) &&
+                     g_strv_contains(host->nest_members, file->name);
+    return is_member ? host->name : file->name;
+}
+
+// `named` is the class through which the pool names the member. A generated class acts for the class that it was made
+// for, and the core classes are trusted.
+static bool may_access(struct thread *thread, const struct java_class *from, const struct klass *named,
+                       const struct java_class *holder, unsigned access) {
+    const struct klass *own = &from->klass->klass;
+    if ((access & ACC_PUBLIC) || from == holder || from->origin != CLASS_APPLICATION)
         return true;
     if (access & ACC_PRIVATE)
-        return g_str_equal(from->file->nest_host, holder->file->nest_host);
+        return g_str_equal(nest_host_of(thread, from->file), nest_host_of(thread, holder->file));
     return share_package(from->file->name, holder->file->name) ||
-           ((access & ACC_PROTECTED) && klass_is_subtype(&from->klass->klass, &holder->klass->klass));
+           ((access & ACC_PROTECTED) && klass_is_subtype(own, &holder->klass->klass) &&
+            ((access & ACC_STATIC) || klass_is_subtype(own, named) || klass_is_subtype(named, own)));
 }
 
 static bool throw_illegal_access(struct thread *thread, const struct java_class *from, unsigned access,
@@ -30,7 +43,8 @@ struct klass *resolve_class(struct thread *thread, struct java_class *from, unsi
     struct klass *klass = pool_class(from->klass->pool, index);
     if (klass || !(klass = class_require(thread, from->file->constants[index].text)))
         return klass;
-    if (!klass_is_array(klass) && !may_access(from, class_of_klass(klass), klass->access_flags & ACC_PUBLIC)) {
+    if (!klass_is_array(klass) &&
+        !may_access(thread, from, klass, class_of_klass(klass), klass->access_flags & ACC_PUBLIC)) {
         g_autofree char *name = class_name_dotted(klass->name->body);
         throw_illegal_access(thread, from, 0, "class", name);
         return NULL;
@@ -74,7 +88,8 @@ bool resolve_field(struct thread *thread, struct java_class *from, unsigned inde
     struct member_reference member = class_file_member(from->file, index);
     g_autoptr(GHashTable) seen = NULL;
     bool exists = find_field(klass, symbol_of(member.name), symbol_of(member.descriptor), &seen, resolved);
-    if (exists && may_access(from, class_of_klass(&resolved->holder->klass), resolved->field->access_flags)) {
+    if (exists &&
+        may_access(thread, from, klass, class_of_klass(&resolved->holder->klass), resolved->field->access_flags)) {
         resolved->type = basic_type_of(*member.descriptor);
         pool_set_resolved(from->klass->pool, index);
         return true;
@@ -136,7 +151,7 @@ struct java_method *resolve_method(struct thread *thread, struct java_class *fro
     struct java_method *method = class_find_method(klass, member.name, member.descriptor);
     bool exists = method && (*member.name != '<' || &method->holder->klass->klass == klass);
     // The clone of an array is public.
-    if (exists && (klass_is_array(klass) || may_access(from, method->holder, method->info->access))) {
+    if (exists && (klass_is_array(klass) || may_access(thread, from, klass, method->holder, method->info->access))) {
         pool_set_resolved(from->klass->pool, index);
         return method;
     }
