@@ -10,9 +10,9 @@ from harness.postmortem import dumpable
 from harness.process import wait_for
 
 
-def core_at(process, function, core, *then):
-    """Takes it when a thread next enters this function of the JVM."""
-    commands = ["handle SIGSEGV nostop noprint pass", f"break {function}", "continue", *then, f"gcore {core}"]
+def core_at(process, function, core, *then, cause="echo"):
+    """Takes it when a thread next enters this function of the JVM. `cause` is a command of gdb's that leads to that."""
+    commands = ["handle SIGSEGV nostop noprint pass", f"break {function}", cause, "continue", *then, f"gcore {core}"]
     subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
                     *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
     return core
@@ -34,6 +34,14 @@ def test_a_result_that_only_a_saved_register_holds_is_alive(jdk, tmp_path):
     core.unlink()
 
 
+def undecided_in(core):
+    """How many suspects `verify` cannot tell from room that is not in use yet. It must find no fault."""
+    done = oopscope.run("verify", core, "-f", "json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["sound"], result["rows"]) == ((3, None, []) if result["excused"] else (0, True, []))
+    return result["excused"]
+
+
 def young_victim(core):
     """The first live one in eden; None just after a collection."""
     regions, elements = oopscope.rows("regions", core), oopscope.rows("inspect", core, "Damage.kept")
@@ -46,10 +54,9 @@ def young_victim(core):
 def test_verify_takes_no_room_that_a_collection_has_set_aside_for_damage(jdk, tmp_path):
     """The thread for whose allocation it ran is still blocked."""
     def excused():
-        result = oopscope.result("verify", core_at(process, "SafepointSynchronize::end", tmp_path / "core"))
+        count = undecided_in(core_at(process, "SafepointSynchronize::end", tmp_path / "core"))
         (tmp_path / "core").unlink()
-        assert (result["sound"], result["rows"]) == (True, [])
-        return result["excused"]
+        return count
 
     with dumpable(jdk.home, tmp_path, "Ledger", ["-XX:+UseSerialGC", "-Xmn2m"]) as process:
         process.ask("churn")
@@ -65,8 +72,7 @@ def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_ede
         process.ask("churn")
         wait_for(lambda: oopscope.result("heap", process)["collections"] > 3)
         victim = wait_for(lambda: young_victim(core_at(process, "ThreadLocalAllocBuffer::fill", core)))
-    result = oopscope.result("verify", core)
-    assert (result["sound"], result["rows"]) == (True, []) and result["excused"] > 0
+    assert undecided_in(core) > 0
 
     link = next(row["offset"] for row in oopscope.rows("inspect", core, hex(victim)) if row["name"] == "link")
     for offset, kind, slot in (link, "reference", victim + link), (8, "header", victim):
@@ -74,4 +80,14 @@ def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_ede
         done = oopscope.run("verify", core, "-f", "json")
         assert done.returncode == 3
         assert (kind, slot) in [(row["kind"], int(row["slot"], 16)) for row in json.loads(done.stdout)["rows"]]
+    core.unlink()
+
+
+@pytest.mark.jdks(17, 25)
+@pytest.mark.parametrize("collector", ["Serial", "Parallel"])
+def test_verify_takes_no_large_array_that_is_being_made_for_damage(jdk, collector, tmp_path):
+    with dumpable(jdk.home, tmp_path, "Oversized", [f"-XX:+Use{collector}GC", "-Xms32m", "-Xmn2m"]) as process:
+        core = core_at(process, "ObjArrayAllocator::initialize", tmp_path / "core",
+                       cause=f"shell echo > /proc/{process.pid}/fd/0")
+    assert undecided_in(core) > 0
     core.unlink()

@@ -25,7 +25,8 @@ typedef struct {
     GArray *faults; // of Fault, by slot; the first MAX_FAULTS that were found
     uint64_t objects, references, roots;
     bool overflowed;  // there were more
-    uint64_t excused; // suspects that are no faults, since they may lie in room that is not in use yet: see unborn.h
+    uint64_t excused; // suspects that may be damage, or room that is not in use yet: see unborn.h
+    Address first_excused;
     // The collector leaves dead old objects that cannot be told from live ones, so references from old objects were
     // only checked to point into the heap.
     bool lenient;

@@ -52,9 +52,10 @@ static bool verify_run(Call *call, GError **error) {
     guint count = verdict.faults->len;
     for (guint i = 0; i < count; i++)
         fault_row_add(call, &verdict, &g_array_index(verdict.faults, Fault, i));
-    result->partial =
+    bool is_damaged =
         !core_check_whole(call->vm->target) || call->vm->target->truncated || count > 0 || verdict.census.damage;
-    result_fact(result, "sound", cell_boolean(!result->partial));
+    result->partial = is_damaged || verdict.excused;
+    result_fact(result, "sound", is_damaged || !verdict.excused ? cell_boolean(!is_damaged) : NO_CELL);
     result_fact(result, "faults", cell_integer(count));
     result_fact(result, "objects", cell_integer((int64_t)verdict.objects));
     result_fact(result, "references", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.references));
@@ -62,28 +63,31 @@ static bool verify_run(Call *call, GError **error) {
     result_fact(result, "lenient", cell_boolean(verdict.lenient));
     g_autofree char *found =
         count ? g_strdup_printf("%s%u fault%s", verdict.overflowed ? "at least " : "", count, count == 1 ? "" : "s")
-              : g_strdup(result->partial ? "damaged" : "no damage");
+              : g_strdup(is_damaged        ? "damaged"
+                         : verdict.excused ? "no damage to what is reachable"
+                                           : "no damage");
     if (verdict.traced)
-        result_footing(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
+        result_total(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
     else
-        result_footing(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
-                       verdict.objects, verdict.references, verdict.roots, found);
+        result_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
+                     verdict.objects, verdict.references, verdict.roots, found);
     if (verdict.lenient)
         result_footing(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
                                "were only checked to point into the heap.");
     result_fact(result, "excused", cell_integer((int64_t)verdict.excused));
     if (verdict.excused)
-        result_footing(result,
-                       "Not counted: %" PRIu64
-                       " in eden that no root reaches, where a thread may have been taking memory.",
-                       verdict.excused);
+        result_warning(
+            result,
+            "Undecided: %" PRIu64 " in memory that no root reaches, from " ADDRESS_FORMAT
+            " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.",
+            verdict.excused, verdict.first_excused);
     const Census *census = &verdict.census;
     double coverage = census->damage || verdict.excused
                           ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1)
                           : 1;
     result_fact(result, "coverage", cell_decimal(result, coverage, 4));
     if (census->damage)
-        result_footing(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+        result_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
     return true;
 }
 
