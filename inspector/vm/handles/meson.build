@@ -1,6 +1,7 @@
 inspector_sources += files(
   'handles.c',
   'hidden.c',
+  'hidden_method_types.c',
   'hidden_strings.c',
   'hotspot.c',
   'hotspot_slots.c',
