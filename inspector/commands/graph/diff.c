@@ -143,8 +143,6 @@ static void growth_show(Call *call, const Holders *holders) {
 
 static bool diff_run(Call *call, GError **error) {
     bool has_other = call->request->argument_count > 0;
-    if (has_other == request_has(call->request, "interval"))
-        return fail(error, ERROR_USAGE, "diff takes either a second target or --interval TIME");
     g_autoptr(Holders) holders = holders_new();
     Sampling sampling = {{.request = call->request}, .holders = holders};
     if (!(has_other ? samples_of_two : samples_over_time)(call, &sampling, error))
@@ -161,6 +159,13 @@ static Needs diff_needs(const Request *request) {
     return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
 }
 
+static bool diff_check(const Request *request, GError **error) {
+    const char *interval = request_text(request, "interval");
+    if ((request->argument_count > 0) == (interval != NULL))
+        return fail(error, ERROR_USAGE, "diff takes either a second target or --interval TIME");
+    return !interval || interval_parse(interval, &(int64_t){0}, error);
+}
+
 const Command diff_command = {
     .name = "diff",
     .arguments = "[LATER]",
@@ -172,9 +177,11 @@ const Command diff_command = {
                                 {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
                                 {0}},
     .columns = class_columns,
+    .other_columns = (const Column *const[]){holder_columns, NULL},
     .terminal_rows = 20,
     .needs = NEEDS_TARGET,
     .needs_of = diff_needs,
+    .check = diff_check,
     .run = diff_run,
     .estimate = graph_estimate,
 };

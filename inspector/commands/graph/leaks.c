@@ -83,8 +83,6 @@ static void totals_state(Result *result, const DominatorTree *tree) {
 static bool leaks_run(Call *call, GError **error) {
     Result *result = call->result;
     uint64_t percent = request_number(call->request, "threshold", LEAST_PERCENT);
-    if (percent < 1 || percent > 100)
-        return fail(error, ERROR_USAGE, "--threshold takes a percentage from 1 to 100");
     Graph *graph = call_graph_with_tree(call, error);
     if (!graph)
         return false;
@@ -120,7 +118,8 @@ const Command leaks_command = {
     .summary = "Report where memory piles up, what it is made of, and what holds it",
     .example = "leaks 4711",
     .options = (const Option[]){{"threshold", OPTION_NUMBER, "PERCENT",
-                                 .help = "The least share of the reachable heap that makes a suspect (5)"},
+                                 .help = "The least share of the reachable heap that makes a suspect (5)", .least = 1,
+                                 .most = 100},
                                 {0}},
     .columns = columns,
     .needs = NEEDS_COPY,

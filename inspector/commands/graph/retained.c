@@ -236,8 +236,6 @@ static bool retained_run(Call *call, GError **error) {
     Result *result = call->result;
     const char *typed = request_argument(call->request, 0);
     Grouping grouping = request_choice(call->request, "by");
-    if (grouping != BY_OBJECT && request_has(call->request, "depth"))
-        return fail(error, ERROR_USAGE, "--depth goes with --by object");
     Node node = typed ? call_node(call, typed, error) : NO_NODE;
     Graph *graph = typed && node == NO_NODE ? NULL : call_graph_with_tree(call, error);
     if (!graph)
@@ -264,6 +262,11 @@ static bool retained_run(Call *call, GError **error) {
     return true;
 }
 
+static bool retained_check(const Request *request, GError **error) {
+    return request_choice(request, "by") == BY_OBJECT || !request_has(request, "depth") ||
+           fail(error, ERROR_USAGE, "--depth goes with --by object");
+}
+
 const Command retained_command = {
     .name = "retained",
     .arguments = "[OBJECT]",
@@ -275,9 +278,12 @@ const Command retained_command = {
                          {"depth", OPTION_NUMBER, "N", .help = "List N levels, the lower ones from 1% of the top up"},
                          {0}},
     .columns = object_columns,
+    .other_columns = (const Column *const[]){class_columns, loader_columns, NULL},
+    .chooses_sort = true,
     .terminal_rows = 30,
     .needs = NEEDS_COPY,
     .shares_copy = true,
+    .check = retained_check,
     .run = retained_run,
     .estimate = graph_estimate,
 };

@@ -2,10 +2,12 @@
 
 #include "base/span_search.h"
 #include "commands/memory/hidden_metaspace.h"
+#include "target/copy/image.h"
 #include "target/native/symbols.h"
 #include "vm/code/code_cache.h"
 #include "vm/handles/handles.h"
 #include "vm/oopvm/oopvm.h"
+#include "vm/own_files.h"
 #include "vm/thread.h"
 
 const char *area_kind_name(AreaKind kind) {
@@ -73,6 +75,7 @@ typedef struct {
     Vm *vm;
     GArray *areas;
     GHashTable *libraries; // the paths of the files that are mapped for execution
+    const char *const *archives;
     Address malloc_end;
     Address program_break; // 0 for a process, whose mappings name that memory
 } Survey;
@@ -112,7 +115,7 @@ static void area_classify(Survey *survey, Area *area) {
                  : !*path && follows_guard_page(survey, area)                           ? AREA_STACK
                  : strstr(path, "java_heap")                                            ? AREA_HEAP // ZGC's
                  : *path != '/' || g_str_has_prefix(path, "/memfd:" OOPVM_SEGMENT_NAME) ? AREA_OTHER
-                 : g_str_has_suffix(path, ".jsa")                                       ? AREA_SHARED
+                 : g_strv_contains(survey->archives, path)                              ? AREA_SHARED
                  : g_hash_table_contains(survey->libraries, path)                       ? AREA_LIBRARY
                                                                                         : AREA_FILE;
     area->is_alias = area->kind == AREA_HEAP;
@@ -123,13 +126,11 @@ GArray *areas_read(Vm *vm, GError **error) {
     const GArray *mappings = target_mappings(vm->target, vm->target->running, error);
     if (!mappings)
         return NULL;
-    g_autoptr(GHashTable) libraries = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < mappings->len; i++)
-        if (g_array_index(mappings, Mapping, i).permissions[2] == 'x')
-            g_hash_table_add(libraries, (void *)g_array_index(mappings, Mapping, i).path);
-
-    Survey survey = {vm, g_array_new(FALSE, FALSE, sizeof(Area)), libraries, 0,
-                     vm->target->pid ? 0 : program_break_read(vm->target)};
+    g_autoptr(GHashTable) libraries = mappings_libraries(mappings);
+    g_autofree const char **archives = class_archives_find(vm);
+    Survey survey = {vm,        g_array_new(FALSE, FALSE, sizeof(Area)),
+                     libraries, archives,
+                     0,         vm->target->pid ? 0 : program_break_read(vm->target)};
     guint next = 0;
     for (guint i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);

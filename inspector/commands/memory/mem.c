@@ -156,8 +156,6 @@ static bool span_parse(Dump *dump, Span *span, GError **error) {
 
 static bool mem_run(Call *call, GError **error) {
     const char *thread = request_text(call->request, "thread");
-    if (!thread == !request_argument(call->request, 0))
-        return fail(error, ERROR_USAGE, "mem takes either ADDRESS or --thread NAME");
     g_autoptr(Locator) locator = locator_new(call->vm, error);
     g_autoptr(GString) role = g_string_new(NULL);
     g_autoptr(GString) meaning = g_string_new(NULL);
@@ -165,6 +163,14 @@ static bool mem_run(Call *call, GError **error) {
     Span span;
     return locator && (thread ? thread_dump(&dump, thread, error)
                               : span_parse(&dump, &span, error) && span_dump(&dump, span, error));
+}
+
+static bool mem_check(const Request *request, GError **error) {
+    const char *count = request_argument(request, 1);
+    if (request_has(request, "thread") == (request->argument_count > 0))
+        return fail(error, ERROR_USAGE, "mem takes either ADDRESS or --thread NAME");
+    return !count || g_ascii_string_to_unsigned(count, 10, 1, MAX_WORDS, NULL, NULL) ||
+           fail(error, ERROR_USAGE, "mem shows from 1 to %d words", MAX_WORDS);
 }
 
 const Command mem_command = {
@@ -175,6 +181,7 @@ const Command mem_command = {
     .example = "mem 4711 --thread main",
     .options = (const Option[]){{"thread", OPTION_TEXT, "NAME", .help = "The used part of this thread's stack"}, {0}},
     .columns = columns,
+    .check = mem_check,
     .run = mem_run,
     .estimate = walk_estimate,
 };

@@ -177,8 +177,6 @@ static bool heapmap_run(Call *call, GError **error) {
     static const Visitor visitor = {map_wants, share_new, map_visit, map_merge, g_free, NULL};
     Vm *vm = call->vm;
     uint64_t most = request_number(call->request, "cells", DEFAULT_CELLS);
-    if (most < 1 || most > MAX_CELLS)
-        return fail(error, ERROR_USAGE, "--cells is from 1 to %d", MAX_CELLS);
     g_autoptr(GPtrArray) klasses = NULL;
     g_autoptr(HeapLayout) layout = classes_of_argument(call, &klasses, error) ? heap_layout_read(vm, error) : NULL;
     if (!layout)
@@ -219,7 +217,9 @@ const Command heapmap_command = {
     .most_arguments = 1,
     .summary = "Cut the heap into cells, and say what lies in each",
     .example = "heapmap 4711 'byte[]' --cells 32",
-    .options = (const Option[]){{"cells", OPTION_NUMBER, "N", .help = "About how many cells (64)"}, {0}},
+    .options =
+        (const Option[]){
+            {"cells", OPTION_NUMBER, "N", .help = "About how many cells (64)", .least = 1, .most = MAX_CELLS}, {0}},
     .columns = columns,
     .run = heapmap_run,
     .estimate = heapmap_estimate,

@@ -69,8 +69,6 @@ static bool page_choose(const Request *request, const PathEnd *end, int64_t leng
     bool paged = request->for_terminal || request_has(request, "page");
     uint64_t page = request_number(request, "page", 1);
     uint64_t size = request_number(request, "page-size", paged ? PAGE_ELEMENTS : INT32_MAX);
-    if (page == 0 || size == 0)
-        return fail(error, ERROR_USAGE, "--page and --page-size start at 1");
     size = inspection->page_elements = MIN(size, INT32_MAX);
     uint64_t pages = length < 0 ? INT32_MAX : MAX((length + size - 1) / size, 1);
     if (end->primitive_offset && object->klass->kind == KLASS_ARRAY) {
@@ -177,10 +175,6 @@ static bool inspect_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     Result *result = call->result;
     uint64_t depth = request_number(request, "depth", 1);
-    if (depth < 1 || depth > MAX_DEPTH)
-        return fail(error, ERROR_USAGE, "--depth is from 1 to %d", MAX_DEPTH);
-    if (request_has(request, "raw") && request_has(request, "elements"))
-        return fail(error, ERROR_USAGE, "--raw and --elements exclude each other");
     PathEnd end;
     g_auto(Sighted) sighted = {0};
     if (!subject_find(call, &end, &sighted, error))
@@ -220,6 +214,11 @@ static void inspect_estimate(Call *call, Cost *cost) {
         walk_estimate(call, cost);
 }
 
+static bool inspect_check(const Request *request, GError **error) {
+    return !request_has(request, "raw") || !request_has(request, "elements") ||
+           fail(error, ERROR_USAGE, "--raw and --elements exclude each other");
+}
+
 const Command inspect_command = {
     .name = "inspect",
     .arguments = "OBJECT",
@@ -229,9 +228,10 @@ const Command inspect_command = {
     .example = "inspect 4711 'Shop$Order#0.owner' --depth 2",
     .options =
         (const Option[]){
-            {"depth", OPTION_NUMBER, "N", .help = "Follow references down to N levels (1)"},
-            {"page", OPTION_NUMBER, "N", .help = "Which page of an array or a collection, from 1"},
-            {"page-size", OPTION_NUMBER, "N", .help = "Elements on a page (32)"},
+            {"depth", OPTION_NUMBER, "N", .help = "Follow references down to N levels (1)", .least = 1,
+             .most = MAX_DEPTH},
+            {"page", OPTION_NUMBER, "N", .help = "Which page of an array or a collection, from 1", .least = 1},
+            {"page-size", OPTION_NUMBER, "N", .help = "Elements on a page (32)", .least = 1},
             {"elements", OPTION_FLAG, .help = "Show collections as their elements; text does so unasked"},
             {"raw", OPTION_FLAG, .help = "Show collections as their fields"},
             {"expand", OPTION_TEXT, "NODE,...",
@@ -239,6 +239,8 @@ const Command inspect_command = {
             {"followed", OPTION_NUMBER, "ID", .help = "On oopvm, find the object by the handle that `follow` gave"},
             {0}},
     .columns = inspection_columns,
+    .other_columns = other_inspection_columns,
+    .check = inspect_check,
     .run = inspect_run,
     .estimate = inspect_estimate,
 };

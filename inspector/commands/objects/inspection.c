@@ -24,6 +24,7 @@ static const Column browsing_columns[] = {ELEMENT_COLUMNS,
                                           {"preview", COLUMN_DATA_ONLY},
                                           {"sighting", COLUMN_DATA_ONLY},
                                           {0}};
+const Column *const other_inspection_columns[] = {element_columns, browsing_columns, NULL};
 
 // An object whose rows are being added. The last two are NULL unless nodes are asked for.
 typedef struct {

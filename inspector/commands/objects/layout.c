@@ -36,8 +36,8 @@ static bool layout_run(Call *call, GError **error) {
         return fail(error, ERROR_FAILED, "%s is an interface, which has no instances", klass->name);
     Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
     uint64_t length = request_number(call->request, "length", 0);
-    if (length > INT32_MAX || (length && klass->kind != KLASS_ARRAY))
-        return fail(error, ERROR_USAGE, "--length is for an array class, and at most %d", INT32_MAX);
+    if (length && klass->kind != KLASS_ARRAY)
+        return fail(error, ERROR_USAGE, "--length is for an array class");
     if (klass->kind == KLASS_ARRAY) {
         model.length = length;
         model.size = oop_size(&vm->dialect, klass, length);
@@ -78,7 +78,8 @@ const Command layout_command = {
     .most_arguments = 1,
     .summary = "Show where a class's header, fields and padding lie",
     .example = "layout 4711 java.util.HashMap",
-    .options = (const Option[]){{"length", OPTION_NUMBER, "N", .help = "The length of an array (0)"}, {0}},
+    .options =
+        (const Option[]){{"length", OPTION_NUMBER, "N", .help = "The length of an array (0)", .most = INT32_MAX}, {0}},
     .columns = columns,
     .run = layout_run,
 };

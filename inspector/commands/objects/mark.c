@@ -74,12 +74,7 @@ static bool mark_run(Call *call, GError **error) {
     uint64_t jdk = request_number(call->request, "jdk", 0);
     bool compact = request_has(call->request, "compact");
     if (!request_has(call->request, "jdk"))
-        return compact ? fail(error, ERROR_USAGE, "--compact goes with --jdk; a target tells its own format")
-                       : call_read(call, READ_RUNNING, mark_of_target, error);
-    if (jdk < OLDEST_JDK || jdk > NEWEST_JDK)
-        return fail(error, ERROR_USAGE, "--jdk takes a version from %d to %d", OLDEST_JDK, NEWEST_JDK);
-    if (compact && jdk < FIRST_JDK_WITH_COMPACT_HEADERS)
-        return fail(error, ERROR_USAGE, "compact headers came with JDK %d", FIRST_JDK_WITH_COMPACT_HEADERS);
+        return call_read(call, READ_RUNNING, mark_of_target, error);
     g_autofree char *text = g_strjoinv(" ", call->request->arguments);
     uint64_t raw;
     if (!mark_parse(text, &raw))
@@ -89,6 +84,15 @@ static bool mark_run(Call *call, GError **error) {
     return true;
 }
 
+static bool mark_check(const Request *request, GError **error) {
+    if (!request_has(request, "compact"))
+        return true;
+    if (!request_has(request, "jdk"))
+        return fail(error, ERROR_USAGE, "--compact goes with --jdk; a target tells its own format");
+    return request_number(request, "jdk", 0) >= FIRST_JDK_WITH_COMPACT_HEADERS ||
+           fail(error, ERROR_USAGE, "compact headers came with JDK %d", FIRST_JDK_WITH_COMPACT_HEADERS);
+}
+
 const Command mark_command = {
     .name = "mark",
     .arguments = "HEX|OBJECT",
@@ -96,11 +100,13 @@ const Command mark_command = {
     .most_arguments = 32,
     .summary = "Decode a mark word: a pasted one, JOL's 8 bytes, or an object's",
     .example = "mark --jdk 17 01 21 8c 24 71 00 00 00",
-    .options = (const Option[]){{"jdk", OPTION_NUMBER, "N", .help = "Decode as JDK N does by default, with no TARGET"},
+    .options = (const Option[]){{"jdk", OPTION_NUMBER, "N", .help = "Decode as JDK N does by default, with no TARGET",
+                                 .least = OLDEST_JDK, .most = NEWEST_JDK},
                                 {"compact", OPTION_FLAG, .help = "With --jdk: as under -XX:+UseCompactObjectHeaders"},
                                 {0}},
     .option_for_target = "jdk",
     .columns = columns,
     .needs = NEEDS_TARGET,
+    .check = mark_check,
     .run = mark_run,
 };

@@ -122,6 +122,10 @@ static void objects_estimate(Call *call, Cost *cost) {
     cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance) : 0;
 }
 
+static bool objects_check(const Request *request, GError **error) {
+    return !request_has(request, "within") || span_parse(request_text(request, "within"), &(Span){0}, error);
+}
+
 const Command objects_command = {
     .name = "objects",
     .arguments = "[CLASS]",
@@ -138,6 +142,7 @@ const Command objects_command = {
             {0}},
     .columns = columns,
     .terminal_rows = 30,
+    .check = objects_check,
     .run = objects_run,
     .estimate = objects_estimate,
 };

@@ -1,4 +1,5 @@
 #include "analysis/sql/database.h"
+#include "analysis/sql/syntax.h"
 #include "base/cgroup.h"
 #include "commands/graph/kept_graph.h"
 #include "commands/objects/values.h"
@@ -124,6 +125,11 @@ static bool sql_run(Call *call, GError **error) {
     return true;
 }
 
+static bool sql_check(const Request *request, GError **error) {
+    g_autofree char *query = g_strjoinv(" ", request->arguments);
+    return query_check_syntax(query, error);
+}
+
 const Command sql_command = {
     .name = "sql",
     .arguments = "QUERY",
@@ -145,6 +151,7 @@ const Command sql_command = {
     .terminal_rows = 50,
     .needs = NEEDS_COPY,
     .shares_copy = true,
+    .check = sql_check,
     .run = sql_run,
     .estimate = graph_estimate,
 };

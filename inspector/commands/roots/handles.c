@@ -178,6 +178,7 @@ const Command handles_command = {
     .example = "handles 4711 'JNI Global'",
     .options = (const Option[]){{"slots", OPTION_FLAG, .help = "List each handle"}, CLASS_OPTION, THREAD_OPTION, {0}},
     .columns = class_columns,
+    .other_columns = (const Column *const[]){slot_columns, NULL},
     .sort = "handles,table,class",
     .terminal_rows = 30,
     .run = handles_run,

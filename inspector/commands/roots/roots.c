@@ -125,6 +125,7 @@ const Command roots_command = {
                                 {"count", OPTION_FLAG, .help = "Only count them, by kind"},
                                 {0}},
     .columns = columns,
+    .other_columns = (const Column *const[]){count_columns, NULL},
     .terminal_rows = 40,
     .run = roots_run,
     .estimate = roots_estimate,

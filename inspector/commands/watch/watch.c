@@ -44,7 +44,7 @@ static bool watch_parse(Watch *watch, GError **error) {
     static const char *const arranging[] = {"sort", "reverse", "limit"};
     for (size_t i = 0; i < G_N_ELEMENTS(arranging); i++)
         request_default(watch->repeated, arranging[i], request_text(request, arranging[i]));
-    return true;
+    return request_check(watch->repeated, error);
 }
 
 // A result whose rows also say when they were read.
@@ -155,6 +155,11 @@ static bool watch_run(Call *call, GError **error) {
     return true;
 }
 
+static bool watch_check(const Request *request, GError **error) {
+    g_auto(Watch) watch = {.request = request};
+    return watch_parse(&watch, error);
+}
+
 const Command watch_command = {
     .name = "watch",
     .arguments = "[COMMAND [ARG...]]",
@@ -171,5 +176,6 @@ const Command watch_command = {
             {0}},
     .needs = NEEDS_TARGET,
     .wraps_command = true,
+    .check = watch_check,
     .run = watch_run,
 };
