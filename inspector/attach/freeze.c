@@ -5,6 +5,7 @@
 #include "target/copy/copy.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
+#include "target/files/core.h"
 #include "vm/own_files.h"
 #include "vm/stacks/midway.h"
 #include "vm/thread.h"
@@ -25,7 +26,9 @@ static void heap_use_add(Vm *vm, const HeapLayout *layout, MemoryUse *use) {
         if (region->top > region->bottom)
             spans_add(use->heap, (Span){region->bottom, MIN(region->top + HEADER_MAX_BYTES, layout->reserved.end)});
     }
-    spans_add(use->unused, layout->reserved);
+    // A collection that is under way has objects above the tops.
+    if (!(core_facts(vm->target) && vm->instant.stamp.in_pause))
+        spans_add(use->unused, layout->reserved);
     const Mapping *holder = use->heap->len ? mappings_find(mappings, g_array_index(use->heap, Span, 0).start) : NULL;
     if (!holder || holder->permissions[3] != 's')
         return;

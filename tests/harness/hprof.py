@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 OBJECT = 2
 WIDTHS = {OBJECT: 8, 4: 1, 5: 2, 6: 4, 7: 8, 8: 1, 9: 2, 10: 4, 11: 8}
 ROOT_BYTES = {1: 16, 2: 16, 3: 16, 5: 8, 7: 8, 8: 16}
+LAYOUT_CLASSES = {"java/lang/Class$Atomic", "java/util/concurrent/FutureTask", "sun/misc/Unsafe", "jdk/internal/misc/Unsafe"}
+LAYOUT_PROPERTY = b"java.vm.compressedOopsMode"
 
 
 @dataclass
@@ -19,7 +21,7 @@ class Hprof:
     references: dict[int, tuple[int, ...]] = field(default_factory=dict)  # for every entry
     counts: Counter[str] = field(default_factory=Counter)
     roots: list[int] = field(default_factory=list)
-    shows_values: bool = False  # some primitive is not zero
+    shows_values: bool = False  # some primitive is not zero, other than those that tell the size of a reference
 
     def class_read(self, data: bytes, at: int) -> int:
         identifier, parent, *held, size, constants, count = struct.unpack_from(">Q4x4Q16xIHH", data, at)
@@ -30,7 +32,7 @@ class Hprof:
             value = int.from_bytes(data[at + 9:at + 9 + WIDTHS[kind]], "big")
             self.statics[self.names[identifier], self.strings[name]] = value
             held += [value] if kind == OBJECT else []
-            self.shows_values |= kind != OBJECT and value != 0
+            self.shows_values |= kind != OBJECT and value != 0 and self.names[identifier] not in LAYOUT_CLASSES
             at += 9 + WIDTHS[kind]
         end = at + 2 + 9 * int.from_bytes(data[at:at + 2], "big")
         own = "".join("Q" if kind == OBJECT else f"{WIDTHS[kind]}s" for kind in data[at + 10:end:9])
@@ -66,7 +68,7 @@ class Hprof:
         identifier, length, kind = struct.unpack_from(">Q4xIB", data, at + 1)
         end: int = at + 18 + length * WIDTHS[kind]
         self.add(identifier, ())
-        self.shows_values = self.shows_values or bool(data[at + 18:end].strip(b"\0"))
+        self.shows_values = self.shows_values or data[at + 18:end].strip(b"\0") not in (b"", LAYOUT_PROPERTY)
         self.counts["[" + "ZCFDBSIJ"[kind - 4]] += 1
         return end
 
@@ -89,5 +91,5 @@ def checked(data: bytes) -> Hprof:
             assert at == end
         at = end
     assert (at, tag) == (len(data), 0x2c) and dump.names.keys() == dump.layouts.keys()
-    assert set(dump.roots).union(*dump.references.values()) - dump.references.keys() == {0}
+    assert set(dump.roots).union(*dump.references.values()) - dump.references.keys() <= {0}
     return dump

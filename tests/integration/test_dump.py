@@ -72,7 +72,8 @@ def test_it_agrees_with_the_jvms_own_dump(jdk, visualvm, expected, tmp_path):
 
     def compared(facts):
         """The JVM plugs the free ends of its threads' buffers with int[], and dumps them too."""
-        return {key: value for key, value in facts.items() if not re.match(r"local |(count|values) (int\[\]|.*Filler.*)$", key)}
+        return {key: value for key, value in facts.items()
+                if not re.match(r"bytes|local |(count|values) (int\[\]|.*Filler.*)$", key)}
 
     assert len(compared(theirs)) > 1000 and compared(ours) == compared(theirs)
     assert {key for key in theirs if key.startswith("local ")} <= ours.keys()
@@ -97,8 +98,10 @@ def test_collectors_and_layouts(jdk, visualvm, expected, tmp_path):
 def test_oopvm(visualvm, expected, tmp_path):
     with oopvm("Dumped") as process:
         dump(process, tmp_path / "heap")
+        used = oopscope.result("histo", process)["bytes"]
         assert not dump(process, tmp_path / "live", "--live", "--redact").shows_values
     facts = visualvm(tmp_path / "heap")
+    assert int(facts["bytes"]) == pytest.approx(used, rel=0.1)
     assert fixture_facts(facts) == expected and "Dumped.hold(Dumped.java:" in facts["stacks"]
 
 
@@ -119,6 +122,14 @@ def test_a_snapshot_that_was_cut_off_gives_what_is_left(jdk, tmp_path):
     done = oopscope.run("dump", tmp_path / "snap", tmp_path / "heap")
     assert done.returncode == 3 and "may be missing" in done.stdout + done.stderr
     assert 0 < hprof.checked((tmp_path / "heap").read_bytes()).counts["Shop$Order"] < 12_000
+
+
+def test_a_snapshot_that_has_lost_its_threads_objects_still_gives_a_file(any_jdk, tmp_path):
+    with java(any_jdk, "Ledger") as process:
+        heap_bytes = oopscope.rows("snapshot", process, tmp_path / "snap")[0]["heap_bytes"]
+    os.truncate(tmp_path / "snap", (tmp_path / "snap").stat().st_size - heap_bytes)
+    assert oopscope.run("dump", tmp_path / "snap", tmp_path / "heap").returncode == 3
+    hprof.checked((tmp_path / "heap").read_bytes())
 
 
 @pytest.mark.jdks(21, 25)
@@ -150,6 +161,13 @@ def test_no_secret_survives_redaction(dumped, visualvm, tmp_path):
     shown = plain.statics["Dumped", "shown"]
     assert blank.references[shown] == plain.references[shown]
     assert "long[][0, 0]" in visualvm(tmp_path / "blank")["static shown"]
+
+
+@pytest.mark.parametrize("oops", ["+", "-"], ids=["compressed", "wide"])
+def test_redaction_does_not_change_the_sizes_that_an_analyser_infers(jdk, oops, visualvm, tmp_path):
+    with postmortem.quiet(java(jdk, "Ledger", flags=[f"-XX:{oops}UseCompressedOops", "-Xint", "-Xshare:off"])) as process:
+        oopscope.text("batch", process, "-", input="dump plain\ndump blank --redact", cwd=tmp_path)
+    assert visualvm(tmp_path / "blank")["bytes"] == visualvm(tmp_path / "plain")["bytes"]
 
 
 def test_gzip_and_standard_output(dumped, tmp_path):

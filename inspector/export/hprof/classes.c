@@ -22,7 +22,7 @@ static uint64_t mirror_value(const Dump *dump, Address mirror, const Field *fiel
         return 0;
     if (field->type == TYPE_REFERENCE)
         return bits ? id_of(dump, reference_decode(dump->heap, bits)) : 0;
-    return dump->options.redact ? 0 : bits;
+    return dump->options.redact && !static_is_layout_fact(dump, field) ? 0 : bits;
 }
 
 static void descriptor_append(Dump *dump, GString *out, const char *name, BasicType type) {
@@ -108,45 +108,51 @@ static const Klass *java_super(Vm *vm, const Klass *klass) {
     return super;
 }
 
+enum { CLASS_ID_COUNT = 6 }; // its superclass, loader, signers and protection domain, and two that are reserved
+
+static void class_entry_append(const ClassEntry *entry, uint64_t id, const uint64_t ids[CLASS_ID_COUNT],
+                               uint32_t size) {
+    GString *out = records_entry(&entry->dump->records, ENTRY_CLASS, id);
+    number_append(out, EMPTY_TRACE, 4);
+    for (size_t i = 0; i < CLASS_ID_COUNT; i++)
+        number_append(out, ids[i], ID_BYTES);
+    number_append(out, size, 4);
+    number_append(out, 0, 2); // constants
+    number_append(out, entry->static_count, 2);
+    g_string_append_len(out, entry->statics->str, (gssize)entry->statics->len);
+    number_append(out, entry->field_count, 2);
+    g_string_append_len(out, entry->fields->str, (gssize)entry->fields->len);
+}
+
 static void class_entry_record(Dump *dump, const Klass *klass) {
     Vm *vm = dump->vm;
     g_autoptr(GString) statics = g_string_new(NULL);
     g_autoptr(GString) fields = g_string_new(NULL);
     ClassEntry entry = {dump, klass, .statics = statics, .fields = fields};
-    Address mirror = klass_mirror(vm, klass);
+    Address mirror = class_mirror(dump, klass);
     declared_fields_add(&entry, mirror);
     hidden_statics_add(&entry, mirror);
     const Klass *super = java_super(vm, klass);
-    uint64_t ids[] = {super ? class_id(dump, super) : 0,
-                      id_of(dump, class_loader(dump, klass)),
-                      entry.signers,
-                      entry.protection_domain,
-                      0,
-                      0};
+    uint64_t ids[CLASS_ID_COUNT] = {super ? class_id(dump, super) : 0, id_of(dump, class_loader(dump, klass)),
+                                    entry.signers, entry.protection_domain};
+    class_entry_append(&entry, class_id(dump, klass), ids, instance_bytes(vm, klass));
+}
 
-    GString *out = records_entry(&dump->records, ENTRY_CLASS, class_id(dump, klass));
+static uint32_t load_record_append(Dump *dump, uint64_t id, const char *name) {
+    GString *out = dump->records.loads;
+    record_begin(out, RECORD_LOAD_CLASS, 2 * (4 + ID_BYTES));
+    number_append(out, ++dump->summary->classes, 4);
+    number_append(out, id, ID_BYTES);
     number_append(out, EMPTY_TRACE, 4);
-    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
-        number_append(out, ids[i], ID_BYTES);
-    number_append(out, instance_bytes(vm, klass), 4);
-    number_append(out, 0, 2); // constants
-    number_append(out, entry.static_count, 2);
-    g_string_append_len(out, statics->str, (gssize)statics->len);
-    number_append(out, entry.field_count, 2);
-    g_string_append_len(out, fields->str, (gssize)fields->len);
+    number_append(out, records_string(&dump->records, name), ID_BYTES);
+    return dump->summary->classes;
 }
 
 static void class_load_record(Dump *dump, const Klass *klass) {
     Vm *vm = dump->vm;
-    uint32_t serial = ++dump->summary->classes;
-    g_hash_table_insert(dump->class_serials, (void *)klass, GUINT_TO_POINTER(serial));
     const char *name = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
-    GString *out = dump->records.loads;
-    record_begin(out, RECORD_LOAD_CLASS, 2 * (4 + ID_BYTES));
-    number_append(out, serial, 4);
-    number_append(out, class_id(dump, klass), ID_BYTES);
-    number_append(out, EMPTY_TRACE, 4);
-    number_append(out, records_string(&dump->records, name), ID_BYTES);
+    uint32_t serial = load_record_append(dump, class_id(dump, klass), name);
+    g_hash_table_insert(dump->class_serials, (void *)klass, GUINT_TO_POINTER(serial));
 }
 
 // Superclasses come first, for readers that make one pass.
@@ -172,10 +178,24 @@ static void mirror_sort(Dump *dump, Address mirror, GPtrArray *klasses) {
     const Klass *klass = klass_probe(vm, address);
     if (!address)
         g_array_append_val(dump->loose, position);
-    else if (klass && class_exists(dump, klass) && klass_mirror(vm, klass) == mirror)
+    else if (klass && class_exists(dump, klass) && class_mirror(dump, klass) == mirror)
         g_ptr_array_add(klasses, (void *)klass);
     else
         object_unmark(dump, position);
+}
+
+// oopvm has nothing from which VisualVM infers the size of a reference (see layout_facts.c), and VisualVM then fails.
+// So its dump gets the JDK's class with the two offsets, under an identifier at which no object can lie.
+static void offsets_class_record(Dump *dump, const Klass *object) {
+    enum { ID = WORD_BYTES };
+    Vm *vm = dump->vm;
+    g_autoptr(GString) statics = g_string_new(NULL);
+    g_autoptr(GString) fields = g_string_new(NULL);
+    ClassEntry entry = {dump, .statics = statics, .fields = fields};
+    static_add(&entry, "annotationDataOffset", TYPE_LONG, 0);
+    static_add(&entry, "annotationTypeOffset", TYPE_LONG, vm->dialect.reference_bytes);
+    load_record_append(dump, ID, "java/lang/Class$Atomic");
+    class_entry_append(&entry, ID, (uint64_t[CLASS_ID_COUNT]){class_id(dump, object)}, 0);
 }
 
 void classes_record(Dump *dump) {
@@ -188,4 +208,9 @@ void classes_record(Dump *dump) {
             g_ptr_array_add(klasses, (void *)klass_by_index(dump->vm, i));
     for (guint i = 0; i < klasses->len; i++)
         class_serial(dump, klasses->pdata[i]);
+    for (uint32_t i = 0; dump->vm->dialect.is_oopvm && i < klass_count(dump->vm); i++) {
+        const Klass *klass = klass_by_index(dump->vm, i);
+        if (g_str_equal(klass->name, "java.lang.Object") && g_hash_table_contains(dump->class_serials, klass))
+            offsets_class_record(dump, klass);
+    }
 }

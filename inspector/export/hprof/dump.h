@@ -63,6 +63,13 @@ void plans_make(Dump *dump);
 // boxes.c: for a redacted dump, fills the stand-ins.
 void shared_boxes_hide(Dump *dump);
 
+// layout_facts.c: what a redacted dump keeps.
+bool static_is_layout_fact(const Dump *dump, const Field *field);
+static inline bool bytes_are_layout_fact(const uint8_t *bytes, size_t size) {
+    static const char key[] = "java.vm.compressedOopsMode";
+    return size == sizeof key - 1 && memcmp(bytes, key, sizeof key - 1) == 0;
+}
+
 // survey.c: unmarks what has no form, lists mirrors and virtual threads, and cuts the rest into blocks.
 bool objects_survey(Dump *dump, GError **error);
 
@@ -84,9 +91,21 @@ static inline bool class_exists(const Dump *dump, const Klass *klass) {
     return g_hash_table_contains(dump->loaded, klass) || (klass->kind == KLASS_ARRAY && klass_mirror(dump->vm, klass));
 }
 
-// A class goes by its mirror, which oopvm may not have made yet.
+// 0 if oopvm has yet to make it, or a damaged file has something else at that address.
+static inline Address class_mirror(const Dump *dump, const Klass *klass) {
+    Oop mirror;
+    Address owner = 0;
+    return oop_probe(dump->vm, klass_mirror(dump->vm, klass), &mirror) && mirror.klass->kind == KLASS_MIRROR &&
+                   reader_try(dump->vm->reader, mirror.address + dump->vm->dialect.mirror_klass_offset, &owner,
+                              sizeof owner) &&
+                   owner == klass->address
+               ? mirror.address
+               : 0;
+}
+
+// A class goes by its mirror, if it has one.
 static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
-    return klass_mirror(dump->vm, klass) ?: klass->address;
+    return class_mirror(dump, klass) ?: klass->address;
 }
 
 // The address of the class's loader, which a damaged file may lack; 0 for the bootstrap loader.

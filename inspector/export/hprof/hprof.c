@@ -2,6 +2,7 @@
 #include "export/hprof/dump.h"
 #include "export/writing/blocks.h"
 #include "export/writing/spent.h"
+#include "target/files/core.h"
 #include "vm/loader.h"
 
 static void dump_init(Dump *dump) {
@@ -34,10 +35,13 @@ static void dump_clear(Dump *dump) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dump, dump_clear)
 
+// In the middle of a collection references may lead nowhere, so what is alive cannot be told.
 static bool objects_mark(Dump *dump, GError **error) {
     FrozenHeap *heap = dump->heap = frozen_heap_open(dump->vm, dump->vm->scratch, dump->roots, error);
-    if (!heap || !(dump->options.live ? heap_trace(heap, FOLLOW_LIVE, &dump->marks, error)
-                                      : heap_mark_all(heap, &dump->marks, error)))
+    if (!heap)
+        return false;
+    bool live = dump->options.live && !(dump->vm->instant.stamp.in_pause && core_facts(dump->vm->target));
+    if (!(live ? heap_trace(heap, FOLLOW_LIVE, &dump->marks, error) : heap_mark_all(heap, &dump->marks, error)))
         return false;
     dump->summary->damage = g_steal_pointer(&dump->marks.damage);
     return true;
@@ -54,7 +58,8 @@ static bool dump_prepare(Dump *dump, GError **error) {
     plans_make(dump);
     if (dump->options.redact)
         shared_boxes_hide(dump);
-    if (!reader_check(dump->vm->reader, error) || !objects_survey(dump, error))
+    fault_absorb(dump);
+    if (!objects_survey(dump, error))
         return false;
     classes_record(dump);
     if (!roots_record(dump, error))

@@ -105,7 +105,7 @@ ALWAYS_INLINE uint8_t *elements_encode(const Encoder *encoder, const Plan *plan,
     if (plan->form == FORM_OBJECT_ARRAY)
         for (; in < end; in += step)
             out = put_u64(out, slot_id(encoder, in));
-    else if (encoder->redacts)
+    else if (encoder->redacts && !(step == sizeof(uint8_t) && first == 0 && bytes_are_layout_fact(in, count)))
         out = (uint8_t *)memset(out, 0, count * step) + count * step;
     else if (step == sizeof(uint8_t))
         out = mempcpy(out, in, count);

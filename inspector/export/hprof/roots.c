@@ -14,7 +14,8 @@ typedef struct {
     Dump *dump;
     GHashTable *frame_ids;      // by Place, as GBytes
     GHashTable *thread_serials; // by JavaThread
-    const ThreadStack *stack;   // the rest is about the thread at hand
+    guint stack_count;
+    const ThreadStack *stack; // the rest is about the thread at hand
     uint32_t serial;
     GArray *depths; // for each of its frames, the int number of Java frames within it
 } Rooting;
@@ -140,23 +141,33 @@ static void root_record(const Rooting *rooting, const Root *root) {
         else
             global_record(dump, root);
         break;
-    default: // frames and their locks come with the stacks, and what a loader's data holds with its classes
+    case ROOT_FRAME:
+    case ROOT_LOCK: // these come with the stacks, unless the thread's own object is lost
+        if (root->thread && !thread && dump->summary->threads < rooting->stack_count)
+            global_record(dump, root);
+        break;
+    default: // what a loader's data holds comes with its classes
         break;
     }
 }
 
 bool roots_record(Dump *dump, GError **error) {
-    g_autoptr(Stacks) stacks = stacks_new(dump->vm, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Stacks) stacks = stacks_new(dump->vm, &failure);
     const GPtrArray *threads =
-        stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = dump->virtual_threads}, error) : NULL;
-    if (!threads)
+        stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = dump->virtual_threads}, &failure) : NULL;
+    if (failure && !error_is(failure, ERROR_TORN)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return false;
+    }
+    if (failure && !dump->summary->damage)
+        dump->summary->damage = g_strdup(failure->message);
     g_autoptr(GHashTable) frame_ids =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) thread_serials = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) depths = g_array_new(FALSE, FALSE, sizeof(int));
-    Rooting rooting = {dump, frame_ids, thread_serials, .depths = depths};
-    for (guint i = 0; i < threads->len && !dump->vm->progress->cancelled; i++)
+    Rooting rooting = {dump, frame_ids, thread_serials, threads ? threads->len : G_MAXUINT, .depths = depths};
+    for (guint i = 0; threads && i < threads->len && !dump->vm->progress->cancelled; i++)
         thread_record(&rooting, stacks, threads->pdata[i]);
     for (guint i = 0; i < dump->roots->len; i++) {
         const Root *root = &g_array_index(dump->roots, Root, i);
