@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     double pause_ms; // beyond what stopping and resuming cost
     uint64_t bytes;
-    uint64_t file_bytes; // of the VM's own files, which it shows as well
+    uint64_t file_bytes; // of libraries and the VM's own files, which it shows as well
     bool spills;         // memory has no room for it
 } FreezeCost;
 

@@ -53,6 +53,23 @@ def test_a_snapshot_needs_no_jdk(any_jdk, folder):
     assert "VMThread::run" in oopscope.text("threads", folder / "snap", "VM Thread", "--native")
 
 
+def test_a_snapshot_is_whole_though_the_process_ends_once_it_is_copied(any_jdk, folder):
+    os.mkfifo(folder / "gate")
+    with dumpable(any_jdk.home, folder) as process:
+        script = "snapshot before\necho copied\necho > gate\nsnapshot after"
+        batch = subprocess.Popen(oopscope.command_line("batch", process, "-"), stdin=subprocess.PIPE,
+                                 stdout=subprocess.PIPE, text=True, cwd=folder)
+        batch.stdin.write(script)
+        batch.stdin.close()
+        assert "copied\n" in batch.stdout
+    (folder / "gate").read_text()
+    assert batch.wait() == 0
+    check_same(answers(folder / "after"), answers(folder / "before"))
+    after, before = ({row["tid"]: row["frames"] for row in oopscope.rows("threads", folder / name, "--native")}
+                     for name in ("after", "before"))
+    assert after == before
+
+
 def test_a_snapshot_of_oopvm(folder):
     with quiet(oopvm("Ledger")) as process:
         expected = oopscope.rows("histo", process), oopscope.rows("code", process, "Ledger")

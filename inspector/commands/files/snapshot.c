@@ -22,10 +22,10 @@ static uint64_t heap_bytes(Vm *vm) {
 }
 
 static void snapshot_estimate(Call *call, Cost *cost) {
-    enum { REST_OF_A_JVM = 64 << 20, LIBRARIES = 12 << 20 };
+    enum { REST_OF_A_JVM = 64 << 20, SYMBOL_TABLES = 6 << 20 };
     Vm *vm = call->vm;
     FreezeCost copy = vm->target->running ? freeze_estimate(vm) : (FreezeCost){0};
-    cost->disk_bytes = copy.bytes ? copy.bytes + copy.file_bytes + LIBRARIES : heap_bytes(vm) + REST_OF_A_JVM;
+    cost->disk_bytes = copy.bytes ? copy.bytes + copy.file_bytes + SYMBOL_TABLES : heap_bytes(vm) + REST_OF_A_JVM;
 }
 
 // What every command starts from.

@@ -5,6 +5,7 @@
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -28,7 +29,9 @@ typedef struct {
     Image image;
     Target *process;
     char *scratch;
-    GHashTable *files; // by path, the descriptors of those that need no copy
+    // By path, the descriptors of the files that need no copy. The second is for deleted ones, whose path another may
+    // have.
+    GHashTable *files[2];
     Store constant, changing;
 } Copy;
 
@@ -106,7 +109,7 @@ static void store_clear(Store *store) {
 static bool copy_read_elsewhere(Image *image, const Mapping *mapping, Slice slice) {
     Copy *copy = (Copy *)image;
     void *file;
-    if (g_hash_table_lookup_extended(copy->files, mapping->path, NULL, &file))
+    if (g_hash_table_lookup_extended(copy->files[mapping->deleted], mapping->path, NULL, &file))
         return mapping_read_file(mapping, GPOINTER_TO_INT(file), slice);
     return target_read_slices(copy->process, &slice, 1) && target_check_alive(copy->process, NULL);
 }
@@ -117,7 +120,7 @@ static void descriptor_close(void *file) {
 
 // Another file may have been mounted over the path, so it must agree with an unchanged page.
 static bool file_keep(Copy *copy, const Mapping *mapping, Address page) {
-    if (g_hash_table_contains(copy->files, mapping->path))
+    if (g_hash_table_contains(copy->files[mapping->deleted], mapping->path))
         return true;
     int file = target_open_mapped_file(copy->process, mapping, NULL);
     if (file < 0)
@@ -126,7 +129,7 @@ static bool file_keep(Copy *copy, const Mapping *mapping, Address page) {
     uint8_t in_memory[PAGE_BYTES];
     if (mapping_read_file(mapping, file, (Slice){page, in_file, PAGE_BYTES}) &&
         target_read(copy->process, page, in_memory, PAGE_BYTES) && memcmp(in_file, in_memory, PAGE_BYTES) == 0)
-        return g_hash_table_insert(copy->files, g_strdup(mapping->path), GINT_TO_POINTER(file));
+        return g_hash_table_insert(copy->files[mapping->deleted], g_strdup(mapping->path), GINT_TO_POINTER(file));
     close(file);
     return false;
 }
@@ -146,7 +149,12 @@ static bool constant_keep(Copy *copy, const GArray *spans, GError **error) {
 }
 
 static int copy_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
-    return target_open_mapped_file(((Copy *)target)->process, mapping, error);
+    Copy *copy = (Copy *)target;
+    void *kept;
+    int file = g_hash_table_lookup_extended(copy->files[mapping->deleted], mapping->path, NULL, &kept)
+                   ? fcntl(GPOINTER_TO_INT(kept), F_DUPFD_CLOEXEC, 0)
+                   : -1;
+    return file >= 0 ? file : target_open_mapped_file(copy->process, mapping, error);
 }
 
 static void copy_close(Target *target) {
@@ -154,7 +162,8 @@ static void copy_close(Target *target) {
     image_clear(&copy->image);
     store_clear(&copy->constant);
     store_clear(&copy->changing);
-    g_hash_table_unref(copy->files);
+    for (size_t i = 0; i < G_N_ELEMENTS(copy->files); i++)
+        g_hash_table_unref(copy->files[i]);
     g_free(copy->scratch);
 }
 
@@ -176,7 +185,8 @@ Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, G
     copy->scratch = g_strdup(scratch);
     store_init(&copy->constant);
     store_init(&copy->changing);
-    copy->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, descriptor_close);
+    for (size_t i = 0; i < G_N_ELEMENTS(copy->files); i++)
+        copy->files[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, descriptor_close);
     return constant_keep(copy, plan->constant, error) ? g_steal_pointer(&target) : NULL;
 }
 

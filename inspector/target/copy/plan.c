@@ -10,6 +10,7 @@ enum {
     // Nothing is held of an application's writable files that are larger than these.
     LARGEST_SHARED_FILE = 4 << 20,
     LARGEST_PRIVATE_FILE = 256 << 20,
+    LARGEST_LIBRARY_PART = 64 << 20, // that a copy secures
     PAGEMAP_BATCH = 8192,
 };
 
@@ -90,7 +91,7 @@ typedef enum {
     HOLD_ALL,
     HOLD_TOUCHED,   // anonymous memory: the rest is zeros
     HOLD_WRITTEN,   // a heap in a shared file: its holes are zeros
-    HOLD_CHANGED,   // a private mapping of the VM's file: the rest comes from that file
+    HOLD_CHANGED,   // a private mapping of a library or the VM's file: the rest comes from that file
     HOLD_DIVERGED,  // a private mapping of another file: the rest is read on demand
     HOLD_RESIDENT,  // a shared mapping of another file: the rest is unreadable, since reading it would fault it in
     HOLD_ELSEWHERE, // all of it is read on demand
@@ -114,13 +115,15 @@ static Holding holding_of(const Mapping *mapping, const MemoryUse *use, GHashTab
         return shared ? HOLD_ALL : HOLD_CHANGED;
     if (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/"))
         return HOLD_NOTHING;
+    if (!shared && size <= LARGEST_LIBRARY_PART && g_hash_table_contains(libraries, path))
+        return HOLD_CHANGED;
     if (mapping->permissions[1] != 'w')
         return HOLD_ELSEWHERE;
     if (g_str_has_prefix(path, "/SYSV")) // where -XX:+UseSHM puts the code cache
         return HOLD_TOUCHED;
     if (size > (shared ? LARGEST_SHARED_FILE : LARGEST_PRIVATE_FILE))
         return HOLD_NOTHING;
-    return shared ? HOLD_RESIDENT : g_hash_table_contains(libraries, path) ? HOLD_ALL : HOLD_DIVERGED;
+    return shared ? HOLD_RESIDENT : HOLD_DIVERGED;
 }
 
 void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {

@@ -16,8 +16,8 @@ void memory_use_clear(MemoryUse *use);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MemoryUse, memory_use_clear)
 
 typedef struct {
-    GArray *changing; // to be copied while the process stands still
-    GArray *constant; // pages of the VM's own files that it has not changed; the copy needs them to outlive the process
+    GArray *changing;  // to be copied while the process stands still
+    GArray *constant;  // unchanged pages of libraries and the VM's own files, which are to outlive the process
     GArray *elsewhere; // unchanged pages of other files, which are read from the process on demand
     GArray *readable;  // all of the above, and what reads as zeros
     GArray *essential; // the heap and anonymous memory, of which one unreadable page spoils the copy
