@@ -73,11 +73,17 @@ PrivateFile *private_file_redirect(const char *path, bool append, GError **error
         return NULL;
     }
     if (append) {
-        fchmod(file->descriptor, found.st_mode & S_IRWXU); // another user's file stays as its owner wants it
+        private_file_hide(file);
         return g_steal_pointer(&file);
     }
     g_autofree char *linked = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     return private_file_create(linked ?: path, true, error);
+}
+
+void private_file_hide(const PrivateFile *file) {
+    struct stat found;
+    if (fstat(file->descriptor, &found) == 0 && S_ISREG(found.st_mode) && found.st_uid == geteuid())
+        fchmod(file->descriptor, found.st_mode & S_IRWXU);
 }
 
 bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error) {

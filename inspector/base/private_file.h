@@ -20,6 +20,10 @@ PrivateFile *private_file_create(const char *path, bool replace, GError **error)
 // appended to is published already, and loses its other readers.
 PrivateFile *private_file_redirect(const char *path, bool append, GError **error);
 
+// Takes the rights of group and others from a regular file that was there already, such as one that a shell has made
+// for standard output. Another user's file stays as its owner wants it.
+void private_file_hide(const PrivateFile *file);
+
 // Refuses at once what the disk, or under a tmpfs the memory limit, has no room for.
 bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error);
 

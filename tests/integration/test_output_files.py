@@ -82,3 +82,10 @@ def test_links_are_followed_and_descriptors_are_written_to(ledger, older):
 
 def test_a_file_that_cannot_be_written_costs_no_pause(ledger, tmp_path):
     assert "cannot write" in oopscope.error("leaks", ledger, "--max-pause", 0, "-o", tmp_path / "missing" / "out")
+
+
+@pytest.mark.parametrize("command", ["snapshot", "dump"])
+def test_a_file_that_the_shell_has_made_for_a_heap_becomes_private(ledger, older, command):
+    with open(older, "w") as file:
+        subprocess.run(oopscope.command_line(command, ledger, "-"), stdout=file, stderr=subprocess.DEVNULL, check=True)
+    assert older.stat().st_mode & 0o777 == 0o600

@@ -38,6 +38,7 @@ static void summary_show(Result *result, const PrivateFile *file, const HprofSum
                    summary->threads, summary->threads == 1 ? "" : "s",
                    redacted ? "every primitive value blanked" : "every secret that they hold");
     result_fact(result, "shortened_arrays", cell_integer((int64_t)summary->shortened_arrays));
+    result->partial = summary->shortened_arrays > 0;
     if (summary->shortened_arrays)
         result_footing(result, "HPROF holds at most 4 GiB of an array, so the end of %" PRIu64 " is missing.",
                        summary->shortened_arrays);

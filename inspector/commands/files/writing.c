@@ -16,6 +16,8 @@ bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFuncti
     g_autoptr(PrivateFile) file = private_file_create(path, request_has(call->request, "force"), error);
     if (file && isatty(file->descriptor))
         return fail(error, ERROR_USAGE, "this writes a binary file; redirect it, or name a file");
+    if (file)
+        private_file_hide(file);
     call->data = file;
     inspector_refresh(call->inspector);
     Vm *vm = file ? inspector_attach(call->inspector, error) : NULL;

@@ -20,7 +20,7 @@ static void use_add(Use *use, Use more) {
                  use->reserved + more.reserved};
 }
 
-// A cgroup's memory limit does not cover hugetlb pages, which have a controller of their own.
+// Hugetlb pages have a cgroup controller of their own.
 static void limit_show(Result *result, pid_t pid, uint64_t resident, uint64_t hugetlb) {
     CgroupMemory group = {0};
     bool known = pid && cgroup_memory_read(pid, &group);
@@ -42,8 +42,8 @@ static void limit_show(Result *result, pid_t pid, uint64_t resident, uint64_t hu
     }
     g_autofree char *huge = text_size(hugetlb);
     if (hugetlb)
-        result_footing(result, "%s of the resident memory is hugetlb pages, which count against no memory limit.",
-                       huge);
+        result_footing(result,
+                       "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.", huge);
 }
 
 static bool memory_run(Call *call, GError **error) {
