@@ -1,8 +1,10 @@
 package oopvm;
 
 import java.io.PrintStream;
+import java.util.DuplicateFormatFlagsException;
 import java.util.FormatFlagsConversionMismatchException;
 import java.util.IllegalFormatConversionException;
+import java.util.IllegalFormatFlagsException;
 import java.util.IllegalFormatPrecisionException;
 import java.util.MissingFormatArgumentException;
 import java.util.MissingFormatWidthException;
@@ -87,7 +89,11 @@ public final class Formatter {
             position = start + 1;
         }
         flags = 0;
-        for (int flag; (flag = FLAGS.indexOf(peek())) >= 0; position++) flags |= 1 << flag;
+        for (int flag; (flag = FLAGS.indexOf(peek())) >= 0; position++) {
+            if (has(1 << flag))
+                throw new DuplicateFormatFlagsException(String.valueOf(peek()));
+            flags |= 1 << flag;
+        }
         width = parseNumber();
         precision = -1;
         boolean dotted = peek() == '.';
@@ -117,6 +123,16 @@ public final class Formatter {
                     String.valueOf(FLAGS.charAt(Integer.numberOfTrailingZeros(flags & forbidden))), conversion);
     }
 
+    private void rejectAllIf(boolean contradictory) {
+        if (!contradictory)
+            return;
+        StringBuilder given = new StringBuilder();
+        for (int flag = 0; flag < FLAGS.length(); flag++)
+            if (has(1 << flag))
+                given.append(FLAGS.charAt(flag));
+        throw new IllegalFormatFlagsException(given.toString());
+    }
+
     private Object argument(int index) {
         if (!has(PREVIOUS))
             lastArgument = index > 0 ? index - 1 : nextArgument++;
@@ -126,6 +142,7 @@ public final class Formatter {
     }
 
     private void convert(int index) {
+        rejectAllIf(conversion == 'n' ? flags != 0 : conversion == '%' && has(~LEFT));
         if (conversion == 'n') {
             out.append('\n');
             return;
@@ -136,6 +153,7 @@ public final class Formatter {
             justify("%");
             return;
         }
+        rejectAllIf("dxoefg".indexOf(conversion) >= 0 && (has(PLUS) && has(SPACE) || has(LEFT) && has(ZEROS)));
         if (precision >= 0 && "dxoc".indexOf(conversion) >= 0)
             throw new IllegalFormatPrecisionException(precision);
         if ("sbhc".indexOf(conversion) >= 0)

@@ -11,7 +11,17 @@ final class Immutables {
     /** Takes over the array. */
     static <E> List<E> list(Object... elements) {
         for (Object element : elements) Objects.requireNonNull(element);
-        return new ListView<>(Arrays.asList((E[]) elements));
+        return new ListView<E>(Arrays.asList((E[]) elements)) {
+            public boolean contains(Object element) {
+                return indexOf(element) >= 0;
+            }
+            public int indexOf(Object element) {
+                return super.indexOf(Objects.requireNonNull(element));
+            }
+            public int lastIndexOf(Object element) {
+                return super.lastIndexOf(Objects.requireNonNull(element));
+            }
+        };
     }
 
     static <E> Set<E> set(Object... elements) {
@@ -20,7 +30,11 @@ final class Immutables {
             if (!set.add((E) Objects.requireNonNull(element)))
                 throw new IllegalArgumentException("duplicate element: " + element);
         }
-        return new SetView<>(set);
+        return new SetView<E>(set) {
+            public boolean contains(Object element) {
+                return super.contains(Objects.requireNonNull(element));
+            }
+        };
     }
 
     static <K, V> Map<K, V> map(Object... pairs) {
@@ -29,7 +43,17 @@ final class Immutables {
             if (map.put((K) Objects.requireNonNull(pairs[i]), (V) Objects.requireNonNull(pairs[i + 1])) != null)
                 throw new IllegalArgumentException("duplicate key: " + pairs[i]);
         }
-        return new MapView<>(map);
+        return new MapView<K, V>(map) {
+            public boolean containsKey(Object key) {
+                return super.containsKey(Objects.requireNonNull(key));
+            }
+            public boolean containsValue(Object value) {
+                return super.containsValue(Objects.requireNonNull(value));
+            }
+            public V get(Object key) {
+                return super.get(Objects.requireNonNull(key));
+            }
+        };
     }
 
     private static UnsupportedOperationException refusal() {
@@ -148,7 +172,7 @@ final class Immutables {
         }
     }
 
-    static final class ListView<E> extends AbstractList<E> {
+    static class ListView<E> extends AbstractList<E> {
         private final List<? extends E> base;
 
         ListView(List<? extends E> base) {
@@ -192,7 +216,7 @@ final class Immutables {
         }
     }
 
-    static final class MapView<K, V> extends AbstractMap<K, V> {
+    static class MapView<K, V> extends AbstractMap<K, V> {
         private final Map<K, V> base;
 
         MapView(Map<? extends K, ? extends V> base) {

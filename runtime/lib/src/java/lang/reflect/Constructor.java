@@ -51,8 +51,8 @@ public final class Constructor<T> {
 
     public T newInstance(Object... arguments)
             throws InstantiationException, IllegalAccessException, InvocationTargetException {
-        if (!override && Modifier.isPrivate(modifiers))
-            checkCallerIsNestmate();
+        if (!override && !(Modifier.isPublic(modifiers) && isPublicToTheVm(clazz)))
+            checkCaller();
         if (Enum.class.isAssignableFrom(clazz))
             throw new IllegalArgumentException("Cannot reflectively create enum objects");
         if (Modifier.isAbstract(clazz.getModifiers()))
@@ -87,16 +87,32 @@ public final class Constructor<T> {
         }
     }
 
-    private void checkCallerIsNestmate() throws IllegalAccessException {
+    /** A protected member class is public in its class file. */
+    private static boolean isPublicToTheVm(Class<?> type) {
+        return Modifier.isPublic(type.getModifiers()) || Modifier.isProtected(type.getModifiers());
+    }
+
+    private void checkCaller() throws IllegalAccessException {
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String caller = frame.getClassName();
             if (caller.startsWith("java.lang."))
                 continue;
-            if (outermost(caller).equals(outermost(clazz.getName())))
+            if (Modifier.isPrivate(modifiers) ? outermost(caller).equals(outermost(clazz.getName()))
+                                              : packageOf(caller).equals(packageOf(clazz.getName())))
                 return;
-            throw new IllegalAccessException(
-                    "class " + caller + " cannot access a member of " + clazz + " with modifiers \"private\"");
+            throw new IllegalAccessException("class " + caller + " cannot access a member of " + clazz
+                    + " with modifiers \"" + visibility() + "\"");
         }
+    }
+
+    private String visibility() {
+        return Modifier.isPublic(modifiers) ? "public"
+                : Modifier.isProtected(modifiers) ? "protected"
+                : Modifier.isPrivate(modifiers) ? "private" : "";
+    }
+
+    private static String packageOf(String className) {
+        return className.substring(0, className.lastIndexOf('.') + 1);
     }
 
     private static String outermost(String className) {
@@ -133,13 +149,8 @@ public final class Constructor<T> {
     }
 
     public String toString() {
-        StringBuilder text = new StringBuilder();
-        if (Modifier.isPublic(modifiers))
-            text.append("public ");
-        else if (Modifier.isProtected(modifiers))
-            text.append("protected ");
-        else if (Modifier.isPrivate(modifiers))
-            text.append("private ");
+        StringBuilder text = new StringBuilder(visibility());
+        text.append(text.length() > 0 ? " " : "");
         text.append(getName()).append('(');
         for (int i = 0; i < parameterTypes.length; i++)
             text.append(i > 0 ? "," : "").append(parameterTypes[i].getTypeName());
