@@ -10,7 +10,7 @@
 
 enum { MAX_CLIENTS = 64, MAX_OPEN_REQUESTS = 64 };
 
-// One connection. After it has gone, a last job releases what it held and frees the entry.
+// One connection. After it has gone, a last job releases what it held, if anything, and frees the entry.
 struct client {
     bool in_use, gone;
     bool has_state;  // a breakpoint, a step or a followed object, which it takes a safepoint to remove

@@ -65,7 +65,11 @@ static void drop_client(struct client *client) {
     client->gone = true;
     close(client->socket);
     debug_release(client);
-    jobs_add(client, NULL);
+    // The worker may be held within a collection for as long as any number of inspectors come and go.
+    if (client->open_requests || client->has_state)
+        jobs_add(client, NULL);
+    else
+        client->in_use = false;
 }
 
 static void read_request(struct client *client) {
