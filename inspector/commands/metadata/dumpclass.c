@@ -108,8 +108,6 @@ static bool file_write(const ClassFile *file, GError **error) {
 
 static bool dumpclass_run(Call *call, GError **error) {
     const Request *request = call->request;
-    if (names_class_file(request_text(request, "output")))
-        return fail(error, ERROR_USAGE, "-o takes the report; name the class file after CLASS");
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(ClassFile));
     g_array_set_clear_func(files, class_file_clear);
     const char *destination = request_argument(request, 1);
@@ -129,6 +127,11 @@ static void dumpclass_estimate(Call *call, Cost *cost) {
     cost->disk_bytes = cost->memory_bytes /= LISTING_BYTES_PER_FILE_BYTE;
 }
 
+static bool dumpclass_check(const Request *request, GError **error) {
+    return !names_class_file(request_text(request, "output")) ||
+           fail(error, ERROR_USAGE, "-o takes the report; name the class file after CLASS");
+}
+
 const Command dumpclass_command = {
     .name = "dumpclass",
     .arguments = "CLASS [DIRECTORY|FILE.class]",
@@ -140,6 +143,7 @@ const Command dumpclass_command = {
     .columns = columns,
     .terminal_rows = 30,
     .needs = NEEDS_TARGET,
+    .check = dumpclass_check,
     .run = dumpclass_run,
     .estimate = dumpclass_estimate,
 };

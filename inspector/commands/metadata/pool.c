@@ -119,6 +119,7 @@ const Command pool_command = {
     .summary = "List a class's constant pool, and what is resolved",
     .example = "pool 4711 java.util.HashMap",
     .columns = columns,
+    .other_columns = (const Column *const[]){columns_of_several, NULL},
     .run = pool_run,
     .estimate = classes_estimate,
 };

@@ -49,8 +49,6 @@ static void listing_free(void *data) {
 }
 
 static bool table_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
-    if (request_has(call->request, "space"))
-        return fail(error, ERROR_USAGE, "--space is for a search of the heap, and not of the string table");
     g_autoptr(GArray) table = interned_strings_read(call->vm, error);
     if (!table)
         return false;
@@ -81,11 +79,15 @@ static bool heap_search(Call *call, const StringQuery *query, Listing *listing, 
     return true;
 }
 
+static TextPattern *pattern_of(const Request *request, GError **error) {
+    return text_pattern_new(request_argument(request, 0), request_has(request, "regex"),
+                            request_has(request, "ignore-case"), error);
+}
+
 static bool strings_run(Call *call, GError **error) {
     const Request *request = call->request;
     Result *result = call->result;
-    g_autoptr(TextPattern) pattern = text_pattern_new(request_argument(request, 0), request_has(request, "regex"),
-                                                      request_has(request, "ignore-case"), error);
+    g_autoptr(TextPattern) pattern = pattern_of(request, error);
     if (!pattern)
         return false;
     Listing *listing = g_new0(Listing, 1);
@@ -109,6 +111,13 @@ static void strings_estimate(Call *call, Cost *cost) {
     cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) : 0; // if it were all strings, and each matched
 }
 
+static bool strings_check(const Request *request, GError **error) {
+    if (request_has(request, "interned") && request_has(request, "space"))
+        return fail(error, ERROR_USAGE, "--space is for a search of the heap, and not of the string table");
+    g_autoptr(TextPattern) pattern = pattern_of(request, error);
+    return pattern != NULL;
+}
+
 const Command strings_command = {
     .name = "strings",
     .arguments = "[PATTERN]",
@@ -125,6 +134,7 @@ const Command strings_command = {
             {0}},
     .columns = columns,
     .terminal_rows = 30,
+    .check = strings_check,
     .run = strings_run,
     .estimate = strings_estimate,
 };
