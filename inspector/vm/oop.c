@@ -1,5 +1,6 @@
 #include "vm/oop.h"
 
+#include "target/files/core.h"
 #include "vm/relocator.h"
 #include "vm/value.h"
 
@@ -47,9 +48,13 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
 }
 
 bool oop_is_lost(Vm *vm, Address address) {
-    if (!vm->target->truncated || !span_contains(heap_reserved(vm), address))
+    // A core from the middle of a compaction has references to where objects are yet to go.
+    bool half_moved = vm->instant.stamp.in_pause && core_facts(vm->target);
+    if (!(vm->target->truncated || half_moved) || !span_contains(heap_reserved(vm), address))
         return false;
     Oop oop;
+    if (half_moved && !oop_probe(vm, address, &oop))
+        return true;
     uint8_t byte;
     return !reader_try(vm->reader, address + (oop_probe(vm, address, &oop) ? oop.size - 1 : 0), &byte, sizeof byte);
 }
