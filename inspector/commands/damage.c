@@ -33,7 +33,7 @@ static void damage_state(Result *result, const char *damage, double coverage) {
     if (!own || json_number_value(own) == 1)
         result_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
     result_fact(result, "damage", cell_text(result, damage));
-    result_footing(result, "%s.", damage);
+    result_warning(result, "%s.", damage);
 }
 
 void damage_note(Call *call) {
@@ -43,7 +43,7 @@ void damage_note(Call *call) {
         damage_state(call->result, damage, coverage_of(call->inspector->target));
     if (complaint) {
         result_fact(call->result, "missing_file", cell_text(call->result, complaint));
-        result_footing(call->result, "%s.", complaint);
+        result_warning(call->result, "%s.", complaint);
     }
 }
 
@@ -55,7 +55,7 @@ static void remains_show(Call *call, const char *damage, const GError *failure) 
     if (command->salvage)
         command->salvage(call);
     damage_state(call->result, damage, 0);
-    result_footing(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
+    result_warning(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
 }
 
 bool damage_excuses(Call *call, GError **failure) {

@@ -79,6 +79,8 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
 Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
     vm->instant.holds_oops = true;
     reader_note_reference(vm->reader);
+    if (G_UNLIKELY(vm->instant.stamp.held_in_collection) && word && vm->backend->locate)
+        return vm->backend->locate(vm, word);
     if (!word || !vm->relocator)
         return word;
     Address object = vm->relocator->resolve(vm, word, holder);

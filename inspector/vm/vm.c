@@ -71,6 +71,8 @@ void vm_free(Vm *vm) {
     klass_cache_free(vm->klasses);
     reader_free(vm->reader);
     g_free(vm->dialect.version);
+    if (vm->backend->close)
+        vm->backend->close(vm);
     g_free(vm->backend_data);
     g_free(vm);
 }

@@ -19,6 +19,10 @@ typedef struct {
     bool (*prepare)(Vm *vm, GError **error);
     // Reads past every cache; any thread may call it. False if the target cannot be read.
     bool (*read_stamp)(Vm *vm, GcStamp *stamp);
+    // Optional: where the object that a reference stands for lies, while the stamp says held_in_collection.
+    Address (*locate)(Vm *vm, Address reference);
+    // Optional: frees what backend_data points to.
+    void (*close)(Vm *vm);
 } VmBackend;
 
 struct Vm {

@@ -41,7 +41,7 @@ static bool classes_run(Call *call, GError **error) {
     if (result->row_count == 0)
         return fail(error, ERROR_FAILED, "no such class has a loader that matches '%s'; `loaders` lists them",
                     wanted_loader);
-    result_footing(result, "%zu classes, %zu of them arrays", result->row_count, arrays);
+    result_total(result, "%zu classes, %zu of them arrays", result->row_count, arrays);
     return true;
 }
 

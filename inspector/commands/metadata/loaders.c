@@ -130,9 +130,9 @@ static void tree_list(Vm *vm, Result *result, Node *root) {
         g_ptr_array_sort(node->children, compare_children);
         g_ptr_array_extend(pending, node->children, NULL, NULL);
     }
-    result_footing(
-        result, "%zu loader%s with %" PRId64 " classes. BYTES is metaspace in use, without what a CDS archive holds.",
-        result->row_count, result->row_count == 1 ? "" : "s", classes);
+    result_total(result,
+                 "%zu loader%s with %" PRId64 " classes. BYTES is metaspace in use, without what a CDS archive holds.",
+                 result->row_count, result->row_count == 1 ? "" : "s", classes);
 }
 
 static bool loaders_run(Call *call, GError **error) {

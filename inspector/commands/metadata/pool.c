@@ -40,17 +40,17 @@ static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *p
     g_autoptr(GPtrArray) methods = pool_bootstrap_methods(call->vm, pool);
     g_autoptr(GString) text = g_string_new(NULL);
     if (methods->len > 0)
-        result_footing(result, "Bootstrap methods of %s:", klass->name);
+        result_detail(result, "Bootstrap methods of %s:", klass->name);
     for (guint i = 0; i < methods->len; i++) {
         const GArray *words = methods->pdata[i];
         uint16_t handle = g_array_index(words, uint16_t, 0);
         json_t *arguments = json_array();
         pool_value_append(call->vm, pool, handle, g_string_truncate(text, 0));
-        result_footing(result, "  %u: #%u %s", i, handle, text->str);
+        result_detail(result, "  %u: #%u %s", i, handle, text->str);
         for (guint k = 2; k < words->len; k++) {
             uint16_t argument = g_array_index(words, uint16_t, k);
             pool_value_append(call->vm, pool, argument, g_string_truncate(text, 0));
-            result_footing(result, "       #%u %s", argument, nuls_escape(text));
+            result_detail(result, "       #%u %s", argument, nuls_escape(text));
             json_array_append_new(arguments, json_integer(argument));
         }
         json_array_append_new(listing->bootstrap_methods,

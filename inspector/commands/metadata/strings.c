@@ -58,7 +58,7 @@ static bool table_search(Call *call, const StringQuery *query, Listing *listing,
     if (!strings_search_among(call->vm, query, addresses, &listing->hits, error))
         return false;
     interned_mark(listing, table);
-    result_footing(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
+    result_total(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
     return true;
 }
 
@@ -68,8 +68,7 @@ static bool heap_search(Call *call, const StringQuery *query, Listing *listing, 
         return false;
     g_autoptr(GArray) table = listing->hits.count > 0 ? interned_strings_read(call->vm, NULL) : NULL;
     interned_mark(listing, table);
-    result_footing(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count,
-                   listing->hits.searched);
+    result_total(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count, listing->hits.searched);
     Tally total = {0};
     for (guint i = 0; i < census.tallies->len; i++) {
         total.instances += g_array_index(census.tallies, Tally, i).instances;
@@ -99,7 +98,7 @@ static bool strings_run(Call *call, GError **error) {
     result_fact(result, "searched", cell_integer((int64_t)listing->hits.searched));
     if (listing->hits.unreadable) {
         result->partial = true;
-        result_footing(result, "The characters of %" PRIu64 " more strings cannot be read.", listing->hits.unreadable);
+        result_warning(result, "The characters of %" PRIu64 " more strings cannot be read.", listing->hits.unreadable);
     }
     return true;
 }
