@@ -1,6 +1,9 @@
 #include "vm/perf.h"
 
+#include "target/hsperfdata.h"
+
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Version 2 of the format, which every JDK since 5 writes.
@@ -80,22 +83,18 @@ PerfData *perf_read_memory(Vm *vm, GError **error) {
 }
 
 PerfData *perf_read_file(Target *target, GError **error) {
-    for (guint i = 0; i < target->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(target->mappings, Mapping, i);
-        // A monitoring tool maps other VMs' files too, but only its own for writing.
-        if (!strstr(mapping->path, "/hsperfdata_") || mapping->permissions[1] != 'w')
-            continue;
-        int file = target_open_mapped_file(target, mapping, error);
-        if (file < 0)
-            return NULL;
-        size_t capacity = MIN(mapping->span.end - mapping->span.start, MAX_PERF_BYTES);
-        char *bytes = g_malloc0(capacity + 1);
-        ssize_t size = pread(file, bytes, capacity, 0);
-        close(file);
-        return perf_parse(bytes, MAX(size, 0), mapping->span.start, error);
+    int file = hsperfdata_open(target);
+    struct stat status;
+    if (file < 0) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s has no hsperfdata file that you may read",
+                    target->name);
+        return NULL;
     }
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s has no hsperfdata file", target->name);
-    return NULL;
+    size_t capacity = fstat(file, &status) == 0 ? MIN(status.st_size, MAX_PERF_BYTES) : 0;
+    char *bytes = g_malloc0(capacity + 1);
+    ssize_t size = pread(file, bytes, capacity, 0);
+    close(file);
+    return perf_parse(bytes, MAX(size, 0), 0, error);
 }
 
 const PerfCounter *perf_find(const PerfData *perf, const char *name) {

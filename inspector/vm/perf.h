@@ -22,7 +22,7 @@ typedef struct {
 PerfData *perf_read_memory(Vm *vm, GError **error);
 // What perf_read_memory gives for oopvm: a few counters under HotSpot's names, without addresses.
 PerfData *perf_read_oopvm(Vm *vm, GError **error);
-// From the hsperfdata file that the target has mapped, which takes no right to its memory.
+// From the target's hsperfdata file, which takes no right to its memory. The counters have no addresses.
 PerfData *perf_read_file(Target *target, GError **error);
 void perf_free(PerfData *perf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfData, perf_free)
