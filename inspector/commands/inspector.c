@@ -132,7 +132,7 @@ bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
         return false;
     if (age > 0) {
         result_fact(call->result, "copy_age_s", cell_decimal(call->result, age, 1));
-        result_footing(call->result, "This is the process as it was %.0f s ago; `refresh` takes a new copy.", age);
+        result_detail(call->result, "This is the process as it was %.0f s ago; `refresh` takes a new copy.", age);
     }
     return true;
 }

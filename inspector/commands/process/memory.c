@@ -34,10 +34,10 @@ static void limit_show(Result *result, pid_t pid, uint64_t resident, uint64_t hu
     if (!pid) {
         result_footing(result, "Only a live process says what is resident.");
     } else if (!group.limit) {
-        result_footing(result, "%s resident, under no cgroup limit.", own);
+        result_total(result, "%s resident, under no cgroup limit.", own);
     } else {
-        result_footing(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
-                       100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
+        result_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
+                     100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
         result_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
     }
     g_autofree char *huge = text_size(hugetlb);
