@@ -28,7 +28,9 @@ static bool moved_table_read(Target *target, Address header, const Elf64_Ehdr *f
         if (mapping->span.start <= header)
             continue;
         tried++;
-        Address table = mapping->span.start + file->e_phoff - mapping->file_offset;
+        // A core that has lost its notes has no offsets either.
+        uint64_t offset = *mapping->path ? mapping->file_offset : file->e_phoff - file->e_phoff % PAGE_BYTES;
+        Address table = mapping->span.start + file->e_phoff - offset;
         if (span_contains(mapping->span, table) && table_read(target, header, file, table, headers))
             return true;
     }

@@ -17,7 +17,7 @@ from harness.patching import peek
 from harness.postmortem import answers, check_same, core_left_by, dumpable, gcore, jdk_copy, kernel_core, quiet
 from harness.process import Process, wait_for
 
-# The usual coredump_filter, which JDK 8 leaves as it is, keeps the file of counters out of a core.
+# The usual coredump_filter, which JDK 8 to 10 leave as it is, keeps the file of counters out of a core.
 PRIVATE_COUNTERS = ["-XX:+PerfDisableSharedMem"]
 
 
@@ -39,7 +39,7 @@ def partial(*words):
 
 
 def test_cores_and_snapshots_answer_as_the_process_did(jdk, folder):
-    with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC", *(PRIVATE_COUNTERS if jdk.version == 8 else [])]) as process:
+    with dumpable(jdk.home, folder, flags=["-XX:+UseG1GC", *(PRIVATE_COUNTERS if jdk.lts == 8 else [])]) as process:
         expected = answers(process, live=True)
         oopscope.text("snapshot", process, folder / "live.snap")
         oopscope.text("dump", process, folder / "live.hprof")
@@ -71,7 +71,7 @@ def test_cores_and_snapshots_of_heaps_that_are_traced(jdk, collector, folder):
 def test_what_a_core_omits_comes_from_the_same_files_or_is_named(jdk, folder):
     home = jdk_copy(jdk, folder / "jdk")
     libjvm = next(home.rglob("server/libjvm.so"))
-    unmoved_archive = ["-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"] if jdk.version > 8 else []
+    unmoved_archive = ["-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"] if jdk.version >= 17 else []
     with dumpable(home, folder, flags=unmoved_archive + PRIVATE_COUNTERS) as process:
         Path(f"/proc/{process.pid}/coredump_filter").write_text("0x33")
         expected = answers(process, live=True)
@@ -103,7 +103,7 @@ def test_a_snapshot_of_a_core_keeps_the_data_of_a_library_that_is_missing(any_jd
     with dumpable(home, folder) as process:
         Path(f"/proc/{process.pid}/coredump_filter").write_text("0x33")
         core = kernel_core(process, folder)
-    (home / "lib" / "libjava.so").unlink()
+    next(home.rglob("libjava.so")).unlink()
     data = next(row["start"] for row in oopscope.rows("pmap", core)
                 if (row["path"] or "").endswith("/libjava.so") and "w" in row["permissions"])
     oopscope.text("snapshot", core, folder / "snap")
@@ -112,6 +112,7 @@ def test_a_snapshot_of_a_core_keeps_the_data_of_a_library_that_is_missing(any_jd
 
 def test_a_truncated_core_gives_what_can_be_known(any_jdk, folder):
     with dumpable(any_jdk.home, folder) as process:
+        Path(f"/proc/{process.pid}/coredump_filter").write_text("0x37")  # as JDK 11 and later set it
         expected = oopscope.rows("histo", process)
         dumped = gcore(process, folder)
         core = kernel_core(process, folder)

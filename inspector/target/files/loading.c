@@ -191,6 +191,7 @@ static void mappings_join(Loading *loading) {
 // gcore writes its notes last, so they are the first thing to be cut off.
 static void libjvm_recognise(Image *image) {
     g_autoptr(Reader) reader = reader_new(&image->target);
+    image_load_mappings(&image->target, NULL); // in which program headers that have been moved are looked for
     for (guint i = 0; i < image->mappings->len; i++) {
         Mapping *mapping = &g_array_index(image->mappings, Mapping, i);
         Exports exports;
@@ -198,6 +199,7 @@ static void libjvm_recognise(Image *image) {
             mapping->path = "(unknown)/libjvm.so";
         reader_check(reader, NULL);
     }
+    g_array_set_size(image->target.mappings, 0);
 }
 
 // Pages of a file that were cut off may have been written to, unless they are code: even a read-only mapping may hold

@@ -107,6 +107,9 @@ static NamedFile named_file_find(CoreFile *core, const Mapping *mapping) {
         close(file);
         different = different ?: *candidate;
     }
+    // The cut has taken the page by which the library is known, so the file cannot be blamed.
+    if (different && !first_page && core->image.target.truncated && mapping_belongs_to_vm(mapping))
+        return (NamedFile){-1, NULL};
     g_autofree char *problem =
         different ? g_strdup_printf("%s is a different file", different) : g_strdup("it is missing");
     return (NamedFile){-1, g_strdup_printf("%s needs %s, and %s; put the original under --sysroot DIR",
