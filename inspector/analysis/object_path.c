@@ -26,11 +26,32 @@ static int followed(const Path *path) {
     return (int)(path->rest - path->text);
 }
 
+static bool start_at_mirror(Path *path, const Klass *klass, GError **error) {
+    path->end.is_named = true;
+    if (g_str_has_prefix(path->rest, ".class") && strchr(".", path->rest[strlen(".class")]))
+        path->rest += strlen(".class");
+    return oop_read(path->vm, klass_mirror(path->vm, klass), &path->end.object) ||
+           fail(error, ERROR_TORN, "%s has no java.lang.Class object yet", klass->name);
+}
+
+// NULL unless a loaded class has this Klass.
+static const Klass *loaded_klass_at(Vm *vm, Address address) {
+    g_autoptr(GPtrArray) loaded = span_contains(heap_reserved(vm), address) ? NULL : klasses_loaded(vm);
+    for (guint i = 0; loaded && i < loaded->len; i++)
+        if (((const Klass *)loaded->pdata[i])->address == address)
+            return loaded->pdata[i];
+    return NULL;
+}
+
 // Only a walk proves that an object starts at an address: an array's content can look like one.
 static bool start_at_address(Path *path, Address address, GError **error) {
     Vm *vm = path->vm;
+    const Klass *klass = loaded_klass_at(vm, address);
+    if (klass)
+        return start_at_mirror(path, klass, error);
     bool held_oops = vm->instant.holds_oops;
-    address = oop_resolve(vm, address, (OopHolder){0}) ?: address; // it may be a stale or coloured pointer
+    if (vm->relocator) // it may be a stale or coloured pointer
+        address = oop_resolve(vm, address, (OopHolder){0}) ?: address;
     vm->instant.holds_oops = held_oops;
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
@@ -41,8 +62,8 @@ static bool start_at_address(Path *path, Address address, GError **error) {
         return oop_read(vm, address, &path->end.object) || reader_check(vm->reader, error);
     if (!span_contains(census.layout->reserved, address))
         return fail(error, ERROR_FAILED,
-                    ADDRESS_FORMAT " is outside the heap, which is " ADDRESS_FORMAT "-" ADDRESS_FORMAT, address,
-                    census.layout->reserved.start, census.layout->reserved.end);
+                    ADDRESS_FORMAT " is no Klass, and is outside the heap, which is " ADDRESS_FORMAT "-" ADDRESS_FORMAT,
+                    address, census.layout->reserved.start, census.layout->reserved.end);
     g_autofree char *place =
         found.count == 0
             ? g_strdup("no object lies there")
@@ -99,10 +120,7 @@ static bool start_at_class(Path *path, GError **error) {
     if (!klass)
         return false;
     path->rest = path->text + strlen(name);
-    if (g_str_has_prefix(path->rest, ".class") && strchr(".", path->rest[strlen(".class")]))
-        path->rest += strlen(".class");
-    return oop_read(vm, klass_mirror(vm, klass), &path->end.object) ||
-           fail(error, ERROR_TORN, "%s has no java.lang.Class object yet", klass->name);
+    return start_at_mirror(path, klass, error);
 }
 
 // By its name, with as much of its class's as is given, or by its number among the Java frames.
@@ -165,7 +183,7 @@ static bool start_at_local(Path *path, const char *last_colon, GError **error) {
     if (!method)
         return fail(error, ERROR_USAGE, "a path from a local starts with THREAD:METHOD:NAME, as in main:main:args");
     *method++ = '\0';
-    path->end.may_change = true;
+    path->end.may_change = path->end.is_named = true;
     path->rest = last_colon + 1 + strlen(name);
     g_autoptr(GArray) unmounted = virtual_threads_find(path->vm, error);
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(path->vm, error) : NULL;
@@ -179,6 +197,7 @@ static bool start_at_sighting(Path *path, GError **error) {
     path->rest = path->text + strlen(path->text);
     bool found = sighting_resolve(path->vm, path->text, &sighted, error);
     path->end.object = sighted.object;
+    path->end.unproven = sighted.unproven;
     return found;
 }
 
@@ -282,10 +301,18 @@ bool path_continue(Vm *vm, const Oop *start, const char *steps, PathEnd *end, GE
     return steps_follow(&(Path){vm, steps, steps, {.object = *start}}, end, error);
 }
 
+bool path_end_object(const PathEnd *end, const char *path, Oop *object, GError **error) {
+    *object = end->object;
+    return !end->primitive_offset || fail(error, ERROR_FAILED, "%s is a primitive, not an object", path);
+}
+
+bool path_end_check_proven(const PathEnd *end, GError **error) {
+    return !end->unproven ||
+           fail(error, ERROR_FAILED, "the object at " ADDRESS_FORMAT " " UNPROVEN_IDENTITY, end->object.address);
+}
+
 bool object_resolve(Vm *vm, const char *path, Oop *object, GError **error) {
     PathEnd end;
-    if (!path_resolve(vm, path, &end, error))
-        return false;
-    *object = end.object;
-    return !end.primitive_offset || fail(error, ERROR_FAILED, "%s is a primitive, not an object", path);
+    return path_resolve(vm, path, &end, error) && path_end_object(&end, path, object, error) &&
+           path_end_check_proven(&end, error);
 }

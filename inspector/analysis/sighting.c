@@ -9,7 +9,10 @@
 G_DEFINE_QUARK(oopscope - sighting - lost, sighting_lost)
 
 // An object's values are dealt out to this many digests, so that one which keeps changing spoils only its own.
-enum { LANES = 8 };
+enum { LANES = 8, UNPROVEN_BIT = 1 << LANES };
+
+// How sure it is that an object is the one that was seen.
+typedef enum { SAME_NOT, SAME_PROBABLY, SAME_SURELY } Sameness;
 
 // The numbers after the '@', in their order. Any may be left out from the end.
 typedef enum {
@@ -23,7 +26,7 @@ typedef enum {
     CONTENT,   // a digest of its first bytes
     CONSTANTS, // a digest of what cannot change: its size, its final primitive fields, a string's text
     REGION,    // the fingerprint of its range
-    RESTLESS,  // a bit for each lane that it has been seen to change
+    RESTLESS,  // a bit for each lane that it has been seen to change, and UNPROVEN_BIT
     FIRST_LANE,
     TRAIT_COUNT = FIRST_LANE + LANES
 } Trait;
@@ -78,7 +81,7 @@ static uint32_t constants_digest(Vm *vm, const Oop *object) {
         if (field->access & ACCESS_FINAL_FIELD && field->type != TYPE_REFERENCE)
             digest = digest_add(digest, vm, object->address + field->offset, field->bytes);
     }
-    bool is_string = !vm->instant.stamp.held_in_collection && g_str_equal(object->klass->name, "java.lang.String");
+    bool is_string = g_str_equal(object->klass->name, "java.lang.String");
     const Field *value = is_string ? field_find(vm, object->klass, "value") : NULL;
     Oop text;
     if (value && oop_probe(vm, oop_load(vm, object->address + value->offset), &text))
@@ -93,7 +96,7 @@ static void lane_add(uint64_t *lane, Vm *vm, Address slot, BasicType type, size_
     Oop referent;
     if (type != TYPE_REFERENCE)
         *lane = digest_add(*lane, vm, slot, bytes);
-    else if (!vm->instant.stamp.held_in_collection && oop_probe(vm, oop_load(vm, slot), &referent))
+    else if (oop_probe(vm, oop_load(vm, slot), &referent))
         *lane = *lane * 31 + referent.klass->address + constants_digest(vm, &referent);
     *lane %= LANE_PRIME;
 }
@@ -140,7 +143,7 @@ char *sighting_spell(Vm *vm, const HeapLayout *layout, const Oop *object, const 
 char *sighted_spell(Vm *vm, const HeapLayout *layout, const Sighted *sighted) {
     Sighting sighting = sighting_make(vm, layout, &sighted->object);
     sighting.anchor = sighted->anchor;
-    sighting.traits[RESTLESS] = sighted->restless;
+    sighting.traits[RESTLESS] = sighted->restless | (sighted->unproven ? UNPROVEN_BIT : 0);
     return sighting_print(&sighting);
 }
 
@@ -162,27 +165,29 @@ static bool is_old(uint64_t space) {
 }
 
 // Only a full collection moves what is old, unless the collector also evacuates old regions now and then.
-static bool has_stayed(const Vm *vm, const HeapLayout *layout, const Sighting *before, const Sighting *after) {
+static Sameness has_stayed(const Vm *vm, const HeapLayout *layout, const Sighting *before, const Sighting *after) {
     const uint64_t *then = before->traits;
     const uint64_t *now = after->traits;
     // A collector that needs tracing moves any object at any time, and leaves a stale copy behind.
     if (layout->collector->needs_tracing || before->known <= SPACE || then[FULL_COLLECTIONS] != now[FULL_COLLECTIONS] ||
         !is_old(now[SPACE]))
-        return false;
+        return SAME_NOT;
     if (before->known == TRAIT_COUNT && then[CONSTANTS] != now[CONSTANTS])
-        return false;
+        return SAME_NOT;
     bool reuses_holes = layout->collector->nurseries >> SPACE_OLD & 1;
     if (!layout->collector->has_concurrent_cycle && !reuses_holes)
-        return then[SPACE] == now[SPACE] || then[SPACE] == SPACE_NONE;
+        return then[SPACE] == now[SPACE] ? SAME_SURELY : then[SPACE] == SPACE_NONE ? SAME_PROBABLY : SAME_NOT;
     if (then[SPACE] != now[SPACE])
-        return false;
+        return SAME_NOT;
     // It takes one collection to empty a region and another to fill it, and a cycle before either.
     if (now[COLLECTIONS] - then[COLLECTIONS] == 1 || (vm->instant.stamp.counts_cycle_pauses && !now[CYCLE_PAUSES]))
-        return true;
+        return SAME_SURELY;
     // A row of a list has shown nothing of the object but its class and its address.
     if (before->known < TRAIT_COUNT)
-        return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES];
-    return then[HASH] || (then[REGION] && then[REGION] == now[REGION]) || then[CONTENT] == now[CONTENT];
+        return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES] ? SAME_PROBABLY : SAME_NOT;
+    if (then[HASH] || (then[REGION] && then[REGION] == now[REGION]))
+        return SAME_SURELY;
+    return then[CONTENT] == now[CONTENT] ? SAME_PROBABLY : SAME_NOT;
 }
 
 static bool may_be_same(const Sighting *before, const Sighting *after) {
@@ -191,21 +196,23 @@ static bool may_be_same(const Sighting *before, const Sighting *after) {
     return (!then[KLASS] || then[KLASS] == now[KLASS]) && (!then[HASH] || then[HASH] == now[HASH]);
 }
 
-static bool find_in_place(Vm *vm, const Sighting *before, Oop *object, unsigned *changed) {
+static Sameness find_in_place(Vm *vm, const Sighting *before, Oop *object, unsigned *changed) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (!oop_probe(vm, before->address, object))
-        return false;
+        return SAME_NOT;
     Sighting after = sighting_make(vm, layout, object);
     *changed = lanes_changed(before, &after);
     bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
     if (layout && layout->collector->needs_tracing && before->known > CYCLE_PAUSES)
         uncollected &= before->traits[CYCLE_PAUSES] == after.traits[CYCLE_PAUSES];
     if (!layout || vm->instant.stamp.held_in_collection)
-        return uncollected && may_be_same(before, &after);
+        return uncollected && may_be_same(before, &after) ? SAME_SURELY : SAME_NOT;
     // A cycle may free a region, and the program fill it again, all between two collections.
     bool same_space = after.traits[SPACE] != SPACE_NONE &&
                       (before->traits[SPACE] == SPACE_NONE || before->traits[SPACE] == after.traits[SPACE]);
-    return same_space && may_be_same(before, &after) && (uncollected || has_stayed(vm, layout, before, &after));
+    if (!same_space || !may_be_same(before, &after))
+        return SAME_NOT;
+    return uncollected ? SAME_SURELY : has_stayed(vm, layout, before, &after);
 }
 
 // Returns the anchor as of now, or NULL if it leads to no object.
@@ -220,8 +227,10 @@ static char *anchor_follow(Vm *vm, const char *anchor, PathEnd *end) {
     if (!sighting_resolve(vm, inner, &start, NULL) || !path_continue(vm, &start.object, close + 1, end, NULL) ||
         end->primitive_offset)
         return NULL;
+    end->unproven = start.unproven;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
-    g_autofree char *base = anchor_base(vm, layout, &start.object, NULL);
+    g_autofree char *own = sighted_spell(vm, layout, &(Sighted){start.object, .unproven = start.unproven});
+    g_autofree char *base = g_strdup_printf("(%s)", own);
     return anchor_extend(base, close + 1);
 }
 
@@ -251,6 +260,7 @@ static bool find_by_anchor(Vm *vm, const Sighting *before, Sighted *sighted) {
     if (!may_be_same(before, &after) || (!then[HASH] && (differs || !has_aged(layout, then, now))))
         return false;
     sighted->object = end.object;
+    sighted->unproven |= !then[HASH] && (end.may_change || end.unproven);
     sighted->anchor = g_steal_pointer(&anchor);
     return true;
 }
@@ -314,8 +324,11 @@ bool sighting_resolve(Vm *vm, const char *sighting, Sighted *sighted, GError **e
     if (!sighting_parse(sighting, &before, error))
         return false;
     unsigned changed;
-    sighted->restless = before.traits[RESTLESS];
-    if (find_in_place(vm, &before, &sighted->object, &changed)) {
+    sighted->restless = before.traits[RESTLESS] & ~UNPROVEN_BIT;
+    sighted->unproven = before.traits[RESTLESS] & UNPROVEN_BIT;
+    Sameness in_place = find_in_place(vm, &before, &sighted->object, &changed);
+    if (in_place != SAME_NOT) {
+        sighted->unproven |= in_place == SAME_PROBABLY;
         sighted->restless |= changed;
         // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
         PathEnd anchored;

@@ -28,6 +28,9 @@ typedef struct {
     const char *found_by; // "address", "path" or "hash"
     char *anchor;         // one that leads to it now, or NULL
     unsigned restless;    // which of its values it has been seen to change
+    // At some collection since it was first seen, only its place and its values told it. The program may have put an
+    // equal object there.
+    bool unproven;
 } Sighted;
 
 // It may walk the heap (see heap_walk), so call it before reading any other heap address.

@@ -1,5 +1,6 @@
 """Collections as their elements, objects found again after a collection, and the commands behind the TUI's views."""
 
+import json
 import re
 
 import pytest
@@ -65,6 +66,13 @@ def sighting(process, object_):
     return oopscope.result("inspect", process, object_)["sighting"]
 
 
+def unproven(command, process, seen):
+    """The result for an object that a twin could have replaced."""
+    done = oopscope.run(command, process, seen, "--format", "json")
+    assert done.returncode == 3 and json.loads(done.stdout)["identity_unproven"], done
+    return json.loads(done.stdout)
+
+
 @pytest.mark.parametrize("collector", ["Serial", "G1", "Z", "Shenandoah"])
 def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collector):
     with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
@@ -78,11 +86,14 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
         by_path, replaced = sighting(process, by_path), sighting(process, replaced)
         process.ask("gc")
 
-        again = oopscope.result("inspect", process, by_path)
+        again = unproven("inspect", process, by_path)
+        for command in "peek", "mark", "path", "refs", "roots", "inspect":
+            unproven(command, process, again["sighting"])
+        assert "no identity hash to prove" in oopscope.error("sql", process, f"select object('{by_path}')")
         assert (again["found_by"], again["path"]) == ("path", "Browsed.favourite")
         assert again["address"] == oopscope.result("inspect", process, "Browsed.favourite")["address"]
         assert collector in ("Z", "Shenandoah") or again["address"] != by_path.split("@")[0]
-        assert oopscope.result("inspect", process, field["sighting"])["path"] == "Browsed.favourite.orders"
+        assert unproven("inspect", process, field["sighting"])["path"] == "Browsed.favourite.orders"
         again = oopscope.result("inspect", process, by_hash)
         assert (again["found_by"], again["mark"]["hash"]) == ("hash", int(process.facts["hash"]))
         assert "has moved or died" in oopscope.error("inspect", process, by_nothing)
@@ -104,8 +115,8 @@ def test_another_object_on_the_same_path_is_not_taken(any_jdk, collector):
             process.ask(request)
         for replaced in order, text:
             assert "has moved or died" in oopscope.error("inspect", process, replaced)
-        for kept in changing, constant:
-            assert oopscope.result("inspect", process, kept)["found_by"] == "path"
+        assert unproven("inspect", process, changing)["found_by"] == "path"
+        assert oopscope.result("inspect", process, constant)["found_by"] == "path"  # every field on it is final
 
 
 @pytest.mark.parametrize("collector", ["Serial", "G1"])

@@ -37,7 +37,12 @@ static char *start_verify(Graph *graph, char *start, Node node) {
 static char *start_at_class(Graph *graph, Node node, bool is_end) {
     Oop mirror = graph_oop(graph, node);
     const Klass *klass = mirror.klass->kind == KLASS_MIRROR ? mirror_klass(graph->vm, &mirror) : NULL;
-    return klass ? start_verify(graph, g_strconcat(klass->name, is_end ? ".class" : NULL, NULL), node) : NULL;
+    if (!klass)
+        return NULL;
+    // Where several loaders have a class of that name, only its Klass tells them apart.
+    const char *suffix = is_end ? ".class" : "";
+    return start_verify(graph, g_strconcat(klass->name, suffix, NULL), node)
+               ?: start_verify(graph, g_strdup_printf(ADDRESS_FORMAT "%s", klass->address, suffix), node);
 }
 
 static char *start_at_local(Graph *graph, const Root *root, Node node) {

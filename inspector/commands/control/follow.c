@@ -1,6 +1,6 @@
-#include "analysis/object_path.h"
 #include "commands/control/event_stream.h"
 #include "commands/control/event_words.h"
+#include "commands/objects/argument.h"
 
 static const Column columns[] = {{"time_ms", COLUMN_ASCENDING},
                                  {.key = "event"},
@@ -40,7 +40,7 @@ static bool follow_start(Call *call, GError **error) {
     uint64_t sequence = __atomic_load_n(&header->gc_sequence, __ATOMIC_ACQUIRE);
     Oop object;
     struct oopvm_reply reply;
-    if (!object_resolve(call->vm, request_argument(call->request, 0), &object, error) ||
+    if (!object_of_argument(call, request_argument(call->request, 0), &object, error) ||
         !reader_check(call->vm->reader, error) ||
         !remote_ask(call, (struct oopvm_request){OOPVM_REQUEST_FOLLOW, .argument = sequence, .target = object.address},
                     &reply, error))

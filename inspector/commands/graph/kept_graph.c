@@ -3,6 +3,7 @@
 #include "analysis/object_path.h"
 #include "base/cgroup.h"
 #include "commands/inspector.h"
+#include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 
 static void graph_destroy(void *graph) {
@@ -14,7 +15,7 @@ static void damage_state(Result *result, const char *damage) {
         return;
     result->partial = true;
     result_fact(result, "damage", cell_text(result, damage));
-    result_heading(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
+    result_heading_warning(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
 }
 
 Graph *call_graph(Call *call, GError **error) {
@@ -32,8 +33,9 @@ Graph *call_graph(Call *call, GError **error) {
 void broken_references_state(Result *result, const Graph *graph) {
     if (!graph->broken)
         return;
+    result->partial = true;
     result_fact(result, "broken_references", cell_integer((int64_t)graph->broken));
-    result_footing(result, "References that lead to no whole object are left out: %" PRIu64 ".", graph->broken);
+    result_warning(result, "References that lead to no whole object are left out: %" PRIu64 ".", graph->broken);
 }
 
 Graph *call_graph_with_tree(Call *call, GError **error) {
@@ -50,7 +52,7 @@ Node call_node(Call *call, const char *typed, GError **error) {
     const Graph *graph = call->inspector->kept;
     bool is_known = graph && g_ascii_isdigit(*typed) && address_parse(typed, &object.address) &&
                     graph_node(graph, object.address) != NO_NODE;
-    if ((!is_known && !object_resolve(call->vm, typed, &object, error)) || !(graph = call_graph(call, error)))
+    if ((!is_known && !object_of_argument(call, typed, &object, error)) || !(graph = call_graph(call, error)))
         return NO_NODE;
     Node node = graph_node(graph, object.address);
     if (node == NO_NODE)

@@ -49,7 +49,7 @@ bool object_append_summary(Vm *vm, Address address, GString *out) {
     return true;
 }
 
-// Where only a trace of the whole heap would be proof, the nearest header below the address has to do.
+// The nearest header below the address, which may be a part of an array that looks like one.
 static bool object_guess(Locator *locator, Address address, Oop *object, GError **error) {
     enum { SEARCH_BYTES = 4 << 20 };
     Vm *vm = locator->vm;
@@ -67,12 +67,17 @@ static bool object_guess(Locator *locator, Address address, Oop *object, GError 
 
 bool object_around(Locator *locator, Address address, Oop *object, GError **error) {
     const Collector *collector = collector_of(locator->vm, NULL);
-    if (collector && collector->needs_tracing)
-        return object_guess(locator, address, object, error);
-    InstanceFilter filter = {NULL, ALL_SPACES, UNBOUNDED, UNBOUNDED, .around = address};
+    *object = (Oop){0};
+    // Without a walk, only the start of an object can be proven cheaply, and garbage cannot be found at all.
+    if (collector && collector->needs_tracing) {
+        if (!object_guess(locator, address, object, error))
+            return false;
+        if (!object->address)
+            return true;
+    }
+    InstanceFilter filter = {NULL, ALL_SPACES, UNBOUNDED, UNBOUNDED, .around = object->address ?: address};
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
-    *object = (Oop){0};
     if (!instances_find(locator->vm, &filter, &found, &census, error))
         return false;
     g_clear_pointer(&locator->layout, heap_layout_free);
@@ -367,7 +372,7 @@ bool address_resolve(Locator *locator, const char *typed, Address *address, uint
     }
     if (!bang && !strstr(typed, "::") && strpbrk(typed, ".#:")) {
         PathEnd end;
-        if (!path_resolve(vm, typed, &end, error))
+        if (!path_resolve(vm, typed, &end, error) || !path_end_check_proven(&end, error))
             return false;
         *address = end.object.address + end.primitive_offset;
         *bytes = end.primitive_offset ? 0 : end.object.size;

@@ -1,5 +1,6 @@
 #include "analysis/object_path.h"
 #include "analysis/sighting.h"
+#include "commands/objects/argument.h"
 #include "commands/objects/inspection.h"
 #include "commands/objects/mark_view.h"
 #include "commands/objects/values.h"
@@ -54,8 +55,7 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
     result_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
     result_heading(result, "%s at " ADDRESS_FORMAT ", %" PRIu64 " bytes%s%s", object->klass->name, object->address,
                    object->size, space ? " in " : "", space ?: "");
-    if (!vm->instant.stamp.held_in_collection)
-        content_show(call, object);
+    content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);
     lock.mark.age = heap_layout_age(vm, layout, object->address, lock.mark.age);
     mark_show(result, &vm->dialect.mark, &lock);
@@ -91,7 +91,7 @@ static bool page_choose(const Request *request, const PathEnd *end, int64_t leng
         result_fact(result, "pages", length < 0 ? NO_CELL : cell_integer((int64_t)pages));
     }
     if (pages > 1 && length >= 0)
-        result_footing(result, "Page %" PRIu64 " of %" PRIu64 "; see --page and --page-size.", page, pages);
+        result_total(result, "Page %" PRIu64 " of %" PRIu64 "; see --page and --page-size.", page, pages);
     return true;
 }
 
@@ -99,8 +99,7 @@ static bool page_choose(const Request *request, const PathEnd *end, int64_t leng
 static int64_t collection_show(const Inspection *inspection, const Oop *object) {
     Result *result = inspection->result;
     Collection collection;
-    bool known =
-        !inspection->vm->instant.stamp.held_in_collection && collection_open(inspection->vm, object, &collection);
+    bool known = collection_open(inspection->vm, object, &collection);
     json_object_set_new(
         result->facts, "collection",
         known ? json_pack("{s:s, s:o}", "kind", collection.kind, "size", cell_to_json(cell_if_known(collection.size)))
@@ -134,12 +133,14 @@ static char *sighting_of_handle(Vm *vm, uint64_t id, const char *sighting, GErro
         g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "--followed is for oopvm");
         return NULL;
     }
-    // The handle has its new address a phase before the object lies there.
-    if (vm->instant.stamp.held_in_collection && header.gc_phase == OOPVM_PHASE_ADJUST)
-        return g_strdup(sighting);
+    // The handle has its new address a phase before the object lies there. An original that has been copied is left for
+    // the caller to see, with its forwarding pointer.
+    bool is_ahead = vm->instant.stamp.held_in_collection && header.gc_phase == OOPVM_PHASE_ADJUST;
     for (const struct oopvm_follow *follow = header.follows; follow < header.follows + OOPVM_FOLLOW_CAPACITY; follow++)
         if (follow->id == id && follow->object)
-            return sighting_relocate(sighting, follow->object, &vm->instant.stamp);
+            return sighting_relocate(sighting,
+                                     is_ahead ? oop_resolve(vm, follow->object, (OopHolder){0}) : follow->object,
+                                     &vm->instant.stamp);
     g_set_error(error, SIGHTING_LOST, LOST_DEAD, "the followed object has been collected");
     return NULL;
 }
@@ -157,7 +158,7 @@ static bool subject_find(Call *call, PathEnd *end, Sighted *sighted, GError **er
         return false;
     }
     const Klass *mirrored = end->object.klass->kind == KLASS_MIRROR ? mirror_klass(call->vm, &end->object) : NULL;
-    bool is_lasting_path = !g_ascii_isdigit(*typed) && !strchr(typed, '#') && !end->primitive_offset;
+    bool is_lasting_path = end->is_named && !end->primitive_offset;
     sighted->anchor = sighted->anchor ?: g_strdup(is_lasting_path ? typed : mirrored ? mirrored->name : NULL);
     return true;
 }
@@ -189,10 +190,11 @@ static bool inspect_run(Call *call, GError **error) {
                              depth,
                              .only_offset = end.primitive_offset,
                              .opened = opened,
-                             .as_elements =
-                                 !end.primitive_offset && !vm->instant.stamp.held_in_collection &&
-                                 (request_has(request, "elements") || (for_people && !request_has(request, "raw")))};
+                             .as_elements = !end.primitive_offset && (request_has(request, "elements") ||
+                                                                      (for_people && !request_has(request, "raw")))};
     identity_show(call, layout, &end.object);
+    if (sighted.unproven)
+        identity_doubt_state(result, end.object.address);
     sighted.object = end.object;
     g_autofree char *sighting = sighted_spell(vm, layout, &sighted);
     result_fact(result, "sighting", cell_static(sighting));

@@ -1,5 +1,6 @@
 #include "analysis/object_path.h"
 #include "commands/inspector.h"
+#include "commands/objects/argument.h"
 #include "commands/objects/mark_view.h"
 #include "vm/hidden/versions.h"
 
@@ -58,7 +59,7 @@ static bool mark_of_target(Call *call, GError **error) {
         is_word = !is_address(call->vm, text, object.mark);
     if (!is_word && call->request->argument_count > 1)
         return fail(error, ERROR_USAGE, "'%s' is neither one hexadecimal word nor 8 bytes", text);
-    if (!is_word && !object_resolve(call->vm, text, &object, error))
+    if (!is_word && !object_of_argument(call, text, &object, error))
         return false;
     g_auto(Lock) lock = lock_read(call->vm, object.address, object.mark);
     if (is_word) // a pasted word may point at a lock that is long gone

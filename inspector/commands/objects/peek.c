@@ -1,5 +1,6 @@
 #include "analysis/object_path.h"
 #include "analysis/sighting.h"
+#include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
 
@@ -15,12 +16,15 @@ static const Column columns[] = {{.key = "address"},
 enum { MAX_OBJECTS = 1000 };
 
 // An object that can no longer be told is one row's news, and no reason to fail.
-static bool subject_find(Vm *vm, const char *typed, Oop *object, GError **error) {
+static bool subject_find(Call *call, const char *typed, Oop *object, GError **error) {
+    Vm *vm = call->vm;
     if (!is_sighting(typed))
         return object_resolve(vm, typed, object, error);
     g_auto(Sighted) sighted = {0};
     g_autoptr(GError) failure = NULL;
     *object = sighting_resolve(vm, typed, &sighted, &failure) ? sighted.object : (Oop){0};
+    if (!failure && sighted.unproven)
+        identity_doubt_state(call->result, object->address);
     if (!failure || failure->domain == SIGHTING_LOST)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
@@ -33,7 +37,7 @@ static bool peek_run(Call *call, GError **error) {
     unsigned count = call->request->argument_count;
     g_autofree Oop *objects = g_new(Oop, count);
     for (unsigned i = 0; i < count; i++)
-        if (!subject_find(vm, request_argument(call->request, i), &objects[i], error))
+        if (!subject_find(call, request_argument(call->request, i), &objects[i], error))
             return false;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     for (const Oop *object = objects; object < objects + count; object++) {

@@ -1,5 +1,5 @@
 #include "vm/roots/roots.h"
-#include "analysis/object_path.h"
+#include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
 #include "vm/stacks/stacks.h"
@@ -58,7 +58,7 @@ static void root_list(void *data, const Root *root) {
         return;
     Oop object = {0};
     if (!listing->counts_only || selection->klasses)
-        (vm->instant.stamp.held_in_collection ? oop_probe : oop_read)(vm, root->object, &object);
+        oop_read(vm, root->object, &object);
     if (!selection_has_klass(selection, object.klass))
         return;
     listing->counts[root->kind][hold]++;
@@ -84,7 +84,7 @@ static void counts_show(Result *result, const Listing *listing) {
         result_footing(result, "No root refers to " ADDRESS_FORMAT " itself; `path` shows what keeps it alive.",
                        listing->object);
     else
-        result_footing(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
+        result_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
 }
 
 static bool roots_run(Call *call, GError **error) {
@@ -92,7 +92,7 @@ static bool roots_run(Call *call, GError **error) {
     const char *path = request_argument(request, 0);
     Oop object = {0};
     g_auto(Selection) selection = {0};
-    if ((path && !object_resolve(call->vm, path, &object, error)) || !selection_init(&selection, call, error))
+    if ((path && !object_of_argument(call, path, &object, error)) || !selection_init(&selection, call, error))
         return false;
     g_autoptr(GString) holder = g_string_new(NULL);
     Listing listing = {&selection, object.address, request_choices(request, "strength"), request_has(request, "count"),

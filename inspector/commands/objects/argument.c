@@ -1,0 +1,18 @@
+#include "commands/objects/argument.h"
+
+#include "analysis/object_path.h"
+
+void identity_doubt_state(Result *result, Address object) {
+    result->partial = true;
+    result_fact(result, "identity_unproven", cell_boolean(true));
+    result_warning(result, "The object at " ADDRESS_FORMAT " " UNPROVEN_IDENTITY ".", object);
+}
+
+bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error) {
+    PathEnd end;
+    if (!path_resolve(call->vm, typed, &end, error) || !path_end_object(&end, typed, object, error))
+        return false;
+    if (end.unproven)
+        identity_doubt_state(call->result, object->address);
+    return true;
+}
