@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import oopscope
+from harness.postmortem import quiet
 from harness.process import java
 
 
@@ -24,10 +25,9 @@ def damaged(process, how):
 
 
 def test_a_sound_heap_passes_without_a_pause_and_every_object_is_checked(program):
-    before = oopscope.result("histo", program)["instances"]
-    result = oopscope.result("verify", program)
+    result = oopscope.result("verify", quiet(program))  # it loads classes between "ready" and its first read
     assert (result["sound"], result["rows"], result["pause_ms"], result["lenient"]) == (True, [], 0, False)
-    assert before <= result["objects"] <= oopscope.result("histo", program)["instances"]
+    assert result["objects"] == oopscope.result("histo", program)["instances"]
     assert result["references"] > result["objects"] / 2 and result["roots"] > 400
 
 
@@ -69,3 +69,12 @@ def test_a_busy_heap_is_not_taken_for_a_damaged_one(jdk):
         process.ask("churn")
         for _ in range(10):
             assert oopscope.result("verify", process)["sound"]
+
+
+def test_the_graph_is_partial_where_a_reference_leads_to_no_object(program):
+    program.ask("inside")
+    try:
+        done = oopscope.run("retained", program, "--format", "json")
+    finally:
+        program.ask("mend")
+    assert (done.returncode, json.loads(done.stdout)["broken_references"]) == (3, 1)
