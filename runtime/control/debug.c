@@ -95,8 +95,10 @@ bool debug_gc_phase(const struct thread *thread, enum oopvm_gc_phase phase) {
         owner = g_steal_pointer(&debug.gc_awaiter);
     // At the end the safepoint is let go, so that the paused program can take further requests.
     bool stops_inside = owner && phase != OOPVM_PHASE_END;
-    if (stops_inside)
+    if (stops_inside) {
+        gc_erase_dead(phase);
         pause_hold_safepoint();
+    }
     if (owner)
         hold(owner, (struct oopvm_stop){.reason = OOPVM_STOP_GC, .thread = thread_id(thread)});
     pthread_mutex_unlock(&control_lock);

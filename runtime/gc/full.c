@@ -180,6 +180,28 @@ static void reset_cards(const struct plan *plan) {
         card_mark_range(old->bottom, space_used(old));
 }
 
+static void dead_run_fill(char *start, const char *end) {
+    const size_t largest = (size_t)1 << 30;
+    for (size_t piece; start < end; start += piece) {
+        piece = (size_t)(end - start) < 2 * largest ? (size_t)(end - start) : largest;
+        heap_fill(start, piece);
+    }
+}
+
+void gc_erase_dead(enum oopvm_gc_phase phase) {
+    if (phase != OOPVM_PHASE_SWEEP && phase != OOPVM_PHASE_FORWARD && phase != OOPVM_PHASE_ADJUST)
+        return;
+    for (const struct space *space = heap->spaces; space < heap->spaces + HEAP_SPACES; space++) {
+        if (space == heap->old.space && vm_flags.use_mark_sweep) // its dead are holes already
+            continue;
+        char *live_end = space->bottom;
+        struct marked marked = marked_in(space->bottom, space->top);
+        for (oop object; (object = marked_next(&marked)); live_end = (char *)object + object_size(object))
+            dead_run_fill(live_end, (char *)object);
+        dead_run_fill(live_end, space->top);
+    }
+}
+
 void full_collect(struct collection *collection) {
     struct plan plan = {.collection = collection,
                         .spaces = {heap->old.space, heap->young.eden, heap->young.from, heap->young.to},

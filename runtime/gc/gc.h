@@ -14,6 +14,9 @@ void gc_destroy(void);
 void gc_collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_gc_cause cause);
 // The same at a safepoint. Returns the kind of the last collection that it ran.
 enum oopvm_gc_kind gc_run(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_gc_cause cause);
+// For a listener that is about to stop at this phase. Once a full collection reuses memory, the references of dead
+// objects would lead an inspector to whatever is to lie there, so this turns those objects into filler.
+void gc_erase_dead(enum oopvm_gc_phase phase);
 // Checks every object and root. At a safepoint only.
 bool heap_verify(GError **error);
 

@@ -124,6 +124,11 @@ static void characters_match(Share *share, const Search *search, StringHead head
 }
 
 // A string whose constructor has yet to give it characters is left out.
+// That takes the VM's reader, which a worker must not use.
+static bool references_need_resolving(const Vm *vm) {
+    return vm->relocator || vm->instant.stamp.held_in_collection;
+}
+
 static void string_match(Share *share, const Search *search, Address address) {
     const Dialect *dialect = &search->vm->dialect;
     Span around = window_around(address);
@@ -134,7 +139,8 @@ static void string_match(Share *share, const Search *search, Address address) {
     }
     const uint8_t *value = string + search->value_offset;
     uint64_t stored = dialect->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
-    StringHead head = {search->vm->relocator ? oop_decode(search->vm, stored) : pointer_decode(&dialect->oops, stored),
+    StringHead head = {references_need_resolving(search->vm) ? oop_decode(search->vm, stored)
+                                                             : pointer_decode(&dialect->oops, stored),
                        address, search->coder_offset && string[search->coder_offset] == 0};
     if (span_contains(around, head.content))
         characters_match(share, search, head, around);
@@ -206,8 +212,7 @@ static bool share_visit(void *data, const HeapObject *objects, size_t count, voi
     const Search *search = search_data;
     Checkpoint checkpoint = checkpoint_of(share);
     guint distant = share->distant->len;
-    // A concurrent collector's references are resolved through the VM's reader, which a worker must not use.
-    bool decodes = !search->vm->relocator;
+    bool decodes = !references_need_resolving(search->vm);
     for (size_t i = 0; decodes && i < count; i++)
         string_match(share, search, objects[i].address);
     if (!decodes || !checkpoint_prove(share, search->vm, checkpoint)) {

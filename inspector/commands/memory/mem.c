@@ -49,6 +49,14 @@ static Place word_interpret(Dump *dump, uint64_t value) {
     return place;
 }
 
+// A slot that is unassigned or dead keeps what an earlier call left there, and a long may look like an address too. In
+// a frame that the VM describes, and anywhere on oopvm's stacks, every reference is known as such.
+static bool is_no_reference(const Dump *dump, const StackWord *word) {
+    Vm *vm = dump->call->vm;
+    bool is_described = vm->dialect.is_oopvm || (word->frame && word->frame->method && !word->frame->approximate);
+    return is_described && !word->object && span_contains(heap_reserved(vm), word->value);
+}
+
 static void stack_row_add(Dump *dump, const StackWord *word) {
     bool starts_frame = word->frame && word->frame != dump->frame;
     if (starts_frame) {
@@ -61,8 +69,10 @@ static void stack_row_add(Dump *dump, const StackWord *word) {
     g_string_assign(dump->role, word->note ?: "");
     const Method *method = word->frame ? word->frame->method : NULL;
     Place place = {.text = dump->meaning};
-    if (!method || word->value - method->code >= method->code_size ||
-        !metadata_place(dump->call->vm, word->value, true, &place))
+    if (is_no_reference(dump, word))
+        g_string_append(dump->meaning, "(not a reference)");
+    else if (!method || word->value - method->code >= method->code_size ||
+             !metadata_place(dump->call->vm, word->value, true, &place))
         place = word_interpret(dump, word->object ?: word->value);
     row_add(dump, word->address, word->value, &place, starts_frame);
 }

@@ -80,7 +80,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
     const Field *field = row->part.field;
     bool browsing = inspection->opened != NULL;
     Oop target;
-    bool refers = (browsing || holder->depth + 1 < inspection->max_depth) && referent_read(vm, reference, &target);
+    bool refers = (browsing || holder->depth + 1 < inspection->max_depth) && oop_read(vm, reference, &target);
     bool has_place = row->part.bytes > 0 || row->part.offset > 0;
     Cell key_summary = g_str_equal(row->kind, "entry") ? cell_summary(result, vm, row->key) : NO_CELL;
     Cell node = browsing ? node_of(result, holder, row) : NO_CELL;
@@ -116,12 +116,27 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
         holder_rows_add(inspection, &(Holder){&target, holder->depth + 1, node.text, base});
 }
 
+// Whoever steps through a collection wants to see which references it has yet to update.
+static void stored_reference_show(const Inspection *inspection, Address slot, Row *row) {
+    Vm *vm = inspection->vm;
+    uint64_t bits = 0;
+    read_bytes(vm->reader, slot, &bits, vm->dialect.reference_bytes);
+    Address stored = pointer_decode(&vm->dialect.oops, bits);
+    if (stored == row->value.address)
+        return;
+    g_autoptr(GString) summary = g_string_new_len(row->summary.text, row->summary.length);
+    g_string_append_printf(summary, " (the slot holds " ADDRESS_FORMAT ")", stored);
+    row->summary = cell_string(inspection->result, summary);
+}
+
 static void value_row_add(Inspection *inspection, const Holder *holder, Row row, Value value) {
     row.value = cell_value(inspection->result, value);
     if (value.type == TYPE_REFERENCE)
         row.summary = cell_summary(inspection->result, inspection->vm, value.reference);
     else if (value.type == TYPE_LONG && row.part.field && row.part.field->injected) // it points into the VM
         row.value = cell_word(value.integer);
+    if (value.type == TYPE_REFERENCE && row.part.bytes && inspection->vm->instant.stamp.held_in_collection)
+        stored_reference_show(inspection, holder->object->address + row.part.offset, &row);
     row_add(inspection, holder, &row, value.type == TYPE_REFERENCE ? value.reference : 0);
 }
 

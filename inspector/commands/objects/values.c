@@ -29,11 +29,6 @@ Cell cell_value(Result *result, Value value) {
     }
 }
 
-bool referent_read(Vm *vm, Address address, Oop *object) {
-    return vm->instant.stamp.held_in_collection ? address && oop_probe(vm, address, object)
-                                                : oop_read(vm, address, object);
-}
-
 bool is_plain_value(Vm *vm, const Oop *object) {
     Value boxed;
     return g_str_equal(object->klass->name, "java.lang.String") || box_read(vm, object, &boxed) ||
@@ -77,7 +72,7 @@ static void fields_glimpse(Vm *vm, const Oop *object, GString *out) {
 
 Cell cell_preview(Result *result, Vm *vm, const Oop *object) {
     Collection collection;
-    if (vm->instant.stamp.held_in_collection || object->klass->kind == KLASS_MIRROR || is_plain_value(vm, object))
+    if (object->klass->kind == KLASS_MIRROR || is_plain_value(vm, object))
         return NO_CELL;
     if (collection_open(vm, object, &collection))
         return collection.size < 0 ? NO_CELL : cell_printf(result, "size %" PRId64, collection.size);
@@ -89,14 +84,8 @@ Cell cell_preview(Result *result, Vm *vm, const Oop *object) {
 
 Cell cell_summary(Result *result, Vm *vm, Address object) {
     Oop oop;
-    if (!referent_read(vm, object, &oop))
-        return cell_static(object ? "(nothing lies there yet)" : "null");
-    if (vm->instant.stamp.held_in_collection) {
-        Mark mark = mark_decode(&vm->dialect.mark, oop.mark);
-        return mark.state == MARK_FORWARDED
-                   ? cell_printf(result, "%s, forwarded to " ADDRESS_FORMAT, oop.klass->name, mark.pointer)
-                   : cell_text(result, oop.klass->name);
-    }
+    if (!oop_read(vm, object, &oop))
+        return cell_static(object ? "(no object)" : "null");
     g_autoptr(GString) summary = g_string_new(NULL);
     oop_append_summary(vm, &oop, summary);
     return cell_string(result, summary);

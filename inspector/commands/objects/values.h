@@ -17,9 +17,6 @@ Cell cell_preview(Result *result, Vm *vm, const Oop *object);
 // True for a string, a box or an enum, of which a summary says all there is.
 bool is_plain_value(Vm *vm, const Oop *object);
 
-// As oop_read. While a debugger holds a collection half done, a reference may point to where nothing lies yet.
-bool referent_read(Vm *vm, Address address, Oop *object);
-
 // A descriptor as Java source spells the type.
 Cell cell_type(Result *result, const char *descriptor);
 

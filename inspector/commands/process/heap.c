@@ -81,6 +81,16 @@ static void pointers_show(Result *result, const Dialect *dialect, Span reserved)
     result_heading(result, "%s, %s", oops, klass_words[dialect->header]);
 }
 
+// One survivor space is kept empty and does not count, except within a collection and after a failed promotion.
+static uint64_t survivor_capacity_in_use(const HeapLayout *layout) {
+    uint64_t capacity = 0;
+    for (guint i = 0; i < layout->regions->len; i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        capacity += region->space == SPACE_SURVIVOR && region->top > region->bottom ? region->end - region->bottom : 0;
+    }
+    return capacity;
+}
+
 static bool heap_from_memory(Call *call, GError **error) {
     Vm *vm = call->vm;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, error);
@@ -104,6 +114,7 @@ static bool heap_from_memory(Call *call, GError **error) {
         summary.used[space] = heap_layout_used(layout, 1U << space);
         summary.capacity[space] = layout->capacity[space];
     }
+    summary.capacity[SPACE_SURVIVOR] = MAX(summary.capacity[SPACE_SURVIVOR], survivor_capacity_in_use(layout));
     summary_show(call->result, &summary);
     g_autofree char *command = command_read(vm);
     activity_show(call->result, perf, command);

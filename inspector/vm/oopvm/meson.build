@@ -1,1 +1,1 @@
-inspector_sources += files('oopvm.c')
+inspector_sources += files('held.c', 'oopvm.c')

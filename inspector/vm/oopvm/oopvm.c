@@ -1,12 +1,17 @@
 #include "vm/oopvm/oopvm.h"
 
 #include "target/segment.h"
+#include "vm/oopvm/held.h"
 
 enum { MAX_EXPORTS = 256 };
 
-// The backend's data is the segment's address.
+typedef struct {
+    Address base; // of the segment
+    MovePlan plan;
+} Oopvm;
+
 static Address base_of(const Vm *vm) {
-    return *(const Address *)vm->backend_data;
+    return ((const Oopvm *)vm->backend_data)->base;
 }
 
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header) {
@@ -28,7 +33,7 @@ Span oopvm_thread_span(Vm *vm, struct oopvm_range range) {
 
 static bool oopvm_open(Vm *vm, GError **error) {
     const Mapping *mapping = segment_mapping(vm->target);
-    vm->backend_data = g_memdup2(&(Address){mapping ? mapping->span.start : 0}, sizeof(Address));
+    vm->backend_data = g_memdup2(&(Oopvm){.base = mapping ? mapping->span.start : 0}, sizeof(Oopvm));
     struct oopvm_segment header;
     if (!oopvm_header_read(vm, &header))
         return fail(error, ERROR_FAILED, "%s does not hold oopvm's segment", vm->target->name);
@@ -83,10 +88,22 @@ static bool oopvm_read_stamp(Vm *vm, GcStamp *stamp) {
     return true;
 }
 
+static Address oopvm_locate(Vm *vm, Address reference) {
+    uint32_t phase = read_u32(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, gc_phase));
+    return held_locate(vm, phase, &((Oopvm *)vm->backend_data)->plan, reference);
+}
+
+static void oopvm_close(Vm *vm) {
+    if (vm->backend_data)
+        move_plan_clear(&((Oopvm *)vm->backend_data)->plan);
+}
+
 const VmBackend oopvm_backend = {
     .name = "oopvm",
     .open = oopvm_open,
     .find_export = oopvm_find_export,
     .prepare = oopvm_prepare,
     .read_stamp = oopvm_read_stamp,
+    .locate = oopvm_locate,
+    .close = oopvm_close,
 };

@@ -65,8 +65,9 @@ static void monitors_publish(Stacks *stacks, Address frame, Span *locks) {
         if (!read_bytes(stacks->vm->reader, locks->end - sizeof record, &record, sizeof record) ||
             (record.frame && record.frame < frame))
             return;
-        if (record.object)
-            g_array_append_vals(stacks->published, &(Slot){HELD_MONITOR, -1, SLOT_REFERENCE, .bits = record.object}, 1);
+        Address object = oop_resolve(stacks->vm, record.object, (OopHolder){0});
+        if (object)
+            g_array_append_vals(stacks->published, &(Slot){HELD_MONITOR, -1, SLOT_REFERENCE, .bits = object}, 1);
     }
 }
 
