@@ -111,4 +111,4 @@ def test_what_an_earlier_call_left_in_a_slot_is_no_reference():
 def test_any_number_of_inspectors_may_come_and_go_while_it_is_held():
     with quiet(oopvm("HalfCollected")) as vm, Shell(vm) as shell:
         shell("control gc young --step")
-        assert {oopscope.result("control", vm)["phase"] for _ in range(70)} == {"begin"}
+        assert [oopscope.rows("threads", vm)[0]["name"] for _ in range(70)] == ["main"] * 70
