@@ -8,6 +8,7 @@ bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error) {
 void marks_clear(Marks *marks) {
     bulk_clear(&marks->starts);
     g_clear_pointer(&marks->tallies, g_array_unref);
+    g_clear_pointer(&marks->conservative, g_array_unref);
     g_clear_pointer(&marks->damage, g_free);
     marks->broken = 0;
 }
@@ -90,6 +91,13 @@ static bool marks_walk(FrozenHeap *heap, Marks *marks, GError **error) {
     }
 }
 
+static uint64_t marks_count(const Marks *marks) {
+    uint64_t count = 0;
+    for (guint i = 0; i < marks->tallies->len; i++)
+        count += g_array_index(marks->tallies, Tally, i).instances;
+    return count;
+}
+
 // A walk is several times as quick as a trace, and proves where objects start. Past damage only a trace gets on.
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error) {
     if (!frozen_heap_is_walkable(heap))
@@ -99,9 +107,15 @@ bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error) {
     if (!marks->damage)
         return true;
     g_autofree char *damage = g_steal_pointer(&marks->damage);
+    uint64_t walked = marks_count(marks);
     marks_clear(marks);
     if (!heap_trace(heap, FOLLOW_ALL, marks, error))
         return false;
+    // In the middle of a compaction most references lead nowhere, and the walk may get further.
+    if (heap->vm->instant.stamp.in_pause && marks_count(marks) < walked) {
+        marks_clear(marks);
+        return marks_walk(heap, marks, error);
+    }
     marks->damage = marks->damage ?: g_steal_pointer(&damage);
     return true;
 }

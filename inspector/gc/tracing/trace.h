@@ -6,10 +6,11 @@
 
 // All zeros is an empty one.
 typedef struct {
-    Bulk starts;     // a bit for each Position at which an object was found; frozen_object_at can read each
-    GArray *tallies; // of Tally, by Klass.index
-    uint64_t broken; // references that led to no object, which only damage explains
-    char *damage;    // the first thing found wrong, or NULL
+    Bulk starts;          // a bit for each Position at which an object was found; frozen_object_at can read each
+    GArray *tallies;      // of Tally, by Klass.index
+    GArray *conservative; // the same for those of them that only conservative roots lead to; NULL if there are none
+    uint64_t broken;      // references that led to no object, which only damage explains
+    char *damage;         // the first thing found wrong, or NULL
 } Marks;
 
 void marks_clear(Marks *marks);

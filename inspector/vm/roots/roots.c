@@ -1,3 +1,5 @@
+#include "target/files/core.h"
+#include "vm/handles/hidden_method_types.h"
 #include "vm/roots/visit.h"
 #include "vm/thread.h"
 
@@ -105,6 +107,7 @@ static void threads_visit(RootVisit *visit) {
 static void statics_visit(RootVisit *visit) {
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(VmSlot));
     vm_slots_of_statics(visit->vm, slots);
+    vm_slots_of_method_types(visit->vm, slots);
     slots_visit(visit, slots, 0);
 }
 
@@ -112,7 +115,9 @@ static void statics_visit(RootVisit *visit) {
 bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     RootVisit visit = {vm, kinds, visitor, data, claimed};
-    if (root_wanted(&visit, ROOTS_FROM_STACKS) && !stack_roots_visit(&visit, error))
+    // Every answer from such a file says that it is damaged, so the roots that can be found are worth having.
+    bool damaged = core_facts(vm->target) && (vm->target->truncated || vm->instant.stamp.in_pause);
+    if (root_wanted(&visit, ROOTS_FROM_STACKS) && !stack_roots_visit(&visit, damaged ? NULL : error) && !damaged)
         return false;
     g_autoptr(GArray) tables = handle_tables_shared(vm, error);
     if (!tables)
@@ -126,5 +131,7 @@ bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GErr
     if (root_wanted(&visit, 1 << ROOT_VM_STATIC))
         statics_visit(&visit);
     tables_roots_visit(&visit, tables, true);
+    if (damaged)
+        reader_check(vm->reader, NULL);
     return progress_check(vm->progress, error) && reader_check(vm->reader, error);
 }
