@@ -36,6 +36,7 @@ typedef struct {
 
 void census_clear(Census *census) {
     g_clear_pointer(&census->tallies, g_array_unref);
+    g_clear_pointer(&census->conservative, g_array_unref);
     g_clear_pointer(&census->layout, heap_layout_free);
     g_clear_pointer(&census->damage, g_free);
 }

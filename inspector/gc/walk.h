@@ -54,7 +54,10 @@ typedef enum {
 
 typedef struct {
     CensusScope scope;
-    GArray *tallies;    // of Tally, by Klass.index; it ends after the last class that was counted
+    GArray *tallies; // of Tally, by Klass.index; it ends after the last class that was counted
+    // The same for those in the whole heap that a trace reached only through conservative roots, and that may be dead.
+    // NULL if there are none.
+    GArray *conservative;
     HeapLayout *layout; // as of the instant for which the counts hold
     // Only a target that cannot be read again, such as a core, is walked past damage. These then state the coverage.
     uint64_t walked_bytes, lost_bytes;

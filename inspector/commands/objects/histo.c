@@ -12,6 +12,7 @@ static const Column class_columns[] = {{.key = "instances"},
                                        {"loader", COLUMN_DATA_ONLY},
                                        {"klass", COLUMN_DATA_ONLY},
                                        {"filler", COLUMN_DATA_ONLY},
+                                       {"conservative", COLUMN_DATA_ONLY},
                                        {"note", COLUMN_TEXT_ONLY},
                                        {0}};
 static const Column package_columns[] = {
@@ -32,11 +33,14 @@ static bool is_in_package(const Klass *klass, const char *wanted) {
 }
 
 // The note tells people of filler, and tells apart classes that loaders of the application's own define.
-static void class_row_add(Result *result, const Klass *klass, Tally tally, const char *loader) {
+static void class_row_add(Result *result, const Klass *klass, Tally tally, const Census *census, const char *loader) {
     Cell loader_cell = cell_text(result, loader);
+    const GArray *unproven = census->conservative;
+    uint64_t conservative =
+        unproven && klass->index < unproven->len ? g_array_index(unproven, Tally, klass->index).instances : 0;
     result_add(result, cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
                cell_text(result, klass->name), loader_cell, cell_address(klass->address),
-               cell_boolean(klass->is_filler),
+               cell_boolean(klass->is_filler), cell_integer((int64_t)MIN(conservative, tally.instances)),
                klass->is_filler      ? cell_static("the collector's filler")
                : strchr(loader, '@') ? loader_cell
                                      : NO_CELL);
@@ -94,7 +98,7 @@ static bool histo_run(Call *call, GError **error) {
         total.bytes += tally.bytes;
         may_hide_filler |= klass->element_type == TYPE_INT && !has_filler_classes(&vm->dialect);
         if (grouping == BY_CLASS)
-            class_row_add(result, klass, tally, loader_name(loaders, klass->loader_data));
+            class_row_add(result, klass, tally, &census, loader_name(loaders, klass->loader_data));
         else
             group_add(groups,
                       grouping == BY_PACKAGE ? class_package(klass)
@@ -124,6 +128,7 @@ const Command histo_command = {
                                 {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
                                 {0}},
     .columns = class_columns,
+    .other_columns = (const Column *const[]){package_columns, loader_columns, NULL},
     .sort = "bytes,class,loader",
     .terminal_rows = 30,
     .needs_of = histo_needs,

@@ -24,8 +24,16 @@ void walk_describe(Call *call, const Census *census, Tally total) {
     result_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
     result_fact(result, "live", cell_boolean(census->scope == CENSUS_LIVE));
     result_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
+    uint64_t conservative = 0;
+    for (guint i = 0; census->conservative && i < census->conservative->len; i++)
+        conservative += g_array_index(census->conservative, Tally, i).instances;
+    result_fact(result, "conservative", cell_integer((int64_t)conservative));
     result_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
-                 scopes[census->scope]);
+                 conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
+                                                              : scopes[census->scope]);
+    if (conservative)
+        result_footing(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
+                       conservative);
     if (census->scope == CENSUS_REACHABLE)
         result_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
     if (census->scope == CENSUS_EVERYTHING && call->vm->instant.stamp.held_in_collection)

@@ -14,9 +14,7 @@ static GArray *candidates_list(FrozenHeap *heap, const Marks *marks) {
         const Region *region =
             root->conservative && !root->keeper ? heap_layout_find(heap->layout, root->object) : NULL;
         FrozenObject object;
-        if (region &&
-            frozen_object_find(heap, region->is_moving ? moves_destination(&heap->moves, root->object) : root->object,
-                               &object) &&
+        if (region && frozen_object_find(heap, moves_destination(&heap->moves, region, root->object), &object) &&
             !bit_test(marks->starts.data, object.position))
             g_array_append_val(found, object.position);
     }
@@ -32,14 +30,24 @@ static void ghosts_remove(Judge *judge, GArray *positions) {
     g_array_set_size(positions, kept);
 }
 
+static void conservative_count(Marks *marks, const FrozenObject *object) {
+    if (!marks->conservative)
+        marks->conservative = g_array_new(FALSE, TRUE, sizeof(Tally));
+    g_array_set_size(marks->conservative, MAX(marks->conservative->len, object->shape->index + 1));
+    Tally *tally = &g_array_index(marks->conservative, Tally, object->shape->index);
+    *tally = (Tally){tally->instances + 1, tally->bytes + object->size};
+}
+
 static void unproven_unmark(FrozenHeap *heap, Judge *judge, const uint64_t *proven, Marks *marks) {
     uint64_t *words = marks->starts.data;
     for (size_t i = 0; i < marks->starts.size / sizeof *words; i++) {
         for (uint64_t added = words[i] & ~proven[i]; added; added &= added - 1) {
             Position position = i * 64 + __builtin_ctzll(added);
-            if (judge_position(judge, position) == RULING_OBJECT)
-                continue;
             FrozenObject object = frozen_object_at(heap, position);
+            if (judge_position(judge, position) == RULING_OBJECT) {
+                conservative_count(marks, &object);
+                continue;
+            }
             Tally *tally = &g_array_index(marks->tallies, Tally, object.shape->index);
             *tally = (Tally){tally->instances - 1, tally->bytes - object.size};
             words[i] &= ~(added & -added);

@@ -205,7 +205,7 @@ static bool has_left(const Judge *judge, Position position, const Region *region
     const FrozenHeap *heap = judge->heap;
     Address address = view_address(&heap->view, position);
     return (*view_bytes(&heap->view, position) & MARK_LOCK_BITS) == MARK_FORWARDED_BITS ||
-           (region->is_moving && moves_destination(&heap->moves, address) != address);
+           moves_destination(&heap->moves, region, address) != address;
 }
 
 static bool lies_among_copies(const Judge *judge, Address address, const Region *region) {

@@ -82,10 +82,14 @@ Address moves_locate(const Moves *moves, Address reference) {
     return object;
 }
 
-Address moves_destination(const Moves *moves, Address address) {
-    for (unsigned generation = 0; moves->zgc && generation <= moves->zgc->generational; generation++) {
+// A page that has been emptied is still there for a moment after the last holder has let go of its table.
+Address moves_destination(const Moves *moves, const Region *region, Address address) {
+    for (unsigned generation = 0; moves->zgc && region->is_moving && generation <= moves->zgc->generational;
+         generation++) {
         const ZgcForwarding *table = moves_table(moves, generation, address - moves->base);
-        uint64_t moved = table->holders ? zgc_forwarding_find(table, address - moves->base, NULL) : ZGC_NOT_MOVED;
+        bool applies =
+            table->holders || (table->count && generation == (region->space == SPACE_OLD ? ZGC_OLD : ZGC_YOUNG));
+        uint64_t moved = applies ? zgc_forwarding_find(table, address - moves->base, NULL) : ZGC_NOT_MOVED;
         if (moved != ZGC_NOT_MOVED)
             return moves->base + moved;
     }

@@ -49,7 +49,7 @@ static inline Address moves_plain(const Moves *moves, Address address) {
 }
 
 // For an address on a page that ZGC is emptying: where its object has gone, if it has. Any other stays as it is.
-Address moves_destination(const Moves *moves, Address address);
+Address moves_destination(const Moves *moves, const Region *region, Address address);
 
 // For MOVES_HELD, which is rare enough to go through the VM's reader.
 Address moves_locate(const Moves *moves, Address reference);

@@ -194,6 +194,7 @@ bool heap_walk_traced(Vm *vm, const WalkOptions *options, Census *census, GError
     if (!heap || !heap_trace(heap, options->live ? FOLLOW_LIVE : FOLLOW_ALL, &marks, error))
         return false;
     coverage_state(census, &heap->view, &marks);
+    census->conservative = g_steal_pointer(&marks.conservative);
     if (options->visitor || options->around || (options->spaces & ALL_SPACES) != ALL_SPACES)
         return marks_sweep(heap, &marks, options, census, error);
     g_array_append_vals(census->tallies, marks.tallies->data, marks.tallies->len);
