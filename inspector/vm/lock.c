@@ -1,5 +1,8 @@
 #include "vm/lock.h"
 
+#include "vm/chain.h"
+#include "vm/fields.h"
+#include "vm/handles/handles.h"
 #include "vm/stacks/virtual.h"
 #include "vm/thread.h"
 
@@ -75,11 +78,23 @@ static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
 }
 
 // The top is an offset from the start of the thread.
-static bool lock_stack_holds(Vm *vm, const LockOffsets *at, Address thread, Address object) {
+GArray *lock_stack_list(Vm *vm, Address thread) {
+    GArray *objects = g_array_new(FALSE, FALSE, sizeof(Address));
+    const LockOffsets *at = vm->dialect.mark.lock_stack ? vm_part_or_fault(vm, &lock_part) : NULL;
+    if (!at)
+        return objects;
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
     Address slot = thread + at->lock_stack + at->lock_stack_base;
     for (int i = 0; slot < top && i < MAX_LOCK_STACK; i++, slot += WORD_BYTES)
-        if (oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = thread}) == object)
+        g_array_append_vals(objects,
+                            &(Address){oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = thread})}, 1);
+    return objects;
+}
+
+static bool lock_stack_holds(Vm *vm, Address thread, Address object) {
+    g_autoptr(GArray) objects = lock_stack_list(vm, thread);
+    for (guint i = 0; i < objects->len; i++)
+        if (g_array_index(objects, Address, i) == object)
             return true;
     return false;
 }
@@ -102,39 +117,63 @@ static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Addre
     return (Claim){.id = owner > OWNER_DEFLATING ? owner : 0};
 }
 
+static bool claim_names(Vm *vm, const LockOffsets *at, Claim claim, Address thread) {
+    return claim.id              ? read_u64(vm->reader, thread + at->owner_id) == claim.id
+           : claim.on_lock_stack ? lock_stack_holds(vm, thread, claim.on_lock_stack)
+                                 : thread == claim.pointer || span_contains(thread_stack(vm, thread), claim.pointer);
+}
+
 static Address claimant_find(Vm *vm, const LockOffsets *at, Claim claim) {
     if (!claim.pointer && !claim.id && !claim.on_lock_stack)
         return 0;
     g_autoptr(GArray) threads = threads_list(vm);
-    for (guint i = 0; i < threads->len; i++) {
-        Address thread = g_array_index(threads, Address, i);
-        if (claim.id              ? read_u64(vm->reader, thread + at->owner_id) == claim.id
-            : claim.on_lock_stack ? lock_stack_holds(vm, at, thread, claim.on_lock_stack)
-                                  : thread == claim.pointer || span_contains(thread_stack(vm, thread), claim.pointer))
-            return thread;
-    }
+    for (guint i = 0; i < threads->len; i++)
+        if (claim_names(vm, at, claim, g_array_index(threads, Address, i)))
+            return g_array_index(threads, Address, i);
     return 0;
+}
+
+// Also sets the lock's monitor and its recursions.
+static Claim claim_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
+    MarkState state = lock->mark.state;
+    Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
+    if (state == MARK_THIN && vm->dialect.mark.lock_stack)
+        claim.on_lock_stack = object;
+    if (state == MARK_INFLATED && lock->displaced)
+        lock->monitor = lock->mark.pointer;
+    else if (state == MARK_INFLATED && vm->dialect.mark.monitor_table && object)
+        lock->monitor = monitor_search(vm, at, object);
+    if (lock->monitor) {
+        lock->recursions = read_u64(vm->reader, lock->monitor + at->recursions);
+        claim = monitor_claim(vm, at, lock->monitor, object);
+    }
+    return claim;
+}
+
+static const LockOffsets *offsets_if_locked(Vm *vm, const Lock *lock) {
+    MarkState state = lock->mark.state;
+    return state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
+}
+
+Ownership lock_ownership(Vm *vm, Address address, Address thread) {
+    Oop object;
+    Lock lock = {0};
+    if (!oop_probe(vm, address, &object))
+        return NOT_OWNED;
+    lock.mark = resolve(vm, address, object.mark, &lock.displaced);
+    const LockOffsets *at = offsets_if_locked(vm, &lock);
+    if (!at || !claim_names(vm, at, claim_read(vm, at, address, &lock), thread))
+        return NOT_OWNED;
+    return lock.mark.state == MARK_BIASED ? OWNED_OR_BIASED : OWNED;
 }
 
 Lock lock_read(Vm *vm, Address object, uint64_t raw) {
     Lock lock = {0};
     lock.mark = resolve(vm, object, raw, &lock.displaced);
-    MarkState state = lock.mark.state;
-    const LockOffsets *at = state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
+    const LockOffsets *at = offsets_if_locked(vm, &lock);
     if (!at)
         return lock;
-
-    Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock.mark.pointer};
-    if (state == MARK_THIN && vm->dialect.mark.lock_stack)
-        claim.on_lock_stack = object;
-    if (state == MARK_INFLATED && lock.displaced)
-        lock.monitor = lock.mark.pointer;
-    else if (state == MARK_INFLATED && vm->dialect.mark.monitor_table && object)
-        lock.monitor = monitor_search(vm, at, object);
-    if (lock.monitor) {
-        lock.recursions = read_u64(vm->reader, lock.monitor + at->recursions);
-        claim = monitor_claim(vm, at, lock.monitor, object);
-    }
+    Claim claim = claim_read(vm, at, object, &lock);
     lock.thread = claimant_find(vm, at, claim);
     if (lock.thread)
         lock.owner = thread_name(vm, lock.thread);
@@ -147,4 +186,31 @@ Lock lock_read(Vm *vm, Address object, uint64_t raw) {
 
 void lock_clear(Lock *lock) {
     g_free(lock->owner);
+}
+
+Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
+    const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
+    return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
+}
+
+static void slot_keep(void *slots, Address slot, Address object G_GNUC_UNUSED) {
+    g_array_append_val((GArray *)slots, slot);
+}
+
+// Up to JDK 15 monitors come in blocks, of which the handle table has the owned ones.
+GArray *monitors_owned_list(Vm *vm) {
+    GArray *monitors = g_array_new(FALSE, FALSE, sizeof(Address));
+    const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
+    HandleTable table;
+    if (at && at->in_use == ABSENT && handle_table_find(vm, "ObjectSynchronizer", &table, NULL)) {
+        handle_table_visit(vm, &table, slot_keep, monitors);
+        for (guint i = 0; i < monitors->len; i++)
+            g_array_index(monitors, Address, i) -= at->object;
+    }
+    Address monitor = at && at->in_use != ABSENT ? read_address(vm->reader, at->in_use + at->in_use_head) : 0;
+    for (ChainGuard guard = {0}; chain_continues(vm, &guard, monitor);
+         monitor = read_address(vm->reader, monitor + at->next))
+        if (read_u64(vm->reader, monitor + at->owner) > OWNER_DEFLATING)
+            g_array_append_val(monitors, monitor);
+    return monitors;
 }

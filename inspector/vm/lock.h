@@ -23,3 +23,21 @@ typedef struct {
 Lock lock_read(Vm *vm, Address object, uint64_t raw);
 void lock_clear(Lock *lock);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lock, lock_clear)
+
+typedef enum {
+    NOT_OWNED,
+    OWNED_OR_BIASED, // the lock is biased towards the thread, and so looks the same whether it is held or not
+    OWNED,
+} Ownership;
+
+// Whether what runs on this JavaThread holds the monitor of the object, if one lies at the address.
+Ownership lock_ownership(Vm *vm, Address address, Address thread);
+
+// The Address of each object on the thread's lock stack; none where the VM keeps lock records in frames instead.
+GArray *lock_stack_list(Vm *vm, Address thread);
+
+// The Address of each ObjectMonitor that has an owner.
+GArray *monitors_owned_list(Vm *vm);
+
+// The Thread that holds a synchronizer of java.util.concurrent exclusively, or 0.
+Address synchronizer_owner(Vm *vm, const Oop *synchronizer);

@@ -60,16 +60,25 @@ def quiet(process: Process) -> Process:
     return process
 
 
-def dumpable(home: Path, folder: Path, fixture: str = "Ledger", flags: Sequence[str] = ()) -> Process:
+def dumpable(home: Path, folder: Path, fixture: str = "Ledger", flags: Sequence[str] = (),
+             arguments: Sequence[str] = ()) -> Process:
     """A JVM that writes its core into the folder."""
     return quiet(Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
-                          home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), fixture]))
+                          home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), Path(fixture).name, *arguments]))
 
 
 def gcore(process: Process, folder: Path) -> Path:
     subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid), "-ex", f"gcore {folder}/gcore"],
                    capture_output=True, check=True)
     return folder / "gcore"
+
+
+def core_at(process: Process, function: str, core: Path, *then: str, cause: str = "echo") -> Path:
+    """Takes it when a thread next enters this function of the JVM. `cause` is a command of gdb's that leads to that."""
+    commands = ["handle SIGSEGV nostop noprint pass", f"break {function}", cause, "continue", *then, f"gcore {core}"]
+    subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
+                    *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
+    return core
 
 
 def core_left_by(process: Process, folder: Path) -> Path:

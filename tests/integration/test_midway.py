@@ -1,21 +1,12 @@
 """Targets that stand still at the worst moment: in a return, and in an allocation."""
 
 import json
-import subprocess
 
 import pytest
 from harness import oopscope
 from harness.patching import poke
-from harness.postmortem import dumpable
+from harness.postmortem import core_at, dumpable
 from harness.process import wait_for
-
-
-def core_at(process, function, core, *then, cause="echo"):
-    """Takes it when a thread next enters this function of the JVM. `cause` is a command of gdb's that leads to that."""
-    commands = ["handle SIGSEGV nostop noprint pass", f"break {function}", cause, "continue", *then, f"gcore {core}"]
-    subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
-                    *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
-    return core
 
 
 def test_a_result_that_only_a_saved_register_holds_is_alive(jdk, tmp_path):

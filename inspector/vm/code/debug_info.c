@@ -21,8 +21,13 @@ static Stream stream_at(CodeCache *cache, const CodeBlob *blob, uint32_t offset)
     return (Stream){cache->vm, start + offset};
 }
 
+typedef struct {
+    uint32_t before, from; // the scopes of the last place before the pc, and of the first from it on; either may be 0
+    bool exact;
+} Neighbours;
+
 // The places are sorted, between sentinels that have no scope.
-uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact) {
+static Neighbours neighbours_find(CodeCache *cache, const CodeBlob *blob, Address pc) {
     __auto_type at = &cache->at->site;
     Reader *reader = cache->vm->reader;
     Address first = data_at(cache, blob, cache->at->nmethod.sites_offset);
@@ -38,8 +43,18 @@ uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, boo
     }
     Address site = first + low * at->bytes;
     uint32_t scope = low < count ? read_u32(reader, site + at->scope) : 0;
-    *exact = scope && (int32_t)read_u32(reader, site + at->pc_offset) == offset;
-    return scope || low == 0 ? scope : read_u32(reader, site - at->bytes + at->scope);
+    return (Neighbours){low > 0 ? read_u32(reader, site - at->bytes + at->scope) : 0, scope,
+                        scope && (int32_t)read_u32(reader, site + at->pc_offset) == offset};
+}
+
+uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact) {
+    Neighbours found = neighbours_find(cache, blob, pc);
+    *exact = found.exact;
+    return found.from ?: found.before;
+}
+
+uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc) {
+    return neighbours_find(cache, blob, pc).before;
 }
 
 int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc) {

@@ -8,6 +8,9 @@
 // whether that place is `pc` itself.
 uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact);
 
+// The same for the last described place before `pc`, or 0.
+uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc);
+
 // A frame that waits to be deoptimized returns to a handler. If `pc` is one, this gives the offset from the frame's sp
 // at which the true pc is kept; else -1.
 int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc);

@@ -1,6 +1,7 @@
 // A capture has three phases. While the target runs, a rehearsal reads the classes involved and faults in our buffers.
 // While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
-// it runs again, and methods, lines and names are decoded.
+// it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs it,
+// methods and lines are decoded in the stop.
 #include "base/span_search.h"
 #include "vm/stacks/internal.h"
 #include "vm/thread.h"
@@ -102,6 +103,11 @@ static void unmounted_settle(Capture *capture, guint early_count) {
             g_ptr_array_remove_index(stacks->threads, i);
 }
 
+static void thread_decode(Stacks *stacks, Captured *thread) {
+    frames_decode(stacks, thread->stack.frames);
+    thread->stack.damaged |= !reader_check(stacks->vm->reader, NULL);
+}
+
 static bool capture_stopped(Vm *vm, void *data, GError **error) {
     Capture *capture = data;
     Stacks *stacks = capture->stacks;
@@ -124,9 +130,14 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
         stacks->backend->walk(stacks, stacks->threads->pdata[i]);
         reader_check(vm->reader, NULL);
     }
-    for (guint i = first; i < stacks->threads->len; i++)
+    for (guint i = first; i < stacks->threads->len; i++) {
+        running_monitors_find(stacks, stacks->threads->pdata[i]);
+        reader_check(vm->reader, NULL); // it looks at words that may be no references
         references_resolve(stacks, stacks->threads->pdata[i]);
+    }
     unmounted_settle(capture, first);
+    for (guint i = first; stacks->methods_may_go && i < stacks->threads->len; i++)
+        thread_decode(stacks, stacks->threads->pdata[i]);
     return true;
 }
 
@@ -148,11 +159,21 @@ static int compare_threads(const void *a, const void *b) {
                                                  : left->is_virtual - right->is_virtual;
 }
 
+// A stop is no safepoint, and may catch a healthy thread while the VM rebuilds its frames. Damage that is real is still
+// there at the next stop, as long as the limit on the pause leaves room for one.
+static bool may_stop_again(const Stacks *stacks) {
+    enum { MOST_REPEATS = 2 };
+    const Vm *vm = stacks->vm;
+    int64_t left_us = vm->instant.paused_limit_us - vm->target->paused_us;
+    return stacks->target_ran && vm->instant.brief_stops <= MOST_REPEATS && left_us > vm->instant.max_pause_ms * 750LL;
+}
+
 static bool capture_decode(Stacks *stacks, GError **error) {
     Vm *vm = stacks->vm;
+    bool damaged = false;
     for (guint i = 0; i < stacks->threads->len; i++) {
         Captured *thread = stacks->threads->pdata[i];
-        frames_decode(stacks, thread->stack.frames);
+        thread_decode(stacks, thread);
         identity_finish(stacks, &thread->stack);
         if (stacks->request.native)
             native_frames_insert(stacks, thread);
@@ -162,14 +183,27 @@ static bool capture_decode(Stacks *stacks, GError **error) {
             const Frame *frame = frame_at(thread->stack.frames, k);
             thread->stack.damaged |= frame->kind == FRAME_UNKNOWN && !frame->approximate;
         }
+        damaged |= thread->stack.damaged;
     }
+    if (damaged && may_stop_again(stacks))
+        return fail(error, ERROR_TORN, "a thread's frames keep changing during the read");
     g_ptr_array_sort(stacks->threads, compare_threads);
     return stacks_check(stacks, error) && progress_check(vm->progress, error);
 }
 
 bool stacks_check(Stacks *stacks, GError **error) {
-    return !stacks->vm->target->running || code_cache_unchanged(stacks->code) ||
-           fail(error, ERROR_TORN, "compiled code keeps being freed during the read");
+    if (!stacks->vm->target->running)
+        return true;
+    if (!code_cache_unchanged(stacks->code))
+        return fail(error, ERROR_TORN, "compiled code keeps being freed during the read");
+    return !stacks->methods_may_go || stacks_methods_unchanged(stacks) ||
+           fail(error, ERROR_TORN, "classes keep being redefined or unloaded during the read");
+}
+
+// An agent must ask for that ability, which the VM notes.
+static bool classes_may_be_redefined(Vm *vm) {
+    uint64_t ability = schema_lookup(vm->schema, "JvmtiExport::_can_hotswap_or_post_breakpoint");
+    return !vm->dialect.is_oopvm && (ability == ABSENT || read_u8(vm->reader, ability));
 }
 
 const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GError **error) {
@@ -177,6 +211,7 @@ const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GEr
     g_autoptr(GArray) unsettled = g_array_new(FALSE, FALSE, sizeof(Address));
     Capture capture = {stacks, .unsettled = unsettled};
     stacks->request = *request;
+    stacks->methods_may_go = vm->target->running && (vm->relocator || classes_may_be_redefined(vm));
     if (vm->relocator && vm->target->running)
         stacks->resolved = g_hash_table_new(NULL, NULL);
     if (!reader_check(vm->reader, error) ||

@@ -1,34 +1,69 @@
 // The frames of virtual threads: in StackChunks in the heap, and on top of a carrier's while they are mounted.
+#include "vm/stacks/chunk.h"
+
 #include "vm/chain.h"
-#include "vm/stacks/hotspot.h"
 #include "vm/stacks/virtual.h"
 #include "vm/thread.h"
 
 #include <string.h>
 
-void chunk_walk(Stacks *stacks, const Oop *chunk, GArray *frames) {
-    enum { SAVED_WORDS = 2 }; // below the top frame: its pc and frame pointer
-    Vm *vm = stacks->vm;
-    if (chunk->klass->kind != KLASS_STACK_CHUNK)
-        return;
-    int64_t size = oop_integer(vm, chunk, "size", 0);
-    int64_t top = oop_integer(vm, chunk, "sp", 0);
-    int64_t bottom = oop_integer(vm, chunk, "bottom", size - oop_integer(vm, chunk, "argsize", 0));
-    if (top < SAVED_WORDS || top >= bottom || bottom > size)
-        return;
-    Address stack = chunk->address + chunk->klass->fixed_bytes;
+enum { SAVED_BYTES = 2 * WORD_BYTES }; // below the top frame: its pc and frame pointer
+
+bool chunk_read(Vm *vm, const Oop *object, Chunk *chunk) {
+    if (object->klass->kind != KLASS_STACK_CHUNK)
+        return false;
+    int64_t size = oop_integer(vm, object, "size", 0);
+    int64_t top = oop_integer(vm, object, "sp", 0);
+    int64_t bottom = oop_integer(vm, object, "bottom", size - oop_integer(vm, object, "argsize", 0));
+    Address stack = object->address + object->klass->fixed_bytes;
+    *chunk =
+        (Chunk){*object, {stack, stack + size * WORD_BYTES}, stack + top * WORD_BYTES, stack + bottom * WORD_BYTES};
+    return top * WORD_BYTES >= SAVED_BYTES && top <= size && bottom >= 0 && bottom <= size;
+}
+
+bool chunk_walk_begin(Stacks *stacks, const Chunk *chunk, Address sp, Walk *walk) {
     StackMemory *memory = stacks_own(stacks, g_new(StackMemory, 1));
+    Span span = {MAX(sp - SAVED_BYTES, chunk->stack.start), chunk->stack.end};
     *memory = (StackMemory){
-        .span = {stack + (top - SAVED_WORDS) * WORD_BYTES, stack + size * WORD_BYTES},
-        .chunk = *chunk,
+        .span = span,
+        .bytes = stacks_own(
+            stacks, read_array(stacks->vm->reader, span.start, (span.end - span.start) / WORD_BYTES, WORD_BYTES)),
+        .chunk = chunk->object,
         .in_chunk = true,
-        .compressed = chunk_is_compressed(vm, chunk),
+        .compressed = chunk_is_compressed(stacks->vm, &chunk->object),
     };
-    memory->bytes =
-        stacks_own(stacks, read_array(vm->reader, memory->span.start, size - top + SAVED_WORDS, WORD_BYTES));
-    Walk walk = {stacks, memory, .bottom = stack + bottom * WORD_BYTES};
-    if (memory->bytes)
-        walk_frames(&walk, walk_return(&walk, memory->span.start + WORD_BYTES), false, frames);
+    *walk = (Walk){stacks, memory, .bottom = chunk->bottom};
+    return memory->bytes != NULL;
+}
+
+static bool starts_frame(const Walk *walk, Cursor cursor) {
+    Frame frame;
+    return walk_step(walk, &cursor, false, &frame) != STEP_BAD;
+}
+
+// A freeze copies its bottom frame over the two words below the chunk's top frame, and then restores them. Meanwhile
+// the pc is in a field of the chunk, and an interpreted frame is known by its fixed part.
+static Cursor top_find(const Walk *walk, const Chunk *chunk) {
+    Cursor saved = walk_return(walk, chunk->top - WORD_BYTES);
+    if (starts_frame(walk, saved))
+        return saved;
+    Cursor cursor = saved;
+    cursor.pc = oop_integer(walk->stacks->vm, &chunk->object, "pc", 0);
+    const Site *site = site_at(walk->stacks, cursor.pc);
+    if (!site || site->blob->kind != BLOB_INTERPRETER)
+        return site ? cursor : saved;
+    for (cursor.fp = chunk->top; cursor.fp < chunk->bottom; cursor.fp += WORD_BYTES)
+        if (walk_holds(walk, cursor, false))
+            return cursor;
+    return saved;
+}
+
+void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames) {
+    Chunk chunk;
+    Walk walk;
+    if (chunk_read(stacks->vm, object, &chunk) && chunk.top < chunk.bottom &&
+        chunk_walk_begin(stacks, &chunk, chunk.top, &walk))
+        walk_frames(&walk, top_find(&walk, &chunk), false, frames);
 }
 
 // `read` gets the Oop of each chunk.
@@ -56,8 +91,8 @@ static bool mounted_find(Vm *vm, const Captured *carrier, Oop *object) {
 
 static Address outermost_continuation(const Captured *carrier) {
     Address entry = carrier->continuation;
-    while (memory_word(&carrier->memory, entry) > entry)
-        entry = memory_word(&carrier->memory, entry);
+    for (Address parent; (parent = continuation_parent(&carrier->memory, entry));)
+        entry = parent;
     return span_contains(carrier->memory.span, entry) ? entry : 0;
 }
 
@@ -75,7 +110,7 @@ void mounted_split(Stacks *stacks, Captured *carrier) {
     GArray *frames = carrier->stack.frames;
     Address entry = outermost_continuation(carrier);
     guint count = 0;
-    while (count < frames->len && frame_at(frames, count)->end <= entry)
+    while (count < frames->len && (frame_at(frames, count)->in_chunk || frame_at(frames, count)->end <= entry))
         count++;
     g_array_append_vals(mounted->stack.frames, frames->data, count);
     g_array_remove_range(frames, 0, count);

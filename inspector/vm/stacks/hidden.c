@@ -48,6 +48,12 @@ uint64_t continuation_entry_offset(const Vm *vm) {
     return exported == ABSENT && has_continuations ? neighbour + AFTER_NEIGHBOUR : exported;
 }
 
+// ContinuationEntry::_parent follows an empty ContinuationEntryPD, whose word is never written.
+Address continuation_parent(const StackMemory *memory, Address entry) {
+    Address parent = memory_word(memory, entry + WORD_BYTES);
+    return parent > entry ? parent : 0;
+}
+
 bool chunk_is_compressed(Vm *vm, const Oop *chunk) {
     enum { HAS_BITMAP = 0x10 };
     return vm->dialect.oops.compressed && oop_integer(vm, chunk, "flags", 0) & HAS_BITMAP;

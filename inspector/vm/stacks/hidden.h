@@ -25,8 +25,11 @@ Address stack_pointer_resolve(uint64_t saved, Address base);
 // A lock record on the stack is a saved header and then the object.
 enum { MONITOR_BYTES = 16, MONITOR_OBJECT_OFFSET = 8 };
 
-// A ContinuationEntry starts with its parent, and fills the frame of Continuation.enterSpecial.
+// A ContinuationEntry (runtime/continuationEntry.hpp) fills the frame of Continuation.enterSpecial.
 enum { CONTINUATION_FRAME_BYTES = 80 };
+
+// The next ContinuationEntry further up the stack, or 0.
+Address continuation_parent(const StackMemory *memory, Address entry);
 
 // The offset of JavaThread::_cont_entry, or ABSENT.
 uint64_t continuation_entry_offset(const Vm *vm);

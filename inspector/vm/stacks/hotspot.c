@@ -1,6 +1,7 @@
 #include "vm/stacks/hotspot.h"
 
 #include "vm/code/debug_info.h"
+#include "vm/stacks/continuation.h"
 
 #define AT(member) offsetof(FrameOffsets, member)
 
@@ -43,8 +44,8 @@ static void hotspot_read_state(Stacks *stacks, Captured *thread, Span whole) {
         thread->continuation = read_address(reader, address + at->continuation);
 
     // The two words below a frame are its callee's return address and saved frame pointer.
-    Address top =
-        thread->registers && (thread->runs_java || stacks->request.native) ? thread->registers->rsp : thread->anchor.sp;
+    bool needs_all = thread->runs_java || thread->continuation || stacks->request.native;
+    Address top = thread->registers && needs_all ? thread->registers->rsp : thread->anchor.sp;
     if (span_contains(whole, top - 2UL * WORD_BYTES) && whole.end - top <= INT32_MAX)
         thread->memory.span = (Span){top / WORD_BYTES * WORD_BYTES - 2UL * WORD_BYTES, whole.end};
 }
@@ -55,9 +56,10 @@ static void hotspot_walk(Stacks *stacks, Captured *thread) {
     Cursor *anchor = &thread->anchor;
     if (anchor->sp && !anchor->pc)
         anchor->pc = memory_word(memory, anchor->sp - WORD_BYTES);
-    if (thread->runs_java && thread->registers)
+    bool walked = walk_freeze_or_thaw(&walk, thread, thread->stack.frames);
+    if (!walked && thread->runs_java && thread->registers)
         walk_running(&walk, thread, thread->stack.frames);
-    else if (anchor->sp || thread->runs_java)
+    else if (!walked && (anchor->sp || thread->runs_java))
         walk_frames(&walk, *anchor, false, thread->stack.frames);
     reader_check(stacks->vm->reader, NULL); // a walk tries many places, and marks the frames that it cannot read
     mounted_split(stacks, thread);

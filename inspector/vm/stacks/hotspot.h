@@ -54,6 +54,9 @@ bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere);
 // frames. Then this finds a frame on the way that is not calling the one before it. `callee` may be NULL.
 bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee);
 
+// True if the decoded frame's bytecode is one of the invoke instructions.
+bool frame_is_at_call(Stacks *stacks, const Frame *frame);
+
 // Looks upwards, from `from` and below `limit`, for a return address from which the walk holds. `callee`, which may
 // be NULL, is the code that it must have called.
 bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *callee, Cursor *found);

@@ -146,15 +146,11 @@ static bool stub_resume(const Top *top) {
 
 // Leaf calls into the VM or the C library, and signal handlers, are unwound as far as the code cache.
 static void native_leave(Top *top) {
-    const Walk *walk = top->walk;
-    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
-    unwinder_walk(stacks_unwinder(walk->stacks), top->registers, walk->memory->span, walk->memory->bytes, natives);
-    NativeFrame last = g_array_index(natives, NativeFrame, natives->len - 1);
-    Frame frame = frame_new(FRAME_NATIVE, walk->memory, top->here);
+    Frame frame = frame_new(FRAME_NATIVE, top->walk->memory, top->here);
+    top->here = native_frames_leave(top->walk->stacks, top->walk->memory, top->registers);
     frame.approximate = true;
-    frame.end = last.sp;
+    frame.end = top->here.sp;
     g_array_append_val(top->frames, frame);
-    top->here = (Cursor){last.pc, last.sp, .fp = last.fp};
     top->registers = NULL;
 }
 

@@ -189,9 +189,11 @@ void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
         return;
     }
     const uint16_t locking_wrapper = ACCESS_NATIVE | ACCESS_SYNCHRONIZED;
-    if (!frame->method || frame->approximate)
+    if (!frame->method)
         return;
-    if (frame->monitors) {
+    if (frame->approximate) {
+        running_monitors_append(stacks, frame, slots);
+    } else if (frame->monitors) {
         g_autoptr(GArray) places = code_scope_monitors(stacks->code, frame->blob, frame->monitors);
         for (guint i = places->len; i-- > 0;)
             place_add(stacks, frame, g_array_index(places, Place, i), HELD_MONITOR, -1, slots);

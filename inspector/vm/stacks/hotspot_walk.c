@@ -70,8 +70,8 @@ static Step step_entry(const Walk *walk, Cursor *cursor, Address anchor, Frame *
 // The nearest ContinuationEntry at or above the address, or 0.
 static Address continuation_above(const Walk *walk, Address address) {
     Address entry = walk->continuation;
-    while (entry && entry < address && memory_word(walk->memory, entry) > entry)
-        entry = memory_word(walk->memory, entry);
+    while (entry && entry < address)
+        entry = continuation_parent(walk->memory, entry);
     return entry >= address && memory_holds(walk->memory, entry, CONTINUATION_FRAME_BYTES) ? entry : 0;
 }
 
@@ -145,15 +145,27 @@ bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere) {
     return true;
 }
 
+static bool instruction_read(Stacks *stacks, const Frame *frame, Instruction *instruction) {
+    g_autofree uint8_t *code = frame->bci >= 0 ? method_bytecode(stacks->vm, frame->method) : NULL;
+    return code && instruction_decode(code, frame->method->code_size, frame->bci, instruction);
+}
+
+static bool names_method(const Instruction *instruction) {
+    return instruction->operand == OPERAND_METHOD || instruction->operand == OPERAND_INTERFACE_METHOD;
+}
+
+bool frame_is_at_call(Stacks *stacks, const Frame *frame) {
+    Instruction call;
+    return instruction_read(stacks, frame, &call) && (call.opcode == OP_INVOKEDYNAMIC || names_method(&call));
+}
+
 // False if the frame's bytecode shows that it is not calling this method. Method handles may call anything.
 static bool may_call(Stacks *stacks, const Frame *frame, const Method *callee) {
     Vm *vm = stacks->vm;
-    g_autofree uint8_t *code = callee && frame->bci >= 0 ? method_bytecode(vm, frame->method) : NULL;
     Instruction call;
-    if (!code || !instruction_decode(code, frame->method->code_size, frame->bci, &call) ||
-        call.opcode == OP_INVOKEDYNAMIC)
+    if (!callee || !instruction_read(stacks, frame, &call) || call.opcode == OP_INVOKEDYNAMIC)
         return true;
-    if (call.operand != OPERAND_METHOD && call.operand != OPERAND_INTERFACE_METHOD)
+    if (!names_method(&call))
         return false;
     const Pool *pool = &frame->method->pool;
     PoolEntry member = pool_entry(vm, pool, call.index);

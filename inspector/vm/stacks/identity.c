@@ -30,7 +30,8 @@ enum {
     STATUS_BLOCKED = 0x400,
 };
 
-static void status_apply(Vm *vm, ThreadStack *stack, const Oop *thread, int64_t status) {
+static void status_apply(Stacks *stacks, ThreadStack *stack, const Oop *thread, int64_t status) {
+    Vm *vm = stacks->vm;
     stack->state = status & STATUS_RUNNABLE       ? "RUNNABLE"
                    : status & STATUS_BLOCKED      ? "BLOCKED"
                    : status & STATUS_INDEFINITELY ? "WAITING"
@@ -46,6 +47,9 @@ static void status_apply(Vm *vm, ThreadStack *stack, const Oop *thread, int64_t 
         stack->activity = "parking";
         stack->waits_for = blocker ? oop_load(vm, thread->address + blocker->offset) : 0;
         stack->wait = stack->waits_for ? WAIT_PARK : WAIT_NONE;
+        Oop synchronizer;
+        if (stacks->request.owners && oop_probe(vm, stack->waits_for, &synchronizer))
+            stack->blocker_owner = synchronizer_owner(vm, &synchronizer);
     } else if (status & STATUS_SLEEPING) {
         stack->activity = "sleeping";
     }
@@ -63,7 +67,7 @@ void identity_read(Stacks *stacks, Captured *thread) {
     Oop holder = object; // newer JDKs keep a platform thread's own fields apart
     oop_follow(vm, &object, "holder", &holder);
     stack->daemon = oop_integer(vm, &holder, "daemon", 0);
-    status_apply(vm, stack, &object, oop_integer(vm, &holder, "threadStatus", 0));
+    status_apply(stacks, stack, &object, oop_integer(vm, &holder, "threadStatus", 0));
     if (!stack->tid)
         stack->tid = thread_kernel_id(vm, stack->thread);
 
@@ -110,7 +114,7 @@ bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object
     int64_t status = virtual_status(stacks, object);
     stack->object = object->address;
     stack->is_virtual = stack->daemon = true;
-    status_apply(stacks->vm, stack, object, status);
+    status_apply(stacks, stack, object, status);
     if (!carrier)
         return status != 0 && status != STATUS_TERMINATED;
 
@@ -120,6 +124,7 @@ bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object
         stack->activity = carrier->activity;
         stack->wait = carrier->wait;
         stack->waits_for = carrier->waits_for;
+        stack->blocker_owner = carrier->blocker_owner;
     }
     stack->thread = carrier->thread;
     stack->tid = carrier->tid;
@@ -127,7 +132,7 @@ bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object
     carrier->mounted = stack;
     carrier->activity = "carrying";
     carrier->wait = WAIT_NONE;
-    carrier->waits_for = 0;
+    carrier->waits_for = carrier->blocker_owner = 0;
     return true;
 }
 

@@ -51,6 +51,13 @@ static inline Frame frame_new(FrameKind kind, const StackMemory *memory, Cursor 
                    .fp = at.fp, .end = at.sp, .memory = memory, .fp_slot = at.fp_slot};
 }
 
+// By its number in instructions; 0 unless that is a general register.
+static inline uint64_t register_value(const struct user_regs_struct *all, uint64_t number) {
+    const uint64_t values[] = {all->rax, all->rcx, all->rdx, all->rbx, all->rsp, all->rbp, all->rsi, all->rdi,
+                               all->r8,  all->r9,  all->r10, all->r11, all->r12, all->r13, all->r14, all->r15};
+    return number < G_N_ELEMENTS(values) ? values[number] : 0;
+}
+
 typedef enum {
     SLOT_PRIMITIVE,
     SLOT_REFERENCE,
@@ -86,6 +93,14 @@ typedef struct {
 
 extern const StackBackend hotspot_stacks, oopvm_stacks;
 
+// A monitor of a compiled frame that is away from the places that its code describes.
+typedef struct {
+    Address sp; // these two name the frame
+    uint32_t scope;
+    Address object;
+    bool proven;
+} RunningMonitor;
+
 struct Stacks {
     Vm *vm;
     const StackBackend *backend;
@@ -101,7 +116,10 @@ struct Stacks {
     GArray *published;                                // oopvm: the Slots of all frames
     GHashTable *resolved;                             // see references_resolve; NULL unless it is needed
     GArray *scratch, *decoded;                        // of Slot, and of Frame
-    Unwinder *unwinder;                               // these two are made on first use
+    GArray *running_monitors;                         // of RunningMonitor
+    bool target_ran;     // when the attempt began, so that another attempt may find it in another state
+    bool methods_may_go; // after the stop: by a redefinition, or by unloading outside a pause
+    Unwinder *unwinder;  // these two are made on first use
     NativeSymbols *symbols;
 };
 
@@ -115,6 +133,8 @@ Captured *captured_add(Stacks *stacks);
 const Method *stacks_method(Stacks *stacks, Address address);
 // Sets the frame's method, bci, line and source, or else makes it FRAME_UNKNOWN. The bci may be -1.
 void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t bci);
+// False if one of the Methods that were read is no longer what it was. It drops the reader's pages.
+bool stacks_methods_unchanged(Stacks *stacks);
 // Turns physical frames into Java ones, unless that has been done.
 void frames_decode(Stacks *stacks, GArray *frames);
 
@@ -137,9 +157,18 @@ void mounted_split(Stacks *stacks, Captured *carrier);
 // thread did too.
 bool unmounted_add(Stacks *stacks, Address object);
 
+// running_monitors.c
+
+// While the target stands: if the thread's top frame is running compiled code, finds the monitors that it holds.
+void running_monitors_find(Stacks *stacks, Captured *thread);
+// Appends a Slot for each that was found for this frame.
+void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots);
+
 // native.c
 
 Unwinder *stacks_unwinder(Stacks *stacks);
+// The innermost frame that lies in the code cache, after unwinding any C and C++ frames above it.
+Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const struct user_regs_struct *registers);
 // Adds the threads that are no Java threads, with the span of stack to copy.
 void native_threads_add(Stacks *stacks);
 // Puts the C and C++ frames between the Java ones.
@@ -152,5 +181,8 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot);
 // Under a concurrent collector, what a copied reference means depends on how far its thread has caught up with the
 // collection. This works that out, and remembers it, before the thread runs on.
 void references_resolve(Stacks *stacks, ThreadStack *stack);
+// Visits what the thread's registers and its first `count` frames keep alive.
+void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
+                          void *data);
 // The Slots of a frame.
 GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index);

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "target/copy/image.h"
 #include "target/copy/plan.h"
+#include "vm/stacks/internal.h"
 #include "vm/thread.h"
 
 typedef struct {
@@ -50,12 +51,6 @@ static int loaded_register(const uint8_t *code, uint64_t offset) {
     bool matches = (code[0] & ~REX_R) == REX_WB && code[1] == MOV &&
                    (mode == R15_BY_BYTE ? code[3] == offset : mode == R15_BY_INT && load_u32(code + 3) == offset);
     return matches ? (code[0] & REX_R) << 1 | (code[2] & REGISTER_BITS) >> 3 : -1;
-}
-
-static uint64_t register_value(const struct user_regs_struct *all, int number) {
-    const uint64_t values[] = {all->rax, all->rcx, all->rdx, all->rbx, all->rsp, all->rbp, all->rsi, all->rdi,
-                               all->r8,  all->r9,  all->r10, all->r11, all->r12, all->r13, all->r14, all->r15};
-    return values[number];
 }
 
 // The interpreter and the compilers all begin by loading the top from the thread, which they keep in r15, and run

@@ -9,6 +9,15 @@ Unwinder *stacks_unwinder(Stacks *stacks) {
     return stacks->unwinder;
 }
 
+Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const struct user_regs_struct *registers) {
+    if (code_blob_at(stacks->code, registers->rip))
+        return (Cursor){registers->rip, registers->rsp, .fp = registers->rbp};
+    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
+    unwinder_walk(stacks_unwinder(stacks), registers, memory->span, memory->bytes, natives);
+    NativeFrame last = g_array_index(natives, NativeFrame, natives->len - 1);
+    return (Cursor){last.pc, last.sp, .fp = last.fp};
+}
+
 // A return address may be the first of the next function, after a call that never returns.
 bool frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symbol) {
     if (!stacks->symbols)

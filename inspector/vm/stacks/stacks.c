@@ -31,6 +31,8 @@ Stacks *stacks_new(Vm *vm, GError **error) {
         .published = g_array_new(FALSE, FALSE, sizeof(Slot)),
         .decoded = g_array_new(FALSE, FALSE, sizeof(Frame)),
         .scratch = g_array_new(FALSE, FALSE, sizeof(Slot)),
+        .running_monitors = g_array_new(FALSE, FALSE, sizeof(RunningMonitor)),
+        .target_ran = vm->target->running,
     };
     return stacks;
 }
@@ -48,6 +50,7 @@ void stacks_free(Stacks *stacks) {
     g_array_unref(stacks->published);
     g_array_unref(stacks->scratch);
     g_array_unref(stacks->decoded);
+    g_array_unref(stacks->running_monitors);
     g_clear_pointer(&stacks->resolved, g_hash_table_unref);
     g_clear_pointer(&stacks->unwinder, unwinder_free);
     g_clear_pointer(&stacks->symbols, native_symbols_free);
@@ -83,6 +86,20 @@ const Method *stacks_method(Stacks *stacks, Address address) {
         g_hash_table_insert(stacks->methods, GSIZE_TO_POINTER(address), known);
     }
     return known ? &known->method : NULL;
+}
+
+bool stacks_methods_unchanged(Stacks *stacks) {
+    reader_refresh(stacks->vm->reader);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, stacks->methods);
+    for (void *known; g_hash_table_iter_next(&all, NULL, &known);) {
+        const Method *then = known;
+        Method now;
+        if (!method_probe(stacks->vm, then->address, &now) || now.constant != then->constant || now.end != then->end ||
+            now.pool.address != then->pool.address || now.name_index != then->name_index || now.holder != then->holder)
+            return false;
+    }
+    return true;
 }
 
 void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t bci) {
@@ -144,6 +161,8 @@ void frame_append(Stacks *stacks, const Frame *frame, GString *out) {
     else if (frame->blob)
         g_string_append_printf(out, "<%s>",
                                frame->blob->kind == BLOB_COMPILED ? "continuation entry" : frame->blob->name);
+    else if (frame->kind == FRAME_STUB)
+        g_string_append(out, "<continuation entry>");
     else if (frame_symbol(stacks, frame, &symbol))
         native_symbol_append(out, &symbol);
     else

@@ -70,9 +70,10 @@ struct ThreadStack {
     bool damaged;                         // part of it could not be decoded
     const ThreadStack *carrier, *mounted; // each other
     WaitKind wait;
-    Address waits_for;   // the object, or under WAIT_CLASS the mirror
-    Address initializer; // under WAIT_CLASS, that other thread's JavaThread
-    GArray *frames;      // of Frame, innermost first
+    Address waits_for;     // the object, or under WAIT_CLASS the mirror
+    Address initializer;   // under WAIT_CLASS, that other thread's JavaThread
+    Address blocker_owner; // with StackRequest.owners, under WAIT_PARK: the Thread that holds the blocker, if any
+    GArray *frames;        // of Frame, innermost first
 };
 
 // Good for one attempt, as is all that comes from it. It marks the attempt as holding heap addresses.
@@ -86,6 +87,7 @@ typedef struct {
     bool native;             // adds the C and C++ frames, and the threads that run no Java
     bool without_locals;     // promises that of the frames' values only the monitors will be read
     const GArray *unmounted; // optional: the Addresses of virtual threads to add (see vm/stacks/virtual.h)
+    bool owners;             // fills ThreadStack.blocker_owner
 } StackRequest;
 
 // Pointers to a ThreadStack for each thread, which the Stacks owns; NULL on error. Call it once. A running target is
@@ -93,7 +95,7 @@ typedef struct {
 const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GError **error);
 
 // Locals, monitors and references are read from compiled code on demand. Call this after the last of them: it fails
-// with ERROR_TORN if the target has freed any of that code since the capture.
+// with ERROR_TORN if the target has freed any of that code, or one of the methods, since the capture.
 bool stacks_check(Stacks *stacks, GError **error);
 
 // What a capture's stop would take, in milliseconds, beyond stopping and resuming.
@@ -157,6 +159,16 @@ GArray *frame_locals(Stacks *stacks, const ThreadStack *stack, guint index);
 // The Address of each object that the frame has locked or waits to lock, innermost first, and 0 for a lock that the
 // compiler has left out. NULL if there are none.
 GArray *frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index);
+
+// False for a monitor of a running compiled frame whose lock is biased towards the thread. The VM then keeps no record
+// of whether it is held, but the frame holds it at the described place before or after its pc.
+bool frame_monitor_is_proven(const Stacks *stacks, const Frame *frame, Address object);
+
+// False for the monitor that a frame lists although its thread is still entering it, or has let go of it in
+// Object.wait.
+static inline bool thread_holds_listed(const ThreadStack *thread, Address monitor) {
+    return monitor && (monitor != thread->waits_for || (thread->wait != WAIT_ENTER && thread->wait != WAIT_NOTIFY));
+}
 
 typedef struct {
     Address address;

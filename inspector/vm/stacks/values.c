@@ -174,10 +174,11 @@ static void frame_visit(Visit *visit, const GArray *frames, guint index) {
         g_hash_table_remove_all(visit->named);
 }
 
-static void frames_visit(Stacks *stacks, const GArray *frames, FrameReferenceVisitor *visitor, void *data) {
+static void frames_visit(Stacks *stacks, const GArray *frames, guint count, FrameReferenceVisitor *visitor,
+                         void *data) {
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     Visit visit = {stacks, visitor, data, named};
-    for (guint i = 0; i < frames->len; i++)
+    for (guint i = 0; i < count; i++)
         frame_visit(&visit, frames, i);
 }
 
@@ -195,11 +196,15 @@ static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferen
     }
 }
 
-void stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data) {
-    const Captured *thread = (const Captured *)stack;
-    if (thread->runs_java && thread->registers && stack->frames->len > 0)
+void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
+                          void *data) {
+    if (thread->runs_java && thread->registers && count > 0)
         registers_visit(stacks, thread, visit, data);
-    frames_visit(stacks, stack->frames, visit, data);
+    frames_visit(stacks, thread->stack.frames, count, visit, data);
+}
+
+void stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data) {
+    top_visit_references(stacks, (const Captured *)stack, stack->frames->len, visit, data);
 }
 
 void chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data) {
@@ -207,7 +212,7 @@ void chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisi
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     chunk_walk(stacks, chunk, frames);
     frames_decode(stacks, frames);
-    frames_visit(stacks, frames, visit, data);
+    frames_visit(stacks, frames, frames->len, visit, data);
     g_ptr_array_set_size(stacks->owned, (int)owned);
 }
 

@@ -1,0 +1,56 @@
+"""A virtual thread whose frames are on their way between its carrier's stack and the heap."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from harness import BUILD, oopscope
+from harness.postmortem import core_at, dumpable
+from harness.process import java
+
+ONE_CARRIER = "-Djdk.virtualThreadScheduler.parallelism=1"
+COMPILED = ["-Drounds=6000", "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000", "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=dontinline,Yielding::*"]
+# The VM thaws a small chunk of compiled frames at once, a large one frame by frame, and any other by its slow path.
+MODES = {
+    "whole": (5, "yield", 4, COMPILED),
+    "framewise": (70, "yield", 80, COMPILED),
+    "interpreted": (5, "yield", 4, ["-Xint"]),
+    "mixed": (5, "yield", 8, [*COMPILED, "-XX:CompileCommand=exclude,Yielding::leave"]),
+    "preempted": (5, "wait", 4, [*COMPILED, "-Drounds=1500"]),
+}
+MORE_COPIES = int(os.environ.get("OOPSCOPE_COPY_FACTOR", 1))
+
+
+def single_steps(process, copies):
+    (carrier,) = oopscope.rows("threads", process, "*-worker-1")
+    words = [BUILD / "tests/unit/threads/single_steps", str(process.pid), str(carrier["tid"]), str(copies)]
+    return [line.split("|") for line in subprocess.check_output(words, text=True, timeout=600).splitlines()]
+
+
+@pytest.mark.jdks(21, 25)
+@pytest.mark.parametrize("mode", MODES)
+def test_no_instruction_of_a_freeze_or_a_thaw_changes_the_frames(jdk, mode):
+    depth, how, copies, flags = MODES[mode]
+    with java(jdk, "jdk21/Yielding", depth, how, flags=[ONE_CARRIER, *flags]) as process:
+        steps = single_steps(process, copies * MORE_COPIES)
+    frames_of_copy = {}
+    for step in steps:
+        copy, frames, tokens, _, _ = step
+        assert re.fullmatch(r"run (descend )*(leave )?", frames), step
+        assert int(tokens) >= frames.count("descend") and frames == frames_of_copy.setdefault(copy, frames), step
+    assert len(frames_of_copy) == copies * MORE_COPIES
+
+
+@pytest.mark.jdks(21, 25)
+@pytest.mark.parametrize("function", ["FreezeBase::finish_freeze", "ThawBase::finish_thaw"])
+def test_a_core_from_the_middle_holds_the_frames_and_their_objects(jdk, function, tmp_path):
+    with dumpable(jdk.home, tmp_path, "jdk21/Yielding", [ONE_CARRIER, "-XX:+UseSerialGC"], ["5", "yield"]) as process:
+        core = core_at(process, function, tmp_path / "core")
+    (thread,) = oopscope.rows("threads", core, "yielder", "--locals")
+    frames = [frame for frame in thread["frames"] if frame["class"] == "Yielding"]
+    tokens = [local["value"] for frame in frames for local in frame["locals"] if local["name"] == "token"]
+    assert frames[-1]["method"] == "run" and len(set(tokens)) == len(tokens) == sum(f["method"] == "descend" for f in frames)
+    assert oopscope.histogram(core, "--live").get("Yielding$Token", (0,))[0] >= len(tokens)
+    core.unlink()
