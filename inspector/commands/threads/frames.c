@@ -27,16 +27,25 @@ static void key_set(json_t *object, const char *key, Cell value) {
     json_object_set_new_nocheck(object, key, cell_to_json(value));
 }
 
-json_t *object_to_json(Vm *vm, Address address) {
-    if (!address)
-        return json_null();
+static json_t *lock_to_json(const FrameWriter *writer, Address address) {
+    Vm *vm = writer->vm;
+    bool one_each = writer->merged && !g_hash_table_contains(writer->shared_locks, GSIZE_TO_POINTER(address));
     Oop object = object_peek(vm, address);
-    const char *mirrored = mirrored_name(vm, &object);
+    const char *mirrored = one_each ? NULL : mirrored_name(vm, &object);
     json_t *json = json_object();
-    key_set(json, "address", cell_address(address));
+    key_set(json, "address", cell_address(one_each ? 0 : address));
     key_set(json, "class", cell_static(object.klass ? object.klass->name : NULL));
     if (mirrored)
         key_set(json, "mirror_of", cell_static(mirrored));
+    return json;
+}
+
+json_t *awaited_to_json(const FrameWriter *writer, Address address) {
+    json_t *json = lock_to_json(writer, address);
+    const ThreadStack *owner =
+        writer->shared_locks ? g_hash_table_lookup(writer->shared_locks, GSIZE_TO_POINTER(address)) : NULL;
+    if (owner)
+        key_set(json, "owner", cell_static(owner->name));
     return json;
 }
 
@@ -116,8 +125,12 @@ static json_t *locked_to_json(FrameWriter *writer, const ThreadStack *thread, gu
     json_t *list = NULL;
     for (guint i = 0; monitors && i < monitors->len; i++) {
         Address object = g_array_index(monitors, Address, i);
-        if (object && !(is_top && thread->wait == WAIT_ENTER && object == thread->waits_for))
-            json_array_append_new(list = list ?: json_array(), object_to_json(writer->vm, object));
+        if (!object || (is_top && thread->wait == WAIT_ENTER && object == thread->waits_for))
+            continue;
+        json_t *lock = lock_to_json(writer, object);
+        if (!frame_monitor_is_proven(writer->stacks, &g_array_index(thread->frames, Frame, index), object))
+            key_set(lock, "approximate", cell_boolean(true));
+        json_array_append_new(list = list ?: json_array(), lock);
     }
     return list;
 }
@@ -139,7 +152,7 @@ json_t *frames_to_json(FrameWriter *writer, const ThreadStack *thread, const cha
         json_t *json = g_hash_table_lookup(writer->shared, frame);
         if (!json)
             g_hash_table_insert(writer->shared, (void *)frame, json = frame_to_json(writer, frame));
-        json_t *locked = writer->monitors && frame->method ? locked_to_json(writer, thread, i, number == 0) : NULL;
+        json_t *locked = frame->method ? locked_to_json(writer, thread, i, number == 0) : NULL;
         json = locked || writer->locals || writer->addresses ? json_copy(json) : json_incref(json);
         if (locked)
             json_object_set_new(json, "locked", locked);

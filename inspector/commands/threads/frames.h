@@ -8,8 +8,10 @@ typedef struct {
     Vm *vm;
     Stacks *stacks;
     Result *result;
-    bool monitors, locals, every_frame, addresses; // what to show
-    GHashTable *shared;                            // frames that say nothing of their own are made once
+    bool locals, every_frame, addresses; // what to show
+    GHashTable *shared;                  // frames that say nothing of their own are made once
+    GHashTable *shared_locks;            // under --merge; see merging.h
+    bool merged; // the row stands for several threads, so a lock that they do not share has no one address
 } FrameWriter;
 
 GHashTable *shared_frames_new(void);
@@ -17,5 +19,5 @@ GHashTable *shared_frames_new(void);
 // A new array. `thread_path` starts the paths of its locals.
 json_t *frames_to_json(FrameWriter *writer, const ThreadStack *thread, const char *thread_path);
 
-// A new {address, class}; null for 0.
-json_t *object_to_json(Vm *vm, Address address);
+// A new {address, class} for what a thread waits for. Under --merge it has the owner too.
+json_t *awaited_to_json(const FrameWriter *writer, Address address);

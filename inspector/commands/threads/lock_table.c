@@ -43,35 +43,33 @@ static void waiter_add(Filling *filling, HeldLock *lock, const ThreadStack *thre
     }
 }
 
-// A frame also names the monitor that its thread is entering, or has let go of in Object.wait.
 static void monitors_claim(Filling *filling, Stacks *stacks, const ThreadStack *thread) {
     for (guint i = 0; i < thread->frames->len; i++) {
         g_autoptr(GArray) monitors = frame_monitors(stacks, thread, i);
         for (guint k = 0; monitors && k < monitors->len; k++) {
             Address object = g_array_index(monitors, Address, k);
-            if (!object || (object == thread->waits_for && (thread->wait == WAIT_ENTER || thread->wait == WAIT_NOTIFY)))
+            if (!thread_holds_listed(thread, object))
                 continue;
             HeldLock *lock = lock_of(filling, object, HOLD_MONITOR);
             lock->disputed |= lock->owner && lock->owner != thread;
+            lock->approximate = (!lock->owner || lock->approximate) &&
+                                !frame_monitor_is_proven(stacks, &g_array_index(thread->frames, Frame, i), object);
             lock->owner = thread;
         }
     }
 }
 
-// No frame tells of a monitor that native code or running compiled code holds.
+// No frame tells of a monitor that native code holds.
 static void monitor_settle(Filling *filling, HeldLock *lock) {
-    if (lock->object.klass && (lock->disputed || (!lock->owner && lock->waiters->len > 0))) {
+    if (lock->object.klass && (lock->disputed || !lock->owner)) {
         g_auto(Lock) header = lock_read(filling->vm, lock->object.address, lock->object.mark);
+        if (header.mark.state == MARK_BIASED)
+            return;
         lock->owner = thread_at(filling, header.thread);
         lock->owner_name = lock->owner ? NULL : g_steal_pointer(&header.owner);
     }
     if (lock->owner && g_ptr_array_remove(lock->waiters, (void *)lock->owner)) // it has just got in
         g_hash_table_remove(filling->table->awaited, lock->owner);
-}
-
-Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
-    const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
-    return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
 }
 
 // A thread that a Condition has signalled waits in the lock's queue, and is still parked on the Condition.
@@ -108,7 +106,8 @@ static void wait_record(Filling *filling, const ThreadStack *thread) {
         lock_of(filling, blocker.address, HOLD_SYNCHRONIZER);
 }
 
-void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers) {
+void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers,
+                     const GArray *monitors) {
     *table = (LockTable){g_ptr_array_new_with_free_func(held_lock_free), g_hash_table_new(NULL, NULL)};
     g_autoptr(GHashTable) by_synchronizer = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_monitor = g_hash_table_new(NULL, NULL);
@@ -127,6 +126,12 @@ void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *
         Oop object = object_peek(vm, g_array_index(synchronizers, Address, i));
         if (object.klass && synchronizer_owner(vm, &object))
             lock_of(&filling, object.address, HOLD_SYNCHRONIZER);
+    }
+    bool was_sound = !reader_has_fault(vm->reader);
+    for (guint i = 0; was_sound && i < monitors->len; i++) {
+        Address object = monitor_object(vm, g_array_index(monitors, Address, i));
+        if (reader_check(vm->reader, NULL) && object_peek(vm, object).klass) // else the monitor has been freed since
+            lock_of(&filling, object, HOLD_MONITOR);
     }
     for (guint i = 0; i < table->locks->len; i++) {
         HeldLock *lock = table->locks->pdata[i];

@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *waiters;       // the ThreadStacks that want to acquire it
     GPtrArray *sleepers;      // those in Object.wait
     bool disputed;            // the frames of several threads name it
+    bool approximate;         // see frame_monitor_is_proven
 } HeldLock;
 
 typedef struct {
@@ -28,12 +29,10 @@ typedef struct {
     GHashTable *awaited; // ThreadStack to the HeldLock that it wants
 } LockTable;
 
-// The thread that holds a synchronizer exclusively, or 0.
-Address synchronizer_owner(Vm *vm, const Oop *synchronizer);
-
 // Call it while the target stands, with the threads of that instant. `synchronizers` has the Addresses of more to look
-// at than those on which a thread is parked.
-void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers);
+// at than those on which a thread is parked, and `monitors` those of ObjectMonitors that no frame may list.
+void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *threads, const GArray *synchronizers,
+                     const GArray *monitors);
 void lock_table_clear(LockTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockTable, lock_table_clear)
 

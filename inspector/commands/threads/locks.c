@@ -1,5 +1,6 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
+#include "vm/lock.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "kind"},
@@ -12,6 +13,7 @@ static const Column columns[] = {{.key = "address"},
                                  {"deadlocked", COLUMN_DATA_ONLY | COLUMN_ALERT},
                                  {.key = "contenders"},
                                  {"threads", COLUMN_TEXT_ONLY},
+                                 {"approximate", COLUMN_DATA_ONLY},
                                  {0}};
 
 // Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
@@ -30,7 +32,7 @@ static GArray *held_synchronizers_find(Vm *vm, GError **error) {
 
 typedef struct {
     Stacks *stacks;
-    const GArray *unmounted, *synchronizers;
+    const GArray *unmounted, *synchronizers, *monitors;
     const GPtrArray *threads;
     LockTable *table;
 } Reading;
@@ -40,7 +42,8 @@ static bool locks_read(Vm *vm, void *data, GError **error) {
     Reading *reading = data;
     reading->threads = stacks_capture(reading->stacks, &(StackRequest){.unmounted = reading->unmounted}, error);
     if (reading->threads)
-        lock_table_fill(reading->table, vm, reading->stacks, reading->threads, reading->synchronizers);
+        lock_table_fill(reading->table, vm, reading->stacks, reading->threads, reading->synchronizers,
+                        reading->monitors);
     return reading->threads != NULL;
 }
 
@@ -70,11 +73,14 @@ static void row_add(Result *result, const HeldLock *lock, bool deadlocked) {
     g_autoptr(GString) threads = g_string_new(NULL);
     names_append(threads, "", lock->waiters);
     names_append(threads, "in wait(): ", lock->sleepers);
+    if (lock->approximate)
+        g_string_append_printf(threads, "%sheld, or only biased", threads->len ? "; " : "");
     result_add(result, cell_address(lock->object.address), cell_static(kinds[lock->kind]),
                cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
                cell_text(result, lock->mirror_of), cell_text(result, lock->owner_name),
                cell_json(result, names_to_json(lock->waiters)), cell_json(result, names_to_json(lock->sleepers)),
-               cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads));
+               cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads),
+               cell_boolean(lock->approximate));
 }
 
 // The innermost frame outside the JDK's locking code.
@@ -152,7 +158,10 @@ static bool locks_run(Call *call, GError **error) {
     g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
     g_auto(LockTable) table = {0};
-    Reading reading = {stacks, unmounted, synchronizers, .table = &table};
+    g_autoptr(GArray) monitors = contended || !stacks || vm->dialect.is_oopvm
+                                     ? g_array_new(FALSE, FALSE, sizeof(Address))
+                                     : monitors_owned_list(vm);
+    Reading reading = {stacks, unmounted, synchronizers, monitors, .table = &table};
     if (!stacks || !reader_check(vm->reader, error) ||
         !instant_stop_briefly(vm, reading_estimate_ms(vm, unmounted->len), locks_read, &reading, error))
         return false;

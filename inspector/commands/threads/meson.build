@@ -5,6 +5,7 @@ inspector_sources += files(
   'group.c',
   'lock_table.c',
   'locks.c',
+  'merging.c',
   'registers.c',
   'stack_text.c',
   'threads.c',

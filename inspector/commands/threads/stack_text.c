@@ -41,9 +41,15 @@ static void title_append(GString *line, const Cell *row) {
 
 static void object_write(Result *result, const char *relation, const json_t *object) {
     const char *mirrored = text_of(object, "mirror_of");
-    g_ptr_array_add(result->heading, g_strconcat("    - ", relation, " <", text_of(object, "address"), "> (a ",
-                                                 text_of(object, "class") ?: "moving object", mirrored ? " for " : "",
-                                                 mirrored ?: "", ")", NULL));
+    const char *owner = text_of(object, "owner");
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "    - %s <%s> (a %s%s%s)", relation, text_of(object, "address") ?: "one each",
+                    text_of(object, "class") ?: "moving object", mirrored ? " for " : "", mirrored ?: "");
+    if (owner)
+        g_string_append_printf(line, ", held by \"%s\"", owner);
+    if (json_object_get(object, "approximate"))
+        g_string_append(line, ", or only biased");
+    g_ptr_array_add(result->heading, g_string_free(line, FALSE));
 }
 
 static void local_write(Result *result, const json_t *local) {

@@ -1,5 +1,6 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/frames.h"
+#include "commands/threads/merging.h"
 #include "commands/threads/registers.h"
 #include "commands/threads/stack_text.h"
 #include "target/files/core.h"
@@ -30,7 +31,7 @@ static const char *const states[] = {"runnable", "blocked", "waiting", "timed_wa
 static const Option options[] = {
     {"locals", OPTION_FLAG, .help = "Show each frame's local variables"},
     {"native", OPTION_FLAG, .help = "Add C and C++ frames, and the threads that run no Java"},
-    {"merge", OPTION_FLAG, .help = "Show threads with the same state and stack once, the most common first"},
+    {"merge", OPTION_FLAG, .help = "Show threads with the same state, stack and locks once, the most common first"},
     {"state", OPTION_CHOICES, .help = "Only threads in these states", .choices = states},
     {"platform", OPTION_FLAG, .help = "Leave out virtual threads that are not mounted"},
     {"addresses", OPTION_FLAG, .help = "Show each frame's pc, sp and fp"},
@@ -67,37 +68,6 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
     return selected;
 }
 
-// What makes two stacks the same to a reader: neither the tier nor inlining counts.
-static GBytes *likeness_of(const FrameWriter *writer, const ThreadStack *thread) {
-    GString *key = g_string_new(NULL);
-    g_string_printf(key, "%s %s %d %d ", thread->state ?: "", thread->activity ?: "", thread->is_virtual,
-                    thread->daemon);
-    for (guint i = 0; i < thread->frames->len; i++) {
-        const Frame *frame = &g_array_index(thread->frames, Frame, i);
-        uint64_t place[] = {frame->method ? frame->method->address : frame->pc, (uint64_t)frame->line};
-        if (frame->method || frame->kind == FRAME_UNKNOWN || (frame->kind == FRAME_NATIVE && writer->every_frame))
-            g_string_append_len(key, (const char *)place, sizeof place);
-    }
-    return g_string_free_to_bytes(key);
-}
-
-// Arrays of the threads that are alike.
-static GPtrArray *threads_group(const FrameWriter *writer, const GPtrArray *threads) {
-    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_likeness =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    for (guint i = 0; i < threads->len; i++) {
-        g_autoptr(GBytes) likeness = likeness_of(writer, threads->pdata[i]);
-        GPtrArray *group = g_hash_table_lookup(by_likeness, likeness);
-        if (!group) {
-            g_ptr_array_add(groups, group = g_ptr_array_new());
-            g_hash_table_insert(by_likeness, g_steal_pointer(&likeness), group);
-        }
-        g_ptr_array_add(group, threads->pdata[i]);
-    }
-    return groups;
-}
-
 // `alike` is NULL unless threads are merged.
 static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *path, const GPtrArray *alike) {
     static const char *const relations[] = {[WAIT_ENTER] = "waiting to lock",
@@ -106,7 +76,7 @@ static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *
                                             [WAIT_CLASS] = "waiting for the initialization of"};
     Result *result = writer->result;
     bool alone = !alike || alike->len == 1;
-    writer->monitors = alone;
+    writer->merged = !alone;
     json_t *frames = frames_to_json(writer, thread, path);
     Cell row[THREAD_COLUMNS] = {
         [THREAD_NAME] = cell_text(result, thread->name),
@@ -129,10 +99,9 @@ static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *
         row[THREAD_CARRYING] = cell_text(result, thread->mounted ? thread->mounted->name : NULL);
         row[THREAD_ADDRESS] = cell_address(thread->object);
         row[THREAD_JAVA_THREAD] = cell_address(thread->thread);
-        row[THREAD_WAITS] = cell_static(relations[thread->wait]);
-        row[THREAD_WAITS_FOR] =
-            thread->wait ? cell_json(result, object_to_json(writer->vm, thread->waits_for)) : NO_CELL;
     }
+    row[THREAD_WAITS] = cell_static(relations[thread->wait]);
+    row[THREAD_WAITS_FOR] = thread->wait ? cell_json(result, awaited_to_json(writer, thread->waits_for)) : NO_CELL;
     result_add_cells(result, row, THREAD_COLUMNS);
 }
 
@@ -150,9 +119,13 @@ static GHashTable *ambiguous_names(const GPtrArray *threads) {
 
 static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, const GPtrArray *threads) {
     if (request_has(call->request, "merge")) {
-        g_autoptr(GPtrArray) groups = threads_group(writer, threads);
+        g_autoptr(GHashTable) shared_locks = shared_locks_find(writer->stacks, all);
+        g_autoptr(GPtrArray) groups =
+            threads_merge(writer->vm, writer->stacks, threads, shared_locks, writer->every_frame);
+        writer->shared_locks = shared_locks;
         for (guint i = 0; i < groups->len; i++)
             row_add(writer, ((GPtrArray *)groups->pdata[i])->pdata[0], NULL, groups->pdata[i]);
+        writer->shared_locks = NULL;
         call->result->sort = "count";
         return;
     }
@@ -200,12 +173,10 @@ static bool text_write(Call *call, GError **error) {
 static bool threads_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     const Request *request = call->request;
-    if (request_has(request, "merge") && (request_has(request, "locals") || request_has(request, "addresses")))
-        return fail(error, ERROR_USAGE,
-                    "--merge shows what threads have in common, so it takes neither --locals nor --addresses");
     g_autoptr(GArray) unmounted = request_has(request, "platform") ? NULL : virtual_threads_find(vm, error);
     g_autoptr(Stacks) stacks = unmounted || request_has(request, "platform") ? stacks_new(vm, error) : NULL;
-    StackRequest wanted = {request_has(request, "native"), !request_has(request, "locals"), unmounted};
+    StackRequest wanted = {request_has(request, "native"), !request_has(request, "locals"), unmounted,
+                           .owners = request_has(request, "merge")};
     const GPtrArray *all = stacks ? stacks_capture(stacks, &wanted, error) : NULL;
     g_autoptr(GPtrArray) threads = all ? threads_select(call, all, error) : NULL;
     if (!threads)
@@ -231,6 +202,15 @@ static void threads_estimate(Call *call, Cost *cost) {
     capture_estimate(call, cost, !request_has(call->request, "platform"));
 }
 
+static bool threads_check(const Request *request, GError **error) {
+    if (!request_has(request, "merge"))
+        return !request_has(request, "reverse") || request_has(request, "sort") ||
+               fail(error, ERROR_USAGE, "--reverse needs --sort here");
+    return !(request_has(request, "locals") || request_has(request, "addresses")) ||
+           fail(error, ERROR_USAGE,
+                "--merge shows what threads have in common, so it takes neither --locals nor --addresses");
+}
+
 const Command threads_command = {
     .name = "threads",
     .arguments = "[THREAD]",
@@ -239,7 +219,9 @@ const Command threads_command = {
     .example = "threads 4711 'pool-*' --locals",
     .options = options,
     .columns = columns,
+    .chooses_sort = true,
     .needs = NEEDS_BRIEF_STOP,
+    .check = threads_check,
     .run = threads_run,
     .estimate = threads_estimate,
     .salvage = registers_show,

@@ -1,0 +1,12 @@
+// Which threads `threads --merge` shows as one.
+#pragma once
+
+#include "vm/stacks/stacks.h"
+
+// The locks that several threads have to do with: one waits for it, and another owns it or waits for it too. The table
+// takes the Address of each to the ThreadStack of its owner, or to NULL.
+GHashTable *shared_locks_find(Stacks *stacks, const GPtrArray *threads);
+
+// Arrays of the threads that have the same state and stack, and hold and wait for the same shared locks. Their other
+// locks need only be of the same classes. C and C++ frames count if `native` is set.
+GPtrArray *threads_merge(Vm *vm, Stacks *stacks, const GPtrArray *threads, GHashTable *shared_locks, bool native);
