@@ -70,7 +70,7 @@ void vm_slots_of_statics(Vm *vm, GArray *slots);
 typedef struct {
     HandleTable handles;
     Address first_klass;  // of its list, newest first
-    Address dependencies; // the slot of JDK 8's list of the loaders that it needs; else 0
+    Address dependencies; // the slot of its list of the loaders that it needs, up to JDK 10; else 0
     bool lives_by_mirror; // it has one hidden class, and lives as long as that class's mirror and not its loader
     bool pinned;          // the VM keeps it alive whatever refers to it
 } LoaderHandles;

@@ -178,7 +178,9 @@ Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
 }
 
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
-    enum { JDK_8_DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
+    // ClassLoaderData::_dependencies (classfile/classLoaderData.hpp) is a reference up to JDK 10, and then no field.
+    enum { DEPENDENCIES = 8, LAST_JDK_WITH_DEPENDENCIES = 10 };
+    enum { JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
     enum { MIRROR_HOLDER = 33, KEEP_ALIVE = 36 };
     Reader *reader = vm->reader;
     bool jdk_8 = vm->dialect.at.loader_data.klasses == ABSENT;
@@ -187,7 +189,7 @@ LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
     LoaderHandles loader = {
         .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
         .first_klass = read_address(reader, klasses),
-        .dependencies = jdk_8 ? loader_data + JDK_8_DEPENDENCIES : 0,
+        .dependencies = vm->dialect.major <= LAST_JDK_WITH_DEPENDENCIES ? loader_data + DEPENDENCIES : 0,
         .lives_by_mirror = read_u8(reader, loader_data + (jdk_8 ? JDK_8_ANONYMOUS : MIRROR_HOLDER)),
         .pinned = jdk_8 ? read_u8(reader, loader_data + JDK_8_KEEP_ALIVE) : read_u16(reader, loader_data + KEEP_ALIVE),
     };
