@@ -184,13 +184,32 @@ static bool patterns_check(char *const *words, GError **error) {
     return true;
 }
 
+// The columns of `sql` come from its query.
+static bool order_check(const Request *request, GError **error) {
+    const Command *command = request->command;
+    const char *keys = request_text(request, "sort");
+    if (!command->columns)
+        return true;
+    if (!keys)
+        return !request_has(request, "reverse") || command->sort || command->chooses_sort ||
+               fail(error, ERROR_USAGE, "--reverse needs --sort here");
+    g_autoptr(Result) empty = result_new(command->name, NULL);
+    for (const Column *const *other = command->other_columns; other && *other; other++) {
+        result_set_columns(empty, *other);
+        if (result_sort(empty, keys, false, NULL))
+            return true;
+    }
+    result_set_columns(empty, command->columns);
+    return result_sort(empty, keys, false, error);
+}
+
 bool request_check(const Request *request, GError **error) {
     const char *scratch = request_text(request, "scratch");
     if (request_has(request, "help"))
         return true;
     if (scratch && !g_file_test(scratch, G_FILE_TEST_IS_DIR))
         return fail(error, ERROR_FAILED, "cannot keep anything in --scratch %s: it is not a folder", scratch);
-    return !request->command->check || request->command->check(request, error);
+    return (!request->command->check || request->command->check(request, error)) && order_check(request, error);
 }
 
 Request *request_parse(char *const *words, bool with_target, GError **error) {
