@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import oopscope
+from harness import hprof, oopscope
 from harness.patching import poke
 from harness.postmortem import core_at, dumpable
 from harness.process import wait_for
@@ -81,4 +81,22 @@ def test_verify_takes_no_large_array_that_is_being_made_for_damage(jdk, collecto
         core = core_at(process, "ObjArrayAllocator::initialize", tmp_path / "core",
                        cause=f"shell echo > /proc/{process.pid}/fd/0")
     assert undecided_in(core) > 0
+    core.unlink()
+
+
+@pytest.mark.jdks(8, 17)
+def test_a_core_in_which_every_reference_points_to_where_its_object_will_be_gives_a_dump(jdk, tmp_path):
+    """A full collection has adjusted the pointers, and moved nothing yet."""
+    with dumpable(jdk.home, tmp_path, "Ledger", ["-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem"]) as process:
+        core = core_at(process, "Generation::compact", tmp_path / "core",
+                       cause=f"shell echo collect > /proc/{process.pid}/fd/0")
+    assert oopscope.run("snapshot", core, tmp_path / "snap").returncode == 3
+    for source, options in (core, []), (core, ["--live"]), (core, ["--redact"]), (tmp_path / "snap", []):
+        done = oopscope.run("dump", source, tmp_path / "heap", "--force", *options)
+        assert done.returncode == 3 and "in the middle of a collection" in done.stdout
+        found = hprof.checked((tmp_path / "heap").read_bytes())
+        if jdk.lts == 8:  # it writes over the headers of dead objects, so a walk ends at the first
+            assert found.counts.total() > 0
+        else:
+            assert found.counts["Ledger$Debit"] == 1001
     core.unlink()
