@@ -81,6 +81,10 @@ IN_TRACER static void halt_threads(Stopper *stopper, size_t first) {
         siginfo_t event;
         syscall(SYS_waitid, P_PID, thread->id, &event, WSTOPPED | WEXITED | WNOWAIT | __WALL, NULL);
         thread->available = syscall(SYS_ptrace, PTRACE_GETREGS, thread->id, 0, &thread->registers) == 0;
+        struct user_fpregs_struct floating;
+        bool in_system_call = (int64_t)thread->registers.orig_rax >= 0;
+        if (!in_system_call && syscall(SYS_ptrace, PTRACE_GETFPREGS, thread->id, 0, &floating) == 0)
+            native_thread_set_xmm(thread, &floating);
     }
 }
 
@@ -93,8 +97,8 @@ IN_TRACER static bool arm_limit(const Stopper *stopper) {
            syscall(SYS_timer_settime, timer, 0, &limit, NULL) == 0;
 }
 
-// The kernel wakes all threads of a process that is killed in one step, so any thread that had stopped tells. Its memory
-// can be read for a while longer, but some threads may have shown no registers.
+// The kernel wakes all threads of a process that is killed in one step, so any thread that had stopped tells. Its
+// memory can be read for a while longer, but some threads may have shown no registers.
 IN_TRACER static bool is_dying(const Stopper *stopper) {
     struct user_regs_struct registers;
     for (size_t i = 0; i < stopper->count; i++)

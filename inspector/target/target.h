@@ -25,11 +25,21 @@ typedef struct {
     size_t size;
 } Slice;
 
+enum { XMM_REGISTERS = 16 };
+
 typedef struct {
     pid_t id;       // in our pid namespace
     bool available; // false for a thread that was exiting
     struct user_regs_struct registers;
+    uint64_t xmm[XMM_REGISTERS]; // the low word of each, to which C2 spills references; may be 0 in a system call
 } NativeThread;
+
+// It is inlined into the tracer, whose stack the sanitizers do not know.
+static inline __attribute__((always_inline)) void native_thread_set_xmm(NativeThread *thread,
+                                                                        const struct user_fpregs_struct *all) {
+    for (size_t i = 0; i < XMM_REGISTERS; i++)
+        thread->xmm[i] = all->xmm_space[4 * i] | (uint64_t)all->xmm_space[4 * i + 1] << 32;
+}
 
 // Reads and views may come from several threads at once; the rest from one at a time.
 typedef struct {

@@ -5,7 +5,8 @@ from harness import oopscope
 from harness.native import library
 from harness.process import java, wait_for
 
-COMPILERS = {"C1": ["-XX:TieredStopAtLevel=1"]}
+COMPILERS = {"C1": ["-XX:TieredStopAtLevel=1"], "C2": ["-XX:-TieredCompilation"]}
+NO_INLINING = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Owners::spin"]
 
 
 def address_of(process, path):
@@ -23,7 +24,7 @@ def spinning_frames(process):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_running_compiled_frame_shows_its_monitors(jdk, compiler):
-    flags = ["-Xbatch", *COMPILERS[compiler], "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Owners::spin"]
+    flags = ["-Xbatch", *COMPILERS[compiler], *NO_INLINING]
     with java(jdk, "Owners", flags=flags) as process:
         expected = {lock["class"]: lock["address"] for lock in spinning_frames(process)}
         assert expected.keys() == {"java.lang.Object", "Owners$Spun"}
@@ -57,3 +58,13 @@ def test_merging_keeps_queues_apart_with_their_locks_and_owners(jdk):
             assert f'<{lock}> (a {waiting["waits_for"]["class"]}), held by "{name}-0"' in text
             assert name == "queue" or f"- locked <{lock}>" in text
     assert rows["own-0"]["count"] == 3 and "- locked <one each> (a java.lang.Object)" in text
+
+
+@pytest.mark.jdks(17, 21)
+def test_an_object_that_c2_has_spilled_to_an_xmm_register_is_alive(jdk, tmp_path):
+    with java(jdk, "Owners", flags=["-Xbatch", *COMPILERS["C2"], *NO_INLINING]) as process:
+        spinning_frames(process)
+        oopscope.text("snapshot", process, tmp_path / "snapshot")
+        for target in process, tmp_path / "snapshot":
+            assert oopscope.histogram(target, "--live")["Owners$Spun"][0] >= 1
+            assert "Owners$Spun" in [row["class"] for row in oopscope.rows("locks", target)]

@@ -63,6 +63,17 @@ static void note_append(GString *out, const char *owner, unsigned type, const vo
     zeros_append(out, NOTE_ALIGNMENT);
 }
 
+static void xmm_append(GString *out, const NativeThread *thread) {
+    struct user_fpregs_struct floating = {0};
+    uint64_t any = 0;
+    for (size_t i = 0; i < XMM_REGISTERS; i++) {
+        memcpy(&floating.xmm_space[4 * i], &thread->xmm[i], sizeof thread->xmm[i]);
+        any |= thread->xmm[i];
+    }
+    if (thread->available && any)
+        note_append(out, "CORE", NT_FPREGSET, &floating, sizeof floating);
+}
+
 static void threads_append(GString *out, const Target *instant) {
     const CoreFacts *facts = core_facts(instant);
     for (guint i = 0; i < instant->threads->len; i++) {
@@ -74,6 +85,7 @@ static void threads_append(GString *out, const Target *instant) {
         memcpy(status.pr_reg, &thread->registers, sizeof status.pr_reg);
         if (thread->available)
             note_append(out, "CORE", NT_PRSTATUS, &status, sizeof status);
+        xmm_append(out, thread);
         g_autofree char *name = target_thread_name(instant, thread->id);
         g_autoptr(GString) named = g_string_new_len((const char *)&thread->id, sizeof thread->id);
         g_string_append(named, name ?: "");

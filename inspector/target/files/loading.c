@@ -71,10 +71,21 @@ static void files_load(Loading *loading, const uint8_t *note, size_t size) {
     }
 }
 
+// The note follows the status of its thread.
+static void xmm_load(CoreFile *core, const uint8_t *note) {
+    GArray *threads = core->image.target.threads;
+    struct user_fpregs_struct floating;
+    memcpy(&floating, note, sizeof floating);
+    if (threads->len > 0)
+        native_thread_set_xmm(&g_array_index(threads, NativeThread, threads->len - 1), &floating);
+}
+
 static void note_load(Loading *loading, unsigned type, const uint8_t *note, size_t size) {
     CoreFile *core = loading->core;
     if (type == NT_PRSTATUS && size >= sizeof(struct elf_prstatus))
         thread_load(core, note);
+    if (type == NT_FPREGSET && size >= sizeof(struct user_fpregs_struct))
+        xmm_load(core, note);
     if (type == NT_PRPSINFO && size >= sizeof(struct elf_prpsinfo))
         memcpy(core->facts.program, note + offsetof(struct elf_prpsinfo, pr_fname), sizeof core->facts.program - 1);
     if (type == NT_FILE)

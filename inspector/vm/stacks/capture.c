@@ -34,6 +34,7 @@ static void state_read(Stacks *stacks, Captured *thread, Address address) {
     const NativeThread *native = native_thread_on(stacks, whole);
     if (native) {
         thread->registers = &native->registers;
+        thread->xmm = native->xmm;
         thread->stack.tid = native->id;
     }
     stacks->backend->read_state(stacks, thread, whole);

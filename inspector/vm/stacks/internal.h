@@ -37,6 +37,7 @@ typedef struct {
     ThreadStack stack;
     StackMemory memory;
     const struct user_regs_struct *registers; // NULL if they are not known
+    const uint64_t *xmm;                      // with them; see NativeThread
     bool runs_java;                           // so that its registers may hold references
     Cursor anchor;                            // HotSpot: its last Java frame, while it runs other code
     Address continuation;                     // HotSpot: the innermost ContinuationEntry on the stack

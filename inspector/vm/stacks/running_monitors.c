@@ -35,6 +35,16 @@ static void monitor_add(Search *search, const Frame *frame, Address object, Owne
     g_array_append_val(search->stacks->running_monitors, monitor);
 }
 
+// VMRegImpl (cpu/x86/vmreg_x86.hpp) numbers each four bytes of a register: the general ones, the eight of the x87, and
+// then 64 bytes for each XMM register. That holds from JDK 9 to 21; on others a miss only leaves a lock to the search.
+static uint64_t described_register_value(const Captured *thread, uint64_t number) {
+    enum { GENERAL_SLOTS = 32, X87_SLOTS = 16, SLOTS_IN_XMM = 16 };
+    if (number < GENERAL_SLOTS)
+        return register_value(thread->registers, number / 2);
+    uint64_t xmm = (number - GENERAL_SLOTS - X87_SLOTS) / SLOTS_IN_XMM;
+    return xmm < XMM_REGISTERS ? thread->xmm[xmm] : 0;
+}
+
 // The object that is now where a described place keeps a locked one.
 static Address place_object(const Search *search, const Frame *frame, Place place) {
     const struct user_regs_struct *registers = search->thread->registers;
@@ -46,7 +56,7 @@ static Address place_object(const Search *search, const Frame *frame, Place plac
         slot.bits = narrow ? memory_u32(frame->memory, frame->sp + place.number)
                            : memory_word(frame->memory, frame->sp + place.number);
     else if (place.kind == PLACE_REGISTER && frame->pc == registers->rip)
-        slot.bits = register_value(registers, place.number / 2); // the VM numbers halves of registers
+        slot.bits = described_register_value(search->thread, place.number);
     return slot_object(search->stacks, frame, &slot);
 }
 

@@ -182,18 +182,27 @@ static void frames_visit(Stacks *stacks, const GArray *frames, guint count, Fram
         frame_visit(&visit, frames, i);
 }
 
+static void register_visit(Stacks *stacks, const Frame *top, uint64_t bits, const char *name,
+                           FrameReferenceVisitor *visit, void *data) {
+    Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE, .bits = bits});
+    bool narrow = !wide && stacks->vm->dialect.oops.compressed && bits <= UINT32_MAX;
+    Address object = narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
+    if (object)
+        visit(&(FrameReference){object, 0, narrow, true, top, HELD_REGISTER, -1, name}, data);
+}
+
 static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferenceVisitor *visit, void *data) {
     static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10",
                                         "r9",  "r8",  "rax", "rcx", "rdx", "rsi", "rdi"}; // as the kernel keeps them
+    static const char *const xmm_names[XMM_REGISTERS] = {"xmm0",  "xmm1",  "xmm2",  "xmm3", "xmm4",  "xmm5",
+                                                         "xmm6",  "xmm7",  "xmm8",  "xmm9", "xmm10", "xmm11",
+                                                         "xmm12", "xmm13", "xmm14", "xmm15"};
     const Frame *top = frame_at(thread->stack.frames, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        uint64_t bits = load_u64((const uint8_t *)thread->registers + i * WORD_BYTES);
-        Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE, .bits = bits});
-        bool narrow = !wide && stacks->vm->dialect.oops.compressed && bits <= UINT32_MAX;
-        Address object = narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
-        if (object)
-            visit(&(FrameReference){object, 0, narrow, true, top, HELD_REGISTER, -1, names[i]}, data);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        register_visit(stacks, top, load_u64((const uint8_t *)thread->registers + i * WORD_BYTES), names[i], visit,
+                       data);
+    for (size_t i = 0; i < XMM_REGISTERS; i++)
+        register_visit(stacks, top, thread->xmm[i], xmm_names[i], visit, data);
 }
 
 void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
