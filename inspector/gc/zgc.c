@@ -30,11 +30,12 @@ static unsigned generation_of(const ZgcPage *page) {
 // meanwhile the page is full of old copies. One that has taken its place since is of the generation's latest cycle.
 static bool is_emptied(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32_t last_cycle) {
     enum { PHASE_RELOCATE = 2 };
-    return page->cycle < last_cycle && !zgc->tables_in_pages &&
-           read_u8(vm->reader, zgc->phases[generation_of(page)]) == PHASE_RELOCATE;
+    // ZGeneration::_seqnum follows the phase. With one generation, the page that took the copies has the latest cycle.
+    Address phase = zgc->phases[generation_of(page)];
+    uint32_t cycle = zgc->generational ? read_u32(vm->reader, phase + sizeof(uint32_t)) : last_cycle;
+    return page->cycle < cycle && !zgc->tables_in_pages && read_u8(vm->reader, phase) == PHASE_RELOCATE;
 }
 
-// `last_cycle` is that of the newest page of the same generation.
 static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32_t last_cycle, HeapLayout *layout) {
     enum { MEDIUM = 1, MOST_MEDIUM_OBJECTS = 8192 };
     static const char *const kinds[] = {"small page", "medium page", "large page"};
@@ -94,20 +95,19 @@ bool zgc_read(Vm *vm, HeapLayout *layout, GError **error) {
     // While the target runs, a page may be freed at any time.
     bool may_be_free = vm->target->running || zgc->tables_in_pages;
     g_autoptr(GArray) in_use = g_array_new(FALSE, FALSE, sizeof(ZgcPage));
-    uint32_t last_cycles[ZGC_GENERATIONS] = {0};
+    uint32_t last_cycle = 0;
     for (size_t i = 0; records && i < pages->len; i++) {
         ZgcPage page;
         uint64_t offset = g_array_index(offsets, uint64_t, i);
         if (zgc_page_decode(zgc, records + i * ZGC_PAGE_RECORD_BYTES, offset, &page)) {
             g_array_append_val(in_use, page);
-            last_cycles[generation_of(&page)] = MAX(last_cycles[generation_of(&page)], page.cycle);
+            last_cycle = MAX(last_cycle, page.cycle);
         } else if (!may_be_free) {
             return fail(error, ERROR_TORN, "ZGC's table has no sound page for " ADDRESS_FORMAT, zgc->base + offset);
         }
     }
     for (guint i = 0; i < in_use->len; i++) {
-        const ZgcPage *page = &g_array_index(in_use, ZgcPage, i);
-        Region region = region_of_page(vm, zgc, page, last_cycles[generation_of(page)], layout);
+        Region region = region_of_page(vm, zgc, &g_array_index(in_use, ZgcPage, i), last_cycle, layout);
         g_array_append_val(layout->regions, region);
     }
     capacities_share(layout, committed_read(vm, zgc), zgc->generational);

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
 from collections import Counter
 
@@ -60,19 +59,16 @@ def test_zgc_under_churn_counts_nothing_twice_in_silence():
 @pytest.mark.parametrize("version", [17, 25])
 def test_a_page_that_zgc_has_emptied_and_not_yet_freed_holds_no_object(version):
     """A worker is held between the two, and a running thread is taken to have a word for each old copy."""
-    with java(installed(version), "Stale", POPULATION, flags=MOVING_ZGC) as process:
-        def emptied_page_was_met():
-            commands = ["handle SIGSEGV SIGSTOP nostop noprint pass", "break ZForwarding::detach_page", "continue",
-                        "queue-signal SIGSTOP", "detach"]
-            subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
-                            *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
-            words = [BUILD / "tests/unit/tracing/stale_words", str(process.pid), "Stale$Fixed"]
-            seeming, counted = map(int, subprocess.check_output(words).split())
-            process.popen.send_signal(signal.SIGCONT)
-            assert POPULATION <= counted < POPULATION + 100  # a thread that lost the race to move one leaves a dead spare
-            return seeming > POPULATION + 1000
-
-        wait_for(emptied_page_was_met)
+    population = 100_000  # they fill many pages, so the third to be emptied has some
+    flags = [*MOVING_ZGC, "-Xmx1g", "-XX:ConcGCThreads=1"]
+    with java(installed(version), "Cycles", population, flags=flags) as process:
+        commands = ["handle SIGSEGV SIGSTOP nostop noprint pass", "break ZForwarding::detach_page", "ignore 1 2",
+                    f"shell echo gc > /proc/{process.pid}/fd/0", "continue", "queue-signal SIGSTOP", "detach"]
+        subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(process.pid),
+                        *(f"--eval-command={line}" for line in commands)], capture_output=True, check=True, timeout=60)
+        words = [BUILD / "tests/unit/tracing/stale_words", str(process.pid), "Cycles$Fixed"]
+        seeming, counted = map(int, subprocess.check_output(words).split())
+    assert counted == population < seeming - 1000
 
 
 def test_a_trace_says_how_many_objects_only_a_running_frame_holds(any_jdk):
