@@ -42,7 +42,8 @@ static bool starts_frame(const Walk *walk, Cursor cursor) {
 }
 
 // A freeze copies its bottom frame over the two words below the chunk's top frame, and then restores them. Meanwhile
-// the pc is in a field of the chunk, and an interpreted frame is known by its fixed part.
+// the pc is in a field of the chunk, and an interpreted frame is known by its fixed part. What a compiled one keeps in
+// rbp is then among the words of the C++ frames.
 static Cursor top_find(const Walk *walk, const Chunk *chunk) {
     Cursor saved = walk_return(walk, chunk->top - WORD_BYTES);
     if (starts_frame(walk, saved))
@@ -50,8 +51,10 @@ static Cursor top_find(const Walk *walk, const Chunk *chunk) {
     Cursor cursor = saved;
     cursor.pc = oop_integer(walk->stacks->vm, &chunk->object, "pc", 0);
     const Site *site = site_at(walk->stacks, cursor.pc);
-    if (!site || site->blob->kind != BLOB_INTERPRETER)
-        return site ? cursor : saved;
+    if (!site)
+        return saved;
+    if (site->blob->kind != BLOB_INTERPRETER)
+        return (Cursor){cursor.pc, .sp = cursor.sp};
     for (cursor.fp = chunk->top; cursor.fp < chunk->bottom; cursor.fp += WORD_BYTES)
         if (walk_holds(walk, cursor, false))
             return cursor;

@@ -151,7 +151,7 @@ void identity_finish(Stacks *stacks, ThreadStack *stack);
 // chunk.c
 
 // Appends the physical frames of a StackChunk.
-void chunk_walk(Stacks *stacks, const Oop *chunk, GArray *frames);
+void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames);
 // If the thread carries a virtual one, adds that to the list with its frames.
 void mounted_split(Stacks *stacks, Captured *carrier);
 // Adds a virtual thread that is not mounted, if it is alive. False, with nothing added, if the target runs and the
