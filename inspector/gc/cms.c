@@ -9,7 +9,9 @@ typedef struct {
 
 #define AT(member) offsetof(CmsOffsets, member)
 
-static const Binding bindings[] = {
+enum { LISTS = 257, CARD_BYTES = 512, POWERS = 14 };
+
+BINDINGS(bindings) = {
     {AT(space), "ConcurrentMarkSweepGeneration::_cmsSpace"},
     {AT(bottom), "Space::_bottom"},
     {AT(end), "Space::_end"},
@@ -25,13 +27,16 @@ static const Binding bindings[] = {
     {AT(list_count), "AdaptiveFreeList<FreeChunk>::_count"},
     {AT(linear), "CompactibleFreeListSpace::_smallLinearAllocBlock"},
     {AT(linear_words), "LinearAllocBlock::_word_size"},
+    EXPECT(LISTS, "CompactibleFreeListSpace::IndexSetSize"),
+    EXPECT(CARD_BYTES, "BOTConstants::N_bytes|BlockOffsetSharedArray::N_bytes"),
+    EXPECT(POWERS, "BOTConstants::N_powers"),
     {0},
 };
 static const PartType cms_part = {.size = sizeof(CmsOffsets), .bindings = bindings};
 
 // A card's entry is the distance in words to the start of its first block, or says to look a power of 16 cards back.
 Address cms_block_start(Target *target, const BlockTable *table, Address address) {
-    enum { CARD_BYTES = 512, CARD_WORDS = CARD_BYTES / WORD_BYTES, POWERS = 14, MOST_STEPS = 16 * POWERS };
+    enum { CARD_WORDS = CARD_BYTES / WORD_BYTES, MOST_STEPS = 16 * POWERS };
     uint64_t card = (address - table->start) / CARD_BYTES;
     uint8_t entry = 0;
     for (int steps = 0; steps < MOST_STEPS && target_read(target, table->entries + card, &entry, 1); steps++) {
@@ -47,7 +52,6 @@ Address cms_block_start(Target *target, const BlockTable *table, Address address
 
 // Small chunks are in a list for each size, and the others in a tree.
 static uint64_t free_bytes_read(Vm *vm, const CmsOffsets *at, Address space) {
-    enum { LISTS = 257 };
     Reader *reader = vm->reader;
     uint64_t words = read_u64(reader, read_address(reader, space + at->dictionary) + at->dictionary_words) +
                      read_u64(reader, space + at->linear + at->linear_words);

@@ -5,7 +5,7 @@ typedef struct {
     SpaceOffsets space;
 } EpsilonOffsets;
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {offsetof(EpsilonOffsets, pointer), "EpsilonHeap::_space"},
     {offsetof(EpsilonOffsets, space.bottom), "ContiguousSpace::_bottom"},
     {offsetof(EpsilonOffsets, space.top), "ContiguousSpace::_top"},

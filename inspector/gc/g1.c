@@ -5,38 +5,43 @@
 #include "vm/hidden/versions.h"
 
 typedef struct {
-    uint64_t manager, table, table_base, table_length, region_bytes, grain, jdk_8_space_bytes;
+    uint64_t manager, table, table_base, table_length, region_bytes, grain, space_bytes;
     uint64_t monitoring, eden_committed, survivor_committed, old_committed;
     SpaceOffsets region;
     G1Tags tags;
-    bool unloads_classes;
+    uint64_t unloads_classes;
 } G1Offsets;
 
 #define AT(member) offsetof(G1Offsets, member)
-#define EITHER(name) "G1" name "|" name // JDK 23 put "G1" before these types' names
+// JDK 23 put "G1" before these types' names.
+#define EITHER(shape, name) shape "G1" name "|" shape name
 
-static const Binding bindings[] = {
+enum { FREE_TAG = 0 };
+
+BINDINGS(bindings) = {
     {AT(manager), "G1CollectedHeap::_hrm"},
-    {AT(table), EITHER("HeapRegionManager::_regions")},
+    {AT(table), EITHER("", "HeapRegionManager::_regions")},
     {AT(table_base), "G1HeapRegionTable::_base"},
     {AT(table_length), "G1HeapRegionTable::_length"},
     {AT(region_bytes), "sizeof G1HeapRegion|sizeof HeapRegion"},
-    {AT(grain), EITHER("HeapRegion::GrainBytes")},
-    {AT(jdk_8_space_bytes), "?sizeof G1OffsetTableContigSpace"},
+    {AT(grain), EITHER("static ", "HeapRegion::GrainBytes")},
+    {AT(space_bytes), "?sizeof G1OffsetTableContigSpace|sizeof G1ContiguousSpace"},
+    {AT(unloads_classes), "flag ClassUnloadingWithConcurrentMark"},
     {AT(monitoring), "G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm"},
     {AT(eden_committed), "G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed"},
     {AT(survivor_committed), "G1MonitoringSupport::_survivor_space_committed|G1MonitoringSupport::_survivor_committed"},
     {AT(old_committed), "G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed"},
-    {AT(region.bottom), EITHER("HeapRegion::_bottom")},
-    {AT(region.top), EITHER("HeapRegion::_top")},
-    {AT(region.end), EITHER("HeapRegion::_end")},
-    {AT(tags.offset), "?" EITHER("HeapRegion::_type")},
-    {AT(tags.eden), "?" EITHER("HeapRegionType::EdenTag")},
-    {AT(tags.survivor), "?" EITHER("HeapRegionType::SurvTag")},
-    {AT(tags.humongous_start), "?" EITHER("HeapRegionType::StartsHumongousTag")},
-    {AT(tags.humongous_continuation), "?" EITHER("HeapRegionType::ContinuesHumongousTag")},
-    {AT(tags.old_mask), "?" EITHER("HeapRegionType::OldMask")},
+    {AT(region.bottom), EITHER("", "HeapRegion::_bottom")},
+    {AT(region.top), EITHER("", "HeapRegion::_top")},
+    {AT(region.end), EITHER("", "HeapRegion::_end")},
+    {AT(tags.offset), SINCE(11) EITHER("u4 ", "HeapRegion::_type")},
+    {AT(tags.eden), SINCE(11) EITHER("", "HeapRegionType::EdenTag")},
+    {AT(tags.survivor), SINCE(11) EITHER("", "HeapRegionType::SurvTag")},
+    {AT(tags.humongous_start), SINCE(11) EITHER("", "HeapRegionType::StartsHumongousTag")},
+    {AT(tags.humongous_continuation), SINCE(11) EITHER("", "HeapRegionType::ContinuesHumongousTag")},
+    {AT(tags.old_mask), SINCE(11) EITHER("", "HeapRegionType::OldMask")},
     {AT(tags.archive_mask), "?HeapRegionType::ArchiveMask"},
+    EXPECT(FREE_TAG, EITHER("", "HeapRegionType::FreeTag")),
     {0},
 };
 
@@ -44,14 +49,12 @@ enum { MAX_REGIONS = 1 << 22, MAX_REGION_BYTES = 4096 };
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     G1Offsets *at = part;
-    if (at->tags.offset == ABSENT && at->jdk_8_space_bytes != ABSENT)
-        at->tags = g1_tags_of_jdk_8(at->jdk_8_space_bytes);
-    at->unloads_classes = flag_number(vm, "ClassUnloadingWithConcurrentMark", 1);
+    if (at->tags.eden == ABSENT)
+        at->tags = g1_tags_before_jdk_11(vm->dialect.major, at->space_bytes);
     uint64_t last = MAX(MAX(at->region.bottom, at->region.top), MAX(at->region.end, at->tags.offset));
-    return (at->tags.eden != ABSENT && at->region_bytes <= MAX_REGION_BYTES && at->region_bytes % WORD_BYTES == 0 &&
-            last < at->region_bytes && last + WORD_BYTES <= at->region_bytes) ||
-           fail(error, ERROR_UNSUPPORTED, "this VM (%s) does not export the types of G1's regions",
-                vm->dialect.version);
+    return (at->region_bytes <= MAX_REGION_BYTES && at->region_bytes % WORD_BYTES == 0 && last < at->region_bytes &&
+            last + WORD_BYTES <= at->region_bytes) ||
+           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out G1's regions in an unknown way", vm->dialect.version);
 }
 
 static const PartType g1_part = {sizeof(G1Offsets), bindings, offsets_finish};
@@ -70,7 +73,7 @@ static uint8_t *regions_copy(Vm *vm, const G1Offsets *at, Address heap, size_t *
 }
 
 static bool is_archive(const G1Tags *tags, uint32_t tag) {
-    return tags->archive_mask != ABSENT && tag & tags->archive_mask;
+    return (tag & tags->archive_mask) == tags->archive_mask;
 }
 
 static void region_classify(const G1Tags *tags, uint32_t tag, Region *region) {
@@ -80,7 +83,7 @@ static void region_classify(const G1Tags *tags, uint32_t tag, Region *region) {
         region->space = SPACE_HUMONGOUS;
     else
         region->space = tag & tags->old_mask || is_archive(tags, tag) ? SPACE_OLD : SPACE_NONE;
-    region->kind = tag == 0                              ? "free"
+    region->kind = tag == FREE_TAG                       ? "free"
                    : tag == tags->humongous_continuation ? "humongous continuation"
                    : is_archive(tags, tag)               ? "archive"
                                                          : space_names[region->space];

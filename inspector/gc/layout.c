@@ -19,7 +19,7 @@ static const Collector collectors[] = {
 
 const Collector *collector_of(Vm *vm, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(collectors); i++)
-        if (flag_number(vm, collectors[i].flag, 0))
+        if (flag_is_on(vm, collectors[i].flag))
             return &collectors[i];
     // JDK 8 sets no flag when it picks Serial for a small machine, or is given only -XX:+UseParNewGC.
     if (schema_field(vm->schema, "GenCollectedHeap::_gens"))

@@ -10,7 +10,7 @@ typedef struct {
 
 #define AT(member) offsetof(SerialOffsets, member)
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {AT(generations), "?GenCollectedHeap::_gens"},
     {AT(young), "SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens"},
     {AT(old), "SerialHeap::_old_gen|GenCollectedHeap::_old_gen|GenCollectedHeap::_gens"},
@@ -18,7 +18,7 @@ static const Binding bindings[] = {
     {AT(from), "DefNewGeneration::_from_space"},
     {AT(to), "DefNewGeneration::_to_space"},
     {AT(old_space), "TenuredGeneration::_the_space"},
-    {AT(tenuring_threshold), "DefNewGeneration::_tenuring_threshold"},
+    {AT(tenuring_threshold), "u4 DefNewGeneration::_tenuring_threshold"},
     {AT(space.bottom), "ContiguousSpace::_bottom"},
     {AT(space.top), "ContiguousSpace::_top"},
     {AT(space.end), "ContiguousSpace::_end"},
@@ -49,7 +49,7 @@ bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
     space_add(vm, layout, &at->space, read_address(vm->reader, old + at->old_space),
               (Region){.space = SPACE_OLD, .kind = "old"});
     // Under oopvm's mark-sweep, promotion also fills holes below the top.
-    if (vm->dialect.is_oopvm && flag_number(vm, "UseMarkSweep", 0))
+    if (vm->dialect.is_oopvm && flag_is_on(vm, "UseMarkSweep"))
         for (guint i = 0; i < layout->ranges->len; i++)
             g_array_index(layout->ranges, Range, i).lasting = false;
     return true;

@@ -1,6 +1,5 @@
 #include "gc/tlabs.h"
 
-#include "vm/flags.h"
 #include "vm/hidden/versions.h"
 #include "vm/thread.h"
 
@@ -8,23 +7,24 @@
 
 typedef struct {
     uint64_t tlab, start, top, end, desired_size, state, in_vm, first_started_state, prefetch_words;
-    uint64_t reserve_bytes;
-    bool enabled;
+    uint64_t enabled, least_reserve_words, reserve_bytes;
 } TlabOffsets;
 
 #define AT(member) offsetof(TlabOffsets, member)
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {AT(tlab), "JavaThread::_tlab|Thread::_tlab"},
     {AT(start), "ThreadLocalAllocBuffer::_start"},
     {AT(top), "ThreadLocalAllocBuffer::_top"},
     {AT(end), "ThreadLocalAllocBuffer::_end"},
-    {AT(desired_size), "?ThreadLocalAllocBuffer::_desired_size"},
-    {AT(state), "JavaThread::_thread_state"},
-    {AT(in_vm), "?_thread_in_vm"},
+    {AT(desired_size), SINCE(18) "ThreadLocalAllocBuffer::_desired_size"},
+    {AT(state), "u4 JavaThread::_thread_state"},
+    {AT(in_vm), SINCE(18) "_thread_in_vm"},
     {AT(first_started_state), "_thread_in_native"},
-    {AT(prefetch_words), "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
-                         "Abstract_VM_Version::_reserve_for_allocation_prefetch"},
+    {AT(enabled), "flag UseTLAB"},
+    {AT(least_reserve_words), SINCE(24) "static CollectedHeap::_lab_alignment_reserve"},
+    {AT(prefetch_words), UNTIL(26) "static u4 ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
+                                   "static u4 Abstract_VM_Version::_reserve_for_allocation_prefetch"},
     {0},
 };
 
@@ -35,9 +35,12 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
     // Allocation sampling lowers _end, and keeps the true end in the word after it, which is not exported.
     if (at->desired_size == at->end + 2L * WORD_BYTES)
         at->end += WORD_BYTES;
-    at->enabled = flag_number(vm, "UseTLAB", 1);
-    uint64_t prefetch = (uint64_t)read_u32(vm->reader, at->prefetch_words) * WORD_BYTES;
-    at->reserve_bytes = align_up(MAX(prefetch, tlab_least_reserve(&vm->dialect)), vm->dialect.alignment);
+    // ThreadLocalAllocBuffer::end_reserve (gc/shared/threadLocalAllocBuffer.cpp). JDK 27 keeps none for prefetching.
+    uint64_t prefetch =
+        at->prefetch_words == ABSENT ? 0 : (uint64_t)read_u32(vm->reader, at->prefetch_words) * WORD_BYTES;
+    uint64_t least = at->least_reserve_words == ABSENT ? tlab_least_reserve(&vm->dialect)
+                                                       : read_u64(vm->reader, at->least_reserve_words) * WORD_BYTES;
+    at->reserve_bytes = align_up(MAX(prefetch, least), vm->dialect.alignment);
     return MAX(MAX(at->start, at->top), at->end) <= TLAB_BYTES - WORD_BYTES ||
            fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out its TLABs in an unknown way", vm->dialect.version);
 }

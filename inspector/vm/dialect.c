@@ -1,50 +1,112 @@
 #include "vm/dialect.h"
 
+#include "vm/basic_type.h"
 #include "vm/flags.h"
 #include "vm/hidden/versions.h"
 #include "vm/vm.h"
 
 #define AT(member) offsetof(CoreOffsets, member)
 
-static const Binding bindings[] = {
-    {AT(major_version), "Abstract_VM_Version::_vm_major_version"},
-    {AT(release), "Abstract_VM_Version::_s_vm_release"},
-    {AT(java_command), "?Arguments::_java_command"},
-    {AT(oop_base), "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base"},
-    {AT(oop_shift), "CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._shift"},
-    {AT(klass_base),
-     "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base"},
-    {AT(klass_shift),
-     "CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift"},
-    {AT(collected_heap), "Universe::_collectedHeap"},
-    {AT(object_klass), "?vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|"
-                       "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"},
-    {AT(vm_symbols), "Symbol::_vm_symbols[0]|Symbol::_vm_symbols|vmSymbols::_symbols[0]"},
-    {AT(klass.layout_helper), "Klass::_layout_helper"},
+BINDINGS(version_bindings) = {
+    {AT(major_version), "static u4 Abstract_VM_Version::_vm_major_version"},
+    {AT(release), "static Abstract_VM_Version::_s_vm_release"},
+    {AT(klass.next_link), "?Klass::_next_link"},
+    {AT(collected_heap), "static Universe::_collectedHeap"},
+    {AT(mirror.klass), "static u4 java_lang_Class::_klass_offset"},
+    {AT(mirror.oop_size), "static u4 java_lang_Class::_oop_size_offset"},
+    {0},
+};
+
+BINDINGS(bindings) = {
+    {AT(java_command), "?static Arguments::_java_command"},
+    {AT(oop_base),
+     "static CompressedOops::_base|static CompressedOops::_narrow_oop._base|static Universe::_narrow_oop._base"},
+    {AT(oop_shift), "static u4 CompressedOops::_shift|static u4 CompressedOops::_narrow_oop._shift|static u4 "
+                    "Universe::_narrow_oop._shift"},
+    {AT(klass_base), "static CompressedKlassPointers::_base|static CompressedKlassPointers::_narrow_klass._base|static "
+                     "Universe::_narrow_klass._base"},
+    {AT(klass_shift), "static u4 CompressedKlassPointers::_shift|static u4 "
+                      "CompressedKlassPointers::_narrow_klass._shift|static u4 Universe::_narrow_klass._shift"},
+    {AT(object_klass), SINCE(18) "static vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|"
+                                 "static SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"},
+    {AT(vm_symbols), "static Symbol::_vm_symbols[0]|static Symbol::_vm_symbols|static vmSymbols::_symbols[0]"},
+    {AT(klass.layout_helper), "u4 Klass::_layout_helper"},
     {AT(klass.name), "Klass::_name"},
     {AT(klass.super), "Klass::_super"},
     {AT(klass.java_mirror), "Klass::_java_mirror"},
     {AT(klass.loader_data), "InstanceKlass::_class_loader_data"},
     {AT(klass.primary_supers), "Klass::_primary_supers[0]"},
-    {AT(klass.next_link), "?Klass::_next_link"},
-    {AT(klass.subklass), "?Klass::_subklass"},
-    {AT(klass.next_sibling), "?Klass::_next_sibling"},
-    {AT(klass.access_flags), "Klass::_access_flags"},
+    {AT(klass.next_link), SINCE(9) "Klass::_next_link"},
+    {AT(klass.subklass), SINCE(18) "Klass::_subklass"},
+    {AT(klass.next_sibling), SINCE(18) "Klass::_next_sibling"},
+    {AT(klass.kind), SINCE(28) "u2 Klass::_kind"},
+    {AT(klass.flat_array_kind), SINCE(28) "Klass::KlassKind::FlatArrayKlassKind"},
+    {AT(instance_klass.access_flags), "u2 InstanceKlass::_access_flags"},
     {AT(instance_klass.constants), "InstanceKlass::_constants"},
     {AT(instance_klass.fields), "?InstanceKlass::_fields"},
-    {AT(instance_klass.field_stream), "?InstanceKlass::_fieldinfo_stream"},
-    {AT(instance_klass.java_fields_count), "?InstanceKlass::_java_fields_count"},
-    {AT(instance_klass.init_state), "InstanceKlass::_init_state"},
-    {AT(symbol.length), "Symbol::_length"},
-    {AT(symbol.body), "Symbol::_body|Symbol::_body[0]"},
-    {AT(loader_data.head), "ClassLoaderDataGraph::_head"},
+    {AT(instance_klass.field_stream), SINCE(21) "InstanceKlass::_fieldinfo_stream"},
+    {AT(instance_klass.init_state), "u1 InstanceKlass::_init_state"},
+    {AT(symbol.length), "u2 Symbol::_length"},
+    {AT(symbol.body), "Symbol::_body|u1 Symbol::_body[0]"},
+    {AT(loader_data.head), "static ClassLoaderDataGraph::_head"},
     {AT(loader_data.next), "ClassLoaderData::_next"},
-    {AT(loader_data.klasses), "?ClassLoaderData::_klasses"},
+    {AT(loader_data.klasses), SINCE(9) "ClassLoaderData::_klasses"},
     {AT(loader_data.class_loader), "ClassLoaderData::_class_loader"},
-    {AT(mirror.klass), "java_lang_Class::_klass_offset"},
-    {AT(mirror.oop_size), "java_lang_Class::_oop_size_offset"},
     {AT(pool_bytes), "sizeof ConstantPool"},
     {AT(bottom_klass), "ObjArrayKlass::_bottom_klass"},
+    {AT(reserved.region), "CollectedHeap::_reserved"},
+    {AT(reserved.start), "MemRegion::_start"},
+    {AT(reserved.words), "MemRegion::_word_size"},
+    {AT(layout_helper.slow_path), "Klass::_lh_instance_slow_path_bit"},
+    {AT(layout_helper.header_shift), "Klass::_lh_header_size_shift"},
+    {AT(layout_helper.header_mask), "Klass::_lh_header_size_mask"},
+    {AT(layout_helper.type_shift), "Klass::_lh_element_type_shift"},
+    {AT(layout_helper.type_mask), "Klass::_lh_element_type_mask"},
+    {AT(layout_helper.size_shift), "Klass::_lh_log2_element_size_shift"},
+    {AT(layout_helper.size_mask), "Klass::_lh_log2_element_size_mask"},
+    EXPECT(WORD_BYTES, "oopSize"),
+    EXPECT(PRIMARY_SUPERS, "Klass::_primary_super_limit"),
+    EXPECT(0, "InstanceKlass::allocated"),
+    EXPECT(TYPE_BOOLEAN, "T_BOOLEAN"),
+    EXPECT(TYPE_CHAR, "T_CHAR"),
+    EXPECT(TYPE_FLOAT, "T_FLOAT"),
+    EXPECT(TYPE_DOUBLE, "T_DOUBLE"),
+    EXPECT(TYPE_BYTE, "T_BYTE"),
+    EXPECT(TYPE_SHORT, "T_SHORT"),
+    EXPECT(TYPE_INT, "T_INT"),
+    EXPECT(TYPE_LONG, "T_LONG"),
+    EXPECT(TYPE_REFERENCE, "T_OBJECT"),
+    {0},
+};
+
+// What decides the shape of an object's header and of references.
+typedef struct {
+    uint64_t compressed_oops, compressed_klasses, compact_headers, alignment, flat_arrays, flat_fields;
+    uint64_t hash_shift, biased_pattern, monitor_table, locking_mode, lightweight_locking;
+} Format;
+
+#define MARK(name) "markWord::" name "|markOopDesc::" name
+
+BINDINGS(format_bindings) = {
+    {offsetof(Format, compressed_oops), "flag UseCompressedOops"},
+    {offsetof(Format, compressed_klasses), UNTIL(26) "flag UseCompressedClassPointers"},
+    {offsetof(Format, compact_headers), SINCE(24) "flag UseCompactObjectHeaders"},
+    {offsetof(Format, alignment), "flag ObjectAlignmentInBytes"},
+    {offsetof(Format, flat_arrays), SINCE(28) "flag UseArrayFlattening"},
+    {offsetof(Format, flat_fields), SINCE(28) "flag UseFieldFlattening"},
+    {offsetof(Format, hash_shift), MARK("hash_shift")},
+    {offsetof(Format, biased_pattern), UNTIL(17) MARK("biased_lock_pattern")},
+    {offsetof(Format, monitor_table), "?flag UseObjectMonitorTable"},
+    {offsetof(Format, locking_mode), "?flag LockingMode"},
+    {offsetof(Format, lightweight_locking), "?LM_LIGHTWEIGHT"},
+    EXPECT(MARK_LOCK_BITS, MARK("lock_mask_in_place")),
+    EXPECT(0, "markWord::fast_locked_value|" MARK("locked_value")),
+    EXPECT(MARK_UNLOCKED_BITS, "markWord::lock_neutral_value|" MARK("unlocked_value")),
+    EXPECT(MARK_MONITOR_BITS, MARK("monitor_value")),
+    EXPECT(MARK_FORWARDED_BITS, MARK("marked_value")),
+    EXPECT(MAX_AGE << MARK_AGE_SHIFT, MARK("age_mask_in_place")),
+    EXPECT(MARK_HASH_BITS, MARK("hash_bits")),
+    EXPECT(MARK_KLASS_SHIFT, "markWord::klass_shift"),
     {0},
 };
 
@@ -60,18 +122,20 @@ static PointerEncoding encoding_read(Vm *vm, bool compressed, Address base, Addr
     return (PointerEncoding){true, read_address(vm->reader, base), read_u32(vm->reader, shift)};
 }
 
-static MarkFormat mark_format_read(Vm *vm) {
-    const Schema *schema = vm->schema;
-    uint64_t lightweight = schema_lookup(schema, "LM_LIGHTWEIGHT");
-    MarkFormat usual = mark_format_of_jdk(vm->dialect.major, vm->dialect.header == HEADER_COMPACT);
-    return (MarkFormat){
-        .hash_shift = schema_lookup(schema, "markWord::hash_shift|markOopDesc::hash_shift"),
-        .has_bias = schema_lookup(schema, "markWord::biased_lock_pattern|markOopDesc::biased_lock_pattern") != ABSENT,
-        .has_self_forwarding = usual.has_self_forwarding,
-        .holds_klass = usual.holds_klass,
-        .monitor_table = flag_number(vm, "UseObjectMonitorTable", 0) != 0,
-        .lock_stack = lightweight != ABSENT && flag_number(vm, "LockingMode", lightweight) == lightweight,
-    };
+static bool is_on(uint64_t flag) {
+    return flag != ABSENT && flag != 0;
+}
+
+// A JDK that has no flag for a way of locking has only one way.
+static MarkFormat mark_format_of(const Dialect *dialect, const Format *format) {
+    MarkFormat mark = mark_format_of_jdk(dialect->major, dialect->header == HEADER_COMPACT);
+    mark.hash_shift = format->hash_shift;
+    mark.has_bias = format->biased_pattern != ABSENT;
+    if (format->monitor_table != ABSENT)
+        mark.monitor_table = format->monitor_table;
+    if (format->locking_mode != ABSENT)
+        mark.lock_stack = format->locking_mode == format->lightweight_locking;
+    return mark;
 }
 
 static bool dialect_is_sane(const Dialect *dialect) {
@@ -90,7 +154,8 @@ bool dialect_resolve(Vm *vm, GError **error) {
     Dialect *dialect = &vm->dialect;
     const CoreOffsets *at = &dialect->at;
     Reader *reader = vm->reader;
-    if (!schema_bind(vm->schema, bindings, &dialect->at, error))
+    dialect->version = g_strdup(vm->backend->name);
+    if (!vm_bind(vm, version_bindings, &dialect->at, error))
         return false;
 
     // The mirror's offsets are the last of all this that the VM sets up.
@@ -99,23 +164,26 @@ bool dialect_resolve(Vm *vm, GError **error) {
     if (!read_address(reader, at->collected_heap) || !dialect->mirror_size_offset)
         return reader_check(reader, error) &&
                fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", vm->target->name);
-    if (!flags_load(vm, error))
-        return false;
-
     dialect->major = jdk_of_hotspot_major(read_u32(reader, at->major_version), at->klass.next_link != ABSENT);
     g_autofree char *release = read_c_string(reader, read_address(reader, at->release), 100);
+    g_free(dialect->version);
     dialect->version = java_version_of_release(dialect->major, release);
-    bool compact = flag_number(vm, "UseCompactObjectHeaders", 0);
-    bool narrow_klass = flag_number(vm, "UseCompressedClassPointers", 1);
-    dialect->header = compact ? HEADER_COMPACT : narrow_klass ? HEADER_NARROW : HEADER_WIDE;
-    dialect->mark = mark_format_read(vm);
-    dialect->oops = encoding_read(vm, flag_number(vm, "UseCompressedOops", 0), at->oop_base, at->oop_shift);
+    Format format;
+    if (!vm_bind(vm, bindings, &dialect->at, error) || !flags_load(vm, error) ||
+        !vm_bind(vm, format_bindings, &format, error))
+        return false;
+
+    bool narrow_klass = format.compressed_klasses != 0; // always so since the flag has gone
+    dialect->header = is_on(format.compact_headers) ? HEADER_COMPACT : narrow_klass ? HEADER_NARROW : HEADER_WIDE;
+    dialect->mark = mark_format_of(dialect, &format);
+    dialect->oops = encoding_read(vm, format.compressed_oops, at->oop_base, at->oop_shift);
     dialect->klasses = encoding_read(vm, narrow_klass, at->klass_base, at->klass_shift);
     dialect->reference_bytes = dialect->oops.compressed ? 4 : WORD_BYTES;
-    dialect->alignment = flag_number(vm, "ObjectAlignmentInBytes", WORD_BYTES);
+    dialect->alignment = format.alignment;
+    dialect->flattens_values = is_on(format.flat_arrays) || is_on(format.flat_fields);
     dialect->mirror_in_handle = dialect_field_is_handle(vm, "Klass::_java_mirror");
     dialect->loader_in_handle = dialect_field_is_handle(vm, "ClassLoaderData::_class_loader");
-    dialect->unsigned5_excluded = at->instance_klass.field_stream != ABSENT;
+    dialect->unsigned5_excluded = unsigned5_excluded_of_jdk(dialect->major);
     if (!reader_check(reader, error))
         return false;
     return dialect_is_sane(dialect) ||

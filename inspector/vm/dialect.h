@@ -1,8 +1,8 @@
 // How this VM lays out objects and classes, resolved once at attach.
 #pragma once
 
+#include "vm/binding.h"
 #include "vm/mark.h"
-#include "vm/schema.h"
 
 typedef enum {
     HEADER_NARROW,  // mark word, then a 4-byte klass
@@ -10,7 +10,8 @@ typedef enum {
     HEADER_COMPACT, // the klass is in the mark word
 } HeaderFormat;
 
-enum { COMPACT_KLASS_SHIFT = 42 };
+// How many of its ancestors a Klass lists in Klass::_primary_supers.
+enum { PRIMARY_SUPERS = 8 };
 
 // Where an object's header ends, which is where an array keeps its length.
 static inline unsigned header_bytes(HeaderFormat format) {
@@ -42,10 +43,10 @@ typedef struct {
     uint64_t collected_heap, object_klass, vm_symbols;
     struct {
         uint64_t layout_helper, name, super, java_mirror, loader_data, primary_supers;
-        uint64_t next_link, subklass, next_sibling, access_flags;
+        uint64_t next_link, subklass, next_sibling, kind, flat_array_kind;
     } klass;
     struct {
-        uint64_t constants, fields, field_stream, java_fields_count, init_state;
+        uint64_t constants, fields, field_stream, access_flags, init_state;
     } instance_klass;
     struct {
         uint64_t length, body;
@@ -56,6 +57,12 @@ typedef struct {
     struct {
         uint64_t klass, oop_size; // statics that hold offsets
     } mirror;
+    struct {
+        uint64_t region, start, words;
+    } reserved;
+    struct {
+        uint64_t slow_path, header_shift, header_mask, type_shift, type_mask, size_shift, size_mask;
+    } layout_helper;
     uint64_t pool_bytes, bottom_klass;
 } CoreOffsets;
 
@@ -71,10 +78,9 @@ typedef struct {
     unsigned mirror_klass_offset, mirror_size_offset; // of the fields that the VM injects into java.lang.Class
     bool mirror_in_handle, loader_in_handle;          // an OopHandle, where older VMs hold the oop itself
     unsigned unsigned5_excluded;                      // byte values that compressed streams leave out
+    bool flattens_values;                             // value objects may lie inside their holders (JEP 401)
     CoreOffsets at;
 } Dialect;
-
-typedef struct Vm Vm;
 
 // Fills vm->dialect from the schema and the flags. ERROR_STARTING until the VM has a heap and its first classes.
 bool dialect_resolve(Vm *vm, GError **error);

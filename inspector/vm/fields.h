@@ -14,6 +14,7 @@ typedef struct {
     uint32_t bytes;
     uint16_t access;
     bool injected; // added by the VM, and unknown to reflection
+    bool is_flat;  // it holds a value object in place, which cannot be read
     // Indices into the holder's constant pool, for a field that is not injected. The last two are 0 for none.
     uint16_t name_index, descriptor_index, initial_value_index, generic_signature_index;
 } Field;

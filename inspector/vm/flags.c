@@ -6,18 +6,6 @@ typedef struct {
     uint64_t table, count, entry_bytes, name, value, type, bits;
 } FlagOffsets;
 
-static const Binding bindings[] = {
-    {offsetof(FlagOffsets, table), "JVMFlag::flags|Flag::flags"},
-    {offsetof(FlagOffsets, count), "JVMFlag::numFlags|Flag::numFlags"},
-    {offsetof(FlagOffsets, entry_bytes), "sizeof JVMFlag|sizeof Flag"},
-    {offsetof(FlagOffsets, name), "JVMFlag::_name|Flag::_name"},
-    {offsetof(FlagOffsets, value), "JVMFlag::_addr|Flag::_addr"},
-    {offsetof(FlagOffsets, type), "JVMFlag::_type|Flag::_type"},
-    {offsetof(FlagOffsets, bits), "JVMFlag::_flags|Flag::_flags"},
-    {0},
-};
-static const PartType flag_part = {.size = sizeof(FlagOffsets), .bindings = bindings};
-
 enum {
     MAX_FLAGS = 10000,
     MAX_FLAG_TEXT = 64 * 1024,
@@ -26,6 +14,41 @@ enum {
     DEBUG_BITS = 0x300,  // old product builds list their debug flags too, as constants
     SET_ON_COMMAND_LINE = 1 << 17,
 };
+
+enum {
+    ORIGIN_DEFAULT,
+    ORIGIN_COMMAND_LINE,
+    ORIGIN_ENVIRONMENT,
+    ORIGIN_CONFIG_FILE,
+    ORIGIN_MANAGEMENT,
+    ORIGIN_ERGONOMIC,
+    ORIGIN_ATTACH,
+    ORIGIN_INTERNAL,
+    ORIGIN_JIMAGE,
+};
+
+BINDINGS(bindings) = {
+    {offsetof(FlagOffsets, table), "static JVMFlag::flags|static Flag::flags"},
+    {offsetof(FlagOffsets, count), "static JVMFlag::numFlags|static Flag::numFlags"},
+    {offsetof(FlagOffsets, entry_bytes), "sizeof JVMFlag|sizeof Flag"},
+    {offsetof(FlagOffsets, name), "JVMFlag::_name|Flag::_name"},
+    {offsetof(FlagOffsets, value), "JVMFlag::_addr|Flag::_addr"},
+    {offsetof(FlagOffsets, type), "u4 JVMFlag::_type|Flag::_type"},
+    {offsetof(FlagOffsets, bits), "u4 JVMFlag::_flags|u4 Flag::_flags"},
+    EXPECT(ORIGIN_BITS, "JVMFlag::VALUE_ORIGIN_MASK"),
+    EXPECT(SET_ON_COMMAND_LINE, "JVMFlag::WAS_SET_ON_COMMAND_LINE"),
+    EXPECT(ORIGIN_DEFAULT, "JVMFlagOrigin::DEFAULT"),
+    EXPECT(ORIGIN_COMMAND_LINE, "JVMFlagOrigin::COMMAND_LINE"),
+    EXPECT(ORIGIN_ENVIRONMENT, "JVMFlagOrigin::ENVIRON_VAR"),
+    EXPECT(ORIGIN_CONFIG_FILE, "JVMFlagOrigin::CONFIG_FILE"),
+    EXPECT(ORIGIN_MANAGEMENT, "JVMFlagOrigin::MANAGEMENT"),
+    EXPECT(ORIGIN_ERGONOMIC, "JVMFlagOrigin::ERGONOMIC"),
+    EXPECT(ORIGIN_ATTACH, "JVMFlagOrigin::ATTACH_ON_DEMAND"),
+    EXPECT(ORIGIN_INTERNAL, "JVMFlagOrigin::INTERNAL"),
+    EXPECT(ORIGIN_JIMAGE, "JVMFlagOrigin::JIMAGE_RESOURCE"),
+    {0},
+};
+static const PartType flag_part = {.size = sizeof(FlagOffsets), .bindings = bindings};
 
 static const char *type_read(Vm *vm, Address type, bool is_string) {
     if (!is_string)
@@ -78,9 +101,9 @@ uint64_t flag_read_number(Vm *vm, const Flag *flag) {
     return read_u64(vm->reader, flag->value);
 }
 
-uint64_t flag_number(Vm *vm, const char *name, uint64_t absent) {
+bool flag_is_on(Vm *vm, const char *name) {
     const Flag *flag = flag_find(vm, name);
-    return flag ? flag_read_number(vm, flag) : absent;
+    return flag && flag_read_number(vm, flag);
 }
 
 char *flag_read_text(Vm *vm, const Flag *flag) {
@@ -91,11 +114,10 @@ char *flag_read_text(Vm *vm, const Flag *flag) {
 const char *flag_origin(Vm *vm, const Flag *flag) {
     static const char *const origins[] = {"default",   "command line", "environment", "config file", "management",
                                           "ergonomic", "attach",       "internal",    "jimage"};
-    enum { ERGONOMIC = 5 };
     const FlagOffsets *at = vm_part(vm, &flag_part, NULL);
     uint32_t bits = read_u32(vm->reader, flag->entry + at->bits);
     uint32_t origin = bits & ORIGIN_BITS;
-    if (origin == ERGONOMIC && bits & SET_ON_COMMAND_LINE)
+    if (origin == ORIGIN_ERGONOMIC && bits & SET_ON_COMMAND_LINE)
         return "command line, ergonomic";
     return origin < G_N_ELEMENTS(origins) ? origins[origin] : "unknown";
 }

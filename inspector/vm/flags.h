@@ -15,8 +15,9 @@ bool flags_load(Vm *vm, GError **error);
 
 // The value of a boolean or integer flag, sign-extended if its type is signed.
 uint64_t flag_read_number(Vm *vm, const Flag *flag);
-// The same by name, or `absent` for a flag that this VM does not have.
-uint64_t flag_number(Vm *vm, const char *name, uint64_t absent);
+// For a flag that selects a part of the VM, such as a collector, which a VM without the flag lacks. Any other flag that
+// a decoder depends on goes into a Binding.
+bool flag_is_on(Vm *vm, const char *name);
 // The value of a string flag, or NULL if it is unset. The caller frees it.
 char *flag_read_text(Vm *vm, const Flag *flag);
 const Flag *flag_find(const Vm *vm, const char *name);

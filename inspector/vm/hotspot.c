@@ -79,22 +79,22 @@ static Address hotspot_find_export(Vm *vm, const char *name) {
 }
 
 static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
-    reader_fault(vm->reader, "the collector of this VM (%s) moves objects in an unknown way", vm->dialect.version);
+    vm_part_or_fault(vm, flag_is_on(vm, "UseZGC") ? &zgc_part : &shenandoah_part); // says what is unknown
     return 0;
 }
 
 // Under a collector whose structures cannot be found, only the commands that read objects fail.
 static void collector_prepare(Vm *vm) {
     static const Relocator unknown = {.resolve = unknown_resolve};
-    if (flag_number(vm, "UseZGC", 0)) {
-        const Zgc *zgc = vm_part(vm, &zgc_part, NULL);
+    if (flag_is_on(vm, "UseZGC")) {
+        const Zgc *zgc = vm_optional_part(vm, &zgc_part, NULL);
         vm->relocator = zgc ? &zgc->relocator : &unknown;
         vm->dialect.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
-    } else if (flag_number(vm, "UseShenandoahGC", 0)) {
-        const Shenandoah *shenandoah = vm_part(vm, &shenandoah_part, NULL);
+    } else if (flag_is_on(vm, "UseShenandoahGC")) {
+        const Shenandoah *shenandoah = vm_optional_part(vm, &shenandoah_part, NULL);
         vm->relocator = shenandoah ? &shenandoah->relocator : &unknown;
         vm->dialect.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
-    } else if (flag_number(vm, "UseEpsilonGC", 0)) {
+    } else if (flag_is_on(vm, "UseEpsilonGC")) {
         vm->dialect.ageing = AGE_NOWHERE;
     }
 }
@@ -103,14 +103,14 @@ static bool hotspot_prepare(Vm *vm, GError **error) {
     typedef struct {
         uint64_t collections, active, thread_count;
     } Offsets;
-    static const Binding bindings[] = {
-        {offsetof(Offsets, collections), "CollectedHeap::_total_collections"},
-        {offsetof(Offsets, active), "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"},
-        {offsetof(Offsets, thread_count), "Threads::_number_of_threads"},
+    BINDINGS(bindings) = {
+        {offsetof(Offsets, collections), "u4 CollectedHeap::_total_collections"},
+        {offsetof(Offsets, active), "u1 CollectedHeap::_is_stw_gc_active|u1 CollectedHeap::_is_gc_active"},
+        {offsetof(Offsets, thread_count), "static u4 Threads::_number_of_threads"},
         {0},
     };
     Offsets at;
-    if (!schema_bind(vm->schema, bindings, &at, error))
+    if (!vm_bind(vm, bindings, &at, error))
         return false;
     // Until it starts its second thread the VM is still patching the heap that it mapped from the CDS archive.
     if (read_u32(vm->reader, at.thread_count) < 2)

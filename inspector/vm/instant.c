@@ -31,6 +31,15 @@ bool instant_holds(Vm *vm) {
            now.collections == then->collections && same_classes(then, &now);
 }
 
+void instant_refuse(Vm *vm, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vm->instant.refusal =
+        vm->instant.refusal ?: g_error_new_valist(OOPSCOPE_ERROR, ERROR_UNSUPPORTED, format, arguments);
+    va_end(arguments);
+    reader_fault(vm->reader, "%s", vm->instant.refusal->message);
+}
+
 static bool stamp_read(Vm *vm, GcStamp *stamp, GError **error) {
     return vm->backend->read_stamp(vm, stamp) ||
            (target_check_alive(vm->target, error) &&
@@ -82,6 +91,7 @@ static bool attempt_is_proven(Vm *vm) {
 // `fresh` drops what earlier attempts cached. Sets the error unless the attempt is done.
 static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GError **error) {
     vm->instant.holds_oops = false;
+    g_clear_error(&vm->instant.refusal);
     if (fresh) {
         reader_refresh(vm->reader);
         klass_cache_clear(vm->klasses);
@@ -94,6 +104,10 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
     if (!reader_check(vm->reader, &fault) && !error_is(failure, ERROR_CANCELLED)) {
         g_clear_error(&failure);
         failure = g_steal_pointer(&fault);
+    }
+    if (vm->instant.refusal && !error_is(failure, ERROR_CANCELLED)) {
+        g_clear_error(&failure);
+        failure = g_steal_pointer(&vm->instant.refusal);
     }
     bool proven = error_is(failure, ERROR_CANCELLED) || error_is(failure, ERROR_NEEDS_COPY) || attempt_is_proven(vm);
     // Also after a success: had the pid passed to another process, we would have read that one.

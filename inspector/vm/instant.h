@@ -22,6 +22,9 @@ typedef struct {
     // Set by whatever reads a heap address. While it is clear the attempt rests on class metadata alone, which a
     // young collection leaves as it is.
     bool holds_oops;
+    // What the attempt has met that oopscope cannot read in this VM. It fails the attempt even if a decoder goes on
+    // without it, so that nothing is left out in silence.
+    GError *refusal;
     // For instant_stop_briefly; they last for all the attempts of a read.
     unsigned max_pause_ms, brief_stops;
     int64_t paused_limit_us;
@@ -51,6 +54,9 @@ bool instant_read(Vm *vm, const InstantRead *request, GError **error);
 // stop.
 bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
                           GError **error);
+
+// Fails the attempt with ERROR_UNSUPPORTED, and leaves a fault on the reader so that decoders stop.
+void instant_refuse(Vm *vm, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // True if no collection has begun since the attempt's stamp. Any thread may call it.
 bool instant_holds(Vm *vm);

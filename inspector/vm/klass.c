@@ -80,35 +80,51 @@ static bool lists_ancestor(Vm *vm, Address klass, size_t depth, Address ancestor
 // A Klass lists its first ancestors, from Object down to itself. Interfaces and deep classes are not in their own
 // list, so each that it names must be found in its own.
 static bool has_ancestry(Vm *vm, Address address, Address super) {
-    enum { LISTED = 8 };
-    Address ancestors[LISTED];
+    Address ancestors[PRIMARY_SUPERS];
     if (!reader_try(vm->reader, address + vm->dialect.at.klass.primary_supers, ancestors, sizeof ancestors))
         return false;
-    for (size_t depth = 0; depth < LISTED; depth++)
+    for (size_t depth = 0; depth < PRIMARY_SUPERS; depth++)
         if (ancestors[depth] == address)
             return depth ? super && super == ancestors[depth - 1] : !super;
-    for (size_t depth = 0; depth < LISTED; depth++)
+    for (size_t depth = 0; depth < PRIMARY_SUPERS; depth++)
         if (ancestors[depth] && !lists_ancestor(vm, ancestors[depth], depth, ancestors[depth]))
             return false;
     return ancestors[0] && lists_ancestor(vm, super, 0, ancestors[0]);
 }
 
-// Positive: an instance's bytes, with a flag in bit 0. Negative: an array's tag, header, type and log2 element size.
-static bool layout_helper_decode(const Dialect *dialect, int32_t helper, Klass *klass) {
-    enum { MAX_INSTANCE_BYTES = 1 << 26, MAX_ARRAY_HEADER = 24 };
+static bool is_flat_array(Vm *vm, Address klass) {
+    const CoreOffsets *at = &vm->dialect.at;
+    uint16_t kind;
+    return vm->dialect.flattens_values && reader_try(vm->reader, klass + at->klass.kind, &kind, sizeof kind) &&
+           kind == at->klass.flat_array_kind;
+}
+
+// Positive: an instance's bytes, with a flag. Negative: an array's tag, header, type and log2 element size.
+static bool layout_helper_decode(Vm *vm, int32_t helper, Klass *klass) {
+    enum { MAX_INSTANCE_BYTES = 1 << 26, MAX_ARRAY_HEADER = 24, MAX_FLAT_SHIFT = 16 };
+    const Dialect *dialect = &vm->dialect;
+    __auto_type at = &dialect->at.layout_helper;
     if (helper >= 0) {
-        klass->fixed_bytes = helper & ~1;
+        klass->fixed_bytes = helper & ~at->slow_path;
         return klass->fixed_bytes >= header_bytes(dialect->header) && klass->fixed_bytes % WORD_BYTES == 0 &&
                helper < MAX_INSTANCE_BYTES;
     }
     klass->kind = KLASS_ARRAY;
-    klass->fixed_bytes = helper >> 16 & 0xff;
-    klass->element_type = helper >> 8 & 0xff;
+    klass->fixed_bytes = helper >> at->header_shift % 32 & at->header_mask;
+    klass->element_type = helper >> at->type_shift % 32 & at->type_mask;
+    unsigned size_shift = helper >> at->size_shift % 32 & at->size_mask;
+    if (klass->fixed_bytes <= header_bytes(dialect->header) || klass->fixed_bytes > MAX_ARRAY_HEADER)
+        return false;
+    if (size_shift <= MAX_FLAT_SHIFT && is_flat_array(vm, klass->address)) {
+        klass->is_flat_array = true;
+        klass->element_type = TYPE_REFERENCE;
+        klass->element_bytes = 1U << size_shift;
+        return true;
+    }
     if (klass->element_type < TYPE_BOOLEAN || klass->element_type > TYPE_REFERENCE)
         return false;
     klass->element_bytes = basic_type_bytes(klass->element_type, dialect->reference_bytes);
-    return (unsigned)(helper & 0xff) == (unsigned)__builtin_ctz(klass->element_bytes) &&
-           klass->fixed_bytes > header_bytes(dialect->header) && klass->fixed_bytes <= MAX_ARRAY_HEADER;
+    return size_shift == (unsigned)__builtin_ctz(klass->element_bytes);
 }
 
 // JDK 8 exports the loader of instance classes only.
@@ -165,7 +181,7 @@ const Klass *klass_probe(Vm *vm, Address address) {
     int32_t helper;
     Address name;
     if (!reader_try(vm->reader, address + at->klass.layout_helper, &helper, sizeof helper) ||
-        !layout_helper_decode(&vm->dialect, helper, &found) ||
+        !layout_helper_decode(vm, helper, &found) ||
         !reader_try(vm->reader, address + at->klass.super, &found.super, sizeof found.super) ||
         !has_ancestry(vm, address, found.super) ||
         !reader_try(vm->reader, address + at->klass.name, &name, sizeof name) ||
@@ -196,6 +212,10 @@ const Klass *klass_at(Vm *vm, Address address) {
     if (!klass)
         reader_fault(vm->reader, "there is no Klass at " ADDRESS_FORMAT, address);
     return klass;
+}
+
+void flat_values_refuse(Vm *vm, const char *holder) {
+    instant_refuse(vm, "%s holds flat value objects (--enable-preview), which oopscope cannot read", holder);
 }
 
 uint32_t klass_count(const Vm *vm) {

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t element_bytes; // 0 unless an array
     uint32_t size_offset;   // of the int field on which a mirror's or a stack chunk's size depends
     bool is_filler;         // the collector's own class for gaps in the heap
+    bool is_flat_array;     // its elements are value objects, not references; only its size can be read
     Address super;          // 0 for java.lang.Object
     Address loader_data;    // 0 where an array of primitives has none
     GArray *fields;         // see fields.h
@@ -41,6 +42,9 @@ const Klass *klass_probe_afresh(Vm *vm, Address address);
 const Klass *klass_at(Vm *vm, Address address);
 // The Klass if it has been read already.
 const Klass *klass_if_known(const Vm *vm, Address address);
+
+// Refuses the attempt, naming the array class or the field.
+void flat_values_refuse(Vm *vm, const char *holder);
 
 uint32_t klass_count(const Vm *vm);
 const Klass *klass_by_index(const Vm *vm, uint32_t index);

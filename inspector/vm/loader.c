@@ -61,12 +61,12 @@ typedef struct {
     uint64_t array_klass, higher_dimension;
 } ArrayLinks;
 
-static const PartType array_links_part = {
-    sizeof(ArrayLinks),
-    (const Binding[]){{offsetof(ArrayLinks, array_klass), "InstanceKlass::_array_klasses"},
-                      {offsetof(ArrayLinks, higher_dimension), "ArrayKlass::_higher_dimension"},
-                      {0}},
-    NULL};
+BINDINGS(array_links_bindings) = {
+    {offsetof(ArrayLinks, array_klass), "InstanceKlass::_array_klasses"},
+    {offsetof(ArrayLinks, higher_dimension), "ArrayKlass::_higher_dimension"},
+    {0},
+};
+static const PartType array_links_part = {.size = sizeof(ArrayLinks), .bindings = array_links_bindings};
 
 static void pending_add(GArray *pending, GHashTable *seen, Address klass) {
     if (klass && g_hash_table_add(seen, GSIZE_TO_POINTER(klass)))

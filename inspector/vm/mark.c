@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-enum { HASH_BITS = 31, BIAS_BIT = 4, EPOCH_SHIFT = 8, BIAS_THREAD_SHIFT = 10, KLASS_SHIFT = 42 };
+enum { BIAS_BIT = 4, EPOCH_SHIFT = 8, BIAS_THREAD_SHIFT = 10 };
 
 const char *mark_state_name(MarkState state) {
     static const char *const names[] = {"unlocked", "biased", "thin", "inflated", "forwarded"};
@@ -32,7 +32,7 @@ Mark mark_decode(const MarkFormat *format, uint64_t raw) {
     if (mark.state == MARK_BIASED)
         mark.pointer = raw >> BIAS_THREAD_SHIFT << BIAS_THREAD_SHIFT;
     else
-        mark.hash = raw >> format->hash_shift & ((1U << HASH_BITS) - 1);
+        mark.hash = raw >> format->hash_shift & ((1U << MARK_HASH_BITS) - 1);
     return mark;
 }
 
@@ -49,8 +49,9 @@ size_t mark_fields(const MarkFormat *format, uint64_t raw, MarkField fields[MAX_
             fields[count++] = (MarkField){"thread", .shift = BIAS_THREAD_SHIFT};
             fields[count++] = (MarkField){"epoch", .shift = EPOCH_SHIFT};
         } else {
-            fields[count++] = (MarkField){format->holds_klass ? "klass" : "unused",
-                                          .shift = format->holds_klass ? KLASS_SHIFT : format->hash_shift + HASH_BITS};
+            fields[count++] =
+                (MarkField){format->holds_klass ? "klass" : "unused",
+                            .shift = format->holds_klass ? MARK_KLASS_SHIFT : format->hash_shift + MARK_HASH_BITS};
             fields[count++] = (MarkField){"hash", .shift = format->hash_shift};
         }
         fields[count++] = (MarkField){"unused", .shift = MARK_AGE_SHIFT + 4};

@@ -1,5 +1,6 @@
 inspector_sources += files(
   'basic_type.c',
+  'binding.c',
   'dialect.c',
   'fields.c',
   'flags.c',

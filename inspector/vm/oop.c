@@ -36,6 +36,10 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
     const Klass *klass = klass_probe(vm, pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)));
     if (!klass)
         return false;
+    if (klass->is_flat_array) {
+        flat_values_refuse(vm, klass->name);
+        return false;
+    }
     uint32_t count = 0;
     uint32_t count_offset = oop_count_offset(dialect, klass);
     reader_catch_up(vm->reader, address + count_offset, sizeof count);
@@ -106,10 +110,10 @@ Address oop_load_root(Vm *vm, Address slot, bool is_handle) {
 Span heap_reserved(Vm *vm) {
     if (vm->relocator && vm->relocator->reserved)
         return vm->relocator->reserved(vm);
-    Address region =
-        read_address(vm->reader, vm->dialect.at.collected_heap) + schema_lookup(vm->schema, "CollectedHeap::_reserved");
-    Address start = read_address(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_start"));
-    uint64_t words = read_u64(vm->reader, region + schema_lookup(vm->schema, "MemRegion::_word_size"));
+    const CoreOffsets *at = &vm->dialect.at;
+    Address region = read_address(vm->reader, at->collected_heap) + at->reserved.region;
+    Address start = read_address(vm->reader, region + at->reserved.start);
+    uint64_t words = read_u64(vm->reader, region + at->reserved.words);
     return (Span){start, start + words * WORD_BYTES};
 }
 

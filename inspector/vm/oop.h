@@ -9,7 +9,7 @@ enum { HEADER_MAX_BYTES = 20 };
 
 // The klass as the header stores it; Dialect.klasses decodes it.
 static inline uint64_t header_klass_bits(HeaderFormat format, const uint8_t *header) {
-    return format == HEADER_COMPACT  ? load_u64(header) >> COMPACT_KLASS_SHIFT
+    return format == HEADER_COMPACT  ? load_u64(header) >> MARK_KLASS_SHIFT
            : format == HEADER_NARROW ? load_u32(header + WORD_BYTES)
                                      : load_u64(header + WORD_BYTES);
 }

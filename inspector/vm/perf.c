@@ -61,7 +61,7 @@ static PerfData *perf_parse(char *bytes, size_t size, Address base, GError **err
 PerfData *perf_read_memory(Vm *vm, GError **error) {
     if (vm->dialect.is_oopvm)
         return perf_read_oopvm(vm, error);
-    uint64_t variable = schema_lookup(vm->schema, "PerfMemory::_prologue");
+    uint64_t variable = schema_lookup(vm->schema, "static PerfMemory::_prologue");
     Address base = 0;
     Prologue prologue;
     if (variable == ABSENT || !reader_try(vm->reader, variable, &base, sizeof base) || !base) {

@@ -110,6 +110,7 @@ const SchemaField *schema_field(const Schema *schema, const char *name) {
 
 static uint64_t lookup_one(const Schema *schema, const char *name) {
     static const char size_of[] = "sizeof ";
+    static const char static_[] = "static ";
     if (g_str_has_prefix(name, size_of)) {
         const SchemaType *type = schema_type(schema, name + strlen(size_of));
         return type ? type->size : ABSENT;
@@ -117,8 +118,9 @@ static uint64_t lookup_one(const Schema *schema, const char *name) {
     const SchemaConstant *constant = schema_constant(schema, name);
     if (constant)
         return constant->value;
-    const SchemaField *field = schema_field(schema, name);
-    return field ? field->place : ABSENT;
+    bool is_static = g_str_has_prefix(name, static_);
+    const SchemaField *field = schema_field(schema, name + (is_static ? strlen(static_) : 0));
+    return field && field->is_static == is_static ? field->place : ABSENT;
 }
 
 uint64_t schema_lookup(const Schema *schema, const char *names) {
@@ -127,16 +129,4 @@ uint64_t schema_lookup(const Schema *schema, const char *names) {
     for (char **name = spellings; *name && value == ABSENT; name++)
         value = lookup_one(schema, *name);
     return value;
-}
-
-bool schema_bind(const Schema *schema, const Binding *bindings, void *offsets, GError **error) {
-    for (const Binding *binding = bindings; binding->names; binding++) {
-        bool optional = binding->names[0] == '?';
-        uint64_t value = schema_lookup(schema, binding->names + optional);
-        if (value == ABSENT && !optional)
-            return fail(error, ERROR_UNSUPPORTED, "this VM does not export %.*s", (int)strcspn(binding->names, "|"),
-                        binding->names);
-        memcpy((char *)offsets + binding->member, &value, sizeof value);
-    }
-    return true;
 }

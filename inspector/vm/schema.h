@@ -55,15 +55,6 @@ const SchemaConstant *schema_constant(const Schema *schema, const char *name);
 
 #define ABSENT UINT64_MAX
 
-// `names` holds the spellings that one thing has had, separated by '|'. Each is a field ("Klass::_name": its offset, or
-// a static's address), a constant, or "sizeof TYPE". Gives the first that is exported, else ABSENT.
+// For what a decoder can do without; what it needs goes into a Binding, which also explains `names`. Here they are
+// constants, fields, "static FIELD" or "sizeof TYPE". Gives the first that is exported, else ABSENT.
 uint64_t schema_lookup(const Schema *schema, const char *names);
-
-// One uint64_t member of a struct of offsets, and the names that fill it.
-typedef struct {
-    size_t member;
-    const char *names; // as for schema_lookup; with a leading '?' it may be ABSENT
-} Binding;
-
-// Fills the struct from bindings that end with {0}. Fails with ERROR_UNSUPPORTED, naming what is missing.
-bool schema_bind(const Schema *schema, const Binding *bindings, void *offsets, GError **error);

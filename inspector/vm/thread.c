@@ -9,18 +9,18 @@ typedef struct {
     bool object_in_handle;
 } ThreadOffsets;
 
-static const Binding bindings[] = {
-    {offsetof(ThreadOffsets, list), "?ThreadsSMRSupport::_java_thread_list"},
-    {offsetof(ThreadOffsets, list_length), "?ThreadsList::_length"},
-    {offsetof(ThreadOffsets, list_threads), "?ThreadsList::_threads"},
-    {offsetof(ThreadOffsets, first), "?Threads::_thread_list"},
+BINDINGS(bindings) = {
+    {offsetof(ThreadOffsets, list), SINCE(17) "static ThreadsSMRSupport::_java_thread_list"},
+    {offsetof(ThreadOffsets, list_length), SINCE(17) "u4 ThreadsList::_length"},
+    {offsetof(ThreadOffsets, list_threads), SINCE(17) "ThreadsList::_threads"},
+    {offsetof(ThreadOffsets, first), "?static Threads::_thread_list"},
     {offsetof(ThreadOffsets, next), "?JavaThread::_next"},
     {offsetof(ThreadOffsets, object), "JavaThread::_threadObj"},
-    {offsetof(ThreadOffsets, virtual_object), "?JavaThread::_vthread"},
+    {offsetof(ThreadOffsets, virtual_object), SINCE(20) "JavaThread::_vthread"},
     {offsetof(ThreadOffsets, stack_base), "JavaThread::_stack_base"},
     {offsetof(ThreadOffsets, stack_size), "JavaThread::_stack_size"},
     {offsetof(ThreadOffsets, os_thread), "JavaThread::_osthread"},
-    {offsetof(ThreadOffsets, kernel_id), "OSThread::_thread_id"},
+    {offsetof(ThreadOffsets, kernel_id), "u4 OSThread::_thread_id"},
     {0},
 };
 

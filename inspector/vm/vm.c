@@ -5,7 +5,10 @@
 
 #define IN_TABLES(member) offsetof(SchemaTables, member)
 
-static const Binding table_exports[] = {
+static const struct {
+    size_t member;
+    const char *name;
+} table_exports[] = {
     {IN_TABLES(fields.first), "Structs"},
     {IN_TABLES(fields.stride), "StructEntryArrayStride"},
     {IN_TABLES(fields.type_name), "StructEntryTypeNameOffset"},
@@ -31,7 +34,7 @@ static const Binding table_exports[] = {
 
 static bool tables_locate(Vm *vm, SchemaTables *tables, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(table_exports); i++) {
-        g_autofree char *name = g_strconcat("gHotSpotVM", table_exports[i].names, NULL);
+        g_autofree char *name = g_strconcat("gHotSpotVM", table_exports[i].name, NULL);
         Address variable = vm->backend->find_export(vm, name);
         if (!variable)
             return reader_check(vm->reader, error) &&
@@ -70,6 +73,7 @@ void vm_free(Vm *vm) {
     g_hash_table_unref(vm->parts);
     klass_cache_free(vm->klasses);
     reader_free(vm->reader);
+    g_clear_error(&vm->instant.refusal);
     g_free(vm->dialect.version);
     if (vm->backend->close)
         vm->backend->close(vm);
@@ -77,17 +81,27 @@ void vm_free(Vm *vm) {
     g_free(vm);
 }
 
-const void *vm_part(Vm *vm, const PartType *type, GError **error) {
+const void *vm_optional_part(Vm *vm, const PartType *type, GError **error) {
     const void *known = g_hash_table_lookup(vm->parts, type);
     if (known)
         return known;
     g_autofree void *part = g_malloc0(type->size);
-    if (type->bindings && !schema_bind(vm->schema, type->bindings, part, error))
+    if (type->bindings && !vm_bind(vm, type->bindings, part, error))
         return NULL;
     if (type->finish && !type->finish(vm, part, error))
         return NULL;
     g_hash_table_insert(vm->parts, (void *)type, part);
     return g_steal_pointer(&part);
+}
+
+const void *vm_part(Vm *vm, const PartType *type, GError **error) {
+    GError *failure = NULL;
+    const void *part = vm_optional_part(vm, type, &failure);
+    if (error_is(failure, ERROR_UNSUPPORTED) && !vm->instant.refusal)
+        vm->instant.refusal = g_error_copy(failure);
+    if (failure)
+        g_propagate_error(error, failure);
+    return part;
 }
 
 const void *vm_part_or_fault(Vm *vm, const PartType *type) {

@@ -53,7 +53,10 @@ typedef struct {
     bool (*finish)(Vm *vm, void *part, GError **error); // optional: works out the rest, after the bindings
 } PartType;
 
-// The part, which lives as long as the VM and holds nothing to free. NULL on error.
+// The part, which lives as long as the VM and holds nothing to free. NULL on error. If the VM lacks something that the
+// part needs, the attempt is refused by that name, whatever the caller does with the error.
 const void *vm_part(Vm *vm, const PartType *type, GError **error);
 // The same, leaving a fault on the reader in place of an error.
 const void *vm_part_or_fault(Vm *vm, const PartType *type);
+// The same for a caller whose result is whole without the part.
+const void *vm_optional_part(Vm *vm, const PartType *type, GError **error);

@@ -8,5 +8,6 @@ foreach folder : ['core', 'metadata', 'threads', 'memory', 'files', 'screen', 'g
 endforeach
 
 foreach name : unit_tests
-  test(name, executable(name.underscorify(), name + '.c', dependencies: unit_dep), timeout: 120)
+  test(name, executable(name.underscorify(), name + '.c', dependencies: unit_dep), timeout: 120,
+    env: {'VMSTRUCTS': meson.project_source_root() / 'tests/vmstructs'})
 endforeach

@@ -27,8 +27,10 @@ static void hotspot_claims_add(Vm *vm, GArray *claims) {
     metaspace_reservations(vm, metaspace);
     for (guint i = 0; i < metaspace->len; i++)
         claim_add(claims, g_array_index(metaspace, Span, i), AREA_METASPACE, 0);
-    uint64_t base = schema_lookup(vm->schema, "MetaspaceObj::_shared_metaspace_base");
-    uint64_t top = schema_lookup(vm->schema, "MetaspaceObj::_shared_metaspace_top");
+    uint64_t base = schema_lookup(
+        vm->schema, "static MetaspaceObj::_aot_metaspace_base|static MetaspaceObj::_shared_metaspace_base");
+    uint64_t top =
+        schema_lookup(vm->schema, "static MetaspaceObj::_aot_metaspace_top|static MetaspaceObj::_shared_metaspace_top");
     if (base != ABSENT && top != ABSENT)
         claim_add(claims, (Span){read_address(vm->reader, base), read_address(vm->reader, top)}, AREA_SHARED, 0);
     g_autoptr(CodeCache) code = code_cache_new(vm, NULL);

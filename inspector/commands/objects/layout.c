@@ -1,6 +1,7 @@
 #include "analysis/class_match.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
+#include "vm/metadata/class_info.h"
 #include "vm/metadata/method.h"
 
 static const Column columns[] = {{"offset", COLUMN_ASCENDING},
@@ -32,7 +33,7 @@ static bool layout_run(Call *call, GError **error) {
     if (!klass)
         return false;
     if (klass->kind != KLASS_ARRAY &&
-        read_u16(vm->reader, klass->address + vm->dialect.at.klass.access_flags) & ACCESS_INTERFACE)
+        klass_access(vm, klass) & ACCESS_INTERFACE)
         return fail(error, ERROR_FAILED, "%s is an interface, which has no instances", klass->name);
     Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
     uint64_t length = request_number(call->request, "length", 0);

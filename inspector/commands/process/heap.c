@@ -97,6 +97,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     if (!layout)
         return false;
     g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
+    const Flag *max_heap = flag_find(vm, "MaxHeapSize");
     Summary summary = {
         .source = "memory",
         .vm = vm->backend->name,
@@ -105,7 +106,7 @@ static bool heap_from_memory(Call *call, GError **error) {
         .collections = vm->instant.stamp.collections,
         .full_collections =
             g_str_equal(layout->collector->name, "Shenandoah") ? -1 : (int64_t)vm->instant.stamp.full_collections,
-        .max_bytes = (int64_t)flag_number(vm, "MaxHeapSize", layout->reserved.end - layout->reserved.start),
+        .max_bytes = max_heap ? (int64_t)flag_read_number(vm, max_heap) : -1,
         .tenuring_threshold = layout->tenuring_threshold < 0 && perf
                                   ? perf_number(perf, "sun.gc.policy.tenuringThreshold")
                                   : layout->tenuring_threshold,

@@ -54,8 +54,8 @@ static bool map_add(Listing *listing, const Oop *object, GError **error) {
 // HotSpot keeps it at hand, which saves listing every class.
 static const Klass *system_klass(Vm *vm) {
     Address place =
-        schema_lookup(vm->schema, "vmClasses::_klasses[static_cast<int>(vmClassID::System_klass_knum)]|"
-                                  "SystemDictionary::_well_known_klasses[SystemDictionary::System_klass_knum]");
+        schema_lookup(vm->schema, "static vmClasses::_klasses[static_cast<int>(vmClassID::System_klass_knum)]|"
+                                  "static SystemDictionary::_well_known_klasses[SystemDictionary::System_klass_knum]");
     return place == ABSENT ? class_match_one(vm, "java.lang.System", NULL)
                            : klass_probe(vm, read_address(vm->reader, place));
 }

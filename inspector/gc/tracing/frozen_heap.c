@@ -43,7 +43,7 @@ FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError 
         .header = header,
         .header_bytes = header_bytes(header),
         .klass_offset = header_bytes(header) - WORD_BYTES,
-        .klass_shift = header == HEADER_COMPACT  ? COMPACT_KLASS_SHIFT
+        .klass_shift = header == HEADER_COMPACT  ? MARK_KLASS_SHIFT
                        : header == HEADER_NARROW ? 32
                                                  : 0,
         .least_reference = zgc && zgc->generational ? 1 << ZGC_COLOUR_BITS : 1,

@@ -66,12 +66,8 @@ int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address 
 }
 
 static Address metadata_at(CodeCache *cache, const CodeBlob *blob, uint32_t number) {
-    const CodeOffsets *at = cache->at;
-    Reader *reader = cache->vm->reader;
-    Address table = blob_part(cache, blob, ABSENT, at->nmethod.metadata_offset)
-                        ?: read_address(reader, blob->span.start + at->blob.mutable_data) +
-                               read_u32(reader, blob->span.start + at->blob.relocation_size);
-    return number ? read_address(reader, table + (number - 1ULL) * WORD_BYTES) : 0;
+    return number ? read_address(cache->vm->reader, blob_metadata_table(cache, blob) + (number - 1ULL) * WORD_BYTES)
+                  : 0;
 }
 
 Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope) {

@@ -45,13 +45,15 @@ static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address conte
     return (Span){start, read_address(reader, blob->span.start + at->content_begin) == content ? content : start};
 }
 
-// A relocation is 16 bits: its type, two bits of format, and the distance from the one before. A prefix carries data
-// for the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
+// A relocInfo (code/relocInfo.hpp) is 16 bits: its type, its format, and the distance from the one before. The type got
+// a fifth bit in JDK 19, and the format a third in JDK 21. A prefix carries data for the next. A reference without data
+// is not in the oop table, but in a `mov r64, imm64`.
 void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
-    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, FORMAT_BITS = 2, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
-    enum { FIRST_JDK_WITH_WIDER_TYPES = 19, MAX_BYTES = 1 << 24 };
+    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
+    enum { MAX_BYTES = 1 << 24 };
     Reader *reader = cache->vm->reader;
-    unsigned type_shift = cache->vm->dialect.major >= FIRST_JDK_WITH_WIDER_TYPES ? 11 : 12;
+    unsigned type_shift = cache->vm->dialect.major >= 19 ? 11 : 12;
+    unsigned format_bits = cache->vm->dialect.major >= 21 ? 3 : 2;
     unsigned has_length = 1U << (type_shift - 1);
     Address place = blob_part(cache, blob, cache->at->blob.content_begin, cache->at->blob.content_offset);
     Span table = relocations_of(cache, blob, place);
@@ -63,7 +65,7 @@ void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) 
         if (type == TYPE_PREFIX) {
             i += entries[i] & has_length ? entries[i] % has_length : 0;
         } else {
-            place += entries[i] % (1U << (type_shift - FORMAT_BITS));
+            place += entries[i] % (1U << (type_shift - format_bits));
             if (type == TYPE_OOP && !has_data && place >= blob->code.start && place + MOV_BYTES <= blob->code.end &&
                 (read_u16(reader, place) & MOV_MASK) == MOV)
                 g_array_append_vals(slots, &(Address){place + sizeof(uint16_t)}, 1);

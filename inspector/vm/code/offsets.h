@@ -24,6 +24,7 @@ typedef struct {
         uint64_t deopt[2], deopt_offset[2], original_pc_offset;
         uint64_t oops_offset, metadata_offset, immutable_data;
         uint64_t scopes_begin, scopes_offset, sites_offset, sites_end_offset;
+        bool metadata_in_data; // JDK 23 and 24 count metadata_offset from the data section, in two bytes
     } nmethod;
     struct {
         uint64_t bytes, pc_offset, scope;
@@ -53,6 +54,9 @@ struct CodeCache {
 
 // The address that a blob keeps in one of two ways.
 Address blob_part(CodeCache *cache, const CodeBlob *blob, uint64_t address_member, uint64_t offset_member);
+
+// The table of Methods and Klasses to which debug information refers by number, from 1.
+Address blob_metadata_table(CodeCache *cache, const CodeBlob *blob);
 
 // The table of references to which a compiled method's code and debug information refer by number, from 1.
 Span blob_oop_table(CodeCache *cache, const CodeBlob *blob);

@@ -131,9 +131,8 @@ void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *
 }
 
 // Thread declares _handle_area, _metadata_handles and _stack_base in this order.
-Address thread_handle_area(Vm *vm, Address thread) {
-    uint64_t stack_base = schema_lookup(vm->schema, "JavaThread::_stack_base");
-    return stack_base == ABSENT ? 0 : read_address(vm->reader, thread + stack_base - 2UL * WORD_BYTES);
+Address thread_handle_area(Vm *vm, Address stack_base_field) {
+    return read_address(vm->reader, stack_base_field - 2UL * WORD_BYTES);
 }
 
 // An Arena's members: its first and current chunk, and in the current one the high-water mark and the end. Tags that

@@ -22,8 +22,8 @@ bool storage_is_weak(const char *name);
 void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
 void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
 
-// The Arena of a thread's VM handles.
-Address thread_handle_area(Vm *vm, Address thread);
+// The Arena of a thread's VM handles, given its `_stack_base` field.
+Address thread_handle_area(Vm *vm, Address stack_base_field);
 
 // The first block of the local frame that PushLocalFrame has covered, given a block's `_next` field.
 Address jni_block_outer_frame(Vm *vm, Address next_field);

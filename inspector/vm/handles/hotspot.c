@@ -4,7 +4,7 @@
 typedef struct {
     uint64_t globals, weak_globals, deleted, locals;
     uint64_t block_slots, block_top, block_next, block_capacity;
-    uint64_t thread_state, state_in_vm;
+    uint64_t thread_state, state_in_vm, stack_base;
     uint64_t strings, table_size, table_buckets, entry_next, entry_literal;
     uint64_t monitor_blocks, monitor_block_size, monitor_bytes, monitor_object, monitor_owner, monitor_next;
     Span heap; // empty unless free slots can be told only by where they point
@@ -12,23 +12,24 @@ typedef struct {
 
 #define AT(member) offsetof(HandleOffsets, member)
 
-static const Binding bindings[] = {
-    {AT(globals), "JNIHandles::_global_handles"},
-    {AT(weak_globals), "JNIHandles::_weak_global_handles"},
-    {AT(deleted), "?JNIHandles::_deleted_handle"},
+BINDINGS(bindings) = {
+    {AT(globals), "static JNIHandles::_global_handles"},
+    {AT(weak_globals), "static JNIHandles::_weak_global_handles"},
+    {AT(deleted), "?static JNIHandles::_deleted_handle"},
     {AT(locals), "JavaThread::_active_handles"},
     {AT(block_slots), "JNIHandleBlock::_handles"},
-    {AT(block_top), "JNIHandleBlock::_top"},
+    {AT(block_top), "u4 JNIHandleBlock::_top"},
     {AT(block_next), "JNIHandleBlock::_next"},
     {AT(block_capacity), "JNIHandleBlock::block_size_in_oops"},
-    {AT(thread_state), "JavaThread::_thread_state"},
+    {AT(thread_state), "u4 JavaThread::_thread_state"},
     {AT(state_in_vm), "_thread_in_vm"},
-    {AT(strings), "?StringTable::_the_table"},
-    {AT(table_size), "?BasicHashtable<mtInternal>::_table_size"},
+    {AT(stack_base), "JavaThread::_stack_base"},
+    {AT(strings), "?static StringTable::_the_table"},
+    {AT(table_size), "?u4 BasicHashtable<mtInternal>::_table_size"},
     {AT(table_buckets), "?BasicHashtable<mtInternal>::_buckets"},
     {AT(entry_next), "?BasicHashtableEntry<mtInternal>::_next"},
     {AT(entry_literal), "?IntptrHashtableEntry::_literal"},
-    {AT(monitor_blocks), "?ObjectSynchronizer::gBlockList"},
+    {AT(monitor_blocks), "?static ObjectSynchronizer::gBlockList"},
     {AT(monitor_block_size), "?ObjectSynchronizer::_BLOCKSIZE"},
     {AT(monitor_bytes), "sizeof PaddedObjectMonitor|sizeof ObjectMonitor"},
     {AT(monitor_object), "ObjectMonitor::_object"},
@@ -183,7 +184,8 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     HandleTable found[] = {
         {"JNI Local", HANDLES_JNI_LOCAL, false, unsettled, read_address(vm->reader, thread + at->locals), thread,
          .walk = blocks_walk},
-        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread), thread, .walk = arena_walk},
+        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread + at->stack_base), thread,
+         .walk = arena_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
 }

@@ -17,10 +17,10 @@ typedef struct {
     } fields[G_N_ELEMENTS(thread_fields)];
 } SlotOffsets;
 
-static const Binding bindings[] = {
-    {offsetof(SlotOffsets, lock_stack), "?JavaThread::_lock_stack"},
-    {offsetof(SlotOffsets, lock_stack_top), "?LockStack::_top"},
-    {offsetof(SlotOffsets, lock_stack_base), "?LockStack::_base[0]"},
+BINDINGS(bindings) = {
+    {offsetof(SlotOffsets, lock_stack), SINCE(21) "JavaThread::_lock_stack"},
+    {offsetof(SlotOffsets, lock_stack_top), SINCE(21) "u4 LockStack::_top"},
+    {offsetof(SlotOffsets, lock_stack_base), SINCE(21) "LockStack::_base[0]"},
     {0},
 };
 

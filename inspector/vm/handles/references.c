@@ -7,9 +7,9 @@ typedef struct {
     uint64_t reference_type, static_count;
 } MapOffsets;
 
-static const Binding bindings[] = {
-    {offsetof(MapOffsets, reference_type), "InstanceKlass::_reference_type"},
-    {offsetof(MapOffsets, static_count), "java_lang_Class::_static_oop_field_count_offset"},
+BINDINGS(bindings) = {
+    {offsetof(MapOffsets, reference_type), "u1 InstanceKlass::_reference_type"},
+    {offsetof(MapOffsets, static_count), "static u4 java_lang_Class::_static_oop_field_count_offset"},
     {0},
 };
 static const PartType map_part = {.size = sizeof(MapOffsets), .bindings = bindings};
@@ -88,7 +88,9 @@ static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
     ReferenceMap *map = g_malloc0(sizeof *map + (blocks->len + 1) * sizeof(ReferenceRun));
     map->mirror = klass_mirror(vm, klass);
     map->reference_bytes = vm->dialect.reference_bytes;
-    if (at)
+    if (klass->is_flat_array)
+        flat_values_refuse(vm, klass->name);
+    else if (at)
         tail_describe(vm, at, klass, map);
     if (!has_fields)
         return map;

@@ -12,7 +12,7 @@ typedef struct {
     Address previous;  // the pointer to the bitmap of the last finished marking, where there are two
 } Bitmaps;
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {offsetof(Bitmaps, heap_bytes), "sizeof G1CollectedHeap"},
     {offsetof(Bitmaps, reserved), "CollectedHeap::_reserved"},
     {0},
@@ -110,13 +110,19 @@ bool g1_marks_read(Vm *vm, Span heap, const RegionRecords *regions, G1Marks *mar
                 vm->dialect.version);
 }
 
-// A region continues its base class with its remembered set, index and allocation context, and then has its type.
-G1Tags g1_tags_of_jdk_8(uint64_t space_bytes) {
-    return (G1Tags){space_bytes + 16,
-                    .eden = 2,
-                    .survivor = 3,
-                    .humongous_start = 4,
-                    .humongous_continuation = 5,
-                    .old_mask = 8,
-                    .archive_mask = ABSENT};
+// HeapRegion (heapRegion.hpp) continues its base class with _rem_set, _hrm_index and _allocation_context, and then has
+// _type. The tags are those of HeapRegionType::Tag (heapRegionType.hpp).
+G1Tags g1_tags_before_jdk_11(unsigned major, uint64_t space_bytes) {
+    enum { TYPE_OFFSET = 16, EDEN = 2, SURVIVOR = 3 };
+    if (major == 8)
+        return (G1Tags){
+            space_bytes + TYPE_OFFSET, EDEN, SURVIVOR, .humongous_start = 4, .humongous_continuation = 5, .old_mask = 8,
+            .archive_mask = ABSENT};
+    return (G1Tags){space_bytes + TYPE_OFFSET,
+                    EDEN,
+                    SURVIVOR,
+                    .humongous_start = 12,
+                    .humongous_continuation = 13,
+                    .old_mask = 16,
+                    .archive_mask = major == 9 ? 24 : 32};
 }

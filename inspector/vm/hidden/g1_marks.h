@@ -32,5 +32,5 @@ typedef struct {
     uint64_t eden, survivor, humongous_start, humongous_continuation, old_mask, archive_mask;
 } G1Tags;
 
-// Fills in the tags that JDK 8 does not export, given the size of a region's base class.
-G1Tags g1_tags_of_jdk_8(uint64_t space_bytes);
+// The tags that JDK 8 to 10 do not export, given the size of a region's base class.
+G1Tags g1_tags_before_jdk_11(unsigned major, uint64_t space_bytes);

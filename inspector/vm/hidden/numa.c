@@ -4,9 +4,9 @@ typedef struct {
     uint64_t space_bytes, length, items;
 } NumaOffsets;
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {offsetof(NumaOffsets, space_bytes), "sizeof MutableSpace"},
-    {offsetof(NumaOffsets, length), "GrowableArrayBase::_len|GenericGrowableArray::_len"},
+    {offsetof(NumaOffsets, length), "u4 GrowableArrayBase::_len|u4 GenericGrowableArray::_len"},
     {offsetof(NumaOffsets, items), "GrowableArray<int>::_data"},
     {0},
 };

@@ -4,17 +4,17 @@
 
 #define AT(member) offsetof(Shenandoah, at.member)
 
-static const Binding bindings[] = {
+BINDINGS(bindings) = {
     {AT(regions), "ShenandoahHeap::_regions"},
     {AT(region_count), "ShenandoahHeap::_num_regions"},
     {AT(committed), "ShenandoahHeap::_committed"},
-    {AT(shift), "ShenandoahHeapRegion::RegionSizeBytesShift"},
+    {AT(shift), "static ShenandoahHeapRegion::RegionSizeBytesShift"},
     {AT(heap_bytes), "sizeof ShenandoahHeap"},
     {AT(region_bytes), "sizeof ShenandoahHeapRegion"},
     {AT(bottom), "ShenandoahHeapRegion::_bottom"},
     {AT(top), "ShenandoahHeapRegion::_top"},
     {AT(end), "ShenandoahHeapRegion::_end"},
-    {AT(state), "ShenandoahHeapRegion::_state"},
+    {AT(state), "u4 ShenandoahHeapRegion::_state"},
     {AT(uncommitted), "ShenandoahHeapRegion::_empty_uncommitted"},
     {AT(empty), "ShenandoahHeapRegion::_empty_committed"},
     {AT(regular), "ShenandoahHeapRegion::_regular"},

@@ -20,8 +20,12 @@ MarkFormat mark_format_of_jdk(unsigned major, bool compact_headers) {
         .has_self_forwarding = major >= 24,
         .holds_klass = compact_headers,
         .lock_stack = major >= 23,
-        .monitor_table = compact_headers,
+        .monitor_table = compact_headers || major >= 27,
     };
+}
+
+unsigned unsigned5_excluded_of_jdk(unsigned major) {
+    return major >= 20;
 }
 
 uint64_t tlab_least_reserve(const Dialect *dialect) {

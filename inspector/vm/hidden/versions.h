@@ -3,7 +3,8 @@
 
 #include "vm/dialect.h"
 
-enum { OLDEST_JDK = 8, NEWEST_JDK = 25, FIRST_JDK_WITH_COMPACT_HEADERS = 24 };
+// NEWEST_JDK is the newest release that the tests know.
+enum { OLDEST_JDK = 8, NEWEST_JDK = 27, FIRST_JDK_WITH_COMPACT_HEADERS = 24 };
 
 // JDK 8's VM calls itself HotSpot 25, and differs from JDK 25's in not exporting a loader's list of classes.
 unsigned jdk_of_hotspot_major(unsigned major, bool exports_class_lists);
@@ -13,6 +14,9 @@ char *java_version_of_release(unsigned major, const char *release);
 
 // The mark word of a JDK that runs with its default flags.
 MarkFormat mark_format_of_jdk(unsigned major, bool compact_headers);
+
+// How many byte values compressed streams leave out: JDK-8292758 took the zero out.
+unsigned unsigned5_excluded_of_jdk(unsigned major);
 
 // The least room, in bytes, that a TLAB keeps after its end so that a filler object always fits.
 uint64_t tlab_least_reserve(const Dialect *dialect);

@@ -5,53 +5,49 @@
 
 #define AT(member) offsetof(ZgcOffsets, member)
 
-// '@' stands for Z, or for the X under which JDK 21 to 23 keep the single generation beside the generational one.
-static const Binding bindings[] = {
-    {AT(globals), "@GlobalsForVMStructs::_instance_p"},
-    {AT(good_mask), "@GlobalsForVMStructs::_@PointerStoreGoodMask|@GlobalsForVMStructs::_@AddressGoodMask"},
-    {AT(offset_mask), "@GlobalsForVMStructs::_@AddressOffsetMask|@AddressOffsetMask"},
-    {AT(phase), "?@GlobalsForVMStructs::_@GlobalPhase"},
-    {AT(heap), "@CollectedHeap::_heap"},
-    {AT(heap_bytes), "sizeof @Heap"},
-    {AT(page_table), "@Heap::_page_table|@Heap::_pagetable"},
-    {AT(map), "@GranuleMapForPageTable::_map|@AddressRangeMapForPageTable::_map"},
-    {AT(allocator), "@Heap::_page_allocator"},
-    {AT(capacity), "@PageAllocator::_capacity|@Partition::_capacity|@PhysicalMemoryManager::_capacity"},
-    {AT(physical), "?@PageAllocator::_physical"},
-    {AT(partitions), "?@PageAllocator::_partitions"},
-    {AT(partitions_address), "?@PerNUMAZPartition::_addr"},
-    {AT(partition_count), "?@NUMA::_count"},
-    {AT(page_type), "@Page::_type"},
-    {AT(page_virtual), "@Page::_virtual"},
-    {AT(page_top), "?@Page::_top"},
-    {AT(page_table_of_forwards), "?@Page::_forwarding"},
-    {AT(start), "@VirtualMemory::_start"},
-    {AT(end), "?@VirtualMemory::_end"},
-    {AT(size), "?@VirtualMemory::_size"},
-    {AT(forwarding_table), "?@Heap::_forwarding_table"},
-    {AT(forwarding_bytes), "?sizeof @Forwarding"},
-    {AT(forwarding_virtual), "?@Forwarding::_virtual"},
-    {AT(forwarding_shift), "?@Forwarding::_object_alignment_shift"},
-    {AT(forwarding_length), "?@Forwarding::_entries"},
-    {AT(forwarding_holders), "?@Forwarding::_ref_count"},
-};
+// Z is "Z", or the "X" under which JDK 21 to 23 keep the single generation beside the generational one.
+// clang-format off
+#define ZGC_BINDINGS(Z) \
+    {AT(globals), "static " Z "GlobalsForVMStructs::_instance_p"}, \
+    {AT(good_mask), Z "GlobalsForVMStructs::_" Z "PointerStoreGoodMask|" Z "GlobalsForVMStructs::_" Z "AddressGoodMask"}, \
+    {AT(offset_mask), Z "GlobalsForVMStructs::_" Z "AddressOffsetMask|" Z "AddressOffsetMask"}, \
+    {AT(phase), "?" Z "GlobalsForVMStructs::_" Z "GlobalPhase"}, \
+    {AT(heap), Z "CollectedHeap::_heap"}, \
+    {AT(heap_bytes), "sizeof " Z "Heap"}, \
+    {AT(page_table), Z "Heap::_page_table|" Z "Heap::_pagetable"}, \
+    {AT(map), Z "GranuleMapForPageTable::_map|" Z "AddressRangeMapForPageTable::_map"}, \
+    {AT(allocator), Z "Heap::_page_allocator"}, \
+    {AT(capacity), Z "PageAllocator::_capacity|" Z "Partition::_capacity|" Z "PhysicalMemoryManager::_capacity"}, \
+    {AT(physical), "?" Z "PageAllocator::_physical"}, \
+    {AT(partitions), SINCE(25) Z "PageAllocator::_partitions"}, \
+    {AT(partitions_address), SINCE(25) Z "PerNUMAZPartition::_addr"}, \
+    {AT(partition_count), SINCE(25) "static u4 " Z "NUMA::_count"}, \
+    {AT(page_type), "u1 " Z "Page::_type"}, \
+    {AT(page_virtual), Z "Page::_virtual"}, \
+    {AT(page_top), SINCE(17) Z "Page::_top"}, \
+    {AT(page_table_of_forwards), "?" Z "Page::_forwarding"}, \
+    {AT(start), Z "VirtualMemory::_start"}, \
+    {AT(end), "?" Z "VirtualMemory::_end"}, \
+    {AT(size), SINCE(25) Z "VirtualMemory::_size"}, \
+    {AT(forwarding_table), "?" Z "Heap::_forwarding_table"}, \
+    {AT(forwarding_bytes), SINCE(17) "sizeof " Z "Forwarding"}, \
+    {AT(forwarding_virtual), SINCE(17) Z "Forwarding::_virtual"}, \
+    {AT(forwarding_shift), SINCE(17) Z "Forwarding::_object_alignment_shift"}, \
+    {AT(forwarding_length), SINCE(17) Z "Forwarding::_entries"}, \
+    {AT(forwarding_holders), "?u4 " Z "Forwarding::_ref_count"}, \
+    {AT(relocate_bytes), SINCE(17) "sizeof " Z "Relocate"}, \
+    {0}
+// clang-format on
 
-static bool offsets_bind(Vm *vm, ZgcOffsets *at, GError **error) {
-    char letter = flag_number(vm, "ZGenerational", 1) ? 'Z' : 'X';
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    Binding spelled[G_N_ELEMENTS(bindings) + 1] = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(bindings); i++) {
-        g_ptr_array_add(names, g_strdelimit(g_strdup(bindings[i].names), "@", letter));
-        spelled[i] = (Binding){bindings[i].member, names->pdata[i]};
-    }
-    return schema_bind(vm->schema, spelled, at, error);
-}
+BINDINGS(z_bindings) = {ZGC_BINDINGS("Z")};
+BINDINGS(x_bindings) = {ZGC_BINDINGS("X")};
 
 // A ZGeneration begins with its virtual table, its id, pointers to the page allocator and the page table, and its map
 // of forwarding tables. Its last member that points back to it is the relocation set, after which come three counters,
 // the phase and the number of the cycle.
 static bool generations_find(Vm *vm, Zgc *zgc) {
-    enum { ID = 1, ALLOCATOR, PAGE_TABLE, MAP = PAGE_TABLE + 2, SET_TO_PHASE = 18, LAST_PHASE = 2 };
+    enum { ID = 1, ALLOCATOR, PAGE_TABLE, MAP = PAGE_TABLE + 2, LAST_PHASE = 2 };
+    size_t set_to_phase = vm->dialect.major >= 26 ? 20 : 18; // ZRelocationSet got _relocate_promoted_pages
     size_t count = zgc->at.heap_bytes / WORD_BYTES;
     g_autofree uint64_t *words = read_array(vm->reader, zgc->heap, count, WORD_BYTES);
     for (size_t i = 0; words && i + MAP < count; i++) {
@@ -60,13 +56,13 @@ static bool generations_find(Vm *vm, Zgc *zgc) {
             words[i + PAGE_TABLE] != zgc->heap + zgc->at.page_table || zgc->phases[id])
             continue;
         zgc->forwarding_maps[id] = words[i + MAP];
-        size_t relocate_words = schema_lookup(vm->schema, "sizeof ZRelocate") / WORD_BYTES;
+        size_t relocate_words = zgc->at.relocate_bytes / WORD_BYTES;
         Address generation = zgc->heap + i * WORD_BYTES;
-        for (size_t set = i + MIN(relocate_words, count); set + SET_TO_PHASE < count && !zgc->phases[id]; set++) {
-            uint64_t phase_and_cycle = words[set + SET_TO_PHASE];
+        for (size_t set = i + MIN(relocate_words, count); set + set_to_phase < count && !zgc->phases[id]; set++) {
+            uint64_t phase_and_cycle = words[set + set_to_phase];
             if (words[set] == generation && words[set - relocate_words] == generation &&
                 (uint32_t)phase_and_cycle <= LAST_PHASE && phase_and_cycle >> 32 > 0)
-                zgc->phases[id] = zgc->heap + (set + SET_TO_PHASE) * WORD_BYTES;
+                zgc->phases[id] = zgc->heap + (set + set_to_phase) * WORD_BYTES;
         }
     }
     return zgc->phases[ZGC_YOUNG] && zgc->phases[ZGC_OLD];
@@ -256,11 +252,16 @@ static bool offsets_are_sound(const Zgc *zgc) {
            zgc->offset_mask >> 45 == 0 && (zgc->offset_mask & (zgc->offset_mask + 1)) == 0;
 }
 
+// ZForwarding::_ref_count (gc/z/zForwarding.hpp) is not exported since JDK 27. In a ZForwarding of this size it lies
+// where JDK 21 to 26 export it.
+enum { FORWARDING_BYTES = 184, FORWARDING_REF_COUNT = 136 };
+
 static bool zgc_finish(Vm *vm, void *part, GError **error) {
     Zgc *zgc = part;
     ZgcOffsets *at = &zgc->at;
     Reader *reader = vm->reader;
-    if (!offsets_bind(vm, at, error))
+    bool uses_x = flag_find(vm, "ZGenerational") && !flag_is_on(vm, "ZGenerational");
+    if (!vm_bind(vm, uses_x ? x_bindings : z_bindings, at, error))
         return false;
     Address globals = read_address(reader, at->globals);
     zgc->relocator = (Relocator){zgc_resolve, zgc_amend_stamp, zgc_reserved};
@@ -268,6 +269,8 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
     zgc->tables_in_pages = at->page_table_of_forwards != ABSENT;
     if (at->page_top == ABSENT) // JDK 11 has it right after the page's range
         at->page_top = at->page_virtual + 2UL * WORD_BYTES;
+    if (at->forwarding_holders == ABSENT && at->forwarding_bytes == FORWARDING_BYTES)
+        at->forwarding_holders = FORWARDING_REF_COUNT;
     zgc->offset_mask =
         zgc->tables_in_pages ? at->offset_mask : read_u64(reader, read_address(reader, globals + at->offset_mask));
     // A single generation maps the heap once for each colour, of which the remapped one is the third.

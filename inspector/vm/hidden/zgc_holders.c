@@ -9,8 +9,18 @@ enum { STATE = 1, THREAD = 4, ITERATOR = 5, LOCK_OWNER = 6, WATERMARK_WORDS = 40
 enum { OLDER_COLOURS = 3, ITERATOR_REACH = 8 };
 
 typedef struct {
-    uint64_t offset; // of the pointer in a JavaThread
-} WatermarkPlace;
+    uint64_t thread_bytes, code_begin, code_offset, frame_complete;
+    uint64_t watermark; // the offset of the pointer in a JavaThread, from the first thread that has one
+} HolderOffsets;
+
+BINDINGS(bindings) = {
+    {offsetof(HolderOffsets, thread_bytes), "sizeof JavaThread"},
+    {offsetof(HolderOffsets, code_begin), "?CodeBlob::_code_begin"},
+    {offsetof(HolderOffsets, code_offset), SINCE(23) "u4 CodeBlob::_code_offset"},
+    {offsetof(HolderOffsets, frame_complete), "u2 CodeBlob::_frame_complete_offset"},
+    {0},
+};
+static const PartType holder_part = {.size = sizeof(HolderOffsets), .bindings = bindings};
 
 static uint64_t word_at(Vm *vm, Address address) {
     uint64_t word = 0;
@@ -35,13 +45,14 @@ static bool is_watermark_of(Vm *vm, Address watermark, Address thread) {
 
 static Address watermark_find(Vm *vm, Address thread) {
     enum { MAX_THREAD_BYTES = 8192 };
-    static const PartType place_part = {.size = sizeof(WatermarkPlace)};
-    WatermarkPlace *place = (WatermarkPlace *)vm_part(vm, &place_part, NULL); // filled by the first thread that has one
-    uint64_t end = MIN(schema_lookup(vm->schema, "sizeof JavaThread"), MAX_THREAD_BYTES);
-    for (uint64_t offset = WORD_BYTES; !place->offset && offset < end; offset += WORD_BYTES)
+    HolderOffsets *at = (HolderOffsets *)vm_part_or_fault(vm, &holder_part);
+    if (!at)
+        return 0;
+    uint64_t end = MIN(at->thread_bytes, MAX_THREAD_BYTES);
+    for (uint64_t offset = WORD_BYTES; !at->watermark && offset < end; offset += WORD_BYTES)
         if (is_watermark_of(vm, word_at(vm, thread + offset), thread))
-            place->offset = offset;
-    Address watermark = word_at(vm, thread + place->offset);
+            at->watermark = offset;
+    Address watermark = word_at(vm, thread + at->watermark);
     return is_watermark_of(vm, watermark, thread) ? watermark : 0;
 }
 
@@ -78,11 +89,12 @@ static uint64_t thread_colour(Vm *vm, Address thread, Address frame_sp, uint64_t
 // The method's entry barrier, just before its frame is complete, compares a field of the thread with the colour.
 static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
     static const uint8_t compare[] = {0x41, 0x81, 0x7f}; // cmp dword [r15 + disp8], imm32
-    uint64_t begin = schema_lookup(vm->schema, "CodeBlob::_code_begin");
-    Address code = begin != ABSENT
-                       ? word_at(vm, blob + begin)
-                       : blob + (uint32_t)word_at(vm, blob + schema_lookup(vm->schema, "CodeBlob::_code_offset"));
-    uint16_t complete = word_at(vm, blob + schema_lookup(vm->schema, "CodeBlob::_frame_complete_offset"));
+    const HolderOffsets *at = vm_part_or_fault(vm, &holder_part);
+    if (!at)
+        return otherwise;
+    Address code = at->code_begin != ABSENT ? word_at(vm, blob + at->code_begin)
+                                            : blob + (uint32_t)word_at(vm, blob + at->code_offset);
+    uint16_t complete = word_at(vm, blob + at->frame_complete);
     uint8_t bytes[24];
     if (!reader_try(vm->reader, code + complete - sizeof bytes, bytes, sizeof bytes))
         return otherwise;

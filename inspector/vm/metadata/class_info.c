@@ -21,26 +21,26 @@ typedef struct {
 
 #define AT(member) offsetof(Offsets, member)
 
-static const Binding bindings[] = {
-    {AT(major_version.in_klass), "?InstanceKlass::_major_version"},
-    {AT(major_version.in_pool), "?ConstantPool::_major_version"},
-    {AT(minor_version.in_klass), "?InstanceKlass::_minor_version"},
-    {AT(minor_version.in_pool), "?ConstantPool::_minor_version"},
-    {AT(source_file.in_klass), "?InstanceKlass::_source_file_name_index"},
-    {AT(source_file.in_pool), "?ConstantPool::_source_file_name_index"},
-    {AT(signature.in_klass), "?InstanceKlass::_generic_signature_index"},
-    {AT(signature.in_pool), "?ConstantPool::_generic_signature_index"},
-    {AT(inner_classes), "?InstanceKlass::_inner_classes"},
-    {AT(annotations), "?InstanceKlass::_annotations"},
-    {AT(debug_extension), "?InstanceKlass::_source_debug_extension"},
+BINDINGS(bindings) = {
+    {AT(major_version.in_klass), "?u2 InstanceKlass::_major_version"},
+    {AT(major_version.in_pool), SINCE(17) "u2 ConstantPool::_major_version"},
+    {AT(minor_version.in_klass), "?u2 InstanceKlass::_minor_version"},
+    {AT(minor_version.in_pool), SINCE(17) "u2 ConstantPool::_minor_version"},
+    {AT(source_file.in_klass), "?u2 InstanceKlass::_source_file_name_index"},
+    {AT(source_file.in_pool), SINCE(17) "u2 ConstantPool::_source_file_name_index"},
+    {AT(signature.in_klass), "?u2 InstanceKlass::_generic_signature_index"},
+    {AT(signature.in_pool), SINCE(18) "u2 ConstantPool::_generic_signature_index"},
+    {AT(inner_classes), SINCE(18) "InstanceKlass::_inner_classes"},
+    {AT(annotations), SINCE(18) "InstanceKlass::_annotations"},
+    {AT(debug_extension), SINCE(18) "InstanceKlass::_source_debug_extension"},
     {AT(class_file), "?InstanceKlass::_oopvm_class_file"},
     {AT(interfaces), "InstanceKlass::_local_interfaces"},
     {AT(all_interfaces), "InstanceKlass::_transitive_interfaces"},
     {AT(element), "ObjArrayKlass::_element_klass"},
     {AT(klass_bytes), "sizeof InstanceKlass"},
-    {AT(vtable_words), "InstanceKlass::_vtable_len"},
-    {AT(itable_words), "InstanceKlass::_itable_len"},
-    {AT(oop_map_words), "InstanceKlass::_nonstatic_oop_map_size"},
+    {AT(vtable_words), "u4 InstanceKlass::_vtable_len"},
+    {AT(itable_words), "u4 InstanceKlass::_itable_len"},
+    {AT(oop_map_words), "u4 InstanceKlass::_nonstatic_oop_map_size"},
     {AT(states[0]), "InstanceKlass::loaded"},
     {AT(states[1]), "InstanceKlass::linked"},
     {AT(states[2]), "InstanceKlass::being_initialized"},
@@ -60,7 +60,7 @@ uint16_t klass_access(Vm *vm, const Klass *klass) {
     enum { CLASS_FILE_ACCESS = 0x7631 };
     if (klass->kind == KLASS_ARRAY)
         return 0;
-    return read_u16(vm->reader, klass->address + vm->dialect.at.klass.access_flags) & CLASS_FILE_ACCESS;
+    return read_u16(vm->reader, klass->address + vm->dialect.at.instance_klass.access_flags) & CLASS_FILE_ACCESS;
 }
 
 // Some VMs have a state of their own between loaded and linked.

@@ -3,18 +3,6 @@
 #include "vm/metadata/offsets.h"
 #include "vm/unsigned5.h"
 
-// ConstMethod's flags, which every VM from JDK 8 on numbers alike.
-enum {
-    HAS_LINES = 0x1,
-    HAS_THROWS = 0x2,
-    HAS_LOCALS = 0x4,
-    HAS_HANDLERS = 0x8,
-    HAS_SIGNATURE = 0x10,
-    HAS_PARAMETERS = 0x20,
-    IS_OVERPASS = 0x40,
-    HAS_FIRST_ANNOTATIONS = 0x80, // and a further bit for each AnnotationKind
-};
-
 static bool pointer_try(Vm *vm, Address slot, Address *pointer) {
     return reader_try(vm->reader, slot, pointer, sizeof *pointer) && *pointer && *pointer % WORD_BYTES == 0;
 }

@@ -3,12 +3,36 @@
 
 #include "vm/klass.h"
 
+// The tags that HotSpot adds.
+enum {
+    TAG_UNRESOLVED_CLASS = 100,
+    TAG_CLASS_IN_ERROR = 103,
+    TAG_METHOD_HANDLE_IN_ERROR,
+    TAG_METHOD_TYPE_IN_ERROR,
+    TAG_DYNAMIC_IN_ERROR,
+};
+
+// ConstMethod's flags.
+enum {
+    HAS_LINES = 0x1,
+    HAS_THROWS = 0x2,
+    HAS_LOCALS = 0x4,
+    HAS_HANDLERS = 0x8,
+    HAS_SIGNATURE = 0x10,
+    HAS_PARAMETERS = 0x20,
+    IS_OVERPASS = 0x40,
+    HAS_FIRST_ANNOTATIONS = 0x80, // and a further bit for each AnnotationKind
+};
+
 // Members that only some VMs have are ABSENT in the others.
 typedef struct {
     struct {
-        uint64_t tags, cache, holder, operands, length, resolved_klasses, resolved_flags;
+        uint64_t tags, cache, holder, operands, bootstraps, length, resolved_klasses, resolved_flags;
         uint64_t references, reference_map; // JDK 8 keeps these two here, later VMs in the cache
     } pool;
+    struct {
+        uint64_t offsets, methods;
+    } bootstraps;
     struct {
         uint64_t bytes, length, references, reference_map;
         uint64_t entry_bytes, entry_indices; // up to JDK 21: one kind of entry, right after the cache

@@ -3,15 +3,6 @@
 #include "vm/metadata/offsets.h"
 #include "vm/oop.h"
 
-// The tags that HotSpot adds.
-enum {
-    TAG_UNRESOLVED_CLASS = 100,
-    TAG_CLASS_IN_ERROR = 103,
-    TAG_METHOD_HANDLE_IN_ERROR,
-    TAG_METHOD_TYPE_IN_ERROR,
-    TAG_DYNAMIC_IN_ERROR,
-};
-
 Pool pool_at(Vm *vm, Address address) {
     const MetadataOffsets *at = metadata_offsets(vm);
     if (!at)

@@ -19,18 +19,27 @@ GArray *pool_entries(Vm *vm, const Pool *pool) {
     return table;
 }
 
-// The runs follow a table of their 32-bit offsets, so the first offset also tells how many there are.
+// Each method is a run of u2: its handle, the number of its arguments, and these. Since JDK 26 the offsets of the runs
+// are an array of their own (BSMAttributeEntries, oops/bsmAttribute.hpp). Before that they come first in the same
+// array, so that the first offset also tells how many there are.
 GPtrArray *pool_bootstrap_methods(Vm *vm, const Pool *pool) {
     const MetadataOffsets *at = metadata_offsets(vm);
     GPtrArray *methods = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) operands =
-        metadata_array_read(vm, at ? metadata_pointer(vm, pool->address, at->pool.operands) : 0, sizeof(uint16_t));
-    const uint16_t *words = (const uint16_t *)operands->data;
-    uint64_t table_words = operands->len >= 2 ? MIN(load_u32((const uint8_t *)words), operands->len) : 0;
-    uint64_t next = table_words;
-    for (uint64_t i = 0; i + 2 <= table_words; i += 2) {
-        uint64_t start = load_u32((const uint8_t *)(words + i));
-        if (start < next || start + 2 > operands->len || (next = start + 2 + words[start + 1]) > operands->len) {
+    if (!at)
+        return methods;
+    bool apart = at->pool.bootstraps != ABSENT;
+    Address entries = pool->address + at->pool.bootstraps;
+    g_autoptr(GArray) runs = metadata_array_read(
+        vm, read_address(vm->reader, apart ? entries + at->bootstraps.methods : pool->address + at->pool.operands),
+        sizeof(uint16_t));
+    g_autoptr(GArray) offsets = metadata_array_read(
+        vm, apart ? read_address(vm->reader, entries + at->bootstraps.offsets) : 0, sizeof(uint32_t));
+    const uint16_t *words = (const uint16_t *)runs->data;
+    uint64_t next = !apart && runs->len >= 2 ? MIN(load_u32((const uint8_t *)words), runs->len) : 0;
+    g_array_append_vals(offsets, words, next / 2);
+    for (guint i = 0; i < offsets->len; i++) {
+        uint64_t start = g_array_index(offsets, uint32_t, i);
+        if (start < next || start + 2 > runs->len || (next = start + 2 + words[start + 1]) > runs->len) {
             reader_fault(vm->reader, "the bootstrap methods of the pool at " ADDRESS_FORMAT " make no sense",
                          pool->address);
             break;

@@ -42,10 +42,9 @@ bool interpreter_frame_read(const Dialect *dialect, const StackMemory *memory, A
 // A walk takes the pointer only if it leads into the thread's own stack.
 uint64_t continuation_entry_offset(const Vm *vm) {
     enum { AFTER_NEIGHBOUR = 32 };
-    uint64_t exported = schema_lookup(vm->schema, "JavaThread::_cont_entry");
     uint64_t neighbour = schema_lookup(vm->schema, "JavaThread::_is_method_handle_return");
     bool has_continuations = schema_field(vm->schema, "JavaThread::_vthread") && neighbour != ABSENT;
-    return exported == ABSENT && has_continuations ? neighbour + AFTER_NEIGHBOUR : exported;
+    return has_continuations ? neighbour + AFTER_NEIGHBOUR : ABSENT;
 }
 
 // ContinuationEntry::_parent follows an empty ContinuationEntryPD, whose word is never written.

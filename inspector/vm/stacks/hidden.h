@@ -31,7 +31,7 @@ enum { CONTINUATION_FRAME_BYTES = 80 };
 // The next ContinuationEntry further up the stack, or 0.
 Address continuation_parent(const StackMemory *memory, Address entry);
 
-// The offset of JavaThread::_cont_entry, or ABSENT.
+// The offset of JavaThread::_cont_entry, which JDK 19 to 24 do not export; ABSENT in older ones.
 uint64_t continuation_entry_offset(const Vm *vm);
 
 // True once a collection has narrowed the references in a StackChunk's frames, in place.

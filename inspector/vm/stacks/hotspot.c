@@ -5,25 +5,34 @@
 
 #define AT(member) offsetof(FrameOffsets, member)
 
-static const Binding bindings[] = {
-    {AT(state), "JavaThread::_thread_state"},
+BINDINGS(bindings) = {
+    {AT(state), "u4 JavaThread::_thread_state"},
     {AT(anchor), "JavaThread::_anchor"},
     {AT(anchor_sp), "JavaFrameAnchor::_last_Java_sp"},
     {AT(anchor_pc), "JavaFrameAnchor::_last_Java_pc"},
     {AT(anchor_fp), "JavaFrameAnchor::_last_Java_fp"},
     {AT(in_java), "_thread_in_Java"},
-    {AT(in_java_transition), "_thread_in_Java_trans"},
+    {AT(in_java_transition), UNTIL(27) "_thread_in_Java_trans"},
     {AT(in_native), "_thread_in_native"},
     {AT(in_vm), "_thread_in_vm"},
-    {AT(call_stub_return), "StubRoutines::_call_stub_return_address"},
+    {AT(call_stub_return), "static StubRoutines::_call_stub_return_address"},
     {AT(wrapper_words), "frame::entry_frame_call_wrapper_offset"},
     {AT(wrapper_anchor), "JavaCallWrapper::_anchor"},
+    {AT(continuation), SINCE(25) "JavaThread::_cont_entry"},
+    {AT(passes_fields), SINCE(28) "flag ValueTypePassFieldsAsArgs"},
+    EXPECT(-1, "frame::interpreter_frame_sender_sp_offset"),
+    EXPECT(-2, "frame::interpreter_frame_last_sp_offset"),
     {0},
 };
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     FrameOffsets *at = part;
-    at->continuation = continuation_entry_offset(vm);
+    if (at->passes_fields != ABSENT && at->passes_fields)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the stacks of %s hold flat value objects (--enable-preview), which oopscope cannot read",
+                    vm->target->name);
+    if (at->continuation == ABSENT)
+        at->continuation = continuation_entry_offset(vm);
     at->call_stub_return_pc = read_address(vm->reader, at->call_stub_return);
     return reader_check(vm->reader, error);
 }

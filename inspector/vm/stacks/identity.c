@@ -9,13 +9,13 @@ typedef struct {
     uint64_t pending_monitor, waiting_monitor, initializer;
 } IdentityOffsets;
 
-static const PartType identity_part = {
-    .size = sizeof(IdentityOffsets),
-    .bindings = (const Binding[]){{offsetof(IdentityOffsets, pending_monitor), "JavaThread::_current_pending_monitor"},
-                                  {offsetof(IdentityOffsets, waiting_monitor), "JavaThread::_current_waiting_monitor"},
-                                  {offsetof(IdentityOffsets, initializer), "InstanceKlass::_init_thread"},
-                                  {0}},
+BINDINGS(bindings) = {
+    {offsetof(IdentityOffsets, pending_monitor), "JavaThread::_current_pending_monitor"},
+    {offsetof(IdentityOffsets, waiting_monitor), "JavaThread::_current_waiting_monitor"},
+    {offsetof(IdentityOffsets, initializer), "InstanceKlass::_init_thread"},
+    {0},
 };
+static const PartType identity_part = {.size = sizeof(IdentityOffsets), .bindings = bindings};
 
 // The bits of a thread's status, as JVMTI numbers them.
 enum {

@@ -10,8 +10,8 @@ typedef struct {
     uint64_t state, in_vm, in_java;
 } StateOffsets;
 
-static const Binding bindings[] = {
-    {offsetof(StateOffsets, state), "JavaThread::_thread_state"},
+BINDINGS(bindings) = {
+    {offsetof(StateOffsets, state), "u4 JavaThread::_thread_state"},
     {offsetof(StateOffsets, in_vm), "_thread_in_vm"},
     {offsetof(StateOffsets, in_java), "_thread_in_Java"},
     {0},

@@ -6,10 +6,8 @@ typedef struct {
     uint64_t info;
 } InfoOffset;
 
-static const PartType info_part = {
-    .size = sizeof(InfoOffset),
-    .bindings = (const Binding[]){{offsetof(InfoOffset, info), "JavaThread::_oopvm_info"}, {0}},
-};
+BINDINGS(bindings) = {{offsetof(InfoOffset, info), "JavaThread::_oopvm_info"}, {0}};
+static const PartType info_part = {.size = sizeof(InfoOffset), .bindings = bindings};
 
 enum { MAX_FRAMES = 1 << 24 };
 
