@@ -21,6 +21,8 @@ def pytest_collection_modifyitems(items):
     """pytest groups tests by a parameter's position, so a shorter list of JDKs would start a module's JVM again."""
     def wanted(item):
         marker = item.get_closest_marker("jdks")
+        if any(mark.name == "skip" and "empty parameter set" in mark.kwargs["reason"] for mark in item.iter_markers()):
+            return False  # none of its cases is for the JDKs that were asked for
         if not marker or "jdk" not in item.fixturenames:
             return True
         version = item.callspec.params["jdk"]

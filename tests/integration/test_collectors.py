@@ -20,30 +20,33 @@ FLAGS = {
     "CMS": "-XX:+UseConcMarkSweepGC",
     "Epsilon": "-XX:+UseEpsilonGC",
     # These limits make a cycle move nearly everything.
-    "ZGC": "-XX:+UseZGC -XX:ZFragmentationLimit=1 -XX:-ZProactive",
+    "ZGC": "-XX:+UseZGC -XX:-ZGenerational -XX:ZFragmentationLimit=1 -XX:-ZProactive",
     "ZGC-generational": "-XX:+UseZGC -XX:+ZGenerational -XX:ZFragmentationLimit=1 -XX:-ZProactive",
     "Shenandoah": "-XX:+UseShenandoahGC -XX:ShenandoahGarbageThreshold=1",
     "Shenandoah-generational": "-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational",
 }
-COLLECTORS = {
-    8: ["Serial", "Parallel", "G1", "ParNew", "CMS"],
-    11: ["Serial", "Parallel", "G1", "CMS", "Epsilon", "ZGC"],
-    17: ["Serial", "Parallel", "G1", "Epsilon", "ZGC", "Shenandoah"],
-    21: ["Serial", "Parallel", "G1", "Epsilon", "ZGC", "ZGC-generational", "Shenandoah"],
-    25: ["Serial", "Parallel", "G1", "Epsilon", "ZGC-generational", "Shenandoah", "Shenandoah-generational"],
-}
-UNLOCKED = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-XX:-PrintWarnings"]
+# The first and the last JDK of those that not every one has.
+LIFETIMES = {"ParNew": (8, 8), "CMS": (8, 13), "Epsilon": (11, 99), "ZGC": (11, 23), "ZGC-generational": (21, 99),
+             "Shenandoah": (12, 99), "Shenandoah-generational": (24, 99)}
+# Only JDK 21 to 23 know ZGenerational.
+UNLOCKED = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-XX:-PrintWarnings",
+            "-XX:+IgnoreUnrecognizedVMOptions"]
 
 
 def cases(*rows):
-    """Parametrises `version`, `collector` and `more`, which are further flags."""
-    full = [(*row, "")[:3] for row in rows]
+    """Parametrises `version`, `collector` and `more`, which are further flags.
+
+    A row's JDK stands for those up to the next long-term release too, and None for all that have the collector.
+    """
+    full = [(version, collector, "".join(more)) for wanted, collector, *more in rows for version in jdks.VERSIONS
+            if wanted in (None, jdks.lts_of(version))
+            and LIFETIMES.get(collector, (8, 99))[0] <= version <= LIFETIMES.get(collector, (8, 99))[1]]
     return pytest.mark.parametrize("version, collector, more", full,
                                    ids=[f"jdk{row[0]}-{row[1]}{row[2].replace('-XX:', '')}" for row in full])
 
 
 def each_of(*prefixes):
-    return [(version, name) for version, names in COLLECTORS.items() for name in names if name.startswith(prefixes)]
+    return [(None, name) for name in FLAGS if name.startswith(prefixes) and name != "NUMA"]
 
 
 @pytest.fixture

@@ -89,7 +89,7 @@ LAYOUTS = {
 
 
 def test_collectors_and_layouts(jdk, visualvm, expected, tmp_path):
-    for flags in LAYOUTS[jdk.version]:
+    for flags in LAYOUTS[jdk.lts]:
         with java(jdk, "Dumped", flags=["-Xmx64m", *flags.split()]) as process:
             dump(process, tmp_path / "heap", "--force")
         assert fixture_facts(visualvm(tmp_path / "heap")) == expected, flags

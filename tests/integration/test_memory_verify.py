@@ -64,7 +64,7 @@ def test_a_busy_heap_is_not_taken_for_a_damaged_one(jdk):
         17: "-XX:+UseSerialGC -XX:-UseCompressedOops",
         21: "-XX:+UseG1GC -XX:InitiatingHeapOccupancyPercent=1 -XX:ObjectAlignmentInBytes=16",
         25: "-XX:+UseParallelGC -XX:+UseCompactObjectHeaders",
-    }[jdk.version]
+    }[jdk.lts]
     with java(jdk, "Damage", flags=["-Xmx64m", *flags.split()]) as process:
         process.ask("churn")
         for _ in range(10):

@@ -57,7 +57,7 @@ def test_verify_takes_no_room_that_a_collection_has_set_aside_for_damage(jdk, tm
 @pytest.mark.jdks(8, 17, 25)
 def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_eden(jdk, tmp_path):
     """A thread has taken a new TLAB from eden, and is about to note where that is."""
-    collector = {8: "Parallel", 17: "Serial", 25: "G1"}[jdk.version]
+    collector = {8: "Parallel", 17: "Serial", 25: "G1"}[jdk.lts]
     core = tmp_path / "core"
     with dumpable(jdk.home, tmp_path, "Damage", [f"-XX:+Use{collector}GC", "-Xmn2m"]) as process:
         process.ask("churn")
