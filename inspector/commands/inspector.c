@@ -6,6 +6,7 @@
 #include "commands/subject.h"
 #include "target/copy/image.h"
 #include "target/files/core.h"
+#include "vm/hidden/versions.h"
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
@@ -227,6 +228,16 @@ static bool missing_archive_state(Call *call, bool done, GError **failure) {
     return done;
 }
 
+static void untested_jdk_note(Inspector *inspector, Result *result) {
+    if (!inspector->vm || inspector->vm->dialect.major <= NEWEST_JDK)
+        return;
+    result_fact(result, "untested_jdk", cell_text(result, inspector->vm->dialect.version));
+    if (!inspector->has_said_untested)
+        result_warning(result, "JDK %u is newer than %d, the last on which this oopscope was tested.",
+                       inspector->vm->dialect.major, NEWEST_JDK);
+    inspector->has_said_untested = true;
+}
+
 Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
     g_autoptr(GError) failure = NULL;
@@ -245,6 +256,7 @@ Result *inspector_run(Inspector *inspector, const Request *request, GError **err
     if (!call.inspector)
         return call.result;
     if (call.result) {
+        untested_jdk_note(inspector, call.result);
         call.result->target = g_strdup(inspector->typed);
         call.result->pause_ms = (double)(inspector->target->paused_us - inspector->reported_pause_us) / 1000;
     }

@@ -18,6 +18,7 @@ struct Inspector {
     int64_t copied_at_us;
     Vm *original; // the live VM, once inspector_hold has put the copy in its place
     int64_t reported_pause_us;
+    bool has_said_untested;
 };
 
 Inspector *inspector_open(const char *target, GError **error);

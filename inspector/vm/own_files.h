@@ -3,7 +3,10 @@
 
 #include "vm/vm.h"
 
-// Each goes by the mappings that the target has loaded, and its paths are theirs.
+// Where the classes of the CDS archives or the AOT cache lie; empty if there are none, or the VM does not say.
+Span class_archives_span(Vm *vm);
+
+// Each of these goes by the mappings that the target has loaded, and its paths are theirs.
 
 // The paths of the CDS archives or the AOT cache, ending with NULL. The caller frees the array alone.
 const char **class_archives_find(Vm *vm);

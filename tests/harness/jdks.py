@@ -30,6 +30,11 @@ class Jdk:
     def lts(self) -> int:
         return lts_of(self.version)
 
+    @property
+    def classic_headers(self) -> list[str]:
+        """The flags for headers of 12 bytes, for a test that has worked out sizes or offsets by hand."""
+        return ["-XX:-UseCompactObjectHeaders"] if self.version >= 27 else []
+
     def tool(self, name: str) -> str:
         return str(self.home / "bin" / name)
 

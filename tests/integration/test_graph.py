@@ -34,7 +34,7 @@ def retained_sizes(shell):
 
 @pytest.fixture(scope="module")
 def jvm(any_jdk):
-    with java(any_jdk, "Retention", flags=NO_COLLECTION) as process:
+    with java(any_jdk, "Retention", flags=[*NO_COLLECTION, *any_jdk.classic_headers]) as process:
         yield process
 
 
@@ -46,14 +46,15 @@ def shell(jvm):
 
 @pytest.mark.parametrize("collector", ["G1", "Parallel"])
 def test_retained_sizes_equal_those_worked_out_by_hand(jdk, collector):
-    with java(jdk, "Retention", flags=[f"-XX:+Use{collector}GC", "-Xint"]) as process, Shell(process) as shell:
+    with java(jdk, "Retention", flags=[f"-XX:+Use{collector}GC", "-Xint", *jdk.classic_headers]) as process, \
+            Shell(process) as shell:
         assert retained_sizes(shell) == BY_HAND
 
 
 @pytest.mark.jdks(17, 25)
 @pytest.mark.parametrize("flags, pair", [("-XX:+UseZGC", 32), ("-XX:+UseShenandoahGC", 24), ("-XX:-UseCompressedOops", 32)])
 def test_other_heaps_and_pointers(jdk, flags, pair):
-    with java(jdk, "Retention", flags=[flags]) as process, Shell(process) as shell:
+    with java(jdk, "Retention", flags=[flags, *jdk.classic_headers]) as process, Shell(process) as shell:
         process.jcmd("GC.run")
         assert shell.rows("retained Retention.chain")[0]["retained"] == 100_000 * pair + LEAF
         assert shell.rows("retained Retention.diamond")[0]["retained"] == 3 * pair + 16 + 1000

@@ -30,14 +30,15 @@ def test_the_string_table_has_as_many_strings_as_the_jvm_says(program):
     assert counts(program, "stringtable") == {("StringTable Weak", "java.lang.String"): int(reported[1])}
 
 
-def test_a_leak_of_globals_shows_its_number_and_deleted_ones_do_not(program):
+def test_a_leak_of_globals_shows_its_number_and_deleted_ones_do_not(program, jdk):
     before = counts(program, "jni-global")
     program.ask("70000")
     result = oopscope.result("handles", program, "JNI Global", "--max-pause", 0)
     first = result["rows"][0]
     leaked = before["JNI Global", "Handles$Leaked"] + 70000
+    size = 8 if jdk.version >= 27 else 16
     assert leaked == 71234
-    assert (first["class"], first["handles"], first["bytes"]) == ("Handles$Leaked", leaked, 16 * leaked)
+    assert (first["class"], first["handles"], first["bytes"]) == ("Handles$Leaked", leaked, size * leaked)
     assert not any(row["class"] == "Handles$Deleted" for row in result["rows"])
 
 
@@ -45,7 +46,7 @@ def test_the_totals_are_those_of_thread_print(program, jdk):
     reported = re.search(r"JNI global ref\w+: (\d+)(?:, weak refs: (\d+))?", program.jcmd("Thread.print"))
     ours = totals(program, "jni")
     strong, weak = ours["JNI Global"]["handles"], ours["JNI Weak"]["handles"]
-    if jdk.version == 8:
+    if jdk.lts == 8:
         assert strong + weak - ours["JNI Weak"]["empty"] == int(reported[1])
     else:
         assert (strong, weak) == (int(reported[1]), int(reported[2]))
@@ -78,7 +79,7 @@ def test_a_handle_area_holds_the_thread_that_the_vm_runs(program):
 
 def test_each_storage_is_named(program, jdk):
     expected = {8: set(), 11: {"VM Weak Oop Handles"}}.get(
-        jdk.version, {"VM Global", "VM Weak", "Thread OopStorage", "ResolvedMethodTable Weak"})
+        jdk.lts, {"VM Global", "VM Weak", "Thread OopStorage", "ResolvedMethodTable Weak"})
     tables = totals(program)
     assert all(tables[name]["handles"] > 0 for name in expected | {"StringTable Weak"})
     assert all((table["strength"] == "weak") == ("Weak" in name) for name, table in tables.items())

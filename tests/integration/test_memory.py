@@ -15,7 +15,7 @@ from harness.shell import Shell
 
 @pytest.fixture(scope="module")
 def program(jdk):
-    with handles_fixture(jdk, ["-XX:NativeMemoryTracking=summary", "-Dodd=a b=\\\x1b[2J"]) as process:
+    with handles_fixture(jdk, ["-XX:NativeMemoryTracking=summary", "-Dodd=a b=\\\x1b[2J", *jdk.classic_headers]) as process:
         process.ask("gc")
         yield process
 

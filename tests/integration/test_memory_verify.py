@@ -10,7 +10,8 @@ from harness.process import java
 
 @pytest.fixture(scope="module")
 def program(jdk):
-    with java(jdk, "Damage", flags=["-XX:+UseG1GC" if jdk.version in (8, 17, 25) else "-XX:+UseSerialGC"]) as process:
+    collector = "-XX:+UseG1GC" if jdk.lts in (8, 17, 25) else "-XX:+UseSerialGC"
+    with java(jdk, "Damage", flags=[collector, *jdk.classic_headers]) as process:
         yield process
 
 

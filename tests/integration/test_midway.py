@@ -21,7 +21,8 @@ def test_a_result_that_only_a_saved_register_holds_is_alive(jdk, tmp_path):
         print("stop them", file=process.popen.stdin, flush=True)
         core = core_at(process, "SafepointSynchronize::handle_polling_page_exception", tmp_path / "core", *forgetting)
     assert [row["value"] for row in oopscope.rows("class", core, "Returning") if row["name"] == "shelf"] == [None]
-    assert oopscope.histogram(core, "Returning$Content", "--live") == {"Returning$Content": (1, 16)}
+    assert oopscope.histogram(core, "Returning$Content", "--live") == {
+        "Returning$Content": (1, 8 if jdk.version >= 27 else 16)}
     core.unlink()
 
 
@@ -59,7 +60,7 @@ def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_ede
     """A thread has taken a new TLAB from eden, and is about to note where that is."""
     collector = {8: "Parallel", 17: "Serial", 25: "G1"}[jdk.lts]
     core = tmp_path / "core"
-    with dumpable(jdk.home, tmp_path, "Damage", [f"-XX:+Use{collector}GC", "-Xmn2m"]) as process:
+    with dumpable(jdk.home, tmp_path, "Damage", [f"-XX:+Use{collector}GC", "-Xmn2m", *jdk.classic_headers]) as process:
         process.ask("churn")
         wait_for(lambda: oopscope.result("heap", process)["collections"] > 3)
         victim = wait_for(lambda: young_victim(core_at(process, "ThreadLocalAllocBuffer::fill", core)))

@@ -104,11 +104,14 @@ def test_marks_are_followed_to_their_header_and_owner(jdk):
             assert oopscope.result("mark", *source, pasted)["mark"]["hash"] == int(fresh.facts["hash.HASHED"])
 
 
-@pytest.mark.jdks(25)
-@pytest.mark.parametrize("flag", ["-XX:+UseCompactObjectHeaders", "-XX:LockingMode=1"])
-def test_marks_in_other_locking_modes(jdk, flag):
-    with java(jdk, "Specimens", flags=[flag]) as other:
-        assert_marks(other)
+@pytest.mark.jdks(21, 25)
+def test_marks_in_other_locking_modes(jdk):
+    modes = [("-XX:LockingMode=2", 21, 22), ("-XX:LockingMode=1", 23, 25), ("-XX:+UseCompactObjectHeaders", 24, 26),
+             ("-XX:-UseCompactObjectHeaders", 27, 99), ("-XX:-UseCompactObjectHeaders -XX:-UseObjectMonitorTable", 27, 27)]
+    unlocked = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions"]
+    for flags in (flags for flags, first, last in modes if first <= jdk.version <= last):
+        with java(jdk, "Specimens", flags=[*unlocked, *flags.split()]) as other:
+            assert_marks(other)
 
 
 @pytest.mark.jdks(11)

@@ -5,7 +5,7 @@ from harness.process import java
 
 
 def test_each_kind_with_its_field_and_bytes(jdk):
-    with java(jdk, "Wasteful") as jvm:
+    with java(jdk, "Wasteful", flags=jdk.classic_headers) as jvm:
         result = oopscope.result("waste", jvm)
         only_boxes = oopscope.rows("waste", jvm, "--kind", "boxes")
     found = {(row["holder"].removeprefix("Wasteful$Holder."), row["kind"]): (row["objects"], row["bytes"])

@@ -79,12 +79,15 @@ void notice_write(const char *message) {
     fprintf(stderr, "%s\n", line->str);
 }
 
-// Rows alone cannot carry what the target paid, or that they are incomplete.
+// Rows alone cannot carry what the target paid, that they are incomplete, or a warning.
 static void caveats_report(const Result *result, Format format) {
     if (format != FORMAT_CSV && format != FORMAT_JSON_LINES)
         return;
-    for (guint i = 0; result->partial && i < result->footing->len; i++)
-        notice_write(result->footing->pdata[i]);
+    for (guint i = 0; i < result->remarks->len; i++) {
+        const Remark *remark = &g_array_index(result->remarks, Remark, i);
+        if (result->partial || remark->kind == REMARK_WARNING)
+            notice_write(remark->text);
+    }
     if (result->pause_ms > 0)
         fprintf(stderr, "oopscope: the target was paused for %.1f ms\n", result->pause_ms);
 }

@@ -3,6 +3,7 @@
 #include "base/span_search.h"
 #include "commands/memory/hidden_metaspace.h"
 #include "target/copy/image.h"
+#include "target/native/pthreads.h"
 #include "target/native/symbols.h"
 #include "vm/code/code_cache.h"
 #include "vm/handles/handles.h"
@@ -27,12 +28,7 @@ static void hotspot_claims_add(Vm *vm, GArray *claims) {
     metaspace_reservations(vm, metaspace);
     for (guint i = 0; i < metaspace->len; i++)
         claim_add(claims, g_array_index(metaspace, Span, i), AREA_METASPACE, 0);
-    uint64_t base = schema_lookup(
-        vm->schema, "static MetaspaceObj::_aot_metaspace_base|static MetaspaceObj::_shared_metaspace_base");
-    uint64_t top =
-        schema_lookup(vm->schema, "static MetaspaceObj::_aot_metaspace_top|static MetaspaceObj::_shared_metaspace_top");
-    if (base != ABSENT && top != ABSENT)
-        claim_add(claims, (Span){read_address(vm->reader, base), read_address(vm->reader, top)}, AREA_SHARED, 0);
+    claim_add(claims, class_archives_span(vm), AREA_SHARED, 0);
     g_autoptr(CodeCache) code = code_cache_new(vm, NULL);
     for (guint i = 0; code && i < code_heaps(code)->len; i++)
         claim_add(claims, g_array_index(code_heaps(code), CodeHeap, i).reserved, AREA_CODE, 0);
@@ -52,10 +48,20 @@ static GArray *claims_read(Vm *vm) {
     else
         hotspot_claims_add(vm, claims);
     g_autoptr(GArray) threads = threads_list(vm);
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_autoptr(GHashTable) java_stack_ends = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < threads->len; i++) {
         Address thread = g_array_index(threads, Address, i);
-        claim_add(claims, thread_stack(vm, thread), AREA_STACK, thread);
+        Span stack = thread_stack(vm, thread);
+        claim_add(claims, stack, AREA_STACK, thread);
+        g_hash_table_add(java_stack_ends, GSIZE_TO_POINTER(stack.end));
+        if (stacks->len == 0)
+            pthread_stacks_list(vm->target, stack.end, stacks);
     }
+    // Since glibc 2.42 a guard page is no mapping of its own, so nothing else shows where the other stacks lie.
+    for (guint i = 0; i < stacks->len; i++)
+        if (!g_hash_table_contains(java_stack_ends, GSIZE_TO_POINTER(g_array_index(stacks, Span, i).end)))
+            claim_add(claims, g_array_index(stacks, Span, i), AREA_STACK, 0);
     g_array_sort(claims, compare_areas);
     return claims;
 }

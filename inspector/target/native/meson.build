@@ -1,4 +1,4 @@
-inspector_sources += files('modules.c', 'symbols.c', 'unwind.c')
+inspector_sources += files('modules.c', 'pthreads.c', 'symbols.c', 'unwind.c')
 inspector_deps += [
   # Debian's static libunwind is not position-independent.
   dependency('libunwind-generic', static: one_file, include_type: 'system'),

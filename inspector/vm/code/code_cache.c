@@ -108,7 +108,9 @@ static bool blob_decode(CodeCache *cache, Span block, CodeBlob *blob) {
     };
     blob->code = (Span){blob_part(cache, blob, at->code_begin, at->code_offset),
                         blob_part(cache, blob, ABSENT, at->data_offset)};
-    blob->kind = span_contains(blob->span, cache->interpreter.start) ? BLOB_INTERPRETER : blob_kind(cache, blob);
+    blob_classify(cache, blob);
+    if (span_contains(blob->span, cache->interpreter.start))
+        blob->kind = BLOB_INTERPRETER;
     // The VM gives the unused end of the interpreter's block back, and leaves its size as it was.
     if (blob->kind == BLOB_INTERPRETER)
         blob->span.end = blob->code.end = MIN(blob->span.end, block.end);

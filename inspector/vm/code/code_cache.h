@@ -19,6 +19,7 @@ typedef struct {
     uint32_t frame_bytes;
     Address oop_maps;
     bool holds_arguments; // a stub that keeps the arguments of the call that it resolves
+    bool holds_result;    // a stub that may have saved the result of a method, which no oop map describes
     // The rest is for BLOB_COMPILED.
     Address method; // 0 once its class is unloaded
     int32_t compile_id;

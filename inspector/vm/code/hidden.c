@@ -2,14 +2,27 @@
 
 #include "vm/code/offsets.h"
 
-BlobKind blob_kind(CodeCache *cache, const CodeBlob *blob) {
+// Before JDK 25 only its name tells what a blob is.
+static void kind_by_name(CodeCache *cache, CodeBlob *blob) {
     uint16_t header_bytes = read_u16(cache->vm->reader, blob->span.start + cache->at->blob.header_size);
     if (header_bytes == cache->at->nmethod.bytes && g_str_has_suffix(blob->name, "nmethod"))
-        return BLOB_COMPILED;
+        blob->kind = BLOB_COMPILED;
     if (g_str_has_prefix(blob->name, "upcall_stub") || g_str_equal(blob->name, "UpcallStub") ||
         g_str_has_prefix(blob->name, "optimized_upcall_stub"))
-        return BLOB_UPCALL;
-    return blob->frame_bytes ? BLOB_STUB : BLOB_BUFFER;
+        blob->kind = BLOB_UPCALL;
+    blob->holds_result = g_str_equal(blob->name, "SafepointBlob") || g_str_equal(blob->name, "DeoptimizationBlob");
+}
+
+void blob_classify(CodeCache *cache, CodeBlob *blob) {
+    const CodeOffsets *at = cache->at;
+    blob->kind = blob->frame_bytes ? BLOB_STUB : BLOB_BUFFER;
+    if (at->blob.kind == ABSENT) {
+        kind_by_name(cache, blob);
+        return;
+    }
+    uint8_t kind = read_u8(cache->vm->reader, blob->span.start + at->blob.kind);
+    blob->kind = kind == at->kinds.nmethod ? BLOB_COMPILED : kind == at->kinds.upcall ? BLOB_UPCALL : blob->kind;
+    blob->holds_result = kind == at->kinds.safepoint || kind == at->kinds.deoptimization;
 }
 
 const char *compiled_state_name(const Dialect *dialect, int state, bool *alive) {

@@ -3,8 +3,8 @@
 
 #include "vm/code/code_cache.h"
 
-// For a blob that is not the interpreter, once its name, span and frame size are read.
-BlobKind blob_kind(CodeCache *cache, const CodeBlob *blob);
+// Sets `kind` and `holds_result`, once the blob's name, span and frame size are read.
+void blob_classify(CodeCache *cache, CodeBlob *blob);
 
 const char *compiled_state_name(const Dialect *dialect, int state, bool *alive);
 

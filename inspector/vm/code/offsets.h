@@ -16,8 +16,11 @@ typedef struct {
     struct {
         uint64_t name, size, header_size, frame_words, oop_maps, must_visit_arguments;
         uint64_t content_begin, content_offset, code_begin, code_offset, data_offset;
-        uint64_t mutable_data, relocation_size;
+        uint64_t mutable_data, relocation_size, kind;
     } blob;
+    struct {
+        uint64_t nmethod, upcall, safepoint, deoptimization;
+    } kinds;
     struct {
         uint64_t bytes, method, compile_id, level, entry_bci, state;
         uint64_t verified_entry, verified_entry_offset, osr_entry, stubs_offset;

@@ -120,7 +120,7 @@ static bool array_flatten(Vm *vm, Address address, bool may_nest, GArray *string
     return true;
 }
 
-// From JDK 21 on a value is an index into an array that one of the VM's handles holds.
+// From JDK 21 to 26 a value is an index into an array that one of the VM's handles holds.
 static void array_consider(void *data, Address slot G_GNUC_UNUSED, Address object) {
     ArraySearch *search = data;
     if (search->found)
@@ -132,8 +132,46 @@ static void array_consider(void *data, Address slot G_GNUC_UNUSED, Address objec
         g_array_set_size(search->strings, 0);
 }
 
+static void object_array_collect(void *data, Address slot G_GNUC_UNUSED, Address object) {
+    ArraySearch *search = data;
+    Oop array;
+    if (is_instance_of(search->vm, object, "java.lang.Object[]", &array) && array.length > 0)
+        g_array_append_val(search->strings, array);
+}
+
+// False unless each value leads to a string.
+static bool roots_decode(Vm *vm, const GArray *values, const Oop *segments, size_t count, GArray *strings) {
+    for (guint i = 0; i < values->len; i++) {
+        uint32_t root = g_array_index(values, uint32_t, i);
+        const Oop *segment = root / segments->length < count ? &segments[root / segments->length] : NULL;
+        Address address = segment && root % segments->length < segment->length
+                              ? oop_load(vm, oop_element_address(segment, root % segments->length))
+                              : 0;
+        Oop string;
+        if (!is_instance_of(vm, address, "java.lang.String", &string)) {
+            g_array_set_size(strings, 0);
+            return false;
+        }
+        g_array_append_val(strings, address);
+    }
+    return true;
+}
+
+// Since JDK 27 a value is the number of one of the archive's roots (AOTMappedHeapLoader::get_root,
+// cds/aotMappedHeapLoader.cpp). These lie in segments of one length, whose handles the VM has made one after another.
+static void strings_find_in_roots(Vm *vm, const GArray *tables, const HandleTable *globals, GArray *strings) {
+    g_autoptr(GArray) arrays = g_array_new(FALSE, FALSE, sizeof(Oop));
+    handle_table_visit(vm, globals, object_array_collect, &(ArraySearch){vm, .strings = arrays});
+    for (guint i = 0; i < tables->len; i++) {
+        g_autoptr(GArray) values = table_values(vm, &g_array_index(tables, CompactTable, i));
+        for (guint k = 0; values->len > 0 && k < arrays->len; k++)
+            if (roots_decode(vm, values, &g_array_index(arrays, Oop, k), arrays->len - k, strings))
+                return;
+    }
+}
+
 GArray *shared_strings_read(Vm *vm) {
-    enum { FIRST_WITH_STRINGS = 9, FIRST_WITH_ARRAY = 21 };
+    enum { FIRST_WITH_STRINGS = 9, FIRST_WITH_ARRAY = 21, FIRST_WITH_ROOTS = 27 };
     GArray *strings = g_array_new(FALSE, FALSE, sizeof(Address));
     if (vm->dialect.is_oopvm || vm->dialect.major < FIRST_WITH_STRINGS)
         return strings;
@@ -141,7 +179,11 @@ GArray *shared_strings_read(Vm *vm) {
     HandleTable globals;
     if (tables->len > 0 && vm->dialect.major < FIRST_WITH_ARRAY)
         strings_find_in_regions(vm, tables, strings);
-    else if (tables->len > 0 && handle_table_find(vm, "VM Global", &globals, NULL))
+    else if (tables->len == 0 || !handle_table_find(vm, "VM Global", &globals, NULL))
+        return strings;
+    else if (vm->dialect.major >= FIRST_WITH_ROOTS)
+        strings_find_in_roots(vm, tables, &globals, strings);
+    else
         handle_table_visit(vm, &globals, array_consider, &(ArraySearch){vm, tables, strings, false});
     return strings;
 }

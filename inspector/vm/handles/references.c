@@ -94,6 +94,8 @@ static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
         tail_describe(vm, at, klass, map);
     if (!has_fields)
         return map;
+    if (vm->dialect.flattens_values) // which refuses a flat field
+        g_ptr_array_unref(klass_instance_fields(vm, klass));
 
     for (guint i = 0; i < blocks->len; i++)
         run_add(vm, klass, map, g_array_index(blocks, OopMapBlock, i).offset,

@@ -128,11 +128,6 @@ static void receiver_add(Stacks *stacks, const Frame *frame, HeldAs role, GArray
     place_add(stacks, frame, first, role, 0, slots);
 }
 
-// A method that has returned into one of these stubs has no frame left, so no oop map knows of its result in rax.
-static bool may_hold_result(const CodeBlob *stub) {
-    return g_str_equal(stub->name, "SafepointBlob") || g_str_equal(stub->name, "DeoptimizationBlob");
-}
-
 static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
     bool has_map = frame->blob && !frame->approximate && frame->kind != FRAME_UNKNOWN;
     g_autoptr(GArray) entries = has_map ? code_oop_map(stacks->code, frame->blob, frame->pc) : NULL;
@@ -140,7 +135,7 @@ static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
         const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
         if (entry->saved_register < 0)
             place_add(stacks, frame, entry->place, HELD_TEMPORARY, -1, slots);
-        else if (entry->saved_register == REGISTER_RAX && may_hold_result(frame->blob))
+        else if (entry->saved_register == REGISTER_RAX && frame->blob->holds_result)
             slot_add(slots, frame,
                      (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, frame->sp + entry->place.number, .note = "saved result"});
         else if (entry->saved_register % 2 == 0)
