@@ -40,6 +40,7 @@ BINDINGS(bindings) = {
     {AT(klass.subklass), SINCE(18) "Klass::_subklass"},
     {AT(klass.next_sibling), SINCE(18) "Klass::_next_sibling"},
     {AT(klass.kind), SINCE(28) "u2 Klass::_kind"},
+    {AT(klass.reference_array_kind), SINCE(28) "Klass::KlassKind::RefArrayKlassKind"},
     {AT(klass.flat_array_kind), SINCE(28) "Klass::KlassKind::FlatArrayKlassKind"},
     {AT(instance_klass.access_flags), "u2 InstanceKlass::_access_flags"},
     {AT(instance_klass.constants), "InstanceKlass::_constants"},

@@ -43,7 +43,7 @@ typedef struct {
     uint64_t collected_heap, object_klass, vm_symbols;
     struct {
         uint64_t layout_helper, name, super, java_mirror, loader_data, primary_supers;
-        uint64_t next_link, subklass, next_sibling, kind, flat_array_kind;
+        uint64_t next_link, subklass, next_sibling, kind, reference_array_kind, flat_array_kind;
     } klass;
     struct {
         uint64_t constants, fields, field_stream, access_flags, init_state;

@@ -92,11 +92,17 @@ static bool has_ancestry(Vm *vm, Address address, Address super) {
     return ancestors[0] && lists_ancestor(vm, super, 0, ancestors[0]);
 }
 
-static bool is_flat_array(Vm *vm, Address klass) {
-    const CoreOffsets *at = &vm->dialect.at;
+static bool is_of_kind(Vm *vm, Address klass, uint64_t wanted) {
     uint16_t kind;
-    return vm->dialect.flattens_values && reader_try(vm->reader, klass + at->klass.kind, &kind, sizeof kind) &&
-           kind == at->klass.flat_array_kind;
+    return wanted != ABSENT && reader_try(vm->reader, klass + vm->dialect.at.klass.kind, &kind, sizeof kind) &&
+           kind == wanted;
+}
+
+Address klass_refined_from(Vm *vm, Address klass) {
+    __auto_type at = &vm->dialect.at.klass;
+    Address super = 0;
+    bool is_refined = is_of_kind(vm, klass, at->reference_array_kind) || is_of_kind(vm, klass, at->flat_array_kind);
+    return is_refined && reader_try(vm->reader, klass + at->super, &super, sizeof super) ? super : 0;
 }
 
 // Positive: an instance's bytes, with a flag. Negative: an array's tag, header, type and log2 element size.
@@ -115,7 +121,7 @@ static bool layout_helper_decode(Vm *vm, int32_t helper, Klass *klass) {
     unsigned size_shift = helper >> at->size_shift % 32 & at->size_mask;
     if (klass->fixed_bytes <= header_bytes(dialect->header) || klass->fixed_bytes > MAX_ARRAY_HEADER)
         return false;
-    if (size_shift <= MAX_FLAT_SHIFT && is_flat_array(vm, klass->address)) {
+    if (size_shift <= MAX_FLAT_SHIFT && is_of_kind(vm, klass->address, dialect->at.klass.flat_array_kind)) {
         klass->is_flat_array = true;
         klass->element_type = TYPE_REFERENCE;
         klass->element_bytes = 1U << size_shift;
@@ -188,6 +194,8 @@ const Klass *klass_probe(Vm *vm, Address address) {
         !symbol_try(vm, name, g_string_truncate(cache->symbol, 0)) || cache->symbol->len == 0 ||
         (!found.super && !g_str_equal(cache->symbol->str, "java/lang/Object")))
         return NULL;
+    if (found.kind == KLASS_ARRAY && klass_refined_from(vm, address))
+        reader_try(vm->reader, found.super + at->klass.super, &found.super, sizeof found.super);
     class_name_append(g_string_truncate(cache->name, 0), cache->symbol->str);
     found.name = klass_cache_keep(cache, cache->name);
     found.loader_data = loader_data_read(vm, &found);

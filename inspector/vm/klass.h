@@ -43,6 +43,10 @@ const Klass *klass_at(Vm *vm, Address address);
 // The Klass if it has been read already.
 const Klass *klass_if_known(const Vm *vm, Address address);
 
+// Since JDK 28 an array's header names a RefArrayKlass or FlatArrayKlass, which refines the ObjArrayKlass of the same
+// name and mirror. oopscope shows the refined one alone. This gives the other, or 0 for a Klass that refines none.
+Address klass_refined_from(Vm *vm, Address klass);
+
 // Refuses the attempt, naming the array class or the field.
 void flat_values_refuse(Vm *vm, const char *holder);
 

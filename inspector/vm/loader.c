@@ -96,11 +96,33 @@ static void list_by_inheritance(Vm *vm, ClassVisit *visit, void *data) {
     }
 }
 
+typedef struct {
+    GHashTable *refined;
+    ClassVisit *visit;
+    void *data;
+} RefinedFilter;
+
+static void refined_note(Vm *vm, const ListedClass *listed, void *refined) {
+    if (listed->is_array)
+        g_hash_table_add(refined, GSIZE_TO_POINTER(klass_refined_from(vm, listed->address)));
+}
+
+static void unless_refined(Vm *vm, const ListedClass *listed, void *data) {
+    const RefinedFilter *filter = data;
+    if (!g_hash_table_contains(filter->refined, GSIZE_TO_POINTER(listed->address)))
+        filter->visit(vm, listed, filter->data);
+}
+
 void classes_visit(Vm *vm, ClassVisit *visit, void *data) {
-    if (vm->dialect.at.klass.next_link != ABSENT)
-        list_by_loader(vm, visit, data);
-    else
+    if (vm->dialect.at.klass.next_link == ABSENT) {
         list_by_inheritance(vm, visit, data);
+    } else if (vm->dialect.at.klass.reference_array_kind == ABSENT) {
+        list_by_loader(vm, visit, data);
+    } else {
+        g_autoptr(GHashTable) refined = g_hash_table_new(NULL, NULL);
+        list_by_loader(vm, refined_note, refined);
+        list_by_loader(vm, unless_refined, &(RefinedFilter){refined, visit, data});
+    }
 }
 
 static void klass_add(Vm *vm, const ListedClass *listed, void *klasses) {

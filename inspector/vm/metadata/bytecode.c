@@ -3,39 +3,7 @@
 #include "vm/metadata/method.h"
 #include "vm/metadata/offsets.h"
 #include "vm/metadata/opcodes.h"
-
-enum { OP_BREAKPOINT = 202, OP_FAST_LDC = 230, OP_FAST_LDC_W = 231 };
-
-// No table exports HotSpot's own opcodes. One that fuses several instructions replaces only the first of them.
-static uint8_t opcode_restore(uint8_t opcode) {
-    switch (opcode) {
-    case 203 ... 210:
-    case 234:
-        return OP_GETFIELD;
-    case 211 ... 219:
-    case 235:
-        return OP_PUTFIELD;
-    case 220 ... 223:
-    case 236:
-        return OP_ALOAD_0;
-    case 224 ... 226:
-    case 237:
-        return OP_ILOAD;
-    case 227:
-    case 233:
-        return OP_INVOKEVIRTUAL;
-    case 228 ... 229:
-        return OP_LOOKUPSWITCH;
-    case OP_FAST_LDC:
-        return OP_LDC;
-    case OP_FAST_LDC_W:
-        return OP_LDC_W;
-    case 232:
-        return OP_RETURN;
-    default:
-        return opcode;
-    }
-}
+#include "vm/metadata/rewritten.h"
 
 static uint8_t opcode_under_breakpoint(Vm *vm, const MetadataOffsets *at, const Method *method, uint32_t bci) {
     enum { MAX_BREAKPOINTS = 1 << 20 };
@@ -58,9 +26,9 @@ static uint16_t index_restore(Vm *vm, const Pool *pool, const Instruction *instr
                               const uint8_t *operand) {
     switch (instruction->operand) {
     case OPERAND_CONSTANT_BYTE:
-        return raw == OP_FAST_LDC ? index_of_reference(vm, pool, operand[0]) : instruction->index;
+        return raw != OP_LDC ? index_of_reference(vm, pool, operand[0]) : instruction->index;
     case OPERAND_CONSTANT:
-        return raw == OP_FAST_LDC_W ? index_of_reference(vm, pool, load_u16(operand)) : instruction->index;
+        return raw != instruction->opcode ? index_of_reference(vm, pool, load_u16(operand)) : instruction->index;
     case OPERAND_FIELD:
         return pool_index_of_cached(vm, pool, CACHE_FIELD, load_u16(operand));
     case OPERAND_METHOD:
@@ -101,10 +69,10 @@ static bool tag_fits(OperandKind operand, PoolTag tag) {
 }
 
 // Returns the instruction's length, or 0 if it makes no sense.
-static uint32_t instruction_restore(Vm *vm, const MetadataOffsets *at, const Method *method, uint8_t *code,
-                                    uint32_t bci) {
+static uint32_t instruction_restore(Vm *vm, const MetadataOffsets *at, const RewrittenOpcodes *rewritten,
+                                    const Method *method, uint8_t *code, uint32_t bci) {
     uint8_t raw = code[bci] == OP_BREAKPOINT ? opcode_under_breakpoint(vm, at, method, bci) : code[bci];
-    code[bci] = opcode_restore(raw);
+    code[bci] = rewritten->standard[raw];
     Instruction instruction;
     if (!instruction_decode(code, method->code_size, bci, &instruction))
         return 0;
@@ -120,10 +88,11 @@ static uint32_t instruction_restore(Vm *vm, const MetadataOffsets *at, const Met
 
 uint8_t *method_bytecode(Vm *vm, const Method *method) {
     const MetadataOffsets *at = metadata_offsets(vm);
+    const RewrittenOpcodes *rewritten = rewritten_opcodes(vm);
     g_autofree uint8_t *code =
-        at && method->code_size ? read_array(vm->reader, method->code, method->code_size, 1) : NULL;
+        at && rewritten && method->code_size ? read_array(vm->reader, method->code, method->code_size, 1) : NULL;
     for (uint32_t bci = 0; code && bci < method->code_size;) {
-        uint32_t length = instruction_restore(vm, at, method, code, bci);
+        uint32_t length = instruction_restore(vm, at, rewritten, method, code, bci);
         if (!length) {
             reader_fault(vm->reader, "%s.%s has no valid instruction at bci %u", method->holder->name, method->name,
                          bci);

@@ -8,4 +8,5 @@ inspector_sources += files(
   'pool.c',
   'pool_table.c',
   'proof.c',
+  'rewritten.c',
 )
