@@ -10,8 +10,9 @@ from pathlib import Path
 from harness import ROOT
 
 LONG_TERM = (8, 11, 17, 21, 25)
+NEWEST = 27  # that is released
 # Those that the tests run on. scripts/test-jdks sets the variable to each JDK that can be had.
-VERSIONS = tuple(map(int, os.environ.get("OOPSCOPE_JDKS", "").split())) or LONG_TERM
+VERSIONS = tuple(map(int, os.environ.get("OOPSCOPE_JDKS", "").split())) or (*LONG_TERM, NEWEST)
 FIXTURES = ROOT / "fixtures"
 CLASSES = ROOT / "build" / "fixture-classes"
 

@@ -6,7 +6,7 @@ import json
 import re
 
 import pytest
-from harness import oopscope
+from harness import jdks, oopscope
 from harness.process import java
 
 
@@ -100,7 +100,7 @@ def test_marks_are_followed_to_their_header_and_owner(jdk):
     with java(jdk, "Specimens") as fresh:
         assert_marks(fresh)
         pasted = fresh.facts["mark.HASHED"]
-        for source in ([fresh], ["--jdk", jdk.version]):
+        for source in ([fresh], ["--jdk", min(jdk.version, jdks.NEWEST)]):
             assert oopscope.result("mark", *source, pasted)["mark"]["hash"] == int(fresh.facts["hash.HASHED"])
 
 

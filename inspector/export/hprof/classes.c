@@ -152,14 +152,18 @@ static void class_load_record(Dump *dump, const Klass *klass) {
     Vm *vm = dump->vm;
     const char *name = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
     uint32_t serial = load_record_append(dump, class_id(dump, klass), name);
-    g_hash_table_insert(dump->class_serials, (void *)klass, GUINT_TO_POINTER(serial));
+    g_hash_table_insert(dump->class_serials, GSIZE_TO_POINTER(class_id(dump, klass)), GUINT_TO_POINTER(serial));
+}
+
+static uint32_t serial_if_any(const Dump *dump, const Klass *klass) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(dump->class_serials, GSIZE_TO_POINTER(class_id(dump, klass))));
 }
 
 // Superclasses come first, for readers that make one pass.
 uint32_t class_serial(Dump *dump, const Klass *klass) {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (const Klass *next = klass;
-         next && missing->len < MAX_CLASS_DEPTH && !g_hash_table_contains(dump->class_serials, next);
+         next && missing->len < MAX_CLASS_DEPTH && !serial_if_any(dump, next);
          next = java_super(dump->vm, next))
         g_ptr_array_add(missing, (void *)next);
     for (guint i = missing->len; i-- > 0;) {
@@ -167,7 +171,7 @@ uint32_t class_serial(Dump *dump, const Klass *klass) {
         class_entry_record(dump, missing->pdata[i]);
         fault_absorb(dump);
     }
-    return GPOINTER_TO_UINT(g_hash_table_lookup(dump->class_serials, klass));
+    return serial_if_any(dump, klass);
 }
 
 // The mirror of a primitive type is an instance. One whose class is gone, or not loaded yet, is left out.
@@ -210,7 +214,7 @@ void classes_record(Dump *dump) {
         class_serial(dump, klasses->pdata[i]);
     for (uint32_t i = 0; dump->vm->dialect.is_oopvm && i < klass_count(dump->vm); i++) {
         const Klass *klass = klass_by_index(dump->vm, i);
-        if (g_str_equal(klass->name, "java.lang.Object") && g_hash_table_contains(dump->class_serials, klass))
+        if (g_str_equal(klass->name, "java.lang.Object") && serial_if_any(dump, klass))
             offsets_class_record(dump, klass);
     }
 }

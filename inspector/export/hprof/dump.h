@@ -45,7 +45,7 @@ typedef struct {
     GArray *roots;      // of Root
     Marks marks;        // after the survey, exactly the objects that have an entry, less the keys of `stand_ins`
     GHashTable *loaded; // a set of Klasses
-    Plan *plans;        // by Klass.index, up to the heap's class limit
+    Plan *plans;        // by class_id, which two Klasses may share (see klass_refined_from).index, up to the heap's class limit
 
     GHashTable *stand_ins; // from the address of a box to that of the box that is named in its place
     GArray *loose;         // the Positions of instances that are in no Block

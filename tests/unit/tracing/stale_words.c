@@ -3,6 +3,7 @@
 #include "attach/freeze.h"
 #include "attach/open.h"
 #include "gc/tracing/trace.h"
+#include "vm/hidden/shenandoah.h"
 #include "vm/loader.h"
 
 #include <stdio.h>
@@ -28,7 +29,11 @@ static bool words_plant_and_trace(Vm *vm, void *data, GError **error) {
     for (Position position = 0; position < heap->view.limit; position++) {
         if (view_room(&heap->view, position) < header_bytes(heap->header))
             continue;
-        uint64_t bits = header_klass_bits(heap->header, view_bytes(&heap->view, position));
+        // Under compact headers a forwarding pointer takes the place of the class.
+        Address forwardee = shenandoah_forwardee(load_u64(view_bytes(&heap->view, position)));
+        Position copy = heap->header == HEADER_COMPACT ? view_position(&heap->view, forwardee) : NO_POSITION;
+        bool is_forwarded = copy != NO_POSITION && view_room(&heap->view, copy) >= WORD_BYTES;
+        uint64_t bits = header_klass_bits(heap->header, view_bytes(&heap->view, is_forwarded ? copy : position));
         Address klass = pointer_decode(&vm->dialect.klasses, bits);
         if (g_hash_table_contains(wanted, GSIZE_TO_POINTER(klass)))
             g_array_append_vals(heap->roots, &(HeapRoot){view_address(&heap->view, position), .conservative = true}, 1);
