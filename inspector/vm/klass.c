@@ -196,6 +196,9 @@ const Klass *klass_probe(Vm *vm, Address address) {
         return NULL;
     if (found.kind == KLASS_ARRAY && klass_refined_from(vm, address))
         reader_try(vm->reader, found.super + at->klass.super, &found.super, sizeof found.super);
+    // Up to an update of JDK 21 the class of filler arrays has a name without its bracket (JDK-8319548).
+    if (found.kind == KLASS_ARRAY && cache->symbol->str[0] == 'L')
+        g_string_prepend_c(cache->symbol, '[');
     class_name_append(g_string_truncate(cache->name, 0), cache->symbol->str);
     found.name = klass_cache_keep(cache, cache->name);
     found.loader_data = loader_data_read(vm, &found);

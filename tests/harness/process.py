@@ -96,6 +96,7 @@ PRIMITIVES = dict(zip("ZCFDBSIJ", "boolean char float double byte short int long
 
 def java_name(name: str) -> str:
     """byte[] for [B. A hidden class loses its suffix, which differs between JDKs."""
+    name = name.replace("Ljdk.internal.vm.FillerArray;", "jdk.internal.vm.FillerArray[]")  # as JDK 20 has it
     element = name.lstrip("[")
     dimensions = len(name) - len(element)
     if dimensions:

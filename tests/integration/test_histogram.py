@@ -7,7 +7,8 @@ from harness.process import H2_JAR, java, wait_for
 
 COLLECTORS = ["Serial", "Parallel", "G1"]
 # The JVM counts the unused part of each TLAB as one of these.
-FILLERS = {"int[]", "java.lang.Object", "jdk.internal.vm.FillerElement[]", "jdk.internal.vm.FillerObject"}
+FILLERS = {"int[]", "java.lang.Object", "jdk.internal.vm.FillerElement[]", "jdk.internal.vm.FillerArray[]",
+           "jdk.internal.vm.FillerObject"}
 
 
 def assert_equals_the_jvms(jvm, ignoring=frozenset()):

@@ -6,13 +6,15 @@
 #include "vm/thread.h"
 
 typedef struct {
-    uint64_t pending_monitor, waiting_monitor, initializer;
+    uint64_t pending_monitor, waiting_monitor, initializer, being_linked, thread_bytes;
 } IdentityOffsets;
 
 BINDINGS(bindings) = {
     {offsetof(IdentityOffsets, pending_monitor), "JavaThread::_current_pending_monitor"},
     {offsetof(IdentityOffsets, waiting_monitor), "JavaThread::_current_waiting_monitor"},
     {offsetof(IdentityOffsets, initializer), "InstanceKlass::_init_thread"},
+    {offsetof(IdentityOffsets, being_linked), "?InstanceKlass::being_linked"},
+    {offsetof(IdentityOffsets, thread_bytes), "sizeof JavaThread"},
     {0},
 };
 static const PartType identity_part = {.size = sizeof(IdentityOffsets), .bindings = bindings};
@@ -166,6 +168,31 @@ static bool mirror_refers_to(Vm *vm, Address address, Address object) {
     return false;
 }
 
+static Address initializer_of(Vm *vm, const IdentityOffsets *at, const Klass *klass) {
+    return klass && klass->kind != KLASS_ARRAY ? read_address(vm->reader, klass->address + at->initializer) : 0;
+}
+
+static void class_wait_set(Vm *vm, ThreadStack *stack, const Klass *klass, Address initializer) {
+    stack->wait = WAIT_CLASS;
+    stack->waits_for = klass_mirror(vm, klass);
+    stack->initializer = initializer;
+}
+
+// The JDKs that have the state being_linked (20, 22 and the first updates of 21) wait for a class on a native mutex.
+// Only JavaThread::_class_to_be_initialized (runtime/javaThread.hpp) then names the class, and it is not exported.
+static void native_class_wait_recognize(Vm *vm, ThreadStack *stack) {
+    enum { MAX_THREAD_BYTES = 8192 };
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    if (!at || at->being_linked == ABSENT || !stack->thread || stack->frames->len == 0 || stack->activity)
+        return;
+    for (uint64_t offset = 0; offset < MIN(at->thread_bytes, MAX_THREAD_BYTES); offset += WORD_BYTES) {
+        const Klass *klass = klass_probe(vm, read_address(vm->reader, stack->thread + offset));
+        Address initializer = initializer_of(vm, at, klass);
+        if (initializer && initializer != stack->thread)
+            class_wait_set(vm, stack, klass, initializer);
+    }
+}
+
 // HotSpot makes a thread wait for a class on an empty int[] that the class's mirror holds, and leaves it RUNNABLE.
 static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
     const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
@@ -175,12 +202,9 @@ static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
     g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
     for (guint i = 0; i < klasses->len; i++) {
         const Klass *klass = klasses->pdata[i];
-        Address initializer =
-            klass->kind == KLASS_ARRAY ? 0 : read_address(vm->reader, klass->address + at->initializer);
+        Address initializer = initializer_of(vm, at, klass);
         if (initializer && mirror_refers_to(vm, klass_mirror(vm, klass), lock.address)) {
-            stack->wait = WAIT_CLASS;
-            stack->waits_for = klass_mirror(vm, klass);
-            stack->initializer = initializer;
+            class_wait_set(vm, stack, klass, initializer);
             return;
         }
     }
@@ -205,4 +229,6 @@ void identity_finish(Stacks *stacks, ThreadStack *stack) {
         stack->wait = WAIT_NONE;
     if (stack->wait == WAIT_NOTIFY && g_strcmp0(stack->state, "RUNNABLE") == 0)
         class_wait_recognize(vm, stack);
+    else if (stack->wait == WAIT_NONE && g_strcmp0(stack->state, "RUNNABLE") == 0)
+        native_class_wait_recognize(vm, stack);
 }
