@@ -8,7 +8,7 @@ from harness import jdks
 def pytest_configure(config):
     # A shell's background job ignores Ctrl-C, and what the tests start would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    config.addinivalue_line("markers", "jdks(*versions): a test's `jdk` takes only these, and those up to the next LTS")
+    config.addinivalue_line("markers", "jdks(*versions, without): a test's `jdk` takes only these, and those up to the next LTS")
 
 
 def pytest_generate_tests(metafunc):
@@ -26,7 +26,7 @@ def pytest_collection_modifyitems(items):
         if not marker or "jdk" not in item.fixturenames:
             return True
         version = item.callspec.params["jdk"]
-        return version in marker.args or jdks.lts_of(version) in marker.args
+        return {version, jdks.lts_of(version)} & set(marker.args) and version not in marker.kwargs.get("without", ())
 
     items[:] = filter(wanted, items)
 

@@ -67,7 +67,7 @@ def test_it_agrees_with_the_jvms_own_dump(jdk, visualvm, expected, tmp_path):
     ours = visualvm(tmp_path / "our.hprof", "digests")
     assert fixture_facts(ours) == expected and "local Dumped$Local in hold" in ours and "Dumped$Values" in ours["static shown"]
 
-    if jdk.version == 8:  # it hides the Object that stands for a deleted JNI handle
+    if jdk.lts == 8:  # it hides the Object that stands for a deleted JNI handle
         theirs["count java.lang.Object"] = str(int(theirs["count java.lang.Object"]) + 1)
 
     def compared(facts):

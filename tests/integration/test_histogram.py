@@ -33,7 +33,7 @@ def test_a_fixture_in_every_space(jdk, collector):
 
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_a_real_program_to_the_last_filler(jdk, collector):
-    work = ("javac", FIXTURES / "Shop.java") if jdk.version == 8 else ("h2", H2_JAR)
+    work = ("javac", FIXTURES / "Shop.java") if jdk.lts == 8 else ("h2", H2_JAR)
     with java(jdk, "RealProgram", *work,
               flags=[f"-XX:+Use{collector}GC", "-XX:-UseTLAB", "-XX:TieredStopAtLevel=1"]) as jvm:
         assert_equals_the_jvms(jvm)

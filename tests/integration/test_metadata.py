@@ -27,7 +27,7 @@ def started():
         yield start
 
 
-@pytest.fixture(params=[*jdks.VERSIONS, "oopvm"])
+@pytest.fixture(params=[*jdks.VERSIONS, "oopvm"], ids=lambda vm: vm if vm == "oopvm" else f"jdk{vm}")
 def vm(request, started):
     return started(request.param)
 

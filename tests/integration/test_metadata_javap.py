@@ -25,8 +25,10 @@ class Program:
     glob: str
 
 
+WITHOUT_A_PROGRAM = (9, 10)  # H2 needs JDK 11, and only JDK 8 has javac in a jar
+
+
 def program_for(jdk):
-    """H2 needs JDK 11."""
     if jdk.version == 8:
         return Program("javac", jdk.home / "lib" / "tools.jar", "com.sun.*")
     return Program("h2", H2, "org.h2.*")
@@ -163,6 +165,7 @@ def assert_agrees_with_javap(process, glob, path):
     return len(expected)
 
 
+@pytest.mark.jdks(*jdks.LONG_TERM, without=WITHOUT_A_PROGRAM)
 def test_pool_and_code_agree_with_javap(jdk, hot):
     program = program_for(jdk)
     assert assert_agrees_with_javap(hot, program.glob, program.jar) > 400
@@ -239,6 +242,7 @@ def assert_all_link(jdk, names, scratch, *flags):
         assert jvm.facts == {"linked": str(len(names))}
 
 
+@pytest.mark.jdks(*jdks.LONG_TERM, without=WITHOUT_A_PROGRAM)
 def test_dumped_classes_equal_their_files_and_behave_the_same(jdk, hot, tmp_path):
     program = program_for(jdk)
     oopscope.text("dumpclass", hot, program.glob, tmp_path / "classes")
@@ -250,7 +254,7 @@ def test_dumped_classes_equal_their_files_and_behave_the_same(jdk, hot, tmp_path
         assert again.facts["answer"] == hot.facts["answer"] != ""
 
 
-@pytest.mark.jdks(8, 21)
+@pytest.mark.jdks(8, 21, without=WITHOUT_A_PROGRAM)
 def test_stack_maps_are_inferred_where_the_vm_has_dropped_them(jdk, tmp_path):
     program = program_for(jdk)
     with start(jdk, tmp_path, "-Xverify:none") as unverified:

@@ -87,7 +87,7 @@ def test_a_trace_finds_what_a_collection_keeps(program):
 
 @pytest.mark.jdks(8, 17, 25)
 def test_a_trace_holds_with_wide_and_coloured_pointers(jdk):
-    collector = "-XX:+UseG1GC" if jdk.version == 8 else "-XX:+UseZGC"
+    collector = "-XX:+UseG1GC" if jdk.lts == 8 else "-XX:+UseZGC"
     with handles_fixture(jdk, [collector, "-XX:-UseCompressedOops"]) as process:
         process.ask("gc")
         process.ask("litter")

@@ -129,7 +129,7 @@ def test_codecache_agrees_with_the_jvm(parked, jdk, mode):
     assert ("recurse" in [row["method"] for row in rows]) == (mode != "interpreted")
     assert {row["kind"] for row in rows} <= {mode}
     if jdk.version > 8:  # which has no such list
-        listed = re.findall(r"^(\d+) (\d) \d (Parked\S*) \[(0x\w+),", parked.jcmd("Compiler.codelist"), re.M)
+        listed = re.findall(r"^(\d+) (\d) (?:\d )?(Parked\S*) \[(0x\w+),", parked.jcmd("Compiler.codelist"), re.M)
         assert ({(row["id"], row["tier"], int(row["address"], 16)) for row in rows}
                 == {(int(number), int(tier), int(address, 16)) for number, tier, _, address in listed})
 

@@ -14,8 +14,8 @@ typedef struct {
 
 // The bytes that the nodes reserve, or 0 if they are none. `spans` may be NULL.
 static uint64_t nodes_read(Vm *vm, Address node, GArray *spans) {
-    // Before the base JDK 8 has a MemRegion, and JDK 11 a flag.
-    unsigned at = vm->dialect.major >= FIRST_JDK_WITH_CONTEXTS ? 1 : vm->dialect.at.klass.next_link == ABSENT ? 3 : 2;
+    // Before the base JDK 8 to 10 have a MemRegion, and JDK 11 a flag.
+    unsigned at = vm->dialect.major >= FIRST_JDK_WITH_CONTEXTS ? 1 : vm->dialect.major <= 10 ? 3 : 2;
     uint64_t total = 0;
     for (unsigned steps = 0; node; steps++) {
         uint64_t words[HEAD_WORDS];
@@ -61,7 +61,9 @@ static bool lists_find(Vm *vm, void *part, GError **error) {
         else if (reader_try(vm->reader, words[i] + WORD_BYTES, &list, sizeof list) && list - near <= 2 * NEAR_BYTES)
             list_consider(vm, list + 2UL * WORD_BYTES, part); // after a vtable and a name
     }
-    return reader_check(vm->reader, error);
+    return reader_check(vm->reader, error) &&
+           (((Lists *)part)->count > 0 ||
+            fail(error, ERROR_UNSUPPORTED, "this VM (%s) keeps its metaspace in an unknown way", vm->dialect.version));
 }
 
 static const PartType lists_part = {.size = sizeof(Lists), .finish = lists_find};

@@ -83,7 +83,7 @@ static void frame_reference_record(const FrameReference *held, void *data) {
 
 // Later JDKs give such an object only as a root of the frame that has locked it.
 static void monitor_record(Dump *dump, Address object) {
-    if (dump->vm->dialect.major == 8)
+    if (dump->vm->dialect.major <= 10)
         root_begin(dump, ENTRY_MONITOR, object);
 }
 

@@ -176,21 +176,21 @@ Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
     return wrapper > fp && word_or_zero(vm, wrapper) == thread ? word_or_zero(vm, wrapper + WORD_BYTES) : 0;
 }
 
+// ClassLoaderData (classfile/classLoaderData.hpp). Up to JDK 10 it holds its loader and its _dependencies itself.
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
-    // ClassLoaderData::_dependencies (classfile/classLoaderData.hpp) is a reference up to JDK 10, and then no field.
-    enum { DEPENDENCIES = 8, LAST_JDK_WITH_DEPENDENCIES = 10 };
-    enum { JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
-    enum { MIRROR_HOLDER = 33, KEEP_ALIVE = 36 };
+    enum { DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
+    enum { MIRROR_HOLDER = 33, JDK_9_KEEP_ALIVE = 34, KEEP_ALIVE = 36 };
     Reader *reader = vm->reader;
-    bool jdk_8 = vm->dialect.at.loader_data.klasses == ABSENT;
+    bool jdk_8 = vm->dialect.major == 8;
     Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : vm->dialect.at.loader_data.klasses);
     Address handles = jdk_8 ? klasses + WORD_BYTES : klasses - WORD_BYTES;
     LoaderHandles loader = {
         .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
         .first_klass = read_address(reader, klasses),
-        .dependencies = vm->dialect.major <= LAST_JDK_WITH_DEPENDENCIES ? loader_data + DEPENDENCIES : 0,
+        .dependencies = vm->dialect.loader_in_handle ? 0 : loader_data + DEPENDENCIES,
         .lives_by_mirror = read_u8(reader, loader_data + (jdk_8 ? JDK_8_ANONYMOUS : MIRROR_HOLDER)),
-        .pinned = jdk_8 ? read_u8(reader, loader_data + JDK_8_KEEP_ALIVE) : read_u16(reader, loader_data + KEEP_ALIVE),
+        .pinned = jdk_8 ? read_u8(reader, loader_data + JDK_8_KEEP_ALIVE)
+                        : read_u16(reader, loader_data + (vm->dialect.major == 9 ? JDK_9_KEEP_ALIVE : KEEP_ALIVE)),
     };
     const Klass *first = klass_probe(vm, loader.first_klass);
     if (first && first->loader_data && first->loader_data != loader_data)

@@ -133,6 +133,8 @@ typedef struct {
 } ArenaLayout;
 
 static const ArenaLayout arena_layouts[] = {
+    {24, 16, 24, 1, detached_chunks_sum},
+    {22, 16, 16, 1, detached_chunks_sum}, // MetaspaceArena has lost _lock, and has yet to get its alignment
     {16, 16, 24, 1, detached_chunks_sum},
     {11, 16, 16, 1, embedded_chunks_sum},
     {0, 0, 16, 4, embedded_chunks_sum},
