@@ -64,7 +64,7 @@ def test_deadlocks(virtuals):
 
 
 def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
-    findable = mode != "wide-untracked" or jdk.version == 21  # where it pins its carrier
+    findable = mode != "wide-untracked" or jdk.version < 24  # where it pins its carrier
     assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else None)
 
 
