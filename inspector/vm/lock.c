@@ -9,9 +9,17 @@
 typedef struct {
     uint64_t owner, object, recursions, next, stack_locker, in_use, in_use_head;
     uint64_t lock_stack, lock_stack_top, lock_stack_base, owner_id;
-    uint64_t anonymous_owner; // a contender has inflated the lock, and its owner still holds it as a thin one
-    uint64_t deflating_owner;
 } LockOffsets;
+
+enum {
+    RESOLVE_ATTEMPTS = 20,
+    MAX_MONITORS = 1 << 24,
+    MAX_LOCK_STACK = 64,
+    // In place of an owner: a contender has inflated the lock, and its owner still holds it as a thin one; and the
+    // monitor is being deflated. JDK 15 to 20 have only the second, and export neither.
+    OWNER_ANONYMOUS = 1,
+    OWNER_DEFLATING = 2,
+};
 
 BINDINGS(bindings) = {
     {offsetof(LockOffsets, owner), "ObjectMonitor::_owner"},
@@ -25,18 +33,12 @@ BINDINGS(bindings) = {
     {offsetof(LockOffsets, lock_stack_top), SINCE(21) "u4 LockStack::_top"},
     {offsetof(LockOffsets, lock_stack_base), SINCE(21) "LockStack::_base[0]"},
     {offsetof(LockOffsets, owner_id), SINCE(24) "JavaThread::_monitor_owner_id"},
-    {offsetof(LockOffsets, anonymous_owner), SINCE(21) "ObjectMonitor::ANONYMOUS_OWNER"},
-    {offsetof(LockOffsets, deflating_owner), SINCE(24) "ObjectMonitor::DEFLATER_MARKER"},
+    EXPECT(OWNER_ANONYMOUS, "ObjectMonitor::ANONYMOUS_OWNER"),
+    EXPECT(OWNER_DEFLATING, "ObjectMonitor::DEFLATER_MARKER"),
     EXPECT(0, "ObjectMonitor::NO_OWNER"),
     {0},
 };
 static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bindings};
-
-enum {
-    RESOLVE_ATTEMPTS = 20,
-    MAX_MONITORS = 1 << 24,
-    MAX_LOCK_STACK = 64,
-};
 
 // Lock records and monitors both keep the header in their first word.
 static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
@@ -111,13 +113,13 @@ typedef struct {
 
 static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
     uint64_t owner = read_u64(vm->reader, monitor + at->owner);
-    if (owner == at->anonymous_owner && vm->dialect.mark.lock_stack)
+    if (owner == OWNER_ANONYMOUS && vm->dialect.mark.lock_stack)
         return (Claim){.on_lock_stack = object ?: monitor_object(vm, monitor)};
-    if (owner == at->anonymous_owner && at->stack_locker != ABSENT)
+    if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
         return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
     if (at->owner_id == ABSENT)
         return (Claim){.pointer = owner};
-    return (Claim){.id = owner != at->deflating_owner && owner != at->anonymous_owner ? owner : 0};
+    return (Claim){.id = owner > OWNER_DEFLATING ? owner : 0};
 }
 
 static bool claim_names(Vm *vm, const LockOffsets *at, Claim claim, Address thread) {

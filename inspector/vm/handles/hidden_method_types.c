@@ -18,13 +18,13 @@ typedef struct {
     Address table;
 } MethodTypes;
 
-static const Binding bindings[] = {
-    {offsetof(MethodTypes, table_size), "BasicHashtable<mtInternal>::_table_size"},
+BINDINGS(bindings) = {
+    {offsetof(MethodTypes, table_size), "u4 BasicHashtable<mtInternal>::_table_size"},
     {offsetof(MethodTypes, buckets), "BasicHashtable<mtInternal>::_buckets"},
-    {offsetof(MethodTypes, entry_size), "?BasicHashtable<mtInternal>::_entry_size"},
+    {offsetof(MethodTypes, entry_size), "?u4 BasicHashtable<mtInternal>::_entry_size"},
     {offsetof(MethodTypes, next), "BasicHashtableEntry<mtInternal>::_next"},
     {offsetof(MethodTypes, literal), "IntptrHashtableEntry::_literal"},
-    {offsetof(MethodTypes, neighbour), "?SystemDictionary::_java_system_loader"},
+    {offsetof(MethodTypes, neighbour), "?static SystemDictionary::_java_system_loader"},
     {0},
 };
 

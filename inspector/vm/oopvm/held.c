@@ -12,18 +12,18 @@ typedef struct {
     uint64_t young, old, eden, from, to, old_space, bottom, top;
 } HeapOffsets;
 
-static const PartType heap_part = {
-    .size = sizeof(HeapOffsets),
-    .bindings = (const Binding[]){{offsetof(HeapOffsets, young), "GenCollectedHeap::_young_gen"},
-                                  {offsetof(HeapOffsets, old), "GenCollectedHeap::_old_gen"},
-                                  {offsetof(HeapOffsets, eden), "DefNewGeneration::_eden_space"},
-                                  {offsetof(HeapOffsets, from), "DefNewGeneration::_from_space"},
-                                  {offsetof(HeapOffsets, to), "DefNewGeneration::_to_space"},
-                                  {offsetof(HeapOffsets, old_space), "TenuredGeneration::_the_space"},
-                                  {offsetof(HeapOffsets, bottom), "ContiguousSpace::_bottom"},
-                                  {offsetof(HeapOffsets, top), "ContiguousSpace::_top"},
-                                  {0}},
+BINDINGS(bindings) = {
+    {offsetof(HeapOffsets, young), "GenCollectedHeap::_young_gen"},
+    {offsetof(HeapOffsets, old), "GenCollectedHeap::_old_gen"},
+    {offsetof(HeapOffsets, eden), "DefNewGeneration::_eden_space"},
+    {offsetof(HeapOffsets, from), "DefNewGeneration::_from_space"},
+    {offsetof(HeapOffsets, to), "DefNewGeneration::_to_space"},
+    {offsetof(HeapOffsets, old_space), "TenuredGeneration::_the_space"},
+    {offsetof(HeapOffsets, bottom), "ContiguousSpace::_bottom"},
+    {offsetof(HeapOffsets, top), "ContiguousSpace::_top"},
+    {0},
 };
+static const PartType heap_part = {.size = sizeof(HeapOffsets), .bindings = bindings};
 
 void move_plan_clear(MovePlan *plan) {
     g_clear_pointer(&plan->moves, g_array_unref);

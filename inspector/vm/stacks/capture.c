@@ -203,7 +203,7 @@ bool stacks_check(Stacks *stacks, GError **error) {
 
 // An agent must ask for that ability, which the VM notes.
 static bool classes_may_be_redefined(Vm *vm) {
-    uint64_t ability = schema_lookup(vm->schema, "JvmtiExport::_can_hotswap_or_post_breakpoint");
+    uint64_t ability = schema_lookup(vm->schema, "static JvmtiExport::_can_hotswap_or_post_breakpoint");
     return !vm->dialect.is_oopvm && (ability == ABSENT || read_u8(vm->reader, ability));
 }
 

@@ -112,8 +112,10 @@ static bool applies(const Binding *table, unsigned jdk) {
         const char *subject;
         unsigned first, last;
     } limited[] = {
-        {"ConcurrentMarkSweep", 8, 13}, {"Epsilon", 11, UINT_MAX}, {"Shenandoah", 12, UINT_MAX},
-        {"ZGlobals", 11, UINT_MAX},     {"XGlobals", 21, 23},      {"_oopvm_", 0, 0},
+        {"ConcurrentMarkSweep", 8, 13}, {"Epsilon", 11, UINT_MAX},
+        {"Shenandoah", 12, UINT_MAX},   {"ZGlobals", 11, UINT_MAX},
+        {"XGlobals", 21, 23},           {"_oopvm_", 0, 0},
+        {"BasicHashtable", 8, 17},      {"GenCollectedHeap::_young_gen", 9, 22}, // for oopvm
     };
     for (size_t i = 0; i < G_N_ELEMENTS(limited); i++)
         if (strstr(table->names, limited[i].subject))
