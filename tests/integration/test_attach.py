@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import OOPSCOPE, oopscope
+from harness import OOPSCOPE, jdks, oopscope
 from harness.jdks import compiled
 from harness.process import LIBC, Process, java, wait_for
 
@@ -124,7 +124,7 @@ def test_heap_falls_back_on_the_counters(jdk, collector, tmp_path):
     (["hsito", "1"], "did you mean histo?"),
     (["ps", "--sort", "colour"], "its columns are pid"),
     (["histo", "1", "*\udcf0x"], "is not UTF-8"),
-    (["mark", "--jdk", "7", "1"], "from 8 to 25"),
+    (["mark", "--jdk", "7", "1"], f"from 8 to {jdks.NEWEST}"),
 ])
 def test_wrong_usage(words, message):
     assert message in oopscope.error(*words, status=2)

@@ -79,8 +79,8 @@ def test_verify_takes_no_unclaimed_tlab_for_damage_and_still_finds_damage_in_ede
 @pytest.mark.parametrize("collector", ["Serial", "Parallel"])
 def test_verify_takes_no_large_array_that_is_being_made_for_damage(jdk, collector, tmp_path):
     with dumpable(jdk.home, tmp_path, "Oversized", [f"-XX:+Use{collector}GC", "-Xms32m", "-Xmn2m"]) as process:
-        # JDK 28 has inlined the function that writes the header.
-        function, *then = ["ObjArrayAllocator::initialize"] if jdk.version < 28 else ["MemAllocator::mem_allocate", "finish"]
+        # JDK 27 has inlined the function that writes the header.
+        function, *then = ["ObjArrayAllocator::initialize"] if jdk.version < 27 else ["MemAllocator::mem_allocate", "finish"]
         core = core_at(process, function, tmp_path / "core", *then,
                        cause=f"shell echo > /proc/{process.pid}/fd/0")
     assert undecided_in(core) > 0
