@@ -15,7 +15,7 @@ COMPILED = ["-Drounds=6000", "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileTh
 # The VM thaws a small chunk of compiled frames at once, a large one frame by frame, and any other by its slow path.
 MODES = {
     "whole": (5, "yield", 4, COMPILED),
-    "framewise": (70, "yield", 80, COMPILED),
+    "framewise": (70, "yield", 8, COMPILED),
     "interpreted": (5, "yield", 4, ["-Xint"]),
     "mixed": (5, "yield", 8, [*COMPILED, "-XX:CompileCommand=exclude,Yielding::leave"]),
     "preempted": (5, "wait", 4, [*COMPILED, "-Drounds=1500"]),

@@ -51,10 +51,8 @@ static Cursor top_find(const Walk *walk, const Chunk *chunk) {
     Cursor cursor = saved;
     cursor.pc = oop_integer(walk->stacks->vm, &chunk->object, "pc", 0);
     const Site *site = site_at(walk->stacks, cursor.pc);
-    if (!site)
-        return saved;
-    if (site->blob->kind != BLOB_INTERPRETER)
-        return (Cursor){cursor.pc, .sp = cursor.sp};
+    if (!site || site->blob->kind != BLOB_INTERPRETER)
+        return site ? cursor : saved;
     for (cursor.fp = chunk->top; cursor.fp < chunk->bottom; cursor.fp += WORD_BYTES)
         if (walk_holds(walk, cursor, false))
             return cursor;
