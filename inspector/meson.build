@@ -7,14 +7,16 @@ inspector_deps = [
   dependency('libelf', static: static, include_type: 'system'),
 ]
 
-# Each row of folders uses only the rows before it. A folder adds its sources, and any library that it needs.
+# scripts/layers says which folder may use which. A folder adds its sources, and any library that it needs.
 foreach folder : [
   'base',
   'target', 'target/files', 'target/copy', 'target/native',
-  'vm', 'vm/hidden', 'vm/oopvm', 'vm/metadata', 'vm/code', 'vm/stacks', 'vm/handles', 'vm/roots',
-  'gc', 'gc/tracing',
-  'analysis', 'analysis/roots', 'analysis/collections', 'analysis/strings',
-  'analysis/graph', 'analysis/sql', 'analysis/waste',
+  'model', 'model/collections',
+  'heap/walk', 'heap/trace', 'heap/verify',
+  'backends/hotspot', 'backends/hotspot/metadata', 'backends/hotspot/code', 'backends/hotspot/frames',
+  'backends/hotspot/handles', 'backends/hotspot/roots', 'backends/hotspot/gc',
+  'backends/oopvm',
+  'analysis', 'analysis/strings', 'analysis/graph', 'analysis/sql', 'analysis/waste',
   'export/classfile', 'export/writing', 'export/snapshot', 'export/hprof',
   'attach',
   'commands', 'commands/process', 'commands/objects', 'commands/metadata', 'commands/threads', 'commands/roots',

@@ -1,7 +1,7 @@
 // Objects counted by class, space and age.
 #pragma once
 
-#include "gc/walk.h"
+#include "heap/walk/walk.h"
 
 typedef struct {
     const Klass *klass;

@@ -1,7 +1,7 @@
 #include "analysis/class_match.h"
 
 #include "base/text.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 #include <string.h>
 

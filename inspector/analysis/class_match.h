@@ -1,7 +1,7 @@
 // Finds classes by the names that users type.
 #pragma once
 
-#include "vm/klass.h"
+#include "model/klass.h"
 
 // The Klasses that a CLASS argument names, at least one: a full name with dots or slashes, "byte[]" or "[B", a simple
 // name that is unique, a glob, or the address of a Klass. One name may be loaded by several loaders.

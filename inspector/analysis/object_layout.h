@@ -1,8 +1,8 @@
 // What each byte of an object is for.
 #pragma once
 
-#include "vm/fields.h"
-#include "vm/oop.h"
+#include "model/fields.h"
+#include "model/oop.h"
 
 typedef enum {
     PART_MARK,

@@ -4,9 +4,9 @@
 #include "analysis/instances.h"
 #include "analysis/sighting.h"
 #include "analysis/virtual_threads.h"
+#include "backends/hotspot/frames/choose.h"
 #include "base/text.h"
-#include "vm/loader.h"
-#include "vm/stacks/choose.h"
+#include "model/loader.h"
 
 #include <string.h>
 

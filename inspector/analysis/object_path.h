@@ -2,8 +2,8 @@
 // main:checkout:order.total.
 #pragma once
 
-#include "vm/fields.h"
-#include "vm/oop.h"
+#include "model/fields.h"
+#include "model/oop.h"
 
 // Where a path leads: to an object, or to a primitive inside one.
 typedef struct {

@@ -5,8 +5,8 @@
 // static or from another sighting in parentheses.
 #pragma once
 
-#include "gc/layout.h"
-#include "vm/oop.h"
+#include "model/heap_layout.h"
+#include "model/oop.h"
 
 // The domain of the error that says that the object cannot be told any more.
 #define SIGHTING_LOST sighting_lost_quark()

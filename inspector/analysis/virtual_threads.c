@@ -1,7 +1,7 @@
 #include "analysis/virtual_threads.h"
 
 #include "analysis/instances.h"
-#include "vm/stacks/virtual.h"
+#include "backends/hotspot/frames/virtual.h"
 
 GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
     g_auto(Instances) found = {0};

@@ -1,7 +1,7 @@
 // Finds threads, and other objects, that no table of the VM lists.
 #pragma once
 
-#include "vm/vm.h"
+#include "model/vm.h"
 
 // The Address of every virtual thread. It walks the heap (see heap_walk) if the JDK does not track them all.
 GArray *virtual_threads_find(Vm *vm, GError **error);

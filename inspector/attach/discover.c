@@ -1,9 +1,9 @@
 #include "attach/discover.h"
 
 #include "attach/open.h"
+#include "backends/hotspot/perf.h"
+#include "backends/oopvm/backend.h"
 #include "target/procfs.h"
-#include "vm/oopvm/oopvm.h"
-#include "vm/perf.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 #include "attach/freeze.h"
 
+#include "backends/hotspot/frames/midway.h"
+#include "backends/hotspot/own_files.h"
+#include "backends/hotspot/thread.h"
 #include "base/cgroup.h"
-#include "gc/walk.h"
+#include "heap/walk/walk.h"
 #include "target/copy/copy.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
 #include "target/files/core.h"
-#include "vm/own_files.h"
-#include "vm/stacks/midway.h"
-#include "vm/thread.h"
 
 enum {
     RED_ZONE_BYTES = 128, // what the ABI lets a function use below its stack pointer

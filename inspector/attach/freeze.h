@@ -1,8 +1,8 @@
 // Stop, copy, resume: one instant of a live VM, to be read at leisure.
 #pragma once
 
+#include "model/vm.h"
 #include "target/copy/plan.h"
-#include "vm/vm.h"
 
 typedef struct {
     unsigned max_pause_ms; // for all stops together
@@ -17,7 +17,7 @@ typedef struct {
 } FreezeCost;
 
 // A VM on a copy of the running one's target, which must stay open. Free both with frozen_vm_free. It must not be
-// called within an attempt (see vm/instant.h).
+// called within an attempt (see model/instant.h).
 Vm *vm_freeze(Vm *vm, const FreezeOptions *options, GError **error);
 void frozen_vm_free(Vm *frozen);
 

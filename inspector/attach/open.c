@@ -1,11 +1,11 @@
 #include "attach/open.h"
 
 #include "attach/discover.h"
+#include "backends/hotspot/backend.h"
+#include "backends/oopvm/backend.h"
 #include "target/files/core.h"
 #include "target/process.h"
 #include "target/segment.h"
-#include "vm/hotspot.h"
-#include "vm/oopvm/oopvm.h"
 
 #include <errno.h>
 #include <string.h>

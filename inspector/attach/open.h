@@ -1,7 +1,7 @@
 // From a TARGET argument to bytes, and from bytes to a VM.
 #pragma once
 
-#include "vm/vm.h"
+#include "model/vm.h"
 
 // TARGET is a pid, a core or snapshot, or a part of the main class or jar of one process. `sysroot` is as for
 // core_open.

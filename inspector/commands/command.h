@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/result.h"
-#include "vm/vm.h"
+#include "model/vm.h"
 
 typedef struct Inspector Inspector;
 typedef struct Request Request;
@@ -45,7 +45,7 @@ typedef struct {
 } Cost;
 
 typedef enum {
-    NEEDS_INSTANT,    // the function is one attempt at a consistent read (see vm/instant.h)
+    NEEDS_INSTANT,    // the function is one attempt at a consistent read (see model/instant.h)
     NEEDS_STOP,       // the same, with the target's threads stopped
     NEEDS_BRIEF_STOP, // as NEEDS_INSTANT, and the function stops the target for a part of its read
     NEEDS_COPY,       // the function runs once, on a VM that never changes (see call_read_copy)

@@ -3,7 +3,7 @@
 #include "analysis/class_match.h"
 #include "analysis/object_path.h"
 #include "commands/clhsdb.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 typedef struct {
     const char *typed;

@@ -2,11 +2,11 @@
 
 #include "attach/freeze.h"
 #include "attach/open.h"
+#include "backends/hotspot/jdk_traits.h"
 #include "commands/damage.h"
 #include "commands/subject.h"
 #include "target/copy/image.h"
 #include "target/files/core.h"
-#include "vm/hidden/versions.h"
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/result.h"
-#include "vm/instant.h"
+#include "model/instant.h"
 
 typedef struct Sample Sample;
 struct Sample {

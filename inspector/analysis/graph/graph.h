@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/graph/dominator_tree.h"
-#include "gc/tracing/trace.h"
+#include "heap/trace/trace.h"
 
 typedef struct {
     Vm *vm;

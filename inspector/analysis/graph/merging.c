@@ -1,8 +1,8 @@
 // An arrival carries the pattern of its holder and the name of the step from there, so one pass does it all.
 #include "analysis/graph/merging.h"
 
+#include "backends/hotspot/metadata/method.h"
 #include "base/cgroup.h"
-#include "vm/metadata/method.h"
 
 enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_LOOKS = 64 * 1024 };
 

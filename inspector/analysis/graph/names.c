@@ -1,6 +1,6 @@
 // What people call roots and edges.
 #include "analysis/graph/graph.h"
-#include "vm/stacks/stacks.h"
+#include "backends/hotspot/frames/stacks.h"
 
 bool root_is_passing(const Root *root) {
     return root->conservative ||

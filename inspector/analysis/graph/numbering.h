@@ -1,7 +1,7 @@
 // Numbers the set bits of a bitmap, so that whatever is known of each object can lie in flat arrays.
 #pragma once
 
-#include "gc/tracing/trace.h"
+#include "heap/trace/trace.h"
 
 // All 32 bits count, but for a few values at the top.
 typedef uint32_t Node;

@@ -1,7 +1,7 @@
 #include "analysis/graph/owners.h"
 
 #include "analysis/graph/runs.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 static GArray *shares_new(const Vm *vm) {
     GArray *list = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ClassShare)), klass_count(vm));

@@ -3,8 +3,8 @@
 #include "analysis/graph/route.h"
 #include "analysis/graph/runs.h"
 #include "analysis/object_path.h"
-#include "vm/metadata/method.h"
-#include "vm/thread.h"
+#include "backends/hotspot/metadata/method.h"
+#include "backends/hotspot/thread.h"
 
 // False for what is no element or field, and for a field that another of its name hides.
 static bool hop_spell(Graph *graph, const Hop *hop, GString *out) {

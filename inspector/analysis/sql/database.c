@@ -2,7 +2,7 @@
 #include "analysis/sql/allowed.h"
 #include "analysis/sql/tables.h"
 #include "base/cgroup.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 enum { STEPS_BETWEEN_CHECKS = 10000, MAX_CLASS_TABLES = 100 };
 

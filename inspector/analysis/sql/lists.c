@@ -1,7 +1,7 @@
 // The tables of classes and of roots, which are short enough to be ordinary lists.
 #include "analysis/graph/route.h"
 #include "analysis/sql/tables.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 enum { KLASS, NAME, SUPER, LOADER, MIRROR, INSTANCES, BYTES };
 enum { ROOT_ADDRESS, ROOT_KIND, ROOT_HOLDER, ROOT_STRENGTH, ROOT_CONSERVATIVE };

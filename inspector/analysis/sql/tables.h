@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/sql/database.h"
-#include "vm/value.h"
+#include "model/value.h"
 
 typedef struct Table Table;
 

@@ -4,8 +4,8 @@
 #include "analysis/class_match.h"
 #include "analysis/strings/windows.h"
 #include "base/text.h"
-#include "vm/fields.h"
-#include "vm/loader.h"
+#include "model/fields.h"
+#include "model/loader.h"
 
 typedef struct {
     Vm *vm;

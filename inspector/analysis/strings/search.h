@@ -3,7 +3,7 @@
 
 #include "analysis/strings/hits.h"
 #include "analysis/strings/text_pattern.h"
-#include "gc/walk.h"
+#include "heap/walk/walk.h"
 
 typedef struct {
     const TextPattern *pattern;

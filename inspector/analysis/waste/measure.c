@@ -1,8 +1,8 @@
 #include "analysis/waste/measure.h"
 
-#include "analysis/collections/collection.h"
 #include "analysis/object_layout.h"
-#include "vm/value.h"
+#include "model/collections/collection.h"
+#include "model/value.h"
 
 #include <libdeflate.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "commands/control/remote.h"
-#include "vm/basic_type.h"
+#include "model/basic_type.h"
 
 const char *const event_kind_names[] = {"gc",        "ages",   "promotion", "class", "inflation",
                                         "safepoint", "follow", "stop",      NULL};

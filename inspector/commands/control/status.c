@@ -1,9 +1,9 @@
 #include "commands/control/status.h"
 
-#include "vm/metadata/method.h"
-#include "vm/metadata/opcodes.h"
-#include "vm/oopvm/oopvm.h"
-#include "vm/thread.h"
+#include "backends/hotspot/metadata/method.h"
+#include "backends/hotspot/metadata/opcodes.h"
+#include "backends/hotspot/thread.h"
+#include "backends/oopvm/backend.h"
 
 const Column status_columns[] = {{.key = "state"},          {.key = "reason"},
                                  {.key = "collections"},    {.key = "gc"},

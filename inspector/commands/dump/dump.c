@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "commands/files/writing.h"
 #include "export/hprof/hprof.h"
-#include "gc/layout.h"
+#include "model/heap_layout.h"
 
 static const Column columns[] = {{.key = "file"},
                                  {"bytes", COLUMN_BYTES},

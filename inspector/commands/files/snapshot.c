@@ -2,13 +2,13 @@
 
 #include "attach/freeze.h"
 #include "attach/open.h"
+#include "backends/hotspot/thread.h"
 #include "base/text.h"
 #include "commands/files/writing.h"
-#include "gc/layout.h"
+#include "model/heap_layout.h"
+#include "model/loader.h"
 #include "target/files/core.h"
 #include "target/files/snapshot_format.h"
-#include "vm/loader.h"
-#include "vm/thread.h"
 
 static const Column columns[] = {
     {.key = "file"}, {"bytes", COLUMN_BYTES}, {"heap_bytes", COLUMN_BYTES}, {.key = "format"}, {0}};

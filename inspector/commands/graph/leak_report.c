@@ -1,9 +1,9 @@
 #include "commands/graph/leak_report.h"
 
-#include "analysis/collections/collection.h"
+#include "backends/hotspot/thread.h"
 #include "base/text.h"
-#include "vm/thread.h"
-#include "vm/value.h"
+#include "model/collections/collection.h"
+#include "model/value.h"
 
 enum { CLASSES_SHOWN = 5, HOPS_AT_EACH_END = 8 };
 

@@ -2,7 +2,7 @@
 #include "analysis/graph/route.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 typedef enum { BY_OBJECT, BY_CLASS, BY_LOADER } Grouping;
 static const char *const groupings[] = {"object", "class", "loader", NULL};

@@ -1,15 +1,15 @@
 #include "commands/memory/areas.h"
 
+#include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/metadata/metaspace.h"
+#include "backends/hotspot/own_files.h"
+#include "backends/hotspot/thread.h"
+#include "backends/oopvm/backend.h"
 #include "base/span_search.h"
-#include "commands/memory/hidden_metaspace.h"
 #include "target/copy/image.h"
 #include "target/native/pthreads.h"
 #include "target/native/symbols.h"
-#include "vm/code/code_cache.h"
-#include "vm/handles/handles.h"
-#include "vm/oopvm/oopvm.h"
-#include "vm/own_files.h"
-#include "vm/thread.h"
 
 const char *area_kind_name(AreaKind kind) {
     static const char *const names[] = {"heap",   "metaspace", "shared classes", "code", "stacks",

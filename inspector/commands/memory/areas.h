@@ -1,7 +1,7 @@
 // The target's address space, by what the VM uses each part for.
 #pragma once
 
-#include "vm/vm.h"
+#include "model/vm.h"
 
 typedef enum {
     AREA_HEAP,

@@ -2,10 +2,10 @@
 
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
-#include "vm/flags.h"
-#include "vm/handles/handles.h"
-#include "vm/handles/references.h"
-#include "vm/thread.h"
+#include "backends/hotspot/flags.h"
+#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/thread.h"
+#include "model/references.h"
 
 Locator *locator_new(Vm *vm, GError **error) {
     GArray *areas = areas_read(vm, error);

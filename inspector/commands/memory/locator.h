@@ -1,11 +1,11 @@
 // Says what lies at an address.
 #pragma once
 
+#include "backends/hotspot/frames/stacks.h"
 #include "commands/memory/areas.h"
 #include "commands/result.h"
-#include "gc/layout.h"
+#include "model/heap_layout.h"
 #include "target/native/symbols.h"
-#include "vm/stacks/stacks.h"
 
 // Reads what it needs on first use, and is good for one attempt.
 typedef struct {

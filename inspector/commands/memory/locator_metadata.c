@@ -1,7 +1,7 @@
 // Metadata has no table of starts. Each piece is recognised by a pointer that leads back to it.
+#include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/offsets.h"
 #include "commands/memory/locator.h"
-#include "vm/metadata/class_info.h"
-#include "vm/metadata/offsets.h"
 
 enum { SEARCH_BYTES = 512 * 1024 }; // the largest constant pool
 enum { MAX_METHOD_BYTES = 256 };

@@ -1,8 +1,8 @@
 #include "analysis/object_path.h"
+#include "backends/hotspot/frames/choose.h"
 #include "commands/memory/heap_words.h"
 #include "commands/memory/locator.h"
 #include "commands/objects/walking.h"
-#include "vm/stacks/choose.h"
 
 static const Column columns[] = {
     {.key = "address"},          {"value", COLUMN_DATA_ONLY},          {"word", COLUMN_TEXT_ONLY},

@@ -2,7 +2,6 @@ inspector_sources += files(
   'areas.c',
   'group.c',
   'heap_words.c',
-  'hidden_metaspace.c',
   'locator.c',
   'locator_metadata.c',
   'mem.c',

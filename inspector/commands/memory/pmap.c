@@ -1,6 +1,6 @@
+#include "backends/hotspot/thread.h"
 #include "commands/inspector.h"
 #include "commands/memory/residence.h"
-#include "vm/thread.h"
 
 static const Column columns[] = {{.key = "start"},
                                  {.key = "end"},

@@ -1,7 +1,7 @@
-#include "analysis/roots/verify.h"
+#include "heap/verify/verify.h"
 #include "commands/objects/walking.h"
+#include "model/references.h"
 #include "target/files/core.h"
-#include "vm/handles/references.h"
 
 static const Column columns[] = {{.key = "kind"},    {.key = "slot"},    {.key = "value"},
                                  {.key = "address"}, {.key = "class"},   {"klass", COLUMN_DATA_ONLY},

@@ -1,10 +1,10 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/metadata/class_info.h"
 #include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 #include "commands/objects/values.h"
-#include "vm/loader.h"
-#include "vm/metadata/class_info.h"
+#include "model/loader.h"
 
 // `index` is a field's or a run's offset, or a slot in a table. `klass` is the row's class: a relative, or a holder.
 static const Column columns[] = {{.key = "section"},

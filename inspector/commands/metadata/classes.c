@@ -1,8 +1,8 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/proof.h"
 #include "commands/metadata/selection.h"
-#include "vm/loader.h"
-#include "vm/metadata/class_info.h"
-#include "vm/metadata/proof.h"
+#include "model/loader.h"
 
 static const Column columns[] = {{.key = "klass"},
                                  {.key = "kind"},

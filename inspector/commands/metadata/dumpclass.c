@@ -1,7 +1,7 @@
 #include "commands/inspector.h"
 #include "commands/metadata/selection.h"
 #include "export/classfile/classfile.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

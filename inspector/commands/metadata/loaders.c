@@ -1,7 +1,7 @@
+#include "backends/hotspot/metadata/attributes.h"
 #include "commands/metadata/selection.h"
-#include "vm/loader.h"
-#include "vm/metadata/hidden.h"
-#include "vm/value.h"
+#include "model/loader.h"
+#include "model/value.h"
 
 static const Column columns[] = {{.key = "classes"},
                                  {.key = "arrays"},

@@ -1,7 +1,7 @@
+#include "backends/hotspot/metadata/pool_table.h"
 #include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
-#include "vm/metadata/pool_table.h"
 
 // The first column is shown only where there are several classes.
 #define POOL_COLUMNS(class_flags)                                                                          \

@@ -1,8 +1,8 @@
 #include "commands/metadata/selection.h"
 
 #include "analysis/class_match.h"
-#include "vm/loader.h"
-#include "vm/metadata/proof.h"
+#include "backends/hotspot/metadata/proof.h"
+#include "model/loader.h"
 
 int klasses_compare(const void *a, const void *b) {
     const Klass *first = *(const Klass *const *)a;

@@ -1,7 +1,7 @@
 #include "commands/metadata/spelling.h"
 
-#include "vm/metadata/descriptor.h"
-#include "vm/value.h"
+#include "backends/hotspot/metadata/descriptor.h"
+#include "model/value.h"
 
 // The second name is the one in a comment on an instruction, where it differs.
 static const char *const tag_names[][2] = {

@@ -1,8 +1,8 @@
 // Pool entries, instructions and declarations as javap spells them.
 #pragma once
 
-#include "vm/metadata/method.h"
-#include "vm/metadata/opcodes.h"
+#include "backends/hotspot/metadata/method.h"
+#include "backends/hotspot/metadata/opcodes.h"
 
 // "Methodref"
 const char *pool_tag_name(PoolTag tag);

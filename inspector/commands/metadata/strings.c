@@ -1,6 +1,6 @@
 #include "analysis/strings/search.h"
+#include "backends/hotspot/handles/string_table.h"
 #include "commands/objects/walking.h"
-#include "vm/handles/string_table.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "length"},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
-#include "vm/oop.h"
+#include "model/oop.h"
 
 // As object_resolve. Where a sighting's object is probably but not surely the one found, the result says so.
 bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error);

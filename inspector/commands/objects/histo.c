@@ -1,7 +1,7 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/jdk_traits.h"
 #include "commands/objects/walking.h"
-#include "vm/hidden/versions.h"
-#include "vm/loader.h"
+#include "model/loader.h"
 
 typedef enum { BY_CLASS, BY_PACKAGE, BY_LOADER } Grouping;
 static const char *const groupings[] = {"class", "package", "loader", NULL};

@@ -1,9 +1,9 @@
 // The rows of `inspect`: an object's parts or elements, and below each reference those of its target.
 #pragma once
 
-#include "analysis/collections/collection.h"
 #include "commands/result.h"
-#include "gc/layout.h"
+#include "model/collections/collection.h"
+#include "model/heap_layout.h"
 
 enum { MAX_INSPECTED_ROWS = 1000 * 1000 };
 

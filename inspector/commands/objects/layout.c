@@ -1,8 +1,8 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/method.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
-#include "vm/metadata/class_info.h"
-#include "vm/metadata/method.h"
 
 static const Column columns[] = {{"offset", COLUMN_ASCENDING},
                                  {.key = "size"},
@@ -32,8 +32,7 @@ static bool layout_run(Call *call, GError **error) {
     const Klass *klass = class_match_one(vm, typed, error);
     if (!klass)
         return false;
-    if (klass->kind != KLASS_ARRAY &&
-        klass_access(vm, klass) & ACCESS_INTERFACE)
+    if (klass->kind != KLASS_ARRAY && klass_access(vm, klass) & ACCESS_INTERFACE)
         return fail(error, ERROR_FAILED, "%s is an interface, which has no instances", klass->name);
     Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
     uint64_t length = request_number(call->request, "length", 0);

@@ -1,8 +1,8 @@
 #include "analysis/object_path.h"
+#include "backends/hotspot/jdk_traits.h"
 #include "commands/inspector.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/mark_view.h"
-#include "vm/hidden/versions.h"
 
 static const Column columns[] = {
     {.key = "bits"}, {.key = "field"}, {.key = "value"}, {"binary", COLUMN_DATA_ONLY}, {.key = "meaning"}, {0}};

@@ -1,8 +1,8 @@
 #include "analysis/object_path.h"
+#include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/method.h"
 #include "commands/objects/walking.h"
-#include "vm/loader.h"
-#include "vm/metadata/class_info.h"
-#include "vm/metadata/method.h"
+#include "model/loader.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "size"},

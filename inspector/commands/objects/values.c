@@ -1,7 +1,7 @@
 #include "commands/objects/values.h"
 
 #include "analysis/class_match.h"
-#include "analysis/collections/collection.h"
+#include "model/collections/collection.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "analysis/object_layout.h"
 #include "commands/result.h"
-#include "vm/value.h"
+#include "model/value.h"
 
 // A reference is its address, or null.
 Cell cell_value(Result *result, Value value);

@@ -1,7 +1,7 @@
 #include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/process/gc_times.h"
-#include "gc/layout.h"
+#include "model/heap_layout.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "units"}, {.key = "value"}, {0}};
 

@@ -1,4 +1,4 @@
-#include "vm/flags.h"
+#include "backends/hotspot/flags.h"
 #include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"

@@ -1,8 +1,8 @@
+#include "backends/hotspot/flags.h"
 #include "base/text.h"
 #include "commands/inspector.h"
 #include "commands/process/gc_times.h"
-#include "gc/layout.h"
-#include "vm/flags.h"
+#include "model/heap_layout.h"
 
 static const Column columns[] = {
     {.key = "space"}, {"used", COLUMN_BYTES}, {"capacity", COLUMN_BYTES}, {.key = "percent"}, {0}};

@@ -1,9 +1,9 @@
 #include "analysis/class_match.h"
-#include "analysis/collections/collection.h"
+#include "backends/oopvm/backend.h"
 #include "commands/name_pattern.h"
 #include "commands/request.h"
-#include "vm/oopvm/oopvm.h"
-#include "vm/value.h"
+#include "model/collections/collection.h"
+#include "model/value.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "value"}, {0}};
 

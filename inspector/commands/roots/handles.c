@@ -1,8 +1,8 @@
-#include "vm/handles/handles.h"
+#include "backends/hotspot/handles/handles.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
-#include "gc/walk.h"
+#include "heap/walk/walk.h"
 
 static const Column class_columns[] = {{.key = "table"},
                                        {.key = "strength"},

@@ -1,8 +1,8 @@
-#include "vm/roots/roots.h"
+#include "backends/hotspot/roots/roots.h"
+#include "backends/hotspot/frames/stacks.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
-#include "vm/stacks/stacks.h"
 
 static const Column columns[] = {
     {.key = "kind"},

@@ -1,8 +1,8 @@
 #include "commands/roots/selection.h"
 
 #include "analysis/class_match.h"
-#include "vm/stacks/choose.h"
-#include "vm/thread.h"
+#include "backends/hotspot/frames/choose.h"
+#include "backends/hotspot/thread.h"
 
 bool selection_init(Selection *selection, Call *call, GError **error) {
     *selection = (Selection){call, .thread_names = g_hash_table_new(NULL, NULL)};

@@ -1,7 +1,7 @@
 #include "commands/threads/capturing.h"
 
-#include "gc/layout.h"
-#include "vm/stacks/virtual.h"
+#include "backends/hotspot/frames/virtual.h"
+#include "model/heap_layout.h"
 
 void capture_estimate(Call *call, Cost *cost, bool with_unmounted) {
     cost->pause_ms = stacks_estimate_ms(call->vm);

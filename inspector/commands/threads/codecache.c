@@ -1,8 +1,8 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/metadata/method.h"
 #include "base/text.h"
 #include "commands/request.h"
-#include "vm/code/code_cache.h"
-#include "vm/metadata/method.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {"size", COLUMN_BYTES},

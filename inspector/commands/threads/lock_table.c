@@ -1,8 +1,8 @@
 #include "commands/threads/lock_table.h"
 
+#include "backends/hotspot/lock.h"
+#include "backends/hotspot/thread.h"
 #include "commands/threads/capturing.h"
-#include "vm/lock.h"
-#include "vm/thread.h"
 
 typedef struct {
     LockTable *table;

@@ -1,7 +1,7 @@
 // Who holds which lock and who waits for it, and the cycles among them.
 #pragma once
 
-#include "vm/stacks/stacks.h"
+#include "backends/hotspot/frames/stacks.h"
 
 #define OWNABLE_CLASS "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 

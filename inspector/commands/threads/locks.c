@@ -1,6 +1,6 @@
+#include "backends/hotspot/lock.h"
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
-#include "vm/lock.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "kind"},

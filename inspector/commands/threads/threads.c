@@ -1,10 +1,10 @@
+#include "backends/hotspot/frames/choose.h"
 #include "commands/threads/capturing.h"
 #include "commands/threads/frames.h"
 #include "commands/threads/merging.h"
 #include "commands/threads/registers.h"
 #include "commands/threads/stack_text.h"
 #include "target/files/core.h"
-#include "vm/stacks/choose.h"
 
 static const Column columns[THREAD_COLUMNS + 1] = {
     [THREAD_NAME] = {.key = "name"},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/inspector.h"
-#include "gc/layout.h"
+#include "model/heap_layout.h"
 
 typedef struct {
     Space space;    // SPACE_HEAP is the whole heap, also where it has generations

@@ -1,11 +1,11 @@
 #include "export/classfile/classfile.h"
 
+#include "backends/hotspot/metadata/attributes.h"
+#include "backends/hotspot/metadata/offsets.h"
+#include "backends/hotspot/metadata/pool_table.h"
 #include "export/classfile/output.h"
 #include "export/classfile/stack_map.h"
-#include "vm/fields.h"
-#include "vm/metadata/hidden.h"
-#include "vm/metadata/offsets.h"
-#include "vm/metadata/pool_table.h"
+#include "model/fields.h"
 
 enum { FIRST_VERSION_THAT_NEEDS_STACK_MAPS = 51, MAX_DEBUG_EXTENSION = 1 << 24 };
 

@@ -1,7 +1,7 @@
 #include "export/classfile/constants.h"
 
+#include "backends/hotspot/metadata/pool_table.h"
 #include "export/classfile/output.h"
-#include "vm/metadata/pool_table.h"
 
 typedef struct {
     PoolEntry entry;

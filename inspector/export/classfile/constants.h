@@ -2,7 +2,7 @@
 // dropped. Texts are modified UTF-8, and live as long as the table. What makes no sense leaves a fault on the reader.
 #pragma once
 
-#include "vm/metadata/pool.h"
+#include "backends/hotspot/metadata/pool.h"
 
 typedef struct Constants Constants;
 

@@ -1,7 +1,7 @@
 #include "export/classfile/frame.h"
 
-#include "vm/fields.h"
-#include "vm/metadata/descriptor.h"
+#include "backends/hotspot/metadata/descriptor.h"
+#include "model/fields.h"
 
 static Item object_item(Machine *machine, const char *name, size_t length, size_t dimensions) {
     char *copy = g_strndup(name, length);

@@ -1,8 +1,8 @@
 // The verifier's view of a frame, and what each instruction does to it. For stack_map.c.
 #pragma once
 
+#include "backends/hotspot/metadata/opcodes.h"
 #include "export/classfile/stack_map.h"
-#include "vm/metadata/opcodes.h"
 
 // The StackMapTable's numbers, and one more.
 typedef enum {

@@ -1,8 +1,8 @@
 #include "export/classfile/hierarchy.h"
 
-#include "vm/loader.h"
-#include "vm/metadata/class_info.h"
-#include "vm/metadata/method.h"
+#include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/method.h"
+#include "model/loader.h"
 
 struct Hierarchy {
     Vm *vm;

@@ -1,7 +1,7 @@
 // What the loaded classes tell of the types that a class file names.
 #pragma once
 
-#include "vm/klass.h"
+#include "model/klass.h"
 
 typedef struct Hierarchy Hierarchy;
 

@@ -1,9 +1,9 @@
 // Works out a method's StackMapTable from its code.
 #pragma once
 
+#include "backends/hotspot/metadata/method.h"
 #include "export/classfile/constants.h"
 #include "export/classfile/hierarchy.h"
-#include "vm/metadata/method.h"
 
 typedef struct {
     const Method *method;

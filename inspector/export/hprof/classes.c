@@ -1,7 +1,7 @@
 // A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
 // become statics in angle brackets, and what only they hold is not taken for garbage.
+#include "backends/hotspot/metadata/pool.h"
 #include "export/hprof/dump.h"
-#include "vm/metadata/pool.h"
 
 typedef struct {
     Dump *dump;
@@ -162,8 +162,7 @@ static uint32_t serial_if_any(const Dump *dump, const Klass *klass) {
 // Superclasses come first, for readers that make one pass.
 uint32_t class_serial(Dump *dump, const Klass *klass) {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    for (const Klass *next = klass;
-         next && missing->len < MAX_CLASS_DEPTH && !serial_if_any(dump, next);
+    for (const Klass *next = klass; next && missing->len < MAX_CLASS_DEPTH && !serial_if_any(dump, next);
          next = java_super(dump->vm, next))
         g_ptr_array_add(missing, (void *)next);
     for (guint i = missing->len; i-- > 0;) {

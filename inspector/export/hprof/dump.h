@@ -3,7 +3,7 @@
 
 #include "export/hprof/hprof.h"
 #include "export/hprof/records.h"
-#include "gc/tracing/trace.h"
+#include "heap/trace/trace.h"
 
 typedef enum {
     FORM_NONE, // no object to the program: a filler, or one that a class archive keeps for a class that is not loaded
@@ -45,7 +45,8 @@ typedef struct {
     GArray *roots;      // of Root
     Marks marks;        // after the survey, exactly the objects that have an entry, less the keys of `stand_ins`
     GHashTable *loaded; // a set of Klasses
-    Plan *plans;        // by class_id, which two Klasses may share (see klass_refined_from).index, up to the heap's class limit
+    Plan
+        *plans; // by class_id, which two Klasses may share (see klass_refined_from).index, up to the heap's class limit
 
     GHashTable *stand_ins; // from the address of a box to that of the box that is named in its place
     GArray *loose;         // the Positions of instances that are in no Block

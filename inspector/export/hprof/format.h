@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "vm/basic_type.h"
+#include "model/basic_type.h"
 
 typedef enum {
     RECORD_STRING = 0x01,

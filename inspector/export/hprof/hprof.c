@@ -2,8 +2,8 @@
 #include "export/hprof/dump.h"
 #include "export/writing/blocks.h"
 #include "export/writing/spent.h"
+#include "model/loader.h"
 #include "target/files/core.h"
-#include "vm/loader.h"
 
 static void dump_init(Dump *dump) {
     dump->roots = g_array_new(FALSE, FALSE, sizeof(Root));

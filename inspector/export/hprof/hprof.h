@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/private_file.h"
-#include "vm/vm.h"
+#include "model/vm.h"
 
 typedef struct {
     bool live;   // only what a full collection would keep

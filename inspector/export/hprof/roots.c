@@ -1,6 +1,6 @@
 // Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
+#include "backends/hotspot/frames/stacks.h"
 #include "export/hprof/dump.h"
-#include "vm/stacks/stacks.h"
 
 enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
 

@@ -1,8 +1,8 @@
 // Binds every table of the inspector against the checked-in type tables of each JDK, with no JDK installed.
+#include "backends/hotspot/flags.h"
+#include "backends/hotspot/jdk_traits.h"
 #include "commands/command.h"
 #include "suite.h"
-#include "vm/flags.h"
-#include "vm/hidden/versions.h"
 
 #include <stdlib.h>
 

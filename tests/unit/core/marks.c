@@ -1,5 +1,5 @@
+#include "backends/hotspot/jdk_traits.h"
 #include "suite.h"
-#include "vm/hidden/versions.h"
 
 START_TEST(known_words_decode) {
     MarkFormat jdk_17 = mark_format_of_jdk(17, false);

@@ -1,10 +1,10 @@
 // The parts of the memory commands that need no VM.
-#include "analysis/roots/verify_scan.h"
+#include "backends/hotspot/jdk_traits.h"
 #include "commands/memory/heap_words.h"
 #include "commands/memory/residence.h"
 #include "commands/name_pattern.h"
+#include "heap/verify/verify_scan.h"
 #include "suite.h"
-#include "vm/hidden/versions.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "vm/handles/references.h"
+#include "model/references.h"
 #include "suite.h"
 
 static ReferenceMap *map_new(unsigned reference_bytes, ReferenceTail tail, const ReferenceRun *runs, uint32_t count) {

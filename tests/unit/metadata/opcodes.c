@@ -1,7 +1,7 @@
-#include "vm/metadata/opcodes.h"
+#include "backends/hotspot/metadata/opcodes.h"
 
+#include "backends/hotspot/metadata/descriptor.h"
 #include "suite.h"
-#include "vm/metadata/descriptor.h"
 
 #include <glib.h>
 

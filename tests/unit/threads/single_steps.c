@@ -3,7 +3,7 @@
 // whenever anything changes: the number of the copy, the fixture's methods that have a frame, how many Tokens from the
 // first on the frames hold, the running code, and the pc.
 #include "attach/open.h"
-#include "vm/stacks/stacks.h"
+#include "backends/hotspot/frames/stacks.h"
 
 #include <stdio.h>
 #include <sys/ptrace.h>

@@ -1,8 +1,8 @@
-#include "vm/stacks/slot_types.h"
+#include "backends/hotspot/frames/slot_types.h"
 
+#include "backends/hotspot/metadata/opcodes.h"
+#include "model/fields.h"
 #include "suite.h"
-#include "vm/fields.h"
-#include "vm/metadata/opcodes.h"
 
 static const char *descriptor_of(uint16_t index, void *data G_GNUC_UNUSED) {
     static const char *const pool[] = {"", "(J[[Ljava/lang/String;D)Ljava/lang/Object;", "J"};

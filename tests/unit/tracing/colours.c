@@ -1,7 +1,7 @@
 // ZGC's pointers and forwarding tables, on words that were made by hand.
 #include "suite.h"
 
-#include "vm/hidden/zgc.h"
+#include "backends/hotspot/gc/zgc_heap.h"
 
 static const uint64_t HEAP_BIT = 1ULL << 42;
 

@@ -1,7 +1,7 @@
 // CMS's free chunks, and its table of where blocks start.
 #include "suite.h"
 
-#include "gc/cms.h"
+#include "backends/hotspot/gc/cms.h"
 
 static uint64_t chunk_bytes(bool compressed, uint64_t first, uint64_t second) {
     Dialect dialect = {.oops.compressed = compressed};

@@ -2,9 +2,9 @@
 // instance of these classes seems to lie. Prints how many seem to, and how many of the first class the trace counts.
 #include "attach/freeze.h"
 #include "attach/open.h"
-#include "gc/tracing/trace.h"
-#include "vm/hidden/shenandoah.h"
-#include "vm/loader.h"
+#include "backends/hotspot/gc/shenandoah_heap.h"
+#include "heap/trace/trace.h"
+#include "model/loader.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,166 @@
+#include "backends/hotspot/backend.h"
+
+#include "backends/hotspot/flags.h"
+#include "backends/hotspot/gc/shenandoah_heap.h"
+#include "backends/hotspot/gc/zgc_heap.h"
+#include "backends/hotspot/perf.h"
+#include "target/exports.h"
+
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    Exports libjvm;
+    Address counts;          // _total_collections, and _total_full_collections right after it
+    Address gc_active;       // a bool
+    Address cycle_pauses[2]; // the count and the total time of a concurrent cycle's pauses; 0 without counters
+} HotSpot;
+
+static bool maps_file_named(const Target *target, const char *part) {
+    for (guint i = 0; i < target->mappings->len; i++)
+        if (strstr(g_array_index(target->mappings, Mapping, i).path, part))
+            return true;
+    return false;
+}
+
+// GraalVM puts the image's heap in a section of its own, which stripping keeps.
+static bool is_native_image(Target *target) {
+    if (target->mappings->len == 0)
+        return false;
+    int file = target_open_mapped_file(target, &g_array_index(target->mappings, Mapping, 0), NULL);
+    elf_version(EV_CURRENT);
+    Elf *elf = file >= 0 ? elf_begin(file, ELF_C_READ, NULL) : NULL;
+    bool found = false;
+    size_t names = 0;
+    if (elf && elf_getshdrstrndx(elf, &names) == 0) {
+        for (Elf_Scn *section = NULL; !found && (section = elf_nextscn(elf, section));) {
+            GElf_Shdr header;
+            found =
+                gelf_getshdr(section, &header) && g_strcmp0(elf_strptr(elf, names, header.sh_name), ".svm_heap") == 0;
+        }
+    }
+    elf_end(elf);
+    if (file >= 0)
+        close(file);
+    return found;
+}
+
+const char *jvm_kind(Target *target) {
+    if (maps_file_named(target, "/libj9vm")) // OpenJ9 has a libjvm.so too
+        return "OpenJ9";
+    return target_find_module(target, "libjvm.so") ? hotspot_backend.name : NULL;
+}
+
+static bool explain_absence(Target *target, const char *kind, GError **error) {
+    if (kind || is_native_image(target))
+        return fail(error, ERROR_UNSUPPORTED, "%s runs %s, and oopscope reads only HotSpot and oopvm", target->name,
+                    kind ?: "a GraalVM native image");
+    if (target_find_module(target, "libjli.so"))
+        return fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", target->name);
+    return fail(error, ERROR_UNSUPPORTED, "%s is not a JVM: it has not loaded libjvm.so", target->name);
+}
+
+static bool hotspot_open(Vm *vm, GError **error) {
+    if (!target_mappings(vm->target, false, error))
+        return false;
+    const char *kind = jvm_kind(vm->target);
+    if (kind != hotspot_backend.name)
+        return explain_absence(vm->target, kind, error);
+    HotSpot *hotspot = vm->backend_data = g_new0(HotSpot, 1);
+    if (exports_open(&hotspot->libjvm, vm->reader, target_find_module(vm->target, "libjvm.so")->span.start, error))
+        return true;
+    g_prefix_error(error, "cannot read the JVM in %s: ", vm->target->name);
+    return false;
+}
+
+static Address hotspot_find_export(Vm *vm, const char *name) {
+    return exports_find(&((HotSpot *)vm->backend_data)->libjvm, name);
+}
+
+static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
+    vm_part_or_fault(vm, flag_is_on(vm, "UseZGC") ? &zgc_part : &shenandoah_part); // says what is unknown
+    return 0;
+}
+
+// Under a collector whose structures cannot be found, only the commands that read objects fail.
+static void collector_prepare(Vm *vm) {
+    static const Relocator unknown = {.resolve = unknown_resolve};
+    if (flag_is_on(vm, "UseZGC")) {
+        const Zgc *zgc = vm_optional_part(vm, &zgc_part, NULL);
+        vm->relocator = zgc ? &zgc->relocator : &unknown;
+        vm->dialect.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
+    } else if (flag_is_on(vm, "UseShenandoahGC")) {
+        const Shenandoah *shenandoah = vm_optional_part(vm, &shenandoah_part, NULL);
+        vm->relocator = shenandoah ? &shenandoah->relocator : &unknown;
+        vm->dialect.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
+    } else if (flag_is_on(vm, "UseEpsilonGC")) {
+        vm->dialect.ageing = AGE_NOWHERE;
+    }
+}
+
+static bool hotspot_prepare(Vm *vm, GError **error) {
+    typedef struct {
+        uint64_t collections, active, thread_count;
+    } Offsets;
+    BINDINGS(bindings) = {
+        {offsetof(Offsets, collections), "u4 CollectedHeap::_total_collections"},
+        {offsetof(Offsets, active), "u1 CollectedHeap::_is_stw_gc_active|u1 CollectedHeap::_is_gc_active"},
+        {offsetof(Offsets, thread_count), "static u4 Threads::_number_of_threads"},
+        {0},
+    };
+    Offsets at;
+    if (!vm_bind(vm, bindings, &at, error))
+        return false;
+    // Until it starts its second thread the VM is still patching the heap that it mapped from the CDS archive.
+    if (read_u32(vm->reader, at.thread_count) < 2)
+        return fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", vm->target->name);
+
+    HotSpot *hotspot = vm->backend_data;
+    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
+    hotspot->counts = heap + at.collections;
+    hotspot->gc_active = heap + at.active;
+    collector_prepare(vm);
+
+    // Some of a cycle's pauses are missing from the heap's own count. The first of these counters moves as such a
+    // pause begins and the second as it ends, which covers the edges that the flag leaves out.
+    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
+    const PerfCounter *count = perf ? perf_find(perf, "sun.gc.collector.2.invocations") : NULL;
+    const PerfCounter *time = perf ? perf_find(perf, "sun.gc.collector.2.time") : NULL;
+    if (count && time) {
+        hotspot->cycle_pauses[0] = count->address;
+        hotspot->cycle_pauses[1] = time->address;
+    }
+    return reader_check(vm->reader, error);
+}
+
+// A collection sets the flag, raises the count, moves objects and clears the flag. Read in this order, a stamp outside
+// a pause therefore never counts a collection that has yet to move anything.
+static bool hotspot_read_stamp(Vm *vm, GcStamp *stamp) {
+    const HotSpot *hotspot = vm->backend_data;
+    uint32_t counts[2] = {0};
+    uint64_t cycle[2] = {0};
+    uint8_t active = 0;
+    Slice slices[4] = {{hotspot->counts, counts, sizeof counts}};
+    size_t count = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(cycle) && hotspot->cycle_pauses[i]; i++)
+        slices[count++] = (Slice){hotspot->cycle_pauses[i], &cycle[i], sizeof cycle[i]};
+    slices[count++] = (Slice){hotspot->gc_active, &active, sizeof active};
+    bool read = target_read_slices(vm->target, slices, count);
+    *stamp = (GcStamp){
+        .collections = counts[0],
+        .full_collections = counts[1],
+        .cycle_pauses = cycle[0] + cycle[1],
+        .counts_cycle_pauses = hotspot->cycle_pauses[0] != 0,
+        .in_pause = active != 0,
+    };
+    return read && (!vm->relocator || !vm->relocator->amend_stamp || vm->relocator->amend_stamp(vm, stamp));
+}
+
+const VmBackend hotspot_backend = {
+    .name = "HotSpot",
+    .open = hotspot_open,
+    .find_export = hotspot_find_export,
+    .prepare = hotspot_prepare,
+    .read_stamp = hotspot_read_stamp,
+};

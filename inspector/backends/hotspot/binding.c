@@ -1,0 +1,91 @@
+#include "backends/hotspot/binding.h"
+
+#include "backends/hotspot/flags.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool prefix_skip(const char **text, const char *prefix) {
+    bool has_it = g_str_has_prefix(*text, prefix);
+    *text += has_it ? strlen(prefix) : 0;
+    return has_it;
+}
+
+uint64_t vm_field_bytes(Vm *vm, const SchemaField *field) {
+    enum { MAX_TYPE_NAME = 200 };
+    g_autofree char *spelling = read_c_string(vm->reader, field->type_string, MAX_TYPE_NAME);
+    const char *name = spelling;
+    prefix_skip(&name, "const ");
+    prefix_skip(&name, "volatile ");
+    const SchemaType *type = schema_type(vm->schema, name);
+    return type ? type->size : 0;
+}
+
+// Leaves ABSENT if the VM lacks the thing. `misfit` then says how a field of that name differs, if there is one.
+static uint64_t spelling_resolve(Vm *vm, const char *spelling, char **misfit) {
+    if (prefix_skip(&spelling, "flag ")) {
+        const Flag *flag = flag_find(vm, spelling);
+        return flag ? flag_read_number(vm, flag) : ABSENT;
+    }
+    const char *name = spelling;
+    bool is_static = prefix_skip(&name, "static ");
+    uint64_t least_bytes = prefix_skip(&name, "u1 ")   ? 1
+                           : prefix_skip(&name, "u2 ") ? 2
+                           : prefix_skip(&name, "u4 ") ? 4
+                                                       : WORD_BYTES;
+    const SchemaField *field = schema_constant(vm->schema, name) ? NULL : schema_field(vm->schema, name);
+    if (!field)
+        return schema_lookup(vm->schema, name);
+    uint64_t bytes = vm_field_bytes(vm, field);
+    if (field->is_static == is_static && (!bytes || bytes >= least_bytes))
+        return field->place;
+    g_free(*misfit);
+    *misfit = field->is_static != is_static
+                  ? g_strdup_printf("%s as %s field", name, field->is_static ? "a static" : "an instance")
+                  : g_strdup_printf("%s with %" PRIu64 " bytes", name, bytes);
+    return ABSENT;
+}
+
+static bool absence_refuse(const Vm *vm, const char *spelling, GError **error) {
+    static const char *const qualifiers[] = {"static ", "u1 ", "u2 ", "u4 ", "sizeof "};
+    for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
+        prefix_skip(&spelling, qualifiers[i]);
+    return fail(error, ERROR_UNSUPPORTED, "this VM (%s) does not export %s%s", vm->dialect.version,
+                g_str_has_prefix(spelling, "flag ") ? "the " : "", spelling);
+}
+
+static bool binding_fill(Vm *vm, const Binding *binding, void *offsets, GError **error) {
+    const char *names = binding->names;
+    bool is_expectation = prefix_skip(&names, "=");
+    bool optional = is_expectation || prefix_skip(&names, "?");
+    char *after_jdk;
+    long jdk = strtol(names, &after_jdk, 10);
+    if (jdk) {
+        optional = jdk > 0 ? vm->dialect.major < jdk : vm->dialect.major > -jdk;
+        names = after_jdk + 1;
+    }
+    g_auto(GStrv) spellings = g_strsplit(names, "|", 0);
+    g_autofree char *misfit = NULL;
+    uint64_t value = ABSENT;
+    for (char **spelling = spellings; *spelling && value == ABSENT; spelling++)
+        value = spelling_resolve(vm, *spelling, &misfit);
+
+    if (value == ABSENT && misfit)
+        return fail(error, ERROR_UNSUPPORTED, "this VM (%s) exports %s, which oopscope cannot read",
+                    vm->dialect.version, misfit);
+    if (value == ABSENT && !optional)
+        return absence_refuse(vm, spellings[0], error);
+    if (!is_expectation)
+        memcpy((char *)offsets + binding->member, &value, sizeof value);
+    return !is_expectation || value == ABSENT || value == binding->member ||
+           fail(error, ERROR_UNSUPPORTED, "%s is %" PRId64 " in this VM (%s), and oopscope can read only %" PRId64,
+                spellings[0], (int64_t)value, vm->dialect.version, (int64_t)binding->member);
+}
+
+bool vm_bind(Vm *vm, const Binding *bindings, void *offsets, GError **error) {
+    g_assert(bindings >= bindings_start && bindings < bindings_end);
+    for (const Binding *binding = bindings; binding->names; binding++)
+        if (!binding_fill(vm, binding, offsets, error))
+            return false;
+    return true;
+}

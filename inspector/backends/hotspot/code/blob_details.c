@@ -1,0 +1,88 @@
+#include "backends/hotspot/code/blob_details.h"
+
+#include "backends/hotspot/code/offsets.h"
+
+// Before JDK 25 only its name tells what a blob is.
+static void kind_by_name(CodeCache *cache, CodeBlob *blob) {
+    uint16_t header_bytes = read_u16(cache->vm->reader, blob->span.start + cache->at->blob.header_size);
+    if (header_bytes == cache->at->nmethod.bytes && g_str_has_suffix(blob->name, "nmethod"))
+        blob->kind = BLOB_COMPILED;
+    if (g_str_has_prefix(blob->name, "upcall_stub") || g_str_equal(blob->name, "UpcallStub") ||
+        g_str_has_prefix(blob->name, "optimized_upcall_stub"))
+        blob->kind = BLOB_UPCALL;
+    blob->holds_result = g_str_equal(blob->name, "SafepointBlob") || g_str_equal(blob->name, "DeoptimizationBlob");
+}
+
+void blob_classify(CodeCache *cache, CodeBlob *blob) {
+    const CodeOffsets *at = cache->at;
+    blob->kind = blob->frame_bytes ? BLOB_STUB : BLOB_BUFFER;
+    if (at->blob.kind == ABSENT) {
+        kind_by_name(cache, blob);
+        return;
+    }
+    uint8_t kind = read_u8(cache->vm->reader, blob->span.start + at->blob.kind);
+    blob->kind = kind == at->kinds.nmethod ? BLOB_COMPILED : kind == at->kinds.upcall ? BLOB_UPCALL : blob->kind;
+    blob->holds_result = kind == at->kinds.safepoint || kind == at->kinds.deoptimization;
+}
+
+const char *compiled_state_name(const Dialect *dialect, int state, bool *alive) {
+    enum { STATES = 5 };
+    static const char *const of_jdk8[STATES] = {"in use", "not entrant", "zombie", "unloaded"};
+    static const char *const of_jdk11[STATES] = {"in use", "not used", "not entrant", "zombie", "unloaded"};
+    static const char *const of_jdk13[STATES] = {"in use", "not used", "not entrant", "unloaded", "zombie"};
+    static const char *const of_jdk22[STATES] = {"in use", "not entrant", "not entrant"};
+    const char *const *names = dialect->major == 8   ? of_jdk8
+                               : dialect->major < 13 ? of_jdk11
+                               : dialect->major < 22 ? of_jdk13
+                                                     : of_jdk22;
+    const char *name = state < 0 ? "not installed" : state < STATES && names[state] ? names[state] : "unknown";
+    *alive = state >= 0 && state <= (dialect->major == 8 ? 1 : 2);
+    return name;
+}
+
+// The offset is the stub's last member, and the anchor is the first of what it leads to.
+uint32_t upcall_anchor_offset(CodeCache *cache, const CodeBlob *blob) {
+    Reader *reader = cache->vm->reader;
+    uint16_t header_bytes = read_u16(reader, blob->span.start + cache->at->blob.header_size);
+    return read_u32(reader, blob->span.start + header_bytes - WORD_BYTES);
+}
+
+static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address content) {
+    __auto_type at = &cache->at->blob;
+    Reader *reader = cache->vm->reader;
+    Address start = at->mutable_data != ABSENT
+                        ? read_address(reader, blob->span.start + at->mutable_data)
+                        : blob->span.start + read_u16(reader, blob->span.start + at->header_size);
+    if (at->relocation_size != ABSENT)
+        return (Span){start, start + read_u32(reader, blob->span.start + at->relocation_size)};
+    return (Span){start, read_address(reader, blob->span.start + at->content_begin) == content ? content : start};
+}
+
+// A relocInfo (code/relocInfo.hpp) is 16 bits: its type, its format, and the distance from the one before. The type got
+// a fifth bit in JDK 19, and the format a third in JDK 21. A prefix carries data for the next. A reference without data
+// is not in the oop table, but in a `mov r64, imm64`.
+void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
+    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
+    enum { MAX_BYTES = 1 << 24 };
+    Reader *reader = cache->vm->reader;
+    unsigned type_shift = cache->vm->dialect.major >= 19 ? 11 : 12;
+    unsigned format_bits = cache->vm->dialect.major >= 21 ? 3 : 2;
+    unsigned has_length = 1U << (type_shift - 1);
+    Address place = blob_part(cache, blob, cache->at->blob.content_begin, cache->at->blob.content_offset);
+    Span table = relocations_of(cache, blob, place);
+    size_t count = MIN(table.end - table.start, MAX_BYTES) / sizeof(uint16_t);
+    g_autofree uint16_t *entries = read_array(reader, table.start, count, sizeof(uint16_t));
+    bool has_data = false;
+    for (size_t i = 0; entries && i < count; i++) {
+        unsigned type = entries[i] >> type_shift;
+        if (type == TYPE_PREFIX) {
+            i += entries[i] & has_length ? entries[i] % has_length : 0;
+        } else {
+            place += entries[i] % (1U << (type_shift - format_bits));
+            if (type == TYPE_OOP && !has_data && place >= blob->code.start && place + MOV_BYTES <= blob->code.end &&
+                (read_u16(reader, place) & MOV_MASK) == MOV)
+                g_array_append_vals(slots, &(Address){place + sizeof(uint16_t)}, 1);
+        }
+        has_data = type == TYPE_PREFIX;
+    }
+}

@@ -1,0 +1,163 @@
+#include "backends/hotspot/code/debug_info.h"
+
+#include "backends/hotspot/code/blob_details.h"
+#include "backends/hotspot/code/offsets.h"
+#include "backends/hotspot/unsigned5.h"
+
+enum { MAX_SITES = 1 << 24, MAX_VALUES = 1 << 17 };
+
+// Newer VMs keep debug information outside the code cache.
+static Address data_at(CodeCache *cache, const CodeBlob *blob, uint64_t offset_member) {
+    Reader *reader = cache->vm->reader;
+    uint64_t outside = cache->at->nmethod.immutable_data;
+    Address base = outside == ABSENT ? blob->span.start : read_address(reader, blob->span.start + outside);
+    return base + read_u32(reader, blob->span.start + offset_member);
+}
+
+static Stream stream_at(CodeCache *cache, const CodeBlob *blob, uint32_t offset) {
+    __auto_type at = &cache->at->nmethod;
+    Address start = at->scopes_begin != ABSENT ? read_address(cache->vm->reader, blob->span.start + at->scopes_begin)
+                                               : data_at(cache, blob, at->scopes_offset);
+    return (Stream){cache->vm, start + offset};
+}
+
+typedef struct {
+    uint32_t before, from; // the scopes of the last place before the pc, and of the first from it on; either may be 0
+    bool exact;
+} Neighbours;
+
+// The places are sorted, between sentinels that have no scope.
+static Neighbours neighbours_find(CodeCache *cache, const CodeBlob *blob, Address pc) {
+    __auto_type at = &cache->at->site;
+    Reader *reader = cache->vm->reader;
+    Address first = data_at(cache, blob, cache->at->nmethod.sites_offset);
+    uint64_t count = MIN((data_at(cache, blob, cache->at->nmethod.sites_end_offset) - first) / at->bytes, MAX_SITES);
+    int32_t offset = (int32_t)(pc - blob->code.start);
+    uint64_t low = 0;
+    for (uint64_t high = count; low < high;) {
+        uint64_t middle = (low + high) / 2;
+        if ((int32_t)read_u32(reader, first + middle * at->bytes + at->pc_offset) < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    Address site = first + low * at->bytes;
+    uint32_t scope = low < count ? read_u32(reader, site + at->scope) : 0;
+    return (Neighbours){low > 0 ? read_u32(reader, site - at->bytes + at->scope) : 0, scope,
+                        scope && (int32_t)read_u32(reader, site + at->pc_offset) == offset};
+}
+
+uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact) {
+    Neighbours found = neighbours_find(cache, blob, pc);
+    *exact = found.exact;
+    return found.from ?: found.before;
+}
+
+uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc) {
+    return neighbours_find(cache, blob, pc).before;
+}
+
+int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc) {
+    __auto_type at = &cache->at->nmethod;
+    for (size_t i = 0; i < G_N_ELEMENTS(at->deopt); i++)
+        if (pc == blob_part(cache, blob, at->deopt[i], at->deopt_offset[i]))
+            return read_u32(cache->vm->reader, blob->span.start + at->original_pc_offset);
+    return -1;
+}
+
+static Address metadata_at(CodeCache *cache, const CodeBlob *blob, uint32_t number) {
+    return number ? read_address(cache->vm->reader, blob_metadata_table(cache, blob) + (number - 1ULL) * WORD_BYTES)
+                  : 0;
+}
+
+Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope) {
+    Stream stream = stream_at(cache, blob, scope);
+    Scope found = {.caller = stream_unsigned(&stream)};
+    found.method = metadata_at(cache, blob, stream_unsigned(&stream));
+    found.bci = (int)(stream_unsigned(&stream) - 1);
+    found.locals = stream_unsigned(&stream);
+    found.operands = stream_unsigned(&stream);
+    found.monitors = stream_unsigned(&stream);
+    if (found.caller >= scope) // a caller is written first, so every chain ends
+        reader_fault(cache->vm->reader, "the scopes of the code at " ADDRESS_FORMAT " form a loop", blob->span.start);
+    return found.caller < scope ? found : (Scope){0};
+}
+
+static Place location_read(const CodeOffsets *offsets, Stream *stream) {
+    __auto_type at = &offsets->location;
+    uint32_t bits = stream_unsigned(stream);
+    uint64_t type = bits & at->type_mask;
+    uint64_t number = bits >> at->offset_shift;
+    Content content = type == at->oop      ? CONTENT_REFERENCE
+                      : type == at->narrow ? CONTENT_NARROW_REFERENCE
+                                           : CONTENT_PRIMITIVE;
+    if (type == at->invalid)
+        return (Place){0};
+    return bits & at->in_register_mask ? (Place){PLACE_REGISTER, content, number}
+                                       : (Place){PLACE_STACK, content, number * SLOT_BYTES};
+}
+
+// The halves of a double are written backwards, so that round numbers are short.
+static uint64_t reversed_read(Stream *stream) {
+    uint32_t bits = stream_unsigned(stream);
+    uint32_t reversed = 0;
+    for (int i = 0; i < 32; i++, bits >>= 1)
+        reversed = reversed << 1 | (bits & 1);
+    return reversed;
+}
+
+static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *stream) {
+    Place constant = {.kind = PLACE_CONSTANT};
+    switch (stream_unsigned(stream)) {
+    case VALUE_CODE_LOCATION:
+        return location_read(cache->at, stream);
+    case VALUE_CODE_INT:
+        constant.number = (uint32_t)stream_signed(stream);
+        return constant;
+    case VALUE_CODE_OOP: {
+        Address number = stream_unsigned(stream);
+        Address slot = blob_oop_table(cache, blob).start + (number - 1) * WORD_BYTES;
+        return (Place){PLACE_CONSTANT, CONTENT_REFERENCE, number ? blob_oop_load(cache, blob, slot) : 0};
+    }
+    case VALUE_CODE_LONG:
+        constant.number = (uint32_t)stream_signed(stream);
+        constant.number |= (uint64_t)stream_signed(stream) << 32;
+        return constant;
+    case VALUE_CODE_DOUBLE:
+        constant.number = reversed_read(stream) << 32;
+        constant.number |= reversed_read(stream);
+        return constant;
+    case VALUE_CODE_OBJECT_ID:
+        stream_unsigned(stream);
+        return (Place){.kind = PLACE_NOT_ALLOCATED};
+    case VALUE_CODE_MARKER:
+        return (Place){0};
+    default:
+        reader_fault(cache->vm->reader, "the code at " ADDRESS_FORMAT " has an unknown kind of value",
+                     blob->span.start);
+        return (Place){0};
+    }
+}
+
+static GArray *list_read(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors) {
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+    Stream stream = stream_at(cache, blob, list);
+    uint32_t count = list ? stream_unsigned(&stream) : 0;
+    for (uint32_t i = 0; i < MIN(count, MAX_VALUES) && !reader_has_fault(cache->vm->reader); i++) {
+        if (of_monitors)
+            stream_unsigned(&stream); // where the lock record is
+        Place place = value_place_read(cache, blob, &stream);
+        if (of_monitors && read_u8(cache->vm->reader, stream.at++)) // the compiler has left the locking out
+            place = (Place){.kind = PLACE_NOT_ALLOCATED};
+        g_array_append_val(places, place);
+    }
+    return places;
+}
+
+GArray *code_scope_values(CodeCache *cache, const CodeBlob *blob, uint32_t list) {
+    return list_read(cache, blob, list, false);
+}
+
+GArray *code_scope_monitors(CodeCache *cache, const CodeBlob *blob, uint32_t list) {
+    return list_read(cache, blob, list, true);
+}

@@ -1,0 +1,40 @@
+// What a compiled method says of its frames at each call and safepoint: the methods inlined there, and their values.
+// What makes no sense leaves a fault on the reader.
+#pragma once
+
+#include "backends/hotspot/code/code_cache.h"
+
+// The innermost scope at the first described place from `pc` on, or else at the last; 0 if there is none. `exact` says
+// whether that place is `pc` itself.
+uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact);
+
+// The same for the last described place before `pc`, or 0.
+uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc);
+
+// A frame that waits to be deoptimized returns to a handler. If `pc` is one, this gives the offset from the frame's sp
+// at which the true pc is kept; else -1.
+int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc);
+
+typedef struct {
+    uint32_t caller; // the scope that it is inlined into; 0 for the compiled method itself
+    Address method;
+    int bci;                             // -1 before the first bytecode of a synchronized method
+    uint32_t locals, operands, monitors; // lists; 0 for an empty one
+} Scope;
+
+Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope);
+
+typedef enum { PLACE_NONE, PLACE_STACK, PLACE_REGISTER, PLACE_CONSTANT, PLACE_NOT_ALLOCATED } PlaceKind;
+typedef enum { CONTENT_PRIMITIVE, CONTENT_REFERENCE, CONTENT_NARROW_REFERENCE } Content;
+
+// Where a compiled frame keeps a value.
+typedef struct {
+    PlaceKind kind;
+    Content content;
+    uint64_t number; // bytes from the frame's sp, the VM's number for a register, or a constant's bits
+} Place;
+
+// A Place for each slot of a list of locals or operands. A long or a double is in the second of its two.
+GArray *code_scope_values(CodeCache *cache, const CodeBlob *blob, uint32_t list);
+// The Place of each locked object, outermost first.
+GArray *code_scope_monitors(CodeCache *cache, const CodeBlob *blob, uint32_t list);

@@ -1,0 +1,8 @@
+inspector_sources += files(
+  'blob_details.c',
+  'code_cache.c',
+  'debug_info.c',
+  'embedded.c',
+  'offsets.c',
+  'oop_map.c',
+)

@@ -1,0 +1,12 @@
+// Oop maps: where a frame of compiled code or of a stub holds references, and which registers it has saved.
+#pragma once
+
+#include "backends/hotspot/code/debug_info.h"
+
+typedef struct {
+    Place place;
+    int saved_register; // the caller's register that is kept there; -1 for a reference of the frame's own
+} OopMapEntry;
+
+// The OopMapEntries for a frame that stands at `pc`; NULL if the code has no map there.
+GArray *code_oop_map(CodeCache *cache, const CodeBlob *blob, Address pc);

@@ -1,0 +1,179 @@
+// The frames of virtual threads: in StackChunks in the heap, and on top of a carrier's while they are mounted.
+#include "backends/hotspot/frames/chunk.h"
+
+#include "backends/hotspot/frames/virtual.h"
+#include "backends/hotspot/thread.h"
+#include "model/chain.h"
+
+#include <string.h>
+
+enum { SAVED_BYTES = 2 * WORD_BYTES }; // below the top frame: its pc and frame pointer
+
+bool chunk_read(Vm *vm, const Oop *object, Chunk *chunk) {
+    if (object->klass->kind != KLASS_STACK_CHUNK)
+        return false;
+    int64_t size = oop_integer(vm, object, "size", 0);
+    int64_t top = oop_integer(vm, object, "sp", 0);
+    int64_t bottom = oop_integer(vm, object, "bottom", size - oop_integer(vm, object, "argsize", 0));
+    Address stack = object->address + object->klass->fixed_bytes;
+    *chunk =
+        (Chunk){*object, {stack, stack + size * WORD_BYTES}, stack + top * WORD_BYTES, stack + bottom * WORD_BYTES};
+    return top * WORD_BYTES >= SAVED_BYTES && top <= size && bottom >= 0 && bottom <= size;
+}
+
+bool chunk_walk_begin(Stacks *stacks, const Chunk *chunk, Address sp, Walk *walk) {
+    StackMemory *memory = stacks_own(stacks, g_new(StackMemory, 1));
+    Span span = {MAX(sp - SAVED_BYTES, chunk->stack.start), chunk->stack.end};
+    *memory = (StackMemory){
+        .span = span,
+        .bytes = stacks_own(
+            stacks, read_array(stacks->vm->reader, span.start, (span.end - span.start) / WORD_BYTES, WORD_BYTES)),
+        .chunk = chunk->object,
+        .in_chunk = true,
+        .compressed = chunk_is_compressed(stacks->vm, &chunk->object),
+    };
+    *walk = (Walk){stacks, memory, .bottom = chunk->bottom};
+    return memory->bytes != NULL;
+}
+
+static bool starts_frame(const Walk *walk, Cursor cursor) {
+    Frame frame;
+    return walk_step(walk, &cursor, false, &frame) != STEP_BAD;
+}
+
+// A freeze copies its bottom frame over the two words below the chunk's top frame, and then restores them. Meanwhile
+// the pc is in a field of the chunk, and an interpreted frame is known by its fixed part. What a compiled one keeps in
+// rbp is then among the words of the C++ frames.
+static Cursor top_find(const Walk *walk, const Chunk *chunk) {
+    Cursor saved = walk_return(walk, chunk->top - WORD_BYTES);
+    if (starts_frame(walk, saved))
+        return saved;
+    Cursor cursor = saved;
+    cursor.pc = oop_integer(walk->stacks->vm, &chunk->object, "pc", 0);
+    const Site *site = site_at(walk->stacks, cursor.pc);
+    if (!site || site->blob->kind != BLOB_INTERPRETER)
+        return site ? cursor : saved;
+    for (cursor.fp = chunk->top; cursor.fp < chunk->bottom; cursor.fp += WORD_BYTES)
+        if (walk_holds(walk, cursor, false))
+            return cursor;
+    return saved;
+}
+
+void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames) {
+    Chunk chunk;
+    Walk walk;
+    if (chunk_read(stacks->vm, object, &chunk) && chunk.top < chunk.bottom &&
+        chunk_walk_begin(stacks, &chunk, chunk.top, &walk))
+        walk_frames(&walk, top_find(&walk, &chunk), false, frames);
+}
+
+// `read` gets the Oop of each chunk.
+static void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read) {
+    Oop chunk;
+    bool more = oop_follow(stacks->vm, continuation, "tail", &chunk);
+    for (ChainGuard guard = {0}; more && chain_continues(stacks->vm, &guard, chunk.address);
+         more = oop_follow(stacks->vm, &chunk, "parent", &chunk)) {
+        chunk_walk(stacks, &chunk, frames);
+        if (read)
+            g_array_append_val(read, chunk);
+    }
+}
+
+// The JDK changes the current thread a little after it enters a continuation, and before it leaves it.
+static bool mounted_find(Vm *vm, const Captured *carrier, Oop *object) {
+    if (!thread_object(vm, carrier->stack.thread, false, object))
+        return false;
+    if (object->address != carrier->stack.object)
+        return true;
+    *object = thread_as_declared(vm, object);
+    return carrier->continuation && oop_follow(vm, object, "cont", object) &&
+           oop_follow(vm, object, "target", object) && oop_follow(vm, object, "val$vthread", object);
+}
+
+static Address outermost_continuation(const Captured *carrier) {
+    Address entry = carrier->continuation;
+    for (Address parent; (parent = continuation_parent(&carrier->memory, entry));)
+        entry = parent;
+    return span_contains(carrier->memory.span, entry) ? entry : 0;
+}
+
+void mounted_split(Stacks *stacks, Captured *carrier) {
+    Vm *vm = stacks->vm;
+    Oop object;
+    Oop continuation;
+    const FrameOffsets *at = stacks->offsets;
+    if (at->continuation == ABSENT || !mounted_find(vm, carrier, &object) ||
+        !g_str_equal(object.klass->name, VIRTUAL_THREAD_CLASS))
+        return;
+    Captured *mounted = captured_add(stacks);
+    identity_read_virtual(stacks, &mounted->stack, &object, &carrier->stack);
+
+    GArray *frames = carrier->stack.frames;
+    Address entry = outermost_continuation(carrier);
+    guint count = 0;
+    while (count < frames->len && (frame_at(frames, count)->in_chunk || frame_at(frames, count)->end <= entry))
+        count++;
+    g_array_append_vals(mounted->stack.frames, frames->data, count);
+    g_array_remove_range(frames, 0, count);
+    if (count > 0) {
+        mounted->registers = g_steal_pointer(&carrier->registers);
+        mounted->xmm = carrier->xmm;
+        mounted->runs_java = carrier->runs_java;
+    }
+    // The rest is still frozen if the frames on the stack return to the stub that thaws more.
+    const CodeBlob *boundary = frames->len ? frame_at(frames, 0)->blob : NULL;
+    if ((count == 0 || !boundary || boundary->kind == BLOB_BUFFER) && oop_follow(vm, &object, "cont", &continuation))
+        chunks_walk(stacks, &continuation, mounted->stack.frames, NULL);
+    mounted->stack.damaged = reader_has_fault(vm->reader);
+}
+
+// True if the objects are in the target now as the reader's cache has them.
+static bool objects_unchanged(Vm *vm, const GArray *objects, const GArray *frames) {
+    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
+    g_autoptr(GByteArray) then = g_byte_array_new();
+    for (guint i = 0; i < objects->len; i++) {
+        const Oop *object = &g_array_index(objects, Oop, i);
+        g_array_append_vals(slices, &(Slice){object->address, .size = object->klass->fixed_bytes}, 1);
+        g_byte_array_set_size(then, then->len + object->klass->fixed_bytes);
+        read_bytes(vm->reader, object->address, then->data + then->len - object->klass->fixed_bytes,
+                   object->klass->fixed_bytes);
+    }
+    const StackMemory *memory = NULL;
+    for (guint i = 0; i < frames->len; i++) {
+        if (frame_at(frames, i)->memory == memory)
+            continue;
+        memory = frame_at(frames, i)->memory;
+        g_array_append_vals(slices, &(Slice){memory->span.start, .size = memory->span.end - memory->span.start}, 1);
+        g_byte_array_append(then, memory->bytes, memory->span.end - memory->span.start);
+    }
+    g_autofree uint8_t *now = g_malloc(then->len);
+    uint8_t *into = now;
+    for (guint i = 0; i < slices->len; into += g_array_index(slices, Slice, i++).size)
+        g_array_index(slices, Slice, i).into = into;
+    return target_read_slices(vm->target, (Slice *)slices->data, slices->len) &&
+           memcmp(now, then->data, then->len) == 0;
+}
+
+bool unmounted_add(Stacks *stacks, Address address) {
+    Vm *vm = stacks->vm;
+    Oop objects[2]; // the thread and its continuation
+    ThreadStack stack = {0};
+    bool alive = oop_read(vm, address, &objects[0]) && oop_follow(vm, &objects[0], "cont", &objects[1]) &&
+                 identity_read_virtual(stacks, &stack, &objects[0], NULL);
+    if (!alive || (vm->target->running && oop_integer(vm, &objects[1], "mounted", 0)))
+        return reader_check(vm->reader, NULL) && !alive;
+
+    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(Oop));
+    g_array_append_vals(read, objects, G_N_ELEMENTS(objects));
+    Captured *thread = captured_add(stacks);
+    stack.frames = thread->stack.frames;
+    thread->stack = stack;
+    chunks_walk(stacks, &objects[1], stack.frames, read);
+    references_resolve(stacks, &thread->stack);
+    bool settled = !vm->target->running || objects_unchanged(vm, read, thread->stack.frames);
+    thread->stack.damaged = !reader_check(vm->reader, NULL);
+    if (settled && !(thread->stack.damaged && vm->target->running))
+        return true;
+    g_ptr_array_remove_index(stacks->threads, stacks->threads->len - 1);
+    return false;
+}

@@ -1,0 +1,234 @@
+// Who a thread is, and what it is doing: from its java.lang.Thread and the VM's own record.
+#include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/lock.h"
+#include "backends/hotspot/thread.h"
+#include "model/fields.h"
+#include "model/loader.h"
+
+typedef struct {
+    uint64_t pending_monitor, waiting_monitor, initializer, being_linked, thread_bytes;
+} IdentityOffsets;
+
+BINDINGS(bindings) = {
+    {offsetof(IdentityOffsets, pending_monitor), "JavaThread::_current_pending_monitor"},
+    {offsetof(IdentityOffsets, waiting_monitor), "JavaThread::_current_waiting_monitor"},
+    {offsetof(IdentityOffsets, initializer), "InstanceKlass::_init_thread"},
+    {offsetof(IdentityOffsets, being_linked), "?InstanceKlass::being_linked"},
+    {offsetof(IdentityOffsets, thread_bytes), "sizeof JavaThread"},
+    {0},
+};
+static const PartType identity_part = {.size = sizeof(IdentityOffsets), .bindings = bindings};
+
+// The bits of a thread's status, as JVMTI numbers them.
+enum {
+    STATUS_ALIVE = 0x1,
+    STATUS_TERMINATED = 0x2,
+    STATUS_RUNNABLE = 0x4,
+    STATUS_INDEFINITELY = 0x10,
+    STATUS_WITH_TIMEOUT = 0x20,
+    STATUS_SLEEPING = 0x40,
+    STATUS_IN_WAIT = 0x100,
+    STATUS_PARKED = 0x200,
+    STATUS_BLOCKED = 0x400,
+};
+
+static void status_apply(Stacks *stacks, ThreadStack *stack, const Oop *thread, int64_t status) {
+    Vm *vm = stacks->vm;
+    stack->state = status & STATUS_RUNNABLE       ? "RUNNABLE"
+                   : status & STATUS_BLOCKED      ? "BLOCKED"
+                   : status & STATUS_INDEFINITELY ? "WAITING"
+                   : status & STATUS_WITH_TIMEOUT ? "TIMED_WAITING"
+                   : status & STATUS_TERMINATED   ? "TERMINATED"
+                   : status & STATUS_ALIVE        ? "RUNNABLE"
+                                                  : "NEW";
+    if (status & (STATUS_BLOCKED | STATUS_IN_WAIT)) {
+        stack->activity = "on object monitor";
+        stack->wait = status & STATUS_BLOCKED ? WAIT_ENTER : WAIT_NOTIFY;
+    } else if (status & STATUS_PARKED) {
+        const Field *blocker = field_find(vm, thread->klass, "parkBlocker");
+        stack->activity = "parking";
+        stack->waits_for = blocker ? oop_load(vm, thread->address + blocker->offset) : 0;
+        stack->wait = stack->waits_for ? WAIT_PARK : WAIT_NONE;
+        Oop synchronizer;
+        if (stacks->request.owners && oop_probe(vm, stack->waits_for, &synchronizer))
+            stack->blocker_owner = synchronizer_owner(vm, &synchronizer);
+    } else if (status & STATUS_SLEEPING) {
+        stack->activity = "sleeping";
+    }
+}
+
+void identity_read(Stacks *stacks, Captured *thread) {
+    Vm *vm = stacks->vm;
+    ThreadStack *stack = &thread->stack;
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    Oop object;
+    if (!at || !thread_object(vm, stack->thread, true, &object))
+        return;
+    stack->object = object.address;
+    object = thread_as_declared(vm, &object);
+    Oop holder = object; // newer JDKs keep a platform thread's own fields apart
+    oop_follow(vm, &object, "holder", &holder);
+    stack->daemon = oop_integer(vm, &holder, "daemon", 0);
+    status_apply(stacks, stack, &object, oop_integer(vm, &holder, "threadStatus", 0));
+    if (!stack->tid)
+        stack->tid = thread_kernel_id(vm, stack->thread);
+
+    // A thread that has been notified still names the monitor as the one that it waits on.
+    Address pending = read_address(vm->reader, stack->thread + at->pending_monitor);
+    Address waiting = read_address(vm->reader, stack->thread + at->waiting_monitor);
+    if (pending || waiting) {
+        stack->wait = pending || stack->wait == WAIT_ENTER ? WAIT_ENTER : WAIT_NOTIFY;
+        stack->waits_for = monitor_object(vm, pending ?: waiting);
+    }
+}
+
+// The numbers of a virtual thread's states differ between releases, so they are known by their constants' names.
+static int64_t virtual_status(Stacks *stacks, const Oop *thread) {
+    static const struct {
+        const char *name;
+        int status;
+    } states[] = {
+        {"PARKED", STATUS_PARKED | STATUS_INDEFINITELY},
+        {"TIMED_PARKED", STATUS_PARKED | STATUS_WITH_TIMEOUT},
+        {"PINNED", STATUS_PARKED | STATUS_INDEFINITELY},
+        {"TIMED_PINNED", STATUS_PARKED | STATUS_WITH_TIMEOUT},
+        {"BLOCKED", STATUS_BLOCKED},
+        {"BLOCKING", STATUS_BLOCKED},
+        {"UNBLOCKED", STATUS_BLOCKED},
+        {"WAIT", STATUS_IN_WAIT | STATUS_INDEFINITELY},
+        {"TIMED_WAIT", STATUS_IN_WAIT | STATUS_WITH_TIMEOUT},
+        {"TERMINATED", STATUS_TERMINATED},
+        {"NEW", 0},
+    };
+    enum { SUSPENDED = 0x100 };
+    Vm *vm = stacks->vm;
+    int64_t state = oop_integer(vm, thread, "state", 0) & ~SUSPENDED;
+    Address mirror = klass_mirror(vm, thread->klass);
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
+        const Field *constant = field_find(vm, thread->klass, states[i].name);
+        if (constant && read_u32(vm->reader, mirror + constant->offset) == state)
+            return states[i].status;
+    }
+    return STATUS_RUNNABLE;
+}
+
+bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object, ThreadStack *carrier) {
+    int64_t status = virtual_status(stacks, object);
+    stack->object = object->address;
+    stack->is_virtual = stack->daemon = true;
+    status_apply(stacks, stack, object, status);
+    if (!carrier)
+        return status != 0 && status != STATUS_TERMINATED;
+
+    // What it does while it is mounted shows in the carrier's status.
+    if (status == STATUS_RUNNABLE) {
+        stack->state = carrier->state;
+        stack->activity = carrier->activity;
+        stack->wait = carrier->wait;
+        stack->waits_for = carrier->waits_for;
+        stack->blocker_owner = carrier->blocker_owner;
+    }
+    stack->thread = carrier->thread;
+    stack->tid = carrier->tid;
+    stack->carrier = carrier;
+    carrier->mounted = stack;
+    carrier->activity = "carrying";
+    carrier->wait = WAIT_NONE;
+    carrier->waits_for = carrier->blocker_owner = 0;
+    return true;
+}
+
+// Only its frames tell on which monitor a virtual thread has left its carrier: the receiver of Object.wait, or the one
+// that its top frame is entering.
+static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
+    guint index = 0;
+    while (index < stack->frames->len && !frame_at(stack->frames, index)->method)
+        index++;
+    if (index == stack->frames->len)
+        return 0;
+    const Method *method = frame_at(stack->frames, index)->method;
+    bool in_wait = g_str_equal(method->holder->name, "java.lang.Object") && g_str_has_prefix(method->name, "wait");
+    g_autoptr(GArray) slots = frame_slots(stacks, stack->frames, index);
+    for (guint i = 0; i < slots->len; i++) {
+        const Slot *slot = &g_array_index(slots, Slot, i);
+        if (in_wait ? slot->role == HELD_LOCAL && slot->index == 0 : slot->role == HELD_MONITOR)
+            return slot_object(stacks, frame_at(stack->frames, index), slot);
+    }
+    return 0;
+}
+
+static bool mirror_refers_to(Vm *vm, Address address, Address object) {
+    Oop mirror;
+    g_autoptr(GPtrArray) fields = oop_read(vm, address, &mirror) ? klass_instance_fields(vm, mirror.klass) : NULL;
+    for (guint i = 0; fields && i < fields->len; i++) {
+        const Field *field = fields->pdata[i];
+        if (field->type == TYPE_REFERENCE && oop_load(vm, address + field->offset) == object)
+            return true;
+    }
+    return false;
+}
+
+static Address initializer_of(Vm *vm, const IdentityOffsets *at, const Klass *klass) {
+    return klass && klass->kind != KLASS_ARRAY ? read_address(vm->reader, klass->address + at->initializer) : 0;
+}
+
+static void class_wait_set(Vm *vm, ThreadStack *stack, const Klass *klass, Address initializer) {
+    stack->wait = WAIT_CLASS;
+    stack->waits_for = klass_mirror(vm, klass);
+    stack->initializer = initializer;
+}
+
+// The JDKs that have the state being_linked (20, 22 and the first updates of 21) wait for a class on a native mutex.
+// Only JavaThread::_class_to_be_initialized (runtime/javaThread.hpp) then names the class, and it is not exported.
+static void native_class_wait_recognize(Vm *vm, ThreadStack *stack) {
+    enum { MAX_THREAD_BYTES = 8192 };
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    if (!at || at->being_linked == ABSENT || !stack->thread || stack->frames->len == 0 || stack->activity)
+        return;
+    for (uint64_t offset = 0; offset < MIN(at->thread_bytes, MAX_THREAD_BYTES); offset += WORD_BYTES) {
+        const Klass *klass = klass_probe(vm, read_address(vm->reader, stack->thread + offset));
+        Address initializer = initializer_of(vm, at, klass);
+        if (initializer && initializer != stack->thread)
+            class_wait_set(vm, stack, klass, initializer);
+    }
+}
+
+// HotSpot makes a thread wait for a class on an empty int[] that the class's mirror holds, and leaves it RUNNABLE.
+static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    Oop lock;
+    if (!at || !oop_probe(vm, stack->waits_for, &lock) || lock.length > 0 || !g_str_equal(lock.klass->name, "int[]"))
+        return;
+    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        Address initializer = initializer_of(vm, at, klass);
+        if (initializer && mirror_refers_to(vm, klass_mirror(vm, klass), lock.address)) {
+            class_wait_set(vm, stack, klass, initializer);
+            return;
+        }
+    }
+}
+
+void identity_finish(Stacks *stacks, ThreadStack *stack) {
+    Vm *vm = stacks->vm;
+    Oop object;
+    g_autofree char *name = NULL;
+    if (oop_read(vm, stack->object, &object)) {
+        object = thread_as_declared(vm, &object);
+        name = thread_object_name(vm, &object);
+        stack->id = oop_integer(vm, &object, "tid", 0);
+    } else if (!stack->name) {
+        name = g_strdup_printf("thread at " ADDRESS_FORMAT, stack->thread);
+    }
+    if (name)
+        stack->name = g_string_chunk_insert(stacks->texts, name);
+    if (stack->wait != WAIT_NONE && !stack->waits_for)
+        stack->waits_for = monitor_of_frames(stacks, stack);
+    if (!stack->waits_for)
+        stack->wait = WAIT_NONE;
+    if (stack->wait == WAIT_NOTIFY && g_strcmp0(stack->state, "RUNNABLE") == 0)
+        class_wait_recognize(vm, stack);
+    else if (stack->wait == WAIT_NONE && g_strcmp0(stack->state, "RUNNABLE") == 0)
+        native_class_wait_recognize(vm, stack);
+}

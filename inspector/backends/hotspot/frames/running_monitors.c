@@ -1,0 +1,137 @@
+// Compiled code says which monitors it holds only at the places that it describes. Anywhere else the locks themselves
+// tell: each object that the code could unlock is asked for its owner.
+#include "backends/hotspot/code/debug_info.h"
+#include "backends/hotspot/frames/frames.h"
+#include "backends/hotspot/lock.h"
+
+typedef struct {
+    Stacks *stacks;
+    const Captured *thread;
+    GArray *candidates; // of Address
+    GHashTable *settled;
+} Search;
+
+static bool is_running_compiled(const Frame *frame) {
+    return frame->approximate && (frame->kind == FRAME_COMPILED || frame->kind == FRAME_INLINED);
+}
+
+static void candidate_add(Search *search, Address object) {
+    if (object)
+        g_array_append_val(search->candidates, object);
+}
+
+static void reference_note(const FrameReference *reference, void *search) {
+    candidate_add(search, reference->object);
+}
+
+static void constant_note(const CodeBlob *blob G_GNUC_UNUSED, Address slot G_GNUC_UNUSED, Address object,
+                          void *search) {
+    candidate_add(search, object);
+}
+
+static void monitor_add(Search *search, const Frame *frame, Address object, Ownership ownership) {
+    g_hash_table_add(search->settled, GSIZE_TO_POINTER(object));
+    RunningMonitor monitor = {frame->sp, frame->scope, object, ownership == OWNED};
+    g_array_append_val(search->stacks->running_monitors, monitor);
+}
+
+// VMRegImpl (cpu/x86/vmreg_x86.hpp) numbers each four bytes of a register: the general ones, the eight of the x87, and
+// then 64 bytes for each XMM register. That holds from JDK 9 to 21; on others a miss only leaves a lock to the search.
+static uint64_t described_register_value(const Captured *thread, uint64_t number) {
+    enum { GENERAL_SLOTS = 32, X87_SLOTS = 16, SLOTS_IN_XMM = 16 };
+    if (number < GENERAL_SLOTS)
+        return register_value(thread->registers, number / 2);
+    uint64_t xmm = (number - GENERAL_SLOTS - X87_SLOTS) / SLOTS_IN_XMM;
+    return xmm < XMM_REGISTERS ? thread->xmm[xmm] : 0;
+}
+
+// The object that is now where a described place keeps a locked one.
+static Address place_object(const Search *search, const Frame *frame, Place place) {
+    const struct user_regs_struct *registers = search->thread->registers;
+    bool narrow = place.content == CONTENT_NARROW_REFERENCE;
+    Slot slot = {.content = narrow ? SLOT_UNSURE_NARROW : SLOT_UNSURE};
+    if (place.kind == PLACE_CONSTANT)
+        return place.number;
+    if (place.kind == PLACE_STACK)
+        slot.bits = narrow ? memory_u32(frame->memory, frame->sp + place.number)
+                           : memory_word(frame->memory, frame->sp + place.number);
+    else if (place.kind == PLACE_REGISTER && frame->pc == registers->rip)
+        slot.bits = described_register_value(search->thread, place.number);
+    return slot_object(search->stacks, frame, &slot);
+}
+
+// A lock that is biased towards the thread looks the same whether it is held or not, so only this can tell of one.
+static void described_monitors_add(Search *search, const Frame *frame, uint32_t list, bool only_new) {
+    g_autoptr(GArray) places = code_scope_monitors(search->stacks->code, frame->blob, list);
+    for (guint i = places->len; i-- > 0;) {
+        Address object = place_object(search, frame, g_array_index(places, Place, i));
+        Ownership ownership = lock_ownership(search->stacks->vm, object, search->thread->stack.thread);
+        if (ownership != NOT_OWNED && !(only_new && g_hash_table_contains(search->settled, GSIZE_TO_POINTER(object))))
+            monitor_add(search, frame, object, ownership);
+    }
+}
+
+// The end of a loop may lie beyond its last described place, and the next one beyond the unlocking.
+static void earlier_monitors_add(Search *search, const Frame *frame) {
+    CodeCache *code = search->stacks->code;
+    for (uint32_t offset = frame->scope ? code_scope_before(code, frame->blob, frame->pc) : 0; offset;) {
+        Scope scope = code_scope(code, frame->blob, offset);
+        described_monitors_add(search, frame, scope.monitors, true);
+        offset = scope.caller;
+    }
+}
+
+void running_monitors_find(Stacks *stacks, Captured *thread) {
+    GArray *frames = thread->stack.frames;
+    guint running = 0; // the physical frame
+    while (running < frames->len && frame_at(frames, running)->approximate &&
+           frame_at(frames, running)->kind != FRAME_COMPILED)
+        running++;
+    if (!thread->registers || running == frames->len || !is_running_compiled(frame_at(frames, running)))
+        return;
+    frames_decode(stacks, frames);
+    while (frame_at(frames, running)->kind == FRAME_INLINED && running + 1 < frames->len)
+        running++;
+
+    g_autoptr(GArray) candidates = lock_stack_list(stacks->vm, thread->stack.thread);
+    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    Search search = {stacks, thread, candidates, settled};
+    top_visit_references(stacks, thread, running + 1, reference_note, &search);
+    code_visit_oops(stacks->code, frame_at(frames, running)->blob, constant_note, &search);
+    for (guint i = 0; i < frames->len; i++) {
+        g_autoptr(GArray) monitors = i > running ? frame_monitors(stacks, &thread->stack, i) : NULL;
+        for (guint k = 0; monitors && k < monitors->len; k++)
+            g_hash_table_add(settled, GSIZE_TO_POINTER(g_array_index(monitors, Address, k)));
+        if (is_running_compiled(frame_at(frames, i)))
+            described_monitors_add(&search, frame_at(frames, i), frame_at(frames, i)->monitors, false);
+    }
+    earlier_monitors_add(&search, frame_at(frames, running));
+    for (guint i = 0; i < candidates->len; i++) {
+        Address object = g_array_index(candidates, Address, i);
+        if (g_hash_table_add(settled, GSIZE_TO_POINTER(object)) &&
+            lock_ownership(stacks->vm, object, thread->stack.thread) == OWNED)
+            monitor_add(&search, frame_at(frames, running), object, OWNED);
+    }
+}
+
+static bool belongs_to(const RunningMonitor *monitor, const Frame *frame) {
+    return is_running_compiled(frame) && monitor->sp == frame->sp && monitor->scope == frame->scope;
+}
+
+// They are unsure because the word that led to one may be stale.
+void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots) {
+    for (guint i = 0; i < stacks->running_monitors->len; i++) {
+        const RunningMonitor *monitor = &g_array_index(stacks->running_monitors, RunningMonitor, i);
+        if (belongs_to(monitor, frame))
+            g_array_append_vals(slots, &(Slot){HELD_MONITOR, -1, SLOT_UNSURE, .bits = monitor->object}, 1);
+    }
+}
+
+bool frame_monitor_is_proven(const Stacks *stacks, const Frame *frame, Address object) {
+    for (guint i = 0; frame->approximate && i < stacks->running_monitors->len; i++) {
+        const RunningMonitor *monitor = &g_array_index(stacks->running_monitors, RunningMonitor, i);
+        if (belongs_to(monitor, frame) && monitor->object == object)
+            return monitor->proven;
+    }
+    return true;
+}

@@ -1,0 +1,201 @@
+// What HotSpot's frames hold: by the bytecode's types in the interpreter, by debug information and oop maps in compiled
+// code, and as unsure words wherever neither applies.
+#include "backends/hotspot/code/blob_details.h"
+#include "backends/hotspot/code/oop_map.h"
+#include "backends/hotspot/frames/frames.h"
+#include "backends/hotspot/frames/slot_types.h"
+#include "model/fields.h"
+
+static void slot_add(GArray *slots, const Frame *frame, Slot slot) {
+    if (slot.content == SLOT_REFERENCE && frame->memory->compressed)
+        slot.content = SLOT_NARROW;
+    if (!memory_holds(frame->memory, slot.address, sizeof(uint32_t)))
+        return;
+    slot.bits = slot.content == SLOT_NARROW ? 0 : memory_word(frame->memory, slot.address);
+    slot.bits = slot.bits ?: memory_u32(frame->memory, slot.address);
+    g_array_append_val(slots, slot);
+}
+
+static void note_add(GArray *slots, const Frame *frame, Address address, const char *note) {
+    slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_PRIMITIVE, address, .note = note});
+}
+
+static void unsure_add(Stacks *stacks, GArray *slots, const Frame *frame, Span span, bool with_halves) {
+    for (Address at = MAX(span.start, frame->memory->span.start); at < MIN(span.end, frame->memory->span.end);
+         at += WORD_BYTES) {
+        slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, .address = at});
+        for (Address half = at; with_halves && stacks->vm->dialect.oops.compressed && half < at + WORD_BYTES;
+             half += SLOT_BYTES)
+            g_array_append_vals(
+                slots, &(Slot){HELD_TEMPORARY, -1, SLOT_UNSURE_NARROW, half, .bits = memory_u32(frame->memory, half)},
+                1);
+    }
+}
+
+static SlotContent content_of_letter(const Frame *frame, const SlotTypes *types, uint32_t index) {
+    if (!types || frame->approximate)
+        return SLOT_UNSURE;
+    return types->letters[index] == LETTER_REFERENCE ? SLOT_REFERENCE : SLOT_PRIMITIVE;
+}
+
+// The arguments of a call belong to the callee from the moment that it has a frame.
+static void operands_add(Stacks *stacks, const GArray *frames, guint index, const SlotTypes *types, Address base,
+                         GArray *slots) {
+    const Frame *frame = frame_at(frames, index);
+    const Frame *callee = index > 0 ? frame_at(frames, index - 1) : NULL;
+    uint64_t count = base > frame->sp ? (base - frame->sp) / WORD_BYTES : 0;
+    if (!types || frame->approximate) {
+        unsure_add(stacks, slots, frame, (Span){frame->sp, base}, false);
+        return;
+    }
+    bool passed_on = callee && (callee->method || callee->in_chunk != frame->in_chunk);
+    count = MIN(count, types->operands - (passed_on || (!callee && frame->in_chunk) ? types->arguments : 0));
+    for (uint32_t i = 0; i < count; i++)
+        slot_add(slots, frame,
+                 (Slot){HELD_OPERAND, (int)i, content_of_letter(frame, types, types->locals + i),
+                        .address = base - (i + 1UL) * WORD_BYTES});
+}
+
+static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
+    const Dialect *dialect = &stacks->vm->dialect;
+    const Frame *frame = frame_at(frames, index);
+    const Method *method = frame->method;
+    InterpreterFrame fixed;
+    if (!interpreter_frame_read(dialect, frame->memory, frame->sp, frame->fp, &fixed))
+        return;
+    const SlotTypes *types = slot_types_at(stacks, method, frame->bci);
+    for (uint32_t i = 0; i < MAX(method->max_locals, method->parameter_slots); i++)
+        slot_add(slots, frame,
+                 (Slot){HELD_LOCAL, (int)i, content_of_letter(frame, types, i),
+                        .address = fixed.locals - (Address)i * WORD_BYTES});
+    if (method->access & ACCESS_NATIVE) // it keeps its class or its result above the return address
+        slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_REFERENCE, .address = frame->fp + 2UL * WORD_BYTES});
+    else
+        operands_add(stacks, frames, index, types, fixed.monitors.start, slots);
+    note_add(slots, frame, frame->fp + WORD_BYTES, "return address");
+    for (unsigned below = 0; interpreter_word_name(dialect, below); below++) {
+        Address address = frame->fp - (Address)below * WORD_BYTES;
+        if (address == fixed.mirror_slot)
+            slot_add(slots, frame, (Slot){HELD_CLASS, -1, SLOT_REFERENCE, .address = address});
+        else
+            note_add(slots, frame, address, interpreter_word_name(dialect, below));
+    }
+    for (Address record = fixed.monitors.start; record < fixed.monitors.end; record += MONITOR_BYTES)
+        note_add(slots, frame, record, "lock record");
+}
+
+// Compiled code saves no register but rbp for its caller. Stubs say in their oop maps which ones they have saved.
+static Address register_slot(Stacks *stacks, const Frame *frame, uint64_t number) {
+    if (number == REGISTER_RBP && frame->fp_slot)
+        return frame->fp_slot;
+    const Frame *stub = frame->stub;
+    g_autoptr(GArray) entries = stub ? code_oop_map(stacks->code, stub->blob, stub->pc) : NULL;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
+        if (entry->saved_register == (int)number)
+            return stub->sp + entry->place.number;
+    }
+    return 0;
+}
+
+static void place_add(Stacks *stacks, const Frame *frame, Place place, HeldAs role, int index, GArray *slots) {
+    static const SlotContent contents[] = {SLOT_PRIMITIVE, SLOT_REFERENCE, SLOT_NARROW};
+    Slot slot = {role, index, .content = contents[place.content]};
+    if (place.kind == PLACE_STACK || place.kind == PLACE_REGISTER) {
+        slot.address =
+            place.kind == PLACE_STACK ? frame->sp + place.number : register_slot(stacks, frame, place.number);
+        slot_add(slots, frame, slot);
+    } else if (place.kind != PLACE_NONE) {
+        slot.bits = place.number;
+        slot.content = place.kind == PLACE_CONSTANT ? slot.content : SLOT_NOT_ALLOCATED;
+        g_array_append_val(slots, slot);
+    }
+}
+
+static void list_add(Stacks *stacks, const Frame *frame, uint32_t list, HeldAs role, GArray *slots) {
+    g_autoptr(GArray) places = code_scope_values(stacks->code, frame->blob, list);
+    for (guint i = 0; i < places->len; i++)
+        place_add(stacks, frame, g_array_index(places, Place, i), role, (int)i, slots);
+}
+
+// The wrapper of a native method stores the references among its arguments in their order.
+static void receiver_add(Stacks *stacks, const Frame *frame, HeldAs role, GArray *slots) {
+    g_autoptr(GArray) entries = code_oop_map(stacks->code, frame->blob, frame->pc);
+    Place first = {.number = UINT64_MAX};
+    for (guint i = 0; entries && i < entries->len; i++)
+        if (g_array_index(entries, OopMapEntry, i).place.number < first.number)
+            first = g_array_index(entries, OopMapEntry, i).place;
+    place_add(stacks, frame, first, role, 0, slots);
+}
+
+static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
+    bool has_map = frame->blob && !frame->approximate && frame->kind != FRAME_UNKNOWN;
+    g_autoptr(GArray) entries = has_map ? code_oop_map(stacks->code, frame->blob, frame->pc) : NULL;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
+        if (entry->saved_register < 0)
+            place_add(stacks, frame, entry->place, HELD_TEMPORARY, -1, slots);
+        else if (entry->saved_register == REGISTER_RAX && frame->blob->holds_result)
+            slot_add(slots, frame,
+                     (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, frame->sp + entry->place.number, .note = "saved result"});
+        else if (entry->saved_register % 2 == 0)
+            note_add(slots, frame, frame->sp + entry->place.number, "saved register");
+    }
+    // A running frame also has the registers that its callee has saved, and a stub may have a call's arguments.
+    if (!entries || frame->blob->holds_arguments)
+        unsure_add(stacks, slots, frame, (Span){frame->sp, frame->end}, !entries);
+    if (!frame->approximate && frame->kind != FRAME_UNKNOWN) {
+        note_add(slots, frame, frame->end - WORD_BYTES, "return address");
+        note_add(slots, frame, frame->end - 2UL * WORD_BYTES, "saved frame pointer");
+    }
+}
+
+void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
+    const Frame *frame = frame_at(frames, index);
+    if (frame->kind == FRAME_INTERPRETED) {
+        interpreted_slots(stacks, frames, index, slots);
+        return;
+    }
+    if (frame->method && frame->scope && !frame->approximate) {
+        Scope scope = code_scope(stacks->code, frame->blob, frame->scope);
+        list_add(stacks, frame, scope.locals, HELD_LOCAL, slots);
+        list_add(stacks, frame, scope.operands, HELD_OPERAND, slots);
+    } else if (frame->method && (frame->method->access & (ACCESS_NATIVE | ACCESS_STATIC)) == ACCESS_NATIVE &&
+               !frame->approximate) {
+        receiver_add(stacks, frame, HELD_LOCAL, slots);
+    }
+    if (frame->kind == FRAME_ENTRY) {
+        note_add(slots, frame, frame->end - WORD_BYTES, "return address");
+        note_add(slots, frame, frame->fp, "saved frame pointer");
+    } else if (frame->kind != FRAME_INLINED && (frame->kind != FRAME_NATIVE || frame->approximate)) {
+        mapped_slots(stacks, frame, slots);
+    }
+}
+
+void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
+    InterpreterFrame fixed;
+    if (frame->kind == FRAME_INTERPRETED) {
+        if (!interpreter_frame_read(&stacks->vm->dialect, frame->memory, frame->sp, frame->fp, &fixed))
+            return;
+        for (Address at = fixed.monitors.start + MONITOR_OBJECT_OFFSET; at < fixed.monitors.end; at += MONITOR_BYTES)
+            if (memory_word(frame->memory, at))
+                slot_add(slots, frame,
+                         (Slot){HELD_MONITOR, -1, frame->approximate ? SLOT_UNSURE : SLOT_REFERENCE, .address = at});
+        return;
+    }
+    const uint16_t locking_wrapper = ACCESS_NATIVE | ACCESS_SYNCHRONIZED;
+    if (!frame->method)
+        return;
+    if (frame->approximate) {
+        running_monitors_append(stacks, frame, slots);
+    } else if (frame->monitors) {
+        g_autoptr(GArray) places = code_scope_monitors(stacks->code, frame->blob, frame->monitors);
+        for (guint i = places->len; i-- > 0;)
+            place_add(stacks, frame, g_array_index(places, Place, i), HELD_MONITOR, -1, slots);
+    } else if ((frame->method->access & (locking_wrapper | ACCESS_STATIC)) == locking_wrapper) {
+        receiver_add(stacks, frame, HELD_MONITOR, slots);
+    } else if ((frame->method->access & locking_wrapper) == locking_wrapper) {
+        Slot mirror = {HELD_MONITOR, -1, SLOT_REFERENCE, .bits = klass_mirror(stacks->vm, frame->method->holder)};
+        g_array_append_val(slots, mirror);
+    }
+}

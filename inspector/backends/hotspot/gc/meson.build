@@ -1,0 +1,15 @@
+inspector_sources += files(
+  'cms.c',
+  'epsilon.c',
+  'g1.c',
+  'g1_marks.c',
+  'numa.c',
+  'parallel.c',
+  'serial.c',
+  'shenandoah.c',
+  'shenandoah_heap.c',
+  'tlabs.c',
+  'zgc.c',
+  'zgc_colours.c',
+  'zgc_heap.c',
+)

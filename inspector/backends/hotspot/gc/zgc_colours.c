@@ -1,0 +1,123 @@
+// A thread is healed lazily, from its innermost frame outwards. Its ZStackWatermark has the colour of what has been
+// healed, how far that reaches, and up to three older colours with their reaches.
+#include "backends/hotspot/gc/zgc_colours.h"
+
+#include "backends/hotspot/gc/zgc_heap.h"
+
+// Words of a ZStackWatermark.
+enum { STATE = 1, THREAD = 4, ITERATOR = 5, LOCK_OWNER = 6, WATERMARK_WORDS = 40 };
+enum { OLDER_COLOURS = 3, ITERATOR_REACH = 8 };
+
+typedef struct {
+    uint64_t thread_bytes, code_begin, code_offset, frame_complete;
+    uint64_t watermark; // the offset of the pointer in a JavaThread, from the first thread that has one
+} HolderOffsets;
+
+BINDINGS(bindings) = {
+    {offsetof(HolderOffsets, thread_bytes), "sizeof JavaThread"},
+    {offsetof(HolderOffsets, code_begin), "?CodeBlob::_code_begin"},
+    {offsetof(HolderOffsets, code_offset), SINCE(23) "u4 CodeBlob::_code_offset"},
+    {offsetof(HolderOffsets, frame_complete), "u2 CodeBlob::_frame_complete_offset"},
+    {0},
+};
+static const PartType holder_part = {.size = sizeof(HolderOffsets), .bindings = bindings};
+
+static uint64_t word_at(Vm *vm, Address address) {
+    uint64_t word = 0;
+    return reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
+}
+
+// It has one bit for remapping, one for each generation's marking and one for remembering.
+static bool is_colour(uint64_t word) {
+    return word >> ZGC_COLOUR_BITS == 0 && (word & 0xcf) == 0 && __builtin_popcountll(word) == 4 &&
+           __builtin_popcountll(word & ZGC_REMAP_BITS) == 1;
+}
+
+static uint64_t state_colour(uint64_t state) {
+    return (uint32_t)state >> 1;
+}
+
+static bool is_watermark_of(Vm *vm, Address watermark, Address thread) {
+    return watermark % WORD_BYTES == 0 && watermark > UINT32_MAX &&
+           word_at(vm, watermark + THREAD * WORD_BYTES) == thread &&
+           is_colour(state_colour(word_at(vm, watermark + STATE * WORD_BYTES)));
+}
+
+static Address watermark_find(Vm *vm, Address thread) {
+    enum { MAX_THREAD_BYTES = 8192 };
+    HolderOffsets *at = (HolderOffsets *)vm_part_or_fault(vm, &holder_part);
+    if (!at)
+        return 0;
+    uint64_t end = MIN(at->thread_bytes, MAX_THREAD_BYTES);
+    for (uint64_t offset = WORD_BYTES; !at->watermark && offset < end; offset += WORD_BYTES)
+        if (is_watermark_of(vm, word_at(vm, thread + offset), thread))
+            at->watermark = offset;
+    Address watermark = word_at(vm, thread + at->watermark);
+    return is_watermark_of(vm, watermark, thread) ? watermark : 0;
+}
+
+// They are pairs of a colour and a reach, where 0 is the whole stack, and then the index of the newest. A new thread's
+// first pair holds the complement of a colour.
+static uint64_t older_colour(Vm *vm, Address watermark, Address frame_sp, uint64_t otherwise) {
+    Address pairs = watermark + LOCK_OWNER * WORD_BYTES;
+    for (; pairs < watermark + WATERMARK_WORDS * WORD_BYTES; pairs += WORD_BYTES) {
+        uint64_t first = word_at(vm, pairs);
+        uint32_t newest = word_at(vm, pairs + 2UL * OLDER_COLOURS * WORD_BYTES);
+        if ((!is_colour(first) && !is_colour(first ^ 0xfff0)) || newest >= OLDER_COLOURS)
+            continue;
+        for (int64_t i = newest; i >= 0; i--) {
+            Address reach = word_at(vm, pairs + (2 * i + 1) * WORD_BYTES);
+            if (!reach || frame_sp <= reach)
+                return word_at(vm, pairs + 2 * i * WORD_BYTES);
+        }
+        break;
+    }
+    return otherwise;
+}
+
+static uint64_t thread_colour(Vm *vm, Address thread, Address frame_sp, uint64_t otherwise) {
+    Address watermark = watermark_find(vm, thread);
+    if (!watermark)
+        return otherwise;
+    uint64_t state = word_at(vm, watermark + STATE * WORD_BYTES);
+    bool all_healed = state & 1;
+    if (all_healed || frame_sp <= word_at(vm, word_at(vm, watermark + ITERATOR * WORD_BYTES) + ITERATOR_REACH))
+        return state_colour(state);
+    return older_colour(vm, watermark, frame_sp, state_colour(state));
+}
+
+// The method's entry barrier, just before its frame is complete, compares a field of the thread with the colour.
+static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
+    static const uint8_t compare[] = {0x41, 0x81, 0x7f}; // cmp dword [r15 + disp8], imm32
+    const HolderOffsets *at = vm_part_or_fault(vm, &holder_part);
+    if (!at)
+        return otherwise;
+    Address code = at->code_begin != ABSENT ? word_at(vm, blob + at->code_begin)
+                                            : blob + (uint32_t)word_at(vm, blob + at->code_offset);
+    uint16_t complete = word_at(vm, blob + at->frame_complete);
+    uint8_t bytes[24];
+    if (!reader_try(vm->reader, code + complete - sizeof bytes, bytes, sizeof bytes))
+        return otherwise;
+    const uint8_t *barrier = memmem(bytes, sizeof bytes - 1 - sizeof(uint32_t), compare, sizeof compare);
+    uint32_t colour = barrier ? load_u32(barrier + sizeof compare + 1) : 0;
+    return is_colour(colour) ? colour : otherwise;
+}
+
+// It is the word after the stack, where other collectors keep a bitmap.
+static uint64_t chunk_colour(Vm *vm, const Oop *chunk, uint64_t otherwise) {
+    uint32_t stack_words = word_at(vm, chunk->address + chunk->klass->size_offset);
+    uint64_t colour = word_at(vm, chunk->address + chunk->klass->fixed_bytes + (uint64_t)stack_words * WORD_BYTES);
+    return is_colour(colour) ? colour : otherwise;
+}
+
+uint64_t zgc_holder_colour(Vm *vm, OopHolder holder, uint64_t otherwise) {
+    return holder.chunk    ? chunk_colour(vm, holder.chunk, otherwise)
+           : holder.code   ? code_colour(vm, holder.code, otherwise)
+           : holder.thread ? thread_colour(vm, holder.thread, holder.frame_sp, otherwise)
+                           : otherwise;
+}
+
+bool zgc_thread_is_being_healed(Vm *vm, Address thread) {
+    Address watermark = watermark_find(vm, thread);
+    return watermark && word_at(vm, watermark + LOCK_OWNER * WORD_BYTES);
+}

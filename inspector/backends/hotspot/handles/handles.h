@@ -1,0 +1,81 @@
+// Handles: full-width slots outside the heap through which native code and the VM refer to objects.
+#pragma once
+
+#include "backends/hotspot/frames/stacks.h"
+#include "model/chain.h"
+
+typedef enum {
+    HANDLES_JNI_GLOBAL,
+    HANDLES_JNI_WEAK,
+    HANDLES_JNI_LOCAL,
+    HANDLES_AREA,     // a thread's VM handles
+    HANDLES_STRINGS,  // the string table, without the strings that only a CDS archive lists
+    HANDLES_MONITORS, // the objects of inflated locks
+    HANDLES_STORAGE,  // any other OopStorage
+    HANDLES_LOADER,   // a ClassLoaderData's: mirrors, resolved references, modules
+    HANDLE_KIND_COUNT
+} HandleKind;
+
+// `object` is 0 for a handle that is allocated but empty, such as a weak one that was cleared.
+typedef void HandleVisitor(void *data, Address slot, Address object);
+
+typedef struct HandleTable HandleTable;
+struct HandleTable {
+    const char *name; // as JDK 17 names it: "JNI Global", "StringTable Weak"; it is never freed
+    HandleKind kind;
+    bool weak;
+    // Its thread is in the VM's own code, so its newest slot may be reserved but not yet written.
+    bool unsettled;
+    Address address; // of the OopStorage, Arena, hash table or first block
+    Address thread;  // the JavaThread that owns it, or 0
+    void (*walk)(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
+    Address frame_sp; // of the frame that has set these JNI locals aside, or 0 (see OopHolder)
+};
+
+// The HandleTables that belong to no thread and no loader. NULL, with ERROR_UNSUPPORTED, if they cannot be found.
+GArray *handle_tables_shared(Vm *vm, GError **error);
+// Appends a thread's tables: its JNI locals and its handle area.
+void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables);
+// Appends the JNI locals of native frames that have called back into Java, which only a thread's frames lead to.
+void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables);
+// All of the above. `stacks` is from stacks_capture; without it the last are left out.
+GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error);
+
+// The shared table of that name, such as "StringTable Weak", which every VM has. ERROR_UNSUPPORTED if there is none.
+bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error);
+
+// Visits each allocated slot, in the table's own order. A table that changed shape meanwhile leaves a fault.
+static inline void handle_table_visit(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
+    table->walk(vm, table, visit, data);
+}
+
+// Reads the object of a visited slot. False for an empty slot, and in silence for one that a thread or a collection may
+// be about to write.
+bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *object);
+
+// A full-width reference that lies in one of the VM's own structures.
+typedef struct {
+    const char *name; // "JavaThread::_threadObj"; NULL for one that the VM does not export
+    Address slot;
+    bool is_lock;   // an entry of the lock stack
+    bool is_handle; // it also lies in a shared table
+} VmSlot;
+
+// Appends the VmSlots of a thread.
+void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots);
+// Appends the static variables that hold objects, as they do up to JDK 15. One without a name only looks as if it did.
+void vm_slots_of_statics(Vm *vm, GArray *slots);
+
+// What a ClassLoaderData holds, and for how long.
+typedef struct {
+    HandleTable handles;
+    Address first_klass;  // of its list, newest first
+    Address dependencies; // the slot of its list of the loaders that it needs, up to JDK 10; else 0
+    bool lives_by_mirror; // it has one hidden class, and lives as long as that class's mirror and not its loader
+    bool pinned;          // the VM keeps it alive whatever refers to it
+} LoaderHandles;
+
+LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
+
+// The name of the exported static variable at the address, or NULL.
+const char *exported_static_at(const Vm *vm, Address address);

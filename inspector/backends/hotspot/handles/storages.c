@@ -1,0 +1,199 @@
+#include "backends/hotspot/handles/storages.h"
+
+#include "target/program_headers.h"
+
+// An OopStorage's layout is the same from JDK 11 to 25.
+enum { STORAGE_NAME = 0, STORAGE_ACTIVE = 8, ACTIVE_CAPACITY = 0, ACTIVE_COUNT = 8, ACTIVE_BLOCKS = 24 };
+enum { BLOCK_SLOTS = 64, BLOCK_ALLOCATED = BLOCK_SLOTS * WORD_BYTES, BLOCK_OWNER = BLOCK_ALLOCATED + WORD_BYTES };
+enum { MAX_BLOCKS = 1 << 26, MAX_NAME = 64, MAX_DATA_BYTES = 64 << 20 };
+
+static uint64_t word_or_zero(Vm *vm, Address address) {
+    uint64_t word;
+    return address % WORD_BYTES == 0 && reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
+}
+
+Span libjvm_data(Vm *vm) {
+    const Mapping *module =
+        target_mappings(vm->target, false, NULL) ? target_find_module(vm->target, "libjvm.so") : NULL;
+    ProgramHeaders headers;
+    Span data = {0};
+    if (!module || !program_headers_read(vm->target, module->span.start, &headers, NULL))
+        return data;
+    Address constant_end = 0;
+    for (const Elf64_Phdr *segment = headers.segments; segment < headers.segments + headers.count; segment++) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && segment->p_memsz > data.end - data.start)
+            data = segment_span(&headers, segment);
+        if (segment->p_type == PT_GNU_RELRO)
+            constant_end = segment_span(&headers, segment).end;
+    }
+    data.start = align_up(span_contains(data, constant_end) ? constant_end : data.start, WORD_BYTES);
+    return data.end - data.start < MAX_DATA_BYTES ? data : (Span){0};
+}
+
+// The name of the OopStorage at the address; NULL if there is none. An empty one has no block to prove it by.
+static const char *storage_probe(Vm *vm, Address storage, bool may_be_empty) {
+    Address active = word_or_zero(vm, storage + STORAGE_ACTIVE);
+    uint64_t capacity = active ? word_or_zero(vm, active + ACTIVE_CAPACITY) : 0;
+    if (__builtin_popcountll(capacity) != 1 || capacity > MAX_BLOCKS)
+        return NULL;
+    uint64_t count = word_or_zero(vm, active + ACTIVE_COUNT);
+    if (count ? count > capacity || word_or_zero(vm, word_or_zero(vm, active + ACTIVE_BLOCKS) + BLOCK_OWNER) != storage
+              : !may_be_empty)
+        return NULL;
+    char name[MAX_NAME] = {0};
+    Address text = word_or_zero(vm, storage + STORAGE_NAME);
+    size_t length = 0;
+    while (length < MAX_NAME - 1 && reader_try(vm->reader, text + length, &name[length], 1) &&
+           g_ascii_isprint(name[length]))
+        length++;
+    if (length == 0 || name[length])
+        return NULL;
+    return g_intern_string(g_str_equal(name, "StringTable weak") ? "StringTable Weak" : name);
+}
+
+static bool storage_add(Vm *vm, Address storage, bool may_be_empty, Storages *storages) {
+    const char *name = storage_probe(vm, storage, may_be_empty);
+    for (unsigned i = 0; name && i < storages->count; i++)
+        if (storages->items[i].address == storage)
+            return true;
+    if (!name || storages->count == MAX_STORAGES)
+        return false;
+    storages->items[storages->count].address = storage;
+    storages->items[storages->count++].name = name;
+    return true;
+}
+
+// OopStorageSet is an array of them in libjvm's data, so they lie on both sides of a copy of the one that is known.
+static void storages_add_neighbours(Vm *vm, const Address *words, size_t count, Address known, Storages *storages) {
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] != known)
+            continue;
+        for (size_t k = i; k > 0 && storage_add(vm, words[k - 1], true, storages);)
+            k--;
+        for (size_t k = i + 1; k < count && storage_add(vm, words[k], true, storages);)
+            k++;
+    }
+}
+
+// Before there was a set, a static pointed to each storage or, for the string table's, to the table that points to it.
+// All were allocated by one thread as the VM started, and so lie near each other.
+static void storages_add_scattered(Vm *vm, const Address *words, size_t count, Address known, Storages *storages) {
+    enum { NEAR_BYTES = 64 << 20, TABLE_WORDS = 8 };
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] - known + NEAR_BYTES > 2 * NEAR_BYTES || storage_add(vm, words[i], false, storages))
+            continue;
+        for (size_t k = 0; k < TABLE_WORDS; k++) {
+            Address member = word_or_zero(vm, words[i] + k * WORD_BYTES);
+            if (member - known + NEAR_BYTES <= 2 * NEAR_BYTES)
+                storage_add(vm, member, false, storages);
+        }
+    }
+}
+
+bool storages_find(Vm *vm, Address jni_globals, Storages *storages) {
+    enum { FIRST_JDK_WITH_STORAGE_SET = 14 };
+    Span data = libjvm_data(vm);
+    size_t count = (data.end - data.start) / WORD_BYTES;
+    g_autofree Address *words = read_array(vm->reader, data.start, count, WORD_BYTES);
+    if (!words || !storage_add(vm, jni_globals, true, storages))
+        return false;
+    if (vm->dialect.major >= FIRST_JDK_WITH_STORAGE_SET)
+        storages_add_neighbours(vm, words, count, jni_globals, storages);
+    else
+        storages_add_scattered(vm, words, count, jni_globals, storages);
+    return storages->count > 2;
+}
+
+// Each weak storage says so in its name.
+bool storage_is_weak(const char *name) {
+    return strstr(name, "Weak") != NULL;
+}
+
+void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
+    Reader *reader = vm->reader;
+    Address active = read_address(reader, table->address + STORAGE_ACTIVE);
+    uint64_t count = read_u64(reader, active + ACTIVE_COUNT);
+    if (count > MAX_BLOCKS || count > read_u64(reader, active + ACTIVE_CAPACITY)) {
+        reader_fault(reader, "the blocks of the %s storage keep changing", table->name);
+        return;
+    }
+    g_autofree Address *blocks = read_array(reader, active + ACTIVE_BLOCKS, count, sizeof *blocks);
+    for (size_t i = 0; i < count && !reader_has_fault(reader); i++) {
+        if (read_address(reader, blocks[i] + BLOCK_OWNER) != table->address) {
+            reader_fault(reader, "the blocks of the %s storage keep changing", table->name);
+            return;
+        }
+        for (uint64_t used = read_u64(reader, blocks[i] + BLOCK_ALLOCATED); used; used &= used - 1) {
+            Address slot = blocks[i] + (Address)__builtin_ctzll(used) * WORD_BYTES;
+            visit(data, slot, oop_load_root(vm, slot, false));
+        }
+    }
+}
+
+// Thread declares _handle_area, _metadata_handles and _stack_base in this order.
+Address thread_handle_area(Vm *vm, Address stack_base_field) {
+    return read_address(vm->reader, stack_base_field - 2UL * WORD_BYTES);
+}
+
+// An Arena's members: its first and current chunk, and in the current one the high-water mark and the end. Tags that
+// JDK 25 added come before them, and lengthen a chunk's header too. The end tells which of the layouts holds.
+void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
+    enum { CHUNK_NEXT = 0, CHUNK_LENGTH = 8, MAX_CHUNK_BYTES = 1 << 24 };
+    static const struct { unsigned members, chunk_header; } layouts[] = {{8, 16}, {16, 24}, {16, 16}};
+    struct {
+        Address first, current, mark, end;
+    } arena;
+    unsigned header = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts) && !header; i++)
+        if (read_bytes(vm->reader, table->address + layouts[i].members, &arena, sizeof arena) &&
+            arena.current + layouts[i].chunk_header + word_or_zero(vm, arena.current + CHUNK_LENGTH) == arena.end &&
+            arena.mark > arena.current && arena.mark <= arena.end)
+            header = layouts[i].chunk_header;
+    if (!header) {
+        if (!table->unsettled && !vm->target->running) // else it may be between two chunks
+            reader_fault(vm->reader, "there is no handle area at " ADDRESS_FORMAT, table->address);
+        return;
+    }
+    ChainGuard guard = {0};
+    for (Address chunk = arena.first; chain_continues(vm, &guard, chunk);
+         chunk = chunk == arena.current ? 0 : read_address(vm->reader, chunk + CHUNK_NEXT)) {
+        Address start = chunk + header;
+        uint64_t bytes = chunk == arena.current ? arena.mark - start : read_u64(vm->reader, chunk + CHUNK_LENGTH);
+        for (Address slot = start; slot < start + MIN(bytes, MAX_CHUNK_BYTES); slot += WORD_BYTES)
+            visit(data, slot, oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = table->thread}));
+    }
+}
+
+// JNIHandleBlock declares _next, _last and _pop_frame_link in this order.
+Address jni_block_outer_frame(Vm *vm, Address next_field) {
+    return read_address(vm->reader, next_field + 2UL * WORD_BYTES);
+}
+
+// The frame points to its JavaCallWrapper, which starts with the thread and the block.
+Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
+    enum { WRAPPER_WORDS_BELOW_FP = 6 };
+    Address wrapper = word_or_zero(vm, fp - (Address)WRAPPER_WORDS_BELOW_FP * WORD_BYTES);
+    return wrapper > fp && word_or_zero(vm, wrapper) == thread ? word_or_zero(vm, wrapper + WORD_BYTES) : 0;
+}
+
+// ClassLoaderData (classfile/classLoaderData.hpp). Up to JDK 10 it holds its loader and its _dependencies itself.
+LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
+    enum { DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
+    enum { MIRROR_HOLDER = 33, JDK_9_KEEP_ALIVE = 34, KEEP_ALIVE = 36 };
+    Reader *reader = vm->reader;
+    bool jdk_8 = vm->dialect.major == 8;
+    Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : vm->dialect.at.loader_data.klasses);
+    Address handles = jdk_8 ? klasses + WORD_BYTES : klasses - WORD_BYTES;
+    LoaderHandles loader = {
+        .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
+        .first_klass = read_address(reader, klasses),
+        .dependencies = vm->dialect.loader_in_handle ? 0 : loader_data + DEPENDENCIES,
+        .lives_by_mirror = read_u8(reader, loader_data + (jdk_8 ? JDK_8_ANONYMOUS : MIRROR_HOLDER)),
+        .pinned = jdk_8 ? read_u8(reader, loader_data + JDK_8_KEEP_ALIVE)
+                        : read_u16(reader, loader_data + (vm->dialect.major == 9 ? JDK_9_KEEP_ALIVE : KEEP_ALIVE)),
+    };
+    const Klass *first = klass_probe(vm, loader.first_klass);
+    if (first && first->loader_data && first->loader_data != loader_data)
+        reader_fault(reader, "the ClassLoaderData at " ADDRESS_FORMAT " is laid out in an unknown way", loader_data);
+    return loader;
+}

@@ -1,0 +1,38 @@
+// The parts of HotSpot's handle storage that it does not export. Each is checked against the target as it is read.
+#pragma once
+
+#include "backends/hotspot/handles/handles.h"
+
+enum { MAX_STORAGES = 32 };
+
+typedef struct {
+    unsigned count;
+    struct {
+        Address address;
+        const char *name; // interned
+    } items[MAX_STORAGES];
+} Storages;
+
+// Every OopStorage of JDK 10 and later, given the one for JNI globals. False if that is not laid out as expected.
+bool storages_find(Vm *vm, Address jni_globals, Storages *storages);
+// True if the collector clears this storage's slots when their objects die.
+bool storage_is_weak(const char *name);
+
+// These fit HandleTable.walk.
+void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
+void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
+
+// The Arena of a thread's VM handles, given its `_stack_base` field.
+Address thread_handle_area(Vm *vm, Address stack_base_field);
+
+// The first block of the local frame that PushLocalFrame has covered, given a block's `_next` field.
+Address jni_block_outer_frame(Vm *vm, Address next_field);
+
+// The first block of the JNI locals that a call into Java has set aside, given its entry frame; 0 if there is none.
+Address entry_frame_handles(Vm *vm, Address thread, Address fp);
+
+// Fills in all but the handles' `walk`; they are laid out as JNIHandleBlocks are.
+LoaderHandles loader_data_decode(Vm *vm, Address loader_data);
+
+// libjvm's writable data and bss; empty if it cannot be found.
+Span libjvm_data(Vm *vm);

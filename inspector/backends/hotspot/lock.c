@@ -1,0 +1,221 @@
+#include "backends/hotspot/lock.h"
+
+#include "backends/hotspot/frames/virtual.h"
+#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/thread.h"
+#include "model/chain.h"
+#include "model/fields.h"
+
+typedef struct {
+    uint64_t owner, object, recursions, next, stack_locker, in_use, in_use_head;
+    uint64_t lock_stack, lock_stack_top, lock_stack_base, owner_id;
+} LockOffsets;
+
+enum {
+    RESOLVE_ATTEMPTS = 20,
+    MAX_MONITORS = 1 << 24,
+    MAX_LOCK_STACK = 64,
+    // In place of an owner: a contender has inflated the lock, and its owner still holds it as a thin one; and the
+    // monitor is being deflated. JDK 15 to 20 have only the second, and export neither.
+    OWNER_ANONYMOUS = 1,
+    OWNER_DEFLATING = 2,
+};
+
+BINDINGS(bindings) = {
+    {offsetof(LockOffsets, owner), "ObjectMonitor::_owner"},
+    {offsetof(LockOffsets, object), "ObjectMonitor::_object"},
+    {offsetof(LockOffsets, recursions), "ObjectMonitor::_recursions"},
+    {offsetof(LockOffsets, next), SINCE(17) "ObjectMonitor::_next_om"},
+    {offsetof(LockOffsets, stack_locker), "?ObjectMonitor::_stack_locker"},
+    {offsetof(LockOffsets, in_use), SINCE(18) "static ObjectSynchronizer::_in_use_list"},
+    {offsetof(LockOffsets, in_use_head), SINCE(18) "MonitorList::_head"},
+    {offsetof(LockOffsets, lock_stack), SINCE(21) "JavaThread::_lock_stack"},
+    {offsetof(LockOffsets, lock_stack_top), SINCE(21) "u4 LockStack::_top"},
+    {offsetof(LockOffsets, lock_stack_base), SINCE(21) "LockStack::_base[0]"},
+    {offsetof(LockOffsets, owner_id), SINCE(24) "JavaThread::_monitor_owner_id"},
+    EXPECT(OWNER_ANONYMOUS, "ObjectMonitor::ANONYMOUS_OWNER"),
+    EXPECT(OWNER_DEFLATING, "ObjectMonitor::DEFLATER_MARKER"),
+    EXPECT(0, "ObjectMonitor::NO_OWNER"),
+    {0},
+};
+static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bindings};
+
+// Lock records and monitors both keep the header in their first word.
+static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
+    Mark mark = mark_decode(&vm->dialect.mark, raw);
+    *displaced = 0;
+    for (int attempts = 0; mark.age < 0 && mark.state != MARK_FORWARDED && attempts < RESOLVE_ATTEMPTS; attempts++) {
+        uint64_t header = 0;
+        bool read = target_read(vm->target, mark.pointer, &header, sizeof header);
+        if (object)
+            target_read(vm->target, object, &raw, sizeof raw);
+        if (raw != mark.raw) {
+            mark = mark_decode(&vm->dialect.mark, raw);
+        } else if (read && (header & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS) {
+            Mark kept = mark_decode(&vm->dialect.mark, header);
+            mark.age = kept.age;
+            mark.hash = kept.hash;
+            *displaced = header;
+        }
+    }
+    return mark;
+}
+
+Mark mark_resolve(const Vm *vm, Address object, uint64_t raw) {
+    uint64_t displaced;
+    return resolve(vm, object, raw, &displaced);
+}
+
+// Monitors have held their object through a handle since they are linked by _next_om.
+Address monitor_object(Vm *vm, Address monitor) {
+    const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
+    return at ? oop_load_root(vm, monitor + at->object, at->next != ABSENT) : 0;
+}
+
+static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
+    Address monitor = at->in_use == ABSENT ? 0 : read_address(vm->reader, at->in_use + at->in_use_head);
+    for (unsigned steps = 0; monitor && steps < MAX_MONITORS; steps++) {
+        if (monitor_object(vm, monitor) == object)
+            return monitor;
+        monitor = read_address(vm->reader, monitor + at->next);
+    }
+    return 0;
+}
+
+// The top is an offset from the start of the thread.
+GArray *lock_stack_list(Vm *vm, Address thread) {
+    GArray *objects = g_array_new(FALSE, FALSE, sizeof(Address));
+    const LockOffsets *at = vm->dialect.mark.lock_stack ? vm_part_or_fault(vm, &lock_part) : NULL;
+    if (!at)
+        return objects;
+    Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
+    Address slot = thread + at->lock_stack + at->lock_stack_base;
+    for (int i = 0; slot < top && i < MAX_LOCK_STACK; i++, slot += WORD_BYTES)
+        g_array_append_vals(objects,
+                            &(Address){oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = thread})}, 1);
+    return objects;
+}
+
+static bool lock_stack_holds(Vm *vm, Address thread, Address object) {
+    g_autoptr(GArray) objects = lock_stack_list(vm, thread);
+    for (guint i = 0; i < objects->len; i++)
+        if (g_array_index(objects, Address, i) == object)
+            return true;
+    return false;
+}
+
+// How a lock names its owner. At most one member is set.
+typedef struct {
+    Address pointer;       // to the JavaThread, or to a lock record on its stack
+    uint64_t id;           // Thread.threadId()
+    Address on_lock_stack; // the object
+} Claim;
+
+static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
+    uint64_t owner = read_u64(vm->reader, monitor + at->owner);
+    if (owner == OWNER_ANONYMOUS && vm->dialect.mark.lock_stack)
+        return (Claim){.on_lock_stack = object ?: monitor_object(vm, monitor)};
+    if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
+        return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
+    if (at->owner_id == ABSENT)
+        return (Claim){.pointer = owner};
+    return (Claim){.id = owner > OWNER_DEFLATING ? owner : 0};
+}
+
+static bool claim_names(Vm *vm, const LockOffsets *at, Claim claim, Address thread) {
+    return claim.id              ? read_u64(vm->reader, thread + at->owner_id) == claim.id
+           : claim.on_lock_stack ? lock_stack_holds(vm, thread, claim.on_lock_stack)
+                                 : thread == claim.pointer || span_contains(thread_stack(vm, thread), claim.pointer);
+}
+
+static Address claimant_find(Vm *vm, const LockOffsets *at, Claim claim) {
+    if (!claim.pointer && !claim.id && !claim.on_lock_stack)
+        return 0;
+    g_autoptr(GArray) threads = threads_list(vm);
+    for (guint i = 0; i < threads->len; i++)
+        if (claim_names(vm, at, claim, g_array_index(threads, Address, i)))
+            return g_array_index(threads, Address, i);
+    return 0;
+}
+
+// Also sets the lock's monitor and its recursions.
+static Claim claim_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
+    MarkState state = lock->mark.state;
+    Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
+    if (state == MARK_THIN && vm->dialect.mark.lock_stack)
+        claim.on_lock_stack = object;
+    if (state == MARK_INFLATED && lock->displaced)
+        lock->monitor = lock->mark.pointer;
+    else if (state == MARK_INFLATED && vm->dialect.mark.monitor_table && object)
+        lock->monitor = monitor_search(vm, at, object);
+    if (lock->monitor) {
+        lock->recursions = read_u64(vm->reader, lock->monitor + at->recursions);
+        claim = monitor_claim(vm, at, lock->monitor, object);
+    }
+    return claim;
+}
+
+static const LockOffsets *offsets_if_locked(Vm *vm, const Lock *lock) {
+    MarkState state = lock->mark.state;
+    return state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
+}
+
+Ownership lock_ownership(Vm *vm, Address address, Address thread) {
+    Oop object;
+    Lock lock = {0};
+    if (!oop_probe(vm, address, &object))
+        return NOT_OWNED;
+    lock.mark = resolve(vm, address, object.mark, &lock.displaced);
+    const LockOffsets *at = offsets_if_locked(vm, &lock);
+    if (!at || !claim_names(vm, at, claim_read(vm, at, address, &lock), thread))
+        return NOT_OWNED;
+    return lock.mark.state == MARK_BIASED ? OWNED_OR_BIASED : OWNED;
+}
+
+Lock lock_read(Vm *vm, Address object, uint64_t raw) {
+    Lock lock = {0};
+    lock.mark = resolve(vm, object, raw, &lock.displaced);
+    const LockOffsets *at = offsets_if_locked(vm, &lock);
+    if (!at)
+        return lock;
+    Claim claim = claim_read(vm, at, object, &lock);
+    lock.thread = claimant_find(vm, at, claim);
+    if (lock.thread)
+        lock.owner = thread_name(vm, lock.thread);
+    else if (claim.id || (claim.on_lock_stack && at->owner_id != ABSENT))
+        lock.owner = virtual_owner_name(vm, (int64_t)claim.id, claim.on_lock_stack);
+    if (!lock.owner && claim.id)
+        lock.owner = g_strdup_printf("#%" PRIu64, claim.id);
+    return lock;
+}
+
+void lock_clear(Lock *lock) {
+    g_free(lock->owner);
+}
+
+Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
+    const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
+    return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
+}
+
+static void slot_keep(void *slots, Address slot, Address object G_GNUC_UNUSED) {
+    g_array_append_val((GArray *)slots, slot);
+}
+
+// Up to JDK 15 monitors come in blocks, of which the handle table has the owned ones.
+GArray *monitors_owned_list(Vm *vm) {
+    GArray *monitors = g_array_new(FALSE, FALSE, sizeof(Address));
+    const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
+    HandleTable table;
+    if (at && at->in_use == ABSENT && handle_table_find(vm, "ObjectSynchronizer", &table, NULL)) {
+        handle_table_visit(vm, &table, slot_keep, monitors);
+        for (guint i = 0; i < monitors->len; i++)
+            g_array_index(monitors, Address, i) -= at->object;
+    }
+    Address monitor = at && at->in_use != ABSENT ? read_address(vm->reader, at->in_use + at->in_use_head) : 0;
+    for (ChainGuard guard = {0}; chain_continues(vm, &guard, monitor);
+         monitor = read_address(vm->reader, monitor + at->next))
+        if (read_u64(vm->reader, monitor + at->owner) > OWNER_DEFLATING)
+            g_array_append_val(monitors, monitor);
+    return monitors;
+}

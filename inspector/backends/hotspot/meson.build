@@ -1,0 +1,13 @@
+inspector_sources += files(
+  'backend.c',
+  'binding.c',
+  'dialect.c',
+  'flags.c',
+  'jdk_traits.c',
+  'lock.c',
+  'own_files.c',
+  'perf.c',
+  'perf_times.c',
+  'schema.c',
+  'thread.c',
+)

@@ -1,0 +1,13 @@
+inspector_sources += files(
+  'attributes.c',
+  'bytecode.c',
+  'class_info.c',
+  'metaspace.c',
+  'method.c',
+  'offsets.c',
+  'opcodes.c',
+  'pool.c',
+  'pool_table.c',
+  'proof.c',
+  'rewritten.c',
+)

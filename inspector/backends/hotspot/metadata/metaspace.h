@@ -1,0 +1,7 @@
+// Where HotSpot has reserved its metaspace, which it does not export.
+#pragma once
+
+#include "model/vm.h"
+
+// Appends a Span for each reservation, the compressed class space's too; none if their lists cannot be found.
+void metaspace_reservations(Vm *vm, GArray *spans);

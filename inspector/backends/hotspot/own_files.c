@@ -1,0 +1,51 @@
+#include "backends/hotspot/own_files.h"
+
+#include "target/copy/image.h"
+
+typedef struct {
+    uint64_t base, top;
+} ArchiveOffsets;
+
+BINDINGS(bindings) = {
+    {offsetof(ArchiveOffsets, base),
+     SINCE(18) "static MetaspaceObj::_aot_metaspace_base|static MetaspaceObj::_shared_metaspace_base"},
+    {offsetof(ArchiveOffsets, top),
+     SINCE(18) "static MetaspaceObj::_aot_metaspace_top|static MetaspaceObj::_shared_metaspace_top"},
+    {0},
+};
+static const PartType archive_part = {.size = sizeof(ArchiveOffsets), .bindings = bindings};
+
+// 0 if the VM has no such variable, or it cannot be read.
+static Address pointer_read(Vm *vm, uint64_t variable) {
+    Address value = 0;
+    return variable != ABSENT && reader_try(vm->reader, variable, &value, sizeof value) ? value : 0;
+}
+
+// MetaspaceObj (memory/allocation.hpp) has the bounds of the static and the dynamic archive together.
+Span class_archives_span(Vm *vm) {
+    const ArchiveOffsets *at = vm_part(vm, &archive_part, NULL);
+    return at ? (Span){pointer_read(vm, at->base), pointer_read(vm, at->top)} : (Span){0};
+}
+
+// JDK 11 and earlier export no bounds, but have only one archive, which always holds java.lang.Object. An archive's
+// heap objects are mapped from the same file as its classes.
+const char **class_archives_find(Vm *vm) {
+    Span archives = class_archives_span(vm);
+    Address object_klass = pointer_read(vm, vm->dialect.at.object_klass);
+    GPtrArray *paths = g_ptr_array_new();
+    for (guint i = 0; i < vm->target->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(vm->target->mappings, Mapping, i);
+        bool holds_classes = (mapping->span.start < archives.end && archives.start < mapping->span.end) ||
+                             span_contains(mapping->span, object_klass);
+        if (holds_classes && mapping->permissions[3] == 'p' && mapping_is_of_file(mapping))
+            g_ptr_array_add(paths, (void *)mapping->path);
+    }
+    g_ptr_array_add(paths, NULL);
+    return (const char **)g_ptr_array_free(paths, FALSE);
+}
+
+const char *counters_file_find(Vm *vm) {
+    Address prologue = pointer_read(vm, schema_lookup(vm->schema, "static PerfMemory::_prologue"));
+    const Mapping *mapping = mappings_find(vm->target->mappings, prologue);
+    return mapping && mapping_is_of_file(mapping) ? mapping->path : NULL;
+}

@@ -1,0 +1,15 @@
+// The mapped files in which a VM keeps its own data. Their names are the user's choice, so the VM is asked.
+#pragma once
+
+#include "model/vm.h"
+
+// Where the classes of the CDS archives or the AOT cache lie; empty if there are none, or the VM does not say.
+Span class_archives_span(Vm *vm);
+
+// Each of these goes by the mappings that the target has loaded, and its paths are theirs.
+
+// The paths of the CDS archives or the AOT cache, ending with NULL. The caller frees the array alone.
+const char **class_archives_find(Vm *vm);
+
+// The path of the file with the performance counters; NULL if they are in anonymous memory, or there are none.
+const char *counters_file_find(Vm *vm);

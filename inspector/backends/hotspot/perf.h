@@ -1,0 +1,51 @@
+// The VM's performance counters, which jstat shows.
+#pragma once
+
+#include "model/vm.h"
+
+typedef enum { UNITS_NONE = 1, UNITS_BYTES, UNITS_TICKS, UNITS_EVENTS, UNITS_STRING, UNITS_HERTZ } PerfUnits;
+
+typedef struct {
+    const char *name;
+    const char *text; // NULL for a number; neither it nor the name need be valid UTF-8
+    int64_t number;
+    Address address; // of the value in the target
+    uint8_t units;   // a PerfUnits, unless the VM is damaged
+} PerfCounter;
+
+typedef struct {
+    GArray *counters; // of PerfCounter, as they were at the read
+    char *bytes;
+} PerfData;
+
+// From the VM's memory, which also works under -XX:+PerfDisableSharedMem.
+PerfData *perf_read_memory(Vm *vm, GError **error);
+// What perf_read_memory gives for oopvm: a few counters under HotSpot's names, without addresses.
+PerfData *perf_read_oopvm(Vm *vm, GError **error);
+// From the target's hsperfdata file, which takes no right to its memory. The counters have no addresses.
+PerfData *perf_read_file(Target *target, GError **error);
+void perf_free(PerfData *perf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfData, perf_free)
+
+// NULL if there is no such counter.
+const PerfCounter *perf_find(const PerfData *perf, const char *name);
+// The number whose name the format gives, or -1.
+int64_t perf_number(const PerfData *perf, const char *name_format, ...) G_GNUC_PRINTF(2, 3);
+// The text as valid UTF-8, or NULL. The caller frees it.
+char *perf_text(const PerfData *perf, const char *name);
+
+// Negative for negative ticks, and if the VM does not give their frequency.
+double perf_ticks_to_ms(const PerfData *perf, int64_t ticks);
+
+// The third is for the pauses of a concurrent cycle.
+enum { GC_COUNTER_YOUNG, GC_COUNTER_FULL, GC_COUNTER_CYCLE, GC_COUNTER_COUNT };
+
+// Each is negative where the VM does not tell.
+typedef struct {
+    int64_t count[GC_COUNTER_COUNT];
+    double ms[GC_COUNTER_COUNT];
+    double total_ms, last_pause_ms;
+} GcTimes;
+
+// `perf` may be NULL.
+GcTimes perf_gc_times(const PerfData *perf);

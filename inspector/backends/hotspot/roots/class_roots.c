@@ -1,0 +1,84 @@
+// A class lives as long as its loader's data, and that as long as its keeper: see Root.keeper.
+#include "backends/hotspot/roots/visit.h"
+#include "model/loader.h"
+
+typedef struct {
+    Address address;
+    LoaderHandles handles;
+    Address loader_slot; // of the reference to the loader, if that is not one of its handles
+    Address keeper;
+} LoaderData;
+
+// The JDK holds its own loaders for ever, so their classes are as permanent as the bootstrap loader's.
+static bool is_built_in(Vm *vm, Address loader) {
+    Oop object;
+    return oop_probe(vm, loader, &object) &&
+           (g_str_has_prefix(object.klass->name, "jdk.internal.loader.ClassLoaders$") ||
+            g_str_has_prefix(object.klass->name, "sun.misc.Launcher$"));
+}
+
+static GArray *loaders_read(Vm *vm) {
+    const CoreOffsets *at = &vm->dialect.at;
+    GArray *loaders = g_array_new(FALSE, FALSE, sizeof(LoaderData));
+    ChainGuard guard = {0};
+    for (Address address = read_address(vm->reader, at->loader_data.head); chain_continues(vm, &guard, address);
+         address = read_address(vm->reader, address + at->loader_data.next)) {
+        Address slot = address + at->loader_data.class_loader;
+        Address loader = oop_load_root(vm, slot, vm->dialect.loader_in_handle);
+        LoaderData data = {address, loader_handles_read(vm, address), vm->dialect.loader_in_handle ? 0 : slot, 0};
+        if (!data.handles.pinned && !oop_is_lost(vm, loader) &&
+            (data.handles.lives_by_mirror || !is_built_in(vm, loader)))
+            data.keeper = loader;
+        g_array_append_val(loaders, data);
+    }
+    return loaders;
+}
+
+static void mirror_visit(RootVisit *visit, const Klass *klass, const LoaderData *loader) {
+    Vm *vm = visit->vm;
+    Address field = klass->address + vm->dialect.at.klass.java_mirror;
+    Root root = root_of_kind(ROOT_CLASS);
+    root.object = klass_mirror(vm, klass);
+    root.slot = vm->dialect.mirror_in_handle ? read_address(vm->reader, field) : field;
+    root.keeper = loader ? loader->keeper : 0;
+    root.holder = klass->loader_data;
+    root.klass = klass;
+    root_claim(visit, &root);
+}
+
+static void loader_visit(RootVisit *visit, const LoaderData *loader) {
+    table_roots_visit(visit, &loader->handles.handles, loader->keeper, loader->address);
+    Address slots[] = {loader->loader_slot, loader->handles.dependencies};
+    for (size_t i = 0; i < G_N_ELEMENTS(slots); i++) {
+        Root root = root_of_kind(ROOT_LOADER_DATA);
+        root.slot = slots[i];
+        root.object = slots[i] ? oop_load_root(visit->vm, slots[i], false) : 0;
+        root.keeper = loader->keeper;
+        root.name = loader->handles.handles.name;
+        root.holder = loader->address;
+        root_emit(visit, &root);
+    }
+}
+
+void class_roots_visit(RootVisit *visit) {
+    Vm *vm = visit->vm;
+    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
+    g_autoptr(GArray) loaders = loaders_read(vm);
+    g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < loaders->len; i++) {
+        LoaderData *loader = &g_array_index(loaders, LoaderData, i);
+        g_hash_table_insert(by_address, GSIZE_TO_POINTER(loader->address), loader);
+    }
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        LoaderData *loader = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data));
+        if (loader && loader->handles.lives_by_mirror && !loader->handles.pinned && klass->kind != KLASS_ARRAY)
+            loader->keeper = klass_mirror(vm, klass);
+    }
+    for (guint i = 0; i < klasses->len; i++) {
+        const Klass *klass = klasses->pdata[i];
+        mirror_visit(visit, klass, g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data)));
+    }
+    for (guint i = 0; i < loaders->len; i++)
+        loader_visit(visit, &g_array_index(loaders, LoaderData, i));
+}

@@ -1,0 +1,137 @@
+#include "backends/hotspot/handles/method_types.h"
+#include "backends/hotspot/roots/visit.h"
+#include "backends/hotspot/thread.h"
+#include "target/files/core.h"
+
+const char *const root_kind_names[] = {"jni-global", "jni-weak", "jni-local",   "handle-area", "string-table",
+                                       "monitor",    "storage",  "loader-data", "class",       "thread",
+                                       "frame",      "lock",     "code",        "vm-static",   NULL};
+
+static const RootKind kinds_of_handles[HANDLE_KIND_COUNT] = {
+    [HANDLES_JNI_GLOBAL] = ROOT_JNI_GLOBAL, [HANDLES_JNI_WEAK] = ROOT_JNI_WEAK,    [HANDLES_JNI_LOCAL] = ROOT_JNI_LOCAL,
+    [HANDLES_AREA] = ROOT_HANDLE_AREA,      [HANDLES_STRINGS] = ROOT_STRING_TABLE, [HANDLES_MONITORS] = ROOT_MONITOR,
+    [HANDLES_STORAGE] = ROOT_STORAGE,       [HANDLES_LOADER] = ROOT_LOADER_DATA,
+};
+
+void root_emit(RootVisit *visit, const Root *root) {
+    if (root->object && root_wanted(visit, 1U << root->kind))
+        visit->visit(visit->data, root);
+}
+
+void root_claim(RootVisit *visit, const Root *root) {
+    if (!root->slot || g_hash_table_add(visit->claimed, GSIZE_TO_POINTER(root->slot)))
+        root_emit(visit, root);
+}
+
+typedef struct {
+    RootVisit *visit;
+    const HandleTable *table;
+    Root root;
+} TableVisit;
+
+static void handle_emit(void *data, Address slot, Address object) {
+    TableVisit *at = data;
+    const HandleTable *table = at->table;
+    bool shared_with_others = table->kind == HANDLES_STORAGE || table->kind == HANDLES_LOADER;
+    Oop checked;
+    if ((shared_with_others && g_hash_table_contains(at->visit->claimed, GSIZE_TO_POINTER(slot))) ||
+        (table->thread && !handle_object_read(at->visit->vm, table, object, &checked)))
+        return;
+    at->root.slot = slot;
+    at->root.object = object;
+    root_emit(at->visit, &at->root);
+}
+
+void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keeper, Address holder) {
+    TableVisit at = {visit, table, root_of_kind(kinds_of_handles[table->kind])};
+    at.root.weak = table->weak;
+    at.root.conservative = table->unsettled;
+    at.root.keeper = keeper;
+    at.root.name = table->name;
+    at.root.holder = holder;
+    at.root.thread = table->thread;
+    if (root_wanted(visit, 1U << at.root.kind))
+        handle_table_visit(visit->vm, table, handle_emit, &at);
+}
+
+void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
+    for (guint i = 0; i < tables->len; i++) {
+        const HandleTable *table = &g_array_index(tables, HandleTable, i);
+        if (table->weak == weak)
+            table_roots_visit(visit, table, 0, table->address);
+    }
+}
+
+// The VM's statics hold only objects of the JDK's own classes. A word that points to any other is a constant that
+// happens to look like an address, as the compiler's register mask 0xffff0000 does.
+static bool has_class_loader(Vm *vm, Address address) {
+    Oop object;
+    return oop_probe(vm, address, &object) && object.klass->loader_data &&
+           oop_load_root(vm, object.klass->loader_data + vm->dialect.at.loader_data.class_loader,
+                         vm->dialect.loader_in_handle);
+}
+
+// `thread` is 0 for static variables.
+static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
+    for (guint i = 0; i < slots->len; i++) {
+        const VmSlot *slot = &g_array_index(slots, VmSlot, i);
+        Root root = root_of_kind(!thread ? ROOT_VM_STATIC : slot->is_lock ? ROOT_LOCK : ROOT_THREAD);
+        root.conservative = !slot->name;
+        root.slot = slot->slot;
+        root.object = oop_resolve(visit->vm, read_u64(visit->vm->reader, slot->slot),
+                                  (OopHolder){.thread = slot->is_handle ? 0 : thread});
+        Oop object; // a thread that has just ended leaves anything here, and then a fault
+        if (thread && visit->vm->target->running && !oop_read(visit->vm, root.object, &object))
+            continue;
+        if (!thread && !slot->name && has_class_loader(visit->vm, root.object))
+            continue;
+        root.name = slot->name;
+        root.holder = root.thread = thread;
+        root_claim(visit, &root);
+    }
+}
+
+static void threads_visit(RootVisit *visit) {
+    g_autoptr(GArray) threads = threads_list(visit->vm);
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(VmSlot));
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
+    for (guint i = 0; i < threads->len; i++) {
+        Address thread = g_array_index(threads, Address, i);
+        vm_slots_of_thread(visit->vm, thread, g_array_set_size(slots, 0));
+        slots_visit(visit, slots, thread);
+        handle_tables_of_thread(visit->vm, thread, g_array_set_size(tables, 0));
+        tables_roots_visit(visit, tables, false);
+    }
+}
+
+static void statics_visit(RootVisit *visit) {
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(VmSlot));
+    vm_slots_of_statics(visit->vm, slots);
+    vm_slots_of_method_types(visit->vm, slots);
+    slots_visit(visit, slots, 0);
+}
+
+// Whatever claims slots comes before the tables that hold them.
+bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    RootVisit visit = {vm, kinds, visitor, data, claimed};
+    // Every answer from such a file says that it is damaged, so the roots that can be found are worth having.
+    bool damaged = core_facts(vm->target) && (vm->target->truncated || vm->instant.stamp.in_pause);
+    if (root_wanted(&visit, ROOTS_FROM_STACKS) && !stack_roots_visit(&visit, damaged ? NULL : error) && !damaged)
+        return false;
+    g_autoptr(GArray) tables = handle_tables_shared(vm, error);
+    if (!tables)
+        return false;
+    if (root_wanted(&visit, 1 << ROOT_THREAD | 1 << ROOT_LOCK | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA |
+                                1 << ROOT_STORAGE))
+        threads_visit(&visit);
+    if (root_wanted(&visit, 1 << ROOT_CLASS | 1 << ROOT_LOADER_DATA | 1 << ROOT_STORAGE))
+        class_roots_visit(&visit);
+    tables_roots_visit(&visit, tables, false);
+    if (root_wanted(&visit, 1 << ROOT_VM_STATIC))
+        statics_visit(&visit);
+    tables_roots_visit(&visit, tables, true);
+    if (damaged)
+        reader_check(vm->reader, NULL);
+    return progress_check(vm->progress, error) && reader_check(vm->reader, error);
+}

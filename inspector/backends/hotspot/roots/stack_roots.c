@@ -1,0 +1,81 @@
+#include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/roots/visit.h"
+
+typedef struct {
+    RootVisit *visit;
+    const ThreadStack *stack;
+    GHashTable *running; // the addresses of the blobs that frames run
+} StackVisit;
+
+static int frame_depth(const ThreadStack *stack, const Frame *frame) {
+    const Frame *first = (const Frame *)stack->frames->data;
+    return frame >= first && frame < first + stack->frames->len ? (int)(frame - first) : -1;
+}
+
+static void frame_reference_emit(const FrameReference *held, void *data) {
+    const StackVisit *at = data;
+    const Frame *frame = held->frame;
+    Root root = root_of_kind(held->role == HELD_MONITOR ? ROOT_LOCK : ROOT_FRAME);
+    root.conservative = held->conservative;
+    root.object = held->object;
+    root.slot = held->slot;
+    root.name = held->name;
+    root.thread = at->stack->thread;
+    root.local = held->role == HELD_LOCAL ? held->index : -1;
+    if (frame) {
+        root.holder = frame->sp;
+        root.method = frame->method ? frame->method->address : 0;
+        root.depth = frame_depth(at->stack, frame);
+        root.bci = frame->bci;
+    }
+    if (root.kind == ROOT_LOCK) // the thread may list its lock records too
+        root_claim(at->visit, &root);
+    else
+        root_emit(at->visit, &root);
+}
+
+static void code_oop_emit(const CodeBlob *blob, Address slot, Address object, void *data) {
+    const StackVisit *at = data;
+    Root root = root_of_kind(ROOT_CODE);
+    root.weak = !g_hash_table_contains(at->running, GSIZE_TO_POINTER(blob->span.start));
+    root.object = object;
+    root.slot = slot;
+    root.holder = blob->span.start;
+    root.method = blob->method;
+    root_emit(at->visit, &root);
+}
+
+static bool code_roots_visit(StackVisit *at, GError **error) {
+    g_autoptr(CodeCache) cache = code_cache_new(at->visit->vm, error);
+    if (!cache)
+        return false;
+    g_autoptr(GPtrArray) blobs = code_blobs(cache);
+    for (guint i = 0; i < blobs->len; i++) {
+        const CodeBlob *blob = blobs->pdata[i];
+        if (blob->kind == BLOB_COMPILED && blob->alive)
+            code_visit_oops(cache, blob, code_oop_emit, at);
+    }
+    return code_cache_unchanged(cache) || fail(error, ERROR_TORN, "compiled code keeps being freed");
+}
+
+bool stack_roots_visit(RootVisit *visit, GError **error) {
+    g_autoptr(Stacks) stacks = stacks_new(visit->vm, error);
+    const GPtrArray *threads = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
+    if (!threads)
+        return false;
+    g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
+    StackVisit at = {visit, .running = running};
+    for (guint i = 0; i < threads->len; i++) {
+        at.stack = threads->pdata[i];
+        stack_visit_references(stacks, at.stack, frame_reference_emit, &at);
+        handle_tables_of_stack(visit->vm, at.stack, tables);
+        for (guint k = 0; k < at.stack->frames->len; k++) {
+            const CodeBlob *blob = g_array_index(at.stack->frames, Frame, k).blob;
+            if (blob)
+                g_hash_table_add(running, GSIZE_TO_POINTER(blob->span.start));
+        }
+    }
+    tables_roots_visit(visit, tables, false);
+    return stacks_check(stacks, error) && (!root_wanted(visit, 1 << ROOT_CODE) || code_roots_visit(&at, error));
+}

@@ -1,0 +1,35 @@
+// The state that the parts of roots_visit share.
+#pragma once
+
+#include "backends/hotspot/roots/roots.h"
+
+typedef struct {
+    Vm *vm;
+    RootKinds kinds;
+    RootVisitor *visit;
+    void *data;
+    GHashTable *claimed; // slots that were visited under a more telling kind than that of the table that holds them
+} RootVisit;
+
+static inline bool root_wanted(const RootVisit *visit, RootKinds kinds) {
+    return (visit->kinds & kinds) != 0;
+}
+
+// A Root with no object and no holder yet.
+static inline Root root_of_kind(RootKind kind) {
+    return (Root){kind, .depth = -1, .bci = -1, .local = -1};
+}
+
+// Passes the root on, unless it is empty or of an unwanted kind.
+void root_emit(RootVisit *visit, const Root *root);
+// The same, unless its slot has been claimed, and claims it.
+void root_claim(RootVisit *visit, const Root *root);
+// Emits each unclaimed slot of the table.
+void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keeper, Address holder);
+// The same for those of the HandleTables that are weak, or those that are not.
+void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak);
+
+// Mirrors, and what each ClassLoaderData holds.
+void class_roots_visit(RootVisit *visit);
+// Frames, their locks, and compiled code.
+bool stack_roots_visit(RootVisit *visit, GError **error);

@@ -1,0 +1,109 @@
+#include "backends/oopvm/backend.h"
+
+#include "backends/oopvm/held.h"
+#include "target/segment.h"
+
+enum { MAX_EXPORTS = 256 };
+
+typedef struct {
+    Address base; // of the segment
+    MovePlan plan;
+} Oopvm;
+
+static Address base_of(const Vm *vm) {
+    return ((const Oopvm *)vm->backend_data)->base;
+}
+
+bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header) {
+    return vm->backend == &oopvm_backend && target_read(vm->target, base_of(vm), header, sizeof *header);
+}
+
+// Most of a segment is zeros that read without a fault, so nothing else would end a walk through a damaged range.
+Span oopvm_thread_span(Vm *vm, struct oopvm_range range) {
+    enum { LARGEST_STACK = 1 << 30 }; // of -Xss
+    struct oopvm_range stacks;
+    read_bytes(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, stacks), &stacks, sizeof stacks);
+    if (range.start >= range.end)
+        return (Span){0};
+    if (range.start >= stacks.start && range.end <= stacks.end && range.end - range.start <= LARGEST_STACK)
+        return (Span){range.start, range.end};
+    reader_fault(vm->reader, "a thread's locks or handles at " ADDRESS_FORMAT " do not lie in its stack", range.start);
+    return (Span){0};
+}
+
+static bool oopvm_open(Vm *vm, GError **error) {
+    const Mapping *mapping = segment_mapping(vm->target);
+    vm->backend_data = g_memdup2(&(Oopvm){.base = mapping ? mapping->span.start : 0}, sizeof(Oopvm));
+    struct oopvm_segment header;
+    if (!oopvm_header_read(vm, &header))
+        return fail(error, ERROR_FAILED, "%s does not hold oopvm's segment", vm->target->name);
+    return segment_header_check(&header, vm->target->name, error);
+}
+
+static Address oopvm_find_export(Vm *vm, const char *name) {
+    Address table = read_address(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, exports));
+    struct oopvm_export entry;
+    for (size_t i = 0;
+         i < MAX_EXPORTS && read_bytes(vm->reader, table + i * sizeof entry, &entry, sizeof entry) && entry.name; i++) {
+        g_autofree char *found = read_c_string(vm->reader, entry.name, strlen(name) + 1);
+        if (g_str_equal(found, name))
+            return entry.address;
+    }
+    return 0;
+}
+
+// oopvm has JDK 17's structures, and a release of its own.
+static bool oopvm_prepare(Vm *vm, GError **error G_GNUC_UNUSED) {
+    char *version = vm->dialect.version;
+    if (g_str_has_prefix(version, "oopvm "))
+        memmove(version, version + strlen("oopvm "), strlen(version) - strlen("oopvm ") + 1);
+    vm->dialect.is_oopvm = true;
+    return true;
+}
+
+// A collection that a debugger holds at one of its phases is there to be looked at: that stop is an instant of its own.
+static bool oopvm_read_stamp(Vm *vm, GcStamp *stamp) {
+    Address base = base_of(vm);
+    uint64_t sequence[2];
+    uint64_t collections[2];
+    struct oopvm_stop stop;
+    const Slice slices[] = {
+        {base + offsetof(struct oopvm_segment, gc_sequence), &sequence[0], sizeof sequence[0]},
+        {base + offsetof(struct oopvm_segment, collections), collections, sizeof collections},
+        {base + offsetof(struct oopvm_segment, stop), &stop, sizeof stop},
+        {base + offsetof(struct oopvm_segment, gc_sequence), &sequence[1], sizeof sequence[1]},
+    };
+    if (!target_read_slices(vm->target, slices, G_N_ELEMENTS(slices)))
+        return false;
+    bool moving = sequence[0] % 2 != 0 || sequence[0] != sequence[1];
+    bool held = moving && stop.reason == OOPVM_STOP_GC;
+    *stamp = (GcStamp){
+        .collections = collections[OOPVM_GC_YOUNG] + collections[OOPVM_GC_FULL],
+        .full_collections = collections[OOPVM_GC_FULL],
+        .cycle_pauses = held ? stop.count : 0,
+        .counts_cycle_pauses = true,
+        .in_pause = moving && !held,
+        .held_in_collection = held,
+    };
+    return true;
+}
+
+static Address oopvm_locate(Vm *vm, Address reference) {
+    uint32_t phase = read_u32(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, gc_phase));
+    return held_locate(vm, phase, &((Oopvm *)vm->backend_data)->plan, reference);
+}
+
+static void oopvm_close(Vm *vm) {
+    if (vm->backend_data)
+        move_plan_clear(&((Oopvm *)vm->backend_data)->plan);
+}
+
+const VmBackend oopvm_backend = {
+    .name = "oopvm",
+    .open = oopvm_open,
+    .find_export = oopvm_find_export,
+    .prepare = oopvm_prepare,
+    .read_stamp = oopvm_read_stamp,
+    .locate = oopvm_locate,
+    .close = oopvm_close,
+};

@@ -1,0 +1,14 @@
+// oopvm as a kind of VM, whether its bytes come from the live segment, a copy or a core.
+#pragma once
+
+#include "model/vm.h"
+
+#include <oopvm_segment.h>
+
+extern const VmBackend oopvm_backend;
+
+// Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
+bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);
+
+// A thread's lock records or local handles. It is empty, with a fault, unless they can lie there.
+Span oopvm_thread_span(Vm *vm, struct oopvm_range range);

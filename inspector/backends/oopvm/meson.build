@@ -1,0 +1,7 @@
+inspector_sources += files(
+  'backend.c',
+  'counters.c',
+  'frames.c',
+  'handles.c',
+  'held.c',
+)

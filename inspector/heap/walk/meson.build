@@ -1,0 +1,6 @@
+inspector_sources += files(
+  'hops.c',
+  'plan.c',
+  'walk.c',
+  'worker.c',
+)

@@ -1,0 +1,37 @@
+// Java values as people read them.
+#pragma once
+
+#include "model/fields.h"
+#include "model/oop.h"
+
+typedef struct {
+    BasicType type;
+    union {
+        int64_t integer; // also a boolean and a char
+        double real;
+        Address reference;
+    };
+} Value;
+
+Value value_read(Vm *vm, Address slot, BasicType type);
+
+// Appends a primitive as Java's toString would.
+void value_append(GString *out, Value value);
+
+// Appends at most `limit` characters of a java.lang.String, or of a char[], as UTF-8. Returns the whole length, or -1
+// for any other object.
+int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out);
+
+// The text of the named String field; NULL if it is null or absent. The caller frees it.
+char *string_field(Vm *vm, const Oop *holder, const char *field);
+
+// The field that holds the value of a java.lang.Integer or one of its siblings; NULL for any other class.
+const Field *box_field(Vm *vm, const Klass *klass);
+// True, with its value, for such an object.
+bool box_read(Vm *vm, const Oop *oop, Value *value);
+
+// The constant's name for an enum, else NULL. The caller frees it.
+char *enum_name(Vm *vm, const Oop *oop);
+
+// Appends one short phrase for an object: "text", Integer 5, Color.RED, class Shop, int[3], or its class's name.
+void oop_append_summary(Vm *vm, const Oop *oop, GString *out);

@@ -1,1 +1,0 @@
-inspector_sources += files('held.c', 'oopvm.c')
