@@ -52,8 +52,8 @@ GHashTable *klass_set_new(const GPtrArray *klasses);
 static inline int heap_object_age(const Vm *vm, const HeapObject *object) {
     bool unlocked = (object->mark & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS;
     int in_mark = (int)(object->mark >> MARK_AGE_SHIFT & MAX_AGE);
-    if (G_LIKELY(unlocked && vm->dialect.ageing == AGE_IN_HEADER))
+    if (G_LIKELY(unlocked && vm->format.ageing == AGE_IN_HEADER))
         return in_mark;
-    return age_combine(vm->dialect.ageing, unlocked ? in_mark : mark_resolve(vm, object->address, object->mark).age,
+    return age_combine(vm->format.ageing, unlocked ? in_mark : mark_resolve(vm, object->address, object->mark).age,
                        object->region_age);
 }

@@ -24,7 +24,7 @@ static void fields_add(Vm *vm, const Oop *object, const GPtrArray *fields, GArra
 
 GArray *object_parts(Vm *vm, const Oop *object) {
     const Klass *klass = object->klass;
-    unsigned header = header_bytes(vm->dialect.header);
+    unsigned header = header_bytes(vm->format.header);
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(ObjectPart));
     part_add(parts, (ObjectPart){PART_MARK, .bytes = WORD_BYTES});
     if (header > WORD_BYTES)

@@ -1,6 +1,7 @@
 #include "attach/discover.h"
 
 #include "attach/open.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/perf.h"
 #include "backends/oopvm/backend.h"
 #include "target/procfs.h"
@@ -46,11 +47,11 @@ static char *describe_vm(Target *target, JavaProcess *process) {
     g_autoptr(Vm) vm = target_attach(target, &progress, NULL);
     if (!vm)
         return NULL;
-    process->version = g_strdup(vm->dialect.version);
+    process->version = g_strdup(vm->version);
     struct oopvm_segment header;
     if (oopvm_header_read(vm, &header))
         return read_c_string(vm->reader, header.command_line, PAGE_BYTES);
-    uint64_t command = vm->dialect.at.java_command;
+    uint64_t command = hotspot(vm)->at.java_command;
     return command == ABSENT ? NULL : read_c_string(vm->reader, read_address(vm->reader, command), PAGE_BYTES);
 }
 

@@ -1,6 +1,7 @@
 #include "attach/freeze.h"
 
 #include "backends/hotspot/frames/midway.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/own_files.h"
 #include "backends/hotspot/thread.h"
 #include "base/cgroup.h"
@@ -33,7 +34,7 @@ static void heap_use_add(Vm *vm, const HeapLayout *layout, MemoryUse *use) {
     if (!holder || holder->permissions[3] != 's')
         return;
     use->heap_file = g_strdup(holder->path);
-    use->heap_file_holds_all = vm->dialect.is_oopvm;
+    use->heap_file_holds_all = hotspot(vm)->is_oopvm;
     for (guint i = 0; i < mappings->len && !use->heap_file_holds_all; i++)
         if (g_str_equal(g_array_index(mappings, Mapping, i).path, use->heap_file))
             spans_add(use->unused, g_array_index(mappings, Mapping, i).span);

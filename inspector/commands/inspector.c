@@ -2,7 +2,6 @@
 
 #include "attach/freeze.h"
 #include "attach/open.h"
-#include "backends/hotspot/jdk_traits.h"
 #include "commands/damage.h"
 #include "commands/subject.h"
 #include "target/copy/image.h"
@@ -229,12 +228,11 @@ static bool missing_archive_state(Call *call, bool done, GError **failure) {
 }
 
 static void untested_jdk_note(Inspector *inspector, Result *result) {
-    if (!inspector->vm || inspector->vm->dialect.major <= NEWEST_JDK)
+    if (!inspector->vm || !inspector->vm->untested)
         return;
-    result_fact(result, "untested_jdk", cell_text(result, inspector->vm->dialect.version));
+    result_fact(result, "untested_jdk", cell_text(result, inspector->vm->version));
     if (!inspector->has_said_untested)
-        result_warning(result, "JDK %u is newer than %d, the last on which this oopscope was tested.",
-                       inspector->vm->dialect.major, NEWEST_JDK);
+        result_warning(result, "%s", inspector->vm->untested);
     inspector->has_said_untested = true;
 }
 

@@ -1,5 +1,6 @@
 #include "model/fields.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/unsigned5.h"
 
 enum { ARRAY_DATA_OFFSET = 4, MAX_FIELDS = 2 * UINT16_MAX };
@@ -33,7 +34,7 @@ BINDINGS(bindings) = {
 static const PartType flags_part = {.size = sizeof(FieldFlags), .bindings = bindings};
 
 static void field_add(Vm *vm, const Klass *klass, Field field, GArray *fields) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address symbols = field.injected
                           ? at->vm_symbols
                           : read_address(vm->reader, klass->address + at->instance_klass.constants) + at->pool_bytes;
@@ -42,7 +43,7 @@ static void field_add(Vm *vm, const Klass *klass, Field field, GArray *fields) {
         symbol_text(vm, read_address(vm->reader, symbols + (Address)WORD_BYTES * field.descriptor_index));
     field.holder = klass;
     field.type = basic_type_of_letter(field.descriptor[0]);
-    field.bytes = basic_type_bytes(field.type, vm->dialect.reference_bytes);
+    field.bytes = basic_type_bytes(field.type, vm->format.reference_bytes);
     g_array_append_val(fields, field);
 }
 
@@ -108,7 +109,7 @@ const GArray *klass_fields(Vm *vm, const Klass *klass) {
     const FieldFlags *bits = klass->kind == KLASS_ARRAY ? NULL : vm_part_or_fault(vm, &flags_part);
     if (!bits)
         return fields;
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     if (at->instance_klass.field_stream != ABSENT)
         stream_decode(vm, bits, klass, read_address(vm->reader, klass->address + at->instance_klass.field_stream),
                       fields);

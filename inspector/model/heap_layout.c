@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/gc/collectors.h"
+#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 const char *const space_names[] = {"eden", "survivor", "old", "humongous", "heap", NULL};
@@ -22,7 +23,7 @@ const Collector *collector_of(Vm *vm, GError **error) {
         if (flag_is_on(vm, collectors[i].flag))
             return &collectors[i];
     // JDK 8 sets no flag when it picks Serial for a small machine, or is given only -XX:+UseParNewGC.
-    if (schema_field(vm->schema, "GenCollectedHeap::_gens"))
+    if (schema_field(hotspot(vm)->schema, "GenCollectedHeap::_gens"))
         return &collectors[2];
     g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses a collector that oopscope does not know",
                 vm->target->name);
@@ -93,7 +94,7 @@ const Region *heap_layout_find(const HeapLayout *layout, Address address) {
 }
 
 int heap_layout_age(const Vm *vm, const HeapLayout *layout, Address address, int of_header) {
-    return age_combine(vm->dialect.ageing, of_header, region_age(layout ? heap_layout_find(layout, address) : NULL));
+    return age_combine(vm->format.ageing, of_header, region_age(layout ? heap_layout_find(layout, address) : NULL));
 }
 
 bool heap_is_steady(Vm *vm) {

@@ -1,5 +1,6 @@
 #include "model/klass.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/oop.h"
@@ -53,8 +54,8 @@ const char *klass_cache_keep(KlassCache *cache, const GString *text) {
 static bool symbol_try(Vm *vm, Address symbol, GString *out) {
     uint16_t length;
     uint8_t body[UINT16_MAX];
-    if (!reader_try(vm->reader, symbol + vm->dialect.at.symbol.length, &length, sizeof length) ||
-        !reader_try(vm->reader, symbol + vm->dialect.at.symbol.body, body, length))
+    if (!reader_try(vm->reader, symbol + hotspot(vm)->at.symbol.length, &length, sizeof length) ||
+        !reader_try(vm->reader, symbol + hotspot(vm)->at.symbol.body, body, length))
         return false;
     text_append_modified_utf8(out, body, length);
     return true;
@@ -72,7 +73,7 @@ const char *symbol_text(Vm *vm, Address symbol) {
 
 static bool lists_ancestor(Vm *vm, Address klass, size_t depth, Address ancestor) {
     Address listed;
-    return reader_try(vm->reader, klass + vm->dialect.at.klass.primary_supers + depth * WORD_BYTES, &listed,
+    return reader_try(vm->reader, klass + hotspot(vm)->at.klass.primary_supers + depth * WORD_BYTES, &listed,
                       sizeof listed) &&
            listed == ancestor;
 }
@@ -81,7 +82,7 @@ static bool lists_ancestor(Vm *vm, Address klass, size_t depth, Address ancestor
 // list, so each that it names must be found in its own.
 static bool has_ancestry(Vm *vm, Address address, Address super) {
     Address ancestors[PRIMARY_SUPERS];
-    if (!reader_try(vm->reader, address + vm->dialect.at.klass.primary_supers, ancestors, sizeof ancestors))
+    if (!reader_try(vm->reader, address + hotspot(vm)->at.klass.primary_supers, ancestors, sizeof ancestors))
         return false;
     for (size_t depth = 0; depth < PRIMARY_SUPERS; depth++)
         if (ancestors[depth] == address)
@@ -94,12 +95,12 @@ static bool has_ancestry(Vm *vm, Address address, Address super) {
 
 static bool is_of_kind(Vm *vm, Address klass, uint64_t wanted) {
     uint16_t kind;
-    return wanted != ABSENT && reader_try(vm->reader, klass + vm->dialect.at.klass.kind, &kind, sizeof kind) &&
+    return wanted != ABSENT && reader_try(vm->reader, klass + hotspot(vm)->at.klass.kind, &kind, sizeof kind) &&
            kind == wanted;
 }
 
 Address klass_refined_from(Vm *vm, Address klass) {
-    __auto_type at = &vm->dialect.at.klass;
+    __auto_type at = &hotspot(vm)->at.klass;
     Address super = 0;
     bool is_refined = is_of_kind(vm, klass, at->reference_array_kind) || is_of_kind(vm, klass, at->flat_array_kind);
     return is_refined && reader_try(vm->reader, klass + at->super, &super, sizeof super) ? super : 0;
@@ -108,20 +109,20 @@ Address klass_refined_from(Vm *vm, Address klass) {
 // Positive: an instance's bytes, with a flag. Negative: an array's tag, header, type and log2 element size.
 static bool layout_helper_decode(Vm *vm, int32_t helper, Klass *klass) {
     enum { MAX_INSTANCE_BYTES = 1 << 26, MAX_ARRAY_HEADER = 24, MAX_FLAT_SHIFT = 16 };
-    const Dialect *dialect = &vm->dialect;
-    __auto_type at = &dialect->at.layout_helper;
+    const ObjectFormat *format = &vm->format;
+    __auto_type at = &hotspot(vm)->at.layout_helper;
     if (helper >= 0) {
         klass->fixed_bytes = helper & ~at->slow_path;
-        return klass->fixed_bytes >= header_bytes(dialect->header) && klass->fixed_bytes % WORD_BYTES == 0 &&
+        return klass->fixed_bytes >= header_bytes(format->header) && klass->fixed_bytes % WORD_BYTES == 0 &&
                helper < MAX_INSTANCE_BYTES;
     }
     klass->kind = KLASS_ARRAY;
     klass->fixed_bytes = helper >> at->header_shift % 32 & at->header_mask;
     klass->element_type = helper >> at->type_shift % 32 & at->type_mask;
     unsigned size_shift = helper >> at->size_shift % 32 & at->size_mask;
-    if (klass->fixed_bytes <= header_bytes(dialect->header) || klass->fixed_bytes > MAX_ARRAY_HEADER)
+    if (klass->fixed_bytes <= header_bytes(format->header) || klass->fixed_bytes > MAX_ARRAY_HEADER)
         return false;
-    if (size_shift <= MAX_FLAT_SHIFT && is_of_kind(vm, klass->address, dialect->at.klass.flat_array_kind)) {
+    if (size_shift <= MAX_FLAT_SHIFT && is_of_kind(vm, klass->address, hotspot(vm)->at.klass.flat_array_kind)) {
         klass->is_flat_array = true;
         klass->element_type = TYPE_REFERENCE;
         klass->element_bytes = 1U << size_shift;
@@ -129,13 +130,13 @@ static bool layout_helper_decode(Vm *vm, int32_t helper, Klass *klass) {
     }
     if (klass->element_type < TYPE_BOOLEAN || klass->element_type > TYPE_REFERENCE)
         return false;
-    klass->element_bytes = basic_type_bytes(klass->element_type, dialect->reference_bytes);
+    klass->element_bytes = basic_type_bytes(klass->element_type, format->reference_bytes);
     return size_shift == (unsigned)__builtin_ctz(klass->element_bytes);
 }
 
 // JDK 8 exports the loader of instance classes only.
 static Address loader_data_read(Vm *vm, const Klass *klass) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address holder = klass->address;
     Address loader_data = 0;
     if (klass->kind == KLASS_ARRAY && at->klass.next_link == ABSENT &&
@@ -147,7 +148,7 @@ static Address loader_data_read(Vm *vm, const Klass *klass) {
 static void special_kind_detect(Vm *vm, Klass *klass) {
     if (g_str_equal(klass->name, "java.lang.Class")) {
         klass->kind = KLASS_MIRROR;
-        klass->size_offset = vm->dialect.mirror_size_offset;
+        klass->size_offset = vm->format.mirror_size_offset;
     } else if (g_str_equal(klass->name, "jdk.internal.vm.StackChunk")) {
         const Field *size = field_find(vm, klass, "size");
         klass->kind = size ? KLASS_STACK_CHUNK : KLASS_INSTANCE;
@@ -162,7 +163,7 @@ const Klass *klass_if_known(const Vm *vm, Address address) {
 
 const Klass *klass_of_the_lost(Vm *vm) {
     KlassCache *cache = vm->klasses;
-    Address place = vm->dialect.at.object_klass;
+    Address place = hotspot(vm)->at.object_klass;
     const Klass *object = cache->of_the_lost || place == ABSENT ? NULL : klass_at(vm, read_address(vm->reader, place));
     if (object) {
         cache->of_the_lost = g_new(Klass, 1);
@@ -181,7 +182,7 @@ const Klass *klass_probe(Vm *vm, Address address) {
     if (known || !address || address % WORD_BYTES != 0)
         return known;
 
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     KlassCache *cache = vm->klasses;
     Klass found = {.address = address, .index = cache->by_index->len};
     int32_t helper;
@@ -249,5 +250,5 @@ bool klass_extends(Vm *vm, const Klass *klass, const char *name) {
 }
 
 Address klass_mirror(Vm *vm, const Klass *klass) {
-    return oop_load_root(vm, klass->address + vm->dialect.at.klass.java_mirror, vm->dialect.mirror_in_handle);
+    return oop_load_root(vm, klass->address + hotspot(vm)->at.klass.java_mirror, hotspot(vm)->mirror_in_handle);
 }

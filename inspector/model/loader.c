@@ -1,5 +1,6 @@
 #include "model/loader.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "model/value.h"
 
 enum { MAX_CLASSES = 4 * 1000 * 1000, NAMING_ATTEMPTS = 5 };
@@ -8,7 +9,7 @@ typedef void ClassVisit(Vm *vm, const ListedClass *listed, void *data);
 
 // A Klass is listed from its allocation on. One that never becomes loaded lost a race, or served a redefinition.
 static bool is_loaded(Vm *vm, const ListedClass *listed) {
-    return listed->is_array || read_u8(vm->reader, listed->address + vm->dialect.at.instance_klass.init_state);
+    return listed->is_array || read_u8(vm->reader, listed->address + hotspot(vm)->at.instance_klass.init_state);
 }
 
 static bool within_limit(Vm *vm, unsigned steps) {
@@ -19,7 +20,7 @@ static bool within_limit(Vm *vm, unsigned steps) {
 
 // The bootstrap loader's is the oldest. A list that ends elsewhere has led into the loaders that are being unloaded.
 bool loader_data_next(Vm *vm, LoaderCursor *cursor) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address last = cursor->loader_data;
     cursor->loader_data = read_address(vm->reader, last ? last + at->loader_data.next : at->loader_data.head);
     if (cursor->loader_data)
@@ -31,13 +32,13 @@ bool loader_data_next(Vm *vm, LoaderCursor *cursor) {
 }
 
 static ListedClass listed_read(Vm *vm, Address klass) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     return (ListedClass){klass, read_address(vm->reader, klass + at->klass.loader_data),
                          (int32_t)read_u32(vm->reader, klass + at->klass.layout_helper) < 0};
 }
 
 static void list_by_loader(Vm *vm, ClassVisit *visit, void *data) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Reader *reader = vm->reader;
     unsigned steps = 0;
     for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);) {
@@ -75,7 +76,7 @@ static void pending_add(GArray *pending, GHashTable *seen, Address klass) {
 
 // JDK 8 exports only the tree of subclasses, in which interfaces hang from Object too. Most arrays are not in it.
 static void list_by_inheritance(Vm *vm, ClassVisit *visit, void *data) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     const ArrayLinks *links = vm_part_or_fault(vm, &array_links_part);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Address));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -114,9 +115,9 @@ static void unless_refined(Vm *vm, const ListedClass *listed, void *data) {
 }
 
 void classes_visit(Vm *vm, ClassVisit *visit, void *data) {
-    if (vm->dialect.at.klass.next_link == ABSENT) {
+    if (hotspot(vm)->at.klass.next_link == ABSENT) {
         list_by_inheritance(vm, visit, data);
-    } else if (vm->dialect.at.klass.reference_array_kind == ABSENT) {
+    } else if (hotspot(vm)->at.klass.reference_array_kind == ABSENT) {
         list_by_loader(vm, visit, data);
     } else {
         g_autoptr(GHashTable) refined = g_hash_table_new(NULL, NULL);
@@ -154,8 +155,8 @@ void loader_names_free(LoaderNames *names) {
 }
 
 bool loader_object(Vm *vm, Address loader_data, Oop *loader) {
-    Address slot = loader_data + vm->dialect.at.loader_data.class_loader;
-    return loader_data && oop_read(vm, oop_load_root(vm, slot, vm->dialect.loader_in_handle), loader);
+    Address slot = loader_data + hotspot(vm)->at.loader_data.class_loader;
+    return loader_data && oop_read(vm, oop_load_root(vm, slot, hotspot(vm)->loader_in_handle), loader);
 }
 
 char *loader_object_name(Vm *vm, const Oop *loader) {

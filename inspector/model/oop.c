@@ -1,10 +1,11 @@
 #include "model/oop.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "model/relocator.h"
 #include "model/value.h"
 #include "target/files/core.h"
 
-uint64_t oop_size(const Dialect *dialect, const Klass *klass, uint32_t count) {
+uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count) {
     uint64_t size = klass->fixed_bytes;
     if (klass->kind != KLASS_INSTANCE && count > INT32_MAX)
         return 0;
@@ -19,21 +20,21 @@ uint64_t oop_size(const Dialect *dialect, const Klass *klass, uint32_t count) {
         break;
     case KLASS_STACK_CHUNK: { // words of stack, then a bit for each place in them where a reference could be
         uint64_t stack_bytes = (uint64_t)count * WORD_BYTES;
-        size += stack_bytes + align_up(stack_bytes / dialect->reference_bytes, 64) / 8;
+        size += stack_bytes + align_up(stack_bytes / format->reference_bytes, 64) / 8;
         break;
     }
     }
-    return align_up(size, dialect->alignment);
+    return align_up(size, format->alignment);
 }
 
 bool oop_probe(Vm *vm, Address address, Oop *oop) {
-    const Dialect *dialect = &vm->dialect;
+    const ObjectFormat *format = &vm->format;
     uint8_t header[HEADER_MAX_BYTES];
     vm->instant.holds_oops = true;
     reader_catch_up(vm->reader, address, HEADER_MAX_BYTES);
-    if (address % dialect->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(dialect->header)))
+    if (address % format->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(format->header)))
         return false;
-    const Klass *klass = klass_probe(vm, pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)));
+    const Klass *klass = klass_probe(vm, pointer_decode(&format->klasses, header_klass_bits(format->header, header)));
     if (!klass)
         return false;
     if (klass->is_flat_array) {
@@ -41,12 +42,12 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
         return false;
     }
     uint32_t count = 0;
-    uint32_t count_offset = oop_count_offset(dialect, klass);
+    uint32_t count_offset = oop_count_offset(format, klass);
     reader_catch_up(vm->reader, address + count_offset, sizeof count);
     if (count_offset && !reader_try(vm->reader, address + count_offset, &count, sizeof count))
         return false;
-    *oop = (Oop){address, klass, load_u64(header), oop_size(dialect, klass, count),
-                 klass->kind == KLASS_ARRAY ? count : 0};
+    *oop =
+        (Oop){address, klass, load_u64(header), oop_size(format, klass, count), klass->kind == KLASS_ARRAY ? count : 0};
     reader_catch_up(vm->reader, address, oop->size);
     return oop->size != 0;
 }
@@ -93,12 +94,12 @@ Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
 }
 
 Address oop_decode(Vm *vm, uint64_t stored) {
-    return oop_resolve(vm, pointer_decode(&vm->dialect.oops, stored), (OopHolder){0});
+    return oop_resolve(vm, pointer_decode(&vm->format.oops, stored), (OopHolder){0});
 }
 
 Address oop_load(Vm *vm, Address slot) {
     uint64_t stored = 0;
-    read_bytes(vm->reader, slot, &stored, vm->dialect.reference_bytes);
+    read_bytes(vm->reader, slot, &stored, vm->format.reference_bytes);
     return oop_decode(vm, stored);
 }
 
@@ -110,7 +111,7 @@ Address oop_load_root(Vm *vm, Address slot, bool is_handle) {
 Span heap_reserved(Vm *vm) {
     if (vm->relocator && vm->relocator->reserved)
         return vm->relocator->reserved(vm);
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address region = read_address(vm->reader, at->collected_heap) + at->reserved.region;
     Address start = read_address(vm->reader, region + at->reserved.start);
     uint64_t words = read_u64(vm->reader, region + at->reserved.words);
@@ -138,6 +139,6 @@ int64_t oop_integer(Vm *vm, const Oop *holder, const char *field, int64_t absent
 }
 
 const Klass *mirror_klass(Vm *vm, const Oop *mirror) {
-    Address klass = read_address(vm->reader, mirror->address + vm->dialect.mirror_klass_offset);
+    Address klass = read_address(vm->reader, mirror->address + vm->format.mirror_klass_offset);
     return klass ? klass_probe(vm, klass) : NULL; // a dead mirror may outlive its class
 }

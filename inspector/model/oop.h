@@ -7,7 +7,7 @@
 // The most bytes that header_klass_bits and header_array_length look at.
 enum { HEADER_MAX_BYTES = 20 };
 
-// The klass as the header stores it; Dialect.klasses decodes it.
+// The klass as the header stores it; ObjectFormat.klasses decodes it.
 static inline uint64_t header_klass_bits(HeaderFormat format, const uint8_t *header) {
     return format == HEADER_COMPACT  ? load_u64(header) >> MARK_KLASS_SHIFT
            : format == HEADER_NARROW ? load_u32(header + WORD_BYTES)
@@ -19,12 +19,12 @@ static inline uint32_t header_array_length(HeaderFormat format, const uint8_t *h
 }
 
 // Where an object of this class keeps the int on which its size depends; 0 if its size is fixed.
-static inline uint32_t oop_count_offset(const Dialect *dialect, const Klass *klass) {
-    return klass->kind == KLASS_ARRAY ? header_bytes(dialect->header) : klass->size_offset;
+static inline uint32_t oop_count_offset(const ObjectFormat *format, const Klass *klass) {
+    return klass->kind == KLASS_ARRAY ? header_bytes(format->header) : klass->size_offset;
 }
 
 // The bytes that an object takes, given that int. 0 if no object can have it.
-uint64_t oop_size(const Dialect *dialect, const Klass *klass, uint32_t count);
+uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count);
 
 typedef struct {
     Address address;

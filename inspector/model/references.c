@@ -1,6 +1,7 @@
 #include "model/references.h"
 
 #include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
 
 typedef struct {
@@ -65,7 +66,7 @@ static uint16_t chunk_field_offset(Vm *vm, const Klass *klass, const char *name)
 static void tail_describe(Vm *vm, const MapOffsets *at, const Klass *klass, ReferenceMap *map) {
     map->tail_offset = klass->fixed_bytes;
     map->count_offset =
-        klass->kind == KLASS_MIRROR ? read_u32(vm->reader, at->static_count) : oop_count_offset(&vm->dialect, klass);
+        klass->kind == KLASS_MIRROR ? read_u32(vm->reader, at->static_count) : oop_count_offset(&vm->format, klass);
     if (map->count_offset + sizeof(uint32_t) > klass->fixed_bytes)
         return;
     if (klass->kind == KLASS_ARRAY && klass->element_type == TYPE_REFERENCE) {
@@ -87,14 +88,14 @@ static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
     g_autoptr(GArray) blocks = klass_oop_map(vm, klass);
     ReferenceMap *map = g_malloc0(sizeof *map + (blocks->len + 1) * sizeof(ReferenceRun));
     map->mirror = klass_mirror(vm, klass);
-    map->reference_bytes = vm->dialect.reference_bytes;
+    map->reference_bytes = vm->format.reference_bytes;
     if (klass->is_flat_array)
         flat_values_refuse(vm, klass->name);
     else if (at)
         tail_describe(vm, at, klass, map);
     if (!has_fields)
         return map;
-    if (vm->dialect.flattens_values) // which refuses a flat field
+    if (hotspot(vm)->flattens_values) // which refuses a flat field
         g_ptr_array_unref(klass_instance_fields(vm, klass));
 
     for (guint i = 0; i < blocks->len; i++)

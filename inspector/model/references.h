@@ -3,7 +3,7 @@
 //
 //     ReferenceCursor cursor = references_begin(map, bytes, size);
 //     for (uint64_t offset; (offset = references_next(&cursor));)
-//         follow(pointer_decode(&dialect->oops, reference_stored(map, bytes + offset)));
+//         follow(pointer_decode(&format->oops, reference_stored(map, bytes + offset)));
 //
 // That yields the strong ones. Three things are left to the caller: the referent (ReferenceMap.referent_offset), the
 // class (ReferenceMap.mirror), and a stack chunk for which references_need_frames holds.
@@ -104,7 +104,7 @@ static inline uint64_t references_next(ReferenceCursor *cursor) {
     return cursor->next - cursor->map->reference_bytes;
 }
 
-// The slot's bits, which Dialect.oops decodes.
+// The slot's bits, which ObjectFormat.oops decodes.
 static inline uint64_t reference_stored(const ReferenceMap *map, const uint8_t *slot) {
     return map->reference_bytes == WORD_BYTES ? load_u64(slot) : load_u32(slot);
 }

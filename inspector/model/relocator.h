@@ -1,6 +1,7 @@
 // ZGC and Shenandoah move objects while the program runs, and leave references to their old places behind.
 #pragma once
 
+#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 // Each kind embeds this as the first member of its part (see vm_part).

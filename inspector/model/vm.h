@@ -1,62 +1,68 @@
-// An attached VM: its schema and dialect, and what has been read of it.
+// An attached VM, as every analysis sees it, and the Backend through which it is read.
 #pragma once
 
-#include "backends/hotspot/dialect.h"
 #include "base/progress.h"
 #include "model/instant.h"
+#include "model/object_format.h"
+#include "target/reader.h"
 
-typedef struct KlassCache KlassCache;
-typedef struct Relocator Relocator;
+// What only some targets can tell. A command declares what it needs, and is refused by that name elsewhere.
+typedef enum {
+    HAS_HEADERS = 1 << 0,       // mark words, locks and ages
+    HAS_HEAP_LAYOUT = 1 << 1,   // spaces and regions
+    HAS_BYTECODE = 1 << 2,      // constant pools and methods
+    HAS_VM_STRUCTURES = 1 << 3, // flags, counters, handle tables, the code cache and exported types
+    HAS_NATIVE_MEMORY = 1 << 4, // what lies outside the heap
+    HAS_DEBUGGER = 1 << 5,      // events, and pausing and stepping
+} Capability;
 
-// What differs between kinds of VM beyond what their schemas say.
+// Each is declared beside the part of the model that it supplies.
+typedef struct ClassOps ClassOps;   // model/klass.h
+typedef struct HeapOps HeapOps;     // model/heap_layout.h
+typedef struct ThreadOps ThreadOps; // model/threads.h
+typedef struct MemoryOps MemoryOps; // model/memory.h
+
 typedef struct {
-    const char *name; // "HotSpot"
-    // Finds the VM in vm->target. What it puts in vm->backend_data is freed with g_free.
+    const char *name;      // "HotSpot"
+    unsigned capabilities; // of Capability
+    size_t vm_bytes;       // of the backend's own struct, which starts with the Vm
+    // Finds the VM in vm->target, and fills in vm->version and vm->format. `close` follows even if it fails.
     bool (*open)(Vm *vm, GError **error);
-    // The address of gHotSpotVMStructs or one of its siblings; 0 if there is none.
-    Address (*find_export)(Vm *vm, const char *name);
-    // Runs once the dialect is known.
-    bool (*prepare)(Vm *vm, GError **error);
+    void (*close)(Vm *vm);
     // Reads past every cache; any thread may call it. False if the target cannot be read.
     bool (*read_stamp)(Vm *vm, GcStamp *stamp);
     // Optional: where the object that a reference stands for lies, while the stamp says held_in_collection.
     Address (*locate)(Vm *vm, Address reference);
-    // Optional: frees what backend_data points to.
-    void (*close)(Vm *vm);
-} VmBackend;
+
+    const ClassOps *classes;
+
+    const HeapOps *heap;
+
+    const ThreadOps *threads;
+
+    const MemoryOps *memory;
+} Backend;
+
+typedef struct KlassCache KlassCache;
+typedef struct Relocator Relocator;
 
 struct Vm {
     Target *target; // not owned
-    const VmBackend *backend;
-    void *backend_data;
+    const Backend *backend;
+    char *version;  // as java.version has it: "25.0.3", "1.8.0_472"
+    char *untested; // a sentence that says so if the VM is newer than oopscope; else NULL
+    ObjectFormat format;
     Reader *reader;
-    Schema *schema;
-    Dialect dialect;
-    GArray *flags; // see flags.h
-    NameIndex *flags_by_name;
     KlassCache *klasses;
-    GHashTable *parts;
     const Relocator *relocator; // NULL unless the collector moves objects while the program runs
     Instant instant;
     Progress *progress;  // not owned
     const char *scratch; // as for bulk_resize, while a command runs; not owned
 };
 
-Vm *vm_attach(Target *target, const VmBackend *backend, Progress *progress, GError **error);
+Vm *vm_attach(Target *target, const Backend *backend, Progress *progress, GError **error);
 void vm_free(Vm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vm, vm_free)
 
-// The offsets that one decoder needs, resolved on first use, so that a VM that lacks one loses that decoder alone.
-typedef struct {
-    size_t size;
-    const Binding *bindings;                            // optional
-    bool (*finish)(Vm *vm, void *part, GError **error); // optional: works out the rest, after the bindings
-} PartType;
-
-// The part, which lives as long as the VM and holds nothing to free. NULL on error. If the VM lacks something that the
-// part needs, the attempt is refused by that name, whatever the caller does with the error.
-const void *vm_part(Vm *vm, const PartType *type, GError **error);
-// The same, leaving a fault on the reader in place of an error.
-const void *vm_part_or_fault(Vm *vm, const PartType *type);
-// The same for a caller whose result is whole without the part.
-const void *vm_optional_part(Vm *vm, const PartType *type, GError **error);
+// Fails with ERROR_UNSUPPORTED, naming the first of the capabilities that the VM lacks.
+bool vm_require(const Vm *vm, unsigned capabilities, GError **error);

@@ -76,7 +76,7 @@ uint64_t graph_instances(const Graph *graph, const bool *wanted) {
 Oop graph_oop_of(const Graph *graph, const FrozenObject *object) {
     const Klass *klass = object->shape->klass;
     return (Oop){view_address(&graph->heap->view, object->position), klass, load_u64(object->bytes), object->size,
-                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->dialect.header, object->bytes) : 0};
+                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->format.header, object->bytes) : 0};
 }
 
 Oop graph_oop(const Graph *graph, Node node) {

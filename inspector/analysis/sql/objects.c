@@ -132,7 +132,7 @@ static void objects_column(Cursor *cursor, int column, sqlite3_context *out) {
         sqlite3_result_int64(out, (int64_t)object->size);
     } else if (column == LENGTH) {
         if (klass->kind == KLASS_ARRAY)
-            sqlite3_result_int64(out, header_array_length(graph->vm->dialect.header, object->bytes));
+            sqlite3_result_int64(out, header_array_length(graph->vm->format.header, object->bytes));
     } else if (column == SPACE) {
         const Region *region = heap_layout_find(graph->heap->layout, address);
         sql_text(out, region ? space_names[region->space] : NULL);

@@ -103,12 +103,12 @@ static void string_defer(Share *share, Address address) {
 }
 
 static void characters_match(Share *share, const Search *search, StringHead head, Span around) {
-    const Dialect *dialect = &search->vm->dialect;
+    const ObjectFormat *format = &search->vm->format;
     const uint8_t *header = windows_read(share->windows, head.content, search->content_offset, around);
     bool is_array =
-        header && header_array_length(dialect->header, header) <= INT32_MAX &&
-        pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header)) == search->content_klass;
-    size_t bytes = is_array ? (size_t)header_array_length(dialect->header, header) * search->content_element_bytes : 0;
+        header && header_array_length(format->header, header) <= INT32_MAX &&
+        pointer_decode(&format->klasses, header_klass_bits(format->header, header)) == search->content_klass;
+    size_t bytes = is_array ? (size_t)header_array_length(format->header, header) * search->content_element_bytes : 0;
     const uint8_t *units =
         bytes ? windows_read(share->windows, head.content + search->content_offset, bytes, around) : header;
     if (!is_array || !units) {
@@ -130,7 +130,7 @@ static bool references_need_resolving(const Vm *vm) {
 }
 
 static void string_match(Share *share, const Search *search, Address address) {
-    const Dialect *dialect = &search->vm->dialect;
+    const ObjectFormat *format = &search->vm->format;
     Span around = window_around(address);
     const uint8_t *string = windows_read(share->windows, address, search->string->fixed_bytes, around);
     if (!string) {
@@ -138,9 +138,9 @@ static void string_match(Share *share, const Search *search, Address address) {
         return;
     }
     const uint8_t *value = string + search->value_offset;
-    uint64_t stored = dialect->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
+    uint64_t stored = format->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
     StringHead head = {references_need_resolving(search->vm) ? oop_decode(search->vm, stored)
-                                                             : pointer_decode(&dialect->oops, stored),
+                                                             : pointer_decode(&format->oops, stored),
                        address, search->coder_offset && string[search->coder_offset] == 0};
     if (span_contains(around, head.content))
         characters_match(share, search, head, around);

@@ -30,7 +30,7 @@ static uint32_t offset_of(Vm *vm, const Klass *klass, const char *name) {
 }
 
 static uint32_t padding_of(Vm *vm, const Klass *klass) {
-    g_autoptr(GArray) parts = object_parts(vm, &(Oop){.klass = klass, .size = oop_size(&vm->dialect, klass, 0)});
+    g_autoptr(GArray) parts = object_parts(vm, &(Oop){.klass = klass, .size = oop_size(&vm->format, klass, 0)});
     uint32_t lost = 0;
     for (const ObjectPart *part = (ObjectPart *)parts->data; part < (ObjectPart *)parts->data + parts->len; part++)
         lost += part->kind == PART_GAP || part->kind == PART_PADDING ? part->bytes : 0;
@@ -44,7 +44,7 @@ static Habit habit_of(Vm *vm, const Klass *klass) {
         return (Habit){.role = klass->kind == KLASS_ARRAY && klass->element_type != TYPE_REFERENCE ? ROLE_PRIMITIVES
                                                                                                    : ROLE_PLAIN};
     if (boxed)
-        return (Habit){ROLE_BOX, .lost = oop_size(&vm->dialect, klass, 0) + vm->dialect.reference_bytes - boxed->bytes};
+        return (Habit){ROLE_BOX, .lost = oop_size(&vm->format, klass, 0) + vm->format.reference_bytes - boxed->bytes};
     Habit habit = {.lost = padding_of(vm, klass)};
     if (g_str_equal(klass->name, "java.lang.String"))
         habit = (Habit){ROLE_STRING, offset_of(vm, klass, "value"), offset_of(vm, klass, "coder"), .lost = habit.lost};
@@ -189,7 +189,7 @@ static uint64_t collection_measure(const Measurer *measurer, const Measured *mea
     uint64_t needed = habit->hashed ? 1ULL << g_bit_storage((4 * size + 2) / 3 - 1) : size;
     if (!store.own_size || (habit->hashed ? needed >= store.length : 2 * needed >= store.length))
         return 0;
-    return store.own_size - oop_size(&measurer->graph->vm->dialect, store.klass, needed);
+    return store.own_size - oop_size(&measurer->graph->vm->format, store.klass, needed);
 }
 
 // A slice or a duplicate has no cleaner, and shares the memory of the buffer that has.

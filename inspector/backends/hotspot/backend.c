@@ -3,6 +3,7 @@
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/gc/shenandoah_heap.h"
 #include "backends/hotspot/gc/zgc_heap.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/perf.h"
 #include "target/exports.h"
 
@@ -11,11 +12,12 @@
 #include <unistd.h>
 
 typedef struct {
+    HotSpot hotspot;
     Exports libjvm;
     Address counts;          // _total_collections, and _total_full_collections right after it
     Address gc_active;       // a bool
     Address cycle_pauses[2]; // the count and the total time of a concurrent cycle's pauses; 0 without counters
-} HotSpot;
+} StockVm;
 
 static bool maps_file_named(const Target *target, const char *part) {
     for (guint i = 0; i < target->mappings->len; i++)
@@ -61,21 +63,8 @@ static bool explain_absence(Target *target, const char *kind, GError **error) {
     return fail(error, ERROR_UNSUPPORTED, "%s is not a JVM: it has not loaded libjvm.so", target->name);
 }
 
-static bool hotspot_open(Vm *vm, GError **error) {
-    if (!target_mappings(vm->target, false, error))
-        return false;
-    const char *kind = jvm_kind(vm->target);
-    if (kind != hotspot_backend.name)
-        return explain_absence(vm->target, kind, error);
-    HotSpot *hotspot = vm->backend_data = g_new0(HotSpot, 1);
-    if (exports_open(&hotspot->libjvm, vm->reader, target_find_module(vm->target, "libjvm.so")->span.start, error))
-        return true;
-    g_prefix_error(error, "cannot read the JVM in %s: ", vm->target->name);
-    return false;
-}
-
-static Address hotspot_find_export(Vm *vm, const char *name) {
-    return exports_find(&((HotSpot *)vm->backend_data)->libjvm, name);
+static Address libjvm_find_export(Vm *vm, const char *name) {
+    return exports_find(&((StockVm *)vm)->libjvm, name);
 }
 
 static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
@@ -89,17 +78,17 @@ static void collector_prepare(Vm *vm) {
     if (flag_is_on(vm, "UseZGC")) {
         const Zgc *zgc = vm_optional_part(vm, &zgc_part, NULL);
         vm->relocator = zgc ? &zgc->relocator : &unknown;
-        vm->dialect.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
+        vm->format.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
     } else if (flag_is_on(vm, "UseShenandoahGC")) {
         const Shenandoah *shenandoah = vm_optional_part(vm, &shenandoah_part, NULL);
         vm->relocator = shenandoah ? &shenandoah->relocator : &unknown;
-        vm->dialect.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
+        vm->format.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
     } else if (flag_is_on(vm, "UseEpsilonGC")) {
-        vm->dialect.ageing = AGE_NOWHERE;
+        vm->format.ageing = AGE_NOWHERE;
     }
 }
 
-static bool hotspot_prepare(Vm *vm, GError **error) {
+static bool stamp_prepare(Vm *vm, GError **error) {
     typedef struct {
         uint64_t collections, active, thread_count;
     } Offsets;
@@ -116,10 +105,10 @@ static bool hotspot_prepare(Vm *vm, GError **error) {
     if (read_u32(vm->reader, at.thread_count) < 2)
         return fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", vm->target->name);
 
-    HotSpot *hotspot = vm->backend_data;
-    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
-    hotspot->counts = heap + at.collections;
-    hotspot->gc_active = heap + at.active;
+    StockVm *self = (StockVm *)vm;
+    Address heap = read_address(vm->reader, hotspot(vm)->at.collected_heap);
+    self->counts = heap + at.collections;
+    self->gc_active = heap + at.active;
     collector_prepare(vm);
 
     // Some of a cycle's pauses are missing from the heap's own count. The first of these counters moves as such a
@@ -128,39 +117,53 @@ static bool hotspot_prepare(Vm *vm, GError **error) {
     const PerfCounter *count = perf ? perf_find(perf, "sun.gc.collector.2.invocations") : NULL;
     const PerfCounter *time = perf ? perf_find(perf, "sun.gc.collector.2.time") : NULL;
     if (count && time) {
-        hotspot->cycle_pauses[0] = count->address;
-        hotspot->cycle_pauses[1] = time->address;
+        self->cycle_pauses[0] = count->address;
+        self->cycle_pauses[1] = time->address;
     }
     return reader_check(vm->reader, error);
+}
+
+static bool stock_open(Vm *vm, GError **error) {
+    if (!target_mappings(vm->target, false, error))
+        return false;
+    const char *kind = jvm_kind(vm->target);
+    if (kind != hotspot_backend.name)
+        return explain_absence(vm->target, kind, error);
+    if (exports_open(&((StockVm *)vm)->libjvm, vm->reader, target_find_module(vm->target, "libjvm.so")->span.start,
+                     error))
+        return hotspot_open(vm, libjvm_find_export, error) && stamp_prepare(vm, error);
+    g_prefix_error(error, "cannot read the JVM in %s: ", vm->target->name);
+    return false;
 }
 
 // A collection sets the flag, raises the count, moves objects and clears the flag. Read in this order, a stamp outside
 // a pause therefore never counts a collection that has yet to move anything.
 static bool hotspot_read_stamp(Vm *vm, GcStamp *stamp) {
-    const HotSpot *hotspot = vm->backend_data;
+    const StockVm *self = (StockVm *)vm;
     uint32_t counts[2] = {0};
     uint64_t cycle[2] = {0};
     uint8_t active = 0;
-    Slice slices[4] = {{hotspot->counts, counts, sizeof counts}};
+    Slice slices[4] = {{self->counts, counts, sizeof counts}};
     size_t count = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(cycle) && hotspot->cycle_pauses[i]; i++)
-        slices[count++] = (Slice){hotspot->cycle_pauses[i], &cycle[i], sizeof cycle[i]};
-    slices[count++] = (Slice){hotspot->gc_active, &active, sizeof active};
+    for (size_t i = 0; i < G_N_ELEMENTS(cycle) && self->cycle_pauses[i]; i++)
+        slices[count++] = (Slice){self->cycle_pauses[i], &cycle[i], sizeof cycle[i]};
+    slices[count++] = (Slice){self->gc_active, &active, sizeof active};
     bool read = target_read_slices(vm->target, slices, count);
     *stamp = (GcStamp){
         .collections = counts[0],
         .full_collections = counts[1],
         .cycle_pauses = cycle[0] + cycle[1],
-        .counts_cycle_pauses = hotspot->cycle_pauses[0] != 0,
+        .counts_cycle_pauses = self->cycle_pauses[0] != 0,
         .in_pause = active != 0,
     };
     return read && (!vm->relocator || !vm->relocator->amend_stamp || vm->relocator->amend_stamp(vm, stamp));
 }
 
-const VmBackend hotspot_backend = {
+const Backend hotspot_backend = {
     .name = "HotSpot",
-    .open = hotspot_open,
-    .find_export = hotspot_find_export,
-    .prepare = hotspot_prepare,
+    .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY,
+    .vm_bytes = sizeof(StockVm),
+    .open = stock_open,
+    .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,
 };

@@ -17,7 +17,7 @@ uint64_t vm_field_bytes(Vm *vm, const SchemaField *field) {
     const char *name = spelling;
     prefix_skip(&name, "const ");
     prefix_skip(&name, "volatile ");
-    const SchemaType *type = schema_type(vm->schema, name);
+    const SchemaType *type = schema_type(hotspot(vm)->schema, name);
     return type ? type->size : 0;
 }
 
@@ -33,9 +33,10 @@ static uint64_t spelling_resolve(Vm *vm, const char *spelling, char **misfit) {
                            : prefix_skip(&name, "u2 ") ? 2
                            : prefix_skip(&name, "u4 ") ? 4
                                                        : WORD_BYTES;
-    const SchemaField *field = schema_constant(vm->schema, name) ? NULL : schema_field(vm->schema, name);
+    const SchemaField *field =
+        schema_constant(hotspot(vm)->schema, name) ? NULL : schema_field(hotspot(vm)->schema, name);
     if (!field)
-        return schema_lookup(vm->schema, name);
+        return schema_lookup(hotspot(vm)->schema, name);
     uint64_t bytes = vm_field_bytes(vm, field);
     if (field->is_static == is_static && (!bytes || bytes >= least_bytes))
         return field->place;
@@ -50,7 +51,7 @@ static bool absence_refuse(const Vm *vm, const char *spelling, GError **error) {
     static const char *const qualifiers[] = {"static ", "u1 ", "u2 ", "u4 ", "sizeof "};
     for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
         prefix_skip(&spelling, qualifiers[i]);
-    return fail(error, ERROR_UNSUPPORTED, "this VM (%s) does not export %s%s", vm->dialect.version,
+    return fail(error, ERROR_UNSUPPORTED, "this VM (%s) does not export %s%s", vm->version,
                 g_str_has_prefix(spelling, "flag ") ? "the " : "", spelling);
 }
 
@@ -61,7 +62,7 @@ static bool binding_fill(Vm *vm, const Binding *binding, void *offsets, GError *
     char *after_jdk;
     long jdk = strtol(names, &after_jdk, 10);
     if (jdk) {
-        optional = jdk > 0 ? vm->dialect.major < jdk : vm->dialect.major > -jdk;
+        optional = jdk > 0 ? hotspot(vm)->jdk < jdk : hotspot(vm)->jdk > -jdk;
         names = after_jdk + 1;
     }
     g_auto(GStrv) spellings = g_strsplit(names, "|", 0);
@@ -71,15 +72,15 @@ static bool binding_fill(Vm *vm, const Binding *binding, void *offsets, GError *
         value = spelling_resolve(vm, *spelling, &misfit);
 
     if (value == ABSENT && misfit)
-        return fail(error, ERROR_UNSUPPORTED, "this VM (%s) exports %s, which oopscope cannot read",
-                    vm->dialect.version, misfit);
+        return fail(error, ERROR_UNSUPPORTED, "this VM (%s) exports %s, which oopscope cannot read", vm->version,
+                    misfit);
     if (value == ABSENT && !optional)
         return absence_refuse(vm, spellings[0], error);
     if (!is_expectation)
         memcpy((char *)offsets + binding->member, &value, sizeof value);
     return !is_expectation || value == ABSENT || value == binding->member ||
            fail(error, ERROR_UNSUPPORTED, "%s is %" PRId64 " in this VM (%s), and oopscope can read only %" PRId64,
-                spellings[0], (int64_t)value, vm->dialect.version, (int64_t)binding->member);
+                spellings[0], (int64_t)value, vm->version, (int64_t)binding->member);
 }
 
 bool vm_bind(Vm *vm, const Binding *bindings, void *offsets, GError **error) {
@@ -88,4 +89,35 @@ bool vm_bind(Vm *vm, const Binding *bindings, void *offsets, GError **error) {
         if (!binding_fill(vm, binding, offsets, error))
             return false;
     return true;
+}
+
+const void *vm_optional_part(Vm *vm, const PartType *type, GError **error) {
+    const void *known = g_hash_table_lookup(hotspot(vm)->parts, type);
+    if (known)
+        return known;
+    g_autofree void *part = g_malloc0(type->size);
+    if (type->bindings && !vm_bind(vm, type->bindings, part, error))
+        return NULL;
+    if (type->finish && !type->finish(vm, part, error))
+        return NULL;
+    g_hash_table_insert(hotspot(vm)->parts, (void *)type, part);
+    return g_steal_pointer(&part);
+}
+
+const void *vm_part(Vm *vm, const PartType *type, GError **error) {
+    GError *failure = NULL;
+    const void *part = vm_optional_part(vm, type, &failure);
+    if (error_is(failure, ERROR_UNSUPPORTED) && !vm->instant.refusal)
+        vm->instant.refusal = g_error_copy(failure);
+    if (failure)
+        g_propagate_error(error, failure);
+    return part;
+}
+
+const void *vm_part_or_fault(Vm *vm, const PartType *type) {
+    g_autoptr(GError) error = NULL;
+    const void *part = vm_part(vm, type, &error);
+    if (error)
+        reader_fault(vm->reader, "%s", error->message);
+    return part;
 }

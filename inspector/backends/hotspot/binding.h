@@ -40,5 +40,20 @@ extern const Binding bindings_start[] __asm__("__start_vm_bindings"), bindings_e
 // Fills the struct. Fails with ERROR_UNSUPPORTED, naming what the VM lacks.
 bool vm_bind(Vm *vm, const Binding *bindings, void *offsets, GError **error);
 
+// The offsets that one decoder needs, resolved on first use, so that a VM that lacks one loses that decoder alone.
+typedef struct {
+    size_t size;
+    const Binding *bindings;                            // optional
+    bool (*finish)(Vm *vm, void *part, GError **error); // optional: works out the rest, after the bindings
+} PartType;
+
+// The part, which lives as long as the VM and holds nothing to free. NULL on error. If the VM lacks something that the
+// part needs, the attempt is refused by that name, whatever the caller does with the error.
+const void *vm_part(Vm *vm, const PartType *type, GError **error);
+// The same, leaving a fault on the reader in place of an error.
+const void *vm_part_or_fault(Vm *vm, const PartType *type);
+// The same for a caller whose result is whole without the part.
+const void *vm_optional_part(Vm *vm, const PartType *type, GError **error);
+
 // The width of an exported field, or 0 if the VM does not tell it.
 uint64_t vm_field_bytes(Vm *vm, const SchemaField *field);

@@ -1,6 +1,5 @@
 #include "backends/hotspot/flags.h"
-
-#include "backends/hotspot/jdk_traits.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t table, count, entry_bytes, name, value, type, bits;
@@ -50,6 +49,13 @@ BINDINGS(bindings) = {
 };
 static const PartType flag_part = {.size = sizeof(FlagOffsets), .bindings = bindings};
 
+// JVMFlag::FlagType (runtime/flags/jvmFlag.hpp), since JDK 17; "" for an unknown one.
+static const char *flag_type_name(unsigned type) {
+    static const char *const names[] = {"bool",     "int",    "uint",   "intx",  "uintx",
+                                        "uint64_t", "size_t", "double", "ccstr", "ccstrlist"};
+    return type < G_N_ELEMENTS(names) ? names[type] : "";
+}
+
 static const char *type_read(Vm *vm, Address type, bool is_string) {
     if (!is_string)
         return flag_type_name(read_u32(vm->reader, type));
@@ -65,13 +71,14 @@ bool flags_load(Vm *vm, GError **error) {
     if (!at)
         return false;
     Reader *reader = vm->reader;
-    const SchemaField *type = schema_field(vm->schema, "JVMFlag::_type") ?: schema_field(vm->schema, "Flag::_type");
+    const SchemaField *type =
+        schema_field(hotspot(vm)->schema, "JVMFlag::_type") ?: schema_field(hotspot(vm)->schema, "Flag::_type");
     g_autofree char *type_of_type = read_c_string(reader, type->type_string, 32);
     bool type_is_string = g_str_has_suffix(type_of_type, "char*");
 
     uint64_t count = MIN(read_u64(reader, at->count), MAX_FLAGS);
     Address entry = read_address(reader, at->table);
-    vm->flags = g_array_sized_new(FALSE, FALSE, sizeof(Flag), count);
+    hotspot(vm)->flags = g_array_sized_new(FALSE, FALSE, sizeof(Flag), count);
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint64_t i = 0; i < count; i++, entry += at->entry_bytes) {
         Address name = read_address(reader, entry + at->name);
@@ -79,16 +86,16 @@ bool flags_load(Vm *vm, GError **error) {
         if (!name || (bits & DEBUG_BITS && !(bits & PRODUCT_BITS)))
             continue;
         read_c_string_into(reader, name, UINT8_MAX, g_string_truncate(text, 0));
-        Flag flag = {g_string_chunk_insert_len(vm->schema->names, text->str, (gssize)text->len),
+        Flag flag = {g_string_chunk_insert_len(hotspot(vm)->schema->names, text->str, (gssize)text->len),
                      type_read(vm, entry + at->type, type_is_string), read_address(reader, entry + at->value), entry};
-        g_array_append_val(vm->flags, flag);
+        g_array_append_val(hotspot(vm)->flags, flag);
     }
-    vm->flags_by_name = name_index_new(vm->flags);
+    hotspot(vm)->flags_by_name = name_index_new(hotspot(vm)->flags);
     return reader_check(reader, error);
 }
 
 const Flag *flag_find(const Vm *vm, const char *name) {
-    return name_index_find(vm->flags_by_name, name);
+    return name_index_find(hotspot(vm)->flags_by_name, name);
 }
 
 uint64_t flag_read_number(Vm *vm, const Flag *flag) {

@@ -1,7 +1,7 @@
 // The VM's -XX flags.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     const char *name;
@@ -10,7 +10,7 @@ typedef struct {
     Address entry;    // the VM's JVMFlag
 } Flag;
 
-// Fills vm->flags with the flags that this build has.
+// Fills hotspot(vm)->flags with the flags that this build has.
 bool flags_load(Vm *vm, GError **error);
 
 // The value of a boolean or integer flag, sign-extended if its type is signed.

@@ -1,31 +1,56 @@
-// This folder holds all that HotSpot does not export. This file has what follows from the JDK's version alone.
+// What differs between JDKs and cannot be asked of the VM. No other file compares a JDK's number.
 #pragma once
 
-#include "backends/hotspot/dialect.h"
+#include "model/mark.h"
 
 // NEWEST_JDK is the newest release that the tests know.
-enum { OLDEST_JDK = 8, NEWEST_JDK = 27, FIRST_JDK_WITH_COMPACT_HEADERS = 24 };
+enum { OLDEST_JDK = 8, NEWEST_JDK = 27 };
+
+// jdk_traits.c explains each.
+typedef enum {
+    TRAIT_HASH_SHIFT,
+    TRAIT_BIASED_LOCKING,
+    TRAIT_SELF_FORWARDING,
+    TRAIT_COMPACT_HEADERS,
+    TRAIT_LOCK_STACK,
+    TRAIT_MONITOR_TABLE,
+    TRAIT_UNSIGNED5_EXCLUDED,
+    TRAIT_FILLER_CLASSES,
+    TRAIT_TLAB_RESERVES_ARRAY,
+    TRAIT_G1_HUMONGOUS_TAG,
+    TRAIT_G1_OLD_MASK,
+    TRAIT_G1_ARCHIVE_MASK,
+    TRAIT_G1_MARKS_OPEN_ARCHIVE,
+    TRAIT_ZGC_SET_TO_PHASE_WORDS,
+    TRAIT_NMETHOD_STATES,
+    TRAIT_RELOCATION_TYPE_BITS,
+    TRAIT_RELOCATION_FORMAT_BITS,
+    TRAIT_FRAME_HOLDS_MIRROR,
+    TRAIT_TAGS_FREE_HANDLES,
+    TRAIT_STORAGE_SET,
+    TRAIT_OOPS_IN_STATICS,
+    TRAIT_DUMPS_MONITOR_ROOTS,
+    TRAIT_ARCHIVED_STRINGS,
+    TRAIT_LOADER_KEEP_ALIVE_OFFSET,
+    TRAIT_LOADER_HIDDEN_OFFSET,
+    TRAIT_METASPACE_CONTEXTS,
+    TRAIT_METASPACE_NODE_BASE_WORD,
+    TRAIT_METASPACE_ARENAS_OFFSET,
+    TRAIT_METASPACE_CHUNKS_OFFSET,
+    TRAIT_METASPACE_CHUNK_LISTS,
+    JDK_TRAIT_COUNT
+} JdkTrait;
+
+// The values of TRAIT_ARCHIVED_STRINGS: what the archive's table of interned strings holds.
+enum { STRINGS_NOT_ARCHIVED, STRINGS_BY_REFERENCE, STRINGS_BY_ARRAY_INDEX, STRINGS_BY_ROOT_INDEX };
+
+unsigned jdk_trait_of(unsigned jdk, JdkTrait trait);
 
 // JDK 8's VM calls itself HotSpot 25, and differs from JDK 25's in not exporting a loader's list of classes.
 unsigned jdk_of_hotspot_major(unsigned major, bool exports_class_lists);
 
 // The java.version that goes with the VM's own release string. The caller frees it.
-char *java_version_of_release(unsigned major, const char *release);
+char *java_version_of_release(unsigned jdk, const char *release);
 
 // The mark word of a JDK that runs with its default flags.
-MarkFormat mark_format_of_jdk(unsigned major, bool compact_headers);
-
-// How many byte values compressed streams leave out: JDK-8292758 took the zero out.
-unsigned unsigned5_excluded_of_jdk(unsigned major);
-
-// The least room, in bytes, that a TLAB keeps after its end so that a filler object always fits.
-uint64_t tlab_least_reserve(const Dialect *dialect);
-
-// True if the marking leaves out the objects of a G1 archive region of this kind.
-bool g1_archive_is_unmarked(const Dialect *dialect, bool closed);
-
-// True if the VM fills gaps in the heap with objects of classes of its own, and not with int[] and Object.
-bool has_filler_classes(const Dialect *dialect);
-
-// The C++ type of a flag, from the number that JDK 17 and later keep; "" for an unknown one.
-const char *flag_type_name(unsigned type);
+MarkFormat mark_format_of_jdk(unsigned jdk, bool compact_headers);

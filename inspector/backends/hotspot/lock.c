@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/frames/virtual.h"
 #include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "model/chain.h"
 #include "model/fields.h"
@@ -42,7 +43,7 @@ static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bind
 
 // Lock records and monitors both keep the header in their first word.
 static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
-    Mark mark = mark_decode(&vm->dialect.mark, raw);
+    Mark mark = mark_decode(&vm->format.mark, raw);
     *displaced = 0;
     for (int attempts = 0; mark.age < 0 && mark.state != MARK_FORWARDED && attempts < RESOLVE_ATTEMPTS; attempts++) {
         uint64_t header = 0;
@@ -50,9 +51,9 @@ static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displa
         if (object)
             target_read(vm->target, object, &raw, sizeof raw);
         if (raw != mark.raw) {
-            mark = mark_decode(&vm->dialect.mark, raw);
+            mark = mark_decode(&vm->format.mark, raw);
         } else if (read && (header & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS) {
-            Mark kept = mark_decode(&vm->dialect.mark, header);
+            Mark kept = mark_decode(&vm->format.mark, header);
             mark.age = kept.age;
             mark.hash = kept.hash;
             *displaced = header;
@@ -85,7 +86,7 @@ static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
 // The top is an offset from the start of the thread.
 GArray *lock_stack_list(Vm *vm, Address thread) {
     GArray *objects = g_array_new(FALSE, FALSE, sizeof(Address));
-    const LockOffsets *at = vm->dialect.mark.lock_stack ? vm_part_or_fault(vm, &lock_part) : NULL;
+    const LockOffsets *at = vm->format.mark.lock_stack ? vm_part_or_fault(vm, &lock_part) : NULL;
     if (!at)
         return objects;
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
@@ -113,7 +114,7 @@ typedef struct {
 
 static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
     uint64_t owner = read_u64(vm->reader, monitor + at->owner);
-    if (owner == OWNER_ANONYMOUS && vm->dialect.mark.lock_stack)
+    if (owner == OWNER_ANONYMOUS && vm->format.mark.lock_stack)
         return (Claim){.on_lock_stack = object ?: monitor_object(vm, monitor)};
     if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
         return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
@@ -142,11 +143,11 @@ static Address claimant_find(Vm *vm, const LockOffsets *at, Claim claim) {
 static Claim claim_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
     MarkState state = lock->mark.state;
     Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
-    if (state == MARK_THIN && vm->dialect.mark.lock_stack)
+    if (state == MARK_THIN && vm->format.mark.lock_stack)
         claim.on_lock_stack = object;
     if (state == MARK_INFLATED && lock->displaced)
         lock->monitor = lock->mark.pointer;
-    else if (state == MARK_INFLATED && vm->dialect.mark.monitor_table && object)
+    else if (state == MARK_INFLATED && vm->format.mark.monitor_table && object)
         lock->monitor = monitor_search(vm, at, object);
     if (lock->monitor) {
         lock->recursions = read_u64(vm->reader, lock->monitor + at->recursions);

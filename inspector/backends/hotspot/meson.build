@@ -1,7 +1,7 @@
 inspector_sources += files(
   'backend.c',
   'binding.c',
-  'dialect.c',
+  'hotspot.c',
   'flags.c',
   'jdk_traits.c',
   'lock.c',

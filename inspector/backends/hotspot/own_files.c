@@ -1,5 +1,6 @@
 #include "backends/hotspot/own_files.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "target/copy/image.h"
 
 typedef struct {
@@ -31,7 +32,7 @@ Span class_archives_span(Vm *vm) {
 // heap objects are mapped from the same file as its classes.
 const char **class_archives_find(Vm *vm) {
     Span archives = class_archives_span(vm);
-    Address object_klass = pointer_read(vm, vm->dialect.at.object_klass);
+    Address object_klass = pointer_read(vm, hotspot(vm)->at.object_klass);
     GPtrArray *paths = g_ptr_array_new();
     for (guint i = 0; i < vm->target->mappings->len; i++) {
         const Mapping *mapping = &g_array_index(vm->target->mappings, Mapping, i);
@@ -45,7 +46,7 @@ const char **class_archives_find(Vm *vm) {
 }
 
 const char *counters_file_find(Vm *vm) {
-    Address prologue = pointer_read(vm, schema_lookup(vm->schema, "static PerfMemory::_prologue"));
+    Address prologue = pointer_read(vm, schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue"));
     const Mapping *mapping = mappings_find(vm->target->mappings, prologue);
     return mapping && mapping_is_of_file(mapping) ? mapping->path : NULL;
 }

@@ -1,7 +1,7 @@
 // The mapped files in which a VM keeps its own data. Their names are the user's choice, so the VM is asked.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 // Where the classes of the CDS archives or the AOT cache lie; empty if there are none, or the VM does not say.
 Span class_archives_span(Vm *vm);

@@ -1,5 +1,6 @@
 #include "backends/hotspot/perf.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "target/hsperfdata.h"
 
 #include <string.h>
@@ -59,9 +60,9 @@ static PerfData *perf_parse(char *bytes, size_t size, Address base, GError **err
 }
 
 PerfData *perf_read_memory(Vm *vm, GError **error) {
-    if (vm->dialect.is_oopvm)
+    if (hotspot(vm)->is_oopvm)
         return perf_read_oopvm(vm, error);
-    uint64_t variable = schema_lookup(vm->schema, "static PerfMemory::_prologue");
+    uint64_t variable = schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue");
     Address base = 0;
     Prologue prologue;
     if (variable == ABSENT || !reader_try(vm->reader, variable, &base, sizeof base) || !base) {

@@ -1,7 +1,7 @@
 // The VM's performance counters, which jstat shows.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef enum { UNITS_NONE = 1, UNITS_BYTES, UNITS_TICKS, UNITS_EVENTS, UNITS_STRING, UNITS_HERTZ } PerfUnits;
 

@@ -1,5 +1,6 @@
 #include "backends/hotspot/thread.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "model/value.h"
 
 typedef struct {
@@ -26,7 +27,7 @@ BINDINGS(bindings) = {
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     ThreadOffsets *at = part;
-    at->object_in_handle = dialect_field_is_handle(vm, "JavaThread::_threadObj");
+    at->object_in_handle = field_is_handle(vm, "JavaThread::_threadObj");
     return at->list != ABSENT || at->first != ABSENT ||
            fail(error, ERROR_UNSUPPORTED, "this VM does not export its list of threads");
 }

@@ -1,7 +1,7 @@
 // HotSpot's compressed streams of integers: field tables, line tables, scopes and oop maps.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     Vm *vm;
@@ -14,7 +14,7 @@ static inline uint32_t stream_unsigned(Stream *stream) {
     uint32_t sum = 0;
     for (unsigned i = 0; i < MAX_BYTES; i++) {
         uint8_t byte = read_u8(stream->vm->reader, stream->at++);
-        sum += (byte - stream->vm->dialect.unsigned5_excluded) << (6 * i);
+        sum += (byte - jdk_trait(stream->vm, TRAIT_UNSIGNED5_EXCLUDED)) << (6 * i);
         if (byte < CONTINUES)
             break;
     }

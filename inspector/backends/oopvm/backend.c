@@ -1,17 +1,19 @@
 #include "backends/oopvm/backend.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/held.h"
 #include "target/segment.h"
 
 enum { MAX_EXPORTS = 256 };
 
 typedef struct {
+    HotSpot hotspot;
     Address base; // of the segment
     MovePlan plan;
 } Oopvm;
 
 static Address base_of(const Vm *vm) {
-    return ((const Oopvm *)vm->backend_data)->base;
+    return ((const Oopvm *)vm)->base;
 }
 
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header) {
@@ -31,15 +33,6 @@ Span oopvm_thread_span(Vm *vm, struct oopvm_range range) {
     return (Span){0};
 }
 
-static bool oopvm_open(Vm *vm, GError **error) {
-    const Mapping *mapping = segment_mapping(vm->target);
-    vm->backend_data = g_memdup2(&(Oopvm){.base = mapping ? mapping->span.start : 0}, sizeof(Oopvm));
-    struct oopvm_segment header;
-    if (!oopvm_header_read(vm, &header))
-        return fail(error, ERROR_FAILED, "%s does not hold oopvm's segment", vm->target->name);
-    return segment_header_check(&header, vm->target->name, error);
-}
-
 static Address oopvm_find_export(Vm *vm, const char *name) {
     Address table = read_address(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, exports));
     struct oopvm_export entry;
@@ -53,11 +46,19 @@ static Address oopvm_find_export(Vm *vm, const char *name) {
 }
 
 // oopvm has JDK 17's structures, and a release of its own.
-static bool oopvm_prepare(Vm *vm, GError **error G_GNUC_UNUSED) {
-    char *version = vm->dialect.version;
-    if (g_str_has_prefix(version, "oopvm "))
-        memmove(version, version + strlen("oopvm "), strlen(version) - strlen("oopvm ") + 1);
-    vm->dialect.is_oopvm = true;
+static bool oopvm_open(Vm *vm, GError **error) {
+    const Mapping *mapping = segment_mapping(vm->target);
+    ((Oopvm *)vm)->base = mapping ? mapping->span.start : 0;
+    struct oopvm_segment header;
+    if (!oopvm_header_read(vm, &header))
+        return fail(error, ERROR_FAILED, "%s does not hold oopvm's segment", vm->target->name);
+    if (!segment_header_check(&header, vm->target->name, error) || !hotspot_open(vm, oopvm_find_export, error))
+        return false;
+    if (g_str_has_prefix(vm->version, "oopvm "))
+        memmove(vm->version, vm->version + strlen("oopvm "), strlen(vm->version) - strlen("oopvm ") + 1);
+    hotspot(vm)->is_oopvm = true;
+    vm->format.has_filler_classes = true;
+    hotspot(vm)->traits[TRAIT_ARCHIVED_STRINGS] = STRINGS_NOT_ARCHIVED;
     return true;
 }
 
@@ -90,19 +91,19 @@ static bool oopvm_read_stamp(Vm *vm, GcStamp *stamp) {
 
 static Address oopvm_locate(Vm *vm, Address reference) {
     uint32_t phase = read_u32(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, gc_phase));
-    return held_locate(vm, phase, &((Oopvm *)vm->backend_data)->plan, reference);
+    return held_locate(vm, phase, &((Oopvm *)vm)->plan, reference);
 }
 
 static void oopvm_close(Vm *vm) {
-    if (vm->backend_data)
-        move_plan_clear(&((Oopvm *)vm->backend_data)->plan);
+    move_plan_clear(&((Oopvm *)vm)->plan);
+    hotspot_close(vm);
 }
 
-const VmBackend oopvm_backend = {
+const Backend oopvm_backend = {
     .name = "oopvm",
+    .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY | HAS_DEBUGGER,
+    .vm_bytes = sizeof(Oopvm),
     .open = oopvm_open,
-    .find_export = oopvm_find_export,
-    .prepare = oopvm_prepare,
     .read_stamp = oopvm_read_stamp,
     .locate = oopvm_locate,
     .close = oopvm_close,

@@ -1,11 +1,11 @@
 // oopvm as a kind of VM, whether its bytes come from the live segment, a copy or a core.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 #include <oopvm_segment.h>
 
-extern const VmBackend oopvm_backend;
+extern const Backend oopvm_backend;
 
 // Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);

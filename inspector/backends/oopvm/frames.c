@@ -1,5 +1,6 @@
 // oopvm's stacks: each thread that stands still publishes its frames, with a bitmap of their references.
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/backend.h"
 
 typedef struct {

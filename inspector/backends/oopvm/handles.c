@@ -1,4 +1,5 @@
 #include "backends/hotspot/handles/backend.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/backend.h"
 
 // A slot is odd while it is free.
@@ -25,8 +26,8 @@ static void range_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, v
 }
 
 static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
-    uint64_t object = schema_lookup(vm->schema, "ObjectMonitor::_object");
-    uint64_t next = schema_lookup(vm->schema, "ObjectMonitor::_next_om");
+    uint64_t object = schema_lookup(hotspot(vm)->schema, "ObjectMonitor::_object");
+    uint64_t next = schema_lookup(hotspot(vm)->schema, "ObjectMonitor::_next_om");
     ChainGuard guard = {0};
     for (Address monitor = table->address; chain_continues(vm, &guard, monitor);
          monitor = read_address(vm->reader, monitor + next))
@@ -34,7 +35,7 @@ static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit
 }
 
 static Address thread_info(Vm *vm, Address thread) {
-    return thread + schema_lookup(vm->schema, "JavaThread::_oopvm_info");
+    return thread + schema_lookup(hotspot(vm)->schema, "JavaThread::_oopvm_info");
 }
 
 static bool list_shared(Vm *vm, GArray *tables, GError **error) {
@@ -85,7 +86,7 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
 static LoaderHandles read_loader(Vm *vm, Address loader_data) {
     return (LoaderHandles){
         .handles = {"ClassLoaderData", HANDLES_LOADER, .walk = blocks_walk},
-        .first_klass = read_address(vm->reader, loader_data + vm->dialect.at.loader_data.klasses),
+        .first_klass = read_address(vm->reader, loader_data + hotspot(vm)->at.loader_data.klasses),
         .pinned = true,
     };
 }

@@ -1,5 +1,6 @@
 #include "backends/oopvm/held.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 #include <oopvm_segment.h>
@@ -31,7 +32,7 @@ void move_plan_clear(MovePlan *plan) {
 
 // 0 unless the mark word holds a forwarding pointer.
 static Address forwardee_of(const Vm *vm, uint64_t raw) {
-    Mark mark = mark_decode(&vm->dialect.mark, raw);
+    Mark mark = mark_decode(&vm->format.mark, raw);
     return mark.state == MARK_FORWARDED ? mark.pointer : 0;
 }
 
@@ -58,7 +59,7 @@ static void plan_read(Vm *vm, MovePlan *plan) {
     *plan = (MovePlan){vm->instant.stamp.cycle_pauses, g_array_new(FALSE, FALSE, sizeof(Move))};
     const HeapOffsets *at = vm_part_or_fault(vm, &heap_part);
     if (at) {
-        Address heap = read_address(reader, vm->dialect.at.collected_heap);
+        Address heap = read_address(reader, hotspot(vm)->at.collected_heap);
         Address young = read_address(reader, heap + at->young);
         const Address spaces[] = {read_address(reader, heap + at->old) + at->old_space, young + at->eden,
                                   young + at->from, young + at->to};

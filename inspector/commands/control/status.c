@@ -1,5 +1,6 @@
 #include "commands/control/status.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/opcodes.h"
 #include "backends/hotspot/thread.h"
@@ -32,7 +33,7 @@ enum {
 
 // The thread with that id or, given one, that name.
 static bool info_find(Vm *vm, uint64_t id, const char *name, struct oopvm_thread_info *info) {
-    uint64_t offset = schema_lookup(vm->schema, "JavaThread::_oopvm_info");
+    uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_oopvm_info");
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; i < threads->len; i++) {
         read_bytes(vm->reader, g_array_index(threads, Address, i) + offset, info, sizeof *info);

@@ -4,6 +4,7 @@
 #include "analysis/object_path.h"
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "model/references.h"
 
@@ -56,8 +57,8 @@ static bool object_guess(Locator *locator, Address address, Oop *object, GError 
     if (!locator->layout && !(locator->layout = heap_layout_read(vm, error)))
         return false;
     const Region *region = heap_layout_find(locator->layout, address);
-    for (Address start = address & -(Address)vm->dialect.alignment;
-         region && start >= region->bottom && address - start < SEARCH_BYTES; start -= vm->dialect.alignment)
+    for (Address start = address & -(Address)vm->format.alignment;
+         region && start >= region->bottom && address - start < SEARCH_BYTES; start -= vm->format.alignment)
         if (oop_probe(vm, start, object) && address - start < object->size && object->size <= region->top - start)
             return true;
     if (!region || !oop_probe(vm, region->bottom, object) || address - region->bottom >= object->size)
@@ -89,7 +90,7 @@ bool object_around(Locator *locator, Address address, Oop *object, GError **erro
 static void object_place(Vm *vm, const Oop *object, Address address, Place *place) {
     *place = (Place){"object", object->address, object->klass, .text = place->text};
     uint64_t offset = address - object->address;
-    if (offset >= header_bytes(vm->dialect.header) &&
+    if (offset >= header_bytes(vm->format.header) &&
         (field_at_offset(vm, object, offset) ||
          (object->klass->kind == KLASS_ARRAY && offset >= object->klass->fixed_bytes &&
           address < oop_element_address(object, object->length)))) {
@@ -166,20 +167,20 @@ static bool stack_place_detail(Locator *locator, Address address, Place *place, 
 }
 
 static const char *exported_member(const Vm *vm, const char *type, uint64_t offset) {
-    for (int depth = 0; depth < MAX_CLASS_DEPTH && schema_type(vm->schema, type); depth++) {
-        for (guint i = 0; i < vm->schema->fields->len; i++) {
-            const SchemaField *field = &g_array_index(vm->schema->fields, SchemaField, i);
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && schema_type(hotspot(vm)->schema, type); depth++) {
+        for (guint i = 0; i < hotspot(vm)->schema->fields->len; i++) {
+            const SchemaField *field = &g_array_index(hotspot(vm)->schema->fields, SchemaField, i);
             if (!field->is_static && field->place == offset && g_str_has_prefix(field->name, type) &&
                 g_str_has_prefix(field->name + strlen(type), "::"))
                 return field->name;
         }
-        type = schema_type(vm->schema, type)->superclass;
+        type = schema_type(hotspot(vm)->schema, type)->superclass;
     }
     return NULL;
 }
 
 static bool thread_place(Locator *locator, Address address, Place *place) {
-    uint64_t bytes = schema_lookup(locator->vm->schema, "sizeof JavaThread");
+    uint64_t bytes = schema_lookup(hotspot(locator->vm)->schema, "sizeof JavaThread");
     for (guint i = 0; i < locator->threads->len; i++) {
         Address thread = g_array_index(locator->threads, Address, i);
         if (address - thread >= bytes)
@@ -233,9 +234,9 @@ static bool handle_place(Locator *locator, Address address, bool thorough, Place
 
 // The VM's tables name some of its variables where the library is stripped, or its file is not at hand.
 static const char *exported_variable(const Vm *vm, Address address) {
-    for (guint i = 0; i < vm->flags->len; i++)
-        if (g_array_index(vm->flags, Flag, i).value == address)
-            return g_array_index(vm->flags, Flag, i).name;
+    for (guint i = 0; i < hotspot(vm)->flags->len; i++)
+        if (g_array_index(hotspot(vm)->flags, Flag, i).value == address)
+            return g_array_index(hotspot(vm)->flags, Flag, i).name;
     return exported_static_at(vm, address);
 }
 
@@ -322,17 +323,17 @@ void place_glance(Locator *locator, Address address, Place *place) {
 // People paste compressed pointers too, which lie in no mapping.
 static void compressed_place(Locator *locator, uint64_t value, Place *place) {
     Vm *vm = locator->vm;
-    Address decoded = pointer_decode(&vm->dialect.oops, value);
+    Address decoded = pointer_decode(&vm->format.oops, value);
     const Area *area = area_find(locator->areas, decoded);
     Oop object;
-    if (value <= UINT32_MAX && vm->dialect.oops.compressed && area && area->kind == AREA_HEAP &&
+    if (value <= UINT32_MAX && vm->format.oops.compressed && area && area->kind == AREA_HEAP &&
         oop_probe(vm, decoded, &object)) {
         g_string_append(place->text, "a compressed reference to ");
         object_place(vm, &object, decoded, place);
         return;
     }
-    const Klass *klass = value <= UINT32_MAX && vm->dialect.klasses.compressed
-                             ? klass_probe(vm, pointer_decode(&vm->dialect.klasses, value))
+    const Klass *klass = value <= UINT32_MAX && vm->format.klasses.compressed
+                             ? klass_probe(vm, pointer_decode(&vm->format.klasses, value))
                              : NULL;
     if (klass) {
         *place = (Place){"klass", klass->address, klass, .text = place->text};
@@ -361,7 +362,7 @@ void place_links(const Place *place, Cell cells[PLACE_LINKS]) {
 
 bool address_resolve(Locator *locator, const char *typed, Address *address, uint64_t *bytes, GError **error) {
     Vm *vm = locator->vm;
-    const SchemaField *exported = schema_field(vm->schema, typed);
+    const SchemaField *exported = schema_field(hotspot(vm)->schema, typed);
     const char *bang = strchr(typed, '!');
     *bytes = 0;
     if (address_parse(typed, address))

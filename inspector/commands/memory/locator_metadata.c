@@ -1,4 +1,5 @@
 // Metadata has no table of starts. Each piece is recognised by a pointer that leads back to it.
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "commands/memory/locator.h"
@@ -14,14 +15,15 @@ static uint64_t value_or_zero(Vm *vm, Address address, size_t bytes) {
 static uint64_t klass_bytes(Vm *vm, const Klass *klass) {
     if (klass->kind != KLASS_ARRAY)
         return instance_klass_end(vm, klass) - klass->address;
-    Address vtable_words = klass->address + schema_lookup(vm->schema, "ArrayKlass::_vtable_len");
-    return schema_lookup(vm->schema, "sizeof ObjArrayKlass") +
+    Address vtable_words = klass->address + schema_lookup(hotspot(vm)->schema, "ArrayKlass::_vtable_len");
+    return schema_lookup(hotspot(vm)->schema, "sizeof ObjArrayKlass") +
            WORD_BYTES * value_or_zero(vm, vtable_words, sizeof(uint32_t));
 }
 
 static const Klass *pool_holder(Vm *vm, const MetadataOffsets *at, Address pool) {
     Address holder = pool % WORD_BYTES == 0 && pool ? value_or_zero(vm, pool + at->pool.holder, WORD_BYTES) : 0;
-    bool leads_back = holder && value_or_zero(vm, holder + vm->dialect.at.instance_klass.constants, WORD_BYTES) == pool;
+    bool leads_back =
+        holder && value_or_zero(vm, holder + hotspot(vm)->at.instance_klass.constants, WORD_BYTES) == pool;
     return leads_back ? klass_probe(vm, holder) : NULL;
 }
 
@@ -36,7 +38,7 @@ static bool klass_place(Vm *vm, Address start, Address address, Place *place) {
 
 static bool method_place(Vm *vm, Address start, Address address, Place *place) {
     Method method;
-    if (address - start >= MAX_METHOD_BYTES || address - start >= schema_lookup(vm->schema, "sizeof Method") ||
+    if (address - start >= MAX_METHOD_BYTES || address - start >= schema_lookup(hotspot(vm)->schema, "sizeof Method") ||
         !method_probe(vm, start, &method))
         return false;
     *place = (Place){"method", start, method.holder, start, .text = place->text};
@@ -65,7 +67,7 @@ static bool bytecode_place(Vm *vm, const MetadataOffsets *at, Address start, Add
 
 static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address address, Place *place) {
     const Klass *holder = pool_holder(vm, at, start);
-    Address slots = start + vm->dialect.at.pool_bytes;
+    Address slots = start + hotspot(vm)->at.pool_bytes;
     if (!holder || address >= slots + WORD_BYTES * value_or_zero(vm, start + at->pool.length, sizeof(uint32_t)))
         return false;
     bool in_entry = address >= slots;
@@ -78,9 +80,9 @@ static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address
 
 // Nothing leads back to a Symbol, so this goes by its looks: a length, and that many bytes of text.
 static bool symbol_place(Vm *vm, Address start, Place *place) {
-    size_t length = value_or_zero(vm, start + vm->dialect.at.symbol.length, sizeof(uint16_t));
+    size_t length = value_or_zero(vm, start + hotspot(vm)->at.symbol.length, sizeof(uint16_t));
     g_autofree char *text = g_malloc0(length + 1);
-    bool plausible = length > 0 && reader_try(vm->reader, start + vm->dialect.at.symbol.body, text, length) &&
+    bool plausible = length > 0 && reader_try(vm->reader, start + hotspot(vm)->at.symbol.body, text, length) &&
                      g_utf8_validate(text, (gssize)length, NULL);
     for (size_t i = 0; plausible && i < length; i++)
         plausible = !g_ascii_iscntrl(text[i]) || (length > 2 && g_ascii_isspace(text[i]));

@@ -1,5 +1,6 @@
 #include "analysis/object_path.h"
 #include "backends/hotspot/frames/choose.h"
+#include "backends/hotspot/hotspot.h"
 #include "commands/memory/heap_words.h"
 #include "commands/memory/locator.h"
 #include "commands/objects/walking.h"
@@ -53,7 +54,7 @@ static Place word_interpret(Dump *dump, uint64_t value) {
 // a frame that the VM describes, and anywhere on oopvm's stacks, every reference is known as such.
 static bool is_no_reference(const Dump *dump, const StackWord *word) {
     Vm *vm = dump->call->vm;
-    bool is_described = vm->dialect.is_oopvm || (word->frame && word->frame->method && !word->frame->approximate);
+    bool is_described = hotspot(vm)->is_oopvm || (word->frame && word->frame->method && !word->frame->approximate);
     return is_described && !word->object && span_contains(heap_reserved(vm), word->value);
 }
 

@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "base/text.h"
 #include "commands/memory/vmstruct_value.h"
 #include "commands/name_pattern.h"
@@ -60,7 +61,7 @@ static void field_row_add(Listing *listing, const SchemaField *field, Nest nest)
     if (!(listing->kinds >> kind & 1))
         return;
     g_autofree char *spelling = read_c_string(vm->reader, field->type_string, MAX_TYPE_NAME);
-    CType type = ctype_of(vm->schema, spelling);
+    CType type = ctype_of(hotspot(vm)->schema, spelling);
     uint64_t offset = nest.offset + field->place;
     Address address = field->is_static ? field->place : listing->instance ? listing->instance + offset : 0;
     g_autofree char *name =
@@ -71,7 +72,7 @@ static void field_row_add(Listing *listing, const SchemaField *field, Nest nest)
                type.bytes ? cell_integer((int64_t)type.bytes) : NO_CELL, cell_address(address), cell_text(result, name),
                cell_text(result, *spelling ? spelling : NULL), value,
                meaning->len ? cell_string(result, meaning) : NO_CELL);
-    const SchemaType *nested = type.kind == CTYPE_STRUCT ? schema_type(vm->schema, spelling) : NULL;
+    const SchemaType *nested = type.kind == CTYPE_STRUCT ? schema_type(hotspot(vm)->schema, spelling) : NULL;
     if (nested && listing->instance && !field->is_static && nest.depth < MAX_NESTING)
         members_add(listing, nested, (Nest){name, offset, nest.depth + 1});
 }
@@ -85,7 +86,7 @@ static int compare_fields(const void *a, const void *b) {
 
 // With the inherited ones, by offset. An instance is shown without its statics.
 static void members_add(Listing *listing, const SchemaType *type, Nest nest) {
-    const Schema *schema = listing->call->vm->schema;
+    const Schema *schema = hotspot(listing->call->vm)->schema;
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     for (int depth = 0; type && depth < MAX_SUPERCLASSES; depth++, type = schema_type(schema, type->superclass)) {
         g_autofree char *prefix = g_strconcat(type->name, "::", NULL);
@@ -114,7 +115,7 @@ static void type_show(Listing *listing, const SchemaType *type) {
 }
 
 static void search(Listing *listing, const char *typed) {
-    const Schema *schema = listing->call->vm->schema;
+    const Schema *schema = hotspot(listing->call->vm)->schema;
     for (guint i = 0; i < schema->types->len; i++)
         if (name_matches(typed, g_array_index(schema->types, SchemaType, i).name))
             type_row_add(listing, &g_array_index(schema->types, SchemaType, i));
@@ -128,8 +129,8 @@ static void search(Listing *listing, const char *typed) {
 
 static bool refuse_name(const Vm *vm, const char *typed, const char *wanted, GError **error) {
     Suggestion near = {.typed = typed};
-    for (guint i = 0; i < vm->schema->types->len; i++) {
-        const char *name = g_array_index(vm->schema->types, SchemaType, i).name;
+    for (guint i = 0; i < hotspot(vm)->schema->types->len; i++) {
+        const char *name = g_array_index(hotspot(vm)->schema->types, SchemaType, i).name;
         suggestion_consider(&near, name, name);
     }
     g_autofree char *hint = suggestion_hint(&near);
@@ -147,7 +148,7 @@ static bool instance_choose(Listing *listing, const char *typed, GError **error)
 }
 
 static bool vmstruct_run(Call *call, GError **error) {
-    const Schema *schema = call->vm->schema;
+    const Schema *schema = hotspot(call->vm)->schema;
     const char *name = request_argument(call->request, 0);
     const char *address = request_argument(call->request, 1);
     g_autoptr(GString) meaning = g_string_new(NULL);

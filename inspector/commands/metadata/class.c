@@ -87,7 +87,7 @@ static void identity_add(Page *page) {
     fact_add(page, "size", "Instance",
              klass->kind == KLASS_ARRAY || access & ACCESS_INTERFACE
                  ? NO_CELL
-                 : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->dialect.alignment)));
+                 : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->format.alignment)));
 }
 
 static void relatives_add(Page *page, const char *section, const char *label, const GPtrArray *relatives) {

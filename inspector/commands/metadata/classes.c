@@ -33,7 +33,7 @@ static bool classes_run(Call *call, GError **error) {
         arrays += is_array;
         result_add(result, cell_address(klass->address), cell_static(klass_kind_name(vm, klass)),
                    cell_static(klass_state(vm, klass)),
-                   is_array ? NO_CELL : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->dialect.alignment)),
+                   is_array ? NO_CELL : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->format.alignment)),
                    cell_text(result, loader), cell_text(result, klass->name),
                    cell_text(result, super ? super->name : NULL));
     }

@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "base/text.h"
 #include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
@@ -202,7 +203,7 @@ static void method_list(Listing *listing, const Method *method) {
 static void class_list(Call *call, const Klass *klass, void *data) {
     Vm *vm = call->vm;
     Listing *listing = data;
-    listing->own = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
+    listing->own = symbol_text(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name));
     Method only;
     if (listing->only) {
         if (method_read(vm, listing->only, &only))

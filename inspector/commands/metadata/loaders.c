@@ -1,4 +1,5 @@
-#include "backends/hotspot/metadata/attributes.h"
+#include "backends/hotspot/metadata/metaspace.h"
+#include "backends/oopvm/backend.h"
 #include "commands/metadata/selection.h"
 #include "model/loader.h"
 #include "model/value.h"
@@ -90,7 +91,9 @@ static void tree_build(Vm *vm, GHashTable *nodes, GHashTable *counts) {
         Address data = cursor.loader_data;
         Oop loader;
         Node *node = node_find(vm, nodes, loader_object(vm, data, &loader) ? loader : (Oop){0});
-        int64_t bytes = loader_data_metaspace_bytes(vm, data);
+        struct oopvm_segment segment;
+        int64_t bytes =
+            oopvm_header_read(vm, &segment) ? (int64_t)segment.metaspace_used : hotspot_metaspace_bytes(vm, data);
         node->bytes = bytes < 0 || node->bytes < 0 ? -1 : node->bytes + bytes;
         count_move(counts, data, node);
     }

@@ -1,5 +1,4 @@
 #include "analysis/class_match.h"
-#include "backends/hotspot/jdk_traits.h"
 #include "commands/objects/walking.h"
 #include "model/loader.h"
 
@@ -96,7 +95,7 @@ static bool histo_run(Call *call, GError **error) {
             continue;
         total.instances += tally.instances;
         total.bytes += tally.bytes;
-        may_hide_filler |= klass->element_type == TYPE_INT && !has_filler_classes(&vm->dialect);
+        may_hide_filler |= klass->element_type == TYPE_INT && !vm->format.has_filler_classes;
         if (grouping == BY_CLASS)
             class_row_add(result, klass, tally, &census, loader_name(loaders, klass->loader_data));
         else

@@ -58,7 +58,7 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
     content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);
     lock.mark.age = heap_layout_age(vm, layout, object->address, lock.mark.age);
-    mark_show(result, &vm->dialect.mark, &lock);
+    mark_show(result, &vm->format.mark, &lock);
 }
 
 // `length` is of the array or the collection that is shown in pages; 0 for any other object, and -1 if unknown.

@@ -120,8 +120,8 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
 static void stored_reference_show(const Inspection *inspection, Address slot, Row *row) {
     Vm *vm = inspection->vm;
     uint64_t bits = 0;
-    read_bytes(vm->reader, slot, &bits, vm->dialect.reference_bytes);
-    Address stored = pointer_decode(&vm->dialect.oops, bits);
+    read_bytes(vm->reader, slot, &bits, vm->format.reference_bytes);
+    Address stored = pointer_decode(&vm->format.oops, bits);
     if (stored == row->value.address)
         return;
     g_autoptr(GString) summary = g_string_new_len(row->summary.text, row->summary.length);
@@ -200,7 +200,7 @@ static void collection_rows_add(Inspection *inspection, const Holder *holder, co
 static void header_values_fill(Inspection *inspection, const Oop *object, Row *row) {
     if (row->part.kind == PART_MARK) {
         row->value = cell_word(object->mark);
-        row->summary = cell_static(mark_state_name(mark_decode(&inspection->vm->dialect.mark, object->mark).state));
+        row->summary = cell_static(mark_state_name(mark_decode(&inspection->vm->format.mark, object->mark).state));
     } else if (row->part.kind == PART_KLASS) {
         uint64_t stored = 0;
         read_bytes(inspection->vm->reader, object->address + row->part.offset, &stored, row->part.bytes);

@@ -34,13 +34,13 @@ static bool layout_run(Call *call, GError **error) {
         return false;
     if (klass->kind != KLASS_ARRAY && klass_access(vm, klass) & ACCESS_INTERFACE)
         return fail(error, ERROR_FAILED, "%s is an interface, which has no instances", klass->name);
-    Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->dialect.alignment)};
+    Oop model = {.klass = klass, .size = align_up(klass->fixed_bytes, vm->format.alignment)};
     uint64_t length = request_number(call->request, "length", 0);
     if (length && klass->kind != KLASS_ARRAY)
         return fail(error, ERROR_USAGE, "--length is for an array class");
     if (klass->kind == KLASS_ARRAY) {
         model.length = length;
-        model.size = oop_size(&vm->dialect, klass, length);
+        model.size = oop_size(&vm->format, klass, length);
     }
 
     g_autoptr(GArray) parts = object_parts(vm, &model);

@@ -20,7 +20,7 @@ static Cell meaning_of(Result *result, Vm *vm, const MarkField *field, const Loc
     if (g_str_equal(name, "bias"))
         return cell_static(field->value ? "biased locking applies" : "not biased");
     if (g_str_equal(name, "klass")) {
-        const Klass *klass = vm ? klass_probe(vm, pointer_decode(&vm->dialect.klasses, field->value)) : NULL;
+        const Klass *klass = vm ? klass_probe(vm, pointer_decode(&vm->format.klasses, field->value)) : NULL;
         return cell_text(result, klass ? klass->name : "the compressed class pointer");
     }
     bool is_pointer = lock->mark.pointer && field->shift + field->width == 64;
@@ -48,7 +48,7 @@ static void word_show(Call *call, const MarkFormat *format, const Lock *lock) {
 static bool is_address(Vm *vm, const char *text, uint64_t word) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     return layout && word % WORD_BYTES == 0 && span_contains(layout->reserved, word) &&
-           (!vm->dialect.mark.lock_stack || object_resolve(vm, text, &(Oop){0}, NULL));
+           (!vm->format.mark.lock_stack || object_resolve(vm, text, &(Oop){0}, NULL));
 }
 
 static bool mark_of_target(Call *call, GError **error) {
@@ -67,7 +67,7 @@ static bool mark_of_target(Call *call, GError **error) {
     g_autoptr(HeapLayout) layout = is_word ? NULL : heap_layout_read(call->vm, NULL);
     if (layout)
         lock.mark.age = heap_layout_age(call->vm, layout, object.address, lock.mark.age);
-    word_show(call, &call->vm->dialect.mark, &lock);
+    word_show(call, &call->vm->format.mark, &lock);
     return true;
 }
 
@@ -90,8 +90,8 @@ static bool mark_check(const Request *request, GError **error) {
         return true;
     if (!request_has(request, "jdk"))
         return fail(error, ERROR_USAGE, "--compact goes with --jdk; a target tells its own format");
-    return request_number(request, "jdk", 0) >= FIRST_JDK_WITH_COMPACT_HEADERS ||
-           fail(error, ERROR_USAGE, "compact headers came with JDK %d", FIRST_JDK_WITH_COMPACT_HEADERS);
+    return jdk_trait_of(request_number(request, "jdk", 0), TRAIT_COMPACT_HEADERS) ||
+           fail(error, ERROR_USAGE, "compact headers came with JDK 24");
 }
 
 const Command mark_command = {

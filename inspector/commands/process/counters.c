@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/process/gc_times.h"
@@ -93,7 +94,7 @@ static bool counters_check(const Request *request, GError **error) {
 static bool counters_run(Call *call, GError **error) {
     g_autoptr(GError) failure = NULL;
     Vm *vm = inspector_attach(call->inspector, &failure);
-    if (vm && vm->dialect.is_oopvm)
+    if (vm && hotspot(vm)->is_oopvm)
         return call_read(call, READ_RUNNING, oopvm_counters_show, error);
     g_autoptr(PerfData) perf = vm                                ? perf_read_memory(vm, &failure)
                                : error_is(failure, ERROR_DENIED) ? perf_read_file(call->inspector->target, NULL)

@@ -1,4 +1,5 @@
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/hotspot.h"
 #include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
@@ -28,8 +29,8 @@ static bool flags_run(Call *call, GError **error) {
     if (!vm)
         return false;
     reader_refresh(vm->reader);
-    for (guint i = 0; i < vm->flags->len; i++) {
-        const Flag *flag = &g_array_index(vm->flags, Flag, i);
+    for (guint i = 0; i < hotspot(vm)->flags->len; i++) {
+        const Flag *flag = &g_array_index(hotspot(vm)->flags, Flag, i);
         const char *origin = flag_origin(vm, flag);
         if (name_matches(request_argument(call->request, 0), flag->name) &&
             !(request_has(call->request, "changed") && g_str_equal(origin, "default")))

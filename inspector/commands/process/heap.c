@@ -1,4 +1,5 @@
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/hotspot.h"
 #include "base/text.h"
 #include "commands/inspector.h"
 #include "commands/process/gc_times.h"
@@ -59,26 +60,26 @@ static void activity_show(Result *result, const PerfData *perf, const char *comm
 
 static char *command_read(Vm *vm) {
     enum { MAX_COMMAND = 4096 };
-    uint64_t variable = vm->dialect.at.java_command;
+    uint64_t variable = hotspot(vm)->at.java_command;
     Address text = variable == ABSENT ? 0 : read_address(vm->reader, variable);
     return text ? read_c_string(vm->reader, text, MAX_COMMAND) : NULL;
 }
 
-static void pointers_show(Result *result, const Dialect *dialect, Span reserved) {
+static void pointers_show(Result *result, const ObjectFormat *format, Span reserved) {
     static const char *const klass_words[] = {"compressed class pointers", "wide class pointers", "compact headers"};
     result_fact(result, "start", cell_word(reserved.start));
     result_fact(result, "end", cell_word(reserved.end));
-    result_fact(result, "compressed_oops", cell_boolean(dialect->oops.compressed));
-    result_fact(result, "compressed_class_pointers", cell_boolean(dialect->klasses.compressed));
-    result_fact(result, "compact_headers", cell_boolean(dialect->header == HEADER_COMPACT));
-    result_fact(result, "alignment", cell_integer(dialect->alignment));
-    g_autofree char *oops = dialect->oops.compressed
+    result_fact(result, "compressed_oops", cell_boolean(format->oops.compressed));
+    result_fact(result, "compressed_class_pointers", cell_boolean(format->klasses.compressed));
+    result_fact(result, "compact_headers", cell_boolean(format->header == HEADER_COMPACT));
+    result_fact(result, "alignment", cell_integer(format->alignment));
+    g_autofree char *oops = format->oops.compressed
                                 ? g_strdup_printf("compressed oops (base " ADDRESS_FORMAT ", shift %u)",
-                                                  dialect->oops.base, dialect->oops.shift)
+                                                  format->oops.base, format->oops.shift)
                                 : g_strdup("wide oops");
     result_heading(result, ADDRESS_FORMAT "-" ADDRESS_FORMAT ", objects aligned to %u bytes", reserved.start,
-                   reserved.end, dialect->alignment);
-    result_heading(result, "%s, %s", oops, klass_words[dialect->header]);
+                   reserved.end, format->alignment);
+    result_heading(result, "%s, %s", oops, klass_words[format->header]);
 }
 
 // One survivor space is kept empty and does not count, except within a collection and after a failed promotion.
@@ -101,7 +102,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     Summary summary = {
         .source = "memory",
         .vm = vm->backend->name,
-        .version = vm->dialect.version,
+        .version = vm->version,
         .collector = layout->collector->name,
         .collections = vm->instant.stamp.collections,
         .full_collections =
@@ -119,7 +120,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     summary_show(call->result, &summary);
     g_autofree char *command = command_read(vm);
     activity_show(call->result, perf, command);
-    pointers_show(call->result, &vm->dialect, layout->reserved);
+    pointers_show(call->result, &vm->format, layout->reserved);
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "base/cgroup.h"
 #include "base/text.h"
 #include "commands/memory/residence.h"
@@ -53,7 +54,7 @@ static bool memory_run(Call *call, GError **error) {
     g_autofree Residence *shares = areas && pid ? residence_read(pid, areas, error) : NULL;
     if (!areas || (pid && !shares))
         return false;
-    bool knows_committed = pid || !call->vm->dialect.is_oopvm;
+    bool knows_committed = pid || !hotspot(call->vm)->is_oopvm;
     Use uses[AREA_KIND_COUNT] = {0};
     Use total = {0};
     uint64_t hugetlb = 0;
@@ -62,7 +63,7 @@ static bool memory_run(Call *call, GError **error) {
         uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
         Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
                    area && area_is_committed(area) ? bytes : 0, bytes};
-        if (call->vm->dialect.is_oopvm) // it maps all that it reserves, and gets a page by touching it
+        if (hotspot(call->vm)->is_oopvm) // it maps all that it reserves, and gets a page by touching it
             use.committed = use.resident + use.swapped;
         use_add(&uses[area ? area->kind : AREA_OTHER], use);
         use_add(&total, use);

@@ -1,4 +1,5 @@
 #include "analysis/class_match.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/backend.h"
 #include "commands/name_pattern.h"
 #include "commands/request.h"
@@ -53,8 +54,8 @@ static bool map_add(Listing *listing, const Oop *object, GError **error) {
 
 // HotSpot keeps it at hand, which saves listing every class.
 static const Klass *system_klass(Vm *vm) {
-    Address place =
-        schema_lookup(vm->schema, "static vmClasses::_klasses[static_cast<int>(vmClassID::System_klass_knum)]|"
+    Address place = schema_lookup(hotspot(vm)->schema,
+                                  "static vmClasses::_klasses[static_cast<int>(vmClassID::System_klass_knum)]|"
                                   "static SystemDictionary::_well_known_klasses[SystemDictionary::System_klass_knum]");
     return place == ABSENT ? class_match_one(vm, "java.lang.System", NULL)
                            : klass_probe(vm, read_address(vm->reader, place));

@@ -1,4 +1,5 @@
 #include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/hotspot.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
@@ -125,7 +126,7 @@ static bool table_matches(const char *table, const char *typed) {
 
 // Only HotSpot's JNI locals take the stacks, and so a pause.
 static GArray *tables_read(Call *call, const char *typed, GError **error) {
-    if (call->vm->dialect.is_oopvm || !table_matches("JNI Local", typed))
+    if (hotspot(call->vm)->is_oopvm || !table_matches("JNI Local", typed))
         return handle_tables_all(call->vm, NULL, error);
     g_autoptr(Stacks) stacks = stacks_new(call->vm, error);
     const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;

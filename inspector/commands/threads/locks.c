@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/lock.h"
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
@@ -18,7 +19,7 @@ static const Column columns[] = {{.key = "address"},
 
 // Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
 static GArray *held_synchronizers_find(Vm *vm, GError **error) {
-    if (vm->dialect.is_oopvm) // it has none
+    if (hotspot(vm)->is_oopvm) // it has none
         return g_array_new(FALSE, FALSE, sizeof(Address));
     g_autoptr(GArray) all = addresses_find(vm, OWNABLE_CLASS, error);
     GArray *held = all ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
@@ -158,7 +159,7 @@ static bool locks_run(Call *call, GError **error) {
     g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
     g_auto(LockTable) table = {0};
-    g_autoptr(GArray) monitors = contended || !stacks || vm->dialect.is_oopvm
+    g_autoptr(GArray) monitors = contended || !stacks || hotspot(vm)->is_oopvm
                                      ? g_array_new(FALSE, FALSE, sizeof(Address))
                                      : monitors_owned_list(vm);
     Reading reading = {stacks, unmounted, synchronizers, monitors, .table = &table};

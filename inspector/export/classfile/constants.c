@@ -1,5 +1,6 @@
 #include "export/classfile/constants.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/pool_table.h"
 #include "export/classfile/output.h"
 
@@ -23,8 +24,8 @@ static Constant utf8_make(Constants *constants, const char *text, uint16_t lengt
 static Constant symbol_read(Constants *constants, Address symbol) {
     Vm *vm = constants->vm;
     char bytes[UINT16_MAX];
-    uint16_t length = read_u16(vm->reader, symbol + vm->dialect.at.symbol.length);
-    read_bytes(vm->reader, symbol + vm->dialect.at.symbol.body, bytes, length);
+    uint16_t length = read_u16(vm->reader, symbol + hotspot(vm)->at.symbol.length);
+    read_bytes(vm->reader, symbol + hotspot(vm)->at.symbol.body, bytes, length);
     return utf8_make(constants, bytes, length);
 }
 
@@ -65,7 +66,7 @@ uint16_t constants_class(Constants *constants, const char *name) {
 
 uint16_t constants_klass(Constants *constants, const Klass *klass) {
     Vm *vm = constants->vm;
-    Address name = read_address(vm->reader, klass->address + vm->dialect.at.klass.name);
+    Address name = read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name);
     return constants_class(constants, symbol_read(constants, name).text);
 }
 

@@ -1,5 +1,6 @@
 // A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
 // become statics in angle brackets, and what only they hold is not taken for garbage.
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/pool.h"
 #include "export/hprof/dump.h"
 
@@ -150,7 +151,7 @@ static uint32_t load_record_append(Dump *dump, uint64_t id, const char *name) {
 
 static void class_load_record(Dump *dump, const Klass *klass) {
     Vm *vm = dump->vm;
-    const char *name = symbol_text(vm, read_address(vm->reader, klass->address + vm->dialect.at.klass.name));
+    const char *name = symbol_text(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name));
     uint32_t serial = load_record_append(dump, class_id(dump, klass), name);
     g_hash_table_insert(dump->class_serials, GSIZE_TO_POINTER(class_id(dump, klass)), GUINT_TO_POINTER(serial));
 }
@@ -177,7 +178,7 @@ uint32_t class_serial(Dump *dump, const Klass *klass) {
 static void mirror_sort(Dump *dump, Address mirror, GPtrArray *klasses) {
     Vm *vm = dump->vm;
     Position position = view_position(&dump->heap->view, mirror);
-    Address address = read_address(vm->reader, mirror + vm->dialect.mirror_klass_offset);
+    Address address = read_address(vm->reader, mirror + vm->format.mirror_klass_offset);
     const Klass *klass = klass_probe(vm, address);
     if (!address)
         g_array_append_val(dump->loose, position);
@@ -196,7 +197,7 @@ static void offsets_class_record(Dump *dump, const Klass *object) {
     g_autoptr(GString) fields = g_string_new(NULL);
     ClassEntry entry = {dump, .statics = statics, .fields = fields};
     static_add(&entry, "annotationDataOffset", TYPE_LONG, 0);
-    static_add(&entry, "annotationTypeOffset", TYPE_LONG, vm->dialect.reference_bytes);
+    static_add(&entry, "annotationTypeOffset", TYPE_LONG, vm->format.reference_bytes);
     load_record_append(dump, ID, "java/lang/Class$Atomic");
     class_entry_append(&entry, ID, (uint64_t[CLASS_ID_COUNT]){class_id(dump, object)}, 0);
 }
@@ -211,7 +212,7 @@ void classes_record(Dump *dump) {
             g_ptr_array_add(klasses, (void *)klass_by_index(dump->vm, i));
     for (guint i = 0; i < klasses->len; i++)
         class_serial(dump, klasses->pdata[i]);
-    for (uint32_t i = 0; dump->vm->dialect.is_oopvm && i < klass_count(dump->vm); i++) {
+    for (uint32_t i = 0; hotspot(dump->vm)->is_oopvm && i < klass_count(dump->vm); i++) {
         const Klass *klass = klass_by_index(dump->vm, i);
         if (g_str_equal(klass->name, "java.lang.Object") && serial_if_any(dump, klass))
             offsets_class_record(dump, klass);

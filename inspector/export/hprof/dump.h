@@ -1,6 +1,7 @@
 // What the parts of the HPROF writer share. They run in the order in which they are declared.
 #pragma once
 
+#include "backends/hotspot/hotspot.h"
 #include "export/hprof/hprof.h"
 #include "export/hprof/records.h"
 #include "heap/trace/trace.h"
@@ -97,7 +98,7 @@ static inline Address class_mirror(const Dump *dump, const Klass *klass) {
     Oop mirror;
     Address owner = 0;
     return oop_probe(dump->vm, klass_mirror(dump->vm, klass), &mirror) && mirror.klass->kind == KLASS_MIRROR &&
-                   reader_try(dump->vm->reader, mirror.address + dump->vm->dialect.mirror_klass_offset, &owner,
+                   reader_try(dump->vm->reader, mirror.address + dump->vm->format.mirror_klass_offset, &owner,
                               sizeof owner) &&
                    owner == klass->address
                ? mirror.address
@@ -111,9 +112,8 @@ static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
 
 // The address of the class's loader, which a damaged file may lack; 0 for the bootstrap loader.
 static inline Address class_loader(const Dump *dump, const Klass *klass) {
-    const Dialect *dialect = &dump->vm->dialect;
-    Address slot = klass->loader_data + dialect->at.loader_data.class_loader;
-    return klass->loader_data ? oop_load_root(dump->vm, slot, dialect->loader_in_handle) : 0;
+    Address slot = klass->loader_data + hotspot(dump->vm)->at.loader_data.class_loader;
+    return klass->loader_data ? oop_load_root(dump->vm, slot, hotspot(dump->vm)->loader_in_handle) : 0;
 }
 
 // What cannot be read of one class or thread is missing from the file, and spoils nothing else.

@@ -62,7 +62,7 @@ typedef struct {
 } Encoder;
 
 static Encoder encoder_of(const Dump *dump) {
-    return (Encoder){dump, dump->heap, dump->heap->view, dump->vm->dialect.reference_bytes < WORD_BYTES,
+    return (Encoder){dump, dump->heap, dump->heap->view, dump->vm->format.reference_bytes < WORD_BYTES,
                      dump->options.redact};
 }
 

@@ -1,5 +1,6 @@
 // Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
 #include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/hotspot.h"
 #include "export/hprof/dump.h"
 
 enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
@@ -83,7 +84,7 @@ static void frame_reference_record(const FrameReference *held, void *data) {
 
 // Later JDKs give such an object only as a root of the frame that has locked it.
 static void monitor_record(Dump *dump, Address object) {
-    if (dump->vm->dialect.major <= 10)
+    if (jdk_trait(dump->vm, TRAIT_DUMPS_MONITOR_ROOTS))
         root_begin(dump, ENTRY_MONITOR, object);
 }
 

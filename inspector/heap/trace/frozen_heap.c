@@ -33,7 +33,7 @@ static void root_keep(void *data, const Root *root) {
 }
 
 FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError **error) {
-    HeaderFormat header = vm->dialect.header;
+    HeaderFormat header = vm->format.header;
     const Zgc *zgc = zgc_of(vm);
     g_autoptr(FrozenHeap) heap = g_new(FrozenHeap, 1);
     *heap = (FrozenHeap){
@@ -47,8 +47,8 @@ FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError 
                        : header == HEADER_NARROW ? 32
                                                  : 0,
         .least_reference = zgc && zgc->generational ? 1 << ZGC_COLOUR_BITS : 1,
-        .oops = vm->dialect.oops,
-        .alignment = vm->dialect.alignment,
+        .oops = vm->format.oops,
+        .alignment = vm->format.alignment,
         .kept = g_array_new(FALSE, FALSE, sizeof(KeptRoot)),
         .keeper_klasses = g_hash_table_new(NULL, NULL),
         .lasting_mirrors = g_hash_table_new(NULL, NULL),
@@ -89,7 +89,7 @@ bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error) 
 }
 
 static bool shape_fill(FrozenHeap *heap, Shape *shape, uint64_t klass_bits) {
-    const Klass *klass = klass_probe(heap->vm, pointer_decode(&heap->vm->dialect.klasses, klass_bits));
+    const Klass *klass = klass_probe(heap->vm, pointer_decode(&heap->vm->format.klasses, klass_bits));
     if (!klass || klass->index >= frozen_heap_class_limit(heap) ||
         klass->size_offset + sizeof(uint32_t) > klass->fixed_bytes)
         return false;

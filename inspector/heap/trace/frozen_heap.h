@@ -126,7 +126,7 @@ ALWAYS_INLINE const Shape *shape_of(FrozenHeap *heap, const uint8_t *header) {
 // The object's fixed part must be at hand. 0 if no object can have that size.
 ALWAYS_INLINE uint64_t shape_size(const FrozenHeap *heap, const Shape *shape, const uint8_t *bytes) {
     if (G_UNLIKELY(shape->sized_by_field))
-        return oop_size(&heap->vm->dialect, shape->klass, load_u32(bytes + shape->klass->size_offset));
+        return oop_size(&heap->vm->format, shape->klass, load_u32(bytes + shape->klass->size_offset));
     uint64_t length = load_u32(bytes + shape->length_offset);
     return align_up(shape->fixed_bytes + length * shape->element_bytes, heap->alignment);
 }

@@ -1,4 +1,5 @@
 #include "heap/trace/moves.h"
+#include "backends/hotspot/hotspot.h"
 
 // The arrays are large, and stay untouched but for the granules in use.
 static bool colours_init(Moves *moves, GError **error) {

@@ -12,22 +12,22 @@ static bool memory_lack(GError **error) {
 // Steps from the region's bottom over objects, dead or alive, and over memory that was never used. What a retired TLAB
 // has left may mislead it, but then hardly to the very address. So only `true` proves anything.
 static bool steps_lead_to(Vm *vm, const Region *region, Address address) {
-    const Dialect *dialect = &vm->dialect;
+    const ObjectFormat *format = &vm->format;
     size_t length = address - region->bottom;
     g_autofree uint8_t *bytes = length <= MAX_STEPPED_BYTES ? g_try_malloc0(length + HEADER_MAX_BYTES) : NULL;
     if (!bytes || !target_read(vm->target, region->bottom, bytes, length))
         return false;
     size_t at = 0;
     while (at < length) {
-        if (load_u64(bytes + at) == 0 && header_klass_bits(dialect->header, bytes + at) == 0) {
+        if (load_u64(bytes + at) == 0 && header_klass_bits(format->header, bytes + at) == 0) {
             at += WORD_BYTES;
             continue;
         }
         const Klass *klass =
-            klass_probe(vm, pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, bytes + at)));
-        uint32_t count_offset = klass ? oop_count_offset(dialect, klass) : 0;
+            klass_probe(vm, pointer_decode(&format->klasses, header_klass_bits(format->header, bytes + at)));
+        uint32_t count_offset = klass ? oop_count_offset(format, klass) : 0;
         uint64_t size =
-            klass && count_offset < length - at ? oop_size(dialect, klass, load_u32(bytes + at + count_offset)) : 0;
+            klass && count_offset < length - at ? oop_size(format, klass, load_u32(bytes + at + count_offset)) : 0;
         if (size == 0)
             return false;
         at += align_up(size, MAX(region->alignment, 1));

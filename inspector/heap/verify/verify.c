@@ -101,7 +101,7 @@ static bool suspect_stands(const Checking *checking, const HeapLayout *now, cons
     switch (fault->kind) {
     case FAULT_MARK:
         return !running || (read_u64(vm->reader, fault->slot) == fault->value &&
-                            !mark_is_sound(&vm->dialect.mark, fault->value, stacks));
+                            !mark_is_sound(&vm->format.mark, fault->value, stacks));
     case FAULT_REFERENCE:
         return !is_unwalked_object(checking, now, fault->value) &&
                (!running || oop_load(vm, fault->slot) == fault->value);
@@ -117,7 +117,7 @@ static bool suspect_stands(const Checking *checking, const HeapLayout *now, cons
 static void forwarded_recognise(Vm *vm, Fault *fault) {
     Oop object;
     if (fault->kind == FAULT_HEADER && oop_probe(vm, fault->slot, &object) &&
-        mark_decode(&vm->dialect.mark, object.mark).state == MARK_FORWARDED)
+        mark_decode(&vm->format.mark, object.mark).state == MARK_FORWARDED)
         *fault = (Fault){FAULT_MARK, object.address, object.address, object.mark, NULL};
 }
 

@@ -111,7 +111,7 @@ static inline __attribute__((always_inline)) void references_check(Worker *worke
 }
 
 static Check check_begin(const Scan *scan) {
-    return (Check){*scan->starts, scan->vm->dialect.oops, 0};
+    return (Check){*scan->starts, scan->vm->format.oops, 0};
 }
 
 // For an object that reaches beyond the window. An array may be too large to hold, and is read in parts.
@@ -142,22 +142,22 @@ static inline const CachedKlass *klass_lookup(Worker *worker, uint64_t bits) {
     CachedKlass *cached = &worker->klasses[bits * 0x9e3779b97f4a7c15 >> 52];
     if (G_UNLIKELY(cached->bits != bits)) {
         const Vm *vm = worker->scan->vm;
-        const Klass *klass = klass_if_known(vm, pointer_decode(&vm->dialect.klasses, bits));
+        const Klass *klass = klass_if_known(vm, pointer_decode(&vm->format.klasses, bits));
         *cached = (CachedKlass){bits, klass, klass ? worker->scan->maps[klass->index] : NULL};
     }
     return cached;
 }
 
 // Fills in the class and the size; false if the header has changed since the walk.
-static inline bool header_decode(Worker *worker, const Dialect *dialect, const uint8_t *bytes, uint64_t held,
+static inline bool header_decode(Worker *worker, const ObjectFormat *format, const uint8_t *bytes, uint64_t held,
                                  Oop *object, const ReferenceMap **map) {
-    const CachedKlass *cached = klass_lookup(worker, header_klass_bits(dialect->header, bytes));
+    const CachedKlass *cached = klass_lookup(worker, header_klass_bits(format->header, bytes));
     const Klass *klass = object->klass = cached->klass;
     *map = cached->map;
     if (G_UNLIKELY(!klass))
         return false;
-    object->length = header_array_length(dialect->header, bytes);
-    object->size = align_up(klass->fixed_bytes + (uint64_t)object->length * klass->element_bytes, dialect->alignment);
+    object->length = header_array_length(format->header, bytes);
+    object->size = align_up(klass->fixed_bytes + (uint64_t)object->length * klass->element_bytes, format->alignment);
     if (G_LIKELY(!klass->size_offset))
         return true;
     uint32_t count = 0;
@@ -165,7 +165,7 @@ static inline bool header_decode(Worker *worker, const Dialect *dialect, const u
         count = load_u32(bytes + klass->size_offset);
     else
         target_read(worker->scan->vm->target, object->address + klass->size_offset, &count, sizeof count);
-    return (object->size = oop_size(dialect, klass, count)) != 0;
+    return (object->size = oop_size(format, klass, count)) != 0;
 }
 
 // Where objects lie one after another, each must be followed by the next or by the end of the range.
@@ -178,7 +178,7 @@ static void end_check(Worker *worker, const Range *range, Address object, Addres
 
 static void piece_scan(Worker *worker, const Piece *piece) {
     Scan *scan = worker->scan;
-    const Dialect dialect = scan->vm->dialect;
+    const ObjectFormat format = scan->vm->format;
     const Range *range = piece->range;
     Address first = starts_next(scan->starts, piece->span);
     if (piece->span.start == range->span.start && first != range->span.start && range->kind == RANGE_PACKED)
@@ -204,7 +204,7 @@ static void piece_scan(Worker *worker, const Piece *piece) {
                 continue;
             const uint8_t *bytes = window + (object.address - first);
             const ReferenceMap *map;
-            if (G_UNLIKELY(!header_decode(worker, &dialect, bytes, window_end - object.address, &object, &map))) {
+            if (G_UNLIKELY(!header_decode(worker, &format, bytes, window_end - object.address, &object, &map))) {
                 suspect_add(worker, (Fault){FAULT_HEADER, .slot = object.address});
                 continue;
             }
@@ -217,7 +217,7 @@ static void piece_scan(Worker *worker, const Piece *piece) {
             }
             uint64_t mark = load_u64(bytes);
             if (G_UNLIKELY((mark & unused_mark_bits) != MARK_UNLOCKED_BITS) &&
-                !mark_is_sound(&dialect.mark, mark, scan->stacks))
+                !mark_is_sound(&format.mark, mark, scan->stacks))
                 suspect_add(worker, (Fault){FAULT_MARK, object.address, object.address, mark, NULL});
             if (G_LIKELY(end <= window_end)) {
                 references_check(worker, &check, map, object.address, bytes, object.size);
@@ -259,7 +259,7 @@ static GArray *pieces_cut(const GArray *ranges) {
 bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArray *chunks, GError **error) {
     enum { LOCK_AND_BIAS_BITS = 7, PIECES_WORTH_A_THREAD = 16 };
     Vm *vm = maps->vm;
-    const MarkFormat *format = &vm->dialect.mark;
+    const MarkFormat *format = &vm->format.mark;
     g_autoptr(GArray) pieces = pieces_cut(verdict->census.layout->ranges);
     g_autoptr(GArray) stacks = stack_spans_read(vm);
     Scan scan = {

@@ -37,15 +37,15 @@ typedef struct {
 
 // The size of the object at the address, if it looks like an ordinary unlocked one; else 0.
 static uint64_t plausible_size(Probe *probe, Address address) {
-    const Dialect *dialect = &probe->vm->dialect;
+    const ObjectFormat *format = &probe->vm->format;
     uint8_t copy[HEADER_MAX_BYTES];
     const uint8_t *header = address - probe->start < probe->size ? probe->bytes + (address - probe->start) : copy;
     if (header == copy && !target_read(probe->vm->target, address, copy, sizeof copy))
         return 0;
     uint64_t mark = load_u64(header);
-    if ((mark & MARK_LOCK_BITS) != MARK_UNLOCKED_BITS || (!dialect->mark.holds_klass && mark >> 47 != 0))
+    if ((mark & MARK_LOCK_BITS) != MARK_UNLOCKED_BITS || (!format->mark.holds_klass && mark >> 47 != 0))
         return 0;
-    Address named = pointer_decode(&dialect->klasses, header_klass_bits(dialect->header, header));
+    Address named = pointer_decode(&format->klasses, header_klass_bits(format->header, header));
     const Klass *klass = klass_if_known(probe->vm, named);
     if (!klass && named && probe->klass_reads_left > 0) {
         klass = klass_probe(probe->vm, named);
@@ -53,7 +53,7 @@ static uint64_t plausible_size(Probe *probe, Address address) {
     }
     if (!klass || klass->size_offset)
         return 0;
-    return oop_size(dialect, klass, header_array_length(dialect->header, header));
+    return oop_size(format, klass, header_array_length(format->header, header));
 }
 
 static bool run_starts_at(Probe *probe, Address address) {
@@ -72,7 +72,7 @@ static Address boundary_guess(Vm *vm, Address start, size_t size, Address limit)
     Probe probe = {vm, start, limit, bytes, size, PROBE_NEW_KLASSES};
     if (!target_read(vm->target, start, bytes, size + HEADER_MAX_BYTES))
         return 0;
-    for (size_t offset = 0; offset < size; offset += vm->dialect.alignment)
+    for (size_t offset = 0; offset < size; offset += vm->format.alignment)
         if ((bytes[offset] & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS && run_starts_at(&probe, start + offset))
             return start + offset;
     return 0;

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t size;
     const Klass *klass;
     Space space;
-    int region_age; // only where Dialect.ageing gives it a meaning
+    int region_age; // only where ObjectFormat.ageing gives it a meaning
 } HeapObject;
 
 // Workers visit at once, in no order, each into a share of its own. A share is merged only once all that went into it

@@ -76,9 +76,9 @@ WalkWorker *walk_worker_new(Vm *vm, const WalkOptions *options) {
     worker->vm = vm;
     worker->options = options;
     worker->batch_end = worker->batch;
-    unsigned spacing = KLASS_SPACING_SHIFT - MIN(vm->dialect.klasses.shift, KLASS_SPACING_SHIFT);
+    unsigned spacing = KLASS_SPACING_SHIFT - MIN(vm->format.klasses.shift, KLASS_SPACING_SHIFT);
     worker->rotation = (spacing - SLOT_SHIFT) % 64;
-    worker->alignment_mask = -(uint64_t)vm->dialect.alignment;
+    worker->alignment_mask = -(uint64_t)vm->format.alignment;
     worker->slots[0].klass_bits = UINT64_MAX; // an empty slot must not match a null klass
     worker->filled = g_array_new(FALSE, FALSE, sizeof(Filled));
     worker->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
@@ -220,7 +220,7 @@ ALWAYS_INLINE unsigned sprint_with_format(WalkWorker *worker, HeaderFormat forma
 
 static __attribute__((noinline)) unsigned lanes_sprint(WalkWorker *worker) {
     batch_make_room(worker);
-    switch (worker->vm->dialect.header) {
+    switch (worker->vm->format.header) {
     case HEADER_NARROW:
         return sprint_with_format(worker, HEADER_NARROW);
     case HEADER_WIDE:
@@ -274,7 +274,7 @@ static const Klass *klass_resolve(WalkWorker *worker, uint64_t klass_bits, bool 
         return worker->mirrors;
     }
     plan_lock(worker->plan);
-    const Klass *klass = klass_probe_afresh(worker->vm, pointer_decode(&worker->vm->dialect.klasses, klass_bits));
+    const Klass *klass = klass_probe_afresh(worker->vm, pointer_decode(&worker->vm->format.klasses, klass_bits));
     *wanted = klass && options->visitor && (!options->visitor->wants || options->visitor->wants(klass, options->data));
     plan_unlock(worker->plan);
     if (klass && klass->kind == KLASS_MIRROR) {
@@ -294,7 +294,7 @@ static void slot_offer(WalkWorker *worker, const Klass *klass, uint64_t klass_bi
         worker->wanted_slowly++;
         return;
     }
-    *slot = (Slot){klass_bits, klass->element_bytes, klass->fixed_bytes + worker->vm->dialect.alignment - 1, {0}};
+    *slot = (Slot){klass_bits, klass->element_bytes, klass->fixed_bytes + worker->vm->format.alignment - 1, {0}};
     if (wanted)
         worker->wanted[slot - worker->slots] = klass;
     g_array_append_vals(worker->filled, &(Filled){slot, klass}, 1);
@@ -303,21 +303,21 @@ static void slot_offer(WalkWorker *worker, const Klass *klass, uint64_t klass_bi
 // Counts the object at the lane's position, whatever its class, if it is whole and takes at most `room` bytes.
 // Returns its size, or 0.
 static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room) {
-    const Dialect *dialect = &worker->vm->dialect;
+    const ObjectFormat *format = &worker->vm->format;
     const uint8_t *header = (const uint8_t *)lane->at;
     Address address = lane->at + lane->to_address;
-    uint64_t klass_bits = header_klass_bits(dialect->header, header);
+    uint64_t klass_bits = header_klass_bits(format->header, header);
     bool wanted;
     const Klass *klass = klass_resolve(worker, klass_bits, &wanted);
     if (!klass || (worker->plan->expects_births && is_old_copy(header)))
         return 0;
     uint32_t count = 0;
-    uint32_t count_offset = oop_count_offset(dialect, klass);
+    uint32_t count_offset = oop_count_offset(format, klass);
     if (lane->at + count_offset + sizeof count <= lane->window_end)
         count = load_u32(header + count_offset);
     else if (!target_read(worker->vm->target, address + count_offset, &count, sizeof count))
         return 0;
-    uint64_t size = oop_size(dialect, klass, count);
+    uint64_t size = oop_size(format, klass, count);
     if (size == 0 || size > room)
         return 0;
     slot_offer(worker, klass, klass_bits, wanted);
@@ -329,7 +329,7 @@ static uint64_t step_slowly(WalkWorker *worker, const Lane *lane, uint64_t room)
 
 // Counts the object at an address in the lane's piece, which it checks first. Returns its size, or 0.
 static inline uint64_t step_carefully(WalkWorker *worker, Lane *lane, Address address, uint64_t room) {
-    HeaderFormat format = worker->vm->dialect.header;
+    HeaderFormat format = worker->vm->format.header;
     lane->at = address - lane->to_address;
     if (lane->at >= lane->limit && !lane_seek(worker, lane, address))
         return 0;
@@ -403,8 +403,8 @@ static void walk_marked(WalkWorker *worker, Lane *lane) {
 
 // A sweep may have joined the piece's last chunk with the dead objects that begin the next, which stay as they were.
 static void walk_free_list(WalkWorker *worker, Lane *lane) {
-    const Dialect *dialect = &worker->vm->dialect;
-    uint64_t least = align_up(FREE_CHUNK_HEADER_BYTES, dialect->alignment);
+    const ObjectFormat *format = &worker->vm->format;
+    uint64_t least = align_up(FREE_CHUNK_HEADER_BYTES, format->alignment);
     Span span = lane->piece.span;
     for (Address address = span.start; address < span.end;) {
         uint64_t size = 0;
@@ -412,7 +412,7 @@ static void walk_free_list(WalkWorker *worker, Lane *lane) {
             (address - lane->to_address < lane->limit || lane_seek(worker, lane, address))) {
             const uint8_t *header = (const uint8_t *)(address - lane->to_address);
             __builtin_prefetch(header + 1024);
-            size = free_chunk_bytes(dialect, header) ?: step_carefully(worker, lane, address, span.end - address);
+            size = free_chunk_bytes(format, header) ?: step_carefully(worker, lane, address, span.end - address);
         }
         if (size == 0 || size > worker->plan->layout->reserved.end - address) {
             plan_report_break(worker->plan, &lane->piece, address);

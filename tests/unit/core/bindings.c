@@ -12,7 +12,7 @@ enum { IMAGE_BYTES = 1 << 20, MOST_MEMBERS = 256 };
 typedef struct {
     Target target;
     GByteArray *image;
-    Vm vm;
+    HotSpot vm;
 } Fake;
 
 typedef struct {
@@ -81,18 +81,18 @@ static Fake *fake_new(unsigned jdk, const char *text) {
         {{0}, {table_add(fake, constants), sizeof(Entry), IN(name), IN(value)}},
     };
     g_byte_array_set_size(fake->image, IMAGE_BYTES);
-    fake->vm = (Vm){&fake->target, .reader = reader_new(&fake->target), .dialect = {jdk, "under test"}, flags,
-                    name_index_new(flags)};
-    fake->vm.schema = schema_load(fake->vm.reader, &tables, NULL);
+    fake->vm = (HotSpot){{&fake->target, .version = "under test", .reader = reader_new(&fake->target)},
+                         .flags = flags,
+                         .flags_by_name = name_index_new(flags),
+                         .jdk = jdk};
+    fake->vm.schema = schema_load(fake->vm.vm.reader, &tables, NULL);
     ck_assert_ptr_nonnull(fake->vm.schema);
     return fake;
 }
 
 static void fake_free(Fake *fake) {
-    schema_free(fake->vm.schema);
-    g_array_unref(fake->vm.flags);
-    g_free(fake->vm.flags_by_name);
-    reader_free(fake->vm.reader);
+    hotspot_close(&fake->vm.vm);
+    reader_free(fake->vm.vm.reader);
     g_byte_array_unref(fake->image);
     g_free(fake);
 }
@@ -132,7 +132,7 @@ static char *surprises_of(unsigned jdk, const char *text) {
             continue;
         uint64_t members[MOST_MEMBERS];
         g_autoptr(GError) error = NULL;
-        if (vm_bind(&fake->vm, table, members, &error) != applies(table, jdk))
+        if (vm_bind(&fake->vm.vm, table, members, &error) != applies(table, jdk))
             g_string_append_printf(surprises, "%s\n", error ? error->message : table->names);
     }
     return g_string_free(surprises, FALSE);

@@ -23,7 +23,7 @@ START_TEST(fields_put_any_word_back_together) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 5000; i++) {
         unsigned jdk = g_rand_int_range(random, OLDEST_JDK, NEWEST_JDK + 1);
-        MarkFormat format = mark_format_of_jdk(jdk, jdk >= FIRST_JDK_WITH_COMPACT_HEADERS && g_rand_boolean(random));
+        MarkFormat format = mark_format_of_jdk(jdk, jdk_trait_of(jdk, TRAIT_COMPACT_HEADERS) && g_rand_boolean(random));
         uint64_t word = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
         MarkField fields[MAX_MARK_FIELDS];
         size_t count = mark_fields(&format, word, fields);

@@ -4,8 +4,8 @@
 #include "backends/hotspot/gc/cms.h"
 
 static uint64_t chunk_bytes(bool compressed, uint64_t first, uint64_t second) {
-    Dialect dialect = {.oops.compressed = compressed};
-    return free_chunk_bytes(&dialect, (const uint8_t *)(uint64_t[]){first, second, 0});
+    ObjectFormat format = {.oops.compressed = compressed};
+    return free_chunk_bytes(&format, (const uint8_t *)(uint64_t[]){first, second, 0});
 }
 
 START_TEST(a_chunk_is_told_from_an_object_in_any_state) {

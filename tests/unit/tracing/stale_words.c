@@ -34,7 +34,7 @@ static bool words_plant_and_trace(Vm *vm, void *data, GError **error) {
         Position copy = heap->header == HEADER_COMPACT ? view_position(&heap->view, forwardee) : NO_POSITION;
         bool is_forwarded = copy != NO_POSITION && view_room(&heap->view, copy) >= WORD_BYTES;
         uint64_t bits = header_klass_bits(heap->header, view_bytes(&heap->view, is_forwarded ? copy : position));
-        Address klass = pointer_decode(&vm->dialect.klasses, bits);
+        Address klass = pointer_decode(&vm->format.klasses, bits);
         if (g_hash_table_contains(wanted, GSIZE_TO_POINTER(klass)))
             g_array_append_vals(heap->roots, &(HeapRoot){view_address(&heap->view, position), .conservative = true}, 1);
         seeming += klass == first->address;

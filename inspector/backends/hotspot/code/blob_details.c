@@ -1,6 +1,7 @@
 #include "backends/hotspot/code/blob_details.h"
 
 #include "backends/hotspot/code/offsets.h"
+#include "backends/hotspot/hotspot.h"
 
 // Before JDK 25 only its name tells what a blob is.
 static void kind_by_name(CodeCache *cache, CodeBlob *blob) {
@@ -25,19 +26,19 @@ void blob_classify(CodeCache *cache, CodeBlob *blob) {
     blob->holds_result = kind == at->kinds.safepoint || kind == at->kinds.deoptimization;
 }
 
-const char *compiled_state_name(const Dialect *dialect, int state, bool *alive) {
+const char *compiled_state_name(const Vm *vm, int state, bool *alive) {
     enum { STATES = 5 };
-    static const char *const of_jdk8[STATES] = {"in use", "not entrant", "zombie", "unloaded"};
-    static const char *const of_jdk11[STATES] = {"in use", "not used", "not entrant", "zombie", "unloaded"};
-    static const char *const of_jdk13[STATES] = {"in use", "not used", "not entrant", "unloaded", "zombie"};
-    static const char *const of_jdk22[STATES] = {"in use", "not entrant", "not entrant"};
-    const char *const *names = dialect->major == 8   ? of_jdk8
-                               : dialect->major < 13 ? of_jdk11
-                               : dialect->major < 22 ? of_jdk13
-                                                     : of_jdk22;
-    const char *name = state < 0 ? "not installed" : state < STATES && names[state] ? names[state] : "unknown";
-    *alive = state >= 0 && state <= (dialect->major == 8 ? 1 : 2);
-    return name;
+    static const char *const numberings[][STATES] = {
+        {"in use", "not entrant", "zombie", "unloaded"},
+        {"in use", "not used", "not entrant", "zombie", "unloaded"},
+        {"in use", "not used", "not entrant", "unloaded", "zombie"},
+        {"in use", "not entrant", "not entrant"},
+    };
+    unsigned numbering = jdk_trait(vm, TRAIT_NMETHOD_STATES);
+    *alive = state >= 0 && state <= (numbering ? 2 : 1);
+    return state < 0                                        ? "not installed"
+           : state < STATES && numberings[numbering][state] ? numberings[numbering][state]
+                                                            : "unknown";
 }
 
 // The offset is the stub's last member, and the anchor is the first of what it leads to.
@@ -58,15 +59,14 @@ static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address conte
     return (Span){start, read_address(reader, blob->span.start + at->content_begin) == content ? content : start};
 }
 
-// A relocInfo (code/relocInfo.hpp) is 16 bits: its type, its format, and the distance from the one before. The type got
-// a fifth bit in JDK 19, and the format a third in JDK 21. A prefix carries data for the next. A reference without data
-// is not in the oop table, but in a `mov r64, imm64`.
+// A relocInfo (code/relocInfo.hpp) is 16 bits: its type, its format, and the distance from the one before. A prefix
+// carries data for the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
 void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
     enum { TYPE_OOP = 1, TYPE_PREFIX = 15, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
     enum { MAX_BYTES = 1 << 24 };
     Reader *reader = cache->vm->reader;
-    unsigned type_shift = cache->vm->dialect.major >= 19 ? 11 : 12;
-    unsigned format_bits = cache->vm->dialect.major >= 21 ? 3 : 2;
+    unsigned type_shift = 16 - jdk_trait(cache->vm, TRAIT_RELOCATION_TYPE_BITS);
+    unsigned format_bits = jdk_trait(cache->vm, TRAIT_RELOCATION_FORMAT_BITS);
     unsigned has_length = 1U << (type_shift - 1);
     Address place = blob_part(cache, blob, cache->at->blob.content_begin, cache->at->blob.content_offset);
     Span table = relocations_of(cache, blob, place);

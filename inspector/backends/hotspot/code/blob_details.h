@@ -6,7 +6,7 @@
 // Sets `kind` and `holds_result`, once the blob's name, span and frame size are read.
 void blob_classify(CodeCache *cache, CodeBlob *blob);
 
-const char *compiled_state_name(const Dialect *dialect, int state, bool *alive);
+const char *compiled_state_name(const Vm *vm, int state, bool *alive);
 
 // Where a frame of this upcall stub keeps the anchor of the Java frames below it, from its sp.
 uint32_t upcall_anchor_offset(CodeCache *cache, const CodeBlob *blob);

@@ -1,5 +1,6 @@
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/offsets.h"
+#include "backends/hotspot/hotspot.h"
 
 enum { MAX_HEAPS = 16, FREE_SEGMENT = 0xff, MAX_NAME = 200, MAX_FRAME_WORDS = 1 << 20 };
 
@@ -40,8 +41,8 @@ static void heaps_read(CodeCache *cache) {
 }
 
 CodeCache *code_cache_new(Vm *vm, GError **error) {
-    const CodeOffsets *at = vm->dialect.is_oopvm ? NULL : vm_part(vm, &code_part, error);
-    if (!at && !vm->dialect.is_oopvm)
+    const CodeOffsets *at = hotspot(vm)->is_oopvm ? NULL : vm_part(vm, &code_part, error);
+    if (!at && !hotspot(vm)->is_oopvm)
         return NULL;
     CodeCache *cache = g_new(CodeCache, 1);
     *cache = (CodeCache){vm, at, g_array_new(FALSE, FALSE, sizeof(CodeHeap)),
@@ -91,7 +92,7 @@ static void compiled_read(CodeCache *cache, CodeBlob *blob) {
     blob->stubs = blob_part(cache, blob, ABSENT, at->stubs_offset);
     if (blob->tier == 0 || !span_contains(blob->code, blob->stubs))
         blob->stubs = blob->code.end;
-    blob->state = compiled_state_name(&cache->vm->dialect, (int8_t)read_u8(reader, start + at->state), &blob->alive);
+    blob->state = compiled_state_name(cache->vm, (int8_t)read_u8(reader, start + at->state), &blob->alive);
 }
 
 // False for a block whose blob is still being built, or has been freed since its header was read.

@@ -1,7 +1,7 @@
 // The code cache: compiled methods, the interpreter and stubs.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef enum {
     BLOB_COMPILED, // an nmethod; for a native method, the wrapper around its C function

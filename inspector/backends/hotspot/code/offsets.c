@@ -1,6 +1,7 @@
 #include "backends/hotspot/code/offsets.h"
 
 #include "backends/hotspot/code/blob_details.h"
+#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 #define AT(member) offsetof(CodeOffsets, member)
@@ -98,10 +99,10 @@ BINDINGS(bindings) = {
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     CodeOffsets *at = part;
     uint64_t registers = at->oop_map.first_stack_slot;
-    uint64_t variable = schema_lookup(vm->schema, "static VMRegImpl::stack0");
+    uint64_t variable = schema_lookup(hotspot(vm)->schema, "static VMRegImpl::stack0");
     uint64_t first = variable == ABSENT ? 0 : read_u64(vm->reader, variable);
     at->oop_map.first_stack_slot = first - registers <= WORD_BYTES ? first : align_up(registers, WORD_BYTES);
-    const SchemaField *metadata = schema_field(vm->schema, "nmethod::_metadata_offset");
+    const SchemaField *metadata = schema_field(hotspot(vm)->schema, "nmethod::_metadata_offset");
     at->nmethod.metadata_in_data = metadata && vm_field_bytes(vm, metadata) == sizeof(uint16_t);
     return reader_check(vm->reader, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/hotspot.h"
 
 // Members that only some VMs have are ABSENT in the others. Where a part has two members, a VM keeps either its
 // address or its offset from the start of the blob.

@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/offsets.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/unsigned5.h"
 
 enum { MAX_MAPS = 1 << 24, MAX_ENTRIES = 1 << 16 };

@@ -3,6 +3,7 @@
 // it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs it,
 // methods and lines are decoded in the stop.
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "base/span_search.h"
 
@@ -203,8 +204,8 @@ bool stacks_check(Stacks *stacks, GError **error) {
 
 // An agent must ask for that ability, which the VM notes.
 static bool classes_may_be_redefined(Vm *vm) {
-    uint64_t ability = schema_lookup(vm->schema, "static JvmtiExport::_can_hotswap_or_post_breakpoint");
-    return !vm->dialect.is_oopvm && (ability == ABSENT || read_u8(vm->reader, ability));
+    uint64_t ability = schema_lookup(hotspot(vm)->schema, "static JvmtiExport::_can_hotswap_or_post_breakpoint");
+    return !hotspot(vm)->is_oopvm && (ability == ABSENT || read_u8(vm->reader, ability));
 }
 
 const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GError **error) {

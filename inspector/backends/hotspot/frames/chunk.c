@@ -2,6 +2,7 @@
 #include "backends/hotspot/frames/chunk.h"
 
 #include "backends/hotspot/frames/virtual.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "model/chain.h"
 

@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/code/debug_info.h"
 #include "backends/hotspot/frames/continuation.h"
+#include "backends/hotspot/hotspot.h"
 
 #define AT(member) offsetof(FrameOffsets, member)
 
@@ -106,7 +107,7 @@ static void hotspot_decode(Stacks *stacks, const Frame *physical, GArray *frames
     }
     Frame frame = *physical;
     InterpreterFrame fixed = {0};
-    interpreter_frame_read(&stacks->vm->dialect, frame.memory, frame.sp, frame.fp, &fixed);
+    interpreter_frame_read(stacks->vm, frame.memory, frame.sp, frame.fp, &fixed);
     const Method *method = stacks_method(stacks, fixed.method);
     Address bytecode = frame.bytecode ?: fixed.bytecode;
     frame_locate(stacks, &frame, fixed.method, method ? (int64_t)(bytecode - method->code) : -1);

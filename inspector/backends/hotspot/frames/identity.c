@@ -1,5 +1,6 @@
 // Who a thread is, and what it is doing: from its java.lang.Thread and the VM's own record.
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/lock.h"
 #include "backends/hotspot/thread.h"
 #include "model/fields.h"

@@ -1,6 +1,7 @@
 #include "backends/hotspot/frames/midway.h"
 
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "base/bytes.h"
 #include "target/copy/image.h"
@@ -31,7 +32,7 @@ static bool is_in_leaf_call(const Target *target, Span stack) {
 }
 
 bool thread_is_inside_vm(Vm *vm) {
-    const StateOffsets *at = vm->dialect.is_oopvm ? NULL : vm_part(vm, &state_part, NULL);
+    const StateOffsets *at = hotspot(vm)->is_oopvm ? NULL : vm_part(vm, &state_part, NULL);
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; at && i < threads->len; i++) {
         Address thread = g_array_index(threads, Address, i);
@@ -57,8 +58,8 @@ static int loaded_register(const uint8_t *code, uint64_t offset) {
 // straight on from there.
 GArray *allocations_list(Vm *vm) {
     GArray *allocations = g_array_new(FALSE, FALSE, sizeof(Allocation));
-    uint64_t offset = schema_lookup(vm->schema, "JavaThread::_tlab|Thread::_tlab") +
-                      schema_lookup(vm->schema, "ThreadLocalAllocBuffer::_top");
+    uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_tlab|Thread::_tlab") +
+                      schema_lookup(hotspot(vm)->schema, "ThreadLocalAllocBuffer::_top");
     for (guint i = 0; i < vm->target->threads->len; i++) {
         const struct user_regs_struct *registers = &g_array_index(vm->target->threads, NativeThread, i).registers;
         uint8_t code[LONGEST_SEQUENCE + LOAD_BYTES] = {0};

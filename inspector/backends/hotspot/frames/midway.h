@@ -1,7 +1,7 @@
 // A stop is no safepoint. These tell what the threads of a target that stands still may be in the middle of.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 // True while a thread runs the VM's own code, where threads seldom stay for long. There it may have taken room in the
 // heap that it has not yet claimed, or hold references where nothing finds them, as while it converts a frame.

@@ -38,7 +38,7 @@ static uint64_t word_at_depth(const Top *top, uint32_t depth) {
 
 static bool interpreted_is_complete(const Walk *walk, Cursor at) {
     InterpreterFrame fixed;
-    return interpreter_frame_read(&walk->stacks->vm->dialect, walk->memory, at.sp, at.fp, &fixed) &&
+    return interpreter_frame_read(walk->stacks->vm, walk->memory, at.sp, at.fp, &fixed) &&
            stacks_method(walk->stacks, fixed.method);
 }
 
@@ -71,7 +71,7 @@ static bool compiled_resume(const Top *top) {
 static bool interpreted_resume(const Top *top, bool only_if_current) {
     Stacks *stacks = top->walk->stacks;
     InterpreterFrame fixed;
-    if (!interpreter_frame_read(&stacks->vm->dialect, top->walk->memory, top->here.sp, top->here.fp, &fixed))
+    if (!interpreter_frame_read(stacks->vm, top->walk->memory, top->here.sp, top->here.fp, &fixed))
         return false;
     const Method *method = stacks_method(stacks, fixed.method);
     const struct user_regs_struct *registers = top->registers;

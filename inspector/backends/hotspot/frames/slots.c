@@ -24,7 +24,7 @@ static void unsure_add(Stacks *stacks, GArray *slots, const Frame *frame, Span s
     for (Address at = MAX(span.start, frame->memory->span.start); at < MIN(span.end, frame->memory->span.end);
          at += WORD_BYTES) {
         slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, .address = at});
-        for (Address half = at; with_halves && stacks->vm->dialect.oops.compressed && half < at + WORD_BYTES;
+        for (Address half = at; with_halves && stacks->vm->format.oops.compressed && half < at + WORD_BYTES;
              half += SLOT_BYTES)
             g_array_append_vals(
                 slots, &(Slot){HELD_TEMPORARY, -1, SLOT_UNSURE_NARROW, half, .bits = memory_u32(frame->memory, half)},
@@ -57,11 +57,10 @@ static void operands_add(Stacks *stacks, const GArray *frames, guint index, cons
 }
 
 static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
-    const Dialect *dialect = &stacks->vm->dialect;
     const Frame *frame = frame_at(frames, index);
     const Method *method = frame->method;
     InterpreterFrame fixed;
-    if (!interpreter_frame_read(dialect, frame->memory, frame->sp, frame->fp, &fixed))
+    if (!interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed))
         return;
     const SlotTypes *types = slot_types_at(stacks, method, frame->bci);
     for (uint32_t i = 0; i < MAX(method->max_locals, method->parameter_slots); i++)
@@ -73,12 +72,12 @@ static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index,
     else
         operands_add(stacks, frames, index, types, fixed.monitors.start, slots);
     note_add(slots, frame, frame->fp + WORD_BYTES, "return address");
-    for (unsigned below = 0; interpreter_word_name(dialect, below); below++) {
+    for (unsigned below = 0; interpreter_word_name(stacks->vm, below); below++) {
         Address address = frame->fp - (Address)below * WORD_BYTES;
         if (address == fixed.mirror_slot)
             slot_add(slots, frame, (Slot){HELD_CLASS, -1, SLOT_REFERENCE, .address = address});
         else
-            note_add(slots, frame, address, interpreter_word_name(dialect, below));
+            note_add(slots, frame, address, interpreter_word_name(stacks->vm, below));
     }
     for (Address record = fixed.monitors.start; record < fixed.monitors.end; record += MONITOR_BYTES)
         note_add(slots, frame, record, "lock record");
@@ -175,7 +174,7 @@ void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *sl
 void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
     InterpreterFrame fixed;
     if (frame->kind == FRAME_INTERPRETED) {
-        if (!interpreter_frame_read(&stacks->vm->dialect, frame->memory, frame->sp, frame->fp, &fixed))
+        if (!interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed))
             return;
         for (Address at = fixed.monitors.start + MONITOR_OBJECT_OFFSET; at < fixed.monitors.end; at += MONITOR_BYTES)
             if (memory_word(frame->memory, at))

@@ -1,5 +1,6 @@
 // The Stacks and its caches, and frames as text.
 #include "backends/hotspot/frames/frames.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
 
 static void captured_free(void *thread) {
@@ -8,7 +9,7 @@ static void captured_free(void *thread) {
 }
 
 Stacks *stacks_new(Vm *vm, GError **error) {
-    const StackBackend *backend = vm->dialect.is_oopvm ? &oopvm_stacks : &hotspot_stacks;
+    const StackBackend *backend = hotspot(vm)->is_oopvm ? &oopvm_stacks : &hotspot_stacks;
     const void *offsets = vm_part(vm, backend->part, error);
     CodeCache *code = offsets ? code_cache_new(vm, error) : NULL;
     if (!code)

@@ -38,7 +38,7 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
     // A freeze overwrites the rbp that is saved below a chunk's top frame, and restores it after the pc.
     if (slot_is_unsure(slot) || (frame->in_chunk && slot->address == frame->memory->span.start))
         return span_contains(stacks->heap, object) && oop_probe(stacks->vm, object, &found) ? object : 0;
-    return object == stacks->vm->dialect.oops.base ? 0 : object; // compiled code decodes null without a test
+    return object == stacks->vm->format.oops.base ? 0 : object; // compiled code decodes null without a test
 }
 
 void references_resolve(Stacks *stacks, ThreadStack *stack) {
@@ -186,7 +186,7 @@ static void frames_visit(Stacks *stacks, const GArray *frames, guint count, Fram
 static void register_visit(Stacks *stacks, const Frame *top, uint64_t bits, const char *name,
                            FrameReferenceVisitor *visit, void *data) {
     Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE, .bits = bits});
-    bool narrow = !wide && stacks->vm->dialect.oops.compressed && bits <= UINT32_MAX;
+    bool narrow = !wide && stacks->vm->format.oops.compressed && bits <= UINT32_MAX;
     Address object = narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
     if (object)
         visit(&(FrameReference){object, 0, narrow, true, top, HELD_REGISTER, -1, name}, data);

@@ -1,6 +1,7 @@
 #include "backends/hotspot/frames/virtual.h"
 
 #include "backends/hotspot/frames/x86_64.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "model/chain.h"
 #include "model/fields.h"
@@ -14,7 +15,7 @@ static bool static_follow(Vm *vm, const Klass *klass, const char *name, Oop *obj
 }
 
 static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address next = klass ? read_address(vm->reader, klass->address + at->klass.subklass) : 0;
     for (ChainGuard guard = {0}; chain_continues(vm, &guard, next) && (klass = klass_at(vm, next));) {
         if (g_str_equal(klass->name, name))
@@ -26,7 +27,7 @@ static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name)
 
 // The VM loads the class at start-up, so what counts is whether it has been initialised.
 const Klass *virtual_thread_klass(Vm *vm) {
-    if (!schema_field(vm->schema, "JavaThread::_vthread"))
+    if (!schema_field(hotspot(vm)->schema, "JavaThread::_vthread"))
         return NULL;
     bool held_oops = vm->instant.holds_oops;
     g_autoptr(GArray) threads = threads_list(vm);
@@ -43,7 +44,7 @@ const Klass *virtual_thread_klass(Vm *vm) {
 }
 
 static const Klass *boot_class_named(Vm *vm, const Klass *sibling, const char *name) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     Address next = read_address(vm->reader, sibling->loader_data + at->loader_data.klasses);
     for (ChainGuard guard = {0}; chain_continues(vm, &guard, next);
          next = read_address(vm->reader, next + at->klass.next_link)) {

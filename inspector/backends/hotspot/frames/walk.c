@@ -42,7 +42,7 @@ static Step step_interpreted(const Walk *walk, Cursor *cursor, Frame *frame) {
     InterpreterFrame fixed;
     if (walk->memory->in_chunk)
         frame->fp = stack_pointer_resolve(cursor->fp, cursor->fp_slot);
-    if (!interpreter_frame_read(&walk->stacks->vm->dialect, walk->memory, frame->sp, frame->fp, &fixed))
+    if (!interpreter_frame_read(walk->stacks->vm, walk->memory, frame->sp, frame->fp, &fixed))
         return STEP_BAD;
     frame->kind = FRAME_INTERPRETED;
     if (walk->bottom && fixed.locals + WORD_BYTES >= walk->bottom) {
@@ -126,7 +126,7 @@ Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame) {
 
 static bool interpreted_is_sound(Stacks *stacks, const Frame *frame) {
     InterpreterFrame fixed;
-    interpreter_frame_read(&stacks->vm->dialect, frame->memory, frame->sp, frame->fp, &fixed);
+    interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed);
     const Method *method = stacks_method(stacks, fixed.method);
     return method && (method->access & ACCESS_NATIVE || fixed.bytecode - method->code < method->code_size);
 }
@@ -196,7 +196,7 @@ bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *
             continue;
         // If the callee was interpreted, it has moved the stack pointer and kept the caller's.
         InterpreterFrame fixed;
-        if (interpreter_frame_read(&walk->stacks->vm->dialect, walk->memory, 0, found->fp_slot, &fixed) &&
+        if (interpreter_frame_read(walk->stacks->vm, walk->memory, 0, found->fp_slot, &fixed) &&
             fixed.caller_sp > slot && stacks_method(walk->stacks, fixed.method))
             found->sp = fixed.caller_sp;
         if (walk_holds(walk, *found, false) && walk_calls_agree(walk, *found, called))

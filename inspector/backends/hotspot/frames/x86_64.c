@@ -1,17 +1,14 @@
 #include "backends/hotspot/frames/x86_64.h"
+#include "backends/hotspot/hotspot.h"
 
 #include <string.h>
 
-static bool keeps_mirror(const Dialect *dialect) {
-    return dialect->major > 8;
-}
-
-const char *interpreter_word_name(const Dialect *dialect, unsigned words_below) {
+const char *interpreter_word_name(const Vm *vm, unsigned words_below) {
     static const char *const names[] = {
         "saved frame pointer", "caller's sp",         "last sp",        "method",           "class",
         "method data",         "constant pool cache", "locals pointer", "bytecode pointer", "monitors pointer"};
     enum { MIRROR = 4 };
-    unsigned index = words_below + (words_below >= MIRROR && !keeps_mirror(dialect));
+    unsigned index = words_below + (words_below >= MIRROR && !jdk_trait(vm, TRAIT_FRAME_HOLDS_MIRROR));
     return index < G_N_ELEMENTS(names) ? names[index] : NULL;
 }
 
@@ -20,16 +17,15 @@ Address stack_pointer_resolve(uint64_t saved, Address base) {
     return saved + MAX_WORDS < 2 * MAX_WORDS ? base + saved * WORD_BYTES : saved;
 }
 
-bool interpreter_frame_read(const Dialect *dialect, const StackMemory *memory, Address sp, Address fp,
-                            InterpreterFrame *frame) {
+bool interpreter_frame_read(const Vm *vm, const StackMemory *memory, Address sp, Address fp, InterpreterFrame *frame) {
     const Address word = WORD_BYTES;
-    Address last = fp - (keeps_mirror(dialect) ? 9 : 8) * word;
+    Address last = fp - (jdk_trait(vm, TRAIT_FRAME_HOLDS_MIRROR) ? 9 : 8) * word;
     if (fp % word != 0 || last < sp || !memory_holds(memory, last, fp + 2 * word - last))
         return false;
     *frame = (InterpreterFrame){
         .caller_sp = stack_pointer_resolve(memory_word(memory, fp - word), fp),
         .method = memory_word(memory, fp - 3 * word),
-        .mirror_slot = keeps_mirror(dialect) ? fp - 4 * word : 0,
+        .mirror_slot = jdk_trait(vm, TRAIT_FRAME_HOLDS_MIRROR) ? fp - 4 * word : 0,
         .locals = stack_pointer_resolve(memory_word(memory, last + 2 * word), fp),
         .bytecode = memory_word(memory, last + word),
         .monitors = {stack_pointer_resolve(memory_word(memory, last), fp), last},
@@ -42,8 +38,8 @@ bool interpreter_frame_read(const Dialect *dialect, const StackMemory *memory, A
 // A walk takes the pointer only if it leads into the thread's own stack.
 uint64_t continuation_entry_offset(const Vm *vm) {
     enum { AFTER_NEIGHBOUR = 32 };
-    uint64_t neighbour = schema_lookup(vm->schema, "JavaThread::_is_method_handle_return");
-    bool has_continuations = schema_field(vm->schema, "JavaThread::_vthread") && neighbour != ABSENT;
+    uint64_t neighbour = schema_lookup(hotspot(vm)->schema, "JavaThread::_is_method_handle_return");
+    bool has_continuations = schema_field(hotspot(vm)->schema, "JavaThread::_vthread") && neighbour != ABSENT;
     return has_continuations ? neighbour + AFTER_NEIGHBOUR : ABSENT;
 }
 
@@ -55,7 +51,7 @@ Address continuation_parent(const StackMemory *memory, Address entry) {
 
 bool chunk_is_compressed(Vm *vm, const Oop *chunk) {
     enum { HAS_BITMAP = 0x10 };
-    return vm->dialect.oops.compressed && oop_integer(vm, chunk, "flags", 0) & HAS_BITMAP;
+    return vm->format.oops.compressed && oop_integer(vm, chunk, "flags", 0) & HAS_BITMAP;
 }
 
 enum { PUSH_RBP = 0x55, POP_RBP = 0x5d, RET = 0xc3, REX_W = 0x48, SAVED_WORDS_BYTES = 2 * WORD_BYTES };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/hotspot.h"
 
 // The fixed part of an interpreter frame, as addresses. A VM keeps some of the pointers as word counts from the frame
 // pointer, and all of them in a chunk; here they are resolved.
@@ -13,11 +14,10 @@ typedef struct {
 } InterpreterFrame;
 
 // False unless the words around `fp` can be such a frame, of which `sp` is the lowest address.
-bool interpreter_frame_read(const Dialect *dialect, const StackMemory *memory, Address sp, Address fp,
-                            InterpreterFrame *frame);
+bool interpreter_frame_read(const Vm *vm, const StackMemory *memory, Address sp, Address fp, InterpreterFrame *frame);
 
 // The name of a word of the fixed part, by its distance in words below the frame pointer; NULL past the last.
-const char *interpreter_word_name(const Dialect *dialect, unsigned words_below);
+const char *interpreter_word_name(const Vm *vm, unsigned words_below);
 
 // A saved pointer into the stack, which may be a word count from `base`.
 Address stack_pointer_resolve(uint64_t saved, Address base);

@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/cms.h"
 
 #include "backends/hotspot/gc/collectors.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t space, bottom, end, block_table, entries, covered, covered_start;
@@ -65,8 +66,8 @@ static Address top_find(Vm *vm, const BlockTable *table, Span space) {
     uint8_t header[FREE_CHUNK_HEADER_BYTES];
     Address last = cms_block_start(vm->target, table, space.end - 1);
     bool is_free = span_contains(space, last) && target_read(vm->target, last, header, sizeof header) &&
-                   last + free_chunk_bytes(&vm->dialect, header) == space.end;
-    return is_free ? MIN(last + align_up(sizeof header, vm->dialect.alignment), space.end) : space.end;
+                   last + free_chunk_bytes(&vm->format, header) == space.end;
+    return is_free ? MIN(last + align_up(sizeof header, vm->format.alignment), space.end) : space.end;
 }
 
 bool cms_read(Vm *vm, HeapLayout *layout, GError **error) {

@@ -1,4 +1,5 @@
 #include "backends/hotspot/gc/collectors.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t pointer;
@@ -18,7 +19,7 @@ bool epsilon_read(Vm *vm, HeapLayout *layout, GError **error) {
     const EpsilonOffsets *at = vm_part(vm, &epsilon_part, error);
     if (!at)
         return false;
-    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
+    Address heap = read_address(vm->reader, hotspot(vm)->at.collected_heap);
     space_add(vm, layout, &at->space, read_address(vm->reader, heap + at->pointer),
               (Region){.space = SPACE_HEAP, .kind = "heap"});
     return true;

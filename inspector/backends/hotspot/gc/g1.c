@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/collectors.h"
 
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/jdk_traits.h"
 #include "base/bytes.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 // JDK 23 put "G1" before these types' names.
 #define EITHER(shape, name) shape "G1" name "|" shape name
 
-enum { FREE_TAG = 0 };
+enum { FREE_TAG = 0, CLOSED_ARCHIVE = 1 };
 
 BINDINGS(bindings) = {
     {AT(manager), "G1CollectedHeap::_hrm"},
@@ -50,11 +51,11 @@ enum { MAX_REGIONS = 1 << 22, MAX_REGION_BYTES = 4096 };
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     G1Offsets *at = part;
     if (at->tags.eden == ABSENT)
-        at->tags = g1_tags_before_jdk_11(vm->dialect.major, at->space_bytes);
+        at->tags = g1_tags_before_jdk_11(vm, at->space_bytes);
     uint64_t last = MAX(MAX(at->region.bottom, at->region.top), MAX(at->region.end, at->tags.offset));
     return (at->region_bytes <= MAX_REGION_BYTES && at->region_bytes % WORD_BYTES == 0 && last < at->region_bytes &&
             last + WORD_BYTES <= at->region_bytes) ||
-           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out G1's regions in an unknown way", vm->dialect.version);
+           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out G1's regions in an unknown way", vm->version);
 }
 
 static const PartType g1_part = {sizeof(G1Offsets), bindings, offsets_finish};
@@ -104,7 +105,7 @@ static void old_ranges_add(const Vm *vm, HeapLayout *layout, const G1Offsets *at
                            const uint8_t *record, const G1Marks *marks) {
     enum { FULL_ENOUGH = 1024 }; // a region with more room may be the one that promotion is filling
     uint32_t tag = load_u32(record + at->tags.offset);
-    bool exempt = is_archive(&at->tags, tag) && g1_archive_is_unmarked(&vm->dialect, tag & 1);
+    bool exempt = is_archive(&at->tags, tag) && (tag & CLOSED_ARCHIVE || !jdk_trait(vm, TRAIT_G1_MARKS_OPEN_ARCHIVE));
     Address limit =
         marks->bitmap.bits && !exempt ? MIN(load_u64(record + marks->marked_limit), region->top) : region->bottom;
     Range range = {{region->bottom, limit},
@@ -124,7 +125,7 @@ static void humongous_range_add(const Vm *vm, HeapLayout *layout, const Region *
     GArray *ranges = layout->ranges;
     Range *started = ranges->len ? &g_array_index(ranges, Range, ranges->len - 1) : NULL;
     if (!continues) {
-        RangeKind kind = has_filler_classes(&vm->dialect) ? RANGE_GROWING : RANGE_SINGLE;
+        RangeKind kind = vm->format.has_filler_classes ? RANGE_GROWING : RANGE_SINGLE;
         heap_layout_add_range(layout, (Range){{region->bottom, region->top}, kind, .space = SPACE_HUMONGOUS});
     } else if (started && started->space == SPACE_HUMONGOUS && started->span.end >= region->bottom) {
         started->kind = RANGE_SINGLE;
@@ -143,7 +144,7 @@ bool g1_read(Vm *vm, HeapLayout *layout, GError **error) {
     const G1Offsets *at = vm_part(vm, &g1_part, error);
     if (!at)
         return false;
-    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
+    Address heap = read_address(vm->reader, hotspot(vm)->at.collected_heap);
     uint64_t grain = MAX(read_u64(vm->reader, at->grain), 1);
     RegionRecords records = {.stride = at->region_bytes, .bottom = at->region.bottom, .end = at->region.end};
     g_autofree uint8_t *copies = regions_copy(vm, at, heap, &records.count);
@@ -153,7 +154,7 @@ bool g1_read(Vm *vm, HeapLayout *layout, GError **error) {
 
     // With filler classes G1 also overwrites dead objects, whether or not it unloads classes.
     G1Marks marks = {0};
-    if ((at->unloads_classes || has_filler_classes(&vm->dialect)) &&
+    if ((at->unloads_classes || vm->format.has_filler_classes) &&
         !g1_marks_read(vm, layout->reserved, &records, &marks, error))
         return false;
     layout->bitmap = marks.bitmap;

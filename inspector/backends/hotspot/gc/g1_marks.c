@@ -1,5 +1,6 @@
 #include "backends/hotspot/gc/g1_marks.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "base/bytes.h"
 
 enum { HEAP_WORDS = 256, MARK_WORDS = 48, MAX_BITMAP_WORDS = 10 };
@@ -21,7 +22,7 @@ BINDINGS(bindings) = {
 // A bitmap holds the heap's start and size in words, and soon after them a pointer to its bits and their number.
 static size_t bitmaps_match(const Vm *vm, Address marking, const uint64_t *words, const uint64_t *heap,
                             Bitmaps *found) {
-    uint64_t bit_count = heap[1] * WORD_BYTES / vm->dialect.alignment;
+    uint64_t bit_count = heap[1] * WORD_BYTES / vm->format.alignment;
     size_t count = 0;
     for (size_t i = 0; i + MAX_BITMAP_WORDS < MARK_WORDS && count < 2; i++) {
         if (words[i] != heap[0] || words[i + 1] != heap[1])
@@ -58,7 +59,7 @@ static bool previous_find(Address marking, const uint64_t *words, Bitmaps *found
 // G1CollectedHeap points to the concurrent marking's state, which points back to it and embeds the bitmaps.
 static bool bitmaps_find(Vm *vm, void *part, GError **error) {
     Bitmaps *found = part;
-    Address heap = read_address(vm->reader, vm->dialect.at.collected_heap);
+    Address heap = read_address(vm->reader, hotspot(vm)->at.collected_heap);
     uint64_t bounds[2];
     uint64_t members[HEAP_WORDS] = {0};
     read_bytes(vm->reader, heap + found->reserved, bounds, sizeof bounds);
@@ -73,7 +74,7 @@ static bool bitmaps_find(Vm *vm, void *part, GError **error) {
         if (count == 1 || (count == 2 && previous_find(members[i], words, found)))
             return true;
     }
-    return fail(error, ERROR_UNSUPPORTED, "cannot find G1's mark bitmap in this VM (%s)", vm->dialect.version);
+    return fail(error, ERROR_UNSUPPORTED, "cannot find G1's mark bitmap in this VM (%s)", vm->version);
 }
 
 static const PartType bitmaps_part = {sizeof(Bitmaps), bindings, bitmaps_find};
@@ -95,7 +96,7 @@ bool g1_marks_read(Vm *vm, Span heap, const RegionRecords *regions, G1Marks *mar
     int previous = bitmaps->previous ? bitmap_named(bitmaps, read_address(vm->reader, bitmaps->previous)) : 0;
     if (previous < 0)
         return fail(error, ERROR_TORN, "G1's previous mark bitmap is neither of its two");
-    marks->bitmap = (MarkBitmap){bitmaps->bits[previous], heap.start, __builtin_ctz(vm->dialect.alignment)};
+    marks->bitmap = (MarkBitmap){bitmaps->bits[previous], heap.start, __builtin_ctz(vm->format.alignment)};
 
     // The last member that points into every region is the parsable bottom or, with two bitmaps, the next marking's
     // top-at-mark-start, which follows the previous one's. Neither is among a region's first four words.
@@ -106,23 +107,19 @@ bool g1_marks_read(Vm *vm, Span heap, const RegionRecords *regions, G1Marks *mar
     marks->marked_limit = offset - (bitmaps->previous ? WORD_BYTES : 0);
     if (offset > EARLIEST && points_into_its_region(regions, marks->marked_limit))
         return true;
-    return fail(error, ERROR_TORN, "cannot find how far G1 has marked its regions in this VM (%s)",
-                vm->dialect.version);
+    return fail(error, ERROR_TORN, "cannot find how far G1 has marked its regions in this VM (%s)", vm->version);
 }
 
 // HeapRegion (heapRegion.hpp) continues its base class with _rem_set, _hrm_index and _allocation_context, and then has
 // _type. The tags are those of HeapRegionType::Tag (heapRegionType.hpp).
-G1Tags g1_tags_before_jdk_11(unsigned major, uint64_t space_bytes) {
+G1Tags g1_tags_before_jdk_11(const Vm *vm, uint64_t space_bytes) {
     enum { TYPE_OFFSET = 16, EDEN = 2, SURVIVOR = 3 };
-    if (major == 8)
-        return (G1Tags){
-            space_bytes + TYPE_OFFSET, EDEN, SURVIVOR, .humongous_start = 4, .humongous_continuation = 5, .old_mask = 8,
-            .archive_mask = ABSENT};
+    unsigned humongous = jdk_trait(vm, TRAIT_G1_HUMONGOUS_TAG);
     return (G1Tags){space_bytes + TYPE_OFFSET,
                     EDEN,
                     SURVIVOR,
-                    .humongous_start = 12,
-                    .humongous_continuation = 13,
-                    .old_mask = 16,
-                    .archive_mask = major == 9 ? 24 : 32};
+                    humongous,
+                    humongous + 1,
+                    jdk_trait(vm, TRAIT_G1_OLD_MASK),
+                    jdk_trait(vm, TRAIT_G1_ARCHIVE_MASK) ?: ABSENT};
 }

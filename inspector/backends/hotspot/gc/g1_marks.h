@@ -1,7 +1,7 @@
 // G1's mark bitmaps and the region fields that go with them, none of which is exported. Each is found by its shape.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 // A bit for each place where an object can start, set for those that the last marking found alive.
 typedef struct {
@@ -33,4 +33,4 @@ typedef struct {
 } G1Tags;
 
 // The tags that JDK 8 to 10 do not export, given the size of a region's base class.
-G1Tags g1_tags_before_jdk_11(unsigned major, uint64_t space_bytes);
+G1Tags g1_tags_before_jdk_11(const Vm *vm, uint64_t space_bytes);

@@ -1,4 +1,5 @@
 #include "backends/hotspot/gc/numa.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t space_bytes, length, items;

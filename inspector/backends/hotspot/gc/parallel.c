@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/collectors.h"
 
 #include "backends/hotspot/gc/numa.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t young, old, eden, from, to, old_space, numa;
@@ -25,8 +26,9 @@ BINDINGS(bindings) = {
 
 // The generations were static fields up to JDK 26.
 static Address generation_field_locate(Vm *vm, const char *name, uint64_t place) {
-    return schema_field(vm->schema, name)->is_static ? place
-                                                     : read_address(vm->reader, vm->dialect.at.collected_heap) + place;
+    return schema_field(hotspot(vm)->schema, name)->is_static
+               ? place
+               : read_address(vm->reader, hotspot(vm)->at.collected_heap) + place;
 }
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {

@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/collectors.h"
 
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t generations, young, old; // JDK 8 has the first, an array of two
@@ -31,7 +32,7 @@ bool serial_young_read(Vm *vm, HeapLayout *layout, Address *old, GError **error)
     const SerialOffsets *at = vm_part(vm, &serial_part, error);
     if (!at)
         return false;
-    Address heap = read_address(reader, vm->dialect.at.collected_heap);
+    Address heap = read_address(reader, hotspot(vm)->at.collected_heap);
     Address young = read_address(reader, heap + at->young);
     *old = read_address(reader, heap + at->old + (at->generations != ABSENT ? WORD_BYTES : 0));
     space_add(vm, layout, &at->space, read_address(reader, young + at->eden),
@@ -49,7 +50,7 @@ bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
     space_add(vm, layout, &at->space, read_address(vm->reader, old + at->old_space),
               (Region){.space = SPACE_OLD, .kind = "old"});
     // Under oopvm's mark-sweep, promotion also fills holes below the top.
-    if (vm->dialect.is_oopvm && flag_is_on(vm, "UseMarkSweep"))
+    if (hotspot(vm)->is_oopvm && flag_is_on(vm, "UseMarkSweep"))
         for (guint i = 0; i < layout->ranges->len; i++)
             g_array_index(layout->ranges, Range, i).lasting = false;
     return true;

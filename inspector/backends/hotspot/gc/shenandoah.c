@@ -1,5 +1,6 @@
 #include "backends/hotspot/gc/collectors.h"
 #include "backends/hotspot/gc/shenandoah_heap.h"
+#include "backends/hotspot/hotspot.h"
 
 static const char *kind_of(const ShenandoahOffsets *at, uint32_t state) {
     const struct {

@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/shenandoah_heap.h"
 
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/hotspot.h"
 
 #define AT(member) offsetof(Shenandoah, at.member)
 
@@ -94,7 +95,7 @@ static bool shenandoah_finish(Vm *vm, void *part, GError **error) {
     const ShenandoahOffsets *at = &shenandoah->at;
     Reader *reader = vm->reader;
     shenandoah->relocator = (Relocator){shenandoah_resolve, .amend_stamp = shenandoah_amend_stamp};
-    shenandoah->heap = read_address(reader, vm->dialect.at.collected_heap);
+    shenandoah->heap = read_address(reader, hotspot(vm)->at.collected_heap);
     shenandoah->reserved = heap_reserved(vm);
     shenandoah->regions = read_address(reader, shenandoah->heap + at->regions);
     shenandoah->region_count = read_u64(reader, shenandoah->heap + at->region_count);
@@ -114,7 +115,7 @@ static bool shenandoah_finish(Vm *vm, void *part, GError **error) {
         (shenandoah->cycle_count = manager_count_find(vm, shenandoah, "Shenandoah Cycles"));
     return reader_check(reader, error) &&
            (known || fail(error, ERROR_UNSUPPORTED, "the Shenandoah of this VM (%s) keeps its heap in an unknown way",
-                          vm->dialect.version));
+                          vm->version));
 }
 
 const PartType shenandoah_part = {sizeof(Shenandoah), bindings, shenandoah_finish};

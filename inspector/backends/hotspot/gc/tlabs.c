@@ -1,5 +1,6 @@
 #include "backends/hotspot/gc/tlabs.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/jdk_traits.h"
 #include "backends/hotspot/thread.h"
 
@@ -30,6 +31,15 @@ BINDINGS(bindings) = {
 
 enum { TLAB_BYTES = 48, SETTLE_US = 3000, SETTLE_POLL_US = 50 };
 
+// A filler object must always fit after a TLAB's end.
+static uint64_t least_reserve(const Vm *vm) {
+    const ObjectFormat *format = &vm->format;
+    if (jdk_trait(vm, TRAIT_TLAB_RESERVES_ARRAY))
+        return align_up(header_bytes(format->header) + sizeof(uint32_t), format->alignment);
+    uint64_t smallest_object = align_up(header_bytes(format->header), format->alignment);
+    return smallest_object > format->alignment ? smallest_object : 0;
+}
+
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     TlabOffsets *at = part;
     // Allocation sampling lowers _end, and keeps the true end in the word after it, which is not exported.
@@ -38,11 +48,11 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
     // ThreadLocalAllocBuffer::end_reserve (gc/shared/threadLocalAllocBuffer.cpp). JDK 27 keeps none for prefetching.
     uint64_t prefetch =
         at->prefetch_words == ABSENT ? 0 : (uint64_t)read_u32(vm->reader, at->prefetch_words) * WORD_BYTES;
-    uint64_t least = at->least_reserve_words == ABSENT ? tlab_least_reserve(&vm->dialect)
+    uint64_t least = at->least_reserve_words == ABSENT ? least_reserve(vm)
                                                        : read_u64(vm->reader, at->least_reserve_words) * WORD_BYTES;
-    at->reserve_bytes = align_up(MAX(prefetch, least), vm->dialect.alignment);
+    at->reserve_bytes = align_up(MAX(prefetch, least), vm->format.alignment);
     return MAX(MAX(at->start, at->top), at->end) <= TLAB_BYTES - WORD_BYTES ||
-           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out its TLABs in an unknown way", vm->dialect.version);
+           fail(error, ERROR_UNSUPPORTED, "this VM (%s) lays out its TLABs in an unknown way", vm->version);
 }
 
 static const PartType tlab_part = {sizeof(TlabOffsets), bindings, offsets_finish};

@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/collectors.h"
 #include "backends/hotspot/gc/zgc_colours.h"
 #include "backends/hotspot/gc/zgc_heap.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 
 // Appends each ZPage that the table has for the span, and the offset of its first granule there.

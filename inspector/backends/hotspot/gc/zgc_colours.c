@@ -3,6 +3,7 @@
 #include "backends/hotspot/gc/zgc_colours.h"
 
 #include "backends/hotspot/gc/zgc_heap.h"
+#include "backends/hotspot/hotspot.h"
 
 // Words of a ZStackWatermark.
 enum { STATE = 1, THREAD = 4, ITERATOR = 5, LOCK_OWNER = 6, WATERMARK_WORDS = 40 };

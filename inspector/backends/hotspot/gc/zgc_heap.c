@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/gc/zgc_colours.h"
+#include "backends/hotspot/hotspot.h"
 
 #define AT(member) offsetof(ZgcOffsets, member)
 
@@ -47,7 +48,7 @@ BINDINGS(x_bindings) = {ZGC_BINDINGS("X")};
 // the phase and the number of the cycle.
 static bool generations_find(Vm *vm, Zgc *zgc) {
     enum { ID = 1, ALLOCATOR, PAGE_TABLE, MAP = PAGE_TABLE + 2, LAST_PHASE = 2 };
-    size_t set_to_phase = vm->dialect.major >= 26 ? 20 : 18; // ZRelocationSet got _relocate_promoted_pages
+    size_t set_to_phase = jdk_trait(vm, TRAIT_ZGC_SET_TO_PHASE_WORDS);
     size_t count = zgc->at.heap_bytes / WORD_BYTES;
     g_autofree uint64_t *words = read_array(vm->reader, zgc->heap, count, WORD_BYTES);
     for (size_t i = 0; words && i + MAP < count; i++) {
@@ -110,7 +111,7 @@ static ZgcForwarding forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t offse
         .start = load_u64(record + zgc->at.page_virtual + zgc->at.start),
         .entries = load_u64(table),
         .count = load_u32(table + WORD_BYTES),
-        .shift = record[zgc->at.page_type] ? MEDIUM_SHIFT : __builtin_ctz(vm->dialect.alignment),
+        .shift = record[zgc->at.page_type] ? MEDIUM_SHIFT : __builtin_ctz(vm->format.alignment),
         .is_of_jdk_11 = true,
         .holders = holders_of_jdk_11(zgc, record),
     };
@@ -275,7 +276,7 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
         zgc->tables_in_pages ? at->offset_mask : read_u64(reader, read_address(reader, globals + at->offset_mask));
     // A single generation maps the heap once for each colour, of which the remapped one is the third.
     zgc->base = (zgc->offset_mask + 1) << (zgc->generational ? 0 : 2);
-    zgc->heap = read_address(reader, vm->dialect.at.collected_heap) + at->heap;
+    zgc->heap = read_address(reader, hotspot(vm)->at.collected_heap) + at->heap;
     zgc->good_mask = read_address(reader, globals + at->good_mask);
     zgc->page_map = read_address(reader, zgc->heap + at->page_table + at->map);
     if (!zgc->generational)
@@ -284,8 +285,8 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
         zgc->forwarding_maps[ZGC_YOUNG] = read_address(reader, zgc->heap + at->forwarding_table + at->map);
     bool known = offsets_are_sound(zgc) && (!zgc->generational || generations_find(vm, zgc));
     return reader_check(reader, error) &&
-           (known || fail(error, ERROR_UNSUPPORTED, "the ZGC of this VM (%s) keeps its heap in an unknown way",
-                          vm->dialect.version));
+           (known ||
+            fail(error, ERROR_UNSUPPORTED, "the ZGC of this VM (%s) keeps its heap in an unknown way", vm->version));
 }
 
 const PartType zgc_part = {.size = sizeof(Zgc), .finish = zgc_finish};

@@ -3,6 +3,7 @@
 #include "backends/hotspot/handles/archived_strings.h"
 
 #include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/offsets.h"
 
 typedef struct {
@@ -171,17 +172,17 @@ static void strings_find_in_roots(Vm *vm, const GArray *tables, const HandleTabl
 }
 
 GArray *shared_strings_read(Vm *vm) {
-    enum { FIRST_WITH_STRINGS = 9, FIRST_WITH_ARRAY = 21, FIRST_WITH_ROOTS = 27 };
+    unsigned form = jdk_trait(vm, TRAIT_ARCHIVED_STRINGS);
     GArray *strings = g_array_new(FALSE, FALSE, sizeof(Address));
-    if (vm->dialect.is_oopvm || vm->dialect.major < FIRST_WITH_STRINGS)
+    if (form == STRINGS_NOT_ARCHIVED)
         return strings;
     g_autoptr(GArray) tables = tables_find(vm);
     HandleTable globals;
-    if (tables->len > 0 && vm->dialect.major < FIRST_WITH_ARRAY)
+    if (tables->len > 0 && form == STRINGS_BY_REFERENCE)
         strings_find_in_regions(vm, tables, strings);
     else if (tables->len == 0 || !handle_table_find(vm, "VM Global", &globals, NULL))
         return strings;
-    else if (vm->dialect.major >= FIRST_WITH_ROOTS)
+    else if (form == STRINGS_BY_ROOT_INDEX)
         strings_find_in_roots(vm, tables, &globals, strings);
     else
         handle_table_visit(vm, &globals, array_consider, &(ArraySearch){vm, tables, strings, false});

@@ -1,8 +1,9 @@
 #include "backends/hotspot/handles/backend.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 
 static const HandleBackend *backend_of(const Vm *vm) {
-    return vm->dialect.is_oopvm ? &oopvm_handles : &hotspot_handles;
+    return hotspot(vm)->is_oopvm ? &oopvm_handles : &hotspot_handles;
 }
 
 GArray *handle_tables_shared(Vm *vm, GError **error) {

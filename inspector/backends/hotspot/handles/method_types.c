@@ -3,10 +3,10 @@
 #include "backends/hotspot/handles/method_types.h"
 
 #include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/hotspot.h"
 #include "model/chain.h"
 
 enum {
-    FIRST_JDK_WITH_HANDLES = 16,
     BUCKETS = 139, // SystemDictionary::_invoke_method_size
     // SymbolPropertyEntry (classfile/dictionary.hpp) has _symbol_mode, _method and _method_type after its literal.
     METHOD_TYPE_AFTER_LITERAL = 3 * WORD_BYTES,
@@ -51,15 +51,13 @@ static bool table_find(Vm *vm, void *part, GError **error) {
         at->table = table_search(vm, at, (Span){at->neighbour - NEARBY_BYTES, at->neighbour + NEARBY_BYTES});
     at->table = at->table ?: table_search(vm, at, libjvm_data(vm));
     return at->table ||
-           fail(error, ERROR_UNSUPPORTED, "this VM's table of method types (%s) cannot be found", vm->dialect.version);
+           fail(error, ERROR_UNSUPPORTED, "this VM's table of method types (%s) cannot be found", vm->version);
 }
 
 static const PartType method_types_part = {sizeof(MethodTypes), bindings, table_find};
 
 void vm_slots_of_method_types(Vm *vm, GArray *slots) {
-    const MethodTypes *at = vm->dialect.major < FIRST_JDK_WITH_HANDLES && !vm->dialect.is_oopvm
-                                ? vm_part_or_fault(vm, &method_types_part)
-                                : NULL;
+    const MethodTypes *at = jdk_trait(vm, TRAIT_OOPS_IN_STATICS) ? vm_part_or_fault(vm, &method_types_part) : NULL;
     Address buckets = at ? read_address(vm->reader, at->table + at->buckets) : 0;
     for (size_t i = 0; buckets && i < BUCKETS; i++) {
         ChainGuard guard = {0};

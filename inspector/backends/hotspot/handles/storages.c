@@ -1,5 +1,6 @@
 #include "backends/hotspot/handles/storages.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "target/program_headers.h"
 
 // An OopStorage's layout is the same from JDK 11 to 25.
@@ -91,13 +92,12 @@ static void storages_add_scattered(Vm *vm, const Address *words, size_t count, A
 }
 
 bool storages_find(Vm *vm, Address jni_globals, Storages *storages) {
-    enum { FIRST_JDK_WITH_STORAGE_SET = 14 };
     Span data = libjvm_data(vm);
     size_t count = (data.end - data.start) / WORD_BYTES;
     g_autofree Address *words = read_array(vm->reader, data.start, count, WORD_BYTES);
     if (!words || !storage_add(vm, jni_globals, true, storages))
         return false;
-    if (vm->dialect.major >= FIRST_JDK_WITH_STORAGE_SET)
+    if (jdk_trait(vm, TRAIT_STORAGE_SET))
         storages_add_neighbours(vm, words, count, jni_globals, storages);
     else
         storages_add_scattered(vm, words, count, jni_globals, storages);
@@ -178,19 +178,18 @@ Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
 
 // ClassLoaderData (classfile/classLoaderData.hpp). Up to JDK 10 it holds its loader and its _dependencies itself.
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
-    enum { DEPENDENCIES = 8, JDK_8_KEEP_ALIVE = 33, JDK_8_ANONYMOUS = 34, JDK_8_KLASSES = 40 };
-    enum { MIRROR_HOLDER = 33, JDK_9_KEEP_ALIVE = 34, KEEP_ALIVE = 36 };
+    enum { DEPENDENCIES = 8, JDK_8_KLASSES = 40 };
     Reader *reader = vm->reader;
-    bool jdk_8 = vm->dialect.major == 8;
-    Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : vm->dialect.at.loader_data.klasses);
+    bool jdk_8 = hotspot(vm)->at.loader_data.klasses == ABSENT;
+    Address keep_alive = loader_data + jdk_trait(vm, TRAIT_LOADER_KEEP_ALIVE_OFFSET);
+    Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : hotspot(vm)->at.loader_data.klasses);
     Address handles = jdk_8 ? klasses + WORD_BYTES : klasses - WORD_BYTES;
     LoaderHandles loader = {
         .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
         .first_klass = read_address(reader, klasses),
-        .dependencies = vm->dialect.loader_in_handle ? 0 : loader_data + DEPENDENCIES,
-        .lives_by_mirror = read_u8(reader, loader_data + (jdk_8 ? JDK_8_ANONYMOUS : MIRROR_HOLDER)),
-        .pinned = jdk_8 ? read_u8(reader, loader_data + JDK_8_KEEP_ALIVE)
-                        : read_u16(reader, loader_data + (vm->dialect.major == 9 ? JDK_9_KEEP_ALIVE : KEEP_ALIVE)),
+        .dependencies = hotspot(vm)->loader_in_handle ? 0 : loader_data + DEPENDENCIES,
+        .lives_by_mirror = read_u8(reader, loader_data + jdk_trait(vm, TRAIT_LOADER_HIDDEN_OFFSET)),
+        .pinned = jdk_8 ? read_u8(reader, keep_alive) : read_u16(reader, keep_alive),
     };
     const Klass *first = klass_probe(vm, loader.first_klass);
     if (first && first->loader_data && first->loader_data != loader_data)

@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/handles/archived_strings.h"
 #include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/pool.h"
 
 static void handle_add(void *strings, Address slot G_GNUC_UNUSED, Address object) {
@@ -18,9 +19,9 @@ static bool lists(const GArray *strings, Address string) {
 
 // A string that must be in the table: a resolved literal of java.lang.Object, as an archive has them. It may be 0.
 static Address known_literal(Vm *vm) {
-    const Klass *object = vm->dialect.at.object_klass == ABSENT
+    const Klass *object = hotspot(vm)->at.object_klass == ABSENT
                               ? NULL
-                              : klass_at(vm, read_address(vm->reader, vm->dialect.at.object_klass));
+                              : klass_at(vm, read_address(vm->reader, hotspot(vm)->at.object_klass));
     Pool pool = object ? klass_pool(vm, object) : (Pool){0};
     Oop references;
     Oop first;
@@ -42,8 +43,7 @@ static GArray *strings_gather(Vm *vm, GError **error) {
     for (guint i = 0; i < shared->len; i++)
         g_array_append_vals(strings, &(InternedString){g_array_index(shared, Address, i), true}, 1);
     if (literal && !lists(strings, literal) && !reader_has_fault(vm->reader))
-        instant_refuse(vm, "this VM (%s) keeps the interned strings of its archive in an unknown way",
-                       vm->dialect.version);
+        instant_refuse(vm, "this VM (%s) keeps the interned strings of its archive in an unknown way", vm->version);
     return strings;
 }
 

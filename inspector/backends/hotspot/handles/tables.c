@@ -1,5 +1,6 @@
 #include "backends/hotspot/handles/backend.h"
 #include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t globals, weak_globals, deleted, locals;
@@ -39,9 +40,8 @@ BINDINGS(bindings) = {
 };
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
-    enum { FIRST_JDK_THAT_TAGS_FREE_SLOTS = 13 };
     HandleOffsets *at = part;
-    if (vm->dialect.major < FIRST_JDK_THAT_TAGS_FREE_SLOTS)
+    if (!jdk_trait(vm, TRAIT_TAGS_FREE_HANDLES))
         at->heap = heap_reserved(vm);
     return reader_check(vm->reader, error);
 }
@@ -55,7 +55,7 @@ static bool storages_finish(Vm *vm, void *part, GError **error) {
     bool found = storages_find(vm, read_address(vm->reader, at->globals), part);
     return reader_check(vm->reader, error) &&
            (found || fail(error, ERROR_UNSUPPORTED, "the VM in %s (%s) keeps its handles in an unknown way",
-                          vm->target->name, vm->dialect.version));
+                          vm->target->name, vm->version));
 }
 
 static const PartType storages_part = {.size = sizeof(Storages), .finish = storages_finish};

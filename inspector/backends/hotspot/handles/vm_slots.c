@@ -1,6 +1,7 @@
 // The references that HotSpot keeps in threads and in static variables.
 #include "backends/hotspot/handles/backend.h"
 #include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/hotspot.h"
 
 static const char *const thread_fields[] = {
     "JavaThread::_threadObj",           "JavaThread::_vthread",
@@ -27,8 +28,8 @@ BINDINGS(bindings) = {
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     SlotOffsets *at = part;
     for (size_t i = 0; i < G_N_ELEMENTS(thread_fields); i++) {
-        at->fields[i].offset = schema_lookup(vm->schema, thread_fields[i]);
-        at->fields[i].is_handle = dialect_field_is_handle(vm, thread_fields[i]);
+        at->fields[i].offset = schema_lookup(hotspot(vm)->schema, thread_fields[i]);
+        at->fields[i].is_handle = field_is_handle(vm, thread_fields[i]);
     }
     return reader_check(vm->reader, error);
 }
@@ -47,7 +48,7 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         if (found.slot)
             g_array_append_val(slots, found);
     }
-    if (!at || !vm->dialect.mark.lock_stack)
+    if (!at || !vm->format.mark.lock_stack)
         return;
     // The top is an offset from the start of the thread.
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
@@ -57,8 +58,8 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
 }
 
 const char *exported_static_at(const Vm *vm, Address address) {
-    for (guint i = 0; i < vm->schema->fields->len; i++) {
-        const SchemaField *field = &g_array_index(vm->schema->fields, SchemaField, i);
+    for (guint i = 0; i < hotspot(vm)->schema->fields->len; i++) {
+        const SchemaField *field = &g_array_index(hotspot(vm)->schema->fields, SchemaField, i);
         if (field->is_static && field->place == address)
             return field->name;
     }
@@ -67,8 +68,7 @@ const char *exported_static_at(const Vm *vm, Address address) {
 
 // Few of these variables are exported, so every word of libjvm's data that points at an object is taken for one.
 void vm_slots_of_statics(Vm *vm, GArray *slots) {
-    enum { FIRST_JDK_WITHOUT_STATIC_OOPS = 16 };
-    if (vm->dialect.major >= FIRST_JDK_WITHOUT_STATIC_OOPS)
+    if (!jdk_trait(vm, TRAIT_OOPS_IN_STATICS))
         return;
     Span heap = heap_reserved(vm);
     Span data = libjvm_data(vm);

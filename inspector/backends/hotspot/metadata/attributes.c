@@ -1,7 +1,7 @@
 #include "backends/hotspot/metadata/attributes.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/offsets.h"
-#include "backends/oopvm/backend.h"
 #include "base/bytes.h"
 
 // A field entry starts with its holder and a call site with its method. A virtual call needs no method, so a method
@@ -19,9 +19,9 @@ static bool attributes_locate(Vm *vm, void *part, GError **error) {
     enum { WITHOUT_NESTS = 8, WITH_NESTS = 32, WITH_RECORDS = 40 };
     AttributeOffsets *at = part;
     *at = (AttributeOffsets){ABSENT, ABSENT, ABSENT, ABSENT};
-    uint64_t inner = schema_lookup(vm->schema, "InstanceKlass::_inner_classes");
-    uint64_t distance = schema_lookup(vm->schema, "InstanceKlass::_source_debug_extension") - inner;
-    uint64_t itable_words = schema_lookup(vm->schema, "InstanceKlass::_itable_len");
+    uint64_t inner = schema_lookup(hotspot(vm)->schema, "InstanceKlass::_inner_classes");
+    uint64_t distance = schema_lookup(hotspot(vm)->schema, "InstanceKlass::_source_debug_extension") - inner;
+    uint64_t itable_words = schema_lookup(hotspot(vm)->schema, "InstanceKlass::_itable_len");
     if (inner == ABSENT || distance == WITHOUT_NESTS)
         return true;
     if (distance == WITH_NESTS)
@@ -85,86 +85,4 @@ RecordComponent record_component_read(Vm *vm, const Pool *pool, Address address)
     if (component.signature_index)
         pool_utf8(vm, pool, component.signature_index);
     return component;
-}
-
-enum { MAX_CHUNKS = 1 << 20, MAX_CHUNK_WORDS = 1 << 27 };
-
-// Up to JDK 15 a chunk starts with its own header. Returns the words in use along a list, or -1.
-static int64_t embedded_chunks_sum(Vm *vm, Address first) {
-    struct {
-        uint64_t words;
-        Address next, previous, container, top;
-    } chunk = {.next = first};
-    int64_t used = 0;
-    for (int count = 0; chunk.next; count++) {
-        Address at = chunk.next;
-        if (count == MAX_CHUNKS || !reader_try(vm->reader, at, &chunk, sizeof chunk) || chunk.words > MAX_CHUNK_WORDS ||
-            chunk.top - at > chunk.words * WORD_BYTES)
-            return -1;
-        used += (int64_t)((chunk.top - at) / WORD_BYTES);
-    }
-    return used;
-}
-
-// Later the header lies apart.
-static int64_t detached_chunks_sum(Vm *vm, Address first) {
-    struct {
-        Address base;
-        uint64_t used_words, committed_words;
-        int8_t level;
-        uint8_t state;
-        Address node, previous, next;
-    } chunk = {.next = first};
-    enum { IN_USE = 1 };
-    int64_t used = 0;
-    for (int count = 0; chunk.next; count++) {
-        if (count == MAX_CHUNKS || !reader_try(vm->reader, chunk.next, &chunk, sizeof chunk) || chunk.state != IN_USE ||
-            chunk.used_words > chunk.committed_words || chunk.committed_words > MAX_CHUNK_WORDS)
-            return -1;
-        used += (int64_t)chunk.used_words;
-    }
-    return used;
-}
-
-// Where a loader's two arenas, for Klasses and for the rest, are in its metaspace, and their lists of chunks in them.
-typedef struct {
-    unsigned from_version, arenas, first_list, list_count;
-    int64_t (*sum)(Vm *vm, Address first);
-} ArenaLayout;
-
-static const ArenaLayout arena_layouts[] = {
-    {24, 16, 24, 1, detached_chunks_sum}, {22, 16, 16, 1, detached_chunks_sum}, // MetaspaceArena has lost _lock, and
-                                                                                // has yet to get its alignment
-    {16, 16, 24, 1, detached_chunks_sum}, {11, 16, 16, 1, embedded_chunks_sum}, {0, 0, 16, 4, embedded_chunks_sum},
-};
-
-static int64_t arena_words(Vm *vm, const ArenaLayout *layout, Address arena) {
-    int64_t total = 0;
-    for (Address i = 0; arena && i < layout->list_count; i++) {
-        Address first;
-        int64_t words = reader_try(vm->reader, arena + layout->first_list + i * WORD_BYTES, &first, sizeof first)
-                            ? layout->sum(vm, first)
-                            : -1;
-        if (words < 0)
-            return -1;
-        total += words;
-    }
-    return total;
-}
-
-int64_t loader_data_metaspace_bytes(Vm *vm, Address loader_data) {
-    enum { METASPACE_OFFSET = 16 };
-    struct oopvm_segment segment;
-    if (oopvm_header_read(vm, &segment)) // it has one loader
-        return (int64_t)segment.metaspace_used;
-    const ArenaLayout *layout = arena_layouts;
-    while (layout->from_version > vm->dialect.major)
-        layout++;
-    Address metaspace = read_address(vm->reader, loader_data + METASPACE_OFFSET);
-    Address arenas[2] = {0};
-    if (metaspace && !reader_try(vm->reader, metaspace + layout->arenas, arenas, sizeof arenas))
-        return -1;
-    int64_t other = arena_words(vm, layout, arenas[0]);
-    int64_t klasses = arena_words(vm, layout, arenas[1]);
-    return other < 0 || klasses < 0 ? -1 : (other + klasses) * WORD_BYTES;
 }

@@ -23,6 +23,3 @@ typedef struct {
 } RecordComponent;
 
 RecordComponent record_component_read(Vm *vm, const Pool *pool, Address address);
-
-// The bytes of metaspace that a ClassLoaderData uses, without what a CDS archive holds; -1 if that cannot be told.
-int64_t loader_data_metaspace_bytes(Vm *vm, Address loader_data);

@@ -1,4 +1,5 @@
 // Undoes what HotSpot does to bytecode as it links and runs a method.
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "backends/hotspot/metadata/opcodes.h"

@@ -1,5 +1,6 @@
 #include "backends/hotspot/metadata/class_info.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/offsets.h"
 
@@ -60,7 +61,7 @@ uint16_t klass_access(Vm *vm, const Klass *klass) {
     enum { CLASS_FILE_ACCESS = 0x7631 };
     if (klass->kind == KLASS_ARRAY)
         return 0;
-    return read_u16(vm->reader, klass->address + vm->dialect.at.instance_klass.access_flags) & CLASS_FILE_ACCESS;
+    return read_u16(vm->reader, klass->address + hotspot(vm)->at.instance_klass.access_flags) & CLASS_FILE_ACCESS;
 }
 
 // Some VMs have a state of their own between loaded and linked.
@@ -68,7 +69,7 @@ const char *klass_state(Vm *vm, const Klass *klass) {
     const Offsets *at = instance_offsets(vm, klass);
     if (!at)
         return NULL;
-    uint8_t state = read_u8(vm->reader, klass->address + vm->dialect.at.instance_klass.init_state);
+    uint8_t state = read_u8(vm->reader, klass->address + hotspot(vm)->at.instance_klass.init_state);
     size_t i = STATE_COUNT - 1;
     while (i > 0 && at->states[i] != state)
         i--;

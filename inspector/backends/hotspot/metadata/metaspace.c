@@ -4,8 +4,9 @@
 #include "backends/hotspot/metadata/metaspace.h"
 
 #include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/hotspot.h"
 
-enum { FIRST_JDK_WITH_CONTEXTS = 16, MAX_LISTS = 2, MAX_NODES = 1 << 16, HEAD_WORDS = 6, GRANULE_BYTES = 64 * 1024 };
+enum { MAX_LISTS = 2, MAX_NODES = 1 << 16, HEAD_WORDS = 6, GRANULE_BYTES = 64 * 1024 };
 
 typedef struct {
     unsigned count;
@@ -14,8 +15,7 @@ typedef struct {
 
 // The bytes that the nodes reserve, or 0 if they are none. `spans` may be NULL.
 static uint64_t nodes_read(Vm *vm, Address node, GArray *spans) {
-    // Before the base JDK 8 to 10 have a MemRegion, and JDK 11 a flag.
-    unsigned at = vm->dialect.major >= FIRST_JDK_WITH_CONTEXTS ? 1 : vm->dialect.major <= 10 ? 3 : 2;
+    unsigned at = jdk_trait(vm, TRAIT_METASPACE_NODE_BASE_WORD);
     uint64_t total = 0;
     for (unsigned steps = 0; node; steps++) {
         uint64_t words[HEAD_WORDS];
@@ -51,19 +51,19 @@ static bool lists_find(Vm *vm, void *part, GError **error) {
     Span data = libjvm_data(vm);
     size_t count = (data.end - data.start) / WORD_BYTES;
     g_autofree Address *words = read_array(vm->reader, data.start, count, WORD_BYTES);
-    Address near = read_address(vm->reader, vm->dialect.at.collected_heap) - NEAR_BYTES;
+    Address near = read_address(vm->reader, hotspot(vm)->at.collected_heap) - NEAR_BYTES;
     for (size_t i = 0; words && i < count; i++) {
         Address list = 0;
         if (words[i] - near > 2 * NEAR_BYTES)
             continue;
-        if (vm->dialect.major < FIRST_JDK_WITH_CONTEXTS)
+        if (!jdk_trait(vm, TRAIT_METASPACE_CONTEXTS))
             list_consider(vm, words[i], part);
         else if (reader_try(vm->reader, words[i] + WORD_BYTES, &list, sizeof list) && list - near <= 2 * NEAR_BYTES)
             list_consider(vm, list + 2UL * WORD_BYTES, part); // after a vtable and a name
     }
     return reader_check(vm->reader, error) &&
            (((Lists *)part)->count > 0 ||
-            fail(error, ERROR_UNSUPPORTED, "this VM (%s) keeps its metaspace in an unknown way", vm->dialect.version));
+            fail(error, ERROR_UNSUPPORTED, "this VM (%s) keeps its metaspace in an unknown way", vm->version));
 }
 
 static const PartType lists_part = {.size = sizeof(Lists), .finish = lists_find};
@@ -72,4 +72,73 @@ void metaspace_reservations(Vm *vm, GArray *spans) {
     const Lists *lists = vm_part_or_fault(vm, &lists_part);
     for (unsigned i = 0; lists && i < lists->count; i++)
         nodes_read(vm, read_address(vm->reader, lists->first_node[i]), spans);
+}
+
+enum { MAX_CHUNKS = 1 << 20, MAX_CHUNK_WORDS = 1 << 27 };
+
+// Up to JDK 15 a Metachunk (memory/metachunk.hpp, then memory/metaspace/metachunk.hpp) starts with its own header.
+// Returns the words in use along a list, or -1.
+static int64_t embedded_chunks_sum(Vm *vm, Address first) {
+    struct {
+        uint64_t words;
+        Address next, previous, container, top;
+    } chunk = {.next = first};
+    int64_t used = 0;
+    for (int count = 0; chunk.next; count++) {
+        Address at = chunk.next;
+        if (count == MAX_CHUNKS || !reader_try(vm->reader, at, &chunk, sizeof chunk) || chunk.words > MAX_CHUNK_WORDS ||
+            chunk.top - at > chunk.words * WORD_BYTES)
+            return -1;
+        used += (int64_t)((chunk.top - at) / WORD_BYTES);
+    }
+    return used;
+}
+
+// Later the header lies apart.
+static int64_t detached_chunks_sum(Vm *vm, Address first) {
+    struct {
+        Address base;
+        uint64_t used_words, committed_words;
+        int8_t level;
+        uint8_t state;
+        Address node, previous, next;
+    } chunk = {.next = first};
+    enum { IN_USE = 1 };
+    int64_t used = 0;
+    for (int count = 0; chunk.next; count++) {
+        if (count == MAX_CHUNKS || !reader_try(vm->reader, chunk.next, &chunk, sizeof chunk) || chunk.state != IN_USE ||
+            chunk.used_words > chunk.committed_words || chunk.committed_words > MAX_CHUNK_WORDS)
+            return -1;
+        used += (int64_t)chunk.used_words;
+    }
+    return used;
+}
+
+static int64_t arena_words(Vm *vm, Address arena) {
+    int64_t total = 0;
+    Address lists = arena + jdk_trait(vm, TRAIT_METASPACE_CHUNKS_OFFSET);
+    for (Address i = 0; arena && i < jdk_trait(vm, TRAIT_METASPACE_CHUNK_LISTS); i++) {
+        Address first;
+        if (!reader_try(vm->reader, lists + i * WORD_BYTES, &first, sizeof first))
+            return -1;
+        int64_t words =
+            jdk_trait(vm, TRAIT_METASPACE_CONTEXTS) ? detached_chunks_sum(vm, first) : embedded_chunks_sum(vm, first);
+        if (words < 0)
+            return -1;
+        total += words;
+    }
+    return total;
+}
+
+// ClassLoaderData::_metaspace (classfile/classLoaderData.hpp) has one arena for Klasses and one for the rest.
+int64_t hotspot_metaspace_bytes(Vm *vm, Address loader_data) {
+    enum { METASPACE_OFFSET = 16 };
+    Address metaspace = read_address(vm->reader, loader_data + METASPACE_OFFSET);
+    Address arenas[2] = {0};
+    if (metaspace &&
+        !reader_try(vm->reader, metaspace + jdk_trait(vm, TRAIT_METASPACE_ARENAS_OFFSET), arenas, sizeof arenas))
+        return -1;
+    int64_t other = arena_words(vm, arenas[0]);
+    int64_t klasses = arena_words(vm, arenas[1]);
+    return other < 0 || klasses < 0 ? -1 : (other + klasses) * WORD_BYTES;
 }

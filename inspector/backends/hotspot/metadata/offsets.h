@@ -1,6 +1,7 @@
 // Where the VM keeps the parts of pools and methods. For the decoders of this folder.
 #pragma once
 
+#include "backends/hotspot/hotspot.h"
 #include "model/klass.h"
 
 // The tags that HotSpot adds.

@@ -1,5 +1,6 @@
 #include "backends/hotspot/metadata/pool.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "model/oop.h"
 
@@ -13,12 +14,12 @@ Pool pool_at(Vm *vm, Address address) {
         reader_fault(vm->reader, "there is no constant pool at " ADDRESS_FORMAT, address);
         return (Pool){0};
     }
-    return (Pool){address, tags + sizeof(uint32_t), address + vm->dialect.at.pool_bytes,
+    return (Pool){address, tags + sizeof(uint32_t), address + hotspot(vm)->at.pool_bytes,
                   read_address(vm->reader, address + at->pool.cache), length};
 }
 
 Pool klass_pool(Vm *vm, const Klass *klass) {
-    return pool_at(vm, read_address(vm->reader, klass->address + vm->dialect.at.instance_klass.constants));
+    return pool_at(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.instance_klass.constants));
 }
 
 static uint8_t raw_tag(Vm *vm, const Pool *pool, uint32_t index) {
@@ -66,7 +67,7 @@ static void class_decode(Vm *vm, const Pool *pool, uint64_t slot, bool resolved,
     uint64_t klasses = metadata_offsets(vm)->pool.resolved_klasses;
     if (klasses == ABSENT) {
         entry->klass = slot & 1 ? 0 : slot;
-        entry->symbol = slot & 1 ? slot - 1 : read_address(vm->reader, slot + vm->dialect.at.klass.name);
+        entry->symbol = slot & 1 ? slot - 1 : read_address(vm->reader, slot + hotspot(vm)->at.klass.name);
         return;
     }
     entry->first = slot >> 16;

@@ -1,5 +1,6 @@
 #include "backends/hotspot/metadata/pool_table.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/attributes.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "model/oop.h"

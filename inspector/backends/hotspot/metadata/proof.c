@@ -1,5 +1,6 @@
 #include "backends/hotspot/metadata/proof.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "model/loader.h"
@@ -37,7 +38,7 @@ void klasses_check_loaded(Vm *vm, const GPtrArray *klasses) {
 
 static Fingerprint fingerprint_read(Vm *vm, const Klass *klass) {
     const MetadataOffsets *at = metadata_offsets(vm);
-    Fingerprint print = {.name = read_address(vm->reader, klass->address + vm->dialect.at.klass.name)};
+    Fingerprint print = {.name = read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name)};
     if (!at || klass->kind == KLASS_ARRAY)
         return print;
     ClassInfo info = class_info_read(vm, klass);
@@ -45,7 +46,7 @@ static Fingerprint fingerprint_read(Vm *vm, const Klass *klass) {
     print.methods = read_address(vm->reader, klass->address + at->klass.methods);
     print.inner_classes = info.inner_classes;
     print.annotations = info.annotations;
-    read_bytes(vm->reader, print.pool, print.pool_header, MIN(vm->dialect.at.pool_bytes, POOL_HEADER_BYTES));
+    read_bytes(vm->reader, print.pool, print.pool_header, MIN(hotspot(vm)->at.pool_bytes, POOL_HEADER_BYTES));
     return print;
 }
 

@@ -1,5 +1,6 @@
 #include "backends/hotspot/metadata/rewritten.h"
 
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/opcodes.h"
 
 #include <string.h>
@@ -50,8 +51,8 @@ static bool opcodes_read(Vm *vm, void *part, GError **error) {
     for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
         standard[opcode] = opcode;
     CodeletOffsets at;
-    if (vm->dialect.is_oopvm || !vm_bind(vm, bindings, &at, error))
-        return vm->dialect.is_oopvm;
+    if (hotspot(vm)->is_oopvm || !vm_bind(vm, bindings, &at, error))
+        return hotspot(vm)->is_oopvm;
     Reader *reader = vm->reader;
     Address queue = read_address(reader, at.queue);
     Address codelet = read_address(reader, queue + at.buffer);

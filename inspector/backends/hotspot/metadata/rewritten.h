@@ -2,7 +2,7 @@
 // their numbers differ between JDKs, so they are known by the names of the interpreter's codelets.
 #pragma once
 
-#include "model/vm.h"
+#include "backends/hotspot/hotspot.h"
 
 enum { OP_BREAKPOINT = 202 }; // HotSpot numbers its own from here on
 

@@ -1,4 +1,5 @@
 // A class lives as long as its loader's data, and that as long as its keeper: see Root.keeper.
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/roots/visit.h"
 #include "model/loader.h"
 
@@ -18,14 +19,14 @@ static bool is_built_in(Vm *vm, Address loader) {
 }
 
 static GArray *loaders_read(Vm *vm) {
-    const CoreOffsets *at = &vm->dialect.at;
+    const CoreOffsets *at = &hotspot(vm)->at;
     GArray *loaders = g_array_new(FALSE, FALSE, sizeof(LoaderData));
     ChainGuard guard = {0};
     for (Address address = read_address(vm->reader, at->loader_data.head); chain_continues(vm, &guard, address);
          address = read_address(vm->reader, address + at->loader_data.next)) {
         Address slot = address + at->loader_data.class_loader;
-        Address loader = oop_load_root(vm, slot, vm->dialect.loader_in_handle);
-        LoaderData data = {address, loader_handles_read(vm, address), vm->dialect.loader_in_handle ? 0 : slot, 0};
+        Address loader = oop_load_root(vm, slot, hotspot(vm)->loader_in_handle);
+        LoaderData data = {address, loader_handles_read(vm, address), hotspot(vm)->loader_in_handle ? 0 : slot, 0};
         if (!data.handles.pinned && !oop_is_lost(vm, loader) &&
             (data.handles.lives_by_mirror || !is_built_in(vm, loader)))
             data.keeper = loader;
@@ -36,10 +37,10 @@ static GArray *loaders_read(Vm *vm) {
 
 static void mirror_visit(RootVisit *visit, const Klass *klass, const LoaderData *loader) {
     Vm *vm = visit->vm;
-    Address field = klass->address + vm->dialect.at.klass.java_mirror;
+    Address field = klass->address + hotspot(vm)->at.klass.java_mirror;
     Root root = root_of_kind(ROOT_CLASS);
     root.object = klass_mirror(vm, klass);
-    root.slot = vm->dialect.mirror_in_handle ? read_address(vm->reader, field) : field;
+    root.slot = hotspot(vm)->mirror_in_handle ? read_address(vm->reader, field) : field;
     root.keeper = loader ? loader->keeper : 0;
     root.holder = klass->loader_data;
     root.klass = klass;

@@ -1,3 +1,4 @@
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/roots/roots.h"
 #include "backends/hotspot/thread.h"
@@ -24,8 +25,8 @@ static void frame_place_append(Vm *vm, const Root *root, GString *out) {
 
 static void loader_append(Vm *vm, const Root *root, GString *out) {
     Oop loader;
-    Address slot = root->holder + vm->dialect.at.loader_data.class_loader;
-    Address address = oop_load_root(vm, slot, vm->dialect.loader_in_handle);
+    Address slot = root->holder + hotspot(vm)->at.loader_data.class_loader;
+    Address address = oop_load_root(vm, slot, hotspot(vm)->loader_in_handle);
     bool named = (oop_is_lost(vm, address) ? oop_read : oop_probe)(vm, address, &loader);
     g_string_append_printf(out, "the data of %s", named ? loader.klass->name : "the bootstrap loader");
 }

@@ -1,4 +1,5 @@
 #include "backends/hotspot/handles/method_types.h"
+#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/roots/visit.h"
 #include "backends/hotspot/thread.h"
 #include "target/files/core.h"
@@ -67,8 +68,8 @@ void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
 static bool has_class_loader(Vm *vm, Address address) {
     Oop object;
     return oop_probe(vm, address, &object) && object.klass->loader_data &&
-           oop_load_root(vm, object.klass->loader_data + vm->dialect.at.loader_data.class_loader,
-                         vm->dialect.loader_in_handle);
+           oop_load_root(vm, object.klass->loader_data + hotspot(vm)->at.loader_data.class_loader,
+                         hotspot(vm)->loader_in_handle);
 }
 
 // `thread` is 0 for static variables.

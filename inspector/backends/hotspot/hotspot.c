@@ -1,9 +1,52 @@
-#include "backends/hotspot/dialect.h"
+#include "backends/hotspot/hotspot.h"
 
 #include "backends/hotspot/flags.h"
-#include "backends/hotspot/jdk_traits.h"
 #include "model/basic_type.h"
-#include "model/vm.h"
+
+#define IN_TABLES(member) offsetof(SchemaTables, member)
+
+static const struct {
+    size_t member;
+    const char *name;
+} table_exports[] = {
+    {IN_TABLES(fields.first), "Structs"},
+    {IN_TABLES(fields.stride), "StructEntryArrayStride"},
+    {IN_TABLES(fields.type_name), "StructEntryTypeNameOffset"},
+    {IN_TABLES(fields.field_name), "StructEntryFieldNameOffset"},
+    {IN_TABLES(fields.type_string), "StructEntryTypeStringOffset"},
+    {IN_TABLES(fields.is_static), "StructEntryIsStaticOffset"},
+    {IN_TABLES(fields.offset), "StructEntryOffsetOffset"},
+    {IN_TABLES(fields.address), "StructEntryAddressOffset"},
+    {IN_TABLES(types.first), "Types"},
+    {IN_TABLES(types.stride), "TypeEntryArrayStride"},
+    {IN_TABLES(types.name), "TypeEntryTypeNameOffset"},
+    {IN_TABLES(types.superclass), "TypeEntrySuperclassNameOffset"},
+    {IN_TABLES(types.size), "TypeEntrySizeOffset"},
+    {IN_TABLES(constants[0].first), "IntConstants"},
+    {IN_TABLES(constants[0].stride), "IntConstantEntryArrayStride"},
+    {IN_TABLES(constants[0].name), "IntConstantEntryNameOffset"},
+    {IN_TABLES(constants[0].value), "IntConstantEntryValueOffset"},
+    {IN_TABLES(constants[1].first), "LongConstants"},
+    {IN_TABLES(constants[1].stride), "LongConstantEntryArrayStride"},
+    {IN_TABLES(constants[1].name), "LongConstantEntryNameOffset"},
+    {IN_TABLES(constants[1].value), "LongConstantEntryValueOffset"},
+};
+
+static bool tables_locate(Vm *vm, SchemaTables *tables, GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(table_exports); i++) {
+        g_autofree char *name = g_strconcat("gHotSpotVM", table_exports[i].name, NULL);
+        Address variable = hotspot(vm)->find_export(vm, name);
+        if (!variable)
+            return reader_check(vm->reader, error) &&
+                   fail(error, ERROR_UNSUPPORTED, "the VM in %s does not export %s, so it is not a full HotSpot",
+                        vm->target->name, name);
+        read_bytes(vm->reader, variable, (char *)tables + table_exports[i].member, sizeof(uint64_t));
+    }
+    // The dynamic linker has not yet relocated the library, or run its initialisers.
+    if (!tables->fields.first || !tables->fields.stride || !tables->constants[1].stride)
+        return fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", vm->target->name);
+    return reader_check(vm->reader, error);
+}
 
 #define AT(member) offsetof(CoreOffsets, member)
 
@@ -111,8 +154,8 @@ BINDINGS(format_bindings) = {
     {0},
 };
 
-bool dialect_field_is_handle(Vm *vm, const char *field) {
-    const SchemaField *exported = schema_field(vm->schema, field);
+bool field_is_handle(Vm *vm, const char *field) {
+    const SchemaField *exported = schema_field(hotspot(vm)->schema, field);
     g_autofree char *type = read_c_string(vm->reader, exported ? exported->type_string : 0, sizeof "OopHandle");
     return !g_str_equal(type, "oop");
 }
@@ -128,66 +171,86 @@ static bool is_on(uint64_t flag) {
 }
 
 // A JDK that has no flag for a way of locking has only one way.
-static MarkFormat mark_format_of(const Dialect *dialect, const Format *format) {
-    MarkFormat mark = mark_format_of_jdk(dialect->major, dialect->header == HEADER_COMPACT);
-    mark.hash_shift = format->hash_shift;
-    mark.has_bias = format->biased_pattern != ABSENT;
-    if (format->monitor_table != ABSENT)
-        mark.monitor_table = format->monitor_table;
-    if (format->locking_mode != ABSENT)
-        mark.lock_stack = format->locking_mode == format->lightweight_locking;
+static MarkFormat mark_format_of(unsigned jdk, const Format *bound) {
+    MarkFormat mark = mark_format_of_jdk(jdk, is_on(bound->compact_headers));
+    mark.hash_shift = bound->hash_shift;
+    mark.has_bias = bound->biased_pattern != ABSENT;
+    if (bound->monitor_table != ABSENT)
+        mark.monitor_table = bound->monitor_table;
+    if (bound->locking_mode != ABSENT)
+        mark.lock_stack = bound->locking_mode == bound->lightweight_locking;
     return mark;
 }
 
-static bool dialect_is_sane(const Dialect *dialect) {
+static bool format_is_sane(const ObjectFormat *format, const CoreOffsets *at) {
     enum { MAX_ALIGNMENT = 256, MAX_SHIFT = 10, MAX_HASH_SHIFT = 11, MAX_KLASS_BYTES = 1024 };
-    const CoreOffsets *at = &dialect->at;
     bool lists_classes =
         at->klass.next_link != ABSENT ? at->loader_data.klasses != ABSENT : at->klass.subklass != ABSENT;
-    return dialect->alignment >= WORD_BYTES && dialect->alignment <= MAX_ALIGNMENT &&
-           __builtin_popcount(dialect->alignment) == 1 && dialect->oops.shift <= MAX_SHIFT &&
-           dialect->klasses.shift <= MAX_SHIFT && dialect->mark.hash_shift >= 8 &&
-           dialect->mark.hash_shift <= MAX_HASH_SHIFT && dialect->mirror_size_offset < MAX_KLASS_BYTES &&
-           lists_classes && (at->instance_klass.fields != ABSENT || at->instance_klass.field_stream != ABSENT);
+    return format->alignment >= WORD_BYTES && format->alignment <= MAX_ALIGNMENT &&
+           __builtin_popcount(format->alignment) == 1 && format->oops.shift <= MAX_SHIFT &&
+           format->klasses.shift <= MAX_SHIFT && format->mark.hash_shift >= 8 &&
+           format->mark.hash_shift <= MAX_HASH_SHIFT && format->mirror_size_offset < MAX_KLASS_BYTES && lists_classes &&
+           (at->instance_klass.fields != ABSENT || at->instance_klass.field_stream != ABSENT);
 }
 
-bool dialect_resolve(Vm *vm, GError **error) {
-    Dialect *dialect = &vm->dialect;
-    const CoreOffsets *at = &dialect->at;
+static bool version_read(Vm *vm, GError **error) {
+    HotSpot *self = hotspot(vm);
+    const CoreOffsets *at = &self->at;
     Reader *reader = vm->reader;
-    dialect->version = g_strdup(vm->backend->name);
-    if (!vm_bind(vm, version_bindings, &dialect->at, error))
+    vm->version = g_strdup(vm->backend->name);
+    if (!vm_bind(vm, version_bindings, &self->at, error))
         return false;
-
     // The mirror's offsets are the last of all this that the VM sets up.
-    dialect->mirror_klass_offset = read_u32(reader, at->mirror.klass);
-    dialect->mirror_size_offset = read_u32(reader, at->mirror.oop_size);
-    if (!read_address(reader, at->collected_heap) || !dialect->mirror_size_offset)
+    vm->format.mirror_klass_offset = read_u32(reader, at->mirror.klass);
+    vm->format.mirror_size_offset = read_u32(reader, at->mirror.oop_size);
+    if (!read_address(reader, at->collected_heap) || !vm->format.mirror_size_offset)
         return reader_check(reader, error) &&
                fail(error, ERROR_STARTING, "the JVM in %s is still starting; try again in a moment", vm->target->name);
-    dialect->major = jdk_of_hotspot_major(read_u32(reader, at->major_version), at->klass.next_link != ABSENT);
+    self->jdk = jdk_of_hotspot_major(read_u32(reader, at->major_version), at->klass.next_link != ABSENT);
+    for (JdkTrait trait = 0; trait < JDK_TRAIT_COUNT; trait++)
+        self->traits[trait] = jdk_trait_of(self->jdk, trait);
     g_autofree char *release = read_c_string(reader, read_address(reader, at->release), 100);
-    g_free(dialect->version);
-    dialect->version = java_version_of_release(dialect->major, release);
-    Format format;
-    if (!vm_bind(vm, bindings, &dialect->at, error) || !flags_load(vm, error) ||
-        !vm_bind(vm, format_bindings, &format, error))
+    g_free(vm->version);
+    vm->version = java_version_of_release(self->jdk, release);
+    if (self->jdk > NEWEST_JDK)
+        vm->untested = g_strdup_printf("JDK %u is newer than %d, the last on which this oopscope was tested.",
+                                       self->jdk, NEWEST_JDK);
+    return true;
+}
+
+bool hotspot_open(Vm *vm, Address (*find_export)(Vm *vm, const char *name), GError **error) {
+    HotSpot *self = hotspot(vm);
+    self->find_export = find_export;
+    self->parts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    SchemaTables tables;
+    Format bound;
+    if (!tables_locate(vm, &tables, error) || !(self->schema = schema_load(vm->reader, &tables, error)) ||
+        !version_read(vm, error) || !vm_bind(vm, bindings, &self->at, error) || !flags_load(vm, error) ||
+        !vm_bind(vm, format_bindings, &bound, error))
         return false;
 
-    bool narrow_klass = format.compressed_klasses != 0; // always so since the flag has gone
-    dialect->header = is_on(format.compact_headers) ? HEADER_COMPACT : narrow_klass ? HEADER_NARROW : HEADER_WIDE;
-    dialect->mark = mark_format_of(dialect, &format);
-    dialect->oops = encoding_read(vm, format.compressed_oops, at->oop_base, at->oop_shift);
-    dialect->klasses = encoding_read(vm, narrow_klass, at->klass_base, at->klass_shift);
-    dialect->reference_bytes = dialect->oops.compressed ? 4 : WORD_BYTES;
-    dialect->alignment = format.alignment;
-    dialect->flattens_values = is_on(format.flat_arrays) || is_on(format.flat_fields);
-    dialect->mirror_in_handle = dialect_field_is_handle(vm, "Klass::_java_mirror");
-    dialect->loader_in_handle = dialect_field_is_handle(vm, "ClassLoaderData::_class_loader");
-    dialect->unsigned5_excluded = unsigned5_excluded_of_jdk(dialect->major);
-    if (!reader_check(reader, error))
-        return false;
-    return dialect_is_sane(dialect) ||
-           fail(error, ERROR_UNSUPPORTED, "the VM in %s (%s) lays out its objects in an unknown way", vm->target->name,
-                dialect->version);
+    ObjectFormat *format = &vm->format;
+    bool narrow_klass = bound.compressed_klasses != 0; // always so since the flag has gone
+    format->header = is_on(bound.compact_headers) ? HEADER_COMPACT : narrow_klass ? HEADER_NARROW : HEADER_WIDE;
+    format->mark = mark_format_of(self->jdk, &bound);
+    format->oops = encoding_read(vm, bound.compressed_oops, self->at.oop_base, self->at.oop_shift);
+    format->klasses = encoding_read(vm, narrow_klass, self->at.klass_base, self->at.klass_shift);
+    format->reference_bytes = format->oops.compressed ? 4 : WORD_BYTES;
+    format->alignment = bound.alignment;
+    format->has_filler_classes = jdk_trait(vm, TRAIT_FILLER_CLASSES);
+    self->flattens_values = is_on(bound.flat_arrays) || is_on(bound.flat_fields);
+    self->mirror_in_handle = field_is_handle(vm, "Klass::_java_mirror");
+    self->loader_in_handle = field_is_handle(vm, "ClassLoaderData::_class_loader");
+    return reader_check(vm->reader, error) &&
+           (format_is_sane(format, &self->at) ||
+            fail(error, ERROR_UNSUPPORTED, "the VM in %s (%s) lays out its objects in an unknown way", vm->target->name,
+                 vm->version));
+}
+
+void hotspot_close(Vm *vm) {
+    HotSpot *self = hotspot(vm);
+    g_clear_pointer(&self->schema, schema_free);
+    g_clear_pointer(&self->flags, g_array_unref);
+    g_clear_pointer(&self->parts, g_hash_table_unref);
+    g_free(self->flags_by_name);
 }
