@@ -65,7 +65,9 @@ def test_deadlocks(virtuals):
 
 def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
     findable = mode != "wide-untracked" or jdk.version < 24  # where it pins its carrier
-    assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else None)
+    # From JDK 27 on this monitor has its owner's id, which names the thread even where no container knows it.
+    unnamed = f"#{by_name(virtuals)['monitor-1']['id']}" if jdk.version >= 27 else None
+    assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else unnamed)
 
 
 @pytest.mark.jdks(25)
