@@ -1,7 +1,7 @@
 // The one table of commands, from which the command line, the shell, the TUI and all help come.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 #include "model/vm.h"
 
 typedef struct Inspector Inspector;
@@ -32,8 +32,8 @@ typedef struct {
     Inspector *inspector; // NULL where the request has no target
     Vm *vm;               // set within an attempt
     const Request *request;
-    Result *result; // empty at the start of each attempt
-    void *data;     // the command's own, for the functions that it passes to call_read
+    Document *result; // empty at the start of each attempt
+    void *data;       // the command's own, for the functions that it passes to call_read
 } Call;
 
 typedef bool CommandFunction(Call *call, GError **error);
@@ -71,7 +71,7 @@ typedef struct {
     unsigned terminal_rows;             // how many rows a person gets unasked; 0 for all
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
-    bool chooses_sort;                         // `run` may set Result.sort where `sort` is NULL
+    bool chooses_sort;                         // `run` may set Document.sort where `sort` is NULL
     bool shares_copy;   // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
     bool wraps_command; // its arguments, with the options that it does not know, are another command
     bool writes_file;   // its first argument is a file to write, where "-" takes standard output from the result

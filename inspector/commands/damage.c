@@ -27,13 +27,13 @@ static char *damage_describe(const Inspector *inspector) {
 }
 
 // A command that has measured a loss of its own knows best.
-static void damage_state(Result *result, const char *damage, double coverage) {
+static void damage_state(Document *result, const char *damage, double coverage) {
     const json_t *own = json_object_get(result->facts, "coverage");
     result->partial = true;
     if (!own || json_number_value(own) == 1)
-        result_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
-    result_fact(result, "damage", cell_text(result, damage));
-    result_warning(result, "%s.", damage);
+        document_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
+    document_fact(result, "damage", cell_text(result, damage));
+    document_warning(result, "%s.", damage);
 }
 
 void damage_note(Call *call) {
@@ -42,20 +42,20 @@ void damage_note(Call *call) {
     if (damage)
         damage_state(call->result, damage, coverage_of(call->inspector->target));
     if (complaint) {
-        result_fact(call->result, "missing_file", cell_text(call->result, complaint));
-        result_warning(call->result, "%s.", complaint);
+        document_fact(call->result, "missing_file", cell_text(call->result, complaint));
+        document_warning(call->result, "%s.", complaint);
     }
 }
 
 static void remains_show(Call *call, const char *damage, const GError *failure) {
     const Command *command = call->request->command;
     const char *reason = call->inspector->vm ? failure->message : "the JVM's own data is lost";
-    g_clear_pointer(&call->result, result_free);
-    call->result = result_new(command->name, command->columns);
+    g_clear_pointer(&call->result, document_free);
+    call->result = document_new(command->name, command->columns);
     if (command->salvage)
         command->salvage(call);
     damage_state(call->result, damage, 0);
-    result_warning(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
+    document_warning(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
 }
 
 bool damage_excuses(Call *call, GError **failure) {

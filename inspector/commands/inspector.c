@@ -62,8 +62,8 @@ Vm *inspector_attach(Inspector *inspector, GError **error) {
 }
 
 static void result_restart(Call *call) {
-    g_clear_pointer(&call->result, result_free);
-    call->result = result_new(call->request->command->name, call->request->command->columns);
+    g_clear_pointer(&call->result, document_free);
+    call->result = document_new(call->request->command->name, call->request->command->columns);
     call->result->sort = call->request->command->sort;
 }
 
@@ -131,8 +131,8 @@ bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
         !instant_read(call->vm, &(InstantRead){.read = attempt_run, .data = &(Attempt){call, function}}, error))
         return false;
     if (age > 0) {
-        result_fact(call->result, "copy_age_s", cell_decimal(call->result, age, 1));
-        result_detail(call->result, "This is the process as it was %.0f s ago; `refresh` takes a new copy.", age);
+        document_fact(call->result, "copy_age_s", cell_decimal(call->result, age, 1));
+        document_detail(call->result, "This is the process as it was %.0f s ago; `refresh` takes a new copy.", age);
     }
     return true;
 }
@@ -162,7 +162,7 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
                                      {"memory_bytes", COLUMN_BYTES},
                                      {"disk_bytes", COLUMN_BYTES},
                                      {0}};
-    Result *result = call->result;
+    Document *result = call->result;
     Cost cost = cost_estimate(call);
     Needs needs = request_needs(call->request);
     bool copies = needs == NEEDS_COPY || cost.copies;
@@ -173,29 +173,29 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
     double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
     bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;
     bool may_stop = stopped_ms <= max_pause_of(call->request);
-    result_set_columns(result, columns);
-    result_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
-               cell_decimal(result, always_stops || may_stop ? stopped_ms : 0, 0),
-               cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
-    result_fact(result, "dry_run", cell_boolean(true));
+    document_set_columns(result, columns);
+    document_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
+                 cell_decimal(result, always_stops || may_stop ? stopped_ms : 0, 0),
+                 cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
+    document_fact(result, "dry_run", cell_boolean(true));
     if (always_stops && !may_stop)
-        result_footing(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
+        document_footing(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
     if (live && !always_stops)
-        result_footing(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
+        document_footing(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
     return true;
 }
 
-static bool rows_arrange(Result *result, const Request *request, GError **error) {
+static bool rows_arrange(Document *result, const Request *request, GError **error) {
     const Command *command = request->command;
     bool reverse = request_has(request, "reverse");
     const char *keys = request_text(request, "sort") ?: result->sort;
     if (reverse && !keys)
         return fail(error, ERROR_USAGE, "--reverse needs --sort here");
-    if (keys && !result_sort(result, keys, reverse, error))
+    if (keys && !document_sort(result, keys, reverse, error))
         return false;
     uint64_t limit = request_number(request, "limit", request->for_terminal ? command->terminal_rows : 0);
     if (limit)
-        result_limit(result, limit);
+        document_limit(result, limit);
     return true;
 }
 
@@ -219,7 +219,7 @@ static bool missing_archive_state(Call *call, bool done, GError **failure) {
     const char *complaint = call->inspector ? core_missing_archive(call->inspector->target) : NULL;
     if (complaint && done) {
         call->result->partial = true;
-        result_footing(call->result, "Classes may be missing, since a class archive is.");
+        document_footing(call->result, "Classes may be missing, since a class archive is.");
     } else if (complaint && (error_is(*failure, ERROR_FAILED) || error_is(*failure, ERROR_UNSUPPORTED))) {
         g_clear_error(failure);
         g_set_error_literal(failure, OOPSCOPE_ERROR, ERROR_FAILED, complaint);
@@ -227,16 +227,16 @@ static bool missing_archive_state(Call *call, bool done, GError **failure) {
     return done;
 }
 
-static void untested_jdk_note(Inspector *inspector, Result *result) {
+static void untested_jdk_note(Inspector *inspector, Document *result) {
     if (!inspector->vm || !inspector->vm->untested)
         return;
-    result_fact(result, "untested_jdk", cell_text(result, inspector->vm->version));
+    document_fact(result, "untested_jdk", cell_text(result, inspector->vm->version));
     if (!inspector->has_said_untested)
-        result_warning(result, "%s", inspector->vm->untested);
+        document_warning(result, "%s", inspector->vm->untested);
     inspector->has_said_untested = true;
 }
 
-Result *inspector_run(Inspector *inspector, const Request *request, GError **error) {
+Document *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
     g_autoptr(GError) failure = NULL;
     bool done = call_run(&call, &failure);
@@ -244,11 +244,11 @@ Result *inspector_run(Inspector *inspector, const Request *request, GError **err
         if (call.inspector)
             damage_note(&call);
     } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {
-        g_clear_pointer(&call.result, result_free);
+        g_clear_pointer(&call.result, document_free);
         request->otherwise->for_terminal = request->for_terminal;
         return inspector_run(inspector, request->otherwise, error);
     } else if (!call.inspector || !damage_excuses(&call, &failure)) {
-        g_clear_pointer(&call.result, result_free);
+        g_clear_pointer(&call.result, document_free);
         g_propagate_error(error, g_steal_pointer(&failure));
     }
     if (!call.inspector)

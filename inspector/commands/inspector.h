@@ -31,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspector, inspector_close)
 Vm *inspector_attach(Inspector *inspector, GError **error);
 
 // Runs the request, and sorts and limits the rows. `inspector` may be NULL for a request that needs no target.
-Result *inspector_run(Inspector *inspector, const Request *request, GError **error);
+Document *inspector_run(Inspector *inspector, const Request *request, GError **error);
 
 // For a command that NEEDS_TARGET: attaches, and runs `attempt` until it has read consistently. After
 // ERROR_NEEDS_COPY it goes on as call_read_copy, with a new copy.

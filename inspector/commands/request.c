@@ -193,14 +193,14 @@ static bool order_check(const Request *request, GError **error) {
     if (!keys)
         return !request_has(request, "reverse") || command->sort || command->chooses_sort ||
                fail(error, ERROR_USAGE, "--reverse needs --sort here");
-    g_autoptr(Result) empty = result_new(command->name, NULL);
+    g_autoptr(Document) empty = document_new(command->name, NULL);
     for (const Column *const *other = command->other_columns; other && *other; other++) {
-        result_set_columns(empty, *other);
-        if (result_sort(empty, keys, false, NULL))
+        document_set_columns(empty, *other);
+        if (document_sort(empty, keys, false, NULL))
             return true;
     }
-    result_set_columns(empty, command->columns);
-    return result_sort(empty, keys, false, error);
+    document_set_columns(empty, command->columns);
+    return document_sort(empty, keys, false, error);
 }
 
 bool request_check(const Request *request, GError **error) {

@@ -22,7 +22,7 @@ struct Request {
     // The rest is set by the caller.
     bool for_terminal; // a person reads it, so long lists may be cut
     // Takes each result but the last from a command that runs until it is cancelled. False ends that command.
-    bool (*emit)(const Result *result, void *data);
+    bool (*emit)(const Document *result, void *data);
     void *emit_data;
     // Optional: runs a request that has an "output" of its own, and writes the result there.
     bool (*execute)(Inspector *inspector, const Request *request, GError **error);

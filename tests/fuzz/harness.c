@@ -39,10 +39,10 @@ void line_run(Inspector *inspector, const char *line) {
     nowhere = nowhere ?: fopen("/dev/null", "w");
     g_autoptr(GError) error = NULL;
     g_autoptr(Request) request = request_parse_line(line, &error);
-    g_autoptr(Result) result = request ? inspector_run(inspector, request, &error) : NULL;
+    g_autoptr(Document) result = request ? inspector_run(inspector, request, &error) : NULL;
     g_assert_true(!result != !error);
     for (Format format = FORMAT_TEXT; result && format <= FORMAT_JSON; format++)
-        result_render(result, format, false, nowhere, NULL);
+        document_render(result, format, false, nowhere, NULL);
 }
 
 void file_question(const char *path, unsigned number) {

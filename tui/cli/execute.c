@@ -23,7 +23,7 @@ static bool nested_execute(Inspector *inspector, const Request *request, GError 
 }
 
 // A stream of results may end with one that says nothing.
-static bool is_blank(const Result *result) {
+static bool is_blank(const Document *result) {
     return result->column_count == 0 && result->heading->len == 0 && result->footing->len == 0;
 }
 
@@ -36,7 +36,7 @@ static void request_answer(Inspector *inspector, const Request *request, Output 
     shown.emit_data = output;
     shown.execute = nested_execute;
     output->meter = meter_start(inspector && !request->command->wraps_command ? &inspector->progress : NULL);
-    g_autoptr(Result) result = inspector_run(inspector, &shown, error);
+    g_autoptr(Document) result = inspector_run(inspector, &shown, error);
     g_clear_pointer(&output->meter, meter_stop);
     if (result && !(output->last_command && is_blank(result)))
         output_write_result(result, output);

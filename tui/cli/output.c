@@ -80,7 +80,7 @@ void notice_write(const char *message) {
 }
 
 // Rows alone cannot carry what the target paid, that they are incomplete, or a warning.
-static void caveats_report(const Result *result, Format format) {
+static void caveats_report(const Document *result, Format format) {
     if (format != FORMAT_CSV && format != FORMAT_JSON_LINES)
         return;
     for (guint i = 0; i < result->remarks->len; i++) {
@@ -92,7 +92,7 @@ static void caveats_report(const Result *result, Format format) {
         fprintf(stderr, "oopscope: the target was paused for %.1f ms\n", result->pause_ms);
 }
 
-bool output_write_result(const Result *result, void *data) {
+bool output_write_result(const Document *result, void *data) {
     Output *output = data;
     off_t start;
     if (!text_begin(output, &start))
@@ -103,7 +103,7 @@ bool output_write_result(const Result *result, void *data) {
     FILE *file = fopencookie(output, "w", (cookie_io_functions_t){.write = cancellable_write});
     setvbuf(file, NULL, _IONBF, 0);
     if ((result->column_count > 0 || output->format != FORMAT_CSV) &&
-        result_render(result, output->format, continued, file, &output->error))
+        document_render(result, output->format, continued, file, &output->error))
         output->last_command = result->command;
     fclose(file);
     if (text_end(output, start))

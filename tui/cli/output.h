@@ -25,7 +25,7 @@ Output output_of_request(const Request *request, const Progress *progress);
 bool output_prepare(Output *output);
 
 // Each returns false, and writes no more, after the first failure. The first fits Request.emit.
-bool output_write_result(const Result *result, void *output);
+bool output_write_result(const Document *result, void *output);
 bool output_write_text(Output *output, const char *text);
 
 // Reports the first failure. That the reader of standard output has gone is none.

@@ -21,7 +21,7 @@ static void field_append(GString *out, Cell cell) {
 }
 
 static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC_UNUSED, GString *out) {
-    const Result *result = style;
+    const Document *result = style;
     bool first = true;
     for (size_t i = 0; i < result->column_count; i++) {
         if (result->columns[i].flags & COLUMN_TEXT_ONLY)
@@ -32,7 +32,7 @@ static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC
     g_string_append_c(out, '\n');
 }
 
-void csv_write(const Result *result, bool continued, Sink *sink) {
+void csv_write(const Document *result, bool continued, Sink *sink) {
     Cell cells[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < result->column_count; i++)
         cells[i] = cell_static(result->columns[i].key);

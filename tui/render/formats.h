@@ -15,12 +15,12 @@ bool sink_drain(Sink *sink);
 // Appends one row. `style` is the format's own.
 typedef void RowAppend(const void *style, const Cell *cells, bool is_last, GString *out);
 // Writes the result's rows after what the buffer holds. Several threads share a long list.
-void rows_write(const Result *result, RowAppend *append, const void *style, Sink *sink);
+void rows_write(const Document *result, RowAppend *append, const void *style, Sink *sink);
 
 // The workers that so many rows deserve.
 unsigned row_workers(size_t rows);
 
-void text_write(const Result *result, bool continued, Sink *sink);
-void json_write(const Result *result, Sink *sink);
-void json_lines_write(const Result *result, Sink *sink);
-void csv_write(const Result *result, bool continued, Sink *sink);
+void text_write(const Document *result, bool continued, Sink *sink);
+void json_write(const Document *result, Sink *sink);
+void json_lines_write(const Document *result, Sink *sink);
+void csv_write(const Document *result, bool continued, Sink *sink);

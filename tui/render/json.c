@@ -47,7 +47,7 @@ static void row_append(const void *style, const Cell *cells, bool is_last, GStri
     string_append_bytes(out, end, strlen(end));
 }
 
-static void objects_write(const Result *result, const char *ending, Sink *sink) {
+static void objects_write(const Document *result, const char *ending, Sink *sink) {
     Keys keys = {.ending = ending};
     for (size_t i = 0; i < result->column_count; i++) {
         if (result->columns[i].flags & COLUMN_TEXT_ONLY)
@@ -62,11 +62,11 @@ static void objects_write(const Result *result, const char *ending, Sink *sink) 
         g_string_free(keys.labels[i], TRUE);
 }
 
-void json_lines_write(const Result *result, Sink *sink) {
+void json_lines_write(const Document *result, Sink *sink) {
     objects_write(result, "}\n", sink);
 }
 
-static void long_fact_write(const Result *result, Sink *sink) {
+static void long_fact_write(const Document *result, Sink *sink) {
     g_string_append_printf(sink->buffer, ",\"%s\":[", result->long_key);
     for (guint i = 0; i < result->long_list->len && sink_drain(sink); i++) {
         const char *item = result->long_list->pdata[i];
@@ -75,7 +75,7 @@ static void long_fact_write(const Result *result, Sink *sink) {
     g_string_append_c(sink->buffer, ']');
 }
 
-void json_write(const Result *result, Sink *sink) {
+void json_write(const Document *result, Sink *sink) {
     json_auto_t *top = json_pack("{s:s, s:o, s:f}", "command", result->command, "target",
                                  cell_to_json(cell_static(result->target)), "pause_ms", result->pause_ms);
     json_object_update_missing(top, result->facts);

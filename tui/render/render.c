@@ -23,7 +23,7 @@ bool sink_drain(Sink *sink) {
 // A long list is made in rounds. While the workers make one, the caller first writes the one before, so that a signal
 // still interrupts a write that blocks.
 typedef struct {
-    const Result *result;
+    const Document *result;
     RowAppend *append;
     const void *style;
     Sink *sink;
@@ -36,7 +36,7 @@ static void rows_append(const Rounds *rounds, size_t first, GString *out) {
     size_t count = rounds->result->row_count;
     for (size_t row = first; row < MIN(first + CHUNK_ROWS, count); row++) {
         Cell cells[MAX_COLUMNS];
-        result_row(rounds->result, row, cells);
+        document_row(rounds->result, row, cells);
         rounds->append(rounds->style, cells, row + 1 == count, out);
     }
 }
@@ -56,7 +56,7 @@ unsigned row_workers(size_t rows) {
     return MIN(parallel_worker_count(), rows / (4UL * CHUNK_ROWS) + 1);
 }
 
-void rows_write(const Result *result, RowAppend *append, const void *style, Sink *sink) {
+void rows_write(const Document *result, RowAppend *append, const void *style, Sink *sink) {
     Rounds rounds = {result, append, style, .sink = sink};
     unsigned workers = row_workers(result->row_count);
     if (workers == 1) {
@@ -80,7 +80,7 @@ static bool write_failure(int number, GError **error) {
     return false;
 }
 
-bool result_render(const Result *result, Format format, bool continued, FILE *file, GError **error) {
+bool document_render(const Document *result, Format format, bool continued, FILE *file, GError **error) {
     g_autoptr(GString) buffer = g_string_sized_new(BUFFER_BYTES + PAGE_BYTES);
     Sink sink = {buffer, file, 0};
     if (format == FORMAT_TEXT)

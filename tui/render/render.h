@@ -1,7 +1,7 @@
 // Results as text, JSON, JSON Lines and CSV.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 #include <stdio.h>
 
@@ -9,4 +9,4 @@
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_JSON_LINES, FORMAT_CSV } Format;
 
 // `continued` leaves out the column names, for a later result of a stream. False if the file cannot be written.
-bool result_render(const Result *result, Format format, bool continued, FILE *file, GError **error);
+bool document_render(const Document *result, Format format, bool continued, FILE *file, GError **error);

@@ -1,7 +1,7 @@
 // Text from a target, made harmless to a terminal.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 // Lengthens the string and returns its new part. A call into GLib for each cell would take half of a long listing's
 // time.

@@ -17,19 +17,19 @@ typedef struct {
 } Table;
 
 typedef struct {
-    const Result *result;
+    const Document *result;
     unsigned workers;
     Table shares[MAX_WORKERS];
 } Measuring;
 
 static void share_measure(void *data, unsigned worker) {
     Measuring *measuring = data;
-    const Result *result = measuring->result;
+    const Document *result = measuring->result;
     Table *table = &measuring->shares[worker];
     size_t end = result->row_count * (worker + 1) / measuring->workers;
     for (size_t row = result->row_count * worker / measuring->workers; row < end; row++) {
         Cell cells[MAX_COLUMNS];
-        result_row(result, row, cells);
+        document_row(result, row, cells);
         for (Shown *column = table->columns; column < table->columns + table->count; column++) {
             const Cell *cell = &cells[column->index];
             column->kinds |= 1U << cell->kind;
@@ -43,7 +43,7 @@ static void share_measure(void *data, unsigned worker) {
 }
 
 // A column that has no value at all is left out.
-static void table_measure(const Result *result, bool keep_empty, Table *table) {
+static void table_measure(const Document *result, bool keep_empty, Table *table) {
     table->count = 0;
     for (size_t i = 0; i < result->column_count; i++)
         if (!(result->columns[i].flags & COLUMN_DATA_ONLY))
@@ -88,7 +88,7 @@ static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC
     g_string_append_c(out, '\n');
 }
 
-static void table_write(const Result *result, bool continued, Sink *sink) {
+static void table_write(const Document *result, bool continued, Sink *sink) {
     Table table;
     Cell cells[MAX_COLUMNS] = {0};
     table_measure(result, continued, &table);
@@ -109,9 +109,9 @@ static void lines_write(const GPtrArray *lines, Sink *sink) {
     }
 }
 
-void text_write(const Result *result, bool continued, Sink *sink) {
+void text_write(const Document *result, bool continued, Sink *sink) {
     GString *out = sink->buffer;
-    bool has_table = result->row_count > 0 && !result->prose_only;
+    bool has_table = result->row_count > 0 && !result->hides_table;
     lines_write(result->heading, sink);
     if (has_table && result->heading->len > 0)
         g_string_append_c(out, '\n');

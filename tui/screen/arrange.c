@@ -1,13 +1,13 @@
 #include "screen/arrange.h"
 
 typedef struct {
-    const Result *whole;
+    const Document *whole;
     uint32_t *rows; // NULL for all
 } Selection;
 
 static void selection_fill(const void *data, size_t row, Cell *cells) {
     const Selection *selection = data;
-    result_row(selection->whole, selection->rows ? selection->rows[row] : row, cells);
+    document_row(selection->whole, selection->rows ? selection->rows[row] : row, cells);
 }
 
 static void selection_free(void *data) {
@@ -16,11 +16,11 @@ static void selection_free(void *data) {
 }
 
 // As a list of instances is to begin with.
-static bool addresses_ascend(const Result *result, int column) {
+static bool addresses_ascend(const Document *result, int column) {
     Cell cells[MAX_COLUMNS];
     Address last = 0;
     for (size_t i = 0; i < result->row_count; last = cells[column].address, i++) {
-        result_row(result, i, cells);
+        document_row(result, i, cells);
         if (cells[column].kind != CELL_ADDRESS || cells[column].address < last)
             return false;
     }
@@ -29,13 +29,13 @@ static bool addresses_ascend(const Result *result, int column) {
 
 Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool reverse, const atomic_bool *cancelled,
                        GError **error) {
-    const Result *whole = sample->result;
+    const Document *whole = sample->result;
     if (!filter && !key)
         return sample_ref(sample);
     Selection *selection = g_new(Selection, 1);
     *selection = (Selection){whole, filter ? g_try_new(uint32_t, whole->row_count + 1) : NULL};
-    g_autoptr(Result) result = result_new(whole->command, whole->columns);
-    result_set_source(result, (RowSource){selection_fill, selection, selection_free}, filter ? 0 : whole->row_count);
+    g_autoptr(Document) result = document_new(whole->command, whole->columns);
+    document_set_source(result, (RowSource){selection_fill, selection, selection_free}, filter ? 0 : whole->row_count);
     if (filter && (!selection->rows || whole->row_count > UINT32_MAX)) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is not enough memory to filter so many rows");
         return NULL;
@@ -44,15 +44,15 @@ Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool
     for (size_t i = 0; filter && !*cancelled && row_load(&row, sample, i); i++)
         if (row_matches(&row, filter))
             selection->rows[result->row_count++] = i;
-    int column = key ? result_column(result, key) : -1;
+    int column = key ? document_column(result, key) : -1;
     bool is_in_order = column >= 0 && !reverse && addresses_ascend(result, column);
     if (*cancelled) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
         return NULL;
     }
-    if (column >= 0 && !is_in_order && !result_sort(result, key, reverse, error))
+    if (column >= 0 && !is_in_order && !document_sort(result, key, reverse, error))
         return NULL;
     for (guint i = 0; i < whole->heading->len; i++)
-        result_heading(result, "%s", (char *)whole->heading->pdata[i]);
+        document_heading(result, "%s", (char *)whole->heading->pdata[i]);
     return sample_new(g_steal_pointer(&result), sample);
 }

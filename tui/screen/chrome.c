@@ -30,7 +30,7 @@ static void collections_draw(const Sample *heap, Pen *pen) {
 
 static void banner_draw(const Screen *screen, Pen pen) {
     const Sample *heap = screen->header.sample;
-    const Result *shown = view_result(screen_view(screen));
+    const Document *shown = view_result(screen_view(screen));
     Pen background = pen;
     pen_repeat(&background, ROLE_BANNER, " ", pen_room(&pen));
     if (!screen->target || pen_room(&pen) >= WIDE_SCREEN)

@@ -14,8 +14,8 @@ bool command_only_reads(char *const *words) {
 typedef struct {
     Job job;
     Request *request;
-    Result *result;
-    void (*done)(Screen *screen, const Result *result);
+    Document *result;
+    void (*done)(Screen *screen, const Document *result);
 } Sending;
 
 static void sending_run(Job *job, Inspector *inspector) {
@@ -33,10 +33,10 @@ static void sending_finish(Job *job) {
 
 static void sending_clear(Job *job) {
     g_clear_pointer(&((Sending *)job)->request, request_free);
-    g_clear_pointer(&((Sending *)job)->result, result_free);
+    g_clear_pointer(&((Sending *)job)->result, document_free);
 }
 
-void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Result *result)) {
+void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Document *result)) {
     static const JobType type = {sizeof(Sending), sending_run, sending_finish, sending_clear};
     Sending *sending = job_new(&type, screen);
     sending->request = request_parse((char *const *)words, false, &sending->job.error);

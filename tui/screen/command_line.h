@@ -6,7 +6,7 @@
 void key_command(View *view, const KeyPress *key);
 
 // Runs a command that has no view. With `done`, that gets the result, or the status line the error.
-void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Result *result));
+void command_send(Screen *screen, const char *const *words, void (*done)(Screen *screen, const Document *result));
 
 // False for a command that writes a file or steers the target.
 bool command_only_reads(char *const *words);

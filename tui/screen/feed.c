@@ -12,7 +12,7 @@ typedef struct {
 } Run;
 
 // Of a damaged file a command may give nothing but its reasons, and no view can be made of that.
-static Result *result_unless_void(Result *result, GError **error) {
+static Document *result_unless_void(Document *result, GError **error) {
     if (!result || result->row_count > 0 || !json_object_get(result->facts, "damage") ||
         json_number_value(json_object_get(result->facts, "coverage")) > 0)
         return result;
@@ -20,7 +20,7 @@ static Result *result_unless_void(Result *result, GError **error) {
     for (guint i = 0; i < result->footing->len; i++)
         g_string_append_printf(reasons, "%s%s", i ? " " : "", (char *)result->footing->pdata[i]);
     g_set_error_literal(error, OOPSCOPE_ERROR, ERROR_FAILED, reasons->str);
-    result_free(result);
+    document_free(result);
     return NULL;
 }
 
@@ -30,7 +30,7 @@ static void run_read(Job *job, Inspector *inspector) {
     int64_t paused_us = target ? target->paused_us : 0;
     if (inspector && run->afresh)
         inspector_refresh(inspector);
-    Result *result = result_unless_void(inspector_run(inspector, run->request, &job->error), &job->error);
+    Document *result = result_unless_void(inspector_run(inspector, run->request, &job->error), &job->error);
     run->sample = result ? sample_new(result, NULL) : NULL;
     if (!target)
         return;

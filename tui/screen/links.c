@@ -114,7 +114,7 @@ bool link_follow(Screen *screen, const Row *row) {
         return true;
     }
     // A word of memory says itself where it points to, if anywhere.
-    bool is_word = result_column(row->sample->result, "target") >= 0;
+    bool is_word = document_column(row->sample->result, "target") >= 0;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!(is_word && g_strv_contains(WORDS("value", "address"), keys[i])) &&
             link_follow_cell(screen, row->sample, keys[i], row_cell(row, keys[i])))

@@ -111,7 +111,7 @@ static void heap_await_stillness(Inspector *inspector) {
     int64_t grown = start;
     for (int64_t now = start, most = 0; now - start < SETTLING_US && now - grown < STILLNESS_US;
          now = g_get_monotonic_time()) {
-        g_autoptr(Result) heap = inspector_run(inspector, request, NULL);
+        g_autoptr(Document) heap = inspector_run(inspector, request, NULL);
         int64_t used = heap ? member_integer(heap->facts, "used") : 0;
         if (!heap && !target_check_alive(inspector->target, NULL))
             return;

@@ -127,7 +127,7 @@ static TableColumn column_derive(Sample *sample, size_t index, size_t rows) {
 }
 
 GArray *columns_derive(Sample *sample, size_t rows) {
-    const Result *result = sample->result;
+    const Document *result = sample->result;
     // The bar is for the amount that the list is about.
     g_autofree char *sorted = result->sort ? g_strndup(result->sort, strcspn(result->sort, ",")) : NULL;
     bool has_bar = false;

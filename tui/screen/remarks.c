@@ -3,14 +3,14 @@
 // The share of the view's height that each may take, with those before it.
 enum { HEIGHT_PER_WARNING_LINE = 2, HEIGHT_PER_NOTE_LINE = 4 };
 
-const Result *view_result(const View *view) {
+const Document *view_result(const View *view) {
     const Sample *sample = view->feed.sample ?: view->table.source;
     while (sample && sample->origin)
         sample = sample->origin;
     return sample ? sample->result : NULL;
 }
 
-static bool has_warnings(const Result *result) {
+static bool has_warnings(const Document *result) {
     for (guint i = 0; i < result->remarks->len; i++)
         if (g_array_index(result->remarks, Remark, i).kind == REMARK_WARNING)
             return true;
@@ -18,7 +18,7 @@ static bool has_warnings(const Result *result) {
 }
 
 // Wraps the remarks of one kind, until there are more than `most` lines.
-static void lines_add(GPtrArray *lines, const Result *result, RemarkKind kind, int width, guint most) {
+static void lines_add(GPtrArray *lines, const Document *result, RemarkKind kind, int width, guint most) {
     for (guint i = 0; i < result->remarks->len && lines->len <= most; i++) {
         const Remark *remark = &g_array_index(result->remarks, Remark, i);
         int indent = (int)strspn(remark->text, " ");
@@ -31,7 +31,7 @@ static void lines_add(GPtrArray *lines, const Result *result, RemarkKind kind, i
 }
 
 void remarks_draw(const View *view, Area *area) {
-    const Result *result = view_result(view);
+    const Document *result = view_result(view);
     if (!result || view->type->is_all_prose)
         return;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
@@ -54,7 +54,7 @@ void remarks_draw(const View *view, Area *area) {
 }
 
 void totals_draw(const View *view, Pen *pen) {
-    const Result *result = view_result(view);
+    const Document *result = view_result(view);
     Role role = result && has_warnings(result) ? ROLE_ERROR : ROLE_DIM;
     for (guint i = 0; result && i < result->remarks->len; i++)
         if (g_array_index(result->remarks, Remark, i).kind == REMARK_TOTAL)

@@ -10,4 +10,4 @@ void remarks_draw(const View *view, Area *area);
 void totals_draw(const View *view, Pen *pen);
 
 // The result of the command behind the view, before any filtering; NULL if there is none yet.
-const Result *view_result(const View *view);
+const Document *view_result(const View *view);

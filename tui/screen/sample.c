@@ -2,19 +2,19 @@
 
 #include "render/safe_text.h"
 
-Sample *sample_new(Result *result, Sample *origin) {
+Sample *sample_new(Document *result, Sample *origin) {
     Sample *sample = g_atomic_rc_box_new(Sample);
     *sample = origin ? *origin : (Sample){.time = g_get_monotonic_time()};
     sample->result = result;
     sample->origin = origin ? sample_ref(origin) : NULL;
     if (origin) {
-        const Result *whole = origin->result;
+        const Document *whole = origin->result;
         result->target = g_strdup(whole->target);
         result->pause_ms = whole->pause_ms;
         result->partial = whole->partial;
         json_object_update_missing(result->facts, whole->facts);
         for (guint i = 0; i < whole->footing->len; i++)
-            result_footing(result, "%s", (char *)whole->footing->pdata[i]);
+            document_footing(result, "%s", (char *)whole->footing->pdata[i]);
     }
     return sample;
 }
@@ -25,7 +25,7 @@ Sample *sample_ref(Sample *sample) {
 
 static void sample_clear(void *data) {
     Sample *sample = data;
-    result_free(sample->result);
+    document_free(sample->result);
     g_clear_pointer(&sample->origin, sample_unref);
 }
 
@@ -40,9 +40,9 @@ void sample_set(Sample **holder, Sample *sample) {
 
 Sample *sample_of_lines(Sample *origin, char *const *lines, size_t count) {
     static const Column columns[] = {{.key = "line"}, {0}};
-    Result *result = result_new(origin ? origin->result->command : "text", columns);
+    Document *result = document_new(origin ? origin->result->command : "text", columns);
     for (size_t i = 0; i < count; i++)
-        result_add(result, cell_text(result, lines[i]));
+        document_add(result, cell_text(result, lines[i]));
     return sample_new(result, origin);
 }
 
@@ -51,7 +51,7 @@ static bool address_of_text(const char *text, Address *address) {
            g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, address, NULL);
 }
 
-Cell cell_of_json(Result *result, json_t *value) {
+Cell cell_of_json(Document *result, json_t *value) {
     Address address;
     if (address_of_text(json_string_value(value), &address))
         return cell_word(address);
@@ -68,34 +68,34 @@ Cell cell_of_json(Result *result, json_t *value) {
                                            : (Cell){CELL_JSON, .json = value};
 }
 
-static void members_add(Result *result, json_t *object) {
+static void members_add(Document *result, json_t *object) {
     const char *name;
     json_t *value;
-    json_object_foreach(object, name, value) result_add(result, cell_static(name), cell_of_json(result, value));
+    json_object_foreach(object, name, value) document_add(result, cell_static(name), cell_of_json(result, value));
 }
 
 // The columns are the keys of the first item.
-static void items_add(Result *result, json_t *list) {
+static void items_add(Document *result, json_t *list) {
     Column *columns = g_new0(Column, MAX_COLUMNS + 1);
-    result_set_source(result, (RowSource){.data = columns, .free = g_free}, 0);
+    document_set_source(result, (RowSource){.data = columns, .free = g_free}, 0);
     json_t *first = json_array_get(list, 0);
     size_t count = 0;
     for (void *at = json_object_iter(first); at && count < MAX_COLUMNS; at = json_object_iter_next(first, at))
         columns[count++].key = json_object_iter_key(at);
     columns[0].key = columns[0].key ?: "value";
-    result_set_columns(result, columns);
+    document_set_columns(result, columns);
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *item = json_array_get(list, i);
         Cell cells[MAX_COLUMNS];
         for (size_t j = 0; j < result->column_count; j++)
             cells[j] = cell_of_json(result, count ? json_object_get(item, columns[j].key) : item);
-        result_add_cells(result, cells, result->column_count);
+        document_add_cells(result, cells, result->column_count);
     }
 }
 
 Sample *sample_of_json(Sample *origin, json_t *json) {
     static const Column pair[] = {{.key = "name"}, {.key = "value"}, {0}};
-    Result *result = result_new(origin->result->command, pair);
+    Document *result = document_new(origin->result->command, pair);
     cell_json(result, json_incref(json));
     if (json_is_array(json))
         items_add(result, json);
@@ -145,12 +145,12 @@ bool row_load(Row *row, Sample *sample, size_t index) {
         return false;
     row->sample = sample;
     row->index = index;
-    result_row(sample->result, index, row->cells);
+    document_row(sample->result, index, row->cells);
     return true;
 }
 
 Cell row_cell(const Row *row, const char *key) {
-    int column = result_column(row->sample->result, key);
+    int column = document_column(row->sample->result, key);
     return column < 0 ? NO_CELL : row->cells[column];
 }
 
@@ -170,7 +170,7 @@ Address row_address(const Row *row, const char *key) {
 }
 
 bool row_matches(const Row *row, const char *text) {
-    const Result *result = row->sample->result;
+    const Document *result = row->sample->result;
     bool may_be_figure = text[strspn(text, "0123456789abcdefx-")] == '\0';
     g_autoptr(GString) figure = may_be_figure ? g_string_new(NULL) : NULL;
     for (size_t i = 0; i < result->column_count; i++) {

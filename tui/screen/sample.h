@@ -1,12 +1,12 @@
 // A command's result with when it was read. It never changes once made, so threads may share it.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 #include "model/instant.h"
 
 typedef struct Sample Sample;
 struct Sample {
-    Result *result;
+    Document *result;
     GcStamp stamp; // at which its heap addresses held
     int64_t time;  // monotonic microseconds
     double read_ms;
@@ -14,7 +14,7 @@ struct Sample {
 };
 
 // Takes the result. With an origin it is of the origin's instant, and shares its facts and prose.
-Sample *sample_new(Result *result, Sample *origin);
+Sample *sample_new(Document *result, Sample *origin);
 Sample *sample_ref(Sample *sample);
 void sample_unref(Sample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_unref)
@@ -38,7 +38,7 @@ const char *member_text(const json_t *object, const char *key);
 int64_t member_integer(const json_t *object, const char *key);
 Address member_address(const json_t *object, const char *key);
 // A cell that borrows from the value. A text that spells an address is one.
-Cell cell_of_json(Result *result, json_t *value);
+Cell cell_of_json(Document *result, json_t *value);
 
 typedef struct {
     Sample *sample;

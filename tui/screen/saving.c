@@ -16,7 +16,7 @@ static void saving_run(Job *job, Inspector *inspector) {
     Output output = {saving->path, saving->request && saving->request->appends, saving->format,
                      .progress = inspector ? &inspector->progress : NULL};
     bool runs = output_prepare(&output) && saving->request;
-    g_autoptr(Result) own = runs ? inspector_run(inspector, saving->request, &job->error) : NULL;
+    g_autoptr(Document) own = runs ? inspector_run(inspector, saving->request, &job->error) : NULL;
     if (own || saving->sample)
         output_write_result(own ?: saving->sample->result, &output);
     output_finish(&output, job->error ? NULL : &job->error);
@@ -58,7 +58,7 @@ static void save_accept(View *view, const char *text) {
     bool overwrites = g_str_has_suffix(typed, "!");
     typed[strlen(typed) - overwrites] = '\0';
     Sample *whole = view->feed.sample;
-    Sample *sample = whole && (view->type->saves_feed || whole->result->prose_only) ? whole : view->table.shown;
+    Sample *sample = whole && (view->type->saves_feed || whole->result->hides_table) ? whole : view->table.shown;
     if (!*typed || !sample)
         return;
     Saving *saving = saving_new(view->screen, g_strchomp(typed));

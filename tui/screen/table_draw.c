@@ -9,10 +9,10 @@ static char *title_of(const TableColumn *column) {
 
 static void columns_place(Table *table) {
     g_autoptr(GArray) derived = table->columns ? NULL : columns_derive(table->source, ROWS_SURVEYED);
-    const Result *result = table->shown->result;
+    const Document *result = table->shown->result;
     table->placed = g_array_new(FALSE, TRUE, sizeof(PlacedColumn));
     for (const TableColumn *column = table->columns ?: (TableColumn *)derived->data; column->key; column++) {
-        int index = result_column(result, column->key);
+        int index = document_column(result, column->key);
         if (index >= 0)
             g_array_append_vals(
                 table->placed, &(PlacedColumn){*column, .wanted = !!(result->columns[index].flags & COLUMN_ALWAYS)}, 1);
@@ -102,13 +102,13 @@ static Pen pen_for(Pen line, const PlacedColumn *placed, int columns) {
 }
 
 static void titles_draw(const Table *table, const char *sorted) {
-    const Result *result = table->shown->result;
+    const Document *result = table->shown->result;
     for (guint i = 0; i < table->placed->len; i++) {
         const PlacedColumn *placed = &g_array_index(table->placed, PlacedColumn, i);
         const TableColumn *column = &placed->column;
         bool is_sorted = column->fit < FIT_BAR && g_strcmp0(column->key, sorted) == 0;
         bool descends = column->fit == FIT_NUMBER &&
-                        !(result->columns[result_column(result, column->key)].flags & COLUMN_ASCENDING);
+                        !(result->columns[document_column(result, column->key)].flags & COLUMN_ASCENDING);
         g_autofree char *title = title_of(column);
         Pen pen = pen_for(pen_at(table->titles, 0), placed, (int)strlen(title) + is_sorted);
         pen_write(&pen, is_sorted ? ROLE_KEY : ROLE_STRONG, title);
@@ -118,7 +118,7 @@ static void titles_draw(const Table *table, const char *sorted) {
 }
 
 static bool row_alerts(const Row *row) {
-    const Result *result = row->sample->result;
+    const Document *result = row->sample->result;
     for (size_t i = 0; i < result->column_count; i++)
         if (result->columns[i].flags & COLUMN_ALERT && row->cells[i].integer)
             return true;

@@ -129,13 +129,13 @@ static void stop_hold(Call *call) {
     const Request *request = call->request;
     const struct oopvm_segment *header = segment_header(call->inspector->target);
     if (!request->emit || !(request->for_terminal || request_has(request, "hold"))) {
-        result_footing(call->result,
-                       "It runs on as this command ends; use --hold, or `oopscope shell`, to keep it stopped.");
+        document_footing(call->result,
+                         "It runs on as this command ends; use --hold, or `oopscope shell`, to keep it stopped.");
         return;
     }
-    result_footing(call->result, "Holding it until Ctrl-C. `oopscope shell` can also look around and step.");
-    g_autoptr(Result) shown = call->result;
-    call->result = result_new(shown->command, shown->columns);
+    document_footing(call->result, "Holding it until Ctrl-C. `oopscope shell` can also look around and step.");
+    g_autoptr(Document) shown = call->result;
+    call->result = document_new(shown->command, shown->columns);
     bool written = request->emit(shown, request->emit_data);
     while (written && !call->inspector->progress.cancelled && target_check_alive(call->inspector->target, NULL) &&
            !call->inspector->target->exited &&
@@ -170,7 +170,7 @@ static bool control_run(Call *call, GError **error) {
         return false;
 
     if (word && request.operation == OOPVM_REQUEST_BREAK) {
-        result_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
+        document_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
         g_ptr_array_insert(call->result->heading, 0,
                            g_strdup_printf("Breakpoint %" PRIu64 " is at %s%s.", reply.value, request.class_name,
                                            strrchr(word, *request.method_name ? '.' : ':')));

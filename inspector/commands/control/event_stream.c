@@ -16,12 +16,12 @@ bool event_stream_open(EventStream *stream, Call *call, GError **error) {
     return true;
 }
 
-Cell event_time(Result *result, const struct oopvm_event *event) {
+Cell event_time(Document *result, const struct oopvm_event *event) {
     return cell_decimal(result, (double)event->time_ns / 1e6, 3);
 }
 
-void event_line_add(Result *result, const struct oopvm_event *event, const char *sentence) {
-    result_heading(result, "%10.3f s  %s", (double)event->time_ns / 1e9, sentence);
+void event_line_add(Document *result, const struct oopvm_event *event, const char *sentence) {
+    document_heading(result, "%10.3f s  %s", (double)event->time_ns / 1e9, sentence);
 }
 
 // At most one turn of the ring, so that a runtime that posts faster than we read cannot keep us here.
@@ -31,8 +31,8 @@ static void batch_read(EventStream *stream, uint64_t *wanted) {
         uint64_t lost = 0;
         bool read = oopvm_ring_read(stream->ring, &stream->cursor, &lost, &event);
         if (lost) {
-            result_heading_warning(stream->call->result,
-                                   "%" PRIu64 " events were lost: the runtime does not wait for a reader", lost);
+            document_heading_warning(stream->call->result,
+                                     "%" PRIu64 " events were lost: the runtime does not wait for a reader", lost);
             stream->row_add(stream, NULL, lost);
         }
         if (!read)
@@ -52,17 +52,17 @@ void event_stream_run(EventStream *stream) {
     for (;; g_usleep(POLL_US)) {
         target_check_alive(target, NULL);
         bool last = !waits || target->exited || call->inspector->progress.cancelled;
-        call->result->prose_only = true;
+        call->result->hides_table = true;
         batch_read(stream, &wanted);
         if (last || stream->ended)
             break;
         if (call->result->row_count > 0 && !whole) {
-            g_autoptr(Result) batch = call->result;
-            call->result = result_new(batch->command, batch->columns);
+            g_autoptr(Document) batch = call->result;
+            call->result = document_new(batch->command, batch->columns);
             if (!request->emit(batch, request->emit_data))
                 break;
         }
     }
     call->inspector->progress.cancelled &= !waits; // that is how a stream ends, and its last result is still due
-    result_fact(call->result, "cursor", cell_integer((int64_t)stream->cursor));
+    document_fact(call->result, "cursor", cell_integer((int64_t)stream->cursor));
 }

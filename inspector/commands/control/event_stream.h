@@ -29,5 +29,5 @@ bool event_stream_open(EventStream *stream, Call *call, GError **error);
 void event_stream_run(EventStream *stream);
 
 // The time of an event in milliseconds since the runtime started, and its line for people.
-Cell event_time(Result *result, const struct oopvm_event *event);
-void event_line_add(Result *result, const struct oopvm_event *event, const char *sentence);
+Cell event_time(Document *result, const struct oopvm_event *event);
+void event_line_add(Document *result, const struct oopvm_event *event, const char *sentence);

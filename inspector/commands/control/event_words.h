@@ -1,7 +1,7 @@
 // oopvm's events, for people and for scripts.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 #include <oopvm_segment.h>
 

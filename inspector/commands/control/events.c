@@ -32,11 +32,11 @@ static bool is_wanted(const Request *request, const struct oopvm_event *event) {
 }
 
 static bool event_row_add(EventStream *stream, const struct oopvm_event *event, uint64_t lost) {
-    Result *result = stream->call->result;
+    Document *result = stream->call->result;
     if (!event) {
-        result_add(result, NO_CELL, NO_CELL, cell_static("lost"),
-                   cell_printf(result, "%" PRIu64 " events were lost", lost), NO_CELL, NO_CELL, NO_CELL,
-                   cell_json(result, json_pack("{s:I}", "count", (json_int_t)lost)));
+        document_add(result, NO_CELL, NO_CELL, cell_static("lost"),
+                     cell_printf(result, "%" PRIu64 " events were lost", lost), NO_CELL, NO_CELL, NO_CELL,
+                     cell_json(result, json_pack("{s:I}", "count", (json_int_t)lost)));
         return true;
     }
     if (!is_wanted(stream->call->request, event))
@@ -46,9 +46,10 @@ static bool event_row_add(EventStream *stream, const struct oopvm_event *event, 
     Address object = 0;
     Address klass = 0;
     subjects_find(event, &object, &klass);
-    result_add(result, cell_integer((int64_t)stream->cursor - 1), event_time(result, event),
-               cell_static(event_kind_names[event->kind]), cell_string(result, sentence),
-               event->thread ? cell_integer(event->thread) : NO_CELL, cell_address(object), cell_address(klass), data);
+    document_add(result, cell_integer((int64_t)stream->cursor - 1), event_time(result, event),
+                 cell_static(event_kind_names[event->kind]), cell_string(result, sentence),
+                 event->thread ? cell_integer(event->thread) : NO_CELL, cell_address(object), cell_address(klass),
+                 data);
     event_line_add(result, event, sentence->str);
     return true;
 }

@@ -13,20 +13,20 @@ static const Column columns[] = {{"time_ms", COLUMN_ASCENDING},
                                  {0}};
 
 static bool follow_row_add(EventStream *stream, const struct oopvm_event *event, uint64_t lost) {
-    Result *result = stream->call->result;
+    Document *result = stream->call->result;
     uint64_t id = *(const uint64_t *)stream->data;
     if (!event) {
-        result_add(result, NO_CELL, cell_static("lost"), NO_CELL, NO_CELL, NO_CELL, NO_CELL, NO_CELL,
-                   cell_printf(result, "%" PRIu64 " events", lost));
+        document_add(result, NO_CELL, cell_static("lost"), NO_CELL, NO_CELL, NO_CELL, NO_CELL, NO_CELL,
+                     cell_printf(result, "%" PRIu64 " events", lost));
         return true;
     }
     const struct oopvm_follow_event *follow = &event->follow;
     if (event->kind != OOPVM_EVENT_FOLLOW || follow->id != id)
         return false;
-    result_add(result, event_time(result, event), cell_static(follow_change_name(follow)),
-               cell_address(follow->address), cell_address(follow->previous_address),
-               cell_static(follow_space_name(follow)), cell_integer(follow->age),
-               follow->hash ? cell_integer(follow->hash) : NO_CELL, cell_static(follow_reason(follow)));
+    document_add(result, event_time(result, event), cell_static(follow_change_name(follow)),
+                 cell_address(follow->address), cell_address(follow->previous_address),
+                 cell_static(follow_space_name(follow)), cell_integer(follow->age),
+                 follow->hash ? cell_integer(follow->hash) : NO_CELL, cell_static(follow_reason(follow)));
     g_autoptr(GString) sentence = g_string_new(NULL);
     json_decref(event_describe(event, sentence));
     event_line_add(result, event, sentence->str);
@@ -46,8 +46,8 @@ static bool follow_start(Call *call, GError **error) {
                     &reply, error))
         return false;
     call->vm->instant.holds_oops = false;
-    result_fact(call->result, "follow", cell_integer((int64_t)reply.value));
-    result_fact(call->result, "class", cell_static(object.klass->name));
+    document_fact(call->result, "follow", cell_integer((int64_t)reply.value));
+    document_fact(call->result, "class", cell_static(object.klass->name));
     return true;
 }
 

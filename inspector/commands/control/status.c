@@ -54,7 +54,7 @@ bool thread_id_find(Vm *vm, const char *name, uint64_t *id, GError **error) {
 
 static void place_read(Call *call, uint64_t thread, Cell *cells, GString *where) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     struct oopvm_thread_info info;
     struct oopvm_frame frame;
     Method method;
@@ -91,7 +91,7 @@ static const char *phase_meaning(uint32_t phase) {
 }
 
 bool status_read(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     struct oopvm_segment header;
     if (!oopvm_header_read(call->vm, &header))
         return fail(error, ERROR_FAILED, "the segment of %s cannot be read", call->vm->target->name);
@@ -109,21 +109,22 @@ bool status_read(Call *call, GError **error) {
     if (stopped && header.stop.reason == OOPVM_STOP_GC) {
         cells[GC] = cell_static(gc_kind_name(header.gc_kind));
         cells[PHASE] = cell_static(gc_phase_name(header.gc_phase));
-        result_heading(result, "Stopped in a %s collection at '%s': %s.", cells[GC].text, cells[PHASE].text,
-                       phase_meaning(header.gc_phase));
+        document_heading(result, "Stopped in a %s collection at '%s': %s.", cells[GC].text, cells[PHASE].text,
+                         phase_meaning(header.gc_phase));
     } else if (stopped && where->len) {
-        result_heading(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text, where->str);
+        document_heading(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text,
+                         where->str);
     } else if (stopped) {
-        result_heading(result, "Stopped (%s). Collections so far: %" PRId64 ".", cells[REASON].text,
-                       cells[COLLECTIONS].integer);
+        document_heading(result, "Stopped (%s). Collections so far: %" PRId64 ".", cells[REASON].text,
+                         cells[COLLECTIONS].integer);
     } else {
-        result_heading(result, "%s. Collections so far: %" PRId64 ".", exited ? "Exited" : "Running",
-                       cells[COLLECTIONS].integer);
+        document_heading(result, "%s. Collections so far: %" PRId64 ".", exited ? "Exited" : "Running",
+                         cells[COLLECTIONS].integer);
     }
-    result_add_cells(result, cells, CELLS);
-    result->prose_only = true;
-    result_fact(result, "stopped", cells[REASON]);
-    result_fact(result, "phase", cells[PHASE]);
-    result_fact(result, "where", where->len ? cell_static(where->str) : NO_CELL);
+    document_add_cells(result, cells, CELLS);
+    result->hides_table = true;
+    document_fact(result, "stopped", cells[REASON]);
+    document_fact(result, "phase", cells[PHASE]);
+    document_fact(result, "where", where->len ? cell_static(where->str) : NO_CELL);
     return true;
 }

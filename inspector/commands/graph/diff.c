@@ -39,7 +39,7 @@ static bool sample_take(Sampling *sampling, Inspector *inspector, GError **error
     sampling->call.inspector = inspector;
     inspector_refresh(inspector);
     bool taken = call_read_copy(&sampling->call, side_add, error);
-    g_clear_pointer(&sampling->call.result, result_free);
+    g_clear_pointer(&sampling->call.result, document_free);
     inspector_refresh(inspector);
     return taken;
 }
@@ -72,7 +72,7 @@ static bool samples_over_time(Call *call, Sampling *sampling, GError **error) {
     return progress_check(progress, error) && sample_take(sampling, call->inspector, error);
 }
 
-static void growth_row_add(Result *result, const Growth *growth, const GString *holder) {
+static void growth_row_add(Document *result, const Growth *growth, const GString *holder) {
     Cell cells[] = {cell_integer(growth_bytes(growth)),
                     cell_integer(growth_instances(growth)),
                     cell_integer((int64_t)growth->after.bytes),
@@ -82,7 +82,7 @@ static void growth_row_add(Result *result, const Growth *growth, const GString *
                     cell_text(result, growth->class_name),
                     holder ? cell_string(result, holder) : NO_CELL,
                     cell_address(growth->example)};
-    result_add_cells(result, cells, result->column_count);
+    document_add_cells(result, cells, result->column_count);
 }
 
 // "+1.5 MiB". The caller frees it.
@@ -91,7 +91,7 @@ static char *change_text(int64_t bytes) {
     return g_strconcat(bytes < 0 ? "-" : "+", size, NULL);
 }
 
-static void holders_mention(Result *result, const Holders *holders, const GArray *growths) {
+static void holders_mention(Document *result, const Holders *holders, const GArray *growths) {
     json_t *list = json_array();
     g_autoptr(GString) path = g_string_new(NULL);
     for (guint i = 0; i < MIN(growths->len, HOLDERS_BESIDE_CLASSES); i++) {
@@ -101,44 +101,44 @@ static void holders_mention(Result *result, const Holders *holders, const GArray
         g_autofree char *change = change_text(growth_bytes(growth));
         holders_append_path(holders, growth->pattern, g_string_truncate(path, 0));
         if (i == 0)
-            result_detail(result, "The holders that grew most (--by holder lists all):");
-        result_detail(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
-                      growth->class_name);
+            document_detail(result, "The holders that grew most (--by holder lists all):");
+        document_detail(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
+                        growth->class_name);
         json_array_append_new(list, json_pack("{so so sI sI}", "holder", cell_to_json(cell_string(result, path)),
                                               "class", cell_to_json(cell_static(growth->class_name)), "bytes_change",
                                               (json_int_t)growth_bytes(growth), "instances_change",
                                               (json_int_t)growth_instances(growth)));
     }
-    result_fact(result, "holders", cell_json(result, list));
+    document_fact(result, "holders", cell_json(result, list));
 }
 
 static void growth_show(Call *call, const Holders *holders) {
-    Result *result = call->result;
+    Document *result = call->result;
     Growth total;
     g_autoptr(GArray) by_class = growth_by_class(holders, &total);
     g_autoptr(GArray) by_holder = growth_by_holder(holders);
     g_autofree char *before = text_size(total.before.bytes);
     g_autofree char *after = text_size(total.after.bytes);
     g_autofree char *change = change_text(growth_bytes(&total));
-    result_heading(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
-                   growth_instances(&total));
-    result_fact(result, "bytes_before", cell_integer((int64_t)total.before.bytes));
-    result_fact(result, "bytes", cell_integer((int64_t)total.after.bytes));
-    result_fact(result, "instances_before", cell_integer((int64_t)total.before.instances));
-    result_fact(result, "instances", cell_integer((int64_t)total.after.instances));
+    document_heading(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
+                     growth_instances(&total));
+    document_fact(result, "bytes_before", cell_integer((int64_t)total.before.bytes));
+    document_fact(result, "bytes", cell_integer((int64_t)total.after.bytes));
+    document_fact(result, "instances_before", cell_integer((int64_t)total.before.instances));
+    document_fact(result, "instances", cell_integer((int64_t)total.after.instances));
     if (request_choice(call->request, "by") == BY_CLASS) {
         for (guint i = 0; i < by_class->len; i++)
             growth_row_add(result, &g_array_index(by_class, Growth, i), NULL);
         holders_mention(result, holders, by_holder);
         return;
     }
-    result_set_columns(result, holder_columns);
+    document_set_columns(result, holder_columns);
     g_autoptr(GString) path = g_string_new(NULL);
     for (guint i = 0; i < by_holder->len; i++) {
         holders_append_path(holders, g_array_index(by_holder, Growth, i).pattern, g_string_truncate(path, 0));
         growth_row_add(result, &g_array_index(by_holder, Growth, i), path);
     }
-    result_footing(result, "Instances are those that the holder refers to; bytes include all that those hold.");
+    document_footing(result, "Instances are those that the holder refers to; bytes include all that those hold.");
 }
 
 static bool diff_run(Call *call, GError **error) {
@@ -150,7 +150,7 @@ static bool diff_run(Call *call, GError **error) {
     growth_show(call, holders);
     call->result->partial = sampling.damaged;
     if (sampling.damaged)
-        result_warning(call->result, "A heap is damaged, so objects may be missing from the counts.");
+        document_warning(call->result, "A heap is damaged, so objects may be missing from the counts.");
     return true;
 }
 

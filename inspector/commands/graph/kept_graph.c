@@ -10,12 +10,12 @@ static void graph_destroy(void *graph) {
     graph_free(graph);
 }
 
-static void damage_state(Result *result, const char *damage) {
+static void damage_state(Document *result, const char *damage) {
     if (result->partial)
         return;
     result->partial = true;
-    result_fact(result, "damage", cell_text(result, damage));
-    result_heading_warning(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
+    document_fact(result, "damage", cell_text(result, damage));
+    document_heading_warning(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
 }
 
 Graph *call_graph(Call *call, GError **error) {
@@ -30,12 +30,12 @@ Graph *call_graph(Call *call, GError **error) {
     return graph;
 }
 
-void broken_references_state(Result *result, const Graph *graph) {
+void broken_references_state(Document *result, const Graph *graph) {
     if (!graph->broken)
         return;
     result->partial = true;
-    result_fact(result, "broken_references", cell_integer((int64_t)graph->broken));
-    result_warning(result, "References that lead to no whole object are left out: %" PRIu64 ".", graph->broken);
+    document_fact(result, "broken_references", cell_integer((int64_t)graph->broken));
+    document_warning(result, "References that lead to no whole object are left out: %" PRIu64 ".", graph->broken);
 }
 
 Graph *call_graph_with_tree(Call *call, GError **error) {
@@ -87,7 +87,7 @@ Cell cell_space(const Graph *graph, Address address) {
     return cell_static(region ? space_names[region->space] : NULL);
 }
 
-void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]) {
+void object_cells_fill(Document *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]) {
     Oop object = graph_oop(graph, node);
     bool was_sound = !reader_has_fault(graph->vm->reader);
     cells[0] = cell_word(object.address);
@@ -115,6 +115,6 @@ const char *reach_phrase(Reach reach) {
     return phrases[reach];
 }
 
-Cell cell_percent(Result *result, const DominatorTree *tree, uint64_t bytes) {
+Cell cell_percent(Document *result, const DominatorTree *tree, uint64_t bytes) {
     return cell_decimal(result, 100.0 * (double)bytes / (double)MAX(tree->tallies[REACH_STRONG].bytes, 1), 1);
 }

@@ -9,7 +9,7 @@ Graph *call_graph(Call *call, GError **error);
 // The same, with its dominator tree in graph->tree.
 Graph *call_graph_with_tree(Call *call, GError **error);
 // That does this too.
-void broken_references_state(Result *result, const Graph *graph);
+void broken_references_state(Document *result, const Graph *graph);
 
 // The node that an OBJECT argument names. Call it before call_graph, so that a typing error costs no graph. NO_NODE on
 // error.
@@ -32,7 +32,7 @@ bool rows_budget(Call *call, uint64_t *count, GError **error);
     {"space", COLUMN_DATA_ONLY}
 // clang-format on
 enum { OBJECT_CELLS = 5 };
-void object_cells_fill(Result *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]);
+void object_cells_fill(Document *result, const Graph *graph, Node node, Cell cells[OBJECT_CELLS]);
 
 // "0x7f00 (java.util.HashMap)". The caller frees it.
 char *node_mention(const Graph *graph, Node node);
@@ -41,6 +41,6 @@ char *node_mention(const Graph *graph, Node node);
 const char *reach_phrase(Reach reach);
 
 // The share of all that is strongly reachable.
-Cell cell_percent(Result *result, const DominatorTree *tree, uint64_t bytes);
+Cell cell_percent(Document *result, const DominatorTree *tree, uint64_t bytes);
 
 Cell cell_space(const Graph *graph, Address address);

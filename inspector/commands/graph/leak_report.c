@@ -47,11 +47,11 @@ void report_overview(const Report *report, guint suspects, uint64_t explained, b
         count_append(line, suspects, "suspect retains", "suspects retain");
     else
         g_string_append(line, "Nothing stands out: what follows retains");
-    result_heading(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
+    document_heading(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
     for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++) {
         size_append(g_string_truncate(line, 0), tallies[reach].bytes);
         if (percent_of_heap(report->graph, tallies[reach].bytes) >= 5)
-            result_heading(report->result, "Another %s %s.", line->str, whose[reach]);
+            document_heading(report->result, "Another %s %s.", line->str, whose[reach]);
     }
 }
 
@@ -161,7 +161,7 @@ static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
 
 // Only the first line of a section has its label.
 static void section_line(const Report *report, const char **label, const char *text) {
-    result_heading(report->result, "   %-9s%s", *label, text);
+    document_heading(report->result, "   %-9s%s", *label, text);
     *label = "";
 }
 
@@ -271,8 +271,8 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     size_append(line, pile->retained.bytes);
     g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, pile->retained.bytes));
     what_append(graph, suspect, line);
-    result_heading(report->result, "%s", "");
-    result_heading(report->result, "%u. %s", number, line->str);
+    document_heading(report->result, "%s", "");
+    document_heading(report->result, "%u. %s", number, line->str);
     suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
     section_line(report, &(const char *){"Held by"}, line->str);
     route_report(report, pile->count > 1 || (suspect->loader_route && suspect->loader_count > 1) ? "Example" : "Path",

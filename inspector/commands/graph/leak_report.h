@@ -2,10 +2,10 @@
 #pragma once
 
 #include "analysis/graph/suspects.h"
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 typedef struct {
-    Result *result;
+    Document *result;
     Graph *graph;
     const char *target; // as a suggested command needs it; NULL in a shell
 } Report;

@@ -24,7 +24,7 @@ static const Column columns[] = {
 };
 
 // As the rows of `path`.
-static json_t *route_to_json(Result *result, Graph *graph, const Route *route) {
+static json_t *route_to_json(Document *result, Graph *graph, const Route *route) {
     json_t *steps = json_array();
     g_autoptr(GString) via = g_string_new(NULL);
     for (guint i = 0; i < route->hops->len; i++) {
@@ -53,35 +53,35 @@ static json_t *contents_to_json(const GArray *contents) {
     return list;
 }
 
-static void suspect_row_add(Result *result, Graph *graph, const Suspect *suspect, const char *path) {
+static void suspect_row_add(Document *result, Graph *graph, const Suspect *suspect, const char *path) {
     const Pile *pile = suspect->pile;
     Oop largest = graph_oop(graph, graph->tree->nodes[pile->largest]);
     g_autoptr(GString) holder = g_string_new(NULL);
     suspect_append_holder(graph, suspect, holder);
-    result_add(result, cell_integer((int64_t)pile->retained.bytes),
-               cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
-               cell_integer(pile->count), cell_text(result, largest.klass->name), cell_string(result, holder),
-               cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
-               cell_space(graph, largest.address), cell_integer((int64_t)pile->retained.instances),
-               cell_integer((int64_t)suspect->loader_count), cell_static(root_kind_names[suspect->route->root->kind]),
-               cell_boolean(suspect->route->root->conservative),
-               cell_json(result, route_to_json(result, graph, suspect->route)),
-               cell_json(result, contents_to_json(suspect->contents)));
+    document_add(result, cell_integer((int64_t)pile->retained.bytes),
+                 cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
+                 cell_integer(pile->count), cell_text(result, largest.klass->name), cell_string(result, holder),
+                 cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
+                 cell_space(graph, largest.address), cell_integer((int64_t)pile->retained.instances),
+                 cell_integer((int64_t)suspect->loader_count), cell_static(root_kind_names[suspect->route->root->kind]),
+                 cell_boolean(suspect->route->root->conservative),
+                 cell_json(result, route_to_json(result, graph, suspect->route)),
+                 cell_json(result, contents_to_json(suspect->contents)));
 }
 
-static void totals_state(Result *result, const DominatorTree *tree) {
+static void totals_state(Document *result, const DominatorTree *tree) {
     json_t *reach = json_object();
     for (Reach each = 0; each < REACH_COUNT; each++)
         json_object_set_new(reach, reach_name(each),
                             json_pack("{sI sI}", "instances", (json_int_t)tree->tallies[each].instances, "bytes",
                                       (json_int_t)tree->tallies[each].bytes));
-    result_fact(result, "instances", cell_integer((int64_t)tree->tallies[REACH_STRONG].instances));
-    result_fact(result, "bytes", cell_integer((int64_t)tree->tallies[REACH_STRONG].bytes));
-    result_fact(result, "reach", cell_json(result, reach));
+    document_fact(result, "instances", cell_integer((int64_t)tree->tallies[REACH_STRONG].instances));
+    document_fact(result, "bytes", cell_integer((int64_t)tree->tallies[REACH_STRONG].bytes));
+    document_fact(result, "reach", cell_json(result, reach));
 }
 
 static bool leaks_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     uint64_t percent = request_number(call->request, "threshold", LEAST_PERCENT);
     Graph *graph = call_graph_with_tree(call, error);
     if (!graph)
@@ -107,9 +107,9 @@ static bool leaks_run(Call *call, GError **error) {
         report_suspect(&report, suspect, i + 1, path);
     }
     totals_state(result, graph->tree);
-    result->prose_only = true;
-    result_detail(result, "%s", "");
-    result_total(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
+    result->hides_table = true;
+    document_detail(result, "%s", "");
+    document_total(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
     return progress_check(call->vm->progress, error);
 }
 

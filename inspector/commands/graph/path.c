@@ -15,7 +15,7 @@ static const Column class_columns[] = {
     {.key = "instances"}, {.key = "bytes"}, {.key = "address"}, {.key = "path"}, {"class", COLUMN_DATA_ONLY}, {0},
 };
 
-static void hop_row_add(Result *result, Graph *graph, const Route *route, guint index) {
+static void hop_row_add(Document *result, Graph *graph, const Route *route, guint index) {
     const Hop *hop = route_hop(route, index);
     g_autoptr(GString) via = g_string_new(NULL);
     if (index == 0)
@@ -30,7 +30,7 @@ static void hop_row_add(Result *result, Graph *graph, const Route *route, guint 
         cells[OBJECT_CELLS + 3] = cell_printf(result, "after %" PRIu64 " more such steps", hop->skipped);
     else if (hop->edge.strength != STRENGTH_STRONG)
         cells[OBJECT_CELLS + 3] = cell_printf(result, "a %s reference", strength_name(hop->edge.strength));
-    result_add_cells(result, cells, result->column_count);
+    document_add_cells(result, cells, result->column_count);
 }
 
 static RoutePreference preference_of(const Call *call) {
@@ -38,7 +38,7 @@ static RoutePreference preference_of(const Call *call) {
 }
 
 static bool object_path_show(Call *call, const char *typed, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     Node node = call_node(call, typed, error);
     if (node == NO_NODE)
         return false;
@@ -59,22 +59,22 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
             hop_row_add(result, graph, route, i);
     }
     g_autofree char *spelled = route_object_path(graph, route);
-    result_fact(result, "root", cell_static(root_kind_names[route->root->kind]));
-    result_fact(result, "conservative", cell_boolean(route->root->conservative));
-    result_fact(result, "reach", cell_static(strength_name(weakest)));
-    result_fact(result, "path", cell_text(result, spelled));
+    document_fact(result, "root", cell_static(root_kind_names[route->root->kind]));
+    document_fact(result, "conservative", cell_boolean(route->root->conservative));
+    document_fact(result, "reach", cell_static(strength_name(weakest)));
+    document_fact(result, "path", cell_text(result, spelled));
     if (spelled)
-        result_total(result, "As an OBJECT argument: %s", spelled);
+        document_total(result, "As an OBJECT argument: %s", spelled);
     if (weakest != STRENGTH_STRONG)
-        result_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
+        document_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
     if (route->root->conservative)
-        result_footing(result,
-                       "The root is a word that looks like a reference, in a place that the VM does not describe.");
+        document_footing(result,
+                         "The root is a word that looks like a reference, in a place that the VM does not describe.");
     return true;
 }
 
 static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     Graph *graph = call_graph(call, error);
     if (!graph)
         return false;
@@ -85,7 +85,7 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
     if (!paths_merge(holders, graph, (Merge){preference_of(call), .counted = wanted}, error))
         return false;
     uint64_t reached = 0;
-    result_set_columns(result, class_columns);
+    document_set_columns(result, class_columns);
     result->sort = "instances,bytes,path";
     g_autoptr(GString) path = g_string_new(NULL);
     for (uint32_t i = 0; i < holders_count(holders); i++) {
@@ -94,19 +94,19 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
             continue;
         reached += holder->tallies[0].instances;
         holders_append_path(holders, i, g_string_truncate(path, 0));
-        result_add(result, cell_integer((int64_t)holder->tallies[0].instances),
-                   cell_integer((int64_t)holder->tallies[0].bytes), cell_word(holder->example),
-                   cell_string(result, path), cell_text(result, holder->class_name));
+        document_add(result, cell_integer((int64_t)holder->tallies[0].instances),
+                     cell_integer((int64_t)holder->tallies[0].bytes), cell_word(holder->example),
+                     cell_string(result, path), cell_text(result, holder->class_name));
     }
     uint64_t others = MAX(graph_instances(graph, wanted), reached) - reached;
-    result_fact(result, "instances", cell_integer((int64_t)reached));
-    result_fact(result, "other_instances", cell_integer((int64_t)others));
-    result_total(result,
-                 "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
-                 reached, reached == 1 ? "" : "s");
+    document_fact(result, "instances", cell_integer((int64_t)reached));
+    document_fact(result, "other_instances", cell_integer((int64_t)others));
+    document_total(result,
+                   "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
+                   reached, reached == 1 ? "" : "s");
     if (others)
-        result_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
-                       others == 1 ? "is" : "are");
+        document_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
+                         others == 1 ? "is" : "are");
     return true;
 }
 

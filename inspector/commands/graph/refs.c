@@ -15,12 +15,12 @@ static const Column columns[] = {
 static void root_row_add(Call *call, const Root *root) {
     g_autoptr(GString) via = g_string_new(NULL);
     root_append_description(call->vm, root, via);
-    result_add(call->result, NO_CELL, cell_static("(root)"), NO_CELL, NO_CELL, NO_CELL, cell_string(call->result, via),
-               cell_static(root->weak ? "weak" : "strong"), NO_CELL, cell_static(root_kind_names[root->kind]),
-               cell_boolean(root->conservative));
+    document_add(call->result, NO_CELL, cell_static("(root)"), NO_CELL, NO_CELL, NO_CELL,
+                 cell_string(call->result, via), cell_static(root->weak ? "weak" : "strong"), NO_CELL,
+                 cell_static(root_kind_names[root->kind]), cell_boolean(root->conservative));
 }
 
-static void edge_row_add(Result *result, Graph *graph, const Edge *edge, Reach reach, GString *via) {
+static void edge_row_add(Document *result, Graph *graph, const Edge *edge, Reach reach, GString *via) {
     Cell cells[MAX_COLUMNS] = {0};
     object_cells_fill(result, graph, edge->from, cells);
     edge_append_name(graph, edge, g_string_truncate(via, 0));
@@ -31,11 +31,11 @@ static void edge_row_add(Result *result, Graph *graph, const Edge *edge, Reach r
         cells[OBJECT_CELLS + 5] = reach == REACH_NONE
                                       ? cell_static("garbage")
                                       : cell_printf(result, "itself held by a %s reference", reach_name(reach));
-    result_add_cells(result, cells, result->column_count);
+    document_add_cells(result, cells, result->column_count);
 }
 
 // Adds rows for the first `shown` of the edges that count. Returns how many are left out as garbage, or -1 on error.
-static int64_t edge_rows_add(Result *result, Graph *graph, const GArray *edges, bool with_garbage, uint64_t shown,
+static int64_t edge_rows_add(Document *result, Graph *graph, const GArray *edges, bool with_garbage, uint64_t shown,
                              GError **error) {
     g_autoptr(GString) via = g_string_new(NULL);
     int64_t dropped = 0;
@@ -54,7 +54,7 @@ static int64_t edge_rows_add(Result *result, Graph *graph, const GArray *edges, 
 }
 
 static bool refs_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     Node node = call_node(call, request_argument(call->request, 0), error);
     Graph *graph = node == NO_NODE ? NULL : call_graph(call, error);
     g_autoptr(GArray) edges = graph ? graph_referrers(graph, graph->numbering.words, &node, 1, error) : NULL;
@@ -78,15 +78,15 @@ static bool refs_run(Call *call, GError **error) {
 
     broken_references_state(result, graph);
     g_autofree char *mention = node_mention(graph, node);
-    result_fact(result, "address", cell_word(address));
-    result_fact(result, "reach", cell_static(reach_name(reach)));
-    result_fact(result, "garbage_referrers", cell_integer(dropped));
-    result_total(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
-                 references, references == 1 ? "" : "s", mention);
+    document_fact(result, "address", cell_word(address));
+    document_fact(result, "reach", cell_static(reach_name(reach)));
+    document_fact(result, "garbage_referrers", cell_integer(dropped));
+    document_total(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
+                   references, references == 1 ? "" : "s", mention);
     if (dropped)
-        result_footing(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
+        document_footing(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
     if (reach != REACH_STRONG)
-        result_footing(result, "It is %s.", reach_phrase(reach));
+        document_footing(result, "It is %s.", reach_phrase(reach));
     return true;
 }
 

@@ -111,7 +111,7 @@ typedef struct {
 
 // `via` may be empty.
 static void object_row_add(Listing *listing, Rank rank, unsigned depth, const GString *via) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     const DominatorTree *tree = listing->graph->tree;
     if (tree_retained(tree, rank) != listing->retained)
         listing->percent = cell_percent(result, tree, listing->retained = tree_retained(tree, rank));
@@ -128,7 +128,7 @@ static void object_row_add(Listing *listing, Rank rank, unsigned depth, const GS
         shown = cell_string(result, g_string_append_len(listing->line, shown.text, shown.length));
     }
     cells[FIRST_OBJECT_CELL + OBJECT_CELLS] = shown;
-    result_add_cells(result, cells, G_N_ELEMENTS(cells));
+    document_add_cells(result, cells, G_N_ELEMENTS(cells));
 }
 
 enum { FETCHED_AT_ONCE = 32 };
@@ -190,33 +190,33 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
         g_autoptr(GString) via = g_string_new(NULL);
         Rank parent = tree_parent(tree, rank);
         object_row_add(&listing, rank, 0, via);
-        result_fact(call->result, "dominator", cell_address(parent ? graph_address(graph, tree->nodes[parent]) : 0));
+        document_fact(call->result, "dominator", cell_address(parent ? graph_address(graph, tree->nodes[parent]) : 0));
     }
     children_list(&listing, rank, 1, rows - has_top);
     return progress_check(call->vm->progress, error);
 }
 
-static void classes_list(Result *result, const Graph *graph, RankRange range) {
+static void classes_list(Document *result, const Graph *graph, RankRange range) {
     g_autoptr(GArray) shares = shares_by_class(graph, graph->tree, &range, 1);
     g_autoptr(LoaderNames) loaders = loader_names_new(graph->vm);
-    result_set_columns(result, class_columns);
+    document_set_columns(result, class_columns);
     result->sort = "retained,class,loader";
     for (const ClassShare *share = (ClassShare *)shares->data; share < (ClassShare *)shares->data + shares->len;
          share++) {
         if (!share->tally.instances)
             continue;
         Cell loader = cell_text(result, loader_name(loaders, share->klass->loader_data));
-        result_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                   cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
-                   cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
-                   strchr(loader.text, '@') ? loader : NO_CELL);
+        document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
+                     cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
+                     cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
+                     strchr(loader.text, '@') ? loader : NO_CELL);
     }
-    result_footing(result, "Classes overlap: a String's bytes also count for the map that retains it.");
+    document_footing(result, "Classes overlap: a String's bytes also count for the map that retains it.");
 }
 
-static void loaders_list(Result *result, const Graph *graph, RankRange range) {
+static void loaders_list(Document *result, const Graph *graph, RankRange range) {
     g_autoptr(GArray) shares = shares_by_loader(graph, graph->tree, &range, 1);
-    result_set_columns(result, loader_columns);
+    document_set_columns(result, loader_columns);
     result->sort = "retained,loader";
     for (const LoaderShare *share = (LoaderShare *)shares->data; share < (LoaderShare *)shares->data + shares->len;
          share++) {
@@ -224,16 +224,16 @@ static void loaders_list(Result *result, const Graph *graph, RankRange range) {
             continue;
         Oop loader = share->loader == NO_NODE ? (Oop){0} : graph_oop(graph, share->loader);
         g_autofree char *name = loader_object_name(graph->vm, loader.klass ? &loader : NULL);
-        result_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                   cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
-                   cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
+        document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
+                     cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
+                     cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
     }
-    result_footing(result,
-                   "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
+    document_footing(result,
+                     "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
 }
 
 static bool retained_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     const char *typed = request_argument(call->request, 0);
     Grouping grouping = request_choice(call->request, "by");
     Node node = typed ? call_node(call, typed, error) : NO_NODE;
@@ -255,10 +255,10 @@ static bool retained_run(Call *call, GError **error) {
         return false;
     Tally reachable = tree->tallies[REACH_STRONG];
     g_autofree char *size = text_size(reachable.bytes);
-    result_fact(result, "instances", cell_integer((int64_t)reachable.instances));
-    result_fact(result, "bytes", cell_integer((int64_t)reachable.bytes));
-    result_total(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
-                 reachable.instances);
+    document_fact(result, "instances", cell_integer((int64_t)reachable.instances));
+    document_fact(result, "bytes", cell_integer((int64_t)reachable.bytes));
+    document_total(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
+                   reachable.instances);
     return true;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/hotspot/frames/stacks.h"
+#include "commands/document/document.h"
 #include "commands/memory/areas.h"
-#include "commands/result.h"
 #include "model/heap_layout.h"
 #include "target/native/symbols.h"
 

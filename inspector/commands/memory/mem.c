@@ -22,22 +22,22 @@ typedef struct {
     Cell frame_name;
 } Dump;
 
-static Cell cell_unless_empty(Result *result, const GString *text) {
+static Cell cell_unless_empty(Document *result, const GString *text) {
     return text->len ? cell_string(result, text) : NO_CELL;
 }
 
 // For people a frame is named once, on its first word.
 static void row_add(Dump *dump, Address address, uint64_t value, const Place *place, bool starts_frame) {
-    Result *result = dump->call->result;
+    Document *result = dump->call->result;
     Cell links[PLACE_LINKS];
     place_links(place, links);
     Cell role = cell_unless_empty(result, dump->role);
     Cell label = starts_frame ? cell_printf(result, "> %s%s%s", dump->frame_name.text, dump->role->len ? ": " : "",
                                             dump->role->str)
                               : role;
-    result_add(result, cell_word(address), cell_word(value), cell_printf(result, "%016" PRIx64, value),
-               dump->frame_name, role, label, cell_unless_empty(result, dump->meaning), links[0], links[1], links[2],
-               links[3]);
+    document_add(result, cell_word(address), cell_word(value), cell_printf(result, "%016" PRIx64, value),
+                 dump->frame_name, role, label, cell_unless_empty(result, dump->meaning), links[0], links[1], links[2],
+                 links[3]);
     g_string_truncate(dump->role, 0);
     g_string_truncate(dump->meaning, 0);
 }
@@ -83,10 +83,10 @@ static bool thread_dump(Dump *dump, const char *typed, GError **error) {
     const ThreadStack *chosen = stacks ? thread_match_one(stacks, typed, error) : NULL;
     if (!chosen)
         return false;
-    Result *result = dump->call->result;
+    Document *result = dump->call->result;
     g_autoptr(GArray) words = stack_words(dump->locator->stacks, chosen);
-    result_fact(result, "thread", cell_text(result, chosen->name));
-    result_heading(result, "The stack of %s, from its top: %u words", chosen->name, words->len);
+    document_fact(result, "thread", cell_text(result, chosen->name));
+    document_heading(result, "The stack of %s, from its top: %u words", chosen->name, words->len);
     for (guint i = 0; i < words->len; i++)
         stack_row_add(dump, &g_array_index(words, StackWord, i));
     return stacks_check(dump->locator->stacks, error);
@@ -126,7 +126,7 @@ static bool span_dump(Dump *dump, Span span, GError **error) {
             if (dump->call->result->row_count == 0)
                 return fail(error, ERROR_FAILED, "%s has no readable memory at " ADDRESS_FORMAT, vm->target->name,
                             address);
-            result_footing(dump->call->result, "The readable memory ends at " ADDRESS_FORMAT ".", address);
+            document_footing(dump->call->result, "The readable memory ends at " ADDRESS_FORMAT ".", address);
             break;
         }
         Place place = {0};

@@ -14,17 +14,17 @@ static const Column columns[] = {{.key = "start"},
                                  {"name", COLUMN_TEXT_ONLY},
                                  {0}};
 
-static void row_add(Result *result, const Area *area, Cell resident, const char *use, const char *thread) {
+static void row_add(Document *result, const Area *area, Cell resident, const char *use, const char *thread) {
     const Mapping *mapping = area->mapping;
     g_autofree char *valid_path = *mapping->path ? g_utf8_make_valid(mapping->path, -1) : NULL;
     Cell thread_cell = cell_text(result, thread);
     Cell path = cell_text(result, valid_path);
-    result_add(result, cell_word(area->span.start), cell_word(area->span.end),
-               cell_integer((int64_t)(area->span.end - area->span.start)), resident,
-               cell_text(result, mapping->permissions), cell_static(use),
-               *mapping->path == '/' ? cell_word(mapping->file_offset + area->span.start - mapping->span.start)
-                                     : NO_CELL,
-               thread_cell, path, thread ? thread_cell : path);
+    document_add(result, cell_word(area->span.start), cell_word(area->span.end),
+                 cell_integer((int64_t)(area->span.end - area->span.start)), resident,
+                 cell_text(result, mapping->permissions), cell_static(use),
+                 *mapping->path == '/' ? cell_word(mapping->file_offset + area->span.start - mapping->span.start)
+                                       : NO_CELL,
+                 thread_cell, path, thread ? thread_cell : path);
 }
 
 static void mappings_show(Call *call) {
@@ -37,7 +37,7 @@ static void mappings_show(Call *call) {
 
 static bool pmap_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     bool wants_residence = request_has(call->request, "resident");
     if (wants_residence && !vm->target->pid)
         return fail(error, ERROR_UNSUPPORTED, "%s does not say what was resident", vm->target->name);

@@ -15,7 +15,7 @@ static const char *target_problem(const HeapLayout *layout, Address target) {
                                                     : "points to where no object starts";
 }
 
-static Cell problem_cell(Result *result, const Verdict *verdict, const Fault *fault) {
+static Cell problem_cell(Document *result, const Verdict *verdict, const Fault *fault) {
     switch (fault->kind) {
     case FAULT_HEADER:
         return cell_static(fault->object == fault->slot ? "the object runs past the end of its space"
@@ -32,20 +32,20 @@ static Cell problem_cell(Result *result, const Verdict *verdict, const Fault *fa
 }
 
 static void fault_row_add(Call *call, const Verdict *verdict, const Fault *fault) {
-    Result *result = call->result;
+    Document *result = call->result;
     Oop holder;
     bool known = fault->object && oop_probe(call->vm, fault->object, &holder);
     g_autoptr(GString) field = g_string_new(NULL);
     if (known && fault->kind == FAULT_REFERENCE)
         reference_append_name(call->vm, &holder, fault->slot - fault->object, field);
-    result_add(result, cell_static(kind_names[fault->kind]), cell_word(fault->slot),
-               fault->kind == FAULT_HEADER ? NO_CELL : cell_word(fault->value), cell_address(fault->object),
-               cell_text(result, known ? holder.klass->name : NULL), cell_address(known ? holder.klass->address : 0),
-               field->len ? cell_string(result, field) : NO_CELL, problem_cell(result, verdict, fault));
+    document_add(result, cell_static(kind_names[fault->kind]), cell_word(fault->slot),
+                 fault->kind == FAULT_HEADER ? NO_CELL : cell_word(fault->value), cell_address(fault->object),
+                 cell_text(result, known ? holder.klass->name : NULL), cell_address(known ? holder.klass->address : 0),
+                 field->len ? cell_string(result, field) : NO_CELL, problem_cell(result, verdict, fault));
 }
 
 static bool verify_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_auto(Verdict) verdict = {0};
     if (!heap_verify(call->vm, &verdict, error))
         return false;
@@ -55,28 +55,29 @@ static bool verify_run(Call *call, GError **error) {
     bool is_damaged =
         !core_check_whole(call->vm->target) || call->vm->target->truncated || count > 0 || verdict.census.damage;
     result->partial = is_damaged || verdict.excused;
-    result_fact(result, "sound", is_damaged || !verdict.excused ? cell_boolean(!is_damaged) : NO_CELL);
-    result_fact(result, "faults", cell_integer(count));
-    result_fact(result, "objects", cell_integer((int64_t)verdict.objects));
-    result_fact(result, "references", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.references));
-    result_fact(result, "roots", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.roots));
-    result_fact(result, "lenient", cell_boolean(verdict.lenient));
+    document_fact(result, "sound", is_damaged || !verdict.excused ? cell_boolean(!is_damaged) : NO_CELL);
+    document_fact(result, "faults", cell_integer(count));
+    document_fact(result, "objects", cell_integer((int64_t)verdict.objects));
+    document_fact(result, "references", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.references));
+    document_fact(result, "roots", verdict.traced ? NO_CELL : cell_integer((int64_t)verdict.roots));
+    document_fact(result, "lenient", cell_boolean(verdict.lenient));
     g_autofree char *found =
         count ? g_strdup_printf("%s%u fault%s", verdict.overflowed ? "at least " : "", count, count == 1 ? "" : "s")
               : g_strdup(is_damaged        ? "damaged"
                          : verdict.excused ? "no damage to what is reachable"
                                            : "no damage");
     if (verdict.traced)
-        result_total(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
+        document_total(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
     else
-        result_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
-                     verdict.objects, verdict.references, verdict.roots, found);
+        document_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
+                       verdict.objects, verdict.references, verdict.roots, found);
     if (verdict.lenient)
-        result_footing(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
-                               "were only checked to point into the heap.");
-    result_fact(result, "excused", cell_integer((int64_t)verdict.excused));
+        document_footing(result,
+                         "Dead old objects cannot be told from live ones here, so the references of old objects "
+                         "were only checked to point into the heap.");
+    document_fact(result, "excused", cell_integer((int64_t)verdict.excused));
     if (verdict.excused)
-        result_warning(
+        document_warning(
             result,
             "Undecided: %" PRIu64 " in memory that no root reaches, from " ADDRESS_FORMAT
             " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.",
@@ -85,9 +86,9 @@ static bool verify_run(Call *call, GError **error) {
     double coverage = census->damage || verdict.excused
                           ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1)
                           : 1;
-    result_fact(result, "coverage", cell_decimal(result, coverage, 4));
+    document_fact(result, "coverage", cell_decimal(result, coverage, 4));
     if (census->damage)
-        result_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
     return true;
 }
 

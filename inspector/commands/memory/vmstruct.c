@@ -28,21 +28,22 @@ typedef struct {
 } Listing;
 
 static void type_row_add(Listing *listing, const SchemaType *type) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     if (listing->kinds >> KIND_TYPE & 1)
-        result_add(result, cell_static(kind_names[KIND_TYPE]), NO_CELL, cell_integer((int64_t)type->size), NO_CELL,
-                   cell_text(result, type->name), cell_text(result, *type->superclass ? type->superclass : NULL));
+        document_add(result, cell_static(kind_names[KIND_TYPE]), NO_CELL, cell_integer((int64_t)type->size), NO_CELL,
+                     cell_text(result, type->name), cell_text(result, *type->superclass ? type->superclass : NULL));
 }
 
 static void constant_row_add(Listing *listing, const SchemaConstant *constant) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     unsigned kind = constant->is_long ? KIND_LONG : KIND_INT;
     if (listing->kinds >> kind & 1)
-        result_add(result, cell_static(kind_names[kind]), NO_CELL, NO_CELL, NO_CELL, cell_text(result, constant->name),
-                   NO_CELL, (Cell){constant->is_long ? CELL_LONG : CELL_INTEGER, .integer = (int64_t)constant->value},
-                   constant->value > UINT8_MAX && (constant->is_long || constant->value <= INT32_MAX)
-                       ? cell_printf(result, ADDRESS_FORMAT, constant->value)
-                       : NO_CELL);
+        document_add(result, cell_static(kind_names[kind]), NO_CELL, NO_CELL, NO_CELL,
+                     cell_text(result, constant->name), NO_CELL,
+                     (Cell){constant->is_long ? CELL_LONG : CELL_INTEGER, .integer = (int64_t)constant->value},
+                     constant->value > UINT8_MAX && (constant->is_long || constant->value <= INT32_MAX)
+                         ? cell_printf(result, ADDRESS_FORMAT, constant->value)
+                         : NO_CELL);
 }
 
 // Where a struct lies within the instance, and what it is called there.
@@ -56,7 +57,7 @@ static void members_add(Listing *listing, const SchemaType *type, Nest nest);
 
 static void field_row_add(Listing *listing, const SchemaField *field, Nest nest) {
     Vm *vm = listing->call->vm;
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     unsigned kind = field->is_static ? KIND_STATIC : KIND_FIELD;
     if (!(listing->kinds >> kind & 1))
         return;
@@ -68,10 +69,10 @@ static void field_row_add(Listing *listing, const SchemaField *field, Nest nest)
         nest.prefix ? g_strconcat(nest.prefix, ".", g_strrstr(field->name, "::") + 2, NULL) : g_strdup(field->name);
     GString *meaning = g_string_truncate(listing->meaning, 0);
     Cell value = address ? ctype_cell(result, vm, type, address, listing->locator, meaning) : NO_CELL;
-    result_add(result, cell_static(kind_names[kind]), field->is_static ? NO_CELL : cell_integer((int64_t)offset),
-               type.bytes ? cell_integer((int64_t)type.bytes) : NO_CELL, cell_address(address), cell_text(result, name),
-               cell_text(result, *spelling ? spelling : NULL), value,
-               meaning->len ? cell_string(result, meaning) : NO_CELL);
+    document_add(result, cell_static(kind_names[kind]), field->is_static ? NO_CELL : cell_integer((int64_t)offset),
+                 type.bytes ? cell_integer((int64_t)type.bytes) : NO_CELL, cell_address(address),
+                 cell_text(result, name), cell_text(result, *spelling ? spelling : NULL), value,
+                 meaning->len ? cell_string(result, meaning) : NO_CELL);
     const SchemaType *nested = type.kind == CTYPE_STRUCT ? schema_type(hotspot(vm)->schema, spelling) : NULL;
     if (nested && listing->instance && !field->is_static && nest.depth < MAX_NESTING)
         members_add(listing, nested, (Nest){name, offset, nest.depth + 1});
@@ -103,14 +104,14 @@ static void members_add(Listing *listing, const SchemaType *type, Nest nest) {
 }
 
 static void type_show(Listing *listing, const SchemaType *type) {
-    Result *result = listing->call->result;
-    result_fact(result, "name", cell_text(result, type->name));
-    result_fact(result, "size", cell_integer((int64_t)type->size));
-    result_fact(result, "superclass", cell_text(result, *type->superclass ? type->superclass : NULL));
-    result_heading(result, "%s%s%s, %" PRIu64 " bytes", type->name, *type->superclass ? " : " : "", type->superclass,
-                   type->size);
+    Document *result = listing->call->result;
+    document_fact(result, "name", cell_text(result, type->name));
+    document_fact(result, "size", cell_integer((int64_t)type->size));
+    document_fact(result, "superclass", cell_text(result, *type->superclass ? type->superclass : NULL));
+    document_heading(result, "%s%s%s, %" PRIu64 " bytes", type->name, *type->superclass ? " : " : "", type->superclass,
+                     type->size);
     if (listing->instance && g_str_equal(type->name, "Symbol"))
-        result_heading(result, "\"%s\"", symbol_text(listing->call->vm, listing->instance));
+        document_heading(result, "\"%s\"", symbol_text(listing->call->vm, listing->instance));
     members_add(listing, type, (Nest){0});
 }
 

@@ -67,7 +67,7 @@ static void text_describe(Vm *vm, Address text, GString *meaning) {
         g_string_append_printf(meaning, "\"%s\"%s", bytes, length == MAX_TEXT ? "..." : "");
 }
 
-Cell ctype_cell(Result *result, Vm *vm, CType type, Address address, Locator *locator, GString *meaning) {
+Cell ctype_cell(Document *result, Vm *vm, CType type, Address address, Locator *locator, GString *meaning) {
     uint64_t bits = 0;
     unsigned bytes = type.bytes ?: WORD_BYTES;
     if (type.kind == CTYPE_STRUCT || !reader_try(vm->reader, address, &bits, bytes))

@@ -23,4 +23,4 @@ typedef struct {
 CType ctype_of(const Schema *schema, const char *spelling);
 
 // Null for a struct, and for memory that cannot be read. With a locator it appends what a pointer leads to.
-Cell ctype_cell(Result *result, Vm *vm, CType type, Address address, Locator *locator, GString *meaning);
+Cell ctype_cell(Document *result, Vm *vm, CType type, Address address, Locator *locator, GString *meaning);

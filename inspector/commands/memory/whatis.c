@@ -15,7 +15,7 @@ static const Column columns[] = {
 };
 
 static bool whatis_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(Locator) locator = locator_new(call->vm, error);
     g_autoptr(GString) text = g_string_new(NULL);
     for (char **typed = call->request->arguments; locator && *typed; typed++) {
@@ -31,9 +31,9 @@ static bool whatis_run(Call *call, GError **error) {
         const Area *area = area_find(locator->areas, address);
         Cell links[PLACE_LINKS];
         place_links(&place, links);
-        result_add(result, cell_word(address), links[0], links[1], links[2], links[3],
-                   cell_text(result, place.klass ? place.klass->name : NULL), cell_address(place.thread),
-                   cell_static(area ? area_kind_name(area->kind) : NULL), cell_string(result, text));
+        document_add(result, cell_word(address), links[0], links[1], links[2], links[3],
+                     cell_text(result, place.klass ? place.klass->name : NULL), cell_address(place.thread),
+                     cell_static(area ? area_kind_name(area->kind) : NULL), cell_string(result, text));
     }
     return locator != NULL;
 }

@@ -1,6 +1,5 @@
 #include "analysis/class_match.h"
 #include "backends/hotspot/metadata/class_info.h"
-#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 #include "commands/objects/values.h"
@@ -23,7 +22,7 @@ enum { LABEL_WIDTH = 12, RELATIVES_SHOWN = 12 };
 
 typedef struct {
     Vm *vm;
-    Result *result;
+    Document *result;
     const Klass *klass;
     const GPtrArray *loaded;
     GString *line, *text;
@@ -37,9 +36,9 @@ typedef struct {
 } Row;
 
 static void row_add(Page *page, Row row) {
-    result_add(page->result, cell_static(row.section), row.index, row.access, row.type, row.name, row.value,
-               cell_text(page->result, row.klass ? row.klass->name : NULL),
-               cell_address(row.klass ? row.klass->address : 0), cell_address(row.object), cell_address(row.method));
+    document_add(page->result, cell_static(row.section), row.index, row.access, row.type, row.name, row.value,
+                 cell_text(page->result, row.klass ? row.klass->name : NULL),
+                 cell_address(row.klass ? row.klass->address : 0), cell_address(row.object), cell_address(row.method));
 }
 
 static Cell cell_access(Page *page, AccessKind kind, uint16_t access) {
@@ -49,13 +48,13 @@ static Cell cell_access(Page *page, AccessKind kind, uint16_t access) {
 
 // A fact for scripts and, unless it is null, a line for people.
 static void fact_add(Page *page, const char *key, const char *label, Cell value) {
-    result_fact(page->result, key, value);
+    document_fact(page->result, key, value);
     if (value.kind == CELL_TEXT)
-        result_heading(page->result, "  %-*s %s", LABEL_WIDTH, label, value.text);
+        document_heading(page->result, "  %-*s %s", LABEL_WIDTH, label, value.text);
     else if (value.kind == CELL_ADDRESS)
-        result_heading(page->result, "  %-*s " ADDRESS_FORMAT, LABEL_WIDTH, label, value.address);
+        document_heading(page->result, "  %-*s " ADDRESS_FORMAT, LABEL_WIDTH, label, value.address);
     else if (value.kind == CELL_INTEGER)
-        result_heading(page->result, "  %-*s %" PRId64 " bytes", LABEL_WIDTH, label, value.integer);
+        document_heading(page->result, "  %-*s %" PRId64 " bytes", LABEL_WIDTH, label, value.integer);
 }
 
 static Cell cell_utf8(Page *page, const Pool *pool, uint16_t index) {
@@ -64,15 +63,15 @@ static Cell cell_utf8(Page *page, const Pool *pool, uint16_t index) {
 
 static void identity_add(Page *page) {
     Vm *vm = page->vm;
-    Result *result = page->result;
+    Document *result = page->result;
     const Klass *klass = page->klass;
     const char *kind = klass_kind_name(vm, klass);
     uint16_t access = klass_access(vm, klass);
     Cell modifiers = cell_access(page, ACCESS_OF_CLASS, access & ACCESS_INTERFACE ? access & ~ACCESS_ABSTRACT : access);
-    result_heading(result, "%s%s%s %s", modifiers.text, modifiers.length ? " " : "", kind, klass->name);
-    result_fact(result, "class", cell_text(result, klass->name));
-    result_fact(result, "kind", cell_static(kind));
-    result_fact(result, "access", modifiers);
+    document_heading(result, "%s%s%s %s", modifiers.text, modifiers.length ? " " : "", kind, klass->name);
+    document_fact(result, "class", cell_text(result, klass->name));
+    document_fact(result, "kind", cell_static(kind));
+    document_fact(result, "access", modifiers);
     g_autoptr(LoaderNames) loaders = loader_names_new(vm);
     ClassInfo info = class_info_read(vm, klass);
     fact_add(page, "klass", "Klass", cell_address(klass->address));
@@ -95,10 +94,10 @@ static void relatives_add(Page *page, const char *section, const char *label, co
         const Klass *relative = relatives->pdata[i];
         row_add(page, (Row){section, .name = cell_text(page->result, relative->name), .klass = relative});
         if (i < RELATIVES_SHOWN)
-            result_heading(page->result, "  %-*s %s", LABEL_WIDTH, i ? "" : label, relative->name);
+            document_heading(page->result, "  %-*s %s", LABEL_WIDTH, i ? "" : label, relative->name);
     }
     if (relatives->len > RELATIVES_SHOWN)
-        result_heading(page->result, "  %-*s ... and %u more", LABEL_WIDTH, "", relatives->len - RELATIVES_SHOWN);
+        document_heading(page->result, "  %-*s ... and %u more", LABEL_WIDTH, "", relatives->len - RELATIVES_SHOWN);
 }
 
 // The loaded classes that name this one as their superclass or as an interface.
@@ -139,8 +138,8 @@ static void hierarchy_add(Page *page) {
 static void title_add(Page *page, guint count, const char *title) {
     if (count == 0)
         return;
-    result_heading(page->result, "%s", "");
-    result_heading(page->result, "%s", title);
+    document_heading(page->result, "%s", "");
+    document_heading(page->result, "%s", title);
 }
 
 // Appends the value to the page's line too.
@@ -182,7 +181,7 @@ static void fields_add(Page *page, bool statics) {
         if (mirror && !oop_is_lost(vm, mirror))
             static_value_add(page, mirror + field->offset, field->type, &row);
         row_add(page, row);
-        prose_add(page->result, page->line);
+        document_take_line(page->result, page->line);
     }
 }
 
@@ -209,7 +208,7 @@ static void methods_add(Page *page) {
         if (row.value.text)
             g_string_append_printf(page->line, " (%s)", row.value.text);
         row_add(page, row);
-        prose_add(page->result, page->line);
+        document_take_line(page->result, page->line);
     }
 }
 
@@ -227,7 +226,7 @@ static void slot_add(Page *page, const char *section, uint32_t slot, Address add
     row.index = cell_integer(slot);
     row.value = cell_text(page->result, interface ? interface->name : NULL);
     row_add(page, row);
-    prose_add(page->result, page->line);
+    document_take_line(page->result, page->line);
 }
 
 static void dispatch_tables_add(Page *page) {
@@ -240,7 +239,7 @@ static void dispatch_tables_add(Page *page) {
     for (guint i = 0; i < itable->len; i++) {
         const ItableSlot *slot = &g_array_index(itable, ItableSlot, i);
         if (slot->slot == 0)
-            result_heading(page->result, "  %s", slot->interface->name);
+            document_heading(page->result, "  %s", slot->interface->name);
         slot_add(page, "itable", slot->slot, slot->method, slot->interface);
     }
 }
@@ -251,7 +250,7 @@ static void oop_map_add(Page *page) {
     for (guint i = 0; i < blocks->len; i++) {
         OopMapBlock block = g_array_index(blocks, OopMapBlock, i);
         row_add(page, (Row){"oop map", cell_integer(block.offset), .value = cell_integer(block.count)});
-        result_heading(page->result, "%7u  %u reference%s", block.offset, block.count, block.count == 1 ? "" : "s");
+        document_heading(page->result, "%7u  %u reference%s", block.offset, block.count, block.count == 1 ? "" : "s");
     }
 }
 
@@ -272,7 +271,7 @@ static bool class_run(Call *call, GError **error) {
     const char *typed = request_argument(call->request, 0);
     g_autoptr(GPtrArray) loaded = klasses_loaded(call->vm);
     g_autoptr(GPtrArray) matches = classes_match_among(loaded, typed, error);
-    call->result->prose_only = true;
+    call->result->hides_table = true;
     return matches && class_choose_one(call->vm, matches, typed, error) &&
            classes_read(call, matches, page_write, loaded, error);
 }

@@ -15,7 +15,7 @@ static const Column columns[] = {{.key = "klass"},
 
 static bool classes_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     const char *typed = request_argument(call->request, 0);
     const char *wanted_loader = request_text(call->request, "loader");
     g_autoptr(GPtrArray) klasses = typed ? classes_match(vm, typed, error) : klasses_loaded(vm);
@@ -31,17 +31,17 @@ static bool classes_run(Call *call, GError **error) {
         bool is_array = klass->kind == KLASS_ARRAY;
         const Klass *super = klass_super(vm, klass);
         arrays += is_array;
-        result_add(result, cell_address(klass->address), cell_static(klass_kind_name(vm, klass)),
-                   cell_static(klass_state(vm, klass)),
-                   is_array ? NO_CELL : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->format.alignment)),
-                   cell_text(result, loader), cell_text(result, klass->name),
-                   cell_text(result, super ? super->name : NULL));
+        document_add(result, cell_address(klass->address), cell_static(klass_kind_name(vm, klass)),
+                     cell_static(klass_state(vm, klass)),
+                     is_array ? NO_CELL : cell_integer((int64_t)align_up(klass->fixed_bytes, vm->format.alignment)),
+                     cell_text(result, loader), cell_text(result, klass->name),
+                     cell_text(result, super ? super->name : NULL));
     }
     klasses_check_loaded(vm, klasses);
     if (result->row_count == 0)
         return fail(error, ERROR_FAILED, "no such class has a loader that matches '%s'; `loaders` lists them",
                     wanted_loader);
-    result_total(result, "%zu classes, %zu of them arrays", result->row_count, arrays);
+    document_total(result, "%zu classes, %zu of them arrays", result->row_count, arrays);
     return true;
 }
 

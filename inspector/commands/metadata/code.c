@@ -1,6 +1,5 @@
 #include "backends/hotspot/hotspot.h"
 #include "base/text.h"
-#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 
@@ -38,17 +37,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 
 // `source_line` is -1 unless one starts here.
 static void instruction_print(Listing *listing, const Instruction *instruction, int source_line) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     GString *line = listing->line;
     if (source_line >= 0)
         g_string_append_printf(line, "  line %-5d %5u: ", source_line, instruction->bci);
     else
         g_string_append_printf(line, "%18u: ", instruction->bci);
     if (instruction->cases) {
-        prose_add(result, g_string_append(line, listing->opcode->str));
+        document_take_line(result, g_string_append(line, listing->opcode->str));
         for (uint32_t i = 0; i < instruction->case_count; i++) {
             SwitchCase arm = instruction_case(instruction, i);
-            result_heading(result, "%32d: %u", arm.key, arm.target);
+            document_heading(result, "%32d: %u", arm.key, arm.target);
         }
         g_string_append_printf(line, "%32s: %u", "default", instruction->target);
     } else if (listing->comment->len > 0) {
@@ -58,7 +57,7 @@ static void instruction_print(Listing *listing, const Instruction *instruction, 
         g_string_append_printf(line, "%-*s%s", listing->operands->len ? 16 : 0, listing->opcode->str,
                                listing->operands->str);
     }
-    prose_add(result, line);
+    document_take_line(result, line);
 }
 
 // For each bci, the first line that starts there; -1 for none. The caller frees it.
@@ -74,7 +73,7 @@ static int32_t *line_starts(const Method *method, const GArray *lines) {
 
 static void instructions_list(Listing *listing, const Method *method, const GArray *lines) {
     Vm *vm = listing->call->vm;
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     g_autofree uint8_t *code = method_bytecode(vm, method);
     if (!code)
         return;
@@ -94,13 +93,13 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
         if (uses_pool)
             instruction_comment_append(vm, &method->pool, listing->own, &instruction, listing->comment);
         if (listing->rows)
-            result_add(result, holder, cell_address(method->holder->address), name, descriptor,
-                       cell_address(method->address), cell_if_known(line), cell_integer(bci),
-                       instruction.wide ? cell_string(result, listing->opcode)
-                                        : cell_static(opcodes[instruction.opcode].name),
-                       listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
-                       uses_pool ? cell_integer(instruction.index) : NO_CELL,
-                       uses_pool ? cell_string(result, listing->comment) : NO_CELL);
+            document_add(result, holder, cell_address(method->holder->address), name, descriptor,
+                         cell_address(method->address), cell_if_known(line), cell_integer(bci),
+                         instruction.wide ? cell_string(result, listing->opcode)
+                                          : cell_static(opcodes[instruction.opcode].name),
+                         listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
+                         uses_pool ? cell_integer(instruction.index) : NO_CELL,
+                         uses_pool ? cell_string(result, listing->comment) : NO_CELL);
         if (listing->prose)
             instruction_print(listing, &instruction, starts[bci]);
     }
@@ -111,35 +110,35 @@ static const char *handler_type(Vm *vm, const Method *method, ExceptionHandler h
 }
 
 static void head_print(Listing *listing, const Method *method) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     if (listing->method_count > 0)
-        prose_add(result, listing->line);
+        document_take_line(result, listing->line);
     method_declaration_append(listing->call->vm, method, listing->line);
-    prose_add(result, listing->line);
-    result_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
-                   method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
+    document_take_line(result, listing->line);
+    document_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
+                     method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
     if (method->code_size)
-        result_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
-                       method->code_size);
+        document_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
+                         method->code_size);
 }
 
-static void tables_print(Vm *vm, Result *result, const Method *method) {
+static void tables_print(Vm *vm, Document *result, const Method *method) {
     g_autoptr(GArray) handlers = method_handlers(vm, method);
     if (handlers->len > 0)
-        result_heading(result, "  Exception table:  from    to  target  type");
+        document_heading(result, "  Exception table:  from    to  target  type");
     for (guint i = 0; i < handlers->len; i++) {
         ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
-        result_heading(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
-                       handler_type(vm, method, entry) ?: "any");
+        document_heading(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
+                         handler_type(vm, method, entry) ?: "any");
     }
     g_autoptr(GArray) locals = method_locals(vm, method);
     if (locals->len > 0)
-        result_heading(result, "  Local variables: start length   slot  name and descriptor");
+        document_heading(result, "  Local variables: start length   slot  name and descriptor");
     for (guint i = 0; i < locals->len; i++) {
         LocalVariable local = g_array_index(locals, LocalVariable, i);
-        result_heading(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
-                       pool_utf8(vm, &method->pool, local.name_index),
-                       pool_utf8(vm, &method->pool, local.descriptor_index));
+        document_heading(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
+                         pool_utf8(vm, &method->pool, local.name_index),
+                         pool_utf8(vm, &method->pool, local.descriptor_index));
     }
 }
 
@@ -194,7 +193,7 @@ static void method_list(Listing *listing, const Method *method) {
     if (listing->prose)
         tables_print(vm, listing->call->result, method);
     if (listing->call->result->long_key)
-        result_long_fact_add(listing->call->result, method_facts(vm, method, lines));
+        document_long_fact_add(listing->call->result, method_facts(vm, method, lines));
     else if (listing->methods)
         json_array_append_new(listing->methods, method_facts(vm, method, lines));
     listing->method_count++;
@@ -284,11 +283,11 @@ static bool code_run(Call *call, GError **error) {
     listing.descriptor_prefix = method ? method + strlen(name) : "";
     if (!classes_read(call, klasses, class_list, &listing, error))
         return false;
-    call->result->prose_only = prose;
+    call->result->hides_table = prose;
     if (listing.method_count > 0)
         return true;
     if (!method)
-        result_heading(call->result, "There are no methods.");
+        document_heading(call->result, "There are no methods.");
     else if (klasses->len == 1)
         return method_explain_unknown(call->vm, klasses->pdata[0], name, method, error);
     return !method || fail(error, ERROR_FAILED, "none of the %u classes declares a method '%s'", klasses->len, method);

@@ -69,15 +69,15 @@ static bool dump_attempt(Call *call, GError **error) {
     }
     if (!classes_read(call, klasses, class_build, dump, error))
         return false;
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(LoaderNames) loaders = loader_names_new(call->vm);
     for (guint i = 0; i < dump->files->len; i++) {
         const Klass *klass = klasses->pdata[i];
         const ClassFile *file = &g_array_index(dump->files, ClassFile, i);
         g_autofree char *shown = g_utf8_make_valid(file->path, -1);
-        result_add(result, cell_address(klass->address), cell_integer(file->content->len),
-                   cell_text(result, loader_name(loaders, klass->loader_data)), cell_text(result, klass->name),
-                   cell_text(result, shown));
+        document_add(result, cell_address(klass->address), cell_integer(file->content->len),
+                     cell_text(result, loader_name(loaders, klass->loader_data)), cell_text(result, klass->name),
+                     cell_text(result, shown));
     }
     return true;
 }

@@ -99,19 +99,19 @@ static void tree_build(Vm *vm, GHashTable *nodes, GHashTable *counts) {
     }
 }
 
-static void node_add(Vm *vm, Result *result, const Node *node) {
+static void node_add(Vm *vm, Document *result, const Node *node) {
     enum { DEEPEST_INDENT = 32 };
     const Oop *object = node->parent ? &node->object : NULL;
     g_autofree char *loader = loader_object_name(vm, object);
     Oop as_loader = object ? loader_upcast(vm, *object) : (Oop){0};
     g_autofree char *name = object ? string_field(vm, &as_loader, "name") : NULL;
     bool has_other_name = name && !g_str_equal(name, loader);
-    result_add(result, cell_integer(node->classes), cell_integer(node->arrays), cell_if_known(node->bytes),
-               cell_address(node->object.address), cell_address(object ? node->parent->object.address : 0),
-               cell_integer(node->depth), cell_text(result, object ? object->klass->name : NULL),
-               cell_text(result, name), cell_text(result, loader),
-               cell_printf(result, "%*s%s%s%s%s", 2 * (int)MIN(node->depth, DEEPEST_INDENT), "", loader,
-                           has_other_name ? " \"" : "", has_other_name ? name : "", has_other_name ? "\"" : ""));
+    document_add(result, cell_integer(node->classes), cell_integer(node->arrays), cell_if_known(node->bytes),
+                 cell_address(node->object.address), cell_address(object ? node->parent->object.address : 0),
+                 cell_integer(node->depth), cell_text(result, object ? object->klass->name : NULL),
+                 cell_text(result, name), cell_text(result, loader),
+                 cell_printf(result, "%*s%s%s%s%s", 2 * (int)MIN(node->depth, DEEPEST_INDENT), "", loader,
+                             has_other_name ? " \"" : "", has_other_name ? name : "", has_other_name ? "\"" : ""));
 }
 
 // The stack takes the last first, so the loaders with most classes come out first.
@@ -121,7 +121,7 @@ static int compare_children(const void *a, const void *b) {
     return compare_u64(first->classes, second->classes) ?: compare_u64(second->object.address, first->object.address);
 }
 
-static void tree_list(Vm *vm, Result *result, Node *root) {
+static void tree_list(Vm *vm, Document *result, Node *root) {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_ptr_array_add(pending, root);
     int64_t classes = 0;
@@ -133,9 +133,9 @@ static void tree_list(Vm *vm, Result *result, Node *root) {
         g_ptr_array_sort(node->children, compare_children);
         g_ptr_array_extend(pending, node->children, NULL, NULL);
     }
-    result_total(result,
-                 "%zu loader%s with %" PRId64 " classes. BYTES is metaspace in use, without what a CDS archive holds.",
-                 result->row_count, result->row_count == 1 ? "" : "s", classes);
+    document_total(
+        result, "%zu loader%s with %" PRId64 " classes. BYTES is metaspace in use, without what a CDS archive holds.",
+        result->row_count, result->row_count == 1 ? "" : "s", classes);
 }
 
 static bool loaders_run(Call *call, GError **error) {

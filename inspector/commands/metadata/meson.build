@@ -6,7 +6,6 @@ inspector_sources += files(
   'group.c',
   'loaders.c',
   'pool.c',
-  'prose.c',
   'selection.c',
   'spelling.c',
   'strings.c',

@@ -1,5 +1,4 @@
 #include "backends/hotspot/metadata/pool_table.h"
-#include "commands/metadata/prose.h"
 #include "commands/metadata/selection.h"
 #include "commands/metadata/spelling.h"
 
@@ -23,7 +22,7 @@ typedef struct {
     json_t *bootstrap_methods;
 } Listing;
 
-static Cell resolution_cell(Result *result, const PoolEntry *entry, const Resolution *resolution) {
+static Cell resolution_cell(Document *result, const PoolEntry *entry, const Resolution *resolution) {
     if (entry->klass)
         return cell_printf(result, "Klass " ADDRESS_FORMAT, entry->klass);
     if (resolution->object)
@@ -36,21 +35,21 @@ static Cell resolution_cell(Result *result, const PoolEntry *entry, const Resolu
 }
 
 static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *pool, Listing *listing) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GPtrArray) methods = pool_bootstrap_methods(call->vm, pool);
     g_autoptr(GString) text = g_string_new(NULL);
     if (methods->len > 0)
-        result_detail(result, "Bootstrap methods of %s:", klass->name);
+        document_detail(result, "Bootstrap methods of %s:", klass->name);
     for (guint i = 0; i < methods->len; i++) {
         const GArray *words = methods->pdata[i];
         uint16_t handle = g_array_index(words, uint16_t, 0);
         json_t *arguments = json_array();
         pool_value_append(call->vm, pool, handle, g_string_truncate(text, 0));
-        result_detail(result, "  %u: #%u %s", i, handle, text->str);
+        document_detail(result, "  %u: #%u %s", i, handle, text->str);
         for (guint k = 2; k < words->len; k++) {
             uint16_t argument = g_array_index(words, uint16_t, k);
             pool_value_append(call->vm, pool, argument, g_string_truncate(text, 0));
-            result_detail(result, "       #%u %s", argument, nuls_escape(text));
+            document_detail(result, "       #%u %s", argument, nuls_escape(text));
             json_array_append_new(arguments, json_integer(argument));
         }
         json_array_append_new(listing->bootstrap_methods,
@@ -61,7 +60,7 @@ static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *p
 
 static void pool_list(Call *call, const Klass *klass, void *data) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     Listing *listing = data;
     Pool pool = klass_pool(vm, klass);
     g_autoptr(GArray) entries = pool_entries(vm, &pool);
@@ -79,35 +78,35 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
         listing->resolved += resolves && resolution->resolved;
         pool_operands_append(entry, g_string_truncate(operands, 0));
         pool_value_append(vm, &pool, i, g_string_truncate(value, 0));
-        result_add(result, name, cell_address(klass->address), cell_integer(i), cell_static(pool_tag_name(entry->tag)),
-                   operands->len ? cell_string(result, operands) : NO_CELL,
-                   resolves ? cell_boolean(resolution->resolved) : NO_CELL,
-                   resolves ? cell_boolean(entry->failed) : NO_CELL, cell_address(entry->klass),
-                   cell_address(resolution->object), resolution_cell(result, entry, resolution),
-                   cell_string(result, value));
+        document_add(result, name, cell_address(klass->address), cell_integer(i),
+                     cell_static(pool_tag_name(entry->tag)), operands->len ? cell_string(result, operands) : NO_CELL,
+                     resolves ? cell_boolean(resolution->resolved) : NO_CELL,
+                     resolves ? cell_boolean(entry->failed) : NO_CELL, cell_address(entry->klass),
+                     cell_address(resolution->object), resolution_cell(result, entry, resolution),
+                     cell_string(result, value));
     }
     bootstrap_methods_list(call, klass, &pool, listing);
     if (listing->several)
         return;
-    result_fact(result, "class", name);
-    result_fact(result, "klass", cell_address(klass->address));
-    result_fact(result, "pool", cell_address(pool.address));
-    result_heading(result, "Constant pool of %s, at " ADDRESS_FORMAT, klass->name, pool.address);
+    document_fact(result, "class", name);
+    document_fact(result, "klass", cell_address(klass->address));
+    document_fact(result, "pool", cell_address(pool.address));
+    document_heading(result, "Constant pool of %s, at " ADDRESS_FORMAT, klass->name, pool.address);
 }
 
 static bool pool_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GPtrArray) klasses = instance_classes_match(call->vm, request_argument(call->request, 0), error);
     if (!klasses)
         return false;
     Listing listing = {klasses->len > 1, .bootstrap_methods = json_array()};
     json_object_set_new(result->facts, "bootstrap_methods", listing.bootstrap_methods);
     if (listing.several)
-        result_set_columns(result, columns_of_several);
+        document_set_columns(result, columns_of_several);
     if (!classes_read(call, klasses, pool_list, &listing, error))
         return false;
-    result_heading(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
-                   listing.resolved, listing.resolvable);
+    document_heading(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
+                     listing.resolved, listing.resolvable);
     return true;
 }
 

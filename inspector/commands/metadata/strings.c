@@ -58,7 +58,7 @@ static bool table_search(Call *call, const StringQuery *query, Listing *listing,
     if (!strings_search_among(call->vm, query, addresses, &listing->hits, error))
         return false;
     interned_mark(listing, table);
-    result_total(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
+    document_total(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
     return true;
 }
 
@@ -68,7 +68,8 @@ static bool heap_search(Call *call, const StringQuery *query, Listing *listing, 
         return false;
     g_autoptr(GArray) table = listing->hits.count > 0 ? interned_strings_read(call->vm, NULL) : NULL;
     interned_mark(listing, table);
-    result_total(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count, listing->hits.searched);
+    document_total(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count,
+                   listing->hits.searched);
     Tally total = {0};
     for (guint i = 0; i < census.tallies->len; i++) {
         total.instances += g_array_index(census.tallies, Tally, i).instances;
@@ -85,20 +86,21 @@ static TextPattern *pattern_of(const Request *request, GError **error) {
 
 static bool strings_run(Call *call, GError **error) {
     const Request *request = call->request;
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(TextPattern) pattern = pattern_of(request, error);
     if (!pattern)
         return false;
     Listing *listing = g_new0(Listing, 1);
-    result_set_source(result, (RowSource){listing_fill, listing, listing_free}, 0);
+    document_set_source(result, (RowSource){listing_fill, listing, listing_free}, 0);
     StringQuery query = {pattern, request_number(request, "width", request->for_terminal ? TERMINAL_WIDTH : 0)};
     if (!(request_has(request, "interned") ? table_search : heap_search)(call, &query, listing, error))
         return false;
     result->row_count = listing->hits.count;
-    result_fact(result, "searched", cell_integer((int64_t)listing->hits.searched));
+    document_fact(result, "searched", cell_integer((int64_t)listing->hits.searched));
     if (listing->hits.unreadable) {
         result->partial = true;
-        result_warning(result, "The characters of %" PRIu64 " more strings cannot be read.", listing->hits.unreadable);
+        document_warning(result, "The characters of %" PRIu64 " more strings cannot be read.",
+                         listing->hits.unreadable);
     }
     return true;
 }

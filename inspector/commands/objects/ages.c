@@ -10,7 +10,7 @@ static const Column columns[] = {{.key = "space"},
                                  {0}};
 
 // The VM's age table, as -Xlog:gc+age prints it, but of the chosen classes.
-static void survivors_describe(Result *result, const GArray *groups, int threshold) {
+static void survivors_describe(Document *result, const GArray *groups, int threshold) {
     uint64_t bytes[MAX_AGE + 1] = {0};
     for (guint i = 0; i < groups->len; i++) {
         const AgeGroup *group = &g_array_index(groups, AgeGroup, i);
@@ -25,15 +25,15 @@ static void survivors_describe(Result *result, const GArray *groups, int thresho
             g_string_append_printf(line, "%s %d: %" PRIu64, line->len ? "," : "", age, bytes[age]);
     }
     json_object_set_new(result->facts, "survivor_bytes_by_age", table);
-    result_fact(result, "tenuring_threshold", cell_if_known(threshold));
+    document_fact(result, "tenuring_threshold", cell_if_known(threshold));
     if (line->len)
-        result_heading(result, "Survivors' bytes by age:%s", line->str);
+        document_heading(result, "Survivors' bytes by age:%s", line->str);
     if (threshold >= 0)
-        result_heading(result, "The next collection promotes survivors of age %d and more.", threshold);
+        document_heading(result, "The next collection promotes survivors of age %d and more.", threshold);
 }
 
 static bool ages_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GPtrArray) klasses = NULL;
     g_auto(Census) census = {0};
     if (!classes_of_argument(call, &klasses, error))
@@ -47,9 +47,9 @@ static bool ages_run(Call *call, GError **error) {
         const AgeGroup *group = &g_array_index(groups, AgeGroup, i);
         total.instances += group->tally.instances;
         total.bytes += group->tally.bytes;
-        result_add(result, cell_static(space_names[group->space]), cell_if_known(group->age),
-                   cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
-                   cell_text(result, group->klass->name), cell_address(group->klass->address));
+        document_add(result, cell_static(space_names[group->space]), cell_if_known(group->age),
+                     cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
+                     cell_text(result, group->klass->name), cell_address(group->klass->address));
     }
     survivors_describe(result, groups, census.layout->tenuring_threshold);
     walk_describe(call, &census, total);

@@ -2,10 +2,10 @@
 
 #include "analysis/object_path.h"
 
-void identity_doubt_state(Result *result, Address object) {
+void identity_doubt_state(Document *result, Address object) {
     result->partial = true;
-    result_fact(result, "identity_unproven", cell_boolean(true));
-    result_warning(result, "The object at " ADDRESS_FORMAT " " UNPROVEN_IDENTITY ".", object);
+    document_fact(result, "identity_unproven", cell_boolean(true));
+    document_warning(result, "The object at " ADDRESS_FORMAT " " UNPROVEN_IDENTITY ".", object);
 }
 
 bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error) {

@@ -8,4 +8,4 @@
 bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error);
 
 // Makes the result partial for that reason.
-void identity_doubt_state(Result *result, Address object);
+void identity_doubt_state(Document *result, Address object);

@@ -147,7 +147,7 @@ static bool map_merge(void *share, void *data) {
 }
 
 // A cell is of the kind of its fullest region.
-static void cell_row_add(Result *result, const HeapLayout *layout, const MapCell *cell, const Content *content,
+static void cell_row_add(Document *result, const HeapLayout *layout, const MapCell *cell, const Content *content,
                          bool has_class) {
     const Region *fullest = region_at(layout, cell->first_region);
     uint64_t aged = content->instances - content->ageless;
@@ -158,12 +158,12 @@ static void cell_row_add(Result *result, const HeapLayout *layout, const MapCell
                       CLAMP(region->bottom, cell->span.start, cell->span.end);
         fullest = region->top - region->bottom > fullest->top - fullest->bottom ? region : fullest;
     }
-    result_add(result, cell_word(cell->span.start), cell_word(cell->span.end), cell_static(fullest->kind),
-               cell_static(space_names[fullest->space]), cell_integer(region_at(layout, cell->first_region)->index),
-               cell_integer((int64_t)content->instances), cell_integer((int64_t)content->bytes),
-               cell_integer((int64_t)(below_tops - MIN(below_tops, content->bytes))),
-               aged ? cell_decimal(result, (double)content->age_sum / (double)aged, 1) : NO_CELL,
-               has_class ? cell_integer((int64_t)content->class_bytes) : NO_CELL);
+    document_add(result, cell_word(cell->span.start), cell_word(cell->span.end), cell_static(fullest->kind),
+                 cell_static(space_names[fullest->space]), cell_integer(region_at(layout, cell->first_region)->index),
+                 cell_integer((int64_t)content->instances), cell_integer((int64_t)content->bytes),
+                 cell_integer((int64_t)(below_tops - MIN(below_tops, content->bytes))),
+                 aged ? cell_decimal(result, (double)content->age_sum / (double)aged, 1) : NO_CELL,
+                 has_class ? cell_integer((int64_t)content->class_bytes) : NO_CELL);
 }
 
 static bool same_regions(const HeapLayout *a, const HeapLayout *b) {
@@ -200,8 +200,8 @@ static bool heapmap_run(Call *call, GError **error) {
         cell_row_add(call->result, census.layout, &g_array_index(cells, MapCell, i), &contents[i], klasses != NULL);
         total = (Tally){total.instances + contents[i].instances, total.bytes + contents[i].bytes};
     }
-    result_fact(call->result, "collector", cell_static(layout->collector->name));
-    result_fact(call->result, "regions", cell_integer(layout->regions->len));
+    document_fact(call->result, "collector", cell_static(layout->collector->name));
+    document_fact(call->result, "regions", cell_integer(layout->regions->len));
     walk_describe(call, &census, total);
     return true;
 }

@@ -32,17 +32,17 @@ static bool is_in_package(const Klass *klass, const char *wanted) {
 }
 
 // The note tells people of filler, and tells apart classes that loaders of the application's own define.
-static void class_row_add(Result *result, const Klass *klass, Tally tally, const Census *census, const char *loader) {
+static void class_row_add(Document *result, const Klass *klass, Tally tally, const Census *census, const char *loader) {
     Cell loader_cell = cell_text(result, loader);
     const GArray *unproven = census->conservative;
     uint64_t conservative =
         unproven && klass->index < unproven->len ? g_array_index(unproven, Tally, klass->index).instances : 0;
-    result_add(result, cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
-               cell_text(result, klass->name), loader_cell, cell_address(klass->address),
-               cell_boolean(klass->is_filler), cell_integer((int64_t)MIN(conservative, tally.instances)),
-               klass->is_filler      ? cell_static("the collector's filler")
-               : strchr(loader, '@') ? loader_cell
-                                     : NO_CELL);
+    document_add(result, cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
+                 cell_text(result, klass->name), loader_cell, cell_address(klass->address),
+                 cell_boolean(klass->is_filler), cell_integer((int64_t)MIN(conservative, tally.instances)),
+                 klass->is_filler      ? cell_static("the collector's filler")
+                 : strchr(loader, '@') ? loader_cell
+                                       : NO_CELL);
 }
 
 static void group_add(GHashTable *groups, char *name, Tally tally) {
@@ -58,13 +58,13 @@ static void group_add(GHashTable *groups, char *name, Tally tally) {
 
 static void group_row_add(void *name, void *value, void *result) {
     const Group *group = value;
-    result_add(result, cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
-               cell_integer(group->classes), cell_text(result, name));
+    document_add(result, cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
+                 cell_integer(group->classes), cell_text(result, name));
 }
 
 static bool histo_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GPtrArray) klasses = NULL;
     g_auto(Census) census = {0};
     WalkOptions options = {request_choices(call->request, "space"), .live = request_has(call->request, "live")};
@@ -74,7 +74,7 @@ static bool histo_run(Call *call, GError **error) {
 
     Grouping grouping = request_choice(call->request, "by");
     if (grouping != BY_CLASS) {
-        result_set_columns(result, grouping == BY_PACKAGE ? package_columns : loader_columns);
+        document_set_columns(result, grouping == BY_PACKAGE ? package_columns : loader_columns);
         result->sort = grouping == BY_PACKAGE ? "bytes,package" : "bytes,loader";
     }
     g_autofree char *package = g_strdup(request_text(call->request, "package"));
@@ -107,7 +107,7 @@ static bool histo_run(Call *call, GError **error) {
     g_hash_table_foreach(groups, group_row_add, result);
     walk_describe(call, &census, total);
     if (may_hide_filler && census.scope == CENSUS_EVERYTHING && grouping == BY_CLASS)
-        result_footing(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
+        document_footing(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
     return true;
 }
 

@@ -12,7 +12,7 @@ enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARA
 
 static void content_show(Call *call, const Oop *object) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *constant = enum_name(vm, object);
     size_t limit =
@@ -20,41 +20,41 @@ static void content_show(Call *call, const Oop *object) {
     int64_t length = object->klass->kind == KLASS_ARRAY ? -1 : string_append(vm, object, limit, text);
     Value boxed;
     bool is_box = box_read(vm, object, &boxed);
-    result_fact(result, "text", length >= 0 ? cell_string(result, text) : NO_CELL);
-    result_fact(result, "value", is_box ? cell_value(result, boxed) : cell_static(constant));
-    result_fact(result, "length",
-                object->klass->kind == KLASS_ARRAY ? cell_integer(object->length) : cell_if_known(length));
+    document_fact(result, "text", length >= 0 ? cell_string(result, text) : NO_CELL);
+    document_fact(result, "value", is_box ? cell_value(result, boxed) : cell_static(constant));
+    document_fact(result, "length",
+                  object->klass->kind == KLASS_ARRAY ? cell_integer(object->length) : cell_if_known(length));
     Cell summary = cell_summary(result, vm, object->address);
-    result_fact(result, "summary", summary);
+    document_fact(result, "summary", summary);
     int interned = length >= 0 ? string_is_interned(vm, object->address) : -1;
-    result_fact(result, "interned", interned < 0 ? NO_CELL : cell_boolean(interned));
+    document_fact(result, "interned", interned < 0 ? NO_CELL : cell_boolean(interned));
     if (length >= 0) {
         // A heading ends at a NUL.
         for (char *nul; (nul = memchr(text->str, '\0', text->len));)
             g_string_insert(g_string_erase(text, nul - text->str, 1), nul - text->str, "\\x00");
-        result_heading(result, "text \"%s\"%s", text->str,
-                       (size_t)length > limit ? "... (--format json has it all)" : "");
+        document_heading(result, "text \"%s\"%s", text->str,
+                         (size_t)length > limit ? "... (--format json has it all)" : "");
         if (interned >= 0)
-            result_heading(result,
-                           interned ? "interned: this is the string that String.intern returns" : "not interned");
+            document_heading(result,
+                             interned ? "interned: this is the string that String.intern returns" : "not interned");
     } else if (is_box || constant || object->klass->kind == KLASS_MIRROR) {
-        result_heading(result, "value %s", summary.text);
+        document_heading(result, "value %s", summary.text);
     }
 }
 
 static void identity_show(Call *call, const HeapLayout *layout, const Oop *object) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     const Region *region = layout ? heap_layout_find(layout, object->address) : NULL;
     const char *space = region ? space_names[region->space] : NULL;
-    result_fact(result, "address", cell_word(object->address));
-    result_fact(result, "class", cell_static(object->klass->name));
-    result_fact(result, "klass", cell_address(object->klass->address));
-    result_fact(result, "size", cell_integer((int64_t)object->size));
-    result_fact(result, "space", cell_static(space));
-    result_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
-    result_heading(result, "%s at " ADDRESS_FORMAT ", %" PRIu64 " bytes%s%s", object->klass->name, object->address,
-                   object->size, space ? " in " : "", space ?: "");
+    document_fact(result, "address", cell_word(object->address));
+    document_fact(result, "class", cell_static(object->klass->name));
+    document_fact(result, "klass", cell_address(object->klass->address));
+    document_fact(result, "size", cell_integer((int64_t)object->size));
+    document_fact(result, "space", cell_static(space));
+    document_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
+    document_heading(result, "%s at " ADDRESS_FORMAT ", %" PRIu64 " bytes%s%s", object->klass->name, object->address,
+                     object->size, space ? " in " : "", space ?: "");
     content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);
     lock.mark.age = heap_layout_age(vm, layout, object->address, lock.mark.age);
@@ -65,7 +65,7 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
 static bool page_choose(const Request *request, const PathEnd *end, int64_t length, Inspection *inspection,
                         GError **error) {
     const Oop *object = &end->object;
-    Result *result = inspection->result;
+    Document *result = inspection->result;
     bool paged = request->for_terminal || request_has(request, "page");
     uint64_t page = request_number(request, "page", 1);
     uint64_t size = request_number(request, "page-size", paged ? PAGE_ELEMENTS : INT32_MAX);
@@ -87,17 +87,17 @@ static bool page_choose(const Request *request, const PathEnd *end, int64_t leng
                     "the %s has %" PRId64 " elements and a result at most %d rows; use --page and --page-size",
                     object->klass->kind == KLASS_ARRAY ? "array" : "collection", length, MAX_INSPECTED_ROWS);
     if (object->klass->kind == KLASS_ARRAY || length != 0) {
-        result_fact(result, "page", cell_integer((int64_t)page));
-        result_fact(result, "pages", length < 0 ? NO_CELL : cell_integer((int64_t)pages));
+        document_fact(result, "page", cell_integer((int64_t)page));
+        document_fact(result, "pages", length < 0 ? NO_CELL : cell_integer((int64_t)pages));
     }
     if (pages > 1 && length >= 0)
-        result_total(result, "Page %" PRIu64 " of %" PRIu64 "; see --page and --page-size.", page, pages);
+        document_total(result, "Page %" PRIu64 " of %" PRIu64 "; see --page and --page-size.", page, pages);
     return true;
 }
 
 // Returns the length that page_choose wants.
 static int64_t collection_show(const Inspection *inspection, const Oop *object) {
-    Result *result = inspection->result;
+    Document *result = inspection->result;
     Collection collection;
     bool known = collection_open(inspection->vm, object, &collection);
     json_object_set_new(
@@ -107,9 +107,9 @@ static int64_t collection_show(const Inspection *inspection, const Oop *object) 
     if (!known || !inspection->as_elements)
         return object->length;
     if (collection.size >= 0)
-        result_heading(result, "a %s of size %" PRId64 "; --raw shows its fields", collection.kind, collection.size);
+        document_heading(result, "a %s of size %" PRId64 "; --raw shows its fields", collection.kind, collection.size);
     else
-        result_heading(result, "a long %s; --raw shows its fields", collection.kind);
+        document_heading(result, "a long %s; --raw shows its fields", collection.kind);
     return collection.size;
 }
 
@@ -174,7 +174,7 @@ static GHashTable *nodes_parse(const char *list) {
 static bool inspect_run(Call *call, GError **error) {
     const Request *request = call->request;
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     uint64_t depth = request_number(request, "depth", 1);
     PathEnd end;
     g_auto(Sighted) sighted = {0};
@@ -197,9 +197,9 @@ static bool inspect_run(Call *call, GError **error) {
         identity_doubt_state(result, end.object.address);
     sighted.object = end.object;
     g_autofree char *sighting = sighted_spell(vm, layout, &sighted);
-    result_fact(result, "sighting", cell_static(sighting));
-    result_fact(result, "found_by", cell_static(sighted.found_by));
-    result_fact(result, "path", cell_static(sighted.anchor && *sighted.anchor != '(' ? sighted.anchor : NULL));
+    document_fact(result, "sighting", cell_static(sighting));
+    document_fact(result, "found_by", cell_static(sighted.found_by));
+    document_fact(result, "path", cell_static(sighted.anchor && *sighted.anchor != '(' ? sighted.anchor : NULL));
     if (opened)
         parts_show(call, &end.object);
     if (!page_choose(request, &end, collection_show(&inspection, &end.object), &inspection, error))

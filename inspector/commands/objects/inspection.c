@@ -44,7 +44,7 @@ typedef struct {
 static void holder_rows_add(Inspection *inspection, const Holder *holder);
 
 // For people: the type and name in one column, and the value and its summary in another.
-static Cell label_of(Result *result, const Row *row, Cell key_summary, unsigned depth) {
+static Cell label_of(Document *result, const Row *row, Cell key_summary, unsigned depth) {
     const Field *field = row->part.field;
     bool typed = row->type.kind != CELL_NULL && (field || row->name[0] == '[');
     g_autoptr(GString) label = g_string_new(NULL);
@@ -56,7 +56,7 @@ static Cell label_of(Result *result, const Row *row, Cell key_summary, unsigned 
     return cell_string(result, label);
 }
 
-static Cell content_of(Result *result, const Row *row) {
+static Cell content_of(Document *result, const Row *row) {
     if (row->summary.kind == CELL_NULL || row->value.kind != CELL_ADDRESS)
         return row->summary.kind == CELL_NULL ? row->value : row->summary;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -66,7 +66,7 @@ static Cell content_of(Result *result, const Row *row) {
 
 // A node names a row by the way to it, so it stays the same while objects move. Fields go by offset, since two may
 // have one name.
-static Cell node_of(Result *result, const Holder *holder, const Row *row) {
+static Cell node_of(Document *result, const Holder *holder, const Row *row) {
     const char *slash = *holder->node ? "/" : "";
     return row->name[0] == '[' || row->part.bytes == 0
                ? cell_printf(result, "%s%s%s", holder->node, slash, row->name)
@@ -76,7 +76,7 @@ static Cell node_of(Result *result, const Holder *holder, const Row *row) {
 // Adds the row, and below it those of the object that it refers to, if that is asked for.
 static void row_add(Inspection *inspection, const Holder *holder, const Row *row, Address reference) {
     Vm *vm = inspection->vm;
-    Result *result = inspection->result;
+    Document *result = inspection->result;
     const Field *field = row->part.field;
     bool browsing = inspection->opened != NULL;
     Oop target;
@@ -105,7 +105,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
                     cell_boolean(refers),
                     refers && browsing ? cell_preview(result, vm, &target) : NO_CELL,
                     cell_text(result, sighting)};
-    result_add_cells(result, cells, result->column_count);
+    document_add_cells(result, cells, result->column_count);
 
     // A mirror leads to most of the heap.
     bool follows = refers && (browsing ? g_hash_table_contains(inspection->opened, node.text)
@@ -243,7 +243,7 @@ void inspection_rows_add(Inspection *inspection, const Oop *object, const char *
     g_autofree char *base = inspection->opened ? anchor_base(inspection->vm, inspection->layout, object, anchor) : NULL;
     g_hash_table_add(followed, GSIZE_TO_POINTER(object->address));
     if (inspection->opened || inspection->as_elements)
-        result_set_columns(inspection->result, inspection->opened ? browsing_columns : element_columns);
+        document_set_columns(inspection->result, inspection->opened ? browsing_columns : element_columns);
     holder_rows_add(inspection, &(Holder){object, 0, "", base});
     inspection->followed = NULL;
 }

@@ -1,7 +1,7 @@
 // The rows of `inspect`: an object's parts or elements, and below each reference those of its target.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 #include "model/collections/collection.h"
 #include "model/heap_layout.h"
 
@@ -9,7 +9,7 @@ enum { MAX_INSPECTED_ROWS = 1000 * 1000 };
 
 typedef struct {
     Vm *vm;
-    Result *result;
+    Document *result;
     const HeapLayout *layout; // may be NULL
     unsigned max_depth;
     uint64_t first_element; // of the object that was asked for; nested ones start at 0

@@ -13,7 +13,7 @@ static const Column columns[] = {{"offset", COLUMN_ASCENDING},
                                  {"description", COLUMN_TEXT_ONLY},
                                  {0}};
 
-static Cell description_of(Result *result, const ObjectPart *part) {
+static Cell description_of(Document *result, const ObjectPart *part) {
     const Field *field = part->field;
     if (!field)
         return cell_static(part_name(part));
@@ -23,7 +23,7 @@ static Cell description_of(Result *result, const ObjectPart *part) {
 
 static bool layout_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     const char *typed = request_argument(call->request, 0);
     for (BasicType type = TYPE_BOOLEAN; type < TYPE_REFERENCE; type++)
         if (g_str_equal(typed, basic_type_name(type)))
@@ -50,24 +50,24 @@ static bool layout_run(Call *call, GError **error) {
         const ObjectPart *part = &g_array_index(parts, ObjectPart, i);
         internal += part->kind == PART_GAP ? (int64_t)part->bytes : 0;
         external += part->kind == PART_PADDING ? (int64_t)part->bytes : 0;
-        result_add(result, cell_integer((int64_t)part->offset), cell_integer((int64_t)part->bytes),
-                   cell_part_type(result, klass, part), cell_text(result, part_name(part)),
-                   cell_static(part_kind_name(part)), cell_text(result, part->field ? part->field->holder->name : NULL),
-                   description_of(result, part));
+        document_add(result, cell_integer((int64_t)part->offset), cell_integer((int64_t)part->bytes),
+                     cell_part_type(result, klass, part), cell_text(result, part_name(part)),
+                     cell_static(part_kind_name(part)),
+                     cell_text(result, part->field ? part->field->holder->name : NULL), description_of(result, part));
     }
-    result_fact(result, "class", cell_static(klass->name));
-    result_fact(result, "klass", cell_address(klass->address));
-    result_fact(result, "size", cell_integer((int64_t)model.size));
-    result_fact(result, "internal_loss", cell_integer(internal));
-    result_fact(result, "external_loss", cell_integer(external));
-    result_heading(result, "%s object internals:", klass->name);
-    result_total(result, "Instance size: %" PRIu64 " bytes%s", model.size,
-                 klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
-                 : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
-                                                    : "");
-    result_footing(result,
-                   "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
-                   internal, external, internal + external);
+    document_fact(result, "class", cell_static(klass->name));
+    document_fact(result, "klass", cell_address(klass->address));
+    document_fact(result, "size", cell_integer((int64_t)model.size));
+    document_fact(result, "internal_loss", cell_integer(internal));
+    document_fact(result, "external_loss", cell_integer(external));
+    document_heading(result, "%s object internals:", klass->name);
+    document_total(result, "Instance size: %" PRIu64 " bytes%s", model.size,
+                   klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
+                   : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
+                                                      : "");
+    document_footing(result,
+                     "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
+                     internal, external, internal + external);
     return true;
 }
 

@@ -7,7 +7,7 @@
 static const Column columns[] = {
     {.key = "bits"}, {.key = "field"}, {.key = "value"}, {"binary", COLUMN_DATA_ONLY}, {.key = "meaning"}, {0}};
 
-static Cell meaning_of(Result *result, Vm *vm, const MarkField *field, const Lock *lock) {
+static Cell meaning_of(Document *result, Vm *vm, const MarkField *field, const Lock *lock) {
     static const char *const lock_bits[] = {"00: thin lock", "01: not locked", "10: inflated lock",
                                             "11: forwarded by the collector"};
     const char *name = field->name;
@@ -28,14 +28,14 @@ static Cell meaning_of(Result *result, Vm *vm, const MarkField *field, const Loc
 }
 
 static void word_show(Call *call, const MarkFormat *format, const Lock *lock) {
-    Result *result = call->result;
+    Document *result = call->result;
     mark_show(result, format, lock);
     MarkField fields[MAX_MARK_FIELDS];
     size_t count = mark_fields(format, lock->mark.raw, fields);
     for (const MarkField *field = fields; field < fields + count; field++) {
         g_autofree char *binary = mark_field_bits(field);
         unsigned high = field->shift + field->width - 1;
-        result_add(
+        document_add(
             result,
             field->width == 1 ? cell_printf(result, "%u", high) : cell_printf(result, "%u-%u", high, field->shift),
             cell_static(field->name), field->width > 32 ? cell_word(field->value) : cell_integer((int64_t)field->value),

@@ -27,7 +27,7 @@ char *mark_phrase(const Lock *lock) {
 }
 
 // Two lines, the bits and their labels, that fit into 80 columns.
-static json_t *word_draw(Result *result, const MarkFormat *format, uint64_t word) {
+static json_t *word_draw(Document *result, const MarkFormat *format, uint64_t word) {
     MarkField fields[MAX_MARK_FIELDS];
     size_t count = mark_fields(format, word, fields);
     g_autoptr(GString) bits_line = g_string_new(NULL);
@@ -42,23 +42,23 @@ static json_t *word_draw(Result *result, const MarkFormat *format, uint64_t word
         json_array_append_new(list, json_pack("{s:s, s:i, s:i, s:s}", "name", field->name, "shift", field->shift,
                                               "width", field->width, "bits", bits));
     }
-    result_heading(result, " %s", g_strchomp(bits_line->str));
-    result_heading(result, " %s", label_line->str);
+    document_heading(result, " %s", g_strchomp(bits_line->str));
+    document_heading(result, " %s", label_line->str);
     return list;
 }
 
-void mark_show(Result *result, const MarkFormat *format, const Lock *lock) {
+void mark_show(Document *result, const MarkFormat *format, const Lock *lock) {
     const Mark *mark = &lock->mark;
     g_autofree char *phrase = mark_phrase(lock);
-    result_heading(result, "mark 0x%016" PRIx64 ": %s", mark->raw, phrase);
+    document_heading(result, "mark 0x%016" PRIx64 ": %s", mark->raw, phrase);
     json_t *fields = word_draw(result, format, mark->raw);
     json_t *displaced_fields = json_null();
     if (lock->displaced) {
-        result_heading(result, "displaced header 0x%016" PRIx64 ", in the %s at " ADDRESS_FORMAT, lock->displaced,
-                       lock->monitor ? "monitor" : "lock record", mark->pointer);
+        document_heading(result, "displaced header 0x%016" PRIx64 ", in the %s at " ADDRESS_FORMAT, lock->displaced,
+                         lock->monitor ? "monitor" : "lock record", mark->pointer);
         displaced_fields = word_draw(result, format, lock->displaced);
     } else if (lock->monitor) {
-        result_heading(result, "monitor at " ADDRESS_FORMAT ", kept in the VM's table", lock->monitor);
+        document_heading(result, "monitor at " ADDRESS_FORMAT ", kept in the VM's table", lock->monitor);
     }
     const struct {
         const char *key;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "backends/hotspot/lock.h"
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 // Adds the fact "mark", and heading lines that draw the word and any header that it displaced.
-void mark_show(Result *result, const MarkFormat *format, const Lock *lock);
+void mark_show(Document *result, const MarkFormat *format, const Lock *lock);
 
 // "thin, held by main, age 3, hash 1898220577". The caller frees it.
 char *mark_phrase(const Lock *lock);

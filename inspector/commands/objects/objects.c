@@ -76,7 +76,7 @@ static bool are_abstract(Vm *vm, const GPtrArray *klasses) {
 static bool objects_run(Call *call, GError **error) {
     const Request *request = call->request;
     Listing *listing = g_new0(Listing, 1);
-    result_set_source(call->result, (RowSource){listing_fill, listing, listing_free}, 0);
+    document_set_source(call->result, (RowSource){listing_fill, listing, listing_free}, 0);
     g_autoptr(GPtrArray) klasses = NULL;
     g_auto(Census) census = {0};
     if (!classes_of_argument(call, &klasses, error))
@@ -107,7 +107,7 @@ static bool objects_run(Call *call, GError **error) {
         listing->klasses[instance->klass] = klass->address;
     }
     if (klasses && klasses->len == 1)
-        result_fact(call->result, "class", cell_static(((const Klass *)klasses->pdata[0])->name));
+        document_fact(call->result, "class", cell_static(((const Klass *)klasses->pdata[0])->name));
     call->result->row_count = listing->instances.count;
     walk_describe(call, &census, total);
     return true;

@@ -33,7 +33,7 @@ static bool subject_find(Call *call, const char *typed, Oop *object, GError **er
 
 static bool peek_run(Call *call, GError **error) {
     Vm *vm = call->vm;
-    Result *result = call->result;
+    Document *result = call->result;
     unsigned count = call->request->argument_count;
     g_autofree Oop *objects = g_new(Oop, count);
     for (unsigned i = 0; i < count; i++)
@@ -43,14 +43,14 @@ static bool peek_run(Call *call, GError **error) {
     for (const Oop *object = objects; object < objects + count; object++) {
         g_autofree char *sighting = object->klass ? sighting_spell(vm, layout, object, NULL) : NULL;
         if (sighting)
-            result_add(result, cell_word(object->address), cell_integer((int64_t)object->size),
-                       cell_summary(result, vm, object->address), cell_preview(result, vm, object),
-                       cell_text(result, object->klass->name), cell_word(object->klass->address),
-                       cell_text(result, sighting));
+            document_add(result, cell_word(object->address), cell_integer((int64_t)object->size),
+                         cell_summary(result, vm, object->address), cell_preview(result, vm, object),
+                         cell_text(result, object->klass->name), cell_word(object->klass->address),
+                         cell_text(result, sighting));
         else
-            result_add(result, NO_CELL, NO_CELL, cell_static("(moved or collected)"));
+            document_add(result, NO_CELL, NO_CELL, cell_static("(moved or collected)"));
     }
-    result_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
+    document_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 enum { PREVIEW_BYTES = 140 };
 
-Cell cell_value(Result *result, Value value) {
+Cell cell_value(Document *result, Value value) {
     switch (value.type) {
     case TYPE_REFERENCE:
         return cell_address(value.reference);
@@ -70,7 +70,7 @@ static void fields_glimpse(Vm *vm, const Oop *object, GString *out) {
     g_string_append(out, shown < fields->len ? ", ...}" : "}");
 }
 
-Cell cell_preview(Result *result, Vm *vm, const Oop *object) {
+Cell cell_preview(Document *result, Vm *vm, const Oop *object) {
     Collection collection;
     if (object->klass->kind == KLASS_MIRROR || is_plain_value(vm, object))
         return NO_CELL;
@@ -82,7 +82,7 @@ Cell cell_preview(Result *result, Vm *vm, const Oop *object) {
     return cell_string(result, preview);
 }
 
-Cell cell_summary(Result *result, Vm *vm, Address object) {
+Cell cell_summary(Document *result, Vm *vm, Address object) {
     Oop oop;
     if (!oop_read(vm, object, &oop))
         return cell_static(object ? "(no object)" : "null");
@@ -91,7 +91,7 @@ Cell cell_summary(Result *result, Vm *vm, Address object) {
     return cell_string(result, summary);
 }
 
-Cell cell_type(Result *result, const char *descriptor) {
+Cell cell_type(Document *result, const char *descriptor) {
     g_autoptr(GString) name = g_string_new(NULL);
     descriptor_append_name(name, descriptor);
     return cell_string(result, name);
@@ -117,7 +117,7 @@ const char *part_name(const ObjectPart *part) {
     return part->field ? part->field->name : part_words[part->kind].name;
 }
 
-Cell cell_part_type(Result *result, const Klass *klass, const ObjectPart *part) {
+Cell cell_part_type(Document *result, const Klass *klass, const ObjectPart *part) {
     if (part->kind == PART_ELEMENTS && g_str_has_suffix(klass->name, "[]"))
         return cell_printf(result, "%.*s", (int)strlen(klass->name) - 2, klass->name);
     return part->field ? cell_type(result, part->field->descriptor) : NO_CELL;

@@ -2,27 +2,27 @@
 #pragma once
 
 #include "analysis/object_layout.h"
-#include "commands/result.h"
+#include "commands/document/document.h"
 #include "model/value.h"
 
 // A reference is its address, or null.
-Cell cell_value(Result *result, Value value);
+Cell cell_value(Document *result, Value value);
 
 // A short phrase for the object at the address (see oop_append_summary); "null" for 0.
-Cell cell_summary(Result *result, Vm *vm, Address object);
+Cell cell_summary(Document *result, Vm *vm, Address object);
 
 // A glimpse of what the summary leaves out: {id=7, name="x"}, [1, 2, 3] or "size 3". Null where it leaves out nothing.
-Cell cell_preview(Result *result, Vm *vm, const Oop *object);
+Cell cell_preview(Document *result, Vm *vm, const Oop *object);
 
 // True for a string, a box or an enum, of which a summary says all there is.
 bool is_plain_value(Vm *vm, const Oop *object);
 
 // A descriptor as Java source spells the type.
-Cell cell_type(Result *result, const char *descriptor);
+Cell cell_type(Document *result, const char *descriptor);
 
 // "mark", "field", "static", "gap"...
 const char *part_kind_name(const ObjectPart *part);
 // A field's name, or a phrase in parentheses for what is no field.
 const char *part_name(const ObjectPart *part);
 // A field's type, or an array's element type; else null.
-Cell cell_part_type(Result *result, const Klass *klass, const ObjectPart *part);
+Cell cell_part_type(Document *result, const Klass *klass, const ObjectPart *part);

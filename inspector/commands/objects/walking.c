@@ -17,32 +17,32 @@ void walk_describe(Call *call, const Census *census, Tally total) {
     static const char *const scopes[] = {"counting garbage that is not yet collected",
                                          "counting only what is reachable, however weakly",
                                          "counting only what a full collection would keep"};
-    Result *result = call->result;
+    Document *result = call->result;
     g_autofree char *size = text_size(total.bytes);
-    result_fact(result, "instances", cell_integer((int64_t)total.instances));
-    result_fact(result, "bytes", cell_integer((int64_t)total.bytes));
-    result_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
-    result_fact(result, "live", cell_boolean(census->scope == CENSUS_LIVE));
-    result_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
+    document_fact(result, "instances", cell_integer((int64_t)total.instances));
+    document_fact(result, "bytes", cell_integer((int64_t)total.bytes));
+    document_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
+    document_fact(result, "live", cell_boolean(census->scope == CENSUS_LIVE));
+    document_fact(result, "collections", cell_integer(call->vm->instant.stamp.collections));
     uint64_t conservative = 0;
     for (guint i = 0; census->conservative && i < census->conservative->len; i++)
         conservative += g_array_index(census->conservative, Tally, i).instances;
-    result_fact(result, "conservative", cell_integer((int64_t)conservative));
-    result_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
-                 conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
-                                                              : scopes[census->scope]);
+    document_fact(result, "conservative", cell_integer((int64_t)conservative));
+    document_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
+                   conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
+                                                                : scopes[census->scope]);
     if (conservative)
-        result_footing(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
-                       conservative);
+        document_footing(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
+                         conservative);
     if (census->scope == CENSUS_REACHABLE)
-        result_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
+        document_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
     if (census->scope == CENSUS_EVERYTHING && call->vm->instant.stamp.held_in_collection)
-        result_footing(result, "A collection is half done. The original of an object that it has copied is garbage.");
+        document_footing(result, "A collection is half done. The original of an object that it has copied is garbage.");
     if (census->damage) {
         double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
         result->partial = true;
-        result_fact(result, "coverage", cell_decimal(result, coverage, 4));
-        result_fact(result, "damage", cell_text(result, census->damage));
-        result_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+        document_fact(result, "coverage", cell_decimal(result, coverage, 4));
+        document_fact(result, "damage", cell_text(result, census->damage));
+        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
     }
 }

@@ -27,7 +27,7 @@ static const char *const size_counters[] = {
     "sun.gc.compressedclassspace.used",
 };
 
-static void gc_row_add(Result *result, const PerfData *perf, const GcTimes *times) {
+static void gc_row_add(Document *result, const PerfData *perf, const GcTimes *times) {
     Cell cells[G_N_ELEMENTS(gc_columns)];
     size_t count = 0;
     for (; count < G_N_ELEMENTS(size_counters); count++)
@@ -37,11 +37,11 @@ static void gc_row_add(Result *result, const PerfData *perf, const GcTimes *time
         cells[count++] = cell_ms(result, times->ms[i]);
     }
     cells[count++] = cell_ms(result, times->total_ms);
-    result_set_columns(result, gc_columns);
-    result_add_cells(result, cells, count);
+    document_set_columns(result, gc_columns);
+    document_add_cells(result, cells, count);
 }
 
-static void counter_rows_add(Result *result, const PerfData *perf, const char *typed) {
+static void counter_rows_add(Document *result, const PerfData *perf, const char *typed) {
     static const char *const units[] = {[UNITS_BYTES] = "bytes",
                                         [UNITS_TICKS] = "ticks",
                                         [UNITS_EVENTS] = "events",
@@ -53,9 +53,9 @@ static void counter_rows_add(Result *result, const PerfData *perf, const char *t
             continue;
         g_autofree char *name = g_utf8_make_valid(counter->name, -1);
         g_autofree char *text = counter->text ? g_utf8_make_valid(counter->text, -1) : NULL;
-        result_add(result, cell_text(result, name),
-                   cell_static(counter->units < G_N_ELEMENTS(units) ? units[counter->units] : NULL),
-                   text ? cell_text(result, text) : cell_integer(counter->number));
+        document_add(result, cell_text(result, name),
+                     cell_static(counter->units < G_N_ELEMENTS(units) ? units[counter->units] : NULL),
+                     text ? cell_text(result, text) : cell_integer(counter->number));
     }
 }
 

@@ -6,7 +6,7 @@
 
 static const Column columns[] = {{.key = "name"}, {.key = "type"}, {.key = "origin"}, {.key = "value"}, {0}};
 
-static Cell flag_cell(Result *result, Vm *vm, const Flag *flag) {
+static Cell flag_cell(Document *result, Vm *vm, const Flag *flag) {
     if (g_str_has_prefix(flag->type, "ccstr")) {
         g_autofree char *text = flag_read_text(vm, flag);
         return cell_text(result, text);
@@ -34,11 +34,11 @@ static bool flags_run(Call *call, GError **error) {
         const char *origin = flag_origin(vm, flag);
         if (name_matches(request_argument(call->request, 0), flag->name) &&
             !(request_has(call->request, "changed") && g_str_equal(origin, "default")))
-            result_add(call->result, cell_text(call->result, flag->name), cell_static(flag->type), cell_static(origin),
-                       flag_cell(call->result, vm, flag));
+            document_add(call->result, cell_text(call->result, flag->name), cell_static(flag->type),
+                         cell_static(origin), flag_cell(call->result, vm, flag));
     }
     if (call->result->row_count == 0)
-        result_footing(call->result, "No flag matches.");
+        document_footing(call->result, "No flag matches.");
     bool is_alive = target_check_alive(vm->target, error);
     return reader_check(vm->reader, is_alive ? error : NULL) && is_alive;
 }

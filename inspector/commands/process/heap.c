@@ -15,28 +15,28 @@ typedef struct {
     uint64_t used[SPACE_COUNT], capacity[SPACE_COUNT];
 } Summary;
 
-static void summary_show(Result *result, const Summary *summary) {
+static void summary_show(Document *result, const Summary *summary) {
     uint64_t used = 0;
     uint64_t capacity = 0;
     for (Space space = 0; space < SPACE_COUNT; space++) {
         uint64_t room = summary->capacity[space] ? MAX(summary->capacity[space], summary->used[space]) : 0;
         if (room || summary->used[space] || (space == SPACE_SURVIVOR && summary->capacity[SPACE_EDEN]))
-            result_add(result, cell_static(space_names[space]), cell_integer((int64_t)summary->used[space]),
-                       space == SPACE_HUMONGOUS ? NO_CELL : cell_integer((int64_t)room),
-                       room ? cell_decimal(result, 100.0 * (double)summary->used[space] / (double)room, 1) : NO_CELL);
+            document_add(result, cell_static(space_names[space]), cell_integer((int64_t)summary->used[space]),
+                         space == SPACE_HUMONGOUS ? NO_CELL : cell_integer((int64_t)room),
+                         room ? cell_decimal(result, 100.0 * (double)summary->used[space] / (double)room, 1) : NO_CELL);
         used += summary->used[space];
         capacity += summary->capacity[space];
     }
-    result_fact(result, "source", cell_static(summary->source));
-    result_fact(result, "vm", cell_static(summary->vm));
-    result_fact(result, "version", cell_static(summary->version));
-    result_fact(result, "collector", cell_static(summary->collector));
-    result_fact(result, "collections", cell_if_known(summary->collections));
-    result_fact(result, "full_collections", cell_if_known(summary->full_collections));
-    result_fact(result, "tenuring_threshold", cell_if_known(summary->tenuring_threshold));
-    result_fact(result, "used", cell_integer((int64_t)used));
-    result_fact(result, "capacity", cell_integer((int64_t)capacity));
-    result_fact(result, "max", cell_if_known(summary->max_bytes));
+    document_fact(result, "source", cell_static(summary->source));
+    document_fact(result, "vm", cell_static(summary->vm));
+    document_fact(result, "version", cell_static(summary->version));
+    document_fact(result, "collector", cell_static(summary->collector));
+    document_fact(result, "collections", cell_if_known(summary->collections));
+    document_fact(result, "full_collections", cell_if_known(summary->full_collections));
+    document_fact(result, "tenuring_threshold", cell_if_known(summary->tenuring_threshold));
+    document_fact(result, "used", cell_integer((int64_t)used));
+    document_fact(result, "capacity", cell_integer((int64_t)capacity));
+    document_fact(result, "max", cell_if_known(summary->max_bytes));
 
     g_autofree char *used_text = text_size(used);
     g_autofree char *capacity_text = text_size(capacity);
@@ -44,18 +44,19 @@ static void summary_show(Result *result, const Summary *summary) {
     g_autofree char *full = summary->full_collections < 0
                                 ? g_strdup("")
                                 : g_strdup_printf(", %" PRId64 " of them full", summary->full_collections);
-    result_heading(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
-                   summary->collector, summary->collections, full);
-    result_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
+    document_heading(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
+                     summary->collector, summary->collections, full);
+    document_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
 }
 
 // `perf` may be NULL.
-static void activity_show(Result *result, const PerfData *perf, const char *command) {
+static void activity_show(Document *result, const PerfData *perf, const char *command) {
     g_autofree char *counted = perf && !command ? perf_text(perf, "sun.rt.javaCommand") : NULL;
-    result_fact(result, "command_line", cell_text(result, command ?: counted));
+    document_fact(result, "command_line", cell_text(result, command ?: counted));
     GcTimes times = gc_times_show(result, perf);
     if (times.last_pause_ms >= 0)
-        result_heading(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms, times.last_pause_ms);
+        document_heading(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms,
+                         times.last_pause_ms);
 }
 
 static char *command_read(Vm *vm) {
@@ -65,21 +66,21 @@ static char *command_read(Vm *vm) {
     return text ? read_c_string(vm->reader, text, MAX_COMMAND) : NULL;
 }
 
-static void pointers_show(Result *result, const ObjectFormat *format, Span reserved) {
+static void pointers_show(Document *result, const ObjectFormat *format, Span reserved) {
     static const char *const klass_words[] = {"compressed class pointers", "wide class pointers", "compact headers"};
-    result_fact(result, "start", cell_word(reserved.start));
-    result_fact(result, "end", cell_word(reserved.end));
-    result_fact(result, "compressed_oops", cell_boolean(format->oops.compressed));
-    result_fact(result, "compressed_class_pointers", cell_boolean(format->klasses.compressed));
-    result_fact(result, "compact_headers", cell_boolean(format->header == HEADER_COMPACT));
-    result_fact(result, "alignment", cell_integer(format->alignment));
+    document_fact(result, "start", cell_word(reserved.start));
+    document_fact(result, "end", cell_word(reserved.end));
+    document_fact(result, "compressed_oops", cell_boolean(format->oops.compressed));
+    document_fact(result, "compressed_class_pointers", cell_boolean(format->klasses.compressed));
+    document_fact(result, "compact_headers", cell_boolean(format->header == HEADER_COMPACT));
+    document_fact(result, "alignment", cell_integer(format->alignment));
     g_autofree char *oops = format->oops.compressed
                                 ? g_strdup_printf("compressed oops (base " ADDRESS_FORMAT ", shift %u)",
                                                   format->oops.base, format->oops.shift)
                                 : g_strdup("wide oops");
-    result_heading(result, ADDRESS_FORMAT "-" ADDRESS_FORMAT ", objects aligned to %u bytes", reserved.start,
-                   reserved.end, format->alignment);
-    result_heading(result, "%s, %s", oops, klass_words[format->header]);
+    document_heading(result, ADDRESS_FORMAT "-" ADDRESS_FORMAT ", objects aligned to %u bytes", reserved.start,
+                     reserved.end, format->alignment);
+    document_heading(result, "%s, %s", oops, klass_words[format->header]);
 }
 
 // One survivor space is kept empty and does not count, except within a collection and after a failed promotion.
@@ -148,7 +149,7 @@ static void counters_add_generation(const PerfData *perf, int generation, Summar
     summary->max_bytes = g_str_equal(summary->collector, "G1") ? most : summary->max_bytes + most;
 }
 
-static void heap_from_counters(Result *result, const PerfData *perf, const GError *refusal) {
+static void heap_from_counters(Document *result, const PerfData *perf, const GError *refusal) {
     g_autofree char *version = perf_text(perf, "java.property.java.version");
     g_autofree char *policy = perf_text(perf, "sun.gc.policy.name");
     Summary summary = {"hsperfdata",
@@ -162,9 +163,9 @@ static void heap_from_counters(Result *result, const PerfData *perf, const GErro
     counters_add_generation(perf, 1, &summary);
     summary_show(result, &summary);
     activity_show(result, perf, NULL);
-    result_footing(result,
-                   "These figures are from the JVM's counters, which may be as old as its last collection, since");
-    result_footing(result, "%s", refusal->message);
+    document_footing(result,
+                     "These figures are from the JVM's counters, which may be as old as its last collection, since");
+    document_footing(result, "%s", refusal->message);
 }
 
 static bool heap_run(Call *call, GError **error) {

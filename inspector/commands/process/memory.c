@@ -22,33 +22,33 @@ static void use_add(Use *use, Use more) {
 }
 
 // Hugetlb pages have a cgroup controller of their own.
-static void limit_show(Result *result, pid_t pid, uint64_t resident, uint64_t hugetlb) {
+static void limit_show(Document *result, pid_t pid, uint64_t resident, uint64_t hugetlb) {
     CgroupMemory group = {0};
     bool known = pid && cgroup_memory_read(pid, &group);
-    result_fact(result, "limit", group.limit ? cell_integer((int64_t)group.limit) : NO_CELL);
-    result_fact(result, "cgroup_usage", known ? cell_integer((int64_t)group.usage) : NO_CELL);
-    result_fact(result, "cgroup_reclaimable", known ? cell_integer((int64_t)group.reclaimable) : NO_CELL);
+    document_fact(result, "limit", group.limit ? cell_integer((int64_t)group.limit) : NO_CELL);
+    document_fact(result, "cgroup_usage", known ? cell_integer((int64_t)group.usage) : NO_CELL);
+    document_fact(result, "cgroup_reclaimable", known ? cell_integer((int64_t)group.reclaimable) : NO_CELL);
     g_autofree char *own = text_size(resident);
     g_autofree char *limit = text_size(group.limit);
     g_autofree char *usage = text_size(group.usage);
     g_autofree char *idle = text_size(group.reclaimable);
     if (!pid) {
-        result_footing(result, "Only a live process says what is resident.");
+        document_footing(result, "Only a live process says what is resident.");
     } else if (!group.limit) {
-        result_total(result, "%s resident, under no cgroup limit.", own);
+        document_total(result, "%s resident, under no cgroup limit.", own);
     } else {
-        result_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
-                     100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
-        result_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
+        document_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
+                       100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
+        document_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
     }
     g_autofree char *huge = text_size(hugetlb);
     if (hugetlb)
-        result_footing(result,
-                       "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.", huge);
+        document_footing(
+            result, "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.", huge);
 }
 
 static bool memory_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     pid_t pid = call->vm->target->pid;
     g_autoptr(GArray) areas = areas_read(call->vm, error);
     g_autofree Residence *shares = areas && pid ? residence_read(pid, areas, error) : NULL;
@@ -71,16 +71,16 @@ static bool memory_run(Call *call, GError **error) {
     }
     for (AreaKind kind = 0; kind < AREA_KIND_COUNT; kind++) {
         const Use *use = &uses[kind];
-        result_add(
+        document_add(
             result, cell_static(area_kind_name(kind)), pid ? cell_integer((int64_t)use->resident) : NO_CELL,
             total.resident ? cell_decimal(result, 100.0 * (double)use->resident / (double)total.resident, 1) : NO_CELL,
             total.swapped ? cell_integer((int64_t)use->swapped) : NO_CELL,
             knows_committed ? cell_integer((int64_t)use->committed) : NO_CELL, cell_integer((int64_t)use->reserved));
     }
-    result_fact(result, "resident", pid ? cell_integer((int64_t)total.resident) : NO_CELL);
-    result_fact(result, "swapped", pid ? cell_integer((int64_t)total.swapped) : NO_CELL);
-    result_fact(result, "committed", knows_committed ? cell_integer((int64_t)total.committed) : NO_CELL);
-    result_fact(result, "hugetlb", pid ? cell_integer((int64_t)hugetlb) : NO_CELL);
+    document_fact(result, "resident", pid ? cell_integer((int64_t)total.resident) : NO_CELL);
+    document_fact(result, "swapped", pid ? cell_integer((int64_t)total.swapped) : NO_CELL);
+    document_fact(result, "committed", knows_committed ? cell_integer((int64_t)total.committed) : NO_CELL);
+    document_fact(result, "hugetlb", pid ? cell_integer((int64_t)hugetlb) : NO_CELL);
     limit_show(result, pid, total.resident, hugetlb);
     return true;
 }

@@ -18,10 +18,10 @@ typedef struct {
 
 // The first value that a name is given counts.
 static void property_add(Listing *listing, bool has_value) {
-    Result *result = listing->call->result;
+    Document *result = listing->call->result;
     if (g_hash_table_add(listing->seen, g_strdup(listing->name->str)) && has_value &&
         name_matches(request_argument(listing->call->request, 0), listing->name->str))
-        result_add(result, cell_string(result, listing->name), cell_string(result, listing->value));
+        document_add(result, cell_string(result, listing->name), cell_string(result, listing->value));
 }
 
 // Properties takes any object, though it is meant for strings.

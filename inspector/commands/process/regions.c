@@ -14,7 +14,7 @@ static const Column columns[] = {{"index", COLUMN_ASCENDING},
                                  {0}};
 
 // The kinds of ZGC's pages and Shenandoah's regions say nothing of generations.
-static Cell note_of(Result *result, const HeapLayout *layout, const Region *region) {
+static Cell note_of(Document *result, const HeapLayout *layout, const Region *region) {
     if (!layout->collector->needs_tracing || region->space == SPACE_NONE)
         return NO_CELL;
     g_autoptr(GString) note = g_string_new(region->space == SPACE_HEAP ? "" : space_names[region->space]);
@@ -34,13 +34,13 @@ static bool regions_run(Call *call, GError **error) {
     for (guint i = 0; i < layout->regions->len; i++) {
         const Region *region = &g_array_index(layout->regions, Region, i);
         if (!filtered || spaces >> region->space & 1)
-            result_add(call->result, cell_integer(region->index), cell_static(region->kind),
-                       cell_static(space_names[region->space]), cell_word(region->bottom), cell_word(region->top),
-                       cell_word(region->end), cell_integer((int64_t)region_used(region)),
-                       cell_integer((int64_t)(region->end - region->bottom)), cell_if_known(region_age(region)),
-                       cell_boolean(region->is_moving), note_of(call->result, layout, region));
+            document_add(call->result, cell_integer(region->index), cell_static(region->kind),
+                         cell_static(space_names[region->space]), cell_word(region->bottom), cell_word(region->top),
+                         cell_word(region->end), cell_integer((int64_t)region_used(region)),
+                         cell_integer((int64_t)(region->end - region->bottom)), cell_if_known(region_age(region)),
+                         cell_boolean(region->is_moving), note_of(call->result, layout, region));
     }
-    result_fact(call->result, "collector", cell_static(layout->collector->name));
+    document_fact(call->result, "collector", cell_static(layout->collector->name));
     return true;
 }
 

@@ -7,22 +7,22 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 // The keys of a JSON object must differ.
-static bool columns_set(Result *result, sqlite3_stmt *statement, GError **error) {
+static bool columns_set(Document *result, sqlite3_stmt *statement, GError **error) {
     int count = sqlite3_column_count(statement);
     if (count > MAX_COLUMNS)
         return fail(error, ERROR_FAILED, "the query gives %d columns, and a result holds %d; name those that you need",
                     count, MAX_COLUMNS);
     Column *columns = g_new0(Column, count + 1);
-    result_set_source(result, (RowSource){.data = columns, .free = g_free}, 0);
+    document_set_source(result, (RowSource){.data = columns, .free = g_free}, 0);
     for (int i = 0; i < count; i++) {
         const char *name = sqlite3_column_name(statement, i) ?: "";
-        result_set_columns(result, columns);
+        document_set_columns(result, columns);
         columns[i].key =
-            (result_column(result, name) < 0 ? cell_text(result, name) : cell_printf(result, "%s:%d", name, i + 1))
+            (document_column(result, name) < 0 ? cell_text(result, name) : cell_printf(result, "%s:%d", name, i + 1))
                 .text;
         columns[i].flags = COLUMN_ALWAYS;
     }
-    result_set_columns(result, columns);
+    document_set_columns(result, columns);
     return true;
 }
 
@@ -35,7 +35,7 @@ static CellKind integer_kind(sqlite3_stmt *statement, int column) {
 }
 
 // As SQL spells it, since no format has room for raw bytes.
-static Cell cell_of_blob(Result *result, const uint8_t *bytes, size_t length) {
+static Cell cell_of_blob(Document *result, const uint8_t *bytes, size_t length) {
     g_autoptr(GString) literal = g_string_new("X'");
     for (size_t i = 0; i < length; i++)
         g_string_append_c(g_string_append_c(literal, "0123456789ABCDEF"[bytes[i] >> 4]),
@@ -43,7 +43,7 @@ static Cell cell_of_blob(Result *result, const uint8_t *bytes, size_t length) {
     return cell_string(result, g_string_append_c(literal, '\''));
 }
 
-static Cell cell_of_column(Result *result, sqlite3_value *value, CellKind integer) {
+static Cell cell_of_column(Document *result, sqlite3_value *value, CellKind integer) {
     const int64_t exact_in_json = 1LL << 53;
     switch (sqlite3_value_type(value)) {
     case SQLITE_NULL:
@@ -70,7 +70,7 @@ static Cell cell_of_column(Result *result, sqlite3_value *value, CellKind intege
 // Rows past a limit are only counted.
 static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, GError **error) {
     enum { BYTES_BETWEEN_CHECKS = 16 << 20 };
-    Result *result = call->result;
+    Document *result = call->result;
     uint64_t wanted = rows_wanted(call->request);
     CellKind integers[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < result->column_count; i++)
@@ -87,7 +87,7 @@ static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, 
             cells[i] = cell_of_column(result, sqlite3_column_value(statement, (int)i), integers[i]);
             bytes += sizeof(Cell) + cells[i].length;
         }
-        result_add_cells(result, cells, result->column_count);
+        document_add_cells(result, cells, result->column_count);
         // The list of cells doubles as it grows, and GLib's holds 4 GiB.
         if (bytes >= next_check && (memory_room() < bytes || result->cells->len > G_MAXUINT / 4 / sizeof(Cell)))
             return fail(error, ERROR_FAILED,
@@ -121,7 +121,7 @@ static bool sql_run(Call *call, GError **error) {
         return fail(error, ERROR_USAGE, "the query has no SELECT");
     broken_references_state(call->result, graph);
     if (call->result->row_count == 0)
-        result_total(call->result, "No rows.");
+        document_total(call->result, "No rows.");
     return true;
 }
 

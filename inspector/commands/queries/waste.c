@@ -13,7 +13,7 @@ static const Column columns[] = {{"bytes", COLUMN_BYTES},
                                  {.key = "example"},
                                  {0}};
 
-static void totals_show(Result *result, const Tally *totals, uint64_t reachable) {
+static void totals_show(Document *result, const Tally *totals, uint64_t reachable) {
     json_t *fact = json_object();
     for (WasteKind kind = 0; kind < WASTE_KINDS; kind++) {
         const Tally *total = &totals[kind];
@@ -22,17 +22,17 @@ static void totals_show(Result *result, const Tally *totals, uint64_t reachable)
             json_pack("{s:I, s:I}", "objects", (json_int_t)total->instances, "bytes", (json_int_t)total->bytes));
         g_autofree char *size = text_size(total->bytes);
         if (kind == WASTE_DIRECT_BUFFERS && total->bytes)
-            result_heading(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
+            document_heading(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
         else if (total->bytes)
-            result_heading(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
-                           100.0 * (double)total->bytes / (double)reachable);
+            document_heading(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
+                             100.0 * (double)total->bytes / (double)reachable);
     }
     json_object_set_new(result->facts, "totals", fact);
-    result_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));
+    document_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));
 }
 
 static bool waste_run(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     Graph *graph = call_graph_with_tree(call, error);
     g_autoptr(GArray) findings = graph ? waste_find(graph, request_choices(call->request, "kind"), error) : NULL;
     if (!findings)
@@ -46,14 +46,14 @@ static bool waste_run(Call *call, GError **error) {
         totals[finding->kind].instances += finding->tally.instances;
         totals[finding->kind].bytes += finding->tally.bytes;
         finding_append_holder(graph, finding, g_string_truncate(holder, 0));
-        result_add(result, cell_integer((int64_t)finding->tally.bytes), cell_integer((int64_t)finding->tally.instances),
-                   cell_static(waste_kind_names[finding->kind]), cell_string(result, holder),
-                   cell_text(result, klass->name), cell_address(klass->address), cell_word(example),
-                   cell_summary(result, call->vm, example));
+        document_add(result, cell_integer((int64_t)finding->tally.bytes),
+                     cell_integer((int64_t)finding->tally.instances), cell_static(waste_kind_names[finding->kind]),
+                     cell_string(result, holder), cell_text(result, klass->name), cell_address(klass->address),
+                     cell_word(example), cell_summary(result, call->vm, example));
     }
     totals_show(result, totals, graph->tree->tallies[REACH_STRONG].bytes);
     if (findings->len == 0)
-        result_total(result, "Nothing of that kind is wasted.");
+        document_total(result, "Nothing of that kind is wasted.");
     return true;
 }
 

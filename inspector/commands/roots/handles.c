@@ -57,10 +57,10 @@ typedef struct {
 
 static void slot_row_add(const Count *count, Address slot, Address address, const Klass *klass) {
     Call *call = count->selection->call;
-    result_add(call->result, cell_static(count->table->name), strength_cell(count->table->weak),
-               selection_thread_cell(count->selection, count->table->thread), cell_word(slot), cell_address(address),
-               cell_text(call->result, klass ? klass->name : NULL), cell_address(klass ? klass->address : 0),
-               klass ? cell_summary(call->result, call->vm, address) : cell_static(address ? "(moving)" : "(empty)"));
+    document_add(call->result, cell_static(count->table->name), strength_cell(count->table->weak),
+                 selection_thread_cell(count->selection, count->table->thread), cell_word(slot), cell_address(address),
+                 cell_text(call->result, klass ? klass->name : NULL), cell_address(klass ? klass->address : 0),
+                 klass ? cell_summary(call->result, call->vm, address) : cell_static(address ? "(moving)" : "(empty)"));
 }
 
 static void handle_count(void *data, Address slot, Address address) {
@@ -90,14 +90,14 @@ static void class_rows_add(Call *call, const Group *group) {
         Tally tally = g_array_index(group->tallies, Tally, i);
         const Klass *klass = klass_by_index(call->vm, i);
         if (tally.instances)
-            result_add(call->result, cell_static(group->name), strength_cell(group->weak),
-                       cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
-                       cell_text(call->result, klass->name), cell_word(klass->address));
+            document_add(call->result, cell_static(group->name), strength_cell(group->weak),
+                         cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
+                         cell_text(call->result, klass->name), cell_word(klass->address));
     }
 }
 
 static void groups_show(Call *call, const GArray *groups) {
-    Result *result = call->result;
+    Document *result = call->result;
     json_t *tables = json_array();
     for (guint i = 0; i < groups->len; i++) {
         const Group *group = &g_array_index(groups, Group, i);
@@ -105,12 +105,12 @@ static void groups_show(Call *call, const GArray *groups) {
                                                 cell_to_json(strength_cell(group->weak)), "handles",
                                                 (json_int_t)group->handles, "empty", (json_int_t)group->empty));
         if (group->empty)
-            result_heading(result, "%9" PRIu64 "  %s (%" PRIu64 " empty)", group->handles, group->name, group->empty);
+            document_heading(result, "%9" PRIu64 "  %s (%" PRIu64 " empty)", group->handles, group->name, group->empty);
         else if (group->handles || groups->len == 1 || g_str_has_prefix(group->name, "JNI"))
-            result_heading(result, "%9" PRIu64 "  %s", group->handles, group->name);
+            document_heading(result, "%9" PRIu64 "  %s", group->handles, group->name);
         class_rows_add(call, group);
     }
-    result_fact(result, "tables", cell_json(result, tables));
+    document_fact(result, "tables", cell_json(result, tables));
 }
 
 // "jni-global" and "jniglobal" name "JNI Global" too.
@@ -141,7 +141,7 @@ static bool handles_run(Call *call, GError **error) {
         return false;
     bool lists_slots = request_has(call->request, "slots");
     if (lists_slots)
-        result_set_columns(call->result, slot_columns);
+        document_set_columns(call->result, slot_columns);
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
     g_array_set_clear_func(groups, group_clear);
     for (guint i = 0; i < tables->len; i++) {

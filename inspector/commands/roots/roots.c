@@ -36,16 +36,17 @@ typedef struct {
 
 static void root_row_add(Listing *listing, const Root *root, Hold hold, const Klass *klass) {
     Call *call = listing->selection->call;
-    Result *result = call->result;
+    Document *result = call->result;
     root_append_holder(call->vm, root, g_string_truncate(listing->holder, 0));
     if (root->conservative)
         g_string_append(listing->holder, " (conservative)");
-    result_add(result, cell_static(root_kind_names[root->kind]), cell_static(hold_names[hold]), cell_word(root->object),
-               klass ? cell_summary(result, call->vm, root->object) : cell_static("(moving)"),
-               cell_string(result, listing->holder), cell_text(result, klass ? klass->name : NULL),
-               cell_address(klass ? klass->address : 0), cell_address(root->slot), cell_boolean(root->conservative),
-               cell_address(root->keeper), selection_thread_cell(listing->selection, root->thread),
-               cell_if_known(root->depth), cell_address(root->method));
+    document_add(result, cell_static(root_kind_names[root->kind]), cell_static(hold_names[hold]),
+                 cell_word(root->object),
+                 klass ? cell_summary(result, call->vm, root->object) : cell_static("(moving)"),
+                 cell_string(result, listing->holder), cell_text(result, klass ? klass->name : NULL),
+                 cell_address(klass ? klass->address : 0), cell_address(root->slot), cell_boolean(root->conservative),
+                 cell_address(root->keeper), selection_thread_cell(listing->selection, root->thread),
+                 cell_if_known(root->depth), cell_address(root->method));
 }
 
 static void root_list(void *data, const Root *root) {
@@ -66,7 +67,7 @@ static void root_list(void *data, const Root *root) {
         root_row_add(listing, root, hold, object.klass);
 }
 
-static void counts_show(Result *result, const Listing *listing) {
+static void counts_show(Document *result, const Listing *listing) {
     json_t *kinds = json_object();
     uint64_t total = 0;
     for (RootKind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
@@ -75,16 +76,16 @@ static void counts_show(Result *result, const Listing *listing) {
         total += sum;
         json_object_set_new(kinds, root_kind_names[kind], json_integer((json_int_t)sum));
         if (sum && listing->counts_only)
-            result_add(result, cell_static(root_kind_names[kind]), cell_integer((int64_t)counts[HOLD_STRONG]),
-                       cell_integer((int64_t)counts[HOLD_LOADER]), cell_integer((int64_t)counts[HOLD_WEAK]));
+            document_add(result, cell_static(root_kind_names[kind]), cell_integer((int64_t)counts[HOLD_STRONG]),
+                         cell_integer((int64_t)counts[HOLD_LOADER]), cell_integer((int64_t)counts[HOLD_WEAK]));
     }
-    result_fact(result, "roots", cell_integer((int64_t)total));
-    result_fact(result, "kinds", cell_json(result, kinds));
+    document_fact(result, "roots", cell_integer((int64_t)total));
+    document_fact(result, "kinds", cell_json(result, kinds));
     if (listing->object && total == 0)
-        result_footing(result, "No root refers to " ADDRESS_FORMAT " itself; `path` shows what keeps it alive.",
-                       listing->object);
+        document_footing(result, "No root refers to " ADDRESS_FORMAT " itself; `path` shows what keeps it alive.",
+                         listing->object);
     else
-        result_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
+        document_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
 }
 
 static bool roots_run(Call *call, GError **error) {
@@ -98,7 +99,7 @@ static bool roots_run(Call *call, GError **error) {
     Listing listing = {&selection, object.address, request_choices(request, "strength"), request_has(request, "count"),
                        .holder = holder};
     if (listing.counts_only)
-        result_set_columns(call->result, count_columns);
+        document_set_columns(call->result, count_columns);
     if (!roots_visit(call->vm, request_choices(request, "kind") & ALL_ROOTS, root_list, &listing, error))
         return false;
     counts_show(call->result, &listing);

@@ -31,27 +31,27 @@ static const char *kind_name(const CodeBlob *blob) {
     return blob->tier == 0 ? "wrapper" : blob->tier < TIER_C2 ? "C1" : "C2";
 }
 
-static void compiled_add(Result *result, const CodeBlob *blob, const Method *method) {
+static void compiled_add(Document *result, const CodeBlob *blob, const Method *method) {
     g_autofree char *loop = blob->osr_bci >= 0 ? g_strdup_printf(" (loop at bci %d)", blob->osr_bci) : NULL;
-    result_add(result, cell_address(blob->span.start), cell_integer(span_size(blob->span)),
-               cell_integer(span_size(blob->code)), cell_integer(blob->compile_id), cell_integer(blob->tier),
-               cell_static(kind_name(blob)), cell_static(blob->state), cell_if_known(blob->osr_bci),
-               cell_text(result, method->holder->name), cell_text(result, method->name),
-               cell_text(result, method->descriptor), cell_address(method->holder->address),
-               cell_address(method->address),
-               cell_printf(result, "%s.%s%s%s", method->holder->name, method->name, method->descriptor, loop ?: ""));
+    document_add(result, cell_address(blob->span.start), cell_integer(span_size(blob->span)),
+                 cell_integer(span_size(blob->code)), cell_integer(blob->compile_id), cell_integer(blob->tier),
+                 cell_static(kind_name(blob)), cell_static(blob->state), cell_if_known(blob->osr_bci),
+                 cell_text(result, method->holder->name), cell_text(result, method->name),
+                 cell_text(result, method->descriptor), cell_address(method->holder->address),
+                 cell_address(method->address),
+                 cell_printf(result, "%s.%s%s%s", method->holder->name, method->name, method->descriptor, loop ?: ""));
 }
 
-static void other_add(Result *result, const CodeBlob *blob) {
+static void other_add(Document *result, const CodeBlob *blob) {
     Cell row[G_N_ELEMENTS(columns) - 1] = {cell_address(blob->span.start), cell_integer(span_size(blob->span)),
                                            cell_integer(span_size(blob->code))};
-    row[result_column(result, "kind")] = cell_static(kind_name(blob));
-    row[result_column(result, "state")] = cell_static(blob->state);
-    row[result_column(result, "name")] = cell_text(result, blob->name);
-    result_add_cells(result, row, G_N_ELEMENTS(row));
+    row[document_column(result, "kind")] = cell_static(kind_name(blob));
+    row[document_column(result, "state")] = cell_static(blob->state);
+    row[document_column(result, "name")] = cell_text(result, blob->name);
+    document_add_cells(result, row, G_N_ELEMENTS(row));
 }
 
-static void heaps_describe(Result *result, const CodeCache *code, const GPtrArray *blobs) {
+static void heaps_describe(Document *result, const CodeCache *code, const GPtrArray *blobs) {
     const GArray *heaps = code_heaps(code);
     json_t *list = json_array();
     for (guint i = 0, next = 0; i < heaps->len; i++) {
@@ -67,12 +67,12 @@ static void heaps_describe(Result *result, const CodeCache *code, const GPtrArra
                                               (json_int_t)span_size(heap->reserved), "blobs", (int)(next - first)));
         g_autofree char *used_text = text_size(used);
         g_autofree char *reserved_text = text_size(span_size(heap->reserved));
-        result_heading(result, "Code heap at " ADDRESS_FORMAT ": %u blobs take %s of %s", heap->reserved.start,
-                       next - first, used_text, reserved_text);
+        document_heading(result, "Code heap at " ADDRESS_FORMAT ": %u blobs take %s of %s", heap->reserved.start,
+                         next - first, used_text, reserved_text);
     }
-    result_fact(result, "heaps", cell_json(result, list));
+    document_fact(result, "heaps", cell_json(result, list));
     if (heaps->len == 0)
-        result_heading(result, "This VM compiles nothing, so it has no code cache.");
+        document_heading(result, "This VM compiles nothing, so it has no code cache.");
 }
 
 static int compare_methods(const void *a, const void *b) {
@@ -125,9 +125,9 @@ static bool codecache_run(Call *call, GError **error) {
     }
     heaps_describe(call->result, code, blobs);
     g_autofree char *size = text_size(bytes);
-    result_fact(call->result, "methods", cell_integer(methods));
-    result_fact(call->result, "bytes", cell_integer(bytes));
-    result_total(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
+    document_fact(call->result, "methods", cell_integer(methods));
+    document_fact(call->result, "bytes", cell_integer(bytes));
+    document_total(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
     return true;
 }
 

@@ -92,7 +92,7 @@ static Cell local_summary(FrameWriter *writer, const Local *local) {
 // Where the class names its locals, those without a name are the compiler's own, or out of scope. They are shown only
 // while they keep an object alive.
 static json_t *locals_to_json(FrameWriter *writer, const ThreadStack *thread, guint index, const char *frame_path) {
-    Result *result = writer->result;
+    Document *result = writer->result;
     g_autoptr(GArray) locals = frame_locals(writer->stacks, thread, index);
     bool declared = false;
     for (guint i = 0; i < locals->len; i++)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "backends/hotspot/frames/stacks.h"
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 typedef struct {
     Vm *vm;
     Stacks *stacks;
-    Result *result;
+    Document *result;
     bool locals, every_frame, addresses; // what to show
     GHashTable *shared;                  // frames that say nothing of their own are made once
     GHashTable *shared_locks;            // under --merge; see merging.h

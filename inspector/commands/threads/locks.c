@@ -69,19 +69,19 @@ static const char *class_of(const HeldLock *lock) {
     return lock->object.klass ? lock->object.klass->name : NULL;
 }
 
-static void row_add(Result *result, const HeldLock *lock, bool deadlocked) {
+static void row_add(Document *result, const HeldLock *lock, bool deadlocked) {
     static const char *const kinds[HOLD_KIND_COUNT] = {"monitor", "synchronizer", "initialization"};
     g_autoptr(GString) threads = g_string_new(NULL);
     names_append(threads, "", lock->waiters);
     names_append(threads, "in wait(): ", lock->sleepers);
     if (lock->approximate)
         g_string_append_printf(threads, "%sheld, or only biased", threads->len ? "; " : "");
-    result_add(result, cell_address(lock->object.address), cell_static(kinds[lock->kind]),
-               cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
-               cell_text(result, lock->mirror_of), cell_text(result, lock->owner_name),
-               cell_json(result, names_to_json(lock->waiters)), cell_json(result, names_to_json(lock->sleepers)),
-               cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads),
-               cell_boolean(lock->approximate));
+    document_add(result, cell_address(lock->object.address), cell_static(kinds[lock->kind]),
+                 cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
+                 cell_text(result, lock->mirror_of), cell_text(result, lock->owner_name),
+                 cell_json(result, names_to_json(lock->waiters)), cell_json(result, names_to_json(lock->sleepers)),
+                 cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads),
+                 cell_boolean(lock->approximate));
 }
 
 // The innermost frame outside the JDK's locking code.
@@ -97,28 +97,28 @@ static const Frame *waiting_place(const ThreadStack *thread) {
     return NULL;
 }
 
-static void cycle_write(Result *result, const Reading *reading, const GPtrArray *cycle) {
-    result_warning(result, "Deadlock:");
+static void cycle_write(Document *result, const Reading *reading, const GPtrArray *cycle) {
+    document_warning(result, "Deadlock:");
     for (guint i = 0; i < cycle->len; i++) {
         const ThreadStack *thread = cycle->pdata[i];
         const HeldLock *lock = g_hash_table_lookup(reading->table->awaited, thread);
         if (lock->kind == HOLD_INITIALIZATION)
-            result_warning(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
-                           lock->mirror_of ?: "?", lock->owner_name);
+            document_warning(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
+                             lock->mirror_of ?: "?", lock->owner_name);
         else
-            result_warning(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
-                           thread->name, lock->object.address, class_of(lock) ?: "moving object",
-                           lock->mirror_of ? " for " : "", lock->mirror_of ?: "", lock->owner_name);
+            document_warning(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
+                             thread->name, lock->object.address, class_of(lock) ?: "moving object",
+                             lock->mirror_of ? " for " : "", lock->mirror_of ?: "", lock->owner_name);
         g_autoptr(GString) place = g_string_new("      at ");
         if (waiting_place(thread)) {
             frame_append(reading->stacks, waiting_place(thread), place);
-            result_warning(result, "%s", place->str);
+            document_warning(result, "%s", place->str);
         }
     }
 }
 
 static void locks_write(Call *call, const Reading *reading) {
-    Result *result = call->result;
+    Document *result = call->result;
     g_autoptr(GPtrArray) cycles = lock_table_cycles(reading->table, reading->threads);
     g_autoptr(GHashTable) in_cycle = g_hash_table_new(NULL, NULL);
     json_t *deadlocks = json_array();
@@ -135,15 +135,15 @@ static void locks_write(Call *call, const Reading *reading) {
             (!request_has(call->request, "contended") && (lock->owner_name || lock->sleepers->len)))
             row_add(result, lock, g_hash_table_contains(in_cycle, lock));
     }
-    result_fact(result, "deadlocks", cell_json(result, deadlocks));
+    document_fact(result, "deadlocks", cell_json(result, deadlocks));
     if (cycles->len == 0)
-        result_total(result, "No deadlocks.");
+        document_total(result, "No deadlocks.");
     else
-        result_total(result, "%u deadlock%s.", cycles->len, cycles->len == 1 ? "" : "s");
+        document_total(result, "%u deadlock%s.", cycles->len, cycles->len == 1 ? "" : "s");
     for (guint i = 0; i < reading->threads->len; i++)
         result->partial |= ((const ThreadStack *)reading->threads->pdata[i])->damaged;
     if (result->partial)
-        result_warning(result, "Some stacks could be decoded only in part, so locks may be missing; see threads.");
+        document_warning(result, "Some stacks could be decoded only in part, so locks may be missing; see threads.");
 }
 
 static double reading_estimate_ms(Vm *vm, guint virtual_threads) {
@@ -168,10 +168,11 @@ static bool locks_run(Call *call, GError **error) {
         return false;
     vm->instant.holds_oops = false; // all of it was read, or shown to be unmoved, during the stop
     locks_write(call, &reading);
-    result_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !vm->relocator));
+    document_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !vm->relocator));
     if (vm->relocator && !contended)
-        result_footing(call->result,
-                       "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");
+        document_footing(
+            call->result,
+            "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");
     return true;
 }
 

@@ -18,7 +18,7 @@ static bool place_find(Target *target, NativeSymbols *symbols, Address pc, Nativ
     return true;
 }
 
-static json_t *frame_json(Result *result, Target *target, NativeSymbols *symbols, const NativeThread *thread) {
+static json_t *frame_json(Document *result, Target *target, NativeSymbols *symbols, const NativeThread *thread) {
     g_autoptr(GString) text = g_string_new(NULL);
     NativeSymbol symbol = {0};
     if (place_find(target, symbols, thread->registers.rip, &symbol))
@@ -34,7 +34,7 @@ static json_t *frame_json(Result *result, Target *target, NativeSymbols *symbols
 }
 
 void registers_show(Call *call) {
-    Result *result = call->result;
+    Document *result = call->result;
     Target *target = call->inspector->target;
     const CoreFacts *facts = core_facts(target);
     g_autoptr(NativeSymbols) symbols = native_symbols_new(target);
@@ -49,10 +49,10 @@ void registers_show(Call *call) {
             [THREAD_TOP] = cell_text(result, json_string_value(json_object_get(frame, "text"))),
             [THREAD_FRAMES] = cell_json(result, json_pack("[o]", frame)),
         };
-        result_add_cells(result, row, THREAD_COLUMNS);
+        document_add_cells(result, row, THREAD_COLUMNS);
         if (i == 0 && facts->crashed_thread)
             crash_write(result, row[THREAD_NAME].text, facts->signal);
     }
     stack_text_write(result, result->row_count);
-    result->prose_only = true;
+    result->hides_table = true;
 }

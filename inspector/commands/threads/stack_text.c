@@ -4,7 +4,7 @@ static const char *text_of(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-static void line_add(Result *result, GString *line) {
+static void line_add(Document *result, GString *line) {
     g_ptr_array_add(result->heading, g_strndup(line->str, line->len));
     g_string_truncate(line, 0);
 }
@@ -39,7 +39,7 @@ static void title_append(GString *line, const Cell *row) {
         g_string_append_printf(line, " on \"%s\"", row[THREAD_CARRIER].text);
 }
 
-static void object_write(Result *result, const char *relation, const json_t *object) {
+static void object_write(Document *result, const char *relation, const json_t *object) {
     const char *mirrored = text_of(object, "mirror_of");
     const char *owner = text_of(object, "owner");
     GString *line = g_string_new(NULL);
@@ -52,11 +52,11 @@ static void object_write(Result *result, const char *relation, const json_t *obj
     g_ptr_array_add(result->heading, g_string_free(line, FALSE));
 }
 
-static void local_write(Result *result, const json_t *local) {
+static void local_write(Document *result, const json_t *local) {
     g_autofree char *slot = g_strdup_printf("slot %d", (int)json_integer_value(json_object_get(local, "slot")));
     const char *address = text_of(local, "path") ? text_of(local, "value") : NULL;
-    result_heading(result, "        %s = %s%s%s%s", text_of(local, "name") ?: slot, text_of(local, "summary"),
-                   address ? " <" : "", address ?: "", address ? ">" : "");
+    document_heading(result, "        %s = %s%s%s%s", text_of(local, "name") ?: slot, text_of(local, "summary"),
+                     address ? " <" : "", address ?: "", address ? ">" : "");
 }
 
 static void frame_text_append(GString *line, const json_t *frame) {
@@ -78,7 +78,7 @@ static void frame_text_append(GString *line, const json_t *frame) {
 }
 
 // Most frames are shared between threads and have no lines below them, so their text is kept.
-static void frame_write(Result *result, const json_t *frame, const Cell *waiting, GHashTable *known) {
+static void frame_write(Document *result, const json_t *frame, const Cell *waiting, GHashTable *known) {
     const char *text = waiting ? NULL : g_hash_table_lookup(known, frame);
     if (text) {
         g_ptr_array_add(result->heading, g_strdup(text));
@@ -100,12 +100,12 @@ static void frame_write(Result *result, const json_t *frame, const Cell *waiting
         g_hash_table_insert(known, (void *)frame, result->heading->pdata[first]);
 }
 
-void stack_text_write(Result *result, size_t row_count) {
+void stack_text_write(Document *result, size_t row_count) {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (size_t index = 0; index < row_count; index++) {
         Cell row[MAX_COLUMNS];
-        result_row(result, index, row);
+        document_row(result, index, row);
         title_append(line, row);
         line_add(result, line);
         bool wait_is_owed = row[THREAD_WAITS].text; // it goes below the first Java frame
@@ -119,8 +119,8 @@ void stack_text_write(Result *result, size_t row_count) {
     }
 }
 
-void crash_write(Result *result, const char *thread, int signal) {
-    result_fact(result, "crashed_thread", cell_text(result, thread));
-    result_heading_warning(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
-    result_heading(result, "%s", "");
+void crash_write(Document *result, const char *thread, int signal) {
+    document_fact(result, "crashed_thread", cell_text(result, thread));
+    document_heading_warning(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
+    document_heading(result, "%s", "");
 }

@@ -1,7 +1,7 @@
 // The rows of `threads` as lines for people, in the manner of jstack.
 #pragma once
 
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 // In the order of the command's columns.
 typedef enum {
@@ -26,7 +26,7 @@ typedef enum {
 } ThreadColumn;
 
 // Adds the lines of the first rows to the result's heading.
-void stack_text_write(Result *result, size_t row_count);
+void stack_text_write(Document *result, size_t row_count);
 
 // Says which thread got the signal that ended the process.
-void crash_write(Result *result, const char *thread, int signal);
+void crash_write(Document *result, const char *thread, int signal);

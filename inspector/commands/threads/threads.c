@@ -74,7 +74,7 @@ static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *
                                             [WAIT_NOTIFY] = "waiting on",
                                             [WAIT_PARK] = "parking to wait for",
                                             [WAIT_CLASS] = "waiting for the initialization of"};
-    Result *result = writer->result;
+    Document *result = writer->result;
     bool alone = !alike || alike->len == 1;
     writer->merged = !alone;
     json_t *frames = frames_to_json(writer, thread, path);
@@ -102,7 +102,7 @@ static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *
     }
     row[THREAD_WAITS] = cell_static(relations[thread->wait]);
     row[THREAD_WAITS_FOR] = thread->wait ? cell_json(result, awaited_to_json(writer, thread->waits_for)) : NO_CELL;
-    result_add_cells(result, row, THREAD_COLUMNS);
+    document_add_cells(result, row, THREAD_COLUMNS);
 }
 
 // The names that several threads have, and that therefore start no path.
@@ -138,35 +138,35 @@ static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, cons
     }
 }
 
-static void totals_write(Result *result, const GPtrArray *threads) {
+static void totals_write(Document *result, const GPtrArray *threads) {
     guint virtual = 0;
     guint damaged = 0;
     for (guint i = 0; i < threads->len; i++) {
         virtual += ((const ThreadStack *)threads->pdata[i])->is_virtual;
         damaged += ((const ThreadStack *)threads->pdata[i])->damaged;
     }
-    result_fact(result, "threads", cell_integer(threads->len));
-    result_fact(result, "virtual_threads", cell_integer(virtual));
-    result_fact(result, "damaged_threads", cell_integer(damaged));
+    document_fact(result, "threads", cell_integer(threads->len));
+    document_fact(result, "virtual_threads", cell_integer(virtual));
+    document_fact(result, "damaged_threads", cell_integer(damaged));
     g_autofree char *of_which = virtual ? g_strdup_printf(", %u of them virtual", virtual) : NULL;
-    result_total(result, "%u thread%s%s.", threads->len, threads->len == 1 ? "" : "s", of_which ?: "");
+    document_total(result, "%u thread%s%s.", threads->len, threads->len == 1 ? "" : "s", of_which ?: "");
     if (damaged)
-        result_warning(result, "The stack%s of %u could be decoded only in part.", damaged == 1 ? "" : "s", damaged);
+        document_warning(result, "The stack%s of %u could be decoded only in part.", damaged == 1 ? "" : "s", damaged);
     result->partial = damaged > 0;
 }
 
 // The lines stand in for the table, so they follow its order and its limit.
 static bool text_write(Call *call, GError **error) {
-    Result *result = call->result;
+    Document *result = call->result;
     const Request *request = call->request;
     const char *keys = request_text(request, "sort") ?: result->sort;
-    if (keys && !result_sort(result, keys, request_has(request, "reverse"), error))
+    if (keys && !document_sort(result, keys, request_has(request, "reverse"), error))
         return false;
     size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
     stack_text_write(result, shown);
     if (shown < result->row_count)
-        result_heading(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
-    result->prose_only = true;
+        document_heading(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
+    result->hides_table = true;
     return true;
 }
 

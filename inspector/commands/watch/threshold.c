@@ -24,7 +24,7 @@ bool threshold_parse(const char *text, Threshold *threshold, GError **error) {
 
 bool threshold_is_passed(Inspector *inspector, const Threshold *threshold, bool *passed, GError **error) {
     g_autoptr(Request) request = request_parse_line("heap", error);
-    g_autoptr(Result) heap = inspector_run(inspector, request, error);
+    g_autoptr(Document) heap = inspector_run(inspector, request, error);
     if (!heap)
         return false;
     const char *name = space_names[threshold->space];
@@ -32,10 +32,10 @@ bool threshold_is_passed(Inspector *inspector, const Threshold *threshold, bool 
     int64_t capacity = json_integer_value(json_object_get(heap->facts, "max"));
     for (size_t row = 0; used < 0 && row < heap->row_count; row++) {
         Cell cells[MAX_COLUMNS];
-        result_row(heap, row, cells);
-        if (g_str_equal(cells[result_column(heap, "space")].text, name)) {
-            used = cells[result_column(heap, "used")].integer;
-            capacity = cells[result_column(heap, "capacity")].integer ?: capacity;
+        document_row(heap, row, cells);
+        if (g_str_equal(cells[document_column(heap, "space")].text, name)) {
+            used = cells[document_column(heap, "used")].integer;
+            capacity = cells[document_column(heap, "capacity")].integer ?: capacity;
         }
     }
     if (used < 0 && threshold->space != SPACE_HUMONGOUS) // which is listed only while it holds something

@@ -49,27 +49,27 @@ static bool watch_parse(Watch *watch, GError **error) {
 
 // A result whose rows also say when they were read.
 typedef struct {
-    const Result *result;
+    const Document *result;
     Cell stamp[2];
 } Stamped;
 
 static void stamped_fill(const void *data, size_t row, Cell *cells) {
     const Stamped *stamped = data;
     memcpy(cells, stamped->stamp, sizeof stamped->stamp);
-    result_row(stamped->result, row, cells + G_N_ELEMENTS(stamped->stamp));
+    document_row(stamped->result, row, cells + G_N_ELEMENTS(stamped->stamp));
 }
 
-static void sample_emit(Watch *watch, Result *result, const char *occasion) {
+static void sample_emit(Watch *watch, Document *result, const char *occasion) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%FT%T.%fZ");
     Stamped stamped = {result, {cell_static(time), cell_integer(watch->sample)}};
     Column columns[MAX_COLUMNS + 3] = {{"sampled_at", COLUMN_DATA_ONLY}, {"sample", COLUMN_DATA_ONLY}};
     for (size_t i = 0; i < result->column_count; i++)
         columns[2 + i] = result->columns[i];
-    result_fact(result, "sampled_at", stamped.stamp[0]);
-    result_fact(result, "sample", stamped.stamp[1]);
+    document_fact(result, "sampled_at", stamped.stamp[0]);
+    document_fact(result, "sample", stamped.stamp[1]);
     g_ptr_array_insert(result->heading, 0, g_strdup_printf("--- %.23sZ %s%s", time, result->command, occasion));
-    Result shown = *result;
+    Document shown = *result;
     shown.columns = columns;
     shown.column_count += 2;
     shown.source = (RowSource){stamped_fill, .data = &stamped};
@@ -81,7 +81,7 @@ static bool nested_run(Watch *watch, const Request *nested, const char *occasion
     inspector_refresh(watch->inspector);
     if (request_has(nested, "output") && watch->request->execute)
         return watch->request->execute(watch->inspector, nested, error);
-    g_autoptr(Result) result = inspector_run(watch->inspector, nested, error);
+    g_autoptr(Document) result = inspector_run(watch->inspector, nested, error);
     if (result)
         sample_emit(watch, result, occasion);
     return result != NULL;
@@ -107,10 +107,10 @@ static bool sample_take(Watch *watch, GError **error) {
     if (nested_run(watch, watch->repeated, "", &failure) && (watch->ended || threshold_act(watch, &failure)))
         return true;
     if (error_is(failure, ERROR_TORN) || error_is(failure, ERROR_STARTING)) {
-        g_autoptr(Result) gap = result_new(watch->repeated->command->name, NULL);
+        g_autoptr(Document) gap = document_new(watch->repeated->command->name, NULL);
         gap->partial = true;
-        result_fact(gap, "skipped", cell_static(failure->message));
-        result_footing(gap, "This sample is left out: %s.", failure->message);
+        document_fact(gap, "skipped", cell_static(failure->message));
+        document_footing(gap, "This sample is left out: %s.", failure->message);
         sample_emit(watch, gap, "");
         return true;
     }
@@ -128,7 +128,7 @@ static bool watch_run(Call *call, GError **error) {
     if (request_has(call->request, "dry-run")) {
         Request *costly = watch.action ?: watch.repeated;
         request_default(costly, "dry-run", "");
-        result_free(call->result);
+        document_free(call->result);
         return (call->result = inspector_run(call->inspector, costly, error));
     }
     if (!call->request->emit)
@@ -151,7 +151,7 @@ static bool watch_run(Call *call, GError **error) {
         watch.ended |= call->inspector->progress.cancelled;
     }
     if (target->exited || !target_check_alive(target, NULL))
-        result_footing(call->result, "The process has exited.");
+        document_footing(call->result, "The process has exited.");
     return true;
 }
 

@@ -4,20 +4,20 @@
 
 static const Column columns[] = {{.key = "name"}, {.key = "count"}, {0}};
 
-static char *rendered(const Result *result, Format format) {
+static char *rendered(const Document *result, Format format) {
     char *text = NULL;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
-    ck_assert(result_render(result, format, false, file, NULL));
+    ck_assert(document_render(result, format, false, file, NULL));
     fclose(file);
     return text;
 }
 
 START_TEST(csv_holds_no_formula) {
     const char *const names[] = {"=1+1", "+1", "-1", "@SUM(A1)", "  =1", "\t=1", "a;=1", "say \"a,b\"", "line\n=1", ""};
-    g_autoptr(Result) result = result_new("test", columns);
+    g_autoptr(Document) result = document_new("test", columns);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        result_add(result, cell_static(names[i]), cell_integer(-1));
+        document_add(result, cell_static(names[i]), cell_integer(-1));
     g_autofree char *csv = rendered(result, FORMAT_CSV);
     ck_assert_str_eq(csv, "name,count\n'=1+1,-1\n'+1,-1\n'-1,-1\n'@SUM(A1),-1\n'  =1,-1\n\\t=1,-1\n\"a;=1\",-1\n"
                           "\"say \"\"a,b\"\"\",-1\nline\\n=1,-1\n\"\",-1\n");
@@ -25,10 +25,10 @@ START_TEST(csv_holds_no_formula) {
 END_TEST
 
 START_TEST(tables_align_wide_characters_and_escapes) {
-    g_autoptr(Result) result = result_new("test", columns);
-    result_add(result, cell_static("日本語"), cell_integer(INT64_MIN));
-    result_add(result, cell_static("\033\033"), cell_integer(5));
-    result_add(result, cell_static("last"));
+    g_autoptr(Document) result = document_new("test", columns);
+    document_add(result, cell_static("日本語"), cell_integer(INT64_MIN));
+    document_add(result, cell_static("\033\033"), cell_integer(5));
+    document_add(result, cell_static("last"));
     g_autofree char *text = rendered(result, FORMAT_TEXT);
     ck_assert_str_eq(text, "NAME                     COUNT\n"
                            "日本語    -9223372036854775808\n"
@@ -45,8 +45,8 @@ START_TEST(any_java_string_survives_json_and_no_format_has_controls) {
             units[i] = g_rand_int_range(random, 0, round % 2 ? 0xa0 : 0x10000);
         g_autoptr(GString) text = g_string_new(NULL);
         text_append_utf16(text, units, G_N_ELEMENTS(units));
-        g_autoptr(Result) result = result_new("test", columns);
-        result_add(result, cell_string(result, text));
+        g_autoptr(Document) result = document_new("test", columns);
+        document_add(result, cell_string(result, text));
 
         for (Format format = FORMAT_TEXT; format <= FORMAT_CSV; format++) {
             g_autofree char *output = rendered(result, format);
@@ -63,16 +63,16 @@ START_TEST(any_java_string_survives_json_and_no_format_has_controls) {
 END_TEST
 
 START_TEST(sorting_is_by_each_key_in_turn_with_nulls_last) {
-    g_autoptr(Result) result = result_new("test", columns);
-    result_add(result, cell_static("none"));
-    result_add(result, cell_static("b"), cell_integer(2));
-    result_add(result, cell_static("c"), cell_integer(10));
-    result_add(result, cell_static("a"), cell_integer(2));
-    ck_assert(result_sort(result, "count,name", false, NULL));
+    g_autoptr(Document) result = document_new("test", columns);
+    document_add(result, cell_static("none"));
+    document_add(result, cell_static("b"), cell_integer(2));
+    document_add(result, cell_static("c"), cell_integer(10));
+    document_add(result, cell_static("a"), cell_integer(2));
+    ck_assert(document_sort(result, "count,name", false, NULL));
     g_autofree char *largest_first = rendered(result, FORMAT_CSV);
     ck_assert_str_eq(largest_first, "name,count\nc,10\na,2\nb,2\nnone,\n");
-    ck_assert(result_sort(result, "count", true, NULL));
-    result_limit(result, 3);
+    ck_assert(document_sort(result, "count", true, NULL));
+    document_limit(result, 3);
     g_autofree char *smallest_first = rendered(result, FORMAT_CSV);
     ck_assert_str_eq(smallest_first, "name,count\na,2\nb,2\nc,10\n");
 }
@@ -81,10 +81,10 @@ END_TEST
 // Equal names lie at many addresses, and the list is long enough for several rounds of workers.
 START_TEST(a_long_list_is_sorted_stably_and_written_in_order) {
     enum { ROWS = 70 * 1000, NAMES = 50 };
-    g_autoptr(Result) result = result_new("test", columns);
+    g_autoptr(Document) result = document_new("test", columns);
     for (int i = 0; i < ROWS; i++)
-        result_add(result, i % NAMES ? cell_printf(result, "n%02d", i % NAMES) : cell_static("n00"), cell_integer(i));
-    ck_assert(result_sort(result, "name", false, NULL));
+        document_add(result, i % NAMES ? cell_printf(result, "n%02d", i % NAMES) : cell_static("n00"), cell_integer(i));
+    ck_assert(document_sort(result, "name", false, NULL));
     GString *expected[] = {g_string_new("NAME  COUNT\n"), NULL, g_string_new(NULL), g_string_new("name,count\n")};
     for (int name = 0; name < NAMES; name++) {
         for (int i = name; i < ROWS; i += NAMES) {

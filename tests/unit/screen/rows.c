@@ -8,10 +8,10 @@ static const Column columns[] = {{.key = "class"}, {.key = "bytes"}, {"loader", 
 
 // Class number i has (i * factor) % count bytes.
 static Sample *sample_make(int count, int factor) {
-    Result *result = result_new("histo", columns);
+    Document *result = document_new("histo", columns);
     for (int i = 0; i < count; i++)
-        result_add(result, cell_printf(result, "Class%d", i), cell_integer((int64_t)i * factor % count),
-                   cell_static("app"));
+        document_add(result, cell_printf(result, "Class%d", i), cell_integer((int64_t)i * factor % count),
+                     cell_static("app"));
     return sample_new(result, NULL);
 }
 
@@ -79,7 +79,7 @@ START_TEST(a_long_list_of_few_values_is_in_the_order_that_sorting_gives) {
         atomic_bool never = false;
         g_autoptr(Sample) dealt = sample_arrange(sample, "class", "bytes", reverse, &never, NULL);
         g_autoptr(Sample) sorted = sample_make(COUNT, 600);
-        ck_assert(result_sort(sorted->result, "bytes", reverse, NULL));
+        ck_assert(document_sort(sorted->result, "bytes", reverse, NULL));
         size_t same = 0;
         for (Row a, b; row_load(&a, dealt, same) && row_load(&b, sorted, same) && cells_equal(a.cells[0], b.cells[0]);)
             same++;

@@ -24,13 +24,13 @@ static bool is_live(const char *const *words) {
 static void command_arrived(View *view) {
     static const char *const identities[] = {"slot", "address", "klass", "name"};
     Sample *sample = view->feed.sample;
-    if (sample->result->prose_only || sample->result->column_count == 0) {
+    if (sample->result->hides_table || sample->result->column_count == 0) {
         table_show_prose(&view->table, sample);
         return;
     }
     // A class may have several rows, and the nearest is taken.
     for (size_t i = G_N_ELEMENTS(identities); i-- > 0;)
-        if (result_column(sample->result, identities[i]) >= 0)
+        if (document_column(sample->result, identities[i]) >= 0)
             view->table.identity = identities[i];
     table_show(&view->table, sample);
 }

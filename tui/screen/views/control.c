@@ -32,7 +32,7 @@ void control_arrived(Feed *feed) {
         screen->header.due = view->aside.due = 0;
 }
 
-static void steered(Screen *screen, const Result *result) {
+static void steered(Screen *screen, const Document *result) {
     View *view = screen_view(screen);
     screen->control.due = screen->header.due = g_get_monotonic_time() + SETTLING_US;
     if (view->feed.due < INT64_MAX)

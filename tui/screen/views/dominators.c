@@ -47,11 +47,11 @@ static void dominators_arrived(View *view) {
     Sample *sample = view->feed.sample;
     if (dominators->is_estimate)
         return;
-    Result *result = result_new("retained", sample->result->columns);
+    Document *result = document_new("retained", sample->result->columns);
     result->sort = "retained";
     Row row;
     for (size_t i = dominators->object && !dominators->grouping; row_load(&row, sample, i); i++)
-        result_add_cells(result, row.cells, result->column_count);
+        document_add_cells(result, row.cells, result->column_count);
     g_autoptr(Sample) children = sample_new(result, sample);
     table_set_columns(&view->table, dominators->grouping ? NULL : columns);
     table_show(&view->table, children);

@@ -31,12 +31,12 @@ static bool slot_holds(int slot, const Row *row) {
 static void rows_choose(View *view) {
     Sample *sample = view->feed.sample;
     int slot = ((Generations *)view)->slot;
-    Result *result = result_new("ages", sample->result->columns);
+    Document *result = document_new("ages", sample->result->columns);
     result->sort = "bytes";
     Row row;
     for (size_t i = 0; row_load(&row, sample, i); i++)
         if (slot_holds(slot, &row))
-            result_add_cells(result, row.cells, result->column_count);
+            document_add_cells(result, row.cells, result->column_count);
     g_autoptr(Sample) chosen = sample_new(result, sample);
     table_show(&view->table, chosen);
 }

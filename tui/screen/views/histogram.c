@@ -102,7 +102,7 @@ static const TableColumn file_columns[] = {{"instances", paint_count, FIT_NUMBER
                                            {0}};
 
 // Each class has a scale of its own, from its least to its most, on which a trifle stays flat.
-static Cell trend_cell(Result *result, const Record *record, uint64_t samples) {
+static Cell trend_cell(Document *result, const Record *record, uint64_t samples) {
     size_t first = TREND_SAMPLES - MIN(samples, TREND_SAMPLES);
     int64_t least = INT64_MAX;
     int64_t most = 0;
@@ -148,7 +148,7 @@ static gboolean absent_record_advance(void *key G_GNUC_UNUSED, void *value, void
     return samples - record->seen > TREND_SAMPLES && record->baseline_bytes == 0;
 }
 
-static Cell key_of(Result *result, const Histogram *histogram, const Row *row) {
+static Cell key_of(Document *result, const Histogram *histogram, const Row *row) {
     return histogram->grouping == BY_CLASS ? cell_text(result, figure_address(row_address(row, "klass")).text)
                                            : row_cell(row, grouping_names[histogram->grouping]);
 }
@@ -156,7 +156,7 @@ static Cell key_of(Result *result, const Histogram *histogram, const Row *row) {
 // `is_new` is false where the same sample is shown again, against a new baseline.
 static void rows_make(Histogram *histogram, bool is_new, bool is_baseline) {
     Sample *sample = histogram->view.feed.sample;
-    Result *result = result_new("histo", result_columns[histogram->grouping]);
+    Document *result = document_new("histo", result_columns[histogram->grouping]);
     result->sort = "bytes";
     histogram->samples += is_new;
     Row row;
@@ -183,7 +183,7 @@ static void rows_make(Histogram *histogram, bool is_new, bool is_baseline) {
                         row_cell(&row, grouping_names[histogram->grouping]),
                         row_cell(&row, by_class ? "loader" : "classes"),
                         row_cell(&row, "klass")};
-        result_add_cells(result, cells, result->column_count);
+        document_add_cells(result, cells, result->column_count);
     }
     if (is_new)
         g_hash_table_foreach_remove(histogram->records, absent_record_advance, histogram);

@@ -15,7 +15,7 @@ static void lines_make(Report *report) {
     static const Column columns[] = {{.key = "line"}, {"suspect", COLUMN_DATA_ONLY}, {0}};
     Sample *sample = report->view.feed.sample;
     const GPtrArray *parts[] = {sample->result->heading, sample->result->footing};
-    Result *result = result_new("leaks", columns);
+    Document *result = document_new("leaks", columns);
     int64_t suspect = 0;
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
         for (guint i = 0; i < parts[part]->len; i++) {
@@ -26,8 +26,8 @@ static void lines_make(Report *report) {
             g_autofree char *label = g_strndup(line, indent);
             g_auto(GStrv) pieces = text_wrap(line + indent, report->width - 2 - indent);
             for (guint k = 0; k == 0 || k < g_strv_length(pieces); k++)
-                result_add(result, cell_printf(result, "%-*s%s", indent, k ? "" : label, pieces[k] ?: ""),
-                           cell_integer(part == 0 ? suspect : 0));
+                document_add(result, cell_printf(result, "%-*s%s", indent, k ? "" : label, pieces[k] ?: ""),
+                             cell_integer(part == 0 ? suspect : 0));
         }
     }
     g_autoptr(Sample) lines = sample_new(result, sample);

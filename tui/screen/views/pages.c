@@ -40,11 +40,11 @@ void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json
 }
 
 // Either text goes on in more rows where it is too long for one.
-static void pair_add(Result *result, const char *name, const char *text, int width) {
+static void pair_add(Document *result, const char *name, const char *text, int width) {
     g_auto(GStrv) names = text_wrap(name, NAME_COLUMNS);
     g_auto(GStrv) texts = text_wrap(text, width - NAME_COLUMNS - 5);
     for (char **left = names, **right = texts; *left || *right; left += *left != NULL, right += *right != NULL)
-        result_add(result, cell_text(result, *left), cell_text(result, *right ?: ""));
+        document_add(result, cell_text(result, *left), cell_text(result, *right ?: ""));
 }
 
 static void key_follow_detail(View *view, const KeyPress *key G_GNUC_UNUSED) {
@@ -58,15 +58,15 @@ void details_open(Screen *screen, const Row *row) {
     static const TableColumn columns[] = {{"name", paint_dim, .fit = FIT_WHOLE}, {"value", .paint = paint_cell}, {0}};
     static const KeyBinding keys[] = {{"Enter Right l", key_follow_detail, "Go to the address", .hint = "open"}, {0}};
     static const ViewType type = {"Details", sizeof(View), .keys = keys};
-    const Result *whole = row->sample->result;
-    Result *result = result_new(whole->command, pair);
+    const Document *whole = row->sample->result;
+    Document *result = document_new(whole->command, pair);
     for (size_t i = 0; i < whole->column_count; i++) {
         bool is_hidden = (whole->columns[i].flags & COLUMN_TEXT_ONLY) && whole->column_count > 2;
         Cell cell = row->cells[i];
         if (cell.kind == CELL_TEXT && !is_hidden && strlen(cell.text) == cell.length)
             pair_add(result, whole->columns[i].key, cell.text, screen->width);
         else if (cell.kind != CELL_NULL && !is_hidden)
-            result_add(result, cell_static(whole->columns[i].key), cell);
+            document_add(result, cell_static(whole->columns[i].key), cell);
     }
     g_autoptr(Sample) details = sample_new(result, row->sample);
     g_ptr_array_set_size(result->footing, 0);
@@ -81,16 +81,16 @@ static void paint_keys(Pen *pen, const Spot *spot) {
     pen_cell(pen, row_text(spot->row, "help") ? ROLE_KEY : ROLE_STRONG, spot->cell);
 }
 
-static void group_add(Result *result, const char *title, const KeyBinding *keys, const View *view) {
+static void group_add(Document *result, const char *title, const KeyBinding *keys, const View *view) {
     bool is_titled = false;
     for (const KeyBinding *binding = keys; binding && binding->keys; binding++) {
         // Whether these apply depends on the selected row.
         if (binding->applies && keys != link_keys && !binding->applies(view))
             continue;
         if (!is_titled && result->row_count > 0)
-            result_add(result, NO_CELL);
+            document_add(result, NO_CELL);
         if (!is_titled)
-            result_add(result, cell_static(title));
+            document_add(result, cell_static(title));
         is_titled = true;
         g_autoptr(GString) names = g_string_new(binding->keys);
         g_string_replace(names, " WheelUp WheelDown", "", 1);
@@ -107,7 +107,7 @@ void help_open(View *view) {
         screen_back(view->screen);
         return;
     }
-    Result *result = result_new("help", pair);
+    Document *result = document_new("help", pair);
     group_add(result, view->type->name, view->type->keys, view);
     for (const KeyGroup *group = common_key_groups; group->title; group++)
         group_add(result, group->title, group->keys, view);
@@ -132,7 +132,7 @@ static void output_draw(View *view, Area area) {
         g_autoptr(Sample) sample = sample_of_lines(NULL, lines, g_strv_length(lines));
         g_autofree char *ending = child_ending(child);
         if (ending)
-            result_total(sample->result, "The program %s.", ending);
+            document_total(sample->result, "The program %s.", ending);
         output->stamp = stamp;
         table_show_lines(&view->table, sample);
     }

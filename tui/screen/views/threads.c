@@ -52,7 +52,7 @@ static void paint_top(Pen *pen, const Spot *spot) {
 }
 
 // A row below a frame has the frame's place too. Frames are numbered from the bottom, which calls do not change.
-static void stack_row_add(Result *result, const Sample *sample, json_t *frame, size_t level, const char *kind,
+static void stack_row_add(Document *result, const Sample *sample, json_t *frame, size_t level, const char *kind,
                           json_t *item) {
     Cell value = cell_of_json(result, json_object_get(item, "value") ?: json_object_get(item, "address"));
     const char *summary = member_text(item, "summary") ?: item != frame ? member_text(item, "class") : NULL;
@@ -62,11 +62,11 @@ static void stack_row_add(Result *result, const Sample *sample, json_t *frame, s
                                              : cell_static(kind);
     g_autofree char *sighting =
         value.kind == CELL_ADDRESS && summary ? sighting_spell_address(value.address, &sample->stamp, NULL, 0) : NULL;
-    result_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
-               cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
-               cell_of_json(result, json_object_get(frame, "bci")),
-               cell_address(member_address(frame, "method_address")), cell_text(result, sighting),
-               cell_printf(result, "%zu %s", level, item == frame ? "" : name.text));
+    document_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
+                 cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
+                 cell_of_json(result, json_object_get(frame, "bci")),
+                 cell_address(member_address(frame, "method_address")), cell_text(result, sighting),
+                 cell_printf(result, "%zu %s", level, item == frame ? "" : name.text));
 }
 
 static bool values_differ(const Row *before, const Row *after) {
@@ -77,7 +77,7 @@ static void stack_arrived(View *view) {
     static const char *const lists[][2] = {{"locked", "locked"}, {"locals", "local"}};
     StackView *stack = (StackView *)view;
     Sample *sample = view->feed.sample;
-    Result *result = result_new("threads", stack_columns);
+    Document *result = document_new("threads", stack_columns);
     Row row;
     bool found = row_load(&row, sample, 0);
     json_t *frames = found ? row_cell(&row, "frames").json : NULL;
@@ -92,7 +92,7 @@ static void stack_arrived(View *view) {
         }
     }
     g_autoptr(Sample) shown = sample_new(result, sample);
-    result_fact(result, "state", found ? row_cell(&row, "state") : NO_CELL);
+    document_fact(result, "state", found ? row_cell(&row, "state") : NO_CELL);
     flashes_compare(&stack->flashes, view->table.source, shown, "node", values_differ);
     // Whoever steps wants to stay with the top frame.
     view->table.rewind = view->table.cursor == 0;

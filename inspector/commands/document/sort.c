@@ -1,6 +1,6 @@
 // Millions of rows mostly share a few values, as sizes, spaces and classes do. So only the values are sorted, and the
 // rows are then dealt out by them.
-#include "commands/result.h"
+#include "commands/document/document.h"
 
 #include <stdlib.h>
 
@@ -60,18 +60,18 @@ static int compare_values(const void *first, const void *second, void *data) {
     return 0;
 }
 
-static bool keys_parse(const Result *result, const char *text, SortKeys *keys, GError **error) {
+static bool keys_parse(const Document *document, const char *text, SortKeys *keys, GError **error) {
     g_auto(GStrv) names = g_strsplit(text, ",", MAX_SORT_KEYS);
     for (char **name = names; *name; name++) {
-        int column = result_column(result, g_strstrip(*name));
+        int column = document_column(document, g_strstrip(*name));
         if (column < 0) {
             g_autoptr(GString) known = g_string_new(NULL);
-            for (size_t i = 0; i < result->column_count; i++)
-                g_string_append_printf(known, "%s%s", i ? ", " : "", result->columns[i].key);
-            return fail(error, ERROR_USAGE, "%s cannot sort by '%s'; its columns are %s", result->command, *name,
+            for (size_t i = 0; i < document->column_count; i++)
+                g_string_append_printf(known, "%s%s", i ? ", " : "", document->columns[i].key);
+            return fail(error, ERROR_USAGE, "%s cannot sort by '%s'; its columns are %s", document->command, *name,
                         known->str);
         }
-        keys->ascending[keys->count] = result->columns[column].flags & COLUMN_ASCENDING;
+        keys->ascending[keys->count] = document->columns[column].flags & COLUMN_ASCENDING;
         keys->columns[keys->count++] = column;
     }
     return true;
@@ -93,12 +93,12 @@ static Value *value_next(Values *values) {
 }
 
 // Gives each row the number of its value. Only recent values are recognised, and by their bits, so some come twice.
-static bool values_collect(const Result *result, const SortKeys *keys, Values *values, uint32_t *numbers) {
-    unsigned bits = MIN(g_bit_storage(result->row_count / 16), RECENT_BITS);
+static bool values_collect(const Document *document, const SortKeys *keys, Values *values, uint32_t *numbers) {
+    unsigned bits = MIN(g_bit_storage(document->row_count / 16), RECENT_BITS);
     g_autofree uint32_t *recent = g_new0(uint32_t, 1 << bits);
-    for (size_t row = 0; row < result->row_count; row++) {
+    for (size_t row = 0; row < document->row_count; row++) {
         Cell cells[MAX_COLUMNS];
-        result_row(result, row, cells);
+        document_row(document, row, cells);
         uint64_t hash = 0;
         for (size_t i = 0; i < keys->count; i++)
             hash = (hash + cells[keys->columns[i]].address) * 0x9e3779b97f4a7c15;
@@ -123,7 +123,7 @@ static bool values_collect(const Result *result, const SortKeys *keys, Values *v
 }
 
 // Values that are equal share a place, which keeps their rows in order.
-static bool rows_deal(const Result *result, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
+static bool rows_deal(const Document *document, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
                       size_t *order) {
     g_autofree uint32_t *ranks = g_try_new(uint32_t, sorted->count);
     g_autofree uint32_t *places = g_try_new(uint32_t, sorted->count);
@@ -134,29 +134,29 @@ static bool rows_deal(const Result *result, SortKeys *keys, const Values *sorted
             places[rank = i] = place;
         ranks[value_at(sorted, i)->number] = rank;
     }
-    for (size_t row = 0; row < result->row_count; row++)
-        order[places[ranks[numbers[row]]]++] = result->order ? result->order[row] : row;
+    for (size_t row = 0; row < document->row_count; row++)
+        order[places[ranks[numbers[row]]]++] = document->order ? document->order[row] : row;
     return true;
 }
 
-bool result_sort(Result *result, const char *keys, bool reverse, GError **error) {
+bool document_sort(Document *document, const char *keys, bool reverse, GError **error) {
     SortKeys by = {.reverse = reverse};
-    if (!keys_parse(result, keys, &by, error))
+    if (!keys_parse(document, keys, &by, error))
         return false;
-    if (result->row_count == 0)
+    if (document->row_count == 0)
         return true;
     Values values = {.stride = sizeof(Value) + by.count * sizeof(Cell)};
-    g_autofree uint32_t *numbers = result->row_count <= UINT32_MAX ? g_try_new(uint32_t, result->row_count) : NULL;
-    g_autofree size_t *order = g_try_new(size_t, result->row_count);
-    bool sorted = numbers && order && values_collect(result, &by, &values, numbers);
+    g_autofree uint32_t *numbers = document->row_count <= UINT32_MAX ? g_try_new(uint32_t, document->row_count) : NULL;
+    g_autofree size_t *order = g_try_new(size_t, document->row_count);
+    bool sorted = numbers && order && values_collect(document, &by, &values, numbers);
     if (sorted) {
         qsort_r(values.items, values.count, values.stride, compare_values, &by);
-        sorted = rows_deal(result, &by, &values, numbers, order);
+        sorted = rows_deal(document, &by, &values, numbers, order);
     }
     g_free(values.items);
     if (!sorted)
-        return fail(error, ERROR_FAILED, "there is not enough memory to sort %zu rows", result->row_count);
-    g_free(result->order);
-    result->order = g_steal_pointer(&order);
+        return fail(error, ERROR_FAILED, "there is not enough memory to sort %zu rows", document->row_count);
+    g_free(document->order);
+    document->order = g_steal_pointer(&order);
     return true;
 }

@@ -54,7 +54,7 @@ typedef struct {
 
 // What a line of prose is for. Plain text prints them all alike; a screen, which has room for few, ranks them.
 typedef enum {
-    REMARK_WARNING, // damage, a gap in the result, or a finding that must not be missed
+    REMARK_WARNING, // damage, a gap in the document, or a finding that must not be missed
     REMARK_NOTE,    // anything else that the rows do not say
     REMARK_TOTAL,   // sums up the rows
     REMARK_DETAIL,  // a further listing, for those who ask
@@ -79,51 +79,56 @@ typedef struct {
     GPtrArray *long_list; // of its items as JSON text in ASCII
     GPtrArray *heading;   // lines for people, above and below the table; as unsafe to print as CELL_TEXT
     GPtrArray *footing;
-    GArray *remarks; // of Remark: each line of the footing, and the warnings of the heading
-    bool prose_only; // the lines say it all, so people get no table
-    bool partial;    // the target is damaged and the result incomplete: exit status 3
+    GArray *remarks;  // of Remark: each line of the footing, and the warnings of the heading
+    bool hides_table; // the lines say it all, so people get no table
+    bool partial;     // the target is damaged and the document incomplete: exit status 3
 
     GArray *cells; // the rest is private
     RowSource source;
     size_t *order;
     GStringChunk *texts;
     json_t *nested;
-} Result;
+} Document;
 
-Result *result_new(const char *command, const Column *columns);
-void result_free(Result *result);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+Document *document_new(const char *command, const Column *columns);
+void document_free(Document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 // For a command whose columns depend on its options. Call it before the first row. It clears `sort`.
-void result_set_columns(Result *result, const Column *columns);
+void document_set_columns(Document *document, const Column *columns);
 // The index of the column, or -1.
-int result_column(const Result *result, const char *key);
+int document_column(const Document *document, const char *key);
 
 // Adds a row; cells left out at its end are null.
-#define result_add(result, ...) result_add_cells(result, (Cell[]){__VA_ARGS__}, G_N_ELEMENTS(((Cell[]){__VA_ARGS__})))
-void result_add_cells(Result *result, const Cell *cells, size_t count);
+#define document_add(document, ...) \
+    document_add_cells(document, (Cell[]){__VA_ARGS__}, G_N_ELEMENTS(((Cell[]){__VA_ARGS__})))
+void document_add_cells(Document *document, const Cell *cells, size_t count);
 // Takes the source, in place of added rows.
-void result_set_source(Result *result, RowSource source, size_t row_count);
+void document_set_source(Document *document, RowSource source, size_t row_count);
 
-// Fills column_count cells, whose texts live as long as the result.
-void result_row(const Result *result, size_t row, Cell *cells);
+// Fills column_count cells, whose texts live as long as the document.
+void document_row(const Document *document, size_t row, Cell *cells);
 
 // By one key or several ("bytes,class"): quantities largest first, all else ascending. Rows that tie keep their order.
-bool result_sort(Result *result, const char *keys, bool reverse, GError **error);
-void result_limit(Result *result, size_t rows);
+bool document_sort(Document *document, const char *keys, bool reverse, GError **error);
+void document_limit(Document *document, size_t rows);
 
-void result_fact(Result *result, const char *key, Cell value);
+void document_fact(Document *document, const char *key, Cell value);
 // Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
-void result_long_fact_add(Result *result, json_t *item);
-void result_heading(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void document_long_fact_add(Document *document, json_t *item);
+void document_heading(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // A line of the heading that is a REMARK_WARNING too.
-void result_heading_warning(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void document_heading_warning(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Each adds a line to the footing.
-void result_remark(Result *result, RemarkKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
-#define result_warning(result, ...) result_remark(result, REMARK_WARNING, __VA_ARGS__)
-#define result_footing(result, ...) result_remark(result, REMARK_NOTE, __VA_ARGS__)
-#define result_total(result, ...) result_remark(result, REMARK_TOTAL, __VA_ARGS__)
-#define result_detail(result, ...) result_remark(result, REMARK_DETAIL, __VA_ARGS__)
+void document_remark(Document *document, RemarkKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define document_warning(document, ...) document_remark(document, REMARK_WARNING, __VA_ARGS__)
+#define document_footing(document, ...) document_remark(document, REMARK_NOTE, __VA_ARGS__)
+#define document_total(document, ...) document_remark(document, REMARK_TOTAL, __VA_ARGS__)
+#define document_detail(document, ...) document_remark(document, REMARK_DETAIL, __VA_ARGS__)
+// Adds a line, which may hold NULs, to the heading, and empties it.
+void document_take_line(Document *document, GString *line);
+// Makes the text a C string, with NULs escaped as the renderer escapes other controls, and returns that.
+const char *nuls_escape(GString *text);
 
 static const Cell NO_CELL = {0};
 
@@ -149,19 +154,19 @@ static inline Cell cell_address(Address value) {
     return value ? cell_word(value) : NO_CELL;
 }
 
-// Text that outlives the result, such as a literal. Null for NULL.
+// Text that outlives the document, such as a literal. Null for NULL.
 static inline Cell cell_static(const char *text) {
     return text ? (Cell){CELL_TEXT, strlen(text), .text = text} : NO_CELL;
 }
 
-// These copy the text into the result. Null for NULL.
-Cell cell_text(Result *result, const char *text);
-Cell cell_string(Result *result, const GString *text);
-Cell cell_printf(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// These copy the text into the document. Null for NULL.
+Cell cell_text(Document *document, const char *text);
+Cell cell_string(Document *document, const GString *text);
+Cell cell_printf(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // A number with this many decimals, whatever the locale.
-Cell cell_decimal(Result *result, double value, int decimals);
+Cell cell_decimal(Document *document, double value, int decimals);
 // Takes the reference.
-Cell cell_json(Result *result, json_t *json);
+Cell cell_json(Document *document, json_t *json);
 
 // A new reference to the cell as JSON, for nesting.
 json_t *cell_to_json(Cell cell);

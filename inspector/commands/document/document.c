@@ -1,0 +1,187 @@
+#include "commands/document/document.h"
+
+Document *document_new(const char *command, const Column *columns) {
+    Document *document = g_new(Document, 1);
+    *document = (Document){
+        .command = command,
+        .facts = json_object(),
+        .long_list = g_ptr_array_new_with_free_func(free),
+        .heading = g_ptr_array_new_with_free_func(g_free),
+        .footing = g_ptr_array_new_with_free_func(g_free),
+        .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
+        .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
+        .texts = g_string_chunk_new((size_t)16 * 1024),
+        .nested = json_array(),
+    };
+    document_set_columns(document, columns);
+    return document;
+}
+
+void document_free(Document *document) {
+    if (document->source.free)
+        document->source.free(document->source.data);
+    json_decref(document->facts);
+    json_decref(document->nested);
+    g_ptr_array_unref(document->long_list);
+    g_ptr_array_unref(document->heading);
+    g_ptr_array_unref(document->footing);
+    g_array_unref(document->remarks);
+    g_array_unref(document->cells);
+    g_string_chunk_free(document->texts);
+    g_free(document->order);
+    g_free(document->target);
+    g_free(document);
+}
+
+void document_set_columns(Document *document, const Column *columns) {
+    document->columns = columns;
+    document->sort = NULL;
+    for (document->column_count = 0; columns && columns[document->column_count].key;)
+        document->column_count++;
+    g_assert(document->column_count <= MAX_COLUMNS && document->row_count == 0);
+}
+
+int document_column(const Document *document, const char *key) {
+    for (size_t i = 0; i < document->column_count; i++)
+        if (g_str_equal(document->columns[i].key, key))
+            return (int)i;
+    return -1;
+}
+
+void document_add_cells(Document *document, const Cell *cells, size_t count) {
+    g_assert(count <= document->column_count);
+    g_array_append_vals(document->cells, cells, count);
+    if (count < document->column_count)
+        g_array_set_size(document->cells, document->cells->len + document->column_count - count);
+    document->row_count++;
+}
+
+void document_set_source(Document *document, RowSource source, size_t row_count) {
+    document->source = source;
+    document->row_count = row_count;
+}
+
+void document_row(const Document *document, size_t row, Cell *cells) {
+    row = document->order ? document->order[row] : row;
+    if (document->source.fill)
+        document->source.fill(document->source.data, row, cells);
+    else
+        memcpy(cells, &g_array_index(document->cells, Cell, row * document->column_count),
+               document->column_count * sizeof(Cell));
+}
+
+void document_limit(Document *document, size_t rows) {
+    document->omitted += document->row_count - MIN(rows, document->row_count);
+    document->row_count = MIN(rows, document->row_count);
+}
+
+void document_fact(Document *document, const char *key, Cell value) {
+    json_object_set_new(document->facts, key, cell_to_json(value));
+}
+
+void document_long_fact_add(Document *document, json_t *item) {
+    char *text = json_dumps(item, JSON_COMPACT | JSON_ENSURE_ASCII);
+    if (text)
+        g_ptr_array_add(document->long_list, text);
+    json_decref(item);
+}
+
+void document_heading(Document *document, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(document->heading, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void remark_add(Document *document, GPtrArray *lines, RemarkKind kind, char *text) {
+    Remark remark = {kind, g_string_chunk_insert(document->texts, text)};
+    g_array_append_val(document->remarks, remark);
+    g_ptr_array_add(lines, text);
+}
+
+void document_heading_warning(Document *document, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    remark_add(document, document->heading, REMARK_WARNING, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void document_remark(Document *document, RemarkKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    remark_add(document, document->footing, kind, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static Cell cell_copy(Document *document, const char *text, size_t length) {
+    return (Cell){CELL_TEXT, length, .text = g_string_chunk_insert_len(document->texts, text, (gssize)length)};
+}
+
+Cell cell_text(Document *document, const char *text) {
+    return text ? cell_copy(document, text, strlen(text)) : NO_CELL;
+}
+
+Cell cell_string(Document *document, const GString *text) {
+    return text ? cell_copy(document, text->str, text->len) : NO_CELL;
+}
+
+Cell cell_printf(Document *document, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return cell_text(document, text);
+}
+
+Cell cell_decimal(Document *document, double value, int decimals) {
+    char format[16];
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_snprintf(format, sizeof format, "%%.%df", decimals);
+    Cell cell = cell_text(document, g_ascii_formatd(text, sizeof text, format, value));
+    cell.kind = g_ascii_isdigit(text[text[0] == '-']) ? CELL_NUMERAL : CELL_TEXT; // "inf" is no JSON number
+    return cell;
+}
+
+Cell cell_json(Document *document, json_t *json) {
+    json_array_append_new(document->nested, json);
+    return json ? (Cell){CELL_JSON, .json = json} : NO_CELL;
+}
+
+json_t *cell_to_json(Cell cell) {
+    switch (cell.kind) {
+    case CELL_BOOLEAN:
+        return json_boolean(cell.integer);
+    case CELL_INTEGER:
+        return json_integer(cell.integer);
+    case CELL_LONG:
+        return json_sprintf("%" PRId64, cell.integer);
+    case CELL_ADDRESS:
+        return json_sprintf(ADDRESS_FORMAT, cell.address);
+    case CELL_TEXT: {
+        json_t *text = json_stringn(cell.text, cell.length);
+        g_autofree char *mended = text ? NULL : g_utf8_make_valid(cell.text, cell.length);
+        return text ?: json_string(mended);
+    }
+    case CELL_NUMERAL:
+        return json_real(g_ascii_strtod(cell.text, NULL));
+    case CELL_JSON:
+        return json_incref(cell.json);
+    default:
+        return json_null();
+    }
+}
+
+const char *nuls_escape(GString *text) {
+    if (strlen(text->str) == text->len)
+        return text->str;
+    g_autoptr(GString) raw = g_string_new_len(text->str, (gssize)text->len);
+    g_string_truncate(text, 0);
+    for (const char *part = raw->str; part <= raw->str + raw->len; part += strlen(part) + 1)
+        g_string_append(g_string_append(text, part == raw->str ? "" : "\\x00"), part);
+    return text->str;
+}
+
+void document_take_line(Document *document, GString *line) {
+    g_ptr_array_add(document->heading, g_strdup(nuls_escape(line)));
+    g_string_truncate(line, 0);
+}
