@@ -1,10 +1,10 @@
 inspector_sources += files(
-  'ages.c',
   'address_sort.c',
+  'ages.c',
   'class_match.c',
   'instances.c',
   'object_layout.c',
   'object_path.c',
-  'sighting.c',
+  'object_token.c',
   'virtual_threads.c',
 )

@@ -2,7 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "analysis/instances.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "analysis/virtual_threads.h"
 #include "backends/hotspot/frames/choose.h"
 #include "base/text.h"
@@ -192,18 +192,18 @@ static bool start_at_local(Path *path, const char *last_colon, GError **error) {
     return thread && local_find(path, stacks, thread, method, name, error);
 }
 
-static bool start_at_sighting(Path *path, GError **error) {
-    g_auto(Sighted) sighted = {0};
+static bool start_at_token(Path *path, GError **error) {
+    g_auto(TrackedObject) tracked = {0};
     path->rest = path->text + strlen(path->text);
-    bool found = sighting_resolve(path->vm, path->text, &sighted, error);
-    path->end.object = sighted.object;
-    path->end.unproven = sighted.unproven;
+    bool found = token_resolve(path->vm, path->text, &tracked, error);
+    path->end.object = tracked.object;
+    path->end.unproven = tracked.unproven;
     return found;
 }
 
 static bool path_start(Path *path, GError **error) {
-    if (is_sighting(path->text))
-        return start_at_sighting(path, error);
+    if (is_object_token(path->text))
+        return start_at_token(path, error);
     if (strchr(path->text, ':'))
         return start_at_local(path, strrchr(path->text, ':'), error);
     const char *hash = strchr(path->text, '#');

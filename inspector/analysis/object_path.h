@@ -11,7 +11,7 @@ typedef struct {
     uint64_t primitive_offset; // within the object; 0 when the path names the object itself
     bool may_change;           // it goes through a local, an element or a field that is not final
     bool is_named;             // it starts at a class or a local, so it means the same after a collection
-    bool unproven;             // see Sighted
+    bool unproven;             // see TrackedObject
 } PathEnd;
 
 // It may walk the heap (see heap_walk), or stop the target briefly for a local, so call it before reading any other
@@ -23,7 +23,7 @@ bool path_continue(Vm *vm, const Oop *start, const char *steps, PathEnd *end, GE
 
 // Fails if the path ends at a primitive.
 bool path_end_object(const PathEnd *end, const char *path, Oop *object, GError **error);
-// Fails if the object is only probably the one that a sighting means.
+// Fails if the object is only probably the one that a token means.
 bool path_end_check_proven(const PathEnd *end, GError **error);
 #define UNPROVEN_IDENTITY \
     "matches the one seen before a collection, but has no identity hash to prove that it is the same"

@@ -2,7 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "analysis/object_path.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 
 typedef struct {
     const char *typed;
@@ -24,10 +24,10 @@ static bool lookup_attempt(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
     return true;
 }
 
-// A local takes a stop to find, and an address or a sighting takes a walk. What is malformed fails before either.
+// A local takes a stop to find, and an address or a token takes a walk. What is malformed fails before either.
 static bool is_cheap(const char *typed) {
     g_autofree char *first = g_strndup(typed, strcspn(typed, ".["));
-    if (is_sighting(typed))
+    if (is_object_token(typed))
         return false;
     if (strchr(typed, ':'))
         return strchr(typed, ':') == strrchr(typed, ':');

@@ -1,7 +1,7 @@
 #include "screen/links.h"
 
 #include "analysis/class_match.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
@@ -20,7 +20,7 @@ char *row_object(const Screen *screen, const Row *row) {
         return NULL;
     const char *space = row_text(row, "space");
     // Elsewhere `klass` may be that of the object's holder.
-    return sighting_spell_address(address, &row->sample->stamp, space, space ? row_address(row, "klass") : 0);
+    return token_of_address(address, &row->sample->stamp, space, space ? row_address(row, "klass") : 0);
 }
 
 typedef struct {
@@ -39,7 +39,7 @@ static void place_arrived(View *view) {
         return;
     const char *kind = row_text(&row, "kind") ?: "";
     g_autofree char *object =
-        sighting_spell_address(row_address(&row, "address"), &place.stamp, NULL, row_address(&row, "klass"));
+        token_of_address(row_address(&row, "address"), &place.stamp, NULL, row_address(&row, "klass"));
     view_retire(view);
     if (g_str_equal(kind, "object"))
         object_open(screen, object, figure_address(row_address(&row, "address")).text);

@@ -18,7 +18,8 @@ Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
 }
 
 void graph_free(Graph *graph) {
-    g_clear_pointer(&graph->tree, dominator_tree_free);
+    if (graph->tree)
+        graph->tree_free(graph->tree);
     for (size_t i = 0; i < G_N_ELEMENTS(graph->traces); i++)
         marks_clear(&graph->traces[i]);
     g_clear_pointer(&graph->root_of_node, g_hash_table_unref);
@@ -30,12 +31,6 @@ void graph_free(Graph *graph) {
     g_array_unref(graph->roots);
     g_free(graph->damage);
     g_free(graph);
-}
-
-DominatorTree *graph_tree(Graph *graph, GError **error) {
-    if (!graph->tree && (graph->tree = dominator_tree_build(&graph->source, error)))
-        graph->broken = graph->tree->broken;
-    return graph->tree;
 }
 
 NodeSet graph_reached(Graph *graph, bool strongly, GError **error) {
@@ -52,18 +47,6 @@ NodeSet graph_reached(Graph *graph, bool strongly, GError **error) {
         ((uint64_t *)marks->starts.data)[i] &= graph->numbering.words[i];
     graph->broken = graph->broken ?: marks->broken;
     return (NodeSet){marks->starts.data, marks->tallies};
-}
-
-Reach graph_reach(Graph *graph, Position object, GError **error) {
-    for (int strongly = 1; strongly >= 0 && !graph->tree; strongly--) {
-        const uint64_t *reached = graph_reached(graph, strongly, error).bits;
-        if (!reached)
-            return REACH_COUNT;
-        if (bit_test(reached, object) == strongly)
-            return strongly ? REACH_STRONG : REACH_NONE;
-    }
-    const DominatorTree *tree = graph_tree(graph, error);
-    return tree ? tree_reach(tree, numbering_rank(&graph->numbering, object)) : REACH_COUNT;
 }
 
 uint64_t graph_instances(const Graph *graph, const bool *wanted) {

@@ -4,7 +4,7 @@
 // take a const Graph may run on any thread, as long as no other uses the VM's reader meanwhile.
 #pragma once
 
-#include "analysis/graph/dominator_tree.h"
+#include "analysis/graph/source.h"
 #include "heap/trace/trace.h"
 
 typedef struct {
@@ -17,9 +17,11 @@ typedef struct {
     Numbering numbering; // numbering.count Nodes, from 0, in address order
     GraphSource source;  // the same graph, as the analyses see it
 
-    DominatorTree *tree;      // the rest is private; see graph_tree
-    Marks traces[2];          // see graph_reached
-    GHashTable *root_of_node; // see graph_root
+    struct DominatorTree *tree; // NULL until graph_tree (analysis/dominators) has built it
+
+    void (*tree_free)(struct DominatorTree *tree); // the rest is private
+    Marks traces[2];                               // see graph_reached
+    GHashTable *root_of_node;                      // see graph_root
     struct Stacks *stacks;
 } Graph;
 
@@ -27,9 +29,6 @@ typedef struct {
 Graph *graph_build(Vm *vm, const char *scratch, GError **error);
 void graph_free(Graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
-
-// Reachability, dominators and retained sizes, worked out on first use. NULL on error.
-DominatorTree *graph_tree(Graph *graph, GError **error);
 
 typedef struct {
     const uint64_t *bits;  // by Position
@@ -43,9 +42,6 @@ static inline NodeSet graph_all(const Graph *graph) {
 // What the roots reach in any way, or strongly. It is traced on first use, in a third of the tree's time. All zeros on
 // error.
 NodeSet graph_reached(Graph *graph, bool strongly, GError **error);
-
-// How the object is reached, by the cheapest of those two that tells. REACH_COUNT on error.
-Reach graph_reach(Graph *graph, Position object, GError **error);
 
 // NO_POSITION unless an object starts at the address.
 static inline Position graph_position(const Graph *graph, Address address) {
@@ -101,7 +97,7 @@ Edge graph_edge_between(const Graph *graph, Node from, Node to);
 GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error);
 
 // True for a root that is likely to be gone in a moment, such as a frame's.
-bool root_is_passing(const Root *root);
+bool root_is_transient(const Root *root);
 
 // Of the roots that refer to the node and have no keeper, the one that tells people most; NULL if there is none.
 const Root *graph_root(Graph *graph, Node node);

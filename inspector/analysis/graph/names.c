@@ -2,16 +2,16 @@
 #include "analysis/graph/graph.h"
 #include "backends/hotspot/frames/stacks.h"
 
-bool root_is_passing(const Root *root) {
+bool root_is_transient(const Root *root) {
     return root->conservative ||
            (1U << root->kind & (ROOTS_FROM_STACKS | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA | 1 << ROOT_MONITOR));
 }
 
 // Lower is better: what lasts before what passes, and what has a name before what has none.
-static unsigned root_obscurity(const Root *root) {
+static unsigned root_order(const Root *root) {
     unsigned of_kind = root->kind == ROOT_CLASS || root->kind == ROOT_JNI_GLOBAL ? 0
                        : root->kind == ROOT_THREAD                               ? 1
-                       : !root_is_passing(root)                                  ? 2
+                       : !root_is_transient(root)                                ? 2
                        : root->kind == ROOT_FRAME                                ? 3 + !root->name + (root->local < 0)
                                                                                  : 6;
     return of_kind + 8 * root->conservative + 16 * root->weak;
@@ -25,8 +25,8 @@ const Root *graph_root(Graph *graph, Node node) {
             const Root *root = &g_array_index(graph->roots, Root, i);
             void *key = GUINT_TO_POINTER(graph_node(graph, g_array_index(graph->heap->roots, HeapRoot, i).object));
             const Root *best = g_hash_table_lookup(graph->root_of_node, key);
-            if (!root->keeper && (!best || root_obscurity(root) < root_obscurity(best) ||
-                                  (root_obscurity(root) == root_obscurity(best) && root->depth > best->depth)))
+            if (!root->keeper && (!best || root_order(root) < root_order(best) ||
+                                  (root_order(root) == root_order(best) && root->depth > best->depth)))
                 g_hash_table_insert(graph->root_of_node, key, (void *)root);
         }
     }

@@ -1,7 +1,7 @@
 // No index leads backwards, so each object that may be a referrer is scanned.
 #include "analysis/graph/graph.h"
-#include "analysis/graph/runs.h"
-#include "analysis/graph/sieve.h"
+#include "analysis/graph/node_sets.h"
+#include "analysis/graph/parallel_for.h"
 
 enum { FILTER_BITS = 16 };
 
@@ -10,7 +10,7 @@ typedef struct {
     const uint64_t *among;
     GHashTable *targets;                      // a set of addresses
     uint64_t filter[(1 << FILTER_BITS) / 64]; // a bit for the lower bits of each
-    GArray **found;                           // by run
+    GArray **found;                           // by batch
 } Scan;
 
 static uint64_t filter_bit(Address object) {
@@ -21,46 +21,46 @@ typedef struct {
     const Scan *scan;
     Position from;
     GArray *edges;
-} Run;
+} Referrer;
 
 ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
-    const Run *run = data;
-    if (G_LIKELY(!bit_test(run->scan->filter, filter_bit(object))) ||
-        !g_hash_table_contains(run->scan->targets, GSIZE_TO_POINTER(object)))
+    const Referrer *referrer = data;
+    if (G_LIKELY(!bit_test(referrer->scan->filter, filter_bit(object))) ||
+        !g_hash_table_contains(referrer->scan->targets, GSIZE_TO_POINTER(object)))
         return;
-    const Graph *graph = run->scan->graph;
-    Edge edge = {numbering_rank(&graph->numbering, run->from), graph_node(graph, object), slot, strength};
-    g_array_append_val(run->edges, edge);
+    const Graph *graph = referrer->scan->graph;
+    Edge edge = {numbering_rank(&graph->numbering, referrer->from), graph_node(graph, object), slot, strength};
+    g_array_append_val(referrer->edges, edge);
 }
 
-static void run_scan(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
+static void batch_scan(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
     const Scan *scan = data;
     FrozenHeap *heap = scan->graph->heap;
-    GArray *edges = scan->found[first / RUN_LENGTH] = g_array_new(FALSE, FALSE, sizeof(Edge));
+    GArray *edges = scan->found[first / BATCH_LENGTH] = g_array_new(FALSE, FALSE, sizeof(Edge));
     WordRange words = numbering_words(&scan->graph->numbering, first, end);
     for (size_t i = words.first; i < words.end; i++) {
         if (i + WORDS_AHEAD < words.end)
             word_prefetch(&heap->view, i + WORDS_AHEAD, scan->among[i + WORDS_AHEAD]);
         for (uint64_t rest = scan->among[i]; rest; rest &= rest - 1) {
             FrozenObject object = frozen_object_at(heap, i * 64 + __builtin_ctzll(rest));
-            frozen_object_visit_all(heap, &object, edge_add_if_wanted, &(Run){scan, object.position, edges});
+            frozen_object_visit_all(heap, &object, edge_add_if_wanted, &(Referrer){scan, object.position, edges});
         }
     }
 }
 
 GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error) {
-    size_t runs = graph->numbering.count / RUN_LENGTH + 1;
+    size_t batches = graph->numbering.count / BATCH_LENGTH + 1;
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
-    g_autofree GArray **found = g_new0(GArray *, runs);
+    g_autofree GArray **found = g_new0(GArray *, batches);
     Scan scan = {graph, among, addresses, .found = found};
     for (size_t i = 0; i < count; i++) {
         g_hash_table_add(addresses, GSIZE_TO_POINTER(graph_address(graph, targets[i])));
         bit_set(scan.filter, filter_bit(graph_address(graph, targets[i])));
     }
     progress_begin(graph->vm->progress, "looking for referrers", 0);
-    bool done = runs_share(graph->numbering.count, graph->vm->progress, run_scan, &scan, error);
+    bool done = parallel_for(graph->numbering.count, graph->vm->progress, batch_scan, &scan, error);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
-    for (size_t i = 0; i < runs; i++) {
+    for (size_t i = 0; i < batches; i++) {
         g_autoptr(GArray) more = found[i];
         if (more)
             g_array_append_vals(edges, more->data, more->len);

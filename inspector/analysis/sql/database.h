@@ -1,7 +1,7 @@
 // SQL over the object graph, through SQLite's virtual tables. docs/queries.md lists the tables and functions.
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/dominators/dominator_tree.h"
 
 #include <sqlite3.h>
 

@@ -1,5 +1,5 @@
 // The tables of classes and of roots, which are short enough to be ordinary lists.
-#include "analysis/graph/route.h"
+#include "analysis/paths/root_path.h"
 #include "analysis/sql/tables.h"
 #include "model/loader.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/graph/runs.h"
+#include "analysis/graph/parallel_for.h"
 #include "analysis/waste/measure.h"
 
 const char *const waste_kind_names[] = {"duplicate-strings",
@@ -196,8 +196,8 @@ GArray *waste_find(Graph *graph, unsigned kinds, GError **error) {
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         workers[i].findings = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
     progress_begin(graph->vm->progress, "looking for waste", 0);
-    bool done = runs_share(graph->numbering.count, graph->vm->progress, nodes_search,
-                           &(Search){graph, measurer, kinds, parents, held.data, workers}, error);
+    bool done = parallel_for(graph->numbering.count, graph->vm->progress, nodes_search,
+                             &(Search){graph, measurer, kinds, parents, held.data, workers}, error);
 
     g_autoptr(GHashTable) all = workers[0].findings;
     for (unsigned i = 1; i < MAX_WORKERS; i++) {

@@ -1,7 +1,7 @@
 // Memory that strongly reachable objects could do without, and the fields that hold it.
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/dominators/dominator_tree.h"
 
 // An object counts once, under the first kind that applies.
 typedef enum {

@@ -1,5 +1,5 @@
-#include "analysis/graph/growth.h"
-#include "analysis/graph/merging.h"
+#include "analysis/paths/growth.h"
+#include "analysis/paths/merged_paths.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
 #include "commands/inspector.h"
@@ -31,7 +31,8 @@ static bool side_add(Call *call, GError **error) {
     if (!graph)
         return false;
     sampling->damaged |= graph->damage != NULL;
-    return paths_merge(sampling->holders, graph, (Merge){ROUTES_LASTING, FOLLOW_LIVE, .side = sampling->side++}, error);
+    return paths_merge(sampling->holders, graph, (Merge){PREFER_LASTING_ROOT, FOLLOW_LIVE, .side = sampling->side++},
+                       error);
 }
 
 // The graph goes before the next is built.

@@ -1,7 +1,7 @@
 // What the commands on the object graph have in common. Each has `.needs = NEEDS_COPY` and `.shares_copy = true`.
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/dominators/dominator_tree.h"
 #include "commands/request.h"
 
 // The graph of the call's instant, which is built once and then kept by the Inspector. Damage is stated in the result.

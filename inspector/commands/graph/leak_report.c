@@ -68,22 +68,22 @@ static void object_append(Graph *graph, Node node, GString *out) {
     g_string_append_printf(out, "%s \"%s\"", object.klass->name, name);
 }
 
-// Appends `lead` and the thread's name, if the route runs through a thread or starts in one.
-static void thread_append(Graph *graph, const Route *route, const char *lead, GString *out) {
-    int index = route_find(graph, route, "java.lang.Thread");
-    Oop thread = index < 0 ? (Oop){0} : graph_oop(graph, route_hop(route, index)->edge.to);
-    g_autofree char *name = index >= 0            ? thread_object_name(graph->vm, &thread)
-                            : route->root->thread ? thread_name(graph->vm, route->root->thread)
-                                                  : NULL;
+// Appends `lead` and the thread's name, if the GC root path runs through a thread or starts in one.
+static void thread_append(Graph *graph, const RootPath *path, const char *lead, GString *out) {
+    int index = root_path_find_class(graph, path, "java.lang.Thread");
+    Oop thread = index < 0 ? (Oop){0} : graph_oop(graph, root_path_hop(path, index)->edge.to);
+    g_autofree char *name = index >= 0           ? thread_object_name(graph->vm, &thread)
+                            : path->root->thread ? thread_name(graph->vm, path->root->thread)
+                                                 : NULL;
     if (name)
         g_string_append_printf(out, "%s \"%s\"", lead, name);
 }
 
-// Appends "Shop.CUSTOMERS" for the first static on the route, or the last. False if it has none.
-static bool static_append(Graph *graph, const Route *route, bool last, GString *out) {
+// Appends "Shop.CUSTOMERS" for the first static on the GC root path, or the last. False if it has none.
+static bool static_append(Graph *graph, const RootPath *path, bool last, GString *out) {
     const Field *found = NULL;
-    for (guint i = 1; i < route->hops->len && (last || !found); i++) {
-        Edge edge = route_hop(route, i)->edge;
+    for (guint i = 1; i < path->hops->len && (last || !found); i++) {
+        Edge edge = root_path_hop(path, i)->edge;
         Oop holder = graph_oop(graph, edge.from);
         const Field *field = edge.slot < SLOT_KEPT ? field_at_offset(graph->vm, &holder, edge.slot) : NULL;
         found = field && field_is_static(field) ? field : found;
@@ -96,55 +96,55 @@ static bool static_append(Graph *graph, const Route *route, bool last, GString *
 static void thread_local_append(Graph *graph, const Suspect *suspect, GString *out) {
     if (suspect->key_is_stale) {
         g_string_append(out, "the stale entry of a ThreadLocal that is gone,");
-    } else if (!suspect->key_route) {
+    } else if (!suspect->key_path) {
         g_string_append(out, "the ThreadLocals");
     } else {
         g_string_append(out, "the ThreadLocal in ");
-        if (!static_append(graph, suspect->key_route, true, out))
-            object_append(graph, route_hop(suspect->key_route, MAX(suspect->key_route->hops->len, 2) - 2)->edge.to,
+        if (!static_append(graph, suspect->key_path, true, out))
+            object_append(graph, root_path_hop(suspect->key_path, MAX(suspect->key_path->hops->len, 2) - 2)->edge.to,
                           out);
         g_string_append_c(out, ',');
     }
-    thread_append(graph, suspect->route, suspect->pile->count > 1 ? " in threads such as" : " in thread", out);
+    thread_append(graph, suspect->path, suspect->point->count > 1 ? " in threads such as" : " in thread", out);
 }
 
 void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
-    const Route *route = suspect->route;
-    int chunk = route_find(graph, route, "jdk.internal.vm.StackChunk");
-    if (route_find(graph, route, "java.lang.ThreadLocal$ThreadLocalMap") >= 0) {
+    const RootPath *path = suspect->path;
+    int chunk = root_path_find_class(graph, path, "jdk.internal.vm.StackChunk");
+    if (root_path_find_class(graph, path, "java.lang.ThreadLocal$ThreadLocalMap") >= 0) {
         thread_local_append(graph, suspect, out);
     } else if (chunk >= 0) {
         g_autoptr(GString) place = g_string_new(NULL);
-        if (chunk + 1U < route->hops->len)
-            edge_append_name(graph, &route_hop(route, chunk + 1)->edge, place);
+        if (chunk + 1U < path->hops->len)
+            edge_append_name(graph, &root_path_hop(path, chunk + 1)->edge, place);
         else
             g_string_assign(place, "(stack)");
         g_string_append_printf(out, "the %.*s", (int)MAX(place->len, 2) - 2, place->str + 1);
-        thread_append(graph, route, " of the parked virtual thread", out);
-    } else if (static_append(graph, route, suspect->kind != HELD_AS_CLASS_LOADER, out)) {
+        thread_append(graph, path, " of the parked virtual thread", out);
+    } else if (static_append(graph, path, suspect->kind != HELD_AS_CLASS_LOADER, out)) {
         return;
-    } else if (route->root->kind == ROOT_JNI_GLOBAL) {
-        g_string_append(out, suspect->pile->count > 1 ? "JNI global references" : "a JNI global reference");
-    } else if (route->root->kind == ROOT_THREAD) {
-        thread_append(graph, route, "a field of thread", out);
-    } else if (route->root->kind == ROOT_FRAME && !route->root->conservative) {
-        root_append_holder(graph->vm, route->root, g_string_append(out, "a frame of thread "));
+    } else if (path->root->kind == ROOT_JNI_GLOBAL) {
+        g_string_append(out, suspect->point->count > 1 ? "JNI global references" : "a JNI global reference");
+    } else if (path->root->kind == ROOT_THREAD) {
+        thread_append(graph, path, "a field of thread", out);
+    } else if (path->root->kind == ROOT_FRAME && !path->root->conservative) {
+        root_append_holder(graph->vm, path->root, g_string_append(out, "a frame of thread "));
     } else {
-        root_append_description(graph->vm, route->root, g_string_append(out, "a "));
+        root_append_description(graph->vm, path->root, g_string_append(out, "a "));
     }
 }
 
 static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
-    const Pile *pile = suspect->pile;
-    Oop largest = graph_oop(graph, graph->tree->nodes[pile->largest]);
+    const AccumulationPoint *point = suspect->point;
+    Oop largest = graph_oop(graph, graph->tree->nodes[point->largest]);
     Collection collection;
     if (suspect->kind == HELD_AS_CLASS_LOADER) {
         count_append(out, suspect->loader_count, "class loader", "class loaders");
         g_string_append_printf(out, " (%s) with all %s classes",
                                graph_object(graph, suspect->loader).shape->klass->name,
                                suspect->loader_count == 1 ? "its" : "their");
-    } else if (pile->count > 1) {
-        count_append(out, pile->count, "", "instances of ");
+    } else if (point->count > 1) {
+        count_append(out, point->count, "", "instances of ");
         g_string_append(out, largest.klass->name);
     } else if (collection_open(graph->vm, &largest, &collection) && collection.size >= 0) {
         g_string_append_printf(out, "one %s of ", largest.klass->name);
@@ -152,7 +152,7 @@ static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
                      collection_is_map(&collection) ? "entries" : "elements");
     } else if (largest.klass->kind == KLASS_INSTANCE) {
         g_string_append_printf(out, "one %s, which retains ", largest.klass->name);
-        count_append(out, pile->retained.instances - 1, "object", "objects");
+        count_append(out, point->retained.instances - 1, "object", "objects");
     } else {
         oop_append_summary(graph->vm, &largest,
                            g_string_append(out, largest.klass->kind == KLASS_MIRROR ? "" : "one "));
@@ -165,20 +165,20 @@ static void section_line(const Report *report, const char **label, const char *t
     *label = "";
 }
 
-static void route_report(const Report *report, const char *label, const Route *route) {
+static void route_report(const Report *report, const char *label, const RootPath *path) {
     Graph *graph = report->graph;
     g_autoptr(GString) line = g_string_new(NULL);
-    object_append(graph, route_hop(route, 0)->edge.to, line);
-    if (route->root->kind == ROOT_THREAD)
+    object_append(graph, root_path_hop(path, 0)->edge.to, line);
+    if (path->root->kind == ROOT_THREAD)
         g_string_append(line, ", held by a running thread");
-    else if (route->root->kind != ROOT_CLASS)
-        root_append_description(graph->vm, route->root, g_string_append(line, ", a "));
+    else if (path->root->kind != ROOT_CLASS)
+        root_append_description(graph->vm, path->root, g_string_append(line, ", a "));
     section_line(report, &label, line->str);
-    for (guint i = 1; i < route->hops->len; i++) {
-        const Hop *hop = route_hop(route, i);
-        if (i == HOPS_AT_EACH_END && route->hops->len > 2 * HOPS_AT_EACH_END + 1) {
-            g_string_printf(line, "  ... %u more steps", route->hops->len - 2 * HOPS_AT_EACH_END);
-            i = route->hops->len - HOPS_AT_EACH_END - 1;
+    for (guint i = 1; i < path->hops->len; i++) {
+        const Hop *hop = root_path_hop(path, i);
+        if (i == HOPS_AT_EACH_END && path->hops->len > 2 * HOPS_AT_EACH_END + 1) {
+            g_string_printf(line, "  ... %u more steps", path->hops->len - 2 * HOPS_AT_EACH_END);
+            i = path->hops->len - HOPS_AT_EACH_END - 1;
         } else {
             edge_append_name(graph, &hop->edge, g_string_assign(line, "  "));
             if (!strchr("[(", line->str[2]))
@@ -194,7 +194,7 @@ static void route_report(const Report *report, const char *label, const Route *r
 static void contents_report(const Report *report, const Suspect *suspect) {
     const char *label = "Made of";
     g_autoptr(GString) line = g_string_new(NULL);
-    uint64_t rest = suspect->pile->retained.bytes;
+    uint64_t rest = suspect->point->retained.bytes;
     int width = 0;
     for (guint i = 0; i < MIN(suspect->contents->len, CLASSES_SHOWN); i++) {
         g_autofree char *count = count_text(g_array_index(suspect->contents, ClassShare, i).tally.instances);
@@ -217,7 +217,7 @@ static void contents_report(const Report *report, const Suspect *suspect) {
 }
 
 static void items_report(const Report *report, const Suspect *suspect) {
-    ClassShare items = items_sample(report->graph, report->graph->tree, suspect->pile->largest);
+    ClassShare items = items_sample(report->graph, report->graph->tree, suspect->point->largest);
     for (guint i = 0; items.klass && i < suspect->contents->len; i++) {
         const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
         if (!g_str_equal(share->klass->name, items.klass->name) || share->tally.instances < 2)
@@ -239,7 +239,7 @@ static const char *advice_of(const Suspect *suspect) {
         [HELD_BY_VIRTUAL_THREAD] = "It lives until the thread wakes and leaves that method. See what it waits for.",
         [HELD_BY_THREAD] = "It lives as long as the thread.",
     };
-    if (suspect->other_routes->len)
+    if (suspect->other_paths->len)
         return "Several paths lead to each of them, and all must be cut.";
     return suspect->kind < G_N_ELEMENTS(advice) ? advice[suspect->kind] : NULL;
 }
@@ -247,9 +247,9 @@ static const char *advice_of(const Suspect *suspect) {
 // Names come from the target, so what is suggested for pasting into a shell is quoted.
 static void next_report(const Report *report, const Suspect *suspect, const char *path) {
     Graph *graph = report->graph;
-    Oop largest = graph_oop(graph, graph->tree->nodes[suspect->pile->largest]);
+    Oop largest = graph_oop(graph, graph->tree->nodes[suspect->point->largest]);
     bool of_loaders = suspect->kind == HELD_AS_CLASS_LOADER;
-    bool of_many = suspect->pile->count > 1 && !g_str_has_prefix(largest.klass->name, "java.") &&
+    bool of_many = suspect->point->count > 1 && !g_str_has_prefix(largest.klass->name, "java.") &&
                    largest.klass->kind != KLASS_ARRAY;
     g_autofree char *address = g_strdup_printf(ADDRESS_FORMAT, largest.address);
     g_autofree char *argument = g_shell_quote(of_loaders ? graph_object(graph, suspect->loader).shape->klass->name
@@ -266,23 +266,23 @@ static void next_report(const Report *report, const Suspect *suspect, const char
 
 void report_suspect(const Report *report, const Suspect *suspect, guint number, const char *path) {
     Graph *graph = report->graph;
-    const Pile *pile = suspect->pile;
+    const AccumulationPoint *point = suspect->point;
     g_autoptr(GString) line = g_string_new(NULL);
-    size_append(line, pile->retained.bytes);
-    g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, pile->retained.bytes));
+    size_append(line, point->retained.bytes);
+    g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, point->retained.bytes));
     what_append(graph, suspect, line);
     document_heading(report->result, "%s", "");
     document_heading(report->result, "%u. %s", number, line->str);
     suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
     section_line(report, &(const char *){"Held by"}, line->str);
-    route_report(report, pile->count > 1 || (suspect->loader_route && suspect->loader_count > 1) ? "Example" : "Path",
-                 suspect->loader_route ?: suspect->route);
-    for (guint i = 0; i < suspect->other_routes->len; i++)
-        route_report(report, "Also", suspect->other_routes->pdata[i]);
-    if (pile->inner && pile->inner != pile->largest) {
-        size_append(g_string_truncate(line, 0), tree_retained(graph->tree, pile->inner));
-        object_append(graph, graph->tree->nodes[pile->inner], g_string_append(line, " lies in "));
-        g_string_append_printf(line, " at " ADDRESS_FORMAT, graph_address(graph, graph->tree->nodes[pile->inner]));
+    route_report(report, point->count > 1 || (suspect->loader_path && suspect->loader_count > 1) ? "Example" : "Path",
+                 suspect->loader_path ?: suspect->path);
+    for (guint i = 0; i < suspect->other_paths->len; i++)
+        route_report(report, "Also", suspect->other_paths->pdata[i]);
+    if (point->inner && point->inner != point->largest) {
+        size_append(g_string_truncate(line, 0), tree_retained(graph->tree, point->inner));
+        object_append(graph, graph->tree->nodes[point->inner], g_string_append(line, " lies in "));
+        g_string_append_printf(line, " at " ADDRESS_FORMAT, graph_address(graph, graph->tree->nodes[point->inner]));
         section_line(report, &(const char *){"Within"}, line->str);
     }
     items_report(report, suspect);

@@ -1,7 +1,7 @@
 // The prose of `leaks`, for someone who has to act on it at once.
 #pragma once
 
-#include "analysis/graph/suspects.h"
+#include "analysis/leaks/suspects.h"
 #include "commands/document/document.h"
 
 typedef struct {

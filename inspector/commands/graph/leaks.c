@@ -24,14 +24,14 @@ static const Column columns[] = {
 };
 
 // As the rows of `path`.
-static json_t *route_to_json(Document *result, Graph *graph, const Route *route) {
+static json_t *route_to_json(Document *result, Graph *graph, const RootPath *path) {
     json_t *steps = json_array();
     g_autoptr(GString) via = g_string_new(NULL);
-    for (guint i = 0; i < route->hops->len; i++) {
-        const Hop *hop = route_hop(route, i);
+    for (guint i = 0; i < path->hops->len; i++) {
+        const Hop *hop = root_path_hop(path, i);
         Oop object = graph_oop(graph, hop->edge.to);
         if (i == 0)
-            root_append_description(graph->vm, route->root, g_string_truncate(via, 0));
+            root_append_description(graph->vm, path->root, g_string_truncate(via, 0));
         else
             edge_append_name(graph, &hop->edge, g_string_truncate(via, 0));
         json_array_append_new(steps,
@@ -54,19 +54,19 @@ static json_t *contents_to_json(const GArray *contents) {
 }
 
 static void suspect_row_add(Document *result, Graph *graph, const Suspect *suspect, const char *path) {
-    const Pile *pile = suspect->pile;
-    Oop largest = graph_oop(graph, graph->tree->nodes[pile->largest]);
+    const AccumulationPoint *point = suspect->point;
+    Oop largest = graph_oop(graph, graph->tree->nodes[point->largest]);
     g_autoptr(GString) holder = g_string_new(NULL);
     suspect_append_holder(graph, suspect, holder);
-    document_add(result, cell_integer((int64_t)pile->retained.bytes),
-                 cell_percent(result, graph->tree, pile->retained.bytes), cell_static(suspect_kind_name(suspect->kind)),
-                 cell_integer(pile->count), cell_text(result, largest.klass->name), cell_string(result, holder),
-                 cell_text(result, path), cell_word(largest.address), cell_address(largest.klass->address),
-                 cell_space(graph, largest.address), cell_integer((int64_t)pile->retained.instances),
-                 cell_integer((int64_t)suspect->loader_count), cell_static(root_kind_names[suspect->route->root->kind]),
-                 cell_boolean(suspect->route->root->conservative),
-                 cell_json(result, route_to_json(result, graph, suspect->route)),
-                 cell_json(result, contents_to_json(suspect->contents)));
+    document_add(
+        result, cell_integer((int64_t)point->retained.bytes), cell_percent(result, graph->tree, point->retained.bytes),
+        cell_static(suspect_kind_name(suspect->kind)), cell_integer(point->count),
+        cell_text(result, largest.klass->name), cell_string(result, holder), cell_text(result, path),
+        cell_word(largest.address), cell_address(largest.klass->address), cell_space(graph, largest.address),
+        cell_integer((int64_t)point->retained.instances), cell_integer((int64_t)suspect->loader_count),
+        cell_static(root_kind_names[suspect->path->root->kind]), cell_boolean(suspect->path->root->conservative),
+        cell_json(result, route_to_json(result, graph, suspect->path)),
+        cell_json(result, contents_to_json(suspect->contents)));
 }
 
 static void totals_state(Document *result, const DominatorTree *tree) {
@@ -95,14 +95,14 @@ static bool leaks_run(Call *call, GError **error) {
     bool stands_out = false;
     for (guint i = 0; i < shown; i++) {
         const Suspect *suspect = suspects->pdata[i];
-        explained += suspect->pile->retained.bytes;
-        stands_out |= suspect->pile->retained.bytes >= least;
+        explained += suspect->point->retained.bytes;
+        stands_out |= suspect->point->retained.bytes >= least;
     }
     Report report = {result, graph, call->request->target};
     report_overview(&report, shown, explained, stands_out);
     for (guint i = 0; i < shown; i++) {
         const Suspect *suspect = suspects->pdata[i];
-        g_autofree char *path = route_object_path(graph, suspect->route);
+        g_autofree char *path = root_path_argument(graph, suspect->path);
         suspect_row_add(result, graph, suspect, path);
         report_suspect(&report, suspect, i + 1, path);
     }

@@ -1,5 +1,5 @@
 #include "analysis/class_match.h"
-#include "analysis/graph/merging.h"
+#include "analysis/paths/merged_paths.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
 
@@ -15,11 +15,11 @@ static const Column class_columns[] = {
     {.key = "instances"}, {.key = "bytes"}, {.key = "address"}, {.key = "path"}, {"class", COLUMN_DATA_ONLY}, {0},
 };
 
-static void hop_row_add(Document *result, Graph *graph, const Route *route, guint index) {
-    const Hop *hop = route_hop(route, index);
+static void hop_row_add(Document *result, Graph *graph, const RootPath *path, guint index) {
+    const Hop *hop = root_path_hop(path, index);
     g_autoptr(GString) via = g_string_new(NULL);
     if (index == 0)
-        root_append_description(graph->vm, route->root, via);
+        root_append_description(graph->vm, path->root, via);
     else
         edge_append_name(graph, &hop->edge, via);
     Cell cells[MAX_COLUMNS] = {[OBJECT_CELLS] = cell_string(result, via)};
@@ -33,8 +33,8 @@ static void hop_row_add(Document *result, Graph *graph, const Route *route, guin
     document_add_cells(result, cells, result->column_count);
 }
 
-static RoutePreference preference_of(const Call *call) {
-    return request_has(call->request, "lasting") ? ROUTES_LASTING : ROUTES_SHORTEST;
+static RootPreference preference_of(const Call *call) {
+    return request_has(call->request, "lasting") ? PREFER_LASTING_ROOT : PREFER_NEAREST_ROOT;
 }
 
 static bool object_path_show(Call *call, const char *typed, GError **error) {
@@ -43,31 +43,31 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     if (node == NO_NODE)
         return false;
     Graph *graph = call_graph(call, error);
-    g_autoptr(Route) route = NULL;
-    if (!route_search(graph, preference_of(call), node, &route, error))
+    g_autoptr(RootPath) path = NULL;
+    if (!root_path_search(graph, preference_of(call), node, &path, error))
         return false;
     g_autofree char *mention = node_mention(graph, node);
-    if (!route)
+    if (!path)
         return fail(error, ERROR_FAILED, "%s is %s", mention, reach_phrase(REACH_NONE));
-    uint64_t shown = route->hops->len;
+    uint64_t shown = path->hops->len;
     if (!rows_budget(call, &shown, error))
         return false;
     Strength weakest = STRENGTH_STRONG;
-    for (guint i = 0; i < route->hops->len; i++) {
-        weakest = MAX(weakest, route_hop(route, i)->edge.strength);
+    for (guint i = 0; i < path->hops->len; i++) {
+        weakest = MAX(weakest, root_path_hop(path, i)->edge.strength);
         if (i < shown)
-            hop_row_add(result, graph, route, i);
+            hop_row_add(result, graph, path, i);
     }
-    g_autofree char *spelled = route_object_path(graph, route);
-    document_fact(result, "root", cell_static(root_kind_names[route->root->kind]));
-    document_fact(result, "conservative", cell_boolean(route->root->conservative));
+    g_autofree char *spelled = root_path_argument(graph, path);
+    document_fact(result, "root", cell_static(root_kind_names[path->root->kind]));
+    document_fact(result, "conservative", cell_boolean(path->root->conservative));
     document_fact(result, "reach", cell_static(strength_name(weakest)));
     document_fact(result, "path", cell_text(result, spelled));
     if (spelled)
         document_total(result, "As an OBJECT argument: %s", spelled);
     if (weakest != STRENGTH_STRONG)
         document_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
-    if (route->root->conservative)
+    if (path->root->conservative)
         document_footing(result,
                          "The root is a word that looks like a reference, in a place that the VM does not describe.");
     return true;

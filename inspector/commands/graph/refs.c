@@ -1,4 +1,4 @@
-#include "analysis/graph/route.h"
+#include "analysis/paths/root_path.h"
 #include "commands/graph/kept_graph.h"
 
 static const Column columns[] = {

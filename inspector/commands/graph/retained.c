@@ -1,5 +1,5 @@
-#include "analysis/graph/owners.h"
-#include "analysis/graph/route.h"
+#include "analysis/dominators/retained_set.h"
+#include "analysis/paths/root_path.h"
 #include "base/text.h"
 #include "commands/graph/kept_graph.h"
 #include "model/loader.h"

@@ -4,7 +4,7 @@
 #include "commands/command.h"
 #include "model/oop.h"
 
-// As object_resolve. Where a sighting's object is probably but not surely the one found, the result says so.
+// As object_resolve. Where a token's object is probably but not surely the one found, the result says so.
 bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error);
 
 // Makes the result partial for that reason.

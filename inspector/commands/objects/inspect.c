@@ -1,5 +1,5 @@
 #include "analysis/object_path.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "backends/hotspot/handles/string_table.h"
 #include "backends/oopvm/backend.h"
 #include "commands/objects/argument.h"
@@ -126,8 +126,8 @@ static void parts_show(Call *call, const Oop *object) {
     json_object_set_new(call->result->facts, "parts", list);
 }
 
-// The sighting as the handle with this id has it now, which still goes with its anchor.
-static char *sighting_of_handle(Vm *vm, uint64_t id, const char *sighting, GError **error) {
+// The token as the handle with this id has it now, which still goes with its anchor.
+static char *token_of_handle(Vm *vm, uint64_t id, const char *token, GError **error) {
     struct oopvm_segment header;
     if (!oopvm_header_read(vm, &header)) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "--followed is for oopvm");
@@ -138,28 +138,27 @@ static char *sighting_of_handle(Vm *vm, uint64_t id, const char *sighting, GErro
     bool is_ahead = vm->instant.stamp.held_in_collection && header.gc_phase == OOPVM_PHASE_ADJUST;
     for (const struct oopvm_follow *follow = header.follows; follow < header.follows + OOPVM_FOLLOW_CAPACITY; follow++)
         if (follow->id == id && follow->object)
-            return sighting_relocate(sighting,
-                                     is_ahead ? oop_resolve(vm, follow->object, (OopHolder){0}) : follow->object,
-                                     &vm->instant.stamp);
-    g_set_error(error, SIGHTING_LOST, LOST_DEAD, "the followed object has been collected");
+            return token_relocate(token, is_ahead ? oop_resolve(vm, follow->object, (OopHolder){0}) : follow->object,
+                                  &vm->instant.stamp);
+    g_set_error(error, OBJECT_LOST, LOST_DEAD, "the followed object has been collected");
     return NULL;
 }
 
-static bool subject_find(Call *call, PathEnd *end, Sighted *sighted, GError **error) {
+static bool subject_find(Call *call, PathEnd *end, TrackedObject *tracked, GError **error) {
     const char *typed = request_argument(call->request, 0);
     uint64_t follow = request_number(call->request, "followed", 0);
-    if (follow || is_sighting(typed)) {
-        g_autofree char *sighting = follow ? sighting_of_handle(call->vm, follow, typed, error) : g_strdup(typed);
-        if (!sighting || !sighting_resolve(call->vm, sighting, sighted, error))
+    if (follow || is_object_token(typed)) {
+        g_autofree char *token = follow ? token_of_handle(call->vm, follow, typed, error) : g_strdup(typed);
+        if (!token || !token_resolve(call->vm, token, tracked, error))
             return false;
-        sighted->found_by = follow ? "handle" : sighted->found_by;
-        *end = (PathEnd){.object = sighted->object};
+        tracked->found_by = follow ? "handle" : tracked->found_by;
+        *end = (PathEnd){.object = tracked->object};
     } else if (!path_resolve(call->vm, typed, end, error)) {
         return false;
     }
     const Klass *mirrored = end->object.klass->kind == KLASS_MIRROR ? mirror_klass(call->vm, &end->object) : NULL;
     bool is_lasting_path = end->is_named && !end->primitive_offset;
-    sighted->anchor = sighted->anchor ?: g_strdup(is_lasting_path ? typed : mirrored ? mirrored->name : NULL);
+    tracked->anchor = tracked->anchor ?: g_strdup(is_lasting_path ? typed : mirrored ? mirrored->name : NULL);
     return true;
 }
 
@@ -177,8 +176,8 @@ static bool inspect_run(Call *call, GError **error) {
     Document *result = call->result;
     uint64_t depth = request_number(request, "depth", 1);
     PathEnd end;
-    g_auto(Sighted) sighted = {0};
-    if (!subject_find(call, &end, &sighted, error))
+    g_auto(TrackedObject) tracked = {0};
+    if (!subject_find(call, &end, &tracked, error))
         return false;
     // An object can be read without knowing its space.
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
@@ -193,18 +192,18 @@ static bool inspect_run(Call *call, GError **error) {
                              .as_elements = !end.primitive_offset && (request_has(request, "elements") ||
                                                                       (for_people && !request_has(request, "raw")))};
     identity_show(call, layout, &end.object);
-    if (sighted.unproven)
+    if (tracked.unproven)
         identity_doubt_state(result, end.object.address);
-    sighted.object = end.object;
-    g_autofree char *sighting = sighted_spell(vm, layout, &sighted);
-    document_fact(result, "sighting", cell_static(sighting));
-    document_fact(result, "found_by", cell_static(sighted.found_by));
-    document_fact(result, "path", cell_static(sighted.anchor && *sighted.anchor != '(' ? sighted.anchor : NULL));
+    tracked.object = end.object;
+    g_autofree char *token = token_of_tracked(vm, layout, &tracked);
+    document_fact(result, "sighting", cell_static(token));
+    document_fact(result, "found_by", cell_static(tracked.found_by));
+    document_fact(result, "path", cell_static(tracked.anchor && *tracked.anchor != '(' ? tracked.anchor : NULL));
     if (opened)
         parts_show(call, &end.object);
     if (!page_choose(request, &end, collection_show(&inspection, &end.object), &inspection, error))
         return false;
-    inspection_rows_add(&inspection, &end.object, sighted.anchor);
+    inspection_rows_add(&inspection, &end.object, tracked.anchor);
     if (result->row_count > MAX_INSPECTED_ROWS)
         return fail(error, ERROR_FAILED, "that is more than %d rows; lower --depth or --page-size", MAX_INSPECTED_ROWS);
     return progress_check(vm->progress, error);

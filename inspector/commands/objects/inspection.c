@@ -1,7 +1,7 @@
 #include "commands/objects/inspection.h"
 
 #include "analysis/class_match.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "commands/objects/values.h"
 
 #define FIELD_COLUMNS                                                                                      \
@@ -85,7 +85,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
     Cell key_summary = g_str_equal(row->kind, "entry") ? cell_summary(result, vm, row->key) : NO_CELL;
     Cell node = browsing ? node_of(result, holder, row) : NO_CELL;
     g_autofree char *anchor = refers ? anchor_extend(holder->anchor, row->via) : NULL;
-    g_autofree char *sighting = refers && browsing ? sighting_spell(vm, inspection->layout, &target, anchor) : NULL;
+    g_autofree char *token = refers && browsing ? token_of_object(vm, inspection->layout, &target, anchor) : NULL;
     Cell cells[] = {has_place ? cell_integer((int64_t)row->part.offset) : NO_CELL,
                     has_place ? cell_integer((int64_t)row->part.bytes) : NO_CELL,
                     row->type,
@@ -104,7 +104,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
                     node,
                     cell_boolean(refers),
                     refers && browsing ? cell_preview(result, vm, &target) : NO_CELL,
-                    cell_text(result, sighting)};
+                    cell_text(result, token)};
     document_add_cells(result, cells, result->column_count);
 
     // A mirror leads to most of the heap.

@@ -23,5 +23,6 @@ typedef struct {
 extern const Column inspection_columns[];
 extern const Column *const other_inspection_columns[]; // fits Command.other_columns
 
-// It stops early after MAX_INSPECTED_ROWS, a fault or a cancellation. The anchor (see sighting.h) may be NULL.
+// It stops early after MAX_INSPECTED_ROWS, a fault or a cancellation. The anchor (see analysis/object_token.h) may be
+// NULL.
 void inspection_rows_add(Inspection *inspection, const Oop *object, const char *anchor);

@@ -1,5 +1,5 @@
 #include "analysis/object_path.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
@@ -18,14 +18,14 @@ enum { MAX_OBJECTS = 1000 };
 // An object that can no longer be told is one row's news, and no reason to fail.
 static bool subject_find(Call *call, const char *typed, Oop *object, GError **error) {
     Vm *vm = call->vm;
-    if (!is_sighting(typed))
+    if (!is_object_token(typed))
         return object_resolve(vm, typed, object, error);
-    g_auto(Sighted) sighted = {0};
+    g_auto(TrackedObject) tracked = {0};
     g_autoptr(GError) failure = NULL;
-    *object = sighting_resolve(vm, typed, &sighted, &failure) ? sighted.object : (Oop){0};
-    if (!failure && sighted.unproven)
+    *object = token_resolve(vm, typed, &tracked, &failure) ? tracked.object : (Oop){0};
+    if (!failure && tracked.unproven)
         identity_doubt_state(call->result, object->address);
-    if (!failure || failure->domain == SIGHTING_LOST)
+    if (!failure || failure->domain == OBJECT_LOST)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
@@ -41,12 +41,12 @@ static bool peek_run(Call *call, GError **error) {
             return false;
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     for (const Oop *object = objects; object < objects + count; object++) {
-        g_autofree char *sighting = object->klass ? sighting_spell(vm, layout, object, NULL) : NULL;
-        if (sighting)
+        g_autofree char *token = object->klass ? token_of_object(vm, layout, object, NULL) : NULL;
+        if (token)
             document_add(result, cell_word(object->address), cell_integer((int64_t)object->size),
                          cell_summary(result, vm, object->address), cell_preview(result, vm, object),
                          cell_text(result, object->klass->name), cell_word(object->klass->address),
-                         cell_text(result, sighting));
+                         cell_text(result, token));
         else
             document_add(result, NO_CELL, NO_CELL, cell_static("(moved or collected)"));
     }

@@ -1,6 +1,6 @@
 // The analyses on graphs that are no heap, against references that follow the definitions.
-#include "analysis/graph/dominator_tree.h"
-#include "analysis/graph/search.h"
+#include "analysis/dominators/dominator_tree.h"
+#include "analysis/paths/shortest_paths.h"
 #include "suite.h"
 
 enum { SPACING = 3, LINKS_AT_ONCE = 5 }; // positions lie apart, and references come in parts, as in a heap

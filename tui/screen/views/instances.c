@@ -84,7 +84,7 @@ static void instances_status(View *view, Pen *pen) {
     pen_tally(pen, sample, sample_integer(sample, "instances"), sample_integer(sample, "bytes"));
 }
 
-// A glimpse's sighting is newer, and says more, than the list's row.
+// A glimpse's token is newer, and says more, than the list's row.
 static void key_open(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     Row glimpse;

@@ -1,6 +1,6 @@
-// One object as a tree. Each refresh names it by the last one's sighting, so it stays itself across collections.
+// One object as a tree. Each refresh names it by the last one's token, so it stays itself across collections.
 #include "analysis/class_match.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "screen/chrome.h"
 #include "screen/command_line.h"
 #include "screen/keys.h"
@@ -99,7 +99,7 @@ static void object_arrived(View *view) {
 
 static void object_failed(View *view) {
     ObjectView *object = (ObjectView *)view;
-    object->lost = view->feed.error->domain == SIGHTING_LOST;
+    object->lost = view->feed.error->domain == OBJECT_LOST;
     if (object->lost)
         g_clear_pointer(&view->feed.words, g_strfreev);
 }
@@ -278,8 +278,8 @@ static void key_open_key(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row))
         return;
-    g_autofree char *sighting = sighting_spell_address(row_address(&row, "key"), &row.sample->stamp, NULL, 0);
-    object_open(view->screen, sighting, NULL);
+    g_autofree char *token = token_of_address(row_address(&row, "key"), &row.sample->stamp, NULL, 0);
+    object_open(view->screen, token, NULL);
 }
 
 static bool has_pages(const View *view) {

@@ -1,6 +1,6 @@
 // The threads, and one thread's frames with their locals above the selected frame's bytecode.
 #include "analysis/class_match.h"
-#include "analysis/sighting.h"
+#include "analysis/object_token.h"
 #include "screen/flash.h"
 #include "screen/links.h"
 #include "screen/painters.h"
@@ -60,12 +60,12 @@ static void stack_row_add(Document *result, const Sample *sample, json_t *frame,
     if (!name.text)
         name = json_object_get(item, "slot") ? cell_printf(result, "slot %" PRId64, member_integer(item, "slot"))
                                              : cell_static(kind);
-    g_autofree char *sighting =
-        value.kind == CELL_ADDRESS && summary ? sighting_spell_address(value.address, &sample->stamp, NULL, 0) : NULL;
+    g_autofree char *token =
+        value.kind == CELL_ADDRESS && summary ? token_of_address(value.address, &sample->stamp, NULL, 0) : NULL;
     document_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
                  cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
                  cell_of_json(result, json_object_get(frame, "bci")),
-                 cell_address(member_address(frame, "method_address")), cell_text(result, sighting),
+                 cell_address(member_address(frame, "method_address")), cell_text(result, token),
                  cell_printf(result, "%zu %s", level, item == frame ? "" : name.text));
 }
 
@@ -186,8 +186,8 @@ static void key_thread_object(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row) || !row_address(&row, "address"))
         return;
-    g_autofree char *sighting = sighting_spell_address(row_address(&row, "address"), &row.sample->stamp, NULL, 0);
-    object_open(view->screen, sighting, row_text(&row, "name"));
+    g_autofree char *token = token_of_address(row_address(&row, "address"), &row.sample->stamp, NULL, 0);
+    object_open(view->screen, token, row_text(&row, "name"));
 }
 
 void threads_open(Screen *screen) {

@@ -1,0 +1,101 @@
+#include "analysis/graph/node_sets.h"
+
+#include "analysis/graph/parallel_for.h"
+
+typedef struct {
+    const Graph *graph;
+    const uint64_t *among;
+    const bool *wanted;
+    uint64_t *set;
+} ClassFilter;
+
+static void classes_filter(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
+    const ClassFilter filter = *(ClassFilter *)data;
+    FrozenHeap *heap = filter.graph->heap;
+    WordRange words = numbering_words(&filter.graph->numbering, first, end);
+    for (size_t i = words.first; i < words.end; i++) {
+        uint64_t kept = 0;
+        for (uint64_t rest = filter.among[i]; rest; rest &= rest - 1) {
+            const uint8_t *bytes = view_bytes(&heap->view, i * 64 + __builtin_ctzll(rest));
+            __builtin_prefetch(bytes + PAGE_BYTES);
+            kept |= rest & -rest & -(uint64_t)filter.wanted[shape_of(heap, bytes)->index];
+        }
+        filter.set[i] = kept;
+    }
+}
+
+bool nodes_of_classes(const Graph *graph, const uint64_t *among, const bool *wanted, Bulk *set, GError **error) {
+    return position_bitmap_make(graph->heap, set, error) &&
+           parallel_for(graph->numbering.count, graph->vm->progress, classes_filter,
+                        &(ClassFilter){graph, among, wanted, set->data}, error);
+}
+
+// Workers read each other's words. One that reads too early only keeps an object that might have gone.
+typedef struct {
+    const Graph *graph;
+    _Atomic uint64_t *set;
+    const Position *targets; // from the last to the first, and then NO_POSITION
+} DeadEndFilter;
+
+typedef struct {
+    const HeapView *view;
+    const _Atomic uint64_t *set;
+    uint64_t leads; // in its lowest bit
+} Lookup;
+
+ALWAYS_INLINE void lead_look_up(void *data, Address object, HeapSlot slot G_GNUC_UNUSED,
+                                Strength strength G_GNUC_UNUSED) {
+    Lookup *lookup = data;
+    Position position = view_position(lookup->view, object);
+    if (G_LIKELY(position != NO_POSITION))
+        lookup->leads |= atomic_load_explicit(&lookup->set[position / 64], memory_order_relaxed) >> position % 64;
+}
+
+// What an object holds mostly lies behind it, so going backwards drops a whole tree in one pass.
+static void dead_ends_remove(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
+    const DeadEndFilter filter = *(DeadEndFilter *)data;
+    FrozenHeap *heap = filter.graph->heap;
+    const HeapView view = heap->view;
+    WordRange words = numbering_words(&filter.graph->numbering, first, end);
+    const Position *target = filter.targets;
+    while (*target != NO_POSITION && *target / 64 >= words.end)
+        target++;
+    for (size_t i = words.end; i-- > words.first;) {
+        if (i >= words.first + WORDS_AHEAD)
+            word_prefetch(&view, i - WORDS_AHEAD, filter.set[i - WORDS_AHEAD]);
+        uint64_t kept = filter.set[i];
+        uint64_t rest = kept;
+        for (; *target / 64 == i; target++)
+            rest &= ~(1ULL << *target % 64);
+        while (rest) {
+            unsigned bit = 63 - __builtin_clzll(rest);
+            rest ^= 1ULL << bit;
+            FrozenObject object = frozen_object_at(heap, i * 64 + bit);
+            Lookup lookup = {&view, filter.set, 0};
+            for (uint32_t resume = 0;
+                 (resume = frozen_object_visit(heap, &object, resume, lead_look_up, &lookup)) && !(lookup.leads & 1);)
+                continue;
+            kept ^= (~lookup.leads & 1) << bit;
+            atomic_store_explicit(&filter.set[i], kept, memory_order_relaxed);
+        }
+    }
+}
+
+static int compare_descending(const void *a, const void *b) {
+    return compare_u64(*(const Position *)b, *(const Position *)a);
+}
+
+// Objects without references go first, wherever they lie: one, such as a set's dummy value, may be held by millions.
+bool nodes_leading_to(const Graph *graph, const Node *targets, size_t count, Bulk *set, GError **error) {
+    g_autofree bool *may_refer = frozen_heap_referring_classes(graph->heap);
+    g_autofree Position *positions = g_new(Position, count + 1);
+    progress_begin(graph->vm->progress, "ruling out dead ends", 0);
+    if (!nodes_of_classes(graph, graph->numbering.words, may_refer, set, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        bit_set(set->data, positions[i] = numbering_position(&graph->numbering, targets[i]));
+    qsort(positions, count, sizeof *positions, compare_descending);
+    positions[count] = NO_POSITION;
+    return parallel_for(graph->numbering.count, graph->vm->progress, dead_ends_remove,
+                        &(DeadEndFilter){graph, set->data, positions}, error);
+}

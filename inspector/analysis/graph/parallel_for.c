@@ -1,0 +1,23 @@
+#include "analysis/graph/parallel_for.h"
+
+typedef struct {
+    uint64_t count;
+    Progress *progress;
+    void (*work)(void *data, unsigned worker, Node first, Node end);
+    void *data;
+    atomic_uint_fast64_t next;
+} Loop;
+
+static void loop_work(void *data, unsigned worker) {
+    Loop *loop = data;
+    for (uint64_t first;
+         (first = atomic_fetch_add(&loop->next, BATCH_LENGTH)) < loop->count && !loop->progress->cancelled;)
+        loop->work(loop->data, worker, first, MIN(first + BATCH_LENGTH, loop->count));
+}
+
+bool parallel_for(uint64_t count, Progress *progress, void (*work)(void *data, unsigned worker, Node first, Node end),
+                  void *data, GError **error) {
+    parallel_run(MIN(parallel_worker_count(), count / BATCH_LENGTH + 1), loop_work,
+                 &(Loop){count, progress, work, data, 0});
+    return progress_check(progress, error);
+}

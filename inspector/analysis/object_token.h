@@ -1,0 +1,46 @@
+// A token says where an object was seen, and holds what it takes to tell the same object later.
+//
+// It is a text, and an OBJECT argument. The shortest is ADDRESS@COLLECTIONS, which is good until the next collection
+// and spares the walk that proves a bare address. After '=' may come an anchor: a path that led to the object, from a
+// static or from another token in parentheses.
+#pragma once
+
+#include "model/heap_layout.h"
+#include "model/oop.h"
+
+// The domain of the error that says that the object cannot be told any more.
+#define OBJECT_LOST object_lost_quark()
+GQuark object_lost_quark(void);
+typedef enum { LOST_UNTRACED, LOST_DEAD } Loss;
+
+bool is_object_token(const char *text);
+
+// Of an object in this attempt. The layout and the anchor may be NULL. The caller frees it.
+char *token_of_object(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor);
+// Of an address in a result that was read at this stamp. The space's name may be NULL, and the klass 0.
+char *token_of_address(Address address, const GcStamp *stamp, const char *space, Address klass);
+
+// Of an object that is known to lie at the address now, with the anchor of an earlier token.
+char *token_relocate(const char *token, Address address, const GcStamp *stamp);
+
+typedef struct {
+    Oop object;
+    const char *found_by; // "address", "path" or "hash"
+    char *anchor;         // one that leads to it now, or NULL
+    unsigned restless;    // which of its values it has been seen to change
+    // At some collection since it was first seen, only its place and its values told it. The program may have put an
+    // equal object there.
+    bool unproven;
+} TrackedObject;
+
+// It may walk the heap (see heap_walk), so call it before reading any other heap address.
+bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **error);
+// The token to go on with, which keeps what has been learnt of the object. The caller frees it.
+char *token_of_tracked(Vm *vm, const HeapLayout *layout, const TrackedObject *tracked);
+void tracked_object_clear(TrackedObject *tracked);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrackedObject, tracked_object_clear)
+
+// What the anchors of the things that an object refers to start with: its own anchor, or failing that, itself.
+char *anchor_base(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor);
+// The anchor that goes on by these steps; NULL if either is NULL, or it would be unreasonably long.
+char *anchor_extend(const char *anchor, const char *steps);

@@ -1,0 +1,14 @@
+// Follows the shortest paths to a graph's objects, and counts each object under the pattern of its path.
+#pragma once
+
+#include "analysis/paths/holders.h"
+#include "analysis/paths/root_path.h"
+
+typedef struct {
+    RootPreference preference;
+    Strengths follow;    // besides the strong references
+    const bool *counted; // by Klass.index, up to graph_type_limit; NULL for all
+    unsigned side;
+} Merge;
+
+bool paths_merge(Holders *holders, Graph *graph, Merge merge, GError **error);

@@ -1,0 +1,48 @@
+// The way from a root to one object.
+#pragma once
+
+#include "analysis/graph/graph.h"
+#include "analysis/paths/shortest_paths.h"
+
+typedef enum {
+    PREFER_NEAREST_ROOT,
+    // What lasts, such as a static, is preferred to a frame that happens to hold the object too.
+    PREFER_LASTING_ROOT,
+} RootPreference;
+
+SearchRoots graph_search_roots(const Graph *graph, RootPreference preference);
+
+typedef struct {
+    Edge edge;        // from NO_NODE for the first
+    uint64_t skipped; // the hops just before it that are left out, being of the same field and class
+} Hop;
+
+typedef struct {
+    const Root *root;
+    GArray *hops; // of Hop, root first
+} RootPath;
+
+// As search_add_target and search_run; `within` is as in SearchRoots.
+void search_add_node(Search *search, const Graph *graph, Node target, bool expands_last);
+bool graph_search(const Graph *graph, RootPreference preference, const uint64_t *within, Search *search,
+                  GError **error);
+// The strongest and shortest way to one of that search's targets; NULL if it is unreachable.
+RootPath *root_path_of(Graph *graph, const Search *search, Node node);
+// All of that, for one node.
+bool root_path_search(Graph *graph, RootPreference preference, Node target, RootPath **path, GError **error);
+
+void root_path_free(RootPath *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RootPath, root_path_free)
+
+static inline const Hop *root_path_hop(const RootPath *path, guint index) {
+    return &g_array_index(path->hops, Hop, index);
+}
+
+// What like GC root paths have in common: all but threads, indices and the length of a chain. The caller frees it.
+char *root_path_signature(Graph *graph, const RootPath *path);
+
+// Appends the kind of a root and who holds it: "frame (main: Shop.main line 12, local order)".
+void root_append_description(Vm *vm, const Root *root, GString *out);
+
+// An OBJECT argument that leads to the GC root path's end, which the caller frees; NULL if there is none.
+char *root_path_argument(Graph *graph, const RootPath *path);

@@ -1,0 +1,128 @@
+// A GC root path as an OBJECT argument.
+#include "analysis/class_match.h"
+#include "analysis/graph/parallel_for.h"
+#include "analysis/object_path.h"
+#include "analysis/paths/root_path.h"
+#include "backends/hotspot/metadata/method.h"
+#include "backends/hotspot/thread.h"
+
+// False for what is no element or field, and for a field that another of its name hides.
+static bool hop_append(Graph *graph, const Hop *hop, GString *out) {
+    Vm *vm = graph->vm;
+    Oop holder = graph_oop(graph, hop->edge.from);
+    if (hop->skipped || hop->edge.slot == SLOT_CLASS || hop->edge.slot >= SLOT_KEPT)
+        return false;
+    if (holder.klass->kind != KLASS_ARRAY) {
+        const Field *field = field_at_offset(vm, &holder, hop->edge.slot);
+        if (!field || strpbrk(field->name, ".[#:") ||
+            field != field_find(vm, field_is_static(field) ? field->holder : holder.klass, field->name))
+            return false;
+        g_string_append_c(out, '.');
+    }
+    reference_append_name(vm, &holder, hop->edge.slot, out);
+    return true;
+}
+
+// Takes `start`, and gives it back if it leads to the node.
+static char *start_verify(Graph *graph, char *start, Node node) {
+    Oop found;
+    bool leads_there =
+        start && object_resolve(graph->vm, start, &found, NULL) && found.address == graph_address(graph, node);
+    reader_check(graph->vm->reader, NULL);
+    if (!leads_there)
+        g_clear_pointer(&start, g_free);
+    return start;
+}
+
+static char *start_at_class(Graph *graph, Node node, bool is_end) {
+    Oop mirror = graph_oop(graph, node);
+    const Klass *klass = mirror.klass->kind == KLASS_MIRROR ? mirror_klass(graph->vm, &mirror) : NULL;
+    if (!klass)
+        return NULL;
+    // Where several loaders have a class of that name, only its Klass tells them apart.
+    const char *suffix = is_end ? ".class" : "";
+    return start_verify(graph, g_strconcat(klass->name, suffix, NULL), node)
+               ?: start_verify(graph, g_strdup_printf(ADDRESS_FORMAT "%s", klass->address, suffix), node);
+}
+
+static char *start_at_local(Graph *graph, const Root *root, Node node) {
+    Method method;
+    if (root->kind != ROOT_FRAME || root->local < 0 || !method_probe(graph->vm, root->method, &method))
+        return NULL;
+    g_autofree char *thread = thread_name(graph->vm, root->thread);
+    g_autofree char *local = root->name ? g_strdup(root->name) : g_strdup_printf("%d", root->local);
+    return start_verify(graph, g_strjoin(":", thread, method.name, local, NULL), node);
+}
+
+// A chunk's edge is called "(local NAME in CLASS.METHOD)", and its thread is on the way to it.
+static char *start_at_parked_local(Graph *graph, const RootPath *path, guint index) {
+    g_autoptr(GString) name = g_string_new(NULL);
+    edge_append_name(graph, &root_path_hop(path, index)->edge, name);
+    g_auto(GStrv) words = g_strsplit_set(name->str, " ()", -1);
+    if (!g_str_has_prefix(name->str, "(local ") || g_strv_length(words) != 6)
+        return NULL;
+    for (guint i = index; i-- > 0;) {
+        Oop holder = graph_oop(graph, root_path_hop(path, i)->edge.to);
+        if (!klass_extends(graph->vm, holder.klass, "java.lang.Thread"))
+            continue;
+        g_autofree char *thread = thread_object_name(graph->vm, &holder);
+        return start_verify(graph, g_strjoin(":", thread, strrchr(words[4], '.') + 1, words[2], NULL),
+                            root_path_hop(path, index)->edge.to);
+    }
+    return NULL;
+}
+
+typedef struct {
+    const Graph *graph;
+    const bool *wanted; // by Klass.index
+    atomic_uint_fast64_t count;
+} Counting;
+
+static void instances_count(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
+    Counting *counting = data;
+    uint64_t count = 0;
+    NodeCursor cursor = nodes_from(&counting->graph->numbering, first);
+    for (Node node = first; node < end; node++)
+        count += counting->wanted[frozen_object_at(counting->graph->heap, nodes_next(&cursor)).shape->index];
+    counting->count += count;
+}
+
+// Instances are numbered as a walk finds them, so the graph must have come from one.
+static char *start_at_instance(Graph *graph, Node node) {
+    const Klass *klass = graph_object(graph, node).shape->klass;
+    g_autoptr(GPtrArray) klasses = classes_match(graph->vm, klass->name, NULL);
+    if (!frozen_heap_is_walkable(graph->heap) || graph->damage || !klasses || !g_ptr_array_find(klasses, klass, NULL))
+        return NULL;
+    g_autofree bool *wanted = g_new0(bool, graph_type_limit(graph));
+    for (guint i = 0; i < klasses->len; i++)
+        wanted[((const Klass *)klasses->pdata[i])->index] = true;
+    Counting counting = {graph, wanted, 0};
+    if (!parallel_for(node, graph->vm->progress, instances_count, &counting, NULL))
+        return NULL;
+    return g_strdup_printf("%s#%" PRIu64, klass->name, (uint64_t)counting.count);
+}
+
+// Only the end of a GC root path can be spelled, from after its last hop that has no name. There a static or a local
+// makes a path that outlasts a collection; the number of an instance is the last resort.
+char *root_path_argument(Graph *graph, const RootPath *path) {
+    g_autoptr(GString) rest = g_string_new(NULL);
+    guint count = path->hops->len;
+    guint first = count - 1;
+    while (first > 0 && hop_append(graph, root_path_hop(path, first), g_string_truncate(rest, 0)))
+        first--;
+    g_autofree char *start = NULL;
+    guint index = first;
+    while (index < count && !(start = start_at_class(graph, root_path_hop(path, index)->edge.to, index == count - 1)))
+        index++;
+    if (!start) {
+        Node node = root_path_hop(path, index = first)->edge.to;
+        start = first ? start_at_parked_local(graph, path, first) : start_at_local(graph, path->root, node);
+        start = start ?: start_at_instance(graph, node);
+    }
+    if (!start)
+        return NULL;
+    g_string_truncate(rest, 0);
+    while (++index < count)
+        hop_append(graph, root_path_hop(path, index), rest);
+    return g_strconcat(start, rest->str, NULL);
+}

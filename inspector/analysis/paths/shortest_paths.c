@@ -1,0 +1,122 @@
+#include "analysis/paths/shortest_paths.h"
+
+enum { LEAST_STEPS = 8192, MOST_GROWTH = 2 << 20, FETCHED_BYTES = 32 };
+
+typedef struct {
+    Position position;
+    bool expands_last, is_found;
+    uint32_t step;
+} SearchTarget;
+
+static uint64_t filter_bit(Position position) {
+    return position * 0x9e3779b97f4a7c15 >> (64 - SEARCH_FILTER_BITS);
+}
+
+void search_add_target(Search *search, Position target, bool expands_last) {
+    search->targets = search->targets ?: g_array_new(FALSE, FALSE, sizeof(SearchTarget));
+    g_array_append_vals(search->targets, &(SearchTarget){target, .expands_last = expands_last}, 1);
+    bit_set(search->filter, filter_bit(target));
+}
+
+void search_clear(Search *search) {
+    bulk_clear(&search->bulk);
+    g_clear_pointer(&search->targets, g_array_unref);
+}
+
+static int compare_targets(const void *a, const void *b) {
+    return compare_u64(((const SearchTarget *)a)->position, ((const SearchTarget *)b)->position);
+}
+
+// Each object is a target once, and is skirted if anyone has asked for that.
+static void targets_sort(GArray *list) {
+    g_array_sort(list, compare_targets);
+    SearchTarget *last = (SearchTarget *)list->data;
+    for (const SearchTarget *target = last + 1; target < (SearchTarget *)list->data + list->len; target++) {
+        if (target->position == last->position)
+            last->expands_last |= target->expands_last;
+        else
+            *++last = *target;
+    }
+    g_array_set_size(list, last + 1 - (SearchTarget *)list->data);
+}
+
+ALWAYS_INLINE SearchTarget *target_at(const Search *search, Position position) {
+    if (G_LIKELY(!bit_test(search->filter, filter_bit(position))))
+        return NULL;
+    return bsearch(&(SearchTarget){.position = position}, search->targets->data, search->targets->len,
+                   sizeof(SearchTarget), compare_targets);
+}
+
+const Step *search_last_step(const Search *search, Position target) {
+    const SearchTarget *found = target_at(search, target);
+    return found && found->is_found ? &search->steps[found->step] : NULL;
+}
+
+// The targets from the first that the queue has not come upon.
+typedef struct {
+    const SearchTarget *first, *end;
+} Unseen;
+
+ALWAYS_INLINE bool any_is_unseen(Unseen *unseen, const BfsQueue *queue) {
+    while (unseen->first < unseen->end && !bfs_is_new(queue, unseen->first->position))
+        unseen->first++;
+    return unseen->first < unseen->end;
+}
+
+// True if any reference may lead to a new object.
+ALWAYS_INLINE bool references_offer(BfsQueue *queue, Position object, uint32_t step, Links *links, Unseen *unseen) {
+    bool leads_on = false;
+    for (uint32_t resume = 0; any_is_unseen(unseen, queue);) {
+        resume = queue->source->references(queue->source, object, resume, links);
+        for (const Link *link = links->items, *end = link + links->count; link < end; link++)
+            leads_on |= bfs_offer(queue, (Visit){link_position(*link), 0, step}, link_strength(*link));
+        if (G_LIKELY(!resume))
+            break;
+    }
+    return leads_on;
+}
+
+static bool steps_grow(Search *search, const char *scratch, GError **error) {
+    size_t capacity = search->count + CLAMP(search->count, LEAST_STEPS, MOST_GROWTH);
+    if (!bulk_resize(&search->bulk, capacity * sizeof(Step), scratch, error))
+        return false;
+    search->steps = search->bulk.data;
+    return true;
+}
+
+// Once all targets have been seen, it only waits for them to arrive.
+static bool targets_await(Search *search, BfsQueue *queue, GError **error) {
+    const GraphSource *source = queue->source;
+    g_auto(Links) links = {0};
+    guint awaited = search->targets->len;
+    Unseen unseen = {(SearchTarget *)search->targets->data, (SearchTarget *)search->targets->data + awaited};
+    for (Visit visit; awaited && bfs_next(queue, &visit);) {
+        if (bfs_ahead(queue) - visit.position > NEARBY_POSITIONS && source->prefetch)
+            source->prefetch(source, bfs_ahead(queue), FETCHED_BYTES);
+        if (search->count * sizeof(Step) == search->bulk.size && !steps_grow(search, source->scratch, error))
+            return false;
+        uint32_t step = search->count;
+        search->steps[step] = (Step){visit.from, visit.position, visit.position >> 32};
+        SearchTarget *target = target_at(search, visit.position);
+        if (G_UNLIKELY(target) && !target->is_found) {
+            target->is_found = true;
+            target->step = search->count++;
+            awaited--;
+            if (target->expands_last) {
+                bfs_defer(queue, visit);
+                continue;
+            }
+        }
+        if (references_offer(queue, visit.position, step, &links, &unseen))
+            search->count = step + 1;
+    }
+    return bfs_check(queue, error);
+}
+
+bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, GError **error) {
+    if (!search->targets)
+        return true;
+    targets_sort(search->targets);
+    g_auto(BfsQueue) queue = {0};
+    return bfs_init(&queue, source, roots, FOLLOW_ALL, error) && targets_await(search, &queue, error);
+}
