@@ -16,12 +16,13 @@ foreach folder : [
   'backends/hotspot', 'backends/hotspot/metadata', 'backends/hotspot/code', 'backends/hotspot/frames',
   'backends/hotspot/handles', 'backends/hotspot/roots', 'backends/hotspot/gc',
   'backends/oopvm',
-  'analysis', 'analysis/strings', 'analysis/graph', 'analysis/dominators', 'analysis/paths', 'analysis/leaks',
+  'analysis', 'analysis/strings', 'analysis/graph', 'analysis/dominators', 'analysis/paths', 'analysis/leaks', 'analysis/native',
   'analysis/sql', 'analysis/waste',
   'export/classfile', 'export/writing', 'export/snapshot', 'export/hprof',
   'attach',
   'commands', 'commands/process', 'commands/objects', 'commands/metadata', 'commands/threads', 'commands/roots',
   'commands/memory', 'commands/graph', 'commands/queries', 'commands/dump', 'commands/watch', 'commands/control', 'commands/files',
+  'commands/internals',
 ]
   subdir(folder)
 endforeach

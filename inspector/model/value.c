@@ -168,3 +168,14 @@ void oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
         g_string_append(out, name);
     }
 }
+
+bool object_append_summary(Vm *vm, Address address, GString *out) {
+    Oop object;
+    if (reader_has_fault(vm->reader) || !oop_probe(vm, address, &object))
+        return false;
+    size_t length = out->len;
+    oop_append_summary(vm, &object, out);
+    if (!reader_check(vm->reader, NULL))
+        g_string_append(g_string_truncate(out, length), object.klass->name);
+    return true;
+}

@@ -35,3 +35,6 @@ char *enum_name(Vm *vm, const Oop *oop);
 
 // Appends one short phrase for an object: "text", Integer 5, Color.RED, class Shop, int[3], or its class's name.
 void oop_append_summary(Vm *vm, const Oop *oop, GString *out);
+
+// The same for an address that may hold a dead object or none. It leaves no fault, and returns false for none.
+bool object_append_summary(Vm *vm, Address address, GString *out);

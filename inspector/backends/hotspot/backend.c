@@ -4,6 +4,7 @@
 #include "backends/hotspot/gc/shenandoah_heap.h"
 #include "backends/hotspot/gc/zgc_heap.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/memory.h"
 #include "backends/hotspot/perf.h"
 #include "target/exports.h"
 
@@ -166,4 +167,5 @@ const Backend hotspot_backend = {
     .open = stock_open,
     .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,
+    .memory = &hotspot_memory_ops,
 };

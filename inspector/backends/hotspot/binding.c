@@ -1,5 +1,6 @@
 #include "backends/hotspot/binding.h"
 
+#include "backends/hotspot/ctype.h"
 #include "backends/hotspot/flags.h"
 
 #include <stdlib.h>
@@ -9,16 +10,6 @@ static bool prefix_skip(const char **text, const char *prefix) {
     bool has_it = g_str_has_prefix(*text, prefix);
     *text += has_it ? strlen(prefix) : 0;
     return has_it;
-}
-
-uint64_t vm_field_bytes(Vm *vm, const SchemaField *field) {
-    enum { MAX_TYPE_NAME = 200 };
-    g_autofree char *spelling = read_c_string(vm->reader, field->type_string, MAX_TYPE_NAME);
-    const char *name = spelling;
-    prefix_skip(&name, "const ");
-    prefix_skip(&name, "volatile ");
-    const SchemaType *type = schema_type(hotspot(vm)->schema, name);
-    return type ? type->size : 0;
 }
 
 // Leaves ABSENT if the VM lacks the thing. `misfit` then says how a field of that name differs, if there is one.

@@ -54,6 +54,3 @@ const void *vm_part(Vm *vm, const PartType *type, GError **error);
 const void *vm_part_or_fault(Vm *vm, const PartType *type);
 // The same for a caller whose result is whole without the part.
 const void *vm_optional_part(Vm *vm, const PartType *type, GError **error);
-
-// The width of an exported field, or 0 if the VM does not tell it.
-uint64_t vm_field_bytes(Vm *vm, const SchemaField *field);

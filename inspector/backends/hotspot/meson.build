@@ -1,10 +1,12 @@
 inspector_sources += files(
   'backend.c',
   'binding.c',
-  'hotspot.c',
+  'ctype.c',
   'flags.c',
+  'hotspot.c',
   'jdk_traits.c',
   'lock.c',
+  'memory.c',
   'own_files.c',
   'perf.c',
   'perf_times.c',

@@ -107,4 +107,5 @@ const Backend oopvm_backend = {
     .read_stamp = oopvm_read_stamp,
     .locate = oopvm_locate,
     .close = oopvm_close,
+    .memory = &oopvm_memory_ops,
 };

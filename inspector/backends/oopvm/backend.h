@@ -6,6 +6,7 @@
 #include <oopvm_segment.h>
 
 extern const Backend oopvm_backend;
+extern const MemoryOps oopvm_memory_ops;
 
 // Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);

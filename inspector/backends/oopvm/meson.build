@@ -4,4 +4,5 @@ inspector_sources += files(
   'frames.c',
   'handles.c',
   'held.c',
+  'memory.c',
 )

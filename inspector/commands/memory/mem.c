@@ -1,8 +1,8 @@
+#include "analysis/native/heap_words.h"
+#include "analysis/native/locator.h"
 #include "analysis/object_path.h"
 #include "backends/hotspot/frames/choose.h"
-#include "backends/hotspot/hotspot.h"
-#include "commands/memory/heap_words.h"
-#include "commands/memory/locator.h"
+#include "commands/memory/place_links.h"
 #include "commands/objects/walking.h"
 
 static const Column columns[] = {
@@ -26,35 +26,33 @@ static Cell cell_unless_empty(Document *result, const GString *text) {
     return text->len ? cell_string(result, text) : NO_CELL;
 }
 
-// For people a frame is named once, on its first word.
+// In text, a frame is named once, on its first word.
 static void row_add(Dump *dump, Address address, uint64_t value, const Place *place, bool starts_frame) {
     Document *result = dump->call->result;
-    Cell links[PLACE_LINKS];
-    place_links(place, links);
     Cell role = cell_unless_empty(result, dump->role);
     Cell label = starts_frame ? cell_printf(result, "> %s%s%s", dump->frame_name.text, dump->role->len ? ": " : "",
                                             dump->role->str)
                               : role;
     document_add(result, cell_word(address), cell_word(value), cell_printf(result, "%016" PRIx64, value),
-                 dump->frame_name, role, label, cell_unless_empty(result, dump->meaning), links[0], links[1], links[2],
-                 links[3]);
+                 dump->frame_name, role, label, cell_unless_empty(result, dump->meaning), PLACE_CELLS(place));
     g_string_truncate(dump->role, 0);
     g_string_truncate(dump->meaning, 0);
 }
 
 static Place word_interpret(Dump *dump, uint64_t value) {
     Place place = {.text = dump->meaning};
-    place_glance(dump->locator, value, &place);
+    place_guess(dump->locator, value, &place);
     if (!place.kind)
         word_append_text(dump->meaning, value);
     return place;
 }
 
 // A slot that is unassigned or dead keeps what an earlier call left there, and a long may look like an address too. In
-// a frame that the VM describes, and anywhere on oopvm's stacks, every reference is known as such.
+// a frame that the VM describes, and anywhere on a precise stack, every reference is known as such.
 static bool is_no_reference(const Dump *dump, const StackWord *word) {
     Vm *vm = dump->call->vm;
-    bool is_described = hotspot(vm)->is_oopvm || (word->frame && word->frame->method && !word->frame->approximate);
+    bool is_described =
+        vm->backend->memory->has_precise_stacks || (word->frame && word->frame->method && !word->frame->approximate);
     return is_described && !word->object && span_contains(heap_reserved(vm), word->value);
 }
 
@@ -73,7 +71,7 @@ static void stack_row_add(Dump *dump, const StackWord *word) {
     if (is_no_reference(dump, word))
         g_string_append(dump->meaning, "(not a reference)");
     else if (!method || word->value - method->code >= method->code_size ||
-             !metadata_place(dump->call->vm, word->value, true, &place))
+             !dump->call->vm->backend->memory->metadata_place(dump->call->vm, word->value, true, &place))
         place = word_interpret(dump, word->object ?: word->value);
     row_add(dump, word->address, word->value, &place, starts_frame);
 }

@@ -1,6 +1,6 @@
+#include "analysis/native/residence.h"
 #include "backends/hotspot/thread.h"
 #include "commands/inspector.h"
-#include "commands/memory/residence.h"
 
 static const Column columns[] = {{.key = "start"},
                                  {.key = "end"},
@@ -42,7 +42,8 @@ static bool pmap_run(Call *call, GError **error) {
     if (wants_residence && !vm->target->pid)
         return fail(error, ERROR_UNSUPPORTED, "%s does not say what was resident", vm->target->name);
     g_autoptr(GArray) areas = areas_read(vm, error);
-    g_autofree Residence *shares = areas && wants_residence ? residence_read(vm->target->pid, areas, error) : NULL;
+    g_autofree Residence *shares =
+        areas && wants_residence ? residence_read(vm->target->pid, vm->backend->memory->heap_file, areas, error) : NULL;
     if (!areas || (wants_residence && !shares))
         return false;
     for (guint i = 0; i < areas->len; i++) {

@@ -1,4 +1,5 @@
-#include "commands/memory/locator.h"
+#include "analysis/native/locator.h"
+#include "commands/memory/place_links.h"
 #include "commands/objects/walking.h"
 
 static const Column columns[] = {
@@ -29,9 +30,7 @@ static bool whatis_run(Call *call, GError **error) {
             g_string_append(text, "nothing is mapped there");
         }
         const Area *area = area_find(locator->areas, address);
-        Cell links[PLACE_LINKS];
-        place_links(&place, links);
-        document_add(result, cell_word(address), links[0], links[1], links[2], links[3],
+        document_add(result, cell_word(address), PLACE_CELLS(&place),
                      cell_text(result, place.klass ? place.klass->name : NULL), cell_address(place.thread),
                      cell_static(area ? area_kind_name(area->kind) : NULL), cell_string(result, text));
     }

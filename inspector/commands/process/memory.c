@@ -1,7 +1,6 @@
-#include "backends/hotspot/hotspot.h"
+#include "analysis/native/residence.h"
 #include "base/cgroup.h"
 #include "base/text.h"
-#include "commands/memory/residence.h"
 #include "commands/request.h"
 
 static const Column columns[] = {{.key = "use"},
@@ -49,12 +48,13 @@ static void limit_show(Document *result, pid_t pid, uint64_t resident, uint64_t 
 
 static bool memory_run(Call *call, GError **error) {
     Document *result = call->result;
+    const MemoryOps *ops = call->vm->backend->memory;
     pid_t pid = call->vm->target->pid;
     g_autoptr(GArray) areas = areas_read(call->vm, error);
-    g_autofree Residence *shares = areas && pid ? residence_read(pid, areas, error) : NULL;
+    g_autofree Residence *shares = areas && pid ? residence_read(pid, ops->heap_file, areas, error) : NULL;
     if (!areas || (pid && !shares))
         return false;
-    bool knows_committed = pid || !hotspot(call->vm)->is_oopvm;
+    bool knows_committed = pid || !ops->commits_on_touch;
     Use uses[AREA_KIND_COUNT] = {0};
     Use total = {0};
     uint64_t hugetlb = 0;
@@ -63,7 +63,7 @@ static bool memory_run(Call *call, GError **error) {
         uint64_t bytes = area && !area->is_alias ? area->span.end - area->span.start : 0;
         Use use = {shares ? shares[i].resident : 0, shares ? shares[i].swapped : 0,
                    area && area_is_committed(area) ? bytes : 0, bytes};
-        if (hotspot(call->vm)->is_oopvm) // it maps all that it reserves, and gets a page by touching it
+        if (ops->commits_on_touch)
             use.committed = use.resident + use.swapped;
         use_add(&uses[area ? area->kind : AREA_OTHER], use);
         use_add(&total, use);

@@ -1,5 +1,5 @@
 // The pool of huge pages belongs to the whole machine, so hugetlb mappings are tested on the text of smaps alone.
-#include "commands/memory/residence.h"
+#include "analysis/native/residence.h"
 
 #include "suite.h"
 
@@ -27,7 +27,7 @@ START_TEST(hugetlb_pages_are_resident_and_count_once) {
     g_autoptr(GArray) areas =
         g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Area)), listed, G_N_ELEMENTS(listed));
     Residence shares[G_N_ELEMENTS(listed) + 1] = {0};
-    residence_parse(smaps->str, -1, areas, shares);
+    residence_parse(smaps->str, -1, "java_heap", areas, shares);
     const uint64_t expected_mib[] = {6, 4, 12};
     for (size_t i = 0; i < G_N_ELEMENTS(listed); i++) {
         ck_assert_uint_eq(shares[i].resident, expected_mib[i] * MIB);

@@ -1,7 +1,7 @@
 // The parts of the memory commands that need no VM.
+#include "analysis/native/heap_words.h"
+#include "analysis/native/residence.h"
 #include "backends/hotspot/jdk_traits.h"
-#include "commands/memory/heap_words.h"
-#include "commands/memory/residence.h"
 #include "commands/name_pattern.h"
 #include "heap/verify/verify_scan.h"
 #include "suite.h"
@@ -58,7 +58,7 @@ START_TEST(a_mapping_of_two_uses_is_divided_by_its_pages) {
     Area parts[] = {{.span = {start, start + SECOND * PAGE_BYTES}},
                     {.span = {start + SECOND * PAGE_BYTES, start + PAGES * PAGE_BYTES}}};
     g_autoptr(GArray) areas = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Area)), parts, 2);
-    g_autofree Residence *shares = residence_read(getpid(), areas, NULL);
+    g_autofree Residence *shares = residence_read(getpid(), NULL, areas, NULL);
     ck_assert_uint_eq(shares[0].resident, 2UL * PAGE_BYTES);
     ck_assert_uint_eq(shares[1].resident, 3UL * PAGE_BYTES);
     ck_assert_uint_gt(shares[2].resident, 0);
@@ -70,7 +70,7 @@ START_TEST(a_heap_that_is_mapped_thrice_counts_once) {
     Residence shares[2] = {0};
     residence_parse("1000-4000 rw-s 00000000 00:01 7 /memfd:java_heap (deleted)\nRss: 12 kB\nPss: 4 kB\nSwap: 0 kB\n"
                     "a000-c000 rw-p 00000000 00:00 0\nRss: 4 kB\nPss: 2 kB\nSwap: 4 kB\nSwapPss: 2 kB\n",
-                    -1, areas, shares);
+                    -1, "java_heap", areas, shares);
     ck_assert_uint_eq(shares[0].resident, 4096);
     ck_assert_uint_eq(shares[1].resident, 4096);
     ck_assert_uint_eq(shares[1].swapped, 4096);

@@ -1,5 +1,7 @@
 #include "backends/hotspot/code/offsets.h"
 
+#include "backends/hotspot/ctype.h"
+
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/hotspot.h"
 #include "model/oop.h"

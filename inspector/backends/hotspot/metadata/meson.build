@@ -6,6 +6,7 @@ inspector_sources += files(
   'method.c',
   'offsets.c',
   'opcodes.c',
+  'places.c',
   'pool.c',
   'pool_table.c',
   'proof.c',

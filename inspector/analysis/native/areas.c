@@ -1,11 +1,6 @@
-#include "commands/memory/areas.h"
+#include "analysis/native/areas.h"
 
-#include "backends/hotspot/code/code_cache.h"
-#include "backends/hotspot/handles/handles.h"
-#include "backends/hotspot/metadata/metaspace.h"
-#include "backends/hotspot/own_files.h"
 #include "backends/hotspot/thread.h"
-#include "backends/oopvm/backend.h"
 #include "base/span_search.h"
 #include "target/copy/image.h"
 #include "target/native/pthreads.h"
@@ -17,43 +12,22 @@ const char *area_kind_name(AreaKind kind) {
     return names[kind];
 }
 
-static void claim_add(GArray *claims, Span span, AreaKind kind, Address thread) {
-    Area claim = {{span.start & -(Address)PAGE_BYTES, align_up(span.end, PAGE_BYTES)}, kind, .thread = thread};
-    if (claim.span.start < claim.span.end)
-        g_array_append_val(claims, claim);
-}
-
-static void hotspot_claims_add(Vm *vm, GArray *claims) {
-    g_autoptr(GArray) metaspace = g_array_new(FALSE, FALSE, sizeof(Span));
-    metaspace_reservations(vm, metaspace);
-    for (guint i = 0; i < metaspace->len; i++)
-        claim_add(claims, g_array_index(metaspace, Span, i), AREA_METASPACE, 0);
-    claim_add(claims, class_archives_span(vm), AREA_SHARED, 0);
-    g_autoptr(CodeCache) code = code_cache_new(vm, NULL);
-    for (guint i = 0; code && i < code_heaps(code)->len; i++)
-        claim_add(claims, g_array_index(code_heaps(code), CodeHeap, i).reserved, AREA_CODE, 0);
-}
-
 static int compare_areas(const void *a, const void *b) {
     return compare_u64(((const Area *)a)->span.start, ((const Area *)b)->span.start);
 }
 
-// What the VM itself knows, by address.
+// The Areas whose use the VM or glibc can tell, by address.
 static GArray *claims_read(Vm *vm) {
     GArray *claims = g_array_new(FALSE, FALSE, sizeof(Area));
-    struct oopvm_segment header;
-    claim_add(claims, heap_reserved(vm), AREA_HEAP, 0);
-    if (oopvm_header_read(vm, &header))
-        claim_add(claims, (Span){header.metaspace.start, header.metaspace.end}, AREA_METASPACE, 0);
-    else
-        hotspot_claims_add(vm, claims);
+    area_append(claims, heap_reserved(vm), AREA_HEAP, 0);
+    vm->backend->memory->reservations(vm, claims);
     g_autoptr(GArray) threads = threads_list(vm);
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(Span));
     g_autoptr(GHashTable) java_stack_ends = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < threads->len; i++) {
         Address thread = g_array_index(threads, Address, i);
         Span stack = thread_stack(vm, thread);
-        claim_add(claims, stack, AREA_STACK, thread);
+        area_append(claims, stack, AREA_STACK, thread);
         g_hash_table_add(java_stack_ends, GSIZE_TO_POINTER(stack.end));
         if (stacks->len == 0)
             pthread_stacks_list(vm->target, stack.end, stacks);
@@ -61,13 +35,13 @@ static GArray *claims_read(Vm *vm) {
     // Since glibc 2.42 a guard page is no mapping of its own, so nothing else shows where the other stacks lie.
     for (guint i = 0; i < stacks->len; i++)
         if (!g_hash_table_contains(java_stack_ends, GSIZE_TO_POINTER(g_array_index(stacks, Span, i).end)))
-            claim_add(claims, g_array_index(stacks, Span, i), AREA_STACK, 0);
+            area_append(claims, g_array_index(stacks, Span, i), AREA_STACK, 0);
     g_array_sort(claims, compare_areas);
     return claims;
 }
 
-// The end of the memory that glibc's malloc has mapped at the address, or 0. An arena starts with a heap_info, and a
-// chunk that is mapped by itself with its size and a flag.
+// The end of the memory that glibc's malloc has mapped at the address, or 0. An arena starts with a heap_info (ar_ptr,
+// prev, size, mprotect_size), and a chunk that is mapped by itself with a malloc_chunk whose size has IS_MMAPPED set.
 static Address malloc_end(Vm *vm, Address start) {
     enum { ARENA_BYTES = 64 << 20, IS_MAPPED = 2 };
     uint64_t words[4];
@@ -86,7 +60,7 @@ typedef struct {
     const char *const *archives;
     Address malloc_end;
     Address program_break; // 0 for a process, whose mappings name that memory
-} Survey;
+} Classifier;
 
 // The end of malloc's main arena, or 0.
 static Address program_break_read(Target *target) {
@@ -101,31 +75,34 @@ static bool is_guard_page(const Mapping *mapping) {
 }
 
 // glibc puts one guard page below the stack of each thread that the VM starts for itself.
-static bool follows_guard_page(const Survey *survey, const Area *area) {
-    const Area *below = survey->areas->len ? &g_array_index(survey->areas, Area, survey->areas->len - 1) : NULL;
+static bool follows_guard_page(const Classifier *classifier, const Area *area) {
+    const Area *below =
+        classifier->areas->len ? &g_array_index(classifier->areas, Area, classifier->areas->len - 1) : NULL;
     return below && below->span.end == area->span.start && below->kind == AREA_OTHER && is_guard_page(below->mapping);
 }
 
 // Gives an area that the VM does not claim its kind, and may shorten it.
-static void area_classify(Survey *survey, Area *area) {
+static void area_classify(Classifier *classifier, Area *area) {
+    const MemoryOps *ops = classifier->vm->backend->memory;
     const char *path = area->mapping->path;
-    if (!*path && area->span.start >= survey->malloc_end && area_is_committed(area))
-        survey->malloc_end = malloc_end(survey->vm, area->span.start);
-    if (!*path && area->span.start < survey->malloc_end) {
+    if (!*path && area->span.start >= classifier->malloc_end && area_is_committed(area))
+        classifier->malloc_end = malloc_end(classifier->vm, area->span.start);
+    if (!*path && area->span.start < classifier->malloc_end) {
         area->kind = AREA_MALLOC;
-        area->span.end = MIN(area->span.end, survey->malloc_end);
+        area->span.end = MIN(area->span.end, classifier->malloc_end);
         return;
     }
+    bool is_file = *path == '/' && !(ops->segment_file && g_str_has_prefix(path, ops->segment_file));
     bool is_main_arena =
-        g_str_equal(path, "[heap]") || (!*path && span_contains(area->span, survey->program_break - 1));
-    area->kind = is_main_arena                                                          ? AREA_MALLOC
-                 : g_str_equal(path, "[stack]")                                         ? AREA_STACK
-                 : !*path && follows_guard_page(survey, area)                           ? AREA_STACK
-                 : strstr(path, "java_heap")                                            ? AREA_HEAP // ZGC's
-                 : *path != '/' || g_str_has_prefix(path, "/memfd:" OOPVM_SEGMENT_NAME) ? AREA_OTHER
-                 : g_strv_contains(survey->archives, path)                              ? AREA_SHARED
-                 : g_hash_table_contains(survey->libraries, path)                       ? AREA_LIBRARY
-                                                                                        : AREA_FILE;
+        g_str_equal(path, "[heap]") || (!*path && span_contains(area->span, classifier->program_break - 1));
+    area->kind = is_main_arena                                        ? AREA_MALLOC
+                 : g_str_equal(path, "[stack]")                       ? AREA_STACK
+                 : !*path && follows_guard_page(classifier, area)     ? AREA_STACK
+                 : ops->heap_file && strstr(path, ops->heap_file)     ? AREA_HEAP
+                 : !is_file                                           ? AREA_OTHER
+                 : g_strv_contains(classifier->archives, path)        ? AREA_SHARED
+                 : g_hash_table_contains(classifier->libraries, path) ? AREA_LIBRARY
+                                                                      : AREA_FILE;
     area->is_alias = area->kind == AREA_HEAP;
 }
 
@@ -135,10 +112,11 @@ GArray *areas_read(Vm *vm, GError **error) {
     if (!mappings)
         return NULL;
     g_autoptr(GHashTable) libraries = mappings_libraries(mappings);
-    g_autofree const char **archives = class_archives_find(vm);
-    Survey survey = {vm,        g_array_new(FALSE, FALSE, sizeof(Area)),
-                     libraries, archives,
-                     0,         vm->target->pid ? 0 : program_break_read(vm->target)};
+    const MemoryOps *ops = vm->backend->memory;
+    g_autofree const char **archives = ops->class_archives ? ops->class_archives(vm) : g_new0(const char *, 1);
+    Classifier classifier = {vm,        g_array_new(FALSE, FALSE, sizeof(Area)),
+                             libraries, archives,
+                             0,         vm->target->pid ? 0 : program_break_read(vm->target)};
     guint next = 0;
     for (guint i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
@@ -153,13 +131,13 @@ GArray *areas_read(Vm *vm, GError **error) {
                 area.kind = claim->kind;
                 area.thread = claim->thread;
             } else {
-                area_classify(&survey, &area);
+                area_classify(&classifier, &area);
             }
-            g_array_append_val(survey.areas, area);
+            g_array_append_val(classifier.areas, area);
             at = area.span.end;
         }
     }
-    return survey.areas;
+    return classifier.areas;
 }
 
 const Area *area_find(const GArray *areas, Address address) {

@@ -1,8 +1,10 @@
-// Metadata has no table of starts. Each piece is recognised by a pointer that leads back to it.
+// Finds the metadata at an address. Metaspace does not record where its objects start, so each is recognised by a
+// pointer that leads back to it.
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/memory.h"
 #include "backends/hotspot/metadata/class_info.h"
+#include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/offsets.h"
-#include "commands/memory/locator.h"
 
 enum { SEARCH_BYTES = 512 * 1024 }; // the largest constant pool
 enum { MAX_METHOD_BYTES = 256 };
@@ -78,7 +80,7 @@ static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address
     return true;
 }
 
-// Nothing leads back to a Symbol, so this goes by its looks: a length, and that many bytes of text.
+// Nothing leads back to a Symbol, so any length that is followed by that many bytes of text counts as one.
 static bool symbol_place(Vm *vm, Address start, Place *place) {
     size_t length = value_or_zero(vm, start + hotspot(vm)->at.symbol.length, sizeof(uint16_t));
     g_autofree char *text = g_malloc0(length + 1);
@@ -93,7 +95,7 @@ static bool symbol_place(Vm *vm, Address start, Place *place) {
     return true;
 }
 
-bool metadata_place(Vm *vm, Address address, bool thorough, Place *place) {
+bool hotspot_metadata_place(Vm *vm, Address address, bool thorough, Place *place) {
     const MetadataOffsets *at = metadata_offsets(vm);
     Address highest = address & -(Address)WORD_BYTES;
     uint8_t byte;

@@ -1,4 +1,4 @@
-#include "commands/memory/residence.h"
+#include "analysis/native/residence.h"
 
 #include "target/procfs.h"
 
@@ -54,9 +54,9 @@ static uint64_t excess_over_views(GHashTable *largest, uint64_t offset, uint64_t
 }
 
 // Each mapping has its line as in /proc/PID/maps, and then its figures, of which "Swap:" is the last that matters here.
-// Neither Rss nor Pss counts hugetlb pages. ZGC may map its heap three times: Pss counts each page once, but hugetlb
-// and swapped pages have no such figure.
-void residence_parse(const char *smaps, int pagemap, const GArray *areas, Residence *shares) {
+// Neither Rss nor Pss counts hugetlb pages. A heap file may be mapped three times: Pss counts each page once, but
+// hugetlb and swapped pages have no such figure.
+void residence_parse(const char *smaps, int pagemap, const char *heap_file, const GArray *areas, Residence *shares) {
     g_autoptr(GHashTable) hugetlb_views = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) swapped_views = g_hash_table_new(NULL, NULL);
     struct {
@@ -70,7 +70,7 @@ void residence_parse(const char *smaps, int pagemap, const GArray *areas, Reside
             memset(&mapping, 0, sizeof mapping);
             mapping.span.start = strtoull(line, &rest, 16);
             mapping.span.end = strtoull(rest + 1, &rest, 16);
-            mapping.is_view = g_strstr_len(line, end - line, "java_heap");
+            mapping.is_view = heap_file && g_strstr_len(line, end - line, heap_file);
             mapping.offset = mapping.is_view ? strtoull(rest + strlen(" rw-s"), NULL, 16) : 0;
             continue;
         }
@@ -88,7 +88,7 @@ void residence_parse(const char *smaps, int pagemap, const GArray *areas, Reside
     }
 }
 
-Residence *residence_read(pid_t pid, const GArray *areas, GError **error) {
+Residence *residence_read(pid_t pid, const char *heap_file, const GArray *areas, GError **error) {
     g_autofree char *smaps = procfs_read(pid, "smaps", NULL);
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", pid);
     int pagemap = smaps ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -98,7 +98,7 @@ Residence *residence_read(pid_t pid, const GArray *areas, GError **error) {
         return NULL;
     }
     Residence *shares = g_new0(Residence, areas->len + 1);
-    residence_parse(smaps, pagemap, areas, shares);
+    residence_parse(smaps, pagemap, heap_file, areas, shares);
     close(pagemap);
     return shares;
 }

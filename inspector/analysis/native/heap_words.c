@@ -1,6 +1,6 @@
-#include "commands/memory/heap_words.h"
+#include "analysis/native/heap_words.h"
 
-#include "commands/memory/locator.h"
+#include "analysis/native/locator.h"
 #include "commands/objects/mark_view.h"
 
 void heap_words_clear(HeapWords *words) {

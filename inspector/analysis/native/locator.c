@@ -1,10 +1,7 @@
-#include "commands/memory/locator.h"
+#include "analysis/native/locator.h"
 
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
-#include "backends/hotspot/flags.h"
-#include "backends/hotspot/handles/handles.h"
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread.h"
 #include "model/references.h"
 
@@ -13,18 +10,16 @@ Locator *locator_new(Vm *vm, GError **error) {
     if (!areas)
         return NULL;
     Locator *locator = g_new(Locator, 1);
-    *locator = (Locator){vm, areas, .threads = threads_list(vm)};
+    *locator = (Locator){vm, areas, .lookup = {vm, .threads = threads_list(vm)}};
     return locator;
 }
 
 void locator_free(Locator *locator) {
     g_array_unref(locator->areas);
-    g_array_unref(locator->threads);
+    g_array_unref(locator->lookup.threads);
     g_clear_pointer(&locator->layout, heap_layout_free);
-    g_clear_pointer(&locator->code, code_cache_free);
     g_clear_pointer(&locator->symbols, native_symbols_free);
-    g_clear_pointer(&locator->tables, g_array_unref);
-    g_clear_pointer(&locator->handles, g_hash_table_unref);
+    g_clear_pointer(&locator->lookup.cache, locator->vm->backend->memory->cache_free);
     g_clear_pointer(&locator->stacks, stacks_free);
     g_free(locator);
 }
@@ -35,19 +30,8 @@ static NativeSymbols *symbols_of(Locator *locator) {
 
 const GPtrArray *locator_stacks(Locator *locator, GError **error) {
     if (!locator->stacks && (locator->stacks = stacks_new(locator->vm, error)))
-        locator->captured = stacks_capture(locator->stacks, &(StackRequest){0}, error);
-    return locator->captured;
-}
-
-bool object_append_summary(Vm *vm, Address address, GString *out) {
-    Oop object;
-    if (reader_has_fault(vm->reader) || !oop_probe(vm, address, &object))
-        return false;
-    size_t length = out->len;
-    oop_append_summary(vm, &object, out);
-    if (!reader_check(vm->reader, NULL))
-        g_string_append(g_string_truncate(out, length), object.klass->name);
-    return true;
+        locator->lookup.stacks = stacks_capture(locator->stacks, &(StackRequest){0}, error);
+    return locator->lookup.stacks;
 }
 
 // The nearest header below the address, which may be a part of an array that looks like one.
@@ -118,30 +102,6 @@ static bool heap_place_find(Locator *locator, Address address, Place *place, GEr
     return true;
 }
 
-static bool code_place(Locator *locator, Address address, Place *place) {
-    if (!locator->code)
-        locator->code = code_cache_new(locator->vm, NULL);
-    const CodeBlob *blob = locator->code ? code_blob_at(locator->code, address) : NULL;
-    if (!blob)
-        return false;
-    bool in_code = span_contains(blob->code, address);
-    *place = (Place){"code", in_code ? blob->code.start : blob->span.start, .text = place->text};
-    g_autofree char *part = blob->kind == BLOB_INTERPRETER ? code_interpreter_part(locator->code, address) : NULL;
-    Method method;
-    if (blob->kind == BLOB_COMPILED && method_probe(locator->vm, blob->method, &method)) {
-        place->klass = method.holder;
-        place->method = method.address;
-        g_string_append_printf(place->text, "%s %s.%s%s (tier %d, %s)", in_code ? "compiled" : "the nmethod of",
-                               method.holder->name, method.name, method.descriptor, blob->tier, blob->state);
-    } else if (part) {
-        place->start = 0;
-        g_string_append_printf(place->text, "the interpreter: %s", part);
-    } else {
-        g_string_append(place->text, blob->name);
-    }
-    return true;
-}
-
 static void stack_place(Locator *locator, const Area *area, Place *place) {
     *place = (Place){"stack", .thread = area->thread, .text = place->text};
     g_autofree char *name = area->thread ? thread_name(locator->vm, area->thread) : NULL;
@@ -166,85 +126,12 @@ static bool stack_place_detail(Locator *locator, Address address, Place *place, 
     return stacks != NULL;
 }
 
-static const char *exported_member(const Vm *vm, const char *type, uint64_t offset) {
-    for (int depth = 0; depth < MAX_CLASS_DEPTH && schema_type(hotspot(vm)->schema, type); depth++) {
-        for (guint i = 0; i < hotspot(vm)->schema->fields->len; i++) {
-            const SchemaField *field = &g_array_index(hotspot(vm)->schema->fields, SchemaField, i);
-            if (!field->is_static && field->place == offset && g_str_has_prefix(field->name, type) &&
-                g_str_has_prefix(field->name + strlen(type), "::"))
-                return field->name;
-        }
-        type = schema_type(hotspot(vm)->schema, type)->superclass;
-    }
-    return NULL;
-}
-
-static bool thread_place(Locator *locator, Address address, Place *place) {
-    uint64_t bytes = schema_lookup(hotspot(locator->vm)->schema, "sizeof JavaThread");
-    for (guint i = 0; i < locator->threads->len; i++) {
-        Address thread = g_array_index(locator->threads, Address, i);
-        if (address - thread >= bytes)
-            continue;
-        *place = (Place){"thread", thread, .thread = thread, .text = place->text};
-        const char *member = address > thread ? exported_member(locator->vm, "JavaThread", address - thread) : NULL;
-        g_autofree char *name = thread_name(locator->vm, thread);
-        g_string_append_printf(place->text, "%s%sthe JavaThread of %s", member ?: "", member ? " in " : "", name);
-        return true;
-    }
-    return false;
-}
-
-typedef struct {
-    GHashTable *handles;
-    const HandleTable *table;
-} HandleIndex;
-
-static void handle_index(void *data, Address slot, Address object G_GNUC_UNUSED) {
-    g_hash_table_insert(((HandleIndex *)data)->handles, GSIZE_TO_POINTER(slot), (void *)((HandleIndex *)data)->table);
-}
-
-// A jobject is the address of its slot, with a tag in the two low bits.
-static bool handle_place(Locator *locator, Address address, bool thorough, Place *place) {
-    Vm *vm = locator->vm;
-    Address slot = address & ~(Address)3;
-    uint64_t stored;
-    Oop object;
-    if (slot % WORD_BYTES != 0 || !reader_try(vm->reader, slot, &stored, sizeof stored) ||
-        (stored ? !oop_probe(vm, oop_load_root(vm, slot, false), &object) : !thorough))
-        return false;
-    if (!locator->handles) {
-        locator->handles = g_hash_table_new(NULL, NULL);
-        locator->tables = handle_tables_all(vm, locator->captured, NULL);
-        for (guint i = 0; locator->tables && i < locator->tables->len; i++) {
-            const HandleTable *table = &g_array_index(locator->tables, HandleTable, i);
-            handle_table_visit(vm, table, handle_index, &(HandleIndex){locator->handles, table});
-        }
-    }
-    const HandleTable *table = g_hash_table_lookup(locator->handles, GSIZE_TO_POINTER(slot));
-    if (!table && !stored)
-        return false;
-    *place =
-        (Place){"handle", slot, stored ? object.klass : NULL, .thread = table ? table->thread : 0, .text = place->text};
-    g_string_append_printf(place->text, table ? "a %s handle to " : "a slot that refers to %s",
-                           table ? table->name : "");
-    if (!stored || !object_append_summary(vm, object.address, place->text))
-        g_string_append(place->text, "nothing");
-    return true;
-}
-
 // The VM's tables name some of its variables where the library is stripped, or its file is not at hand.
-static const char *exported_variable(const Vm *vm, Address address) {
-    for (guint i = 0; i < hotspot(vm)->flags->len; i++)
-        if (g_array_index(hotspot(vm)->flags, Flag, i).value == address)
-            return g_array_index(hotspot(vm)->flags, Flag, i).name;
-    return exported_static_at(vm, address);
-}
-
 static bool symbol_place(Locator *locator, Address address, Place *place) {
     NativeSymbol symbol;
     if (!native_symbol_at(symbols_of(locator), address, &symbol))
         return false;
-    const char *exported = symbol.name ? NULL : exported_variable(locator->vm, address);
+    const char *exported = symbol.name ? NULL : locator->vm->backend->memory->variable_name(locator->vm, address);
     if (exported)
         symbol = (NativeSymbol){symbol.module, symbol.module_start, exported, 0};
     *place = (Place){"symbol", .text = place->text};
@@ -280,11 +167,12 @@ static void mapping_place(const Area *area, Place *place) {
 
 // For memory that holds the VM's structures: metaspace, and what malloc gave it.
 static bool structure_place(Locator *locator, const Area *area, Address address, bool thorough, Place *place) {
+    const MemoryOps *ops = locator->vm->backend->memory;
     bool in_metaspace = area->kind == AREA_METASPACE || area->kind == AREA_SHARED;
-    return thread_place(locator, address, place) || handle_place(locator, address, thorough && !in_metaspace, place) ||
-           (in_metaspace && metadata_place(locator->vm, address, thorough, place)) ||
+    return ops->structure_place(&locator->lookup, address, thorough && !in_metaspace, place) ||
+           (in_metaspace && ops->metadata_place(locator->vm, address, thorough, place)) ||
            instance_place(locator, address, place) ||
-           (thorough && !in_metaspace && metadata_place(locator->vm, address, false, place));
+           (thorough && !in_metaspace && ops->metadata_place(locator->vm, address, false, place));
 }
 
 static void place_describe(Locator *locator, const Area *area, Address address, bool thorough, Place *place) {
@@ -294,7 +182,7 @@ static void place_describe(Locator *locator, const Area *area, Address address, 
     else if (area->kind == AREA_STACK)
         stack_place(locator, area, place);
     else if (area->kind == AREA_CODE)
-        code_place(locator, address, place);
+        locator->vm->backend->memory->code_place(&locator->lookup, address, place);
     else if (area->kind != AREA_HEAP && !(area->kind >= AREA_LIBRARY && symbol_place(locator, address, place)))
         structure_place(locator, area, address, thorough, place);
     if (!place->kind)
@@ -303,7 +191,7 @@ static void place_describe(Locator *locator, const Area *area, Address address, 
         g_string_append_printf(place->text, " +0x%" PRIx64, address - place->start);
 }
 
-// ZGC keeps bits of its own in a reference.
+// A collector that moves objects concurrently may keep colour bits in a reference.
 static Address without_colour(Locator *locator, uint64_t word) {
     const Area *area = area_find(locator->areas, word);
     if (!locator->vm->relocator || (area && area->kind != AREA_HEAP))
@@ -313,14 +201,14 @@ static Address without_colour(Locator *locator, uint64_t word) {
     return oop_probe(locator->vm, resolved, &object) ? resolved : word;
 }
 
-void place_glance(Locator *locator, Address address, Place *place) {
+void place_guess(Locator *locator, Address address, Place *place) {
     address = without_colour(locator, address);
     const Area *area = area_find(locator->areas, address);
     if (area)
         place_describe(locator, area, address, false, place);
 }
 
-// People paste compressed pointers too, which lie in no mapping.
+// An address that lies in no mapping may be a compressed oop or class pointer.
 static void compressed_place(Locator *locator, uint64_t value, Place *place) {
     Vm *vm = locator->vm;
     Address decoded = pointer_decode(&vm->format.oops, value);
@@ -353,24 +241,12 @@ bool place_find(Locator *locator, Address address, Place *place, GError **error)
     return !area || !area->thread || stack_place_detail(locator, address, place, error);
 }
 
-void place_links(const Place *place, Cell cells[PLACE_LINKS]) {
-    cells[0] = cell_static(place->kind);
-    cells[1] = cell_address(place->start);
-    cells[2] = cell_address(place->klass ? place->klass->address : 0);
-    cells[3] = cell_address(place->method);
-}
-
 bool address_resolve(Locator *locator, const char *typed, Address *address, uint64_t *bytes, GError **error) {
     Vm *vm = locator->vm;
-    const SchemaField *exported = schema_field(hotspot(vm)->schema, typed);
     const char *bang = strchr(typed, '!');
     *bytes = 0;
-    if (address_parse(typed, address))
+    if (address_parse(typed, address) || (*address = vm->backend->memory->variable_address(vm, typed)))
         return true;
-    if (exported && exported->is_static) {
-        *address = exported->place;
-        return true;
-    }
     if (!bang && !strstr(typed, "::") && strpbrk(typed, ".#:")) {
         PathEnd end;
         if (!path_resolve(vm, typed, &end, error) || !path_end_check_proven(&end, error))

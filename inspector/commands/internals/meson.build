@@ -1,0 +1,3 @@
+inspector_sources += files(
+  'vmstruct.c',
+)
