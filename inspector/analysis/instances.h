@@ -1,9 +1,9 @@
 // The instances of chosen classes, one by one.
 #pragma once
 
-#include "backends/hotspot/lock.h"
 #include "base/bulk.h"
 #include "heap/walk/walk.h"
+#include "model/lock.h"
 
 typedef struct {
     uint64_t least, most;

@@ -4,9 +4,9 @@
 #include "analysis/instances.h"
 #include "analysis/object_token.h"
 #include "analysis/virtual_threads.h"
-#include "backends/hotspot/frames/choose.h"
 #include "base/text.h"
 #include "model/loader.h"
+#include "model/thread_match.h"
 
 #include <string.h>
 

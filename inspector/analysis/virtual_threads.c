@@ -1,7 +1,7 @@
 #include "analysis/virtual_threads.h"
 
 #include "analysis/instances.h"
-#include "backends/hotspot/frames/virtual.h"
+#include "model/threads.h"
 
 GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
     g_auto(Instances) found = {0};
@@ -18,7 +18,7 @@ GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
 GArray *virtual_threads_find(Vm *vm, GError **error) {
     bool held_oops = vm->instant.holds_oops;
     bool complete;
-    g_autoptr(GArray) tracked = virtual_threads_list(vm, &complete);
+    g_autoptr(GArray) tracked = thread_ops(vm)->list_virtual(vm, &complete);
     if (complete)
         return g_steal_pointer(&tracked);
     vm->instant.holds_oops = held_oops;

@@ -1,11 +1,10 @@
 #include "attach/freeze.h"
 
-#include "backends/hotspot/frames/midway.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/own_files.h"
-#include "backends/hotspot/thread.h"
 #include "base/cgroup.h"
 #include "heap/walk/walk.h"
+#include "model/threads.h"
 #include "target/copy/copy.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"

@@ -4,6 +4,7 @@
 #include "model/klass.h"
 
 enum { ACCESS_STATIC = 0x8, ACCESS_FINAL_FIELD = 0x10 };
+enum { ACCESS_SYNCHRONIZED = 0x20, ACCESS_NATIVE = 0x100, ACCESS_INTERFACE = 0x200, ACCESS_ABSTRACT = 0x400 };
 
 typedef struct {
     const char *name;

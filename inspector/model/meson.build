@@ -5,9 +5,13 @@ inspector_sources += files(
   'instant.c',
   'klass.c',
   'loader.c',
+  'lock.c',
   'mark.c',
   'oop.c',
   'references.c',
+  'roots.c',
+  'thread_match.c',
+  'threads.c',
   'value.c',
   'vm.c',
 )

@@ -1,8 +1,8 @@
 #include "model/references.h"
 
-#include "backends/hotspot/frames/stacks.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
+#include "model/threads.h"
 
 typedef struct {
     uint64_t reference_type, static_count;

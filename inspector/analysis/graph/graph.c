@@ -1,7 +1,7 @@
 #include "analysis/graph/graph.h"
 
 #include "analysis/graph/heap_source.h"
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 
 Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
     g_autoptr(Graph) graph = g_new(Graph, 1);

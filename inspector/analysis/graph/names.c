@@ -1,6 +1,6 @@
 // What people call roots and edges.
 #include "analysis/graph/graph.h"
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 
 bool root_is_transient(const Root *root) {
     return root->conservative ||
@@ -41,7 +41,7 @@ typedef struct {
 
 static void place_consider(const FrameReference *held, void *data) {
     PlaceSearch *search = data;
-    const Method *method = held->frame ? held->frame->method : NULL;
+    const JavaMethod *method = held->frame ? held->frame->method : NULL;
     if (held->object != search->object || !method || (search->named && !held->name))
         return;
     search->named = held->name != NULL;

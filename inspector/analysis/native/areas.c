@@ -1,7 +1,7 @@
 #include "analysis/native/areas.h"
 
-#include "backends/hotspot/thread.h"
 #include "base/span_search.h"
+#include "model/threads.h"
 #include "target/copy/image.h"
 #include "target/native/pthreads.h"
 #include "target/native/symbols.h"

@@ -2,8 +2,8 @@
 
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
-#include "backends/hotspot/thread.h"
 #include "model/references.h"
+#include "model/threads.h"
 
 Locator *locator_new(Vm *vm, GError **error) {
     GArray *areas = areas_read(vm, error);

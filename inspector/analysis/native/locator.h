@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/native/areas.h"
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 #include "model/heap_layout.h"
 #include "target/native/symbols.h"
 

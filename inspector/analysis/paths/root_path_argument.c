@@ -4,7 +4,7 @@
 #include "analysis/object_path.h"
 #include "analysis/paths/root_path.h"
 #include "backends/hotspot/metadata/method.h"
-#include "backends/hotspot/thread.h"
+#include "model/threads.h"
 
 // False for what is no element or field, and for a field that another of its name hides.
 static bool hop_append(Graph *graph, const Hop *hop, GString *out) {

@@ -6,6 +6,7 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/memory.h"
 #include "backends/hotspot/perf.h"
+#include "backends/hotspot/thread_ops.h"
 #include "target/exports.h"
 
 #include <gelf.h>
@@ -164,6 +165,7 @@ const Backend hotspot_backend = {
     .name = "HotSpot",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY,
     .vm_bytes = sizeof(StockVm),
+    .threads = &hotspot_threads.ops,
     .open = stock_open,
     .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,

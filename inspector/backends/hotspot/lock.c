@@ -3,7 +3,7 @@
 #include "backends/hotspot/frames/virtual.h"
 #include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 #include "model/fields.h"
 
@@ -13,7 +13,6 @@ typedef struct {
 } LockOffsets;
 
 enum {
-    RESOLVE_ATTEMPTS = 20,
     MAX_MONITORS = 1 << 24,
     MAX_LOCK_STACK = 64,
     // In place of an owner: a contender has inflated the lock, and its owner still holds it as a thin one; and the
@@ -41,34 +40,8 @@ BINDINGS(bindings) = {
 };
 static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bindings};
 
-// Lock records and monitors both keep the header in their first word.
-static Mark resolve(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
-    Mark mark = mark_decode(&vm->format.mark, raw);
-    *displaced = 0;
-    for (int attempts = 0; mark.age < 0 && mark.state != MARK_FORWARDED && attempts < RESOLVE_ATTEMPTS; attempts++) {
-        uint64_t header = 0;
-        bool read = target_read(vm->target, mark.pointer, &header, sizeof header);
-        if (object)
-            target_read(vm->target, object, &raw, sizeof raw);
-        if (raw != mark.raw) {
-            mark = mark_decode(&vm->format.mark, raw);
-        } else if (read && (header & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS) {
-            Mark kept = mark_decode(&vm->format.mark, header);
-            mark.age = kept.age;
-            mark.hash = kept.hash;
-            *displaced = header;
-        }
-    }
-    return mark;
-}
-
-Mark mark_resolve(const Vm *vm, Address object, uint64_t raw) {
-    uint64_t displaced;
-    return resolve(vm, object, raw, &displaced);
-}
-
 // Monitors have held their object through a handle since they are linked by _next_om.
-Address monitor_object(Vm *vm, Address monitor) {
+Address hotspot_monitor_object(Vm *vm, Address monitor) {
     const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
     return at ? oop_load_root(vm, monitor + at->object, at->next != ABSENT) : 0;
 }
@@ -76,7 +49,7 @@ Address monitor_object(Vm *vm, Address monitor) {
 static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
     Address monitor = at->in_use == ABSENT ? 0 : read_address(vm->reader, at->in_use + at->in_use_head);
     for (unsigned steps = 0; monitor && steps < MAX_MONITORS; steps++) {
-        if (monitor_object(vm, monitor) == object)
+        if (hotspot_monitor_object(vm, monitor) == object)
             return monitor;
         monitor = read_address(vm->reader, monitor + at->next);
     }
@@ -115,7 +88,7 @@ typedef struct {
 static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
     uint64_t owner = read_u64(vm->reader, monitor + at->owner);
     if (owner == OWNER_ANONYMOUS && vm->format.mark.lock_stack)
-        return (Claim){.on_lock_stack = object ?: monitor_object(vm, monitor)};
+        return (Claim){.on_lock_stack = object ?: hotspot_monitor_object(vm, monitor)};
     if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
         return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
     if (at->owner_id == ABSENT)
@@ -166,16 +139,16 @@ Ownership lock_ownership(Vm *vm, Address address, Address thread) {
     Lock lock = {0};
     if (!oop_probe(vm, address, &object))
         return NOT_OWNED;
-    lock.mark = resolve(vm, address, object.mark, &lock.displaced);
+    lock.mark = mark_resolve_displaced(vm, address, object.mark, &lock.displaced);
     const LockOffsets *at = offsets_if_locked(vm, &lock);
     if (!at || !claim_names(vm, at, claim_read(vm, at, address, &lock), thread))
         return NOT_OWNED;
     return lock.mark.state == MARK_BIASED ? OWNED_OR_BIASED : OWNED;
 }
 
-Lock lock_read(Vm *vm, Address object, uint64_t raw) {
+Lock hotspot_lock_read(Vm *vm, Address object, uint64_t raw) {
     Lock lock = {0};
-    lock.mark = resolve(vm, object, raw, &lock.displaced);
+    lock.mark = mark_resolve_displaced(vm, object, raw, &lock.displaced);
     const LockOffsets *at = offsets_if_locked(vm, &lock);
     if (!at)
         return lock;
@@ -190,21 +163,12 @@ Lock lock_read(Vm *vm, Address object, uint64_t raw) {
     return lock;
 }
 
-void lock_clear(Lock *lock) {
-    g_free(lock->owner);
-}
-
-Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
-    const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
-    return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
-}
-
 static void slot_keep(void *slots, Address slot, Address object G_GNUC_UNUSED) {
     g_array_append_val((GArray *)slots, slot);
 }
 
 // Up to JDK 15 monitors come in blocks, of which the handle table has the owned ones.
-GArray *monitors_owned_list(Vm *vm) {
+GArray *hotspot_monitors_owned_list(Vm *vm) {
     GArray *monitors = g_array_new(FALSE, FALSE, sizeof(Address));
     const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
     HandleTable table;

@@ -4,8 +4,9 @@
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/metadata/metaspace.h"
+#include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/own_files.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 
 static void reservations(Vm *vm, GArray *areas) {
     g_autoptr(GArray) metaspace = g_array_new(FALSE, FALSE, sizeof(Span));

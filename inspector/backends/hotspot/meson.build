@@ -5,6 +5,7 @@ inspector_sources += files(
   'flags.c',
   'hotspot.c',
   'jdk_traits.c',
+  'libjvm.c',
   'lock.c',
   'memory.c',
   'own_files.c',

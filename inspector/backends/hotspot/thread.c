@@ -1,4 +1,4 @@
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 
 #include "backends/hotspot/hotspot.h"
 #include "model/value.h"
@@ -36,7 +36,7 @@ static const PartType thread_part = {sizeof(ThreadOffsets), bindings, offsets_fi
 
 enum { MAX_THREADS = 1 << 20 };
 
-GArray *threads_list(Vm *vm) {
+GArray *hotspot_threads_list(Vm *vm) {
     GArray *threads = g_array_new(FALSE, FALSE, sizeof(Address));
     const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
     Reader *reader = vm->reader;
@@ -63,7 +63,7 @@ GArray *threads_list(Vm *vm) {
     return threads;
 }
 
-bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
+bool hotspot_thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
     const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
     if (!at)
         return false;
@@ -73,33 +73,22 @@ bool thread_object(Vm *vm, Address thread, bool carrier, Oop *object) {
     return !oop_is_lost(vm, address) && oop_read(vm, address, object);
 }
 
-Oop thread_as_declared(Vm *vm, const Oop *object) {
-    Oop as_thread = *object;
-    for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, "java.lang.Thread"); depth++)
-        as_thread.klass = klass_super(vm, as_thread.klass) ?: as_thread.klass;
-    return as_thread;
-}
-
-char *thread_object_name(Vm *vm, const Oop *object) {
-    Oop as_thread = thread_as_declared(vm, object);
-    g_autofree char *name = string_field(vm, &as_thread, "name");
-    return name && *name ? g_steal_pointer(&name) : g_strdup_printf("#%" PRId64, oop_integer(vm, &as_thread, "tid", 0));
-}
-
-char *thread_name(Vm *vm, Address thread) {
-    Oop object;
-    return thread_object(vm, thread, false, &object) ? thread_object_name(vm, &object)
-                                                     : g_strdup_printf("thread at " ADDRESS_FORMAT, thread);
-}
-
-pid_t thread_kernel_id(Vm *vm, Address thread) {
+pid_t hotspot_thread_kernel_id(Vm *vm, Address thread) {
     const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
     Address os_thread = at ? read_address(vm->reader, thread + at->os_thread) : 0;
     return os_thread ? (pid_t)read_u32(vm->reader, os_thread + at->kernel_id) : 0;
 }
 
-Span thread_stack(Vm *vm, Address thread) {
+Span hotspot_thread_stack(Vm *vm, Address thread) {
     const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
     Address base = at ? read_address(vm->reader, thread + at->stack_base) : 0;
     return (Span){at ? base - read_u64(vm->reader, thread + at->stack_size) : 0, base};
 }
+
+const VmThreads hotspot_threads = {
+    {SHARED_THREAD_OPS, .owned_monitors = hotspot_monitors_owned_list, .has_synchronizers = true,
+     .is_inside_vm = hotspot_thread_is_inside_vm, .allocations = hotspot_allocations_list},
+    &hotspot_stacks,
+    &hotspot_handles,
+    .generates_code = true,
+};

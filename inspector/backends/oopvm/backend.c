@@ -103,6 +103,7 @@ const Backend oopvm_backend = {
     .name = "oopvm",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY | HAS_DEBUGGER,
     .vm_bytes = sizeof(Oopvm),
+    .threads = &oopvm_threads.ops,
     .open = oopvm_open,
     .read_stamp = oopvm_read_stamp,
     .locate = oopvm_locate,

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/thread_ops.h"
 
 #include <oopvm_segment.h>
 
 extern const Backend oopvm_backend;
 extern const MemoryOps oopvm_memory_ops;
+extern const VmThreads oopvm_threads;
+extern const HandleBackend oopvm_handles;
 
 // Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);

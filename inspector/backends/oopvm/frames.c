@@ -89,8 +89,8 @@ static void oopvm_walk(Stacks *stacks, Captured *thread) {
         frame.first_slot = stacks->published->len;
         frame_locate(stacks, &frame, published.method, published.bci);
         monitors_publish(stacks, published.locals, &locks);
-        if (frame.method && (slots_left -= frame.method->max_locals + published.operand_count) >= 0)
-            slots_publish(stacks, &frame, &published, frame.method->max_locals);
+        if (frame.method && (slots_left -= frame_method(&frame)->max_locals + published.operand_count) >= 0)
+            slots_publish(stacks, &frame, &published, frame_method(&frame)->max_locals);
         frame.slot_count = stacks->published->len - frame.first_slot;
         g_array_append_val(thread->stack.frames, frame);
         if (!frame.method) // the count of frames may be what is wrong
@@ -112,10 +112,12 @@ static void oopvm_slots(Stacks *stacks, const GArray *frames, guint index, GArra
     slots_select(stacks, frame_at(frames, index), false, slots);
 }
 
-const StackBackend oopvm_stacks = {
+static const StackBackend oopvm_stacks = {
     .part = &info_part,
     .read_state = oopvm_read_state,
     .walk = oopvm_walk,
     .monitors = oopvm_monitors,
     .slots = oopvm_slots,
 };
+
+const VmThreads oopvm_threads = {{SHARED_THREAD_OPS}, &oopvm_stacks, .handles = &oopvm_handles};

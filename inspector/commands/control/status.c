@@ -3,8 +3,8 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/opcodes.h"
-#include "backends/hotspot/thread.h"
 #include "backends/oopvm/backend.h"
+#include "model/threads.h"
 
 const Column status_columns[] = {{.key = "state"},          {.key = "reason"},
                                  {.key = "collections"},    {.key = "gc"},

@@ -2,11 +2,11 @@
 
 #include "attach/freeze.h"
 #include "attach/open.h"
-#include "backends/hotspot/thread.h"
 #include "base/text.h"
 #include "commands/files/writing.h"
 #include "model/heap_layout.h"
 #include "model/loader.h"
+#include "model/threads.h"
 #include "target/files/core.h"
 #include "target/files/snapshot_format.h"
 

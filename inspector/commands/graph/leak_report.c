@@ -1,8 +1,8 @@
 #include "commands/graph/leak_report.h"
 
-#include "backends/hotspot/thread.h"
 #include "base/text.h"
 #include "model/collections/collection.h"
+#include "model/threads.h"
 #include "model/value.h"
 
 enum { CLASSES_SHOWN = 5, HOPS_AT_EACH_END = 8 };

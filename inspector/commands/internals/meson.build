@@ -1,3 +1,5 @@
 inspector_sources += files(
   'vmstruct.c',
+  'codecache.c',
+  'handles.c',
 )

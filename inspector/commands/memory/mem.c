@@ -1,9 +1,9 @@
 #include "analysis/native/heap_words.h"
 #include "analysis/native/locator.h"
 #include "analysis/object_path.h"
-#include "backends/hotspot/frames/choose.h"
 #include "commands/memory/place_links.h"
 #include "commands/objects/walking.h"
+#include "model/thread_match.h"
 
 static const Column columns[] = {
     {.key = "address"},          {"value", COLUMN_DATA_ONLY},          {"word", COLUMN_TEXT_ONLY},
@@ -66,11 +66,11 @@ static void stack_row_add(Dump *dump, const StackWord *word) {
     }
     dump->frame = word->frame;
     g_string_assign(dump->role, word->note ?: "");
-    const Method *method = word->frame ? word->frame->method : NULL;
+    const JavaMethod *method = word->frame ? word->frame->method : NULL;
     Place place = {.text = dump->meaning};
     if (is_no_reference(dump, word))
         g_string_append(dump->meaning, "(not a reference)");
-    else if (!method || word->value - method->code >= method->code_size ||
+    else if (!method || !span_contains(method->bytecode, word->value) ||
              !dump->call->vm->backend->memory->metadata_place(dump->call->vm, word->value, true, &place))
         place = word_interpret(dump, word->object ?: word->value);
     row_add(dump, word->address, word->value, &place, starts_frame);

@@ -1,6 +1,6 @@
 #include "analysis/native/residence.h"
-#include "backends/hotspot/thread.h"
 #include "commands/inspector.h"
+#include "model/threads.h"
 
 static const Column columns[] = {{.key = "start"},
                                  {.key = "end"},

@@ -1,12 +1,12 @@
 #include "analysis/object_path.h"
 #include "analysis/object_token.h"
-#include "backends/hotspot/handles/string_table.h"
 #include "backends/oopvm/backend.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/inspection.h"
 #include "commands/objects/mark_view.h"
 #include "commands/objects/values.h"
 #include "commands/objects/walking.h"
+#include "model/roots.h"
 
 enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARACTERS = 256 * 1024 * 1024 };
 

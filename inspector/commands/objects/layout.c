@@ -1,8 +1,8 @@
 #include "analysis/class_match.h"
 #include "backends/hotspot/metadata/class_info.h"
-#include "backends/hotspot/metadata/method.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
+#include "model/fields.h"
 
 static const Column columns[] = {{"offset", COLUMN_ASCENDING},
                                  {.key = "size"},

@@ -1,8 +1,8 @@
 // A mark word as a result shows it.
 #pragma once
 
-#include "backends/hotspot/lock.h"
 #include "commands/document/document.h"
+#include "model/lock.h"
 
 // Adds the fact "mark", and heading lines that draw the word and any header that it displaced.
 void mark_show(Document *result, const MarkFormat *format, const Lock *lock);

@@ -1,7 +1,7 @@
 #include "analysis/object_path.h"
 #include "backends/hotspot/metadata/class_info.h"
-#include "backends/hotspot/metadata/method.h"
 #include "commands/objects/walking.h"
+#include "model/fields.h"
 #include "model/loader.h"
 
 static const Column columns[] = {{.key = "address"},

@@ -1,6 +1,5 @@
 inspector_sources += files(
   'group.c',
-  'handles.c',
   'roots.c',
   'selection.c',
 )

@@ -1,8 +1,8 @@
-#include "backends/hotspot/roots/roots.h"
-#include "backends/hotspot/frames/stacks.h"
+#include "model/roots.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
+#include "model/threads.h"
 
 static const Column columns[] = {
     {.key = "kind"},
@@ -109,7 +109,7 @@ static bool roots_run(Call *call, GError **error) {
 static void roots_estimate(Call *call, Cost *cost) {
     enum { CLASSES_AND_CODE_MS = 30 };
     handles_estimate(call, cost);
-    cost->pause_ms += CLASSES_AND_CODE_MS + stacks_estimate_ms(call->vm);
+    cost->pause_ms += CLASSES_AND_CODE_MS + thread_ops(call->vm)->estimate_ms(call->vm);
 }
 
 const Command roots_command = {

@@ -1,8 +1,8 @@
 #include "commands/roots/selection.h"
 
 #include "analysis/class_match.h"
-#include "backends/hotspot/frames/choose.h"
-#include "backends/hotspot/thread.h"
+#include "model/thread_match.h"
+#include "model/threads.h"
 
 bool selection_init(Selection *selection, Call *call, GError **error) {
     *selection = (Selection){call, .thread_names = g_hash_table_new(NULL, NULL)};
@@ -37,4 +37,11 @@ bool selection_has_thread(const Selection *selection, Address thread) {
 
 bool selection_has_klass(const Selection *selection, const Klass *klass) {
     return !selection->klasses || g_hash_table_contains(selection->klasses, klass);
+}
+
+void handles_estimate(Call *call, Cost *cost) {
+    enum { HANDLES_PER_MS = 2000, ROW_BYTES = 250 };
+    uint64_t handles = thread_ops(call->vm)->count_handles(call->vm);
+    cost->pause_ms = 2 + (double)handles / HANDLES_PER_MS;
+    cost->memory_bytes = handles * ROW_BYTES;
 }

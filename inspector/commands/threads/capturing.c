@@ -1,11 +1,11 @@
 #include "commands/threads/capturing.h"
 
-#include "backends/hotspot/frames/virtual.h"
 #include "model/heap_layout.h"
+#include "model/threads.h"
 
 void capture_estimate(Call *call, Cost *cost, bool with_unmounted) {
-    cost->pause_ms = stacks_estimate_ms(call->vm);
-    cost->copies = with_unmounted && heap_needs_tracing(call->vm) && !virtual_threads_are_tracked(call->vm);
+    cost->pause_ms = thread_ops(call->vm)->estimate_ms(call->vm);
+    cost->copies = with_unmounted && heap_needs_tracing(call->vm) && !thread_ops(call->vm)->tracks_virtual(call->vm);
 }
 
 Oop object_peek(Vm *vm, Address address) {

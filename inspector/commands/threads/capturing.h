@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/virtual_threads.h"
-#include "backends/hotspot/frames/stacks.h"
 #include "commands/request.h"
+#include "model/threads.h"
 
 // For Command.estimate. Virtual threads that the JDK does not track may take a copy of the heap to find.
 void capture_estimate(Call *call, Cost *cost, bool with_unmounted);

@@ -50,20 +50,20 @@ json_t *awaited_to_json(const FrameWriter *writer, Address address) {
 }
 
 static json_t *frame_to_json(FrameWriter *writer, const Frame *frame) {
-    const Method *method = frame->method;
+    const JavaMethod *method = frame->method;
     json_t *json = json_object();
     NativeSymbol symbol = {0};
     if (frame->kind == FRAME_NATIVE)
-        frame_symbol(writer->stacks, frame, &symbol);
+        stacks_ops(writer->stacks)->frame_symbol(writer->stacks, frame, &symbol);
     key_set(json, "class", cell_static(method ? method->holder->name : NULL));
     key_set(json, "method", cell_static(method ? method->name : symbol.name));
     key_set(json, "line", cell_if_known(frame->line));
     key_set(json, "kind", cell_static(frame_kind_name(frame->kind)));
     if (method) {
-        key_set(json, "file", cell_static(frame->source));
+        key_set(json, "file", cell_static(method->source));
         key_set(json, "descriptor", cell_static(method->descriptor));
         key_set(json, "bci", cell_if_known(frame->bci));
-        key_set(json, "tier", cell_if_known(frame->blob && frame->kind != FRAME_INTERPRETED ? frame->blob->tier : -1));
+        key_set(json, "tier", cell_if_known(frame->tier));
         key_set(json, "klass", cell_address(method->holder->address));
         key_set(json, "method_address", cell_address(method->address));
     }
@@ -128,7 +128,8 @@ static json_t *locked_to_json(FrameWriter *writer, const ThreadStack *thread, gu
         if (!object || (is_top && thread->wait == WAIT_ENTER && object == thread->waits_for))
             continue;
         json_t *lock = lock_to_json(writer, object);
-        if (!frame_monitor_is_proven(writer->stacks, &g_array_index(thread->frames, Frame, index), object))
+        if (!stacks_ops(writer->stacks)
+                 ->monitor_is_proven(writer->stacks, &g_array_index(thread->frames, Frame, index), object))
             key_set(lock, "approximate", cell_boolean(true));
         json_array_append_new(list = list ?: json_array(), lock);
     }

@@ -1,8 +1,8 @@
 // A thread's frames as JSON, from which the text is written too.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
 #include "commands/document/document.h"
+#include "model/threads.h"
 
 typedef struct {
     Vm *vm;

@@ -1,8 +1,8 @@
 #include "commands/threads/lock_table.h"
 
-#include "backends/hotspot/lock.h"
-#include "backends/hotspot/thread.h"
 #include "commands/threads/capturing.h"
+#include "model/lock.h"
+#include "model/threads.h"
 
 typedef struct {
     LockTable *table;
@@ -52,8 +52,9 @@ static void monitors_claim(Filling *filling, Stacks *stacks, const ThreadStack *
                 continue;
             HeldLock *lock = lock_of(filling, object, HOLD_MONITOR);
             lock->disputed |= lock->owner && lock->owner != thread;
-            lock->approximate = (!lock->owner || lock->approximate) &&
-                                !frame_monitor_is_proven(stacks, &g_array_index(thread->frames, Frame, i), object);
+            lock->approximate =
+                (!lock->owner || lock->approximate) &&
+                !stacks_ops(stacks)->monitor_is_proven(stacks, &g_array_index(thread->frames, Frame, i), object);
             lock->owner = thread;
         }
     }
@@ -129,7 +130,7 @@ void lock_table_fill(LockTable *table, Vm *vm, Stacks *stacks, const GPtrArray *
     }
     bool was_sound = !reader_has_fault(vm->reader);
     for (guint i = 0; was_sound && i < monitors->len; i++) {
-        Address object = monitor_object(vm, g_array_index(monitors, Address, i));
+        Address object = thread_ops(vm)->monitor_object(vm, g_array_index(monitors, Address, i));
         if (reader_check(vm->reader, NULL) && object_peek(vm, object).klass) // else the monitor has been freed since
             lock_of(&filling, object, HOLD_MONITOR);
     }

@@ -1,7 +1,7 @@
 // Who holds which lock and who waits for it, and the cycles among them.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 
 #define OWNABLE_CLASS "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 

@@ -1,7 +1,6 @@
-#include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/lock.h"
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
+#include "model/lock.h"
 
 static const Column columns[] = {{.key = "address"},
                                  {.key = "kind"},
@@ -19,7 +18,7 @@ static const Column columns[] = {{.key = "address"},
 
 // Only a walk of the heap finds the synchronizers that are held while nobody waits for them.
 static GArray *held_synchronizers_find(Vm *vm, GError **error) {
-    if (hotspot(vm)->is_oopvm) // it has none
+    if (!thread_ops(vm)->has_synchronizers)
         return g_array_new(FALSE, FALSE, sizeof(Address));
     g_autoptr(GArray) all = addresses_find(vm, OWNABLE_CLASS, error);
     GArray *held = all ? g_array_new(FALSE, FALSE, sizeof(Address)) : NULL;
@@ -147,7 +146,7 @@ static void locks_write(Call *call, const Reading *reading) {
 }
 
 static double reading_estimate_ms(Vm *vm, guint virtual_threads) {
-    return 2 * stacks_estimate_ms(vm) + 0.01 * virtual_threads;
+    return 2 * thread_ops(vm)->estimate_ms(vm) + 0.01 * virtual_threads;
 }
 
 static bool locks_run(Call *call, GError **error) {
@@ -159,9 +158,9 @@ static bool locks_run(Call *call, GError **error) {
     g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
     g_auto(LockTable) table = {0};
-    g_autoptr(GArray) monitors = contended || !stacks || hotspot(vm)->is_oopvm
+    g_autoptr(GArray) monitors = contended || !stacks || !thread_ops(vm)->owned_monitors
                                      ? g_array_new(FALSE, FALSE, sizeof(Address))
-                                     : monitors_owned_list(vm);
+                                     : thread_ops(vm)->owned_monitors(vm);
     Reading reading = {stacks, unmounted, synchronizers, monitors, .table = &table};
     if (!stacks || !reader_check(vm->reader, error) ||
         !instant_stop_briefly(vm, reading_estimate_ms(vm, unmounted->len), locks_read, &reading, error))

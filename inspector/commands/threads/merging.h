@@ -1,7 +1,7 @@
 // Which threads `threads --merge` shows as one.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 
 // The locks that several threads have to do with: one waits for it, and another owns it or waits for it too. The table
 // takes the Address of each to the ThreadStack of its owner, or to NULL.

@@ -1,6 +1,5 @@
 inspector_sources += files(
   'capturing.c',
-  'codecache.c',
   'frames.c',
   'group.c',
   'lock_table.c',

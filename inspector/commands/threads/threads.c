@@ -1,9 +1,9 @@
-#include "backends/hotspot/frames/choose.h"
 #include "commands/threads/capturing.h"
 #include "commands/threads/frames.h"
 #include "commands/threads/merging.h"
 #include "commands/threads/registers.h"
 #include "commands/threads/stack_text.h"
+#include "model/thread_match.h"
 #include "target/files/core.h"
 
 static const Column columns[THREAD_COLUMNS + 1] = {

@@ -1,6 +1,6 @@
 // Turns objects into entries, by a flat plan for each class.
-#include "backends/hotspot/frames/virtual.h"
 #include "export/hprof/dump.h"
+#include "model/threads.h"
 
 // A class's own fields come first, in the order of its entry, and then those of its superclass.
 static void fields_plan(Dump *dump, const Klass *klass, Plan *plan) {

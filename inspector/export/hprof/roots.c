@@ -1,7 +1,7 @@
 // Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
-#include "backends/hotspot/frames/stacks.h"
 #include "backends/hotspot/hotspot.h"
 #include "export/hprof/dump.h"
+#include "model/threads.h"
 
 enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
 
@@ -34,8 +34,8 @@ static void thread_root_record(Dump *dump, EntryTag tag, Address object, uint32_
 }
 
 static uint64_t frame_id(Rooting *rooting, const Frame *frame) {
-    const Method *method = frame->method;
-    Place place = {method->address, method->access & ACCESS_NATIVE ? LINE_NATIVE : MAX(frame->line, LINE_UNKNOWN)};
+    const JavaMethod *method = frame->method;
+    Place place = {method->address, method->is_native ? LINE_NATIVE : MAX(frame->line, LINE_UNKNOWN)};
     g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
     uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(rooting->frame_ids, key));
     if (id)
@@ -48,7 +48,7 @@ static uint64_t frame_id(Rooting *rooting, const Frame *frame) {
     number_append(out, id, ID_BYTES);
     number_append(out, records_string(records, method->name), ID_BYTES);
     number_append(out, records_string(records, method->descriptor), ID_BYTES);
-    number_append(out, records_string(records, frame->source ?: "Unknown Source"), ID_BYTES);
+    number_append(out, records_string(records, method->source ?: "Unknown Source"), ID_BYTES);
     number_append(out, class_serial(rooting->dump, method->holder), 4);
     number_append(out, place.line, 4);
     return id;
@@ -100,7 +100,7 @@ static void thread_record(Rooting *rooting, Stacks *stacks, const ThreadStack *s
                             GUINT_TO_POINTER(rooting->serial));
     trace_record(rooting);
     thread_root_record(dump, ENTRY_THREAD, stack->object, rooting->serial, EMPTY_TRACE + rooting->serial);
-    stack_visit_references(stacks, stack, frame_reference_record, rooting);
+    stacks_ops(stacks)->visit_stack(stacks, stack, frame_reference_record, rooting);
     if (stack->wait == WAIT_NOTIFY)
         monitor_record(dump, stack->waits_for);
     fault_absorb(dump);

@@ -2,15 +2,15 @@
 // thread may use it, as long as no other uses the VM's reader meanwhile.
 #pragma once
 
-#include "backends/hotspot/roots/roots.h"
 #include "heap/trace/moves.h"
 #include "model/references.h"
+#include "model/roots.h"
 
 #include <pthread.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-// See Root in backends/hotspot/roots/roots.h.
+// See Root in model/roots.h.
 typedef struct {
     Address object, keeper;
     bool weak, conservative;

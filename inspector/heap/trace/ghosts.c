@@ -7,10 +7,10 @@
 //   buffers that copies go to. These lie among the published copies.
 #include "heap/trace/ghosts.h"
 
-#include "backends/hotspot/frames/midway.h"
 #include "backends/hotspot/gc/tlabs.h"
 #include "base/span_search.h"
 #include "heap/trace/arrivals.h"
+#include "model/threads.h"
 
 // A used part of a region that is all inside or all outside a TLAB.
 typedef struct {

@@ -2,10 +2,10 @@
 // suspect is then read again: objects have been born since the walk, and locks have come and gone.
 #include "heap/verify/verify.h"
 
-#include "backends/hotspot/roots/roots.h"
 #include "base/span_search.h"
 #include "heap/verify/unborn.h"
 #include "heap/verify/verify_scan.h"
+#include "model/roots.h"
 
 typedef struct {
     Vm *vm;

@@ -1,7 +1,7 @@
 #include "heap/verify/verify_scan.h"
 
-#include "backends/hotspot/thread.h"
 #include "base/parallel.h"
+#include "model/threads.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,8 @@
 // Prints how many instances of each class a trace from the roots reaches in a target, for the tests to compare with the
 // JVM's own histogram. Like a collection, it follows soft and final references but not weak or phantom ones.
-#include "backends/hotspot/roots/roots.h"
 #include "commands/inspector.h"
 #include "model/references.h"
+#include "model/roots.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,9 @@
 // whenever anything changes: the number of the copy, the fixture's methods that have a frame, how many Tokens from the
 // first on the frames hold, the running code, and the pc.
 #include "attach/open.h"
-#include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/metadata/method.h"
+#include "model/threads.h"
 
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -30,11 +32,11 @@ static void yielder_describe(Sample *sample, Stacks *stacks, const ThreadStack *
     if (thread->damaged || (thread->carrier && thread->carrier->damaged))
         g_string_append(sample->line, "damaged ");
     for (guint i = thread->frames->len; i-- > 0;) {
-        const Method *method = g_array_index(thread->frames, Frame, i).method;
+        const JavaMethod *method = g_array_index(thread->frames, Frame, i).method;
         if (method && g_str_equal(method->holder->name, "Yielding"))
             g_string_append_printf(sample->line, "%s ", method->name);
     }
-    stack_visit_references(stacks, thread, token_note, sample);
+    stacks_ops(stacks)->visit_stack(stacks, thread, token_note, sample);
     unsigned tokens = 0;
     while (tokens + 1 < MOST_TOKENS && sample->held[tokens + 1])
         tokens++;

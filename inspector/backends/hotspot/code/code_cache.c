@@ -1,6 +1,7 @@
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/offsets.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/thread_ops.h"
 
 enum { MAX_HEAPS = 16, FREE_SEGMENT = 0xff, MAX_NAME = 200, MAX_FRAME_WORDS = 1 << 20 };
 
@@ -41,8 +42,8 @@ static void heaps_read(CodeCache *cache) {
 }
 
 CodeCache *code_cache_new(Vm *vm, GError **error) {
-    const CodeOffsets *at = hotspot(vm)->is_oopvm ? NULL : vm_part(vm, &code_part, error);
-    if (!at && !hotspot(vm)->is_oopvm)
+    const CodeOffsets *at = vm_threads(vm)->generates_code ? vm_part(vm, &code_part, error) : NULL;
+    if (!at && vm_threads(vm)->generates_code)
         return NULL;
     CodeCache *cache = g_new(CodeCache, 1);
     *cache = (CodeCache){vm, at, g_array_new(FALSE, FALSE, sizeof(CodeHeap)),

@@ -11,7 +11,7 @@ typedef enum {
     BLOB_BUFFER, // adapters, dispatch stubs and assembler routines
 } BlobKind;
 
-typedef struct {
+typedef struct GeneratedCode {
     BlobKind kind;
     const char *name; // the VM's: "nmethod", "I2C/C2I adapters", "StubRoutines (2)"
     Span span;        // all of it, from its header

@@ -4,7 +4,7 @@
 // methods and lines are decoded in the stop.
 #include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "base/span_search.h"
 
 typedef struct {
@@ -147,7 +147,7 @@ static double copy_estimate_ms(size_t threads, size_t bytes) {
     return 0.005 * (double)threads + (double)bytes / 500e3;
 }
 
-double stacks_estimate_ms(Vm *vm) {
+double hotspot_stacks_estimate_ms(Vm *vm) {
     g_autoptr(Stacks) stacks = stacks_new(vm, NULL);
     g_autoptr(GArray) addresses = threads_list(vm);
     return stacks ? copy_estimate_ms(addresses->len, rehearse(stacks)) : 0;
@@ -193,7 +193,7 @@ static bool capture_decode(Stacks *stacks, GError **error) {
     return stacks_check(stacks, error) && progress_check(vm->progress, error);
 }
 
-bool stacks_check(Stacks *stacks, GError **error) {
+bool hotspot_stacks_check(Stacks *stacks, GError **error) {
     if (!stacks->vm->target->running)
         return true;
     if (!code_cache_unchanged(stacks->code))
@@ -205,10 +205,10 @@ bool stacks_check(Stacks *stacks, GError **error) {
 // An agent must ask for that ability, which the VM notes.
 static bool classes_may_be_redefined(Vm *vm) {
     uint64_t ability = schema_lookup(hotspot(vm)->schema, "static JvmtiExport::_can_hotswap_or_post_breakpoint");
-    return !hotspot(vm)->is_oopvm && (ability == ABSENT || read_u8(vm->reader, ability));
+    return vm_threads(vm)->stacks->changes_code && (ability == ABSENT || read_u8(vm->reader, ability));
 }
 
-const GPtrArray *stacks_capture(Stacks *stacks, const StackRequest *request, GError **error) {
+const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *request, GError **error) {
     Vm *vm = stacks->vm;
     g_autoptr(GArray) unsettled = g_array_new(FALSE, FALSE, sizeof(Address));
     Capture capture = {stacks, .unsettled = unsettled};

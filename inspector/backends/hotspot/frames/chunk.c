@@ -3,7 +3,7 @@
 
 #include "backends/hotspot/frames/virtual.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 
 #include <string.h>

@@ -8,7 +8,7 @@
 #include "backends/hotspot/frames/continuation.h"
 
 #include "backends/hotspot/frames/chunk.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 
 #include <string.h>
 
@@ -97,7 +97,7 @@ static bool tail_has_all_frames(const Carrier *carrier) {
     g_autoptr(GArray) decoded = g_array_new(FALSE, FALSE, sizeof(Frame));
     frames_decode(stacks, g_array_append_val(decoded, top));
     const Frame *innermost = frame_at(decoded, 0);
-    return is_continuation_method(innermost->method, "yield0") || !frame_is_at_call(stacks, innermost);
+    return is_continuation_method(frame_method(innermost), "yield0") || !frame_is_at_call(stacks, innermost);
 }
 
 static bool freeze_walk(const Carrier *carrier, bool anchor_has_moved) {

@@ -96,6 +96,7 @@ static void compiled_decode(Stacks *stacks, const Frame *physical, GArray *frame
         frame.scope = inlined.scope;
         frame.monitors = inlined.monitors;
         frame_locate(stacks, &frame, inlined.method, chain ? MAX(inlined.bci, 0) : -1);
+        frame.tier = (int8_t)physical->blob->tier;
         g_array_append_val(frames, frame);
     }
 }
@@ -122,4 +123,5 @@ const StackBackend hotspot_stacks = {
     .monitors = hotspot_monitors,
     .slots = hotspot_slots,
     .wide_in_second_slot = true,
+    .changes_code = true,
 };

@@ -2,7 +2,7 @@
 #include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/lock.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "model/fields.h"
 #include "model/loader.h"
 
@@ -72,14 +72,14 @@ void identity_read(Stacks *stacks, Captured *thread) {
     stack->daemon = oop_integer(vm, &holder, "daemon", 0);
     status_apply(stacks, stack, &object, oop_integer(vm, &holder, "threadStatus", 0));
     if (!stack->tid)
-        stack->tid = thread_kernel_id(vm, stack->thread);
+        stack->tid = hotspot_thread_kernel_id(vm, stack->thread);
 
     // A thread that has been notified still names the monitor as the one that it waits on.
     Address pending = read_address(vm->reader, stack->thread + at->pending_monitor);
     Address waiting = read_address(vm->reader, stack->thread + at->waiting_monitor);
     if (pending || waiting) {
         stack->wait = pending || stack->wait == WAIT_ENTER ? WAIT_ENTER : WAIT_NOTIFY;
-        stack->waits_for = monitor_object(vm, pending ?: waiting);
+        stack->waits_for = hotspot_monitor_object(vm, pending ?: waiting);
     }
 }
 
@@ -147,7 +147,7 @@ static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
         index++;
     if (index == stack->frames->len)
         return 0;
-    const Method *method = frame_at(stack->frames, index)->method;
+    const JavaMethod *method = frame_at(stack->frames, index)->method;
     bool in_wait = g_str_equal(method->holder->name, "java.lang.Object") && g_str_has_prefix(method->name, "wait");
     g_autoptr(GArray) slots = frame_slots(stacks, stack->frames, index);
     for (guint i = 0; i < slots->len; i++) {

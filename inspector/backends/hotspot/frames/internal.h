@@ -1,18 +1,20 @@
 // What the files of this folder share, and what each kind of VM implements.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/metadata/method.h"
+#include "backends/hotspot/thread_ops.h"
 #include "target/native/unwind.h"
 
 // A copy of the used part of a stack or of a chunk.
-struct StackMemory {
+typedef struct StackMemory {
     Span span;
     const uint8_t *bytes;
     Address thread; // the JavaThread, unless it is a chunk
     Oop chunk;
     bool in_chunk;
     bool compressed; // a collection has narrowed the chunk's references in place
-};
+} StackMemory;
 
 static inline bool memory_holds(const StackMemory *memory, Address address, size_t size) {
     return span_contains(memory->span, address) && memory->span.end - address >= size;
@@ -47,9 +49,19 @@ static inline Frame *frame_at(const GArray *frames, guint index) {
     return &g_array_index(frames, Frame, index);
 }
 
+typedef struct {
+    JavaMethod java;
+    Method method;
+} KnownMethod;
+
+// NULL unless it is a Java frame.
+static inline const Method *frame_method(const Frame *frame) {
+    return frame->method ? &((const KnownMethod *)frame->method)->method : NULL;
+}
+
 static inline Frame frame_new(FrameKind kind, const StackMemory *memory, Cursor at) {
-    return (Frame){kind,        .bci = -1,    .line = -1,       .in_chunk = memory->in_chunk, .pc = at.pc, .sp = at.sp,
-                   .fp = at.fp, .end = at.sp, .memory = memory, .fp_slot = at.fp_slot};
+    return (Frame){kind,        .bci = -1,   .line = -1,   .tier = -1,       .in_chunk = memory->in_chunk, .pc = at.pc,
+                   .sp = at.sp, .fp = at.fp, .end = at.sp, .memory = memory, .fp_slot = at.fp_slot};
 }
 
 // By its number in instructions; 0 unless that is a general register.
@@ -78,7 +90,7 @@ typedef struct {
     const char *note; // for what is no Java value: "return address"
 } Slot;
 
-typedef struct {
+struct StackBackend {
     const PartType *part; // its offsets
     // Reads what the thread is doing, and sets memory.span to the part of its stack that is needed.
     void (*read_state)(Stacks *stacks, Captured *thread, Span whole_stack);
@@ -90,9 +102,8 @@ typedef struct {
     void (*monitors)(Stacks *stacks, const Frame *frame, GArray *slots);
     void (*slots)(Stacks *stacks, const GArray *frames, guint index, GArray *slots);
     bool wide_in_second_slot; // where a long or a double is
-} StackBackend;
-
-extern const StackBackend hotspot_stacks, oopvm_stacks;
+    bool changes_code;        // an agent may redefine classes
+};
 
 // A monitor of a compiled frame that is away from the places that its code describes.
 typedef struct {
@@ -130,6 +141,7 @@ struct Stacks {
 void *stacks_own(Stacks *stacks, void *memory);
 // Adds an empty thread to the list.
 Captured *captured_add(Stacks *stacks);
+JavaMethod java_method_of(const Method *method, const char *source);
 // NULL if no Method lies there.
 const Method *stacks_method(Stacks *stacks, Address address);
 // Sets the frame's method, bci, line and source, or else makes it FRAME_UNKNOWN. The bci may be -1.

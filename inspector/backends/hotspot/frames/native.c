@@ -19,7 +19,7 @@ Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const stru
 }
 
 // A return address may be the first of the next function, after a call that never returns.
-bool frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symbol) {
+bool hotspot_frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symbol) {
     if (!stacks->symbols)
         stacks->symbols = native_symbols_new(stacks->vm->target);
     if (!native_symbol_at(stacks->symbols, frame->pc - frame->is_return, symbol))

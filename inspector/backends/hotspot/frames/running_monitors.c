@@ -127,7 +127,7 @@ void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots) 
     }
 }
 
-bool frame_monitor_is_proven(const Stacks *stacks, const Frame *frame, Address object) {
+bool hotspot_frame_monitor_is_proven(const Stacks *stacks, const Frame *frame, Address object) {
     for (guint i = 0; frame->approximate && i < stacks->running_monitors->len; i++) {
         const RunningMonitor *monitor = &g_array_index(stacks->running_monitors, RunningMonitor, i);
         if (belongs_to(monitor, frame) && monitor->object == object)

@@ -58,7 +58,7 @@ static void operands_add(Stacks *stacks, const GArray *frames, guint index, cons
 
 static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
     const Frame *frame = frame_at(frames, index);
-    const Method *method = frame->method;
+    const Method *method = frame_method(frame);
     InterpreterFrame fixed;
     if (!interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed))
         return;
@@ -159,7 +159,7 @@ void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *sl
         Scope scope = code_scope(stacks->code, frame->blob, frame->scope);
         list_add(stacks, frame, scope.locals, HELD_LOCAL, slots);
         list_add(stacks, frame, scope.operands, HELD_OPERAND, slots);
-    } else if (frame->method && (frame->method->access & (ACCESS_NATIVE | ACCESS_STATIC)) == ACCESS_NATIVE &&
+    } else if (frame->method && (frame_method(frame)->access & (ACCESS_NATIVE | ACCESS_STATIC)) == ACCESS_NATIVE &&
                !frame->approximate) {
         receiver_add(stacks, frame, HELD_LOCAL, slots);
     }
@@ -191,9 +191,9 @@ void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
         g_autoptr(GArray) places = code_scope_monitors(stacks->code, frame->blob, frame->monitors);
         for (guint i = places->len; i-- > 0;)
             place_add(stacks, frame, g_array_index(places, Place, i), HELD_MONITOR, -1, slots);
-    } else if ((frame->method->access & (locking_wrapper | ACCESS_STATIC)) == locking_wrapper) {
+    } else if ((frame_method(frame)->access & (locking_wrapper | ACCESS_STATIC)) == locking_wrapper) {
         receiver_add(stacks, frame, HELD_MONITOR, slots);
-    } else if ((frame->method->access & locking_wrapper) == locking_wrapper) {
+    } else if ((frame_method(frame)->access & locking_wrapper) == locking_wrapper) {
         Slot mirror = {HELD_MONITOR, -1, SLOT_REFERENCE, .bits = klass_mirror(stacks->vm, frame->method->holder)};
         g_array_append_val(slots, mirror);
     }

@@ -1,4 +1,4 @@
-// The Stacks and its caches, and frames as text.
+// The Stacks and its caches.
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
@@ -8,8 +8,8 @@ static void captured_free(void *thread) {
     g_free(thread);
 }
 
-Stacks *stacks_new(Vm *vm, GError **error) {
-    const StackBackend *backend = hotspot(vm)->is_oopvm ? &oopvm_stacks : &hotspot_stacks;
+Stacks *hotspot_stacks_new(Vm *vm, GError **error) {
+    const StackBackend *backend = vm_threads(vm)->stacks;
     const void *offsets = vm_part(vm, backend->part, error);
     CodeCache *code = offsets ? code_cache_new(vm, error) : NULL;
     if (!code)
@@ -38,7 +38,7 @@ Stacks *stacks_new(Vm *vm, GError **error) {
     return stacks;
 }
 
-void stacks_free(Stacks *stacks) {
+void hotspot_stacks_free(Stacks *stacks) {
     code_cache_free(stacks->code);
     g_ptr_array_unref(stacks->threads);
     g_array_unref(stacks->native_threads);
@@ -70,22 +70,32 @@ Captured *captured_add(Stacks *stacks) {
     return thread;
 }
 
-typedef struct {
-    Method method;
-    const char *source;
-} KnownMethod;
+JavaMethod java_method_of(const Method *method, const char *source) {
+    return (JavaMethod){method->address,
+                        method->holder,
+                        method->name,
+                        method->descriptor,
+                        source,
+                        {method->code, method->code + method->code_size},
+                        method->access & ACCESS_NATIVE};
+}
 
-const Method *stacks_method(Stacks *stacks, Address address) {
+static const KnownMethod *method_remember(Stacks *stacks, Address address) {
     Vm *vm = stacks->vm;
     KnownMethod *known = g_hash_table_lookup(stacks->methods, GSIZE_TO_POINTER(address));
     Method method;
     if (!known && method_probe(vm, address, &method)) {
         ClassInfo info = class_info_read(vm, method.holder);
+        const char *source = info.source_file_index ? pool_utf8(vm, &info.pool, info.source_file_index) : NULL;
         known = g_new(KnownMethod, 1);
-        *known =
-            (KnownMethod){method, info.source_file_index ? pool_utf8(vm, &info.pool, info.source_file_index) : NULL};
+        *known = (KnownMethod){java_method_of(&method, source), method};
         g_hash_table_insert(stacks->methods, GSIZE_TO_POINTER(address), known);
     }
+    return known;
+}
+
+const Method *stacks_method(Stacks *stacks, Address address) {
+    const KnownMethod *known = method_remember(stacks, address);
     return known ? &known->method : NULL;
 }
 
@@ -94,7 +104,7 @@ bool stacks_methods_unchanged(Stacks *stacks) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, stacks->methods);
     for (void *known; g_hash_table_iter_next(&all, NULL, &known);) {
-        const Method *then = known;
+        const Method *then = &((const KnownMethod *)known)->method;
         Method now;
         if (!method_probe(stacks->vm, then->address, &now) || now.constant != then->constant || now.end != then->end ||
             now.pool.address != then->pool.address || now.name_index != then->name_index || now.holder != then->holder)
@@ -104,13 +114,13 @@ bool stacks_methods_unchanged(Stacks *stacks) {
 }
 
 void frame_locate(Stacks *stacks, Frame *frame, Address method_address, int64_t bci) {
-    const Method *method = stacks_method(stacks, method_address);
-    if (!method) {
+    const KnownMethod *known = method_remember(stacks, method_address);
+    if (!known) {
         frame->kind = FRAME_UNKNOWN;
         return;
     }
-    frame->method = method;
-    frame->source = ((const KnownMethod *)method)->source;
+    const Method *method = &known->method;
+    frame->method = &known->java;
     if (bci < 0 || bci >= method->code_size)
         return;
     void *key = GSIZE_TO_POINTER(method->code + bci);
@@ -134,37 +144,12 @@ void frames_decode(Stacks *stacks, GArray *frames) {
     g_array_append_vals(g_array_set_size(frames, 0), decoded->data, decoded->len);
 }
 
-const char *frame_kind_name(FrameKind kind) {
-    static const char *const names[] = {"interpreted", "compiled", "inlined", "stub", "entry", "native", "unknown"};
-    return names[kind];
-}
-
-static void java_frame_append(const Frame *frame, GString *out) {
-    g_string_append(out, frame->method->holder->name);
-    g_string_append_c(out, '.');
-    g_string_append(out, frame->method->name);
-    g_string_append_c(out, '(');
-    bool is_native = frame->method->access & ACCESS_NATIVE;
-    g_string_append(out, is_native ? "Native Method" : frame->source ?: "Unknown Source");
-    if (frame->line >= 0 && frame->source)
-        g_string_append_printf(out, ":%d", frame->line);
-    g_string_append_c(out, ')');
-}
-
-void frame_append(Stacks *stacks, const Frame *frame, GString *out) {
+void hotspot_append_code(Stacks *stacks, const Frame *frame, GString *out) {
     NativeSymbol symbol;
-    if (frame->method)
-        java_frame_append(frame, out);
-    else if (frame->kind == FRAME_UNKNOWN)
-        g_string_append(out, frame->approximate ? "<running code that keeps no frame>" : "<undecodable frame>");
-    else if (frame->kind == FRAME_ENTRY)
-        g_string_append(out, "<call into Java>");
-    else if (frame->blob)
-        g_string_append_printf(out, "<%s>",
-                               frame->blob->kind == BLOB_COMPILED ? "continuation entry" : frame->blob->name);
-    else if (frame->kind == FRAME_STUB)
-        g_string_append(out, "<continuation entry>");
-    else if (frame_symbol(stacks, frame, &symbol))
+    if (frame->blob || frame->kind == FRAME_STUB)
+        g_string_append_printf(
+            out, "<%s>", frame->blob && frame->blob->kind != BLOB_COMPILED ? frame->blob->name : "continuation entry");
+    else if (hotspot_frame_symbol(stacks, frame, &symbol))
         native_symbol_append(out, &symbol);
     else
         g_string_append_printf(out, ADDRESS_FORMAT, frame->pc);

@@ -63,7 +63,7 @@ GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index) {
     return slots;
 }
 
-GArray *frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index) {
+GArray *hotspot_frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index) {
     const Frame *frame = frame_at(stack->frames, index);
     g_array_set_size(stacks->scratch, 0);
     stacks->backend->monitors(stacks, frame, stacks->scratch);
@@ -76,11 +76,11 @@ GArray *frame_monitors(Stacks *stacks, const ThreadStack *stack, guint index) {
 
 // The table of a frame's method, or NULL.
 static GArray *variables_of(Stacks *stacks, const Frame *frame) {
-    return frame->method && frame->bci >= 0 ? method_locals(stacks->vm, frame->method) : NULL;
+    return frame->method && frame->bci >= 0 ? method_locals(stacks->vm, frame_method(frame)) : NULL;
 }
 
 static Local local_declared(Stacks *stacks, const Frame *frame, const GArray *variables, uint16_t slot) {
-    const Method *method = frame->method;
+    const Method *method = frame_method(frame);
     for (guint i = 0; variables && i < variables->len; i++) {
         const LocalVariable *variable = &g_array_index(variables, LocalVariable, i);
         if (variable->slot == slot && (uint32_t)frame->bci - variable->start < variable->length)
@@ -116,12 +116,12 @@ static void local_fill(Stacks *stacks, const Frame *frame, Local *local, BasicTy
     }
 }
 
-GArray *frame_locals(Stacks *stacks, const ThreadStack *stack, guint index) {
+GArray *hotspot_frame_locals(Stacks *stacks, const ThreadStack *stack, guint index) {
     GArray *locals = g_array_new(FALSE, FALSE, sizeof(Local));
     const Frame *frame = frame_at(stack->frames, index);
     if (!frame->method)
         return locals;
-    uint32_t count = MAX(frame->method->max_locals, frame->method->parameter_slots);
+    uint32_t count = MAX(frame_method(frame)->max_locals, frame_method(frame)->parameter_slots);
     g_autoptr(GArray) slots = frame_slots(stacks, stack->frames, index);
     g_autofree const Slot **by_number = g_new0(const Slot *, count + 1);
     for (guint i = 0; i < slots->len; i++) {
@@ -130,7 +130,7 @@ GArray *frame_locals(Stacks *stacks, const ThreadStack *stack, guint index) {
             by_number[slot->index] = slot;
     }
     g_autoptr(GArray) variables = variables_of(stacks, frame);
-    const SlotTypes *types = slot_types_at(stacks, frame->method, frame->bci);
+    const SlotTypes *types = slot_types_at(stacks, frame_method(frame), frame->bci);
     for (uint32_t number = 0; number < count; number++) {
         Local local = local_declared(stacks, frame, variables, number);
         const char *letter = local.descriptor ?: types ? &types->letters[number] : "-";
@@ -213,11 +213,12 @@ void top_visit_references(Stacks *stacks, const Captured *thread, guint count, F
     frames_visit(stacks, thread->stack.frames, count, visit, data);
 }
 
-void stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data) {
+void hotspot_stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit,
+                                    void *data) {
     top_visit_references(stacks, (const Captured *)stack, stack->frames->len, visit, data);
 }
 
-void chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data) {
+void hotspot_chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data) {
     guint owned = stacks->owned->len;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     chunk_walk(stacks, chunk, frames);
@@ -274,14 +275,15 @@ static void words_annotate(Stacks *stacks, const GArray *frames, const StackMemo
 static void memory_words_add(Stacks *stacks, const ThreadStack *stack, const StackMemory *memory, GArray *words) {
     guint first = words->len;
     for (Address at = memory->span.start; memory_holds(memory, at, WORD_BYTES); at += WORD_BYTES)
-        g_array_append_vals(words, &(StackWord){at, .value = memory_word(memory, at)}, 1);
+        g_array_append_vals(words, &(StackWord){at, .value = memory_word(memory, at)},
+                            1);
     const ThreadStack *sharing[] = {stack->carrier, stack, stack->mounted};
     for (size_t i = 0; i < G_N_ELEMENTS(sharing) && words->len > first; i++)
         if (sharing[i])
             words_annotate(stacks, sharing[i]->frames, memory, &g_array_index(words, StackWord, first));
 }
 
-GArray *stack_words(Stacks *stacks, const ThreadStack *stack) {
+GArray *hotspot_stack_words(Stacks *stacks, const ThreadStack *stack) {
     GArray *words = g_array_new(FALSE, FALSE, sizeof(StackWord));
     const StackMemory *memory = &((const Captured *)(stack->carrier ?: stack))->memory;
     memory_words_add(stacks, stack, memory, words);

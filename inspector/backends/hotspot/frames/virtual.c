@@ -2,7 +2,7 @@
 
 #include "backends/hotspot/frames/x86_64.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 #include "model/fields.h"
 
@@ -26,7 +26,7 @@ static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name)
 }
 
 // The VM loads the class at start-up, so what counts is whether it has been initialised.
-const Klass *virtual_thread_klass(Vm *vm) {
+const Klass *hotspot_virtual_thread_klass(Vm *vm) {
     if (!schema_field(hotspot(vm)->schema, "JavaThread::_vthread"))
         return NULL;
     bool held_oops = vm->instant.holds_oops;
@@ -105,8 +105,8 @@ static bool root_members_find(Vm *vm, const Klass *containers, Oop *set) {
     return static_follow(vm, containers, "ROOT_CONTAINER", set) && static_follow(vm, set->klass, "VTHREADS", set);
 }
 
-bool virtual_threads_are_tracked(Vm *vm) {
-    const Klass *klass = virtual_thread_klass(vm);
+bool hotspot_virtual_threads_are_tracked(Vm *vm) {
+    const Klass *klass = hotspot_virtual_thread_klass(vm);
     Oop set;
     return !klass || root_members_find(vm, boot_class_named(vm, klass, CONTAINERS_CLASS), &set);
 }
@@ -134,9 +134,9 @@ static GArray *members_list(Vm *vm, const Klass *klass, bool *complete) {
     return members;
 }
 
-GArray *virtual_threads_list(Vm *vm, bool *complete) {
+GArray *hotspot_virtual_threads_list(Vm *vm, bool *complete) {
     GArray *threads = g_array_new(FALSE, FALSE, sizeof(Address));
-    const Klass *klass = virtual_thread_klass(vm);
+    const Klass *klass = hotspot_virtual_thread_klass(vm);
     *complete = true;
     if (!klass)
         return threads;
@@ -171,7 +171,7 @@ static bool lock_stack_holds(Vm *vm, const Oop *thread, Address object) {
 
 char *virtual_owner_name(Vm *vm, int64_t id, Address locked) {
     bool complete;
-    g_autoptr(GArray) threads = virtual_threads_list(vm, &complete);
+    g_autoptr(GArray) threads = hotspot_virtual_threads_list(vm, &complete);
     Oop thread;
     for (guint i = 0; i < threads->len; i++)
         if (oop_read(vm, g_array_index(threads, Address, i), &thread) &&

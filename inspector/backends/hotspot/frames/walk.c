@@ -146,8 +146,8 @@ bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere) {
 }
 
 static bool instruction_read(Stacks *stacks, const Frame *frame, Instruction *instruction) {
-    g_autofree uint8_t *code = frame->bci >= 0 ? method_bytecode(stacks->vm, frame->method) : NULL;
-    return code && instruction_decode(code, frame->method->code_size, frame->bci, instruction);
+    g_autofree uint8_t *code = frame->bci >= 0 ? method_bytecode(stacks->vm, frame_method(frame)) : NULL;
+    return code && instruction_decode(code, frame_method(frame)->code_size, frame->bci, instruction);
 }
 
 static bool names_method(const Instruction *instruction) {
@@ -167,7 +167,7 @@ static bool may_call(Stacks *stacks, const Frame *frame, const Method *callee) {
         return true;
     if (!names_method(&call))
         return false;
-    const Pool *pool = &frame->method->pool;
+    const Pool *pool = &frame_method(frame)->pool;
     PoolEntry member = pool_entry(vm, pool, call.index);
     return g_str_has_prefix(pool_class_name(vm, pool, member.first), "java/lang/invoke/") ||
            g_str_equal(pool_utf8(vm, pool, pool_entry(vm, pool, member.second).first), callee->name);
@@ -182,7 +182,7 @@ bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee) {
         g_array_append_val(frames, frame);
     }
     frames_decode(walk->stacks, frames);
-    for (guint i = 0; i < frames->len; callee = frame_at(frames, i++)->method)
+    for (guint i = 0; i < frames->len; callee = frame_method(frame_at(frames, i++)))
         if (!may_call(walk->stacks, frame_at(frames, i), callee))
             return false;
     return true;

@@ -2,7 +2,7 @@
 
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/jdk_traits.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "backends/hotspot/gc/zgc_colours.h"
 #include "backends/hotspot/gc/zgc_heap.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 
 // Appends each ZPage that the table has for the span, and the offset of its first granule there.
 static void pages_list(Vm *vm, const Zgc *zgc, Span span, GArray *pages, GArray *offsets) {

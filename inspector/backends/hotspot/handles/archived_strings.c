@@ -2,8 +2,9 @@
 // lead to strings.
 #include "backends/hotspot/handles/archived_strings.h"
 
-#include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/libjvm.h"
 #include "backends/hotspot/metadata/offsets.h"
 
 typedef struct {

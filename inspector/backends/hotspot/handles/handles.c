@@ -1,23 +1,19 @@
 #include "backends/hotspot/handles/backend.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
-
-static const HandleBackend *backend_of(const Vm *vm) {
-    return hotspot(vm)->is_oopvm ? &oopvm_handles : &hotspot_handles;
-}
+#include "backends/hotspot/thread_ops.h"
 
 GArray *handle_tables_shared(Vm *vm, GError **error) {
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
-    return backend_of(vm)->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;
+    return vm_threads(vm)->handles->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;
 }
 
 void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables) {
-    backend_of(vm)->list_thread(vm, thread, tables);
+    vm_threads(vm)->handles->list_thread(vm, thread, tables);
 }
 
 void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
-    if (backend_of(vm)->list_stack && stack->thread)
-        backend_of(vm)->list_stack(vm, stack, tables);
+    if (vm_threads(vm)->handles->list_stack && stack->thread)
+        vm_threads(vm)->handles->list_stack(vm, stack, tables);
 }
 
 GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error) {
@@ -48,9 +44,21 @@ bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *
 }
 
 void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots) {
-    backend_of(vm)->list_thread_slots(vm, thread, slots);
+    vm_threads(vm)->handles->list_thread_slots(vm, thread, slots);
 }
 
 LoaderHandles loader_handles_read(Vm *vm, Address loader_data) {
-    return backend_of(vm)->read_loader(vm, loader_data);
+    return vm_threads(vm)->handles->read_loader(vm, loader_data);
+}
+
+static void handle_tally(void *data, Address slot G_GNUC_UNUSED, Address object G_GNUC_UNUSED) {
+    ++*(uint64_t *)data;
+}
+
+uint64_t hotspot_count_handles(Vm *vm) {
+    g_autoptr(GArray) tables = handle_tables_all(vm, NULL, NULL);
+    uint64_t handles = 0;
+    for (guint i = 0; tables && i < tables->len; i++)
+        handle_table_visit(vm, &g_array_index(tables, HandleTable, i), handle_tally, &handles);
+    return handles;
 }

@@ -1,7 +1,7 @@
 // Handles: full-width slots outside the heap through which native code and the VM refer to objects.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 
 typedef enum {

@@ -2,8 +2,9 @@
 // which is, and it is known by its number of buckets and the size of its entries. This holds for JDK 8 to 15.
 #include "backends/hotspot/handles/method_types.h"
 
-#include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/libjvm.h"
 #include "model/chain.h"
 
 enum {

@@ -1,34 +1,16 @@
 #include "backends/hotspot/handles/storages.h"
 
 #include "backends/hotspot/hotspot.h"
-#include "target/program_headers.h"
+#include "backends/hotspot/libjvm.h"
 
 // An OopStorage's layout is the same from JDK 11 to 25.
 enum { STORAGE_NAME = 0, STORAGE_ACTIVE = 8, ACTIVE_CAPACITY = 0, ACTIVE_COUNT = 8, ACTIVE_BLOCKS = 24 };
 enum { BLOCK_SLOTS = 64, BLOCK_ALLOCATED = BLOCK_SLOTS * WORD_BYTES, BLOCK_OWNER = BLOCK_ALLOCATED + WORD_BYTES };
-enum { MAX_BLOCKS = 1 << 26, MAX_NAME = 64, MAX_DATA_BYTES = 64 << 20 };
+enum { MAX_BLOCKS = 1 << 26, MAX_NAME = 64 };
 
 static uint64_t word_or_zero(Vm *vm, Address address) {
     uint64_t word;
     return address % WORD_BYTES == 0 && reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
-}
-
-Span libjvm_data(Vm *vm) {
-    const Mapping *module =
-        target_mappings(vm->target, false, NULL) ? target_find_module(vm->target, "libjvm.so") : NULL;
-    ProgramHeaders headers;
-    Span data = {0};
-    if (!module || !program_headers_read(vm->target, module->span.start, &headers, NULL))
-        return data;
-    Address constant_end = 0;
-    for (const Elf64_Phdr *segment = headers.segments; segment < headers.segments + headers.count; segment++) {
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && segment->p_memsz > data.end - data.start)
-            data = segment_span(&headers, segment);
-        if (segment->p_type == PT_GNU_RELRO)
-            constant_end = segment_span(&headers, segment).end;
-    }
-    data.start = align_up(span_contains(data, constant_end) ? constant_end : data.start, WORD_BYTES);
-    return data.end - data.start < MAX_DATA_BYTES ? data : (Span){0};
 }
 
 // The name of the OopStorage at the address; NULL if there is none. An empty one has no block to prove it by.

@@ -33,6 +33,3 @@ Address entry_frame_handles(Vm *vm, Address thread, Address fp);
 
 // Fills in all but the handles' `walk`; they are laid out as JNIHandleBlocks are.
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data);
-
-// libjvm's writable data and bss; empty if it cannot be found.
-Span libjvm_data(Vm *vm);

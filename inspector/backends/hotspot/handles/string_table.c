@@ -58,7 +58,7 @@ GArray *interned_strings_read(Vm *vm, GError **error) {
     return strings;
 }
 
-int string_is_interned(Vm *vm, Address string) {
+int hotspot_string_is_interned(Vm *vm, Address string) {
     g_autoptr(GArray) strings = strings_gather(vm, NULL);
     return strings ? lists(strings, string) : -1;
 }

@@ -10,6 +10,3 @@ typedef struct {
 
 // Each InternedString, by address. NULL, with ERROR_UNSUPPORTED, if the table cannot be found.
 GArray *interned_strings_read(Vm *vm, GError **error);
-
-// 1 if the object is the one that String.intern returns for its text, 0 if it is not, and -1 if that cannot be told.
-int string_is_interned(Vm *vm, Address string);

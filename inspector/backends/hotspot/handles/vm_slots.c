@@ -2,6 +2,7 @@
 #include "backends/hotspot/handles/backend.h"
 #include "backends/hotspot/handles/storages.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/libjvm.h"
 
 static const char *const thread_fields[] = {
     "JavaThread::_threadObj",           "JavaThread::_vthread",

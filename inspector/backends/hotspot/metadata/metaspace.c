@@ -3,8 +3,8 @@
 // JDK 15 a static points to the list; since then to a context, which points to it after its name.
 #include "backends/hotspot/metadata/metaspace.h"
 
-#include "backends/hotspot/handles/storages.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/libjvm.h"
 
 enum { MAX_LISTS = 2, MAX_NODES = 1 << 16, HEAD_WORDS = 6, GRANULE_BYTES = 64 * 1024 };
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/metadata/pool.h"
-
-enum { ACCESS_SYNCHRONIZED = 0x20, ACCESS_NATIVE = 0x100, ACCESS_INTERFACE = 0x200, ACCESS_ABSTRACT = 0x400 };
+#include "model/fields.h"
 
 typedef struct {
     Address address;  // the Method

@@ -83,3 +83,7 @@ void class_roots_visit(RootVisit *visit) {
     for (guint i = 0; i < loaders->len; i++)
         loader_visit(visit, &g_array_index(loaders, LoaderData, i));
 }
+
+Address hotspot_root_loader(Vm *vm, const Root *root) {
+    return oop_load_root(vm, root->holder + hotspot(vm)->at.loader_data.class_loader, hotspot(vm)->loader_in_handle);
+}

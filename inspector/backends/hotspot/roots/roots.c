@@ -1,12 +1,8 @@
 #include "backends/hotspot/handles/method_types.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/roots/visit.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "target/files/core.h"
-
-const char *const root_kind_names[] = {"jni-global", "jni-weak", "jni-local",   "handle-area", "string-table",
-                                       "monitor",    "storage",  "loader-data", "class",       "thread",
-                                       "frame",      "lock",     "code",        "vm-static",   NULL};
 
 static const RootKind kinds_of_handles[HANDLE_KIND_COUNT] = {
     [HANDLES_JNI_GLOBAL] = ROOT_JNI_GLOBAL, [HANDLES_JNI_WEAK] = ROOT_JNI_WEAK,    [HANDLES_JNI_LOCAL] = ROOT_JNI_LOCAL,
@@ -113,7 +109,7 @@ static void statics_visit(RootVisit *visit) {
 }
 
 // Whatever claims slots comes before the tables that hold them.
-bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
+bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     RootVisit visit = {vm, kinds, visitor, data, claimed};
     // Every answer from such a file says that it is damaged, so the roots that can be found are worth having.

@@ -1,4 +1,4 @@
-#include "backends/hotspot/frames/stacks.h"
+#include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/roots/visit.h"
 
 typedef struct {
@@ -68,7 +68,7 @@ bool stack_roots_visit(RootVisit *visit, GError **error) {
     StackVisit at = {visit, .running = running};
     for (guint i = 0; i < threads->len; i++) {
         at.stack = threads->pdata[i];
-        stack_visit_references(stacks, at.stack, frame_reference_emit, &at);
+        hotspot_stack_visit_references(stacks, at.stack, frame_reference_emit, &at);
         handle_tables_of_stack(visit->vm, at.stack, tables);
         for (guint k = 0; k < at.stack->frames->len; k++) {
             const CodeBlob *blob = g_array_index(at.stack->frames, Frame, k).blob;
@@ -78,4 +78,14 @@ bool stack_roots_visit(RootVisit *visit, GError **error) {
     }
     tables_roots_visit(visit, tables, false);
     return stacks_check(stacks, error) && (!root_wanted(visit, 1 << ROOT_CODE) || code_roots_visit(&at, error));
+}
+
+bool hotspot_root_method(Vm *vm, const Root *root, JavaMethod *java, int *line) {
+    Method method;
+    if (!method_probe(vm, root->method, &method))
+        return false;
+    *java = java_method_of(&method, NULL);
+    if (line)
+        *line = root->bci < 0 ? -1 : method_line_at(vm, &method, root->bci);
+    return true;
 }

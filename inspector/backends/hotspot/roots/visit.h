@@ -1,7 +1,7 @@
 // The state that the parts of roots_visit share.
 #pragma once
 
-#include "backends/hotspot/roots/roots.h"
+#include "backends/hotspot/handles/handles.h"
 
 typedef struct {
     Vm *vm;

@@ -1,5 +1,4 @@
-#include "backends/hotspot/handles/handles.h"
-#include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/handles/backend.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
@@ -126,7 +125,7 @@ static bool table_matches(const char *table, const char *typed) {
 
 // Only HotSpot's JNI locals take the stacks, and so a pause.
 static GArray *tables_read(Call *call, const char *typed, GError **error) {
-    if (hotspot(call->vm)->is_oopvm || !table_matches("JNI Local", typed))
+    if (!vm_threads(call->vm)->handles->list_stack || !table_matches("JNI Local", typed))
         return handle_tables_all(call->vm, NULL, error);
     g_autoptr(Stacks) stacks = stacks_new(call->vm, error);
     const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
@@ -155,20 +154,6 @@ static bool handles_run(Call *call, GError **error) {
                     selection.threads ? " of a thread" : "", typed);
     groups_show(call, groups);
     return true;
-}
-
-static void handle_tally(void *data, Address slot G_GNUC_UNUSED, Address object G_GNUC_UNUSED) {
-    ++*(uint64_t *)data;
-}
-
-void handles_estimate(Call *call, Cost *cost) {
-    enum { HANDLES_PER_MS = 2000, ROW_BYTES = 250 };
-    g_autoptr(GArray) tables = handle_tables_all(call->vm, NULL, NULL);
-    uint64_t handles = 0;
-    for (guint i = 0; tables && i < tables->len; i++)
-        handle_table_visit(call->vm, &g_array_index(tables, HandleTable, i), handle_tally, &handles);
-    cost->pause_ms = 2 + (double)handles / HANDLES_PER_MS;
-    cost->memory_bytes = handles * ROW_BYTES;
 }
 
 const Command handles_command = {

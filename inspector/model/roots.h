@@ -1,10 +1,12 @@
-// Every reference from outside the heap.
+// GC roots: every reference from outside the heap.
 //
 // What lives is what these reach: start from the roots that are not weak and have no keeper, and follow each object's
 // references (model/references.h), its class's mirror, and the roots whose keeper it is.
 #pragma once
 
-#include "backends/hotspot/handles/handles.h"
+#include "model/oop.h"
+
+typedef struct JavaMethod JavaMethod; // model/threads.h
 
 typedef enum {
     ROOT_JNI_GLOBAL,
@@ -66,3 +68,10 @@ bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError
 
 // Appends who holds it: "main: Shop.main line 12, local order", "JNI Global", "bootstrap loader".
 void root_append_holder(Vm *vm, const Root *root, GString *out);
+
+// Reads the method of a root in a frame or in compiled code; false if that is gone. `line`, which may be NULL, gets -1
+// if it is not known.
+bool root_method(Vm *vm, const Root *root, JavaMethod *method, int *line);
+
+// 1 if the object is the one that String.intern returns for its text, 0 if it is not, and -1 if that cannot be told.
+int string_is_interned(Vm *vm, Address string);

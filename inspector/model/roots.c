@@ -1,16 +1,31 @@
-#include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/metadata/method.h"
-#include "backends/hotspot/roots/roots.h"
-#include "backends/hotspot/thread.h"
+#include "model/roots.h"
+
+#include "model/threads.h"
+
+const char *const root_kind_names[] = {"jni-global", "jni-weak", "jni-local",   "handle-area", "string-table",
+                                       "monitor",    "storage",  "loader-data", "class",       "thread",
+                                       "frame",      "lock",     "code",        "vm-static",   NULL};
+
+bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error) {
+    return thread_ops(vm)->visit_roots(vm, kinds, visit, data, error);
+}
+
+bool root_method(Vm *vm, const Root *root, JavaMethod *method, int *line) {
+    return thread_ops(vm)->root_method(vm, root, method, line);
+}
+
+int string_is_interned(Vm *vm, Address string) {
+    return thread_ops(vm)->is_interned(vm, string);
+}
 
 static void method_append(Vm *vm, const Root *root, GString *out) {
-    Method method;
-    if (!method_probe(vm, root->method, &method)) {
+    JavaMethod method;
+    int line;
+    if (!root_method(vm, root, &method, &line)) {
         g_string_append(out, root->kind == ROOT_CODE ? "an unloaded method" : "a frame");
         return;
     }
     g_string_append_printf(out, "%s.%s", method.holder->name, method.name);
-    int line = root->bci < 0 ? -1 : method_line_at(vm, &method, root->bci);
     if (line >= 0)
         g_string_append_printf(out, " line %d", line);
 }
@@ -25,8 +40,7 @@ static void frame_place_append(Vm *vm, const Root *root, GString *out) {
 
 static void loader_append(Vm *vm, const Root *root, GString *out) {
     Oop loader;
-    Address slot = root->holder + hotspot(vm)->at.loader_data.class_loader;
-    Address address = oop_load_root(vm, slot, hotspot(vm)->loader_in_handle);
+    Address address = thread_ops(vm)->root_loader(vm, root);
     bool named = (oop_is_lost(vm, address) ? oop_read : oop_probe)(vm, address, &loader);
     g_string_append_printf(out, "the data of %s", named ? loader.klass->name : "the bootstrap loader");
 }

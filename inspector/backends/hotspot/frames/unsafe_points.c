@@ -1,8 +1,7 @@
-#include "backends/hotspot/frames/midway.h"
-
+// A stop is no safepoint. This tells what the threads of a stopped target may be in the middle of.
 #include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread.h"
+#include "backends/hotspot/thread_ops.h"
 #include "base/bytes.h"
 #include "target/copy/image.h"
 #include "target/copy/plan.h"
@@ -31,8 +30,8 @@ static bool is_in_leaf_call(const Target *target, Span stack) {
     return false;
 }
 
-bool thread_is_inside_vm(Vm *vm) {
-    const StateOffsets *at = hotspot(vm)->is_oopvm ? NULL : vm_part(vm, &state_part, NULL);
+bool hotspot_thread_is_inside_vm(Vm *vm) {
+    const StateOffsets *at = vm_part(vm, &state_part, NULL);
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; at && i < threads->len; i++) {
         Address thread = g_array_index(threads, Address, i);
@@ -56,7 +55,7 @@ static int loaded_register(const uint8_t *code, uint64_t offset) {
 
 // The interpreter and the compilers all begin by loading the top from the thread, which they keep in r15, and run
 // straight on from there.
-GArray *allocations_list(Vm *vm) {
+GArray *hotspot_allocations_list(Vm *vm) {
     GArray *allocations = g_array_new(FALSE, FALSE, sizeof(Allocation));
     uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_tlab|Thread::_tlab") +
                       schema_lookup(hotspot(vm)->schema, "ThreadLocalAllocBuffer::_top");

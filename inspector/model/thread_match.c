@@ -1,7 +1,7 @@
-#include "backends/hotspot/frames/choose.h"
+#include "model/thread_match.h"
 
-#include "backends/hotspot/thread.h"
 #include "base/text.h"
+#include "model/threads.h"
 
 static bool number_matches(const ThreadStack *thread, const char *typed) {
     guint64 number;
@@ -54,7 +54,7 @@ static void candidate_add(Vm *vm, GPtrArray *candidates, Address thread, const O
     ThreadStack candidate = {.thread = thread,
                              .name = thread_object_name(vm, object),
                              .id = oop_integer(vm, &declared, "tid", 0),
-                             .tid = thread_kernel_id(vm, thread),
+                             .tid = thread_ops(vm)->kernel_id(vm, thread),
                              .is_virtual = is_virtual};
     g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
 }

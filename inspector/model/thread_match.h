@@ -1,7 +1,7 @@
 // Finds threads by what users type: a name, a glob, "#ID" for Thread.getId(), or the kernel's id.
 #pragma once
 
-#include "backends/hotspot/frames/stacks.h"
+#include "model/threads.h"
 
 // Pointers to those of the ThreadStacks that match, at least one. A name wins over the other readings.
 GPtrArray *threads_match(const GPtrArray *threads, const char *typed, GError **error);

@@ -1,0 +1,45 @@
+#include "model/lock.h"
+
+#include "model/fields.h"
+#include "model/threads.h"
+
+enum { RESOLVE_ATTEMPTS = 20 };
+
+// Lock records and monitors both keep the header in their first word.
+Mark mark_resolve_displaced(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
+    Mark mark = mark_decode(&vm->format.mark, raw);
+    *displaced = 0;
+    for (int attempts = 0; mark.age < 0 && mark.state != MARK_FORWARDED && attempts < RESOLVE_ATTEMPTS; attempts++) {
+        uint64_t header = 0;
+        bool read = target_read(vm->target, mark.pointer, &header, sizeof header);
+        if (object)
+            target_read(vm->target, object, &raw, sizeof raw);
+        if (raw != mark.raw) {
+            mark = mark_decode(&vm->format.mark, raw);
+        } else if (read && (header & MARK_LOCK_BITS) == MARK_UNLOCKED_BITS) {
+            Mark kept = mark_decode(&vm->format.mark, header);
+            mark.age = kept.age;
+            mark.hash = kept.hash;
+            *displaced = header;
+        }
+    }
+    return mark;
+}
+
+Mark mark_resolve(const Vm *vm, Address object, uint64_t raw) {
+    uint64_t displaced;
+    return mark_resolve_displaced(vm, object, raw, &displaced);
+}
+
+Lock lock_read(Vm *vm, Address object, uint64_t raw) {
+    return thread_ops(vm)->read_lock(vm, object, raw);
+}
+
+void lock_clear(Lock *lock) {
+    g_free(lock->owner);
+}
+
+Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
+    const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
+    return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
+}

@@ -1,0 +1,47 @@
+#include "model/threads.h"
+
+Oop thread_as_declared(Vm *vm, const Oop *object) {
+    Oop as_thread = *object;
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, "java.lang.Thread"); depth++)
+        as_thread.klass = klass_super(vm, as_thread.klass) ?: as_thread.klass;
+    return as_thread;
+}
+
+char *thread_object_name(Vm *vm, const Oop *object) {
+    Oop as_thread = thread_as_declared(vm, object);
+    g_autofree char *name = string_field(vm, &as_thread, "name");
+    return name && *name ? g_steal_pointer(&name) : g_strdup_printf("#%" PRId64, oop_integer(vm, &as_thread, "tid", 0));
+}
+
+char *thread_name(Vm *vm, Address thread) {
+    Oop object;
+    return thread_object(vm, thread, false, &object) ? thread_object_name(vm, &object)
+                                                     : g_strdup_printf("thread at " ADDRESS_FORMAT, thread);
+}
+
+const char *frame_kind_name(FrameKind kind) {
+    static const char *const names[] = {"interpreted", "compiled", "inlined", "stub", "entry", "native", "unknown"};
+    return names[kind];
+}
+
+static void java_frame_append(const Frame *frame, GString *out) {
+    g_string_append(out, frame->method->holder->name);
+    g_string_append_c(out, '.');
+    g_string_append(out, frame->method->name);
+    g_string_append_c(out, '(');
+    g_string_append(out, frame->method->is_native ? "Native Method" : frame->method->source ?: "Unknown Source");
+    if (frame->line >= 0 && frame->method->source)
+        g_string_append_printf(out, ":%d", frame->line);
+    g_string_append_c(out, ')');
+}
+
+void frame_append(Stacks *stacks, const Frame *frame, GString *out) {
+    if (frame->method)
+        java_frame_append(frame, out);
+    else if (frame->kind == FRAME_UNKNOWN)
+        g_string_append(out, frame->approximate ? "<running code that keeps no frame>" : "<undecodable frame>");
+    else if (frame->kind == FRAME_ENTRY)
+        g_string_append(out, "<call into Java>");
+    else
+        stacks_ops(stacks)->append_code(stacks, frame, out);
+}
