@@ -1,17 +1,33 @@
-"""The man page, the completions and each command's example keep up with the command table."""
+"""The man page, the completions, each command's example and the on-call page keep up with the command table."""
 
 import os
 import re
 import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from harness import BUILD, OOPSCOPE, ROOT, oopscope
+from harness.native import library
+from harness.postmortem import core_left_by, dumpable
 from harness.process import java, oopvm, wait_for
 
 MANUAL = BUILD / "tui" / "manual"
 COMMANDS = re.findall(r"^  ([a-z]+)\b", oopscope.text("--help").partition("Process:")[2], re.M)
 ENVIRONMENT = {**os.environ, "PATH": f"{OOPSCOPE.parent}:{os.environ['PATH']}"}
+ON_CALL = dict(re.findall(r"^## ([^\n]*)\n\n```console\n(.*?)^```", (ROOT / "docs" / "on-call.md").read_text(),
+                          re.M | re.S))
+# For each section of that page: the fixture, its arguments, and the request that gives it the symptom.
+SYMPTOMS = {
+    "Full heap or OutOfMemoryError": ("Shop", [30_000], None),
+    "Memory grows": ("Leaks", [], "map"),
+    "Native memory and container limits": ("Shop", [100], None),
+    "Hang or deadlock": ("Deadlocks", [], None),
+    "Long GC pauses": ("Churn", [1000], None),
+    "Metaspace or class loader leak": ("Leaks", [], "small-loaders"),
+    "JNI handle leak": ("Leaks", [], "jni"),
+    "Before a restart": ("Shop", [100], None),
+}
 
 
 def test_every_command_is_documented():
@@ -49,6 +65,45 @@ def test_every_example_runs(any_jdk, tmp_path):
             assert example[:2] == ["oopscope", command]
             oopscope.text(*(real.get(word, word) for word in example[1:]), *endings.get(command, []), cwd=tmp_path,
                           input="")
+
+
+def without_numbers(line):
+    return " ".join(re.sub(r"@[0-9a-f]+|0x[0-9a-f]+|\d([\d.,]*\d)?(-ea)?( ([KMG]i)?B)?", "#", line).split())
+
+
+def check_transcript(transcript, real, folder):
+    """Runs each command with the real words for those that it makes up, and finds the lines that it shows, in order."""
+    for command, shown in re.findall(r"^\$ oopscope (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M):
+        output = oopscope.text(*(real.get(word, word) for word in shlex.split(command)), cwd=folder)
+        remaining = map(without_numbers, output.splitlines())
+        for line in shown.splitlines():
+            assert line in ("", "...") or without_numbers(line) in remaining, f"{line}\nis not in\n{output}"
+
+
+@pytest.mark.jdks(25)  # the page shows that JDK's frames
+@pytest.mark.parametrize("section", [section for section in ON_CALL if section != "After a crash"])
+def test_on_call(jdk, section, tmp_path):
+    fixture, arguments, request = SYMPTOMS[section]
+    if request == "jni":
+        arguments = [library(jdk, "Handles")]
+    with java(jdk, fixture, *arguments, flags=["-XX:+UseG1GC"]) as jvm, ThreadPoolExecutor() as pool:
+        if request:
+            jvm.ask(request)
+        if fixture == "Churn":
+            wait_for(lambda: oopscope.result("heap", jvm)["collections"] > 10)
+        checking = pool.submit(check_transcript, ON_CALL[section], {"4711": jvm, "5m": 1}, tmp_path)
+        while request == "map" and wait([checking], timeout=0.1).not_done:
+            jvm.ask("trickle")
+        checking.result()
+
+
+@pytest.mark.jdks(25)
+def test_on_call_after_a_crash(jdk, tmp_path):
+    with dumpable(jdk.home, tmp_path, "Crash", ["-XX:+SuppressFatalErrorMessage"]) as jvm:
+        print(file=jvm.popen.stdin, flush=True)
+        core = core_left_by(jvm, tmp_path)
+    check_transcript(ON_CALL["After a crash"], {"core": core}, tmp_path)
+    core.unlink()
 
 
 def test_links_lead_somewhere():
