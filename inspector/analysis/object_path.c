@@ -5,6 +5,7 @@
 #include "analysis/object_token.h"
 #include "analysis/virtual_threads.h"
 #include "base/text.h"
+#include "model/heap_layout.h"
 #include "model/loader.h"
 #include "model/thread_match.h"
 
@@ -50,7 +51,7 @@ static bool start_at_address(Path *path, Address address, GError **error) {
     if (klass)
         return start_at_mirror(path, klass, error);
     bool held_oops = vm->instant.holds_oops;
-    if (vm->relocator) // it may be a stale or coloured pointer
+    if (heap_moves_concurrently(vm)) // it may be a stale or coloured pointer
         address = oop_resolve(vm, address, (OopHolder){0}) ?: address;
     vm->instant.holds_oops = held_oops;
     g_auto(Instances) found = {0};

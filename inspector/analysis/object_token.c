@@ -3,6 +3,7 @@
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
 #include "base/span_search.h"
+#include "model/heap_layout.h"
 
 #include <stdlib.h>
 
@@ -174,8 +175,8 @@ static Sameness has_stayed(const Vm *vm, const HeapLayout *layout, const Token *
         return SAME_NOT;
     if (before->known == TRAIT_COUNT && then[CONSTANTS] != now[CONSTANTS])
         return SAME_NOT;
-    bool reuses_holes = layout->collector->nurseries >> SPACE_OLD & 1;
-    if (!layout->collector->has_concurrent_cycle && !reuses_holes)
+    bool reuses_holes = layout->collector->sweeps_old_space;
+    if (!layout->collector->reclaims_old_regions && !reuses_holes)
         return then[SPACE] == now[SPACE] ? SAME_SURELY : then[SPACE] == SPACE_NONE ? SAME_PROBABLY : SAME_NOT;
     if (then[SPACE] != now[SPACE])
         return SAME_NOT;
@@ -205,7 +206,7 @@ static Sameness find_in_place(Vm *vm, const Token *before, Oop *object, unsigned
     bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
     if (layout && layout->collector->needs_tracing && before->known > CYCLE_PAUSES)
         uncollected &= before->traits[CYCLE_PAUSES] == after.traits[CYCLE_PAUSES];
-    if (!layout || vm->instant.stamp.held_in_collection)
+    if (!layout || heap_is_half_collected(vm))
         return uncollected && may_be_same(before, &after) ? SAME_SURELY : SAME_NOT;
     // A cycle may free a region, and the program fill it again, all between two collections.
     bool same_space = after.traits[SPACE] != SPACE_NONE &&
@@ -239,7 +240,7 @@ static bool has_aged(const HeapLayout *layout, const uint64_t *then, const uint6
         return now[SPACE] != SPACE_EDEN;
     // Without a concurrent cycle, each collection that is counted and is not full makes a survivor one older.
     bool is_exact =
-        layout && !layout->collector->has_concurrent_cycle && then[FULL_COLLECTIONS] == now[FULL_COLLECTIONS];
+        layout && !layout->collector->reclaims_old_regions && then[FULL_COLLECTIONS] == now[FULL_COLLECTIONS];
     uint64_t least = then[AGE] + (is_exact ? now[COLLECTIONS] - then[COLLECTIONS] : 1);
     return !is_old(then[SPACE]) && now[AGE] >= MIN(least, MAX_AGE);
 }
@@ -332,7 +333,7 @@ bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **e
         tracked->restless |= changed;
         // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
         PathEnd anchored;
-        bool is_held = vm->instant.stamp.held_in_collection; // and no path can be trusted to lead anywhere
+        bool is_held = heap_is_half_collected(vm); // and no path can be trusted to lead anywhere
         g_autofree char *anchor = is_held ? g_strdup(before.anchor) : anchor_follow(vm, before.anchor, &anchored);
         tracked->anchor =
             anchor && (is_held || anchored.object.address == before.address) ? g_steal_pointer(&anchor) : NULL;

@@ -1,7 +1,5 @@
 #include "attach/freeze.h"
 
-#include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/own_files.h"
 #include "base/cgroup.h"
 #include "heap/walk/walk.h"
 #include "model/threads.h"
@@ -33,7 +31,7 @@ static void heap_use_add(Vm *vm, const HeapLayout *layout, MemoryUse *use) {
     if (!holder || holder->permissions[3] != 's')
         return;
     use->heap_file = g_strdup(holder->path);
-    use->heap_file_holds_all = hotspot(vm)->is_oopvm;
+    use->heap_file_holds_all = vm->backend->heap->file_holds_whole_vm;
     for (guint i = 0; i < mappings->len && !use->heap_file_holds_all; i++)
         if (g_str_equal(g_array_index(mappings, Mapping, i).path, use->heap_file))
             spans_add(use->unused, g_array_index(mappings, Mapping, i).span);
@@ -68,23 +66,13 @@ static void dead_stacks_add(Vm *vm, MemoryUse *use) {
     }
 }
 
-static void own_files_add(Vm *vm, MemoryUse *use) {
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    g_autofree const char **archives = class_archives_find(vm);
-    g_strv_builder_addv(paths, archives);
-    const char *counters = counters_file_find(vm);
-    if (counters)
-        g_strv_builder_add(paths, counters);
-    use->own_files = g_strv_builder_end(paths);
-}
-
 void memory_use_read(Vm *vm, MemoryUse *use) {
     *use = (MemoryUse){spans_new(), .unused = spans_new()};
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (layout)
         heap_use_add(vm, layout, use);
     dead_stacks_add(vm, use);
-    own_files_add(vm, use);
+    vm->backend->heap->own_files_find(vm, use);
     reader_check(vm->reader, NULL);
     spans_normalise(use->unused);
     spans_subtract(use->unused, use->heap);
@@ -221,7 +209,7 @@ static bool newest_objects_walk(Vm *vm, void *data G_GNUC_UNUSED, GError **error
     g_auto(Census) census = {0};
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (layout && layout->ranges->len) {
-        SpaceSet newest = 1 << SPACE_EDEN | 1 << SPACE_HUMONGOUS | layout->collector->nurseries;
+        SpaceSet newest = 1 << SPACE_EDEN | 1 << SPACE_HUMONGOUS | layout->collector->also_allocates_in;
         heap_walk(vm, &(WalkOptions){.spaces = newest}, &census, NULL);
     }
     return !census.damage || fail(error, ERROR_TORN, "%s", census.damage);

@@ -1,33 +1,13 @@
 #include "model/heap_layout.h"
 
-#include "backends/hotspot/flags.h"
-#include "backends/hotspot/gc/collectors.h"
-#include "backends/hotspot/hotspot.h"
-#include "model/oop.h"
-
 const char *const space_names[] = {"eden", "survivor", "old", "humongous", "heap", NULL};
 
-static const Collector collectors[] = {
-    {"G1", "UseG1GC", g1_read, .has_concurrent_cycle = true},
-    {"Parallel", "UseParallelGC", .read = parallel_read},
-    {"Serial", "UseSerialGC", .read = serial_read},
-    {"CMS", "UseConcMarkSweepGC", cms_read, .nurseries = 1 << SPACE_OLD},
-    {"ParNew", "UseParNewGC", .read = serial_read},
-    {"Epsilon", "UseEpsilonGC", epsilon_read, .nurseries = 1 << SPACE_HEAP},
-    {"Shenandoah", "UseShenandoahGC", shenandoah_read, .needs_tracing = true},
-    {"ZGC", "UseZGC", zgc_read, .needs_tracing = true, .is_steady = zgc_is_steady},
-};
-
 const Collector *collector_of(Vm *vm, GError **error) {
-    for (size_t i = 0; i < G_N_ELEMENTS(collectors); i++)
-        if (flag_is_on(vm, collectors[i].flag))
-            return &collectors[i];
-    // JDK 8 sets no flag when it picks Serial for a small machine, or is given only -XX:+UseParNewGC.
-    if (schema_field(hotspot(vm)->schema, "GenCollectedHeap::_gens"))
-        return &collectors[2];
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses a collector that oopscope does not know",
-                vm->target->name);
-    return NULL;
+    const Collector *collector = vm->backend->heap->collector(vm);
+    if (!collector)
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s uses a collector that oopscope does not know",
+                    vm->target->name);
+    return collector;
 }
 
 bool heap_needs_tracing(Vm *vm) {
@@ -118,43 +98,38 @@ void heap_layout_add_range(HeapLayout *layout, Range range) {
         g_array_append_val(layout->ranges, range);
 }
 
-void space_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address space, Region region) {
-    region.index = layout->regions->len;
-    region.bottom = read_address(vm->reader, space + at->bottom);
-    region.top = read_address(vm->reader, space + at->top);
-    region.end = read_address(vm->reader, space + at->end);
-    g_array_append_val(layout->regions, region);
-    layout->capacity[region.space] += region.end - region.bottom;
-    heap_layout_add_range(
-        layout, (Range){{region.bottom, region.top}, RANGE_PACKED, region.space, .lasting = region.space == SPACE_OLD});
+static int compare_tlabs(const void *a, const void *b) {
+    return compare_u64(((const Tlab *)a)->start, ((const Tlab *)b)->start);
 }
 
-void survivors_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address from, Address to) {
-    space_add(vm, layout, at, from, (Region){.space = SPACE_SURVIVOR, .kind = "from"});
-    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // the other is never available for survivors to stay in
-    space_add(vm, layout, at, to, (Region){.space = SPACE_SURVIVOR, .kind = "to"});
-    layout->capacity[SPACE_SURVIVOR] = one_survivor;
+void tlabs_sort(GArray *tlabs) {
+    g_array_sort(tlabs, compare_tlabs);
 }
 
-uint8_t *records_copy(Vm *vm, const Address *records, size_t count, size_t record_bytes) {
-    g_autofree Slice *slices = g_try_new(Slice, count + 1);
-    g_autofree uint8_t *copies = g_try_malloc_n(count + 1, record_bytes);
-    for (size_t i = 0; slices && copies && i < count; i++)
-        slices[i] = (Slice){records[i], copies + i * record_bytes, record_bytes};
-    if (slices && copies && target_read_slices(vm->target, slices, count))
-        return g_steal_pointer(&copies);
-    reader_fault(vm->reader, "the collector's table of regions cannot be read");
-    return NULL;
-}
-
-void capacities_share(HeapLayout *layout, uint64_t committed, bool generational) {
-    uint64_t taken = 0;
-    for (guint i = 0; generational && i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
-        if (region->space == SPACE_EDEN || region->space == SPACE_NONE)
-            continue;
-        layout->capacity[region->space == SPACE_SURVIVOR ? SPACE_SURVIVOR : SPACE_OLD] += region->end - region->bottom;
-        taken += region->end - region->bottom;
+// A TLAB outside every range was taken after the layout was read.
+bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
+    g_autoptr(GArray) tlabs = vm->backend->heap->tlabs(vm, &layout->may_hold_unclaimed, error);
+    if (!tlabs)
+        return false;
+    tlabs_sort(tlabs);
+    g_autoptr(GArray) whole = layout->ranges;
+    layout->ranges = g_array_sized_new(FALSE, FALSE, sizeof(Range), whole->len + 2 * tlabs->len);
+    guint next = 0;
+    for (guint i = 0; i < whole->len; i++) {
+        Range rest = g_array_index(whole, Range, i);
+        Address range_start = rest.span.start;
+        for (; next < tlabs->len && g_array_index(tlabs, Tlab, next).start < rest.span.end; next++) {
+            Tlab tlab = g_array_index(tlabs, Tlab, next);
+            if (tlab.start < range_start)
+                continue;
+            if (tlab.start < rest.span.start || tlab.end > rest.span.end || rest.lasting)
+                return fail(error, ERROR_TORN, "the TLAB at " ADDRESS_FORMAT " does not fit into its space",
+                            tlab.start);
+            heap_layout_add_range(layout, (Range){{rest.span.start, tlab.start}, rest.kind, .space = rest.space});
+            heap_layout_add_range(layout, (Range){{tlab.start, tlab.top}, RANGE_GROWING, .space = rest.space});
+            rest.span.start = tlab.end;
+        }
+        heap_layout_add_range(layout, rest);
     }
-    layout->capacity[generational ? SPACE_EDEN : SPACE_HEAP] = MAX(committed, taken) - taken;
+    return true;
 }

@@ -1,7 +1,6 @@
 // Where a collector keeps its objects at one instant.
 #pragma once
 
-#include "backends/hotspot/gc/g1_marks.h"
 #include "model/vm.h"
 
 typedef enum {
@@ -57,8 +56,8 @@ typedef enum {
     RANGE_PACKED,    // one object after another, from the start exactly to the end
     RANGE_MARKED,    // the objects that the mark bitmap shows; what lies between may be unreadable as objects
     RANGE_GROWING,   // packed, but its last object may be half born
-    RANGE_SINGLE,    // one object, which may be half born, and then room that no object uses
-    RANGE_FREE_LIST, // objects and free chunks, one after another (see cms.h)
+    RANGE_SINGLE,    // one object, which may be half born, and then memory that no object uses
+    RANGE_FREE_LIST, // objects and free chunks, one after another (see free_chunk.h)
 } RangeKind;
 
 typedef struct {
@@ -71,42 +70,95 @@ typedef struct {
     uint64_t fingerprint;
 } Range;
 
-typedef struct HeapLayout HeapLayout;
-
+// A bit for each place where an object can start, set for those that the last marking found alive.
 typedef struct {
-    const char *name; // "G1"
-    const char *flag; // the flag that selects it
-    // Adds the regions, ranges and capacities.
-    bool (*read)(Vm *vm, HeapLayout *layout, GError **error);
-    bool has_concurrent_cycle; // it frees memory in pauses that CollectedHeap's count may miss
-    bool needs_tracing;        // its dead objects cannot be stepped over, so it has no ranges
-    SpaceSet nurseries;        // beyond eden and the humongous space: where a half-born object may break a walk
-    // Optional, for a stopped target: false if it was caught in a step of the collector that a copy cannot undo.
-    bool (*is_steady)(Vm *vm, const HeapLayout *layout);
-} Collector;
+    Address bits; // 0 where there is none
+    Address heap_start;
+    unsigned shift; // log2 of the heap bytes for each bit
+} MarkBitmap;
 
 // A byte for each card of the space, which leads to the start of the block that covers it.
 typedef struct {
     Address entries, start;
 } BlockTable;
 
+typedef struct HeapLayout HeapLayout;
+struct MemoryUse; // target/copy/plan.h
+
+// How a collector's heap is read, and its traits. Only messages use its name.
+typedef struct {
+    const char *name; // "G1"
+    // Adds the regions, ranges and capacities.
+    bool (*read)(Vm *vm, HeapLayout *layout, GError **error);
+    // It frees and evacuates old regions outside full collections, in pauses that the count of collections may miss.
+    bool reclaims_old_regions;
+    bool sweeps_old_space;      // it frees old objects in place, and puts new ones into the holes
+    bool needs_tracing;         // its dead objects cannot be stepped over, so it has no ranges
+    bool omits_full_count;      // GcStamp.full_collections means nothing
+    SpaceSet also_allocates_in; // where new objects may appear, besides eden and the humongous space
+    // Optional, for a stopped target: false if it was caught in a step of the collector that a copy cannot undo.
+    bool (*is_steady)(Vm *vm, const HeapLayout *layout);
+    // For a RANGE_FREE_LIST: the start of the object or free chunk that covers the first byte of the address's card, or
+    // 0 if the table is unsound. Any thread may call it.
+    Address (*block_start)(Target *target, const BlockTable *table, Address address);
+} Collector;
+
 struct HeapLayout {
     const Collector *collector;
     Span reserved;
     GArray *regions; // of Region, by address
-    GArray *ranges;  // of Range, by address; they still include the unused parts of TLABs (see tlabs.h)
+    GArray *ranges;  // of Range, by address; they still include the unused parts of TLABs (see tlabs_exclude)
     MarkBitmap bitmap;
     BlockTable blocks;              // of a RANGE_FREE_LIST
-    bool may_hold_unclaimed;        // a thread may have taken room in eden that still holds dead objects (see tlabs.h)
+    bool may_hold_unclaimed;        // a thread may have taken memory in eden that still holds dead objects
+    unsigned region_shift;          // log2 of every region's size, where moving objects have forwarding pointers
     bool is_compacting;             // objects are sliding over their own old places
     uint64_t capacity[SPACE_COUNT]; // committed bytes; 0 for a space that is absent, or borrows from another
     int tenuring_threshold;         // -1 where the collector does not export it
 };
 
+// A thread-local allocation buffer. Its unused part, from the top to the end, holds no objects.
+typedef struct {
+    Address start, top, end;
+} Tlab;
+
+struct HeapOps {
+    const Collector *(*collector)(Vm *vm); // NULL for one that the backend does not know
+    Span (*reserved)(Vm *vm);
+    int64_t (*max_bytes)(Vm *vm); // -1 if the VM does not say
+    // The Tlab of each thread that has one, in any order; NULL on error. It sets `may_be_allocating` if a thread may
+    // have taken memory that it has not yet claimed.
+    GArray *(*tlabs)(Vm *vm, bool *may_be_allocating, GError **error);
+    // Fills in use->own_files, and use->heap_file if the layout has not shown it.
+    void (*own_files_find)(Vm *vm, struct MemoryUse *use);
+    bool file_holds_whole_vm; // the file from which the heap is mapped holds all else that the VM shows
+};
+
 // NULL, with ERROR_UNSUPPORTED, for one that oopscope does not know.
 const Collector *collector_of(Vm *vm, GError **error);
 
+// True if only a trace from the GC roots can find the objects.
 bool heap_needs_tracing(Vm *vm);
+
+// True if objects move while the program runs, so that a pointer may be coloured, or name an old copy.
+static inline bool heap_moves_concurrently(const Vm *vm) {
+    return vm->relocator != NULL;
+}
+
+// True while a debugger holds a collection half done: an object may be there twice, and references may name either.
+static inline bool heap_is_half_collected(const Vm *vm) {
+    return vm->instant.stamp.held_in_collection;
+}
+
+// False if a reference's decoded bits are its object's address. Otherwise it takes oop_resolve.
+static inline bool references_need_resolving(const Vm *vm) {
+    return heap_moves_concurrently(vm) || heap_is_half_collected(vm);
+}
+
+// The addresses that are set aside for the heap.
+static inline Span heap_reserved(Vm *vm) {
+    return vm->backend->heap->reserved(vm);
+}
 
 HeapLayout *heap_layout_read(Vm *vm, GError **error);
 void heap_layout_free(HeapLayout *layout);
@@ -120,6 +172,13 @@ uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces);
 
 // For a stopped target: see Collector.is_steady.
 bool heap_is_steady(Vm *vm);
+
+// Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB
+// that began before that is then either still a thread's or has been filled. One that a thread has taken and not
+// yet claimed cannot be told, which HeapLayout.may_hold_unclaimed then warns of.
+bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);
+// Sorts an array of Tlabs by address.
+void tlabs_sort(GArray *tlabs);
 
 // For collectors. An empty range is left out.
 void heap_layout_add_range(HeapLayout *layout, Range range);

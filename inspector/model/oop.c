@@ -1,6 +1,7 @@
 #include "model/oop.h"
 
 #include "backends/hotspot/hotspot.h"
+#include "model/heap_layout.h"
 #include "model/relocator.h"
 #include "model/value.h"
 #include "target/files/core.h"
@@ -106,16 +107,6 @@ Address oop_load(Vm *vm, Address slot) {
 Address oop_load_root(Vm *vm, Address slot, bool is_handle) {
     Address reference = is_handle ? read_address(vm->reader, slot) : slot;
     return oop_resolve(vm, reference ? read_address(vm->reader, reference) : 0, (OopHolder){0});
-}
-
-Span heap_reserved(Vm *vm) {
-    if (vm->relocator && vm->relocator->reserved)
-        return vm->relocator->reserved(vm);
-    const CoreOffsets *at = &hotspot(vm)->at;
-    Address region = read_address(vm->reader, at->collected_heap) + at->reserved.region;
-    Address start = read_address(vm->reader, region + at->reserved.start);
-    uint64_t words = read_u64(vm->reader, region + at->reserved.words);
-    return (Span){start, start + words * WORD_BYTES};
 }
 
 // The nearest instance field of that name.

@@ -61,9 +61,6 @@ typedef struct {
 // The same for a full-width word that was copied. One that is no reference leaves no fault, and names no object.
 Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder);
 
-// The addresses that are set aside for the heap.
-Span heap_reserved(Vm *vm);
-
 // Reads the object in the named reference field. False if there is no such field, or it is null.
 bool oop_follow(Vm *vm, const Oop *holder, const char *field, Oop *target);
 

@@ -1,6 +1,7 @@
 #include "analysis/native/areas.h"
 
 #include "base/span_search.h"
+#include "model/heap_layout.h"
 #include "model/threads.h"
 #include "target/copy/image.h"
 #include "target/native/pthreads.h"

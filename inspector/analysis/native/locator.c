@@ -2,6 +2,7 @@
 
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
+#include "model/heap_layout.h"
 #include "model/references.h"
 #include "model/threads.h"
 
@@ -51,10 +52,9 @@ static bool object_guess(Locator *locator, Address address, Oop *object, GError 
 }
 
 bool object_around(Locator *locator, Address address, Oop *object, GError **error) {
-    const Collector *collector = collector_of(locator->vm, NULL);
     *object = (Oop){0};
     // Without a walk, only the start of an object can be proven cheaply, and garbage cannot be found at all.
-    if (collector && collector->needs_tracing) {
+    if (heap_needs_tracing(locator->vm)) {
         if (!object_guess(locator, address, object, error))
             return false;
         if (!object->address)
@@ -194,7 +194,7 @@ static void place_describe(Locator *locator, const Area *area, Address address, 
 // A collector that moves objects concurrently may keep colour bits in a reference.
 static Address without_colour(Locator *locator, uint64_t word) {
     const Area *area = area_find(locator->areas, word);
-    if (!locator->vm->relocator || (area && area->kind != AREA_HEAP))
+    if (!heap_moves_concurrently(locator->vm) || (area && area->kind != AREA_HEAP))
         return word;
     Address resolved = oop_resolve(locator->vm, word, (OopHolder){0});
     Oop object;

@@ -5,6 +5,7 @@
 #include "analysis/strings/windows.h"
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/heap_layout.h"
 #include "model/loader.h"
 
 typedef struct {
@@ -124,11 +125,6 @@ static void characters_match(Share *share, const Search *search, StringHead head
 }
 
 // A string whose constructor has yet to give it characters is left out.
-// That takes the VM's reader, which a worker must not use.
-static bool references_need_resolving(const Vm *vm) {
-    return vm->relocator || vm->instant.stamp.held_in_collection;
-}
-
 static void string_match(Share *share, const Search *search, Address address) {
     const ObjectFormat *format = &search->vm->format;
     Span around = window_around(address);

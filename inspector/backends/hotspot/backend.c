@@ -1,12 +1,11 @@
 #include "backends/hotspot/backend.h"
 
-#include "backends/hotspot/flags.h"
-#include "backends/hotspot/gc/shenandoah_heap.h"
-#include "backends/hotspot/gc/zgc_heap.h"
+#include "backends/hotspot/gc/heap_ops.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/memory.h"
 #include "backends/hotspot/perf.h"
 #include "backends/hotspot/thread_ops.h"
+#include "model/relocator.h"
 #include "target/exports.h"
 
 #include <gelf.h>
@@ -67,27 +66,6 @@ static bool explain_absence(Target *target, const char *kind, GError **error) {
 
 static Address libjvm_find_export(Vm *vm, const char *name) {
     return exports_find(&((StockVm *)vm)->libjvm, name);
-}
-
-static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
-    vm_part_or_fault(vm, flag_is_on(vm, "UseZGC") ? &zgc_part : &shenandoah_part); // says what is unknown
-    return 0;
-}
-
-// Under a collector whose structures cannot be found, only the commands that read objects fail.
-static void collector_prepare(Vm *vm) {
-    static const Relocator unknown = {.resolve = unknown_resolve};
-    if (flag_is_on(vm, "UseZGC")) {
-        const Zgc *zgc = vm_optional_part(vm, &zgc_part, NULL);
-        vm->relocator = zgc ? &zgc->relocator : &unknown;
-        vm->format.ageing = zgc && zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
-    } else if (flag_is_on(vm, "UseShenandoahGC")) {
-        const Shenandoah *shenandoah = vm_optional_part(vm, &shenandoah_part, NULL);
-        vm->relocator = shenandoah ? &shenandoah->relocator : &unknown;
-        vm->format.ageing = shenandoah && shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE;
-    } else if (flag_is_on(vm, "UseEpsilonGC")) {
-        vm->format.ageing = AGE_NOWHERE;
-    }
 }
 
 static bool stamp_prepare(Vm *vm, GError **error) {
@@ -170,4 +148,5 @@ const Backend hotspot_backend = {
     .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,
     .memory = &hotspot_memory_ops,
+    .heap = &hotspot_heap_ops,
 };

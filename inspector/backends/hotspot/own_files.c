@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/hotspot.h"
 #include "target/copy/image.h"
+#include "target/files/core.h"
 
 typedef struct {
     uint64_t base, top;
@@ -49,4 +50,21 @@ const char *counters_file_find(Vm *vm) {
     Address prologue = pointer_read(vm, schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue"));
     const Mapping *mapping = mappings_find(vm->target->mappings, prologue);
     return mapping && mapping_is_of_file(mapping) ? mapping->path : NULL;
+}
+
+void own_files_find(Vm *vm, MemoryUse *use) {
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_autofree const char **archives = class_archives_find(vm);
+    g_strv_builder_addv(paths, archives);
+    const char *counters = counters_file_find(vm);
+    if (counters)
+        g_strv_builder_add(paths, counters);
+    for (guint i = 0; i < vm->target->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(vm->target->mappings, Mapping, i);
+        if (mapping_belongs_to_vm(mapping))
+            g_strv_builder_add(paths, mapping->path);
+        if (!use->heap_file && g_str_has_prefix(mapping->path, "/memfd:java_heap")) // ZGC's
+            use->heap_file = g_strdup(mapping->path);
+    }
+    use->own_files = g_strv_builder_end(paths);
 }

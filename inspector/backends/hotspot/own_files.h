@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/hotspot.h"
+#include "target/copy/plan.h"
 
 // Where the classes of the CDS archives or the AOT cache lie; empty if there are none, or the VM does not say.
 Span class_archives_span(Vm *vm);
@@ -13,3 +14,6 @@ const char **class_archives_find(Vm *vm);
 
 // The path of the file with the performance counters; NULL if they are in anonymous memory, or there are none.
 const char *counters_file_find(Vm *vm);
+
+// As HeapOps.own_files_find.
+void own_files_find(Vm *vm, MemoryUse *use);

@@ -1,6 +1,8 @@
 #include "backends/oopvm/backend.h"
 
+#include "backends/hotspot/gc/heap_ops.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/own_files.h"
 #include "backends/oopvm/held.h"
 #include "target/segment.h"
 
@@ -99,6 +101,15 @@ static void oopvm_close(Vm *vm) {
     hotspot_close(vm);
 }
 
+static const HeapOps oopvm_heap_ops = {
+    .collector = hotspot_collector,
+    .reserved = hotspot_heap_reserved,
+    .max_bytes = hotspot_heap_max_bytes,
+    .tlabs = tlabs_read,
+    .own_files_find = own_files_find,
+    .file_holds_whole_vm = true,
+};
+
 const Backend oopvm_backend = {
     .name = "oopvm",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY | HAS_DEBUGGER,
@@ -107,6 +118,7 @@ const Backend oopvm_backend = {
     .open = oopvm_open,
     .read_stamp = oopvm_read_stamp,
     .locate = oopvm_locate,
+    .heap = &oopvm_heap_ops,
     .close = oopvm_close,
     .memory = &oopvm_memory_ops,
 };

@@ -3,6 +3,7 @@
 #include "analysis/object_path.h"
 #include "commands/memory/place_links.h"
 #include "commands/objects/walking.h"
+#include "model/heap_layout.h"
 #include "model/thread_match.h"
 
 static const Column columns[] = {

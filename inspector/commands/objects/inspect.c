@@ -6,6 +6,7 @@
 #include "commands/objects/mark_view.h"
 #include "commands/objects/values.h"
 #include "commands/objects/walking.h"
+#include "model/heap_layout.h"
 #include "model/roots.h"
 
 enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARACTERS = 256 * 1024 * 1024 };
@@ -135,7 +136,7 @@ static char *token_of_handle(Vm *vm, uint64_t id, const char *token, GError **er
     }
     // The handle has its new address a phase before the object lies there. An original that has been copied is left for
     // the caller to see, with its forwarding pointer.
-    bool is_ahead = vm->instant.stamp.held_in_collection && header.gc_phase == OOPVM_PHASE_ADJUST;
+    bool is_ahead = heap_is_half_collected(vm) && header.gc_phase == OOPVM_PHASE_ADJUST;
     for (const struct oopvm_follow *follow = header.follows; follow < header.follows + OOPVM_FOLLOW_CAPACITY; follow++)
         if (follow->id == id && follow->object)
             return token_relocate(token, is_ahead ? oop_resolve(vm, follow->object, (OopHolder){0}) : follow->object,

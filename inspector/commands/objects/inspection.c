@@ -3,6 +3,7 @@
 #include "analysis/class_match.h"
 #include "analysis/object_token.h"
 #include "commands/objects/values.h"
+#include "model/heap_layout.h"
 
 #define FIELD_COLUMNS                                                                                      \
     {"offset", COLUMN_ASCENDING}, {.key = "size"}, {"type", COLUMN_DATA_ONLY}, {"name", COLUMN_DATA_ONLY}, \
@@ -135,7 +136,7 @@ static void value_row_add(Inspection *inspection, const Holder *holder, Row row,
         row.summary = cell_summary(inspection->result, inspection->vm, value.reference);
     else if (value.type == TYPE_LONG && row.part.field && row.part.field->injected) // it points into the VM
         row.value = cell_word(value.integer);
-    if (value.type == TYPE_REFERENCE && row.part.bytes && inspection->vm->instant.stamp.held_in_collection)
+    if (value.type == TYPE_REFERENCE && row.part.bytes && heap_is_half_collected(inspection->vm))
         stored_reference_show(inspection, holder->object->address + row.part.offset, &row);
     row_add(inspection, holder, &row, value.type == TYPE_REFERENCE ? value.reference : 0);
 }

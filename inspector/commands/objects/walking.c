@@ -2,6 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "base/text.h"
+#include "model/heap_layout.h"
 
 void walk_estimate(Call *call, Cost *cost) {
     cost->pause_ms = heap_walk_estimate_ms(call->vm, NULL);
@@ -36,7 +37,7 @@ void walk_describe(Call *call, const Census *census, Tally total) {
                          conservative);
     if (census->scope == CENSUS_REACHABLE)
         document_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
-    if (census->scope == CENSUS_EVERYTHING && call->vm->instant.stamp.held_in_collection)
+    if (census->scope == CENSUS_EVERYTHING && heap_is_half_collected(call->vm))
         document_footing(result, "A collection is half done. The original of an object that it has copied is garbage.");
     if (census->damage) {
         double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);

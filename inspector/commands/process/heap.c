@@ -99,16 +99,14 @@ static bool heap_from_memory(Call *call, GError **error) {
     if (!layout)
         return false;
     g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
-    const Flag *max_heap = flag_find(vm, "MaxHeapSize");
     Summary summary = {
         .source = "memory",
         .vm = vm->backend->name,
         .version = vm->version,
         .collector = layout->collector->name,
         .collections = vm->instant.stamp.collections,
-        .full_collections =
-            g_str_equal(layout->collector->name, "Shenandoah") ? -1 : (int64_t)vm->instant.stamp.full_collections,
-        .max_bytes = max_heap ? (int64_t)flag_read_number(vm, max_heap) : -1,
+        .full_collections = layout->collector->omits_full_count ? -1 : (int64_t)vm->instant.stamp.full_collections,
+        .max_bytes = vm->backend->heap->max_bytes(vm),
         .tenuring_threshold = layout->tenuring_threshold < 0 && perf
                                   ? perf_number(perf, "sun.gc.policy.tenuringThreshold")
                                   : layout->tenuring_threshold,

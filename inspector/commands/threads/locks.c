@@ -1,5 +1,6 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
+#include "model/heap_layout.h"
 #include "model/lock.h"
 
 static const Column columns[] = {{.key = "address"},
@@ -153,8 +154,8 @@ static bool locks_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     // The heap of a concurrent collector is only traced, which would stop the target for far longer than the rest.
     bool contended = request_has(call->request, "contended");
-    g_autoptr(GArray) synchronizers =
-        contended || vm->relocator ? g_array_new(FALSE, FALSE, sizeof(Address)) : held_synchronizers_find(vm, error);
+    g_autoptr(GArray) synchronizers = contended || heap_needs_tracing(vm) ? g_array_new(FALSE, FALSE, sizeof(Address))
+                                                                          : held_synchronizers_find(vm, error);
     g_autoptr(GArray) unmounted = synchronizers ? virtual_threads_find(vm, error) : NULL;
     g_autoptr(Stacks) stacks = unmounted ? stacks_new(vm, error) : NULL;
     g_auto(LockTable) table = {0};
@@ -167,8 +168,8 @@ static bool locks_run(Call *call, GError **error) {
         return false;
     vm->instant.holds_oops = false; // all of it was read, or shown to be unmoved, during the stop
     locks_write(call, &reading);
-    document_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !vm->relocator));
-    if (vm->relocator && !contended)
+    document_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !heap_needs_tracing(vm)));
+    if (heap_needs_tracing(vm) && !contended)
         document_footing(
             call->result,
             "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");

@@ -2,6 +2,7 @@
 #include "export/hprof/dump.h"
 #include "export/writing/blocks.h"
 #include "export/writing/spent.h"
+#include "model/heap_layout.h"
 #include "model/loader.h"
 #include "target/files/core.h"
 
@@ -113,8 +114,7 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
     g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
     // Only an object's old place says where Shenandoah or a held collection moves it, and any block may refer to that.
-    bool spends =
-        options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING && !vm->instant.stamp.held_in_collection;
+    bool spends = options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING && !heap_is_half_collected(vm);
     BlockSource source = {"writing the dump",
                           contents.record_blocks + dump.blocks->len + 1,
                           largest,

@@ -27,27 +27,28 @@ static void arrival_add(Search *search, Address copy, bool is_latest) {
 // A table outlives its page, so the layout does not list them all.
 static bool tables_search(Search *search, Span span, unsigned generation, GError **error) {
     const Moves *moves = &search->heap->moves;
-    for (uint64_t offset = span.start - moves->base; offset < span.end - moves->base;
-         offset += 1 << ZGC_GRANULE_SHIFT) {
-        const ZgcForwarding *table = moves_table(moves, generation, offset);
+    for (uint64_t offset = span.start - moves->colours.base; offset < span.end - moves->colours.base;
+         offset += 1 << TABLE_GRANULE_SHIFT) {
+        const ForwardingTable *table = moves_table(moves, generation, offset);
         if (!table->count || table->start != offset)
             continue;
         if (!bitmap_make(search, error))
             return false;
         for (uint32_t i = 0; i < table->count; i++) {
             uint64_t entry = load_u64(table->bytes + (size_t)i * WORD_BYTES);
-            if (!zgc_entry_is_empty(table, entry))
-                arrival_add(search, moves->base + zgc_entry_destination(table, entry), generation == ZGC_YOUNG);
+            if (!forwarding_entry_is_empty(table, entry))
+                arrival_add(search, moves->colours.base + forwarding_entry_destination(table, entry),
+                            generation == GENERATION_YOUNG);
         }
     }
     return true;
 }
 
-static bool zgc_search(Search *search, GError **error) {
-    const Zgc *zgc = search->heap->moves.zgc;
-    g_autoptr(GArray) spans = zgc_mapped_spans(search->heap->vm, zgc);
+static bool all_tables_search(Search *search, GError **error) {
+    Vm *vm = search->heap->vm;
+    g_autoptr(GArray) spans = vm->relocator->mapped_spans(vm);
     for (guint i = 0; i < spans->len; i++)
-        for (unsigned generation = 0; generation <= zgc->generational; generation++)
+        for (unsigned generation = 0; generation <= search->heap->moves.colours.generational; generation++)
             if (!tables_search(search, g_array_index(spans, Span, i), generation, error))
                 return false;
     return true;
@@ -71,7 +72,7 @@ bool arrivals_find(FrozenHeap *heap, Arrivals *arrivals, GError **error) {
     Search search = {heap, .arrivals = arrivals};
     arrivals->only_from = g_new0(Address, regions->len + 1);
     if (heap->moves.kind == MOVES_COLOURED)
-        return zgc_search(&search, error);
+        return all_tables_search(&search, error);
     for (guint i = 0; i < regions->len; i++) {
         if (!g_array_index(regions, Region, i).is_moving)
             continue;

@@ -34,7 +34,6 @@ static void root_keep(void *data, const Root *root) {
 
 FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError **error) {
     HeaderFormat header = vm->format.header;
-    const Zgc *zgc = zgc_of(vm);
     g_autoptr(FrozenHeap) heap = g_new(FrozenHeap, 1);
     *heap = (FrozenHeap){
         .vm = vm,
@@ -46,7 +45,6 @@ FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError 
         .klass_shift = header == HEADER_COMPACT  ? MARK_KLASS_SHIFT
                        : header == HEADER_NARROW ? 32
                                                  : 0,
-        .least_reference = zgc && zgc->generational ? 1 << ZGC_COLOUR_BITS : 1,
         .oops = vm->format.oops,
         .alignment = vm->format.alignment,
         .kept = g_array_new(FALSE, FALSE, sizeof(KeptRoot)),
@@ -62,6 +60,7 @@ FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError 
     if (!heap->layout || !heap_view_init(&heap->view, vm->target, heap->layout, scratch, error) ||
         !moves_init(&heap->moves, vm, heap->layout, &heap->lock, error))
         return NULL;
+    heap->least_reference = heap->moves.colours.generational ? 1 << COLOUR_BITS : 1;
     roots_index(heap);
     unsigned bits = g_bit_storage(3UL * (klass_count(vm) + UNLISTED_CLASSES));
     heap->shapes = g_new0(Shape, 1ULL << bits);

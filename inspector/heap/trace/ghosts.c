@@ -7,7 +7,6 @@
 //   buffers that copies go to. These lie among the published copies.
 #include "heap/trace/ghosts.h"
 
-#include "backends/hotspot/gc/tlabs.h"
 #include "base/span_search.h"
 #include "heap/trace/arrivals.h"
 #include "model/threads.h"
@@ -51,17 +50,13 @@ static const Allocation *allocation_find(const Judge *judge, Address top) {
     return NULL;
 }
 
-static int compare_tlabs(const void *a, const void *b) {
-    return compare_u64(((const Tlab *)a)->start, ((const Tlab *)b)->start);
-}
-
 static void pieces_cut(Judge *judge, GArray *tlabs) {
     const Moves *moves = &judge->heap->moves;
     Tlab *tlab = (Tlab *)tlabs->data;
     for (guint i = 0; i < tlabs->len; i++)
         tlab[i] =
             (Tlab){moves_plain(moves, tlab[i].start), moves_plain(moves, tlab[i].top), moves_plain(moves, tlab[i].end)};
-    g_array_sort(tlabs, compare_tlabs);
+    tlabs_sort(tlabs);
     const GArray *regions = judge->heap->layout->regions;
     for (guint i = 0, next = 0; i < regions->len; i++) {
         const Region *region = &g_array_index(regions, Region, i);
@@ -84,7 +79,7 @@ static void pieces_cut(Judge *judge, GArray *tlabs) {
 }
 
 Judge *judge_new(FrozenHeap *heap, const uint64_t *proven, GError **error) {
-    g_autoptr(GArray) tlabs = tlabs_list(heap->vm, error);
+    g_autoptr(GArray) tlabs = heap->vm->backend->heap->tlabs(heap->vm, &(bool){false}, error);
     if (!tlabs)
         return NULL;
     Judge *judge = g_new(Judge, 1);

@@ -4,13 +4,13 @@
 
 // An array that is too large for eden is made there, by a thread inside the VM.
 static bool takes_large_arrays(const HeapLayout *layout, const Region *region) {
-    return region->space == SPACE_HUMONGOUS || (region->space == SPACE_OLD && !layout->collector->has_concurrent_cycle);
+    return region->space == SPACE_HUMONGOUS || (region->space == SPACE_OLD && !layout->collector->reclaims_old_regions);
 }
 
 bool unborn_may_hide(const Vm *vm, const HeapLayout *layout, Address address) {
     const Region *region =
         !vm->target->running || layout->may_hold_unclaimed ? heap_layout_find(layout, address) : NULL;
-    return region && ((1U << SPACE_EDEN | layout->collector->nurseries) >> region->space & 1 ||
+    return region && ((1U << SPACE_EDEN | layout->collector->also_allocates_in) >> region->space & 1 ||
                       (layout->may_hold_unclaimed && takes_large_arrays(layout, region)));
 }
 

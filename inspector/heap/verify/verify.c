@@ -203,7 +203,7 @@ bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
         return false;
     const HeapLayout *layout = verdict->census.layout;
     verdict->objects = objects_counted(&verdict->census);
-    verdict->lenient = layout->blocks.entries || (collector->has_concurrent_cycle && !layout->bitmap.bits);
+    verdict->lenient = collector->sweeps_old_space || (collector->reclaims_old_regions && !layout->bitmap.bits);
 
     g_autoptr(ReferenceMaps) maps = reference_maps_new(vm);
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(Address));

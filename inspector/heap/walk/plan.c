@@ -1,6 +1,5 @@
 #include "heap/walk/plan.h"
 
-#include "backends/hotspot/gc/cms.h"
 #include "model/oop.h"
 
 enum {
@@ -91,7 +90,7 @@ static void piece_shorten(const WalkPlan *plan, Piece *piece) {
         if (piece->kind == RANGE_PACKED)
             cut = boundary_guess(plan->vm, cut, MIN(probed, (span.end - cut) / 2), span.end);
         else if (piece->kind == RANGE_FREE_LIST)
-            cut = cms_block_start(plan->vm->target, &plan->layout->blocks, cut);
+            cut = plan->layout->collector->block_start(plan->vm->target, &plan->layout->blocks, cut);
         if (cut > span.start) {
             piece->span.end = cut;
             return;

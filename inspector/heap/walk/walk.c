@@ -2,7 +2,6 @@
 // the young generation is walked last, and counts only if no collection came before the round's end.
 #include "heap/walk/walk.h"
 
-#include "backends/hotspot/gc/tlabs.h"
 #include "base/parallel.h"
 #include "heap/trace/traced_walk.h"
 #include "heap/walk/worker.h"
@@ -160,7 +159,7 @@ static void kept_extend(Walk *walk, const WalkPlan *plan) {
 
 // A pause that the stamp cannot show may have freed regions, or swapped mark bitmaps. Either changes fingerprints.
 static bool old_ranges_unchanged(Vm *vm, const HeapLayout *before) {
-    if (!vm->target->running || !before->collector->has_concurrent_cycle || vm->instant.stamp.counts_cycle_pauses)
+    if (!vm->target->running || !before->collector->reclaims_old_regions || vm->instant.stamp.counts_cycle_pauses)
         return true;
     reader_refresh(vm->reader);
     g_autoptr(HeapLayout) after = heap_layout_read(vm, NULL);
@@ -207,7 +206,7 @@ static bool walk_advance(Walk *walk) {
     Vm *vm = walk->vm;
     uint32_t before = vm->instant.stamp.collections;
     const Collector *collector = collector_of(vm, NULL);
-    return instant_advance(vm) && (!collector->has_concurrent_cycle || vm->instant.stamp.counts_cycle_pauses ||
+    return instant_advance(vm) && (!collector->reclaims_old_regions || vm->instant.stamp.counts_cycle_pauses ||
                                    vm->instant.stamp.collections - before <= 1);
 }
 

@@ -2,8 +2,8 @@
 // pieces in turn, whose chains of loads the processor overlaps, and works out sizes without a branch.
 #include "heap/walk/worker.h"
 
-#include "backends/hotspot/gc/cms.h"
 #include "heap/walk/hops.h"
+#include "model/free_chunk.h"
 #include "model/oop.h"
 
 #include <sys/mman.h>

@@ -29,13 +29,8 @@ void copy_plan_clear(CopyPlan *plan) {
     g_clear_pointer(&plan->essential, g_array_unref);
 }
 
-bool mapping_belongs_to_vm(const Mapping *mapping) {
-    return strstr(mapping->path, "/libjvm.so");
-}
-
 bool memory_use_owns(const MemoryUse *use, const Mapping *mapping) {
-    return mapping_belongs_to_vm(mapping) ||
-           (use->own_files && g_strv_contains((const char *const *)use->own_files, mapping->path));
+    return use->own_files && g_strv_contains((const char *const *)use->own_files, mapping->path);
 }
 
 // Bits of an entry of /proc/PID/pagemap.
@@ -103,7 +98,7 @@ static Holding holding_of(const Mapping *mapping, const MemoryUse *use, GHashTab
     bool shared = mapping->permissions[3] == 's';
     if (mapping->permissions[0] != 'r' || g_str_has_prefix(path, "[vvar"))
         return HOLD_NOTHING;
-    if (g_strcmp0(path, use->heap_file) == 0 || g_str_has_prefix(path, "/memfd:java_heap"))
+    if (g_strcmp0(path, use->heap_file) == 0)
         return HOLD_WRITTEN;
     if (use->heap_file_holds_all)
         return HOLD_NOTHING;

@@ -4,12 +4,12 @@
 #include "target/target.h"
 
 // What only the VM knows of its memory.
-typedef struct {
+typedef struct MemoryUse {
     GArray *heap;             // where objects lie
     GArray *unused;           // the rest of the heap, its other views, and the dead ends of stacks
     char *heap_file;          // the shared file from which the heap is mapped, perhaps more than once; else NULL
     bool heap_file_holds_all; // the VM keeps in that file all that it shows, so the process's other memory is left out
-    GStrv own_files;          // the paths of its class archives and of its counters; may be NULL
+    GStrv own_files;          // the paths of its library, class archives and counters; may be NULL
 } MemoryUse;
 
 void memory_use_clear(MemoryUse *use);
@@ -28,7 +28,5 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan);
 void copy_plan_clear(CopyPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CopyPlan, copy_plan_clear)
 
-// True for libjvm.so.
-bool mapping_belongs_to_vm(const Mapping *mapping);
-// True for that, and for the VM's other own files.
+// True for a mapping of one of the VM's own files.
 bool memory_use_owns(const MemoryUse *use, const Mapping *mapping);

@@ -37,3 +37,6 @@ const char *core_missing_archive(const Target *target);
 // The kernel's name for a thread of any target, which need not be UTF-8; NULL in a core, which has none. The caller
 // frees it.
 char *target_thread_name(const Target *target, pid_t id);
+
+// True for libjvm.so, without which a core cannot be read at all.
+bool mapping_belongs_to_vm(const Mapping *mapping);

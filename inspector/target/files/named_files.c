@@ -1,7 +1,6 @@
 // A path in a core is only a claim, and another build of the JDK may lie there now. So a file is opened only if it is a
 // regular one, used only as data, and believed only as far as the core's own bytes confirm it.
 #include "base/bytes.h"
-#include "target/copy/plan.h"
 #include "target/files/core_file.h"
 
 #include <elf.h>
@@ -143,4 +142,8 @@ int named_file_open(CoreFile *core, const Mapping *mapping, GError **error) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s does not hold the file %s", core->image.target.name,
                     mapping->path);
     return copy;
+}
+
+bool mapping_belongs_to_vm(const Mapping *mapping) {
+    return strstr(mapping->path, "/libjvm.so");
 }

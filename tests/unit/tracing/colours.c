@@ -1,7 +1,7 @@
 // ZGC's pointers and forwarding tables, on words that were made by hand.
 #include "suite.h"
 
-#include "backends/hotspot/gc/zgc_heap.h"
+#include "model/forwarding.h"
 
 static const uint64_t HEAP_BIT = 1ULL << 42;
 
@@ -11,56 +11,57 @@ static uint64_t generational_pointer(uint64_t offset, unsigned remap, uint64_t r
 }
 
 START_TEST(a_generational_pointer_gives_its_offset_in_every_colour) {
-    ZgcColours colours = {true, HEAP_BIT - 1, 0x1510};
+    PointerColours colours = {true, HEAP_BIT - 1, .good = 0x1510};
     for (unsigned remap = 0; remap < 4; remap++)
-        ck_assert_uint_eq(zgc_offset(&colours, generational_pointer(0x1234568, remap, 0x10)), 0x1234568);
-    ck_assert(zgc_is_null(&colours, 0x8a30));
-    ck_assert(!zgc_is_null(&colours, generational_pointer(0, 0, 0x10)));
+        ck_assert_uint_eq(coloured_offset(&colours, generational_pointer(0x1234568, remap, 0x10)), 0x1234568);
+    ck_assert(coloured_is_null(&colours, 0x8a30));
+    ck_assert(!coloured_is_null(&colours, generational_pointer(0, 0, 0x10)));
 }
 
 START_TEST(the_colour_says_which_generations_have_moved_since) {
-    enum { YOUNG = 1 << ZGC_YOUNG, OLD = 1 << ZGC_OLD };
-    ZgcColours colours = {true, HEAP_BIT - 1, 0x2510};
-    ck_assert_uint_eq(zgc_stale_generations(&colours, generational_pointer(8, 1, 0x20)), 0);
-    ck_assert_uint_eq(zgc_stale_generations(&colours, generational_pointer(8, 0, 0x30)), YOUNG);
-    ck_assert_uint_eq(zgc_stale_generations(&colours, generational_pointer(8, 3, 0x10)), OLD);
-    ck_assert_uint_eq(zgc_stale_generations(&colours, generational_pointer(8, 2, 0x10)), YOUNG | OLD);
-    ck_assert_uint_eq(zgc_stale_generations(&colours, generational_pointer(8, 2, 0x30)), OLD);
+    enum { YOUNG = 1 << GENERATION_YOUNG, OLD = 1 << GENERATION_OLD };
+    PointerColours colours = {true, HEAP_BIT - 1, .good = 0x2510};
+    ck_assert_uint_eq(colour_stale_generations(&colours, generational_pointer(8, 1, 0x20)), 0);
+    ck_assert_uint_eq(colour_stale_generations(&colours, generational_pointer(8, 0, 0x30)), YOUNG);
+    ck_assert_uint_eq(colour_stale_generations(&colours, generational_pointer(8, 3, 0x10)), OLD);
+    ck_assert_uint_eq(colour_stale_generations(&colours, generational_pointer(8, 2, 0x10)), YOUNG | OLD);
+    ck_assert_uint_eq(colour_stale_generations(&colours, generational_pointer(8, 2, 0x30)), OLD);
 }
 
 START_TEST(with_one_generation_only_an_earlier_marking_is_stale) {
     const uint64_t marked[] = {HEAP_BIT, HEAP_BIT << 1};
     const uint64_t remapped = HEAP_BIT << 2;
     const uint64_t finalizable = HEAP_BIT << 3;
-    ZgcColours marking = {false, HEAP_BIT - 1, marked[1]};
-    ck_assert(zgc_stale_generations(&marking, marked[0] | 8));
-    ck_assert(!zgc_stale_generations(&marking, marked[1] | finalizable | 8));
-    ck_assert(!zgc_stale_generations(&marking, remapped | 8));
-    ZgcColours relocating = {false, HEAP_BIT - 1, remapped};
-    ck_assert(zgc_stale_generations(&relocating, marked[1] | finalizable | 8));
-    ck_assert(!zgc_stale_generations(&relocating, remapped | 8));
-    ck_assert_uint_eq(zgc_offset(&relocating, marked[1] | finalizable | 8), 8);
+    PointerColours marking = {false, HEAP_BIT - 1, .good = marked[1]};
+    ck_assert(colour_stale_generations(&marking, marked[0] | 8));
+    ck_assert(!colour_stale_generations(&marking, marked[1] | finalizable | 8));
+    ck_assert(!colour_stale_generations(&marking, remapped | 8));
+    PointerColours relocating = {false, HEAP_BIT - 1, .good = remapped};
+    ck_assert(colour_stale_generations(&relocating, marked[1] | finalizable | 8));
+    ck_assert(!colour_stale_generations(&relocating, remapped | 8));
+    ck_assert_uint_eq(coloured_offset(&relocating, marked[1] | finalizable | 8), 8);
 }
 
 enum { ENTRIES = 64, PAGE_START = 6 << 20 };
 
-static void table_check(bool is_of_jdk_11) {
-    uint64_t empty = is_of_jdk_11 ? UINT64_MAX : 0;
+static void table_check(bool lacks_populated_bit) {
+    uint64_t empty = lacks_populated_bit ? UINT64_MAX : 0;
     uint64_t entries[ENTRIES];
     for (size_t i = 0; i < ENTRIES; i++)
         entries[i] = empty;
-    ZgcForwarding table = {PAGE_START, 0, (const uint8_t *)entries, ENTRIES, 3, .is_of_jdk_11 = is_of_jdk_11};
+    ForwardingTable table = {PAGE_START, 0, (const uint8_t *)entries,
+                             ENTRIES,    3, .lacks_populated_bit = lacks_populated_bit};
     for (uint64_t filled = 0; filled < ENTRIES; filled++) { // to the last slot, where a search must still end
         uint64_t index = filled * 4001;
         uint64_t moved = HEAP_BIT - 8 * (filled + 1);
-        ck_assert_uint_eq(zgc_forwarding_find(&table, PAGE_START + 8 * index, NULL), ZGC_NOT_MOVED);
-        uint32_t slot = zgc_hash(index) % ENTRIES;
+        ck_assert_uint_eq(forwarding_find(&table, PAGE_START + 8 * index, NULL), NOT_FORWARDED);
+        uint32_t slot = forwarding_hash(index) % ENTRIES;
         while (entries[slot] != empty)
             slot = (slot + 1) % ENTRIES;
-        entries[slot] = is_of_jdk_11 ? index << 42 | moved : index << 46 | moved << 1 | 1;
-        ck_assert_uint_eq(zgc_forwarding_find(&table, PAGE_START + 8 * index, NULL), moved);
+        entries[slot] = lacks_populated_bit ? index << 42 | moved : index << 46 | moved << 1 | 1;
+        ck_assert_uint_eq(forwarding_find(&table, PAGE_START + 8 * index, NULL), moved);
     }
-    ck_assert_uint_eq(zgc_forwarding_find(&table, PAGE_START + 8, NULL), ZGC_NOT_MOVED);
+    ck_assert_uint_eq(forwarding_find(&table, PAGE_START + 8, NULL), NOT_FORWARDED);
 }
 
 START_TEST(a_table_gives_what_was_entered_and_nothing_else) {

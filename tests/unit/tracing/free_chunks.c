@@ -1,7 +1,8 @@
 // CMS's free chunks, and its table of where blocks start.
 #include "suite.h"
 
-#include "backends/hotspot/gc/cms.h"
+#include "backends/hotspot/gc/collectors.h"
+#include "model/free_chunk.h"
 
 static uint64_t chunk_bytes(bool compressed, uint64_t first, uint64_t second) {
     ObjectFormat format = {.oops.compressed = compressed};

@@ -2,7 +2,6 @@
 // instance of these classes seems to lie. Prints how many seem to, and how many of the first class the trace counts.
 #include "attach/freeze.h"
 #include "attach/open.h"
-#include "backends/hotspot/gc/shenandoah_heap.h"
 #include "heap/trace/trace.h"
 #include "model/loader.h"
 
@@ -30,7 +29,7 @@ static bool words_plant_and_trace(Vm *vm, void *data, GError **error) {
         if (view_room(&heap->view, position) < header_bytes(heap->header))
             continue;
         // Under compact headers a forwarding pointer takes the place of the class.
-        Address forwardee = shenandoah_forwardee(load_u64(view_bytes(&heap->view, position)));
+        Address forwardee = mark_forwardee(load_u64(view_bytes(&heap->view, position)));
         Position copy = heap->header == HEADER_COMPACT ? view_position(&heap->view, forwardee) : NO_POSITION;
         bool is_forwarded = copy != NO_POSITION && view_room(&heap->view, copy) >= WORD_BYTES;
         uint64_t bits = header_klass_bits(heap->header, view_bytes(&heap->view, is_forwarded ? copy : position));

@@ -2,6 +2,7 @@
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
+#include "model/heap_layout.h"
 
 static void captured_free(void *thread) {
     g_array_unref(((Captured *)thread)->stack.frames);

@@ -4,7 +4,7 @@
 #include "backends/hotspot/thread_ops.h"
 #include "base/bytes.h"
 #include "target/copy/image.h"
-#include "target/copy/plan.h"
+#include "target/files/core.h"
 
 typedef struct {
     uint64_t state, in_vm, in_java;

@@ -1,7 +1,6 @@
-#include "backends/hotspot/gc/cms.h"
-
 #include "backends/hotspot/gc/collectors.h"
 #include "backends/hotspot/hotspot.h"
+#include "model/free_chunk.h"
 
 typedef struct {
     uint64_t space, bottom, end, block_table, entries, covered, covered_start;

@@ -11,7 +11,8 @@ bool epsilon_read(Vm *vm, HeapLayout *layout, GError **error);
 bool shenandoah_read(Vm *vm, HeapLayout *layout, GError **error);
 bool zgc_read(Vm *vm, HeapLayout *layout, GError **error);
 
-// As Collector.is_steady.
+// As Collector.block_start and Collector.is_steady.
+Address cms_block_start(Target *target, const BlockTable *table, Address address);
 bool zgc_is_steady(Vm *vm, const HeapLayout *layout);
 
 // Offsets within a contiguous space.

@@ -1,6 +1,7 @@
 #include "backends/hotspot/gc/collectors.h"
 
 #include "backends/hotspot/flags.h"
+#include "backends/hotspot/gc/g1_marks.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/jdk_traits.h"
 #include "base/bytes.h"

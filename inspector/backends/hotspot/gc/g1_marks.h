@@ -1,14 +1,7 @@
 // G1's mark bitmaps and the region fields that go with them, none of which is exported. Each is found by its shape.
 #pragma once
 
-#include "backends/hotspot/hotspot.h"
-
-// A bit for each place where an object can start, set for those that the last marking found alive.
-typedef struct {
-    Address bits; // 0 where there is none
-    Address heap_start;
-    unsigned shift; // log2 of the heap bytes for each bit
-} MarkBitmap;
+#include "model/heap_layout.h"
 
 // Copies of the VM's region structures, one after another.
 typedef struct {

@@ -1,8 +1,10 @@
 inspector_sources += files(
   'cms.c',
+  'collectors.c',
   'epsilon.c',
   'g1.c',
   'g1_marks.c',
+  'heap_ops.c',
   'numa.c',
   'parallel.c',
   'serial.c',

@@ -50,7 +50,7 @@ bool serial_read(Vm *vm, HeapLayout *layout, GError **error) {
     space_add(vm, layout, &at->space, read_address(vm->reader, old + at->old_space),
               (Region){.space = SPACE_OLD, .kind = "old"});
     // Under oopvm's mark-sweep, promotion also fills holes below the top.
-    if (hotspot(vm)->is_oopvm && flag_is_on(vm, "UseMarkSweep"))
+    if (flag_is_on(vm, "UseMarkSweep"))
         for (guint i = 0; i < layout->ranges->len; i++)
             g_array_index(layout->ranges, Range, i).lasting = false;
     return true;

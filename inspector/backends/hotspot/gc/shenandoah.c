@@ -64,6 +64,7 @@ bool shenandoah_read(Vm *vm, HeapLayout *layout, GError **error) {
     if (!shenandoah)
         return false;
     size_t count = shenandoah->region_count;
+    layout->region_shift = shenandoah->shift;
     g_autofree Address *regions = read_array(vm->reader, shenandoah->regions, count, sizeof *regions);
     g_autofree uint8_t *affiliations =
         shenandoah->affiliations ? read_array(vm->reader, shenandoah->affiliations, count, 1) : NULL;

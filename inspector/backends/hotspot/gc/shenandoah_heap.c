@@ -2,6 +2,7 @@
 
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/hotspot.h"
+#include "model/heap_layout.h"
 
 #define AT(member) offsetof(Shenandoah, at.member)
 
@@ -59,7 +60,7 @@ static Address shenandoah_resolve(Vm *vm, uint64_t word, OopHolder holder G_GNUC
     if ((state != shenandoah->at.cset && state != shenandoah->at.pinned_cset) ||
         !reader_try(vm->reader, word, &mark, sizeof mark))
         return word;
-    return shenandoah_forwardee(mark) ?: relocation_pending(vm, word);
+    return mark_forwardee(mark) ?: relocation_pending(vm, word);
 }
 
 // A pause is counted just before the flag of an active collection is cleared. CollectedHeap's own count stays 0.
@@ -94,7 +95,6 @@ static bool shenandoah_finish(Vm *vm, void *part, GError **error) {
     Shenandoah *shenandoah = part;
     const ShenandoahOffsets *at = &shenandoah->at;
     Reader *reader = vm->reader;
-    shenandoah->relocator = (Relocator){shenandoah_resolve, .amend_stamp = shenandoah_amend_stamp};
     shenandoah->heap = read_address(reader, hotspot(vm)->at.collected_heap);
     shenandoah->reserved = heap_reserved(vm);
     shenandoah->regions = read_address(reader, shenandoah->heap + at->regions);
@@ -104,6 +104,8 @@ static bool shenandoah_finish(Vm *vm, void *part, GError **error) {
     g_autofree char *mode = flag ? flag_read_text(vm, flag) : NULL;
     if (g_strcmp0(mode, "generational") == 0) // the pointer follows the one to the regions
         shenandoah->affiliations = read_address(reader, shenandoah->heap + at->regions + WORD_BYTES);
+    shenandoah->relocator = (Relocator){shenandoah_resolve, shenandoah_amend_stamp,
+                                        .ageing = shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE};
 
     uint64_t last = MAX(MAX(at->bottom, at->end), MAX(at->state, at->top));
     bool known =

@@ -2,6 +2,7 @@
 // new address in the old copy's mark word, and frees those regions in a pause once every reference is updated.
 #pragma once
 
+#include "backends/hotspot/hotspot.h"
 #include "model/relocator.h"
 
 typedef struct {
@@ -25,11 +26,6 @@ typedef struct {
 enum { SHENANDOAH_OLD = 2 }; // an affiliation
 
 extern const PartType shenandoah_part;
-
-// The new address in a mark word of an object in the collection set; 0 if it has not been copied.
-static inline Address shenandoah_forwardee(uint64_t mark) {
-    return (mark & MARK_LOCK_BITS) == MARK_FORWARDED_BITS ? mark & ~(uint64_t)MARK_LOCK_BITS : 0;
-}
 
 // Each takes a copy of a ShenandoahHeapRegion. With generations, its age is how many cycles it has outlived.
 unsigned shenandoah_region_age(const Shenandoah *shenandoah, const uint8_t *record);

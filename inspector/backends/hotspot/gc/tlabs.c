@@ -1,4 +1,4 @@
-#include "backends/hotspot/gc/tlabs.h"
+#include "backends/hotspot/gc/heap_ops.h"
 
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/jdk_traits.h"
@@ -110,35 +110,7 @@ static bool samples_settle(Vm *vm, const TlabOffsets *at, const GArray *threads,
     return false;
 }
 
-static int compare_tlabs(const void *a, const void *b) {
-    return compare_u64(((const Tlab *)a)->start, ((const Tlab *)b)->start);
-}
-
-// Both are in address order. A TLAB outside every range was taken after the layout was read.
-static bool ranges_cut(HeapLayout *layout, const GArray *tlabs, GError **error) {
-    g_autoptr(GArray) whole = layout->ranges;
-    layout->ranges = g_array_sized_new(FALSE, FALSE, sizeof(Range), whole->len + 2 * tlabs->len);
-    guint next = 0;
-    for (guint i = 0; i < whole->len; i++) {
-        Range rest = g_array_index(whole, Range, i);
-        Address range_start = rest.span.start;
-        for (; next < tlabs->len && g_array_index(tlabs, Tlab, next).start < rest.span.end; next++) {
-            Tlab tlab = g_array_index(tlabs, Tlab, next);
-            if (tlab.start < range_start)
-                continue;
-            if (tlab.start < rest.span.start || tlab.end > rest.span.end || rest.lasting)
-                return fail(error, ERROR_TORN, "the TLAB at " ADDRESS_FORMAT " does not fit into its space",
-                            tlab.start);
-            heap_layout_add_range(layout, (Range){{rest.span.start, tlab.start}, rest.kind, .space = rest.space});
-            heap_layout_add_range(layout, (Range){{tlab.start, tlab.top}, RANGE_GROWING, .space = rest.space});
-            rest.span.start = tlab.end;
-        }
-        heap_layout_add_range(layout, rest);
-    }
-    return true;
-}
-
-static GArray *tlabs_sample(Vm *vm, bool *may_be_allocating, GError **error) {
+GArray *tlabs_read(Vm *vm, bool *may_be_allocating, GError **error) {
     const TlabOffsets *at = vm_part(vm, &tlab_part, error);
     if (!at)
         return NULL;
@@ -161,15 +133,5 @@ static GArray *tlabs_sample(Vm *vm, bool *may_be_allocating, GError **error) {
         if (tlab.start)
             g_array_append_val(tlabs, tlab);
     }
-    g_array_sort(tlabs, compare_tlabs);
     return tlabs;
-}
-
-GArray *tlabs_list(Vm *vm, GError **error) {
-    return tlabs_sample(vm, &(bool){false}, error);
-}
-
-bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
-    g_autoptr(GArray) tlabs = tlabs_sample(vm, &layout->may_hold_unclaimed, error);
-    return tlabs && ranges_cut(layout, tlabs, error);
 }

@@ -8,8 +8,8 @@
 static void pages_list(Vm *vm, const Zgc *zgc, Span span, GArray *pages, GArray *offsets) {
     enum { BATCH = 8192 };
     g_autofree uint64_t *entries = g_new(uint64_t, BATCH);
-    uint64_t end = (span.end - zgc->base) >> ZGC_GRANULE_SHIFT;
-    for (uint64_t first = (span.start - zgc->base) >> ZGC_GRANULE_SHIFT; first < end; first += BATCH) {
+    uint64_t end = (span.end - zgc->base) >> TABLE_GRANULE_SHIFT;
+    for (uint64_t first = (span.start - zgc->base) >> TABLE_GRANULE_SHIFT; first < end; first += BATCH) {
         size_t count = MIN(end - first, BATCH);
         if (!read_bytes(vm->reader, zgc->page_map + first * sizeof *entries, entries, count * sizeof *entries))
             return;
@@ -17,14 +17,14 @@ static void pages_list(Vm *vm, const Zgc *zgc, Span span, GArray *pages, GArray 
             Address page = zgc_page_of_entry(entries[i]);
             if (page && (pages->len == 0 || page != g_array_index(pages, Address, pages->len - 1))) {
                 g_array_append_val(pages, page);
-                g_array_append_vals(offsets, &(uint64_t){(first + i) << ZGC_GRANULE_SHIFT}, 1);
+                g_array_append_vals(offsets, &(uint64_t){(first + i) << TABLE_GRANULE_SHIFT}, 1);
             }
         }
     }
 }
 
 static unsigned generation_of(const ZgcPage *page) {
-    return page->age == ZGC_AGE_OLD ? ZGC_OLD : ZGC_YOUNG;
+    return page->age == ZGC_AGE_OLD ? GENERATION_OLD : GENERATION_YOUNG;
 }
 
 // A worker lets go of a page's table before it frees the page (ZRelocateWork::do_forwarding, gc/z/zRelocate.cpp), and
@@ -41,7 +41,7 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
     enum { MEDIUM = 1, MOST_MEDIUM_OBJECTS = 8192 };
     static const char *const kinds[] = {"small page", "medium page", "large page"};
     Region region = {
-        .index = page->start >> ZGC_GRANULE_SHIFT,
+        .index = page->start >> TABLE_GRANULE_SHIFT,
         .space = !zgc->generational         ? SPACE_HEAP
                  : page->age == ZGC_AGE_OLD ? SPACE_OLD
                  : page->age                ? SPACE_SURVIVOR
@@ -58,7 +58,7 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
     if (zgc->tables_in_pages && page->cycle == last_cycle) // JDK 11 reuses a page together with its table
         return region;
     for (unsigned generation = 0; generation <= zgc->generational; generation++) {
-        ZgcForwarding table = zgc_forwarding_read(vm, zgc, generation, page->start);
+        ForwardingTable table = zgc_forwarding_read(vm, generation, page->start);
         region.is_moving |= table.holders != 0 ||
                             (table.count && generation == generation_of(page) && is_emptied(vm, zgc, page, last_cycle));
         if (table.holders < 0) { // its top starts again from the bottom, below the objects that have yet to move
@@ -87,7 +87,7 @@ bool zgc_read(Vm *vm, HeapLayout *layout, GError **error) {
     const Zgc *zgc = vm_part(vm, &zgc_part, error);
     if (!zgc)
         return false;
-    g_autoptr(GArray) spans = zgc_mapped_spans(vm, zgc);
+    g_autoptr(GArray) spans = zgc_mapped_spans(vm);
     g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(Address));
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < spans->len; i++)

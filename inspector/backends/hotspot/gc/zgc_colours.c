@@ -30,8 +30,8 @@ static uint64_t word_at(Vm *vm, Address address) {
 
 // It has one bit for remapping, one for each generation's marking and one for remembering.
 static bool is_colour(uint64_t word) {
-    return word >> ZGC_COLOUR_BITS == 0 && (word & 0xcf) == 0 && __builtin_popcountll(word) == 4 &&
-           __builtin_popcountll(word & ZGC_REMAP_BITS) == 1;
+    return word >> COLOUR_BITS == 0 && (word & 0xcf) == 0 && __builtin_popcountll(word) == 4 &&
+           __builtin_popcountll(word & REMAP_BITS) == 1;
 }
 
 static uint64_t state_colour(uint64_t state) {

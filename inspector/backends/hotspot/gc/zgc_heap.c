@@ -53,7 +53,7 @@ static bool generations_find(Vm *vm, Zgc *zgc) {
     g_autofree uint64_t *words = read_array(vm->reader, zgc->heap, count, WORD_BYTES);
     for (size_t i = 0; words && i + MAP < count; i++) {
         uint8_t id = words[i + ID];
-        if (id >= ZGC_GENERATIONS || words[i + ALLOCATOR] != zgc->heap + zgc->at.allocator ||
+        if (id >= GENERATION_COUNT || words[i + ALLOCATOR] != zgc->heap + zgc->at.allocator ||
             words[i + PAGE_TABLE] != zgc->heap + zgc->at.page_table || zgc->phases[id])
             continue;
         zgc->forwarding_maps[id] = words[i + MAP];
@@ -66,11 +66,12 @@ static bool generations_find(Vm *vm, Zgc *zgc) {
                 zgc->phases[id] = zgc->heap + (set + set_to_phase) * WORD_BYTES;
         }
     }
-    return zgc->phases[ZGC_YOUNG] && zgc->phases[ZGC_OLD];
+    return zgc->phases[GENERATION_YOUNG] && zgc->phases[GENERATION_OLD];
 }
 
-ZgcColours zgc_colours(Vm *vm, const Zgc *zgc) {
-    return (ZgcColours){zgc->generational, zgc->offset_mask, read_u64(vm->reader, zgc->good_mask)};
+static PointerColours zgc_colours(Vm *vm) {
+    const Zgc *zgc = zgc_of(vm);
+    return (PointerColours){zgc->generational, zgc->offset_mask, read_u64(vm->reader, zgc->good_mask), zgc->base};
 }
 
 // JDK 11 keeps a count of the page's holders in the word before its forwarding table.
@@ -96,36 +97,36 @@ bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, Zgc
 // An entry of one of the maps that have a word for each granule; 0 if it cannot be read.
 static uint64_t granule_entry(Vm *vm, Address map, uint64_t offset) {
     uint64_t entry = 0;
-    return reader_try(vm->reader, map + (offset >> ZGC_GRANULE_SHIFT) * WORD_BYTES, &entry, sizeof entry) ? entry : 0;
+    return reader_try(vm->reader, map + (offset >> TABLE_GRANULE_SHIFT) * WORD_BYTES, &entry, sizeof entry) ? entry : 0;
 }
 
 // The lowest bit of the page table's entry says that the page has a table.
-static ZgcForwarding forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t offset) {
+static ForwardingTable forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t offset) {
     enum { MEDIUM_SHIFT = 12 };
     uint8_t record[ZGC_PAGE_RECORD_BYTES];
     uint64_t entry = granule_entry(vm, zgc->page_map, offset);
     if (!(entry & 1) || !reader_try(vm->reader, zgc_page_of_entry(entry), record, sizeof record))
-        return (ZgcForwarding){0};
+        return (ForwardingTable){0};
     const uint8_t *table = record + zgc->at.page_table_of_forwards;
-    return (ZgcForwarding){
+    return (ForwardingTable){
         .start = load_u64(record + zgc->at.page_virtual + zgc->at.start),
         .entries = load_u64(table),
         .count = load_u32(table + WORD_BYTES),
         .shift = record[zgc->at.page_type] ? MEDIUM_SHIFT : __builtin_ctz(vm->format.alignment),
-        .is_of_jdk_11 = true,
+        .lacks_populated_bit = true,
         .holders = holders_of_jdk_11(zgc, record),
     };
 }
 
 enum { MAX_FORWARDING_BYTES = 512 };
 
-static ZgcForwarding forwarding_of_map(Vm *vm, const Zgc *zgc, Address map, uint64_t offset) {
+static ForwardingTable forwarding_of_map(Vm *vm, const Zgc *zgc, Address map, uint64_t offset) {
     const ZgcOffsets *at = &zgc->at;
     uint8_t record[MAX_FORWARDING_BYTES];
     Address table = granule_entry(vm, map, offset);
     if (!table || !reader_try(vm->reader, table, record, at->forwarding_bytes))
-        return (ZgcForwarding){0};
-    return (ZgcForwarding){
+        return (ForwardingTable){0};
+    return (ForwardingTable){
         .start = load_u64(record + at->forwarding_virtual + at->start),
         .entries = table + at->forwarding_bytes,
         .count = load_u32(record + at->forwarding_length),
@@ -134,23 +135,24 @@ static ZgcForwarding forwarding_of_map(Vm *vm, const Zgc *zgc, Address map, uint
     };
 }
 
-ZgcForwarding zgc_forwarding_read(Vm *vm, const Zgc *zgc, unsigned generation, uint64_t offset) {
+ForwardingTable zgc_forwarding_read(Vm *vm, unsigned generation, uint64_t offset) {
     enum { MOST_ENTRIES = 1 << 19 }; // twice the objects that a page can have
-    ZgcForwarding table = zgc->tables_in_pages ? forwarding_of_jdk_11(vm, zgc, offset)
-                                               : forwarding_of_map(vm, zgc, zgc->forwarding_maps[generation], offset);
+    const Zgc *zgc = zgc_of(vm);
+    ForwardingTable table = zgc->tables_in_pages ? forwarding_of_jdk_11(vm, zgc, offset)
+                                                 : forwarding_of_map(vm, zgc, zgc->forwarding_maps[generation], offset);
     bool sound = __builtin_popcount(table.count) == 1 && table.count <= MOST_ENTRIES &&
-                 table.shift <= ZGC_GRANULE_SHIFT && table.start <= offset;
-    return sound ? table : (ZgcForwarding){0};
+                 table.shift <= TABLE_GRANULE_SHIFT && table.start <= offset;
+    return sound ? table : (ForwardingTable){0};
 }
 
 // An object that was left behind on a freed page was dead.
 static Address forward(Vm *vm, const Zgc *zgc, uint64_t offset, unsigned generations) {
     for (; generations; generations &= generations - 1) {
-        ZgcForwarding table = zgc_forwarding_read(vm, zgc, __builtin_ctz(generations), offset);
+        ForwardingTable table = zgc_forwarding_read(vm, __builtin_ctz(generations), offset);
         if (!table.count)
             continue;
-        uint64_t moved = zgc_forwarding_find(&table, offset, vm->reader);
-        return moved != ZGC_NOT_MOVED ? zgc->base + moved
+        uint64_t moved = forwarding_find(&table, offset, vm->reader);
+        return moved != NOT_FORWARDED ? zgc->base + moved
                : table.holders        ? relocation_pending(vm, zgc->base + offset)
                                       : 0;
     }
@@ -167,53 +169,55 @@ static bool is_in_use(Vm *vm, const Zgc *zgc, uint64_t offset) {
 // With generations, threads, compiled code and young stack chunks hold plain addresses, and one colour for them all.
 // That matters only where one object has left the address and another may have taken it. A thread's or a method's
 // colour changes as its references are healed, so a running target cannot tell which goes with the word.
-static Address plain_resolve(Vm *vm, const Zgc *zgc, const ZgcColours *colours, uint64_t offset, OopHolder holder) {
+static Address plain_resolve(Vm *vm, const Zgc *zgc, const PointerColours *colours, uint64_t offset, OopHolder holder) {
     unsigned left = 0;
     int32_t holders = 0;
-    for (unsigned generation = 0; generation < ZGC_GENERATIONS; generation++) {
-        ZgcForwarding table = zgc_forwarding_read(vm, zgc, generation, offset);
-        left |= (table.holders || zgc_forwarding_find(&table, offset, vm->reader) != ZGC_NOT_MOVED) << generation;
+    for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
+        ForwardingTable table = zgc_forwarding_read(vm, generation, offset);
+        left |= (table.holders || forwarding_find(&table, offset, vm->reader) != NOT_FORWARDED) << generation;
         holders = holders ?: table.holders;
     }
     if (!left || (__builtin_popcount(left) == 1 && (holders > 0 || (holders == 0 && !is_in_use(vm, zgc, offset)))))
         return forward(vm, zgc, offset, left);
     if (!holder.chunk && (holder.thread || holder.code))
         relocation_pending(vm, 0);
-    return forward(vm, zgc, offset, zgc_stale_generations(colours, zgc_holder_colour(vm, holder, colours->good)));
+    return forward(vm, zgc, offset, colour_stale_generations(colours, zgc_holder_colour(vm, holder, colours->good)));
 }
 
 // Whatever is no pointer stays as it is, and so names no object.
 static Address zgc_resolve(Vm *vm, uint64_t word, OopHolder holder) {
     const Zgc *zgc = zgc_of(vm);
-    ZgcColours colours = zgc_colours(vm, zgc);
-    if (zgc_is_null(&colours, word))
+    PointerColours colours = zgc_colours(vm);
+    if (coloured_is_null(&colours, word))
         return 0;
     if (zgc->generational && (word & ~zgc->offset_mask) == zgc->base)
         return plain_resolve(vm, zgc, &colours, word & zgc->offset_mask, holder);
-    uint64_t offset = zgc_offset(&colours, word);
+    uint64_t offset = coloured_offset(&colours, word);
     uint64_t view = word / (zgc->offset_mask + 1); // marked 0, marked 1 or remapped, and perhaps finalizable
-    bool coloured = zgc->generational ? word >> (ZGC_REMAP_SHIFT + 1 + zgc_remap_number(word)) == zgc->base + offset
+    bool coloured = zgc->generational ? word >> (REMAP_SHIFT + 1 + colour_remap_number(word)) == zgc->base + offset
                                       : view < 16 && __builtin_popcountll(view & 7) == 1;
-    return coloured ? forward(vm, zgc, offset, zgc_stale_generations(&colours, word)) : word;
+    return coloured ? forward(vm, zgc, offset, colour_stale_generations(&colours, word)) : word;
 }
 
 // Colours flip as a marking or a relocation starts, and the tables of the last relocation go once a marking has ended.
 static bool zgc_amend_stamp(const Vm *vm, GcStamp *stamp) {
     const Zgc *zgc = zgc_of(vm);
     uint64_t good = 0;
-    uint8_t phases[ZGC_GENERATIONS] = {0};
+    uint8_t phases[GENERATION_COUNT] = {0};
     Slice slices[] = {{zgc->good_mask, &good, sizeof good},
-                      {zgc->phases[ZGC_YOUNG], &phases[ZGC_YOUNG], 1},
-                      {zgc->phases[ZGC_OLD], &phases[ZGC_OLD], 1}};
+                      {zgc->phases[GENERATION_YOUNG], &phases[GENERATION_YOUNG], 1},
+                      {zgc->phases[GENERATION_OLD], &phases[GENERATION_OLD], 1}};
     bool read = target_read_slices(vm->target, slices, zgc->generational ? 3 : 2);
     uint64_t colour = zgc->generational ? good : good / (zgc->offset_mask + 1);
-    stamp->cycle_pauses = (uint64_t)stamp->collections << 32 | colour << 16 | phases[ZGC_OLD] << 8 | phases[ZGC_YOUNG];
+    stamp->cycle_pauses =
+        (uint64_t)stamp->collections << 32 | colour << 16 | phases[GENERATION_OLD] << 8 | phases[GENERATION_YOUNG];
     stamp->counts_cycle_pauses = true;
     return read;
 }
 
 // Since JDK 14 all that the heap will ever use is set aside at the start.
-GArray *zgc_mapped_spans(Vm *vm, const Zgc *zgc) {
+GArray *zgc_mapped_spans(Vm *vm) {
+    const Zgc *zgc = zgc_of(vm);
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
     const GArray *mappings = target_mappings(vm->target, zgc->tables_in_pages && vm->target->running, NULL);
     for (guint i = 0; mappings && i < mappings->len; i++) {
@@ -228,9 +232,9 @@ GArray *zgc_mapped_spans(Vm *vm, const Zgc *zgc) {
     return spans;
 }
 
-static Span zgc_reserved(Vm *vm) {
+Span zgc_reserved(Vm *vm) {
     const Zgc *zgc = zgc_of(vm);
-    g_autoptr(GArray) spans = zgc->tables_in_pages ? NULL : zgc_mapped_spans(vm, zgc);
+    g_autoptr(GArray) spans = zgc->tables_in_pages ? NULL : zgc_mapped_spans(vm);
     if (!spans || spans->len == 0)
         return (Span){zgc->base, zgc->base + zgc->offset_mask + 1};
     return (Span){g_array_index(spans, Span, 0).start, g_array_index(spans, Span, spans->len - 1).end};
@@ -265,8 +269,10 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
     if (!vm_bind(vm, uses_x ? x_bindings : z_bindings, at, error))
         return false;
     Address globals = read_address(reader, at->globals);
-    zgc->relocator = (Relocator){zgc_resolve, zgc_amend_stamp, zgc_reserved};
     zgc->generational = at->phase == ABSENT;
+    Ageing ageing = zgc->generational ? AGE_IN_REGION : AGE_NOWHERE;
+    zgc->relocator =
+        (Relocator){zgc_resolve, zgc_amend_stamp, ageing, zgc_colours, zgc_forwarding_read, zgc_mapped_spans};
     zgc->tables_in_pages = at->page_table_of_forwards != ABSENT;
     if (at->page_top == ABSENT) // JDK 11 has it right after the page's range
         at->page_top = at->page_virtual + 2UL * WORD_BYTES;
@@ -280,9 +286,9 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
     zgc->good_mask = read_address(reader, globals + at->good_mask);
     zgc->page_map = read_address(reader, zgc->heap + at->page_table + at->map);
     if (!zgc->generational)
-        zgc->phases[ZGC_YOUNG] = read_address(reader, globals + at->phase);
+        zgc->phases[GENERATION_YOUNG] = read_address(reader, globals + at->phase);
     if (at->forwarding_table != ABSENT)
-        zgc->forwarding_maps[ZGC_YOUNG] = read_address(reader, zgc->heap + at->forwarding_table + at->map);
+        zgc->forwarding_maps[GENERATION_YOUNG] = read_address(reader, zgc->heap + at->forwarding_table + at->map);
     bool known = offsets_are_sound(zgc) && (!zgc->generational || generations_find(vm, zgc));
     return reader_check(reader, error) &&
            (known ||

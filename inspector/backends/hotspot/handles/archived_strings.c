@@ -6,6 +6,7 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 #include "backends/hotspot/metadata/offsets.h"
+#include "model/heap_layout.h"
 
 typedef struct {
     Address base;

@@ -1,6 +1,7 @@
 #include "backends/hotspot/handles/backend.h"
 #include "backends/hotspot/handles/storages.h"
 #include "backends/hotspot/hotspot.h"
+#include "model/heap_layout.h"
 
 typedef struct {
     uint64_t globals, weak_globals, deleted, locals;

@@ -3,6 +3,7 @@
 #include "backends/hotspot/handles/storages.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
+#include "model/heap_layout.h"
 
 static const char *const thread_fields[] = {
     "JavaThread::_threadObj",           "JavaThread::_vthread",

@@ -1,8 +1,9 @@
-// CMS's old generation, in which free chunks lie between the objects.
+// The free chunks that lie between the objects of a RANGE_FREE_LIST. They have the layout of CMS's FreeChunk
+// (gc/cms/freeChunk.hpp, and markOopDesc::is_cms_free_chunk in oops/markOop.hpp), in JDK 8 to 13.
 #pragma once
 
 #include "base/bytes.h"
-#include "model/heap_layout.h"
+#include "model/object_format.h"
 
 enum { FREE_CHUNK_HEADER_BYTES = 24 }; // no block is smaller
 
@@ -15,7 +16,3 @@ static inline uint64_t free_chunk_bytes(const ObjectFormat *format, const uint8_
         return (first & FREE_MASK) == FREE_BITS ? (first >> SIZE_SHIFT) * WORD_BYTES : 0;
     return header[WORD_BYTES] & 1 ? first * WORD_BYTES : 0;
 }
-
-// The start of the object or free chunk that covers the first byte of the address's card; 0 if the table is unsound.
-// Any thread may call it.
-Address cms_block_start(Target *target, const BlockTable *table, Address address);
