@@ -1,6 +1,7 @@
 // The program is paused while a client holds it or it is suspended. A client comes to hold it by asking to pause, or by
 // owning the breakpoint or the step that stops it.
 #include "control/clients.h"
+#include "gc/gc.h"
 #include "threads/safepoint.h"
 
 #include <sys/socket.h>
