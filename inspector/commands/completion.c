@@ -109,7 +109,8 @@ static void option_values_offer(Inspector *inspector, Completion *completion, co
     for (const char *const *choice = option->choices; choice && *choice; choice++)
         offer(completion, *choice, "");
     for (const Column *column = command->columns; g_str_equal(option->name, "sort") && column && column->key; column++)
-        offer(completion, column->key, "");
+        if (!column_is_view_only(column))
+            offer(completion, column->key, "");
     values_offer(inspector, completion, option->placeholder ?: "");
 }
 

@@ -179,9 +179,9 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
                  cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
     document_fact(result, "dry_run", cell_boolean(true));
     if (always_stops && !may_stop)
-        document_footing(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
+        document_note(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
     if (live && !always_stops)
-        document_footing(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
+        document_note(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
     return true;
 }
 
@@ -219,7 +219,7 @@ static bool missing_archive_state(Call *call, bool done, GError **failure) {
     const char *complaint = call->inspector ? core_missing_archive(call->inspector->target) : NULL;
     if (complaint && done) {
         call->result->partial = true;
-        document_footing(call->result, "Classes may be missing, since a class archive is.");
+        document_note(call->result, "Classes may be missing, since a class archive is.");
     } else if (complaint && (error_is(*failure, ERROR_FAILED) || error_is(*failure, ERROR_UNSUPPORTED))) {
         g_clear_error(failure);
         g_set_error_literal(failure, OOPSCOPE_ERROR, ERROR_FAILED, complaint);

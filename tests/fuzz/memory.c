@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     struct oopvm_event event = {0};
     memcpy(&event.gc, input, MIN(size, sizeof event - offsetof(struct oopvm_event, gc)));
     event.kind = size % (OOPVM_EVENT_STOP + 2);
-    g_autoptr(GString) sentence = g_string_new(NULL);
-    json_decref(event_describe(&event, sentence));
+    g_autoptr(Document) result = document_new("events", NULL);
+    json_decref(event_line_add(result, &event, NULL));
     return 0;
 }

@@ -24,7 +24,7 @@ static bool nested_execute(Inspector *inspector, const Request *request, GError 
 
 // A stream of results may end with one that says nothing.
 static bool is_blank(const Document *result) {
-    return result->column_count == 0 && result->heading->len == 0 && result->footing->len == 0;
+    return result->column_count == 0 && result->blocks->len == 0;
 }
 
 // `partial` is set for a result that is incomplete.

@@ -83,10 +83,9 @@ void notice_write(const char *message) {
 static void caveats_report(const Document *result, Format format) {
     if (format != FORMAT_CSV && format != FORMAT_JSON_LINES)
         return;
-    for (guint i = 0; i < result->remarks->len; i++) {
-        const Remark *remark = &g_array_index(result->remarks, Remark, i);
-        if (result->partial || remark->kind == REMARK_WARNING)
-            notice_write(remark->text);
+    DOCUMENT_FOREACH(block, result, BLOCKS_THAT_WARN | (result->partial ? BLOCKS_BELOW : 0)) {
+        g_autofree char *line = g_strdup_printf("%*s%s", block->depth, "", block->text);
+        notice_write(line);
     }
     if (result->pause_ms > 0)
         fprintf(stderr, "oopscope: the target was paused for %.1f ms\n", result->pause_ms);
@@ -99,7 +98,7 @@ bool output_write_result(const Document *result, void *data) {
         return false;
     // A table goes on without its column names only if nothing comes between.
     bool continued = g_strcmp0(output->last_command, result->command) == 0 &&
-                     (output->format != FORMAT_TEXT || result->heading->len == 0);
+                     (output->format != FORMAT_TEXT || !document_next(result, BLOCKS_ABOVE, NULL));
     FILE *file = fopencookie(output, "w", (cookie_io_functions_t){.write = cancellable_write});
     setvbuf(file, NULL, _IONBF, 0);
     if ((result->column_count > 0 || output->format != FORMAT_CSV) &&

@@ -102,9 +102,12 @@ static void table_write(const Document *result, bool continued, Sink *sink) {
     rows_write(result, row_append, &table, sink);
 }
 
-static void lines_write(const GPtrArray *lines, Sink *sink) {
-    for (guint i = 0; i < lines->len && sink_drain(sink); i++) {
-        safe_append(sink->buffer, lines->pdata[i], strlen(lines->pdata[i]));
+static void blocks_write(const Document *result, unsigned kinds, Sink *sink) {
+    DOCUMENT_FOREACH(block, result, kinds) {
+        if (!sink_drain(sink))
+            return;
+        memset(string_extend(sink->buffer, block->depth), ' ', block->depth);
+        safe_append(sink->buffer, block->text, strlen(block->text));
         g_string_append_c(sink->buffer, '\n');
     }
 }
@@ -112,16 +115,16 @@ static void lines_write(const GPtrArray *lines, Sink *sink) {
 void text_write(const Document *result, bool continued, Sink *sink) {
     GString *out = sink->buffer;
     bool has_table = result->row_count > 0 && !result->hides_table;
-    lines_write(result->heading, sink);
-    if (has_table && result->heading->len > 0)
+    blocks_write(result, BLOCKS_ABOVE, sink);
+    if (has_table && document_next(result, BLOCKS_ABOVE, NULL))
         g_string_append_c(out, '\n');
     if (has_table)
         table_write(result, continued, sink);
     if (has_table && result->omitted)
         g_string_append_printf(out, "... and %zu more rows; --limit 0 shows all\n", result->omitted);
-    if (has_table && result->footing->len > 0)
+    if (has_table && document_next(result, BLOCKS_BELOW, NULL))
         g_string_append_c(out, '\n');
-    lines_write(result->footing, sink);
+    blocks_write(result, BLOCKS_BELOW, sink);
     if (result->pause_ms > 0)
         g_string_append_printf(out, "The target was paused for %.1f ms.\n", result->pause_ms);
 }

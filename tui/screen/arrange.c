@@ -52,7 +52,7 @@ Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool
     }
     if (column >= 0 && !is_in_order && !document_sort(result, key, reverse, error))
         return NULL;
-    for (guint i = 0; i < whole->heading->len; i++)
-        document_heading(result, "%s", (char *)whole->heading->pdata[i]);
+    DOCUMENT_FOREACH(block, whole, BLOCKS_ABOVE)
+    document_copy_block(result, *block);
     return sample_new(g_steal_pointer(&result), sample);
 }

@@ -3,6 +3,7 @@
 #include "cli/completion.h"
 #include "cli/help.h"
 #include "commands/completion.h"
+#include "screen/lines.h"
 #include "screen/saving.h"
 #include "screen/views/views.h"
 
@@ -53,7 +54,7 @@ static void command_help_open(Screen *screen, const Command *command) {
     else
         help_append_commands(help);
     g_auto(GStrv) lines = g_strsplit(g_strstrip(help->str), "\n", 0);
-    g_autoptr(Sample) sample = sample_of_lines(NULL, lines, g_strv_length(lines));
+    g_autoptr(Sample) sample = sample_of_lines(lines);
     lines_open(screen, command ? command->name : "commands", sample);
 }
 

@@ -17,8 +17,8 @@ static Document *result_unless_void(Document *result, GError **error) {
         json_number_value(json_object_get(result->facts, "coverage")) > 0)
         return result;
     g_autoptr(GString) reasons = g_string_new(NULL);
-    for (guint i = 0; i < result->footing->len; i++)
-        g_string_append_printf(reasons, "%s%s", i ? " " : "", (char *)result->footing->pdata[i]);
+    DOCUMENT_FOREACH(block, result, BLOCKS_BELOW)
+    g_string_append_printf(reasons, "%s%s", reasons->len ? " " : "", block->text);
     g_set_error_literal(error, OOPSCOPE_ERROR, ERROR_FAILED, reasons->str);
     document_free(result);
     return NULL;

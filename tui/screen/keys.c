@@ -127,7 +127,7 @@ static void key_freeze(View *view, const KeyPress *key G_GNUC_UNUSED) {
 }
 
 static void key_text(View *view, const KeyPress *key G_GNUC_UNUSED) {
-    prose_open(view->screen, view->feed.sample);
+    text_open(view->screen, view->feed.sample);
 }
 
 static void key_open(View *view, const KeyPress *key) {
@@ -155,9 +155,9 @@ static bool has_child(const View *view) {
     return view->screen->options->child != NULL;
 }
 
-static bool has_prose(const View *view) {
+static bool has_text(const View *view) {
     const Sample *sample = view->feed.sample;
-    return sample && sample->result->heading->len + sample->result->footing->len > 0;
+    return sample && sample->result->blocks->len > 0;
 }
 
 static bool can_filter(const View *view) {
@@ -199,7 +199,7 @@ static const KeyBinding general_keys[] = {
     {":", key_command, "Run any command; Tab completes it", "command", has_target},
     {"w", key_save, "Save the view as text, JSON or CSV", .hint = "save"},
     {"O", key_open, "Show the program's output", "output", has_child},
-    {"t", key_text, "Show all that the command says besides its rows", .applies = has_prose},
+    {"t", key_text, "Show all that the command says besides its rows", .applies = has_text},
     {"r", key_refresh, "Read again now", .applies = can_refresh},
     {"z", key_freeze, "Freeze or thaw the view; the target runs on", "freeze", has_target},
     {"P", key_open, "Pick another process", .applies = has_target},

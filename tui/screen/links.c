@@ -2,6 +2,7 @@
 
 #include "analysis/class_match.h"
 #include "analysis/object_token.h"
+#include "screen/lines.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
@@ -76,19 +77,37 @@ bool link_follow_cell(Screen *screen, Sample *sample, const char *key, Cell cell
     return true;
 }
 
-// Where there are several addresses, the user chooses among them.
-static bool line_follow(Screen *screen, const Row *row, const char *line) {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    size_t length;
-    for (const char *at = line; (at = prose_find_address(at, &length)); at += length)
-        g_ptr_array_add(found, g_strndup(at, length));
-    if (found->len == 1) {
-        address_open(screen, row->sample, g_ascii_strtoull(found->pdata[0], NULL, 16));
-    } else if (found->len > 1) {
-        g_autoptr(Sample) choice = sample_of_lines(row->sample, (char **)found->pdata, found->len);
-        lines_open(screen, "Which address?", choice);
+static void span_follow(Screen *screen, Sample *sample, const TextBlock *block, const TextSpan *span) {
+    g_autofree char *text = g_strndup(block->text + span->start, span->end - span->start);
+    if (span->kind == SPAN_CLASS)
+        class_open(screen, span->target);
+    else if (span->kind == SPAN_METHOD)
+        code_open(screen, span->target, -1);
+    else if (span->kind == SPAN_THREAD)
+        stack_open(screen, text, (int64_t)span->target);
+    else if (span->kind == SPAN_PATH)
+        object_open(screen, text, text);
+    else
+        address_open(screen, sample, span->target);
+}
+
+// An address comes before any other link. Where there are several addresses, the user chooses among them.
+static void block_follow(Screen *screen, Sample *sample, const TextBlock *block) {
+    static const Column columns[] = {{.key = "address"}, {0}};
+    Document *addresses = document_new(sample->result->command, columns);
+    g_autoptr(Sample) choice = sample_new(addresses, sample);
+    const TextSpan *best = NULL;
+    for (size_t i = 0; i < block->span_count; i++) {
+        const TextSpan *span = &block->spans[i];
+        if (span_is_address(span))
+            document_add(addresses, cell_word(span->target));
+        if (span_is_address(span) || (!best && span->kind != SPAN_LABEL))
+            best = span;
     }
-    return true;
+    if (addresses->row_count > 1)
+        rows_open(screen, "Which address?", choice);
+    else if (best)
+        span_follow(screen, sample, block, best);
 }
 
 bool link_follow(Screen *screen, const Row *row) {
@@ -101,8 +120,10 @@ bool link_follow(Screen *screen, const Row *row) {
                     is_instance ? figure_address(row_address(row, "address")).text : row_text(row, "name"));
         return true;
     }
-    if (row->sample->result->column_count == 1 && row_text(row, "line"))
-        return line_follow(screen, row, row_text(row, "line"));
+    if (row_block(row))
+        block_follow(screen, row->sample, row_block(row));
+    if (row_text(row, "line"))
+        return true;
     if (row_address(row, "method_address") && row_cell(row, "bci").kind == CELL_INTEGER) {
         code_open(screen, row_address(row, "method_address"), (int)row_integer(row, "bci"));
         return true;

@@ -10,6 +10,7 @@ tui_sources += files(
   'flash.c',
   'input.c',
   'keys.c',
+  'lines.c',
   'links.c',
   'modes.c',
   'paint.c',

@@ -14,24 +14,6 @@ void pen_cell(Pen *pen, Role role, Cell cell) {
     }
 }
 
-// What follows a slash is part of a hidden class's name.
-const char *prose_find_address(const char *text, size_t *length) {
-    for (const char *start = text; (text = strstr(text, "0x")); text += 2)
-        if ((*length = 2 + strspn(text + 2, "0123456789abcdef")) > strlen("0xffff") &&
-            (text == start || text[-1] != '/'))
-            return text;
-    return NULL;
-}
-
-void pen_prose(Pen *pen, Role role, const char *text) {
-    size_t length;
-    for (const char *address; (address = prose_find_address(text, &length)); text = address + length) {
-        pen_write_length(pen, role, text, address - text);
-        pen_write_length(pen, ROLE_LINK, address, length);
-    }
-    pen_write(pen, role, text);
-}
-
 void pen_summary(Pen *pen, Cell summary, Cell preview) {
     if (summary.kind == CELL_TEXT && summary.text[0] != '"' && !strchr(summary.text, ' ')) {
         // The package gives way to the preview, which says more.
@@ -57,8 +39,6 @@ void paint_cell(Pen *pen, const Spot *spot) {
         pen_write(pen, spot->cell.integer ? ROLE_GREEN : ROLE_DIM, spot->cell.integer ? "yes" : "no");
     else if (spot->cell.kind == CELL_TEXT && spot->cell.text[0] == '"')
         pen_cell(pen, ROLE_STRING, spot->cell);
-    else if (spot->cell.kind == CELL_TEXT && strlen(spot->cell.text) == spot->cell.length)
-        pen_prose(pen, ROLE_PLAIN, spot->cell.text);
     else
         pen_cell(pen, ROLE_PLAIN, spot->cell);
 }
@@ -91,10 +71,6 @@ void paint_class(Pen *pen, const Spot *spot) {
 
 void paint_space(Pen *pen, const Spot *spot) {
     pen_cell(pen, role_of_space(spot->cell.kind == CELL_TEXT ? spot->cell.text : NULL), spot->cell);
-}
-
-void paint_prose(Pen *pen, const Spot *spot) {
-    pen_prose(pen, ROLE_PLAIN, spot->cell.kind == CELL_TEXT ? spot->cell.text : "");
 }
 
 static void paint_summary(Pen *pen, const Spot *spot) {

@@ -4,44 +4,32 @@
 enum { HEIGHT_PER_WARNING_LINE = 2, HEIGHT_PER_NOTE_LINE = 4 };
 
 const Document *view_result(const View *view) {
-    const Sample *sample = view->feed.sample ?: view->table.source;
-    while (sample && sample->origin)
-        sample = sample->origin;
-    return sample ? sample->result : NULL;
+    return sample_original(view->feed.sample ?: view->table.source);
 }
 
-static bool has_warnings(const Document *result) {
-    for (guint i = 0; i < result->remarks->len; i++)
-        if (g_array_index(result->remarks, Remark, i).kind == REMARK_WARNING)
-            return true;
-    return false;
-}
-
-// Wraps the remarks of one kind, until there are more than `most` lines.
-static void lines_add(GPtrArray *lines, const Document *result, RemarkKind kind, int width, guint most) {
-    for (guint i = 0; i < result->remarks->len && lines->len <= most; i++) {
-        const Remark *remark = &g_array_index(result->remarks, Remark, i);
-        int indent = (int)strspn(remark->text, " ");
-        if (remark->kind != kind || !remark->text[indent])
-            continue;
-        g_auto(GStrv) pieces = text_wrap(remark->text + indent, MAX(width - indent, 1));
-        for (char **piece = pieces; *piece; piece++)
-            g_ptr_array_add(lines, g_strdup_printf("%*s%s", indent, "", *piece));
+// Wraps the blocks of these kinds, until there are more than `most` lines.
+static void lines_add(GPtrArray *lines, const Document *result, unsigned kinds, int width, guint most) {
+    DOCUMENT_FOREACH(block, result, kinds) {
+        if (lines->len > most)
+            return;
+        g_auto(GStrv) wrapped = text_wrap(block->text, MAX(width - block->depth, 1));
+        for (char **line = wrapped; *line; line++)
+            g_ptr_array_add(lines, g_strdup_printf("%*s%s", block->depth, "", *line));
     }
 }
 
 void remarks_draw(const View *view, Area *area) {
     const Document *result = view_result(view);
-    if (!result || view->type->is_all_prose)
+    if (!result || view->type->shows_all_text)
         return;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     guint most = MAX(area->height / HEIGHT_PER_WARNING_LINE, 1);
-    if (result->partial && !has_warnings(result))
+    if (result->partial && !document_next(result, BLOCKS_THAT_WARN, NULL))
         g_ptr_array_add(lines, g_strdup("This result is incomplete."));
-    lines_add(lines, result, REMARK_WARNING, area->width - 2, most);
+    lines_add(lines, result, BLOCKS_THAT_WARN, area->width - 2, most);
     guint warnings = lines->len;
     most = MIN(most, MAX(warnings + 1, (guint)area->height / HEIGHT_PER_NOTE_LINE));
-    lines_add(lines, result, REMARK_NOTE, area->width - 2, most);
+    lines_add(lines, result, BLOCK_NOTE, area->width - 2, most);
 
     Area strip = area_take_bottom(area, (int)MIN(lines->len, most));
     area_take_left(&strip, 1);
@@ -55,8 +43,9 @@ void remarks_draw(const View *view, Area *area) {
 
 void totals_draw(const View *view, Pen *pen) {
     const Document *result = view_result(view);
-    Role role = result && has_warnings(result) ? ROLE_ERROR : ROLE_DIM;
-    for (guint i = 0; result && i < result->remarks->len; i++)
-        if (g_array_index(result->remarks, Remark, i).kind == REMARK_TOTAL)
-            pen_printf(pen, role, "%s ", g_array_index(result->remarks, Remark, i).text);
+    if (!result)
+        return;
+    Role role = document_next(result, BLOCKS_THAT_WARN, NULL) ? ROLE_ERROR : ROLE_DIM;
+    DOCUMENT_FOREACH(block, result, BLOCK_TOTAL)
+    pen_printf(pen, role, "%s ", block->text);
 }

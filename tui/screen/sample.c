@@ -13,8 +13,8 @@ Sample *sample_new(Document *result, Sample *origin) {
         result->pause_ms = whole->pause_ms;
         result->partial = whole->partial;
         json_object_update_missing(result->facts, whole->facts);
-        for (guint i = 0; i < whole->footing->len; i++)
-            document_footing(result, "%s", (char *)whole->footing->pdata[i]);
+        DOCUMENT_FOREACH(block, whole, BLOCKS_BELOW)
+        document_copy_block(result, *block)->kind = BLOCK_NOTE;
     }
     return sample;
 }
@@ -38,12 +38,10 @@ void sample_set(Sample **holder, Sample *sample) {
     *holder = sample ? sample_ref(sample) : NULL;
 }
 
-Sample *sample_of_lines(Sample *origin, char *const *lines, size_t count) {
-    static const Column columns[] = {{.key = "line"}, {0}};
-    Document *result = document_new(origin ? origin->result->command : "text", columns);
-    for (size_t i = 0; i < count; i++)
-        document_add(result, cell_text(result, lines[i]));
-    return sample_new(result, origin);
+const Document *sample_original(const Sample *sample) {
+    while (sample && sample->origin)
+        sample = sample->origin;
+    return sample ? sample->result : NULL;
 }
 
 static bool address_of_text(const char *text, Address *address) {
@@ -102,7 +100,7 @@ Sample *sample_of_json(Sample *origin, json_t *json) {
     else
         members_add(result, json);
     Sample *sample = sample_new(result, origin);
-    g_ptr_array_set_size(result->footing, 0);
+    g_array_set_size(result->blocks, 0);
     return sample;
 }
 

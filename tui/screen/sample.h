@@ -13,7 +13,7 @@ struct Sample {
     Sample *origin; // whose rows and texts it borrows; may be NULL
 };
 
-// Takes the result. With an origin it is of the origin's instant, and shares its facts and prose.
+// Takes the result. With an origin it is of the origin's instant, and shares its facts and notes.
 Sample *sample_new(Document *result, Sample *origin);
 Sample *sample_ref(Sample *sample);
 void sample_unref(Sample *sample);
@@ -21,8 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_unref)
 // Replaces what the pointer holds with a reference to the sample, which may be NULL.
 void sample_set(Sample **holder, Sample *sample);
 
-// Lines of text as rows with the one column "line". The origin may be NULL.
-Sample *sample_of_lines(Sample *origin, char *const *lines, size_t count);
+// The command's own result, from which the sample is derived; NULL for NULL.
+const Document *sample_original(const Sample *sample);
 
 // A JSON list of objects as rows, or one object as rows of name and value.
 Sample *sample_of_json(Sample *origin, json_t *json);
@@ -37,7 +37,7 @@ Address sample_address(const Sample *sample, const char *key);
 const char *member_text(const json_t *object, const char *key);
 int64_t member_integer(const json_t *object, const char *key);
 Address member_address(const json_t *object, const char *key);
-// A cell that borrows from the value. A text that spells an address is one.
+// A cell that borrows from the value. A string in the form in which JSON holds addresses becomes an address.
 Cell cell_of_json(Document *result, json_t *value);
 
 typedef struct {

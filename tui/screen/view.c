@@ -1,5 +1,5 @@
 #include "screen/view.h"
-#include "screen/painters.h"
+#include "screen/lines.h"
 
 enum { DEEPEST_STACK = 1000 };
 
@@ -72,17 +72,20 @@ void view_draw_table(View *view, Area area) {
 }
 
 void view_draw_rows(View *view, Area area) {
-    const GPtrArray *heading = view->table.source ? view->table.source->result->heading : NULL;
-    int lines = heading ? (int)heading->len : 0;
+    const Document *result = view->table.source ? view->table.source->result : NULL;
+    int lines = 0;
+    for (const TextBlock *block = NULL; result && (block = document_next(result, BLOCKS_ABOVE, block));)
+        lines++;
     int room = MAX(area.height / 4, area.height - (int)MIN(table_count(&view->table), INT16_MAX) - 2);
     Area top = area_take_top(&area, MIN(lines, room));
     area_take_left(&top, 1);
-    for (int i = 0; heading && i < top.height; i++) {
+    const TextBlock *block = NULL;
+    for (int i = 0; i < top.height && (block = document_next(result, BLOCKS_ABOVE, block)); i++) {
         Pen pen = pen_at(top, i);
         if (i == top.height - 1 && lines > top.height)
             pen_printf(&pen, ROLE_DIM, "and %d more lines, which t shows", lines - i);
         else
-            pen_prose(&pen, i || *(char *)heading->pdata[0] == ' ' ? ROLE_PLAIN : ROLE_STRONG, heading->pdata[i]);
+            pen_block(&pen, block);
     }
     area_take_top(&area, lines > 0 && area.height > 12);
     if (lines == 0 || table_count(&view->table) > 0 || view->table.filter)

@@ -23,13 +23,13 @@ typedef struct {
     size_t size;            // of the struct that starts with the View
     const KeyBinding *keys; // they come before those that every view has
     // Each is optional.
-    void (*draw)(View *view, Area area); // else the prose and the table
+    void (*draw)(View *view, Area area); // else the text above the table, and the table
     void (*arrived)(View *view);         // the feed has a new sample; else the table shows it
     void (*failed)(View *view);          // or an error
     void (*status)(View *view, Pen *pen);
     void (*clear)(View *view);
-    bool saves_feed;   // its table only presents the command's result, which is then what a file gets
-    bool is_all_prose; // it shows every remark of the result itself
+    bool saves_feed;     // its table only presents the command's result, which is then what a file gets
+    bool shows_all_text; // so no warnings or notes are drawn below it
 } ViewType;
 
 struct View {
@@ -86,7 +86,7 @@ void view_ask(View *view, bool live, const char *const *words);
 void view_retitle(View *view, const char *title);
 // The table alone.
 void view_draw_table(View *view, Area area);
-// The heading above the table, as far as it leaves the table room.
+// The blocks above the table, as many as fit, and the table.
 void view_draw_rows(View *view, Area area);
 
 View *screen_view(const Screen *screen);

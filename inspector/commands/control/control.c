@@ -129,11 +129,11 @@ static void stop_hold(Call *call) {
     const Request *request = call->request;
     const struct oopvm_segment *header = segment_header(call->inspector->target);
     if (!request->emit || !(request->for_terminal || request_has(request, "hold"))) {
-        document_footing(call->result,
-                         "It runs on as this command ends; use --hold, or `oopscope shell`, to keep it stopped.");
+        document_note(call->result,
+                      "It runs on as this command ends; use --hold, or `oopscope shell`, to keep it stopped.");
         return;
     }
-    document_footing(call->result, "Holding it until Ctrl-C. `oopscope shell` can also look around and step.");
+    document_note(call->result, "Holding it until Ctrl-C. `oopscope shell` can also look around and step.");
     g_autoptr(Document) shown = call->result;
     call->result = document_new(shown->command, shown->columns);
     bool written = request->emit(shown, request->emit_data);
@@ -171,9 +171,9 @@ static bool control_run(Call *call, GError **error) {
 
     if (word && request.operation == OOPVM_REQUEST_BREAK) {
         document_fact(call->result, "breakpoint", cell_integer((int64_t)reply.value));
-        g_ptr_array_insert(call->result->heading, 0,
-                           g_strdup_printf("Breakpoint %" PRIu64 " is at %s%s.", reply.value, request.class_name,
-                                           strrchr(word, *request.method_name ? '.' : ':')));
+        document_title(call->result, "Breakpoint %" PRIu64 " is at %s%s.", reply.value, request.class_name,
+                       strrchr(word, *request.method_name ? '.' : ':'));
+        document_raise_block(call->result);
     }
     uint32_t reason = segment_header(call->inspector->target)->stop.reason;
     bool ours = action->sends && request.operation != OOPVM_REQUEST_GC && reason != OOPVM_STOP_NONE &&

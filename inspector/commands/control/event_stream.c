@@ -20,10 +20,6 @@ Cell event_time(Document *result, const struct oopvm_event *event) {
     return cell_decimal(result, (double)event->time_ns / 1e6, 3);
 }
 
-void event_line_add(Document *result, const struct oopvm_event *event, const char *sentence) {
-    document_heading(result, "%10.3f s  %s", (double)event->time_ns / 1e9, sentence);
-}
-
 // At most one turn of the ring, so that a runtime that posts faster than we read cannot keep us here.
 static void batch_read(EventStream *stream, uint64_t *wanted) {
     struct oopvm_event event;
@@ -31,8 +27,8 @@ static void batch_read(EventStream *stream, uint64_t *wanted) {
         uint64_t lost = 0;
         bool read = oopvm_ring_read(stream->ring, &stream->cursor, &lost, &event);
         if (lost) {
-            document_heading_warning(stream->call->result,
-                                     "%" PRIu64 " events were lost: the runtime does not wait for a reader", lost);
+            document_alert(stream->call->result, "%" PRIu64 " events were lost: the runtime does not wait for a reader",
+                           lost);
             stream->row_add(stream, NULL, lost);
         }
         if (!read)

@@ -28,6 +28,5 @@ bool event_stream_open(EventStream *stream, Call *call, GError **error);
 // takes results as they come, it reads only what is there. The fact "cursor" says where to go on.
 void event_stream_run(EventStream *stream);
 
-// The time of an event in milliseconds since the runtime started, and its line for people.
+// The time of an event in milliseconds since the runtime started.
 Cell event_time(Document *result, const struct oopvm_event *event);
-void event_line_add(Document *result, const struct oopvm_event *event, const char *sentence);

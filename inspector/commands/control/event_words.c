@@ -60,14 +60,16 @@ static json_t *ages_describe(const struct oopvm_age_event *ages, GString *out) {
                      "desired_bytes", json_number(ages->desired_bytes), "bytes_by_age", table);
 }
 
-static json_t *promotion_describe(const struct oopvm_promotion_event *promotion, GString *out) {
+static json_t *promotion_describe(const struct oopvm_promotion_event *promotion, Document *result) {
+    GString *out = result->line;
     bool at_birth = promotion->reason == OOPVM_PROMOTED_AT_BIRTH;
-    if (at_birth)
-        g_string_append_printf(out, "an object of %" PRIu64 " bytes was born old at " ADDRESS_FORMAT, promotion->bytes,
-                               promotion->object);
-    else
+    if (at_birth) {
+        g_string_append_printf(out, "an object of %" PRIu64 " bytes was born old at ", promotion->bytes);
+        document_address(result, SPAN_OBJECT, promotion->object);
+    } else {
         g_string_append_printf(out, "GC(%u) promoted %" PRIu64 " objects, %" PRIu64 " bytes", promotion->gc_id,
                                promotion->objects, promotion->bytes);
+    }
     g_string_append_printf(out, ": %s", promotion_cause(promotion->reason));
     return json_pack("{s:o, s:s, s:o, s:o}", "gc", at_birth ? json_null() : json_number(promotion->gc_id), "reason",
                      promotion_name(promotion->reason), "objects", json_number(promotion->objects), "bytes",
@@ -81,9 +83,11 @@ static json_t *class_describe(const struct oopvm_class_event *loaded, GString *o
     return json_pack("{s:s}", "class", out->str + start);
 }
 
-static json_t *inflation_describe(const struct oopvm_inflation_event *inflation, GString *out) {
+static json_t *inflation_describe(const struct oopvm_inflation_event *inflation, Document *result) {
     const char *cause = NAME_OF(inflation->cause, "contention", "wait", "hash");
-    g_string_append_printf(out, "the lock of " ADDRESS_FORMAT " was inflated by %s", inflation->object, cause);
+    document_write(result, "the lock of ");
+    document_address(result, SPAN_OBJECT, inflation->object);
+    document_write(result, " was inflated by %s", cause);
     return json_pack("{s:s, s:o}", "cause", cause, "monitor", cell_to_json(cell_address(inflation->monitor)));
 }
 
@@ -111,9 +115,11 @@ const char *follow_reason(const struct oopvm_follow_event *follow) {
     return follow->change == OOPVM_FOLLOW_PROMOTED ? promotion_name(follow->detail) : NULL;
 }
 
-static json_t *follow_describe(const struct oopvm_follow_event *follow, GString *out) {
-    g_string_append_printf(out, "%-8s " ADDRESS_FORMAT " in %s, age %u", follow_change_name(follow), follow->address,
-                           follow_space_name(follow), follow->age);
+static json_t *follow_describe(const struct oopvm_follow_event *follow, Document *result) {
+    GString *out = result->line;
+    g_string_append_printf(out, "%-8s ", follow_change_name(follow));
+    document_address(result, SPAN_OBJECT, follow->address);
+    g_string_append_printf(out, " in %s, age %u", follow_space_name(follow), follow->age);
     if (follow->hash)
         g_string_append_printf(out, ", hash %u", follow->hash);
     if (follow_reason(follow))
@@ -125,26 +131,36 @@ static json_t *follow_describe(const struct oopvm_follow_event *follow, GString 
                      "hash", follow->hash ? json_number(follow->hash) : json_null(), "reason", follow_reason(follow));
 }
 
-json_t *event_describe(const struct oopvm_event *event, GString *sentence) {
+static json_t *event_describe(const struct oopvm_event *event, Document *result) {
+    GString *sentence = result->line;
     switch (event->kind) {
     case OOPVM_EVENT_GC_PHASE:
         return gc_describe(&event->gc, sentence);
     case OOPVM_EVENT_AGE_TABLE:
         return ages_describe(&event->ages, sentence);
     case OOPVM_EVENT_PROMOTION:
-        return promotion_describe(&event->promotion, sentence);
+        return promotion_describe(&event->promotion, result);
     case OOPVM_EVENT_CLASS_LOAD:
         return class_describe(&event->class_load, sentence);
     case OOPVM_EVENT_INFLATION:
-        return inflation_describe(&event->inflation, sentence);
+        return inflation_describe(&event->inflation, result);
     case OOPVM_EVENT_SAFEPOINT:
         return safepoint_describe(&event->safepoint, sentence);
     case OOPVM_EVENT_FOLLOW:
-        return follow_describe(&event->follow, sentence);
+        return follow_describe(&event->follow, result);
     case OOPVM_EVENT_STOP:
         g_string_append_printf(sentence, "stopped: %s", stop_reason_name(event->stop.reason));
         return json_pack("{s:s}", "reason", stop_reason_name(event->stop.reason));
     default:
         return json_object();
     }
+}
+
+json_t *event_line_add(Document *result, const struct oopvm_event *event, const char **sentence) {
+    document_span(result, SPAN_LABEL, 0, "%10.3f s  ", (double)event->time_ns / 1e9);
+    json_t *data = event_describe(event, result);
+    const TextBlock *block = document_end_line(result, BLOCK_TEXT, 0);
+    if (sentence)
+        *sentence = block->text + block->spans[0].end;
+    return data;
 }

@@ -41,16 +41,16 @@ static bool event_row_add(EventStream *stream, const struct oopvm_event *event, 
     }
     if (!is_wanted(stream->call->request, event))
         return false;
-    g_autoptr(GString) sentence = g_string_new(NULL);
-    Cell data = cell_json(result, event_describe(event, sentence));
+    const char *sentence;
+    Cell data = cell_json(result, event_line_add(result, event, &sentence));
     Address object = 0;
     Address klass = 0;
     subjects_find(event, &object, &klass);
     document_add(result, cell_integer((int64_t)stream->cursor - 1), event_time(result, event),
-                 cell_static(event_kind_names[event->kind]), cell_string(result, sentence),
+                 cell_static(event_kind_names[event->kind]), cell_static(sentence),
                  event->thread ? cell_integer(event->thread) : NO_CELL, cell_address(object), cell_address(klass),
                  data);
-    event_line_add(result, event, sentence->str);
+
     return true;
 }
 

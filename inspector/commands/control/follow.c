@@ -27,9 +27,7 @@ static bool follow_row_add(EventStream *stream, const struct oopvm_event *event,
                  cell_address(follow->address), cell_address(follow->previous_address),
                  cell_static(follow_space_name(follow)), cell_integer(follow->age),
                  follow->hash ? cell_integer(follow->hash) : NO_CELL, cell_static(follow_reason(follow)));
-    g_autoptr(GString) sentence = g_string_new(NULL);
-    json_decref(event_describe(event, sentence));
-    event_line_add(result, event, sentence->str);
+    json_decref(event_line_add(result, event, NULL));
     stream->ended = follow->change == OOPVM_FOLLOW_DIED;
     return true;
 }

@@ -6,13 +6,21 @@
 #include "backends/oopvm/backend.h"
 #include "model/threads.h"
 
-const Column status_columns[] = {{.key = "state"},          {.key = "reason"},
-                                 {.key = "collections"},    {.key = "gc"},
-                                 {.key = "phase"},          {.key = "thread"},
-                                 {.key = "class"},          {.key = "method"},
-                                 {.key = "line"},           {.key = "bci"},
-                                 {.key = "instruction"},    {.key = "klass"},
-                                 {.key = "method_address"}, {0}};
+const Column status_columns[] = {{.key = "state"},
+                                 {.key = "reason"},
+                                 {.key = "collections"},
+                                 {.key = "gc"},
+                                 {.key = "phase"},
+                                 {.key = "thread"},
+                                 {.key = "class"},
+                                 {.key = "method"},
+                                 {.key = "line"},
+                                 {.key = "bci"},
+                                 {.key = "instruction"},
+                                 {.key = "klass"},
+                                 {.key = "method_address"},
+                                 {"phase_meaning", COLUMN_VIEW_ONLY},
+                                 {0}};
 
 enum {
     STATE,
@@ -28,6 +36,7 @@ enum {
     INSTRUCTION,
     KLASS,
     METHOD_ADDRESS,
+    PHASE_MEANING,
     CELLS
 };
 
@@ -109,17 +118,17 @@ bool status_read(Call *call, GError **error) {
     if (stopped && header.stop.reason == OOPVM_STOP_GC) {
         cells[GC] = cell_static(gc_kind_name(header.gc_kind));
         cells[PHASE] = cell_static(gc_phase_name(header.gc_phase));
-        document_heading(result, "Stopped in a %s collection at '%s': %s.", cells[GC].text, cells[PHASE].text,
-                         phase_meaning(header.gc_phase));
+        cells[PHASE_MEANING] = cell_static(phase_meaning(header.gc_phase));
+        document_text(result, "Stopped in a %s collection at '%s': %s.", cells[GC].text, cells[PHASE].text,
+                      cells[PHASE_MEANING].text);
     } else if (stopped && where->len) {
-        document_heading(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text,
-                         where->str);
+        document_text(result, "Stopped (%s) in thread %s at %s.", cells[REASON].text, cells[THREAD].text, where->str);
     } else if (stopped) {
-        document_heading(result, "Stopped (%s). Collections so far: %" PRId64 ".", cells[REASON].text,
-                         cells[COLLECTIONS].integer);
+        document_text(result, "Stopped (%s). Collections so far: %" PRId64 ".", cells[REASON].text,
+                      cells[COLLECTIONS].integer);
     } else {
-        document_heading(result, "%s. Collections so far: %" PRId64 ".", exited ? "Exited" : "Running",
-                         cells[COLLECTIONS].integer);
+        document_text(result, "%s. Collections so far: %" PRId64 ".", exited ? "Exited" : "Running",
+                      cells[COLLECTIONS].integer);
     }
     document_add_cells(result, cells, CELLS);
     result->hides_table = true;

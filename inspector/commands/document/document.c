@@ -6,9 +6,9 @@ Document *document_new(const char *command, const Column *columns) {
         .command = command,
         .facts = json_object(),
         .long_list = g_ptr_array_new_with_free_func(free),
-        .heading = g_ptr_array_new_with_free_func(g_free),
-        .footing = g_ptr_array_new_with_free_func(g_free),
-        .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
+        .blocks = blocks_new(),
+        .line = g_string_new(NULL),
+        .line_spans = g_array_new(FALSE, FALSE, sizeof(TextSpan)),
         .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
         .texts = g_string_chunk_new((size_t)16 * 1024),
         .nested = json_array(),
@@ -23,9 +23,9 @@ void document_free(Document *document) {
     json_decref(document->facts);
     json_decref(document->nested);
     g_ptr_array_unref(document->long_list);
-    g_ptr_array_unref(document->heading);
-    g_ptr_array_unref(document->footing);
-    g_array_unref(document->remarks);
+    g_array_unref(document->blocks);
+    g_string_free(document->line, TRUE);
+    g_array_unref(document->line_spans);
     g_array_unref(document->cells);
     g_string_chunk_free(document->texts);
     g_free(document->order);
@@ -86,33 +86,6 @@ void document_long_fact_add(Document *document, json_t *item) {
     json_decref(item);
 }
 
-void document_heading(Document *document, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(document->heading, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-static void remark_add(Document *document, GPtrArray *lines, RemarkKind kind, char *text) {
-    Remark remark = {kind, g_string_chunk_insert(document->texts, text)};
-    g_array_append_val(document->remarks, remark);
-    g_ptr_array_add(lines, text);
-}
-
-void document_heading_warning(Document *document, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    remark_add(document, document->heading, REMARK_WARNING, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-void document_remark(Document *document, RemarkKind kind, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    remark_add(document, document->footing, kind, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 static Cell cell_copy(Document *document, const char *text, size_t length) {
     return (Cell){CELL_TEXT, length, .text = g_string_chunk_insert_len(document->texts, text, (gssize)length)};
 }
@@ -169,19 +142,4 @@ json_t *cell_to_json(Cell cell) {
     default:
         return json_null();
     }
-}
-
-const char *nuls_escape(GString *text) {
-    if (strlen(text->str) == text->len)
-        return text->str;
-    g_autoptr(GString) raw = g_string_new_len(text->str, (gssize)text->len);
-    g_string_truncate(text, 0);
-    for (const char *part = raw->str; part <= raw->str + raw->len; part += strlen(part) + 1)
-        g_string_append(g_string_append(text, part == raw->str ? "" : "\\x00"), part);
-    return text->str;
-}
-
-void document_take_line(Document *document, GString *line) {
-    g_ptr_array_add(document->heading, g_strdup(nuls_escape(line)));
-    g_string_truncate(line, 0);
 }

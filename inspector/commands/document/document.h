@@ -1,8 +1,10 @@
-// What a command answers: typed rows, facts about the whole, and prose. It holds no reference to the VM.
+// What a command answers: a table of typed rows, facts about the whole, and typed lines of text (blocks.h). It holds no
+// reference to the VM, and is all that a renderer or a view needs.
 #pragma once
 
-#include "base/address.h"
 #include "base/error.h"
+#include "commands/document/blocks.h"
+#include "model/instant.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -11,7 +13,7 @@ typedef enum {
     CELL_NULL,
     CELL_BOOLEAN,
     CELL_INTEGER,
-    CELL_LONG,    // a Java long: an integer that JSON spells as a string, since its readers would round it
+    CELL_LONG,    // a Java long: an integer that JSON writes as a string, since its readers would round it
     CELL_ADDRESS, // or a raw word: "0x..."
     CELL_TEXT,    // UTF-8 from anywhere, so unsafe to print as it is; it may hold NULs
     CELL_NUMERAL, // text that is a JSON number
@@ -36,12 +38,17 @@ enum {
     COLUMN_ASCENDING = 1 << 3, // a number that sorts smallest first, as text and addresses do
     COLUMN_ALERT = 1 << 4,     // a boolean that marks its row as one that needs attention
     COLUMN_ALWAYS = 1 << 5,    // shown to people even if every cell is null
+    COLUMN_VIEW_ONLY = COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY, // only the screen's views read it
 };
 
 typedef struct {
     const char *key; // NULL after the last column
     unsigned flags;
 } Column;
+
+static inline bool column_is_view_only(const Column *column) {
+    return (column->flags & COLUMN_VIEW_ONLY) == COLUMN_VIEW_ONLY;
+}
 
 enum { MAX_COLUMNS = 64 };
 
@@ -52,23 +59,11 @@ typedef struct {
     GDestroyNotify free;
 } RowSource;
 
-// What a line of prose is for. Plain text prints them all alike; a screen, which has room for few, ranks them.
-typedef enum {
-    REMARK_WARNING, // damage, a gap in the document, or a finding that must not be missed
-    REMARK_NOTE,    // anything else that the rows do not say
-    REMARK_TOTAL,   // sums up the rows
-    REMARK_DETAIL,  // a further listing, for those who ask
-} RemarkKind;
-
-typedef struct {
-    RemarkKind kind;
-    const char *text;
-} Remark;
-
-typedef struct {
+struct Document {
     const char *command;
     char *target; // as typed; NULL for a command that has none
     double pause_ms;
+    GcStamp stamp; // at which its heap addresses held
     const Column *columns;
     size_t column_count;
     const char *sort;     // the keys by which to sort unless the user names others; optional
@@ -77,18 +72,18 @@ typedef struct {
     json_t *facts;        // more top-level keys for JSON
     const char *long_key; // optional: one more, whose list is too long to hold as a tree
     GPtrArray *long_list; // of its items as JSON text in ASCII
-    GPtrArray *heading;   // lines for people, above and below the table; as unsafe to print as CELL_TEXT
-    GPtrArray *footing;
-    GArray *remarks;  // of Remark: each line of the footing, and the warnings of the heading
-    bool hides_table; // the lines say it all, so people get no table
-    bool partial;     // the target is damaged and the document incomplete: exit status 3
+    GArray *blocks;       // of TextBlock
+    GString *line;        // the text of the next block
+    bool hides_table;     // the blocks say it all, so people get no table
+    bool partial;         // the target is damaged and the document incomplete: exit status 3
 
     GArray *cells; // the rest is private
+    GArray *line_spans;
     RowSource source;
     size_t *order;
     GStringChunk *texts;
     json_t *nested;
-} Document;
+};
 
 Document *document_new(const char *command, const Column *columns);
 void document_free(Document *document);
@@ -116,19 +111,6 @@ void document_limit(Document *document, size_t rows);
 void document_fact(Document *document, const char *key, Cell value);
 // Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
 void document_long_fact_add(Document *document, json_t *item);
-void document_heading(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// A line of the heading that is a REMARK_WARNING too.
-void document_heading_warning(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// Each adds a line to the footing.
-void document_remark(Document *document, RemarkKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
-#define document_warning(document, ...) document_remark(document, REMARK_WARNING, __VA_ARGS__)
-#define document_footing(document, ...) document_remark(document, REMARK_NOTE, __VA_ARGS__)
-#define document_total(document, ...) document_remark(document, REMARK_TOTAL, __VA_ARGS__)
-#define document_detail(document, ...) document_remark(document, REMARK_DETAIL, __VA_ARGS__)
-// Adds a line, which may hold NULs, to the heading, and empties it.
-void document_take_line(Document *document, GString *line);
-// Makes the text a C string, with NULs escaped as the renderer escapes other controls, and returns that.
-const char *nuls_escape(GString *text);
 
 static const Cell NO_CELL = {0};
 

@@ -1,5 +1,5 @@
 // Millions of rows mostly share a few values, as sizes, spaces and classes do. So only the values are sorted, and the
-// rows are then dealt out by them.
+// rows are then placed by a counting sort.
 #include "commands/document/document.h"
 
 #include <stdlib.h>
@@ -67,7 +67,8 @@ static bool keys_parse(const Document *document, const char *text, SortKeys *key
         if (column < 0) {
             g_autoptr(GString) known = g_string_new(NULL);
             for (size_t i = 0; i < document->column_count; i++)
-                g_string_append_printf(known, "%s%s", i ? ", " : "", document->columns[i].key);
+                if (!column_is_view_only(&document->columns[i]))
+                    g_string_append_printf(known, "%s%s", i ? ", " : "", document->columns[i].key);
             return fail(error, ERROR_USAGE, "%s cannot sort by '%s'; its columns are %s", document->command, *name,
                         known->str);
         }
@@ -81,7 +82,7 @@ static Value *value_at(const Values *values, size_t index) {
     return (Value *)(values->items + index * values->stride);
 }
 
-// The room after the last value, or NULL.
+// The free slot after the last value, or NULL.
 static Value *value_next(Values *values) {
     if (values->count == values->capacity) {
         char *more = g_try_realloc_n(values->items, values->capacity = 2 * values->capacity + 64, values->stride);
@@ -123,8 +124,8 @@ static bool values_collect(const Document *document, const SortKeys *keys, Value
 }
 
 // Values that are equal share a place, which keeps their rows in order.
-static bool rows_deal(const Document *document, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
-                      size_t *order) {
+static bool rows_place(const Document *document, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
+                       size_t *order) {
     g_autofree uint32_t *ranks = g_try_new(uint32_t, sorted->count);
     g_autofree uint32_t *places = g_try_new(uint32_t, sorted->count);
     if (!ranks || !places)
@@ -151,7 +152,7 @@ bool document_sort(Document *document, const char *keys, bool reverse, GError **
     bool sorted = numbers && order && values_collect(document, &by, &values, numbers);
     if (sorted) {
         qsort_r(values.items, values.count, values.stride, compare_values, &by);
-        sorted = rows_deal(document, &by, &values, numbers, order);
+        sorted = rows_place(document, &by, &values, numbers, order);
     }
     g_free(values.items);
     if (!sorted)

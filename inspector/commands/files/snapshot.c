@@ -87,13 +87,13 @@ static bool instant_write(Call *call, GError **error) {
     document_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size), cell_integer((int64_t)heap),
                  cell_integer(SNAPSHOT_VERSION));
     result->hides_table = true;
-    document_heading(result, "Wrote %s to %s, of which %s are the heap, with every secret that it holds.", size,
-                     g_str_equal(file->path, "-") ? "standard output" : file->path, heap_size);
+    document_text(result, "Wrote %s to %s, of which %s are the heap, with every secret that it holds.", size,
+                  g_str_equal(file->path, "-") ? "standard output" : file->path, heap_size);
     // It is kept all the same, since it may be all that is left of the process.
     if (flaw) {
         result->partial = true;
         document_fact(result, "damage", cell_text(result, flaw->message));
-        document_footing(result, "Not all of the snapshot can be read back: %s.", flaw->message);
+        document_note(result, "Not all of the snapshot can be read back: %s.", flaw->message);
     }
     return true;
 }

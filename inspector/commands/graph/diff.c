@@ -121,8 +121,8 @@ static void growth_show(Call *call, const Holders *holders) {
     g_autofree char *before = text_size(total.before.bytes);
     g_autofree char *after = text_size(total.after.bytes);
     g_autofree char *change = change_text(growth_bytes(&total));
-    document_heading(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
-                     growth_instances(&total));
+    document_title(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
+                   growth_instances(&total));
     document_fact(result, "bytes_before", cell_integer((int64_t)total.before.bytes));
     document_fact(result, "bytes", cell_integer((int64_t)total.after.bytes));
     document_fact(result, "instances_before", cell_integer((int64_t)total.before.instances));
@@ -139,7 +139,7 @@ static void growth_show(Call *call, const Holders *holders) {
         holders_append_path(holders, g_array_index(by_holder, Growth, i).pattern, g_string_truncate(path, 0));
         growth_row_add(result, &g_array_index(by_holder, Growth, i), path);
     }
-    document_footing(result, "Instances are those that the holder refers to; bytes include all that those hold.");
+    document_note(result, "Instances are those that the holder refers to; bytes include all that those hold.");
 }
 
 static bool diff_run(Call *call, GError **error) {

@@ -15,7 +15,7 @@ static void damage_state(Document *result, const char *damage) {
         return;
     result->partial = true;
     document_fact(result, "damage", cell_text(result, damage));
-    document_heading_warning(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
+    document_alert(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
 }
 
 Graph *call_graph(Call *call, GError **error) {

@@ -47,11 +47,11 @@ void report_overview(const Report *report, guint suspects, uint64_t explained, b
         count_append(line, suspects, "suspect retains", "suspects retain");
     else
         g_string_append(line, "Nothing stands out: what follows retains");
-    document_heading(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
+    document_text(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
     for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++) {
         size_append(g_string_truncate(line, 0), tallies[reach].bytes);
         if (percent_of_heap(report->graph, tallies[reach].bytes) >= 5)
-            document_heading(report->result, "Another %s %s.", line->str, whose[reach]);
+            document_text(report->result, "Another %s %s.", line->str, whose[reach]);
     }
 }
 
@@ -159,61 +159,71 @@ static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
     }
 }
 
-// Only the first line of a section has its label.
-static void section_line(const Report *report, const char **label, const char *text) {
-    document_heading(report->result, "   %-9s%s", *label, text);
-    *label = "";
+// Each line on a suspect belongs to the row that was added last.
+static void line_end(const Report *report, BlockKind kind, unsigned depth) {
+    document_end_line(report->result, kind, depth)->row = report->result->row_count;
+}
+
+// Starts a line of a section, and returns its text. Only the first line of a section has a label.
+static GString *entry_begin(const Report *report, const char *label) {
+    document_span(report->result, SPAN_LABEL, 0, "%-9s", label);
+    return report->result->line;
+}
+
+static void entry_end(const Report *report) {
+    line_end(report, BLOCK_TEXT, 3);
 }
 
 static void route_report(const Report *report, const char *label, const RootPath *path) {
     Graph *graph = report->graph;
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = entry_begin(report, label);
     object_append(graph, root_path_hop(path, 0)->edge.to, line);
     if (path->root->kind == ROOT_THREAD)
         g_string_append(line, ", held by a running thread");
     else if (path->root->kind != ROOT_CLASS)
         root_append_description(graph->vm, path->root, g_string_append(line, ", a "));
-    section_line(report, &label, line->str);
+    entry_end(report);
     for (guint i = 1; i < path->hops->len; i++) {
         const Hop *hop = root_path_hop(path, i);
+        size_t start = g_string_append(entry_begin(report, ""), "  ")->len;
         if (i == HOPS_AT_EACH_END && path->hops->len > 2 * HOPS_AT_EACH_END + 1) {
-            g_string_printf(line, "  ... %u more steps", path->hops->len - 2 * HOPS_AT_EACH_END);
+            g_string_append_printf(line, "... %u more steps", path->hops->len - 2 * HOPS_AT_EACH_END);
             i = path->hops->len - HOPS_AT_EACH_END - 1;
         } else {
-            edge_append_name(graph, &hop->edge, g_string_assign(line, "  "));
-            if (!strchr("[(", line->str[2]))
-                g_string_insert_c(line, 2, '.');
+            edge_append_name(graph, &hop->edge, line);
+            if (!strchr("[(", line->str[start]))
+                g_string_insert_c(line, (gssize)start, '.');
             if (hop->skipped)
                 count_append(g_string_append_c(line, ' '), hop->skipped + 1, "", "times");
             object_append(graph, hop->edge.to, g_string_append(line, " -> "));
         }
-        section_line(report, &label, line->str);
+        entry_end(report);
     }
 }
 
 static void contents_report(const Report *report, const Suspect *suspect) {
-    const char *label = "Made of";
-    g_autoptr(GString) line = g_string_new(NULL);
+    guint shown = MIN(suspect->contents->len, CLASSES_SHOWN);
     uint64_t rest = suspect->point->retained.bytes;
     int width = 0;
-    for (guint i = 0; i < MIN(suspect->contents->len, CLASSES_SHOWN); i++) {
+    for (guint i = 0; i < shown; i++) {
         g_autofree char *count = count_text(g_array_index(suspect->contents, ClassShare, i).tally.instances);
         width = MAX(width, (int)strlen(count));
     }
-    for (guint i = 0; i < MIN(suspect->contents->len, CLASSES_SHOWN); i++) {
+    for (guint i = 0; i < shown; i++) {
         const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
         g_autofree char *size = text_size(share->tally.bytes);
         g_autofree char *count = count_text(share->tally.instances);
-        g_string_printf(line, "%10s  %*s x %s", size, width, count, share->klass->name);
-        section_line(report, &label, line->str);
+        g_string_append_printf(entry_begin(report, i ? "" : "Made of"), "%10s  %*s x ", size, width, count);
+        document_span(report->result, SPAN_CLASS, share->klass->address, "%s", share->klass->name);
+        entry_end(report);
         rest -= share->tally.bytes;
     }
     if (!rest)
         return;
     g_autofree char *size = text_size(rest);
-    g_string_printf(line, "%10s  in ", size);
-    count_append(line, suspect->contents->len - CLASSES_SHOWN, "more class", "more classes");
-    section_line(report, &label, line->str);
+    g_string_append_printf(entry_begin(report, shown ? "" : "Made of"), "%10s  in ", size);
+    count_append(report->result->line, suspect->contents->len - CLASSES_SHOWN, "more class", "more classes");
+    entry_end(report);
 }
 
 static void items_report(const Report *report, const Suspect *suspect) {
@@ -224,8 +234,9 @@ static void items_report(const Report *report, const Suspect *suspect) {
             continue;
         g_autofree char *count = count_text(share->tally.instances);
         g_autofree char *size = text_size(items.retained / items.tally.instances);
-        g_autofree char *line = g_strdup_printf("%s x %s, which retain about %s each", count, items.klass->name, size);
-        section_line(report, &(const char *){"Items"}, line);
+        g_string_append_printf(entry_begin(report, "Items"), "%s x %s, which retain about %s each", count,
+                               items.klass->name, size);
+        entry_end(report);
     }
 }
 
@@ -258,36 +269,42 @@ static void next_report(const Report *report, const Suspect *suspect, const char
     g_autofree char *target = report->target ? g_shell_quote(report->target) : NULL;
     bool is_plain = target && strspn(report->target, G_CSET_DIGITS) == strlen(report->target);
     const char *command = of_loaders || of_many ? "path" : "retained";
-    g_autofree char *line =
-        target ? g_strdup_printf("oopscope %s %s %s", command, is_plain ? report->target : target, argument)
-               : g_strdup_printf("%s %s", command, argument);
-    section_line(report, &(const char *){"Next"}, line);
+    GString *line = entry_begin(report, "Next");
+    if (target)
+        g_string_append_printf(line, "oopscope %s %s %s", command, is_plain ? report->target : target, argument);
+    else
+        g_string_append_printf(line, "%s %s", command, argument);
+    entry_end(report);
 }
 
 void report_suspect(const Report *report, const Suspect *suspect, guint number, const char *path) {
     Graph *graph = report->graph;
     const AccumulationPoint *point = suspect->point;
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = report->result->line;
+    document_end_line(report->result, BLOCK_TEXT, 0)->row = number - 1;
+    g_string_printf(line, "%u. ", number);
     size_append(line, point->retained.bytes);
     g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, point->retained.bytes));
     what_append(graph, suspect, line);
-    document_heading(report->result, "%s", "");
-    document_heading(report->result, "%u. %s", number, line->str);
-    suspect_append_holder(graph, suspect, g_string_truncate(line, 0));
-    section_line(report, &(const char *){"Held by"}, line->str);
+    line_end(report, BLOCK_TITLE, 0);
+    suspect_append_holder(graph, suspect, entry_begin(report, "Held by"));
+    entry_end(report);
     route_report(report, point->count > 1 || (suspect->loader_path && suspect->loader_count > 1) ? "Example" : "Path",
                  suspect->loader_path ?: suspect->path);
     for (guint i = 0; i < suspect->other_paths->len; i++)
         route_report(report, "Also", suspect->other_paths->pdata[i]);
     if (point->inner && point->inner != point->largest) {
-        size_append(g_string_truncate(line, 0), tree_retained(graph->tree, point->inner));
+        size_append(entry_begin(report, "Within"), tree_retained(graph->tree, point->inner));
         object_append(graph, graph->tree->nodes[point->inner], g_string_append(line, " lies in "));
-        g_string_append_printf(line, " at " ADDRESS_FORMAT, graph_address(graph, graph->tree->nodes[point->inner]));
-        section_line(report, &(const char *){"Within"}, line->str);
+        g_string_append(line, " at ");
+        document_address(report->result, SPAN_OBJECT, graph_address(graph, graph->tree->nodes[point->inner]));
+        entry_end(report);
     }
     items_report(report, suspect);
     contents_report(report, suspect);
-    if (advice_of(suspect))
-        section_line(report, &(const char *){"Hint"}, advice_of(suspect));
+    if (advice_of(suspect)) {
+        g_string_append(entry_begin(report, "Hint"), advice_of(suspect));
+        entry_end(report);
+    }
     next_report(report, suspect, path);
 }

@@ -1,4 +1,4 @@
-// The prose of `leaks`, for someone who has to act on it at once.
+// The text of `leaks`, for someone who has to act on it at once.
 #pragma once
 
 #include "analysis/leaks/suspects.h"

@@ -63,13 +63,16 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     document_fact(result, "conservative", cell_boolean(path->root->conservative));
     document_fact(result, "reach", cell_static(strength_name(weakest)));
     document_fact(result, "path", cell_text(result, spelled));
-    if (spelled)
-        document_total(result, "As an OBJECT argument: %s", spelled);
+    if (spelled) {
+        document_write(result, "As an OBJECT argument: ");
+        document_span(result, SPAN_PATH, 0, "%s", spelled);
+        document_end_line(result, BLOCK_TOTAL, 0);
+    }
     if (weakest != STRENGTH_STRONG)
-        document_footing(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
+        document_note(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
     if (path->root->conservative)
-        document_footing(result,
-                         "The root is a word that looks like a reference, in a place that the VM does not describe.");
+        document_note(result,
+                      "The root is a word that looks like a reference, in a place that the VM does not describe.");
     return true;
 }
 
@@ -105,8 +108,8 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
                    "%" PRIu64 " strongly reachable instance%s, by shortest path; an address is that of one of them.",
                    reached, reached == 1 ? "" : "s");
     if (others)
-        document_footing(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
-                         others == 1 ? "is" : "are");
+        document_note(result, "%" PRIu64 " more %s garbage, or held by weaker references alone.", others,
+                      others == 1 ? "is" : "are");
     return true;
 }
 

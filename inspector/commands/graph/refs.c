@@ -77,16 +77,19 @@ static bool refs_run(Call *call, GError **error) {
     result->omitted = references - (result->row_count - roots);
 
     broken_references_state(result, graph);
-    g_autofree char *mention = node_mention(graph, node);
+
     document_fact(result, "address", cell_word(address));
     document_fact(result, "reach", cell_static(reach_name(reach)));
     document_fact(result, "garbage_referrers", cell_integer(dropped));
-    document_total(result, "%zu root%s and %zu reference%s in the heap lead to %s.", roots, roots == 1 ? "" : "s",
-                   references, references == 1 ? "" : "s", mention);
+    document_write(result, "%zu root%s and %zu reference%s in the heap lead to ", roots, roots == 1 ? "" : "s",
+                   references, references == 1 ? "" : "s");
+    Oop object = graph_oop(graph, node);
+    document_address(result, SPAN_OBJECT, object.address);
+    document_total(result, " (%s).", object.klass->name);
     if (dropped)
-        document_footing(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
+        document_note(result, "Garbage holds %" PRId64 " more; --garbage shows them.", dropped);
     if (reach != REACH_STRONG)
-        document_footing(result, "It is %s.", reach_phrase(reach));
+        document_note(result, "It is %s.", reach_phrase(reach));
     return true;
 }
 

@@ -211,7 +211,7 @@ static void classes_list(Document *result, const Graph *graph, RankRange range) 
                      cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
                      strchr(loader.text, '@') ? loader : NO_CELL);
     }
-    document_footing(result, "Classes overlap: a String's bytes also count for the map that retains it.");
+    document_note(result, "Classes overlap: a String's bytes also count for the map that retains it.");
 }
 
 static void loaders_list(Document *result, const Graph *graph, RankRange range) {
@@ -228,8 +228,7 @@ static void loaders_list(Document *result, const Graph *graph, RankRange range) 
                      cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
                      cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
     }
-    document_footing(result,
-                     "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
+    document_note(result, "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
 }
 
 static bool retained_run(Call *call, GError **error) {

@@ -67,12 +67,13 @@ static void heaps_describe(Document *result, const CodeCache *code, const GPtrAr
                                               (json_int_t)span_size(heap->reserved), "blobs", (int)(next - first)));
         g_autofree char *used_text = text_size(used);
         g_autofree char *reserved_text = text_size(span_size(heap->reserved));
-        document_heading(result, "Code heap at " ADDRESS_FORMAT ": %u blobs take %s of %s", heap->reserved.start,
-                         next - first, used_text, reserved_text);
+        document_write(result, "Code heap at ");
+        document_address(result, SPAN_ADDRESS, heap->reserved.start);
+        document_title(result, ": %u blobs take %s of %s", next - first, used_text, reserved_text);
     }
     document_fact(result, "heaps", cell_json(result, list));
     if (heaps->len == 0)
-        document_heading(result, "This VM compiles nothing, so it has no code cache.");
+        document_text(result, "This VM compiles nothing, so it has no code cache.");
 }
 
 static int compare_methods(const void *a, const void *b) {

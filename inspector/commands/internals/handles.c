@@ -104,9 +104,9 @@ static void groups_show(Call *call, const GArray *groups) {
                                                 cell_to_json(strength_cell(group->weak)), "handles",
                                                 (json_int_t)group->handles, "empty", (json_int_t)group->empty));
         if (group->empty)
-            document_heading(result, "%9" PRIu64 "  %s (%" PRIu64 " empty)", group->handles, group->name, group->empty);
+            document_text(result, "%9" PRIu64 "  %s (%" PRIu64 " empty)", group->handles, group->name, group->empty);
         else if (group->handles || groups->len == 1 || g_str_has_prefix(group->name, "JNI"))
-            document_heading(result, "%9" PRIu64 "  %s", group->handles, group->name);
+            document_text(result, "%9" PRIu64 "  %s", group->handles, group->name);
         class_rows_add(call, group);
     }
     document_fact(result, "tables", cell_json(result, tables));

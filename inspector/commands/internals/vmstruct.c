@@ -145,10 +145,10 @@ static void type_show(StructRows *rows, const SchemaType *type) {
     document_fact(result, "name", cell_text(result, type->name));
     document_fact(result, "size", cell_integer((int64_t)type->size));
     document_fact(result, "superclass", cell_text(result, *type->superclass ? type->superclass : NULL));
-    document_heading(result, "%s%s%s, %" PRIu64 " bytes", type->name, *type->superclass ? " : " : "", type->superclass,
-                     type->size);
+    document_title(result, "%s%s%s, %" PRIu64 " bytes", type->name, *type->superclass ? " : " : "", type->superclass,
+                   type->size);
     if (rows->instance && g_str_equal(type->name, "Symbol"))
-        document_heading(result, "\"%s\"", symbol_text(rows->call->vm, rows->instance));
+        document_text(result, "\"%s\"", symbol_text(rows->call->vm, rows->instance));
     members_add(rows, type, (Member){0});
 }
 

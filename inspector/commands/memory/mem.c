@@ -85,7 +85,7 @@ static bool thread_dump(Dump *dump, const char *typed, GError **error) {
     Document *result = dump->call->result;
     g_autoptr(GArray) words = stack_words(dump->locator->stacks, chosen);
     document_fact(result, "thread", cell_text(result, chosen->name));
-    document_heading(result, "The stack of %s, from its top: %u words", chosen->name, words->len);
+    document_title(result, "The stack of %s, from its top: %u words", chosen->name, words->len);
     for (guint i = 0; i < words->len; i++)
         stack_row_add(dump, &g_array_index(words, StackWord, i));
     return stacks_check(dump->locator->stacks, error);
@@ -125,7 +125,9 @@ static bool span_dump(Dump *dump, Span span, GError **error) {
             if (dump->call->result->row_count == 0)
                 return fail(error, ERROR_FAILED, "%s has no readable memory at " ADDRESS_FORMAT, vm->target->name,
                             address);
-            document_footing(dump->call->result, "The readable memory ends at " ADDRESS_FORMAT ".", address);
+            document_write(dump->call->result, "The readable memory ends at ");
+            document_address(dump->call->result, SPAN_ADDRESS, address);
+            document_note(dump->call->result, ".");
             break;
         }
         Place place = {0};

@@ -72,16 +72,16 @@ static bool verify_run(Call *call, GError **error) {
         document_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
                        verdict.objects, verdict.references, verdict.roots, found);
     if (verdict.lenient)
-        document_footing(result,
-                         "Dead old objects cannot be told from live ones here, so the references of old objects "
-                         "were only checked to point into the heap.");
+        document_note(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
+                              "were only checked to point into the heap.");
     document_fact(result, "excused", cell_integer((int64_t)verdict.excused));
-    if (verdict.excused)
+    if (verdict.excused) {
+        document_write(result, "Undecided: %" PRIu64 " in memory that no root reaches, from ", verdict.excused);
+        document_address(result, SPAN_ADDRESS, verdict.first_excused);
         document_warning(
             result,
-            "Undecided: %" PRIu64 " in memory that no root reaches, from " ADDRESS_FORMAT
-            " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.",
-            verdict.excused, verdict.first_excused);
+            " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.");
+    }
     const Census *census = &verdict.census;
     double coverage = census->damage || verdict.excused
                           ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1)

@@ -16,6 +16,7 @@ static const Column columns[] = {{.key = "section"},
                                  {"klass", COLUMN_DATA_ONLY},
                                  {"address", COLUMN_DATA_ONLY},
                                  {"method_address", COLUMN_DATA_ONLY},
+                                 {"path", COLUMN_VIEW_ONLY},
                                  {0}};
 
 enum { LABEL_WIDTH = 12, RELATIVES_SHOWN = 12 };
@@ -25,7 +26,8 @@ typedef struct {
     Document *result;
     const Klass *klass;
     const GPtrArray *loaded;
-    GString *line, *text;
+    GString *text;
+    bool has_builtin_loader; // so the class's name is taken to be unique
 } Page;
 
 typedef struct {
@@ -33,12 +35,24 @@ typedef struct {
     Cell index, access, type, name, value;
     const Klass *klass;
     Address object, method;
+    Cell path; // an OBJECT argument that leads to a static's object across collections
 } Row;
 
 static void row_add(Page *page, Row row) {
     document_add(page->result, cell_static(row.section), row.index, row.access, row.type, row.name, row.value,
                  cell_text(page->result, row.klass ? row.klass->name : NULL),
-                 cell_address(row.klass ? row.klass->address : 0), cell_address(row.object), cell_address(row.method));
+                 cell_address(row.klass ? row.klass->address : 0), cell_address(row.object), cell_address(row.method),
+                 row.path);
+}
+
+// Adds the row, and ends the line that shows it.
+static void row_line_add(Page *page, Row row) {
+    row_add(page, row);
+    document_end_line(page->result, BLOCK_TEXT, 0)->row = page->result->row_count;
+}
+
+static void label_write(Page *page, const char *label) {
+    document_span(page->result, SPAN_LABEL, 0, "%-*s ", LABEL_WIDTH, label);
 }
 
 static Cell cell_access(Page *page, AccessKind kind, uint16_t access) {
@@ -49,12 +63,16 @@ static Cell cell_access(Page *page, AccessKind kind, uint16_t access) {
 // A fact for scripts and, unless it is null, a line for people.
 static void fact_add(Page *page, const char *key, const char *label, Cell value) {
     document_fact(page->result, key, value);
+    if (value.kind == CELL_NULL)
+        return;
+    label_write(page, label);
     if (value.kind == CELL_TEXT)
-        document_heading(page->result, "  %-*s %s", LABEL_WIDTH, label, value.text);
+        document_write(page->result, "%s", value.text);
     else if (value.kind == CELL_ADDRESS)
-        document_heading(page->result, "  %-*s " ADDRESS_FORMAT, LABEL_WIDTH, label, value.address);
-    else if (value.kind == CELL_INTEGER)
-        document_heading(page->result, "  %-*s %" PRId64 " bytes", LABEL_WIDTH, label, value.integer);
+        document_address(page->result, SPAN_ADDRESS, value.address);
+    else
+        document_write(page->result, "%" PRId64 " bytes", value.integer);
+    document_end_line(page->result, BLOCK_TEXT, 2);
 }
 
 static Cell cell_utf8(Page *page, const Pool *pool, uint16_t index) {
@@ -68,14 +86,16 @@ static void identity_add(Page *page) {
     const char *kind = klass_kind_name(vm, klass);
     uint16_t access = klass_access(vm, klass);
     Cell modifiers = cell_access(page, ACCESS_OF_CLASS, access & ACCESS_INTERFACE ? access & ~ACCESS_ABSTRACT : access);
-    document_heading(result, "%s%s%s %s", modifiers.text, modifiers.length ? " " : "", kind, klass->name);
+    document_title(result, "%s%s%s %s", modifiers.text, modifiers.length ? " " : "", kind, klass->name);
     document_fact(result, "class", cell_text(result, klass->name));
     document_fact(result, "kind", cell_static(kind));
     document_fact(result, "access", modifiers);
     g_autoptr(LoaderNames) loaders = loader_names_new(vm);
     ClassInfo info = class_info_read(vm, klass);
     fact_add(page, "klass", "Klass", cell_address(klass->address));
-    fact_add(page, "loader", "Loader", cell_text(result, loader_name(loaders, klass->loader_data)));
+    const char *loader = loader_name(loaders, klass->loader_data);
+    page->has_builtin_loader = loader && !strchr(loader, '@');
+    fact_add(page, "loader", "Loader", cell_text(result, loader));
     fact_add(page, "state", "State", cell_static(klass_state(vm, klass)));
     fact_add(page, "mirror", "Mirror", cell_address(klass_mirror(vm, klass)));
     fact_add(page, "pool", "Pool", cell_address(info.pool.address));
@@ -93,11 +113,16 @@ static void relatives_add(Page *page, const char *section, const char *label, co
     for (guint i = 0; i < relatives->len; i++) {
         const Klass *relative = relatives->pdata[i];
         row_add(page, (Row){section, .name = cell_text(page->result, relative->name), .klass = relative});
-        if (i < RELATIVES_SHOWN)
-            document_heading(page->result, "  %-*s %s", LABEL_WIDTH, i ? "" : label, relative->name);
+        if (i >= RELATIVES_SHOWN)
+            continue;
+        label_write(page, i ? "" : label);
+        document_span(page->result, SPAN_CLASS, relative->address, "%s", relative->name);
+        document_end_line(page->result, BLOCK_TEXT, 2);
     }
-    if (relatives->len > RELATIVES_SHOWN)
-        document_heading(page->result, "  %-*s ... and %u more", LABEL_WIDTH, "", relatives->len - RELATIVES_SHOWN);
+    if (relatives->len > RELATIVES_SHOWN) {
+        label_write(page, "");
+        document_line(page->result, BLOCK_TEXT, 2, "... and %u more", relatives->len - RELATIVES_SHOWN);
+    }
 }
 
 // The loaded classes that name this one as their superclass or as an interface.
@@ -138,24 +163,24 @@ static void hierarchy_add(Page *page) {
 static void title_add(Page *page, guint count, const char *title) {
     if (count == 0)
         return;
-    document_heading(page->result, "%s", "");
-    document_heading(page->result, "%s", title);
+    document_text(page->result, "%s", "");
+    document_title(page->result, "%s", title);
 }
 
 // Appends the value to the page's line too.
 static void static_value_add(Page *page, Address slot, BasicType type, Row *row) {
     Value value = value_read(page->vm, slot, type);
     row->value = cell_value(page->result, value);
-    g_string_append(page->line, " = ");
+    g_string_append(page->result->line, " = ");
     Oop object;
     if (type != TYPE_REFERENCE) {
-        value_append(page->line, value);
+        value_append(page->result->line, value);
     } else if (oop_read(page->vm, value.reference, &object)) {
         row->object = value.reference;
-        g_string_append_printf(page->line, ADDRESS_FORMAT " ", value.reference);
-        oop_append_summary(page->vm, &object, page->line);
+        document_address(page->result, SPAN_OBJECT, value.reference);
+        oop_append_summary(page->vm, &object, g_string_append_c(page->result->line, ' '));
     } else {
-        g_string_append(page->line, "null");
+        g_string_append(page->result->line, "null");
     }
 }
 
@@ -172,16 +197,17 @@ static void fields_add(Page *page, bool statics) {
                    cell_type(page->result, field->descriptor),
                    cell_text(page->result, field->name),
                    .klass = field->holder};
-        g_string_append_printf(page->line, "%7u  %s%s%s %s", field->offset, row.access.text,
-                               row.access.length ? " " : "", row.type.text, field->name);
+        document_write(page->result, "%7u  %s%s%s %s", field->offset, row.access.text, row.access.length ? " " : "",
+                       row.type.text, field->name);
         if (field->injected)
-            g_string_append(page->line, " (injected by the VM)");
+            g_string_append(page->result->line, " (injected by the VM)");
         if (field->holder != page->klass)
-            g_string_append_printf(page->line, " (from %s)", class_simple_name(field->holder->name));
+            document_write(page->result, " (from %s)", class_simple_name(field->holder->name));
         if (mirror && !oop_is_lost(vm, mirror))
             static_value_add(page, mirror + field->offset, field->type, &row);
-        row_add(page, row);
-        document_take_line(page->result, page->line);
+        if (row.object && page->has_builtin_loader)
+            row.path = cell_printf(page->result, "%s.%s", field->holder->name, field->name);
+        row_line_add(page, row);
     }
 }
 
@@ -203,30 +229,30 @@ static void methods_add(Page *page) {
         row.value = cell_static(method_is_overpass(method)             ? "made by the VM"
                                 : method_is_compiled(page->vm, method) ? "compiled"
                                                                        : NULL);
-        g_string_append_printf(page->line, "%7u  " ADDRESS_FORMAT "  ", method->code_size, method->address);
-        method_declaration_append(page->vm, method, page->line);
+        document_write(page->result, "%7u  ", method->code_size);
+        document_address(page->result, SPAN_METHOD, method->address);
+        method_declaration_append(page->vm, method, g_string_append(page->result->line, "  "));
         if (row.value.text)
-            g_string_append_printf(page->line, " (%s)", row.value.text);
-        row_add(page, row);
-        document_take_line(page->result, page->line);
+            document_write(page->result, " (%s)", row.value.text);
+        row_line_add(page, row);
     }
 }
 
 static void slot_add(Page *page, const char *section, uint32_t slot, Address address, const Klass *interface) {
     Method method;
     Row row = {.section = section};
-    g_string_append_printf(page->line, "%7u  ", slot);
+    document_write(page->result, "%7u  ", slot);
     if (address && method_read(page->vm, address, &method)) {
         row = method_row(page, section, &method);
-        g_string_append_printf(page->line, ADDRESS_FORMAT "  %s.%s", address, method.holder->name, method.name);
-        method_parameters_append(&method, page->line);
+        document_address(page->result, SPAN_METHOD, address);
+        document_write(page->result, "  %s.%s", method.holder->name, method.name);
+        method_parameters_append(&method, page->result->line);
     } else {
-        g_string_append(page->line, "empty");
+        g_string_append(page->result->line, "empty");
     }
     row.index = cell_integer(slot);
     row.value = cell_text(page->result, interface ? interface->name : NULL);
-    row_add(page, row);
-    document_take_line(page->result, page->line);
+    row_line_add(page, row);
 }
 
 static void dispatch_tables_add(Page *page) {
@@ -238,8 +264,10 @@ static void dispatch_tables_add(Page *page) {
     title_add(page, itable->len, "Itable");
     for (guint i = 0; i < itable->len; i++) {
         const ItableSlot *slot = &g_array_index(itable, ItableSlot, i);
-        if (slot->slot == 0)
-            document_heading(page->result, "  %s", slot->interface->name);
+        if (slot->slot == 0) {
+            document_span(page->result, SPAN_CLASS, slot->interface->address, "%s", slot->interface->name);
+            document_end_line(page->result, BLOCK_TEXT, 2);
+        }
         slot_add(page, "itable", slot->slot, slot->method, slot->interface);
     }
 }
@@ -250,14 +278,14 @@ static void oop_map_add(Page *page) {
     for (guint i = 0; i < blocks->len; i++) {
         OopMapBlock block = g_array_index(blocks, OopMapBlock, i);
         row_add(page, (Row){"oop map", cell_integer(block.offset), .value = cell_integer(block.count)});
-        document_heading(page->result, "%7u  %u reference%s", block.offset, block.count, block.count == 1 ? "" : "s");
+        document_text(page->result, "%7u  %u reference%s", block.offset, block.count, block.count == 1 ? "" : "s");
     }
 }
 
 static void page_write(Call *call, const Klass *klass, void *loaded) {
-    g_autoptr(GString) line = g_string_new(NULL);
+
     g_autoptr(GString) text = g_string_new(NULL);
-    Page page = {call->vm, call->result, klass, loaded, line, text};
+    Page page = {call->vm, call->result, klass, loaded, .text = text};
     identity_add(&page);
     hierarchy_add(&page);
     fields_add(&page, false);

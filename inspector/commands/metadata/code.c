@@ -14,22 +14,23 @@ static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
                                  {.key = "operands"},
                                  {"index", COLUMN_DATA_ONLY},
                                  {.key = "comment"},
+                                 {"branch_target", COLUMN_VIEW_ONLY},
                                  {0}};
 
 typedef struct {
     Call *call;
-    bool prose, rows; // which forms of the listing anyone will see
+    bool lines, rows; // which forms of the listing anyone will see
     size_t method_count;
     const char *name_glob; // NULL for every method
     const char *descriptor_prefix;
     Address only;    // one Method, which may be of an earlier version of its class
     const char *own; // the current class's internal name
     json_t *methods; // the facts of a result that is not printed
-    GString *line, *opcode, *operands, *comment;
+    GString *opcode, *operands, *comment;
 } Listing;
 
 static void listing_clear(Listing *listing) {
-    GString *texts[] = {listing->line, listing->opcode, listing->operands, listing->comment};
+    GString *texts[] = {listing->opcode, listing->operands, listing->comment};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_free(texts[i], TRUE);
 }
@@ -38,16 +39,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 // `source_line` is -1 unless one starts here.
 static void instruction_print(Listing *listing, const Instruction *instruction, int source_line) {
     Document *result = listing->call->result;
-    GString *line = listing->line;
+    GString *line = result->line;
     if (source_line >= 0)
         g_string_append_printf(line, "  line %-5d %5u: ", source_line, instruction->bci);
     else
         g_string_append_printf(line, "%18u: ", instruction->bci);
     if (instruction->cases) {
-        document_take_line(result, g_string_append(line, listing->opcode->str));
+        g_string_append(line, listing->opcode->str);
+        document_end_line(result, BLOCK_TEXT, 0);
         for (uint32_t i = 0; i < instruction->case_count; i++) {
             SwitchCase arm = instruction_case(instruction, i);
-            document_heading(result, "%32d: %u", arm.key, arm.target);
+            document_text(result, "%32d: %u", arm.key, arm.target);
         }
         g_string_append_printf(line, "%32s: %u", "default", instruction->target);
     } else if (listing->comment->len > 0) {
@@ -57,7 +59,7 @@ static void instruction_print(Listing *listing, const Instruction *instruction, 
         g_string_append_printf(line, "%-*s%s", listing->operands->len ? 16 : 0, listing->opcode->str,
                                listing->operands->str);
     }
-    document_take_line(result, line);
+    document_end_line(result, BLOCK_TEXT, 0);
 }
 
 // For each bci, the first line that starts there; -1 for none. The caller frees it.
@@ -85,6 +87,7 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
     Instruction instruction;
     for (uint32_t bci = 0; bci < method->code_size; bci += instruction.length) {
         instruction_decode(code, method->code_size, bci, &instruction);
+        bool is_branch = instruction.operand == OPERAND_BRANCH || instruction.operand == OPERAND_BRANCH_WIDE;
         bool uses_pool = instruction_uses_pool(&instruction);
         line = starts[bci] >= 0 ? starts[bci] : line;
         instruction_name_append(&instruction, g_string_truncate(listing->opcode, 0));
@@ -99,8 +102,9 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
                                           : cell_static(opcodes[instruction.opcode].name),
                          listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
                          uses_pool ? cell_integer(instruction.index) : NO_CELL,
-                         uses_pool ? cell_string(result, listing->comment) : NO_CELL);
-        if (listing->prose)
+                         uses_pool ? cell_string(result, listing->comment) : NO_CELL,
+                         is_branch ? cell_integer(instruction.target) : NO_CELL);
+        if (listing->lines)
             instruction_print(listing, &instruction, starts[bci]);
     }
 }
@@ -112,33 +116,34 @@ static const char *handler_type(Vm *vm, const Method *method, ExceptionHandler h
 static void head_print(Listing *listing, const Method *method) {
     Document *result = listing->call->result;
     if (listing->method_count > 0)
-        document_take_line(result, listing->line);
-    method_declaration_append(listing->call->vm, method, listing->line);
-    document_take_line(result, listing->line);
-    document_heading(result, "  %s.%s%s, Method " ADDRESS_FORMAT "%s", method->holder->name, method->name,
-                     method->descriptor, method->address, method_is_overpass(method) ? ", made by the VM" : "");
+        document_end_line(result, BLOCK_TEXT, 0);
+    method_declaration_append(listing->call->vm, method, result->line);
+    document_end_line(result, BLOCK_TITLE, 0);
+    document_write(result, "%s.%s%s, Method ", method->holder->name, method->name, method->descriptor);
+    document_address(result, SPAN_METHOD, method->address);
+    document_line(result, BLOCK_TEXT, 2, "%s", method_is_overpass(method) ? ", made by the VM" : "");
     if (method->code_size)
-        document_heading(result, "  stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
-                         method->code_size);
+        document_line(result, BLOCK_TEXT, 2, "stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
+                      method->code_size);
 }
 
 static void tables_print(Vm *vm, Document *result, const Method *method) {
     g_autoptr(GArray) handlers = method_handlers(vm, method);
     if (handlers->len > 0)
-        document_heading(result, "  Exception table:  from    to  target  type");
+        document_line(result, BLOCK_TEXT, 2, "Exception table:  from    to  target  type");
     for (guint i = 0; i < handlers->len; i++) {
         ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
-        document_heading(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
-                         handler_type(vm, method, entry) ?: "any");
+        document_text(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
+                      handler_type(vm, method, entry) ?: "any");
     }
     g_autoptr(GArray) locals = method_locals(vm, method);
     if (locals->len > 0)
-        document_heading(result, "  Local variables: start length   slot  name and descriptor");
+        document_line(result, BLOCK_TEXT, 2, "Local variables: start length   slot  name and descriptor");
     for (guint i = 0; i < locals->len; i++) {
         LocalVariable local = g_array_index(locals, LocalVariable, i);
-        document_heading(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
-                         pool_utf8(vm, &method->pool, local.name_index),
-                         pool_utf8(vm, &method->pool, local.descriptor_index));
+        document_text(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
+                      pool_utf8(vm, &method->pool, local.name_index),
+                      pool_utf8(vm, &method->pool, local.descriptor_index));
     }
 }
 
@@ -187,10 +192,10 @@ static json_t *method_facts(Vm *vm, const Method *method, const GArray *lines) {
 static void method_list(Listing *listing, const Method *method) {
     Vm *vm = listing->call->vm;
     g_autoptr(GArray) lines = method_lines(vm, method);
-    if (listing->prose)
+    if (listing->lines)
         head_print(listing, method);
     instructions_list(listing, method, lines);
-    if (listing->prose)
+    if (listing->lines)
         tables_print(vm, listing->call->result, method);
     if (listing->call->result->long_key)
         document_long_fact_add(listing->call->result, method_facts(vm, method, lines));
@@ -260,13 +265,12 @@ static bool code_run(Call *call, GError **error) {
     const char *method = request_argument(call->request, 1);
     const Request *request = call->request;
     // People who limit or sort the instructions want the table. A result that is not printed may be shown in any form.
-    bool prose = request_format_is(request, "text") && !request_has(request, "limit") && !request_has(request, "sort");
+    bool lines = request_format_is(request, "text") && !request_has(request, "limit") && !request_has(request, "sort");
     bool is_printed = request->emit != NULL;
     g_auto(Listing) listing = {call,
-                               prose,
-                               .rows = !prose || !is_printed,
+                               lines,
+                               .rows = !lines || !is_printed,
                                .methods = is_printed ? NULL : json_array(),
-                               .line = g_string_new(NULL),
                                .opcode = g_string_new(NULL),
                                .operands = g_string_new(NULL),
                                .comment = g_string_new(NULL)};
@@ -283,11 +287,11 @@ static bool code_run(Call *call, GError **error) {
     listing.descriptor_prefix = method ? method + strlen(name) : "";
     if (!classes_read(call, klasses, class_list, &listing, error))
         return false;
-    call->result->hides_table = prose;
+    call->result->hides_table = lines;
     if (listing.method_count > 0)
         return true;
     if (!method)
-        document_heading(call->result, "There are no methods.");
+        document_text(call->result, "There are no methods.");
     else if (klasses->len == 1)
         return method_explain_unknown(call->vm, klasses->pdata[0], name, method, error);
     return !method || fail(error, ERROR_FAILED, "none of the %u classes declares a method '%s'", klasses->len, method);

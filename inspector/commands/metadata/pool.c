@@ -8,7 +8,7 @@
         {"class", class_flags}, {"holder", COLUMN_DATA_ONLY}, {"index", COLUMN_ASCENDING}, {.key = "tag"}, \
             {.key = "operands"}, {"resolved", COLUMN_DATA_ONLY}, {"failed", COLUMN_DATA_ONLY},             \
             {"klass", COLUMN_DATA_ONLY}, {"address", COLUMN_DATA_ONLY}, {"resolution", COLUMN_TEXT_ONLY},  \
-            {.key = "value"}, {                                                                            \
+            {.key = "value"}, {"refers_to", COLUMN_VIEW_ONLY}, {                                           \
             0                                                                                              \
         }                                                                                                  \
     }
@@ -21,6 +21,13 @@ typedef struct {
     size_t resolvable, resolved;
     json_t *bootstrap_methods;
 } Listing;
+
+// Of the other entries that an entry names, the one that says most about it.
+static uint16_t entry_referred_to(const PoolEntry *entry) {
+    bool is_second = entry->tag == TAG_NAME_AND_TYPE || entry->tag == TAG_DYNAMIC || entry->tag == TAG_INVOKE_DYNAMIC ||
+                     entry->tag == TAG_METHOD_HANDLE;
+    return is_second ? entry->second : entry->first;
+}
 
 static Cell resolution_cell(Document *result, const PoolEntry *entry, const Resolution *resolution) {
     if (entry->klass)
@@ -45,11 +52,12 @@ static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *p
         uint16_t handle = g_array_index(words, uint16_t, 0);
         json_t *arguments = json_array();
         pool_value_append(call->vm, pool, handle, g_string_truncate(text, 0));
-        document_detail(result, "  %u: #%u %s", i, handle, text->str);
+        document_line(result, BLOCK_DETAIL, 2, "%u: #%u %s", i, handle, text->str);
         for (guint k = 2; k < words->len; k++) {
             uint16_t argument = g_array_index(words, uint16_t, k);
-            pool_value_append(call->vm, pool, argument, g_string_truncate(text, 0));
-            document_detail(result, "       #%u %s", argument, nuls_escape(text));
+            document_write(result, "#%u ", argument);
+            pool_value_append(call->vm, pool, argument, result->line);
+            document_end_line(result, BLOCK_DETAIL, 7);
             json_array_append_new(arguments, json_integer(argument));
         }
         json_array_append_new(listing->bootstrap_methods,
@@ -83,7 +91,7 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
                      resolves ? cell_boolean(resolution->resolved) : NO_CELL,
                      resolves ? cell_boolean(entry->failed) : NO_CELL, cell_address(entry->klass),
                      cell_address(resolution->object), resolution_cell(result, entry, resolution),
-                     cell_string(result, value));
+                     cell_string(result, value), operands->len ? cell_integer(entry_referred_to(entry)) : NO_CELL);
     }
     bootstrap_methods_list(call, klass, &pool, listing);
     if (listing->several)
@@ -91,7 +99,9 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
     document_fact(result, "class", name);
     document_fact(result, "klass", cell_address(klass->address));
     document_fact(result, "pool", cell_address(pool.address));
-    document_heading(result, "Constant pool of %s, at " ADDRESS_FORMAT, klass->name, pool.address);
+    document_write(result, "Constant pool of %s, at ", klass->name);
+    document_address(result, SPAN_ADDRESS, pool.address);
+    document_end_line(result, BLOCK_TITLE, 0);
 }
 
 static bool pool_run(Call *call, GError **error) {
@@ -105,8 +115,8 @@ static bool pool_run(Call *call, GError **error) {
         document_set_columns(result, columns_of_several);
     if (!classes_read(call, klasses, pool_list, &listing, error))
         return false;
-    document_heading(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
-                     listing.resolved, listing.resolvable);
+    document_text(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
+                  listing.resolved, listing.resolvable);
     return true;
 }
 

@@ -27,9 +27,9 @@ static void survivors_describe(Document *result, const GArray *groups, int thres
     json_object_set_new(result->facts, "survivor_bytes_by_age", table);
     document_fact(result, "tenuring_threshold", cell_if_known(threshold));
     if (line->len)
-        document_heading(result, "Survivors' bytes by age:%s", line->str);
+        document_text(result, "Survivors' bytes by age:%s", line->str);
     if (threshold >= 0)
-        document_heading(result, "The next collection promotes survivors of age %d and more.", threshold);
+        document_text(result, "The next collection promotes survivors of age %d and more.", threshold);
 }
 
 static bool ages_run(Call *call, GError **error) {

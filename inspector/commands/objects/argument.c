@@ -5,7 +5,9 @@
 void identity_doubt_state(Document *result, Address object) {
     result->partial = true;
     document_fact(result, "identity_unproven", cell_boolean(true));
-    document_warning(result, "The object at " ADDRESS_FORMAT " " UNPROVEN_IDENTITY ".", object);
+    document_write(result, "The object at ");
+    document_address(result, SPAN_OBJECT, object);
+    document_warning(result, " " UNPROVEN_IDENTITY ".");
 }
 
 bool object_of_argument(Call *call, const char *typed, Oop *object, GError **error) {

@@ -107,7 +107,7 @@ static bool histo_run(Call *call, GError **error) {
     g_hash_table_foreach(groups, group_row_add, result);
     walk_describe(call, &census, total);
     if (may_hide_filler && census.scope == CENSUS_EVERYTHING && grouping == BY_CLASS)
-        document_footing(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
+        document_note(result, "This JDK fills gaps in the heap with int[] and Object, which look like any others.");
     return true;
 }
 

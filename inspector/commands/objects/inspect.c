@@ -30,16 +30,13 @@ static void content_show(Call *call, const Oop *object) {
     int interned = length >= 0 ? string_is_interned(vm, object->address) : -1;
     document_fact(result, "interned", interned < 0 ? NO_CELL : cell_boolean(interned));
     if (length >= 0) {
-        // A heading ends at a NUL.
-        for (char *nul; (nul = memchr(text->str, '\0', text->len));)
-            g_string_insert(g_string_erase(text, nul - text->str, 1), nul - text->str, "\\x00");
-        document_heading(result, "text \"%s\"%s", text->str,
-                         (size_t)length > limit ? "... (--format json has it all)" : "");
+        g_string_append_len(g_string_append(result->line, "text \""), text->str, (gssize)text->len);
+        document_text(result, "\"%s", (size_t)length > limit ? "... (--format json has it all)" : "");
         if (interned >= 0)
-            document_heading(result,
-                             interned ? "interned: this is the string that String.intern returns" : "not interned");
+            document_text(result,
+                          interned ? "interned: this is the string that String.intern returns" : "not interned");
     } else if (is_box || constant || object->klass->kind == KLASS_MIRROR) {
-        document_heading(result, "value %s", summary.text);
+        document_text(result, "value %s", summary.text);
     }
 }
 
@@ -54,8 +51,10 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
     document_fact(result, "size", cell_integer((int64_t)object->size));
     document_fact(result, "space", cell_static(space));
     document_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
-    document_heading(result, "%s at " ADDRESS_FORMAT ", %" PRIu64 " bytes%s%s", object->klass->name, object->address,
-                     object->size, space ? " in " : "", space ?: "");
+    document_span(result, SPAN_CLASS, object->klass->address, "%s", object->klass->name);
+    document_write(result, " at ");
+    document_address(result, SPAN_OBJECT, object->address);
+    document_title(result, ", %" PRIu64 " bytes%s%s", object->size, space ? " in " : "", space ?: "");
     content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);
     lock.mark.age = heap_layout_age(vm, layout, object->address, lock.mark.age);
@@ -108,9 +107,9 @@ static int64_t collection_show(const Inspection *inspection, const Oop *object) 
     if (!known || !inspection->as_elements)
         return object->length;
     if (collection.size >= 0)
-        document_heading(result, "a %s of size %" PRId64 "; --raw shows its fields", collection.kind, collection.size);
+        document_text(result, "a %s of size %" PRId64 "; --raw shows its fields", collection.kind, collection.size);
     else
-        document_heading(result, "a long %s; --raw shows its fields", collection.kind);
+        document_text(result, "a long %s; --raw shows its fields", collection.kind);
     return collection.size;
 }
 

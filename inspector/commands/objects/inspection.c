@@ -24,6 +24,7 @@ static const Column browsing_columns[] = {ELEMENT_COLUMNS,
                                           {"expandable", COLUMN_DATA_ONLY},
                                           {"preview", COLUMN_DATA_ONLY},
                                           {"sighting", COLUMN_DATA_ONLY},
+                                          {"page_step", COLUMN_VIEW_ONLY},
                                           {0}};
 const Column *const other_inspection_columns[] = {element_columns, browsing_columns, NULL};
 
@@ -40,6 +41,7 @@ typedef struct {
     Cell type, value, summary;
     Address key;
     const char *via;
+    int page_step; // for elements that are left out: -1 if they come before the page, and 1 if after it
 } Row;
 
 static void holder_rows_add(Inspection *inspection, const Holder *holder);
@@ -105,7 +107,8 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
                     node,
                     cell_boolean(refers),
                     refers && browsing ? cell_preview(result, vm, &target) : NO_CELL,
-                    cell_text(result, token)};
+                    cell_text(result, token),
+                    cell_integer(row->page_step)};
     document_add_cells(result, cells, result->column_count);
 
     // A mirror leads to most of the heap.
@@ -161,7 +164,7 @@ static void omission_row_add(Inspection *inspection, const Holder *holder, Cell 
         part.bytes = (to - from) * object->klass->element_bytes;
     }
     if (from < (uint64_t)to && !inspection->only_offset)
-        row_add(inspection, holder, &(Row){part, name, "elements", .type = type}, 0);
+        row_add(inspection, holder, &(Row){part, name, "elements", .type = type, .page_step = from ? 1 : -1}, 0);
 }
 
 static void array_rows_add(Inspection *inspection, const Holder *holder, Cell type) {

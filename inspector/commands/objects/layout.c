@@ -60,14 +60,14 @@ static bool layout_run(Call *call, GError **error) {
     document_fact(result, "size", cell_integer((int64_t)model.size));
     document_fact(result, "internal_loss", cell_integer(internal));
     document_fact(result, "external_loss", cell_integer(external));
-    document_heading(result, "%s object internals:", klass->name);
+    document_title(result, "%s object internals:", klass->name);
     document_total(result, "Instance size: %" PRIu64 " bytes%s", model.size,
                    klass->kind == KLASS_MIRROR        ? ", and then the class's statics"
                    : klass->kind == KLASS_STACK_CHUNK ? ", and then the frames"
                                                       : "");
-    document_footing(result,
-                     "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
-                     internal, external, internal + external);
+    document_note(result,
+                  "Space losses: %" PRId64 " bytes internal + %" PRId64 " bytes external = %" PRId64 " bytes total",
+                  internal, external, internal + external);
     return true;
 }
 

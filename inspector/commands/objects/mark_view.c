@@ -42,23 +42,27 @@ static json_t *word_draw(Document *result, const MarkFormat *format, uint64_t wo
         json_array_append_new(list, json_pack("{s:s, s:i, s:i, s:s}", "name", field->name, "shift", field->shift,
                                               "width", field->width, "bits", bits));
     }
-    document_heading(result, " %s", g_strchomp(bits_line->str));
-    document_heading(result, " %s", label_line->str);
+    document_text(result, " %s", g_strchomp(bits_line->str));
+    document_text(result, " %s", label_line->str);
     return list;
 }
 
 void mark_show(Document *result, const MarkFormat *format, const Lock *lock) {
     const Mark *mark = &lock->mark;
     g_autofree char *phrase = mark_phrase(lock);
-    document_heading(result, "mark 0x%016" PRIx64 ": %s", mark->raw, phrase);
+    document_text(result, "mark 0x%016" PRIx64 ": %s", mark->raw, phrase);
     json_t *fields = word_draw(result, format, mark->raw);
     json_t *displaced_fields = json_null();
     if (lock->displaced) {
-        document_heading(result, "displaced header 0x%016" PRIx64 ", in the %s at " ADDRESS_FORMAT, lock->displaced,
-                         lock->monitor ? "monitor" : "lock record", mark->pointer);
+        document_write(result, "displaced header 0x%016" PRIx64 ", in the %s at ", lock->displaced,
+                       lock->monitor ? "monitor" : "lock record");
+        document_address(result, SPAN_ADDRESS, mark->pointer);
+        document_end_line(result, BLOCK_TEXT, 0);
         displaced_fields = word_draw(result, format, lock->displaced);
     } else if (lock->monitor) {
-        document_heading(result, "monitor at " ADDRESS_FORMAT ", kept in the VM's table", lock->monitor);
+        document_write(result, "monitor at ");
+        document_address(result, SPAN_ADDRESS, lock->monitor);
+        document_text(result, ", kept in the VM's table");
     }
     const struct {
         const char *key;

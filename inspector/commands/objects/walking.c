@@ -33,12 +33,12 @@ void walk_describe(Call *call, const Census *census, Tally total) {
                    conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
                                                                 : scopes[census->scope]);
     if (conservative)
-        document_footing(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
-                         conservative);
+        document_note(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
+                      conservative);
     if (census->scope == CENSUS_REACHABLE)
-        document_footing(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
+        document_note(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);
     if (census->scope == CENSUS_EVERYTHING && heap_is_half_collected(call->vm))
-        document_footing(result, "A collection is half done. The original of an object that it has copied is garbage.");
+        document_note(result, "A collection is half done. The original of an object that it has copied is garbage.");
     if (census->damage) {
         double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
         result->partial = true;

@@ -38,7 +38,7 @@ static bool flags_run(Call *call, GError **error) {
                          cell_static(origin), flag_cell(call->result, vm, flag));
     }
     if (call->result->row_count == 0)
-        document_footing(call->result, "No flag matches.");
+        document_note(call->result, "No flag matches.");
     bool is_alive = target_check_alive(vm->target, error);
     return reader_check(vm->reader, is_alive ? error : NULL) && is_alive;
 }

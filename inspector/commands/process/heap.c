@@ -44,9 +44,9 @@ static void summary_show(Document *result, const Summary *summary) {
     g_autofree char *full = summary->full_collections < 0
                                 ? g_strdup("")
                                 : g_strdup_printf(", %" PRId64 " of them full", summary->full_collections);
-    document_heading(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
-                     summary->collector, summary->collections, full);
-    document_heading(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
+    document_title(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
+                   summary->collector, summary->collections, full);
+    document_text(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
 }
 
 // `perf` may be NULL.
@@ -55,8 +55,7 @@ static void activity_show(Document *result, const PerfData *perf, const char *co
     document_fact(result, "command_line", cell_text(result, command ?: counted));
     GcTimes times = gc_times_show(result, perf);
     if (times.last_pause_ms >= 0)
-        document_heading(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms,
-                         times.last_pause_ms);
+        document_text(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms, times.last_pause_ms);
 }
 
 static char *command_read(Vm *vm) {
@@ -78,9 +77,11 @@ static void pointers_show(Document *result, const ObjectFormat *format, Span res
                                 ? g_strdup_printf("compressed oops (base " ADDRESS_FORMAT ", shift %u)",
                                                   format->oops.base, format->oops.shift)
                                 : g_strdup("wide oops");
-    document_heading(result, ADDRESS_FORMAT "-" ADDRESS_FORMAT ", objects aligned to %u bytes", reserved.start,
-                     reserved.end, format->alignment);
-    document_heading(result, "%s, %s", oops, klass_words[format->header]);
+    document_address(result, SPAN_ADDRESS, reserved.start);
+    document_write(result, "-");
+    document_address(result, SPAN_ADDRESS, reserved.end);
+    document_text(result, ", objects aligned to %u bytes", format->alignment);
+    document_text(result, "%s, %s", oops, klass_words[format->header]);
 }
 
 // One survivor space is kept empty and does not count, except within a collection and after a failed promotion.
@@ -161,9 +162,9 @@ static void heap_from_counters(Document *result, const PerfData *perf, const GEr
     counters_add_generation(perf, 1, &summary);
     summary_show(result, &summary);
     activity_show(result, perf, NULL);
-    document_footing(result,
-                     "These figures are from the JVM's counters, which may be as old as its last collection, since");
-    document_footing(result, "%s", refusal->message);
+    document_note(result,
+                  "These figures are from the JVM's counters, which may be as old as its last collection, since");
+    document_note(result, "%s", refusal->message);
 }
 
 static bool heap_run(Call *call, GError **error) {

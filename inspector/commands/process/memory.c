@@ -32,18 +32,18 @@ static void limit_show(Document *result, pid_t pid, uint64_t resident, uint64_t 
     g_autofree char *usage = text_size(group.usage);
     g_autofree char *idle = text_size(group.reclaimable);
     if (!pid) {
-        document_footing(result, "Only a live process says what is resident.");
+        document_note(result, "Only a live process says what is resident.");
     } else if (!group.limit) {
         document_total(result, "%s resident, under no cgroup limit.", own);
     } else {
         document_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
                        100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
-        document_footing(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
+        document_note(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
     }
     g_autofree char *huge = text_size(hugetlb);
     if (hugetlb)
-        document_footing(
-            result, "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.", huge);
+        document_note(result, "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.",
+                      huge);
 }
 
 static bool memory_run(Call *call, GError **error) {

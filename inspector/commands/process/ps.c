@@ -17,7 +17,7 @@ static bool ps_run(Call *call, GError **error G_GNUC_UNUSED) {
                      cell_text(result, process->arguments));
     }
     if (processes->len == 0)
-        document_footing(result, "No Java process is running.");
+        document_note(result, "No Java process is running.");
     return true;
 }
 

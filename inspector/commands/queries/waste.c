@@ -22,10 +22,10 @@ static void totals_show(Document *result, const Tally *totals, uint64_t reachabl
             json_pack("{s:I, s:I}", "objects", (json_int_t)total->instances, "bytes", (json_int_t)total->bytes));
         g_autofree char *size = text_size(total->bytes);
         if (kind == WASTE_DIRECT_BUFFERS && total->bytes)
-            document_heading(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
+            document_text(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
         else if (total->bytes)
-            document_heading(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
-                             100.0 * (double)total->bytes / (double)reachable);
+            document_text(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
+                          100.0 * (double)total->bytes / (double)reachable);
     }
     json_object_set_new(result->facts, "totals", fact);
     document_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));

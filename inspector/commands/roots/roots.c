@@ -81,11 +81,13 @@ static void counts_show(Document *result, const Listing *listing) {
     }
     document_fact(result, "roots", cell_integer((int64_t)total));
     document_fact(result, "kinds", cell_json(result, kinds));
-    if (listing->object && total == 0)
-        document_footing(result, "No root refers to " ADDRESS_FORMAT " itself; `path` shows what keeps it alive.",
-                         listing->object);
-    else
+    if (listing->object && total == 0) {
+        document_write(result, "No root refers to ");
+        document_address(result, SPAN_OBJECT, listing->object);
+        document_note(result, " itself; `path` shows what keeps it alive.");
+    } else {
         document_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
+    }
 }
 
 static bool roots_run(Call *call, GError **error) {

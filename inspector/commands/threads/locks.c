@@ -1,5 +1,6 @@
 #include "commands/threads/capturing.h"
 #include "commands/threads/lock_table.h"
+#include "commands/threads/stack_text.h"
 #include "model/heap_layout.h"
 #include "model/lock.h"
 
@@ -102,17 +103,21 @@ static void cycle_write(Document *result, const Reading *reading, const GPtrArra
     for (guint i = 0; i < cycle->len; i++) {
         const ThreadStack *thread = cycle->pdata[i];
         const HeldLock *lock = g_hash_table_lookup(reading->table->awaited, thread);
-        if (lock->kind == HOLD_INITIALIZATION)
-            document_warning(result, "  \"%s\" waits for class %s, which \"%s\" is initializing", thread->name,
-                             lock->mirror_of ?: "?", lock->owner_name);
-        else
-            document_warning(result, "  \"%s\" waits for <" ADDRESS_FORMAT "> (a %s%s%s), which \"%s\" holds",
-                             thread->name, lock->object.address, class_of(lock) ?: "moving object",
-                             lock->mirror_of ? " for " : "", lock->mirror_of ?: "", lock->owner_name);
-        g_autoptr(GString) place = g_string_new("      at ");
+        bool waits_for_class = lock->kind == HOLD_INITIALIZATION;
+        thread_link_write(result, thread->name, 0);
+        if (waits_for_class) {
+            document_write(result, " waits for class %s, which ", lock->mirror_of ?: "?");
+        } else {
+            document_write(result, " waits for <");
+            document_address(result, SPAN_OBJECT, lock->object.address);
+            document_write(result, "> (a %s%s%s), which ", class_of(lock) ?: "moving object",
+                           lock->mirror_of ? " for " : "", lock->mirror_of ?: "");
+        }
+        thread_link_write(result, lock->owner_name, 0);
+        document_line(result, BLOCK_WARNING, 2, waits_for_class ? " is initializing" : " holds");
         if (waiting_place(thread)) {
-            frame_append(reading->stacks, waiting_place(thread), place);
-            document_warning(result, "%s", place->str);
+            frame_append(reading->stacks, waiting_place(thread), g_string_append(result->line, "at "));
+            document_end_line(result, BLOCK_WARNING, 6);
         }
     }
 }
@@ -170,9 +175,8 @@ static bool locks_run(Call *call, GError **error) {
     locks_write(call, &reading);
     document_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !heap_needs_tracing(vm)));
     if (heap_needs_tracing(vm) && !contended)
-        document_footing(
-            call->result,
-            "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");
+        document_note(call->result,
+                      "Under this collector, java.util.concurrent locks are listed only if a thread waits for them.");
     return true;
 }
 

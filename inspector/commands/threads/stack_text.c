@@ -1,12 +1,22 @@
 #include "commands/threads/stack_text.h"
 
+enum { FRAME_DEPTH = 4, LOCAL_DEPTH = 8 };
+
 static const char *text_of(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-static void line_add(Document *result, GString *line) {
-    g_ptr_array_add(result->heading, g_strndup(line->str, line->len));
-    g_string_truncate(line, 0);
+void thread_link_write(Document *result, const char *name, int64_t id) {
+    g_string_append_c(result->line, '"');
+    document_begin_span(result, SPAN_THREAD, id);
+    g_string_append(result->line, name ?: "(null)");
+    document_end_span(result);
+    g_string_append_c(result->line, '"');
+}
+
+// `address` is as JSON has it.
+static void object_link_write(Document *result, const char *address) {
+    document_span(result, SPAN_OBJECT, g_ascii_strtoull(address, NULL, 16), "%s", address);
 }
 
 static void names_append(GString *line, const json_t *names) {
@@ -18,11 +28,12 @@ static void names_append(GString *line, const json_t *names) {
         g_string_append(line, ", ...");
 }
 
-static void title_append(GString *line, const Cell *row) {
+static void title_write(Document *result, const Cell *row) {
+    GString *line = result->line;
     if (row[THREAD_COUNT].integer > 1) {
         names_append(line, row[THREAD_NAMES].json);
     } else {
-        g_string_append_printf(line, "\"%s\"", row[THREAD_NAME].text);
+        thread_link_write(result, row[THREAD_NAME].text, row[THREAD_ID].integer);
         if (row[THREAD_ID].kind != CELL_NULL)
             g_string_append_printf(line, " #%" PRId64, row[THREAD_ID].integer);
         if (row[THREAD_TID].kind != CELL_NULL)
@@ -37,32 +48,40 @@ static void title_append(GString *line, const Cell *row) {
         g_string_append_printf(line, " (%s)", row[THREAD_ACTIVITY].text);
     if (row[THREAD_CARRIER].text)
         g_string_append_printf(line, " on \"%s\"", row[THREAD_CARRIER].text);
+    document_end_line(result, BLOCK_TITLE, 0);
 }
 
 static void object_write(Document *result, const char *relation, const json_t *object) {
     const char *mirrored = text_of(object, "mirror_of");
     const char *owner = text_of(object, "owner");
-    GString *line = g_string_new(NULL);
-    g_string_printf(line, "    - %s <%s> (a %s%s%s)", relation, text_of(object, "address") ?: "one each",
-                    text_of(object, "class") ?: "moving object", mirrored ? " for " : "", mirrored ?: "");
-    if (owner)
-        g_string_append_printf(line, ", held by \"%s\"", owner);
-    if (json_object_get(object, "approximate"))
-        g_string_append(line, ", or only biased");
-    g_ptr_array_add(result->heading, g_string_free(line, FALSE));
+    document_write(result, "- %s <", relation);
+    if (text_of(object, "address"))
+        object_link_write(result, text_of(object, "address"));
+    else
+        document_write(result, "one each");
+    document_write(result, "> (a %s%s%s)", text_of(object, "class") ?: "moving object", mirrored ? " for " : "",
+                   mirrored ?: "");
+    if (owner) {
+        document_write(result, ", held by ");
+        thread_link_write(result, owner, 0);
+    }
+    document_line(result, BLOCK_TEXT, FRAME_DEPTH, "%s",
+                  json_object_get(object, "approximate") ? ", or only biased" : "");
 }
 
 static void local_write(Document *result, const json_t *local) {
     g_autofree char *slot = g_strdup_printf("slot %d", (int)json_integer_value(json_object_get(local, "slot")));
     const char *address = text_of(local, "path") ? text_of(local, "value") : NULL;
-    document_heading(result, "        %s = %s%s%s%s", text_of(local, "name") ?: slot, text_of(local, "summary"),
-                     address ? " <" : "", address ?: "", address ? ">" : "");
+    document_write(result, "%s = %s%s", text_of(local, "name") ?: slot, text_of(local, "summary"), address ? " <" : "");
+    if (address)
+        object_link_write(result, address);
+    document_line(result, BLOCK_TEXT, LOCAL_DEPTH, "%s", address ? ">" : "");
 }
 
 static void frame_text_append(GString *line, const json_t *frame) {
     static const char *const compilers[] = {"  [wrapper", "  [C1", "  [C1", "  [C1", "  [C2"};
     const json_t *tier = json_object_get(frame, "tier");
-    g_string_append(line, "    at ");
+    g_string_append(line, "at ");
     g_string_append(line, text_of(frame, "text"));
     if (tier) {
         size_t level = json_integer_value(tier);
@@ -77,17 +96,17 @@ static void frame_text_append(GString *line, const json_t *frame) {
             g_string_append_printf(line, " %s=%s", registers[i], text_of(frame, registers[i]));
 }
 
-// Most frames are shared between threads and have no lines below them, so their text is kept.
+// Most frames are shared between threads and have no lines below them, so their blocks are copied. `known` maps
+// a frame to the number of blocks up to and with its own.
 static void frame_write(Document *result, const json_t *frame, const Cell *waiting, GHashTable *known) {
-    const char *text = waiting ? NULL : g_hash_table_lookup(known, frame);
-    if (text) {
-        g_ptr_array_add(result->heading, g_strdup(text));
+    size_t count = waiting ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(known, frame));
+    if (count) {
+        document_copy_block(result, g_array_index(result->blocks, TextBlock, count - 1));
         return;
     }
-    guint first = result->heading->len;
-    g_autoptr(GString) line = g_string_new(NULL);
-    frame_text_append(line, frame);
-    line_add(result, line);
+    frame_text_append(result->line, frame);
+    document_end_line(result, BLOCK_TEXT, FRAME_DEPTH);
+    count = result->blocks->len;
     if (waiting)
         object_write(result, waiting[THREAD_WAITS].text, waiting[THREAD_WAITS_FOR].json);
     const json_t *locked = json_object_get(frame, "locked");
@@ -96,18 +115,16 @@ static void frame_write(Document *result, const json_t *frame, const Cell *waiti
     const json_t *locals = json_object_get(frame, "locals");
     for (size_t k = 0; k < json_array_size(locals); k++)
         local_write(result, json_array_get(locals, k));
-    if (result->heading->len == first + 1)
-        g_hash_table_insert(known, (void *)frame, result->heading->pdata[first]);
+    if (result->blocks->len == count)
+        g_hash_table_insert(known, (void *)frame, GSIZE_TO_POINTER(count));
 }
 
 void stack_text_write(Document *result, size_t row_count) {
-    g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (size_t index = 0; index < row_count; index++) {
         Cell row[MAX_COLUMNS];
         document_row(result, index, row);
-        title_append(line, row);
-        line_add(result, line);
+        title_write(result, row);
         bool wait_is_owed = row[THREAD_WAITS].text; // it goes below the first Java frame
         for (size_t i = 0; i < json_array_size(row[THREAD_FRAMES].json); i++) {
             const json_t *frame = json_array_get(row[THREAD_FRAMES].json, i);
@@ -115,12 +132,12 @@ void stack_text_write(Document *result, size_t row_count) {
             frame_write(result, frame, waits_here ? row : NULL, known);
             wait_is_owed &= !waits_here;
         }
-        line_add(result, line);
+        document_end_line(result, BLOCK_TEXT, 0);
     }
 }
 
 void crash_write(Document *result, const char *thread, int signal) {
     document_fact(result, "crashed_thread", cell_text(result, thread));
-    document_heading_warning(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
-    document_heading(result, "%s", "");
+    document_alert(result, "\"%s\" crashed: %s.", thread, g_strsignal(signal));
+    document_text(result, "%s", "");
 }

@@ -30,3 +30,6 @@ void stack_text_write(Document *result, size_t row_count);
 
 // Says which thread got the signal that ended the process.
 void crash_write(Document *result, const char *thread, int signal);
+
+// Appends the name in quotes, as a link to the thread. `id` is its Java id, or 0.
+void thread_link_write(Document *result, const char *name, int64_t id);

@@ -165,7 +165,7 @@ static bool text_write(Call *call, GError **error) {
     size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
     stack_text_write(result, shown);
     if (shown < result->row_count)
-        document_heading(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
+        document_text(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
     result->hides_table = true;
     return true;
 }

@@ -68,7 +68,8 @@ static void sample_emit(Watch *watch, Document *result, const char *occasion) {
         columns[2 + i] = result->columns[i];
     document_fact(result, "sampled_at", stamped.stamp[0]);
     document_fact(result, "sample", stamped.stamp[1]);
-    g_ptr_array_insert(result->heading, 0, g_strdup_printf("--- %.23sZ %s%s", time, result->command, occasion));
+    document_title(result, "--- %.23sZ %s%s", time, result->command, occasion);
+    document_raise_block(result);
     Document shown = *result;
     shown.columns = columns;
     shown.column_count += 2;
@@ -110,7 +111,7 @@ static bool sample_take(Watch *watch, GError **error) {
         g_autoptr(Document) gap = document_new(watch->repeated->command->name, NULL);
         gap->partial = true;
         document_fact(gap, "skipped", cell_static(failure->message));
-        document_footing(gap, "This sample is left out: %s.", failure->message);
+        document_note(gap, "This sample is left out: %s.", failure->message);
         sample_emit(watch, gap, "");
         return true;
     }
@@ -151,7 +152,7 @@ static bool watch_run(Call *call, GError **error) {
         watch.ended |= call->inspector->progress.cancelled;
     }
     if (target->exited || !target_check_alive(target, NULL))
-        document_footing(call->result, "The process has exited.");
+        document_note(call->result, "The process has exited.");
     return true;
 }
 

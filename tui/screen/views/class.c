@@ -1,41 +1,27 @@
 // A class's page, whose lines lead to its relatives, statics and methods.
 #include "analysis/class_match.h"
+#include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/views/views.h"
 
 static void class_arrived(View *view) {
     if (!*view->title)
         view_retitle(view, class_simple_name(sample_text(view->feed.sample, "class") ?: "class"));
-    table_show_prose(&view->table, view->feed.sample);
-}
-
-// A line of the page and a row of the result belong together if the line has the row's address, or ends in its name.
-static bool row_is_of_line(const Row *row, const char *line) {
-    Address address = row_address(row, "address") ?: row_address(row, "method_address");
-    const char *name = row_text(row, "name");
-    if (address)
-        return strstr(line, figure_address(address).text) &&
-               (!name || !row_address(row, "address") || strstr(line, name));
-    bool is_relative = name && !row_text(row, "type");
-    return is_relative && strrchr(line, ' ') && g_str_equal(strrchr(line, ' ') + 1, name);
+    table_show_blocks(&view->table, view->feed.sample, 0);
 }
 
 static void key_follow_member(View *view, const KeyPress *key G_GNUC_UNUSED) {
-    Sample *sample = view->feed.sample;
     Row line;
-    Row row;
+    Row member;
     if (!table_row(&view->table, &line))
         return;
-    bool found = false;
-    for (size_t i = 0; !found && row_load(&row, sample, i); i++)
-        found = row_is_of_line(&row, row_text(&line, "line"));
-    // A static's name leads to its object across collections, where one class has that name.
-    bool is_nameable = found && row_address(&row, "address") && !strchr(sample_text(sample, "loader") ?: "@", '@');
-    g_autofree char *path = is_nameable ? g_strjoin(".", row_text(&row, "class"), row_text(&row, "name"), NULL) : NULL;
-    if (path)
-        object_open(view->screen, path, row_text(&row, "name"));
+    const TextBlock *block = row_block(&line);
+    if (!block || !block->row || !row_load(&member, view->feed.sample, block->row - 1))
+        link_follow(view->screen, &line);
+    else if (row_text(&member, "path"))
+        object_open(view->screen, row_text(&member, "path"), row_text(&member, "name"));
     else
-        link_follow(view->screen, found ? &row : &line);
+        link_follow(view->screen, row_address(&member, "address") ? &member : &line);
 }
 
 static void key_code(View *view, const KeyPress *key G_GNUC_UNUSED) {

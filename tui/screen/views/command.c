@@ -1,4 +1,5 @@
 // The view for any command.
+#include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/views/views.h"
 
@@ -25,7 +26,7 @@ static void command_arrived(View *view) {
     static const char *const identities[] = {"slot", "address", "klass", "name"};
     Sample *sample = view->feed.sample;
     if (sample->result->hides_table || sample->result->column_count == 0) {
-        table_show_prose(&view->table, sample);
+        table_show_blocks(&view->table, sample, 0);
         return;
     }
     // A class may have several rows, and the nearest is taken.

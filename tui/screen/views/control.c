@@ -8,15 +8,19 @@ bool control_is_stopped(const Screen *screen) {
     return sample_text(screen->control.sample, "stopped") != NULL;
 }
 
+static const char *first_line(const Document *result) {
+    const TextBlock *block = document_next(result, BLOCKS_ABOVE, NULL);
+    return block ? block->text : "";
+}
+
 void control_status_draw(const Screen *screen, Pen *pen) {
-    const char *sentence = screen->control.sample->result->heading->pdata[0];
-    const char *phase = sample_text(screen->control.sample, "phase");
-    const char *meaning = phase ? strstr(sentence, "': ") : NULL;
-    // The banner says that it is stopped, which leaves the room to where.
-    if (meaning)
-        pen_printf(pen, ROLE_AMBER, "GC at '%s%s", phase, meaning);
+    Sample *status = screen->control.sample;
+    Row row;
+    // The banner already says that the program is stopped, so this says only where.
+    if (row_load(&row, status, 0) && row_text(&row, "phase"))
+        pen_printf(pen, ROLE_AMBER, "GC at '%s': %s.", row_text(&row, "phase"), row_text(&row, "phase_meaning"));
     else
-        pen_write(pen, ROLE_AMBER, sample_text(screen->control.sample, "where") ?: sentence);
+        pen_write(pen, ROLE_AMBER, sample_text(status, "where") ?: first_line(status->result));
 }
 
 // Each stop shows a new state, which should not wait for the view's next refresh.
@@ -38,7 +42,7 @@ static void steered(Screen *screen, const Document *result) {
     if (view->feed.due < INT64_MAX)
         view->feed.due = screen->control.due + SETTLING_US;
     if (json_object_get(result->facts, "breakpoint"))
-        screen_say(screen, ROLE_PLAIN, "%s", (char *)result->heading->pdata[0]);
+        screen_say(screen, ROLE_PLAIN, "%s", first_line(result));
 }
 
 static void control_send(Screen *screen, const char *action, const char *word, const char *option) {

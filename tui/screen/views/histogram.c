@@ -26,11 +26,9 @@ typedef struct {
     int64_t baseline_time, baseline_total;
 } Histogram;
 
-enum { HIDDEN = COLUMN_DATA_ONLY | COLUMN_TEXT_ONLY };
-
 #define COLUMNS_AND(...)                                                                                    \
     {.key = "instances"}, {.key = "bytes"}, {.key = "change"}, {.key = "new_instances"}, {.key = "growth"}, \
-        {"trend", HIDDEN}, {"key", HIDDEN}, __VA_ARGS__
+        {"trend", COLUMN_VIEW_ONLY}, {"key", COLUMN_VIEW_ONLY}, __VA_ARGS__
 
 static const Column result_columns[][12] = {
     [BY_CLASS] = {COLUMNS_AND({.key = "class"}, {"loader", COLUMN_DATA_ONLY}, {"klass", COLUMN_DATA_ONLY})},

@@ -1,6 +1,7 @@
 // A constant pool, and bytecode, which lead to each other.
 #include "analysis/class_match.h"
 #include "screen/flash.h"
+#include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"
@@ -58,9 +59,8 @@ static void key_follow_entry(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row) || link_follow(view->screen, &row))
         return;
-    const char *operand = strrchr(row_text(&row, "operands") ?: "", ':') ?: row_text(&row, "operands") ?: "";
-    if ((operand = strchr(operand, '#')))
-        pool_open(view->screen, row_address(&row, "holder"), (int)g_ascii_strtoll(operand + 1, NULL, 10));
+    if (row_integer(&row, "refers_to"))
+        pool_open(view->screen, row_address(&row, "holder"), (int)row_integer(&row, "refers_to"));
 }
 
 static void listing_clear(View *view) {
@@ -121,8 +121,8 @@ static void code_arrived(View *view) {
     Sample *sample = view->feed.sample;
     bool is_one = json_array_size(sample_fact(sample, "methods")) == 1;
     Row row;
-    if (!row_load(&row, sample, 0)) { // it is native or abstract, which the prose says
-        table_show_prose(&view->table, sample);
+    if (!row_load(&row, sample, 0)) { // it is native or abstract, which the text says
+        table_show_blocks(&view->table, sample, 0);
         return;
     }
     g_autofree char *title =
@@ -145,11 +145,11 @@ static void key_follow_operand(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row))
         return;
-    const char *opcode = row_text(&row, "opcode") ?: "";
+
     if (row_integer(&row, "index")) {
         pool_open(view->screen, row_address(&row, "klass"), (int)row_integer(&row, "index"));
-    } else if (g_str_has_prefix(opcode, "if") || g_str_has_prefix(opcode, "goto")) {
-        int64_t target = g_ascii_strtoll(row_text(&row, "operands") ?: "", NULL, 10);
+    } else if (row_cell(&row, "branch_target").kind == CELL_INTEGER) {
+        int64_t target = row_integer(&row, "branch_target");
         int direction = target < row_integer(&row, "bci") ? -1 : 1;
         for (Row next;
              row_load(&next, row.sample, view->table.cursor + direction) && row_integer(&row, "bci") != target;

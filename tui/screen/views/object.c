@@ -124,9 +124,10 @@ static void paint_name(Pen *pen, const Spot *spot) {
         pen_write(pen, ROLE_DIM, "static ");
     if (g_str_equal(kind, "entry"))
         pen_summary(pen, row_cell(row, "key_summary"), NO_CELL);
-    else if (spot->cell.text[0] == '(')
-        pen_write(pen, g_str_equal(kind, "elements") ? ROLE_LINK : ROLE_DIM,
-                  g_str_equal(kind, "elements") ? spot->cell.text : kind);
+    else if (g_str_equal(kind, "elements"))
+        pen_cell(pen, ROLE_LINK, spot->cell);
+    else if (!row_text(row, "declared_in") && !g_str_equal(kind, "element")) // a part of the header, or a gap
+        pen_write(pen, ROLE_DIM, kind);
     else
         pen_cell(pen, g_str_equal(kind, "injected") ? ROLE_DIM : ROLE_PLAIN, spot->cell);
 }
@@ -224,7 +225,7 @@ static void key_follow(View *view, const KeyPress *key G_GNUC_UNUSED) {
     else if (g_str_equal(kind, "elements") && parent_find(&view->table, &row, &parent))
         row_open(view, &parent);
     else if (g_str_equal(kind, "elements"))
-        page_turn(object, object->page + (g_str_has_prefix(row_text(&row, "name"), "(elements 0 ") ? -1 : 1));
+        page_turn(object, object->page + row_integer(&row, "page_step"));
     else if (g_str_equal(kind, "klass"))
         class_open(view->screen, sample_address(row.sample, "klass"));
     else if (g_str_equal(kind, "mark") ? lock : row_address(&row, "value"))

@@ -1,27 +1,11 @@
-// Views of what is at hand already: a row's values, prose, the help, and the child's output.
+// Views of what is at hand already: a row's values, a result's text, the help, and the child's output.
 #include "screen/keys.h"
+#include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
 enum { NAME_COLUMNS = 17 };
-
-static void table_show_lines(Table *table, Sample *lines) {
-    static const TableColumn columns[] = {{"line", paint_prose, .title = ""}, {0}};
-    table->keeps_order = table->untitled = true;
-    table_set_columns(table, columns);
-    table_show(table, lines);
-}
-
-void table_show_prose(Table *table, Sample *sample) {
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, sample->result->heading, NULL, NULL);
-    if (all->len > 0 && sample->result->footing->len > 0)
-        g_ptr_array_add(all, "");
-    g_ptr_array_extend(all, sample->result->footing, NULL, NULL);
-    g_autoptr(Sample) lines = sample_of_lines(sample, (char **)all->pdata, all->len);
-    table_show_lines(table, lines);
-}
 
 static const ViewType page_type = {"Text", .size = sizeof(View)};
 
@@ -29,14 +13,18 @@ void lines_open(Screen *screen, const char *title, Sample *lines) {
     table_show_lines(&((View *)view_push(screen, &page_type, title))->table, lines);
 }
 
-void prose_open(Screen *screen, Sample *sample) {
-    static const ViewType type = {"Text", .size = sizeof(View), .is_all_prose = true};
-    table_show_prose(&((View *)view_push(screen, &type, "text"))->table, sample);
+void text_open(Screen *screen, Sample *sample) {
+    static const ViewType type = {"Text", .size = sizeof(View), .shows_all_text = true};
+    table_show_blocks(&((View *)view_push(screen, &type, "text"))->table, sample, 0);
+}
+
+void rows_open(Screen *screen, const char *title, Sample *rows) {
+    table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
 }
 
 void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json) {
     g_autoptr(Sample) rows = sample_of_json(sample, json);
-    table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
+    rows_open(screen, title, rows);
 }
 
 // Either text goes on in more rows where it is too long for one.
@@ -61,15 +49,15 @@ void details_open(Screen *screen, const Row *row) {
     const Document *whole = row->sample->result;
     Document *result = document_new(whole->command, pair);
     for (size_t i = 0; i < whole->column_count; i++) {
-        bool is_hidden = (whole->columns[i].flags & COLUMN_TEXT_ONLY) && whole->column_count > 2;
+        bool is_left_out = (whole->columns[i].flags & COLUMN_TEXT_ONLY) && whole->column_count > 2;
         Cell cell = row->cells[i];
-        if (cell.kind == CELL_TEXT && !is_hidden && strlen(cell.text) == cell.length)
+        if (cell.kind == CELL_TEXT && !is_left_out && strlen(cell.text) == cell.length)
             pair_add(result, whole->columns[i].key, cell.text, screen->width);
-        else if (cell.kind != CELL_NULL && !is_hidden)
+        else if (cell.kind != CELL_NULL && !is_left_out)
             document_add(result, cell_static(whole->columns[i].key), cell);
     }
     g_autoptr(Sample) details = sample_new(result, row->sample);
-    g_ptr_array_set_size(result->footing, 0);
+    g_array_set_size(result->blocks, 0);
     View *view = view_push(screen, &type, "details");
     view->table.columns = columns;
     view->table.keeps_order = view->table.untitled = true;
@@ -129,7 +117,7 @@ static void output_draw(View *view, Area area) {
     uint64_t stamp = child_output_stamp(child);
     if (!view->table.source || (stamp != output->stamp && !view->screen->frozen)) {
         g_auto(GStrv) lines = child_lines(child);
-        g_autoptr(Sample) sample = sample_of_lines(NULL, lines, g_strv_length(lines));
+        g_autoptr(Sample) sample = sample_of_lines(lines);
         g_autofree char *ending = child_ending(child);
         if (ending)
             document_total(sample->result, "The program %s.", ending);

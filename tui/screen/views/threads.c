@@ -23,6 +23,7 @@ static const Column stack_columns[] = {{.key = "kind"},
                                        {"method_address", COLUMN_DATA_ONLY},
                                        {"sighting", COLUMN_DATA_ONLY},
                                        {"node", COLUMN_DATA_ONLY},
+                                       {"method", COLUMN_VIEW_ONLY},
                                        {0}};
 
 static void paint_state(Pen *pen, const Spot *spot) {
@@ -34,11 +35,12 @@ static void paint_state(Pen *pen, const Spot *spot) {
              spot->cell);
 }
 
-// "java.lang.Thread.sleep(Thread.java:7)", with the package giving way first.
-static void pen_frame(Pen *pen, Role role, const char *text) {
-    const char *place = text + strcspn(text, "(");
-    const char *method = g_strrstr_len(text, place - text, ".") ?: text;
-    g_autofree char *holder = g_strndup(text, method - text);
+// "java.lang.Thread.sleep(Thread.java:7)", with the package shortened first. A Java frame's text starts with its class
+// and its method.
+static void pen_frame(Pen *pen, Role role, const char *text, const char *holder, const char *name) {
+    size_t length = strlen(text);
+    const char *method = text + MIN(strlen(holder), length);
+    const char *place = text + (*holder ? MIN(strlen(holder) + 1 + strlen(name), length) : length);
     int kept = MIN(text_columns(method), MAX(pen_room(pen) - text_columns(class_simple_name(holder)), 0));
     pen->end -= kept;
     pen_class(pen, role, holder);
@@ -48,7 +50,9 @@ static void pen_frame(Pen *pen, Role role, const char *text) {
 }
 
 static void paint_top(Pen *pen, const Spot *spot) {
-    pen_frame(pen, ROLE_PLAIN, spot->cell.text ?: "");
+    const json_t *top = json_array_get(row_cell(spot->row, "frames").json, 0);
+    pen_frame(pen, ROLE_PLAIN, spot->cell.text ?: "", member_text(top, "class") ?: "",
+              member_text(top, "method") ?: "");
 }
 
 // A row below a frame has the frame's place too. Frames are numbered from the bottom, which calls do not change.
@@ -66,7 +70,8 @@ static void stack_row_add(Document *result, const Sample *sample, json_t *frame,
                  cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
                  cell_of_json(result, json_object_get(frame, "bci")),
                  cell_address(member_address(frame, "method_address")), cell_text(result, token),
-                 cell_printf(result, "%zu %s", level, item == frame ? "" : name.text));
+                 cell_printf(result, "%zu %s", level, item == frame ? "" : name.text),
+                 cell_static(member_text(frame, "method")));
 }
 
 static bool values_differ(const Row *before, const Row *after) {
@@ -103,7 +108,7 @@ static void paint_stack_row(Pen *pen, const Spot *spot) {
     const Row *row = spot->row;
     Cell value = row_cell(row, "value");
     if (g_str_equal(row_text(row, "kind"), "frame")) {
-        pen_frame(pen, ROLE_STRONG, spot->cell.text);
+        pen_frame(pen, ROLE_STRONG, spot->cell.text, row_text(row, "class") ?: "", row_text(row, "method") ?: "");
         return;
     }
     pen->x += 4;

@@ -5,7 +5,7 @@
 #include "screen/sample.h"
 
 typedef struct {
-    GPtrArray *lines; // the latest last
+    Document *lines; // only its blocks are used; NULL before the first
 } Timeline;
 
 // Adds what differs between two samples of `inspect`; `before` may be NULL.

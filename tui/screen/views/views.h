@@ -30,7 +30,7 @@ View *dominators_open(Screen *screen, const char *object, const char *title);
 void leaks_open(Screen *screen);
 void events_open(Screen *screen);
 
-// The rows or the prose of any command.
+// The rows or the text of any command.
 View *command_open(Screen *screen, const char *const *words);
 // Words of memory from this address on.
 void memory_open(Screen *screen, Address address);
@@ -42,13 +42,11 @@ void request_open(Screen *screen, const Request *request, const char *const *wor
 // Views of what has been read already.
 void details_open(Screen *screen, const Row *row);
 void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json);
-void prose_open(Screen *screen, Sample *sample);
+void text_open(Screen *screen, Sample *sample);
+void rows_open(Screen *screen, const char *title, Sample *rows);
 void lines_open(Screen *screen, const char *title, Sample *lines);
 void help_open(View *view);
 void output_view_open(Screen *screen);
-
-// Makes the table show a result's heading and footing.
-void table_show_prose(Table *table, Sample *sample);
 
 // Steering oopvm.
 extern const KeyBinding control_keys[];

@@ -1,0 +1,82 @@
+#include "commands/document/document.h"
+
+static void block_clear(void *data) {
+    TextBlock *block = data;
+    g_free(block->text);
+    g_free(block->spans);
+}
+
+GArray *blocks_new(void) {
+    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(TextBlock));
+    g_array_set_clear_func(blocks, block_clear);
+    return blocks;
+}
+
+const TextBlock *document_next(const Document *document, unsigned kinds, const TextBlock *after) {
+    const TextBlock *blocks = (TextBlock *)document->blocks->data;
+    for (size_t i = after ? after - blocks + 1 : 0; i < document->blocks->len; i++)
+        if (blocks[i].kind & kinds)
+            return &blocks[i];
+    return NULL;
+}
+
+// Java's strings may hold NULs. This escapes them as the renderers do other controls, and returns the new length.
+static uint32_t nuls_escape(GString *line) {
+    if (strlen(line->str) < line->len) {
+        g_autoptr(GString) raw = g_string_new_len(line->str, (gssize)line->len);
+        g_string_truncate(line, 0);
+        for (const char *part = raw->str; part <= raw->str + raw->len; part += strlen(part) + 1)
+            g_string_append(g_string_append(line, part == raw->str ? "" : "\\x00"), part);
+    }
+    return line->len;
+}
+
+void document_begin_span(Document *document, SpanKind kind, uint64_t target) {
+    g_array_append_vals(document->line_spans, &(TextSpan){kind, nuls_escape(document->line), .target = target}, 1);
+}
+
+void document_end_span(Document *document) {
+    g_array_index(document->line_spans, TextSpan, document->line_spans->len - 1).end = nuls_escape(document->line);
+}
+
+void document_span(Document *document, SpanKind kind, uint64_t target, const char *format, ...) {
+    document_begin_span(document, kind, target);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(document->line, format, arguments);
+    va_end(arguments);
+    document_end_span(document);
+}
+
+TextBlock *document_copy_block(Document *document, TextBlock block) {
+    block.text = g_strdup(block.text);
+    block.spans = g_memdup2(block.spans, block.span_count * sizeof(TextSpan));
+    g_array_append_val(document->blocks, block);
+    return &g_array_index(document->blocks, TextBlock, document->blocks->len - 1);
+}
+
+TextBlock *document_end_line(Document *document, BlockKind kind, unsigned depth) {
+    GArray *spans = document->line_spans;
+    nuls_escape(document->line);
+    TextBlock *block = document_copy_block(
+        document, (TextBlock){kind, depth, spans->len, .text = document->line->str, (TextSpan *)spans->data});
+    g_string_truncate(document->line, 0);
+    if (spans->len > 0)
+        g_array_set_size(spans, 0);
+    return block;
+}
+
+TextBlock *document_line(Document *document, BlockKind kind, unsigned depth, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(document->line, format, arguments);
+    va_end(arguments);
+    return document_end_line(document, kind, depth);
+}
+
+void document_raise_block(Document *document) {
+    TextBlock *blocks = (TextBlock *)document->blocks->data;
+    TextBlock last = blocks[document->blocks->len - 1];
+    memmove(blocks + 1, blocks, (document->blocks->len - 1) * sizeof last);
+    blocks[0] = last;
+}
