@@ -9,7 +9,7 @@ inspector_deps = [
 
 # scripts/layers says which folder may use which. A folder adds its sources, and any library that it needs.
 foreach folder : [
-  'base',
+  'base', 'arch',
   'target', 'target/files', 'target/copy', 'target/native',
   'model', 'model/collections',
   'heap/walk', 'heap/trace', 'heap/verify',

@@ -9,7 +9,6 @@
 #include "target/files/core.h"
 
 enum {
-    RED_ZONE_BYTES = 128, // what the ABI lets a function use below its stack pointer
     RESERVING_ROUNDS = 4,
     LEAST_SLACK_BYTES = 4 << 20,
     DEFERRALS = 12,
@@ -53,7 +52,7 @@ static void dead_stacks_add(Vm *vm, MemoryUse *use) {
         return;
     g_autoptr(GArray) pointers = g_array_sized_new(FALSE, FALSE, sizeof(Address), natives->len);
     for (guint i = 0; i < natives->len; i++)
-        g_array_append_val(pointers, g_array_index(natives, NativeThread, i).registers.rsp);
+        g_array_append_val(pointers, g_array_index(natives, NativeThread, i).registers.sp);
     g_array_sort(pointers, compare_addresses);
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; i < threads->len; i++) {
@@ -62,7 +61,7 @@ static void dead_stacks_add(Vm *vm, MemoryUse *use) {
         const Mapping *mapping = top ? mappings_find(vm->target->mappings, *top) : NULL;
         if (mapping)
             spans_add(use->unused, (Span){align_up(MAX(stack.start, mapping->span.start), PAGE_BYTES),
-                                          (*top - RED_ZONE_BYTES) / PAGE_BYTES * PAGE_BYTES});
+                                          (*top - vm->target->arch->red_zone_bytes) / PAGE_BYTES * PAGE_BYTES});
     }
 }
 

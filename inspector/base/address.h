@@ -9,6 +9,7 @@
 typedef uint64_t Address;
 #define ADDRESS_FORMAT "0x%" PRIx64
 
+// PAGE_BYTES is the smallest page of any CPU: the unit of caches and copies. A target's own is Target.page_bytes.
 enum { WORD_BYTES = 8, CACHE_LINE_BYTES = 64, PAGE_BYTES = 4096 };
 
 // The addresses from start up to, and without, end.

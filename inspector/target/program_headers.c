@@ -29,7 +29,7 @@ static bool moved_table_read(Target *target, Address header, const Elf64_Ehdr *f
             continue;
         tried++;
         // A core that has lost its notes has no offsets either.
-        uint64_t offset = *mapping->path ? mapping->file_offset : file->e_phoff - file->e_phoff % PAGE_BYTES;
+        uint64_t offset = *mapping->path ? mapping->file_offset : file->e_phoff - file->e_phoff % target->page_bytes;
         Address table = mapping->span.start + file->e_phoff - offset;
         if (span_contains(mapping->span, table) && table_read(target, header, file, table, headers))
             return true;
@@ -41,11 +41,8 @@ bool program_headers_read(Target *target, Address header, ProgramHeaders *header
     Elf64_Ehdr file;
     if (!target_read(target, header, &file, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
         return fail(error, ERROR_TORN, "there is no ELF header at " ADDRESS_FORMAT, header);
-    if (file.e_machine != EM_X86_64)
-        return fail(error, ERROR_UNSUPPORTED, "it is built for %s, and only x86-64 is supported",
-                    file.e_machine == EM_386       ? "32-bit x86"
-                    : file.e_machine == EM_AARCH64 ? "AArch64"
-                                                   : "another architecture");
+    if (!arch_find(file.e_machine))
+        return fail(error, ERROR_UNSUPPORTED, "it is built for %s", arch_describe_unsupported(file.e_machine));
     headers->count = MIN(file.e_phnum, MAX_PROGRAM_HEADERS);
     return table_read(target, header, &file, header + file.e_phoff, headers) ||
            moved_table_read(target, header, &file, headers) ||

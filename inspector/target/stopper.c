@@ -11,6 +11,7 @@
 #include "target/refusal.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -19,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +75,23 @@ IN_TRACER static int seize_new_threads(Stopper *stopper) {
     return refused;
 }
 
+IN_TRACER static bool register_set_read(pid_t id, long type, void *into, size_t size) {
+    return syscall(SYS_ptrace, PTRACE_GETREGSET, id, type, &(struct iovec){into, size}) == 0;
+}
+
+// A thread in a system call is not in compiled code, so its vector registers are not worth a second call.
+IN_TRACER static bool registers_read(pid_t id, Registers *registers) {
+    const Arch *arch = host_arch;
+    uint8_t vector_set[MAX_VECTOR_SET_BYTES];
+    if (!register_set_read(id, NT_PRSTATUS, registers->general, (size_t)arch->general_count * WORD_BYTES))
+        return false;
+    registers_derive(arch, registers);
+    bool in_system_call = arch->system_call >= 0 && (int64_t)registers->general[arch->system_call] >= 0;
+    if (!in_system_call && register_set_read(id, NT_FPREGSET, vector_set, arch->vector_set_bytes))
+        registers_load_vectors(arch, registers, vector_set);
+    return true;
+}
+
 IN_TRACER static void halt_threads(Stopper *stopper, size_t first) {
     for (size_t i = first; i < stopper->count; i++)
         syscall(SYS_ptrace, PTRACE_INTERRUPT, stopper->threads[i].id, 0, 0);
@@ -80,11 +99,7 @@ IN_TRACER static void halt_threads(Stopper *stopper, size_t first) {
         NativeThread *thread = &stopper->threads[i];
         siginfo_t event;
         syscall(SYS_waitid, P_PID, thread->id, &event, WSTOPPED | WEXITED | WNOWAIT | __WALL, NULL);
-        thread->available = syscall(SYS_ptrace, PTRACE_GETREGS, thread->id, 0, &thread->registers) == 0;
-        struct user_fpregs_struct floating;
-        bool in_system_call = (int64_t)thread->registers.orig_rax >= 0;
-        if (!in_system_call && syscall(SYS_ptrace, PTRACE_GETFPREGS, thread->id, 0, &floating) == 0)
-            native_thread_set_xmm(thread, &floating);
+        thread->available = registers_read(thread->id, &thread->registers);
     }
 }
 
@@ -100,10 +115,10 @@ IN_TRACER static bool arm_limit(const Stopper *stopper) {
 // The kernel wakes all threads of a process that is killed in one step, so any thread that had stopped tells. Its
 // memory can be read for a while longer, but some threads may have shown no registers.
 IN_TRACER static bool is_dying(const Stopper *stopper) {
-    struct user_regs_struct registers;
+    Registers registers;
     for (size_t i = 0; i < stopper->count; i++)
         if (stopper->threads[i].available)
-            return syscall(SYS_ptrace, PTRACE_GETREGS, stopper->threads[i].id, 0, &registers) != 0;
+            return !registers_read(stopper->threads[i].id, &registers);
     return true;
 }
 

@@ -1,9 +1,12 @@
 #include "target/target.h"
 
 #include <string.h>
+#include <unistd.h>
 
 void target_init(Target *target, const TargetOps *ops, char *name) {
     target->ops = ops;
+    target->arch = host_arch;
+    target->page_bytes = getpagesize();
     target->name = name;
     target->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
     target->paths = g_string_chunk_new(PAGE_BYTES);

@@ -1,12 +1,11 @@
 // The one door to an inspected program's bytes, whatever holds them.
 #pragma once
 
-#include "base/address.h"
+#include "arch/arch.h"
 #include "base/error.h"
 #include "base/progress.h"
 
 #include <sys/types.h>
-#include <sys/user.h>
 
 typedef struct Target Target;
 
@@ -25,21 +24,11 @@ typedef struct {
     size_t size;
 } Slice;
 
-enum { XMM_REGISTERS = 16 };
-
 typedef struct {
-    pid_t id;       // in our pid namespace
-    bool available; // false for a thread that was exiting
-    struct user_regs_struct registers;
-    uint64_t xmm[XMM_REGISTERS]; // the low word of each, to which C2 spills references; may be 0 in a system call
+    pid_t id;            // in our pid namespace
+    bool available;      // false for a thread that was exiting
+    Registers registers; // the vector ones may be 0 in a system call
 } NativeThread;
-
-// It is inlined into the tracer, whose stack the sanitizers do not know.
-static inline __attribute__((always_inline)) void native_thread_set_xmm(NativeThread *thread,
-                                                                        const struct user_fpregs_struct *all) {
-    for (size_t i = 0; i < XMM_REGISTERS; i++)
-        thread->xmm[i] = all->xmm_space[4 * i] | (uint64_t)all->xmm_space[4 * i + 1] << 32;
-}
 
 // Reads and views may come from several threads at once; the rest from one at a time.
 typedef struct {
@@ -63,13 +52,15 @@ typedef struct {
 // Each kind of target embeds this as its first member.
 struct Target {
     const TargetOps *ops;
-    char *name;       // for messages: "process 4711", or a file name
-    pid_t pid;        // 0 unless a live process is behind it
-    bool running;     // its bytes may change between two reads; false while it is stopped
-    bool held;        // by target_stop
-    bool exited;      // but its last state can still be read; target_check_alive notices
-    bool truncated;   // a file that was cut off, so that any part of it may be lost
-    GArray *mappings; // of Mapping; see target_mappings
+    const Arch *arch;
+    uint64_t page_bytes; // of the kernel that it runs or ran on
+    char *name;          // for messages: "process 4711", or a file name
+    pid_t pid;           // 0 unless a live process is behind it
+    bool running;        // its bytes may change between two reads; false while it is stopped
+    bool held;           // by target_stop
+    bool exited;         // but its last state can still be read; target_check_alive notices
+    bool truncated;      // a file that was cut off, so that any part of it may be lost
+    GArray *mappings;    // of Mapping; see target_mappings
     GStringChunk *paths;
     GArray *threads;       // of NativeThread; only while the target is not running
     int64_t stopped_since; // monotonic microseconds; `stop` sets it as it halts the first thread
@@ -77,7 +68,7 @@ struct Target {
     int64_t paused_us;     // the sum of all stops so far
 };
 
-// For the kinds of target. It takes the name.
+// For the kinds of target. It takes the name. The CPU and the page size are the host's until the caller sets others.
 void target_init(Target *target, const TargetOps *ops, char *name);
 void target_close(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_close)

@@ -49,9 +49,9 @@ static Address malloc_end(Vm *vm, Address start) {
     if (!target_read(vm->target, start, words, sizeof words))
         return 0;
     if (start % ARENA_BYTES == 0 && words[0] && words[2] && words[2] <= words[3] && words[3] <= ARENA_BYTES &&
-        words[3] % PAGE_BYTES == 0)
+        words[3] % vm->target->page_bytes == 0)
         return start + ARENA_BYTES;
-    return words[0] == 0 && words[1] % PAGE_BYTES == IS_MAPPED ? start + words[1] - IS_MAPPED : 0;
+    return words[0] == 0 && words[1] % vm->target->page_bytes == IS_MAPPED ? start + words[1] - IS_MAPPED : 0;
 }
 
 typedef struct {
@@ -71,15 +71,17 @@ static Address program_break_read(Target *target) {
     return variable && target_read(target, variable, &end, sizeof end) ? end : 0;
 }
 
-static bool is_guard_page(const Mapping *mapping) {
-    return !*mapping->path && mapping->permissions[0] != 'r' && mapping->span.end - mapping->span.start == PAGE_BYTES;
+static bool is_guard_page(const Target *target, const Mapping *mapping) {
+    return !*mapping->path && mapping->permissions[0] != 'r' &&
+           mapping->span.end - mapping->span.start == target->page_bytes;
 }
 
 // glibc puts one guard page below the stack of each thread that the VM starts for itself.
 static bool follows_guard_page(const Classifier *classifier, const Area *area) {
     const Area *below =
         classifier->areas->len ? &g_array_index(classifier->areas, Area, classifier->areas->len - 1) : NULL;
-    return below && below->span.end == area->span.start && below->kind == AREA_OTHER && is_guard_page(below->mapping);
+    return below && below->span.end == area->span.start && below->kind == AREA_OTHER &&
+           is_guard_page(classifier->vm->target, below->mapping);
 }
 
 // Gives an area that the VM does not claim its kind, and may shorten it.

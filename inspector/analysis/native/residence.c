@@ -9,13 +9,14 @@
 static Residence pages_count(int pagemap, Span span) {
     enum { PRESENT = 63, SWAPPED = 62, BATCH = 8192 };
     uint64_t entries[BATCH];
+    uint64_t page_bytes = getpagesize(); // only a live process has a page map, and it shares our kernel
     Residence counted = {0};
-    for (uint64_t page = span.start / PAGE_BYTES; page < span.end / PAGE_BYTES; page += BATCH) {
-        size_t wanted = MIN(span.end / PAGE_BYTES - page, BATCH) * sizeof *entries;
+    for (uint64_t page = span.start / page_bytes; page < span.end / page_bytes; page += BATCH) {
+        size_t wanted = MIN(span.end / page_bytes - page, BATCH) * sizeof *entries;
         ssize_t bytes = pread(pagemap, entries, wanted, (off_t)(page * sizeof *entries));
         for (ssize_t i = 0; i < bytes / (ssize_t)sizeof *entries; i++) {
-            counted.resident += (entries[i] >> PRESENT & 1) * PAGE_BYTES;
-            counted.swapped += (entries[i] >> SWAPPED & 1) * PAGE_BYTES;
+            counted.resident += (entries[i] >> PRESENT & 1) * page_bytes;
+            counted.swapped += (entries[i] >> SWAPPED & 1) * page_bytes;
         }
     }
     return counted;

@@ -21,16 +21,16 @@ static bool place_find(Target *target, NativeSymbols *symbols, Address pc, Nativ
 static json_t *frame_json(Document *result, Target *target, NativeSymbols *symbols, const NativeThread *thread) {
     g_autoptr(GString) text = g_string_new(NULL);
     NativeSymbol symbol = {0};
-    if (place_find(target, symbols, thread->registers.rip, &symbol))
+    if (place_find(target, symbols, thread->registers.pc, &symbol))
         native_symbol_append(text, &symbol);
     else
         g_string_append(text, "<code in no library>");
     g_autofree char *valid = g_utf8_make_valid(text->str, -1);
     return json_pack("{s:n, s:o, s:n, s:s, s:o, s:o, s:o, s:o}", "class", "method",
                      cell_to_json(cell_text(result, symbol.name)), "line", "kind", symbol.module ? "native" : "unknown",
-                     "text", json_string(valid), "pc", cell_to_json(cell_word(thread->registers.rip)), "sp",
-                     cell_to_json(cell_word(thread->registers.rsp)), "fp",
-                     cell_to_json(cell_word(thread->registers.rbp)));
+                     "text", json_string(valid), "pc", cell_to_json(cell_word(thread->registers.pc)), "sp",
+                     cell_to_json(cell_word(thread->registers.sp)), "fp",
+                     cell_to_json(cell_word(thread->registers.fp)));
 }
 
 void registers_show(Call *call) {

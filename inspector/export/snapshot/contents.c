@@ -167,6 +167,8 @@ Target *contents_preview(Target *instant, const Contents *contents) {
     Preview *preview = g_new0(Preview, 1);
     Image *image = &preview->image;
     image_init(image, &ops, g_strdup("the snapshot"));
+    image->target.arch = instant->arch;
+    image->target.page_bytes = instant->page_bytes;
     preview->instant = instant;
     image->read_elsewhere = preview_read;
     const GArray *mappings = image_of(instant)->mappings;

@@ -13,7 +13,6 @@
 #include "target/files/snapshot_format.h"
 
 #include <elf.h>
-#include <sys/procfs.h>
 
 enum {
     NOTE_ALIGNMENT = 4,
@@ -63,29 +62,29 @@ static void note_append(GString *out, const char *owner, unsigned type, const vo
     zeros_append(out, NOTE_ALIGNMENT);
 }
 
-static void xmm_append(GString *out, const NativeThread *thread) {
-    struct user_fpregs_struct floating = {0};
+static void registers_append(GString *out, const Arch *arch, const NativeThread *thread, int signal) {
+    struct {
+        StatusNote start;
+        uint64_t general[MAX_GENERAL_REGISTERS + 1];
+    } status = {.start = {.signal = (int16_t)signal, .id = thread->id}};
+    memcpy(status.general, thread->registers.general, sizeof thread->registers.general);
+    note_append(out, "CORE", NT_PRSTATUS, &status, status_note_bytes(arch));
+    uint8_t vector_set[MAX_VECTOR_SET_BYTES] = {0};
     uint64_t any = 0;
-    for (size_t i = 0; i < XMM_REGISTERS; i++) {
-        memcpy(&floating.xmm_space[4 * i], &thread->xmm[i], sizeof thread->xmm[i]);
-        any |= thread->xmm[i];
+    for (size_t i = 0; i < arch->vector_count; i++) {
+        memcpy(vector_set + arch->first_vector_offset + i * VECTOR_BYTES, &thread->registers.vector[i], WORD_BYTES);
+        any |= thread->registers.vector[i];
     }
-    if (thread->available && any)
-        note_append(out, "CORE", NT_FPREGSET, &floating, sizeof floating);
+    if (any)
+        note_append(out, "CORE", NT_FPREGSET, vector_set, arch->vector_set_bytes);
 }
 
 static void threads_append(GString *out, const Target *instant) {
     const CoreFacts *facts = core_facts(instant);
     for (guint i = 0; i < instant->threads->len; i++) {
         const NativeThread *thread = &g_array_index(instant->threads, NativeThread, i);
-        struct elf_prstatus status;
-        memset(&status, 0, sizeof status);
-        status.pr_pid = thread->id;
-        status.pr_cursig = (short)(facts ? facts->signal : 0);
-        memcpy(status.pr_reg, &thread->registers, sizeof status.pr_reg);
         if (thread->available)
-            note_append(out, "CORE", NT_PRSTATUS, &status, sizeof status);
-        xmm_append(out, thread);
+            registers_append(out, instant->arch, thread, facts ? facts->signal : 0);
         g_autofree char *name = target_thread_name(instant, thread->id);
         g_autoptr(GString) named = g_string_new_len((const char *)&thread->id, sizeof thread->id);
         g_string_append(named, name ?: "");
@@ -152,10 +151,10 @@ static int compare_segments(const void *a, const void *b) {
 }
 
 // The one section is there for its sh_info, in which ELF keeps a count of segments that is too large for the header.
-static void headers_append(GString *out, size_t segment_count) {
+static void headers_append(GString *out, const Arch *arch, size_t segment_count) {
     Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                          .e_type = ET_CORE,
-                         .e_machine = EM_X86_64,
+                         .e_machine = arch->elf_machine,
                          .e_version = EV_CURRENT,
                          .e_phoff = sizeof header + sizeof(Elf64_Shdr),
                          .e_shoff = sizeof header,
@@ -173,10 +172,12 @@ static void front_make(Snapshot *snapshot) {
     const Contents *contents = snapshot->contents;
     size_t count = 1 + contents->other->len + contents->heap->len + contents->zeros->len;
     GString *front = snapshot->front;
-    headers_append(front, count);
+    headers_append(front, snapshot->instant->arch, count);
     size_t segments_offset = front->len;
     size_t notes_offset = segments_offset + count * sizeof(Elf64_Phdr);
     threads_append(g_string_set_size(front, notes_offset), snapshot->instant);
+    const uint64_t auxiliary_vector[] = {AT_PAGESZ, snapshot->instant->page_bytes, AT_NULL, 0};
+    note_append(front, "CORE", NT_AUXV, auxiliary_vector, sizeof auxiliary_vector);
     note_append(front, SNAPSHOT_NOTE_NAME, SNAPSHOT_CHECKSUMS_NOTE_TYPE, "", 0);
     // The manifest gives the offsets of what follows it, and its size does not depend on those.
     for (size_t pass = 0, manifest_offset = front->len; pass < 2; pass++) {

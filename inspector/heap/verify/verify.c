@@ -101,7 +101,7 @@ static bool suspect_stands(const Checking *checking, const HeapLayout *now, cons
     switch (fault->kind) {
     case FAULT_MARK:
         return !running || (read_u64(vm->reader, fault->slot) == fault->value &&
-                            !mark_is_sound(&vm->format.mark, fault->value, stacks));
+                            !mark_is_sound(&vm->format.mark, vm->target->arch, fault->value, stacks));
     case FAULT_REFERENCE:
         return !is_unwalked_object(checking, now, fault->value) &&
                (!running || oop_load(vm, fault->slot) == fault->value);

@@ -53,8 +53,7 @@ GArray *stack_spans_read(Vm *vm) {
     return stacks;
 }
 
-bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks) {
-    enum { USER_ADDRESS_BITS = 47 };
+bool mark_is_sound(const MarkFormat *format, const Arch *arch, uint64_t raw, const GArray *stacks) {
     Mark mark = mark_decode(format, raw);
     if (mark.state == MARK_FORWARDED)
         return false;
@@ -65,7 +64,7 @@ bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks)
         return raw == 0; // while it inflates
     }
     if (mark.state == MARK_BIASED || mark.pointer)
-        return mark.pointer >> USER_ADDRESS_BITS == 0 && (mark.state == MARK_BIASED || mark.pointer >= PAGE_BYTES);
+        return mark.pointer >> arch->address_bits == 0 && (mark.state == MARK_BIASED || mark.pointer >= PAGE_BYTES);
     return format->holds_klass || raw >> (format->hash_shift + HASH_BITS) == 0;
 }
 
@@ -217,7 +216,7 @@ static void piece_scan(Worker *worker, const Piece *piece) {
             }
             uint64_t mark = load_u64(bytes);
             if (G_UNLIKELY((mark & unused_mark_bits) != MARK_UNLOCKED_BITS) &&
-                !mark_is_sound(&format.mark, mark, scan->stacks))
+                !mark_is_sound(&format.mark, scan->vm->target->arch, mark, scan->stacks))
                 suspect_add(worker, (Fault){FAULT_MARK, object.address, object.address, mark, NULL});
             if (G_LIKELY(end <= window_end)) {
                 references_check(worker, &check, map, object.address, bytes, object.size);

@@ -13,4 +13,4 @@ bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArr
 GArray *stack_spans_read(Vm *vm);
 
 // False for a mark word that no object has between collections.
-bool mark_is_sound(const MarkFormat *format, uint64_t raw, const GArray *stacks);
+bool mark_is_sound(const MarkFormat *format, const Arch *arch, uint64_t raw, const GArray *stacks);

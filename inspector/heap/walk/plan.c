@@ -17,7 +17,7 @@ void plan_lock(WalkPlan *plan) {
         if (pthread_mutex_trylock(&plan->lock) == 0)
             return;
         for (int i = 0; i < 8; i++)
-            __builtin_ia32_pause();
+            cpu_relax();
     }
     pthread_mutex_lock(&plan->lock);
 }
@@ -42,7 +42,8 @@ static uint64_t plausible_size(Probe *probe, Address address) {
     if (header == copy && !target_read(probe->vm->target, address, copy, sizeof copy))
         return 0;
     uint64_t mark = load_u64(header);
-    if ((mark & MARK_LOCK_BITS) != MARK_UNLOCKED_BITS || (!format->mark.holds_klass && mark >> 47 != 0))
+    if ((mark & MARK_LOCK_BITS) != MARK_UNLOCKED_BITS ||
+        (!format->mark.holds_klass && mark >> probe->vm->target->arch->address_bits != 0))
         return 0;
     Address named = pointer_decode(&format->klasses, header_klass_bits(format->header, header));
     const Klass *klass = klass_if_known(probe->vm, named);

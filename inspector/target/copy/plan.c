@@ -38,20 +38,21 @@ static const uint64_t PAGE_PRESENT_OR_SWAPPED = 3ULL << 62, PAGE_OF_FILE = 1ULL 
 
 // Adds the pages that are present or swapped out, and have no `excluded` bit; all of them where the kernel will not
 // say.
-static void touched_pages_add(pid_t pid, const GArray *candidates, uint64_t excluded, GArray *touched) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", pid);
+static void touched_pages_add(const Target *process, const GArray *candidates, uint64_t excluded, GArray *touched) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", process->pid);
     g_autofree uint64_t *entries = g_new(uint64_t, PAGEMAP_BATCH);
+    uint64_t page_bytes = process->page_bytes;
     int pagemap = open(path, O_RDONLY | O_CLOEXEC);
     for (guint i = 0; i < candidates->len; i++) {
         Span rest = g_array_index(candidates, Span, i);
         while (rest.start < rest.end) {
-            size_t wanted = MIN((rest.end - rest.start) / PAGE_BYTES, PAGEMAP_BATCH) * sizeof *entries;
-            ssize_t got = pread(pagemap, entries, wanted, (off_t)(rest.start / PAGE_BYTES * sizeof *entries));
+            size_t wanted = MIN((rest.end - rest.start) / page_bytes, PAGEMAP_BATCH) * sizeof *entries;
+            ssize_t got = pread(pagemap, entries, wanted, (off_t)(rest.start / page_bytes * sizeof *entries));
             if (got < (ssize_t)sizeof *entries)
                 break;
-            for (size_t page = 0; page < got / sizeof *entries; page++, rest.start += PAGE_BYTES)
+            for (size_t page = 0; page < got / sizeof *entries; page++, rest.start += page_bytes)
                 if (entries[page] & PAGE_PRESENT_OR_SWAPPED && !(entries[page] & (excluded | PAGE_GUARD)))
-                    spans_add(touched, (Span){rest.start, rest.start + PAGE_BYTES});
+                    spans_add(touched, (Span){rest.start, rest.start + page_bytes});
         }
         spans_add(touched, rest);
     }
@@ -150,9 +151,9 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
     }
     spans_subtract(sparse, known);
     g_autoptr(GArray) resident = spans_new();
-    touched_pages_add(process->pid, shared_files, 0, resident);
-    touched_pages_add(process->pid, sparse, 0, plan->changing);
-    touched_pages_add(process->pid, copied_on_write, PAGE_OF_FILE, plan->changing);
+    touched_pages_add(process, shared_files, 0, resident);
+    touched_pages_add(process, sparse, 0, plan->changing);
+    touched_pages_add(process, copied_on_write, PAGE_OF_FILE, plan->changing);
     spans_add_all(plan->readable, resident);
     spans_add_all(plan->changing, resident);
     spans_subtract(plan->changing, use->unused);

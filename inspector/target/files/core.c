@@ -59,9 +59,11 @@ static Target *core_new(const char *path, const char *name, const char *sysroot,
     core->named_files = named_files_new();
     core->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_mutex_init(&core->lock);
-    bool opened = file_map(core, path, error) && file_check_is_core(name, core->bytes, core->size, error) &&
-                  core_load(core, error);
-    return opened ? g_steal_pointer(&target) : NULL;
+    target->arch = file_map(core, path, error) ? core_arch_check(name, core->bytes, core->size, error) : NULL;
+    if (!target->arch)
+        return NULL;
+    target->page_bytes = target->arch->page_bytes;
+    return core_load(core, error) ? g_steal_pointer(&target) : NULL;
 }
 
 Target *core_open(const char *path, const char *sysroot, GError **error) {

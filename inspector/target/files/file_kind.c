@@ -22,34 +22,30 @@ static const struct {
     {"\xff\xfe", "UTF-16 text, which is what PowerShell's > makes of binary output"},
 };
 
-static const char *elf_describe(const uint8_t *bytes, size_t size) {
-    Elf64_Ehdr header;
-    if (size < sizeof header)
-        return "cut off within its ELF header";
-    memcpy(&header, bytes, sizeof header);
-    if (header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_type != ET_CORE)
-        return "an executable or a library; give the core alone, which needs no executable";
-    if (header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64)
-        return NULL;
-    return header.e_machine == EM_AARCH64 ? "from AArch64, and only x86-64 is supported"
-           : header.e_machine == EM_386   ? "from 32-bit x86, and only x86-64 is supported"
-                                          : "from another architecture, and only x86-64 is supported";
-}
-
 static const char *describe(const uint8_t *bytes, size_t size) {
     enum { SAMPLE_BYTES = 256 };
     if (size == 0)
         return "empty";
-    if (size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
-        return elf_describe(bytes, size);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (size >= strlen(kinds[i].magic) && memcmp(bytes, kinds[i].magic, strlen(kinds[i].magic)) == 0)
             return kinds[i].description;
     return g_utf8_validate_len((const char *)bytes, MIN(size, SAMPLE_BYTES), NULL) ? "text" : "of an unknown kind";
 }
 
-bool file_check_is_core(const char *name, const uint8_t *bytes, size_t size, GError **error) {
-    const char *description = describe(bytes, size);
-    return !description ||
-           fail(error, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s", name, description);
+const Arch *core_arch_check(const char *name, const uint8_t *bytes, size_t size, GError **error) {
+    Elf64_Ehdr header = {0};
+    bool is_elf = size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+    if (is_elf)
+        memcpy(&header, bytes, MIN(size, sizeof header));
+    const Arch *arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_find(header.e_machine) : NULL;
+    const char *kind = !is_elf                ? describe(bytes, size)
+                       : size < sizeof header ? "cut off within its ELF header"
+                       : header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_type != ET_CORE
+                           ? "an executable or a library; give the core alone, which needs no executable"
+                           : NULL;
+    if (arch && !kind)
+        return arch;
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s%s",
+                name, kind ?: "from ", kind ? "" : arch_describe_unsupported(header.e_machine));
+    return NULL;
 }

@@ -1,9 +1,8 @@
 // What a file is, for telling someone who took it for a core.
 #pragma once
 
+#include "arch/arch.h"
 #include "base/error.h"
 
-#include <stdint.h>
-
-// True for the start of an x86-64 ELF core. Else ERROR_UNSUPPORTED says what was found, and what to do with it.
-bool file_check_is_core(const char *name, const uint8_t *bytes, size_t size, GError **error);
+// The CPU of an ELF core that starts so. Else NULL, and ERROR_UNSUPPORTED says what was found and what to do with it.
+const Arch *core_arch_check(const char *name, const uint8_t *bytes, size_t size, GError **error);

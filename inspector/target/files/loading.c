@@ -7,7 +7,6 @@
 
 #include <gelf.h>
 #include <signal.h>
-#include <sys/procfs.h>
 
 // What is gathered while the file is parsed.
 typedef struct {
@@ -32,12 +31,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
 
 // The kernel writes the thread that took the signal first.
 static void thread_load(CoreFile *core, const uint8_t *note) {
-    struct elf_prstatus status;
+    const Arch *arch = core->image.target.arch;
+    StatusNote status;
     memcpy(&status, note, sizeof status);
-    NativeThread thread = {status.pr_pid, .available = true};
-    memcpy(&thread.registers, status.pr_reg, sizeof thread.registers);
+    NativeThread thread = {status.id, .available = true};
+    memcpy(thread.registers.general, note + sizeof status, (size_t)arch->general_count * WORD_BYTES);
+    registers_derive(arch, &thread.registers);
     g_array_append_val(core->image.target.threads, thread);
-    int number = status.pr_cursig;
+    int number = status.signal;
     if (core->image.target.threads->len == 1 && (number == SIGSEGV || number == SIGABRT || number == SIGBUS ||
                                                  number == SIGILL || number == SIGFPE || number == SIGSYS)) {
         core->facts.crashed_thread = thread.id;
@@ -71,28 +72,31 @@ static void files_load(Loading *loading, const uint8_t *note, size_t size) {
     }
 }
 
-// The note follows the status of its thread.
-static void xmm_load(CoreFile *core, const uint8_t *note) {
-    GArray *threads = core->image.target.threads;
-    struct user_fpregs_struct floating;
-    memcpy(&floating, note, sizeof floating);
-    if (threads->len > 0)
-        native_thread_set_xmm(&g_array_index(threads, NativeThread, threads->len - 1), &floating);
+static void auxiliary_vector_load(Loading *loading, const uint8_t *note, size_t size) {
+    enum { LARGEST_PAGE = 64 * 1024 };
+    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= size; at += sizeof(Elf64_auxv_t)) {
+        uint64_t value = load_u64(note + at + WORD_BYTES);
+        if (load_u64(note + at) == AT_SYSINFO_EHDR)
+            loading->vdso = value;
+        if (load_u64(note + at) == AT_PAGESZ && value >= PAGE_BYTES && LARGEST_PAGE % value == 0)
+            loading->core->image.target.page_bytes = value;
+    }
 }
 
 static void note_load(Loading *loading, unsigned type, const uint8_t *note, size_t size) {
     CoreFile *core = loading->core;
-    if (type == NT_PRSTATUS && size >= sizeof(struct elf_prstatus))
+    const Arch *arch = core->image.target.arch;
+    GArray *threads = core->image.target.threads;
+    if (type == NT_PRSTATUS && size >= status_note_bytes(arch))
         thread_load(core, note);
-    if (type == NT_FPREGSET && size >= sizeof(struct user_fpregs_struct))
-        xmm_load(core, note);
-    if (type == NT_PRPSINFO && size >= sizeof(struct elf_prpsinfo))
-        memcpy(core->facts.program, note + offsetof(struct elf_prpsinfo, pr_fname), sizeof core->facts.program - 1);
+    if (type == NT_FPREGSET && size >= arch->vector_set_bytes && threads->len > 0) // it follows its thread's status
+        registers_load_vectors(arch, &g_array_index(threads, NativeThread, threads->len - 1).registers, note);
+    if (type == NT_PRPSINFO && size >= PROCESS_NOTE_BYTES)
+        memcpy(core->facts.program, note + PROCESS_NOTE_PROGRAM_OFFSET, sizeof core->facts.program - 1);
     if (type == NT_FILE)
         files_load(loading, note, size);
-    for (size_t at = 0; type == NT_AUXV && at + sizeof(Elf64_auxv_t) <= size; at += sizeof(Elf64_auxv_t))
-        if (load_u64(note + at) == AT_SYSINFO_EHDR)
-            loading->vdso = load_u64(note + at + WORD_BYTES);
+    if (type == NT_AUXV)
+        auxiliary_vector_load(loading, note, size);
 }
 
 static void own_note_load(Loading *loading, unsigned type, const uint8_t *note, size_t size) {

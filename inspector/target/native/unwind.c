@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "target/native/modules.h"
 
-#include <libunwind-x86_64.h>
+#include <libunwind.h>
 
 // libunwind exports this for remote unwinders, and declares it in no installed header.
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -17,7 +17,7 @@ struct Unwinder {
     Modules modules;
     unw_addr_space_t space;
     // The walk in progress.
-    const struct user_regs_struct *registers;
+    const Registers *registers;
     Span stack;
     const uint8_t *copy;
     unsigned reads_left; // in this step: a rule for unwinding is a program, which may never end
@@ -72,12 +72,10 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
 
 static int access_reg(unw_addr_space_t space G_GNUC_UNUSED, unw_regnum_t number, unw_word_t *value, int write,
                       void *data) {
-    const struct user_regs_struct *r = ((Unwinder *)data)->registers;
-    const uint64_t in_dwarf_order[] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8,
-                                       r->r9,  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip};
-    if (write || number < 0 || (size_t)number >= G_N_ELEMENTS(in_dwarf_order))
+    const Unwinder *unwinder = data;
+    if (write || number < 0 || number >= host_arch->dwarf_count)
         return -UNW_EBADREG;
-    *value = in_dwarf_order[number];
+    *value = unwinder->registers->general[host_arch->by_dwarf_number[number]];
     return 0;
 }
 
@@ -101,23 +99,27 @@ void unwinder_free(Unwinder *unwinder) {
     g_free(unwinder);
 }
 
-void unwinder_walk(Unwinder *unwinder, const struct user_regs_struct *registers, Span stack, const uint8_t *copy,
-                   GArray *frames) {
+static int dwarf_number(int index) {
+    return (int)((const uint8_t *)memchr(host_arch->by_dwarf_number, index, host_arch->dwarf_count) -
+                 host_arch->by_dwarf_number);
+}
+
+void unwinder_walk(Unwinder *unwinder, const Registers *registers, Span stack, const uint8_t *copy, GArray *frames) {
     unwinder->reads_left = READS_IN_A_STEP;
     unwinder->registers = registers;
     unwinder->stack = stack;
     unwinder->copy = copy;
-    NativeFrame frame = {registers->rip, registers->rsp, registers->rbp};
+    NativeFrame frame = {registers->pc, registers->sp, registers->fp};
     g_array_append_val(frames, frame);
     unw_cursor_t cursor;
-    if (unw_init_remote(&cursor, unwinder->space, unwinder) != 0)
+    if (unwinder->modules.target->arch != host_arch || unw_init_remote(&cursor, unwinder->space, unwinder) != 0)
         return;
     while (module_at(&unwinder->modules, frame.pc) && unw_step(&cursor) > 0) {
         unwinder->reads_left = READS_IN_A_STEP;
         Address callee_sp = frame.sp;
         unw_get_reg(&cursor, UNW_REG_IP, &frame.pc);
         unw_get_reg(&cursor, UNW_REG_SP, &frame.sp);
-        unw_get_reg(&cursor, UNW_X86_64_RBP, &frame.fp);
+        unw_get_reg(&cursor, dwarf_number(host_arch->fp), &frame.fp);
         if (!frame.pc || frame.sp <= callee_sp || !span_contains(stack, frame.sp))
             return;
         g_array_append_val(frames, frame);

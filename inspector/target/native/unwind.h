@@ -1,4 +1,5 @@
 // Unwinds C and C++ frames with libunwind, by the .eh_frame tables in the target's memory. It needs no files.
+// libunwind is built for the host's CPU, so a thread of another CPU gives its top frame only.
 #pragma once
 
 #include "target/reader.h"
@@ -15,5 +16,4 @@ typedef struct {
 
 // Appends a NativeFrame for the registers and for each caller. The last is the first that lies in no library, has no
 // caller, or leaves `stack`, whose bytes are `copy`.
-void unwinder_walk(Unwinder *unwinder, const struct user_regs_struct *registers, Span stack, const uint8_t *copy,
-                   GArray *frames);
+void unwinder_walk(Unwinder *unwinder, const Registers *registers, Span stack, const uint8_t *copy, GArray *frames);

@@ -32,7 +32,7 @@ START_TEST(marks_are_sound_as_their_jdk_makes_them) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         MarkFormat format = mark_format_of_jdk(cases[i].jdk, cases[i].compact);
-        ck_assert_msg(mark_is_sound(&format, cases[i].raw, stacks) == cases[i].sound, "case %zu", i);
+        ck_assert_msg(mark_is_sound(&format, host_arch, cases[i].raw, stacks) == cases[i].sound, "case %zu", i);
     }
 }
 

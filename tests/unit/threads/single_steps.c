@@ -58,7 +58,9 @@ static bool thread_step(NativeThread *thread) {
     for (long signal = 0; WSTOPSIG(status) != SIGTRAP; signal = WSTOPSIG(status))
         if (ptrace(PTRACE_SINGLESTEP, thread->id, 0, signal) != 0 || waitpid(thread->id, &status, __WALL) < 0)
             return false;
-    return ptrace(PTRACE_GETREGS, thread->id, 0, &thread->registers) == 0;
+    bool read = ptrace(PTRACE_GETREGS, thread->id, 0, thread->registers.general) == 0;
+    registers_derive(host_arch, &thread->registers);
+    return read;
 }
 
 static const char *place_name(Vm *vm, const CodeBlob *blob) {
@@ -87,7 +89,7 @@ static bool steps_run(Vm *vm, NativeThread *carrier, int64_t copies, GError **er
     NativeSymbols *symbols = native_symbols_new(vm->target);
     bool copying = false;
     for (int64_t copy = 0; code && (copying || copy < copies) && thread_step(carrier);) {
-        const CodeBlob *blob = code_blob_at(code, carrier->registers.rip);
+        const CodeBlob *blob = code_blob_at(code, carrier->registers.pc);
         const char *place = place_name(vm, blob);
         copy += !copying && starts_copy(place);
         copying = starts_copy(place) || (copying && !blob);
@@ -103,7 +105,7 @@ static bool steps_run(Vm *vm, NativeThread *carrier, int64_t copies, GError **er
             continue;
         g_string_append_printf(line, "|%s", failure ? failure->message : place);
         if (!g_string_equal(line, last))
-            step_print(symbols, line->str, copy, carrier->registers.rip);
+            step_print(symbols, line->str, copy, carrier->registers.pc);
         g_string_assign(last, line->str);
     }
     native_symbols_free(symbols);

@@ -15,11 +15,11 @@ typedef struct {
 } Capture;
 
 static int compare_stack_pointers(const void *a, const void *b) {
-    return compare_u64(((const NativeThread *)a)->registers.rsp, ((const NativeThread *)b)->registers.rsp);
+    return compare_u64(((const NativeThread *)a)->registers.sp, ((const NativeThread *)b)->registers.sp);
 }
 
 static int compare_stack_with_thread(const void *stack, const void *thread) {
-    Address sp = ((const NativeThread *)thread)->registers.rsp;
+    Address sp = ((const NativeThread *)thread)->registers.sp;
     return -compare_address_with_span(&sp, stack);
 }
 
@@ -35,7 +35,6 @@ static void state_read(Stacks *stacks, Captured *thread, Address address) {
     const NativeThread *native = native_thread_on(stacks, whole);
     if (native) {
         thread->registers = &native->registers;
-        thread->xmm = native->xmm;
         thread->stack.tid = native->id;
     }
     stacks->backend->read_state(stacks, thread, whole);

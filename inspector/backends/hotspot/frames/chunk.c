@@ -118,7 +118,6 @@ void mounted_split(Stacks *stacks, Captured *carrier) {
     g_array_remove_range(frames, 0, count);
     if (count > 0) {
         mounted->registers = g_steal_pointer(&carrier->registers);
-        mounted->xmm = carrier->xmm;
         mounted->runs_java = carrier->runs_java;
     }
     // The rest is still frozen if the frames on the stack return to the stub that thaws more.

@@ -14,7 +14,7 @@
 
 typedef struct {
     const Walk *walk;
-    const struct user_regs_struct *registers;
+    const Registers *registers;
     Address entry; // the innermost ContinuationEntry
     Cursor here;   // the innermost frame of generated code, which may have called C++
     const CodeBlob *blob;
@@ -24,7 +24,7 @@ typedef struct {
 } Carrier;
 
 static bool is_in_generated_code(const Carrier *carrier) {
-    return carrier->here.pc == carrier->registers->rip;
+    return carrier->here.pc == carrier->registers->pc;
 }
 
 // Thread.cont of a carrier is the innermost continuation that it runs.
@@ -39,10 +39,10 @@ static bool tail_read(Vm *vm, Address thread, Chunk *tail) {
 
 // The words of the code that does the copying, which may hold a method's result.
 static void copier_add(const Carrier *carrier, Address end) {
-    const struct user_regs_struct *registers = carrier->registers;
+    const Registers *registers = carrier->registers;
     bool is_stub = is_in_generated_code(carrier);
     Frame frame = frame_new(is_stub ? FRAME_STUB : FRAME_NATIVE, carrier->walk->memory,
-                            (Cursor){registers->rip, .sp = registers->rsp});
+                            (Cursor){registers->pc, .sp = registers->sp});
     frame.blob = is_stub ? carrier->blob : NULL;
     frame.approximate = true;
     frame.end = MIN(MAX(end, frame.sp), carrier->entry);
@@ -66,7 +66,7 @@ static void unknown_add(const Carrier *carrier, const StackMemory *memory, Span 
 
 // For frames that were not found. A trace still takes each of their words for a possible reference.
 static void stack_give_up(const Carrier *carrier) {
-    unknown_add(carrier, carrier->walk->memory, (Span){MIN(carrier->registers->rsp, carrier->entry), carrier->entry});
+    unknown_add(carrier, carrier->walk->memory, (Span){MIN(carrier->registers->sp, carrier->entry), carrier->entry});
     entry_add(carrier);
 }
 
@@ -101,7 +101,7 @@ static bool tail_has_all_frames(const Carrier *carrier) {
 }
 
 static bool freeze_walk(const Carrier *carrier, bool anchor_has_moved) {
-    if (carrier->registers->rsp >= carrier->entry || tail_is_preempted(carrier) || tail_has_all_frames(carrier)) {
+    if (carrier->registers->sp >= carrier->entry || tail_is_preempted(carrier) || tail_has_all_frames(carrier)) {
         copier_add(carrier, carrier->here.sp);
         entry_add(carrier);
     } else if (!anchor_has_moved) {
@@ -224,21 +224,21 @@ static Address room_find(const Carrier *carrier) {
     enum { ADD_8_TO_RSP = 0x08c48348, SAVED_RESULT_BYTES = 4 * WORD_BYTES };
     uint32_t next = 0;
     if (is_in_generated_code(carrier))
-        return carrier->entry - carrier->registers->rbx;
+        return carrier->entry - carrier->registers->general[RBX];
     reader_try(carrier->walk->stacks->vm->reader, carrier->here.pc, &next, sizeof next);
     return carrier->here.sp + (next == ADD_8_TO_RSP ? SAVED_RESULT_BYTES : 0);
 }
 
 // The stub for an exception ends by popping the return address into rdx.
 static bool has_popped_pc(const Carrier *carrier) {
-    return is_in_generated_code(carrier) && site_at(carrier->walk->stacks, carrier->registers->rdx) &&
-           memory_word(carrier->walk->memory, carrier->here.sp - WORD_BYTES) == carrier->registers->rdx;
+    return is_in_generated_code(carrier) && site_at(carrier->walk->stacks, carrier->registers->general[RDX]) &&
+           memory_word(carrier->walk->memory, carrier->here.sp - WORD_BYTES) == carrier->registers->general[RDX];
 }
 
 static void thaw_walk(const Carrier *carrier) {
     ThawPhase phase = thaw_phase(carrier);
     // Once the copy is done the stub keeps the top frame's sp in rbx, until it needs that for an exception's handler.
-    Address sp = carrier->registers->rbx;
+    Address sp = carrier->registers->general[RBX];
     if (phase == THAW_PREPARING) {
         copier_add(carrier, carrier->entry);
         entry_add(carrier);
@@ -260,13 +260,13 @@ static bool holds_thaw_stubs(const CodeBlob *blob) {
 
 bool walk_freeze_or_thaw(const Walk *walk, const Captured *thread, GArray *frames) {
     Stacks *stacks = walk->stacks;
-    const struct user_regs_struct *registers = thread->registers;
+    const Registers *registers = thread->registers;
     if (!registers || !memory_holds(walk->memory, walk->continuation, CONTINUATION_FRAME_BYTES))
         return false;
     // The anchor is written a word at a time.
     const Cursor *anchor = &thread->anchor;
     bool anchor_has_moved = anchor->sp && (anchor->sp == walk->continuation || !walk_holds(walk, *anchor, false));
-    if (!anchor_has_moved && (!thread->runs_java || (anchor->sp && !site_at(stacks, registers->rip))))
+    if (!anchor_has_moved && (!thread->runs_java || (anchor->sp && !site_at(stacks, registers->pc))))
         return false;
     Carrier carrier = {walk, registers, walk->continuation, native_frames_leave(stacks, walk->memory, registers),
                        .frames = frames};

@@ -55,7 +55,7 @@ static void hotspot_read_state(Stacks *stacks, Captured *thread, Span whole) {
 
     // The two words below a frame are its callee's return address and saved frame pointer.
     bool needs_all = thread->runs_java || thread->continuation || stacks->request.native;
-    Address top = thread->registers && needs_all ? thread->registers->rsp : thread->anchor.sp;
+    Address top = thread->registers && needs_all ? thread->registers->sp : thread->anchor.sp;
     if (span_contains(whole, top - 2UL * WORD_BYTES) && whole.end - top <= INT32_MAX)
         thread->memory.span = (Span){top / WORD_BYTES * WORD_BYTES - 2UL * WORD_BYTES, whole.end};
 }

@@ -38,11 +38,10 @@ typedef struct {
 typedef struct {
     ThreadStack stack;
     StackMemory memory;
-    const struct user_regs_struct *registers; // NULL if they are not known
-    const uint64_t *xmm;                      // with them; see NativeThread
-    bool runs_java;                           // so that its registers may hold references
-    Cursor anchor;                            // HotSpot: its last Java frame, while it runs other code
-    Address continuation;                     // HotSpot: the innermost ContinuationEntry on the stack
+    const Registers *registers; // NULL if they are not known
+    bool runs_java;             // so that its registers may hold references
+    Cursor anchor;              // HotSpot: its last Java frame, while it runs other code
+    Address continuation;       // HotSpot: the innermost ContinuationEntry on the stack
 } Captured;
 
 static inline Frame *frame_at(const GArray *frames, guint index) {
@@ -62,13 +61,6 @@ static inline const Method *frame_method(const Frame *frame) {
 static inline Frame frame_new(FrameKind kind, const StackMemory *memory, Cursor at) {
     return (Frame){kind,        .bci = -1,   .line = -1,   .tier = -1,       .in_chunk = memory->in_chunk, .pc = at.pc,
                    .sp = at.sp, .fp = at.fp, .end = at.sp, .memory = memory, .fp_slot = at.fp_slot};
-}
-
-// By its number in instructions; 0 unless that is a general register.
-static inline uint64_t register_value(const struct user_regs_struct *all, uint64_t number) {
-    const uint64_t values[] = {all->rax, all->rcx, all->rdx, all->rbx, all->rsp, all->rbp, all->rsi, all->rdi,
-                               all->r8,  all->r9,  all->r10, all->r11, all->r12, all->r13, all->r14, all->r15};
-    return number < G_N_ELEMENTS(values) ? values[number] : 0;
 }
 
 typedef enum {
@@ -181,7 +173,7 @@ void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots);
 
 Unwinder *stacks_unwinder(Stacks *stacks);
 // The innermost frame that lies in the code cache, after unwinding any C and C++ frames above it.
-Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const struct user_regs_struct *registers);
+Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const Registers *registers);
 // Adds the threads that are no Java threads, with the span of stack to copy.
 void native_threads_add(Stacks *stacks);
 // Puts the C and C++ frames between the Java ones.

@@ -9,9 +9,9 @@ Unwinder *stacks_unwinder(Stacks *stacks) {
     return stacks->unwinder;
 }
 
-Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const struct user_regs_struct *registers) {
-    if (code_blob_at(stacks->code, registers->rip))
-        return (Cursor){registers->rip, registers->rsp, .fp = registers->rbp};
+Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const Registers *registers) {
+    if (code_blob_at(stacks->code, registers->pc))
+        return (Cursor){registers->pc, registers->sp, .fp = registers->fp};
     g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
     unwinder_walk(stacks_unwinder(stacks), registers, memory->span, memory->bytes, natives);
     NativeFrame last = g_array_index(natives, NativeFrame, natives->len - 1);
@@ -53,13 +53,13 @@ void native_threads_add(Stacks *stacks) {
         thread->registers = &native->registers;
         thread->stack.tid = native->id;
         thread->stack.name = kernel_name(stacks, native->id);
-        thread->memory.span = mapped_stack(stacks->vm->target, native->registers.rsp);
+        thread->memory.span = mapped_stack(stacks->vm->target, native->registers.sp);
     }
 }
 
 // Appends the native frames from the registers on, up to the Java frame that starts at `limit`.
-static void natives_append(Stacks *stacks, const StackMemory *memory, const struct user_regs_struct *registers,
-                           bool at_return, Address limit, GArray *frames) {
+static void natives_append(Stacks *stacks, const StackMemory *memory, const Registers *registers, bool at_return,
+                           Address limit, GArray *frames) {
     g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
     unwinder_walk(stacks_unwinder(stacks), registers, memory->span, memory->bytes, natives);
     for (guint i = 0; i < natives->len; i++) {
@@ -91,9 +91,8 @@ void native_frames_insert(Stacks *stacks, Captured *thread) {
         g_array_append_vals(mixed, frame, 1);
         if (frame->kind != FRAME_ENTRY)
             continue;
-        struct user_regs_struct caller = {.rip = memory_word(memory, frame->end - WORD_BYTES),
-                                          .rsp = frame->end,
-                                          .rbp = memory_word(memory, frame->fp)};
+        Registers caller = registers_of_frame(stacks->vm->target->arch, memory_word(memory, frame->end - WORD_BYTES),
+                                              frame->end, memory_word(memory, frame->fp));
         natives_append(stacks, memory, &caller, true, next_sp(java, i + 1), mixed);
     }
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Walk *walk;
-    const struct user_regs_struct *registers; // NULL once native frames have been unwound
+    const Registers *registers; // NULL once native frames have been unwound
     Cursor here;
     const CodeBlob *blob;
     GArray *frames;
@@ -74,10 +74,10 @@ static bool interpreted_resume(const Top *top, bool only_if_current) {
     if (!interpreter_frame_read(stacks->vm, top->walk->memory, top->here.sp, top->here.fp, &fixed))
         return false;
     const Method *method = stacks_method(stacks, fixed.method);
-    const struct user_regs_struct *registers = top->registers;
-    bool current = method && registers && registers->r14 == fixed.locals &&
-                   (method->access & ACCESS_NATIVE ? registers->r13 == fixed.bytecode
-                                                   : registers->r13 - method->code < method->code_size);
+    const Registers *registers = top->registers;
+    bool current = method && registers && registers->general[R14] == fixed.locals &&
+                   (method->access & ACCESS_NATIVE ? registers->general[R13] == fixed.bytecode
+                                                   : registers->general[R13] - method->code < method->code_size);
     Cursor cursor = top->here;
     cursor.pc = top->blob && top->blob->kind == BLOB_INTERPRETER ? cursor.pc : code_interpreter_start(stacks->code);
     if ((only_if_current && registers && !current) || !walk_holds(top->walk, cursor, false))
@@ -85,23 +85,23 @@ static bool interpreted_resume(const Top *top, bool only_if_current) {
     guint index = top->frames->len;
     walk_frames(top->walk, cursor, false, top->frames);
     frame_at(top->frames, index)->approximate = true;
-    frame_at(top->frames, index)->bytecode = current ? registers->r13 : 0;
+    frame_at(top->frames, index)->bytecode = current ? registers->general[R13] : 0;
     return true;
 }
 
 // Between two frames, the interpreter and the adapters keep the caller's sp in r13 on the way in and in rbx on the way
 // out. The return address is then on top of the stack, in rax or in r13.
 static bool transition_resume(const Top *top) {
-    const struct user_regs_struct *registers = top->registers;
+    const Registers *registers = top->registers;
     if (!registers)
         return false;
     Cursor here = top->here;
     bool linked = here.fp >= here.sp && here.fp - here.sp < 10UL * WORD_BYTES && top->blob->kind == BLOB_INTERPRETER;
     Cursor half_built = walk_return(top->walk, here.fp + WORD_BYTES);
-    half_built.sp = here.fp > here.sp ? memory_word(top->walk->memory, here.fp - WORD_BYTES) : registers->r13;
-    const Address pcs[] = {word_at_depth(top, 0), registers->r13, registers->rax,
+    half_built.sp = here.fp > here.sp ? memory_word(top->walk->memory, here.fp - WORD_BYTES) : registers->general[R13];
+    const Address pcs[] = {word_at_depth(top, 0), registers->general[R13], registers->general[RAX],
                            word_at_depth(top, 0) == here.fp ? word_at_depth(top, WORD_BYTES) : 0};
-    const Address sps[] = {registers->r13, registers->rbx};
+    const Address sps[] = {registers->general[R13], registers->general[RBX]};
     if (linked && !interpreted_is_complete(top->walk, here) && resume_at(top, FRAME_STUB, half_built, false))
         return true;
     for (size_t s = 0; s < G_N_ELEMENTS(sps); s++)
@@ -125,14 +125,14 @@ static bool stub_resume(const Top *top) {
     // An adapter that has made room for arguments has a copy of the return address on top, and the caller's sp in r13.
     enum { MAX_ARGUMENT_BYTES = 257 * WORD_BYTES };
     bool is_adapter = strstr(top->blob->name, "dapter") && top->registers;
-    if (is_adapter && top->registers->r13 - here.sp <= MAX_ARGUMENT_BYTES &&
-        resume_at(top, FRAME_STUB, caller_at(top, word_at_depth(top, 0), top->registers->r13), false))
+    if (is_adapter && top->registers->general[R13] - here.sp <= MAX_ARGUMENT_BYTES &&
+        resume_at(top, FRAME_STUB, caller_at(top, word_at_depth(top, 0), top->registers->general[R13]), false))
         return true;
     if (call_resume(top, caller_at(top, word_at_depth(top, 0), here.sp + WORD_BYTES)) ||
         (word_at_depth(top, 0) == here.fp && call_resume(top, walk_return(walk, here.sp + WORD_BYTES))))
         return true;
     if (is_adapter)
-        return resume_at(top, FRAME_STUB, caller_at(top, top->registers->rax, here.sp), false) ||
+        return resume_at(top, FRAME_STUB, caller_at(top, top->registers->general[RAX], here.sp), false) ||
                transition_resume(top);
     if (top->blob->frame_bytes && call_resume(top, walk_return(walk, here.sp + top->blob->frame_bytes - WORD_BYTES)))
         return true;
@@ -166,8 +166,8 @@ static bool top_resume(const Top *top) {
 }
 
 void walk_running(const Walk *walk, const Captured *thread, GArray *frames) {
-    const struct user_regs_struct *registers = thread->registers;
-    Top top = {walk, registers, {registers->rip, registers->rsp, .fp = registers->rbp}, .frames = frames};
+    const Registers *registers = thread->registers;
+    Top top = {walk, registers, {registers->pc, registers->sp, .fp = registers->fp}, .frames = frames};
     const Site *site = site_at(walk->stacks, top.here.pc);
     top.blob = site ? site->blob : NULL;
     if (thread->anchor.sp && resume_at(&top, site ? FRAME_STUB : FRAME_NATIVE, thread->anchor, false))

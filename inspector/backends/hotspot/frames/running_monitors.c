@@ -42,12 +42,12 @@ static uint64_t described_register_value(const Captured *thread, uint64_t number
     if (number < GENERAL_SLOTS)
         return register_value(thread->registers, number / 2);
     uint64_t xmm = (number - GENERAL_SLOTS - X87_SLOTS) / SLOTS_IN_XMM;
-    return xmm < XMM_REGISTERS ? thread->xmm[xmm] : 0;
+    return xmm < x86_64_arch.vector_count ? thread->registers->vector[xmm] : 0;
 }
 
 // The object that is now where a described place keeps a locked one.
 static Address place_object(const Search *search, const Frame *frame, Place place) {
-    const struct user_regs_struct *registers = search->thread->registers;
+    const Registers *registers = search->thread->registers;
     bool narrow = place.content == CONTENT_NARROW_REFERENCE;
     Slot slot = {.content = narrow ? SLOT_UNSURE_NARROW : SLOT_UNSURE};
     if (place.kind == PLACE_CONSTANT)
@@ -55,7 +55,7 @@ static Address place_object(const Search *search, const Frame *frame, Place plac
     if (place.kind == PLACE_STACK)
         slot.bits = narrow ? memory_u32(frame->memory, frame->sp + place.number)
                            : memory_word(frame->memory, frame->sp + place.number);
-    else if (place.kind == PLACE_REGISTER && frame->pc == registers->rip)
+    else if (place.kind == PLACE_REGISTER && frame->pc == registers->pc)
         slot.bits = described_register_value(search->thread, place.number);
     return slot_object(search->stacks, frame, &slot);
 }

@@ -1,5 +1,5 @@
 // A stop is no safepoint. This tells what the threads of a stopped target may be in the middle of.
-#include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/frames/x86_64.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "base/bytes.h"
@@ -21,9 +21,9 @@ static const PartType state_part = {.size = sizeof(StateOffsets), .bindings = bi
 // A call that cannot reach a safepoint leaves the thread's state as it is.
 static bool is_in_leaf_call(const Target *target, Span stack) {
     for (guint i = 0; i < target->threads->len; i++) {
-        const struct user_regs_struct *registers = &g_array_index(target->threads, NativeThread, i).registers;
+        const Registers *registers = &g_array_index(target->threads, NativeThread, i).registers;
         const Mapping *code =
-            span_contains(stack, registers->rsp) ? mappings_find(target->mappings, registers->rip) : NULL;
+            span_contains(stack, registers->sp) ? mappings_find(target->mappings, registers->pc) : NULL;
         if (code)
             return mapping_belongs_to_vm(code);
     }
@@ -60,11 +60,11 @@ GArray *hotspot_allocations_list(Vm *vm) {
     uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_tlab|Thread::_tlab") +
                       schema_lookup(hotspot(vm)->schema, "ThreadLocalAllocBuffer::_top");
     for (guint i = 0; i < vm->target->threads->len; i++) {
-        const struct user_regs_struct *registers = &g_array_index(vm->target->threads, NativeThread, i).registers;
+        const Registers *registers = &g_array_index(vm->target->threads, NativeThread, i).registers;
         uint8_t code[LONGEST_SEQUENCE + LOAD_BYTES] = {0};
         Allocation found;
-        if (!reader_try(vm->reader, registers->r15 + offset, &found.tlab_top, sizeof found.tlab_top) ||
-            !reader_try(vm->reader, registers->rip - LONGEST_SEQUENCE, code, LONGEST_SEQUENCE))
+        if (!reader_try(vm->reader, registers->general[R15] + offset, &found.tlab_top, sizeof found.tlab_top) ||
+            !reader_try(vm->reader, registers->pc - LONGEST_SEQUENCE, code, LONGEST_SEQUENCE))
             continue;
         int number = -1;
         for (int at = LONGEST_SEQUENCE; number < 0 && at-- > 0;)

@@ -193,17 +193,13 @@ static void register_visit(Stacks *stacks, const Frame *top, uint64_t bits, cons
 }
 
 static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferenceVisitor *visit, void *data) {
-    static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10",
-                                        "r9",  "r8",  "rax", "rcx", "rdx", "rsi", "rdi"}; // as the kernel keeps them
-    static const char *const xmm_names[XMM_REGISTERS] = {"xmm0",  "xmm1",  "xmm2",  "xmm3", "xmm4",  "xmm5",
-                                                         "xmm6",  "xmm7",  "xmm8",  "xmm9", "xmm10", "xmm11",
-                                                         "xmm12", "xmm13", "xmm14", "xmm15"};
+    const Arch *arch = stacks->vm->target->arch;
     const Frame *top = frame_at(thread->stack.frames, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        register_visit(stacks, top, load_u64((const uint8_t *)thread->registers + i * WORD_BYTES), names[i], visit,
-                       data);
-    for (size_t i = 0; i < XMM_REGISTERS; i++)
-        register_visit(stacks, top, thread->xmm[i], xmm_names[i], visit, data);
+    for (int i = 0; i < arch->general_count; i++)
+        if (arch->general_names[i])
+            register_visit(stacks, top, thread->registers->general[i], arch->general_names[i], visit, data);
+    for (unsigned i = 0; i < arch->vector_count; i++)
+        register_visit(stacks, top, thread->registers->vector[i], arch->vector_names[i], visit, data);
 }
 
 void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
@@ -275,8 +271,7 @@ static void words_annotate(Stacks *stacks, const GArray *frames, const StackMemo
 static void memory_words_add(Stacks *stacks, const ThreadStack *stack, const StackMemory *memory, GArray *words) {
     guint first = words->len;
     for (Address at = memory->span.start; memory_holds(memory, at, WORD_BYTES); at += WORD_BYTES)
-        g_array_append_vals(words, &(StackWord){at, .value = memory_word(memory, at)},
-                            1);
+        g_array_append_vals(words, &(StackWord){at, .value = memory_word(memory, at)}, 1);
     const ThreadStack *sharing[] = {stack->carrier, stack, stack->mounted};
     for (size_t i = 0; i < G_N_ELEMENTS(sharing) && words->len > first; i++)
         if (sharing[i])

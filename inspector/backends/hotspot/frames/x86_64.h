@@ -1,8 +1,15 @@
 // What HotSpot does not export of its frames on x86-64.
 #pragma once
 
+#include "arch/x86_64.h"
 #include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/hotspot.h"
+
+// By its number in instructions; 0 unless that is a general register.
+static inline uint64_t register_value(const Registers *all, uint64_t number) {
+    static const uint8_t order[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15};
+    return number < G_N_ELEMENTS(order) ? all->general[order[number]] : 0;
+}
 
 // The fixed part of an interpreter frame, as addresses. A VM keeps some of the pointers as word counts from the frame
 // pointer, and all of them in a chunk; here they are resolved.

@@ -66,8 +66,8 @@ static bool bitmaps_find(Vm *vm, void *part, GError **error) {
     read_bytes(vm->reader, heap, members, MIN(found->heap_bytes, sizeof members));
     for (size_t i = HEAP_WORDS; i-- > 0;) {
         uint64_t words[MARK_WORDS];
-        if (members[i] < PAGE_BYTES || members[i] % WORD_BYTES != 0 || members[i] >> 47 != 0 ||
-            members[i] - bounds[0] <= bounds[1] * WORD_BYTES ||
+        if (members[i] < PAGE_BYTES || members[i] % WORD_BYTES != 0 ||
+            members[i] >> vm->target->arch->address_bits != 0 || members[i] - bounds[0] <= bounds[1] * WORD_BYTES ||
             !target_read(vm->target, members[i], words, sizeof words) || words[1] != heap)
             continue;
         size_t count = bitmaps_match(vm, members[i], words, bounds, found);

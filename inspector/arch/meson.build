@@ -1,0 +1,1 @@
+inspector_sources += files('arch.c', 'x86_64.c')

@@ -1,0 +1,34 @@
+#include "arch/x86_64.h"
+
+#include <elf.h>
+
+const Arch x86_64_arch = {
+    .elf_machine = EM_X86_64,
+    .page_bytes = 4096,
+    .address_bits = 47,
+    .red_zone_bytes = 128,
+    .general_count = 27,
+    .pc = RIP,
+    .sp = RSP,
+    .fp = RBP,
+    .system_call = ORIG_RAX,
+    .general_names = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10", "r9", "r8", "rax", "rcx", "rdx", "rsi",
+                      "rdi"},
+    .dwarf_count = 17,
+    .by_dwarf_number = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP},
+    // The area that FXSAVE writes.
+    .vector_set_bytes = 512,
+    .first_vector_offset = 160,
+    .vector_count = 16,
+    .vector_names = {"xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
+                     "xmm12", "xmm13", "xmm14", "xmm15"},
+    .pthread_list_offset = 704,
+};
+
+#ifdef __x86_64__
+const Arch *const host_arch = &x86_64_arch;
+
+void cpu_relax(void) {
+    __builtin_ia32_pause();
+}
+#endif
