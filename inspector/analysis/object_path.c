@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/heap_layout.h"
 #include "model/loader.h"
+#include "model/proof.h"
 #include "model/thread_match.h"
 
 #include <string.h>
@@ -50,10 +51,10 @@ static bool start_at_address(Path *path, Address address, GError **error) {
     const Klass *klass = loaded_klass_at(vm, address);
     if (klass)
         return start_at_mirror(path, klass, error);
-    bool held_oops = vm->instant.holds_oops;
+    ProofState before = proof_state(vm);
     if (heap_moves_concurrently(vm)) // it may be a stale or coloured pointer
         address = oop_resolve(vm, address, (OopHolder){0}) ?: address;
-    vm->instant.holds_oops = held_oops;
+    proof_discard(vm, before);
     g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
     InstanceFilter filter = {.spaces = ALL_SPACES, .age = UNBOUNDED, .size = UNBOUNDED, .around = address ?: 1};

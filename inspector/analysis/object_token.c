@@ -4,6 +4,7 @@
 #include "analysis/object_path.h"
 #include "base/span_search.h"
 #include "model/heap_layout.h"
+#include "model/proof.h"
 
 #include <stdlib.h>
 
@@ -321,7 +322,7 @@ static bool find_by_hash(Vm *vm, const Token *before, Oop *object, GError **erro
 
 bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **error) {
     Token before;
-    bool held_oops = vm->instant.holds_oops;
+    ProofState untried = proof_state(vm);
     if (!token_parse(token, &before, error))
         return false;
     unsigned changed;
@@ -341,11 +342,11 @@ bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **e
         return true;
     }
     // Nothing that was read for a failed try is kept, so a walk may carry the attempt past young collections.
-    vm->instant.holds_oops = held_oops;
+    proof_discard(vm, untried);
     tracked->found_by = "path";
     if (find_by_anchor(vm, &before, tracked))
         return true;
-    vm->instant.holds_oops = held_oops;
+    proof_discard(vm, untried);
     tracked->found_by = "hash";
     return find_by_hash(vm, &before, &tracked->object, error);
 }

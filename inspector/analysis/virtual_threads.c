@@ -1,6 +1,7 @@
 #include "analysis/virtual_threads.h"
 
 #include "analysis/instances.h"
+#include "model/proof.h"
 #include "model/threads.h"
 
 GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
@@ -16,11 +17,11 @@ GArray *addresses_find(Vm *vm, const char *class_name, GError **error) {
 }
 
 GArray *virtual_threads_find(Vm *vm, GError **error) {
-    bool held_oops = vm->instant.holds_oops;
+    ProofState before = proof_state(vm);
     bool complete;
     g_autoptr(GArray) tracked = thread_ops(vm)->list_virtual(vm, &complete);
     if (complete)
         return g_steal_pointer(&tracked);
-    vm->instant.holds_oops = held_oops;
+    proof_discard(vm, before);
     return addresses_find(vm, VIRTUAL_THREAD_CLASS, error);
 }

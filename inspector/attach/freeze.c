@@ -100,7 +100,6 @@ static bool freeze_plan(Vm *vm, Freeze *freeze, GError **error) {
     bool listed = target_mappings(vm->target, true, error);
     memory_use_read(vm, &freeze->use);
     copy_plan_make(vm->target, &freeze->use, &freeze->plan);
-    vm->instant.holds_oops = false;
     return listed;
 }
 

@@ -3,7 +3,6 @@ inspector_sources += files(
   'cgroup.c',
   'error.c',
   'libelf_search.c',
-  'name_index.c',
   'parallel.c',
   'private_file.c',
   'text.c',

@@ -169,7 +169,6 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
     bool live = call->vm->target->running && !(copies && call->inspector->copy);
     if (live && copies)
         copy_cost_add(call, &cost);
-    call->vm->instant.holds_oops = false; // an estimate need not be of one instant
     double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
     bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;
     bool may_stop = stopped_ms <= max_pause_of(call->request);
@@ -202,7 +201,7 @@ static bool rows_arrange(Document *result, const Request *request, GError **erro
 static bool call_run(Call *call, GError **error) {
     const Command *command = call->request->command;
     if (call->inspector && request_has(call->request, "dry-run") && !command->wraps_command)
-        return call_read(call, READ_RUNNING, dry_run_attempt, error);
+        return call_read(call, READ_ESTIMATE, dry_run_attempt, error);
     result_restart(call);
     Needs needs = call->inspector ? request_needs(call->request) : NEEDS_NOTHING;
     if (needs == NEEDS_COPY && !command->shares_copy)

@@ -1,5 +1,7 @@
 #include "model/heap_layout.h"
 
+#include "model/proof.h"
+
 const char *const space_names[] = {"eden", "survivor", "old", "humongous", "heap", NULL};
 
 const Collector *collector_of(Vm *vm, GError **error) {
@@ -40,7 +42,7 @@ HeapLayout *heap_layout_read(Vm *vm, GError **error) {
     const Collector *collector = collector_of(vm, error);
     if (!collector)
         return NULL;
-    vm->instant.holds_oops = true;
+    proof_count_read(vm);
     g_autoptr(HeapLayout) layout = g_new(HeapLayout, 1);
     *layout = (HeapLayout){
         .collector = collector,
@@ -54,6 +56,13 @@ HeapLayout *heap_layout_read(Vm *vm, GError **error) {
     g_array_sort(layout->regions, compare_regions);
     g_array_sort(layout->ranges, compare_ranges);
     return layout_check(layout, error) ? g_steal_pointer(&layout) : NULL;
+}
+
+HeapLayout *heap_layout_estimate(Vm *vm, GError **error) {
+    ProofState before = proof_state(vm);
+    HeapLayout *layout = heap_layout_read(vm, error);
+    proof_discard(vm, before);
+    return layout;
 }
 
 void heap_layout_free(HeapLayout *layout) {

@@ -161,6 +161,8 @@ static inline Span heap_reserved(Vm *vm) {
 }
 
 HeapLayout *heap_layout_read(Vm *vm, GError **error);
+// The same, to size or plan a later read. It is of no proven instant, and leaves a walk free to choose one.
+HeapLayout *heap_layout_estimate(Vm *vm, GError **error);
 void heap_layout_free(HeapLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapLayout, heap_layout_free)
 

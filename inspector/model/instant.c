@@ -1,7 +1,7 @@
 #include "model/instant.h"
 
 #include "model/klass.h"
-#include "model/vm.h"
+#include "model/proof.h"
 #include "target/procfs.h"
 
 #include <stdlib.h>
@@ -19,17 +19,6 @@ enum {
 };
 
 typedef enum { ATTEMPT_DONE, ATTEMPT_FAILED, ATTEMPT_TORN } Attempt;
-
-static bool same_classes(const GcStamp *a, const GcStamp *b) {
-    return a->full_collections == b->full_collections && a->cycle_pauses == b->cycle_pauses;
-}
-
-bool instant_holds(Vm *vm) {
-    GcStamp now;
-    const GcStamp *then = &vm->instant.stamp;
-    return vm->backend->read_stamp(vm, &now) && now.in_pause == then->in_pause &&
-           now.collections == then->collections && same_classes(then, &now);
-}
 
 void instant_refuse(Vm *vm, const char *format, ...) {
     va_list arguments;
@@ -71,26 +60,26 @@ static bool await_end_of_pause(Vm *vm, GcStamp *stamp, GError **error) {
     return false;
 }
 
-bool instant_advance(Vm *vm) {
+bool instant_advance(Vm *vm, ProofState earlier) {
     GcStamp now;
-    if (!vm->target->running || !await_end_of_pause(vm, &now, NULL) || !same_classes(&vm->instant.stamp, &now))
+    if (!vm->target->running || !await_end_of_pause(vm, &now, NULL) || !stamps_share_classes(&vm->instant.stamp, &now))
         return false;
     vm->instant.stamp = now;
-    vm->instant.holds_oops = false;
+    proof_discard(vm, earlier);
     reader_refresh(vm->reader);
     return true;
 }
 
-static bool attempt_is_proven(Vm *vm) {
+static bool attempt_is_proven(Vm *vm, ReadMode mode) {
     GcStamp now;
-    if (vm->instant.holds_oops)
+    if (proof_state(vm).is_unproven && mode != READ_ESTIMATE)
         return instant_holds(vm);
-    return vm->backend->read_stamp(vm, &now) && same_classes(&vm->instant.stamp, &now);
+    return vm->backend->read_stamp(vm, &now) && stamps_share_classes(&vm->instant.stamp, &now);
 }
 
 // `fresh` drops what earlier attempts cached. Sets the error unless the attempt is done.
 static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GError **error) {
-    vm->instant.holds_oops = false;
+    proof_discard(vm, (ProofState){0});
     g_clear_error(&vm->instant.refusal);
     if (fresh) {
         reader_refresh(vm->reader);
@@ -109,7 +98,8 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
         g_clear_error(&failure);
         failure = g_steal_pointer(&vm->instant.refusal);
     }
-    bool proven = error_is(failure, ERROR_CANCELLED) || error_is(failure, ERROR_NEEDS_COPY) || attempt_is_proven(vm);
+    bool proven = error_is(failure, ERROR_CANCELLED) || error_is(failure, ERROR_NEEDS_COPY) ||
+                  attempt_is_proven(vm, request->mode);
     // Also after a success: had the pid passed to another process, we would have read that one.
     if (!target_check_alive(vm->target, error))
         return ATTEMPT_FAILED;
@@ -181,9 +171,11 @@ bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void 
     if (!stop_between_pauses(vm, instant->paused_limit_us, error))
         return false;
     reader_refresh(vm->reader);
-    bool intact = same_classes(&before, &instant->stamp) &&
-                  (!instant->holds_oops || before.collections == instant->stamp.collections);
+    bool intact = stamps_share_classes(&before, &instant->stamp) &&
+                  (!proof_state(vm).has_addresses || before.collections == instant->stamp.collections);
     bool done = intact ? read(vm, data, error) : fail(error, ERROR_TORN, "collections keep interrupting the read");
+    if (done)
+        instant_prove(vm);
     return target_resume(vm->target) ? done : overrun_explain(vm, error);
 }
 
@@ -220,18 +212,18 @@ static double pause_estimate(Vm *vm, const InstantRead *request) {
 
 static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
     Attempt outcome = ATTEMPT_TORN;
-    if (request->mode == READ_RUNNING && (outcome = read_running(vm, request, PERSISTENCE_US, error)) != ATTEMPT_TORN)
+    if (request->mode != READ_STOPPED && (outcome = read_running(vm, request, PERSISTENCE_US, error)) != ATTEMPT_TORN)
         return outcome;
     g_clear_error(error);
 
     double estimate = pause_estimate(vm, request);
     bool may_stop = estimate <= request->max_pause_ms;
     if (may_stop &&
-        ((outcome = read_stopped(vm, request, estimate, error)) != ATTEMPT_TORN || request->mode != READ_RUNNING))
+        ((outcome = read_stopped(vm, request, estimate, error)) != ATTEMPT_TORN || request->mode == READ_STOPPED))
         return outcome;
     // A stop cannot help while a thread that is short of processor time is in the middle of an allocation; time can.
     g_clear_error(error);
-    if (request->mode == READ_RUNNING &&
+    if (request->mode != READ_STOPPED &&
         ((outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN || may_stop))
         return outcome;
     refusal_to_stop_explain(vm, estimate, error);

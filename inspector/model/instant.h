@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+typedef struct Proof Proof;
 typedef struct Vm Vm;
 
 // Equal stamps, both outside a pause, prove that no pause moved objects or unloaded classes between them.
@@ -16,12 +17,15 @@ typedef struct {
     bool held_in_collection; // a debugger holds a collection half done, so an object may be there twice
 } GcStamp;
 
+// True if only young collections lie between them.
+static inline bool stamps_share_classes(const GcStamp *a, const GcStamp *b) {
+    return a->full_collections == b->full_collections && a->cycle_pauses == b->cycle_pauses;
+}
+
 // The state of the attempt in progress.
 typedef struct {
     GcStamp stamp;
-    // Set by whatever reads a heap address. While it is clear the attempt rests on class metadata alone, which a
-    // young collection leaves as it is.
-    bool holds_oops;
+    Proof *proof; // see proof.h
     // What the attempt has met that oopscope cannot read in this VM. It fails the attempt even if a decoder goes on
     // without it, so that nothing is left out in silence.
     GError *refusal;
@@ -31,8 +35,9 @@ typedef struct {
 } Instant;
 
 typedef enum {
-    READ_RUNNING, // stop the target only if the read keeps being torn
-    READ_STOPPED, // the read needs every thread to stand still
+    READ_RUNNING,  // stop the target only if the read keeps being torn
+    READ_ESTIMATE, // the same, for a result that is called an estimate: young collections do not tear it
+    READ_STOPPED,  // the read needs every thread to stand still
 } ReadMode;
 
 typedef struct {
@@ -61,9 +66,9 @@ void instant_refuse(Vm *vm, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // True if no collection has begun since the attempt's stamp. Any thread may call it.
 bool instant_holds(Vm *vm);
 
-// Moves the attempt on to the end of the young collections that have happened since its stamp. Heap addresses and
-// cached pages are then void; Klasses stay good. False if any other collection happened, or the target is not running.
-bool instant_advance(Vm *vm);
+// The same for the attempt's own thread. If it holds, what has been read so far stands, and a young collection tears
+// the attempt only if it reads the heap again.
+bool instant_prove(Vm *vm);
 
 // What stopping and resuming the target's threads costs, in milliseconds.
 double instant_stop_cost_ms(Vm *vm);

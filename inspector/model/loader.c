@@ -1,6 +1,7 @@
 #include "model/loader.h"
 
 #include "backends/hotspot/hotspot.h"
+#include "model/proof.h"
 #include "model/value.h"
 
 enum { MAX_CLASSES = 4 * 1000 * 1000, NAMING_ATTEMPTS = 5 };
@@ -183,26 +184,31 @@ static char *name_read(Vm *vm, Address loader_data) {
     return loader_object_name(vm, loader_object(vm, loader_data, &loader) ? &loader : NULL);
 }
 
+// A name holds no address, so it may be of a later instant than the rest of the attempt.
 static char *name_read_between_collections(Vm *vm, Address loader_data) {
-    for (int attempts = 1;; attempts++) {
-        char *name = name_read(vm, loader_data);
-        if (instant_holds(vm)) {
-            vm->instant.holds_oops = false;
-            return name;
-        }
-        if (attempts == NAMING_ATTEMPTS || !instant_advance(vm))
-            return name; // the attempt holds stale addresses now, and so is torn
+    ProofState before = proof_state(vm);
+    GcStamp own = vm->instant.stamp;
+    bool may_advance = !before.is_unproven && !reader_has_fault(vm->reader);
+    char *name = name_read(vm, loader_data);
+    for (int attempts = 1; may_advance && !instant_prove(vm); attempts++) {
+        if (!(may_advance = attempts < NAMING_ATTEMPTS && instant_advance(vm, before)))
+            break; // the read stays unproven, and so tears the attempt
         reader_check(vm->reader, NULL);
         g_free(name);
+        name = name_read(vm, loader_data);
     }
+    if (may_advance)
+        proof_discard(vm, before);
+    if (before.has_addresses)
+        vm->instant.stamp = own;
+    return name;
 }
 
 const char *loader_name(LoaderNames *names, Address loader_data) {
     Vm *vm = names->vm;
     char *name = g_hash_table_lookup(names->by_loader_data, GSIZE_TO_POINTER(loader_data));
     if (!name) {
-        bool may_advance = !vm->instant.holds_oops && !reader_has_fault(vm->reader);
-        name = may_advance ? name_read_between_collections(vm, loader_data) : name_read(vm, loader_data);
+        name = name_read_between_collections(vm, loader_data);
         g_hash_table_insert(names->by_loader_data, GSIZE_TO_POINTER(loader_data), name);
     }
     return name;

@@ -8,6 +8,7 @@ inspector_sources += files(
   'lock.c',
   'mark.c',
   'oop.c',
+  'proof.c',
   'references.c',
   'roots.c',
   'thread_match.c',

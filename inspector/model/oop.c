@@ -31,7 +31,6 @@ uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count
 bool oop_probe(Vm *vm, Address address, Oop *oop) {
     const ObjectFormat *format = &vm->format;
     uint8_t header[HEADER_MAX_BYTES];
-    vm->instant.holds_oops = true;
     reader_catch_up(vm->reader, address, HEADER_MAX_BYTES);
     if (address % format->alignment != 0 || !reader_try(vm->reader, address, header, header_bytes(format->header)))
         return false;
@@ -83,7 +82,6 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
 }
 
 Address oop_resolve(Vm *vm, uint64_t word, OopHolder holder) {
-    vm->instant.holds_oops = true;
     reader_note_reference(vm->reader);
     if (G_UNLIKELY(vm->instant.stamp.held_in_collection) && word && vm->backend->locate)
         return vm->backend->locate(vm, word);

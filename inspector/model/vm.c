@@ -1,11 +1,20 @@
 #include "model/vm.h"
 
+#include "model/heap_layout.h"
 #include "model/klass.h"
+#include "model/proof.h"
 
 Vm *vm_attach(Target *target, const Backend *backend, Progress *progress, GError **error) {
     g_autoptr(Vm) vm = g_malloc0(backend->vm_bytes);
     *vm = (Vm){target, backend, .reader = reader_new(target), .klasses = klass_cache_new(), .progress = progress};
-    return backend->open(vm, error) ? g_steal_pointer(&vm) : NULL;
+    vm->instant.proof = proof_new();
+    if (!backend->open(vm, error))
+        return NULL;
+    if (target->running) {
+        reader_watch(vm->reader, heap_reserved(vm));
+        reader_check(vm->reader, NULL); // whatever needs the heap meets the same fault
+    }
+    return g_steal_pointer(&vm);
 }
 
 void vm_free(Vm *vm) {
@@ -13,6 +22,7 @@ void vm_free(Vm *vm) {
     klass_cache_free(vm->klasses);
     reader_free(vm->reader);
     g_clear_error(&vm->instant.refusal);
+    g_free(vm->instant.proof);
     g_free(vm->version);
     g_free(vm->untested);
     g_free(vm);

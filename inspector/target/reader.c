@@ -1,15 +1,9 @@
 #include "target/reader.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
-    // Fresh memory for a page costs more than reading it again, and most pages are needed only for a moment. So a slot
-    // borrows one of a few frames, until it has missed often enough to earn its own.
-    LENT_FRAMES = 64,
-    MISSES_TO_OWN = 3,
-    POPULATED_AT_ONCE = 16,
     LARGEST_CACHED_READ = 2 * PAGE_BYTES,
 };
 
@@ -21,16 +15,17 @@ struct Reader {
     // Reads from the target are numbered: each page's, the last one, the newest that the last read drew on, and the
     // newest that gave a reference.
     uint64_t serials[CACHED_PAGES], last_serial, used_serial, reference_serial;
-    uint8_t misses[CACHED_PAGES];    // up to MISSES_TO_OWN
-    uint16_t borrowers[LENT_FRAMES]; // slots
-    uint8_t *pool; // frames are handed out in order, the lent ones first, so that few of our own pages are touched
-    size_t loans, frames_owned, frames_populated;
+    // Frames are handed out in order, so that few of our own pages are touched.
+    uint8_t *pool;
+    size_t frames_used;
+    Span watched;
+    uint64_t watched_reads;
 };
 
 Reader *reader_new(Target *target) {
     Reader *reader = g_new0(Reader, 1);
     reader->target = target;
-    reader->pool = g_aligned_alloc(LENT_FRAMES + CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
+    reader->pool = g_aligned_alloc(CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
     return reader;
 }
 
@@ -45,14 +40,19 @@ void reader_free(Reader *reader) {
 }
 
 void reader_refresh(Reader *reader) {
-    if (reader->loans == 0)
-        return;
     memset(reader->tags, 0, sizeof reader->tags);
-    memset(reader->misses, 0, sizeof reader->misses);
-    reader->loans = reader->frames_owned = 0;
+}
+
+void reader_watch(Reader *reader, Span span) {
+    reader->watched = span;
+}
+
+uint64_t reader_watched_reads(const Reader *reader) {
+    return reader->watched_reads;
 }
 
 void reader_note_reference(Reader *reader) {
+    reader->watched_reads++;
     reader->reference_serial = MAX(reader->reference_serial, reader->used_serial);
 }
 
@@ -61,29 +61,6 @@ void reader_catch_up(Reader *reader, Address address, size_t size) {
     for (size_t i = 0; i < G_N_ELEMENTS(ends) && reader->target->running; i++)
         if (reader->serials[ends[i] / PAGE_BYTES % CACHED_PAGES] < reader->reference_serial)
             reader->tags[ends[i] / PAGE_BYTES % CACHED_PAGES] = 0;
-}
-
-// Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
-static uint8_t *frame_at(Reader *reader, size_t index) {
-    for (; reader->frames_populated <= index; reader->frames_populated += POPULATED_AT_ONCE)
-        madvise(reader->pool + reader->frames_populated * PAGE_BYTES, (size_t)POPULATED_AT_ONCE * PAGE_BYTES,
-                MADV_POPULATE_WRITE);
-    return reader->pool + index * PAGE_BYTES;
-}
-
-static void frame_assign(Reader *reader, size_t slot) {
-    if (reader->misses[slot] == MISSES_TO_OWN)
-        return;
-    if (++reader->misses[slot] == MISSES_TO_OWN) {
-        reader->frames[slot] = frame_at(reader, LENT_FRAMES + reader->frames_owned++);
-        return;
-    }
-    size_t turn = reader->loans++ % LENT_FRAMES;
-    uint8_t *frame = frame_at(reader, turn);
-    if (reader->frames[reader->borrowers[turn]] == frame)
-        reader->tags[reader->borrowers[turn]] = 0;
-    reader->borrowers[turn] = slot;
-    reader->frames[slot] = frame;
 }
 
 // The rest of the page from this address on, or NULL.
@@ -96,7 +73,8 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
     const uint8_t *in_place = target_view(reader->target, address, PAGE_BYTES - offset);
     if (in_place)
         return in_place;
-    frame_assign(reader, slot);
+    if (!reader->frames[slot])
+        reader->frames[slot] = reader->pool + reader->frames_used++ * PAGE_BYTES;
     bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
     reader->tags[slot] = whole ? page + 1 : 0;
     reader->serials[slot] = ++reader->last_serial;
@@ -104,6 +82,7 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
 }
 
 bool reader_try(Reader *reader, Address address, void *into, size_t size) {
+    reader->watched_reads += span_contains(reader->watched, address);
     reader->used_serial = size > LARGEST_CACHED_READ ? ++reader->last_serial : 0;
     if (size > LARGEST_CACHED_READ)
         return target_read(reader->target, address, into, size);
@@ -139,6 +118,7 @@ static inline uint64_t read_unsigned(Reader *reader, Address address, size_t siz
     if (reader->tags[slot] == address - address % PAGE_BYTES + 1 && address % PAGE_BYTES <= PAGE_BYTES - size) {
         memcpy(&value, reader->frames[slot] + address % PAGE_BYTES, size);
         reader->used_serial = reader->serials[slot];
+        reader->watched_reads += span_contains(reader->watched, address);
     } else {
         read_bytes(reader, address, &value, size);
     }
@@ -184,10 +164,10 @@ void read_c_string_into(Reader *reader, Address address, size_t limit, GString *
             fault_unreadable(reader, address);
             return;
         }
-        size_t room = MIN(limit, PAGE_BYTES - address % PAGE_BYTES);
-        size_t length = strnlen(bytes, room);
+        size_t rest = MIN(limit, PAGE_BYTES - address % PAGE_BYTES);
+        size_t length = strnlen(bytes, rest);
         g_string_append_len(out, bytes, (gssize)length);
-        if (length < room)
+        if (length < rest)
             return;
         address += length;
         limit -= length;

@@ -22,6 +22,10 @@ void reader_refresh(Reader *reader);
 void reader_note_reference(Reader *reader);
 void reader_catch_up(Reader *reader, Address address, size_t size);
 
+// Counts the reads that start in this span, together with those that gave a reference.
+void reader_watch(Reader *reader, Span span);
+uint64_t reader_watched_reads(const Reader *reader);
+
 // As read_bytes, but leaves no fault: for asking whether an address holds something.
 bool reader_try(Reader *reader, Address address, void *into, size_t size);
 

@@ -7,6 +7,7 @@
 #include "model/fields.h"
 #include "model/heap_layout.h"
 #include "model/loader.h"
+#include "model/proof.h"
 
 typedef struct {
     Vm *vm;
@@ -262,7 +263,7 @@ static bool search_prepare(Search *search, GError **error) {
 static bool search_finish(Search *search, const GArray *addresses, GError **error) {
     Vm *vm = search->vm;
     Share *share = share_new(search);
-    vm->instant.holds_oops = true;
+    proof_count_read(vm); // a share has a reader of its own
     for (guint i = 0; i < addresses->len; i++)
         string_match(share, search, g_array_index(addresses, Address, i));
     distant_match(share, search);
@@ -288,9 +289,7 @@ static bool search_end(Search *search, bool done, GError **error) {
 
 // Enough for several to share each page that is read, and no more: a batch must be read between two collections.
 static guint distant_batch_choose(Vm *vm) {
-    bool held_oops = vm->instant.holds_oops;
-    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
-    vm->instant.holds_oops = held_oops; // only its size is kept
+    g_autoptr(HeapLayout) layout = heap_layout_estimate(vm, NULL);
     uint64_t pages = layout ? heap_layout_used(layout, ALL_SPACES) / PAGE_BYTES : 0;
     return CLAMP(8 * pages, 1 << 10, 1 << 20);
 }

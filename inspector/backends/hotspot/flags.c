@@ -90,12 +90,12 @@ bool flags_load(Vm *vm, GError **error) {
                      type_read(vm, entry + at->type, type_is_string), read_address(reader, entry + at->value), entry};
         g_array_append_val(hotspot(vm)->flags, flag);
     }
-    hotspot(vm)->flags_by_name = name_index_new(hotspot(vm)->flags);
+    hotspot(vm)->flags_by_name = entries_by_name(hotspot(vm)->flags);
     return reader_check(reader, error);
 }
 
 const Flag *flag_find(const Vm *vm, const char *name) {
-    return name_index_find(hotspot(vm)->flags_by_name, name);
+    return g_hash_table_lookup(hotspot(vm)->flags_by_name, name);
 }
 
 uint64_t flag_read_number(Vm *vm, const Flag *flag) {

@@ -252,5 +252,5 @@ void hotspot_close(Vm *vm) {
     g_clear_pointer(&self->schema, schema_free);
     g_clear_pointer(&self->flags, g_array_unref);
     g_clear_pointer(&self->parts, g_hash_table_unref);
-    g_free(self->flags_by_name);
+    g_clear_pointer(&self->flags_by_name, g_hash_table_unref);
 }

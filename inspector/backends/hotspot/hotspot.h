@@ -44,7 +44,7 @@ typedef struct {
     Address (*find_export)(Vm *vm, const char *name);
     Schema *schema;
     GArray *flags; // see flags.h
-    NameIndex *flags_by_name;
+    GHashTable *flags_by_name;
     GHashTable *parts;
     CoreOffsets at;
     unsigned jdk; // 8, 11, 17...

@@ -53,6 +53,15 @@ static void constants_load(Schema *schema, Reader *reader, const SchemaTables *t
     }
 }
 
+GHashTable *entries_by_name(GArray *entries) {
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = entries->len; i-- > 0;) {
+        char **entry = (char **)(entries->data + i * g_array_get_element_size(entries));
+        g_hash_table_insert(table, *entry, entry);
+    }
+    return table;
+}
+
 Schema *schema_load(Reader *reader, const SchemaTables *tables, GError **error) {
     enum { USUAL_ENTRIES = 1024 };
     Schema *schema = g_new0(Schema, 1);
@@ -65,9 +74,9 @@ Schema *schema_load(Reader *reader, const SchemaTables *tables, GError **error) 
     types_load(schema, reader, tables, name);
     constants_load(schema, reader, tables, false, name);
     constants_load(schema, reader, tables, true, name);
-    schema->fields_by_name = name_index_new(schema->fields);
-    schema->types_by_name = name_index_new(schema->types);
-    schema->constants_by_name = name_index_new(schema->constants);
+    schema->fields_by_name = entries_by_name(schema->fields);
+    schema->types_by_name = entries_by_name(schema->types);
+    schema->constants_by_name = entries_by_name(schema->constants);
     if (reader_check(reader, error))
         return schema;
     schema_free(schema);
@@ -75,9 +84,9 @@ Schema *schema_load(Reader *reader, const SchemaTables *tables, GError **error) 
 }
 
 void schema_free(Schema *schema) {
-    g_free(schema->fields_by_name);
-    g_free(schema->types_by_name);
-    g_free(schema->constants_by_name);
+    g_hash_table_unref(schema->fields_by_name);
+    g_hash_table_unref(schema->types_by_name);
+    g_hash_table_unref(schema->constants_by_name);
     g_array_unref(schema->fields);
     g_array_unref(schema->types);
     g_array_unref(schema->constants);
@@ -86,15 +95,15 @@ void schema_free(Schema *schema) {
 }
 
 const SchemaType *schema_type(const Schema *schema, const char *name) {
-    return name_index_find(schema->types_by_name, name);
+    return g_hash_table_lookup(schema->types_by_name, name);
 }
 
 const SchemaConstant *schema_constant(const Schema *schema, const char *name) {
-    return name_index_find(schema->constants_by_name, name);
+    return g_hash_table_lookup(schema->constants_by_name, name);
 }
 
 const SchemaField *schema_field(const Schema *schema, const char *name) {
-    const SchemaField *field = name_index_find(schema->fields_by_name, name);
+    const SchemaField *field = g_hash_table_lookup(schema->fields_by_name, name);
     const char *member = strstr(name, "::");
     if (field || !member)
         return field;
@@ -102,7 +111,7 @@ const SchemaField *schema_field(const Schema *schema, const char *name) {
     const SchemaType *type = schema_type(schema, owner);
     for (int depth = 0; type && !field && depth < MAX_TYPE_DEPTH; depth++) {
         g_autofree char *inherited = g_strconcat(type->superclass, member, NULL);
-        field = name_index_find(schema->fields_by_name, inherited);
+        field = g_hash_table_lookup(schema->fields_by_name, inherited);
         type = schema_type(schema, type->superclass);
     }
     return field;
@@ -124,9 +133,9 @@ static uint64_t lookup_one(const Schema *schema, const char *name) {
 }
 
 uint64_t schema_lookup(const Schema *schema, const char *names) {
-    g_auto(GStrv) spellings = g_strsplit(names, "|", 0);
+    g_auto(GStrv) choices = g_strsplit(names, "|", 0);
     uint64_t value = ABSENT;
-    for (char **name = spellings; *name && value == ABSENT; name++)
+    for (char **name = choices; *name && value == ABSENT; name++)
         value = lookup_one(schema, *name);
     return value;
 }

@@ -1,7 +1,6 @@
 // The VM's description of its own C++ types: gHotSpotVMStructs and its siblings.
 #pragma once
 
-#include "base/name_index.h"
 #include "target/reader.h"
 
 // Where the four tables are, and where an entry keeps each of its parts.
@@ -41,9 +40,12 @@ typedef struct {
 
 typedef struct {
     GArray *fields, *types, *constants; // in the VM's order
-    NameIndex *fields_by_name, *types_by_name, *constants_by_name;
+    GHashTable *fields_by_name, *types_by_name, *constants_by_name;
     GStringChunk *names;
 } Schema;
+
+// From a name to the first entry that has it. Each entry starts with its name, and the array must not change.
+GHashTable *entries_by_name(GArray *entries);
 
 Schema *schema_load(Reader *reader, const SchemaTables *tables, GError **error);
 void schema_free(Schema *schema);

@@ -39,11 +39,10 @@ static bool follow_start(Call *call, GError **error) {
     Oop object;
     struct oopvm_reply reply;
     if (!object_of_argument(call, request_argument(call->request, 0), &object, error) ||
-        !reader_check(call->vm->reader, error) ||
+        !reader_check(call->vm->reader, error) || !instant_prove(call->vm) ||
         !remote_ask(call, (struct oopvm_request){OOPVM_REQUEST_FOLLOW, .argument = sequence, .target = object.address},
                     &reply, error))
         return false;
-    call->vm->instant.holds_oops = false;
     document_fact(call->result, "follow", cell_integer((int64_t)reply.value));
     document_fact(call->result, "class", cell_static(object.klass->name));
     return true;

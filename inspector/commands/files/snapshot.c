@@ -17,7 +17,6 @@ static uint64_t heap_bytes(Vm *vm) {
     reader_refresh(vm->reader);
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     reader_check(vm->reader, NULL);
-    vm->instant.holds_oops = false;
     return layout ? heap_layout_used(layout, ALL_SPACES) : 0;
 }
 

@@ -41,7 +41,6 @@ static bool ages_run(Call *call, GError **error) {
     g_autoptr(GArray) groups = ages_count(call->vm, klasses, request_choices(call->request, "space"), &census, error);
     if (!groups)
         return false;
-    call->vm->instant.holds_oops = false;
     Tally total = {0};
     for (guint i = 0; i < groups->len; i++) {
         const AgeGroup *group = &g_array_index(groups, AgeGroup, i);

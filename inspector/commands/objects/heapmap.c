@@ -178,7 +178,8 @@ static bool heapmap_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     uint64_t most = request_number(call->request, "cells", DEFAULT_CELLS);
     g_autoptr(GPtrArray) klasses = NULL;
-    g_autoptr(HeapLayout) layout = classes_of_argument(call, &klasses, error) ? heap_layout_read(vm, error) : NULL;
+    // The cells rest only on the regions' bounds, which are compared afterwards.
+    g_autoptr(HeapLayout) layout = classes_of_argument(call, &klasses, error) ? heap_layout_estimate(vm, error) : NULL;
     if (!layout)
         return false;
     g_autoptr(GArray) chosen = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(bool)), klass_count(vm));
@@ -187,12 +188,9 @@ static bool heapmap_run(Call *call, GError **error) {
     g_autoptr(GArray) cells = cells_lay_out(layout, most);
     g_autofree Content *contents = g_new0(Content, cells->len + 1);
     g_auto(Census) census = {0};
-    // The cells rest only on the regions' bounds, which are compared afterwards.
-    vm->instant.holds_oops = false;
     Map map = {vm, cells, klasses ? chosen : NULL, contents};
     if (!heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &map}, &census, error))
         return false;
-    vm->instant.holds_oops = false;
     if (!same_regions(layout, census.layout))
         return fail(error, ERROR_TORN, "the heap keeps changing its size");
     Tally total = {0};

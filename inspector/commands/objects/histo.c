@@ -70,7 +70,6 @@ static bool histo_run(Call *call, GError **error) {
     WalkOptions options = {request_choices(call->request, "space"), .live = request_has(call->request, "live")};
     if (!classes_of_argument(call, &klasses, error) || !heap_walk(vm, &options, &census, error))
         return false;
-    vm->instant.holds_oops = false;
 
     Grouping grouping = request_choice(call->request, "by");
     if (grouping != BY_CLASS) {

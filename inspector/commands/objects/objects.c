@@ -89,8 +89,6 @@ static bool objects_run(Call *call, GError **error) {
         return false;
     if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
         return false;
-    // The addresses are those of the walk's instant, and nothing more is read through them.
-    call->vm->instant.holds_oops = false;
 
     listing->class_names = g_new0(Cell, klass_count(call->vm));
     listing->klasses = g_new0(Address, klass_count(call->vm));

@@ -171,7 +171,6 @@ static bool locks_run(Call *call, GError **error) {
     if (!stacks || !reader_check(vm->reader, error) ||
         !instant_stop_briefly(vm, reading_estimate_ms(vm, unmounted->len), locks_read, &reading, error))
         return false;
-    vm->instant.holds_oops = false; // all of it was read, or shown to be unmoved, during the stop
     locks_write(call, &reading);
     document_fact(call->result, "lists_uncontended_synchronizers", cell_boolean(!contended && !heap_needs_tracing(vm)));
     if (heap_needs_tracing(vm) && !contended)

@@ -193,8 +193,7 @@ static bool threads_run(Call *call, GError **error) {
     totals_write(call->result, threads);
     if (!stacks_check(stacks, error))
         return false;
-    // Nothing more is read, so a collection from here on does no harm.
-    vm->instant.holds_oops = !instant_holds(vm);
+    instant_prove(vm); // before the text is written, which takes long enough for a collection to come
     return text_write(call, error);
 }
 

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "heap/trace/traced_walk.h"
 #include "heap/walk/worker.h"
+#include "model/proof.h"
 
 enum {
     MAX_FRUITLESS_ROUNDS = 6,
@@ -197,7 +198,7 @@ static Round round_run(Walk *walk, GError **error) {
         return pass.plan.cursor ? ROUND_ADVANCED : ROUND_FRUITLESS;
 
     pass_run(walk, passing, &pass);
-    bool valid = !pass.plan.interrupted && old_ranges_unchanged(vm, census->layout) && instant_holds(vm);
+    bool valid = !pass.plan.interrupted && old_ranges_unchanged(vm, census->layout) && instant_prove(vm);
     return pass_finish(&pass, valid, error) ? ROUND_COMPLETE : ROUND_FRUITLESS;
 }
 
@@ -206,13 +207,14 @@ static bool walk_advance(Walk *walk) {
     Vm *vm = walk->vm;
     uint32_t before = vm->instant.stamp.collections;
     const Collector *collector = collector_of(vm, NULL);
-    return instant_advance(vm) && (!collector->reclaims_old_regions || vm->instant.stamp.counts_cycle_pauses ||
-                                   vm->instant.stamp.collections - before <= 1);
+    return instant_advance(vm, (ProofState){0}) &&
+           (!collector->reclaims_old_regions || vm->instant.stamp.counts_cycle_pauses ||
+            vm->instant.stamp.collections - before <= 1);
 }
 
 static bool rounds_run(Walk *walk, GError **error) {
     Vm *vm = walk->vm;
-    bool may_advance = !vm->instant.holds_oops;
+    bool may_advance = !proof_state(vm).has_addresses;
     for (unsigned fruitless = 0;;) {
         g_autoptr(GError) cause = NULL;
         unsigned failed_guesses = walk->failed_guesses;

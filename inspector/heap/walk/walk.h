@@ -68,8 +68,7 @@ void census_clear(Census *census);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
 
 // Walks within an attempt (see instant.h), into a zeroed census. If the attempt holds no heap addresses yet, the walk
-// carries it past young collections and reads again only what they changed. On success the attempt holds addresses; a
-// caller that keeps none may clear Instant.holds_oops.
+// carries it past young collections and reads again only what they changed. On success the census is proven.
 //
 // Where it must trace from the roots, a live process gives ERROR_NEEDS_COPY.
 bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error);

@@ -83,7 +83,7 @@ static Fake *fake_new(unsigned jdk, const char *text) {
     g_byte_array_set_size(fake->image, IMAGE_BYTES);
     fake->vm = (HotSpot){{&fake->target, .version = "under test", .reader = reader_new(&fake->target)},
                          .flags = flags,
-                         .flags_by_name = name_index_new(flags),
+                         .flags_by_name = entries_by_name(flags),
                          .jdk = jdk};
     fake->vm.schema = schema_load(fake->vm.vm.reader, &tables, NULL);
     ck_assert_ptr_nonnull(fake->vm.schema);

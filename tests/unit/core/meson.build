@@ -1,1 +1,1 @@
-unit_tests += ['core/bindings', 'core/marks', 'core/reader', 'core/refusal', 'core/render', 'core/scattered', 'core/stopping']
+unit_tests += ['core/bindings', 'core/marks', 'core/proof', 'core/reader', 'core/refusal', 'core/render', 'core/scattered', 'core/stopping']

@@ -48,7 +48,7 @@ START_TEST(an_object_is_never_older_than_a_reference_from_a_long_read) {
 }
 END_TEST
 
-START_TEST(pages_that_share_frames_keep_their_own_bytes) {
+START_TEST(pages_that_share_a_slot_keep_their_own_bytes) {
     for (uint32_t page = 0; page < PAGES; page++)
         memcpy(memory + (size_t)page * PAGE_BYTES, &page, sizeof page);
     Target target = {.ops = &memory_ops};
@@ -79,6 +79,6 @@ END_TEST
 Suite *suite_make(void) {
     return suite_of("reader", (const TTest *[]){an_object_is_never_older_than_a_cached_reference_to_it,
                                                 an_object_is_never_older_than_a_reference_from_a_long_read,
-                                                pages_that_share_frames_keep_their_own_bytes,
+                                                pages_that_share_a_slot_keep_their_own_bytes,
                                                 pages_that_are_used_again_and_again_stay, NULL});
 }

@@ -6,6 +6,7 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "base/span_search.h"
+#include "model/proof.h"
 
 typedef struct {
     Stacks *stacks;
@@ -224,15 +225,14 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
 
     size_t bytes = 0;
     if (vm->target->running) {
-        bool held_oops = vm->instant.holds_oops;
+        ProofState before = proof_state(vm);
         bytes = rehearse(stacks);
-        vm->instant.holds_oops = held_oops; // nothing of it is kept
+        proof_discard(vm, before);
         capture.buffer = stacks_own(stacks, g_try_malloc(bytes + bytes / 8));
         capture.buffer_bytes = capture.buffer ? bytes + bytes / 8 : 0;
         for (size_t i = 0; i < capture.buffer_bytes; i += PAGE_BYTES)
             capture.buffer[i] = 0;
     }
     bool captured = instant_stop_briefly(vm, copy_estimate_ms(unsettled->len, bytes), capture_stopped, &capture, error);
-    vm->instant.holds_oops = true;
     return captured && capture_decode(stacks, error) ? stacks->threads : NULL;
 }

@@ -5,6 +5,7 @@
 #include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 #include "model/fields.h"
+#include "model/proof.h"
 
 enum { MAX_KEYS = 1 << 26, MAX_RESIZES = 32 };
 
@@ -29,7 +30,7 @@ static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name)
 const Klass *hotspot_virtual_thread_klass(Vm *vm) {
     if (!schema_field(hotspot(vm)->schema, "JavaThread::_vthread"))
         return NULL;
-    bool held_oops = vm->instant.holds_oops;
+    ProofState before = proof_state(vm);
     g_autoptr(GArray) threads = threads_list(vm);
     Oop object;
     const Klass *klass = NULL;
@@ -39,7 +40,8 @@ const Klass *hotspot_virtual_thread_klass(Vm *vm) {
     klass = subclass_named(vm, subclass_named(vm, klass, "java.lang.BaseVirtualThread"), VIRTUAL_THREAD_CLASS);
     if (static_follow(vm, klass, "DEFAULT_SCHEDULER", &object))
         return klass;
-    vm->instant.holds_oops = held_oops || !instant_holds(vm);
+    if (instant_holds(vm))
+        proof_discard(vm, before);
     return NULL;
 }
 
