@@ -138,8 +138,8 @@ static void code_put(Attributes *method_list, const Method *method) {
     Address kept = metadata_pointer(vm, method->constant, metadata_offsets(vm)->constant.stack_map);
     g_autoptr(GByteArray) inferred = NULL;
     if (!kept && writer->info.major_version >= FIRST_VERSION_THAT_NEEDS_STACK_MAPS) {
-        MethodBody body = {method, constants_klass(writer->constants, writer->klass), code, handlers};
-        inferred = stack_map_infer(&body, writer->constants, writer->hierarchy);
+        MethodBody body = {method, code, handlers, .this_class = constants_klass(writer->constants, writer->klass)};
+        inferred = stack_map_infer(body, writer->constants, writer->hierarchy);
     }
     GByteArray *out = attribute_begin(method_list, "Code");
     put_u16(out, method->max_stack);

@@ -1,1 +1,1 @@
-inspector_sources += files('classfile.c', 'constants.c', 'frame.c', 'hierarchy.c', 'stack_map.c')
+inspector_sources += files('classfile.c', 'constants.c', 'hierarchy.c', 'stack_map.c')

@@ -4,7 +4,7 @@
 #include "model/fields.h"
 #include "suite.h"
 
-static const char *descriptor_of(uint16_t index, void *data G_GNUC_UNUSED) {
+static const char *descriptor_of(void *data G_GNUC_UNUSED, uint16_t index) {
     static const char *const pool[] = {"", "(J[[Ljava/lang/String;D)Ljava/lang/Object;", "J"};
     return pool[index % G_N_ELEMENTS(pool)];
 }
@@ -16,7 +16,8 @@ static char *types_at(const char *descriptor, const uint8_t *code, size_t size, 
         .descriptor = descriptor, .access = ACCESS_STATIC, .max_stack = 8, .max_locals = 4, .code_size = size};
     g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(ExceptionHandler));
     g_array_append_vals(handlers, handler, handler ? 1 : 0);
-    g_autofree SlotTypes *types = slot_types_infer(&method, code, handlers, descriptor_of, NULL, bci);
+    MethodBody body = {&method, (uint8_t *)code, handlers, descriptor, .descriptor_at = descriptor_of};
+    g_autofree SlotTypes *types = slot_types_infer(&body, bci);
     if (!types)
         return g_strdup("unknown");
     return g_strdup_printf("%.*s|%.*s|%u", (int)types->locals, types->letters, (int)types->operands,

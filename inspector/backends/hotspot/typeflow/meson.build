@@ -1,0 +1,1 @@
+inspector_sources += files('effects.c', 'type_flow.c')
