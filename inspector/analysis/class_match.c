@@ -11,11 +11,6 @@ enum { CANDIDATES_SHOWN = 4 };
 typedef enum { MATCH_FULL, MATCH_SIMPLE, MATCH_INNER, MATCH_NONE } Match;
 
 // A hidden class's name ends in "/0x...", where no package starts.
-const char *class_simple_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
-}
-
 char *class_package(const Klass *klass) {
     const char *simple = class_simple_name(klass->name);
     return g_strndup(klass->name, simple == klass->name ? 0 : simple - klass->name - 1);

@@ -1,6 +1,7 @@
 // Finds classes by the names that users type.
 #pragma once
 
+#include "base/text.h"
 #include "model/klass.h"
 
 // The Klasses that a CLASS argument names, at least one: a full name with dots or slashes, "byte[]" or "[B", a simple
@@ -18,6 +19,3 @@ const Klass *class_choose_one(Vm *vm, const GPtrArray *matches, const char *type
 // "java.util" for java.util.Map$Entry and its arrays; "" for the unnamed package and for primitives. The caller frees
 // it.
 char *class_package(const Klass *klass);
-
-// The part of a class's name after its package.
-const char *class_simple_name(const char *name);

@@ -55,8 +55,8 @@ bool file_is_in_memory(int file) {
 }
 
 static bool scratch_failure(const char *scratch, size_t size, int number, GError **error) {
-    g_autofree char *needed = text_size(size);
-    return fail(error, ERROR_FAILED, "cannot keep %s in --scratch %s: %s", needed, scratch, g_strerror(number));
+    return fail(error, ERROR_FAILED, "cannot keep %s in --scratch %s: %s", text_size(size).text, scratch,
+                g_strerror(number));
 }
 
 static int scratch_open(const char *scratch, size_t size, GError **error) {
@@ -105,12 +105,10 @@ static bool bulk_grow(Bulk *bulk, size_t before, size_t after, const char *scrat
         return true;
     if (scratch)
         return file_grow(bulk, after, scratch, error);
-    g_autofree char *needed = text_size(after - before);
-    g_autofree char *left = text_size(after - before <= room ? 0 : room);
     return fail(error, ERROR_FAILED,
                 "this needs %s more memory, and only %s can be taken without endangering other processes; "
                 "name a folder on a disk with --scratch DIR",
-                needed, left);
+                text_size(after - before).text, text_size(after - before <= room ? 0 : room).text);
 }
 
 // What is given up reads as zeros if the array grows again.

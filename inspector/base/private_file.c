@@ -95,11 +95,9 @@ bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error
     uint64_t in_memory = file_is_in_memory(file->descriptor) ? memory_room() : UINT64_MAX;
     if (bytes <= MIN(on_disk, in_memory))
         return true;
-    g_autofree char *needed = text_size(bytes);
-    g_autofree char *left = text_size(MIN(on_disk, in_memory));
-    return fail(error, ERROR_FAILED, "cannot write %s: it takes %s, and %s %s", file->path, needed,
+    return fail(error, ERROR_FAILED, "cannot write %s: it takes %s, and %s %s", file->path, text_size(bytes).text,
                 on_disk <= in_memory ? "the disk has space for only" : "this tmpfs lies in memory, with room for only",
-                left);
+                text_size(MIN(on_disk, in_memory)).text);
 }
 
 bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void *bytes, size_t size, GError **error) {

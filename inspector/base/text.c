@@ -45,12 +45,30 @@ void text_append_modified_utf8(GString *out, const uint8_t *bytes, size_t count)
 }
 
 // Not g_format_size, whose no-break space and translations would make scripted output depend on the locale.
-char *text_size(uint64_t bytes) {
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    if (bytes < 1024)
-        return g_strdup_printf("%u B", (unsigned)bytes);
-    int unit = (63 - __builtin_clzll(bytes)) / 10;
-    return g_strdup_printf("%.1f %s", (double)bytes / (double)(1ULL << (10 * unit)), units[unit - 1]);
+Figure text_size(uint64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    int unit = (63 - __builtin_clzll(bytes | 1)) / 10;
+    Figure size;
+    g_snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, (double)bytes / (double)(1ULL << (10 * unit)),
+               units[unit]);
+    return size;
+}
+
+Figure figure_count(int64_t count) {
+    char digits[24];
+    int length = g_snprintf(digits, sizeof digits, "%lld", (long long)count);
+    Figure figure = {0};
+    for (int i = 0, out = 0; i < length; i++) {
+        if (i > (count < 0) && (length - i) % 3 == 0)
+            figure.text[out++] = ',';
+        figure.text[out++] = digits[i];
+    }
+    return figure;
+}
+
+const char *class_simple_name(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
 }
 
 // Levenshtein's distance, ignoring case. Neither text is longer than LONGEST_COMPARED.

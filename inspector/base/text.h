@@ -9,8 +9,16 @@ void text_append_latin1(GString *out, const uint8_t *bytes, size_t count);
 void text_append_utf16(GString *out, const uint16_t *units, size_t count);
 void text_append_modified_utf8(GString *out, const uint8_t *bytes, size_t count);
 
-// "1.5 MiB". The caller frees it.
-char *text_size(uint64_t bytes);
+// A number as a short text that needs no freeing.
+typedef struct {
+    char text[32];
+} Figure;
+
+Figure text_size(uint64_t bytes);   // "1.5 MiB"
+Figure figure_count(int64_t count); // "1,234,567"
+
+// The part of a class's name after its package.
+const char *class_simple_name(const char *name);
 
 // Keeps, of the candidates that it is shown, the one nearest in spelling to what the user typed.
 typedef struct {

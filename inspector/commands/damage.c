@@ -29,10 +29,9 @@ static char *damage_describe(const Inspector *inspector) {
 // A command that has measured a loss of its own knows best.
 static void damage_state(Document *result, const char *damage, double coverage) {
     const json_t *own = json_object_get(result->facts, "coverage");
-    result->partial = true;
     if (!own || json_number_value(own) == 1)
         document_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
-    document_fact(result, "damage", cell_text(result, damage));
+    document_damage(result, damage);
     document_warning(result, "%s.", damage);
 }
 

@@ -77,6 +77,7 @@ static bool attempt_run(Vm *vm, void *data, GError **error) {
     result_restart(attempt->call);
     vm->scratch = request_text(attempt->call->request, "scratch");
     bool done = attempt->function(attempt->call, error);
+    attempt->call->result->stamp = vm->instant.stamp;
     vm->scratch = NULL;
     return done;
 }

@@ -78,8 +78,8 @@ size_t cell_append(GString *out, Cell cell, unsigned flags) {
         if (cell.integer < 0)
             return digits_append(out, "-", -(uint64_t)cell.integer, 10);
         if (flags & COLUMN_BYTES) {
-            g_autofree char *size = text_size(cell.integer);
-            return safe_append(out, size, strlen(size));
+            Figure size = text_size(cell.integer);
+            return safe_append(out, size.text, strlen(size.text));
         }
         return digits_append(out, "", cell.integer, 10);
     case CELL_ADDRESS:

@@ -3,18 +3,6 @@
 #include <glib.h>
 #include <math.h>
 
-Figure figure_count(int64_t count) {
-    char digits[24];
-    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
-    Figure figure = {0};
-    for (int i = 0, out = 0; i < length; i++) {
-        if (i > (count < 0) && (length - i) % 3 == 0)
-            figure.text[out++] = ',';
-        figure.text[out++] = digits[i];
-    }
-    return figure;
-}
-
 Figure figure_bytes(int64_t bytes) {
     Figure figure;
     double amount = (double)bytes;

@@ -1,6 +1,5 @@
 #include "screen/links.h"
 
-#include "analysis/class_match.h"
 #include "analysis/object_token.h"
 #include "screen/lines.h"
 #include "screen/painters.h"

@@ -1,6 +1,5 @@
 #include "screen/paint.h"
 
-#include "analysis/class_match.h"
 #include "render/safe_text.h"
 
 #include <curses.h>

@@ -37,9 +37,8 @@ static json_t *gc_describe(const struct oopvm_gc_event *gc, GString *out) {
         return data;
     g_string_append_printf(out, " after %.2f ms", elapsed_ms);
     for (uint32_t space = 0; space < G_N_ELEMENTS(gc->used_before); space++) {
-        g_autofree char *before = text_size(gc->used_before[space]);
-        g_autofree char *after = text_size(gc->used_after[space]);
-        g_string_append_printf(out, "; %s %s -> %s", space_name(space), before, after);
+        g_string_append_printf(out, "; %s %s -> %s", space_name(space), text_size(gc->used_before[space]).text,
+                               text_size(gc->used_after[space]).text);
         json_object_set_new(data, space_name(space),
                             json_pack("{s:o, s:o, s:o}", "before", json_number(gc->used_before[space]), "after",
                                       json_number(gc->used_after[space]), "capacity",
@@ -63,13 +62,12 @@ static json_t *ages_describe(const struct oopvm_age_event *ages, GString *out) {
 static json_t *promotion_describe(const struct oopvm_promotion_event *promotion, Document *result) {
     GString *out = result->line;
     bool at_birth = promotion->reason == OOPVM_PROMOTED_AT_BIRTH;
-    if (at_birth) {
-        g_string_append_printf(out, "an object of %" PRIu64 " bytes was born old at ", promotion->bytes);
-        document_address(result, SPAN_OBJECT, promotion->object);
-    } else {
+    if (at_birth)
+        document_link(result, SPAN_OBJECT, promotion->object, "an object of %" PRIu64 " bytes was born old at ",
+                      promotion->bytes);
+    else
         g_string_append_printf(out, "GC(%u) promoted %" PRIu64 " objects, %" PRIu64 " bytes", promotion->gc_id,
                                promotion->objects, promotion->bytes);
-    }
     g_string_append_printf(out, ": %s", promotion_cause(promotion->reason));
     return json_pack("{s:o, s:s, s:o, s:o}", "gc", at_birth ? json_null() : json_number(promotion->gc_id), "reason",
                      promotion_name(promotion->reason), "objects", json_number(promotion->objects), "bytes",
@@ -85,8 +83,7 @@ static json_t *class_describe(const struct oopvm_class_event *loaded, GString *o
 
 static json_t *inflation_describe(const struct oopvm_inflation_event *inflation, Document *result) {
     const char *cause = NAME_OF(inflation->cause, "contention", "wait", "hash");
-    document_write(result, "the lock of ");
-    document_address(result, SPAN_OBJECT, inflation->object);
+    document_link(result, SPAN_OBJECT, inflation->object, "the lock of ");
     document_write(result, " was inflated by %s", cause);
     return json_pack("{s:s, s:o}", "cause", cause, "monitor", cell_to_json(cell_address(inflation->monitor)));
 }
@@ -117,8 +114,7 @@ const char *follow_reason(const struct oopvm_follow_event *follow) {
 
 static json_t *follow_describe(const struct oopvm_follow_event *follow, Document *result) {
     GString *out = result->line;
-    g_string_append_printf(out, "%-8s ", follow_change_name(follow));
-    document_address(result, SPAN_OBJECT, follow->address);
+    document_link(result, SPAN_OBJECT, follow->address, "%-8s ", follow_change_name(follow));
     g_string_append_printf(out, " in %s, age %u", follow_space_name(follow), follow->age);
     if (follow->hash)
         g_string_append_printf(out, ", hash %u", follow->hash);

@@ -1,17 +1,5 @@
 #include "commands/document/document.h"
 
-static void block_clear(void *data) {
-    TextBlock *block = data;
-    g_free(block->text);
-    g_free(block->spans);
-}
-
-GArray *blocks_new(void) {
-    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(TextBlock));
-    g_array_set_clear_func(blocks, block_clear);
-    return blocks;
-}
-
 const TextBlock *document_next(const Document *document, unsigned kinds, const TextBlock *after) {
     const TextBlock *blocks = (TextBlock *)document->blocks->data;
     for (size_t i = after ? after - blocks + 1 : 0; i < document->blocks->len; i++)
@@ -39,15 +27,6 @@ void document_end_span(Document *document) {
     g_array_index(document->line_spans, TextSpan, document->line_spans->len - 1).end = nuls_escape(document->line);
 }
 
-void document_span(Document *document, SpanKind kind, uint64_t target, const char *format, ...) {
-    document_begin_span(document, kind, target);
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(document->line, format, arguments);
-    va_end(arguments);
-    document_end_span(document);
-}
-
 TextBlock *document_copy_block(Document *document, TextBlock block) {
     block.text = g_strdup(block.text);
     block.spans = g_memdup2(block.spans, block.span_count * sizeof(TextSpan));
@@ -64,14 +43,6 @@ TextBlock *document_end_line(Document *document, BlockKind kind, unsigned depth)
     if (spans->len > 0)
         g_array_set_size(spans, 0);
     return block;
-}
-
-TextBlock *document_line(Document *document, BlockKind kind, unsigned depth, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(document->line, format, arguments);
-    va_end(arguments);
-    return document_end_line(document, kind, depth);
 }
 
 void document_raise_block(Document *document) {

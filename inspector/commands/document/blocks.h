@@ -52,18 +52,20 @@ typedef struct {
     TextSpan *spans; // in order, and not overlapping
 } TextBlock;
 
-// An empty array of TextBlock, which owns their texts and spans.
-GArray *blocks_new(void);
-
 // The next block of one of these kinds, or with NULL the first. NULL after the last.
 const TextBlock *document_next(const Document *document, unsigned kinds, const TextBlock *after);
 #define DOCUMENT_FOREACH(block, document, kinds) \
     for (const TextBlock *block = NULL; ((block) = document_next(document, kinds, block));)
 
-// A block is made by appending to `document->line`, directly or with these, and then ending the line.
+// A block is made by appending to `document->line`, directly or with these macros, and then ending the line. They
+// evaluate `document` more than once.
 #define document_write(document, ...) g_string_append_printf((document)->line, __VA_ARGS__)
-void document_span(Document *document, SpanKind kind, uint64_t target, const char *format, ...) G_GNUC_PRINTF(4, 5);
+#define document_span(document, kind, target, ...) \
+    (document_begin_span(document, kind, target), document_write(document, __VA_ARGS__), document_end_span(document))
 #define document_address(document, kind, address) document_span(document, kind, address, ADDRESS_FORMAT, address)
+// Appends the formatted text and then the address.
+#define document_link(document, kind, address, ...) \
+    (document_write(document, __VA_ARGS__), document_address(document, kind, address))
 // What is appended between these two is one span.
 void document_begin_span(Document *document, SpanKind kind, uint64_t target);
 void document_end_span(Document *document);
@@ -71,8 +73,8 @@ void document_end_span(Document *document);
 // Returns the new block, which stays where it is until another is added.
 TextBlock *document_end_line(Document *document, BlockKind kind, unsigned depth);
 // Each appends the text and ends the line.
-TextBlock *document_line(Document *document, BlockKind kind, unsigned depth, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+#define document_line(document, kind, depth, ...) \
+    (document_write(document, __VA_ARGS__), document_end_line(document, kind, depth))
 #define document_title(document, ...) document_line(document, BLOCK_TITLE, 0, __VA_ARGS__)
 #define document_text(document, ...) document_line(document, BLOCK_TEXT, 0, __VA_ARGS__)
 #define document_alert(document, ...) document_line(document, BLOCK_ALERT, 0, __VA_ARGS__)

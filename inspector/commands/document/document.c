@@ -1,18 +1,25 @@
 #include "commands/document/document.h"
 
+static void block_clear(void *data) {
+    TextBlock *block = data;
+    g_free(block->text);
+    g_free(block->spans);
+}
+
 Document *document_new(const char *command, const Column *columns) {
     Document *document = g_new(Document, 1);
     *document = (Document){
         .command = command,
         .facts = json_object(),
         .long_list = g_ptr_array_new_with_free_func(free),
-        .blocks = blocks_new(),
+        .blocks = g_array_new(FALSE, FALSE, sizeof(TextBlock)),
         .line = g_string_new(NULL),
         .line_spans = g_array_new(FALSE, FALSE, sizeof(TextSpan)),
         .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
         .texts = g_string_chunk_new((size_t)16 * 1024),
         .nested = json_array(),
     };
+    g_array_set_clear_func(document->blocks, block_clear);
     document_set_columns(document, columns);
     return document;
 }
@@ -79,6 +86,18 @@ void document_fact(Document *document, const char *key, Cell value) {
     json_object_set_new(document->facts, key, cell_to_json(value));
 }
 
+json_t *facts_to_json(const Fact *facts) {
+    json_t *object = json_object();
+    for (; facts->key; facts++)
+        json_object_set_new(object, facts->key, cell_to_json(facts->value));
+    return object;
+}
+
+void document_damage(Document *document, const char *damage) {
+    document->partial = true;
+    document_fact(document, "damage", cell_text(document, damage));
+}
+
 void document_long_fact_add(Document *document, json_t *item) {
     char *text = json_dumps(item, JSON_COMPACT | JSON_ENSURE_ASCII);
     if (text)
@@ -136,7 +155,7 @@ json_t *cell_to_json(Cell cell) {
         return text ?: json_string(mended);
     }
     case CELL_NUMERAL:
-        return json_real(g_ascii_strtod(cell.text, NULL));
+        return json_real(cell_real(cell));
     case CELL_JSON:
         return json_incref(cell.json);
     default:

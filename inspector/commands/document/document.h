@@ -109,6 +109,8 @@ bool document_sort(Document *document, const char *keys, bool reverse, GError **
 void document_limit(Document *document, size_t rows);
 
 void document_fact(Document *document, const char *key, Cell value);
+// Makes the document partial, with the fact "damage". The caller adds the warning for people.
+void document_damage(Document *document, const char *damage);
 // Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
 void document_long_fact_add(Document *document, json_t *item);
 
@@ -141,6 +143,16 @@ static inline Cell cell_static(const char *text) {
     return text ? (Cell){CELL_TEXT, strlen(text), .text = text} : NO_CELL;
 }
 
+// The number of a CELL_NUMERAL, and 0 for any other cell.
+static inline double cell_real(Cell cell) {
+    return cell.kind == CELL_NUMERAL ? g_ascii_strtod(cell.text, NULL) : 0;
+}
+
+// The cells of the usual pairs of columns: "class" and "klass" of a Klass or NULL, and "instances" and "bytes".
+#define KLASS_CELLS(document, klass) \
+    cell_text(document, (klass) ? (klass)->name : NULL), cell_address((klass) ? (klass)->address : 0)
+#define TALLY_CELLS(tally) cell_integer((int64_t)(tally).instances), cell_integer((int64_t)(tally).bytes)
+
 // These copy the text into the document. Null for NULL.
 Cell cell_text(Document *document, const char *text);
 Cell cell_string(Document *document, const GString *text);
@@ -152,3 +164,12 @@ Cell cell_json(Document *document, json_t *json);
 
 // A new reference to the cell as JSON, for nesting.
 json_t *cell_to_json(Cell cell);
+
+typedef struct {
+    const char *key; // NULL after the last
+    Cell value;
+} Fact;
+
+// A new JSON object: json_record({"name", cell}, {"size", cell}).
+#define json_record(...) facts_to_json((const Fact[]){__VA_ARGS__, {0}})
+json_t *facts_to_json(const Fact *facts);

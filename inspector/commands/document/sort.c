@@ -35,7 +35,7 @@ static int compare_cells(const Cell *a, const Cell *b) {
     if (a->kind == CELL_TEXT)
         return memcmp(a->text, b->text, MIN(a->length, b->length)) ?: compare_u64(a->length, b->length);
     if (a->kind == CELL_NUMERAL) {
-        double difference = g_ascii_strtod(a->text, NULL) - g_ascii_strtod(b->text, NULL);
+        double difference = cell_real(*a) - cell_real(*b);
         return (difference > 0) - (difference < 0);
     }
     if (a->kind == CELL_JSON)

@@ -27,14 +27,13 @@ static void dump_estimate(Call *call, Cost *cost) {
 }
 
 static void summary_show(Document *result, const PrivateFile *file, const HprofSummary *summary, bool redacted) {
-    g_autofree char *size = text_size(file->size);
     document_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size),
                  cell_integer((int64_t)summary->plain_bytes), cell_integer((int64_t)summary->objects),
                  cell_integer((int64_t)summary->classes), cell_integer((int64_t)summary->threads));
     result->hides_table = true;
     document_text(result, "Wrote %s to %s: %" PRIu64 " objects, %" PRIu64 " classes and %" PRIu64 " thread%s, with %s.",
-                  size, g_str_equal(file->path, "-") ? "standard output" : file->path, summary->objects,
-                  summary->classes, summary->threads, summary->threads == 1 ? "" : "s",
+                  text_size(file->size).text, g_str_equal(file->path, "-") ? "standard output" : file->path,
+                  summary->objects, summary->classes, summary->threads, summary->threads == 1 ? "" : "s",
                   redacted ? "every primitive value blanked" : "every secret that they hold");
     document_fact(result, "shortened_arrays", cell_integer((int64_t)summary->shortened_arrays));
     result->partial = summary->shortened_arrays > 0;
@@ -42,8 +41,7 @@ static void summary_show(Document *result, const PrivateFile *file, const HprofS
         document_note(result, "HPROF holds at most 4 GiB of an array, so the end of %" PRIu64 " is missing.",
                       summary->shortened_arrays);
     if (summary->damage) {
-        result->partial = true;
-        document_fact(result, "damage", cell_text(result, summary->damage));
+        document_damage(result, summary->damage);
         document_note(result, "Objects or references may be missing: %s.", summary->damage);
     }
 }

@@ -81,17 +81,15 @@ static bool instant_write(Call *call, GError **error) {
     if (!checked_write(call, file, &flaw, error))
         return false;
     Document *result = call->result;
-    g_autofree char *size = text_size(file->size);
-    g_autofree char *heap_size = text_size(heap);
     document_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size), cell_integer((int64_t)heap),
                  cell_integer(SNAPSHOT_VERSION));
     result->hides_table = true;
-    document_text(result, "Wrote %s to %s, of which %s are the heap, with every secret that it holds.", size,
-                  g_str_equal(file->path, "-") ? "standard output" : file->path, heap_size);
+    document_text(result, "Wrote %s to %s, of which %s are the heap, with every secret that it holds.",
+                  text_size(file->size).text, g_str_equal(file->path, "-") ? "standard output" : file->path,
+                  text_size(heap).text);
     // It is kept all the same, since it may be all that is left of the process.
     if (flaw) {
-        result->partial = true;
-        document_fact(result, "damage", cell_text(result, flaw->message));
+        document_damage(result, flaw->message);
         document_note(result, "Not all of the snapshot can be read back: %s.", flaw->message);
     }
     return true;

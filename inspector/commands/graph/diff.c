@@ -86,12 +86,6 @@ static void growth_row_add(Document *result, const Growth *growth, const GString
     document_add_cells(result, cells, result->column_count);
 }
 
-// "+1.5 MiB". The caller frees it.
-static char *change_text(int64_t bytes) {
-    g_autofree char *size = text_size(ABS(bytes));
-    return g_strconcat(bytes < 0 ? "-" : "+", size, NULL);
-}
-
 static void holders_mention(Document *result, const Holders *holders, const GArray *growths) {
     json_t *list = json_array();
     g_autoptr(GString) path = g_string_new(NULL);
@@ -99,7 +93,7 @@ static void holders_mention(Document *result, const Holders *holders, const GArr
         const Growth *growth = &g_array_index(growths, Growth, i);
         if (growth_bytes(growth) <= 0)
             break;
-        g_autofree char *change = change_text(growth_bytes(growth));
+        g_autofree char *change = g_strconcat("+", text_size(growth_bytes(growth)).text, NULL);
         holders_append_path(holders, growth->pattern, g_string_truncate(path, 0));
         if (i == 0)
             document_detail(result, "The holders that grew most (--by holder lists all):");
@@ -118,11 +112,10 @@ static void growth_show(Call *call, const Holders *holders) {
     Growth total;
     g_autoptr(GArray) by_class = growth_by_class(holders, &total);
     g_autoptr(GArray) by_holder = growth_by_holder(holders);
-    g_autofree char *before = text_size(total.before.bytes);
-    g_autofree char *after = text_size(total.after.bytes);
-    g_autofree char *change = change_text(growth_bytes(&total));
-    document_title(result, "The live heap went from %s to %s: %s, %+" PRId64 " objects.", before, after, change,
-                   growth_instances(&total));
+    int64_t change = growth_bytes(&total);
+    document_title(result, "The live heap went from %s to %s: %c%s, %+" PRId64 " objects.",
+                   text_size(total.before.bytes).text, text_size(total.after.bytes).text, change < 0 ? '-' : '+',
+                   text_size(ABS(change)).text, growth_instances(&total));
     document_fact(result, "bytes_before", cell_integer((int64_t)total.before.bytes));
     document_fact(result, "bytes", cell_integer((int64_t)total.after.bytes));
     document_fact(result, "instances_before", cell_integer((int64_t)total.before.instances));

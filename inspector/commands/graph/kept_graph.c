@@ -13,8 +13,7 @@ static void graph_destroy(void *graph) {
 static void damage_state(Document *result, const char *damage) {
     if (result->partial)
         return;
-    result->partial = true;
-    document_fact(result, "damage", cell_text(result, damage));
+    document_damage(result, damage);
     document_alert(result, "The heap is damaged, so objects and references may be missing: %s.", damage);
 }
 

@@ -7,23 +7,8 @@
 
 enum { CLASSES_SHOWN = 5, HOPS_AT_EACH_END = 8 };
 
-// "1,200,000". The caller frees it.
-static char *count_text(uint64_t count) {
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" PRIu64, count);
-    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(text, FALSE);
-}
-
 static void count_append(GString *out, uint64_t count, const char *one, const char *many) {
-    g_autofree char *text = count_text(count);
-    g_string_append_printf(out, "%s %s", text, count == 1 ? one : many);
-}
-
-static void size_append(GString *out, uint64_t bytes) {
-    g_autofree char *text = text_size(bytes);
-    g_string_append(out, text);
+    g_string_append_printf(out, "%s %s", figure_count((int64_t)count).text, count == 1 ? one : many);
 }
 
 static double percent_of_heap(const Graph *graph, uint64_t bytes) {
@@ -39,20 +24,18 @@ void report_overview(const Report *report, guint suspects, uint64_t explained, b
         [REACH_NONE] = "is garbage that has not been collected yet",
     };
     const Tally *tallies = report->graph->tree->tallies;
-    g_autoptr(GString) line = g_string_new(NULL);
-    size_append(line, tallies[REACH_STRONG].bytes);
-    count_append(g_string_append(line, " in "), tallies[REACH_STRONG].instances, "object", "objects");
+    GString *line = report->result->line;
+    g_string_printf(line, "%s in ", text_size(tallies[REACH_STRONG].bytes).text);
+    count_append(line, tallies[REACH_STRONG].instances, "object", "objects");
     g_string_append(line, " is strongly reachable. ");
     if (stands_out)
         count_append(line, suspects, "suspect retains", "suspects retain");
     else
         g_string_append(line, "Nothing stands out: what follows retains");
-    document_text(report->result, "%s %.0f%% of that.", line->str, percent_of_heap(report->graph, explained));
-    for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++) {
-        size_append(g_string_truncate(line, 0), tallies[reach].bytes);
+    document_text(report->result, " %.0f%% of that.", percent_of_heap(report->graph, explained));
+    for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++)
         if (percent_of_heap(report->graph, tallies[reach].bytes) >= 5)
-            document_text(report->result, "Another %s %s.", line->str, whose[reach]);
-    }
+            document_text(report->result, "Another %s %s.", text_size(tallies[reach].bytes).text, whose[reach]);
 }
 
 static void object_append(Graph *graph, Node node, GString *out) {
@@ -204,24 +187,22 @@ static void route_report(const Report *report, const char *label, const RootPath
 static void contents_report(const Report *report, const Suspect *suspect) {
     guint shown = MIN(suspect->contents->len, CLASSES_SHOWN);
     uint64_t rest = suspect->point->retained.bytes;
-    int width = 0;
-    for (guint i = 0; i < shown; i++) {
-        g_autofree char *count = count_text(g_array_index(suspect->contents, ClassShare, i).tally.instances);
-        width = MAX(width, (int)strlen(count));
-    }
+    uint64_t most = 0;
+    for (guint i = 0; i < shown; i++)
+        most = MAX(most, g_array_index(suspect->contents, ClassShare, i).tally.instances);
+    int width = (int)strlen(figure_count((int64_t)most).text);
     for (guint i = 0; i < shown; i++) {
         const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
-        g_autofree char *size = text_size(share->tally.bytes);
-        g_autofree char *count = count_text(share->tally.instances);
-        g_string_append_printf(entry_begin(report, i ? "" : "Made of"), "%10s  %*s x ", size, width, count);
+        g_string_append_printf(entry_begin(report, i ? "" : "Made of"), "%10s  %*s x ",
+                               text_size(share->tally.bytes).text, width,
+                               figure_count((int64_t)share->tally.instances).text);
         document_span(report->result, SPAN_CLASS, share->klass->address, "%s", share->klass->name);
         entry_end(report);
         rest -= share->tally.bytes;
     }
     if (!rest)
         return;
-    g_autofree char *size = text_size(rest);
-    g_string_append_printf(entry_begin(report, shown ? "" : "Made of"), "%10s  in ", size);
+    g_string_append_printf(entry_begin(report, shown ? "" : "Made of"), "%10s  in ", text_size(rest).text);
     count_append(report->result->line, suspect->contents->len - CLASSES_SHOWN, "more class", "more classes");
     entry_end(report);
 }
@@ -232,10 +213,9 @@ static void items_report(const Report *report, const Suspect *suspect) {
         const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
         if (!g_str_equal(share->klass->name, items.klass->name) || share->tally.instances < 2)
             continue;
-        g_autofree char *count = count_text(share->tally.instances);
-        g_autofree char *size = text_size(items.retained / items.tally.instances);
-        g_string_append_printf(entry_begin(report, "Items"), "%s x %s, which retain about %s each", count,
-                               items.klass->name, size);
+        g_string_append_printf(entry_begin(report, "Items"), "%s x %s, which retain about %s each",
+                               figure_count((int64_t)share->tally.instances).text, items.klass->name,
+                               text_size(items.retained / items.tally.instances).text);
         entry_end(report);
     }
 }
@@ -282,9 +262,8 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     const AccumulationPoint *point = suspect->point;
     GString *line = report->result->line;
     document_end_line(report->result, BLOCK_TEXT, 0)->row = number - 1;
-    g_string_printf(line, "%u. ", number);
-    size_append(line, point->retained.bytes);
-    g_string_append_printf(line, " (%.1f%%) in ", percent_of_heap(graph, point->retained.bytes));
+    g_string_printf(line, "%u. %s (%.1f%%) in ", number, text_size(point->retained.bytes).text,
+                    percent_of_heap(graph, point->retained.bytes));
     what_append(graph, suspect, line);
     line_end(report, BLOCK_TITLE, 0);
     suspect_append_holder(graph, suspect, entry_begin(report, "Held by"));
@@ -294,10 +273,9 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     for (guint i = 0; i < suspect->other_paths->len; i++)
         route_report(report, "Also", suspect->other_paths->pdata[i]);
     if (point->inner && point->inner != point->largest) {
-        size_append(entry_begin(report, "Within"), tree_retained(graph->tree, point->inner));
+        g_string_append(entry_begin(report, "Within"), text_size(tree_retained(graph->tree, point->inner)).text);
         object_append(graph, graph->tree->nodes[point->inner], g_string_append(line, " lies in "));
-        g_string_append(line, " at ");
-        document_address(report->result, SPAN_OBJECT, graph_address(graph, graph->tree->nodes[point->inner]));
+        document_link(report->result, SPAN_OBJECT, graph_address(graph, graph->tree->nodes[point->inner]), " at ");
         entry_end(report);
     }
     items_report(report, suspect);

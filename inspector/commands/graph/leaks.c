@@ -34,10 +34,9 @@ static json_t *route_to_json(Document *result, Graph *graph, const RootPath *pat
             root_append_description(graph->vm, path->root, g_string_truncate(via, 0));
         else
             edge_append_name(graph, &hop->edge, g_string_truncate(via, 0));
-        json_array_append_new(steps,
-                              json_pack("{so so so sI}", "address", cell_to_json(cell_word(object.address)), "class",
-                                        cell_to_json(cell_static(object.klass->name)), "via",
-                                        cell_to_json(cell_string(result, via)), "skipped", (json_int_t)hop->skipped));
+        json_array_append_new(
+            steps, json_record({"address", cell_word(object.address)}, {"class", cell_static(object.klass->name)},
+                               {"via", cell_string(result, via)}, {"skipped", cell_integer((int64_t)hop->skipped)}));
     }
     return steps;
 }

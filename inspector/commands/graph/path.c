@@ -97,9 +97,8 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
             continue;
         reached += holder->tallies[0].instances;
         holders_append_path(holders, i, g_string_truncate(path, 0));
-        document_add(result, cell_integer((int64_t)holder->tallies[0].instances),
-                     cell_integer((int64_t)holder->tallies[0].bytes), cell_word(holder->example),
-                     cell_string(result, path), cell_text(result, holder->class_name));
+        document_add(result, TALLY_CELLS(holder->tallies[0]), cell_word(holder->example), cell_string(result, path),
+                     cell_text(result, holder->class_name));
     }
     uint64_t others = MAX(graph_instances(graph, wanted), reached) - reached;
     document_fact(result, "instances", cell_integer((int64_t)reached));

@@ -207,9 +207,8 @@ static void classes_list(Document *result, const Graph *graph, RankRange range) 
             continue;
         Cell loader = cell_text(result, loader_name(loaders, share->klass->loader_data));
         document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                     cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
-                     cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
-                     strchr(loader.text, '@') ? loader : NO_CELL);
+                     TALLY_CELLS(share->tally), cell_text(result, share->klass->name), loader,
+                     cell_address(share->klass->address), strchr(loader.text, '@') ? loader : NO_CELL);
     }
     document_note(result, "Classes overlap: a String's bytes also count for the map that retains it.");
 }
@@ -225,8 +224,8 @@ static void loaders_list(Document *result, const Graph *graph, RankRange range) 
         Oop loader = share->loader == NO_NODE ? (Oop){0} : graph_oop(graph, share->loader);
         g_autofree char *name = loader_object_name(graph->vm, loader.klass ? &loader : NULL);
         document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                     cell_integer((int64_t)share->tally.instances), cell_integer((int64_t)share->tally.bytes),
-                     cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
+                     TALLY_CELLS(share->tally), cell_integer((int64_t)share->classes), cell_address(loader.address),
+                     cell_text(result, name));
     }
     document_note(result, "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
 }
@@ -253,11 +252,10 @@ static bool retained_run(Call *call, GError **error) {
     else if (!objects_list(call, graph, rank, error))
         return false;
     Tally reachable = tree->tallies[REACH_STRONG];
-    g_autofree char *size = text_size(reachable.bytes);
     document_fact(result, "instances", cell_integer((int64_t)reachable.instances));
     document_fact(result, "bytes", cell_integer((int64_t)reachable.bytes));
-    document_total(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.", size,
-                   reachable.instances);
+    document_total(result, "Percentages are of the %s in %" PRIu64 " objects that are strongly reachable.",
+                   text_size(reachable.bytes).text, reachable.instances);
     return true;
 }
 

@@ -60,16 +60,14 @@ static void heaps_describe(Document *result, const CodeCache *code, const GPtrAr
         guint first = next;
         for (; next < blobs->len && span_contains(heap->reserved, ((CodeBlob *)blobs->pdata[next])->span.start); next++)
             used += span_size(((CodeBlob *)blobs->pdata[next])->span);
-        json_array_append_new(list, json_pack("{s:o, s:I, s:I, s:I, s:i}", "start",
-                                              cell_to_json(cell_address(heap->reserved.start)), "used",
-                                              (json_int_t)used, "committed",
-                                              (json_int_t)(heap->committed_end - heap->reserved.start), "reserved",
-                                              (json_int_t)span_size(heap->reserved), "blobs", (int)(next - first)));
-        g_autofree char *used_text = text_size(used);
-        g_autofree char *reserved_text = text_size(span_size(heap->reserved));
-        document_write(result, "Code heap at ");
-        document_address(result, SPAN_ADDRESS, heap->reserved.start);
-        document_title(result, ": %u blobs take %s of %s", next - first, used_text, reserved_text);
+        json_array_append_new(
+            list,
+            json_record({"start", cell_address(heap->reserved.start)}, {"used", cell_integer(used)},
+                        {"committed", cell_integer(span_size((Span){heap->reserved.start, heap->committed_end}))},
+                        {"reserved", cell_integer(span_size(heap->reserved))}, {"blobs", cell_integer(next - first)}));
+        document_link(result, SPAN_ADDRESS, heap->reserved.start, "Code heap at ");
+        document_title(result, ": %u blobs take %s of %s", next - first, text_size(used).text,
+                       text_size(span_size(heap->reserved)).text);
     }
     document_fact(result, "heaps", cell_json(result, list));
     if (heaps->len == 0)
@@ -125,10 +123,9 @@ static bool codecache_run(Call *call, GError **error) {
         }
     }
     heaps_describe(call->result, code, blobs);
-    g_autofree char *size = text_size(bytes);
     document_fact(call->result, "methods", cell_integer(methods));
     document_fact(call->result, "bytes", cell_integer(bytes));
-    document_total(call->result, "%" PRId64 " compiled methods, %s.", methods, size);
+    document_total(call->result, "%" PRId64 " compiled methods, %s.", methods, text_size(bytes).text);
     return true;
 }
 

@@ -58,7 +58,7 @@ static void slot_row_add(const Count *count, Address slot, Address address, cons
     Call *call = count->selection->call;
     document_add(call->result, cell_static(count->table->name), strength_cell(count->table->weak),
                  selection_thread_cell(count->selection, count->table->thread), cell_word(slot), cell_address(address),
-                 cell_text(call->result, klass ? klass->name : NULL), cell_address(klass ? klass->address : 0),
+                 KLASS_CELLS(call->result, klass),
                  klass ? cell_summary(call->result, call->vm, address) : cell_static(address ? "(moving)" : "(empty)"));
 }
 
@@ -89,9 +89,8 @@ static void class_rows_add(Call *call, const Group *group) {
         Tally tally = g_array_index(group->tallies, Tally, i);
         const Klass *klass = klass_by_index(call->vm, i);
         if (tally.instances)
-            document_add(call->result, cell_static(group->name), strength_cell(group->weak),
-                         cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
-                         cell_text(call->result, klass->name), cell_word(klass->address));
+            document_add(call->result, cell_static(group->name), strength_cell(group->weak), TALLY_CELLS(tally),
+                         KLASS_CELLS(call->result, klass));
     }
 }
 

@@ -125,8 +125,7 @@ static bool span_dump(Dump *dump, Span span, GError **error) {
             if (dump->call->result->row_count == 0)
                 return fail(error, ERROR_FAILED, "%s has no readable memory at " ADDRESS_FORMAT, vm->target->name,
                             address);
-            document_write(dump->call->result, "The readable memory ends at ");
-            document_address(dump->call->result, SPAN_ADDRESS, address);
+            document_link(dump->call->result, SPAN_ADDRESS, address, "The readable memory ends at ");
             document_note(dump->call->result, ".");
             break;
         }

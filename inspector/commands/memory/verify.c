@@ -76,19 +76,13 @@ static bool verify_run(Call *call, GError **error) {
                               "were only checked to point into the heap.");
     document_fact(result, "excused", cell_integer((int64_t)verdict.excused));
     if (verdict.excused) {
-        document_write(result, "Undecided: %" PRIu64 " in memory that no root reaches, from ", verdict.excused);
-        document_address(result, SPAN_ADDRESS, verdict.first_excused);
+        document_link(result, SPAN_ADDRESS, verdict.first_excused,
+                      "Undecided: %" PRIu64 " in memory that no root reaches, from ", verdict.excused);
         document_warning(
             result,
             " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.");
     }
-    const Census *census = &verdict.census;
-    double coverage = census->damage || verdict.excused
-                          ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1)
-                          : 1;
-    document_fact(result, "coverage", cell_decimal(result, coverage, 4));
-    if (census->damage)
-        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+    coverage_describe(result, &verdict.census, verdict.census.damage || verdict.excused);
     return true;
 }
 

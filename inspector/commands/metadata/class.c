@@ -40,9 +40,7 @@ typedef struct {
 
 static void row_add(Page *page, Row row) {
     document_add(page->result, cell_static(row.section), row.index, row.access, row.type, row.name, row.value,
-                 cell_text(page->result, row.klass ? row.klass->name : NULL),
-                 cell_address(row.klass ? row.klass->address : 0), cell_address(row.object), cell_address(row.method),
-                 row.path);
+                 KLASS_CELLS(page->result, row.klass), cell_address(row.object), cell_address(row.method), row.path);
 }
 
 // Adds the row, and ends the line that shows it.
@@ -229,8 +227,7 @@ static void methods_add(Page *page) {
         row.value = cell_static(method_is_overpass(method)             ? "made by the VM"
                                 : method_is_compiled(page->vm, method) ? "compiled"
                                                                        : NULL);
-        document_write(page->result, "%7u  ", method->code_size);
-        document_address(page->result, SPAN_METHOD, method->address);
+        document_link(page->result, SPAN_METHOD, method->address, "%7u  ", method->code_size);
         method_declaration_append(page->vm, method, g_string_append(page->result->line, "  "));
         if (row.value.text)
             document_write(page->result, " (%s)", row.value.text);

@@ -109,66 +109,55 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
     }
 }
 
-static const char *handler_type(Vm *vm, const Method *method, ExceptionHandler handler) {
-    return handler.class_index ? pool_class_name(vm, &method->pool, handler.class_index) : NULL;
-}
-
 static void head_print(Listing *listing, const Method *method) {
     Document *result = listing->call->result;
     if (listing->method_count > 0)
         document_end_line(result, BLOCK_TEXT, 0);
     method_declaration_append(listing->call->vm, method, result->line);
     document_end_line(result, BLOCK_TITLE, 0);
-    document_write(result, "%s.%s%s, Method ", method->holder->name, method->name, method->descriptor);
-    document_address(result, SPAN_METHOD, method->address);
+    document_link(result, SPAN_METHOD, method->address, "%s.%s%s, Method ", method->holder->name, method->name,
+                  method->descriptor);
     document_line(result, BLOCK_TEXT, 2, "%s", method_is_overpass(method) ? ", made by the VM" : "");
     if (method->code_size)
         document_line(result, BLOCK_TEXT, 2, "stack=%u, locals=%u, %u bytes", method->max_stack, method->max_locals,
                       method->code_size);
 }
 
-static void tables_print(Vm *vm, Document *result, const Method *method) {
+// Each of these two adds a table to the text if that is shown, and to `list` unless that is NULL.
+static void handlers_list(Listing *listing, const Method *method, json_t *list) {
+    Vm *vm = listing->call->vm;
+    Document *result = listing->call->result;
     g_autoptr(GArray) handlers = method_handlers(vm, method);
-    if (handlers->len > 0)
+    if (listing->lines && handlers->len > 0)
         document_line(result, BLOCK_TEXT, 2, "Exception table:  from    to  target  type");
     for (guint i = 0; i < handlers->len; i++) {
         ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
-        document_text(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler,
-                      handler_type(vm, method, entry) ?: "any");
+        const char *type = entry.class_index ? pool_class_name(vm, &method->pool, entry.class_index) : NULL;
+        if (listing->lines)
+            document_text(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler, type ?: "any");
+        if (list)
+            json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s?}", "from", entry.start, "to", entry.end,
+                                                  "target", entry.handler, "type", type));
     }
+}
+
+static void locals_list(Listing *listing, const Method *method, json_t *list) {
+    Vm *vm = listing->call->vm;
+    Document *result = listing->call->result;
     g_autoptr(GArray) locals = method_locals(vm, method);
-    if (locals->len > 0)
+    if (listing->lines && locals->len > 0)
         document_line(result, BLOCK_TEXT, 2, "Local variables: start length   slot  name and descriptor");
     for (guint i = 0; i < locals->len; i++) {
         LocalVariable local = g_array_index(locals, LocalVariable, i);
-        document_text(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot,
-                      pool_utf8(vm, &method->pool, local.name_index),
-                      pool_utf8(vm, &method->pool, local.descriptor_index));
+        const char *name = pool_utf8(vm, &method->pool, local.name_index);
+        const char *descriptor = pool_utf8(vm, &method->pool, local.descriptor_index);
+        if (listing->lines)
+            document_text(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot, name, descriptor);
+        if (list)
+            json_array_append_new(list,
+                                  json_pack("{s:i, s:i, s:i, s:s, s:s}", "start", local.start, "length", local.length,
+                                            "slot", local.slot, "name", name, "descriptor", descriptor));
     }
-}
-
-static json_t *handlers_list(Vm *vm, const Method *method) {
-    g_autoptr(GArray) handlers = method_handlers(vm, method);
-    json_t *list = json_array();
-    for (guint i = 0; i < handlers->len; i++) {
-        ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
-        json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s?}", "from", entry.start, "to", entry.end, "target",
-                                              entry.handler, "type", handler_type(vm, method, entry)));
-    }
-    return list;
-}
-
-static json_t *locals_list(Vm *vm, const Method *method) {
-    g_autoptr(GArray) locals = method_locals(vm, method);
-    json_t *list = json_array();
-    for (guint i = 0; i < locals->len; i++) {
-        LocalVariable local = g_array_index(locals, LocalVariable, i);
-        json_array_append_new(list,
-                              json_pack("{s:i, s:i, s:i, s:s, s:s}", "start", local.start, "length", local.length,
-                                        "slot", local.slot, "name", pool_utf8(vm, &method->pool, local.name_index),
-                                        "descriptor", pool_utf8(vm, &method->pool, local.descriptor_index)));
-    }
-    return list;
 }
 
 static json_t *lines_list(const GArray *lines) {
@@ -180,13 +169,12 @@ static json_t *lines_list(const GArray *lines) {
     return list;
 }
 
-static json_t *method_facts(Vm *vm, const Method *method, const GArray *lines) {
-    return json_pack("{s:s, s:s, s:s, s:o, s:i, s:b, s:i, s:i, s:i, s:o, s:o, s:o}", "class", method->holder->name,
+static json_t *method_facts(const Method *method, const GArray *lines) {
+    return json_pack("{s:s, s:s, s:s, s:o, s:i, s:b, s:i, s:i, s:i, s:o, s:[], s:[]}", "class", method->holder->name,
                      "method", method->name, "descriptor", method->descriptor, "method_address",
                      cell_to_json(cell_address(method->address)), "access", method->access, "overpass",
                      method_is_overpass(method), "max_stack", method->max_stack, "max_locals", method->max_locals,
-                     "code_size", method->code_size, "lines", lines_list(lines), "handlers", handlers_list(vm, method),
-                     "locals", locals_list(vm, method));
+                     "code_size", method->code_size, "lines", lines_list(lines), "handlers", "locals");
 }
 
 static void method_list(Listing *listing, const Method *method) {
@@ -195,12 +183,13 @@ static void method_list(Listing *listing, const Method *method) {
     if (listing->lines)
         head_print(listing, method);
     instructions_list(listing, method, lines);
-    if (listing->lines)
-        tables_print(vm, listing->call->result, method);
+    json_t *facts = listing->call->result->long_key || listing->methods ? method_facts(method, lines) : NULL;
+    handlers_list(listing, method, json_object_get(facts, "handlers"));
+    locals_list(listing, method, json_object_get(facts, "locals"));
     if (listing->call->result->long_key)
-        document_long_fact_add(listing->call->result, method_facts(vm, method, lines));
-    else if (listing->methods)
-        json_array_append_new(listing->methods, method_facts(vm, method, lines));
+        document_long_fact_add(listing->call->result, facts);
+    else if (facts)
+        json_array_append_new(listing->methods, facts);
     listing->method_count++;
 }
 

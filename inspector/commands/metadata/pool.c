@@ -99,8 +99,7 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
     document_fact(result, "class", name);
     document_fact(result, "klass", cell_address(klass->address));
     document_fact(result, "pool", cell_address(pool.address));
-    document_write(result, "Constant pool of %s, at ", klass->name);
-    document_address(result, SPAN_ADDRESS, pool.address);
+    document_link(result, SPAN_ADDRESS, pool.address, "Constant pool of %s, at ", klass->name);
     document_end_line(result, BLOCK_TITLE, 0);
 }
 

@@ -47,8 +47,7 @@ static bool ages_run(Call *call, GError **error) {
         total.instances += group->tally.instances;
         total.bytes += group->tally.bytes;
         document_add(result, cell_static(space_names[group->space]), cell_if_known(group->age),
-                     cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
-                     cell_text(result, group->klass->name), cell_address(group->klass->address));
+                     TALLY_CELLS(group->tally), KLASS_CELLS(result, group->klass));
     }
     survivors_describe(result, groups, census.layout->tenuring_threshold);
     walk_describe(call, &census, total);

@@ -5,8 +5,7 @@
 void identity_doubt_state(Document *result, Address object) {
     result->partial = true;
     document_fact(result, "identity_unproven", cell_boolean(true));
-    document_write(result, "The object at ");
-    document_address(result, SPAN_OBJECT, object);
+    document_link(result, SPAN_OBJECT, object, "The object at ");
     document_warning(result, " " UNPROVEN_IDENTITY ".");
 }
 

@@ -37,8 +37,7 @@ static void class_row_add(Document *result, const Klass *klass, Tally tally, con
     const GArray *unproven = census->conservative;
     uint64_t conservative =
         unproven && klass->index < unproven->len ? g_array_index(unproven, Tally, klass->index).instances : 0;
-    document_add(result, cell_integer((int64_t)tally.instances), cell_integer((int64_t)tally.bytes),
-                 cell_text(result, klass->name), loader_cell, cell_address(klass->address),
+    document_add(result, TALLY_CELLS(tally), cell_text(result, klass->name), loader_cell, cell_address(klass->address),
                  cell_boolean(klass->is_filler), cell_integer((int64_t)MIN(conservative, tally.instances)),
                  klass->is_filler      ? cell_static("the collector's filler")
                  : strchr(loader, '@') ? loader_cell
@@ -58,8 +57,7 @@ static void group_add(GHashTable *groups, char *name, Tally tally) {
 
 static void group_row_add(void *name, void *value, void *result) {
     const Group *group = value;
-    document_add(result, cell_integer((int64_t)group->tally.instances), cell_integer((int64_t)group->tally.bytes),
-                 cell_integer(group->classes), cell_text(result, name));
+    document_add(result, TALLY_CELLS(group->tally), cell_integer(group->classes), cell_text(result, name));
 }
 
 static bool histo_run(Call *call, GError **error) {

@@ -52,8 +52,7 @@ static void identity_show(Call *call, const HeapLayout *layout, const Oop *objec
     document_fact(result, "space", cell_static(space));
     document_fact(result, "collections", cell_integer(vm->instant.stamp.collections));
     document_span(result, SPAN_CLASS, object->klass->address, "%s", object->klass->name);
-    document_write(result, " at ");
-    document_address(result, SPAN_OBJECT, object->address);
+    document_link(result, SPAN_OBJECT, object->address, " at ");
     document_title(result, ", %" PRIu64 " bytes%s%s", object->size, space ? " in " : "", space ?: "");
     content_show(call, object);
     g_auto(Lock) lock = lock_read(vm, object->address, object->mark);

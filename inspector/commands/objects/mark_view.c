@@ -54,14 +54,12 @@ void mark_show(Document *result, const MarkFormat *format, const Lock *lock) {
     json_t *fields = word_draw(result, format, mark->raw);
     json_t *displaced_fields = json_null();
     if (lock->displaced) {
-        document_write(result, "displaced header 0x%016" PRIx64 ", in the %s at ", lock->displaced,
-                       lock->monitor ? "monitor" : "lock record");
-        document_address(result, SPAN_ADDRESS, mark->pointer);
+        document_link(result, SPAN_ADDRESS, mark->pointer, "displaced header 0x%016" PRIx64 ", in the %s at ",
+                      lock->displaced, lock->monitor ? "monitor" : "lock record");
         document_end_line(result, BLOCK_TEXT, 0);
         displaced_fields = word_draw(result, format, lock->displaced);
     } else if (lock->monitor) {
-        document_write(result, "monitor at ");
-        document_address(result, SPAN_ADDRESS, lock->monitor);
+        document_link(result, SPAN_ADDRESS, lock->monitor, "monitor at ");
         document_text(result, ", kept in the VM's table");
     }
     const struct {

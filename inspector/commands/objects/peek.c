@@ -45,8 +45,7 @@ static bool peek_run(Call *call, GError **error) {
         if (token)
             document_add(result, cell_word(object->address), cell_integer((int64_t)object->size),
                          cell_summary(result, vm, object->address), cell_preview(result, vm, object),
-                         cell_text(result, object->klass->name), cell_word(object->klass->address),
-                         cell_text(result, token));
+                         KLASS_CELLS(result, object->klass), cell_text(result, token));
         else
             document_add(result, NO_CELL, NO_CELL, cell_static("(moved or collected)"));
     }

@@ -14,12 +14,19 @@ bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error) {
     return !typed || (*klasses = classes_match(call->vm, typed, error));
 }
 
+void coverage_describe(Document *result, const Census *census, bool has_gaps) {
+    double coverage =
+        has_gaps ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1) : 1;
+    document_fact(result, "coverage", cell_decimal(result, coverage, 4));
+    if (census->damage)
+        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+}
+
 void walk_describe(Call *call, const Census *census, Tally total) {
     static const char *const scopes[] = {"counting garbage that is not yet collected",
                                          "counting only what is reachable, however weakly",
                                          "counting only what a full collection would keep"};
     Document *result = call->result;
-    g_autofree char *size = text_size(total.bytes);
     document_fact(result, "instances", cell_integer((int64_t)total.instances));
     document_fact(result, "bytes", cell_integer((int64_t)total.bytes));
     document_fact(result, "includes_garbage", cell_boolean(census->scope == CENSUS_EVERYTHING));
@@ -29,7 +36,8 @@ void walk_describe(Call *call, const Census *census, Tally total) {
     for (guint i = 0; census->conservative && i < census->conservative->len; i++)
         conservative += g_array_index(census->conservative, Tally, i).instances;
     document_fact(result, "conservative", cell_integer((int64_t)conservative));
-    document_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes, size,
+    document_total(result, "%" PRIu64 " objects, %" PRIu64 " bytes (%s), %s.", total.instances, total.bytes,
+                   text_size(total.bytes).text,
                    conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
                                                                 : scopes[census->scope]);
     if (conservative)
@@ -40,10 +48,7 @@ void walk_describe(Call *call, const Census *census, Tally total) {
     if (census->scope == CENSUS_EVERYTHING && heap_is_half_collected(call->vm))
         document_note(result, "A collection is half done. The original of an object that it has copied is garbage.");
     if (census->damage) {
-        double coverage = (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1);
-        result->partial = true;
-        document_fact(result, "coverage", cell_decimal(result, coverage, 4));
-        document_fact(result, "damage", cell_text(result, census->damage));
-        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+        coverage_describe(result, census, true);
+        document_damage(result, census->damage);
     }
 }

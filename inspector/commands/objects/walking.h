@@ -13,5 +13,8 @@ void walk_estimate(Call *call, Cost *cost);
 // The Klasses that the first argument names. With no argument it succeeds, and leaves `*klasses` NULL.
 bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error);
 
+// States what share of the heap was walked, and warns of any damage.
+void coverage_describe(Document *result, const Census *census, bool has_gaps);
+
 // States the total, whether garbage is counted, and any damage.
 void walk_describe(Call *call, const Census *census, Tally total);

@@ -38,15 +38,13 @@ static void summary_show(Document *result, const Summary *summary) {
     document_fact(result, "capacity", cell_integer((int64_t)capacity));
     document_fact(result, "max", cell_if_known(summary->max_bytes));
 
-    g_autofree char *used_text = text_size(used);
-    g_autofree char *capacity_text = text_size(capacity);
-    g_autofree char *max_text = text_size(summary->max_bytes);
     g_autofree char *full = summary->full_collections < 0
                                 ? g_strdup("")
                                 : g_strdup_printf(", %" PRId64 " of them full", summary->full_collections);
     document_title(result, "%s %s, %s collector; %" PRId64 " collections%s", summary->vm, summary->version ?: "",
                    summary->collector, summary->collections, full);
-    document_text(result, "%s used of %s committed, at most %s", used_text, capacity_text, max_text);
+    document_text(result, "%s used of %s committed, at most %s", text_size(used).text, text_size(capacity).text,
+                  text_size(summary->max_bytes).text);
 }
 
 // `perf` may be NULL.
@@ -78,8 +76,7 @@ static void pointers_show(Document *result, const ObjectFormat *format, Span res
                                                   format->oops.base, format->oops.shift)
                                 : g_strdup("wide oops");
     document_address(result, SPAN_ADDRESS, reserved.start);
-    document_write(result, "-");
-    document_address(result, SPAN_ADDRESS, reserved.end);
+    document_link(result, SPAN_ADDRESS, reserved.end, "-");
     document_text(result, ", objects aligned to %u bytes", format->alignment);
     document_text(result, "%s, %s", oops, klass_words[format->header]);
 }

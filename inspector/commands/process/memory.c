@@ -27,23 +27,19 @@ static void limit_show(Document *result, pid_t pid, uint64_t resident, uint64_t 
     document_fact(result, "limit", group.limit ? cell_integer((int64_t)group.limit) : NO_CELL);
     document_fact(result, "cgroup_usage", known ? cell_integer((int64_t)group.usage) : NO_CELL);
     document_fact(result, "cgroup_reclaimable", known ? cell_integer((int64_t)group.reclaimable) : NO_CELL);
-    g_autofree char *own = text_size(resident);
-    g_autofree char *limit = text_size(group.limit);
-    g_autofree char *usage = text_size(group.usage);
-    g_autofree char *idle = text_size(group.reclaimable);
     if (!pid) {
         document_note(result, "Only a live process says what is resident.");
     } else if (!group.limit) {
-        document_total(result, "%s resident, under no cgroup limit.", own);
+        document_total(result, "%s resident, under no cgroup limit.", text_size(resident).text);
     } else {
-        document_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", own,
-                       100.0 * (double)(resident - hugetlb) / (double)group.limit, limit);
-        document_note(result, "The whole cgroup uses %s, of which %s is idle page cache.", usage, idle);
+        document_total(result, "%s resident: %.1f%% of the cgroup's limit of %s.", text_size(resident).text,
+                       100.0 * (double)(resident - hugetlb) / (double)group.limit, text_size(group.limit).text);
+        document_note(result, "The whole cgroup uses %s, of which %s is idle page cache.", text_size(group.usage).text,
+                      text_size(group.reclaimable).text);
     }
-    g_autofree char *huge = text_size(hugetlb);
     if (hugetlb)
         document_note(result, "%s of the resident memory is hugetlb pages, which a memory limit leaves out by default.",
-                      huge);
+                      text_size(hugetlb).text);
 }
 
 static bool memory_run(Call *call, GError **error) {

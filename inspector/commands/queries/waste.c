@@ -20,12 +20,12 @@ static void totals_show(Document *result, const Tally *totals, uint64_t reachabl
         json_object_set_new(
             fact, waste_kind_names[kind],
             json_pack("{s:I, s:I}", "objects", (json_int_t)total->instances, "bytes", (json_int_t)total->bytes));
-        g_autofree char *size = text_size(total->bytes);
         if (kind == WASTE_DIRECT_BUFFERS && total->bytes)
-            document_text(result, "%10s  %-22s native memory, outside the heap", size, waste_kind_names[kind]);
+            document_text(result, "%10s  %-22s native memory, outside the heap", text_size(total->bytes).text,
+                          waste_kind_names[kind]);
         else if (total->bytes)
-            document_text(result, "%10s  %-22s %4.1f%% of what is reachable", size, waste_kind_names[kind],
-                          100.0 * (double)total->bytes / (double)reachable);
+            document_text(result, "%10s  %-22s %4.1f%% of what is reachable", text_size(total->bytes).text,
+                          waste_kind_names[kind], 100.0 * (double)total->bytes / (double)reachable);
     }
     json_object_set_new(result->facts, "totals", fact);
     document_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));
@@ -48,8 +48,8 @@ static bool waste_run(Call *call, GError **error) {
         finding_append_holder(graph, finding, g_string_truncate(holder, 0));
         document_add(result, cell_integer((int64_t)finding->tally.bytes),
                      cell_integer((int64_t)finding->tally.instances), cell_static(waste_kind_names[finding->kind]),
-                     cell_string(result, holder), cell_text(result, klass->name), cell_address(klass->address),
-                     cell_word(example), cell_summary(result, call->vm, example));
+                     cell_string(result, holder), KLASS_CELLS(result, klass), cell_word(example),
+                     cell_summary(result, call->vm, example));
     }
     totals_show(result, totals, graph->tree->tallies[REACH_STRONG].bytes);
     if (findings->len == 0)

@@ -43,10 +43,10 @@ static void root_row_add(Listing *listing, const Root *root, Hold hold, const Kl
     document_add(result, cell_static(root_kind_names[root->kind]), cell_static(hold_names[hold]),
                  cell_word(root->object),
                  klass ? cell_summary(result, call->vm, root->object) : cell_static("(moving)"),
-                 cell_string(result, listing->holder), cell_text(result, klass ? klass->name : NULL),
-                 cell_address(klass ? klass->address : 0), cell_address(root->slot), cell_boolean(root->conservative),
-                 cell_address(root->keeper), selection_thread_cell(listing->selection, root->thread),
-                 cell_if_known(root->depth), cell_address(root->method));
+                 cell_string(result, listing->holder), KLASS_CELLS(result, klass), cell_address(root->slot),
+                 cell_boolean(root->conservative), cell_address(root->keeper),
+                 selection_thread_cell(listing->selection, root->thread), cell_if_known(root->depth),
+                 cell_address(root->method));
 }
 
 static void root_list(void *data, const Root *root) {
@@ -82,8 +82,7 @@ static void counts_show(Document *result, const Listing *listing) {
     document_fact(result, "roots", cell_integer((int64_t)total));
     document_fact(result, "kinds", cell_json(result, kinds));
     if (listing->object && total == 0) {
-        document_write(result, "No root refers to ");
-        document_address(result, SPAN_OBJECT, listing->object);
+        document_link(result, SPAN_OBJECT, listing->object, "No root refers to ");
         document_note(result, " itself; `path` shows what keeps it alive.");
     } else {
         document_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");

@@ -78,11 +78,10 @@ static void row_add(Document *result, const HeldLock *lock, bool deadlocked) {
     if (lock->approximate)
         g_string_append_printf(threads, "%sheld, or only biased", threads->len ? "; " : "");
     document_add(result, cell_address(lock->object.address), cell_static(kinds[lock->kind]),
-                 cell_text(result, class_of(lock)), cell_address(lock->object.klass ? lock->object.klass->address : 0),
-                 cell_text(result, lock->mirror_of), cell_text(result, lock->owner_name),
-                 cell_json(result, names_to_json(lock->waiters)), cell_json(result, names_to_json(lock->sleepers)),
-                 cell_boolean(deadlocked), cell_integer(lock->waiters->len), cell_string(result, threads),
-                 cell_boolean(lock->approximate));
+                 KLASS_CELLS(result, lock->object.klass), cell_text(result, lock->mirror_of),
+                 cell_text(result, lock->owner_name), cell_json(result, names_to_json(lock->waiters)),
+                 cell_json(result, names_to_json(lock->sleepers)), cell_boolean(deadlocked),
+                 cell_integer(lock->waiters->len), cell_string(result, threads), cell_boolean(lock->approximate));
 }
 
 // The innermost frame outside the JDK's locking code.
@@ -108,8 +107,7 @@ static void cycle_write(Document *result, const Reading *reading, const GPtrArra
         if (waits_for_class) {
             document_write(result, " waits for class %s, which ", lock->mirror_of ?: "?");
         } else {
-            document_write(result, " waits for <");
-            document_address(result, SPAN_OBJECT, lock->object.address);
+            document_link(result, SPAN_OBJECT, lock->object.address, " waits for <");
             document_write(result, "> (a %s%s%s), which ", class_of(lock) ?: "moving object",
                            lock->mirror_of ? " for " : "", lock->mirror_of ?: "");
         }

@@ -1,5 +1,4 @@
 // A class's page, whose lines lead to its relatives, statics and methods.
-#include "analysis/class_match.h"
 #include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/views/views.h"

@@ -1,5 +1,4 @@
 // The dominator tree, one level at a time, as ncdu shows a disk.
-#include "analysis/class_match.h"
 #include "screen/chrome.h"
 #include "screen/links.h"
 #include "screen/painters.h"

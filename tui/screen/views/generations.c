@@ -1,5 +1,4 @@
 // The age table, the classes of one age, and the heap's occupancy over time.
-#include "analysis/class_match.h"
 #include "screen/links.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"

@@ -1,5 +1,4 @@
 // The heap as a grid of cells. The table's cursor is the selected cell.
-#include "analysis/class_match.h"
 #include "screen/links.h"
 #include "screen/views/views.h"
 

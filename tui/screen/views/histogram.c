@@ -1,4 +1,3 @@
-#include "analysis/class_match.h"
 #include "screen/links.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"

@@ -1,5 +1,4 @@
 // The leak report, in which each suspect leads to what it keeps alive.
-#include "analysis/class_match.h"
 #include "screen/lines.h"
 #include "screen/links.h"
 #include "screen/views/views.h"

@@ -1,5 +1,4 @@
 // A constant pool, and bytecode, which lead to each other.
-#include "analysis/class_match.h"
 #include "screen/flash.h"
 #include "screen/lines.h"
 #include "screen/links.h"

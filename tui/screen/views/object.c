@@ -1,5 +1,4 @@
 // One object as a tree. Each refresh names it by the last one's token, so it stays itself across collections.
-#include "analysis/class_match.h"
 #include "analysis/object_token.h"
 #include "screen/chrome.h"
 #include "screen/command_line.h"

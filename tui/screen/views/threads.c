@@ -1,5 +1,4 @@
 // The threads, and one thread's frames with their locals above the selected frame's bytecode.
-#include "analysis/class_match.h"
 #include "analysis/object_token.h"
 #include "screen/flash.h"
 #include "screen/links.h"

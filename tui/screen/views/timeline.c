@@ -20,8 +20,7 @@ void timeline_note(Timeline *timeline, const Sample *before, const Sample *after
     int64_t collections = sample_integer(after, "collections");
     if (sample_address(before, "address") != sample_address(after, "address")) {
         Document *lines = lines_of(timeline);
-        document_write(lines, "GC %" PRId64 ": moved to ", collections);
-        document_address(lines, SPAN_OBJECT, sample_address(after, "address"));
+        document_link(lines, SPAN_OBJECT, sample_address(after, "address"), "GC %" PRId64 ": moved to ", collections);
         document_text(lines, " in %s, age %" PRId64 "; found again by its %s",
                       sample_text(after, "space") ?: "the heap", member_integer(now, "age"),
                       sample_text(after, "found_by"));
@@ -34,8 +33,8 @@ void timeline_note(Timeline *timeline, const Sample *before, const Sample *after
 }
 
 void timeline_add_events(Timeline *timeline, const Sample *events) {
-    DOCUMENT_FOREACH(block, events->result, BLOCKS_ABOVE)
-    document_copy_block(lines_of(timeline), *block);
+    DOCUMENT_FOREACH (block, events->result, BLOCKS_ABOVE)
+        document_copy_block(lines_of(timeline), *block);
 }
 
 void timeline_draw(const Timeline *timeline, Area *area, int kept) {
