@@ -1,5 +1,5 @@
-// A walk interleaves long pieces, each of which is in order. So one counting pass by short stretches of the heap sorts
-// all but the seams.
+// A walk interleaves long sequences, each of which is in order. So one counting pass by short stretches of the heap
+// sorts all but the places where they meet.
 #include "analysis/address_sort.h"
 
 #include <string.h>

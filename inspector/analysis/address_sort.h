@@ -1,4 +1,4 @@
-// Puts what the workers of a heap walk have noted of objects in the order of their addresses.
+// Puts what the workers of a heap walk have recorded of objects in the order of their addresses.
 #pragma once
 
 #include "base/address.h"
@@ -10,7 +10,7 @@ typedef struct __attribute__((may_alias)) {
     uint64_t rest;
 } AddressRecord;
 
-// Records, as one worker has noted them.
+// Records, as one worker has written them.
 typedef struct {
     const AddressRecord *items;
     size_t count;

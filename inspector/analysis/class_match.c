@@ -17,7 +17,7 @@ char *class_package(const Klass *klass) {
 }
 
 // A typed '.' also stands for '$' and '/', so that Map.Entry and java/lang/String are found.
-static bool spells(const char *typed, const char *name) {
+static bool names_agree(const char *typed, const char *name) {
     for (; *typed; typed++, name++)
         if (*typed != *name && !(*typed == '.' && (*name == '$' || *name == '/')))
             return false;
@@ -26,7 +26,7 @@ static bool spells(const char *typed, const char *name) {
 
 static Match match_of(const char *typed, size_t typed_length, const char *name) {
     size_t length = strlen(name);
-    if (length < typed_length || !spells(typed, name + length - typed_length))
+    if (length < typed_length || !names_agree(typed, name + length - typed_length))
         return MATCH_NONE;
     if (length == typed_length)
         return MATCH_FULL;

@@ -3,18 +3,18 @@
 #include "analysis/instances.h"
 #include "analysis/object_path.h"
 #include "base/span_search.h"
-#include "model/heap_layout.h"
 #include "model/proof.h"
+#include "model/value.h"
 
 #include <stdlib.h>
 
 G_DEFINE_QUARK(oopscope - object - lost, object_lost)
 
-// An object's values are dealt out to this many digests, so that one which keeps changing spoils only its own.
-enum { LANES = 8, UNPROVEN_BIT = 1 << LANES };
+// An object's fields are spread over this many digests, so that one which keeps changing spoils only its own.
+enum { FIELD_DIGESTS = 8, UNPROVEN_BIT = 1 << FIELD_DIGESTS };
 
 // How sure it is that an object is the one that was seen.
-typedef enum { SAME_NOT, SAME_PROBABLY, SAME_SURELY } Sameness;
+typedef enum { IDENTITY_DIFFERENT, IDENTITY_PROBABLE, IDENTITY_PROVEN } Identity;
 
 // The numbers after the '@', in their order. Any may be left out from the end.
 typedef enum {
@@ -28,17 +28,17 @@ typedef enum {
     CONTENT,   // a digest of its first bytes
     CONSTANTS, // a digest of what cannot change: its size, its final primitive fields, a string's text
     REGION,    // the fingerprint of its range
-    RESTLESS,  // a bit for each lane that it has been seen to change, and UNPROVEN_BIT
-    FIRST_LANE,
-    TRAIT_COUNT = FIRST_LANE + LANES
-} Trait;
+    MUTATED,   // a bit for each field digest that has been seen to change, and UNPROVEN_BIT
+    FIRST_FIELD_DIGEST,
+    PART_COUNT = FIRST_FIELD_DIGEST + FIELD_DIGESTS
+} TokenPart;
 
 enum { CONTENT_BYTES = 256, DIGESTED_ELEMENTS = 32, LONGEST_ANCHOR = 1024 };
 
 typedef struct {
     Address address;
-    uint64_t traits[TRAIT_COUNT];
-    unsigned known; // how many traits
+    uint64_t parts[PART_COUNT];
+    unsigned known; // how many parts
     const char *anchor;
 } Token;
 
@@ -48,19 +48,20 @@ bool is_object_token(const char *text) {
 
 static bool token_parse(const char *text, Token *token, GError **error) {
     char *rest;
-    *token = (Token){.address = g_ascii_strtoull(text, &rest, 16), .traits[SPACE] = SPACE_NONE};
-    while (token->known < TRAIT_COUNT && *rest == (token->known ? ',' : '@') && g_ascii_isdigit(rest[1]))
-        token->traits[token->known++] = g_ascii_strtoull(rest + 1, &rest, 10);
+    *token = (Token){.address = g_ascii_strtoull(text, &rest, 16), .parts[SPACE] = SPACE_NONE};
+    while (token->known < PART_COUNT && *rest == (token->known ? ',' : '@') && g_ascii_isdigit(rest[1]))
+        token->parts[token->known++] = g_ascii_strtoull(rest + 1, &rest, 10);
     token->anchor = *rest == '=' ? rest + 1 : NULL;
     return (token->known > 0 && (!*rest || token->anchor) && strlen(rest) <= 2UL * LONGEST_ANCHOR) ||
-           fail(error, ERROR_USAGE, "'%s' is neither ADDRESS@COLLECTIONS nor a sighting that oopscope printed", text);
+           fail(error, ERROR_USAGE, "'%s' is neither ADDRESS@COLLECTIONS nor a \"sighting\" from the JSON of inspect",
+                text);
 }
 
 static char *token_print(const Token *token) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, ADDRESS_FORMAT, token->address);
     for (unsigned i = 0; i < token->known; i++)
-        g_string_append_printf(text, "%c%" PRIu64, i ? ',' : '@', token->traits[i]);
+        g_string_append_printf(text, "%c%" PRIu64, i ? ',' : '@', token->parts[i]);
     if (token->anchor)
         g_string_append_printf(text, "=%s", token->anchor);
     return g_string_free(text, FALSE);
@@ -83,8 +84,7 @@ static uint32_t constants_digest(Vm *vm, const Oop *object) {
         if (field->access & ACCESS_FINAL_FIELD && field->type != TYPE_REFERENCE)
             digest = digest_add(digest, vm, object->address + field->offset, field->bytes);
     }
-    bool is_string = g_str_equal(object->klass->name, "java.lang.String");
-    const Field *value = is_string ? field_find(vm, object->klass, "value") : NULL;
+    const Field *value = string_layout(vm, object->klass).value;
     Oop text;
     if (value && oop_probe(vm, oop_load(vm, object->address + value->offset), &text))
         digest = digest_add(digest + text.length, vm, oop_element_address(&text, 0),
@@ -93,31 +93,32 @@ static uint32_t constants_digest(Vm *vm, const Oop *object) {
 }
 
 // A collection changes a reference's bits, so it counts as what cannot change about its referent.
-static void lane_add(uint64_t *lane, Vm *vm, Address slot, BasicType type, size_t bytes) {
-    enum { LANE_PRIME = 65521 };
+static void field_digest_add(uint64_t *digest, Vm *vm, Address slot, BasicType type, size_t bytes) {
+    enum { DIGEST_PRIME = 65521 };
     Oop referent;
     if (type != TYPE_REFERENCE)
-        *lane = digest_add(*lane, vm, slot, bytes);
+        *digest = digest_add(*digest, vm, slot, bytes);
     else if (oop_probe(vm, oop_load(vm, slot), &referent))
-        *lane = *lane * 31 + referent.klass->address + constants_digest(vm, &referent);
-    *lane %= LANE_PRIME;
+        *digest = *digest * 31 + referent.klass->address + constants_digest(vm, &referent);
+    *digest %= DIGEST_PRIME;
 }
 
-static void lanes_fill(uint64_t *lanes, Vm *vm, const Oop *object) {
+static void field_digests_fill(uint64_t *digests, Vm *vm, const Oop *object) {
     const Klass *klass = object->klass;
     g_autoptr(GPtrArray) fields = klass_instance_fields(vm, klass);
     for (guint i = 0; i < fields->len; i++) {
         const Field *field = fields->pdata[i];
-        lane_add(&lanes[i % LANES], vm, object->address + field->offset, field->type, field->bytes);
+        field_digest_add(&digests[i % FIELD_DIGESTS], vm, object->address + field->offset, field->type, field->bytes);
     }
     for (uint32_t i = 0; klass->kind == KLASS_ARRAY && i < MIN(object->length, DIGESTED_ELEMENTS); i++)
-        lane_add(&lanes[i % LANES], vm, oop_element_address(object, i), klass->element_type, klass->element_bytes);
+        field_digest_add(&digests[i % FIELD_DIGESTS], vm, oop_element_address(object, i), klass->element_type,
+                         klass->element_bytes);
 }
 
-static unsigned lanes_changed(const Token *before, const Token *after) {
+static unsigned field_digests_changed(const Token *before, const Token *after) {
     unsigned changed = 0;
-    for (unsigned i = 0; before->known == TRAIT_COUNT && i < LANES; i++)
-        changed |= (unsigned)(before->traits[FIRST_LANE + i] != after->traits[FIRST_LANE + i]) << i;
+    for (unsigned i = 0; before->known == PART_COUNT && i < FIELD_DIGESTS; i++)
+        changed |= (unsigned)(before->parts[FIRST_FIELD_DIGEST + i] != after->parts[FIRST_FIELD_DIGEST + i]) << i;
     return changed;
 }
 
@@ -131,8 +132,8 @@ static Token token_make(Vm *vm, const HeapLayout *layout, const Oop *object) {
                     region ? region->space : SPACE_NONE, object->klass->address, MAX(mark.age, 0), mark.hash,
                     digest_add(0, vm, object->address + WORD_BYTES, object->size - WORD_BYTES),
                     constants_digest(vm, object), range ? range->fingerprint : 0},
-                   .known = TRAIT_COUNT};
-    lanes_fill(&token.traits[FIRST_LANE], vm, object);
+                   .known = PART_COUNT};
+    field_digests_fill(&token.parts[FIRST_FIELD_DIGEST], vm, object);
     return token;
 }
 
@@ -145,7 +146,7 @@ char *token_of_object(Vm *vm, const HeapLayout *layout, const Oop *object, const
 char *token_of_tracked(Vm *vm, const HeapLayout *layout, const TrackedObject *tracked) {
     Token token = token_make(vm, layout, &tracked->object);
     token.anchor = tracked->anchor;
-    token.traits[RESTLESS] = tracked->restless | (tracked->unproven ? UNPROVEN_BIT : 0);
+    token.parts[MUTATED] = tracked->mutated | (tracked->unproven ? UNPROVEN_BIT : 0);
     return token_print(&token);
 }
 
@@ -167,54 +168,56 @@ static bool is_old(uint64_t space) {
 }
 
 // Only a full collection moves what is old, unless the collector also evacuates old regions now and then.
-static Sameness has_stayed(const Vm *vm, const HeapLayout *layout, const Token *before, const Token *after) {
-    const uint64_t *then = before->traits;
-    const uint64_t *now = after->traits;
+static Identity has_stayed(const Vm *vm, const HeapLayout *layout, const Token *before, const Token *after) {
+    const uint64_t *then = before->parts;
+    const uint64_t *now = after->parts;
     // A collector that needs tracing moves any object at any time, and leaves a stale copy behind.
     if (layout->collector->needs_tracing || before->known <= SPACE || then[FULL_COLLECTIONS] != now[FULL_COLLECTIONS] ||
         !is_old(now[SPACE]))
-        return SAME_NOT;
-    if (before->known == TRAIT_COUNT && then[CONSTANTS] != now[CONSTANTS])
-        return SAME_NOT;
+        return IDENTITY_DIFFERENT;
+    if (before->known == PART_COUNT && then[CONSTANTS] != now[CONSTANTS])
+        return IDENTITY_DIFFERENT;
     bool reuses_holes = layout->collector->sweeps_old_space;
     if (!layout->collector->reclaims_old_regions && !reuses_holes)
-        return then[SPACE] == now[SPACE] ? SAME_SURELY : then[SPACE] == SPACE_NONE ? SAME_PROBABLY : SAME_NOT;
+        return then[SPACE] == now[SPACE]   ? IDENTITY_PROVEN
+               : then[SPACE] == SPACE_NONE ? IDENTITY_PROBABLE
+                                           : IDENTITY_DIFFERENT;
     if (then[SPACE] != now[SPACE])
-        return SAME_NOT;
+        return IDENTITY_DIFFERENT;
     // It takes one collection to empty a region and another to fill it, and a cycle before either.
     if (now[COLLECTIONS] - then[COLLECTIONS] == 1 || (vm->instant.stamp.counts_cycle_pauses && !now[CYCLE_PAUSES]))
-        return SAME_SURELY;
+        return IDENTITY_PROVEN;
     // A row of a list has shown nothing of the object but its class and its address.
-    if (before->known < TRAIT_COUNT)
-        return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES] ? SAME_PROBABLY : SAME_NOT;
+    if (before->known < PART_COUNT)
+        return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES] ? IDENTITY_PROBABLE : IDENTITY_DIFFERENT;
     if (then[HASH] || (then[REGION] && then[REGION] == now[REGION]))
-        return SAME_SURELY;
-    return then[CONTENT] == now[CONTENT] ? SAME_PROBABLY : SAME_NOT;
+        return IDENTITY_PROVEN;
+    return then[CONTENT] == now[CONTENT] ? IDENTITY_PROBABLE : IDENTITY_DIFFERENT;
 }
 
 static bool may_be_same(const Token *before, const Token *after) {
-    const uint64_t *then = before->traits;
-    const uint64_t *now = after->traits;
+    const uint64_t *then = before->parts;
+    const uint64_t *now = after->parts;
     return (!then[KLASS] || then[KLASS] == now[KLASS]) && (!then[HASH] || then[HASH] == now[HASH]);
 }
 
-static Sameness find_in_place(Vm *vm, const Token *before, Oop *object, unsigned *changed) {
+static Identity find_in_place(Vm *vm, const Token *before, Oop *object, unsigned *changed) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
     if (!oop_probe(vm, before->address, object))
-        return SAME_NOT;
+        return IDENTITY_DIFFERENT;
     Token after = token_make(vm, layout, object);
-    *changed = lanes_changed(before, &after);
-    bool uncollected = before->traits[COLLECTIONS] == after.traits[COLLECTIONS];
+    *changed = field_digests_changed(before, &after);
+    bool uncollected = before->parts[COLLECTIONS] == after.parts[COLLECTIONS];
     if (layout && layout->collector->needs_tracing && before->known > CYCLE_PAUSES)
-        uncollected &= before->traits[CYCLE_PAUSES] == after.traits[CYCLE_PAUSES];
+        uncollected &= before->parts[CYCLE_PAUSES] == after.parts[CYCLE_PAUSES];
     if (!layout || heap_is_half_collected(vm))
-        return uncollected && may_be_same(before, &after) ? SAME_SURELY : SAME_NOT;
+        return uncollected && may_be_same(before, &after) ? IDENTITY_PROVEN : IDENTITY_DIFFERENT;
     // A cycle may free a region, and the program fill it again, all between two collections.
-    bool same_space = after.traits[SPACE] != SPACE_NONE &&
-                      (before->traits[SPACE] == SPACE_NONE || before->traits[SPACE] == after.traits[SPACE]);
+    bool same_space = after.parts[SPACE] != SPACE_NONE &&
+                      (before->parts[SPACE] == SPACE_NONE || before->parts[SPACE] == after.parts[SPACE]);
     if (!same_space || !may_be_same(before, &after))
-        return SAME_NOT;
-    return uncollected ? SAME_SURELY : has_stayed(vm, layout, before, &after);
+        return IDENTITY_DIFFERENT;
+    return uncollected ? IDENTITY_PROVEN : has_stayed(vm, layout, before, &after);
 }
 
 // Returns the anchor as of now, or NULL if it leads to no object.
@@ -252,13 +255,13 @@ static bool find_by_anchor(Vm *vm, const Token *before, TrackedObject *tracked) 
     PathEnd end;
     g_autofree char *anchor = anchor_follow(vm, before->anchor, &end);
     g_autoptr(HeapLayout) layout = anchor ? heap_layout_read(vm, NULL) : NULL;
-    if (!anchor || before->known < TRAIT_COUNT)
+    if (!anchor || before->known < PART_COUNT)
         return false;
     Token after = token_make(vm, layout, &end.object);
-    const uint64_t *then = before->traits;
-    const uint64_t *now = after.traits;
+    const uint64_t *then = before->parts;
+    const uint64_t *now = after.parts;
     bool differs =
-        then[CONSTANTS] != now[CONSTANTS] || (end.may_change && lanes_changed(before, &after) & ~then[RESTLESS]);
+        then[CONSTANTS] != now[CONSTANTS] || (end.may_change && field_digests_changed(before, &after) & ~then[MUTATED]);
     if (!may_be_same(before, &after) || (!then[HASH] && (differs || !has_aged(layout, then, now))))
         return false;
     tracked->object = end.object;
@@ -275,7 +278,7 @@ typedef struct {
 } HashSearch;
 
 static bool hash_search_wants(const Klass *klass, void *data) {
-    return klass->address == ((HashSearch *)data)->wanted->traits[KLASS];
+    return klass->address == ((HashSearch *)data)->wanted->parts[KLASS];
 }
 
 static void *hash_search_share(void *data) {
@@ -285,7 +288,7 @@ static void *hash_search_share(void *data) {
 static bool hash_search_visit(void *share, const HeapObject *objects, size_t count, void *data G_GNUC_UNUSED) {
     HashSearch *search = share;
     for (const HeapObject *object = objects; object < objects + count; object++) {
-        if (mark_resolve(search->vm, object->address, object->mark).hash == search->wanted->traits[HASH]) {
+        if (mark_resolve(search->vm, object->address, object->mark).hash == search->wanted->parts[HASH]) {
             search->address = object->address;
             search->matches++;
         }
@@ -307,12 +310,12 @@ static bool find_by_hash(Vm *vm, const Token *before, Oop *object, GError **erro
         hash_search_wants, hash_search_share, hash_search_visit, hash_search_merge, g_free, NULL};
     HashSearch search = {vm, .wanted = before};
     g_auto(Census) census = {0};
-    if (before->traits[HASH] &&
+    if (before->parts[HASH] &&
         !heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &search}, &census, error))
         return false;
     if (search.matches == 1)
         return oop_read(vm, search.address, object) || reader_check(vm->reader, error);
-    bool is_dead = before->traits[HASH] && search.matches == 0;
+    bool is_dead = before->parts[HASH] && search.matches == 0;
     g_set_error(error, OBJECT_LOST, is_dead ? LOST_DEAD : LOST_UNTRACED, "the object that was at " ADDRESS_FORMAT " %s",
                 before->address,
                 is_dead ? "has been collected"
@@ -326,12 +329,12 @@ bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **e
     if (!token_parse(token, &before, error))
         return false;
     unsigned changed;
-    tracked->restless = before.traits[RESTLESS] & ~UNPROVEN_BIT;
-    tracked->unproven = before.traits[RESTLESS] & UNPROVEN_BIT;
-    Sameness in_place = find_in_place(vm, &before, &tracked->object, &changed);
-    if (in_place != SAME_NOT) {
-        tracked->unproven |= in_place == SAME_PROBABLY;
-        tracked->restless |= changed;
+    tracked->mutated = before.parts[MUTATED] & ~UNPROVEN_BIT;
+    tracked->unproven = before.parts[MUTATED] & UNPROVEN_BIT;
+    Identity in_place = find_in_place(vm, &before, &tracked->object, &changed);
+    if (in_place != IDENTITY_DIFFERENT) {
+        tracked->unproven |= in_place == IDENTITY_PROBABLE;
+        tracked->mutated |= changed;
         // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
         PathEnd anchored;
         bool is_held = heap_is_half_collected(vm); // and no path can be trusted to lead anywhere

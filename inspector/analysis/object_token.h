@@ -1,4 +1,5 @@
-// A token says where an object was seen, and holds what it takes to tell the same object later.
+// An object token identifies an object across collections: it holds the address at which the object was seen, and what
+// is needed to recognise it later. JSON output calls it "sighting".
 //
 // It is a text, and an OBJECT argument. The shortest is ADDRESS@COLLECTIONS, which is good until the next collection
 // and spares the walk that proves a bare address. After '=' may come an anchor: a path that led to the object, from a
@@ -8,7 +9,7 @@
 #include "model/heap_layout.h"
 #include "model/oop.h"
 
-// The domain of the error that says that the object cannot be told any more.
+// The domain of the error that says that the object can no longer be identified.
 #define OBJECT_LOST object_lost_quark()
 GQuark object_lost_quark(void);
 typedef enum { LOST_UNTRACED, LOST_DEAD } Loss;
@@ -27,9 +28,9 @@ typedef struct {
     Oop object;
     const char *found_by; // "address", "path" or "hash"
     char *anchor;         // one that leads to it now, or NULL
-    unsigned restless;    // which of its values it has been seen to change
-    // At some collection since it was first seen, only its place and its values told it. The program may have put an
-    // equal object there.
+    unsigned mutated;     // which of its values it has been seen to change
+    // At some collection since it was first seen, only its address and its values identified it. The program may have
+    // put an equal object there.
     bool unproven;
 } TrackedObject;
 

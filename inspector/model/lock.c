@@ -43,3 +43,21 @@ Address synchronizer_owner(Vm *vm, const Oop *synchronizer) {
     const Field *owner = field_find(vm, synchronizer->klass, "exclusiveOwnerThread");
     return owner ? oop_load(vm, synchronizer->address + owner->offset) : 0;
 }
+
+char *mark_phrase(const Lock *lock) {
+    const Mark *mark = &lock->mark;
+    GString *phrase = g_string_new(mark_state_name(mark->state));
+    if (lock->owner)
+        g_string_append_printf(phrase, mark->state == MARK_BIASED ? " towards %s" : ", held by %s", lock->owner);
+    else if (mark->state == MARK_BIASED && !mark->pointer)
+        g_string_append(phrase, " towards no thread yet");
+    else if (lock->monitor)
+        g_string_append(phrase, ", not held");
+    if (mark->age >= 0)
+        g_string_append_printf(phrase, ", age %d", mark->age);
+    if (mark->hash)
+        g_string_append_printf(phrase, ", hash %u (0x%x)", mark->hash, mark->hash);
+    else if (mark->age >= 0 || lock->displaced || mark->state == MARK_UNLOCKED)
+        g_string_append(phrase, ", no hash");
+    return g_string_free(phrase, FALSE);
+}

@@ -24,5 +24,8 @@ Lock lock_read(Vm *vm, Address object, uint64_t raw);
 void lock_clear(Lock *lock);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lock, lock_clear)
 
+// "thin, held by main, age 3, hash 1898220577". The caller frees it.
+char *mark_phrase(const Lock *lock);
+
 // The Thread that holds a synchronizer of java.util.concurrent exclusively, or 0.
 Address synchronizer_owner(Vm *vm, const Oop *synchronizer);

@@ -78,19 +78,33 @@ void value_append(GString *out, Value value) {
         g_string_append_printf(out, "%" PRId64, value.integer);
 }
 
+const Field *field_in_instance(Vm *vm, const Klass *klass, const char *name) {
+    const Field *field = field_find(vm, klass, name);
+    return field && !field_is_static(field) && field->offset + field->bytes <= klass->fixed_bytes ? field : NULL;
+}
+
+StringLayout string_layout(Vm *vm, const Klass *klass) {
+    const Field *value = g_str_equal(klass->name, STRING_CLASS) ? field_in_instance(vm, klass, "value") : NULL;
+    if (!value || value->type != TYPE_REFERENCE)
+        return (StringLayout){0};
+    const Field *coder = field_in_instance(vm, klass, "coder");
+    return (StringLayout){value, coder ? coder->offset : 0};
+}
+
 int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
     Oop content = *string;
-    bool is_string = g_str_equal(string->klass->name, "java.lang.String");
-    if (is_string && !oop_follow(vm, string, "value", &content))
+    StringLayout layout = string_layout(vm, string->klass);
+    if (layout.value && !oop_read(vm, oop_load(vm, string->address + layout.value->offset), &content))
         return 0; // its constructor has not run yet
     if (content.size == 0) {
         g_string_append(out, LOST_NAME);
         return 0;
     }
     bool of_chars = content.klass->element_type == TYPE_CHAR;
-    if (!of_chars && !(is_string && content.klass->element_type == TYPE_BYTE))
+    if (!of_chars && !(layout.value && content.klass->element_type == TYPE_BYTE))
         return -1;
-    bool latin1 = !of_chars && oop_integer(vm, string, "coder", 0) == 0;
+    bool latin1 = !of_chars &&
+                  (!layout.coder_offset || read_u8(vm->reader, string->address + layout.coder_offset) == CODER_LATIN1);
     uint32_t length = of_chars || latin1 ? content.length : content.length / 2;
     size_t shown = MIN(length, limit);
     g_autofree void *units = read_array(vm->reader, oop_element_address(&content, 0), shown, latin1 ? 1 : 2);
@@ -152,8 +166,8 @@ void oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
         g_string_append_printf(out, "%.*s[%u]%s", element, name, oop->length, name[element] ? name + element + 2 : "");
     } else if (oop->klass->kind == KLASS_MIRROR) {
         const Klass *mirrored = mirror_klass(vm, oop);
-        g_string_append_printf(out, "class %s", mirrored ? mirrored->name : "of a primitive type");
-    } else if (g_str_equal(name, "java.lang.String")) {
+        g_string_append_printf(out, MIRROR_PREFIX "%s", mirrored ? mirrored->name : "of a primitive type");
+    } else if (g_str_equal(name, STRING_CLASS)) {
         g_string_append_c(out, '"');
         int64_t length = string_append(vm, oop, SUMMARY_CHARACTERS, out);
         g_string_append_c(out, '"');

@@ -18,6 +18,26 @@ Value value_read(Vm *vm, Address slot, BasicType type);
 // Appends a primitive as Java's toString would.
 void value_append(GString *out, Value value);
 
+#define MIRROR_PREFIX "class " // a java.lang.Class is named by this and the class that it stands for
+#define STRING_CLASS "java.lang.String"
+enum { CODER_LATIN1 = 0 };
+
+// Where a java.lang.String keeps its text: in a byte[] with a coder since JDK 9, and in a char[] before.
+typedef struct {
+    const Field *value;    // NULL for any other class
+    uint32_t coder_offset; // 0 if it has no coder
+} StringLayout;
+
+StringLayout string_layout(Vm *vm, const Klass *klass);
+
+// Takes the bytes of the String itself.
+static inline bool string_is_latin1(uint32_t coder_offset, const uint8_t *string) {
+    return coder_offset && string[coder_offset] == CODER_LATIN1;
+}
+
+// The named field if it lies wholly within an instance, else NULL.
+const Field *field_in_instance(Vm *vm, const Klass *klass, const char *name);
+
 // Appends at most `limit` characters of a java.lang.String, or of a char[], as UTF-8. Returns the whole length, or -1
 // for any other object.
 int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out);

@@ -22,7 +22,7 @@ typedef struct {
 // A chunk's first arc is none: its `from` is the bucket's chunk before it.
 typedef struct {
     uint32_t chunk; // the newest, counted from 1; 0 for none
-    uint32_t room;
+    uint32_t free_arcs;
 } Bucket;
 
 typedef struct {
@@ -46,9 +46,9 @@ static inline Arc *arcs_chunk(const Arcs *arcs, uint32_t chunk) {
 
 static inline bool arcs_add(Arcs *arcs, Order from, Order to, GError **error) {
     Bucket *bucket = &arcs->buckets[to >> BUCKET_SHIFT];
-    if (G_UNLIKELY(!bucket->room) && !arcs_extend(arcs, bucket, error))
+    if (G_UNLIKELY(!bucket->free_arcs) && !arcs_extend(arcs, bucket, error))
         return false;
-    arcs_chunk(arcs, bucket->chunk)[bucket->room--] = (Arc){from, to};
+    arcs_chunk(arcs, bucket->chunk)[bucket->free_arcs--] = (Arc){from, to};
     return true;
 }
 
@@ -62,7 +62,7 @@ typedef struct {
 
 static inline ArcChunk chunk_newest(const Arcs *arcs, uint32_t bucket) {
     Bucket newest = arcs->buckets[bucket];
-    return (ArcChunk){newest.chunk ? arcs_chunk(arcs, newest.chunk) : NULL, newest.room + 1};
+    return (ArcChunk){newest.chunk ? arcs_chunk(arcs, newest.chunk) : NULL, newest.free_arcs + 1};
 }
 
 static inline ArcChunk chunk_before(const Arcs *arcs, ArcChunk chunk) {

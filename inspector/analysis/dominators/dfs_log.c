@@ -12,7 +12,7 @@ struct DfsLog {
     atomic_bool has_failed;
 };
 
-// Each note goes through three stages, LOOKAHEAD apart, of which each fetches what the next needs.
+// Each event goes through three stages, LOOKAHEAD apart, of which each fetches what the next needs.
 static void batch_apply(DfsLog *log, DfsEvent *batch, size_t count) {
     SpanningTree *spanning = log->spanning;
     const Numbering numbering = *log->numbering;

@@ -1,5 +1,5 @@
-// What the depth-first search comes upon, applied by another thread. In a scattered heap the search is a chain of cache
-// misses, one for each object, and this keeps all else off that chain.
+// A log of the depth-first search, from which another thread builds the SpanningTree. In a scattered heap the search is
+// a chain of cache misses, one for each object, and the log keeps all other work off that chain.
 #pragma once
 
 #include "analysis/dominators/spanning_tree.h"
@@ -13,21 +13,21 @@ typedef struct {
 
 typedef struct DfsLog DfsLog;
 
-// The room in the present batch.
+// The free part of the present batch.
 typedef struct {
     DfsEvent *next, *end;
 } DfsLogCursor;
 
-// Until dfs_log_finish, the spanning's orders, arcs and count of broken references are theirs.
+// Until dfs_log_finish, the log owns the tree's orders, arcs and count of broken references.
 DfsLog *dfs_log_new(const Numbering *numbering, SpanningTree *spanning);
 
 // Hands over the batch that is full, if any, and starts another.
 DfsLogCursor dfs_log_next_batch(DfsLog *log);
 
-// True once filing has failed, so that there is no use in going on.
+// True once the consumer has failed, so that there is no use in going on.
 bool dfs_log_has_failed(const DfsLog *log);
 
-// Files all up to the cursor, and frees the notes.
+// Applies all events up to the cursor, and frees the log.
 bool dfs_log_finish(DfsLog *log, DfsLogCursor cursor, GError **error);
 
 ALWAYS_INLINE void dfs_log_add(DfsLog *log, DfsLogCursor *cursor, DfsEvent event) {

@@ -1,5 +1,6 @@
 inspector_sources += files(
   'arcs.c',
+  'children.c',
   'dfs_log.c',
   'dominator_tree.c',
   'retained_set.c',

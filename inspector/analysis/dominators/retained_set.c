@@ -44,7 +44,7 @@ const RankRange *ranges_from(const RankRange *ranges, size_t count, Rank rank) {
     return ranges;
 }
 
-static void run_count(void *data, unsigned worker, Rank first, Rank end) {
+static void batch_count(void *data, unsigned worker, Rank first, Rank end) {
     Counting *counting = data;
     const DominatorTree tree = *counting->tree;
     Tally *tallies = counting->tallies[worker] =
@@ -64,7 +64,7 @@ static void run_count(void *data, unsigned worker, Rank first, Rank end) {
 GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
     GArray *list = shares_new(graph->vm);
     Counting counting = {tree, ranges, count, .type_count = list->len};
-    parallel_for(ranges[count - 1].end - ranges->first, graph->vm->progress, run_count, &counting, NULL);
+    parallel_for(ranges[count - 1].end - ranges->first, graph->vm->progress, batch_count, &counting, NULL);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         g_autofree Tally *tallies = counting.tallies[worker];
         for (guint i = 0; tallies && i < list->len * TALLY_WAYS; i++) {

@@ -1,4 +1,4 @@
-// What a part of the dominator tree holds, by class and by class loader.
+// The retained set of a part of the dominator tree, by class and by class loader.
 #pragma once
 
 #include "analysis/dominators/dominator_tree.h"

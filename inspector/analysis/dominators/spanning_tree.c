@@ -3,7 +3,7 @@
 
 #include "analysis/dominators/dfs_log.h"
 
-enum { VISITS_BETWEEN_LOOKS = 64 * 1024, STACK_SLACK_BYTES = 8 << 20 };
+enum { VISITS_BETWEEN_CHECKS = 64 * 1024, STACK_SLACK_BYTES = 8 << 20 };
 
 // The stack holds the Positions that objects refer to, and these.
 static const uint64_t OWNER = 1ULL << 63;   // with the Order of the object whose references lie below
@@ -124,7 +124,7 @@ static bool strong_search(Dfs *dfs) {
         }
         resume = source->references(source, position, resume, &dfs->links);
         size_t needed = dfs->links.count + 3;
-        if (G_UNLIKELY(++looks % VISITS_BETWEEN_LOOKS == 0 || (size_t)(end - top) < needed)) {
+        if (G_UNLIKELY(++looks % VISITS_BETWEEN_CHECKS == 0 || (size_t)(end - top) < needed)) {
             size_t depth = top - bottom;
             source->progress->done = spanning->count = count;
             if (!stack_fit(dfs, depth + needed))
@@ -150,8 +150,8 @@ static bool strong_search(Dfs *dfs) {
     return true;
 }
 
-// What is left of each weaker list after the stronger ones have had their turn is the stack of its own flood.
-static bool weaker_flood(Dfs *dfs, Strength strength) {
+// What is left of each weaker list after the stronger ones have had their turn is the stack of its own search.
+static bool weaker_search(Dfs *dfs, Strength strength) {
     const GraphSource *source = dfs->source;
     Order *orders = dfs->spanning->orders.data;
     uint64_t *unvisited = dfs->unvisited.data;
@@ -189,7 +189,7 @@ bool spanning_search(const GraphSource *source, SpanningTree *spanning, GError *
     bool done = strong_search(&dfs);
     done &= dfs_log_finish(dfs.log, dfs.cursor, dfs.error ? NULL : &dfs.error);
     for (Strength strength = STRENGTH_SOFT; done && strength <= STRENGTH_PHANTOM; strength++)
-        done = weaker_flood(&dfs, strength);
+        done = weaker_search(&dfs, strength);
     if (!done)
         g_propagate_error(error, dfs.error);
     return done && bulk_resize(&spanning->parents, spanning->count * sizeof(Order), source->scratch, error);

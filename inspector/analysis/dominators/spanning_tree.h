@@ -1,4 +1,5 @@
-// The first step towards dominators: a depth-first search along strong references, and then a flood along the others.
+// The first step towards dominators: a depth-first search along strong references, and then a search along the weaker
+// ones.
 #pragma once
 
 #include "analysis/dominators/arcs.h"

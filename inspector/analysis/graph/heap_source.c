@@ -18,7 +18,7 @@ ALWAYS_INLINE Linking linking_begin(const HeapView *view, Position position, con
                      .links = {links->items, 0, links->capacity, links->fetches}};
 }
 
-// The list must have room.
+// The caller has reserved the link.
 ALWAYS_INLINE void link_put(void *data, Address object, HeapSlot slot G_GNUC_UNUSED, Strength strength) {
     Linking *linking = data;
     uint64_t distance = object - linking->address;

@@ -61,7 +61,7 @@ typedef struct {
     size_t first, end;
 } WordRange;
 
-// The words of the bitmap that stand for a run of nodes, such that no two runs meet in one.
+// The words of the bitmap that stand for a batch of nodes, such that no two batches share one.
 WordRange numbering_words(const Numbering *numbering, Node first, Node end);
 
 // Steps through nodes in order:

@@ -1,4 +1,4 @@
-// No index leads backwards, so each object that may be a referrer is scanned.
+// Finds back references. They are not indexed, so each object that may be a referrer is scanned.
 #include "analysis/graph/graph.h"
 #include "analysis/graph/node_sets.h"
 #include "analysis/graph/parallel_for.h"

@@ -3,6 +3,7 @@
 #include "analysis/leaks/accumulation_points.h"
 
 #include "analysis/dominators/retained_set.h"
+#include "model/value.h"
 
 enum {
     LONGEST_CHAIN = 64,
@@ -214,7 +215,7 @@ typedef struct {
 
 static AccumulationPoint *group_find(const Finder *finder, const Groups *groups, Rank rank) {
     const Klass *mirrored = mirrored_by(finder, rank);
-    char *name = g_strconcat(mirrored ? "class " : "", (mirrored ?: klass_of(finder, rank))->name, NULL);
+    char *name = g_strconcat(mirrored ? MIRROR_PREFIX : "", (mirrored ?: klass_of(finder, rank))->name, NULL);
     AccumulationPoint *point = g_hash_table_lookup(groups->by_name, name);
     if (!point)
         g_ptr_array_add(groups->points, point = accumulation_point_new(groups->holder));

@@ -20,7 +20,7 @@ GPtrArray *accumulation_points_find(Graph *graph, const DominatorTree *tree, uin
 AccumulationPoint *accumulation_point_new(Rank holder);
 void accumulation_point_free(void *point);
 
-// One object may have millions of children, so this makes no call but to double the room.
+// One object may have millions of children, so this makes no call but to double the array.
 ALWAYS_INLINE void accumulation_point_add(AccumulationPoint *point, const DominatorTree *tree, Rank member) {
     uint64_t bytes = tree_retained(tree, member);
     if (G_UNLIKELY(!(point->count & (point->count - 1))))

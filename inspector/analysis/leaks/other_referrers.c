@@ -8,7 +8,7 @@ static Rank typical_member(const AccumulationPoint *point) {
     return point->members[point->count / 2];
 }
 
-// One object alone is a accumulation point of several only once like accumulation points are merged.
+// One object alone is an accumulation point of several only once like accumulation points are merged.
 static bool may_be_shared(Graph *graph, const GPtrArray *points, const AccumulationPoint *point) {
     const DominatorTree *tree = graph->tree;
     bool is_several = point->count > 1;
@@ -29,7 +29,7 @@ static uint32_t holder_type(const DominatorTree *tree, const Edge *edge) {
     return tree->types[tree_rank(tree, edge->from)];
 }
 
-// Many holders of one class mostly tell the same story.
+// Referrers of one class mostly have the same path, so only a few of each are taken.
 static void referrers_choose(const DominatorTree *tree, const GArray *edges, const AccumulationPoint *point,
                              GArray *chosen) {
     Node member = tree->nodes[typical_member(point)];

@@ -1,4 +1,4 @@
-// The other ways to a accumulation point whose members several objects hold, so that no one of those retains them.
+// The other ways to an accumulation point whose members several objects hold, so that no one of those retains them.
 #pragma once
 
 #include "analysis/leaks/accumulation_points.h"

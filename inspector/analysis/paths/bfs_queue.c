@@ -1,6 +1,6 @@
 #include "analysis/paths/bfs_queue.h"
 
-enum { FIRST_ARRIVALS = 8192, MOST_GROWTH = 1 << 20, ARRIVALS_BETWEEN_LOOKS = 64 * 1024 };
+enum { FIRST_VISITS = 8192, MOST_GROWTH = 1 << 20, VISITS_BETWEEN_CHECKS = 64 * 1024 };
 
 void search_roots_clear(SearchRoots *roots) {
     links_clear(&roots->early);
@@ -21,8 +21,8 @@ bool bfs_init(BfsQueue *queue, const GraphSource *source, const SearchRoots *roo
     *queue = (BfsQueue){.source = source, .roots = roots, .follow = follow, .coming = queue->levels};
     if (!numbering_copy_set(source->numbering, roots->within ?: source->numbering->words, &queue->unseen,
                             source->scratch, error) ||
-        !bulk_resize(&queue->levels[0], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error) ||
-        !bulk_resize(&queue->levels[1], FIRST_ARRIVALS * sizeof(Queued), source->scratch, error))
+        !bulk_resize(&queue->levels[0], FIRST_VISITS * sizeof(Queued), source->scratch, error) ||
+        !bulk_resize(&queue->levels[1], FIRST_VISITS * sizeof(Queued), source->scratch, error))
         return false;
     queue->deferred = g_array_new(FALSE, FALSE, sizeof(Visit));
     for (size_t i = 0; i < G_N_ELEMENTS(queue->weaker); i++)
@@ -101,7 +101,7 @@ bool bfs_advance(BfsQueue *queue) {
     Progress *progress = queue->source->progress;
     if ((!queue->left && !level_begin(queue)) || queue->error || progress->cancelled)
         return false;
-    size_t count = MIN(queue->left, ARRIVALS_BETWEEN_LOOKS);
+    size_t count = MIN(queue->left, VISITS_BETWEEN_CHECKS);
     queue->left -= count;
     queue->end += count;
     atomic_store_explicit(&progress->done, queue->done += count, memory_order_relaxed);

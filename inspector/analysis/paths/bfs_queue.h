@@ -18,7 +18,7 @@ typedef struct {
 enum { LABEL_BITS = 64 - POSITION_BITS };
 static const uint32_t FROM_ROOT = UINT32_MAX;
 
-// An Visit while it waits. The compiler would write bit fields byte by byte.
+// A Visit while it waits. The compiler would write bit fields byte by byte.
 typedef struct __attribute__((packed, aligned(4))) {
     uint64_t position_and_label;
     uint32_t from;
@@ -39,7 +39,7 @@ typedef struct {
     // All private.
     const Queued *next, *end; // the part of this level that is being given out
     size_t left;              // of the level, after that
-    Queued *top, *limit;      // the room in the coming one
+    Queued *top, *limit;      // the free part of the next level
     Bulk levels[2], *coming;
     Bulk unseen; // by Position
     const GraphSource *source;

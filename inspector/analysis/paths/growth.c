@@ -1,5 +1,7 @@
 #include "analysis/paths/growth.h"
 
+#include "model/value.h"
+
 static void growth_add(Growth *growth, const Holder *holder, bool with_instances) {
     growth->before.bytes += holder->tallies[0].bytes;
     growth->after.bytes += holder->tallies[1].bytes;

@@ -6,7 +6,6 @@
 #include "analysis/paths/bfs_queue.h"
 
 enum { HOLDER_SIDES = 2 };
-#define MIRROR_PREFIX "class " // a mirror goes by the class that it stands for
 
 typedef struct {
     uint32_t index;

@@ -1,10 +1,11 @@
-// An visit carries the pattern of its holder and the name of the step from there, so one pass does it all.
+// A visit carries the pattern of its holder and the name of the step from there, so one pass does it all.
 #include "analysis/paths/merged_paths.h"
 
-#include "backends/hotspot/metadata/method.h"
 #include "base/cgroup.h"
+#include "model/threads.h"
+#include "model/value.h"
 
-enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_LOOKS = 64 * 1024 };
+enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_CHECKS = 64 * 1024 };
 
 // Spares most visits the table of patterns.
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     // By Klass.index, each filled on first use: the name, and that of the step through each slot of the fixed part.
     uint32_t *class_names, **steps;
     Memo *memos;
-    uint32_t next_look; // the count of patterns at which to see whether memory has room for more
+    uint32_t next_check; // the count of patterns at which to see whether there is memory for more
 } Merging;
 
 static void merging_clear(Merging *merging) {
@@ -47,11 +48,11 @@ static const char *class_name_of(Merging *merging, Position position) {
 // Threads are left out, so that those of a pool merge.
 static uint32_t root_step(Merging *merging, Position position) {
     const Root *root = graph_root(merging->graph, numbering_rank(&merging->graph->numbering, position));
-    Method method;
+    JavaMethod method;
     if (root->kind == ROOT_CLASS)
         return holders_name(merging->holders, root->klass->name);
     g_autofree char *step =
-        root->kind == ROOT_FRAME && method_probe(merging->graph->vm, root->method, &method)
+        root->kind == ROOT_FRAME && root_method(merging->graph->vm, root, &method, NULL)
             ? g_strdup_printf("<local%s%s in %s.%s>", root->name ? " " : "", root->name ?: "", method.holder->name,
                               method.name)
             : g_strdup_printf("<%s %s>", root_kind_names[root->kind], class_name_of(merging, position));
@@ -62,11 +63,11 @@ static uint64_t way_of(Visit visit) {
     return (uint64_t)visit.label << 32 | visit.from;
 }
 
-// NULL if memory has no room for more patterns.
+// NULL if there is no memory for more patterns.
 static __attribute__((noinline)) Holder *pattern_find(Merging *merging, Visit visit, const Shape *shape, Memo *memo) {
-    if (holders_count(merging->holders) >= merging->next_look) {
-        merging->next_look += PATTERNS_BETWEEN_LOOKS;
-        if (memory_room() < (uint64_t)PATTERNS_BETWEEN_LOOKS * PATTERN_BYTES)
+    if (holders_count(merging->holders) >= merging->next_check) {
+        merging->next_check += PATTERNS_BETWEEN_CHECKS;
+        if (memory_room() < (uint64_t)PATTERNS_BETWEEN_CHECKS * PATTERN_BYTES)
             return NULL;
     }
     bool is_mirror = shape->klass->kind == KLASS_MIRROR;
@@ -82,7 +83,7 @@ static __attribute__((noinline)) Holder *pattern_find(Merging *merging, Visit vi
 
 ALWAYS_INLINE Holder *pattern_of(Merging *merging, Visit visit, const Shape *shape) {
     uint64_t way = way_of(visit);
-    Memo *memo = &merging->memos[(way + ((uint64_t)shape->index << 16)) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+    Memo *memo = &merging->memos[(way + ((uint64_t)shape->index << 16)) * HASH_MULTIPLIER >> (64 - MEMO_BITS)];
     return G_LIKELY(memo->way == way && memo->shape == shape) ? memo->holder
                                                               : pattern_find(merging, visit, shape, memo);
 }
@@ -162,7 +163,7 @@ bool paths_merge(Holders *holders, Graph *graph, Merge merge, GError **error) {
         .class_names = g_new0(uint32_t, graph_type_limit(graph)),
         .steps = g_new0(uint32_t *, graph_type_limit(graph)),
         .memos = g_new0(Memo, 1 << MEMO_BITS),
-        .next_look = PATTERNS_BETWEEN_LOOKS,
+        .next_check = PATTERNS_BETWEEN_CHECKS,
     };
     return bfs_init(&merging.queue, &graph->source, &roots, merge.follow, error) &&
            visits_count(&merging, merge, error);

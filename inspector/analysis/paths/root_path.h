@@ -1,4 +1,4 @@
-// The way from a root to one object.
+// The path from a GC root to one object.
 #pragma once
 
 #include "analysis/graph/graph.h"

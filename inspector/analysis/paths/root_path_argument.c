@@ -1,9 +1,8 @@
-// A GC root path as an OBJECT argument.
+// A GC root path, written as an OBJECT argument.
 #include "analysis/class_match.h"
 #include "analysis/graph/parallel_for.h"
 #include "analysis/object_path.h"
 #include "analysis/paths/root_path.h"
-#include "backends/hotspot/metadata/method.h"
 #include "model/threads.h"
 
 // False for what is no element or field, and for a field that another of its name hides.
@@ -46,8 +45,8 @@ static char *start_at_class(Graph *graph, Node node, bool is_end) {
 }
 
 static char *start_at_local(Graph *graph, const Root *root, Node node) {
-    Method method;
-    if (root->kind != ROOT_FRAME || root->local < 0 || !method_probe(graph->vm, root->method, &method))
+    JavaMethod method;
+    if (root->kind != ROOT_FRAME || root->local < 0 || !root_method(graph->vm, root, &method, NULL))
         return NULL;
     g_autofree char *thread = thread_name(graph->vm, root->thread);
     g_autofree char *local = root->name ? g_strdup(root->name) : g_strdup_printf("%d", root->local);
@@ -102,7 +101,7 @@ static char *start_at_instance(Graph *graph, Node node) {
     return g_strdup_printf("%s#%" PRIu64, klass->name, (uint64_t)counting.count);
 }
 
-// Only the end of a GC root path can be spelled, from after its last hop that has no name. There a static or a local
+// Only the end of a GC root path can be written, from after its last hop that has no name. There a static or a local
 // makes a path that outlasts a collection; the number of an instance is the last resort.
 char *root_path_argument(Graph *graph, const RootPath *path) {
     g_autoptr(GString) rest = g_string_new(NULL);

@@ -9,7 +9,7 @@ typedef struct {
 } SearchTarget;
 
 static uint64_t filter_bit(Position position) {
-    return position * 0x9e3779b97f4a7c15 >> (64 - SEARCH_FILTER_BITS);
+    return position * HASH_MULTIPLIER >> (64 - SEARCH_FILTER_BITS);
 }
 
 void search_add_target(Search *search, Position target, bool expands_last) {
@@ -27,7 +27,7 @@ static int compare_targets(const void *a, const void *b) {
     return compare_u64(((const SearchTarget *)a)->position, ((const SearchTarget *)b)->position);
 }
 
-// Each object is a target once, and is skirted if anyone has asked for that.
+// Each object is a target once, and is expanded last if anyone has asked for that.
 static void targets_sort(GArray *list) {
     g_array_sort(list, compare_targets);
     SearchTarget *last = (SearchTarget *)list->data;

@@ -79,7 +79,7 @@ static const char *value_type_of(const Database *database, const Field *field) {
         {"short", "java.lang.Short", "INT"},
         {"int", "java.lang.Integer", "INT"},
         {"long", "java.lang.Long", SQL_LONG},
-        {"", "java.lang.String", "TEXT"},
+        {"", STRING_CLASS, "TEXT"},
     };
     GString *name = g_string_truncate(database->text, 0);
     descriptor_append_name(name, field->descriptor);

@@ -4,10 +4,9 @@
 #include "analysis/class_match.h"
 #include "analysis/strings/windows.h"
 #include "base/text.h"
-#include "model/fields.h"
-#include "model/heap_layout.h"
 #include "model/loader.h"
 #include "model/proof.h"
+#include "model/value.h"
 
 typedef struct {
     Vm *vm;
@@ -15,7 +14,7 @@ typedef struct {
     const Klass *string;
     Address content_klass; // byte[], or char[] up to JDK 8
     uint32_t content_offset, content_element_bytes;
-    uint32_t value_offset, coder_offset; // the second is 0 up to JDK 8
+    uint32_t value_offset, coder_offset;
     Span heap;
     guint distant_batch;
     StringHits *hits;
@@ -38,7 +37,7 @@ typedef struct {
     GArray *distant;  // of StringHead
     GArray *deferred; // the Address of each string that a collection or a constructor got in the way of
     GString *text;
-    GError *failure; // there was no room for what it found
+    GError *failure; // there was not enough memory for what it found
 } Share;
 
 static void *share_new(void *search) {
@@ -138,7 +137,7 @@ static void string_match(Share *share, const Search *search, Address address) {
     uint64_t stored = format->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
     StringHead head = {references_need_resolving(search->vm) ? oop_decode(search->vm, stored)
                                                              : pointer_decode(&format->oops, stored),
-                       address, search->coder_offset && string[search->coder_offset] == 0};
+                       address, string_is_latin1(search->coder_offset, string)};
     if (span_contains(around, head.content))
         characters_match(share, search, head, around);
     else if (head.content)
@@ -238,24 +237,23 @@ static bool is_string(const Klass *klass, void *data) {
 static bool search_prepare(Search *search, GError **error) {
     Vm *vm = search->vm;
     g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
-    g_autoptr(GPtrArray) strings = classes_match_among(loaded, "java.lang.String", error);
+    g_autoptr(GPtrArray) strings = classes_match_among(loaded, STRING_CLASS, error);
     if (!strings)
         return false;
     search->heap = heap_reserved(vm);
     search->string = strings->pdata[0];
-    const Field *value = field_find(vm, search->string, "value");
-    const Field *coder = field_find(vm, search->string, "coder");
-    if (!value)
+    StringLayout layout = string_layout(vm, search->string);
+    if (!layout.value)
         return fail(error, ERROR_UNSUPPORTED, "this VM's strings have no field called value");
-    g_autoptr(GPtrArray) contents = classes_match_among(loaded, value->descriptor, error);
+    g_autoptr(GPtrArray) contents = classes_match_among(loaded, layout.value->descriptor, error);
     if (!contents)
         return false;
     const Klass *content = contents->pdata[0];
     search->content_klass = content->address;
     search->content_offset = content->fixed_bytes;
     search->content_element_bytes = content->element_bytes;
-    search->value_offset = value->offset;
-    search->coder_offset = coder ? coder->offset : 0;
+    search->value_offset = layout.value->offset;
+    search->coder_offset = layout.coder_offset;
     return true;
 }
 
@@ -278,7 +276,7 @@ static bool search_finish(Search *search, const GArray *addresses, GError **erro
     return string_hits_sort(search->hits, search->heap, vm->scratch, error);
 }
 
-// A share knows better than the walk what there was no room for.
+// A worker's error says more exactly than the walk's what ran out of memory.
 static bool search_end(Search *search, bool done, GError **error) {
     if (!search->failure)
         return done;

@@ -65,7 +65,7 @@ static Window *window_find(Windows *windows, Address address, size_t size, Span 
 }
 
 const uint8_t *windows_read(Windows *windows, Address address, size_t size, Span around) {
-    uint8_t *hint = &windows->hints[address / WINDOW_BYTES * 0x9e3779b97f4a7c15 >> (64 - HINT_BITS)];
+    uint8_t *hint = &windows->hints[address / WINDOW_BYTES * HASH_MULTIPLIER >> (64 - HINT_BITS)];
     Window *window = &windows->all[*hint];
     if (!window_holds(window, address, size)) {
         const uint8_t *in_place = windows->target->ops->view ? target_view(windows->target, address, size) : NULL;

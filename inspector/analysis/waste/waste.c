@@ -134,7 +134,7 @@ static void holder_find(const Search *search, Worker *worker, Rank held) {
     worker->entry.holder_key = of_statics ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1;
 }
 
-static void waste_note(const Search *search, Worker *worker, const Measured *measured) {
+static void waste_record(const Search *search, Worker *worker, const Measured *measured) {
     if (search->held[measured->rank] != worker->held)
         holder_find(search, worker, search->held[measured->rank]);
     Entry *entry = &worker->entry;
@@ -173,7 +173,7 @@ static void nodes_search(void *data, unsigned index, Node first, Node end) {
         measurer_measure(search->measurer, batch, count);
         for (size_t i = 0; i < count; i++)
             if (batch[i].bytes && search->kinds >> batch[i].kind & 1)
-                waste_note(search, worker, &batch[i]);
+                waste_record(search, worker, &batch[i]);
     }
 }
 

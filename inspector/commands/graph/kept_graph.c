@@ -55,7 +55,7 @@ Node call_node(Call *call, const char *typed, GError **error) {
         return NO_NODE;
     Node node = graph_node(graph, object.address);
     if (node == NO_NODE)
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s is unreachable: no root leads to it", typed);
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s is unreachable: no GC root leads to it", typed);
     return node;
 }
 

@@ -58,14 +58,14 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
         if (i < shown)
             hop_row_add(result, graph, path, i);
     }
-    g_autofree char *spelled = root_path_argument(graph, path);
+    g_autofree char *argument = root_path_argument(graph, path);
     document_fact(result, "root", cell_static(root_kind_names[path->root->kind]));
     document_fact(result, "conservative", cell_boolean(path->root->conservative));
     document_fact(result, "reach", cell_static(strength_name(weakest)));
-    document_fact(result, "path", cell_text(result, spelled));
-    if (spelled) {
+    document_fact(result, "path", cell_text(result, argument));
+    if (argument) {
         document_write(result, "As an OBJECT argument: ");
-        document_span(result, SPAN_PATH, 0, "%s", spelled);
+        document_span(result, SPAN_PATH, 0, "%s", argument);
         document_end_line(result, BLOCK_TOTAL, 0);
     }
     if (weakest != STRENGTH_STRONG)
@@ -124,10 +124,11 @@ const Command path_command = {
     .arguments = "OBJECT|CLASS",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "Show the shortest path from a root to an object, or those to all instances of a class, merged",
+    .summary = "Show the shortest path from a GC root to an object, or the merged paths to a class's instances",
     .example = "path 4711 'Shop$Order'",
     .options =
-        (const Option[]){{"lasting", OPTION_FLAG, .help = "Prefer statics and other lasting roots to frames"}, {0}},
+        (const Option[]){{"lasting", OPTION_FLAG, .help = "Prefer statics and other lasting GC roots to stack frames"},
+                         {0}},
     .columns = object_columns,
     .other_columns = (const Column *const[]){class_columns, NULL},
     .chooses_sort = true,

@@ -98,7 +98,7 @@ const Command refs_command = {
     .arguments = "OBJECT",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "List the roots and objects that refer to an object",
+    .summary = "List the GC roots and objects that refer to an object",
     .example = "refs 4711 'Shop$Order#0'",
     .options = (const Option[]){{"garbage", OPTION_FLAG, .help = "Also referrers that are unreachable"}, {0}},
     .columns = columns,

@@ -1,3 +1,4 @@
+#include "analysis/dominators/children.h"
 #include "analysis/dominators/retained_set.h"
 #include "analysis/paths/root_path.h"
 #include "base/text.h"
@@ -35,70 +36,6 @@ static const Column loader_columns[] = {
 };
 
 typedef struct {
-    uint64_t retained;
-    Rank rank;
-} Child;
-
-static int compare_children(const void *first, const void *second) {
-    const Child *a = first;
-    const Child *b = second;
-    return compare_u64(b->retained, a->retained) ?: compare_u64(a->rank, b->rank);
-}
-
-static uint64_t children_count(const DominatorTree *tree, Rank rank) {
-    uint64_t count = 0;
-    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child))
-        count++;
-    return count;
-}
-
-// The `wanted` largest children, largest first, of those that retain at least `least`.
-static GArray *children_select(const DominatorTree *tree, Rank rank, uint64_t wanted, uint64_t least) {
-    GArray *children = g_array_new(FALSE, FALSE, sizeof(Child));
-    for (Rank child = rank + 1; child < tree_end(tree, rank) && wanted; child = tree_end(tree, child)) {
-        if (tree_retained(tree, child) < least)
-            continue;
-        g_array_append_vals(children, &(Child){tree_retained(tree, child), child}, 1);
-        if (children->len == 2 * wanted) {
-            g_array_sort(children, compare_children);
-            least = g_array_index(g_array_set_size(children, wanted), Child, wanted - 1).retained + 1;
-        }
-    }
-    g_array_sort(children, compare_children);
-    return g_array_set_size(children, MIN(children->len, wanted));
-}
-
-typedef struct {
-    const Graph *graph;
-    uint64_t *missing; // a bit for each Node that is still looked for
-    uint64_t missing_count;
-    GHashTable *slots;
-} SlotSearch;
-
-ALWAYS_INLINE void slot_note(void *data, Address object, HeapSlot slot, Strength strength) {
-    SlotSearch *search = data;
-    Node node = graph_node(search->graph, object);
-    if (strength != STRENGTH_STRONG || node == NO_NODE || !bit_test(search->missing, node))
-        return;
-    bit_clear(search->missing, node);
-    search->missing_count--;
-    g_hash_table_insert(search->slots, GUINT_TO_POINTER(node), GSIZE_TO_POINTER(slot + 1));
-}
-
-// By Node, for those of its children that the object refers to itself: the slot plus one.
-static GHashTable *slots_find(Graph *graph, Rank rank, const GArray *children) {
-    g_autofree uint64_t *missing = g_new0(uint64_t, graph->numbering.count / 64 + 1);
-    SlotSearch search = {graph, missing, children->len, g_hash_table_new(NULL, NULL)};
-    for (guint i = 0; i < children->len; i++)
-        bit_set(missing, graph->tree->nodes[g_array_index(children, Child, i).rank]);
-    FrozenObject object = graph_object(graph, graph->tree->nodes[rank]);
-    for (uint32_t resume = 0;
-         (resume = frozen_object_visit(graph->heap, &object, resume, slot_note, &search)) && search.missing_count;)
-        continue;
-    return search.slots;
-}
-
-typedef struct {
     Call *call;
     Graph *graph;
     unsigned depth;  // how many levels are listed
@@ -107,25 +44,27 @@ typedef struct {
     GString *line;
     uint64_t retained; // by the last row, and in a long list mostly by the next
     Cell percent;
-} Listing;
+} TreeRows;
 
 // `via` may be empty.
-static void object_row_add(Listing *listing, Rank rank, unsigned depth, const GString *via) {
-    Document *result = listing->call->result;
-    const DominatorTree *tree = listing->graph->tree;
-    if (tree_retained(tree, rank) != listing->retained)
-        listing->percent = cell_percent(result, tree, listing->retained = tree_retained(tree, rank));
-    Cell cells[G_N_ELEMENTS(object_columns) - 1] = {
-        cell_integer((int64_t)listing->retained),          listing->percent,
-        cell_integer(tree_end(tree, rank) - rank),         cell_integer((int64_t)tree_size(tree, rank)),
-        cell_integer((int64_t)children_count(tree, rank)), cell_integer(depth),
-        via->len ? cell_string(result, via) : NO_CELL};
-    object_cells_fill(result, listing->graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
+static void object_row_add(TreeRows *table, Rank rank, unsigned depth, const GString *via) {
+    Document *result = table->call->result;
+    const DominatorTree *tree = table->graph->tree;
+    if (tree_retained(tree, rank) != table->retained)
+        table->percent = cell_percent(result, tree, table->retained = tree_retained(tree, rank));
+    Cell cells[G_N_ELEMENTS(object_columns) - 1] = {cell_integer((int64_t)table->retained),
+                                                    table->percent,
+                                                    cell_integer(tree_end(tree, rank) - rank),
+                                                    cell_integer((int64_t)tree_size(tree, rank)),
+                                                    cell_integer((int64_t)children_count(tree, rank)),
+                                                    cell_integer(depth),
+                                                    via->len ? cell_string(result, via) : NO_CELL};
+    object_cells_fill(result, table->graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
     Cell shown = cells[FIRST_OBJECT_CELL + 1];
-    unsigned indent = depth ? listing->indent + depth - 1 : 0;
+    unsigned indent = depth ? table->indent + depth - 1 : 0;
     if (indent || via->len) {
-        g_string_printf(listing->line, "%*s%s%s", 2 * indent, "", via->str, via->len ? ": " : "");
-        shown = cell_string(result, g_string_append_len(listing->line, shown.text, shown.length));
+        g_string_printf(table->line, "%*s%s%s", 2 * indent, "", via->str, via->len ? ": " : "");
+        shown = cell_string(result, g_string_append_len(table->line, shown.text, shown.length));
     }
     cells[FIRST_OBJECT_CELL + OBJECT_CELLS] = shown;
     document_add_cells(result, cells, G_N_ELEMENTS(cells));
@@ -148,11 +87,11 @@ static void children_prefetch(const Graph *graph, const Child *children, size_t 
                                CACHE_LINE_BYTES);
 }
 
-static void children_list(Listing *listing, Rank rank, unsigned depth, uint64_t wanted) {
-    Graph *graph = listing->graph;
+static void children_list(TreeRows *table, Rank rank, unsigned depth, uint64_t wanted) {
+    Graph *graph = table->graph;
     const DominatorTree *tree = graph->tree;
-    g_autoptr(GArray) children = children_select(tree, rank, wanted, depth > 1 ? listing->least : 0);
-    g_autoptr(GHashTable) slots = rank != ROOT_RANK && children->len ? slots_find(graph, rank, children) : NULL;
+    g_autoptr(GArray) children = children_select(tree, rank, wanted, depth > 1 ? table->least : 0);
+    g_autoptr(GHashTable) slots = rank != ROOT_RANK && children->len ? children_slots(graph, rank, children) : NULL;
     g_autoptr(GString) via = g_string_new(NULL);
     for (guint i = 0; i < children->len && !graph->vm->progress->cancelled; i++) {
         if (i % FETCHED_AT_ONCE == 0)
@@ -166,9 +105,9 @@ static void children_list(Listing *listing, Rank rank, unsigned depth, uint64_t 
             edge_append_name(graph, &(Edge){tree->nodes[rank], node, slot - 1, STRENGTH_STRONG}, via);
         else if (root && !root->weak && root->kind != ROOT_CLASS)
             root_append_description(graph->vm, root, via);
-        object_row_add(listing, child, depth, via);
-        if (depth < listing->depth)
-            children_list(listing, child, depth + 1, UINT32_MAX);
+        object_row_add(table, child, depth, via);
+        if (depth < table->depth)
+            children_list(table, child, depth + 1, UINT32_MAX);
     }
 }
 
@@ -177,22 +116,22 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
     const DominatorTree *tree = graph->tree;
     bool has_top = rank != ROOT_RANK;
     g_autoptr(GString) line = g_string_new(NULL);
-    Listing listing = {call,
-                       graph,
-                       CLAMP(request_number(call->request, "depth", 1), 1, DEEPEST),
-                       has_top,
-                       MAX(tree_retained(tree, rank) / 100, 1),
-                       .line = line};
+    TreeRows table = {call,
+                      graph,
+                      CLAMP(request_number(call->request, "depth", 1), 1, DEEPEST),
+                      has_top,
+                      MAX(tree_retained(tree, rank) / 100, 1),
+                      .line = line};
     uint64_t rows = children_count(tree, rank) + has_top;
     if (!rows_budget(call, &rows, error))
         return false;
     if (has_top) {
         g_autoptr(GString) via = g_string_new(NULL);
         Rank parent = tree_parent(tree, rank);
-        object_row_add(&listing, rank, 0, via);
+        object_row_add(&table, rank, 0, via);
         document_fact(call->result, "dominator", cell_address(parent ? graph_address(graph, tree->nodes[parent]) : 0));
     }
-    children_list(&listing, rank, 1, rows - has_top);
+    children_list(&table, rank, 1, rows - has_top);
     return progress_check(call->vm->progress, error);
 }
 

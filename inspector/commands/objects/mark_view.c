@@ -8,24 +8,6 @@ char *mark_field_bits(const MarkField *field) {
     return bits;
 }
 
-char *mark_phrase(const Lock *lock) {
-    const Mark *mark = &lock->mark;
-    GString *phrase = g_string_new(mark_state_name(mark->state));
-    if (lock->owner)
-        g_string_append_printf(phrase, mark->state == MARK_BIASED ? " towards %s" : ", held by %s", lock->owner);
-    else if (mark->state == MARK_BIASED && !mark->pointer)
-        g_string_append(phrase, " towards no thread yet");
-    else if (lock->monitor)
-        g_string_append(phrase, ", not held");
-    if (mark->age >= 0)
-        g_string_append_printf(phrase, ", age %d", mark->age);
-    if (mark->hash)
-        g_string_append_printf(phrase, ", hash %u (0x%x)", mark->hash, mark->hash);
-    else if (mark->age >= 0 || lock->displaced || mark->state == MARK_UNLOCKED)
-        g_string_append(phrase, ", no hash");
-    return g_string_free(phrase, FALSE);
-}
-
 // Two lines, the bits and their labels, that fit into 80 columns.
 static json_t *word_draw(Document *result, const MarkFormat *format, uint64_t word) {
     MarkField fields[MAX_MARK_FIELDS];

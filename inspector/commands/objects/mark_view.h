@@ -7,8 +7,5 @@
 // Adds the fact "mark", and heading lines that draw the word and any header that it displaced.
 void mark_show(Document *result, const MarkFormat *format, const Lock *lock);
 
-// "thin, held by main, age 3, hash 1898220577". The caller frees it.
-char *mark_phrase(const Lock *lock);
-
 // The field's bits as 0s and 1s. The caller frees it.
 char *mark_field_bits(const MarkField *field);

@@ -34,7 +34,7 @@ static CellKind integer_kind(sqlite3_stmt *statement, int column) {
                                             : CELL_INTEGER;
 }
 
-// As SQL spells it, since no format has room for raw bytes.
+// As an SQL literal, since no output format can hold raw bytes.
 static Cell cell_of_blob(Document *result, const uint8_t *bytes, size_t length) {
     g_autoptr(GString) literal = g_string_new("X'");
     for (size_t i = 0; i < length; i++)
@@ -91,7 +91,7 @@ static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, 
         // The list of cells doubles as it grows, and GLib's holds 4 GiB.
         if (bytes >= next_check && (memory_room() < bytes || result->cells->len > G_MAXUINT / 4 / sizeof(Cell)))
             return fail(error, ERROR_FAILED,
-                        "there is no room for more than %zu rows; give --limit, or narrow the query",
+                        "there is not enough memory for more than %zu rows; give --limit, or narrow the query",
                         result->row_count);
         next_check = bytes >= next_check ? bytes + BYTES_BETWEEN_CHECKS : next_check;
     }
@@ -135,7 +135,7 @@ const Command sql_command = {
     .arguments = "QUERY",
     .least_arguments = 1,
     .most_arguments = UINT_MAX,
-    .summary = "Query objects, references, classes and roots with SQLite",
+    .summary = "Query objects, references, classes and GC roots with SQLite",
     .details = "Tables:\n"
                "  objects                 address class klass size length space age hash reach\n"
                "                          retained dominator\n"

@@ -59,7 +59,7 @@ static bool waste_run(Call *call, GError **error) {
 
 const Command waste_command = {
     .name = "waste",
-    .summary = "Find duplicates, slack collections, boxes, padding and direct buffers",
+    .summary = "Find duplicates, oversized collections, boxes, padding and direct buffers",
     .example = "waste 4711 --kind duplicate-strings",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = waste_kind_names}, {0}},
     .columns = columns,
