@@ -6,5 +6,6 @@ inspector_sources += files(
   'object_layout.c',
   'object_path.c',
   'object_token.c',
+  'properties.c',
   'virtual_threads.c',
 )

@@ -2,8 +2,8 @@
 
 #include "attach/open.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/perf.h"
 #include "backends/oopvm/backend.h"
+#include "model/perf.h"
 #include "target/procfs.h"
 
 #include <stdlib.h>

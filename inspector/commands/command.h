@@ -69,6 +69,7 @@ typedef struct {
     const Column *const *other_columns; // those that `run` may set instead, ending with NULL; optional
     const char *sort;                   // the keys by which rows are sorted unless the user says otherwise; optional
     unsigned terminal_rows;             // how many rows a person gets unasked; 0 for all
+    unsigned capabilities;              // of Capability: a VM that lacks one is refused by its name
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
     bool chooses_sort;                         // `run` may set Document.sort where `sort` is NULL

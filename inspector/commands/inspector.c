@@ -201,6 +201,9 @@ static bool rows_arrange(Document *result, const Request *request, GError **erro
 
 static bool call_run(Call *call, GError **error) {
     const Command *command = call->request->command;
+    const Vm *vm = call->inspector && command->capabilities ? inspector_attach(call->inspector, NULL) : NULL;
+    if (vm && !vm_require(vm, command->capabilities, command->name, error))
+        return false;
     if (call->inspector && request_has(call->request, "dry-run") && !command->wraps_command)
         return call_read(call, READ_ESTIMATE, dry_run_attempt, error);
     result_restart(call);

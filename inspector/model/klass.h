@@ -27,6 +27,61 @@ typedef struct {
     GArray *fields;         // see fields.h
 } Klass;
 
+// What the VM's lists say of a loaded class. It takes a third of the reads of a Klass.
+typedef struct {
+    Address address, loader_data; // as in Klass
+    bool is_array;
+} ListedClass;
+typedef void ClassVisit(Vm *vm, const ListedClass *listed, void *data);
+
+// A place in the list of ClassLoaderData. It starts zeroed.
+typedef struct {
+    Address loader_data;
+    unsigned steps;
+} LoaderCursor;
+
+// A run of reference fields in an instance, as the collector sees it.
+typedef struct {
+    uint32_t offset, count;
+} OopMapBlock;
+
+typedef struct {
+    GArray *blocks;               // of OopMapBlock; the caller frees it
+    bool is_reference;            // a java.lang.ref.Reference, whose blocks leave out `referent` and `discovered`
+    uint32_t static_count_offset; // for java.lang.Class: of the int that counts a mirror's static references
+} OopFields;
+
+typedef enum { KLASS_OF_OBJECT, KLASS_OF_SYSTEM } WellKnownKlass;
+
+struct ClassOps {
+    // Fills in the Klass at klass->address, but for its name and the kinds that follow from that, and appends the name
+    // as a class file has it. False, with no fault, if no Klass lies there.
+    bool (*decode)(Vm *vm, Klass *klass, GString *name);
+    Address (*well_known)(Vm *vm, WellKnownKlass which);      // 0 if the VM does not keep it at hand
+    const char *(*internal_name)(Vm *vm, const Klass *klass); // "[Ljava/lang/String;", which lives as long as the Klass
+    Address (*mirror)(Vm *vm, const Klass *klass);
+
+    // These are not asked of an array.
+    uint16_t (*access)(Vm *vm, const Klass *klass);
+    void (*fields)(Vm *vm, const Klass *klass, GArray *fields); // appends the Fields that it declares
+    OopFields (*oop_fields)(Vm *vm, const Klass *klass);
+    Address (*resolved_references)(Vm *vm, const Klass *klass); // the array of its constant pool's objects, or 0
+
+    // The Klasses that the class names as its interfaces or, if `inherited`, all that it implements.
+    GPtrArray *(*interfaces)(Vm *vm, const Klass *klass, bool inherited);
+
+    // Calls `visit` for every loaded class, arrays too, in no order.
+    void (*visit)(Vm *vm, ClassVisit *visit, void *data);
+    // Steps through each ClassLoaderData, newest first. A loader has one, and one more for each of its hidden classes.
+    // They lie far apart, so read all that is needed of one before going on.
+    bool (*next_loader)(Vm *vm, LoaderCursor *cursor);
+    Address (*loader)(Vm *vm, Address loader_data); // the java.lang.ClassLoader; 0 for the bootstrap loader
+};
+
+static inline const ClassOps *class_ops(const Vm *vm) {
+    return vm->backend->classes;
+}
+
 KlassCache *klass_cache_new(void);
 void klass_cache_clear(KlassCache *cache);
 void klass_cache_free(KlassCache *cache);
@@ -43,10 +98,6 @@ const Klass *klass_at(Vm *vm, Address address);
 // The Klass if it has been read already.
 const Klass *klass_if_known(const Vm *vm, Address address);
 
-// Since JDK 28 an array's header names a RefArrayKlass or FlatArrayKlass, which refines the ObjArrayKlass of the same
-// name and mirror. oopscope shows the refined one alone. This gives the other, or 0 for a Klass that refines none.
-Address klass_refined_from(Vm *vm, Address klass);
-
 // Refuses the attempt, naming the array class or the field.
 void flat_values_refuse(Vm *vm, const char *holder);
 
@@ -58,15 +109,17 @@ const Klass *klass_super(Vm *vm, const Klass *klass);
 // True for the named class and its subclasses.
 bool klass_extends(Vm *vm, const Klass *klass, const char *name);
 // The address of its java.lang.Class object.
-Address klass_mirror(Vm *vm, const Klass *klass);
+static inline Address klass_mirror(Vm *vm, const Klass *klass) {
+    return class_ops(vm)->mirror(vm, klass);
+}
+
+// Its flags as in the class file; 0 for an array.
+static inline uint16_t klass_access(Vm *vm, const Klass *klass) {
+    return klass->kind == KLASS_ARRAY ? 0 : class_ops(vm)->access(vm, klass);
+}
 
 // Longer chains of superclasses are taken for damage.
 enum { MAX_CLASS_DEPTH = 4096 };
-
-// Appends a Symbol's text as UTF-8.
-void symbol_append(Vm *vm, Address symbol, GString *out);
-// The same as a string that lives as long as the Klasses.
-const char *symbol_text(Vm *vm, Address symbol);
 
 #define LOST_NAME "(lost)"
 

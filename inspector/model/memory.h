@@ -54,6 +54,8 @@ typedef struct {
 struct MemoryOps {
     // Appends an Area with a span and a kind for each range that the VM has reserved, other than the heap and stacks.
     void (*reservations)(Vm *vm, GArray *areas);
+    // What the classes of one ClassLoaderData take of the metaspace; -1 if that cannot be told.
+    int64_t (*metaspace_bytes)(Vm *vm, Address loader_data);
     // Optional: the paths of the mapped class archives, ending with NULL. The caller frees the array alone.
     const char **(*class_archives)(Vm *vm);
     const char *heap_file;    // optional: a part of the path of a file that holds the heap, mapped several times

@@ -8,6 +8,8 @@ inspector_sources += files(
   'lock.c',
   'mark.c',
   'oop.c',
+  'perf.c',
+  'perf_times.c',
   'proof.c',
   'references.c',
   'roots.c',

@@ -1,6 +1,5 @@
 #include "model/oop.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "model/heap_layout.h"
 #include "model/relocator.h"
 #include "model/value.h"

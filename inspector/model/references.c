@@ -1,19 +1,6 @@
 #include "model/references.h"
 
-#include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/metadata/class_info.h"
 #include "model/threads.h"
-
-typedef struct {
-    uint64_t reference_type, static_count;
-} MapOffsets;
-
-BINDINGS(bindings) = {
-    {offsetof(MapOffsets, reference_type), "u1 InstanceKlass::_reference_type"},
-    {offsetof(MapOffsets, static_count), "static u4 java_lang_Class::_static_oop_field_count_offset"},
-    {0},
-};
-static const PartType map_part = {.size = sizeof(MapOffsets), .bindings = bindings};
 
 const char *strength_name(Strength strength) {
     static const char *const names[] = {"strong", "soft", "weak", "final", "phantom"};
@@ -63,10 +50,10 @@ static uint16_t chunk_field_offset(Vm *vm, const Klass *klass, const char *name)
     return field && field->offset + (uint64_t)field->bytes <= klass->fixed_bytes ? field->offset : 0;
 }
 
-static void tail_describe(Vm *vm, const MapOffsets *at, const Klass *klass, ReferenceMap *map) {
+static void tail_describe(Vm *vm, const OopFields *fields, const Klass *klass, ReferenceMap *map) {
     map->tail_offset = klass->fixed_bytes;
     map->count_offset =
-        klass->kind == KLASS_MIRROR ? read_u32(vm->reader, at->static_count) : oop_count_offset(&vm->format, klass);
+        klass->kind == KLASS_MIRROR ? fields->static_count_offset : oop_count_offset(&vm->format, klass);
     if (map->count_offset + sizeof(uint32_t) > klass->fixed_bytes)
         return;
     if (klass->kind == KLASS_ARRAY && klass->element_type == TYPE_REFERENCE) {
@@ -82,26 +69,20 @@ static void tail_describe(Vm *vm, const MapOffsets *at, const Klass *klass, Refe
 }
 
 static ReferenceMap *map_read(Vm *vm, const Klass *klass) {
-    Reader *reader = vm->reader;
-    const MapOffsets *at = vm_part_or_fault(vm, &map_part);
-    bool has_fields = at && klass->kind != KLASS_ARRAY;
-    g_autoptr(GArray) blocks = klass_oop_map(vm, klass);
-    ReferenceMap *map = g_malloc0(sizeof *map + (blocks->len + 1) * sizeof(ReferenceRun));
+    OopFields fields = klass->kind == KLASS_ARRAY ? (OopFields){0} : class_ops(vm)->oop_fields(vm, klass);
+    g_autoptr(GArray) blocks = fields.blocks;
+    guint count = blocks ? blocks->len : 0;
+    ReferenceMap *map = g_malloc0(sizeof *map + (count + 1) * sizeof(ReferenceRun));
     map->mirror = klass_mirror(vm, klass);
     map->reference_bytes = vm->format.reference_bytes;
     if (klass->is_flat_array)
         flat_values_refuse(vm, klass->name);
-    else if (at)
-        tail_describe(vm, at, klass, map);
-    if (!has_fields)
-        return map;
-    if (hotspot(vm)->flattens_values) // which refuses a flat field
-        g_ptr_array_unref(klass_instance_fields(vm, klass));
-
-    for (guint i = 0; i < blocks->len; i++)
+    else
+        tail_describe(vm, &fields, klass, map);
+    for (guint i = 0; i < count; i++)
         run_add(vm, klass, map, g_array_index(blocks, OopMapBlock, i).offset,
                 g_array_index(blocks, OopMapBlock, i).count);
-    if (read_u8(reader, klass->address + at->reference_type))
+    if (fields.is_reference)
         referent_describe(vm, klass, map);
     return map;
 }

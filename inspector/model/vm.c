@@ -28,16 +28,12 @@ void vm_free(Vm *vm) {
     g_free(vm);
 }
 
-bool vm_require(const Vm *vm, unsigned capabilities, GError **error) {
+bool vm_require(const Vm *vm, unsigned capabilities, const char *user, GError **error) {
     static const char *const names[] = {
-        "object headers",
-        "heap layout",
-        "constant pools or bytecode",
-        "data structures of the VM",
-        "native memory",
-        "debugger; only oopvm has one",
+        "object headers", "the heap's layout",       "constant pools and bytecode", "the VM's own data structures",
+        "native memory",  "a live oopvm's debugger",
     };
     unsigned lacking = capabilities & ~vm->backend->capabilities;
-    return !lacking || fail(error, ERROR_UNSUPPORTED, "%s is read as %s, which has no %s", vm->target->name,
-                            vm->backend->name, names[__builtin_ctz(lacking)]);
+    return !lacking || fail(error, ERROR_UNSUPPORTED, "%s needs %s, which %s lacks: it is read as %s", user,
+                            names[__builtin_ctz(lacking)], vm->target->name, vm->backend->name);
 }

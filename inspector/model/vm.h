@@ -21,6 +21,7 @@ typedef struct ClassOps ClassOps;   // model/klass.h
 typedef struct HeapOps HeapOps;     // model/heap_layout.h
 typedef struct ThreadOps ThreadOps; // model/threads.h
 typedef struct MemoryOps MemoryOps; // model/memory.h
+typedef struct PerfData PerfData;   // model/perf.h
 
 typedef struct {
     const char *name;      // "HotSpot"
@@ -33,13 +34,21 @@ typedef struct {
     bool (*read_stamp)(Vm *vm, GcStamp *stamp);
     // Optional: where the object that a reference stands for lies, while the stamp says held_in_collection.
     Address (*locate)(Vm *vm, Address reference);
+    // With HAS_DEBUGGER: the object that `follow` gave this id, or 0 once it has died.
+    Address (*followed)(Vm *vm, uint64_t id);
+
+    // With HAS_VM_STRUCTURES. Counters that are derived from the heap must be read within an attempt.
+    PerfData *(*counters)(Vm *vm, GError **error);
+    bool derives_counters;
+    // Optional: the main class and its arguments, or NULL. The caller frees it.
+    char *(*command_line)(Vm *vm);
+    // Only for a VM whose class library is not the JDK's: where the system properties that it started with lie, as C
+    // strings with a name and a value in turn, up to an empty name.
+    Address (*initial_properties)(Vm *vm);
 
     const ClassOps *classes;
-
     const HeapOps *heap;
-
     const ThreadOps *threads;
-
     const MemoryOps *memory;
 } Backend;
 
@@ -64,5 +73,9 @@ Vm *vm_attach(Target *target, const Backend *backend, Progress *progress, GError
 void vm_free(Vm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vm, vm_free)
 
-// Fails with ERROR_UNSUPPORTED, naming the first of the capabilities that the VM lacks.
-bool vm_require(const Vm *vm, unsigned capabilities, GError **error);
+// Fails with ERROR_UNSUPPORTED, saying that `user` needs the first of the capabilities that the VM lacks.
+bool vm_require(const Vm *vm, unsigned capabilities, const char *user, GError **error);
+
+static inline bool vm_has_jdk_library(const Vm *vm) {
+    return !vm->backend->initial_properties;
+}

@@ -3,8 +3,9 @@
 #include "backends/hotspot/gc/heap_ops.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/memory.h"
-#include "backends/hotspot/perf.h"
+#include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/thread_ops.h"
+#include "model/perf.h"
 #include "model/relocator.h"
 #include "target/exports.h"
 
@@ -68,6 +69,23 @@ static Address libjvm_find_export(Vm *vm, const char *name) {
     return exports_find(&((StockVm *)vm)->libjvm, name);
 }
 
+static PerfData *counters_read(Vm *vm, GError **error) {
+    uint64_t variable = schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue");
+    Address base = 0;
+    if (variable != ABSENT && reader_try(vm->reader, variable, &base, sizeof base) && base)
+        return perf_read_block(vm->target, base, error);
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s keeps no performance counters (-XX:-UsePerfData)",
+                vm->target->name);
+    return NULL;
+}
+
+static char *command_line_read(Vm *vm) {
+    enum { MAX_COMMAND = 4096 };
+    uint64_t variable = hotspot(vm)->at.java_command;
+    Address text = variable == ABSENT ? 0 : read_address(vm->reader, variable);
+    return text ? read_c_string(vm->reader, text, MAX_COMMAND) : NULL;
+}
+
 static bool stamp_prepare(Vm *vm, GError **error) {
     typedef struct {
         uint64_t collections, active, thread_count;
@@ -93,7 +111,7 @@ static bool stamp_prepare(Vm *vm, GError **error) {
 
     // Some of a cycle's pauses are missing from the heap's own count. The first of these counters moves as such a
     // pause begins and the second as it ends, which covers the edges that the flag leaves out.
-    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
+    g_autoptr(PerfData) perf = counters_read(vm, NULL);
     const PerfCounter *count = perf ? perf_find(perf, "sun.gc.collector.2.invocations") : NULL;
     const PerfCounter *time = perf ? perf_find(perf, "sun.gc.collector.2.time") : NULL;
     if (count && time) {
@@ -143,10 +161,13 @@ const Backend hotspot_backend = {
     .name = "HotSpot",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY,
     .vm_bytes = sizeof(StockVm),
-    .threads = &hotspot_threads.ops,
     .open = stock_open,
     .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,
-    .memory = &hotspot_memory_ops,
+    .counters = counters_read,
+    .command_line = command_line_read,
+    .classes = &hotspot_class_ops,
     .heap = &hotspot_heap_ops,
+    .threads = &hotspot_threads.ops,
+    .memory = &hotspot_memory_ops,
 };

@@ -222,6 +222,7 @@ bool hotspot_open(Vm *vm, Address (*find_export)(Vm *vm, const char *name), GErr
     HotSpot *self = hotspot(vm);
     self->find_export = find_export;
     self->parts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    self->symbol = g_string_new(NULL);
     SchemaTables tables;
     Format bound;
     if (!tables_locate(vm, &tables, error) || !(self->schema = schema_load(vm->reader, &tables, error)) ||
@@ -252,5 +253,7 @@ void hotspot_close(Vm *vm) {
     g_clear_pointer(&self->schema, schema_free);
     g_clear_pointer(&self->flags, g_array_unref);
     g_clear_pointer(&self->parts, g_hash_table_unref);
+    if (self->symbol)
+        g_string_free(self->symbol, TRUE);
     g_clear_pointer(&self->flags_by_name, g_hash_table_unref);
 }

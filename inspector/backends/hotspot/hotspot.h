@@ -46,10 +46,11 @@ typedef struct {
     GArray *flags; // see flags.h
     GHashTable *flags_by_name;
     GHashTable *parts;
+    GString *symbol; // scratch for symbol_text
     CoreOffsets at;
     unsigned jdk; // 8, 11, 17...
     uint8_t traits[JDK_TRAIT_COUNT];
-    bool is_oopvm;
+    bool keeps_opcodes;                      // its interpreter rewrites none
     bool mirror_in_handle, loader_in_handle; // an OopHandle, where older VMs hold the oop itself
     bool flattens_values;                    // value objects may lie inside their holders (JEP 401)
 } HotSpot;

@@ -150,6 +150,7 @@ const MemoryOps hotspot_memory_ops = {
     .class_archives = class_archives_find,
     .heap_file = "java_heap", // ZGC's: ZFILENAME_HEAP in os/linux/gc/z/zPhysicalMemoryBacking_linux.cpp
     .code_place = code_place,
+    .metaspace_bytes = hotspot_metaspace_bytes,
     .metadata_place = hotspot_metadata_place,
     .structure_place = hotspot_structure_place,
     .cache_free = hotspot_place_cache_free,

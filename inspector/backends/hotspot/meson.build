@@ -9,8 +9,6 @@ inspector_sources += files(
   'lock.c',
   'memory.c',
   'own_files.c',
-  'perf.c',
-  'perf_times.c',
   'schema.c',
   'thread.c',
 )

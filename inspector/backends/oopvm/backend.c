@@ -2,8 +2,10 @@
 
 #include "backends/hotspot/gc/heap_ops.h"
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/own_files.h"
 #include "backends/oopvm/held.h"
+#include "model/oop.h"
 #include "target/segment.h"
 
 enum { MAX_EXPORTS = 256 };
@@ -19,7 +21,7 @@ static Address base_of(const Vm *vm) {
 }
 
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header) {
-    return vm->backend == &oopvm_backend && target_read(vm->target, base_of(vm), header, sizeof *header);
+    return target_read(vm->target, base_of(vm), header, sizeof *header);
 }
 
 // Most of a segment is zeros that read without a fault, so nothing else would end a walk through a damaged range.
@@ -58,7 +60,7 @@ static bool oopvm_open(Vm *vm, GError **error) {
         return false;
     if (g_str_has_prefix(vm->version, "oopvm "))
         memmove(vm->version, vm->version + strlen("oopvm "), strlen(vm->version) - strlen("oopvm ") + 1);
-    hotspot(vm)->is_oopvm = true;
+    hotspot(vm)->keeps_opcodes = true;
     vm->format.has_filler_classes = true;
     hotspot(vm)->traits[TRAIT_ARCHIVED_STRINGS] = STRINGS_NOT_ARCHIVED;
     return true;
@@ -96,6 +98,23 @@ static Address oopvm_locate(Vm *vm, Address reference) {
     return held_locate(vm, phase, &((Oopvm *)vm)->plan, reference);
 }
 
+// The handle has its new address a phase before the object lies there. An original that has been copied is left for the
+// caller to see, with its forwarding pointer.
+static Address followed_read(Vm *vm, uint64_t id) {
+    struct oopvm_segment header;
+    bool is_read = oopvm_header_read(vm, &header);
+    for (size_t i = 0; is_read && i < OOPVM_FOLLOW_CAPACITY; i++) {
+        Address object = header.follows[i].object;
+        if (header.follows[i].id == id && object)
+            return header.gc_phase == OOPVM_PHASE_ADJUST ? oop_resolve(vm, object, (OopHolder){0}) : object;
+    }
+    return 0;
+}
+
+static Address initial_properties(Vm *vm) {
+    return read_address(vm->reader, base_of(vm) + offsetof(struct oopvm_segment, properties));
+}
+
 static void oopvm_close(Vm *vm) {
     move_plan_clear(&((Oopvm *)vm)->plan);
     hotspot_close(vm);
@@ -114,11 +133,16 @@ const Backend oopvm_backend = {
     .name = "oopvm",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY | HAS_DEBUGGER,
     .vm_bytes = sizeof(Oopvm),
-    .threads = &oopvm_threads.ops,
     .open = oopvm_open,
+    .close = oopvm_close,
     .read_stamp = oopvm_read_stamp,
     .locate = oopvm_locate,
+    .followed = followed_read,
+    .counters = oopvm_counters_read,
+    .derives_counters = true,
+    .initial_properties = initial_properties,
+    .classes = &hotspot_class_ops,
     .heap = &oopvm_heap_ops,
-    .close = oopvm_close,
+    .threads = &oopvm_threads.ops,
     .memory = &oopvm_memory_ops,
 };

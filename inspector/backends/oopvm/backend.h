@@ -11,7 +11,9 @@ extern const MemoryOps oopvm_memory_ops;
 extern const VmThreads oopvm_threads;
 extern const HandleBackend oopvm_handles;
 
-// Copies the segment's header as it is now; any thread may call it. False if the VM is no oopvm.
+PerfData *oopvm_counters_read(Vm *vm, GError **error);
+
+// Copies the segment's header as it is now; any thread may call it.
 bool oopvm_header_read(const Vm *vm, struct oopvm_segment *header);
 
 // A thread's lock records or local handles. It is empty, with a fault, unless they can lie there.

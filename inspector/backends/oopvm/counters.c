@@ -1,6 +1,7 @@
 // oopvm has no block of counters, but its header and its events tell what HotSpot's main ones do.
-#include "backends/hotspot/perf.h"
 #include "backends/oopvm/backend.h"
+#include "model/heap_layout.h"
+#include "model/perf.h"
 
 static void number_add(PerfData *perf, const char *name, uint64_t number, PerfUnits units) {
     PerfCounter counter = {name, .number = (int64_t)number, .units = units};
@@ -34,8 +35,24 @@ static void last_collections_add(Vm *vm, Address ring, PerfData *perf) {
     }
 }
 
-PerfData *perf_read_oopvm(Vm *vm, GError **error) {
+// The regions of the heap are eden, the two survivors by address, and the old space.
+static void spaces_add(const HeapLayout *layout, PerfData *perf) {
+#define SPACE(numbers) \
+    { "sun.gc.generation." numbers ".capacity", "sun.gc.generation." numbers ".used" }
+    static const char *const names[][2] = {SPACE("0.space.0"), SPACE("0.space.1"), SPACE("0.space.2"),
+                                           SPACE("1.space.0")};
+    for (guint i = 0; i < MIN(layout->regions->len, G_N_ELEMENTS(names)); i++) {
+        const Region *region = &g_array_index(layout->regions, Region, i);
+        number_add(perf, names[i][0], region->end - region->bottom, UNITS_BYTES);
+        number_add(perf, names[i][1], region->top - region->bottom, UNITS_BYTES);
+    }
+}
+
+PerfData *oopvm_counters_read(Vm *vm, GError **error) {
     enum { MAX_TEXT = 4096, NANOSECONDS = 1000 * 1000 * 1000 };
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, error);
+    if (!layout)
+        return NULL;
     struct oopvm_segment header;
     if (!oopvm_header_read(vm, &header)) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "the segment of %s cannot be read", vm->target->name);
@@ -59,5 +76,6 @@ PerfData *perf_read_oopvm(Vm *vm, GError **error) {
     number_add(perf, "sun.gc.collector.1.time", header.collection_ns[OOPVM_GC_FULL], UNITS_TICKS);
     number_add(perf, "sun.gc.metaspace.used", header.metaspace_used, UNITS_BYTES);
     last_collections_add(vm, header.ring, perf);
+    spaces_add(layout, perf);
     return perf;
 }

@@ -8,8 +8,15 @@ static void reservations(Vm *vm, GArray *areas) {
         area_append(areas, (Span){header.metaspace.start, header.metaspace.end}, AREA_METASPACE, 0);
 }
 
+// It has one loader.
+static int64_t metaspace_bytes(Vm *vm, Address loader_data G_GNUC_UNUSED) {
+    struct oopvm_segment header;
+    return oopvm_header_read(vm, &header) ? (int64_t)header.metaspace_used : -1;
+}
+
 const MemoryOps oopvm_memory_ops = {
     .reservations = reservations,
+    .metaspace_bytes = metaspace_bytes,
     .segment_file = "/memfd:" OOPVM_SEGMENT_NAME,
     .commits_on_touch = true,
     .has_precise_stacks = true,

@@ -209,5 +209,6 @@ const Command control_command = {
                          {0}},
     .columns = status_columns,
     .needs = NEEDS_TARGET,
+    .capabilities = HAS_DEBUGGER,
     .run = control_run,
 };

@@ -76,5 +76,6 @@ const Command events_command = {
                                 {0}},
     .columns = columns,
     .needs = NEEDS_TARGET,
+    .capabilities = HAS_DEBUGGER,
     .run = events_run,
 };

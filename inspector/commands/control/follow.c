@@ -77,5 +77,6 @@ const Command follow_command = {
                                 {0}},
     .columns = columns,
     .needs = NEEDS_TARGET,
+    .capabilities = HAS_DEBUGGER,
     .run = follow_run,
 };

@@ -147,6 +147,7 @@ const Command codecache_command = {
     .columns = columns,
     .sort = "size",
     .terminal_rows = 40,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = codecache_run,
     .estimate = codecache_estimate,
 };

@@ -166,6 +166,7 @@ const Command handles_command = {
     .other_columns = (const Column *const[]){slot_columns, NULL},
     .sort = "handles,table,class",
     .terminal_rows = 30,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = handles_run,
     .estimate = handles_estimate,
 };

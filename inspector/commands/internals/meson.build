@@ -1,5 +1,7 @@
 inspector_sources += files(
   'vmstruct.c',
   'codecache.c',
+  'flags.c',
   'handles.c',
+  'mark.c',
 )

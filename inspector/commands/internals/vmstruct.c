@@ -228,5 +228,6 @@ const Command vmstruct_command = {
     .example = "vmstruct 4711 InstanceKlass 0x7f3a2c0123a0",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = kind_names}, {0}},
     .columns = columns,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = vmstruct_run,
 };

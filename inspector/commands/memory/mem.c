@@ -193,6 +193,7 @@ const Command mem_command = {
     .options = (const Option[]){{"thread", OPTION_TEXT, "NAME", .help = "The used part of this thread's stack"}, {0}},
     .columns = columns,
     .check = mem_check,
+    .capabilities = HAS_NATIVE_MEMORY,
     .run = mem_run,
     .estimate = walk_estimate,
 };

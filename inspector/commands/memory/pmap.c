@@ -61,6 +61,7 @@ const Command pmap_command = {
     .example = "pmap 4711 --resident --sort resident",
     .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is in memory"}, {0}},
     .columns = columns,
+    .capabilities = HAS_NATIVE_MEMORY,
     .run = pmap_run,
     .salvage = mappings_show,
 };

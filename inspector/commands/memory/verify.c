@@ -100,6 +100,7 @@ const Command verify_command = {
     .example = "verify 4711",
     .columns = columns,
     .terminal_rows = 30,
+    .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT,
     .run = verify_run,
     .estimate = verify_estimate,
 };

@@ -45,6 +45,7 @@ const Command whatis_command = {
     .summary = "Say what lies at an address: object, class, method, code, stack, handle or symbol",
     .example = "whatis 4711 0x7f3a2c0123a0",
     .columns = columns,
+    .capabilities = HAS_NATIVE_MEMORY,
     .run = whatis_run,
     .estimate = walk_estimate,
 };

@@ -1,7 +1,7 @@
 #include "analysis/class_match.h"
 #include "backends/hotspot/metadata/class_info.h"
+#include "commands/metadata/javap.h"
 #include "commands/metadata/selection.h"
-#include "commands/metadata/spelling.h"
 #include "commands/objects/values.h"
 #include "model/loader.h"
 
@@ -309,6 +309,7 @@ const Command class_command = {
     .summary = "Show a class: hierarchy, statics, methods, vtable",
     .example = "class 4711 java.util.HashMap",
     .columns = columns,
+    .capabilities = HAS_BYTECODE,
     .run = class_run,
     .estimate = classes_estimate,
 };

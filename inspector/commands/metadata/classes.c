@@ -1,6 +1,6 @@
 #include "analysis/class_match.h"
 #include "backends/hotspot/metadata/class_info.h"
-#include "backends/hotspot/metadata/proof.h"
+#include "backends/hotspot/metadata/class_proof.h"
 #include "commands/metadata/selection.h"
 #include "model/loader.h"
 

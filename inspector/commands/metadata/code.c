@@ -1,7 +1,7 @@
 #include "backends/hotspot/hotspot.h"
 #include "base/text.h"
+#include "commands/metadata/javap.h"
 #include "commands/metadata/selection.h"
-#include "commands/metadata/spelling.h"
 
 static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
                                  {"klass", COLUMN_DATA_ONLY},
@@ -294,6 +294,7 @@ const Command code_command = {
     .summary = "Disassemble a class's methods, as javap -c -l would",
     .example = "code 4711 java.util.HashMap putVal",
     .columns = columns,
+    .capabilities = HAS_BYTECODE,
     .run = code_run,
     .estimate = classes_estimate,
 };

@@ -144,6 +144,7 @@ const Command dumpclass_command = {
     .terminal_rows = 30,
     .needs = NEEDS_TARGET,
     .check = dumpclass_check,
+    .capabilities = HAS_BYTECODE,
     .run = dumpclass_run,
     .estimate = dumpclass_estimate,
 };

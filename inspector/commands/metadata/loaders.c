@@ -1,7 +1,6 @@
-#include "backends/hotspot/metadata/metaspace.h"
-#include "backends/oopvm/backend.h"
 #include "commands/metadata/selection.h"
 #include "model/loader.h"
+#include "model/memory.h"
 #include "model/value.h"
 
 static const Column columns[] = {{.key = "classes"},
@@ -87,13 +86,11 @@ static void count_move(GHashTable *counts, Address loader_data, Node *node) {
 // Takes from `counts` what each listed ClassLoaderData has loaded.
 static void tree_build(Vm *vm, GHashTable *nodes, GHashTable *counts) {
     count_move(counts, 0, node_new(nodes, &(Oop){0}));
-    for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);) {
+    for (LoaderCursor cursor = {0}; class_ops(vm)->next_loader(vm, &cursor);) {
         Address data = cursor.loader_data;
         Oop loader;
         Node *node = node_find(vm, nodes, loader_object(vm, data, &loader) ? loader : (Oop){0});
-        struct oopvm_segment segment;
-        int64_t bytes =
-            oopvm_header_read(vm, &segment) ? (int64_t)segment.metaspace_used : hotspot_metaspace_bytes(vm, data);
+        int64_t bytes = vm->backend->memory ? vm->backend->memory->metaspace_bytes(vm, data) : -1;
         node->bytes = bytes < 0 || node->bytes < 0 ? -1 : node->bytes + bytes;
         count_move(counts, data, node);
     }
@@ -141,7 +138,7 @@ static void tree_list(Vm *vm, Document *result, Node *root) {
 static bool loaders_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    classes_visit(vm, class_count, counts);
+    class_ops(vm)->visit(vm, class_count, counts);
     reader_refresh(vm->reader); // a loader that is still listed now was not unloaded during the count
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
     tree_build(vm, nodes, counts);

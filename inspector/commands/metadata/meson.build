@@ -7,6 +7,6 @@ inspector_sources += files(
   'loaders.c',
   'pool.c',
   'selection.c',
-  'spelling.c',
+  'javap.c',
   'strings.c',
 )

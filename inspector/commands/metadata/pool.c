@@ -1,6 +1,6 @@
 #include "backends/hotspot/metadata/pool_table.h"
+#include "commands/metadata/javap.h"
 #include "commands/metadata/selection.h"
-#include "commands/metadata/spelling.h"
 
 // The first column is shown only where there are several classes.
 #define POOL_COLUMNS(class_flags)                                                                          \
@@ -128,6 +128,7 @@ const Command pool_command = {
     .example = "pool 4711 java.util.HashMap",
     .columns = columns,
     .other_columns = (const Column *const[]){columns_of_several, NULL},
+    .capabilities = HAS_BYTECODE,
     .run = pool_run,
     .estimate = classes_estimate,
 };

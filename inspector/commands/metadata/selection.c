@@ -1,7 +1,7 @@
 #include "commands/metadata/selection.h"
 
 #include "analysis/class_match.h"
-#include "backends/hotspot/metadata/proof.h"
+#include "backends/hotspot/metadata/class_proof.h"
 #include "model/loader.h"
 
 int klasses_compare(const void *a, const void *b) {

@@ -15,12 +15,12 @@ enum { TERMINAL_WIDTH = 200 };
 typedef struct {
     StringHits hits;
     bool knows_table; // false where the string table cannot be found
-} Listing;
+} StringRows;
 
 // Both are by address.
-static void interned_mark(Listing *listing, const GArray *table) {
-    StringHits *hits = &listing->hits;
-    listing->knows_table = table != NULL;
+static void interned_mark(StringRows *rows, const GArray *table) {
+    StringHits *hits = &rows->hits;
+    rows->knows_table = table != NULL;
     for (size_t hit = 0, entry = 0; table && hit < hits->count && entry < table->len;) {
         const InternedString *string = &g_array_index(table, InternedString, entry);
         if (hits->items[hit].address == string->address) {
@@ -31,45 +31,44 @@ static void interned_mark(Listing *listing, const GArray *table) {
     }
 }
 
-static void listing_fill(const void *data, size_t row, Cell *cells) {
-    const Listing *listing = data;
-    const StringHit *hit = &listing->hits.items[row];
+static void row_fill(const void *data, size_t row, Cell *cells) {
+    const StringRows *rows = data;
+    const StringHit *hit = &rows->hits.items[row];
     cells[0] = cell_word(hit->address);
     cells[1] = cell_integer(hit->text->length);
-    cells[2] = listing->knows_table ? cell_boolean(hit->interned) : NO_CELL;
-    cells[3] = listing->knows_table ? cell_boolean(hit->shared) : NO_CELL;
+    cells[2] = rows->knows_table ? cell_boolean(hit->interned) : NO_CELL;
+    cells[3] = rows->knows_table ? cell_boolean(hit->shared) : NO_CELL;
     cells[4] = hit->shared ? cell_static("shared") : hit->interned ? cell_static("interned") : NO_CELL;
     cells[5] = (Cell){CELL_TEXT, hit->text->bytes, .text = hit->text->utf8};
 }
 
-static void listing_free(void *data) {
-    Listing *listing = data;
-    string_hits_clear(&listing->hits);
-    g_free(listing);
+static void rows_free(void *data) {
+    StringRows *rows = data;
+    string_hits_clear(&rows->hits);
+    g_free(rows);
 }
 
-static bool table_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
+static bool table_search(Call *call, const StringQuery *query, StringRows *rows, GError **error) {
     g_autoptr(GArray) table = interned_strings_read(call->vm, error);
     if (!table)
         return false;
     g_autoptr(GArray) addresses = g_array_sized_new(FALSE, FALSE, sizeof(Address), table->len);
     for (guint i = 0; i < table->len; i++)
         g_array_append_val(addresses, g_array_index(table, InternedString, i).address);
-    if (!strings_search_among(call->vm, query, addresses, &listing->hits, error))
+    if (!strings_search_among(call->vm, query, addresses, &rows->hits, error))
         return false;
-    interned_mark(listing, table);
-    document_total(call->result, "%zu of %" PRIu64 " interned strings", listing->hits.count, listing->hits.searched);
+    interned_mark(rows, table);
+    document_total(call->result, "%zu of %" PRIu64 " interned strings", rows->hits.count, rows->hits.searched);
     return true;
 }
 
-static bool heap_search(Call *call, const StringQuery *query, Listing *listing, GError **error) {
+static bool heap_search(Call *call, const StringQuery *query, StringRows *rows, GError **error) {
     g_auto(Census) census = {0};
-    if (!strings_search_heap(call->vm, query, request_choices(call->request, "space"), &listing->hits, &census, error))
+    if (!strings_search_heap(call->vm, query, request_choices(call->request, "space"), &rows->hits, &census, error))
         return false;
-    g_autoptr(GArray) table = listing->hits.count > 0 ? interned_strings_read(call->vm, NULL) : NULL;
-    interned_mark(listing, table);
-    document_total(call->result, "%zu of %" PRIu64 " strings, in a heap of", listing->hits.count,
-                   listing->hits.searched);
+    g_autoptr(GArray) table = rows->hits.count > 0 ? interned_strings_read(call->vm, NULL) : NULL;
+    interned_mark(rows, table);
+    document_total(call->result, "%zu of %" PRIu64 " strings, in a heap of", rows->hits.count, rows->hits.searched);
     Tally total = {0};
     for (guint i = 0; i < census.tallies->len; i++) {
         total.instances += g_array_index(census.tallies, Tally, i).instances;
@@ -90,17 +89,16 @@ static bool strings_run(Call *call, GError **error) {
     g_autoptr(TextPattern) pattern = pattern_of(request, error);
     if (!pattern)
         return false;
-    Listing *listing = g_new0(Listing, 1);
-    document_set_source(result, (RowSource){listing_fill, listing, listing_free}, 0);
+    StringRows *rows = g_new0(StringRows, 1);
+    document_set_source(result, (RowSource){row_fill, rows, rows_free}, 0);
     StringQuery query = {pattern, request_number(request, "width", request->for_terminal ? TERMINAL_WIDTH : 0)};
-    if (!(request_has(request, "interned") ? table_search : heap_search)(call, &query, listing, error))
+    if (!(request_has(request, "interned") ? table_search : heap_search)(call, &query, rows, error))
         return false;
-    result->row_count = listing->hits.count;
-    document_fact(result, "searched", cell_integer((int64_t)listing->hits.searched));
-    if (listing->hits.unreadable) {
+    result->row_count = rows->hits.count;
+    document_fact(result, "searched", cell_integer((int64_t)rows->hits.searched));
+    if (rows->hits.unreadable) {
         result->partial = true;
-        document_warning(result, "The characters of %" PRIu64 " more strings cannot be read.",
-                         listing->hits.unreadable);
+        document_warning(result, "The characters of %" PRIu64 " more strings cannot be read.", rows->hits.unreadable);
     }
     return true;
 }

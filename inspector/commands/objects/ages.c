@@ -64,6 +64,7 @@ const Command ages_command = {
     .columns = columns,
     .sort = "bytes,class,space,age",
     .terminal_rows = 30,
+    .capabilities = HAS_HEADERS,
     .run = ages_run,
     .estimate = walk_estimate,
 };

@@ -219,6 +219,7 @@ const Command heapmap_command = {
         (const Option[]){
             {"cells", OPTION_NUMBER, "N", .help = "About how many cells (64)", .least = 1, .most = MAX_CELLS}, {0}},
     .columns = columns,
+    .capabilities = HAS_HEAP_LAYOUT,
     .run = heapmap_run,
     .estimate = heapmap_estimate,
 };

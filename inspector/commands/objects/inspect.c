@@ -1,6 +1,5 @@
 #include "analysis/object_path.h"
 #include "analysis/object_token.h"
-#include "backends/oopvm/backend.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/inspection.h"
 #include "commands/objects/mark_view.h"
@@ -127,18 +126,11 @@ static void parts_show(Call *call, const Oop *object) {
 
 // The token as the handle with this id has it now, which still goes with its anchor.
 static char *token_of_handle(Vm *vm, uint64_t id, const char *token, GError **error) {
-    struct oopvm_segment header;
-    if (!oopvm_header_read(vm, &header)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "--followed is for oopvm");
+    if (!vm_require(vm, HAS_DEBUGGER, "--followed", error))
         return NULL;
-    }
-    // The handle has its new address a phase before the object lies there. An original that has been copied is left for
-    // the caller to see, with its forwarding pointer.
-    bool is_ahead = heap_is_half_collected(vm) && header.gc_phase == OOPVM_PHASE_ADJUST;
-    for (const struct oopvm_follow *follow = header.follows; follow < header.follows + OOPVM_FOLLOW_CAPACITY; follow++)
-        if (follow->id == id && follow->object)
-            return token_relocate(token, is_ahead ? oop_resolve(vm, follow->object, (OopHolder){0}) : follow->object,
-                                  &vm->instant.stamp);
+    Address object = vm->backend->followed(vm, id);
+    if (object)
+        return token_relocate(token, object, &vm->instant.stamp);
     g_set_error(error, OBJECT_LOST, LOST_DEAD, "the followed object has been collected");
     return NULL;
 }

@@ -1,5 +1,4 @@
 #include "analysis/class_match.h"
-#include "backends/hotspot/metadata/class_info.h"
 #include "commands/objects/values.h"
 #include "commands/request.h"
 #include "model/fields.h"

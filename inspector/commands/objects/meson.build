@@ -7,7 +7,6 @@ inspector_sources += files(
   'inspect.c',
   'inspection.c',
   'layout.c',
-  'mark.c',
   'mark_view.c',
   'objects.c',
   'peek.c',

@@ -1,5 +1,4 @@
 #include "analysis/object_path.h"
-#include "backends/hotspot/metadata/class_info.h"
 #include "commands/objects/walking.h"
 #include "model/fields.h"
 #include "model/loader.h"
@@ -50,7 +49,7 @@ static bool is_subtype_of_any(Vm *vm, const Klass *klass, GHashTable *supertypes
     for (int depth = 0; super && depth < MAX_CLASS_DEPTH; depth++, super = klass_super(vm, super))
         if (g_hash_table_contains(supertypes, super))
             return true;
-    g_autoptr(GPtrArray) interfaces = klass_interfaces(vm, klass, true);
+    g_autoptr(GPtrArray) interfaces = class_ops(vm)->interfaces(vm, klass, true);
     for (guint i = 0; i < interfaces->len; i++)
         if (g_hash_table_contains(supertypes, interfaces->pdata[i]))
             return true;

@@ -1,8 +1,6 @@
-#include "backends/hotspot/hotspot.h"
 #include "commands/inspector.h"
 #include "commands/name_pattern.h"
 #include "commands/process/gc_times.h"
-#include "model/heap_layout.h"
 
 static const Column columns[] = {{.key = "name"}, {.key = "units"}, {.key = "value"}, {0}};
 
@@ -68,20 +66,8 @@ static bool counters_show(Call *call, const PerfData *perf) {
     return true;
 }
 
-// The regions of oopvm's heap are eden, the two survivors by address, and the old space.
-static bool oopvm_counters_show(Call *call, GError **error) {
-    static const unsigned first_counter[] = {4, 0, 1, 6}; // in size_counters
-    static const unsigned second_counter[] = {5, 2, 3, 7};
-    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, error);
-    g_autoptr(PerfData) perf = layout ? perf_read_memory(call->vm, error) : NULL;
-    for (guint i = 0; perf && i < MIN(layout->regions->len, G_N_ELEMENTS(first_counter)); i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
-        PerfCounter sizes[] = {
-            {size_counters[first_counter[i]], .number = (int64_t)(region->end - region->bottom), .units = UNITS_BYTES},
-            {size_counters[second_counter[i]], .number = (int64_t)(region->top - region->bottom), .units = UNITS_BYTES},
-        };
-        g_array_append_vals(perf->counters, sizes, G_N_ELEMENTS(sizes));
-    }
+static bool derived_counters_show(Call *call, GError **error) {
+    g_autoptr(PerfData) perf = call->vm->backend->counters(call->vm, error);
     return perf && counters_show(call, perf);
 }
 
@@ -94,9 +80,9 @@ static bool counters_check(const Request *request, GError **error) {
 static bool counters_run(Call *call, GError **error) {
     g_autoptr(GError) failure = NULL;
     Vm *vm = inspector_attach(call->inspector, &failure);
-    if (vm && hotspot(vm)->is_oopvm)
-        return call_read(call, READ_RUNNING, oopvm_counters_show, error);
-    g_autoptr(PerfData) perf = vm                                ? perf_read_memory(vm, &failure)
+    if (vm && vm->backend->derives_counters)
+        return call_read(call, READ_RUNNING, derived_counters_show, error);
+    g_autoptr(PerfData) perf = vm                                ? vm->backend->counters(vm, &failure)
                                : error_is(failure, ERROR_DENIED) ? perf_read_file(call->inspector->target, NULL)
                                                                  : NULL;
     if (!perf)
@@ -116,5 +102,6 @@ const Command counters_command = {
     .other_columns = (const Column *const[]){gc_columns, NULL},
     .sort = "name",
     .needs = NEEDS_TARGET,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = counters_run,
 };

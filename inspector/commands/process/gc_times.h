@@ -1,8 +1,8 @@
 // What the VM's counters say of its collections, as facts.
 #pragma once
 
-#include "backends/hotspot/perf.h"
 #include "commands/document/document.h"
+#include "model/perf.h"
 
 // Milliseconds to the microsecond; null for a negative number.
 Cell cell_ms(Document *result, double ms);

@@ -1,5 +1,3 @@
-#include "backends/hotspot/flags.h"
-#include "backends/hotspot/hotspot.h"
 #include "base/text.h"
 #include "commands/inspector.h"
 #include "commands/process/gc_times.h"
@@ -19,11 +17,12 @@ static void summary_show(Document *result, const Summary *summary) {
     uint64_t used = 0;
     uint64_t capacity = 0;
     for (Space space = 0; space < SPACE_COUNT; space++) {
-        uint64_t room = summary->capacity[space] ? MAX(summary->capacity[space], summary->used[space]) : 0;
-        if (room || summary->used[space] || (space == SPACE_SURVIVOR && summary->capacity[SPACE_EDEN]))
+        uint64_t committed = summary->capacity[space] ? MAX(summary->capacity[space], summary->used[space]) : 0;
+        if (committed || summary->used[space] || (space == SPACE_SURVIVOR && summary->capacity[SPACE_EDEN]))
             document_add(result, cell_static(space_names[space]), cell_integer((int64_t)summary->used[space]),
-                         space == SPACE_HUMONGOUS ? NO_CELL : cell_integer((int64_t)room),
-                         room ? cell_decimal(result, 100.0 * (double)summary->used[space] / (double)room, 1) : NO_CELL);
+                         space == SPACE_HUMONGOUS ? NO_CELL : cell_integer((int64_t)committed),
+                         committed ? cell_decimal(result, 100.0 * (double)summary->used[space] / (double)committed, 1)
+                                   : NO_CELL);
         used += summary->used[space];
         capacity += summary->capacity[space];
     }
@@ -54,13 +53,6 @@ static void activity_show(Document *result, const PerfData *perf, const char *co
     GcTimes times = gc_times_show(result, perf);
     if (times.last_pause_ms >= 0)
         document_text(result, "Paused for %.1f ms in all, and last for %.1f ms", times.total_ms, times.last_pause_ms);
-}
-
-static char *command_read(Vm *vm) {
-    enum { MAX_COMMAND = 4096 };
-    uint64_t variable = hotspot(vm)->at.java_command;
-    Address text = variable == ABSENT ? 0 : read_address(vm->reader, variable);
-    return text ? read_c_string(vm->reader, text, MAX_COMMAND) : NULL;
 }
 
 static void pointers_show(Document *result, const ObjectFormat *format, Span reserved) {
@@ -96,7 +88,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     g_autoptr(HeapLayout) layout = heap_layout_read(vm, error);
     if (!layout)
         return false;
-    g_autoptr(PerfData) perf = perf_read_memory(vm, NULL);
+    g_autoptr(PerfData) perf = vm->backend->counters(vm, NULL);
     Summary summary = {
         .source = "memory",
         .vm = vm->backend->name,
@@ -115,7 +107,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     }
     summary.capacity[SPACE_SURVIVOR] = MAX(summary.capacity[SPACE_SURVIVOR], survivor_capacity_in_use(layout));
     summary_show(call->result, &summary);
-    g_autofree char *command = command_read(vm);
+    g_autofree char *command = vm->backend->command_line ? vm->backend->command_line(vm) : NULL;
     activity_show(call->result, perf, command);
     pointers_show(call->result, &vm->format, layout->reserved);
     return true;

@@ -86,5 +86,6 @@ const Command memory_command = {
     .summary = "Split the resident memory into heap, metaspace, code, stacks and the rest",
     .example = "memory 4711",
     .columns = columns,
+    .capabilities = HAS_NATIVE_MEMORY,
     .run = memory_run,
 };

@@ -1,6 +1,5 @@
 inspector_sources += files(
   'counters.c',
-  'flags.c',
   'gc_times.c',
   'group.c',
   'heap.c',

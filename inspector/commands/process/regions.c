@@ -50,5 +50,6 @@ const Command regions_command = {
     .example = "regions 4711 --space humongous",
     .options = (const Option[]){SPACE_OPTION, {0}},
     .columns = columns,
+    .capabilities = HAS_HEAP_LAYOUT,
     .run = regions_run,
 };

@@ -192,6 +192,7 @@ const Command locks_command = {
     .columns = columns,
     .sort = "contenders",
     .needs = NEEDS_BRIEF_STOP,
+    .capabilities = HAS_HEADERS,
     .run = locks_run,
     .estimate = locks_estimate,
 };

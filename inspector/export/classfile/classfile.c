@@ -14,7 +14,7 @@ typedef struct {
     const Klass *klass;
     Hierarchy *hierarchy;
     ClassInfo info;
-    HiddenAttributes hidden;
+    ClassAttributes hidden;
     Constants *constants;
     GByteArray *out; // all that follows the constants
 } Writer;
@@ -230,7 +230,7 @@ static void inner_classes_put(Attributes *list) {
 
 static void class_attributes_put(Writer *writer) {
     Vm *vm = writer->vm;
-    const HiddenAttributes *hidden = &writer->hidden;
+    const ClassAttributes *hidden = &writer->hidden;
     Attributes list = attributes_begin(writer);
     attribute_put_index(&list, "Signature", writer->info.signature_index);
     attribute_put_index(&list, "SourceFile", writer->info.source_file_index);
@@ -270,7 +270,7 @@ GByteArray *classfile_build(Vm *vm, const Klass *klass, Hierarchy *hierarchy) {
     info.major_version = info.major_version ?: DEFAULT_VERSION;
     g_autoptr(Constants) constants = constants_read(vm, &info.pool);
     g_autoptr(GByteArray) rest = g_byte_array_new();
-    Writer writer = {vm, klass, hierarchy, info, hidden_attributes_read(vm, klass, &info), constants, rest};
+    Writer writer = {vm, klass, hierarchy, info, class_attributes_read(vm, klass, &info), constants, rest};
     put_u16(rest, klass_access(vm, klass));
     put_u16(rest, constants_klass(constants, klass));
     supertypes_put(&writer);

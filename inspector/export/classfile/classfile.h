@@ -4,5 +4,5 @@
 #include "export/classfile/hierarchy.h"
 
 // The class as it is now, without what the VM has added to it. The caller proves that it did not change meanwhile (see
-// backends/hotspot/metadata/proof.h), and discards it after a fault.
+// backends/hotspot/metadata/class_proof.h), and discards it after a fault.
 GByteArray *classfile_build(Vm *vm, const Klass *klass, Hierarchy *hierarchy);

@@ -1,7 +1,5 @@
 // A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
 // become statics in angle brackets, and what only they hold is not taken for garbage.
-#include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/metadata/pool.h"
 #include "export/hprof/dump.h"
 
 typedef struct {
@@ -79,10 +77,10 @@ static void mirror_fields_add(ClassEntry *entry, const Oop *mirror) {
     }
 }
 
-static void hidden_statics_add(ClassEntry *entry, Address mirror) {
+static void vm_statics_add(ClassEntry *entry, Address mirror) {
     Vm *vm = entry->dump->vm;
-    Pool pool = entry->klass->kind == KLASS_ARRAY ? (Pool){0} : klass_pool(vm, entry->klass);
-    uint64_t constants = pool.address ? id_of(entry->dump, pool_resolved_references(vm, &pool)) : 0;
+    bool has_pool = entry->klass->kind != KLASS_ARRAY;
+    uint64_t constants = has_pool ? id_of(entry->dump, class_ops(vm)->resolved_references(vm, entry->klass)) : 0;
     if (constants)
         static_add(entry, "<resolved_references>", TYPE_REFERENCE, constants);
     Oop object;
@@ -132,7 +130,7 @@ static void class_entry_record(Dump *dump, const Klass *klass) {
     ClassEntry entry = {dump, klass, .statics = statics, .fields = fields};
     Address mirror = class_mirror(dump, klass);
     declared_fields_add(&entry, mirror);
-    hidden_statics_add(&entry, mirror);
+    vm_statics_add(&entry, mirror);
     const Klass *super = java_super(vm, klass);
     uint64_t ids[CLASS_ID_COUNT] = {super ? class_id(dump, super) : 0, id_of(dump, class_loader(dump, klass)),
                                     entry.signers, entry.protection_domain};
@@ -150,8 +148,7 @@ static uint32_t load_record_append(Dump *dump, uint64_t id, const char *name) {
 }
 
 static void class_load_record(Dump *dump, const Klass *klass) {
-    Vm *vm = dump->vm;
-    const char *name = symbol_text(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name));
+    const char *name = class_ops(dump->vm)->internal_name(dump->vm, klass);
     uint32_t serial = load_record_append(dump, class_id(dump, klass), name);
     g_hash_table_insert(dump->class_serials, GSIZE_TO_POINTER(class_id(dump, klass)), GUINT_TO_POINTER(serial));
 }
@@ -188,8 +185,8 @@ static void mirror_sort(Dump *dump, Address mirror, GPtrArray *klasses) {
         object_unmark(dump, position);
 }
 
-// oopvm has nothing from which VisualVM infers the size of a reference (see layout_facts.c), and VisualVM then fails.
-// So its dump gets the JDK's class with the two offsets, under an identifier at which no object can lie.
+// oopvm's library has nothing from which VisualVM infers the size of a reference (see layout_facts.c), and VisualVM
+// then fails. So its dump gets the JDK's class with the two offsets, under an identifier at which no object can lie.
 static void offsets_class_record(Dump *dump, const Klass *object) {
     enum { ID = WORD_BYTES };
     Vm *vm = dump->vm;
@@ -212,7 +209,7 @@ void classes_record(Dump *dump) {
             g_ptr_array_add(klasses, (void *)klass_by_index(dump->vm, i));
     for (guint i = 0; i < klasses->len; i++)
         class_serial(dump, klasses->pdata[i]);
-    for (uint32_t i = 0; hotspot(dump->vm)->is_oopvm && i < klass_count(dump->vm); i++) {
+    for (uint32_t i = 0; !vm_has_jdk_library(dump->vm) && i < klass_count(dump->vm); i++) {
         const Klass *klass = klass_by_index(dump->vm, i);
         if (g_str_equal(klass->name, "java.lang.Object") && serial_if_any(dump, klass))
             offsets_class_record(dump, klass);

@@ -1,7 +1,6 @@
 // What the parts of the HPROF writer share. They run in the order in which they are declared.
 #pragma once
 
-#include "backends/hotspot/hotspot.h"
 #include "export/hprof/hprof.h"
 #include "export/hprof/records.h"
 #include "heap/trace/trace.h"
@@ -46,8 +45,7 @@ typedef struct {
     GArray *roots;      // of Root
     Marks marks;        // after the survey, exactly the objects that have an entry, less the keys of `stand_ins`
     GHashTable *loaded; // a set of Klasses
-    Plan
-        *plans; // by class_id, which two Klasses may share (see klass_refined_from).index, up to the heap's class limit
+    Plan *plans;        // by Klass.index, up to the heap's class limit
 
     GHashTable *stand_ins; // from the address of a box to that of the box that is named in its place
     GArray *loose;         // the Positions of instances that are in no Block
@@ -56,7 +54,7 @@ typedef struct {
     GArray *mirrors, *virtual_threads; // of Address
 
     Records records;
-    GHashTable *class_serials; // by Klass
+    GHashTable *class_serials; // by class_id, which two Klasses may share
 } Dump;
 
 // objects.c: gives a plan to each class that has instances.
@@ -112,8 +110,7 @@ static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
 
 // The address of the class's loader, which a damaged file may lack; 0 for the bootstrap loader.
 static inline Address class_loader(const Dump *dump, const Klass *klass) {
-    Address slot = klass->loader_data + hotspot(dump->vm)->at.loader_data.class_loader;
-    return klass->loader_data ? oop_load_root(dump->vm, slot, hotspot(dump->vm)->loader_in_handle) : 0;
+    return klass->loader_data ? class_ops(dump->vm)->loader(dump->vm, klass->loader_data) : 0;
 }
 
 // What cannot be read of one class or thread is missing from the file, and spoils nothing else.

@@ -43,16 +43,16 @@ static Address class_list_check(Vm *vm, const Pool *pool, Address array) {
     return indices->len ? array : 0;
 }
 
-HiddenAttributes hidden_attributes_read(Vm *vm, const Klass *klass, const ClassInfo *info) {
+ClassAttributes class_attributes_read(Vm *vm, const Klass *klass, const ClassInfo *info) {
     const AttributeOffsets *at = vm_part_or_fault(vm, &attributes_part);
     if (!at)
-        return (HiddenAttributes){0};
+        return (ClassAttributes){0};
     struct {
         Address of_class, of_fields, of_class_types, of_field_types;
     } annotations = {0};
     if (info->annotations)
         read_bytes(vm->reader, info->annotations, &annotations, sizeof annotations);
-    HiddenAttributes found = {
+    ClassAttributes found = {
         .nest_host = at->nest_host == ABSENT ? 0 : read_u16(vm->reader, klass->address + at->nest_host),
         .nest_members = class_list_check(vm, &info->pool, metadata_pointer(vm, klass->address, at->nest_members)),
         .permitted_subclasses =

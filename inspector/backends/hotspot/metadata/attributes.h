@@ -13,9 +13,9 @@ typedef struct {
     Address record_components;                         // Array<RecordComponent*>
     Address annotations, type_annotations;             // Array<u1>
     Address field_annotations, field_type_annotations; // Array<Array<u1>*>
-} HiddenAttributes;
+} ClassAttributes;
 
-HiddenAttributes hidden_attributes_read(Vm *vm, const Klass *klass, const ClassInfo *info);
+ClassAttributes class_attributes_read(Vm *vm, const Klass *klass, const ClassInfo *info);
 
 typedef struct {
     uint16_t name_index, descriptor_index, signature_index;

@@ -57,13 +57,6 @@ static const Offsets *instance_offsets(Vm *vm, const Klass *klass) {
     return klass->kind == KLASS_ARRAY ? NULL : vm_part_or_fault(vm, &class_part);
 }
 
-uint16_t klass_access(Vm *vm, const Klass *klass) {
-    enum { CLASS_FILE_ACCESS = 0x7631 };
-    if (klass->kind == KLASS_ARRAY)
-        return 0;
-    return read_u16(vm->reader, klass->address + hotspot(vm)->at.instance_klass.access_flags) & CLASS_FILE_ACCESS;
-}
-
 // Some VMs have a state of their own between loaded and linked.
 const char *klass_state(Vm *vm, const Klass *klass) {
     const Offsets *at = instance_offsets(vm, klass);

@@ -3,8 +3,6 @@
 
 #include "backends/hotspot/metadata/pool.h"
 
-// As in the class file; 0 for an array.
-uint16_t klass_access(Vm *vm, const Klass *klass);
 // "loaded", "linked", "initializing", "initialized" or "failed"; NULL for an array.
 const char *klass_state(Vm *vm, const Klass *klass);
 // "class", "interface", "annotation", "enum", "record" or "array".
@@ -16,14 +14,14 @@ typedef struct {
     uint16_t major_version, minor_version;
     uint16_t source_file_index, signature_index;
     Address inner_classes;   // Array<u2>: four for each inner class, then two for an enclosing method, or zeros
-    Address annotations;     // see hidden.h
+    Address annotations;     // see attributes.h
     Address debug_extension; // a C string
     Address class_file;      // Array<u1>: oopvm keeps the file whole
 } ClassInfo;
 
 ClassInfo class_info_read(Vm *vm, const Klass *klass);
 
-// The Klasses that the class names as its interfaces or, if `inherited`, all that it implements.
+// As ClassOps.interfaces.
 GPtrArray *klass_interfaces(Vm *vm, const Klass *klass, bool inherited);
 
 // The class of an array's elements; NULL if they are primitive.
@@ -43,9 +41,5 @@ typedef struct {
 
 GArray *klass_itable(Vm *vm, const Klass *klass);
 
-// A run of reference fields in an instance, as the collector sees it.
-typedef struct {
-    uint32_t offset, count;
-} OopMapBlock;
-
+// Of OopMapBlock.
 GArray *klass_oop_map(Vm *vm, const Klass *klass);

@@ -2,6 +2,9 @@ inspector_sources += files(
   'attributes.c',
   'bytecode.c',
   'class_info.c',
+  'class_lists.c',
+  'field_info.c',
+  'klass.c',
   'metaspace.c',
   'method.c',
   'offsets.c',
@@ -9,6 +12,6 @@ inspector_sources += files(
   'places.c',
   'pool.c',
   'pool_table.c',
-  'proof.c',
+  'class_proof.c',
   'rewritten.c',
 )

@@ -6,5 +6,5 @@
 // Appends a Span for each reservation, the compressed class space's too; none if their lists cannot be found.
 void metaspace_reservations(Vm *vm, GArray *spans);
 
-// As ClassOps.metaspace_bytes.
+// As MemoryOps.metaspace_bytes.
 int64_t hotspot_metaspace_bytes(Vm *vm, Address loader_data);

@@ -1,6 +1,7 @@
 // Constant pools, entry by entry, in the class file's terms. What makes no sense leaves a fault on the reader.
 #pragma once
 
+#include "backends/hotspot/metadata/klass.h"
 #include "model/klass.h"
 
 typedef enum {

@@ -51,8 +51,8 @@ static bool opcodes_read(Vm *vm, void *part, GError **error) {
     for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
         standard[opcode] = opcode;
     CodeletOffsets at;
-    if (hotspot(vm)->is_oopvm || !vm_bind(vm, bindings, &at, error))
-        return hotspot(vm)->is_oopvm;
+    if (hotspot(vm)->keeps_opcodes || !vm_bind(vm, bindings, &at, error))
+        return hotspot(vm)->keeps_opcodes;
     Reader *reader = vm->reader;
     Address queue = read_address(reader, at.queue);
     Address codelet = read_address(reader, queue + at.buffer);

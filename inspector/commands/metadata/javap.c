@@ -1,4 +1,4 @@
-#include "commands/metadata/spelling.h"
+#include "commands/metadata/javap.h"
 
 #include "backends/hotspot/metadata/descriptor.h"
 #include "model/value.h"

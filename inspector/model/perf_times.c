@@ -1,4 +1,4 @@
-#include "backends/hotspot/perf.h"
+#include "model/perf.h"
 
 double perf_ticks_to_ms(const PerfData *perf, int64_t ticks) {
     int64_t frequency = perf_number(perf, "sun.os.hrt.frequency");

@@ -1,13 +1,12 @@
-#include "backends/hotspot/perf.h"
+#include "model/perf.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "target/hsperfdata.h"
 
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Version 2 of the format, which every JDK since 5 writes.
+// PerfDataPrologue and PerfDataEntry (runtime/perfMemory.hpp) in version 2, which every JDK since 5 writes.
 typedef struct {
     uint8_t magic[4];
     uint8_t byte_order, major, minor, accessible;
@@ -59,25 +58,16 @@ static PerfData *perf_parse(char *bytes, size_t size, Address base, GError **err
     return g_steal_pointer(&perf);
 }
 
-PerfData *perf_read_memory(Vm *vm, GError **error) {
-    if (hotspot(vm)->is_oopvm)
-        return perf_read_oopvm(vm, error);
-    uint64_t variable = schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue");
-    Address base = 0;
+PerfData *perf_read_block(Target *target, Address base, GError **error) {
     Prologue prologue;
-    if (variable == ABSENT || !reader_try(vm->reader, variable, &base, sizeof base) || !base) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s keeps no performance counters (-XX:-UsePerfData)",
-                    vm->target->name);
-        return NULL;
-    }
-    if (target_read(vm->target, base, &prologue, sizeof prologue) && prologue.used <= MAX_PERF_BYTES) {
+    if (target_read(target, base, &prologue, sizeof prologue) && prologue.used <= MAX_PERF_BYTES) {
         g_autofree char *bytes = g_malloc0(prologue.used + 1);
-        if (target_read(vm->target, base, bytes, prologue.used))
+        if (target_read(target, base, bytes, prologue.used))
             return perf_parse(g_steal_pointer(&bytes), prologue.used, base, error);
     }
     g_set_error(
-        error, OOPSCOPE_ERROR, ERROR_FAILED, "the performance counters of %s cannot be read%s", vm->target->name,
-        vm->target->pid
+        error, OOPSCOPE_ERROR, ERROR_FAILED, "the performance counters of %s cannot be read%s", target->name,
+        target->pid
             ? ""
             : ": they lie in a shared file, which a core holds only if bit 3 of the process's coredump_filter was set");
     return NULL;

@@ -1,4 +1,4 @@
-#include "backends/hotspot/metadata/proof.h"
+#include "backends/hotspot/metadata/class_proof.h"
 
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/class_info.h"
@@ -27,7 +27,7 @@ void klasses_check_loaded(Vm *vm, const GPtrArray *klasses) {
     if (!vm->relocator && vm->instant.stamp.counts_cycle_pauses) // it unloads only in pauses, which the stamp shows
         return;
     g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
-    for (LoaderCursor cursor = {0}; loader_data_next(vm, &cursor);)
+    for (LoaderCursor cursor = {0}; class_ops(vm)->next_loader(vm, &cursor);)
         g_hash_table_add(alive, GSIZE_TO_POINTER(cursor.loader_data));
     for (guint i = 0; i < klasses->len; i++) {
         const Klass *klass = klasses->pdata[i];

@@ -53,5 +53,6 @@ const Command flags_command = {
     .columns = columns,
     .sort = "name",
     .needs = NEEDS_TARGET,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = flags_run,
 };

@@ -1,7 +1,7 @@
 // The VM's performance counters, which jstat shows.
 #pragma once
 
-#include "backends/hotspot/hotspot.h"
+#include "model/vm.h"
 
 typedef enum { UNITS_NONE = 1, UNITS_BYTES, UNITS_TICKS, UNITS_EVENTS, UNITS_STRING, UNITS_HERTZ } PerfUnits;
 
@@ -13,15 +13,13 @@ typedef struct {
     uint8_t units;   // a PerfUnits, unless the VM is damaged
 } PerfCounter;
 
-typedef struct {
+struct PerfData {
     GArray *counters; // of PerfCounter, as they were at the read
     char *bytes;
-} PerfData;
+};
 
-// From the VM's memory, which also works under -XX:+PerfDisableSharedMem.
-PerfData *perf_read_memory(Vm *vm, GError **error);
-// What perf_read_memory gives for oopvm: a few counters under HotSpot's names, without addresses.
-PerfData *perf_read_oopvm(Vm *vm, GError **error);
+// From a block in the target's memory, which also works under -XX:+PerfDisableSharedMem.
+PerfData *perf_read_block(Target *target, Address base, GError **error);
 // From the target's hsperfdata file, which takes no right to its memory. The counters have no addresses.
 PerfData *perf_read_file(Target *target, GError **error);
 void perf_free(PerfData *perf);

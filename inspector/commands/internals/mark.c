@@ -109,5 +109,6 @@ const Command mark_command = {
     .columns = columns,
     .needs = NEEDS_TARGET,
     .check = mark_check,
+    .capabilities = HAS_HEADERS,
     .run = mark_run,
 };

@@ -1,4 +1,4 @@
-// Pool entries, instructions and declarations as javap spells them.
+// Pool entries, instructions and declarations as javap prints them.
 #pragma once
 
 #include "backends/hotspot/metadata/method.h"
