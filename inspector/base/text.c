@@ -88,13 +88,13 @@ static unsigned edit_distance(const char *a, const char *b) {
     return row[length];
 }
 
-void suggestion_consider(Suggestion *suggestion, const char *spelling, const char *answer) {
+void suggestion_consider(Suggestion *suggestion, const char *candidate, const char *answer) {
     size_t typed = strlen(suggestion->typed);
-    size_t length = strlen(spelling);
+    size_t length = strlen(candidate);
     size_t limit = suggestion->best ? suggestion->distance : typed / 3 + 2;
     if (MAX(typed, length) > LONGEST_COMPARED || MAX(typed, length) - MIN(typed, length) >= limit)
         return;
-    unsigned distance = edit_distance(suggestion->typed, spelling);
+    unsigned distance = edit_distance(suggestion->typed, candidate);
     if (distance < limit) {
         suggestion->best = answer;
         suggestion->distance = distance;

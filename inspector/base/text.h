@@ -27,8 +27,9 @@ typedef struct {
     unsigned distance;
 } Suggestion;
 
-// Compares `spelling` with what was typed, and on a better match remembers `answer`, which must outlive the suggestion.
-void suggestion_consider(Suggestion *suggestion, const char *spelling, const char *answer);
+// Compares `candidate` with what was typed, and on a better match remembers `answer`, which must outlive the
+// suggestion.
+void suggestion_consider(Suggestion *suggestion, const char *candidate, const char *answer);
 
 // "; did you mean X?", or "" when nothing was near. The caller frees it.
 char *suggestion_hint(const Suggestion *suggestion);

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+// markWord (oops/markWord.hpp; oops/markOop.hpp up to JDK 13). Biased locking went with JDK 18.
 enum { BIAS_BIT = 4, EPOCH_SHIFT = 8, BIAS_THREAD_SHIFT = 10 };
 
 const char *mark_state_name(MarkState state) {

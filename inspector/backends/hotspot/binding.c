@@ -13,12 +13,12 @@ static bool prefix_skip(const char **text, const char *prefix) {
 }
 
 // Leaves ABSENT if the VM lacks the thing. `misfit` then says how a field of that name differs, if there is one.
-static uint64_t spelling_resolve(Vm *vm, const char *spelling, char **misfit) {
-    if (prefix_skip(&spelling, "flag ")) {
-        const Flag *flag = flag_find(vm, spelling);
+static uint64_t name_resolve(Vm *vm, const char *choice, char **misfit) {
+    if (prefix_skip(&choice, "flag ")) {
+        const Flag *flag = flag_find(vm, choice);
         return flag ? flag_read_number(vm, flag) : ABSENT;
     }
-    const char *name = spelling;
+    const char *name = choice;
     bool is_static = prefix_skip(&name, "static ");
     uint64_t least_bytes = prefix_skip(&name, "u1 ")   ? 1
                            : prefix_skip(&name, "u2 ") ? 2
@@ -38,12 +38,12 @@ static uint64_t spelling_resolve(Vm *vm, const char *spelling, char **misfit) {
     return ABSENT;
 }
 
-static bool absence_refuse(const Vm *vm, const char *spelling, GError **error) {
+static bool absence_refuse(const Vm *vm, const char *choice, GError **error) {
     static const char *const qualifiers[] = {"static ", "u1 ", "u2 ", "u4 ", "sizeof "};
     for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
-        prefix_skip(&spelling, qualifiers[i]);
+        prefix_skip(&choice, qualifiers[i]);
     return fail(error, ERROR_UNSUPPORTED, "this VM (%s) does not export %s%s", vm->version,
-                g_str_has_prefix(spelling, "flag ") ? "the " : "", spelling);
+                g_str_has_prefix(choice, "flag ") ? "the " : "", choice);
 }
 
 static bool binding_fill(Vm *vm, const Binding *binding, void *offsets, GError **error) {
@@ -56,22 +56,22 @@ static bool binding_fill(Vm *vm, const Binding *binding, void *offsets, GError *
         optional = jdk > 0 ? hotspot(vm)->jdk < jdk : hotspot(vm)->jdk > -jdk;
         names = after_jdk + 1;
     }
-    g_auto(GStrv) spellings = g_strsplit(names, "|", 0);
+    g_auto(GStrv) choices = g_strsplit(names, "|", 0);
     g_autofree char *misfit = NULL;
     uint64_t value = ABSENT;
-    for (char **spelling = spellings; *spelling && value == ABSENT; spelling++)
-        value = spelling_resolve(vm, *spelling, &misfit);
+    for (char **choice = choices; *choice && value == ABSENT; choice++)
+        value = name_resolve(vm, *choice, &misfit);
 
     if (value == ABSENT && misfit)
         return fail(error, ERROR_UNSUPPORTED, "this VM (%s) exports %s, which oopscope cannot read", vm->version,
                     misfit);
     if (value == ABSENT && !optional)
-        return absence_refuse(vm, spellings[0], error);
+        return absence_refuse(vm, choices[0], error);
     if (!is_expectation)
         memcpy((char *)offsets + binding->member, &value, sizeof value);
     return !is_expectation || value == ABSENT || value == binding->member ||
            fail(error, ERROR_UNSUPPORTED, "%s is %" PRId64 " in this VM (%s), and oopscope can read only %" PRId64,
-                spellings[0], (int64_t)value, vm->version, (int64_t)binding->member);
+                choices[0], (int64_t)value, vm->version, (int64_t)binding->member);
 }
 
 bool vm_bind(Vm *vm, const Binding *bindings, void *offsets, GError **error) {

@@ -5,7 +5,7 @@
 
 typedef struct Vm Vm;
 
-// One uint64_t member of a struct, and what fills it. `names` holds the spellings that one thing has had, separated by
+// One uint64_t member of a struct, and what fills it. `names` holds the names that one thing has had, separated by
 // '|', and the first that the VM has counts:
 //
 //   "Klass::_name"                     the offset of a field that is at least a word wide, or a constant's value

@@ -102,7 +102,8 @@ static bool ask_or_see_exit(Call *call, struct oopvm_request request, struct oop
     return target->exited;
 }
 
-// The runtime knows a class by its full name alone, even before it is loaded. Other spellings name a loaded one.
+// The runtime knows a class by its full name alone, even before it is loaded. Any other name must be that of a loaded
+// one.
 static bool class_name_complete(Call *call, struct oopvm_request *request) {
     Vm *vm = inspector_attach(call->inspector, NULL);
     if (!vm)

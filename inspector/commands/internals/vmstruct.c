@@ -1,6 +1,7 @@
 #include "analysis/native/locator.h"
 #include "backends/hotspot/ctype.h"
 #include "backends/hotspot/memory.h"
+#include "backends/hotspot/metadata/klass.h"
 #include "base/text.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"

@@ -57,6 +57,7 @@ const Command classes_command = {
     .columns = columns,
     .sort = "class,klass",
     .terminal_rows = 50,
+    .capabilities = HAS_BYTECODE,
     .run = classes_run,
     .estimate = classes_estimate,
 };

@@ -19,7 +19,7 @@ static const Column columns[] = {{"class", COLUMN_DATA_ONLY},
 
 typedef struct {
     Call *call;
-    bool lines, rows; // which forms of the listing anyone will see
+    bool lines, rows; // which forms of the result anyone will see
     size_t method_count;
     const char *name_glob; // NULL for every method
     const char *descriptor_prefix;
@@ -27,37 +27,36 @@ typedef struct {
     const char *own; // the current class's internal name
     json_t *methods; // the facts of a result that is not printed
     GString *opcode, *operands, *comment;
-} Listing;
+} Disassembly;
 
-static void listing_clear(Listing *listing) {
-    GString *texts[] = {listing->opcode, listing->operands, listing->comment};
+static void disassembly_clear(Disassembly *out) {
+    GString *texts[] = {out->opcode, out->operands, out->comment};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_free(texts[i], TRUE);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Disassembly, disassembly_clear)
 
 // `source_line` is -1 unless one starts here.
-static void instruction_print(Listing *listing, const Instruction *instruction, int source_line) {
-    Document *result = listing->call->result;
+static void instruction_print(Disassembly *out, const Instruction *instruction, int source_line) {
+    Document *result = out->call->result;
     GString *line = result->line;
     if (source_line >= 0)
         g_string_append_printf(line, "  line %-5d %5u: ", source_line, instruction->bci);
     else
         g_string_append_printf(line, "%18u: ", instruction->bci);
     if (instruction->cases) {
-        g_string_append(line, listing->opcode->str);
+        g_string_append(line, out->opcode->str);
         document_end_line(result, BLOCK_TEXT, 0);
         for (uint32_t i = 0; i < instruction->case_count; i++) {
             SwitchCase arm = instruction_case(instruction, i);
             document_text(result, "%32d: %u", arm.key, arm.target);
         }
         g_string_append_printf(line, "%32s: %u", "default", instruction->target);
-    } else if (listing->comment->len > 0) {
-        g_string_append_printf(line, "%-15s %-9s // ", listing->opcode->str, listing->operands->str);
-        g_string_append_len(line, listing->comment->str, (gssize)listing->comment->len);
+    } else if (out->comment->len > 0) {
+        g_string_append_printf(line, "%-15s %-9s // ", out->opcode->str, out->operands->str);
+        g_string_append_len(line, out->comment->str, (gssize)out->comment->len);
     } else {
-        g_string_append_printf(line, "%-*s%s", listing->operands->len ? 16 : 0, listing->opcode->str,
-                               listing->operands->str);
+        g_string_append_printf(line, "%-*s%s", out->operands->len ? 16 : 0, out->opcode->str, out->operands->str);
     }
     document_end_line(result, BLOCK_TEXT, 0);
 }
@@ -73,16 +72,16 @@ static int32_t *line_starts(const Method *method, const GArray *lines) {
     return starts;
 }
 
-static void instructions_list(Listing *listing, const Method *method, const GArray *lines) {
-    Vm *vm = listing->call->vm;
-    Document *result = listing->call->result;
+static void instructions_list(Disassembly *out, const Method *method, const GArray *lines) {
+    Vm *vm = out->call->vm;
+    Document *result = out->call->result;
     g_autofree uint8_t *code = method_bytecode(vm, method);
     if (!code)
         return;
     g_autofree int32_t *starts = line_starts(method, lines);
-    Cell holder = cell_text(result, listing->rows ? method->holder->name : NULL);
-    Cell name = cell_text(result, listing->rows ? method->name : NULL);
-    Cell descriptor = cell_text(result, listing->rows ? method->descriptor : NULL);
+    Cell holder = cell_text(result, out->rows ? method->holder->name : NULL);
+    Cell name = cell_text(result, out->rows ? method->name : NULL);
+    Cell descriptor = cell_text(result, out->rows ? method->descriptor : NULL);
     int line = -1;
     Instruction instruction;
     for (uint32_t bci = 0; bci < method->code_size; bci += instruction.length) {
@@ -90,30 +89,30 @@ static void instructions_list(Listing *listing, const Method *method, const GArr
         bool is_branch = instruction.operand == OPERAND_BRANCH || instruction.operand == OPERAND_BRANCH_WIDE;
         bool uses_pool = instruction_uses_pool(&instruction);
         line = starts[bci] >= 0 ? starts[bci] : line;
-        instruction_name_append(&instruction, g_string_truncate(listing->opcode, 0));
-        instruction_operands_append(&instruction, g_string_truncate(listing->operands, 0));
-        g_string_truncate(listing->comment, 0);
+        instruction_name_append(&instruction, g_string_truncate(out->opcode, 0));
+        instruction_operands_append(&instruction, g_string_truncate(out->operands, 0));
+        g_string_truncate(out->comment, 0);
         if (uses_pool)
-            instruction_comment_append(vm, &method->pool, listing->own, &instruction, listing->comment);
-        if (listing->rows)
+            instruction_comment_append(vm, &method->pool, out->own, &instruction, out->comment);
+        if (out->rows)
             document_add(result, holder, cell_address(method->holder->address), name, descriptor,
                          cell_address(method->address), cell_if_known(line), cell_integer(bci),
-                         instruction.wide ? cell_string(result, listing->opcode)
+                         instruction.wide ? cell_string(result, out->opcode)
                                           : cell_static(opcodes[instruction.opcode].name),
-                         listing->operands->len ? cell_string(result, listing->operands) : NO_CELL,
+                         out->operands->len ? cell_string(result, out->operands) : NO_CELL,
                          uses_pool ? cell_integer(instruction.index) : NO_CELL,
-                         uses_pool ? cell_string(result, listing->comment) : NO_CELL,
+                         uses_pool ? cell_string(result, out->comment) : NO_CELL,
                          is_branch ? cell_integer(instruction.target) : NO_CELL);
-        if (listing->lines)
-            instruction_print(listing, &instruction, starts[bci]);
+        if (out->lines)
+            instruction_print(out, &instruction, starts[bci]);
     }
 }
 
-static void head_print(Listing *listing, const Method *method) {
-    Document *result = listing->call->result;
-    if (listing->method_count > 0)
+static void head_print(Disassembly *out, const Method *method) {
+    Document *result = out->call->result;
+    if (out->method_count > 0)
         document_end_line(result, BLOCK_TEXT, 0);
-    method_declaration_append(listing->call->vm, method, result->line);
+    method_declaration_append(out->call->vm, method, result->line);
     document_end_line(result, BLOCK_TITLE, 0);
     document_link(result, SPAN_METHOD, method->address, "%s.%s%s, Method ", method->holder->name, method->name,
                   method->descriptor);
@@ -124,16 +123,16 @@ static void head_print(Listing *listing, const Method *method) {
 }
 
 // Each of these two adds a table to the text if that is shown, and to `list` unless that is NULL.
-static void handlers_list(Listing *listing, const Method *method, json_t *list) {
-    Vm *vm = listing->call->vm;
-    Document *result = listing->call->result;
+static void handlers_list(Disassembly *out, const Method *method, json_t *list) {
+    Vm *vm = out->call->vm;
+    Document *result = out->call->result;
     g_autoptr(GArray) handlers = method_handlers(vm, method);
-    if (listing->lines && handlers->len > 0)
+    if (out->lines && handlers->len > 0)
         document_line(result, BLOCK_TEXT, 2, "Exception table:  from    to  target  type");
     for (guint i = 0; i < handlers->len; i++) {
         ExceptionHandler entry = g_array_index(handlers, ExceptionHandler, i);
         const char *type = entry.class_index ? pool_class_name(vm, &method->pool, entry.class_index) : NULL;
-        if (listing->lines)
+        if (out->lines)
             document_text(result, "%24u %5u %7u  %s", entry.start, entry.end, entry.handler, type ?: "any");
         if (list)
             json_array_append_new(list, json_pack("{s:i, s:i, s:i, s:s?}", "from", entry.start, "to", entry.end,
@@ -141,17 +140,17 @@ static void handlers_list(Listing *listing, const Method *method, json_t *list) 
     }
 }
 
-static void locals_list(Listing *listing, const Method *method, json_t *list) {
-    Vm *vm = listing->call->vm;
-    Document *result = listing->call->result;
+static void locals_list(Disassembly *out, const Method *method, json_t *list) {
+    Vm *vm = out->call->vm;
+    Document *result = out->call->result;
     g_autoptr(GArray) locals = method_locals(vm, method);
-    if (listing->lines && locals->len > 0)
+    if (out->lines && locals->len > 0)
         document_line(result, BLOCK_TEXT, 2, "Local variables: start length   slot  name and descriptor");
     for (guint i = 0; i < locals->len; i++) {
         LocalVariable local = g_array_index(locals, LocalVariable, i);
         const char *name = pool_utf8(vm, &method->pool, local.name_index);
         const char *descriptor = pool_utf8(vm, &method->pool, local.descriptor_index);
-        if (listing->lines)
+        if (out->lines)
             document_text(result, "%24u %6u %6u  %s %s", local.start, local.length, local.slot, name, descriptor);
         if (list)
             json_array_append_new(list,
@@ -177,38 +176,38 @@ static json_t *method_facts(const Method *method, const GArray *lines) {
                      "code_size", method->code_size, "lines", lines_list(lines), "handlers", "locals");
 }
 
-static void method_list(Listing *listing, const Method *method) {
-    Vm *vm = listing->call->vm;
+static void method_list(Disassembly *out, const Method *method) {
+    Vm *vm = out->call->vm;
     g_autoptr(GArray) lines = method_lines(vm, method);
-    if (listing->lines)
-        head_print(listing, method);
-    instructions_list(listing, method, lines);
-    json_t *facts = listing->call->result->long_key || listing->methods ? method_facts(method, lines) : NULL;
-    handlers_list(listing, method, json_object_get(facts, "handlers"));
-    locals_list(listing, method, json_object_get(facts, "locals"));
-    if (listing->call->result->long_key)
-        document_long_fact_add(listing->call->result, facts);
+    if (out->lines)
+        head_print(out, method);
+    instructions_list(out, method, lines);
+    json_t *facts = out->call->result->long_key || out->methods ? method_facts(method, lines) : NULL;
+    handlers_list(out, method, json_object_get(facts, "handlers"));
+    locals_list(out, method, json_object_get(facts, "locals"));
+    if (out->call->result->long_key)
+        document_long_fact_add(out->call->result, facts);
     else if (facts)
-        json_array_append_new(listing->methods, facts);
-    listing->method_count++;
+        json_array_append_new(out->methods, facts);
+    out->method_count++;
 }
 
 static void class_list(Call *call, const Klass *klass, void *data) {
     Vm *vm = call->vm;
-    Listing *listing = data;
-    listing->own = symbol_text(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name));
+    Disassembly *out = data;
+    out->own = symbol_text(vm, read_address(vm->reader, klass->address + hotspot(vm)->at.klass.name));
     Method only;
-    if (listing->only) {
-        if (method_read(vm, listing->only, &only))
-            method_list(listing, &only);
+    if (out->only) {
+        if (method_read(vm, out->only, &only))
+            method_list(out, &only);
         return;
     }
     g_autoptr(GArray) methods = klass_methods(vm, klass);
     for (guint i = 0; i < methods->len; i++) {
         const Method *method = &g_array_index(methods, Method, i);
-        if (!listing->name_glob || (g_pattern_match_simple(listing->name_glob, method->name) &&
-                                    g_str_has_prefix(method->descriptor, listing->descriptor_prefix)))
-            method_list(listing, method);
+        if (!out->name_glob || (g_pattern_match_simple(out->name_glob, method->name) &&
+                                g_str_has_prefix(method->descriptor, out->descriptor_prefix)))
+            method_list(out, method);
     }
 }
 
@@ -256,7 +255,7 @@ static bool code_run(Call *call, GError **error) {
     // People who limit or sort the instructions want the table. A result that is not printed may be shown in any form.
     bool lines = request_format_is(request, "text") && !request_has(request, "limit") && !request_has(request, "sort");
     bool is_printed = request->emit != NULL;
-    g_auto(Listing) listing = {call,
+    g_auto(Disassembly) out = {call,
                                lines,
                                .rows = !lines || !is_printed,
                                .methods = is_printed ? NULL : json_array(),
@@ -265,19 +264,19 @@ static bool code_run(Call *call, GError **error) {
                                .comment = g_string_new(NULL)};
     if (is_printed && request_format_is(request, "json"))
         call->result->long_key = "methods";
-    if (listing.methods)
-        json_object_set_new(call->result->facts, "methods", listing.methods);
+    if (out.methods)
+        json_object_set_new(call->result->facts, "methods", out.methods);
     g_autoptr(GPtrArray) klasses =
-        classes_choose(call->vm, request_argument(call->request, 0), &method, &listing.only, error);
+        classes_choose(call->vm, request_argument(call->request, 0), &method, &out.only, error);
     if (!klasses)
         return false;
     g_autofree char *name = method ? g_strndup(method, strcspn(method, "(")) : NULL;
-    listing.name_glob = name;
-    listing.descriptor_prefix = method ? method + strlen(name) : "";
-    if (!classes_read(call, klasses, class_list, &listing, error))
+    out.name_glob = name;
+    out.descriptor_prefix = method ? method + strlen(name) : "";
+    if (!classes_read(call, klasses, class_list, &out, error))
         return false;
     call->result->hides_table = lines;
-    if (listing.method_count > 0)
+    if (out.method_count > 0)
         return true;
     if (!method)
         document_text(call->result, "There are no methods.");

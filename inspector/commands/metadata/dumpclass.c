@@ -122,9 +122,9 @@ static bool dumpclass_run(Call *call, GError **error) {
 }
 
 static void dumpclass_estimate(Call *call, Cost *cost) {
-    enum { LISTING_BYTES_PER_FILE_BYTE = 16 };
+    enum { RESULT_BYTES_PER_FILE_BYTE = 16 };
     classes_estimate(call, cost);
-    cost->disk_bytes = cost->memory_bytes /= LISTING_BYTES_PER_FILE_BYTE;
+    cost->disk_bytes = cost->memory_bytes /= RESULT_BYTES_PER_FILE_BYTE;
 }
 
 static bool dumpclass_check(const Request *request, GError **error) {

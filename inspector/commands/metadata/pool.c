@@ -20,7 +20,7 @@ typedef struct {
     bool several;
     size_t resolvable, resolved;
     json_t *bootstrap_methods;
-} Listing;
+} PoolTotals;
 
 // Of the other entries that an entry names, the one that says most about it.
 static uint16_t entry_referred_to(const PoolEntry *entry) {
@@ -41,7 +41,7 @@ static Cell resolution_cell(Document *result, const PoolEntry *entry, const Reso
                                                       : "-");
 }
 
-static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *pool, Listing *listing) {
+static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *pool, PoolTotals *totals) {
     Document *result = call->result;
     g_autoptr(GPtrArray) methods = pool_bootstrap_methods(call->vm, pool);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -60,7 +60,7 @@ static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *p
             document_end_line(result, BLOCK_DETAIL, 7);
             json_array_append_new(arguments, json_integer(argument));
         }
-        json_array_append_new(listing->bootstrap_methods,
+        json_array_append_new(totals->bootstrap_methods,
                               json_pack("{s:s, s:i, s:i, s:o}", "class", klass->name, "index", i, "method", handle,
                                         "arguments", arguments));
     }
@@ -69,7 +69,7 @@ static void bootstrap_methods_list(Call *call, const Klass *klass, const Pool *p
 static void pool_list(Call *call, const Klass *klass, void *data) {
     Vm *vm = call->vm;
     Document *result = call->result;
-    Listing *listing = data;
+    PoolTotals *totals = data;
     Pool pool = klass_pool(vm, klass);
     g_autoptr(GArray) entries = pool_entries(vm, &pool);
     g_autoptr(GArray) resolutions = pool_resolutions(vm, &pool, entries);
@@ -82,8 +82,8 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
         if (entry->tag == TAG_NONE)
             continue;
         bool resolves = pool_tag_resolves(entry->tag);
-        listing->resolvable += resolves;
-        listing->resolved += resolves && resolution->resolved;
+        totals->resolvable += resolves;
+        totals->resolved += resolves && resolution->resolved;
         pool_operands_append(entry, g_string_truncate(operands, 0));
         pool_value_append(vm, &pool, i, g_string_truncate(value, 0));
         document_add(result, name, cell_address(klass->address), cell_integer(i),
@@ -93,8 +93,8 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
                      cell_address(resolution->object), resolution_cell(result, entry, resolution),
                      cell_string(result, value), operands->len ? cell_integer(entry_referred_to(entry)) : NO_CELL);
     }
-    bootstrap_methods_list(call, klass, &pool, listing);
-    if (listing->several)
+    bootstrap_methods_list(call, klass, &pool, totals);
+    if (totals->several)
         return;
     document_fact(result, "class", name);
     document_fact(result, "klass", cell_address(klass->address));
@@ -108,14 +108,14 @@ static bool pool_run(Call *call, GError **error) {
     g_autoptr(GPtrArray) klasses = instance_classes_match(call->vm, request_argument(call->request, 0), error);
     if (!klasses)
         return false;
-    Listing listing = {klasses->len > 1, .bootstrap_methods = json_array()};
-    json_object_set_new(result->facts, "bootstrap_methods", listing.bootstrap_methods);
-    if (listing.several)
+    PoolTotals totals = {klasses->len > 1, .bootstrap_methods = json_array()};
+    json_object_set_new(result->facts, "bootstrap_methods", totals.bootstrap_methods);
+    if (totals.several)
         document_set_columns(result, columns_of_several);
-    if (!classes_read(call, klasses, pool_list, &listing, error))
+    if (!classes_read(call, klasses, pool_list, &totals, error))
         return false;
     document_text(result, "%zu entries; %zu of the %zu that need resolving are resolved", result->row_count,
-                  listing.resolved, listing.resolvable);
+                  totals.resolved, totals.resolvable);
     return true;
 }
 

@@ -134,6 +134,7 @@ const Command strings_command = {
     .columns = columns,
     .terminal_rows = 30,
     .check = strings_check,
+    .capabilities = HAS_VM_STRUCTURES,
     .run = strings_run,
     .estimate = strings_estimate,
 };

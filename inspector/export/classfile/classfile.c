@@ -14,7 +14,7 @@ typedef struct {
     const Klass *klass;
     Hierarchy *hierarchy;
     ClassInfo info;
-    ClassAttributes hidden;
+    ClassAttributes attributes;
     Constants *constants;
     GByteArray *out; // all that follows the constants
 } Writer;
@@ -93,8 +93,8 @@ static Address address_item(const GArray *addresses, guint index) {
 
 static void fields_put(Writer *writer) {
     const GArray *fields = klass_fields(writer->vm, writer->klass);
-    g_autoptr(GArray) annotations = metadata_array_read(writer->vm, writer->hidden.field_annotations, WORD_BYTES);
-    g_autoptr(GArray) types = metadata_array_read(writer->vm, writer->hidden.field_type_annotations, WORD_BYTES);
+    g_autoptr(GArray) annotations = metadata_array_read(writer->vm, writer->attributes.field_annotations, WORD_BYTES);
+    g_autoptr(GArray) types = metadata_array_read(writer->vm, writer->attributes.field_type_annotations, WORD_BYTES);
     guint count = 0; // the injected ones come last
     while (count < fields->len && !g_array_index(fields, Field, count).injected)
         count++;
@@ -192,9 +192,9 @@ static void methods_put(Writer *writer) {
 
 static void record_put(Attributes *class_list) {
     Writer *writer = class_list->writer;
-    if (!writer->hidden.record_components)
+    if (!writer->attributes.record_components)
         return;
-    g_autoptr(GArray) components = metadata_array_read(writer->vm, writer->hidden.record_components, WORD_BYTES);
+    g_autoptr(GArray) components = metadata_array_read(writer->vm, writer->attributes.record_components, WORD_BYTES);
     put_u16(attribute_begin(class_list, "Record"), components->len);
     for (guint i = 0; i < components->len; i++) {
         RecordComponent component = record_component_read(writer->vm, &writer->info.pool, address_item(components, i));
@@ -230,7 +230,7 @@ static void inner_classes_put(Attributes *list) {
 
 static void class_attributes_put(Writer *writer) {
     Vm *vm = writer->vm;
-    const ClassAttributes *hidden = &writer->hidden;
+    const ClassAttributes *attributes = &writer->attributes;
     Attributes list = attributes_begin(writer);
     attribute_put_index(&list, "Signature", writer->info.signature_index);
     attribute_put_index(&list, "SourceFile", writer->info.source_file_index);
@@ -239,11 +239,11 @@ static void class_attributes_put(Writer *writer) {
     if (extension->len > 0)
         g_byte_array_append(attribute_begin(&list, "SourceDebugExtension"), (const uint8_t *)extension->str,
                             extension->len);
-    annotations_put(&list, hidden->annotations, hidden->type_annotations);
-    attribute_put_index(&list, "NestHost", hidden->nest_host);
-    attribute_put_table(&list, "NestMembers", metadata_array_read(vm, hidden->nest_members, sizeof(uint16_t)));
+    annotations_put(&list, attributes->annotations, attributes->type_annotations);
+    attribute_put_index(&list, "NestHost", attributes->nest_host);
+    attribute_put_table(&list, "NestMembers", metadata_array_read(vm, attributes->nest_members, sizeof(uint16_t)));
     attribute_put_table(&list, "PermittedSubclasses",
-                        metadata_array_read(vm, hidden->permitted_subclasses, sizeof(uint16_t)));
+                        metadata_array_read(vm, attributes->permitted_subclasses, sizeof(uint16_t)));
     record_put(&list);
     bootstrap_methods_put(&list);
     inner_classes_put(&list);

@@ -94,7 +94,7 @@ Constants *constants_read(Vm *vm, const Pool *pool) {
         if (constant.entry.tag == TAG_UTF8) {
             constant = symbol_read(constants, constant.entry.symbol);
             index_note(constants->utf8s, constant.text, i);
-        } else if (constant.entry.tag == TAG_NONE && !unusable) { // room that the VM has kept for itself
+        } else if (constant.entry.tag == TAG_NONE && !unusable) { // an entry that the VM has kept for itself
             constant = utf8_make(constants, "", 0);
         }
         unusable = constant.entry.tag == TAG_LONG || constant.entry.tag == TAG_DOUBLE;

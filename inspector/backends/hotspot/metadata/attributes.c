@@ -4,8 +4,8 @@
 #include "backends/hotspot/metadata/offsets.h"
 #include "base/bytes.h"
 
-// A field entry starts with its holder and a call site with its method. A virtual call needs no method, so a method
-// entry is told by the two bytes at its end, which name the instructions that have resolved it.
+// ResolvedFieldEntry starts with _field_holder, and ResolvedIndyEntry with _method. A virtual call needs no method, so
+// ResolvedMethodEntry is told by its last two bytes, _bytecode1 and _bytecode2 (oops/resolved*Entry.hpp, JDK 21 on).
 bool cache_entry_is_resolved(CacheKind kind, const uint8_t *entry, size_t bytes) {
     return kind == CACHE_METHOD ? load_u16(entry + bytes - 2) != 0 : load_u64(entry) != 0;
 }
@@ -14,7 +14,8 @@ typedef struct {
     uint64_t nest_host, nest_members, permitted_subclasses, record_components;
 } AttributeOffsets;
 
-// These lie between two exported fields of InstanceKlass, whose distance tells which of them there are.
+// InstanceKlass (oops/instanceKlass.hpp) has _nest_members and _nest_host_index since JDK 11, and _permitted_subclasses
+// and _record_components in 17 and later. The distance between two exported fields tells which of them there are.
 static bool attributes_locate(Vm *vm, void *part, GError **error) {
     enum { WITHOUT_NESTS = 8, WITH_NESTS = 32, WITH_RECORDS = 40 };
     AttributeOffsets *at = part;
@@ -47,7 +48,7 @@ ClassAttributes class_attributes_read(Vm *vm, const Klass *klass, const ClassInf
     const AttributeOffsets *at = vm_part_or_fault(vm, &attributes_part);
     if (!at)
         return (ClassAttributes){0};
-    struct {
+    struct { // Annotations (oops/annotations.hpp), in every JDK
         Address of_class, of_fields, of_class_types, of_field_types;
     } annotations = {0};
     if (info->annotations)
@@ -68,7 +69,8 @@ ClassAttributes class_attributes_read(Vm *vm, const Klass *klass, const ClassInf
     return found;
 }
 
-// Older VMs keep a count of the component's attributes before its signature, where newer ones end in padding.
+// RecordComponent (oops/recordComponent.hpp), since JDK 14. Older VMs keep _attributes_count before
+// _generic_signature_index, where newer ones end in padding.
 RecordComponent record_component_read(Vm *vm, const Pool *pool, Address address) {
     struct {
         Address annotations, type_annotations;

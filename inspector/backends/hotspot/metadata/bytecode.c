@@ -1,4 +1,4 @@
-// Undoes what HotSpot does to bytecode as it links and runs a method.
+// Undoes what HotSpot does to bytecode as it links and runs a method (interpreter/rewriter.cpp and bytecodes.hpp).
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/metadata/offsets.h"

@@ -122,7 +122,8 @@ const Klass *klass_element(Vm *vm, const Klass *array) {
     return klass_at(vm, read_address(vm->reader, array->address + at->element));
 }
 
-// The three tables follow the InstanceKlass, and are counted in words. Each is empty for an array.
+// The vtable, the itable and the oop map follow an InstanceKlass (oops/instanceKlass.hpp) in every JDK, and are counted
+// in words. Each is empty for an array.
 typedef struct {
     Address vtable, itable, oop_map, end;
 } Tables;
@@ -146,7 +147,7 @@ static GArray *words_read(Vm *vm, Address start, Address end) {
     return metadata_items_read(vm, start, (end - start) / WORD_BYTES, WORD_BYTES);
 }
 
-// An array has Object's.
+// An array has the vtable of Object.
 GArray *klass_vtable(Vm *vm, const Klass *klass) {
     for (int depth = 0; klass && klass->kind == KLASS_ARRAY && depth < MAX_CLASS_DEPTH; depth++)
         klass = klass_super(vm, klass);
@@ -154,7 +155,8 @@ GArray *klass_vtable(Vm *vm, const Klass *klass) {
     return words_read(vm, tables.vtable, tables.itable);
 }
 
-// Pairs of an interface and the offset of its methods come first. A null interface ends them.
+// An itable starts with itableOffsetEntries (oops/klassVtable.hpp): an interface and the offset of its methods. A null
+// interface ends them.
 GArray *klass_itable(Vm *vm, const Klass *klass) {
     Tables tables = tables_locate(vm, klass);
     g_autoptr(GArray) table = words_read(vm, tables.itable, tables.oop_map);

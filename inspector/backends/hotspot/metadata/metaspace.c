@@ -1,6 +1,7 @@
-// Each of the two kinds of metaspace has a VirtualSpaceList: its first node, and soon after it the number of words that
-// all its nodes reserve. A node starts with the next one, and soon after it has a ReservedSpace's base and size. Up to
-// JDK 15 a static points to the list; since then to a context, which points to it after its name.
+// Each of the two kinds of metaspace has a VirtualSpaceList (memory/metaspace.cpp; since JDK 11 in memory/metaspace/).
+// It holds its first VirtualSpaceNode, and soon after that the words that all its nodes reserve. A node starts with
+// _next, and soon after it has a ReservedSpace's base and size. Up to JDK 15 a static variable points to the list.
+// Since then it points to a MetaspaceContext, which has _name and then _vslist.
 #include "backends/hotspot/metadata/metaspace.h"
 
 #include "backends/hotspot/hotspot.h"
@@ -94,7 +95,7 @@ static int64_t embedded_chunks_sum(Vm *vm, Address first) {
     return used;
 }
 
-// Later the header lies apart.
+// Since JDK 16 a Metachunk (memory/metaspace/metachunk.hpp) lies apart from its memory. _next links those of an arena.
 static int64_t detached_chunks_sum(Vm *vm, Address first) {
     struct {
         Address base;

@@ -106,7 +106,8 @@ bool method_is_compiled(Vm *vm, const Method *method) {
     return metadata_pointer(vm, method->address, metadata_offsets(vm)->method.code) != 0;
 }
 
-// A byte holds two small steps, of bci and line; larger ones follow an escape.
+// CompressedLineNumberReadStream (oops/method.cpp), in every JDK: a byte holds two small steps, of bci and line, and
+// larger ones follow an escape.
 static bool line_next(Stream *stream, const Method *method, LineEntry *entry) {
     enum { ESCAPE = 0xff, LINE_BITS = 3 };
     uint8_t steps =
@@ -157,7 +158,8 @@ uint16_t method_signature_index(Vm *vm, const Method *method) {
     return read_u16(vm->reader, annotations_start(method, ANNOTATION_KINDS) - sizeof(uint16_t));
 }
 
-// The tables lie back to back before the annotations and the signature, each with its length at its end.
+// A ConstMethod (oops/constMethod.hpp) ends with its tables, its signature and its annotations, in every JDK. Each
+// table has its length at its end.
 static GArray *table_read(Vm *vm, const Method *method, uint16_t wanted) {
     static const struct {
         uint16_t flag, item_bytes;

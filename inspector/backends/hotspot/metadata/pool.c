@@ -62,7 +62,8 @@ static uint64_t slot_read(Vm *vm, const Pool *pool, uint32_t index, PoolTag tag)
     return tag_expect(vm, pool, index, tag) ? read_u64(vm->reader, pool->slots + (Address)index * WORD_BYTES) : 0;
 }
 
-// JDK 8 keeps the Klass, or its name with the low bit set. Later VMs keep the indices of both.
+// A class entry (oops/constantPool.hpp). JDK 8's CPSlot has the Klass, or its name with the low bit set. The later
+// CPKlassSlot has the indices of both.
 static void class_decode(Vm *vm, const Pool *pool, uint64_t slot, bool resolved, PoolEntry *entry) {
     uint64_t klasses = metadata_offsets(vm)->pool.resolved_klasses;
     if (klasses == ABSENT) {

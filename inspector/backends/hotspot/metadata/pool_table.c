@@ -56,7 +56,8 @@ static void resolved_mark(GArray *resolutions, uint32_t index) {
         g_array_index(resolutions, Resolution, index).resolved = true;
 }
 
-// Up to JDK 21, the two bytes after an entry's pool index name the instructions that have resolved it.
+// Up to JDK 21, ConstantPoolCacheEntry::_indices (oops/cpCache.hpp) has the pool index, and above it the two opcodes
+// that have resolved the entry.
 static void cache_entries_mark(Vm *vm, const MetadataOffsets *at, const Pool *pool, GArray *resolutions) {
     g_autoptr(GArray) entries = metadata_items_read(
         vm, pool->cache + at->cache.bytes, read_u32(vm->reader, pool->cache + at->cache.length), at->cache.entry_bytes);
