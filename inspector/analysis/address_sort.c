@@ -27,7 +27,7 @@ static int compare_addresses(const void *a, const void *b) {
     return compare_u64(((const AddressRecord *)a)->address, ((const AddressRecord *)b)->address);
 }
 
-static void seam_sort(AddressRecord *items, size_t count) {
+static void stretch_sort(AddressRecord *items, size_t count) {
     bool ordered = true;
     for (size_t i = 1; i < count; i++)
         ordered &= items[i - 1].address < items[i].address;
@@ -58,7 +58,7 @@ bool address_sort(const GArray *logs, Span heap, const char *scratch, Bulk *sort
         for (size_t i = 0; i < log->count; i++)
             memcpy(&items[next[stretch_of(stretches, &log->items[i])]++], &log->items[i], sizeof *items);
     for (size_t i = 0, start = 0; i < stretches.count; start = next[i++])
-        seam_sort(items + start, next[i] - start);
+        stretch_sort(items + start, next[i] - start);
     *count = total;
     return true;
 }

@@ -36,19 +36,11 @@ static bool start_at_mirror(Path *path, const Klass *klass, GError **error) {
            fail(error, ERROR_TORN, "%s has no java.lang.Class object yet", klass->name);
 }
 
-// NULL unless a loaded class has this Klass.
-static const Klass *loaded_klass_at(Vm *vm, Address address) {
-    g_autoptr(GPtrArray) loaded = span_contains(heap_reserved(vm), address) ? NULL : klasses_loaded(vm);
-    for (guint i = 0; loaded && i < loaded->len; i++)
-        if (((const Klass *)loaded->pdata[i])->address == address)
-            return loaded->pdata[i];
-    return NULL;
-}
-
 // Only a walk proves that an object starts at an address: an array's content can look like one.
 static bool start_at_address(Path *path, Address address, GError **error) {
     Vm *vm = path->vm;
-    const Klass *klass = loaded_klass_at(vm, address);
+    g_autofree char *hex = g_strdup_printf(ADDRESS_FORMAT, address);
+    const Klass *klass = span_contains(heap_reserved(vm), address) ? NULL : class_match_one(vm, hex, NULL);
     if (klass)
         return start_at_mirror(path, klass, error);
     ProofState before = proof_state(vm);

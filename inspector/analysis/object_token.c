@@ -92,7 +92,7 @@ static uint32_t constants_digest(Vm *vm, const Oop *object) {
     return digest;
 }
 
-// A collection changes a reference's bits, so it counts as what cannot change about its referent.
+// A collection changes a reference's bits, so the digest takes the class and constants of its referent instead.
 static void field_digest_add(uint64_t *digest, Vm *vm, Address slot, BasicType type, size_t bytes) {
     enum { DIGEST_PRIME = 65521 };
     Oop referent;
@@ -138,9 +138,7 @@ static Token token_make(Vm *vm, const HeapLayout *layout, const Oop *object) {
 }
 
 char *token_of_object(Vm *vm, const HeapLayout *layout, const Oop *object, const char *anchor) {
-    Token token = token_make(vm, layout, object);
-    token.anchor = anchor;
-    return token_print(&token);
+    return token_of_tracked(vm, layout, &(TrackedObject){*object, .anchor = (char *)anchor});
 }
 
 char *token_of_tracked(Vm *vm, const HeapLayout *layout, const TrackedObject *tracked) {
@@ -167,7 +165,8 @@ static bool is_old(uint64_t space) {
     return space == SPACE_OLD || space == SPACE_HUMONGOUS;
 }
 
-// Only a full collection moves what is old, unless the collector also evacuates old regions now and then.
+// Decides whether the object is still at its address after a collection. Only a full collection moves old objects,
+// unless the collector also evacuates or sweeps old regions.
 static Identity has_stayed(const Vm *vm, const HeapLayout *layout, const Token *before, const Token *after) {
     const uint64_t *then = before->parts;
     const uint64_t *now = after->parts;
@@ -177,8 +176,8 @@ static Identity has_stayed(const Vm *vm, const HeapLayout *layout, const Token *
         return IDENTITY_DIFFERENT;
     if (before->known == PART_COUNT && then[CONSTANTS] != now[CONSTANTS])
         return IDENTITY_DIFFERENT;
-    bool reuses_holes = layout->collector->sweeps_old_space;
-    if (!layout->collector->reclaims_old_regions && !reuses_holes)
+    bool sweeps = layout->collector->sweeps_old_space;
+    if (!layout->collector->reclaims_old_regions && !sweeps)
         return then[SPACE] == now[SPACE]   ? IDENTITY_PROVEN
                : then[SPACE] == SPACE_NONE ? IDENTITY_PROBABLE
                                            : IDENTITY_DIFFERENT;
@@ -187,7 +186,7 @@ static Identity has_stayed(const Vm *vm, const HeapLayout *layout, const Token *
     // It takes one collection to empty a region and another to fill it, and a cycle before either.
     if (now[COLLECTIONS] - then[COLLECTIONS] == 1 || (vm->instant.stamp.counts_cycle_pauses && !now[CYCLE_PAUSES]))
         return IDENTITY_PROVEN;
-    // A row of a list has shown nothing of the object but its class and its address.
+    // A short token, as from token_of_address, holds only the object's class and address.
     if (before->known < PART_COUNT)
         return then[KLASS] && then[CYCLE_PAUSES] == now[CYCLE_PAUSES] ? IDENTITY_PROBABLE : IDENTITY_DIFFERENT;
     if (then[HASH] || (then[REGION] && then[REGION] == now[REGION]))
@@ -249,8 +248,8 @@ static bool has_aged(const HeapLayout *layout, const uint64_t *then, const uint6
     return !is_old(then[SPACE]) && now[AGE] >= MIN(least, MAX_AGE);
 }
 
-// The program may have stored another object there. That one would be too young, or differ in a value that this one
-// was never seen to change.
+// The program may have stored another object at the anchor's end. Such an object gives itself away by being too young,
+// or by differing in a field that has never been seen to change.
 static bool find_by_anchor(Vm *vm, const Token *before, TrackedObject *tracked) {
     PathEnd end;
     g_autofree char *anchor = anchor_follow(vm, before->anchor, &end);

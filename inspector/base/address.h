@@ -33,3 +33,8 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
 static inline int compare_u64(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
+
+// The same for records that start with their key: an Address, a Span or another uint64_t.
+static inline int compare_leading_u64(const void *a, const void *b) {
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}

@@ -123,11 +123,18 @@ char *string_field(Vm *vm, const Oop *holder, const char *field) {
     return g_string_free(text, string_append(vm, &string, NAME_CHARACTERS, text) < 0);
 }
 
-const Field *box_field(Vm *vm, const Klass *klass) {
+BasicType box_type(const char *class_name) {
     static const char *const boxes[] = {"java.lang.Boolean", "java.lang.Character", "java.lang.Float",
                                         "java.lang.Double",  "java.lang.Byte",      "java.lang.Short",
-                                        "java.lang.Integer", "java.lang.Long",      NULL};
-    return g_strv_contains(boxes, klass->name) ? field_find(vm, klass, "value") : NULL;
+                                        "java.lang.Integer", "java.lang.Long"}; // in the order of BasicType
+    BasicType type = TYPE_BOOLEAN;
+    while (type < TYPE_REFERENCE && !g_str_equal(class_name, boxes[type - TYPE_BOOLEAN]))
+        type++;
+    return type;
+}
+
+const Field *box_field(Vm *vm, const Klass *klass) {
+    return box_type(klass->name) != TYPE_REFERENCE ? field_find(vm, klass, "value") : NULL;
 }
 
 bool box_read(Vm *vm, const Oop *oop, Value *value) {

@@ -19,10 +19,14 @@ Value value_read(Vm *vm, Address slot, BasicType type);
 void value_append(GString *out, Value value);
 
 #define MIRROR_PREFIX "class " // a java.lang.Class is named by this and the class that it stands for
+#define MIRROR_CLASS "java.lang.Class"
 #define STRING_CLASS "java.lang.String"
-enum { CODER_LATIN1 = 0 };
+#define THREAD_CLASS "java.lang.Thread"
+#define STACK_CHUNK_CLASS "jdk.internal.vm.StackChunk"
 
-// Where a java.lang.String keeps its text: in a byte[] with a coder since JDK 9, and in a char[] before.
+// String.value (java/lang/String.java) is a char[] in JDK 8. Since JDK 9 (JEP 254) it is a byte[], and String.coder
+// says whether that holds LATIN1 or UTF16.
+enum { CODER_LATIN1 = 0 };
 typedef struct {
     const Field *value;    // NULL for any other class
     uint32_t coder_offset; // 0 if it has no coder
@@ -45,6 +49,8 @@ int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out);
 // The text of the named String field; NULL if it is null or absent. The caller frees it.
 char *string_field(Vm *vm, const Oop *holder, const char *field);
 
+// TYPE_INT for "java.lang.Integer", and so on; TYPE_REFERENCE for a class that is no box.
+BasicType box_type(const char *class_name);
 // The field that holds the value of a java.lang.Integer or one of its siblings; NULL for any other class.
 const Field *box_field(Vm *vm, const Klass *klass);
 // True, with its value, for such an object.

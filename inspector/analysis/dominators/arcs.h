@@ -19,7 +19,7 @@ typedef struct {
     Order to;
 } Arc;
 
-// A chunk's first arc is none: its `from` is the bucket's chunk before it.
+// The first Arc of a chunk is a header: its `from` is the number of the bucket's previous chunk.
 typedef struct {
     uint32_t chunk; // the newest, counted from 1; 0 for none
     uint32_t free_arcs;
@@ -35,7 +35,6 @@ typedef struct {
 // Every target will be below `limit`.
 void arcs_init(Arcs *arcs, uint64_t limit, const char *scratch);
 void arcs_clear(Arcs *arcs);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arcs, arcs_clear)
 
 // Private to arcs_add.
 bool arcs_extend(Arcs *arcs, Bucket *bucket, GError **error);

@@ -6,11 +6,16 @@ static int compare_children(const void *first, const void *second) {
     return compare_u64(b->retained, a->retained) ?: compare_u64(a->rank, b->rank);
 }
 
-uint64_t children_count(const DominatorTree *tree, Rank rank) {
-    uint64_t count = 0;
-    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child))
-        count++;
-    return count;
+Children children_survey(const DominatorTree *tree, Rank rank) {
+    Children children = {0};
+    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child), children.count++) {
+        uint64_t bytes = tree_retained(tree, child);
+        if (bytes > children.heaviest_bytes) {
+            children.heaviest = child;
+            children.heaviest_bytes = bytes;
+        }
+    }
+    return children;
 }
 
 GArray *children_select(const DominatorTree *tree, Rank rank, uint64_t wanted, uint64_t least) {
@@ -55,4 +60,18 @@ GHashTable *children_slots(Graph *graph, Rank rank, const GArray *children) {
          (resume = frozen_object_visit(graph->heap, &object, resume, slot_record, &search)) && search.missing_count;)
         continue;
     return search.slots;
+}
+
+void children_prefetch(const Graph *graph, const Child *children, size_t count) {
+    const DominatorTree *tree = graph->tree;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&tree->nodes[children[i].rank]);
+        __builtin_prefetch(&tree->ends[children[i].rank]);
+        __builtin_prefetch(&tree->sums[children[i].rank]);
+    }
+    for (size_t i = 0; i < count; i++)
+        numbering_prefetch(&graph->numbering, tree->nodes[children[i].rank]);
+    for (size_t i = 0; i < count; i++)
+        graph->source.prefetch(&graph->source, numbering_position(&graph->numbering, tree->nodes[children[i].rank]),
+                               CACHE_LINE_BYTES);
 }

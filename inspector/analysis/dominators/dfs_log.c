@@ -2,16 +2,6 @@
 
 enum { BATCH_EVENTS = 32 * 1024, BATCHES = 8, LOOKAHEAD = 32 };
 
-struct DfsLog {
-    const Numbering *numbering;
-    SpanningTree *spanning;
-    DfsEvent *batches, *present;
-    GAsyncQueue *empty, *full; // of batches; the DfsLog themselves end the second
-    GThread *consumer;         // NULL until a batch is full, and where no thread can be started
-    GError *error;
-    atomic_bool has_failed;
-};
-
 // Each event goes through three stages, LOOKAHEAD apart, of which each fetches what the next needs.
 static void batch_apply(DfsLog *log, DfsEvent *batch, size_t count) {
     SpanningTree *spanning = log->spanning;
@@ -47,16 +37,15 @@ static void *consumer_main(void *data) {
     return NULL;
 }
 
-DfsLog *dfs_log_new(const Numbering *numbering, SpanningTree *spanning) {
-    DfsLog *log = g_new(DfsLog, 1);
-    *log = (DfsLog){numbering, spanning, g_new(DfsEvent, (size_t)BATCHES * BATCH_EVENTS), .empty = g_async_queue_new(),
-                    .full = g_async_queue_new()};
+void dfs_log_init(DfsLog *log, const Numbering *numbering, SpanningTree *spanning) {
+    *log = (DfsLog){
+        .numbering = numbering, .spanning = spanning, .empty = g_async_queue_new(), .full = g_async_queue_new()};
+    log->batches = g_new(DfsEvent, (size_t)BATCHES * BATCH_EVENTS);
     for (size_t i = 0; i < BATCHES; i++)
         g_async_queue_push(log->empty, log->batches + i * BATCH_EVENTS);
-    return log;
 }
 
-DfsLogCursor dfs_log_next_batch(DfsLog *log) {
+void dfs_log_next_batch(DfsLog *log) {
     if (log->present && !log->consumer)
         log->consumer = g_thread_try_new("dfs-log", consumer_main, log, NULL);
     if (log->consumer)
@@ -65,26 +54,21 @@ DfsLogCursor dfs_log_next_batch(DfsLog *log) {
         batch_apply(log, log->present, BATCH_EVENTS);
     else
         log->present = g_async_queue_pop(log->empty);
-    return (DfsLogCursor){log->present, log->present + BATCH_EVENTS};
+    log->next = log->present;
+    log->end = log->present + BATCH_EVENTS;
 }
 
-bool dfs_log_has_failed(const DfsLog *log) {
-    return log->has_failed;
-}
-
-bool dfs_log_finish(DfsLog *log, DfsLogCursor cursor, GError **error) {
+bool dfs_log_finish(DfsLog *log, GError **error) {
     if (log->consumer) {
         g_async_queue_push(log->full, log);
         g_thread_join(log->consumer);
     }
     if (log->present)
-        batch_apply(log, log->present, cursor.next - log->present);
-    bool applied = !log->error;
-    if (!applied)
+        batch_apply(log, log->present, log->next - log->present);
+    if (log->error)
         g_propagate_error(error, log->error);
     g_async_queue_unref(log->empty);
     g_async_queue_unref(log->full);
     g_free(log->batches);
-    g_free(log);
-    return applied;
+    return !log->has_failed;
 }

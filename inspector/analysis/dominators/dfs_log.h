@@ -11,27 +11,29 @@ typedef struct {
     uint32_t is_visit;
 } DfsEvent;
 
-typedef struct DfsLog DfsLog;
-
-// The free part of the present batch.
 typedef struct {
-    DfsEvent *next, *end;
-} DfsLogCursor;
+    DfsEvent *next, *end; // the free part of the present batch
+    // The consumer reads what follows, so it must not share a cache line with `next`.
+    _Alignas(CACHE_LINE_BYTES) atomic_bool has_failed; // the search may as well stop
+    const Numbering *numbering;                        // the rest is private
+    SpanningTree *spanning;
+    DfsEvent *batches, *present;
+    GAsyncQueue *empty, *full; // of batches; pushing the log itself to `full` ends the consumer
+    GThread *consumer;         // NULL until a batch is full, and where no thread can be started
+    GError *error;
+} DfsLog;
 
 // Until dfs_log_finish, the log owns the tree's orders, arcs and count of broken references.
-DfsLog *dfs_log_new(const Numbering *numbering, SpanningTree *spanning);
+void dfs_log_init(DfsLog *log, const Numbering *numbering, SpanningTree *spanning);
 
 // Hands over the batch that is full, if any, and starts another.
-DfsLogCursor dfs_log_next_batch(DfsLog *log);
+void dfs_log_next_batch(DfsLog *log);
 
-// True once the consumer has failed, so that there is no use in going on.
-bool dfs_log_has_failed(const DfsLog *log);
+// Applies the remaining events, and releases what the log holds.
+bool dfs_log_finish(DfsLog *log, GError **error);
 
-// Applies all events up to the cursor, and frees the log.
-bool dfs_log_finish(DfsLog *log, DfsLogCursor cursor, GError **error);
-
-ALWAYS_INLINE void dfs_log_add(DfsLog *log, DfsLogCursor *cursor, DfsEvent event) {
-    if (G_UNLIKELY(cursor->next == cursor->end))
-        *cursor = dfs_log_next_batch(log);
-    *cursor->next++ = event;
+ALWAYS_INLINE void dfs_log_add(DfsLog *log, DfsEvent event) {
+    if (G_UNLIKELY(log->next == log->end))
+        dfs_log_next_batch(log);
+    *log->next++ = event;
 }

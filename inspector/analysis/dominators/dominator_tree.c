@@ -1,4 +1,4 @@
-// Each array of the search and of the dominators ends up as one of the tree's, so no page is touched for one use alone.
+// The tree reuses the arrays of the depth-first search and of Semi-NCA, since faulting in fresh pages is slow.
 #include "analysis/dominators/dominator_tree.h"
 
 #include "analysis/dominators/spanning_tree.h"

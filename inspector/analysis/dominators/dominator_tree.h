@@ -48,6 +48,10 @@ static inline Rank tree_end(const DominatorTree *tree, Rank rank) {
     return tree->ends[rank];
 }
 
+static inline const Klass *rank_klass(const Graph *graph, Rank rank) {
+    return klass_by_index(graph->vm, graph->tree->types[rank]);
+}
+
 // The bytes of the objects from one rank up to another.
 static inline uint64_t tree_bytes(const DominatorTree *tree, Rank first, Rank end) {
     uint64_t words = (uint64_t)tree->sums[end] - tree->sums[first];
@@ -63,6 +67,11 @@ static inline uint64_t tree_size(const DominatorTree *tree, Rank rank) {
 
 static inline uint64_t tree_retained(const DominatorTree *tree, Rank rank) {
     return tree_bytes(tree, rank, tree_end(tree, rank));
+}
+
+// The share of all that is strongly reachable.
+static inline double tree_percent(const DominatorTree *tree, uint64_t bytes) {
+    return 100.0 * (double)bytes / (double)MAX(tree->tallies[REACH_STRONG].bytes, 1);
 }
 
 // The immediate dominator of any rank but the root's, by a search backwards.

@@ -10,17 +10,17 @@ static GArray *shares_new(const Vm *vm) {
     return list;
 }
 
-GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+GArray *shares_by_class(const Graph *graph, const RankRange *ranges, size_t count) {
     GArray *list = shares_new(graph->vm);
     ClassShare *shares = (ClassShare *)list->data;
     for (const RankRange *range = ranges; range < ranges + count; range++) {
         for (Rank rank = range->first; rank < range->end; rank++) {
-            ClassShare *share = &shares[tree->types[rank]];
+            ClassShare *share = &shares[graph->tree->types[rank]];
             share->tally.instances++;
-            share->tally.bytes += tree_size(tree, rank);
+            share->tally.bytes += tree_size(graph->tree, rank);
             if (rank >= share->covered) {
-                share->covered = tree_end(tree, rank);
-                share->retained += tree_retained(tree, rank);
+                share->covered = tree_end(graph->tree, rank);
+                share->retained += tree_retained(graph->tree, rank);
             }
         }
     }
@@ -61,9 +61,9 @@ static void batch_count(void *data, unsigned worker, Rank first, Rank end) {
     }
 }
 
-GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+GArray *tallies_by_class(const Graph *graph, const RankRange *ranges, size_t count) {
     GArray *list = shares_new(graph->vm);
-    Counting counting = {tree, ranges, count, .type_count = list->len};
+    Counting counting = {graph->tree, ranges, count, .type_count = list->len};
     parallel_for(ranges[count - 1].end - ranges->first, graph->vm->progress, batch_count, &counting, NULL);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         g_autofree Tally *tallies = counting.tallies[worker];
@@ -76,26 +76,27 @@ GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const Ra
 }
 
 // The application's classes are those that have a loader, so this looks through the JDK's collections.
-ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank) {
+ClassShare items_sample(const Graph *graph, Rank rank) {
     enum { SAMPLE = 20000 };
     g_autoptr(GArray) list = shares_new(graph->vm);
     ClassShare *best = NULL;
     Rank next = rank + 1;
     uint64_t array_bytes = 0; // a table is there for all items, and not for the sample's alone
-    for (unsigned steps = 0; steps < SAMPLE && next < tree_end(tree, rank); steps++) {
-        ClassShare *share = &g_array_index(list, ClassShare, tree->types[next]);
-        if (share->klass->kind == KLASS_ARRAY || tree->types[next] == tree->types[rank] ||
+    for (unsigned steps = 0; steps < SAMPLE && next < tree_end(graph->tree, rank); steps++) {
+        ClassShare *share = &g_array_index(list, ClassShare, graph->tree->types[next]);
+        if (share->klass->kind == KLASS_ARRAY || graph->tree->types[next] == graph->tree->types[rank] ||
             graph_loader_of(graph, share->klass) == NO_NODE) {
-            array_bytes += share->klass->element_type == TYPE_REFERENCE ? tree_size(tree, next) : 0;
+            array_bytes += share->klass->element_type == TYPE_REFERENCE ? tree_size(graph->tree, next) : 0;
             next++;
             continue;
         }
         share->tally.instances++;
-        share->retained += tree_retained(tree, next);
+        share->retained += tree_retained(graph->tree, next);
         best = best && best->retained >= share->retained ? best : share;
-        next = tree_end(tree, next);
+        next = tree_end(graph->tree, next);
     }
-    return best && best->retained * 2 >= tree_bytes(tree, rank + 1, next) - array_bytes ? *best : (ClassShare){0};
+    return best && best->retained * 2 >= tree_bytes(graph->tree, rank + 1, next) - array_bytes ? *best
+                                                                                               : (ClassShare){0};
 }
 
 Node graph_loader_of(const Graph *graph, const Klass *klass) {
@@ -166,13 +167,13 @@ static void range_share(const Ownership *ownership, const DominatorTree *tree, R
     }
 }
 
-GArray *shares_by_loader(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count) {
+GArray *shares_by_loader(const Graph *graph, const RankRange *ranges, size_t count) {
     g_autofree TypeOwner *of_types = g_new0(TypeOwner, graph_type_limit(graph));
     g_autoptr(GHashTable) of_nodes = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(Claim));
     Ownership ownership = {g_array_new(FALSE, FALSE, sizeof(LoaderShare)), of_types, of_nodes};
     ownership_learn(&ownership, graph);
     for (size_t i = 0; i < count; i++)
-        range_share(&ownership, tree, ranges[i], g_array_set_size(outer, 0));
+        range_share(&ownership, graph->tree, ranges[i], g_array_set_size(outer, 0));
     return ownership.shares;
 }

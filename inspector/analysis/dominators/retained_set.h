@@ -1,4 +1,4 @@
-// The retained set of a part of the dominator tree, by class and by class loader.
+// The retained set of a part of the dominator tree, by class and by class loader. The graph must have its tree.
 #pragma once
 
 #include "analysis/dominators/dominator_tree.h"
@@ -23,14 +23,14 @@ typedef struct {
 } ClassShare;
 
 // The ClassShares of the ranges, which are in order, by Klass.index.
-GArray *shares_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
+GArray *shares_by_class(const Graph *graph, const RankRange *ranges, size_t count);
 
 // The same for at least one range, without `retained`, on all processors.
-GArray *tallies_by_class(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
+GArray *tallies_by_class(const Graph *graph, const RankRange *ranges, size_t count);
 
 // The application's class whose instances retain most of what lies below the rank, judged by a sample; `klass` is NULL
 // if there is none. The share's `tally.instances` and `retained` are those of the sample.
-ClassShare items_sample(const Graph *graph, const DominatorTree *tree, Rank rank);
+ClassShare items_sample(const Graph *graph, Rank rank);
 
 typedef struct {
     Node loader;       // NO_NODE for the bootstrap loader
@@ -40,7 +40,7 @@ typedef struct {
 } LoaderShare;
 
 // A LoaderShare for each loader that has defined a class. Each byte of the ranges is retained by exactly one.
-GArray *shares_by_loader(const Graph *graph, const DominatorTree *tree, const RankRange *ranges, size_t count);
+GArray *shares_by_loader(const Graph *graph, const RankRange *ranges, size_t count);
 
 // The loader of a class; NO_NODE for the bootstrap loader.
 Node graph_loader_of(const Graph *graph, const Klass *klass);

@@ -62,8 +62,8 @@ static void forest_link(Semis *semis, Order current, Order semi) {
     semis->hubs[semis->hub_count++] = hub;
 }
 
-// What the arcs of one bucket have come to, by target. Those that must wait for their target's turn are a list, linked
-// in place: their `to` is the number of the next, or 0.
+// The least semidominator candidate so far for each target in one bucket. Arcs that can only be evaluated at their
+// target's turn form a list, linked in place: their `to` is the number of the next, or 0.
 typedef struct {
     Order base;
     Order least[BUCKET_TARGETS]; // NO_NODE for a target without arcs
@@ -167,7 +167,7 @@ static void jump_set(Jump *jumps, Order order, Order dominator) {
     jumps[order] = (Jump){joins ? second.to : dominator, first.depth + 1};
 }
 
-// Those that are passed get a shortcut to the last of them, since the next object often climbs the same way.
+// Each ancestor that the climb passes gets a shortcut to the last one, since the next object often climbs the same way.
 static Order dominator_find(const Order *parents, Order *shortcuts, Order start, Order above, int64_t *budget) {
     Order last = start;
     int64_t steps = 0;

@@ -10,6 +10,7 @@ static const uint64_t OWNER = 1ULL << 63;   // with the Order of the object whos
 static const uint64_t RESUMED = 1ULL << 62; // with the Position of an object that has more; `resume` lies below
 
 typedef struct {
+    DfsLog log;
     const GraphSource *source;
     SpanningTree *spanning;
     Bulk unvisited; // by Position
@@ -17,8 +18,6 @@ typedef struct {
     Links weaker[STRENGTH_PHANTOM + 1]; // by Strength
     Order part_begun;                   // the count of visits when the last part of a long array was read
     size_t part_links, cluster_bytes;
-    DfsLog *log;
-    DfsLogCursor cursor;
     GError *error;
 } Dfs;
 
@@ -37,8 +36,8 @@ void spanning_clear(SpanningTree *spanning) {
     arcs_clear(&spanning->arcs);
 }
 
-// Between references that wait on the stack and those that have become arcs, only a stack that also shrinks keeps to
-// 8 bytes for each.
+// A reference takes 8 bytes, first on the stack and then as an arc. The stack shrinks again so that it is not paid for
+// twice.
 static bool stack_fit(Dfs *dfs, size_t entries) {
     Bulk *stack = &dfs->spanning->spare;
     size_t needed = entries * sizeof(uint64_t);
@@ -46,7 +45,7 @@ static bool stack_fit(Dfs *dfs, size_t entries) {
     size_t size = needed > stack->size                     ? needed + MIN(needed + PAGE_BYTES, STACK_SLACK_BYTES)
                   : stack->size > kept + STACK_SLACK_BYTES ? kept
                                                            : stack->size;
-    return !dfs_log_has_failed(dfs->log) && progress_check(dfs->source->progress, &dfs->error) &&
+    return !dfs->log.has_failed && progress_check(dfs->source->progress, &dfs->error) &&
            bulk_resize(stack, size, dfs->source->scratch, &dfs->error);
 }
 
@@ -61,13 +60,13 @@ ALWAYS_INLINE uint64_t *links_push(Dfs *dfs, const Links *links, Order holder, u
         else if (bit_test(unvisited, link))
             *top++ = link;
         else
-            dfs_log_add(dfs->log, &dfs->cursor, (DfsEvent){link, holder, false});
+            dfs_log_add(&dfs->log, (DfsEvent){link, holder, false});
     }
     return top;
 }
 
-// Collectors copy what an element holds to just behind it. The last part of the array tells how much that is. Returns
-// whether it is worth fetching ahead.
+// Collectors copy the objects that an array element retains next to it. This estimates the size of such a cluster from
+// the previous slice of the array, and returns whether prefetching clusters is worthwhile.
 static bool cluster_measure(Dfs *dfs, Order count) {
     enum { USUAL_OBJECT_BYTES = 40, LEAST_CLUSTER = 2, MOST_CLUSTER = 24 };
     size_t objects = (count - dfs->part_begun) / MAX(dfs->part_links, 1);
@@ -100,7 +99,7 @@ static bool strong_search(Dfs *dfs) {
     Order count = 1;
     Order clustered = NO_NODE; // an array whose elements are worth fetching ahead
     Order owner = 0;           // of the entries on top
-    for (unsigned looks = 0; top > bottom;) {
+    for (unsigned visits = 0; top > bottom;) {
         Position position = *--top;
         uint32_t resume = 0;
         Order holder = owner;
@@ -114,17 +113,17 @@ static bool strong_search(Dfs *dfs) {
         } else if (bit_test(unvisited, position)) {
             bit_clear(unvisited, position);
             holder = count++;
-            dfs_log_add(dfs->log, &dfs->cursor, (DfsEvent){position, holder, true});
+            dfs_log_add(&dfs->log, (DfsEvent){position, holder, true});
             parents[holder] = owner;
             if (owner == clustered)
                 clusters_prefetch(dfs, top);
         } else {
-            dfs_log_add(dfs->log, &dfs->cursor, (DfsEvent){position, owner, false});
+            dfs_log_add(&dfs->log, (DfsEvent){position, owner, false});
             continue;
         }
         resume = source->references(source, position, resume, &dfs->links);
         size_t needed = dfs->links.count + 3;
-        if (G_UNLIKELY(++looks % VISITS_BETWEEN_CHECKS == 0 || (size_t)(end - top) < needed)) {
+        if (G_UNLIKELY(++visits % VISITS_BETWEEN_CHECKS == 0 || (size_t)(end - top) < needed)) {
             size_t depth = top - bottom;
             source->progress->done = spanning->count = count;
             if (!stack_fit(dfs, depth + needed))
@@ -185,9 +184,9 @@ bool spanning_search(const GraphSource *source, SpanningTree *spanning, GError *
         !numbering_copy_set(numbering, numbering->words, &dfs.unvisited, source->scratch, error))
         return false;
     dfs.links.fetches = dfs.unvisited.data;
-    dfs.log = dfs_log_new(numbering, spanning);
+    dfs_log_init(&dfs.log, numbering, spanning);
     bool done = strong_search(&dfs);
-    done &= dfs_log_finish(dfs.log, dfs.cursor, dfs.error ? NULL : &dfs.error);
+    done &= dfs_log_finish(&dfs.log, dfs.error ? NULL : &dfs.error);
     for (Strength strength = STRENGTH_SOFT; done && strength <= STRENGTH_PHANTOM; strength++)
         done = weaker_search(&dfs, strength);
     if (!done)

@@ -1,6 +1,5 @@
 #include "analysis/graph/graph.h"
 
-#include "analysis/graph/heap_source.h"
 #include "model/threads.h"
 
 Graph *graph_build(Vm *vm, const char *scratch, GError **error) {
@@ -24,7 +23,7 @@ void graph_free(Graph *graph) {
         marks_clear(&graph->traces[i]);
     g_clear_pointer(&graph->root_of_node, g_hash_table_unref);
     g_clear_pointer(&graph->stacks, stacks_free);
-    heap_source_clear(&graph->source);
+    links_clear(&graph->source.roots);
     numbering_clear(&graph->numbering);
     g_clear_pointer(&graph->heap, frozen_heap_free);
     g_clear_pointer(&graph->tallies, g_array_unref);
@@ -56,15 +55,23 @@ uint64_t graph_instances(const Graph *graph, const bool *wanted) {
     return count;
 }
 
-Oop graph_oop_of(const Graph *graph, const FrozenObject *object) {
-    const Klass *klass = object->shape->klass;
-    return (Oop){view_address(&graph->heap->view, object->position), klass, load_u64(object->bytes), object->size,
-                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->format.header, object->bytes) : 0};
+bool *graph_class_flags(const Graph *graph, const GPtrArray *klasses) {
+    bool *flags = g_new0(bool, graph_type_limit(graph));
+    for (guint i = 0; i < klasses->len; i++)
+        flags[((const Klass *)klasses->pdata[i])->index] = true;
+    return flags;
 }
 
-Oop graph_oop(const Graph *graph, Node node) {
-    FrozenObject object = graph_object(graph, node);
-    return graph_oop_of(graph, &object);
+Oop graph_oop_at(const Graph *graph, Position position) {
+    FrozenObject object = frozen_object_at(graph->heap, position);
+    const Klass *klass = object.shape->klass;
+    return (Oop){view_address(&graph->heap->view, position), klass, load_u64(object.bytes), object.size,
+                 klass->kind == KLASS_ARRAY ? header_array_length(graph->vm->format.header, object.bytes) : 0};
+}
+
+const Klass *graph_mirrored(const Graph *graph, Node node) {
+    Oop object = graph_oop(graph, node);
+    return object.klass->kind == KLASS_MIRROR ? mirror_klass(graph->vm, &object) : NULL;
 }
 
 typedef struct {
@@ -72,7 +79,7 @@ typedef struct {
     Edge best;
 } EdgeChoice;
 
-// Fields come first, so of equally strong edges one wins that a path can name.
+// Fields are visited first, so among equally strong edges this prefers one that an OBJECT path can name.
 ALWAYS_INLINE void edge_consider(void *data, Address object, HeapSlot slot, Strength strength) {
     EdgeChoice *choice = data;
     if (object == choice->wanted && strength < choice->best.strength) {
@@ -81,12 +88,16 @@ ALWAYS_INLINE void edge_consider(void *data, Address object, HeapSlot slot, Stre
     }
 }
 
-Edge graph_edge_between(const Graph *graph, Node from, Node to) {
-    EdgeChoice choice = {graph_address(graph, to), {from, to, .strength = STRENGTH_PHANTOM + 1}};
-    FrozenObject object = graph_object(graph, from);
-    for (uint32_t resume = 0; (resume = frozen_object_visit(graph->heap, &object, resume, edge_consider, &choice)) &&
+Edge graph_edge_to(const Graph *graph, const FrozenObject *holder, Address target) {
+    EdgeChoice choice = {target, {.strength = STRENGTH_PHANTOM + 1}};
+    for (uint32_t resume = 0; (resume = frozen_object_visit(graph->heap, holder, resume, edge_consider, &choice)) &&
                               choice.best.strength != STRENGTH_STRONG;)
         continue;
-    choice.best.to = choice.best.strength > STRENGTH_PHANTOM ? NO_NODE : to;
     return choice.best;
+}
+
+Edge graph_edge_between(const Graph *graph, Node from, Node to) {
+    FrozenObject holder = graph_object(graph, from);
+    Edge edge = graph_edge_to(graph, &holder, graph_address(graph, to));
+    return (Edge){from, edge.strength > STRENGTH_PHANTOM ? NO_NODE : to, edge.slot, edge.strength};
 }

@@ -1,7 +1,7 @@
 // The object graph of one instant: every object as a Node, its references, and the roots.
 //
-// A heap that can be walked has a Node for garbage too; any other only for what some reference reaches. Functions that
-// take a const Graph may run on any thread, as long as no other uses the VM's reader meanwhile.
+// If the heap can be walked, garbage has Nodes too. Otherwise only objects that some reference reaches do. Functions
+// that take a const Graph may run on any thread, as long as no other uses the VM's reader meanwhile.
 #pragma once
 
 #include "analysis/graph/source.h"
@@ -66,13 +66,24 @@ static inline Address graph_address(const Graph *graph, Node node) {
 }
 
 // The object for the decoders that read through the VM.
-Oop graph_oop(const Graph *graph, Node node);
-Oop graph_oop_of(const Graph *graph, const FrozenObject *object);
+Oop graph_oop_at(const Graph *graph, Position position);
+
+static inline Oop graph_oop(const Graph *graph, Node node) {
+    return graph_oop_at(graph, numbering_position(&graph->numbering, node));
+}
+
+// The class for which a java.lang.Class object stands; NULL for any other object.
+const Klass *graph_mirrored(const Graph *graph, Node node);
+// The name of the object's class, or "class Shop" for a mirror. The caller frees it.
+char *graph_class_name(const Graph *graph, Node node);
 
 // No Klass.index reaches this, of the graph's objects or of any class known so far.
 static inline uint32_t graph_type_limit(const Graph *graph) {
     return MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap));
 }
+
+// A flag for each Klass.index, set for these Klasses. The caller frees it.
+bool *graph_class_flags(const Graph *graph, const GPtrArray *klasses);
 
 // How many Nodes are of the classes that are set in `wanted`, by Klass.index.
 uint64_t graph_instances(const Graph *graph, const bool *wanted);
@@ -92,6 +103,8 @@ typedef struct {
 
 // The strongest Edge from one node to another. Its `to` is NO_NODE if there is none.
 Edge graph_edge_between(const Graph *graph, Node from, Node to);
+// Only its slot and strength, for a caller that has the objects at hand. The slot is 0 if there is none.
+Edge graph_edge_to(const Graph *graph, const FrozenObject *holder, Address target);
 
 // The Edges that lead to a few nodes, by holder, from a scan of a set of objects on all processors. NULL if cancelled.
 GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error);
@@ -99,9 +112,9 @@ GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *t
 // True for a root that is likely to be gone in a moment, such as a frame's.
 bool root_is_transient(const Root *root);
 
-// Of the roots that refer to the node and have no keeper, the one that tells people most; NULL if there is none.
+// Of the roots that refer to the node and have no keeper, the most informative; NULL if there is none.
 const Root *graph_root(Graph *graph, Node node);
 
 // Appends what a path calls the edge: "next", "[3]", "(class)", "(local order in Shop.main)".
 void edge_append_name(Graph *graph, const Edge *edge, GString *out);
-void slot_append_name(Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target, GString *out);
+void slot_append_name(Graph *graph, Position holder, HeapSlot slot, Position target, GString *out);

@@ -1,11 +1,12 @@
-// The searches ask for one object after another, on one thread, so each instruction here counts.
-#include "analysis/graph/heap_source.h"
+// A frozen heap as a GraphSource. The searches ask for one object after another, on one thread, so each instruction
+// here counts.
+#include "analysis/graph/source.h"
 
 enum { NEARBY_BYTES = 512, FETCHED_AHEAD_BYTES = 256, MOST_SLOTS = 64 };
 
 typedef struct {
     const HeapView *view;
-    // The holder's surroundings, in which a target's position takes no table and its bytes no prefetch.
+    // A target within `reach` bytes above the holder needs neither a lookup of its Position nor a prefetch.
     Address address;
     Position position;
     uint64_t reach;
@@ -98,8 +99,4 @@ void heap_source_init(GraphSource *source, FrozenHeap *heap, const Numbering *nu
         if (!root->keeper && position != NO_POSITION)
             links_add(&source->roots, link_of(position, root->weak ? STRENGTH_WEAK : STRENGTH_STRONG));
     }
-}
-
-void heap_source_clear(GraphSource *source) {
-    links_clear(&source->roots);
 }

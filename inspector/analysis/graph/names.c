@@ -1,4 +1,4 @@
-// The names of GC roots and edges.
+// The names of GC roots, edges and objects.
 #include "analysis/graph/graph.h"
 #include "model/threads.h"
 
@@ -64,8 +64,8 @@ static void chunk_place_append(Graph *graph, const Oop *chunk, Address object, G
     g_string_append_printf(out, "(%s)", place->str);
 }
 
-void slot_append_name(Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target, GString *out) {
-    Oop object = graph_oop_of(graph, holder);
+void slot_append_name(Graph *graph, Position holder, HeapSlot slot, Position target, GString *out) {
+    Oop object = graph_oop_at(graph, holder);
     if (slot == SLOT_CLASS)
         g_string_append(out, "(its class)");
     else if (slot >= SLOT_KEPT)
@@ -78,6 +78,11 @@ void slot_append_name(Graph *graph, const FrozenObject *holder, HeapSlot slot, P
 }
 
 void edge_append_name(Graph *graph, const Edge *edge, GString *out) {
-    FrozenObject holder = graph_object(graph, edge->from);
-    slot_append_name(graph, &holder, edge->slot, numbering_position(&graph->numbering, edge->to), out);
+    slot_append_name(graph, numbering_position(&graph->numbering, edge->from), edge->slot,
+                     numbering_position(&graph->numbering, edge->to), out);
+}
+
+char *graph_class_name(const Graph *graph, Node node) {
+    const Klass *mirrored = graph_mirrored(graph, node);
+    return g_strconcat(mirrored ? MIRROR_PREFIX : "", (mirrored ?: graph_oop(graph, node).klass)->name, NULL);
 }

@@ -1,6 +1,7 @@
 #include "analysis/graph/node_sets.h"
 
 #include "analysis/graph/parallel_for.h"
+#include "analysis/graph/target_map.h"
 
 typedef struct {
     const Graph *graph;
@@ -34,7 +35,7 @@ bool nodes_of_classes(const Graph *graph, const uint64_t *among, const bool *wan
 typedef struct {
     const Graph *graph;
     _Atomic uint64_t *set;
-    const Position *targets; // from the last to the first, and then NO_POSITION
+    const TargetMap *targets; // by Position
 } DeadEndFilter;
 
 typedef struct {
@@ -51,27 +52,22 @@ ALWAYS_INLINE void lead_look_up(void *data, Address object, HeapSlot slot G_GNUC
         lookup->leads |= atomic_load_explicit(&lookup->set[position / 64], memory_order_relaxed) >> position % 64;
 }
 
-// What an object holds mostly lies behind it, so going backwards drops a whole tree in one pass.
+// Removes each object that is no target and refers to nothing in the set. Collectors copy an object's referents to
+// higher addresses than its own, so going backwards removes a whole tree in one pass.
 static void dead_ends_remove(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
     const DeadEndFilter filter = *(DeadEndFilter *)data;
     FrozenHeap *heap = filter.graph->heap;
     const HeapView view = heap->view;
     WordRange words = numbering_words(&filter.graph->numbering, first, end);
-    const Position *target = filter.targets;
-    while (*target != NO_POSITION && *target / 64 >= words.end)
-        target++;
     for (size_t i = words.end; i-- > words.first;) {
         if (i >= words.first + WORDS_AHEAD)
             word_prefetch(&view, i - WORDS_AHEAD, filter.set[i - WORDS_AHEAD]);
         uint64_t kept = filter.set[i];
-        uint64_t rest = kept;
-        for (; *target / 64 == i; target++)
-            rest &= ~(1ULL << *target % 64);
-        while (rest) {
+        for (uint64_t rest = kept; rest;) {
             unsigned bit = 63 - __builtin_clzll(rest);
             rest ^= 1ULL << bit;
             FrozenObject object = frozen_object_at(heap, i * 64 + bit);
-            Lookup lookup = {&view, filter.set, 0};
+            Lookup lookup = {&view, filter.set, target_map_get(filter.targets, object.position)};
             for (uint32_t resume = 0;
                  (resume = frozen_object_visit(heap, &object, resume, lead_look_up, &lookup)) && !(lookup.leads & 1);)
                 continue;
@@ -81,21 +77,19 @@ static void dead_ends_remove(void *data, unsigned worker G_GNUC_UNUSED, Node fir
     }
 }
 
-static int compare_descending(const void *a, const void *b) {
-    return compare_u64(*(const Position *)b, *(const Position *)a);
-}
-
-// Objects without references go first, wherever they lie: one, such as a set's dummy value, may be held by millions.
+// Objects without references are removed first. One of them, such as HashSet.PRESENT, may lie at a low address and
+// would keep its millions of referrers in the set.
 bool nodes_leading_to(const Graph *graph, const Node *targets, size_t count, Bulk *set, GError **error) {
     g_autofree bool *may_refer = frozen_heap_referring_classes(graph->heap);
-    g_autofree Position *positions = g_new(Position, count + 1);
+    g_auto(TargetMap) positions = {0};
     progress_begin(graph->vm->progress, "ruling out dead ends", 0);
     if (!nodes_of_classes(graph, graph->numbering.words, may_refer, set, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        bit_set(set->data, positions[i] = numbering_position(&graph->numbering, targets[i]));
-    qsort(positions, count, sizeof *positions, compare_descending);
-    positions[count] = NO_POSITION;
+    for (size_t i = 0; i < count; i++) {
+        Position position = numbering_position(&graph->numbering, targets[i]);
+        bit_set(set->data, position);
+        target_map_put(&positions, position, true);
+    }
     return parallel_for(graph->numbering.count, graph->vm->progress, dead_ends_remove,
-                        &(DeadEndFilter){graph, set->data, positions}, error);
+                        &(DeadEndFilter){graph, set->data, &positions}, error);
 }

@@ -2,20 +2,14 @@
 #include "analysis/graph/graph.h"
 #include "analysis/graph/node_sets.h"
 #include "analysis/graph/parallel_for.h"
-
-enum { FILTER_BITS = 16 };
+#include "analysis/graph/target_map.h"
 
 typedef struct {
     const Graph *graph;
     const uint64_t *among;
-    GHashTable *targets;                      // a set of addresses
-    uint64_t filter[(1 << FILTER_BITS) / 64]; // a bit for the lower bits of each
-    GArray **found;                           // by batch
+    const TargetMap *targets; // by Address
+    GArray **found;           // by batch
 } Scan;
-
-static uint64_t filter_bit(Address object) {
-    return object / WORD_BYTES % (1 << FILTER_BITS);
-}
 
 typedef struct {
     const Scan *scan;
@@ -25,8 +19,7 @@ typedef struct {
 
 ALWAYS_INLINE void edge_add_if_wanted(void *data, Address object, HeapSlot slot, Strength strength) {
     const Referrer *referrer = data;
-    if (G_LIKELY(!bit_test(referrer->scan->filter, filter_bit(object))) ||
-        !g_hash_table_contains(referrer->scan->targets, GSIZE_TO_POINTER(object)))
+    if (!target_map_get(referrer->scan->targets, object))
         return;
     const Graph *graph = referrer->scan->graph;
     Edge edge = {numbering_rank(&graph->numbering, referrer->from), graph_node(graph, object), slot, strength};
@@ -50,13 +43,11 @@ static void batch_scan(void *data, unsigned worker G_GNUC_UNUSED, Node first, No
 
 GArray *graph_referrers(const Graph *graph, const uint64_t *among, const Node *targets, size_t count, GError **error) {
     size_t batches = graph->numbering.count / BATCH_LENGTH + 1;
-    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    g_auto(TargetMap) addresses = {0};
     g_autofree GArray **found = g_new0(GArray *, batches);
-    Scan scan = {graph, among, addresses, .found = found};
-    for (size_t i = 0; i < count; i++) {
-        g_hash_table_add(addresses, GSIZE_TO_POINTER(graph_address(graph, targets[i])));
-        bit_set(scan.filter, filter_bit(graph_address(graph, targets[i])));
-    }
+    for (size_t i = 0; i < count; i++)
+        target_map_put(&addresses, graph_address(graph, targets[i]), true);
+    Scan scan = {graph, among, &addresses, found};
     progress_begin(graph->vm->progress, "looking for referrers", 0);
     bool done = parallel_for(graph->numbering.count, graph->vm->progress, batch_scan, &scan, error);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));

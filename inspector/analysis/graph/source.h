@@ -77,3 +77,6 @@ struct GraphSource {
     const char *scratch; // as for bulk_resize
     Progress *progress;
 };
+
+// The heap and the numbering must outlive the source. The caller clears its roots.
+void heap_source_init(GraphSource *source, FrozenHeap *heap, const Numbering *numbering);

@@ -2,14 +2,15 @@
 // container, which is the accumulation point, or has several things in it, and each of those is followed in turn.
 #include "analysis/leaks/accumulation_points.h"
 
+#include "analysis/dominators/children.h"
 #include "analysis/dominators/retained_set.h"
 #include "model/value.h"
 
 enum {
     LONGEST_CHAIN = 64,
     NEARLY_ALL_PERCENT = 80,
-    OUTLIER_FACTOR = 10, // over the mean of its siblings: such an element is a matter of its own
-    GROUP_DIVISOR = 5, // a group may be this much smaller than `large`, since like accumulation points are merged later
+    OUTLIER_FACTOR = 10,   // over the mean of its siblings: such an element is examined by itself
+    GROUP_DIVISOR = 5,     // a group may be this much smaller than `large`, since similar ones are merged later
     MOST_FOLLOWED = 10000, // the members of a larger group are small, so there is nothing below them
     LEAST_CONTAINER_OBJECTS = 16,
 };
@@ -44,33 +45,9 @@ bool rank_is_held_by(Graph *graph, Rank rank, Rank holder) {
                                : graph_edge_between(graph, nodes[holder], nodes[rank]).to != NO_NODE;
 }
 
-static const Klass *klass_of(const Finder *finder, Rank rank) {
-    return klass_by_index(finder->graph->vm, finder->tree->types[rank]);
-}
-
 // NULL for any other object than the mirror of a class.
 static const Klass *mirrored_by(const Finder *finder, Rank rank) {
-    if (klass_of(finder, rank)->kind != KLASS_MIRROR)
-        return NULL;
-    Oop mirror = graph_oop(finder->graph, finder->tree->nodes[rank]);
-    return mirror_klass(finder->graph->vm, &mirror);
-}
-
-typedef struct {
-    Rank heaviest; // ROOT_RANK if there is no child
-    uint64_t heaviest_bytes, count;
-} Children;
-
-static Children children_survey(const DominatorTree *tree, Rank rank) {
-    Children children = {0};
-    for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child), children.count++) {
-        uint64_t bytes = tree_retained(tree, child);
-        if (bytes > children.heaviest_bytes) {
-            children.heaviest = child;
-            children.heaviest_bytes = bytes;
-        }
-    }
-    return children;
+    return graph_mirrored(finder->graph, finder->tree->nodes[rank]);
 }
 
 // A chain of objects, each of which the one before dominates.
@@ -89,7 +66,7 @@ static Rank last_rank(const DominatorChain *chain) {
 static bool leads_to_loader(const Finder *finder, Rank holder, Rank rank) {
     const Klass *mirrored = mirrored_by(finder, rank);
     if (!mirrored)
-        return klass_is_loader(finder->graph->vm, klass_of(finder, rank));
+        return klass_is_loader(finder->graph->vm, rank_klass(finder->graph, rank));
     Node loader = graph_loader_of(finder->graph, mirrored);
     if (loader == NO_NODE || tree_reach(finder->tree, loader) != REACH_STRONG)
         return false;
@@ -110,15 +87,16 @@ static void heaviest_chain_follow(const Finder *finder, Rank start, bool stops_a
             return;
         if (stops_at_loader && leads_to_loader(finder, rank, next)) {
             chain->beyond = next;
-            if (mirrored_by(finder, next) != klass_of(finder, rank)) // a field holds it, so it has a path of its own
+            if (mirrored_by(finder, next) !=
+                rank_klass(finder->graph, rank)) // a field holds it, so it has a path of its own
                 chain->ranks[chain->length++] = next;
             return;
         }
     }
 }
 
-// Along a list each node retains nearly all that the one before does, so the chain has run into it. True if it has gone
-// back to the head.
+// Each node of a linked list retains nearly all that the one before does, so a chain runs down into the list. This cuts
+// the chain back to the list's head, and returns true if it did.
 static bool back_up_to_list_head(const Finder *finder, DominatorChain *chain) {
     const DominatorTree *tree = finder->tree;
     Rank end = last_rank(chain);
@@ -150,22 +128,22 @@ static bool is_part_of(const Klass *part, const Klass *whole) {
 }
 
 static void back_up_to_whole(const Finder *finder, DominatorChain *chain) {
-    while (chain->length > 1 &&
-           is_part_of(klass_of(finder, last_rank(chain)), klass_of(finder, chain->ranks[chain->length - 2])))
+    while (chain->length > 1 && is_part_of(rank_klass(finder->graph, last_rank(chain)),
+                                           rank_klass(finder->graph, chain->ranks[chain->length - 2])))
         chain->length--;
 }
 
 // True if the chain's end holds several things that are better looked at one by one.
 static bool holds_several(const Finder *finder, const DominatorChain *chain) {
     Rank rank = last_rank(chain);
-    const Klass *klass = klass_of(finder, rank);
+    const Klass *klass = rank_klass(finder->graph, rank);
     Children children = chain->children;
-    if (children.heaviest_bytes < finder->large || klass_of(finder, children.heaviest) == klass)
+    if (children.heaviest_bytes < finder->large || rank_klass(finder->graph, children.heaviest) == klass)
         return false;
     if (klass->kind != KLASS_ARRAY && !is_jdk_collection(klass))
         return true;
     uint64_t others = tree_retained(finder->tree, rank) - children.heaviest_bytes;
-    return !is_part_of(klass_of(finder, children.heaviest), klass) &&
+    return !is_part_of(rank_klass(finder->graph, children.heaviest), klass) &&
            children.heaviest_bytes * (children.count - 1) >= others * OUTLIER_FACTOR;
 }
 
@@ -179,17 +157,18 @@ static Rank point_below(const Finder *finder, Rank start, bool stops_at_loader, 
     return last_rank(chain);
 }
 
-// Twenty threads that each hold a list are twenty lists. But a thousand Orders that each hold an array are Orders.
-// And sessions that several collections share are sessions, since it is those holders that must let go.
+// Replaces a group by the accumulation points below its members, where those say more: twenty threads that each hold a
+// list become twenty lists. A group stays as it is if its members retain few objects each, or if they are the
+// application's objects and several holders share them, since it is then those holders that must drop them.
 static AccumulationPoint *group_refine(const Finder *finder, AccumulationPoint *group) {
     const DominatorTree *tree = finder->tree;
     DominatorChain chain;
     Rank typical = point_below(finder, group->largest, true, &chain);
-    const Klass *klass = klass_of(finder, group->largest);
+    const Klass *klass = rank_klass(finder->graph, group->largest);
     if (group->count > MOST_FOLLOWED || typical == group->largest || klass->kind == KLASS_MIRROR ||
         klass_is_loader(finder->graph->vm, klass))
         return group;
-    if (!chain.beyond && !klass_extends(finder->graph->vm, klass, "java.lang.Thread") &&
+    if (!chain.beyond && !klass_extends(finder->graph->vm, klass, THREAD_CLASS) &&
         (tree_end(tree, typical) - typical < LEAST_CONTAINER_OBJECTS ||
          (graph_loader_of(finder->graph, klass) != NO_NODE &&
           !rank_is_held_by(finder->graph, group->largest, group->holder))))
@@ -197,7 +176,7 @@ static AccumulationPoint *group_refine(const Finder *finder, AccumulationPoint *
     AccumulationPoint *refined = accumulation_point_new(ROOT_RANK);
     for (guint i = 0; i < group->count; i++) {
         Rank end = point_below(finder, group->members[i], true, &chain);
-        if (g_str_equal(klass_of(finder, end)->name, klass_of(finder, typical)->name))
+        if (g_str_equal(rank_klass(finder->graph, end)->name, rank_klass(finder->graph, typical)->name))
             accumulation_point_add(refined, tree, end);
     }
     bool is_better = refined->retained.bytes * 3 >= group->retained.bytes * 2;
@@ -214,13 +193,12 @@ typedef struct {
 } Groups;
 
 static AccumulationPoint *group_find(const Finder *finder, const Groups *groups, Rank rank) {
-    const Klass *mirrored = mirrored_by(finder, rank);
-    char *name = g_strconcat(mirrored ? MIRROR_PREFIX : "", (mirrored ?: klass_of(finder, rank))->name, NULL);
+    char *name = graph_class_name(finder->graph, finder->tree->nodes[rank]);
     AccumulationPoint *point = g_hash_table_lookup(groups->by_name, name);
     if (!point)
         g_ptr_array_add(groups->points, point = accumulation_point_new(groups->holder));
     g_hash_table_insert(groups->by_name, name, point);
-    if (klass_of(finder, rank)->kind != KLASS_MIRROR)
+    if (rank_klass(finder->graph, rank)->kind != KLASS_MIRROR)
         groups->by_type[finder->tree->types[rank]] = point;
     return point;
 }
@@ -262,8 +240,8 @@ static void object_follow(Finder *finder, Rank start) {
     heaviest_chain_follow(finder, start, true, &chain);
     Rank beyond = chain.beyond;
     if (!beyond && !back_up_to_list_head(finder, &chain)) {
-        bool is_class =
-            klass_of(finder, last_rank(&chain))->kind == KLASS_MIRROR && chain.children.count > LEAST_CONTAINER_OBJECTS;
+        bool is_class = rank_klass(finder->graph, last_rank(&chain))->kind == KLASS_MIRROR &&
+                        chain.children.count > LEAST_CONTAINER_OBJECTS;
         if ((is_class || holds_several(finder, &chain)) && children_split(finder, last_rank(&chain)))
             return;
     }
@@ -275,10 +253,10 @@ static void object_follow(Finder *finder, Rank start) {
     g_ptr_array_add(finder->points, point);
 }
 
-GPtrArray *accumulation_points_find(Graph *graph, const DominatorTree *tree, uint64_t large) {
+GPtrArray *accumulation_points_find(Graph *graph, uint64_t large) {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Rank));
-    Finder finder = {graph, tree, MAX(large, GROUP_DIVISOR), g_ptr_array_new_with_free_func(accumulation_point_free),
-                     pending};
+    Finder finder = {graph, graph->tree, MAX(large, GROUP_DIVISOR),
+                     g_ptr_array_new_with_free_func(accumulation_point_free), pending};
     children_split(&finder, ROOT_RANK);
     for (guint i = 0; i < pending->len && !graph->vm->progress->cancelled; i++)
         object_follow(&finder, g_array_index(pending, Rank, i));

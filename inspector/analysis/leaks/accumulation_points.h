@@ -15,7 +15,7 @@ typedef struct {
 
 // The AccumulationPoints that are worth a look, in no order. `large` is the least that one object must retain to stand
 // for itself; smaller ones are taken together with others of their class.
-GPtrArray *accumulation_points_find(Graph *graph, const DominatorTree *tree, uint64_t large);
+GPtrArray *accumulation_points_find(Graph *graph, uint64_t large);
 
 AccumulationPoint *accumulation_point_new(Rank holder);
 void accumulation_point_free(void *point);

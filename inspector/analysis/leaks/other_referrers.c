@@ -8,7 +8,7 @@ static Rank typical_member(const AccumulationPoint *point) {
     return point->members[point->count / 2];
 }
 
-// One object alone is an accumulation point of several only once like accumulation points are merged.
+// A point with one member counts as having several if another point is of the same class, as the two may be merged.
 static bool may_be_shared(Graph *graph, const GPtrArray *points, const AccumulationPoint *point) {
     const DominatorTree *tree = graph->tree;
     bool is_several = point->count > 1;
@@ -48,7 +48,7 @@ static void referrers_choose(const DominatorTree *tree, const GArray *edges, con
     }
 }
 
-GArray *other_referrers_find(Graph *graph, const GPtrArray *points, Bulk *leads, GError **error) {
+GArray *other_referrers_find(Graph *graph, const GPtrArray *points, Bulk *reaching, GError **error) {
     g_autofree Node *members = g_new(Node, 2UL * points->len); // the typical ones, and then the largest
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
     for (guint i = 0; i < points->len; i++) {
@@ -61,9 +61,9 @@ GArray *other_referrers_find(Graph *graph, const GPtrArray *points, Bulk *leads,
         return g_array_new(FALSE, FALSE, sizeof(OtherReferrer));
     for (guint i = 0; i < points->len; i++)
         members[shared->len + i] = graph->tree->nodes[((AccumulationPoint *)points->pdata[i])->largest];
-    if (!nodes_leading_to(graph, members, shared->len + points->len, leads, error))
+    if (!nodes_leading_to(graph, members, shared->len + points->len, reaching, error))
         return NULL;
-    g_autoptr(GArray) edges = graph_referrers(graph, leads->data, members, shared->len, error);
+    g_autoptr(GArray) edges = graph_referrers(graph, reaching->data, members, shared->len, error);
     GArray *chosen = edges ? g_array_new(FALSE, FALSE, sizeof(OtherReferrer)) : NULL;
     for (guint i = 0; chosen && i < shared->len; i++)
         referrers_choose(graph->tree, edges, shared->pdata[i], chosen);

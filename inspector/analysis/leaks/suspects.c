@@ -1,6 +1,7 @@
 #include "analysis/leaks/suspects.h"
 
 #include "analysis/leaks/other_referrers.h"
+#include "model/value.h"
 
 enum {
     LEAST_LOADERS = 3,            // in one accumulation point, for it to be about them whatever their size
@@ -14,13 +15,10 @@ const char *suspect_kind_name(SuspectKind kind) {
     return names[kind];
 }
 
-static void path_destroy(void *path) {
-    root_path_free(path);
-}
-
 static Suspect *suspect_new(AccumulationPoint *point) {
     Suspect *suspect = g_new(Suspect, 1);
-    *suspect = (Suspect){point, .other_paths = g_ptr_array_new_with_free_func(path_destroy), .loader = NO_NODE};
+    *suspect = (Suspect){point, .other_paths = g_ptr_array_new_with_free_func((GDestroyNotify)root_path_free),
+                         .loader = NO_NODE};
     return suspect;
 }
 
@@ -35,14 +33,6 @@ static void suspect_free(void *data) {
     g_free(suspect);
 }
 
-int root_path_find_class(const Graph *graph, const RootPath *path, const char *class_name) {
-    int index = (int)path->hops->len - 1;
-    while (index >= 0 &&
-           !klass_extends(graph->vm, graph_object(graph, root_path_hop(path, index)->edge.to).shape->klass, class_name))
-        index--;
-    return index;
-}
-
 static int compare_ranks(const void *a, const void *b) {
     return compare_u64(*(const Rank *)a, *(const Rank *)b);
 }
@@ -54,7 +44,7 @@ static int compare_suspects(const void *a, const void *b) {
 }
 
 // The same leak in each thread of a pool is one leak.
-static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *suspects) {
+static void suspects_merge(Graph *graph, GPtrArray *suspects) {
     g_autoptr(GHashTable) by_signature = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < suspects->len;) {
         Suspect *suspect = suspects->pdata[i];
@@ -65,7 +55,7 @@ static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *s
             continue;
         }
         for (guint k = 0; k < suspect->point->count; k++)
-            accumulation_point_add(like->point, tree, suspect->point->members[k]);
+            accumulation_point_add(like->point, graph->tree, suspect->point->members[k]);
         qsort(like->point->members, like->point->count, sizeof(Rank), compare_ranks);
         if (like->point->largest == suspect->point->largest) {
             root_path_free(like->path);
@@ -77,7 +67,7 @@ static void suspects_merge(Graph *graph, const DominatorTree *tree, GPtrArray *s
     g_ptr_array_sort(suspects, compare_suspects);
 }
 
-// Neighbours are joined.
+// The subtrees of the members, with adjacent ones joined.
 static GArray *retained_ranges(const DominatorTree *tree, const AccumulationPoint *point) {
     GArray *ranges = g_array_new(FALSE, FALSE, sizeof(RankRange));
     const Rank *members = point->members;
@@ -95,8 +85,8 @@ static int compare_shares(const void *a, const void *b) {
 }
 
 // True if it holds any loader or mirror.
-static bool contents_add(const Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
-    g_autoptr(GArray) shares = tallies_by_class(graph, tree, (const RankRange *)ranges->data, ranges->len);
+static bool contents_add(const Graph *graph, const GArray *ranges, Suspect *suspect) {
+    g_autoptr(GArray) shares = tallies_by_class(graph, (const RankRange *)ranges->data, ranges->len);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_classes = false;
     suspect->contents = g_array_sized_new(FALSE, FALSE, sizeof(ClassShare), shares->len); // so that it never moves
@@ -126,19 +116,18 @@ static bool ranges_hold(const GArray *ranges, Rank rank) {
 
 // Counts the loaders that lie within the ranges or, where the members are classes, that define them. True if the
 // accumulation point is about those.
-static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray *ranges, Suspect *suspect) {
-    g_autoptr(GArray) shares = shares_by_loader(graph, tree, (const RankRange *)ranges->data, ranges->len);
+static bool loaders_count(Graph *graph, const GArray *ranges, Suspect *suspect) {
+    g_autoptr(GArray) shares = shares_by_loader(graph, (const RankRange *)ranges->data, ranges->len);
     const AccumulationPoint *point = suspect->point;
-    bool of_classes = point->count > 1 && klass_by_index(graph->vm, tree->types[point->largest])->kind == KLASS_MIRROR;
+    bool of_classes = point->count > 1 && rank_klass(graph, point->largest)->kind == KLASS_MIRROR;
     uint64_t bytes = 0;
     uint64_t most = 0;
     for (guint i = 1; i < shares->len; i++) {
         const LoaderShare *share = &g_array_index(shares, LoaderShare, i);
-        if (!share->retained || tree_reach(tree, share->loader) != REACH_STRONG)
+        if (!share->retained || tree_reach(graph->tree, share->loader) != REACH_STRONG)
             continue;
-        Rank rank = tree_rank(tree, share->loader);
-        if (!klass_is_loader(graph->vm, klass_by_index(graph->vm, tree->types[rank])) ||
-            (!of_classes && !ranges_hold(ranges, rank)))
+        Rank rank = tree_rank(graph->tree, share->loader);
+        if (!klass_is_loader(graph->vm, rank_klass(graph, rank)) || (!of_classes && !ranges_hold(ranges, rank)))
             continue;
         suspect->loader_count++;
         bytes += share->retained;
@@ -152,11 +141,11 @@ static bool loaders_count(Graph *graph, const DominatorTree *tree, const GArray 
 }
 
 static SuspectKind kind_of_path(const Graph *graph, const RootPath *path) {
-    if (root_path_find_class(graph, path, "java.lang.ThreadLocal$ThreadLocalMap") >= 0)
+    if (root_path_find_class(graph, path, WHOLE_PATH, THREAD_LOCAL_MAP_CLASS) >= 0)
         return HELD_BY_THREAD_LOCAL;
-    if (root_path_find_class(graph, path, "jdk.internal.vm.StackChunk") >= 0)
+    if (root_path_find_class(graph, path, WHOLE_PATH, STACK_CHUNK_CLASS) >= 0)
         return HELD_BY_VIRTUAL_THREAD;
-    if (root_path_find_class(graph, path, "java.lang.Class") >= 0)
+    if (root_path_find_class(graph, path, WHOLE_PATH, MIRROR_CLASS) >= 0)
         return HELD_BY_STATIC;
     switch (path->root->kind) {
     case ROOT_JNI_GLOBAL:
@@ -172,47 +161,43 @@ static SuspectKind kind_of_path(const Graph *graph, const RootPath *path) {
     }
 }
 
-static bool key_find(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
-    int index = root_path_find_class(graph, suspect->path, "java.lang.ThreadLocal$ThreadLocalMap$Entry");
+static bool key_find(Graph *graph, Suspect *suspect, GError **error) {
+    int index = root_path_find_class(graph, suspect->path, WHOLE_PATH, THREAD_LOCAL_MAP_CLASS "$Entry");
     if (index < 0)
         return true;
-    Oop entry = graph_oop(graph, root_path_hop(suspect->path, index)->edge.to);
+    Oop entry = root_path_oop(graph, suspect->path, index);
     Oop key;
     Node node = oop_follow(graph->vm, &entry, "referent", &key) ? graph_node(graph, key.address) : NO_NODE;
-    suspect->key_is_stale = node == NO_NODE || tree_reach(tree, node) != REACH_STRONG;
+    suspect->key_is_stale = node == NO_NODE || tree_reach(graph->tree, node) != REACH_STRONG;
     return suspect->key_is_stale || root_path_search(graph, PREFER_LASTING_ROOT, node, &suspect->key_path, error);
 }
 
-static bool suspect_examine(Graph *graph, const DominatorTree *tree, Suspect *suspect, GError **error) {
-    g_autoptr(GArray) ranges = retained_ranges(tree, suspect->point);
-    bool has_classes = contents_add(graph, tree, ranges, suspect);
-    bool of_loaders = klass_is_loader(graph->vm, klass_by_index(graph->vm, tree->types[suspect->point->largest]));
-    suspect->kind = (has_classes || of_loaders) && loaders_count(graph, tree, ranges, suspect)
+static bool suspect_examine(Graph *graph, Suspect *suspect, GError **error) {
+    g_autoptr(GArray) ranges = retained_ranges(graph->tree, suspect->point);
+    bool has_classes = contents_add(graph, ranges, suspect);
+    bool of_loaders = klass_is_loader(graph->vm, rank_klass(graph, suspect->point->largest));
+    suspect->kind = (has_classes || of_loaders) && loaders_count(graph, ranges, suspect)
                         ? HELD_AS_CLASS_LOADER
                         : kind_of_path(graph, suspect->path);
     if (suspect->kind == HELD_AS_CLASS_LOADER &&
         !root_path_search(graph, PREFER_LASTING_ROOT, suspect->loader, &suspect->loader_path, error))
         return false;
-    return key_find(graph, tree, suspect, error);
+    return key_find(graph, suspect, error);
 }
 
-static void array_destroy(void *array) {
-    g_array_unref(array);
-}
-
-// The live loaders that have defined the class which most of them have; NULL if they are few.
-static AccumulationPoint *redefining_loaders(const Graph *graph, const DominatorTree *tree) {
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, array_destroy);
+// Finds the class name that the most live loaders have defined, and returns those loaders; NULL if they are few.
+static AccumulationPoint *redefining_loaders(const Graph *graph) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     GArray *most = NULL;
     for (guint i = 0; i < graph->roots->len; i++) {
         const Root *root = &g_array_index(graph->roots, Root, i);
         Node loader = root->kind == ROOT_CLASS && root->keeper ? graph_loader_of(graph, root->klass) : NO_NODE;
-        if (loader == NO_NODE || tree_reach(tree, loader) != REACH_STRONG || root->keeper == root->object)
+        if (loader == NO_NODE || tree_reach(graph->tree, loader) != REACH_STRONG || root->keeper == root->object)
             continue;
         GArray *ranks = g_hash_table_lookup(by_name, root->klass->name);
         if (!ranks)
             g_hash_table_insert(by_name, (void *)root->klass->name, ranks = g_array_new(FALSE, FALSE, sizeof(Rank)));
-        g_array_append_vals(ranks, &(Rank){tree_rank(tree, loader)}, 1);
+        g_array_append_vals(ranks, &(Rank){tree_rank(graph->tree, loader)}, 1);
         most = !most || ranks->len > most->len ? ranks : most;
     }
     if (!most || most->len < LEAST_DEFINITIONS)
@@ -222,8 +207,8 @@ static AccumulationPoint *redefining_loaders(const Graph *graph, const Dominator
     for (Rank i = 0, covered = 0; i < most->len; i++) {
         Rank rank = g_array_index(most, Rank, i);
         if (rank >= covered) // a loader may keep the one before it alive
-            accumulation_point_add(point, tree, rank);
-        covered = MAX(covered, tree_end(tree, rank));
+            accumulation_point_add(point, graph->tree, rank);
+        covered = MAX(covered, tree_end(graph->tree, rank));
     }
     return point;
 }
@@ -232,7 +217,7 @@ static bool is_startup_data(const Graph *graph, const Suspect *suspect) {
     return suspect->point->retained.bytes < MOST_STARTUP_BYTES && kind_of_path(graph, suspect->path) == HELD_BY_VM;
 }
 
-// It leaves at least one.
+// Drops the suspects that are small or only the VM's startup data, but leaves at least one.
 static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t least) {
     for (guint i = suspects->len; i-- > 0 && suspects->len > 1;)
         if (is_startup_data(graph, suspects->pdata[i]))
@@ -243,24 +228,25 @@ static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t leas
 
 // Takes the accumulation points. One search gives the GC root paths to them all, and to the objects that share their
 // members.
-static GPtrArray *suspects_of_points(Graph *graph, const DominatorTree *tree, GPtrArray *points, uint64_t least,
-                                     GError **error) {
-    g_auto(Bulk) leads = {0};
-    g_autoptr(GArray) referrers = other_referrers_find(graph, points, &leads, error);
+static GPtrArray *suspects_of_points(Graph *graph, GPtrArray *points, uint64_t least, GError **error) {
+    g_auto(Bulk) reaching = {0};
+    g_autoptr(GArray) referrers = other_referrers_find(graph, points, &reaching, error);
     g_auto(Search) search = {0};
     for (guint i = 0; i < points->len; i++)
-        search_add_node(&search, graph, tree->nodes[((AccumulationPoint *)points->pdata[i])->largest], true);
+        search_add_node(&search, graph, graph->tree->nodes[((AccumulationPoint *)points->pdata[i])->largest], true);
     for (guint i = 0; referrers && i < referrers->len; i++)
         search_add_node(&search, graph, g_array_index(referrers, OtherReferrer, i).edge.from, false);
-    if (!referrers || !graph_search(graph, PREFER_LASTING_ROOT, leads.data, &search, error))
+    g_auto(SearchRoots) roots = graph_search_roots(graph, PREFER_LASTING_ROOT);
+    roots.within = reaching.data;
+    if (!referrers || !search_run(&search, &graph->source, &roots, error))
         return NULL;
     GPtrArray *suspects = g_ptr_array_new_with_free_func(suspect_free);
     while (points->len) {
         Suspect *suspect = suspect_new(g_ptr_array_steal_index_fast(points, 0));
-        suspect->path = root_path_of(graph, &search, tree->nodes[suspect->point->largest]);
+        suspect->path = root_path_of(graph, &search, graph->tree->nodes[suspect->point->largest]);
         g_ptr_array_add(suspects, suspect);
     }
-    suspects_merge(graph, tree, suspects);
+    suspects_merge(graph, suspects);
     suspects_thin(graph, suspects, least);
     for (guint i = 0; i < suspects->len; i++) {
         Suspect *suspect = suspects->pdata[i];
@@ -270,31 +256,30 @@ static GPtrArray *suspects_of_points(Graph *graph, const DominatorTree *tree, GP
     return suspects;
 }
 
-static bool suspects_add(Graph *graph, const DominatorTree *tree, GPtrArray *points, uint64_t least,
-                         GPtrArray *suspects, GError **error) {
+static bool suspects_add(Graph *graph, GPtrArray *points, uint64_t least, GPtrArray *suspects, GError **error) {
     guint first = suspects->len;
-    GPtrArray *more = suspects_of_points(graph, tree, points, least, error);
+    GPtrArray *more = suspects_of_points(graph, points, least, error);
     if (!more)
         return false;
     g_ptr_array_extend_and_steal(suspects, more);
     for (guint i = first; i < suspects->len; i++)
-        if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, tree, suspects->pdata[i], error))
+        if (!progress_check(graph->vm->progress, error) || !suspect_examine(graph, suspects->pdata[i], error))
             return false;
     g_ptr_array_sort(suspects, compare_suspects);
     return true;
 }
 
-GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error) {
+GPtrArray *suspects_find(Graph *graph, uint64_t least, GError **error) {
     progress_begin(graph->vm->progress, "looking for suspects", 0);
     g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(suspect_free);
-    g_autoptr(GPtrArray) points = accumulation_points_find(graph, tree, least);
-    if (!suspects_add(graph, tree, points, least, suspects, error))
+    g_autoptr(GPtrArray) points = accumulation_points_find(graph, least);
+    if (!suspects_add(graph, points, least, suspects, error))
         return NULL;
     bool has_loaders = false;
     for (guint i = 0; i < suspects->len; i++)
         has_loaders |= ((Suspect *)suspects->pdata[i])->kind == HELD_AS_CLASS_LOADER;
-    AccumulationPoint *loaders = has_loaders ? NULL : redefining_loaders(graph, tree);
+    AccumulationPoint *loaders = has_loaders ? NULL : redefining_loaders(graph);
     if (loaders)
         g_ptr_array_add(points, loaders);
-    return !loaders || suspects_add(graph, tree, points, least, suspects, error) ? g_steal_pointer(&suspects) : NULL;
+    return !loaders || suspects_add(graph, points, least, suspects, error) ? g_steal_pointer(&suspects) : NULL;
 }

@@ -5,6 +5,10 @@
 #include "analysis/leaks/accumulation_points.h"
 #include "analysis/paths/root_path.h"
 
+// ThreadLocal.ThreadLocalMap (java/lang/ThreadLocal.java, JDK 8 and later). The referent of each Entry is a
+// ThreadLocal.
+#define THREAD_LOCAL_MAP_CLASS "java.lang.ThreadLocal$ThreadLocalMap"
+
 typedef enum {
     HELD_BY_STATIC,
     HELD_BY_THREAD_LOCAL,
@@ -41,7 +45,4 @@ typedef struct {
 // The Suspects that retain at least `least` bytes, largest first; if there is none, the largest accumulation point.
 // Loaders that define one class again and again are suspect whatever they retain, since most of their cost is outside
 // the heap.
-GPtrArray *suspects_find(Graph *graph, const DominatorTree *tree, uint64_t least, GError **error);
-
-// The index of the GC root path's last hop to an instance of the class or a subclass; -1 if there is none.
-int root_path_find_class(const Graph *graph, const RootPath *path, const char *class_name);
+GPtrArray *suspects_find(Graph *graph, uint64_t least, GError **error);

@@ -13,10 +13,6 @@ const char *area_kind_name(AreaKind kind) {
     return names[kind];
 }
 
-static int compare_areas(const void *a, const void *b) {
-    return compare_u64(((const Area *)a)->span.start, ((const Area *)b)->span.start);
-}
-
 // The Areas whose use the VM or glibc can tell, by address.
 static GArray *claims_read(Vm *vm) {
     GArray *claims = g_array_new(FALSE, FALSE, sizeof(Area));
@@ -37,12 +33,13 @@ static GArray *claims_read(Vm *vm) {
     for (guint i = 0; i < stacks->len; i++)
         if (!g_hash_table_contains(java_stack_ends, GSIZE_TO_POINTER(g_array_index(stacks, Span, i).end)))
             area_append(claims, g_array_index(stacks, Span, i), AREA_STACK, 0);
-    g_array_sort(claims, compare_areas);
+    g_array_sort(claims, compare_leading_u64);
     return claims;
 }
 
-// The end of the memory that glibc's malloc has mapped at the address, or 0. An arena starts with a heap_info (ar_ptr,
-// prev, size, mprotect_size), and a chunk that is mapped by itself with a malloc_chunk whose size has IS_MMAPPED set.
+// The end of the memory that glibc's malloc has mapped at the address, or 0. A thread's arena starts with a heap_info
+// (malloc/arena.c: ar_ptr, prev, size, mprotect_size) at a multiple of HEAP_MAX_SIZE. A chunk that is mapped by itself
+// starts with a malloc_chunk (malloc/malloc.c) whose size has IS_MMAPPED set.
 static Address malloc_end(Vm *vm, Address start) {
     enum { ARENA_BYTES = 64 << 20, IS_MAPPED = 2 };
     uint64_t words[4];

@@ -1,7 +1,7 @@
 #include "analysis/native/heap_words.h"
 
-#include "analysis/native/locator.h"
 #include "model/lock.h"
+#include "model/value.h"
 
 void heap_words_clear(HeapWords *words) {
     g_clear_pointer(&words->parts, g_array_unref);

@@ -1,6 +1,7 @@
 #include "analysis/native/locator.h"
 
 #include "analysis/instances.h"
+#include "analysis/native/heap_words.h"
 #include "analysis/object_path.h"
 #include "model/heap_layout.h"
 #include "model/references.h"
@@ -35,7 +36,15 @@ const GPtrArray *locator_stacks(Locator *locator, GError **error) {
     return locator->lookup.stacks;
 }
 
-// The nearest header below the address, which may be a part of an array that looks like one.
+GArray *locator_stack_words(Locator *locator, Address thread, GError **error) {
+    const GPtrArray *stacks = locator_stacks(locator, error);
+    for (guint i = 0; stacks && i < stacks->len; i++)
+        if (((const ThreadStack *)stacks->pdata[i])->thread == thread)
+            return stack_words(locator->stacks, stacks->pdata[i]);
+    return stacks ? g_array_new(FALSE, FALSE, sizeof(StackWord)) : NULL;
+}
+
+// Takes the nearest plausible header below the address. That is no proof, since an array's content can look like one.
 static bool object_guess(Locator *locator, Address address, Oop *object, GError **error) {
     enum { SEARCH_BYTES = 4 << 20 };
     Vm *vm = locator->vm;
@@ -96,8 +105,8 @@ static bool heap_place_find(Locator *locator, Address address, Place *place, GEr
         place->kind = "heap";
     g_string_append_printf(place->text, "%s in %s",
                            object.address ? ","
-                           : region       ? "room between objects"
-                                          : "free room",
+                           : region       ? "a gap between objects"
+                                          : "free memory",
                            region ? space_names[region->space] : "the heap");
     return true;
 }
@@ -109,21 +118,17 @@ static void stack_place(Locator *locator, const Area *area, Place *place) {
 }
 
 static bool stack_place_detail(Locator *locator, Address address, Place *place, GError **error) {
-    const GPtrArray *stacks = locator_stacks(locator, error);
-    for (guint i = 0; stacks && i < stacks->len; i++) {
-        const ThreadStack *stack = stacks->pdata[i];
-        g_autoptr(GArray) words = stack->thread == place->thread ? stack_words(locator->stacks, stack) : NULL;
-        for (guint k = 0; words && k < words->len; k++) {
-            const StackWord *word = &g_array_index(words, StackWord, k);
-            if (address - word->address >= WORD_BYTES || !word->frame)
-                continue;
-            g_string_append_printf(place->text, ": %s in the frame of ", word->note ?: "a word");
-            frame_append(locator->stacks, word->frame, place->text);
-            place->method = word->frame->method ? word->frame->method->address : 0;
-            return stacks_check(locator->stacks, error);
-        }
+    g_autoptr(GArray) words = locator_stack_words(locator, place->thread, error);
+    for (guint i = 0; words && i < words->len; i++) {
+        const StackWord *word = &g_array_index(words, StackWord, i);
+        if (address - word->address >= WORD_BYTES || !word->frame)
+            continue;
+        g_string_append_printf(place->text, ": %s in the frame of ", word->note ?: "a word");
+        frame_append(locator->stacks, word->frame, place->text);
+        place->method = word->frame->method ? word->frame->method->address : 0;
+        return stacks_check(locator->stacks, error);
     }
-    return stacks != NULL;
+    return words != NULL;
 }
 
 // The VM's tables name some of its variables where the library is stripped, or its file is not at hand.
@@ -206,6 +211,25 @@ void place_guess(Locator *locator, Address address, Place *place) {
     const Area *area = area_find(locator->areas, address);
     if (area)
         place_describe(locator, area, address, false, place);
+}
+
+void place_of_word(Locator *locator, uint64_t word, Place *place) {
+    place_guess(locator, word, place);
+    if (!place->kind)
+        word_append_text(place->text, word);
+}
+
+// A slot that is unassigned or dead keeps what an earlier call left there, and a long may look like an address too. In
+// a frame that the VM describes, and anywhere on a precise stack, every reference is known as such.
+void place_of_stack_word(Locator *locator, const StackWord *word, Place *place) {
+    Vm *vm = locator->vm;
+    const JavaMethod *method = word->frame ? word->frame->method : NULL;
+    bool is_described = vm->backend->memory->has_precise_stacks || (method && !word->frame->approximate);
+    if (is_described && !word->object && span_contains(heap_reserved(vm), word->value))
+        g_string_append(place->text, "(not a reference)");
+    else if (!method || !span_contains(method->bytecode, word->value) ||
+             !vm->backend->memory->metadata_place(vm, word->value, true, place))
+        place_of_word(locator, word->object ?: word->value, place);
 }
 
 // An address that lies in no mapping may be a compressed oop or class pointer.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/native/areas.h"
-#include "model/threads.h"
 #include "model/heap_layout.h"
+#include "model/threads.h"
 #include "target/native/symbols.h"
 
 // Reads what it needs on first use, and is good for one attempt.
@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Locator, locator_free)
 
 // A quick guess, which finds an object or metadata only by its first address.
 void place_guess(Locator *locator, Address address, Place *place);
+// The same guess for a word of unknown meaning, which is shown as text if it is no address.
+void place_of_word(Locator *locator, uint64_t word, Place *place);
+// The same for a word of a stack, where the frame may say more.
+void place_of_stack_word(Locator *locator, const StackWord *word, Place *place);
 // The proven answer, for any address within a thing. It may walk part of the heap, and stop the target to copy its
 // stacks.
 bool place_find(Locator *locator, Address address, Place *place, GError **error);
@@ -32,6 +36,9 @@ bool object_around(Locator *locator, Address address, Oop *object, GError **erro
 
 // Pointers to the ThreadStacks, captured once; NULL on error.
 const GPtrArray *locator_stacks(Locator *locator, GError **error);
+
+// The StackWords of one JavaThread's stack; NULL on error.
+GArray *locator_stack_words(Locator *locator, Address thread, GError **error);
 
 // Reads an ADDRESS argument: hex digits, an OBJECT path, one of the VM's exported statics, or a library's symbol.
 // `bytes` gets the size of an object that a path names, and otherwise 0.

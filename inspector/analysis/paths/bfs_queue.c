@@ -24,9 +24,8 @@ bool bfs_init(BfsQueue *queue, const GraphSource *source, const SearchRoots *roo
         !bulk_resize(&queue->levels[0], FIRST_VISITS * sizeof(Queued), source->scratch, error) ||
         !bulk_resize(&queue->levels[1], FIRST_VISITS * sizeof(Queued), source->scratch, error))
         return false;
-    queue->deferred = g_array_new(FALSE, FALSE, sizeof(Visit));
-    for (size_t i = 0; i < G_N_ELEMENTS(queue->weaker); i++)
-        queue->weaker[i] = g_array_new(FALSE, FALSE, sizeof(Visit));
+    for (size_t i = 0; i < G_N_ELEMENTS(queue->later); i++)
+        queue->later[i] = g_array_new(FALSE, FALSE, sizeof(Visit));
     coming_resume(queue, 0);
     progress_begin(source->progress, "searching for paths", source->numbering->count);
     roots_offer(queue, &roots->early);
@@ -37,9 +36,8 @@ void bfs_clear(BfsQueue *queue) {
     bulk_clear(&queue->unseen);
     bulk_clear(&queue->levels[0]);
     bulk_clear(&queue->levels[1]);
-    g_clear_pointer(&queue->deferred, g_array_unref);
-    for (size_t i = 0; i < G_N_ELEMENTS(queue->weaker); i++)
-        g_clear_pointer(&queue->weaker[i], g_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(queue->later); i++)
+        g_clear_pointer(&queue->later[i], g_array_unref);
     g_clear_error(&queue->error);
 }
 
@@ -54,7 +52,7 @@ static size_t coming_count(const BfsQueue *queue) {
     return queue->top - (Queued *)queue->coming->data;
 }
 
-// Without memory the search is over, and the level starts again only so that the caller need not care.
+// Running out of memory ends the search at the next bfs_advance. The level is emptied so that bfs_offer needs no check.
 void bfs_grow(BfsQueue *queue) {
     size_t count = coming_count(queue);
     size_t size = queue->coming->size + MIN(count, MOST_GROWTH) * sizeof(Queued);
@@ -64,18 +62,18 @@ void bfs_grow(BfsQueue *queue) {
 
 void bfs_offer_weaker(BfsQueue *queue, Visit visit, Strength strength) {
     if (queue->follow >> strength & 1 && bfs_is_new(queue, visit.position))
-        g_array_append_val(queue->weaker[strength], visit);
+        g_array_append_val(queue->later[strength], visit);
 }
 
 // Takes up what was left for later. False if nothing was.
 static bool bfs_renew(BfsQueue *queue) {
-    GArray *list = queue->deferred;
+    GArray *list = queue->later[STRENGTH_STRONG];
     if (!list->len && queue->strength == STRENGTH_PHANTOM)
         return false;
     if (!list->len)
-        list = queue->weaker[++queue->strength];
+        list = queue->later[++queue->strength];
     for (guint i = 0; i < list->len; i++) {
-        if (list == queue->deferred)
+        if (list == queue->later[STRENGTH_STRONG])
             bit_set(queue->unseen.data, g_array_index(list, Visit, i).position);
         bfs_offer(queue, g_array_index(list, Visit, i), STRENGTH_STRONG);
     }

@@ -46,8 +46,8 @@ typedef struct {
     const SearchRoots *roots; // NULL once all have joined
     uint64_t depth, done;
     Strengths follow;
-    Strength strength;                               // the weakest that is being followed
-    GArray *deferred, *weaker[STRENGTH_PHANTOM + 1]; // of Visit
+    Strength strength;                   // the weakest that is being followed
+    GArray *later[STRENGTH_PHANTOM + 1]; // of Visit, by Strength; the strong ones are those of bfs_defer
     GError *error;
 } BfsQueue;
 
@@ -65,10 +65,10 @@ bool bfs_advance(BfsQueue *queue);
 void bfs_grow(BfsQueue *queue);
 void bfs_offer_weaker(BfsQueue *queue, Visit visit, Strength strength);
 
-// How many visits ahead their objects are fetched. So many more than a level holds can be read.
+// How many visits ahead objects are prefetched. Each level has this many readable entries past its end.
 enum { BFS_LOOKAHEAD = 24 };
 
-// After bfs_next: a position within the bitmap, most likely that of an object that will soon arrive.
+// After bfs_next: a position within the bitmap, most likely that of an object that bfs_next will soon yield.
 ALWAYS_INLINE Position bfs_ahead(const BfsQueue *queue) {
     return queue->next[BFS_LOOKAHEAD - 1].position_and_label >> LABEL_BITS;
 }
@@ -87,7 +87,7 @@ ALWAYS_INLINE bool bfs_is_new(const BfsQueue *queue, Position position) {
     return bit_test(queue->unseen.data, position);
 }
 
-// True if the object may arrive this way. It does not branch on that, which a dense graph makes a matter of chance.
+// True if the object has not been found before. It does not branch on that, which is unpredictable in a dense graph.
 ALWAYS_INLINE bool bfs_offer(BfsQueue *queue, Visit visit, Strength strength) {
     bool is_new = bfs_is_new(queue, visit.position);
     if (G_UNLIKELY(strength != STRENGTH_STRONG) && (strength > queue->strength || !(queue->follow >> strength & 1))) {
@@ -102,7 +102,7 @@ ALWAYS_INLINE bool bfs_offer(BfsQueue *queue, Visit visit, Strength strength) {
     return is_new;
 }
 
-// It arrives again when nothing else of its strength is left.
+// bfs_next yields the visit again once nothing else of its strength is left.
 static inline void bfs_defer(BfsQueue *queue, Visit visit) {
-    g_array_append_val(queue->deferred, visit);
+    g_array_append_val(queue->later[STRENGTH_STRONG], visit);
 }

@@ -25,18 +25,17 @@ static GArray *changes_rank(GArray *growths) {
 
 GArray *growth_by_class(const Holders *holders, Growth *total) {
     GArray *growths = g_array_new(FALSE, FALSE, sizeof(Growth));
-    g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     *total = (Growth){0};
     for (uint32_t i = 0; i < holders_count(holders); i++) {
         const Holder *holder = holders_get(holders, i);
-        const char *name = g_str_has_prefix(holder->class_name, MIRROR_PREFIX) ? "java.lang.Class" : holder->class_name;
-        void *index = GUINT_TO_POINTER(growths->len);
-        if (!g_hash_table_contains(indices, name)) {
-            g_hash_table_insert(indices, (void *)name, index);
-            g_array_append_vals(growths, &(Growth){.class_name = name}, 1);
+        const char *name = g_str_has_prefix(holder->class_name, MIRROR_PREFIX) ? MIRROR_CLASS : holder->class_name;
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name)); // its index, plus one
+        if (!number) {
+            number = g_array_append_vals(growths, &(Growth){.class_name = name}, 1)->len;
+            g_hash_table_insert(numbers, (void *)name, GUINT_TO_POINTER(number));
         }
-        index = g_hash_table_lookup(indices, name);
-        growth_add(&g_array_index(growths, Growth, GPOINTER_TO_UINT(index)), holder, true);
+        growth_add(&g_array_index(growths, Growth, number - 1), holder, true);
         growth_add(total, holder, true);
     }
     return changes_rank(growths);
@@ -45,11 +44,11 @@ GArray *growth_by_class(const Holders *holders, Growth *total) {
 GArray *growth_by_holder(const Holders *holders) {
     uint32_t count = holders_count(holders);
     GArray *growths = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Growth)), count);
-    g_autofree uint32_t *takers = g_new(uint32_t, count); // the changed pattern at or above each, or FROM_ROOT
+    g_autofree uint32_t *charged_to = g_new(uint32_t, count); // the changed pattern at or above each, or FROM_ROOT
     for (uint32_t i = 0; i < count; i++) {
         const Holder *holder = holders_get(holders, i);
-        uint32_t above = holder->parent == FROM_ROOT ? FROM_ROOT : takers[holder->parent];
-        takers[i] = above == FROM_ROOT && holder->tallies[0].instances != holder->tallies[1].instances ? i : above;
+        uint32_t above = holder->parent == FROM_ROOT ? FROM_ROOT : charged_to[holder->parent];
+        charged_to[i] = above == FROM_ROOT && holder->tallies[0].instances != holder->tallies[1].instances ? i : above;
         Growth *growth = &g_array_index(growths, Growth, above == FROM_ROOT ? i : above);
         if (above == FROM_ROOT)
             *growth = (Growth){holder->class_name, .pattern = i,

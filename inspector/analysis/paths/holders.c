@@ -53,7 +53,7 @@ void holders_append_path(const Holders *holders, uint32_t index, GString *out) {
     g_string_append(out, holder->step);
 }
 
-// Past the most names, which no program has, all others are one.
+// Once the numbers that fit into Visit.label are used up, every further name becomes FAR_STEP.
 uint32_t holders_name(Holders *holders, const char *text) {
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(holders->numbers, text));
     if (number || holders->names->len >> LABEL_BITS)

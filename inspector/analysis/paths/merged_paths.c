@@ -3,13 +3,12 @@
 
 #include "base/cgroup.h"
 #include "model/threads.h"
-#include "model/value.h"
 
 enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_CHECKS = 64 * 1024 };
 
-// Spares most visits the table of patterns.
+// An entry of a direct-mapped cache in front of holders_find.
 typedef struct {
-    uint64_t way; // the step and the holder's pattern
+    uint64_t key; // the step and the holder's pattern
     const Shape *shape;
     Holder *holder;
 } Memo;
@@ -37,29 +36,21 @@ static void merging_clear(Merging *merging) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merging, merging_clear)
 
-static const char *class_name_of(Merging *merging, Position position) {
-    FrozenObject frozen = frozen_object_at(merging->graph->heap, position);
-    Oop object = graph_oop_of(merging->graph, &frozen);
-    const Klass *mirrored = object.klass->kind == KLASS_MIRROR ? mirror_klass(merging->graph->vm, &object) : NULL;
-    g_string_assign(merging->text, mirrored ? MIRROR_PREFIX : "");
-    return g_string_append(merging->text, (mirrored ?: object.klass)->name)->str;
-}
-
 // Threads are left out, so that those of a pool merge.
-static uint32_t root_step(Merging *merging, Position position) {
-    const Root *root = graph_root(merging->graph, numbering_rank(&merging->graph->numbering, position));
+static uint32_t root_step(Merging *merging, Node node) {
+    const Root *root = graph_root(merging->graph, node);
+    g_autofree char *class_name = graph_class_name(merging->graph, node);
     JavaMethod method;
     if (root->kind == ROOT_CLASS)
         return holders_name(merging->holders, root->klass->name);
-    g_autofree char *step =
-        root->kind == ROOT_FRAME && root_method(merging->graph->vm, root, &method, NULL)
-            ? g_strdup_printf("<local%s%s in %s.%s>", root->name ? " " : "", root->name ?: "", method.holder->name,
-                              method.name)
-            : g_strdup_printf("<%s %s>", root_kind_names[root->kind], class_name_of(merging, position));
+    g_autofree char *step = root->kind == ROOT_FRAME && root_method(merging->graph->vm, root, &method, NULL)
+                                ? g_strdup_printf("<local%s%s in %s.%s>", root->name ? " " : "", root->name ?: "",
+                                                  method.holder->name, method.name)
+                                : g_strdup_printf("<%s %s>", root_kind_names[root->kind], class_name);
     return holders_name(merging->holders, step);
 }
 
-static uint64_t way_of(Visit visit) {
+static uint64_t key_of(Visit visit) {
     return (uint64_t)visit.label << 32 | visit.from;
 }
 
@@ -72,19 +63,21 @@ static __attribute__((noinline)) Holder *pattern_find(Merging *merging, Visit vi
     }
     bool is_mirror = shape->klass->kind == KLASS_MIRROR;
     uint32_t *class_name = &merging->class_names[shape->index];
-    if (!*class_name || is_mirror)
-        *class_name = holders_name(merging->holders, class_name_of(merging, visit.position));
-    uint32_t step = visit.from == FROM_ROOT ? root_step(merging, visit.position) : visit.label;
+    Node node = numbering_rank(&merging->graph->numbering, visit.position);
+    g_autofree char *name = !*class_name || is_mirror ? graph_class_name(merging->graph, node) : NULL;
+    if (name)
+        *class_name = holders_name(merging->holders, name);
+    uint32_t step = visit.from == FROM_ROOT ? root_step(merging, node) : visit.label;
     Holder *holder = holders_find(merging->holders, visit.from, step, *class_name);
     if (!is_mirror && visit.from != FROM_ROOT)
-        *memo = (Memo){way_of(visit), shape, holder};
+        *memo = (Memo){key_of(visit), shape, holder};
     return holder;
 }
 
 ALWAYS_INLINE Holder *pattern_of(Merging *merging, Visit visit, const Shape *shape) {
-    uint64_t way = way_of(visit);
-    Memo *memo = &merging->memos[(way + ((uint64_t)shape->index << 16)) * HASH_MULTIPLIER >> (64 - MEMO_BITS)];
-    return G_LIKELY(memo->way == way && memo->shape == shape) ? memo->holder
+    uint64_t key = key_of(visit);
+    Memo *memo = &merging->memos[(key + ((uint64_t)shape->index << 16)) * HASH_MULTIPLIER >> (64 - MEMO_BITS)];
+    return G_LIKELY(memo->key == key && memo->shape == shape) ? memo->holder
                                                               : pattern_find(merging, visit, shape, memo);
 }
 
@@ -92,9 +85,8 @@ ALWAYS_INLINE Holder *pattern_of(Merging *merging, Visit visit, const Shape *sha
 static __attribute__((noinline)) uint32_t step_name(Merging *merging, Position from, Position to, HeapSlot slot) {
     if (!bfs_is_new(&merging->queue, to))
         return 0;
-    FrozenObject holder = frozen_object_at(merging->graph->heap, from);
-    const Shape *shape = holder.shape;
-    slot_append_name(merging->graph, &holder, slot, to, g_string_assign(merging->text, "."));
+    const Shape *shape = frozen_object_at(merging->graph->heap, from).shape;
+    slot_append_name(merging->graph, from, slot, to, g_string_assign(merging->text, "."));
     uint32_t name = holders_name(merging->holders, merging->text->str);
     if (slot < shape->fixed_bytes && shape->klass->kind != KLASS_MIRROR)
         merging->steps[shape->index][slot / SHAPE_SLOT_BYTES] = name;

@@ -1,5 +1,7 @@
 #include "analysis/paths/root_path.h"
 
+#include "model/threads.h"
+
 enum { LASTING_DELAY = 8, LONGEST_RUN_SHOWN = 12 };
 
 // A static is one step from its class's mirror. The other roots wait for that step, so that they do not always win.
@@ -23,7 +25,8 @@ static Hop *hops_last(GArray *hops) {
     return &g_array_index(hops, Hop, hops->len - 1);
 }
 
-// Along a list, most hops are like the one before, which is quicker to check than to find.
+// Along a linked list most hops use the same slot as the one before. Checking that is quicker than searching the
+// holder.
 static bool slot_leads_to(const Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target) {
     const Shape *shape = holder->shape;
     uint64_t stored =
@@ -31,7 +34,8 @@ static bool slot_leads_to(const Graph *graph, const FrozenObject *holder, HeapSl
     return stored && reference_decode(graph->heap, stored) == view_address(&graph->heap->view, target);
 }
 
-// The hops are gathered backwards. Once a run of like ones is long, its hop nearest to the end stands for the middle.
+// The hops are gathered backwards. Of a long run through one field of one class, as along a linked list, only the first
+// and the last are kept.
 RootPath *root_path_of(Graph *graph, const Search *search, Node node) {
     FrozenObject target = graph_object(graph, node);
     const Step *step = search_last_step(search, target.position);
@@ -68,17 +72,11 @@ void search_add_node(Search *search, const Graph *graph, Node target, bool expan
     search_add_target(search, numbering_position(&graph->numbering, target), expands_last);
 }
 
-bool graph_search(const Graph *graph, RootPreference preference, const uint64_t *within, Search *search,
-                  GError **error) {
-    g_auto(SearchRoots) roots = graph_search_roots(graph, preference);
-    roots.within = within;
-    return search_run(search, &graph->source, &roots, error);
-}
-
 bool root_path_search(Graph *graph, RootPreference preference, Node target, RootPath **path, GError **error) {
     g_auto(Search) search = {0};
     search_add_node(&search, graph, target, false);
-    if (!graph_search(graph, preference, NULL, &search, error))
+    g_auto(SearchRoots) roots = graph_search_roots(graph, preference);
+    if (!search_run(&search, &graph->source, &roots, error))
         return false;
     *path = root_path_of(graph, &search, target);
     return true;
@@ -87,6 +85,21 @@ bool root_path_search(Graph *graph, RootPreference preference, Node target, Root
 void root_path_free(RootPath *path) {
     g_array_unref(path->hops);
     g_free(path);
+}
+
+int root_path_find_class(const Graph *graph, const RootPath *path, guint end, const char *class_name) {
+    int index = (int)MIN(end, path->hops->len) - 1;
+    while (index >= 0 && !klass_extends(graph->vm, root_path_oop(graph, path, index).klass, class_name))
+        index--;
+    return index;
+}
+
+char *root_path_thread_name(const Graph *graph, const RootPath *path, guint end) {
+    int index = root_path_find_class(graph, path, end, THREAD_CLASS);
+    if (index < 0)
+        return path->root->thread ? thread_name(graph->vm, path->root->thread) : NULL;
+    Oop thread = root_path_oop(graph, path, index);
+    return thread_object_name(graph->vm, &thread);
 }
 
 char *root_path_signature(Graph *graph, const RootPath *path) {
@@ -114,4 +127,11 @@ void root_append_description(Vm *vm, const Root *root, GString *out) {
     g_string_append(out, " (");
     root_append_holder(vm, root, out);
     g_string_append_c(out, ')');
+}
+
+void root_path_append_hop(Graph *graph, const RootPath *path, guint index, GString *out) {
+    if (index == 0)
+        root_append_description(graph->vm, path->root, out);
+    else
+        edge_append_name(graph, &root_path_hop(path, index)->edge, out);
 }

@@ -22,13 +22,11 @@ typedef struct {
     GArray *hops; // of Hop, root first
 } RootPath;
 
-// As search_add_target and search_run; `within` is as in SearchRoots.
+// As search_add_target.
 void search_add_node(Search *search, const Graph *graph, Node target, bool expands_last);
-bool graph_search(const Graph *graph, RootPreference preference, const uint64_t *within, Search *search,
-                  GError **error);
-// The strongest and shortest way to one of that search's targets; NULL if it is unreachable.
+// The strongest and shortest path to a target of a search that has run; NULL if it is unreachable.
 RootPath *root_path_of(Graph *graph, const Search *search, Node node);
-// All of that, for one node.
+// Searches for that path to one node.
 bool root_path_search(Graph *graph, RootPreference preference, Node target, RootPath **path, GError **error);
 
 void root_path_free(RootPath *path);
@@ -38,11 +36,25 @@ static inline const Hop *root_path_hop(const RootPath *path, guint index) {
     return &g_array_index(path->hops, Hop, index);
 }
 
-// What like GC root paths have in common: all but threads, indices and the length of a chain. The caller frees it.
+static inline Oop root_path_oop(const Graph *graph, const RootPath *path, guint index) {
+    return graph_oop(graph, root_path_hop(path, index)->edge.to);
+}
+
+// The index of the last hop before `end` that leads to an instance of the class or a subclass; -1 if there is none.
+static const guint WHOLE_PATH = G_MAXUINT;
+int root_path_find_class(const Graph *graph, const RootPath *path, guint end, const char *class_name);
+
+// The name of the last Thread before `end`, or else that of the root's thread, or else NULL. The caller frees it.
+char *root_path_thread_name(const Graph *graph, const RootPath *path, guint end);
+
+// What similar paths have in common: all but threads, indices and the length of a chain. The caller frees it.
 char *root_path_signature(Graph *graph, const RootPath *path);
 
 // Appends the kind of a root and who holds it: "frame (main: Shop.main line 12, local order)".
 void root_append_description(Vm *vm, const Root *root, GString *out);
 
-// An OBJECT argument that leads to the GC root path's end, which the caller frees; NULL if there is none.
+// Appends that description for the first hop, and the name of its edge for any other.
+void root_path_append_hop(Graph *graph, const RootPath *path, guint index, GString *out);
+
+// An OBJECT argument that leads to the path's end, which the caller frees; NULL if there is none.
 char *root_path_argument(Graph *graph, const RootPath *path);

@@ -1,11 +1,11 @@
 // A GC root path, written as an OBJECT argument.
 #include "analysis/class_match.h"
-#include "analysis/graph/parallel_for.h"
+#include "analysis/graph/node_sets.h"
 #include "analysis/object_path.h"
 #include "analysis/paths/root_path.h"
 #include "model/threads.h"
 
-// False for what is no element or field, and for a field that another of its name hides.
+// False unless the hop is an element, or a field that no other field of its name shadows.
 static bool hop_append(Graph *graph, const Hop *hop, GString *out) {
     Vm *vm = graph->vm;
     Oop holder = graph_oop(graph, hop->edge.from);
@@ -34,8 +34,7 @@ static char *start_verify(Graph *graph, char *start, Node node) {
 }
 
 static char *start_at_class(Graph *graph, Node node, bool is_end) {
-    Oop mirror = graph_oop(graph, node);
-    const Klass *klass = mirror.klass->kind == KLASS_MIRROR ? mirror_klass(graph->vm, &mirror) : NULL;
+    const Klass *klass = graph_mirrored(graph, node);
     if (!klass)
         return NULL;
     // Where several loaders have a class of that name, only its Klass tells them apart.
@@ -58,32 +57,11 @@ static char *start_at_parked_local(Graph *graph, const RootPath *path, guint ind
     g_autoptr(GString) name = g_string_new(NULL);
     edge_append_name(graph, &root_path_hop(path, index)->edge, name);
     g_auto(GStrv) words = g_strsplit_set(name->str, " ()", -1);
-    if (!g_str_has_prefix(name->str, "(local ") || g_strv_length(words) != 6)
+    g_autofree char *thread = root_path_thread_name(graph, path, index);
+    if (!thread || !g_str_has_prefix(name->str, "(local ") || g_strv_length(words) != 6)
         return NULL;
-    for (guint i = index; i-- > 0;) {
-        Oop holder = graph_oop(graph, root_path_hop(path, i)->edge.to);
-        if (!klass_extends(graph->vm, holder.klass, "java.lang.Thread"))
-            continue;
-        g_autofree char *thread = thread_object_name(graph->vm, &holder);
-        return start_verify(graph, g_strjoin(":", thread, strrchr(words[4], '.') + 1, words[2], NULL),
-                            root_path_hop(path, index)->edge.to);
-    }
-    return NULL;
-}
-
-typedef struct {
-    const Graph *graph;
-    const bool *wanted; // by Klass.index
-    atomic_uint_fast64_t count;
-} Counting;
-
-static void instances_count(void *data, unsigned worker G_GNUC_UNUSED, Node first, Node end) {
-    Counting *counting = data;
-    uint64_t count = 0;
-    NodeCursor cursor = nodes_from(&counting->graph->numbering, first);
-    for (Node node = first; node < end; node++)
-        count += counting->wanted[frozen_object_at(counting->graph->heap, nodes_next(&cursor)).shape->index];
-    counting->count += count;
+    return start_verify(graph, g_strjoin(":", thread, strrchr(words[4], '.') + 1, words[2], NULL),
+                        root_path_hop(path, index)->edge.to);
 }
 
 // Instances are numbered as a walk finds them, so the graph must have come from one.
@@ -92,13 +70,16 @@ static char *start_at_instance(Graph *graph, Node node) {
     g_autoptr(GPtrArray) klasses = classes_match(graph->vm, klass->name, NULL);
     if (!frozen_heap_is_walkable(graph->heap) || graph->damage || !klasses || !g_ptr_array_find(klasses, klass, NULL))
         return NULL;
-    g_autofree bool *wanted = g_new0(bool, graph_type_limit(graph));
-    for (guint i = 0; i < klasses->len; i++)
-        wanted[((const Klass *)klasses->pdata[i])->index] = true;
-    Counting counting = {graph, wanted, 0};
-    if (!parallel_for(node, graph->vm->progress, instances_count, &counting, NULL))
+    g_autofree bool *wanted = graph_class_flags(graph, klasses);
+    g_auto(Bulk) instances = {0};
+    if (!nodes_of_classes(graph, graph->numbering.words, wanted, &instances, NULL))
         return NULL;
-    return g_strdup_printf("%s#%" PRIu64, klass->name, (uint64_t)counting.count);
+    const uint64_t *words = instances.data;
+    Position position = numbering_position(&graph->numbering, node);
+    uint64_t before = __builtin_popcountll(words[position / 64] & ((1ULL << position % 64) - 1));
+    for (size_t i = 0; i < position / 64; i++)
+        before += __builtin_popcountll(words[i]);
+    return g_strdup_printf("%s#%" PRIu64, klass->name, before);
 }
 
 // Only the end of a GC root path can be written, from after its last hop that has no name. There a static or a local

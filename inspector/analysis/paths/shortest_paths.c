@@ -8,43 +8,24 @@ typedef struct {
     uint32_t step;
 } SearchTarget;
 
-static uint64_t filter_bit(Position position) {
-    return position * HASH_MULTIPLIER >> (64 - SEARCH_FILTER_BITS);
+ALWAYS_INLINE SearchTarget *target_at(const Search *search, Position position) {
+    uint32_t number = target_map_get(&search->numbers, position);
+    return number ? &g_array_index(search->targets, SearchTarget, number - 1) : NULL;
 }
 
 void search_add_target(Search *search, Position target, bool expands_last) {
     search->targets = search->targets ?: g_array_new(FALSE, FALSE, sizeof(SearchTarget));
-    g_array_append_vals(search->targets, &(SearchTarget){target, .expands_last = expands_last}, 1);
-    bit_set(search->filter, filter_bit(target));
+    if (!target_at(search, target)) {
+        g_array_append_vals(search->targets, &(SearchTarget){.position = target}, 1);
+        target_map_put(&search->numbers, target, search->targets->len);
+    }
+    target_at(search, target)->expands_last |= expands_last;
 }
 
 void search_clear(Search *search) {
     bulk_clear(&search->bulk);
     g_clear_pointer(&search->targets, g_array_unref);
-}
-
-static int compare_targets(const void *a, const void *b) {
-    return compare_u64(((const SearchTarget *)a)->position, ((const SearchTarget *)b)->position);
-}
-
-// Each object is a target once, and is expanded last if anyone has asked for that.
-static void targets_sort(GArray *list) {
-    g_array_sort(list, compare_targets);
-    SearchTarget *last = (SearchTarget *)list->data;
-    for (const SearchTarget *target = last + 1; target < (SearchTarget *)list->data + list->len; target++) {
-        if (target->position == last->position)
-            last->expands_last |= target->expands_last;
-        else
-            *++last = *target;
-    }
-    g_array_set_size(list, last + 1 - (SearchTarget *)list->data);
-}
-
-ALWAYS_INLINE SearchTarget *target_at(const Search *search, Position position) {
-    if (G_LIKELY(!bit_test(search->filter, filter_bit(position))))
-        return NULL;
-    return bsearch(&(SearchTarget){.position = position}, search->targets->data, search->targets->len,
-                   sizeof(SearchTarget), compare_targets);
+    target_map_clear(&search->numbers);
 }
 
 const Step *search_last_step(const Search *search, Position target) {
@@ -52,7 +33,7 @@ const Step *search_last_step(const Search *search, Position target) {
     return found && found->is_found ? &search->steps[found->step] : NULL;
 }
 
-// The targets from the first that the queue has not come upon.
+// The targets, from the first that has not been queued yet.
 typedef struct {
     const SearchTarget *first, *end;
 } Unseen;
@@ -84,7 +65,7 @@ static bool steps_grow(Search *search, const char *scratch, GError **error) {
     return true;
 }
 
-// Once all targets have been seen, it only waits for them to arrive.
+// Once all targets have been queued, no more objects are expanded.
 static bool targets_await(Search *search, BfsQueue *queue, GError **error) {
     const GraphSource *source = queue->source;
     g_auto(Links) links = {0};
@@ -116,7 +97,6 @@ static bool targets_await(Search *search, BfsQueue *queue, GError **error) {
 bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, GError **error) {
     if (!search->targets)
         return true;
-    targets_sort(search->targets);
     g_auto(BfsQueue) queue = {0};
     return bfs_init(&queue, source, roots, FOLLOW_ALL, error) && targets_await(search, &queue, error);
 }

@@ -1,6 +1,7 @@
 // The shortest paths from the roots to a few chosen objects.
 #pragma once
 
+#include "analysis/graph/target_map.h"
 #include "analysis/paths/bfs_queue.h"
 
 // An object on a path, in 9 bytes.
@@ -15,16 +16,14 @@ static inline Position step_position(const Step *step) {
     return (Position)step->position_high << 32 | step->position_low;
 }
 
-enum { SEARCH_FILTER_BITS = 16 };
-
 // All zeros is an empty one.
 typedef struct {
     Step *steps; // of the targets, and of the objects that have led to others
     size_t count;
 
-    Bulk bulk;                                       // the rest is private
-    GArray *targets;                                 // by position, once it has run
-    uint64_t filter[(1 << SEARCH_FILTER_BITS) / 64]; // a bit for the hash of each
+    Bulk bulk; // the rest is private
+    GArray *targets;
+    TargetMap numbers; // by Position: the index in `targets`, plus one
 } Search;
 
 void search_clear(Search *search);
@@ -33,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 // An object must start there. The search goes on from a target that it expands_last only once nothing else is left.
 void search_add_target(Search *search, Position target, bool expands_last);
 
-// Loop once, until it has found all targets.
+// Call it once. It searches until it has found all targets.
 bool search_run(Search *search, const GraphSource *source, const SearchRoots *roots, GError **error);
 
 // The last step of the path to a target; NULL if there is none.

@@ -1,4 +1,5 @@
 // A table for one class, with a column for each field.
+#include "analysis/graph/node_sets.h"
 #include "analysis/instances.h"
 #include "analysis/sql/selection.h"
 
@@ -35,8 +36,8 @@ static void class_start(Cursor *cursor, int key, sqlite3_value *value) {
         cursor->ended = cursor->ended || !table->wanted[cursor->object.shape->index];
         return;
     }
-    if (!table->selection.size)
-        selection_make(database, table->wanted, &table->selection);
+    if (!table->selection.size && !database->error)
+        nodes_of_classes(database->graph, database->shown.bits, table->wanted, &table->selection, &database->error);
     cursor_start_bitmap(cursor, table->selection.data);
 }
 
@@ -68,31 +69,21 @@ static bool names_an_enum(const Database *database, const char *name) {
 
 // NULL for a reference that is shown as an address.
 static const char *value_type_of(const Database *database, const Field *field) {
-    static const struct {
-        const char *primitive, *box, *type;
-    } types[] = {
-        {"boolean", "java.lang.Boolean", SQL_BOOLEAN},
-        {"char", "java.lang.Character", "TEXT"},
-        {"float", "java.lang.Float", "REAL"},
-        {"double", "java.lang.Double", "REAL"},
-        {"byte", "java.lang.Byte", "INT"},
-        {"short", "java.lang.Short", "INT"},
-        {"int", "java.lang.Integer", "INT"},
-        {"long", "java.lang.Long", SQL_LONG},
-        {"", STRING_CLASS, "TEXT"},
-    };
+    static const char *const types[TYPE_REFERENCE] = {
+        [TYPE_BOOLEAN] = SQL_BOOLEAN, [TYPE_CHAR] = "TEXT", [TYPE_FLOAT] = "REAL", [TYPE_DOUBLE] = "REAL",
+        [TYPE_BYTE] = "INT",          [TYPE_SHORT] = "INT", [TYPE_INT] = "INT",    [TYPE_LONG] = SQL_LONG};
     GString *name = g_string_truncate(database->text, 0);
     descriptor_append_name(name, field->descriptor);
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if (g_str_equal(name->str, field->type == TYPE_REFERENCE ? types[i].box : types[i].primitive))
-            return types[i].type;
-    return names_an_enum(database, name->str) ? "TEXT" : NULL;
+    BasicType type = field->type == TYPE_REFERENCE ? box_type(name->str) : field->type;
+    if (type != TYPE_REFERENCE)
+        return types[type];
+    return g_str_equal(name->str, STRING_CLASS) || names_an_enum(database, name->str) ? "TEXT" : NULL;
 }
 
-// Java's keywords name the first two columns, so no field takes their place. SQL ignores case and knows no hiding, so a
-// field whose name is taken gets a number after it; the subclass's field comes first.
+// Java's keywords name the first two columns, so no field takes their place. SQL ignores case and has no shadowing, so
+// a field whose name is taken gets a number after it; the subclass's field comes first.
 static char *columns_declare(const Database *database, ClassTable *table) {
-    GString *declaration = g_string_new("(this " SQL_ADDRESS ", class TEXT HIDDEN");
+    GString *declaration = g_string_new("this " SQL_ADDRESS ", class TEXT HIDDEN");
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_hash_table_insert(taken, g_strdup("this"), GUINT_TO_POINTER(1));
     g_hash_table_insert(taken, g_strdup("class"), GUINT_TO_POINTER(1));
@@ -113,19 +104,17 @@ static char *columns_declare(const Database *database, ClassTable *table) {
             g_array_append_vals(table->columns, &(FieldColumn){field, type != NULL}, 1);
         }
     }
-    return g_string_free(g_string_append_c(declaration, ')'), FALSE);
+    return g_string_free(declaration, FALSE);
 }
 
 void class_table_register(Database *database, const char *name, const GPtrArray *klasses) {
-    static const TableType type = {{THIS, NO_KEY}, class_start, cursor_next_object, .column = class_column};
+    static const TableType type = {
+        {THIS, NO_KEY}, class_start, cursor_next_object, class_column, .data_free = class_table_free};
     const Graph *graph = database->graph;
     uint32_t limit = graph_type_limit(graph);
     ClassTable *table = g_new(ClassTable, 1);
-    *table = (ClassTable){klasses->pdata[0],
-                          g_array_new(FALSE, FALSE, sizeof(FieldColumn)),
-                          g_new0(bool, limit),
-                          g_new0(const Klass *, limit),
-                          {0}};
+    *table = (ClassTable){klasses->pdata[0], g_array_new(FALSE, FALSE, sizeof(FieldColumn)), g_new0(bool, limit),
+                          .bases = g_new0(const Klass *, limit)};
     g_autoptr(GHashTable) named = klass_set_new(klasses);
     double rows = 0;
     for (guint i = 0; i < graph->tallies->len; i++) {
@@ -136,10 +125,6 @@ void class_table_register(Database *database, const char *name, const GPtrArray 
         table->wanted[i] = base != NULL;
         rows += base ? (double)g_array_index(graph->tallies, Tally, i).instances : 0;
     }
-    table_register(name, (Table){.type = &type,
-                                 .database = database,
-                                 .declaration = columns_declare(database, table),
-                                 .rows = rows,
-                                 .data = table,
-                                 .data_free = class_table_free});
+    g_autofree char *columns = columns_declare(database, table);
+    table_register(database, name, &type, columns, rows, table);
 }

@@ -6,15 +6,18 @@
 enum { KLASS, NAME, SUPER, LOADER, MIRROR, INSTANCES, BYTES };
 enum { ROOT_ADDRESS, ROOT_KIND, ROOT_HOLDER, ROOT_STRENGTH, ROOT_CONSERVATIVE };
 
+static void list_move(Cursor *cursor, uint64_t at, uint64_t end) {
+    cursor->row_id = cursor->at = at;
+    cursor->end = end;
+    cursor->ended = at >= end;
+}
+
 static void list_next(Cursor *cursor) {
-    cursor->row_id = ++cursor->at;
-    cursor->ended = cursor->at >= cursor->end;
+    list_move(cursor, cursor->at + 1, cursor->end);
 }
 
 static void classes_start(Cursor *cursor, int key G_GNUC_UNUSED, sqlite3_value *value G_GNUC_UNUSED) {
-    cursor->row_id = cursor->at = 0;
-    cursor->end = cursor->table->database->klasses->len;
-    cursor->ended = cursor->end == 0;
+    list_move(cursor, 0, cursor->table->database->klasses->len);
 }
 
 static void classes_column(Cursor *cursor, int column, sqlite3_context *out) {
@@ -33,37 +36,20 @@ static void classes_column(Cursor *cursor, int column, sqlite3_context *out) {
     }
 }
 
-static const Root *root_at(const Cursor *cursor, uint64_t index) {
-    return ((const GPtrArray *)cursor->table->data)->pdata[index];
-}
-
-static int compare_roots(const void *a, const void *b) {
-    return compare_u64((*(const Root *const *)a)->object, (*(const Root *const *)b)->object);
-}
-
-// The first of the roots, which are by address, that refers to this address or a higher one.
-static uint64_t root_search(const Cursor *cursor, Address address) {
-    uint64_t low = 0;
-    for (uint64_t high = ((const GPtrArray *)cursor->table->data)->len; low < high;) {
-        uint64_t middle = (low + high) / 2;
-        if (root_at(cursor, middle)->object < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+typedef struct {
+    Address object;
+    const Root *root;
+} RootRow;
 
 static void roots_start(Cursor *cursor, int key, sqlite3_value *value) {
+    const GArray *rows = cursor->table->data;
     Address address = key == NO_KEY ? 0 : address_of_value(value);
-    cursor->row_id = cursor->at = root_search(cursor, address);
-    cursor->end = root_search(cursor, key == NO_KEY ? UINT64_MAX : address + 1);
-    cursor->ended = cursor->at >= cursor->end;
+    list_move(cursor, records_from(rows, address), key == NO_KEY ? rows->len : records_from(rows, address + 1));
 }
 
 static void roots_column(Cursor *cursor, int column, sqlite3_context *out) {
     const Database *database = cursor->table->database;
-    const Root *root = root_at(cursor, cursor->at);
+    const Root *root = g_array_index((GArray *)cursor->table->data, RootRow, cursor->at).root;
     if (column == ROOT_ADDRESS) {
         sql_address(out, root->object);
     } else if (column == ROOT_HOLDER) {
@@ -77,34 +63,27 @@ static void roots_column(Cursor *cursor, int column, sqlite3_context *out) {
 }
 
 // A root with a keeper is a reference from that object, and so a row of refs.
-static GPtrArray *roots_sorted(const Graph *graph) {
-    GPtrArray *roots = g_ptr_array_new();
+static GArray *roots_sorted(const Graph *graph) {
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(RootRow));
     for (guint i = 0; i < graph->roots->len; i++) {
-        Root *root = &g_array_index(graph->roots, Root, i);
+        const Root *root = &g_array_index(graph->roots, Root, i);
         if (!root->keeper && graph_node(graph, root->object) != NO_NODE)
-            g_ptr_array_add(roots, root);
+            g_array_append_vals(rows, &(RootRow){root->object, root}, 1);
     }
-    g_ptr_array_sort(roots, compare_roots);
-    return roots;
+    g_array_sort(rows, compare_leading_u64);
+    return rows;
 }
 
 void list_tables_register(Database *database) {
-    static const TableType classes = {{NO_KEY}, classes_start, list_next, .column = classes_column};
-    static const TableType roots = {{ROOT_ADDRESS, NO_KEY}, roots_start, list_next, .column = roots_column};
-    table_register("classes",
-                   (Table){.type = &classes,
-                           .database = database,
-                           .declaration = g_strdup("(klass " SQL_ADDRESS ", name TEXT, super " SQL_ADDRESS
-                                                   ", loader TEXT, mirror " SQL_ADDRESS ", instances INT, bytes INT)"),
-                           .rows = database->klasses->len,
-                           .data = loader_names_new(database->graph->vm),
-                           .data_free = (GDestroyNotify)loader_names_free});
-    table_register("roots", (Table){.type = &roots,
-                                    .database = database,
-                                    .declaration = g_strdup(
-                                        "(address " SQL_ADDRESS
-                                        ", kind TEXT, holder TEXT, strength TEXT, conservative " SQL_BOOLEAN ")"),
-                                    .rows = database->graph->roots->len,
-                                    .data = roots_sorted(database->graph),
-                                    .data_free = (GDestroyNotify)g_ptr_array_unref});
+    static const TableType classes = {
+        {NO_KEY}, classes_start, list_next, classes_column, .data_free = (GDestroyNotify)loader_names_free};
+    static const TableType roots = {
+        {ROOT_ADDRESS, NO_KEY}, roots_start, list_next, roots_column, .data_free = (GDestroyNotify)g_array_unref};
+    table_register(database, "classes", &classes,
+                   "klass " SQL_ADDRESS ", name TEXT, super " SQL_ADDRESS ", loader TEXT, mirror " SQL_ADDRESS
+                   ", instances INT, bytes INT",
+                   database->klasses->len, loader_names_new(database->graph->vm));
+    table_register(database, "roots", &roots,
+                   "address " SQL_ADDRESS ", kind TEXT, holder TEXT, strength TEXT, conservative " SQL_BOOLEAN,
+                   database->graph->roots->len, roots_sorted(database->graph));
 }

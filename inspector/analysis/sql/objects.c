@@ -152,15 +152,14 @@ static void objects_column(Cursor *cursor, int column, sqlite3_context *out) {
 }
 
 void objects_table_register(Database *database) {
-    static const TableType type = {
-        {ADDRESS, KLASS, CLASS, NO_KEY}, objects_start, objects_next, objects_column, .ordered_by = CLASS};
-    table_register("objects",
-                   (Table){.type = &type,
-                           .database = database,
-                           .declaration = g_strdup(
-                               "(address " SQL_ADDRESS ", class TEXT, klass " SQL_ADDRESS ", size INT, length INT, "
-                               "space TEXT, age INT, hash INT, reach TEXT, retained INT, dominator " SQL_ADDRESS ")"),
-                           .rows = database->graph->numbering.count,
-                           .data = g_new0(ByClass, 1),
-                           .data_free = by_class_free});
+    static const TableType type = {{ADDRESS, KLASS, CLASS, NO_KEY},
+                                   objects_start,
+                                   objects_next,
+                                   objects_column,
+                                   by_class_free,
+                                   .ordered_by = CLASS};
+    table_register(database, "objects", &type,
+                   "address " SQL_ADDRESS ", class TEXT, klass " SQL_ADDRESS ", size INT, length INT, space TEXT, "
+                   "age INT, hash INT, reach TEXT, retained INT, dominator " SQL_ADDRESS,
+                   database->graph->numbering.count, g_new0(ByClass, 1));
 }

@@ -4,7 +4,7 @@
 enum { SOURCE, TARGET, FIELD, STRENGTH };
 
 typedef struct {
-    Position source, target;
+    Position target, source; // the target first, for sorting
     HeapSlot slot;
     Strength strength;
 } Row;
@@ -17,7 +17,7 @@ typedef struct {
 
 ALWAYS_INLINE void row_add(void *data, Address object, HeapSlot slot, Strength strength) {
     const RowScan *scan = data;
-    Row row = {scan->source, graph_position(scan->graph, object), slot, strength};
+    Row row = {graph_position(scan->graph, object), scan->source, slot, strength};
     if (row.target != NO_POSITION)
         g_array_append_val(scan->rows, row);
 }
@@ -91,10 +91,6 @@ static bool index_build(Database *database, Referrers *index) {
     return progress_check(graph->vm->progress, &database->error);
 }
 
-static int compare_targets(const void *a, const void *b) {
-    return compare_u64(((const Row *)a)->target, ((const Row *)b)->target);
-}
-
 // The references that leave a node, by target; good until the next call.
 static const GArray *rows_by_target(const Database *database, Referrers *index, Node from) {
     enum { LONG_HOLDER = 256 };
@@ -103,7 +99,7 @@ static const GArray *rows_by_target(const Database *database, Referrers *index, 
         return rows;
     FrozenObject source = graph_object(database->graph, from);
     rows_leaving(database->graph, &source, rows = g_array_set_size(index->leaving, 0));
-    g_array_sort(rows, compare_targets);
+    g_array_sort(rows, compare_leading_u64);
     if (rows->len >= LONG_HOLDER)
         g_hash_table_insert(index->long_holders, GUINT_TO_POINTER(from), g_array_copy(rows));
     return rows;
@@ -115,7 +111,7 @@ static void rows_scanned(Database *database, Position target, GArray *rows) {
                                               &(Node){numbering_rank(numbering, target)}, 1, &database->error);
     for (guint i = 0; edges && i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
-        Row row = {numbering_position(numbering, edge->from), target, edge->slot, edge->strength};
+        Row row = {target, numbering_position(numbering, edge->from), edge->slot, edge->strength};
         if (bit_test(database->shown.bits, row.source))
             g_array_append_val(rows, row);
     }
@@ -129,12 +125,8 @@ static void rows_indexed(Database *database, Referrers *index, Position target, 
         if (i + 1 < ends[to] && sources[i + 1] == sources[i])
             continue;
         const GArray *leaving = rows_by_target(database, index, sources[i]);
-        const Row *all = (const Row *)leaving->data;
-        const Row *row = bsearch(&(Row){.target = target}, all, leaving->len, sizeof(Row), compare_targets);
-        while (row && row > all && row[-1].target == target)
-            row--;
-        for (; row && row < all + leaving->len && row->target == target; row++)
-            g_array_append_vals(rows, row, 1);
+        guint first = records_from(leaving, target);
+        g_array_append_vals(rows, (const Row *)leaving->data + first, records_from(leaving, target + 1) - first);
     }
 }
 
@@ -146,7 +138,8 @@ static void rows_arriving(Database *database, Referrers *index, Position target,
     index->scanned = true;
 }
 
-// `at` is the row among those at hand. The cursor's object is the next source, while `end` is not 0.
+// Refills the cursor's rows once `at` has passed them all. While `end` is not 0, the cursor's object is the next
+// source.
 static void rows_settle(Cursor *cursor) {
     const Graph *graph = cursor->table->database->graph;
     GArray *rows = cursor->references;
@@ -159,17 +152,17 @@ static void rows_settle(Cursor *cursor) {
     cursor->ended = cursor->at == rows->len;
     if (cursor->ended)
         return;
-    // A slot lies within its source, so its place in the heap tells it from all others.
+    // A slot lies within its source, so its offset in the heap is a unique row id.
     const Row *row = &g_array_index(rows, Row, cursor->at);
     cursor->row_id = row->slot >= SLOT_KEPT ? row->slot : row->source * WORD_BYTES + row->slot;
 }
 
-static void references_next_row(Cursor *cursor) {
+static void refs_next(Cursor *cursor) {
     cursor->at++;
     rows_settle(cursor);
 }
 
-static void references_start(Cursor *cursor, int key, sqlite3_value *value) {
+static void refs_start(Cursor *cursor, int key, sqlite3_value *value) {
     Database *database = cursor->table->database;
     Position object = key == NO_KEY ? NO_POSITION : object_of_value(database, value);
     cursor->references = g_array_set_size(cursor->references ?: g_array_new(FALSE, FALSE, sizeof(Row)), 0);
@@ -184,13 +177,12 @@ static void references_start(Cursor *cursor, int key, sqlite3_value *value) {
     rows_settle(cursor);
 }
 
-static void references_column(Cursor *cursor, int column, sqlite3_context *out) {
+static void refs_column(Cursor *cursor, int column, sqlite3_context *out) {
     Database *database = cursor->table->database;
     Graph *graph = database->graph;
     const Row *row = &g_array_index(cursor->references, Row, cursor->at);
     if (column == FIELD) {
-        FrozenObject source = frozen_object_at(graph->heap, row->source);
-        slot_append_name(graph, &source, row->slot, row->target, g_string_truncate(database->text, 0));
+        slot_append_name(graph, row->source, row->slot, row->target, g_string_truncate(database->text, 0));
         sql_string(out, database->text);
     } else if (column == STRENGTH) {
         sqlite3_result_text(out, strength_name(row->strength), -1, SQLITE_STATIC);
@@ -200,16 +192,11 @@ static void references_column(Cursor *cursor, int column, sqlite3_context *out) 
 }
 
 void references_table_register(Database *database) {
-    static const TableType type = {
-        {SOURCE, TARGET, NO_KEY}, references_start, references_next_row, references_column, .all_keys_cheap = true};
+    static const TableType type = {{SOURCE, TARGET, NO_KEY}, refs_start, refs_next, refs_column, referrers_free,
+                                   .all_keys_cheap = true};
     Referrers *index = g_new0(Referrers, 1);
     index->long_holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     index->leaving = g_array_new(FALSE, FALSE, sizeof(Row));
-    table_register("refs", (Table){.type = &type,
-                                   .database = database,
-                                   .declaration = g_strdup("(source " SQL_ADDRESS ", target " SQL_ADDRESS
-                                                           ", field TEXT, strength TEXT)"),
-                                   .rows = 2.0 * database->graph->numbering.count,
-                                   .data = index,
-                                   .data_free = referrers_free});
+    table_register(database, "refs", &type, "source " SQL_ADDRESS ", target " SQL_ADDRESS ", field TEXT, strength TEXT",
+                   2.0 * database->graph->numbering.count, index);
 }

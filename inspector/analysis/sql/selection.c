@@ -1,13 +1,5 @@
 #include "analysis/sql/selection.h"
 
-#include "analysis/graph/node_sets.h"
-
-void selection_make(Database *database, const bool *wanted, Bulk *selection) {
-    bulk_clear(selection);
-    if (!database->error)
-        nodes_of_classes(database->graph, database->shown.bits, wanted, selection, &database->error);
-}
-
 // Takes the next of the objects to come, and puts another in its place.
 static Position ahead_shift(Cursor *cursor) {
     BitCursor *bits = &cursor->bits;

@@ -1,11 +1,7 @@
-// The objects of some classes as a bitmap of Positions, for a table to go through.
+// Moves a cursor through the objects in a bitmap of Positions, or to one object.
 #pragma once
 
 #include "analysis/sql/tables.h"
-
-// Fills the bitmap, on all processors, with the shown objects whose Klass.index is set in `wanted`, up to
-// graph_type_limit. A failure goes into database->error.
-void selection_make(Database *database, const bool *wanted, Bulk *selection);
 
 // Each puts the cursor on its first object. A bitmap that is NULL is empty, and `object` may be NO_POSITION.
 void cursor_start_bitmap(Cursor *cursor, const uint64_t *bitmap);

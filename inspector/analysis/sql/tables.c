@@ -2,9 +2,8 @@
 
 static int table_connect(sqlite3 *sqlite, void *table, int count G_GNUC_UNUSED, const char *const *words G_GNUC_UNUSED,
                          sqlite3_vtab **out, char **message G_GNUC_UNUSED) {
-    g_autofree char *statement = g_strconcat("create table x", ((Table *)table)->declaration, NULL);
     *out = table;
-    return sqlite3_declare_vtab(sqlite, statement);
+    return sqlite3_declare_vtab(sqlite, ((Table *)table)->schema);
 }
 
 // The module owns the table.
@@ -14,9 +13,8 @@ static int table_disconnect(sqlite3_vtab *table G_GNUC_UNUSED) {
 
 static void table_free(void *data) {
     Table *table = data;
-    if (table->data)
-        table->data_free(table->data);
-    g_free(table->declaration);
+    table->type->data_free(table->data);
+    g_free(table->schema);
     g_free(table);
 }
 
@@ -92,7 +90,8 @@ static int cursor_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id) {
     return SQLITE_OK;
 }
 
-void table_register(const char *name, Table table) {
+void table_register(Database *database, const char *name, const TableType *type, const char *columns, double rows,
+                    void *data) {
     static const sqlite3_module module = {
         .xConnect = table_connect,
         .xBestIndex = table_plan,
@@ -105,5 +104,15 @@ void table_register(const char *name, Table table) {
         .xColumn = cursor_column,
         .xRowid = cursor_row_id,
     };
-    sqlite3_create_module_v2(table.database->sqlite, name, &module, g_memdup2(&table, sizeof table), table_free);
+    Table table = {{0}, type, database, g_strdup_printf("create table x(%s)", columns), rows, data};
+    sqlite3_create_module_v2(database->sqlite, name, &module, g_memdup2(&table, sizeof table), table_free);
+}
+
+guint records_from(const GArray *records, uint64_t key) {
+    size_t size = g_array_get_element_size((GArray *)records);
+    guint first = 0;
+    for (guint count = records->len; count > 0; count /= 2)
+        if (compare_leading_u64(records->data + (first + count / 2) * size, &key) < 0)
+            first += count - count / 2;
+    return first;
 }

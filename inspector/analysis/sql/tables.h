@@ -43,6 +43,7 @@ typedef struct {
     void (*start)(Cursor *cursor, int key, sqlite3_value *value);
     void (*next)(Cursor *cursor);
     void (*column)(Cursor *cursor, int column, sqlite3_context *out);
+    GDestroyNotify data_free;
     int ordered_by;      // unless 0: a column in whose order `start` gives all rows for IN_ORDER, which spares a sort
     bool all_keys_cheap; // each gives a few rows; else only the first does
 } TableType;
@@ -51,14 +52,17 @@ struct Table {
     sqlite3_vtab base;
     const TableType *type;
     Database *database;
-    char *declaration; // "(name TEXT, ...)"
-    double rows;       // about how many
+    char *schema; // "create table x(name TEXT, ...)"
+    double rows;  // about how many
     void *data;
-    GDestroyNotify data_free;
 };
 
-// Takes the declaration and the data.
-void table_register(const char *name, Table table);
+// `columns` is "name TEXT, ...". It takes the data.
+void table_register(Database *database, const char *name, const TableType *type, const char *columns, double rows,
+                    void *data);
+
+// For records that are sorted by compare_leading_u64: the index of the first whose key is not below this one.
+guint records_from(const GArray *records, uint64_t key);
 
 // objects.c
 void objects_table_register(Database *database);

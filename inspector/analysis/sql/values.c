@@ -14,11 +14,6 @@ Position object_of_value(const Database *database, sqlite3_value *value) {
     return position != NO_POSITION && bit_test(database->shown.bits, position) ? position : NO_POSITION;
 }
 
-static Oop oop_at(const Database *database, Position position) {
-    FrozenObject object = frozen_object_at(database->graph->heap, position);
-    return graph_oop_of(database->graph, &object);
-}
-
 void sql_address(sqlite3_context *out, Address address) {
     if (address)
         sqlite3_result_int64(out, (int64_t)address);
@@ -51,7 +46,7 @@ void sql_value(Database *database, sqlite3_context *out, Value value, bool decod
     if (value.type == TYPE_REFERENCE) {
         Position object = decoded ? graph_position(database->graph, value.reference) : NO_POSITION;
         if (object != NO_POSITION)
-            sql_decoded(database, out, oop_at(database, object));
+            sql_decoded(database, out, graph_oop_at(database->graph, object));
         else if (!decoded)
             sql_address(out, value.reference);
     } else if (value.type == TYPE_FLOAT || value.type == TYPE_CHAR) {
@@ -116,7 +111,7 @@ static void function_call(sqlite3_context *out, int count, sqlite3_value **argum
     Position position = object_of_value(bound->database, arguments[0]);
     if (position == NO_POSITION)
         return;
-    Oop object = oop_at(bound->database, position);
+    Oop object = graph_oop_at(bound->database->graph, position);
     bound->function->call(bound->database, &object, count > 1 ? arguments[1] : NULL, out);
 }
 

@@ -11,10 +11,8 @@
 typedef struct {
     Vm *vm;
     const StringQuery *query;
-    const Klass *string;
-    Address content_klass; // byte[], or char[] up to JDK 8
-    uint32_t content_offset, content_element_bytes;
-    uint32_t value_offset, coder_offset;
+    const Klass *string, *content; // the second is that of String.value
+    StringLayout layout;
     Span heap;
     guint distant_batch;
     StringHits *hits;
@@ -105,13 +103,13 @@ static void string_defer(Share *share, Address address) {
 
 static void characters_match(Share *share, const Search *search, StringHead head, Span around) {
     const ObjectFormat *format = &search->vm->format;
-    const uint8_t *header = windows_read(share->windows, head.content, search->content_offset, around);
+    const uint8_t *header = windows_read(share->windows, head.content, search->content->fixed_bytes, around);
     bool is_array =
         header && header_array_length(format->header, header) <= INT32_MAX &&
-        pointer_decode(&format->klasses, header_klass_bits(format->header, header)) == search->content_klass;
-    size_t bytes = is_array ? (size_t)header_array_length(format->header, header) * search->content_element_bytes : 0;
+        pointer_decode(&format->klasses, header_klass_bits(format->header, header)) == search->content->address;
+    size_t bytes = is_array ? (size_t)header_array_length(format->header, header) * search->content->element_bytes : 0;
     const uint8_t *units =
-        bytes ? windows_read(share->windows, head.content + search->content_offset, bytes, around) : header;
+        bytes ? windows_read(share->windows, head.content + search->content->fixed_bytes, bytes, around) : header;
     if (!is_array || !units) {
         string_defer(share, head.address);
         return;
@@ -133,11 +131,11 @@ static void string_match(Share *share, const Search *search, Address address) {
         string_defer(share, address);
         return;
     }
-    const uint8_t *value = string + search->value_offset;
+    const uint8_t *value = string + search->layout.value->offset;
     uint64_t stored = format->reference_bytes == WORD_BYTES ? load_u64(value) : load_u32(value);
     StringHead head = {references_need_resolving(search->vm) ? oop_decode(search->vm, stored)
                                                              : pointer_decode(&format->oops, stored),
-                       address, string_is_latin1(search->coder_offset, string)};
+                       address, string_is_latin1(search->layout.coder_offset, string)};
     if (span_contains(around, head.content))
         characters_match(share, search, head, around);
     else if (head.content)
@@ -242,19 +240,12 @@ static bool search_prepare(Search *search, GError **error) {
         return false;
     search->heap = heap_reserved(vm);
     search->string = strings->pdata[0];
-    StringLayout layout = string_layout(vm, search->string);
-    if (!layout.value)
+    search->layout = string_layout(vm, search->string);
+    if (!search->layout.value)
         return fail(error, ERROR_UNSUPPORTED, "this VM's strings have no field called value");
-    g_autoptr(GPtrArray) contents = classes_match_among(loaded, layout.value->descriptor, error);
-    if (!contents)
-        return false;
-    const Klass *content = contents->pdata[0];
-    search->content_klass = content->address;
-    search->content_offset = content->fixed_bytes;
-    search->content_element_bytes = content->element_bytes;
-    search->value_offset = layout.value->offset;
-    search->coder_offset = layout.coder_offset;
-    return true;
+    g_autoptr(GPtrArray) contents = classes_match_among(loaded, search->layout.value->descriptor, error);
+    search->content = contents ? contents->pdata[0] : NULL;
+    return contents != NULL;
 }
 
 // Reads these last strings within the attempt.

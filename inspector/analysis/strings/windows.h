@@ -1,4 +1,4 @@
-// Reads that mostly fall close to one of a few earlier ones, for one thread that cannot use the VM's reader.
+// A small read cache for one worker, which cannot use the VM's reader. Each window holds a stretch of target memory.
 #pragma once
 
 #include "target/target.h"

@@ -195,7 +195,8 @@ static uint64_t collection_measure(const Measurer *measurer, const Measured *mea
     return backing.own_size - oop_size(&measurer->graph->vm->format, backing.klass, needed);
 }
 
-// A slice or a duplicate has no cleaner, and shares the memory of the buffer that has.
+// DirectByteBuffer.cleaner (java/nio/Direct-X-Buffer.java.template, JDK 8 and later) is null in a slice or a duplicate,
+// which shares the memory of another buffer. Buffer.capacity is the size of that memory.
 static uint64_t buffer_measure(const Measurer *measurer, const FrozenObject *object, WasteKind *kind) {
     const ClassInfo *info = &measurer->classes[object->shape->index];
     uint64_t cleaner = reference_stored(object->shape->map, object->bytes + info->reference);

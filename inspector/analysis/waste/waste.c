@@ -10,53 +10,47 @@ const char *const waste_kind_names[] = {"duplicate-strings",
                                         "padding",
                                         NULL};
 
-// Each class's statics are a holder of their own.
-typedef struct {
-    Finding finding;
-    uint64_t holder_key;
-} Entry;
-
-static guint entry_hash(const void *data) {
-    const Entry *entry = data;
-    return ((entry->holder_key * 31 + entry->finding.offset) * 8191 + entry->finding.type) * WASTE_KINDS +
-           entry->finding.kind;
+static guint finding_hash(const void *data) {
+    const Finding *finding = data;
+    return ((finding->holder_key * 31 + finding->offset) * 8191 + finding->type) * WASTE_KINDS + finding->kind;
 }
 
-static gboolean entries_equal(const void *first, const void *second) {
-    const Entry *a = first;
-    const Entry *b = second;
-    return a->holder_key == b->holder_key && a->finding.offset == b->finding.offset &&
-           a->finding.type == b->finding.type && a->finding.kind == b->finding.kind;
-}
-
-// Adds `more` to the entry that is equal to it, and returns that. `entry` is NULL unless it is known.
-static Entry *entry_add(GHashTable *findings, Entry *entry, const Entry *more) {
-    if (!entry && !(entry = g_hash_table_lookup(findings, more))) {
-        g_hash_table_add(findings, entry = g_memdup2(more, sizeof *more));
-        return entry;
-    }
-    Finding *sum = &entry->finding;
-    sum->tally.instances += more->finding.tally.instances;
-    sum->tally.bytes += more->finding.tally.bytes;
-    if (more->finding.example_bytes > sum->example_bytes) {
-        sum->example = more->finding.example;
-        sum->example_bytes = more->finding.example_bytes;
-    }
-    return entry;
+static gboolean findings_equal(const void *first, const void *second) {
+    const Finding *a = first;
+    const Finding *b = second;
+    return a->holder_key == b->holder_key && a->offset == b->offset && a->type == b->type && a->kind == b->kind;
 }
 
 enum { MEMOS = 1024, RECENT = 256, LOOKAHEAD = 64 };
 
 typedef struct {
-    GHashTable *findings; // a set of Entries
-    Entry *memos[MEMOS];  // some of those, by hash
+    GPtrArray *findings;
+    GHashTable *index;     // the same Findings, as a set
+    Finding *memos[MEMOS]; // a direct-mapped cache in front of that
     struct {
         Node next; // the node plus one
         Position position;
     } recent[RECENT]; // by the node's low bits: most holders have just been passed, or hold many
-    Rank held;        // of the last object, and what that came to
-    Entry entry;
+    Rank held;        // the last one that holder_find was given
+    Finding last;     // has the holder that it found
 } Worker;
+
+// Adds `more` to the worker's Finding of the same kind, class and field.
+ALWAYS_INLINE void finding_add(Worker *worker, const Finding *more) {
+    Finding **memo = &worker->memos[finding_hash(more) % MEMOS];
+    if (!(*memo && findings_equal(*memo, more)) && !(*memo = g_hash_table_lookup(worker->index, more))) {
+        g_ptr_array_add(worker->findings, *memo = g_memdup2(more, sizeof *more));
+        g_hash_table_add(worker->index, *memo);
+        return;
+    }
+    Finding *sum = *memo;
+    sum->tally.instances += more->tally.instances;
+    sum->tally.bytes += more->tally.bytes;
+    if (more->example_bytes > sum->example_bytes) {
+        sum->example = more->example;
+        sum->example_bytes = more->example_bytes;
+    }
+}
 
 typedef struct {
     const Graph *graph;
@@ -89,17 +83,6 @@ static void blame_assign(const Graph *graph, const Rank *parents, Rank *held) {
     }
 }
 
-typedef struct {
-    Address wanted;
-    uint32_t offset;
-} FieldSearch;
-
-static inline void field_consider(void *data, Address object, HeapSlot slot, Strength strength G_GNUC_UNUSED) {
-    FieldSearch *search = data;
-    if (object == search->wanted && slot < SLOT_KEPT && !search->offset)
-        search->offset = slot;
-}
-
 // A mirror has fields of its own before its class's statics.
 static bool is_static(const Klass *holder, uint32_t offset) {
     return holder->kind == KLASS_MIRROR && (offset == 0 || offset >= holder->fixed_bytes);
@@ -114,37 +97,38 @@ static Position position_of(const Search *search, Worker *worker, Node node) {
     return recent->position;
 }
 
-// Fills in the holder of the worker's entry.
+// Fills in the holder of the worker's last Finding.
 static void holder_find(const Search *search, Worker *worker, Rank held) {
     const Graph *graph = search->graph;
     Rank parent = search->parents[worker->held = held];
     if (parent == ROOT_RANK) {
-        worker->entry = (Entry){.finding.holder = NO_NODE};
+        worker->last = (Finding){.holder = NO_NODE};
         return;
     }
     Node node = graph->tree->nodes[parent];
     FrozenObject holder = frozen_object_at(graph->heap, position_of(search, worker, node));
     KlassKind kind = holder.shape->klass->kind;
-    FieldSearch field = {view_address(&graph->heap->view, position_of(search, worker, graph->tree->nodes[held])), 0};
-    if (kind == KLASS_INSTANCE || kind == KLASS_MIRROR)
-        frozen_object_visit(graph->heap, &holder, 0, field_consider, &field);
-    bool of_statics = is_static(holder.shape->klass, field.offset);
-    worker->entry.finding.holder = node;
-    worker->entry.finding.offset = field.offset;
-    worker->entry.holder_key = of_statics ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1;
+    Address target = view_address(&graph->heap->view, position_of(search, worker, graph->tree->nodes[held]));
+    HeapSlot slot = kind == KLASS_INSTANCE || kind == KLASS_MIRROR ? graph_edge_to(graph, &holder, target).slot : 0;
+    Finding *last = &worker->last;
+    last->holder = node;
+    last->offset = slot < SLOT_KEPT ? slot : 0;
+    last->holder_key =
+        is_static(holder.shape->klass, last->offset) ? (uint64_t)(node + 1) << 32 : holder.shape->index + 1;
 }
 
 static void waste_record(const Search *search, Worker *worker, const Measured *measured) {
     if (search->held[measured->rank] != worker->held)
         holder_find(search, worker, search->held[measured->rank]);
-    Entry *entry = &worker->entry;
-    entry->finding.kind = measured->kind;
-    entry->finding.type = measured->object.shape->index;
-    entry->finding.tally = (Tally){1, measured->bytes};
-    entry->finding.example = measured->node;
-    entry->finding.example_bytes = measured->bytes;
-    Entry **memo = &worker->memos[entry_hash(entry) % MEMOS];
-    *memo = entry_add(worker->findings, *memo && entries_equal(*memo, entry) ? *memo : NULL, entry);
+    const Finding *last = &worker->last;
+    finding_add(worker, &(Finding){measured->kind,
+                                   measured->object.shape->index,
+                                   last->holder,
+                                   last->offset,
+                                   {1, measured->bytes},
+                                   measured->node,
+                                   measured->bytes,
+                                   last->holder_key});
 }
 
 // It goes through the heap in order, and fetches ahead what the tree says of each object.
@@ -177,15 +161,7 @@ static void nodes_search(void *data, unsigned index, Node first, Node end) {
     }
 }
 
-static void entry_merge(void *entry, void *value G_GNUC_UNUSED, void *findings) {
-    entry_add(findings, NULL, entry);
-}
-
-static void entry_list(void *entry, void *value G_GNUC_UNUSED, void *findings) {
-    g_array_append_vals(findings, &((Entry *)entry)->finding, 1);
-}
-
-GArray *waste_find(Graph *graph, unsigned kinds, GError **error) {
+GPtrArray *waste_find(Graph *graph, unsigned kinds, GError **error) {
     const Rank *parents = tree_parents(graph->tree, error);
     g_autoptr(Measurer) measurer = parents ? measurer_new(graph, parents, error) : NULL;
     g_auto(Bulk) held = {0};
@@ -194,20 +170,21 @@ GArray *waste_find(Graph *graph, unsigned kinds, GError **error) {
     blame_assign(graph, parents, held.data);
     g_autofree Worker *workers = g_new0(Worker, MAX_WORKERS);
     for (unsigned i = 0; i < MAX_WORKERS; i++)
-        workers[i].findings = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+        workers[i] =
+            (Worker){g_ptr_array_new_with_free_func(g_free), .index = g_hash_table_new(finding_hash, findings_equal)};
     progress_begin(graph->vm->progress, "looking for waste", 0);
     bool done = parallel_for(graph->numbering.count, graph->vm->progress, nodes_search,
                              &(Search){graph, measurer, kinds, parents, held.data, workers}, error);
 
-    g_autoptr(GHashTable) all = workers[0].findings;
-    for (unsigned i = 1; i < MAX_WORKERS; i++) {
-        g_hash_table_foreach(workers[i].findings, entry_merge, all);
-        g_hash_table_unref(workers[i].findings);
+    for (Worker *worker = workers + 1; worker < workers + MAX_WORKERS; worker++) {
+        for (guint i = 0; i < worker->findings->len; i++)
+            finding_add(workers, worker->findings->pdata[i]);
+        g_hash_table_unref(worker->index);
+        g_ptr_array_unref(worker->findings);
     }
-    GArray *findings = done ? g_array_new(FALSE, FALSE, sizeof(Finding)) : NULL;
-    if (findings)
-        g_hash_table_foreach(all, entry_list, findings);
-    return findings;
+    g_hash_table_unref(workers->index);
+    g_autoptr(GPtrArray) findings = workers->findings;
+    return done ? g_steal_pointer(&findings) : NULL;
 }
 
 void finding_append_holder(const Graph *graph, const Finding *finding, GString *out) {

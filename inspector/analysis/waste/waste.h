@@ -27,10 +27,11 @@ typedef struct {
     Tally tally;     // the bytes are those to be won
     Node example;    // one of the largest
     uint64_t example_bytes;
+    uint64_t holder_key; // identifies the holder's class, or for a static the holder itself
 } Finding;
 
 // The Findings of the kinds that have a bit in `kinds`, in no order. The graph must have its tree. NULL on error.
-GArray *waste_find(Graph *graph, unsigned kinds, GError **error);
+GPtrArray *waste_find(Graph *graph, unsigned kinds, GError **error);
 
 // Appends "Shop$Customer.orders", "Shop.CUSTOMERS", or a phrase in parentheses.
 void finding_append_holder(const Graph *graph, const Finding *finding, GString *out);

@@ -1,6 +1,7 @@
 #include "backends/hotspot/ctype.h"
 
-// The VM's tables give a type's size but not its kind, and oopvm's leave out the types of C itself.
+// gHotSpotVMTypes (runtime/vmStructs.cpp) gives a type's size, but does not say whether it is a real, a text or a
+// pointer. oopvm's table leaves out the types of C itself. markOop became markWord in JDK 14.
 static const struct {
     const char *name;
     CType type;
@@ -62,4 +63,39 @@ CType ctype_of(const Vm *vm, const char *name) {
 uint64_t vm_field_bytes(Vm *vm, const SchemaField *field) {
     g_autofree char *name = field_type_name(vm, field);
     return ctype_of(vm, name).bytes;
+}
+
+static int compare_fields(const void *a, const void *b) {
+    const SchemaField *first = *(const SchemaField *const *)a;
+    const SchemaField *second = *(const SchemaField *const *)b;
+    return first->is_static || second->is_static ? first->is_static - second->is_static
+                                                 : compare_u64(first->place, second->place);
+}
+
+GPtrArray *type_fields(const Vm *vm, const SchemaType *type, bool with_statics) {
+    enum { MAX_SUPERCLASSES = 32 };
+    const Schema *schema = hotspot(vm)->schema;
+    GPtrArray *fields = g_ptr_array_new();
+    for (int depth = 0; type && depth < MAX_SUPERCLASSES; depth++, type = schema_type(schema, type->superclass)) {
+        g_autofree char *prefix = g_strconcat(type->name, "::", NULL);
+        for (guint i = 0; i < schema->fields->len; i++) {
+            SchemaField *field = &g_array_index(schema->fields, SchemaField, i);
+            if (g_str_has_prefix(field->name, prefix) && (with_statics || !field->is_static) &&
+                (strchr(field->name, '[') || !strstr(field->name + strlen(prefix), "::")))
+                g_ptr_array_add(fields, field);
+        }
+    }
+    g_ptr_array_sort(fields, compare_fields);
+    return fields;
+}
+
+void c_text_append(Vm *vm, Address text, GString *out) {
+    enum { MAX_TEXT = 200 };
+    char bytes[MAX_TEXT + 1] = {0};
+    size_t length = 0;
+    while (length < MAX_TEXT && reader_try(vm->reader, text + length, &bytes[length], 1) &&
+           g_ascii_isprint(bytes[length]))
+        length++;
+    if (length > 0 && !bytes[length])
+        g_string_append_printf(out, "\"%s\"%s", bytes, length == MAX_TEXT ? "..." : "");
 }

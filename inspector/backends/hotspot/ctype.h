@@ -27,3 +27,9 @@ CType ctype_of(const Vm *vm, const char *name);
 
 // The width of an exported field, or 0 if the VM does not tell it.
 uint64_t vm_field_bytes(Vm *vm, const SchemaField *field);
+
+// Pointers to the SchemaFields of a type and its superclasses, by offset and with any statics last. NULL has none.
+GPtrArray *type_fields(const Vm *vm, const SchemaType *type, bool with_statics);
+
+// Appends the C string at the address in quotes, if it is printable. It leaves no fault.
+void c_text_append(Vm *vm, Address text, GString *out);

@@ -1,6 +1,7 @@
 #include "backends/hotspot/memory.h"
 
 #include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/ctype.h"
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/metadata/metaspace.h"
@@ -63,15 +64,10 @@ static bool code_place(PlaceLookup *lookup, Address address, Place *place) {
 }
 
 static const char *exported_member(const Vm *vm, const char *type, uint64_t offset) {
-    for (int depth = 0; depth < MAX_CLASS_DEPTH && schema_type(hotspot(vm)->schema, type); depth++) {
-        for (guint i = 0; i < hotspot(vm)->schema->fields->len; i++) {
-            const SchemaField *field = &g_array_index(hotspot(vm)->schema->fields, SchemaField, i);
-            if (!field->is_static && field->place == offset && g_str_has_prefix(field->name, type) &&
-                g_str_has_prefix(field->name + strlen(type), "::"))
-                return field->name;
-        }
-        type = schema_type(hotspot(vm)->schema, type)->superclass;
-    }
+    g_autoptr(GPtrArray) fields = type_fields(vm, schema_type(hotspot(vm)->schema, type), false);
+    for (guint i = 0; i < fields->len; i++)
+        if (((const SchemaField *)fields->pdata[i])->place == offset)
+            return ((const SchemaField *)fields->pdata[i])->name;
     return NULL;
 }
 
@@ -99,7 +95,8 @@ static void handle_index(void *data, Address slot, Address object G_GNUC_UNUSED)
     g_hash_table_insert(((HandleIndex *)data)->handles, GSIZE_TO_POINTER(slot), (void *)((HandleIndex *)data)->table);
 }
 
-// A jobject is the address of its slot, with a tag in the two low bits (runtime/jniHandles.hpp).
+// A jobject is the address of its slot. JNIHandles (runtime/jniHandles.hpp) tags a weak one in bit 0, and since JDK 21
+// (JDK-8299089) a global one in bit 1.
 static bool handle_place(PlaceLookup *lookup, Address address, bool thorough, Place *place) {
     Vm *vm = lookup->vm;
     Address slot = address & ~(Address)3;
@@ -148,7 +145,8 @@ Address hotspot_variable_address(const Vm *vm, const char *name) {
 const MemoryOps hotspot_memory_ops = {
     .reservations = reservations,
     .class_archives = class_archives_find,
-    .heap_file = "java_heap", // ZGC's: ZFILENAME_HEAP in os/linux/gc/z/zPhysicalMemoryBacking_linux.cpp
+    // ZGC's, since JDK 11: ZFILENAME_HEAP, now in os/linux/gc/z/zPhysicalMemoryBacking_linux.cpp.
+    .heap_file = "java_heap",
     .code_place = code_place,
     .metaspace_bytes = hotspot_metaspace_bytes,
     .metadata_place = hotspot_metadata_place,

@@ -6,11 +6,7 @@
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 
-static void graph_destroy(void *graph) {
-    graph_free(graph);
-}
-
-static void damage_state(Document *result, const char *damage) {
+static void damage_report(Document *result, const char *damage) {
     if (result->partial)
         return;
     document_damage(result, damage);
@@ -21,15 +17,15 @@ Graph *call_graph(Call *call, GError **error) {
     Inspector *inspector = call->inspector;
     if (!inspector->kept) {
         inspector->kept = graph_build(call->vm, request_text(call->request, "scratch"), error);
-        inspector->kept_free = graph_destroy;
+        inspector->kept_free = (GDestroyNotify)graph_free;
     }
     Graph *graph = inspector->kept;
     if (graph && graph->damage)
-        damage_state(call->result, graph->damage);
+        damage_report(call->result, graph->damage);
     return graph;
 }
 
-void broken_references_state(Document *result, const Graph *graph) {
+void broken_references_report(Document *result, const Graph *graph) {
     if (!graph->broken)
         return;
     result->partial = true;
@@ -41,7 +37,7 @@ Graph *call_graph_with_tree(Call *call, GError **error) {
     Graph *graph = call_graph(call, error);
     if (!graph || !graph_tree(graph, error))
         return NULL;
-    broken_references_state(call->result, graph);
+    broken_references_report(call->result, graph);
     return graph;
 }
 
@@ -112,8 +108,4 @@ const char *reach_phrase(Reach reach) {
         [REACH_NONE] = "unreachable: it is garbage that has not been collected yet",
     };
     return phrases[reach];
-}
-
-Cell cell_percent(Document *result, const DominatorTree *tree, uint64_t bytes) {
-    return cell_decimal(result, 100.0 * (double)bytes / (double)MAX(tree->tallies[REACH_STRONG].bytes, 1), 1);
 }

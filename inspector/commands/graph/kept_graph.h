@@ -8,8 +8,8 @@
 Graph *call_graph(Call *call, GError **error);
 // The same, with its dominator tree in graph->tree.
 Graph *call_graph_with_tree(Call *call, GError **error);
-// That does this too.
-void broken_references_state(Document *result, const Graph *graph);
+// Warns of references that lead to no object. call_graph_with_tree does this by itself.
+void broken_references_report(Document *result, const Graph *graph);
 
 // The node that an OBJECT argument names. Call it before call_graph, so that a typing error costs no graph. NO_NODE on
 // error.
@@ -39,8 +39,5 @@ char *node_mention(const Graph *graph, Node node);
 
 // What stands after "is" for an object that is not strongly reachable.
 const char *reach_phrase(Reach reach);
-
-// The share of all that is strongly reachable.
-Cell cell_percent(Document *result, const DominatorTree *tree, uint64_t bytes);
 
 Cell cell_space(const Graph *graph, Address address);

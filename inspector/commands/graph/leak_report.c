@@ -2,17 +2,12 @@
 
 #include "base/text.h"
 #include "model/collections/collection.h"
-#include "model/threads.h"
 #include "model/value.h"
 
 enum { CLASSES_SHOWN = 5, HOPS_AT_EACH_END = 8 };
 
 static void count_append(GString *out, uint64_t count, const char *one, const char *many) {
     g_string_append_printf(out, "%s %s", figure_count((int64_t)count).text, count == 1 ? one : many);
-}
-
-static double percent_of_heap(const Graph *graph, uint64_t bytes) {
-    return 100.0 * (double)bytes / (double)MAX(graph->tree->tallies[REACH_STRONG].bytes, 1);
 }
 
 void report_overview(const Report *report, guint suspects, uint64_t explained, bool stands_out) {
@@ -32,89 +27,10 @@ void report_overview(const Report *report, guint suspects, uint64_t explained, b
         count_append(line, suspects, "suspect retains", "suspects retain");
     else
         g_string_append(line, "Nothing stands out: what follows retains");
-    document_text(report->result, " %.0f%% of that.", percent_of_heap(report->graph, explained));
+    document_text(report->result, " %.0f%% of that.", tree_percent(report->graph->tree, explained));
     for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++)
-        if (percent_of_heap(report->graph, tallies[reach].bytes) >= 5)
+        if (tree_percent(report->graph->tree, tallies[reach].bytes) >= 5)
             document_text(report->result, "Another %s %s.", text_size(tallies[reach].bytes).text, whose[reach]);
-}
-
-static void object_append(Graph *graph, Node node, GString *out) {
-    Oop object = graph_oop(graph, node);
-    if (!klass_extends(graph->vm, object.klass, "java.lang.Thread")) {
-        size_t start = out->len;
-        oop_append_summary(graph->vm, &object, out);
-        for (char *nul; (nul = memchr(out->str + start, '\0', out->len - start));) // a line would end there
-            *nul = '?';
-        return;
-    }
-    g_autofree char *name = thread_object_name(graph->vm, &object);
-    g_string_append_printf(out, "%s \"%s\"", object.klass->name, name);
-}
-
-// Appends `lead` and the thread's name, if the GC root path runs through a thread or starts in one.
-static void thread_append(Graph *graph, const RootPath *path, const char *lead, GString *out) {
-    int index = root_path_find_class(graph, path, "java.lang.Thread");
-    Oop thread = index < 0 ? (Oop){0} : graph_oop(graph, root_path_hop(path, index)->edge.to);
-    g_autofree char *name = index >= 0           ? thread_object_name(graph->vm, &thread)
-                            : path->root->thread ? thread_name(graph->vm, path->root->thread)
-                                                 : NULL;
-    if (name)
-        g_string_append_printf(out, "%s \"%s\"", lead, name);
-}
-
-// Appends "Shop.CUSTOMERS" for the first static on the GC root path, or the last. False if it has none.
-static bool static_append(Graph *graph, const RootPath *path, bool last, GString *out) {
-    const Field *found = NULL;
-    for (guint i = 1; i < path->hops->len && (last || !found); i++) {
-        Edge edge = root_path_hop(path, i)->edge;
-        Oop holder = graph_oop(graph, edge.from);
-        const Field *field = edge.slot < SLOT_KEPT ? field_at_offset(graph->vm, &holder, edge.slot) : NULL;
-        found = field && field_is_static(field) ? field : found;
-    }
-    if (found)
-        g_string_append_printf(out, "the static field %s.%s", found->holder->name, found->name);
-    return found != NULL;
-}
-
-static void thread_local_append(Graph *graph, const Suspect *suspect, GString *out) {
-    if (suspect->key_is_stale) {
-        g_string_append(out, "the stale entry of a ThreadLocal that is gone,");
-    } else if (!suspect->key_path) {
-        g_string_append(out, "the ThreadLocals");
-    } else {
-        g_string_append(out, "the ThreadLocal in ");
-        if (!static_append(graph, suspect->key_path, true, out))
-            object_append(graph, root_path_hop(suspect->key_path, MAX(suspect->key_path->hops->len, 2) - 2)->edge.to,
-                          out);
-        g_string_append_c(out, ',');
-    }
-    thread_append(graph, suspect->path, suspect->point->count > 1 ? " in threads such as" : " in thread", out);
-}
-
-void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out) {
-    const RootPath *path = suspect->path;
-    int chunk = root_path_find_class(graph, path, "jdk.internal.vm.StackChunk");
-    if (root_path_find_class(graph, path, "java.lang.ThreadLocal$ThreadLocalMap") >= 0) {
-        thread_local_append(graph, suspect, out);
-    } else if (chunk >= 0) {
-        g_autoptr(GString) place = g_string_new(NULL);
-        if (chunk + 1U < path->hops->len)
-            edge_append_name(graph, &root_path_hop(path, chunk + 1)->edge, place);
-        else
-            g_string_assign(place, "(stack)");
-        g_string_append_printf(out, "the %.*s", (int)MAX(place->len, 2) - 2, place->str + 1);
-        thread_append(graph, path, " of the parked virtual thread", out);
-    } else if (static_append(graph, path, suspect->kind != HELD_AS_CLASS_LOADER, out)) {
-        return;
-    } else if (path->root->kind == ROOT_JNI_GLOBAL) {
-        g_string_append(out, suspect->point->count > 1 ? "JNI global references" : "a JNI global reference");
-    } else if (path->root->kind == ROOT_THREAD) {
-        thread_append(graph, path, "a field of thread", out);
-    } else if (path->root->kind == ROOT_FRAME && !path->root->conservative) {
-        root_append_holder(graph->vm, path->root, g_string_append(out, "a frame of thread "));
-    } else {
-        root_append_description(graph->vm, path->root, g_string_append(out, "a "));
-    }
 }
 
 static void what_append(Graph *graph, const Suspect *suspect, GString *out) {
@@ -157,10 +73,10 @@ static void entry_end(const Report *report) {
     line_end(report, BLOCK_TEXT, 3);
 }
 
-static void route_report(const Report *report, const char *label, const RootPath *path) {
+static void path_report(const Report *report, const char *label, const RootPath *path) {
     Graph *graph = report->graph;
     GString *line = entry_begin(report, label);
-    object_append(graph, root_path_hop(path, 0)->edge.to, line);
+    node_append_label(graph, root_path_hop(path, 0)->edge.to, line);
     if (path->root->kind == ROOT_THREAD)
         g_string_append(line, ", held by a running thread");
     else if (path->root->kind != ROOT_CLASS)
@@ -178,7 +94,7 @@ static void route_report(const Report *report, const char *label, const RootPath
                 g_string_insert_c(line, (gssize)start, '.');
             if (hop->skipped)
                 count_append(g_string_append_c(line, ' '), hop->skipped + 1, "", "times");
-            object_append(graph, hop->edge.to, g_string_append(line, " -> "));
+            node_append_label(graph, hop->edge.to, g_string_append(line, " -> "));
         }
         entry_end(report);
     }
@@ -208,7 +124,7 @@ static void contents_report(const Report *report, const Suspect *suspect) {
 }
 
 static void items_report(const Report *report, const Suspect *suspect) {
-    ClassShare items = items_sample(report->graph, report->graph->tree, suspect->point->largest);
+    ClassShare items = items_sample(report->graph, suspect->point->largest);
     for (guint i = 0; items.klass && i < suspect->contents->len; i++) {
         const ClassShare *share = &g_array_index(suspect->contents, ClassShare, i);
         if (!g_str_equal(share->klass->name, items.klass->name) || share->tally.instances < 2)
@@ -263,18 +179,18 @@ void report_suspect(const Report *report, const Suspect *suspect, guint number, 
     GString *line = report->result->line;
     document_end_line(report->result, BLOCK_TEXT, 0)->row = number - 1;
     g_string_printf(line, "%u. %s (%.1f%%) in ", number, text_size(point->retained.bytes).text,
-                    percent_of_heap(graph, point->retained.bytes));
+                    tree_percent(graph->tree, point->retained.bytes));
     what_append(graph, suspect, line);
     line_end(report, BLOCK_TITLE, 0);
     suspect_append_holder(graph, suspect, entry_begin(report, "Held by"));
     entry_end(report);
-    route_report(report, point->count > 1 || (suspect->loader_path && suspect->loader_count > 1) ? "Example" : "Path",
-                 suspect->loader_path ?: suspect->path);
+    path_report(report, point->count > 1 || (suspect->loader_path && suspect->loader_count > 1) ? "Example" : "Path",
+                suspect->loader_path ?: suspect->path);
     for (guint i = 0; i < suspect->other_paths->len; i++)
-        route_report(report, "Also", suspect->other_paths->pdata[i]);
+        path_report(report, "Also", suspect->other_paths->pdata[i]);
     if (point->inner && point->inner != point->largest) {
         g_string_append(entry_begin(report, "Within"), text_size(tree_retained(graph->tree, point->inner)).text);
-        object_append(graph, graph->tree->nodes[point->inner], g_string_append(line, " lies in "));
+        node_append_label(graph, graph->tree->nodes[point->inner], g_string_append(line, " lies in "));
         document_link(report->result, SPAN_OBJECT, graph_address(graph, graph->tree->nodes[point->inner]), " at ");
         entry_end(report);
     }

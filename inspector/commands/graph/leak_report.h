@@ -1,7 +1,7 @@
 // The text of `leaks`, for someone who has to act on it at once.
 #pragma once
 
-#include "analysis/leaks/suspects.h"
+#include "analysis/leaks/holder_phrase.h"
 #include "commands/document/document.h"
 
 typedef struct {
@@ -9,9 +9,6 @@ typedef struct {
     Graph *graph;
     const char *target; // as a suggested command needs it; NULL in a shell
 } Report;
-
-// Appends what holds the suspect, as a phrase: "the static field Shop.CUSTOMERS".
-void suspect_append_holder(Graph *graph, const Suspect *suspect, GString *out);
 
 // Adds the lines on the heap as a whole. `explained` is what the suspects retain.
 void report_overview(const Report *report, guint suspects, uint64_t explained, bool stands_out);

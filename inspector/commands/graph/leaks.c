@@ -24,16 +24,13 @@ static const Column columns[] = {
 };
 
 // As the rows of `path`.
-static json_t *route_to_json(Document *result, Graph *graph, const RootPath *path) {
+static json_t *path_to_json(Document *result, Graph *graph, const RootPath *path) {
     json_t *steps = json_array();
     g_autoptr(GString) via = g_string_new(NULL);
     for (guint i = 0; i < path->hops->len; i++) {
         const Hop *hop = root_path_hop(path, i);
         Oop object = graph_oop(graph, hop->edge.to);
-        if (i == 0)
-            root_append_description(graph->vm, path->root, g_string_truncate(via, 0));
-        else
-            edge_append_name(graph, &hop->edge, g_string_truncate(via, 0));
+        root_path_append_hop(graph, path, i, g_string_truncate(via, 0));
         json_array_append_new(
             steps, json_record({"address", cell_word(object.address)}, {"class", cell_static(object.klass->name)},
                                {"via", cell_string(result, via)}, {"skipped", cell_integer((int64_t)hop->skipped)}));
@@ -57,18 +54,19 @@ static void suspect_row_add(Document *result, Graph *graph, const Suspect *suspe
     Oop largest = graph_oop(graph, graph->tree->nodes[point->largest]);
     g_autoptr(GString) holder = g_string_new(NULL);
     suspect_append_holder(graph, suspect, holder);
-    document_add(
-        result, cell_integer((int64_t)point->retained.bytes), cell_percent(result, graph->tree, point->retained.bytes),
-        cell_static(suspect_kind_name(suspect->kind)), cell_integer(point->count),
-        cell_text(result, largest.klass->name), cell_string(result, holder), cell_text(result, path),
-        cell_word(largest.address), cell_address(largest.klass->address), cell_space(graph, largest.address),
-        cell_integer((int64_t)point->retained.instances), cell_integer((int64_t)suspect->loader_count),
-        cell_static(root_kind_names[suspect->path->root->kind]), cell_boolean(suspect->path->root->conservative),
-        cell_json(result, route_to_json(result, graph, suspect->path)),
-        cell_json(result, contents_to_json(suspect->contents)));
+    document_add(result, cell_integer((int64_t)point->retained.bytes),
+                 cell_decimal(result, tree_percent(graph->tree, point->retained.bytes), 1),
+                 cell_static(suspect_kind_name(suspect->kind)), cell_integer(point->count),
+                 cell_text(result, largest.klass->name), cell_string(result, holder), cell_text(result, path),
+                 cell_word(largest.address), cell_address(largest.klass->address), cell_space(graph, largest.address),
+                 cell_integer((int64_t)point->retained.instances), cell_integer((int64_t)suspect->loader_count),
+                 cell_static(root_kind_names[suspect->path->root->kind]),
+                 cell_boolean(suspect->path->root->conservative),
+                 cell_json(result, path_to_json(result, graph, suspect->path)),
+                 cell_json(result, contents_to_json(suspect->contents)));
 }
 
-static void totals_state(Document *result, const DominatorTree *tree) {
+static void totals_report(Document *result, const DominatorTree *tree) {
     json_t *reach = json_object();
     for (Reach each = 0; each < REACH_COUNT; each++)
         json_object_set_new(reach, reach_name(each),
@@ -86,7 +84,7 @@ static bool leaks_run(Call *call, GError **error) {
     if (!graph)
         return false;
     uint64_t least = graph->tree->tallies[REACH_STRONG].bytes / 100 * percent;
-    g_autoptr(GPtrArray) suspects = suspects_find(graph, graph->tree, least, error);
+    g_autoptr(GPtrArray) suspects = suspects_find(graph, least, error);
     uint64_t shown = suspects ? suspects->len : 0;
     if (!suspects || !rows_budget(call, &shown, error))
         return false;
@@ -105,7 +103,7 @@ static bool leaks_run(Call *call, GError **error) {
         suspect_row_add(result, graph, suspect, path);
         report_suspect(&report, suspect, i + 1, path);
     }
-    totals_state(result, graph->tree);
+    totals_report(result, graph->tree);
     result->hides_table = true;
     document_detail(result, "%s", "");
     document_total(result, "Large is not always leaking: `diff --interval 60` shows what grows.");
@@ -114,7 +112,7 @@ static bool leaks_run(Call *call, GError **error) {
 
 const Command leaks_command = {
     .name = "leaks",
-    .summary = "Report where memory piles up, what it is made of, and what holds it",
+    .summary = "Report where memory accumulates, what it is made of, and what holds it",
     .example = "leaks 4711",
     .options = (const Option[]){{"threshold", OPTION_NUMBER, "PERCENT",
                                  .help = "The least share of the reachable heap that makes a suspect (5)", .least = 1,

@@ -18,10 +18,7 @@ static const Column class_columns[] = {
 static void hop_row_add(Document *result, Graph *graph, const RootPath *path, guint index) {
     const Hop *hop = root_path_hop(path, index);
     g_autoptr(GString) via = g_string_new(NULL);
-    if (index == 0)
-        root_append_description(graph->vm, path->root, via);
-    else
-        edge_append_name(graph, &hop->edge, via);
+    root_path_append_hop(graph, path, index, via);
     Cell cells[MAX_COLUMNS] = {[OBJECT_CELLS] = cell_string(result, via)};
     object_cells_fill(result, graph, hop->edge.to, cells);
     cells[OBJECT_CELLS + 1] = cell_static(strength_name(hop->edge.strength));
@@ -71,8 +68,8 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     if (weakest != STRENGTH_STRONG)
         document_note(result, "No strong path leads there. It is %s.", reach_phrase((Reach)weakest));
     if (path->root->conservative)
-        document_note(result,
-                      "The root is a word that looks like a reference, in a place that the VM does not describe.");
+        document_note(result, "The GC root is conservative: a word that looks like a reference, in a place that the VM "
+                              "does not describe.");
     return true;
 }
 
@@ -81,9 +78,7 @@ static bool class_paths_show(Call *call, const GPtrArray *klasses, GError **erro
     Graph *graph = call_graph(call, error);
     if (!graph)
         return false;
-    g_autofree bool *wanted = g_new0(bool, graph_type_limit(graph));
-    for (guint i = 0; i < klasses->len; i++)
-        wanted[((const Klass *)klasses->pdata[i])->index] = true;
+    g_autofree bool *wanted = graph_class_flags(graph, klasses);
     g_autoptr(Holders) holders = holders_new();
     if (!paths_merge(holders, graph, (Merge){preference_of(call), .counted = wanted}, error))
         return false;

@@ -76,12 +76,12 @@ static bool refs_run(Call *call, GError **error) {
     size_t references = edges->len - dropped;
     result->omitted = references - (result->row_count - roots);
 
-    broken_references_state(result, graph);
+    broken_references_report(result, graph);
 
     document_fact(result, "address", cell_word(address));
     document_fact(result, "reach", cell_static(reach_name(reach)));
     document_fact(result, "garbage_referrers", cell_integer(dropped));
-    document_write(result, "%zu root%s and %zu reference%s in the heap lead to ", roots, roots == 1 ? "" : "s",
+    document_write(result, "%zu GC root%s and %zu reference%s in the heap lead to ", roots, roots == 1 ? "" : "s",
                    references, references == 1 ? "" : "s");
     Oop object = graph_oop(graph, node);
     document_address(result, SPAN_OBJECT, object.address);

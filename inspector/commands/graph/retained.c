@@ -51,12 +51,12 @@ static void object_row_add(TreeRows *table, Rank rank, unsigned depth, const GSt
     Document *result = table->call->result;
     const DominatorTree *tree = table->graph->tree;
     if (tree_retained(tree, rank) != table->retained)
-        table->percent = cell_percent(result, tree, table->retained = tree_retained(tree, rank));
+        table->percent = cell_decimal(result, tree_percent(tree, table->retained = tree_retained(tree, rank)), 1);
     Cell cells[G_N_ELEMENTS(object_columns) - 1] = {cell_integer((int64_t)table->retained),
                                                     table->percent,
                                                     cell_integer(tree_end(tree, rank) - rank),
                                                     cell_integer((int64_t)tree_size(tree, rank)),
-                                                    cell_integer((int64_t)children_count(tree, rank)),
+                                                    cell_integer((int64_t)children_survey(tree, rank).count),
                                                     cell_integer(depth),
                                                     via->len ? cell_string(result, via) : NO_CELL};
     object_cells_fill(result, table->graph, tree->nodes[rank], cells + FIRST_OBJECT_CELL);
@@ -71,21 +71,6 @@ static void object_row_add(TreeRows *table, Rank rank, unsigned depth, const GSt
 }
 
 enum { FETCHED_AT_ONCE = 32 };
-
-// In the order of their sizes they lie all over the heap, and each step to one is a cache miss.
-static void children_prefetch(const Graph *graph, const Child *children, size_t count) {
-    const DominatorTree *tree = graph->tree;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&tree->nodes[children[i].rank]);
-        __builtin_prefetch(&tree->ends[children[i].rank]);
-        __builtin_prefetch(&tree->sums[children[i].rank]);
-    }
-    for (size_t i = 0; i < count; i++)
-        numbering_prefetch(&graph->numbering, tree->nodes[children[i].rank]);
-    for (size_t i = 0; i < count; i++)
-        graph->source.prefetch(&graph->source, numbering_position(&graph->numbering, tree->nodes[children[i].rank]),
-                               CACHE_LINE_BYTES);
-}
 
 static void children_list(TreeRows *table, Rank rank, unsigned depth, uint64_t wanted) {
     Graph *graph = table->graph;
@@ -122,7 +107,7 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
                       has_top,
                       MAX(tree_retained(tree, rank) / 100, 1),
                       .line = line};
-    uint64_t rows = children_count(tree, rank) + has_top;
+    uint64_t rows = children_survey(tree, rank).count + has_top;
     if (!rows_budget(call, &rows, error))
         return false;
     if (has_top) {
@@ -136,7 +121,7 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
 }
 
 static void classes_list(Document *result, const Graph *graph, RankRange range) {
-    g_autoptr(GArray) shares = shares_by_class(graph, graph->tree, &range, 1);
+    g_autoptr(GArray) shares = shares_by_class(graph, &range, 1);
     g_autoptr(LoaderNames) loaders = loader_names_new(graph->vm);
     document_set_columns(result, class_columns);
     result->sort = "retained,class,loader";
@@ -145,15 +130,16 @@ static void classes_list(Document *result, const Graph *graph, RankRange range) 
         if (!share->tally.instances)
             continue;
         Cell loader = cell_text(result, loader_name(loaders, share->klass->loader_data));
-        document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                     TALLY_CELLS(share->tally), cell_text(result, share->klass->name), loader,
-                     cell_address(share->klass->address), strchr(loader.text, '@') ? loader : NO_CELL);
+        document_add(result, cell_integer((int64_t)share->retained),
+                     cell_decimal(result, tree_percent(graph->tree, share->retained), 1), TALLY_CELLS(share->tally),
+                     cell_text(result, share->klass->name), loader, cell_address(share->klass->address),
+                     strchr(loader.text, '@') ? loader : NO_CELL);
     }
     document_note(result, "Classes overlap: a String's bytes also count for the map that retains it.");
 }
 
 static void loaders_list(Document *result, const Graph *graph, RankRange range) {
-    g_autoptr(GArray) shares = shares_by_loader(graph, graph->tree, &range, 1);
+    g_autoptr(GArray) shares = shares_by_loader(graph, &range, 1);
     document_set_columns(result, loader_columns);
     result->sort = "retained,loader";
     for (const LoaderShare *share = (LoaderShare *)shares->data; share < (LoaderShare *)shares->data + shares->len;
@@ -162,9 +148,9 @@ static void loaders_list(Document *result, const Graph *graph, RankRange range) 
             continue;
         Oop loader = share->loader == NO_NODE ? (Oop){0} : graph_oop(graph, share->loader);
         g_autofree char *name = loader_object_name(graph->vm, loader.klass ? &loader : NULL);
-        document_add(result, cell_integer((int64_t)share->retained), cell_percent(result, graph->tree, share->retained),
-                     TALLY_CELLS(share->tally), cell_integer((int64_t)share->classes), cell_address(loader.address),
-                     cell_text(result, name));
+        document_add(result, cell_integer((int64_t)share->retained),
+                     cell_decimal(result, tree_percent(graph->tree, share->retained), 1), TALLY_CELLS(share->tally),
+                     cell_integer((int64_t)share->classes), cell_address(loader.address), cell_text(result, name));
     }
     document_note(result, "An object of the JDK's classes counts for the loader of the nearest other that retains it.");
 }

@@ -20,7 +20,7 @@ static const Column columns[] = {{.key = "kind"},
 enum { KIND_TYPE, KIND_FIELD, KIND_STATIC, KIND_INT, KIND_LONG };
 static const char *const kind_names[] = {"type", "field", "static", "int", "long", NULL};
 
-enum { MAX_NESTING = 3, MAX_SUPERCLASSES = 32 };
+enum { MAX_NESTING = 3 };
 
 typedef struct {
     Call *call;
@@ -56,17 +56,6 @@ typedef struct {
     unsigned depth;
 } Member;
 
-static void text_describe(Vm *vm, Address text, GString *meaning) {
-    enum { MAX_TEXT = 200 };
-    char bytes[MAX_TEXT + 1] = {0};
-    size_t length = 0;
-    while (length < MAX_TEXT && reader_try(vm->reader, text + length, &bytes[length], 1) &&
-           g_ascii_isprint(bytes[length]))
-        length++;
-    if (length > 0 && !bytes[length])
-        g_string_append_printf(meaning, "\"%s\"%s", bytes, length == MAX_TEXT ? "..." : "");
-}
-
 // Null for a struct, and for memory that cannot be read. With a locator it appends what a pointer leads to.
 static Cell ctype_cell(Document *result, Vm *vm, CType type, Address address, Locator *locator, GString *meaning) {
     uint64_t bits = 0;
@@ -83,7 +72,7 @@ static Cell ctype_cell(Document *result, Vm *vm, CType type, Address address, Lo
     if (type.kind == CTYPE_REAL)
         return cell_value(result, value_read(vm, address, bytes == WORD_BYTES ? TYPE_DOUBLE : TYPE_FLOAT));
     if (type.kind == CTYPE_TEXT)
-        text_describe(vm, bits, meaning);
+        c_text_append(vm, bits, meaning);
     if (type.kind == CTYPE_SYMBOL && locator) // most lie in what malloc gave, where place_guess does not look for them
         hotspot_metadata_place(vm, bits, false, &(Place){.text = meaning});
     if (locator && meaning->len == 0)
@@ -116,27 +105,9 @@ static void field_row_add(StructRows *rows, const SchemaField *field, Member mem
         members_add(rows, nested, (Member){name, offset, member.depth + 1});
 }
 
-static int compare_fields(const void *a, const void *b) {
-    const SchemaField *first = *(const SchemaField *const *)a;
-    const SchemaField *second = *(const SchemaField *const *)b;
-    return first->is_static || second->is_static ? first->is_static - second->is_static
-                                                 : compare_u64(first->place, second->place);
-}
-
-// With the inherited ones, by offset. An instance is shown without its statics.
+// An instance is shown without its statics.
 static void members_add(StructRows *rows, const SchemaType *type, Member member) {
-    const Schema *schema = hotspot(rows->call->vm)->schema;
-    g_autoptr(GPtrArray) fields = g_ptr_array_new();
-    for (int depth = 0; type && depth < MAX_SUPERCLASSES; depth++, type = schema_type(schema, type->superclass)) {
-        g_autofree char *prefix = g_strconcat(type->name, "::", NULL);
-        for (guint i = 0; i < schema->fields->len; i++) {
-            SchemaField *field = &g_array_index(schema->fields, SchemaField, i);
-            if (g_str_has_prefix(field->name, prefix) && !(field->is_static && rows->instance) &&
-                (strchr(field->name, '[') || !strstr(field->name + strlen(prefix), "::")))
-                g_ptr_array_add(fields, field);
-        }
-    }
-    g_ptr_array_sort(fields, compare_fields);
+    g_autoptr(GPtrArray) fields = type_fields(rows->call->vm, type, !rows->instance);
     for (guint i = 0; i < fields->len; i++)
         field_row_add(rows, fields->pdata[i], member);
 }

@@ -40,23 +40,6 @@ static void row_add(Dump *dump, Address address, uint64_t value, const Place *pl
     g_string_truncate(dump->meaning, 0);
 }
 
-static Place word_interpret(Dump *dump, uint64_t value) {
-    Place place = {.text = dump->meaning};
-    place_guess(dump->locator, value, &place);
-    if (!place.kind)
-        word_append_text(dump->meaning, value);
-    return place;
-}
-
-// A slot that is unassigned or dead keeps what an earlier call left there, and a long may look like an address too. In
-// a frame that the VM describes, and anywhere on a precise stack, every reference is known as such.
-static bool is_no_reference(const Dump *dump, const StackWord *word) {
-    Vm *vm = dump->call->vm;
-    bool is_described =
-        vm->backend->memory->has_precise_stacks || (word->frame && word->frame->method && !word->frame->approximate);
-    return is_described && !word->object && span_contains(heap_reserved(vm), word->value);
-}
-
 static void stack_row_add(Dump *dump, const StackWord *word) {
     bool starts_frame = word->frame && word->frame != dump->frame;
     if (starts_frame) {
@@ -67,13 +50,8 @@ static void stack_row_add(Dump *dump, const StackWord *word) {
     }
     dump->frame = word->frame;
     g_string_assign(dump->role, word->note ?: "");
-    const JavaMethod *method = word->frame ? word->frame->method : NULL;
     Place place = {.text = dump->meaning};
-    if (is_no_reference(dump, word))
-        g_string_append(dump->meaning, "(not a reference)");
-    else if (!method || !span_contains(method->bytecode, word->value) ||
-             !dump->call->vm->backend->memory->metadata_place(dump->call->vm, word->value, true, &place))
-        place = word_interpret(dump, word->object ?: word->value);
+    place_of_stack_word(dump->locator, word, &place);
     row_add(dump, word->address, word->value, &place, starts_frame);
 }
 
@@ -93,19 +71,15 @@ static bool thread_dump(Dump *dump, const char *typed, GError **error) {
 
 // Shows as much of the span as the used part of a thread's stack covers, and moves its start past that.
 static bool stack_part_dump(Dump *dump, Address thread, Span *span, GError **error) {
-    const GPtrArray *stacks = locator_stacks(dump->locator, error);
-    for (guint i = 0; stacks && i < stacks->len; i++) {
-        const ThreadStack *stack = stacks->pdata[i];
-        g_autoptr(GArray) words = stack->thread == thread ? stack_words(dump->locator->stacks, stack) : NULL;
-        for (guint k = 0; words && k < words->len && span->start < span->end; k++) {
-            if (g_array_index(words, StackWord, k).address == span->start) {
-                stack_row_add(dump, &g_array_index(words, StackWord, k));
-                span->start += WORD_BYTES;
-            }
+    g_autoptr(GArray) words = locator_stack_words(dump->locator, thread, error);
+    for (guint i = 0; words && i < words->len && span->start < span->end; i++) {
+        if (g_array_index(words, StackWord, i).address == span->start) {
+            stack_row_add(dump, &g_array_index(words, StackWord, i));
+            span->start += WORD_BYTES;
         }
     }
     dump->frame_name = NO_CELL;
-    return stacks && stacks_check(dump->locator->stacks, error);
+    return words && stacks_check(dump->locator->stacks, error);
 }
 
 static bool span_dump(Dump *dump, Span span, GError **error) {
@@ -129,11 +103,11 @@ static bool span_dump(Dump *dump, Span span, GError **error) {
             document_note(dump->call->result, ".");
             break;
         }
-        Place place = {0};
+        Place place = {.text = dump->meaning};
         if (heap_word_describe(&heap, address, dump->role, dump->meaning, &place.start))
             place.kind = place.start ? "object" : NULL;
         else
-            place = word_interpret(dump, value);
+            place_of_word(dump->locator, value, &place);
         row_add(dump, address, value, &place, false);
     }
     return progress_check(vm->progress, error);

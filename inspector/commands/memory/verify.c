@@ -11,7 +11,7 @@ static const char *const kind_names[] = {"header", "mark", "reference", "root"};
 
 static const char *target_problem(const HeapLayout *layout, Address target) {
     return !span_contains(layout->reserved, target) ? "points outside the heap"
-           : !heap_layout_find(layout, target)      ? "points into free room"
+           : !heap_layout_find(layout, target)      ? "points into free memory"
                                                     : "points to where no object starts";
 }
 
@@ -69,7 +69,7 @@ static bool verify_run(Call *call, GError **error) {
     if (verdict.traced)
         document_total(result, "Traced %" PRIu64 " live objects: %s.", verdict.objects, found);
     else
-        document_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " roots: %s.",
+        document_total(result, "Checked %" PRIu64 " objects, %" PRIu64 " references and %" PRIu64 " GC roots: %s.",
                        verdict.objects, verdict.references, verdict.roots, found);
     if (verdict.lenient)
         document_note(result, "Dead old objects cannot be told from live ones here, so the references of old objects "
@@ -77,7 +77,7 @@ static bool verify_run(Call *call, GError **error) {
     document_fact(result, "excused", cell_integer((int64_t)verdict.excused));
     if (verdict.excused) {
         document_link(result, SPAN_ADDRESS, verdict.first_excused,
-                      "Undecided: %" PRIu64 " in memory that no root reaches, from ", verdict.excused);
+                      "Undecided: %" PRIu64 " in memory that no GC root reaches, from ", verdict.excused);
         document_warning(
             result,
             " on. Either dead objects are damaged, or a thread had taken that memory and not yet made its object.");

@@ -119,7 +119,7 @@ static bool sql_run(Call *call, GError **error) {
     }
     if (call->result->column_count == 0)
         return fail(error, ERROR_USAGE, "the query has no SELECT");
-    broken_references_state(call->result, graph);
+    broken_references_report(call->result, graph);
     if (call->result->row_count == 0)
         document_total(call->result, "No rows.");
     return true;

@@ -13,7 +13,7 @@ static const Column columns[] = {{"bytes", COLUMN_BYTES},
                                  {.key = "example"},
                                  {0}};
 
-static void totals_show(Document *result, const Tally *totals, uint64_t reachable) {
+static void totals_show(Document *result, const Tally *totals, const DominatorTree *tree) {
     json_t *fact = json_object();
     for (WasteKind kind = 0; kind < WASTE_KINDS; kind++) {
         const Tally *total = &totals[kind];
@@ -25,22 +25,22 @@ static void totals_show(Document *result, const Tally *totals, uint64_t reachabl
                           waste_kind_names[kind]);
         else if (total->bytes)
             document_text(result, "%10s  %-22s %4.1f%% of what is reachable", text_size(total->bytes).text,
-                          waste_kind_names[kind], 100.0 * (double)total->bytes / (double)reachable);
+                          waste_kind_names[kind], tree_percent(tree, total->bytes));
     }
     json_object_set_new(result->facts, "totals", fact);
-    document_fact(result, "reachable_bytes", cell_integer((int64_t)reachable));
+    document_fact(result, "reachable_bytes", cell_integer((int64_t)tree->tallies[REACH_STRONG].bytes));
 }
 
 static bool waste_run(Call *call, GError **error) {
     Document *result = call->result;
     Graph *graph = call_graph_with_tree(call, error);
-    g_autoptr(GArray) findings = graph ? waste_find(graph, request_choices(call->request, "kind"), error) : NULL;
+    g_autoptr(GPtrArray) findings = graph ? waste_find(graph, request_choices(call->request, "kind"), error) : NULL;
     if (!findings)
         return false;
     Tally totals[WASTE_KINDS] = {0};
     g_autoptr(GString) holder = g_string_new(NULL);
     for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = &g_array_index(findings, Finding, i);
+        const Finding *finding = findings->pdata[i];
         const Klass *klass = klass_by_index(call->vm, finding->type);
         Address example = graph_address(graph, finding->example);
         totals[finding->kind].instances += finding->tally.instances;
@@ -51,7 +51,7 @@ static bool waste_run(Call *call, GError **error) {
                      cell_string(result, holder), KLASS_CELLS(result, klass), cell_word(example),
                      cell_summary(result, call->vm, example));
     }
-    totals_show(result, totals, graph->tree->tallies[REACH_STRONG].bytes);
+    totals_show(result, totals, graph->tree);
     if (findings->len == 0)
         document_total(result, "Nothing of that kind is wasted.");
     return true;

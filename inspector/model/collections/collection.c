@@ -4,15 +4,16 @@
 
 #define PACKAGE "java.util."
 
-enum { MAX_WRAPPERS = 6, COUNTED_IN_PASSING = 10 * 1000, MAX_COUNTER_CELLS = 4096 };
+enum { MAX_WRAPPERS = 6, MAX_COUNTED = 10 * 1000, MAX_COUNTER_CELLS = 4096 };
 
-// A class's own row is tried before its superclass's, and a row whose store it lacks is passed over.
+// Each row names private fields of a class in java/util/CLASS.java, and holds from JDK 8 on, or from the JDK that added
+// the class. The exceptions are noted. A class's own row is tried before its superclass's, and a row whose store it
+// lacks is skipped.
 static const CollectionShape shapes[] = {
     {"ArrayList", "list", scan_array, "elementData", .size = "size"},
     {"Vector", "list", scan_array, "elementData", .size = "elementCount"},
     {"Arrays$ArrayList", "list", scan_array, .store = "a"},
     {"concurrent.CopyOnWriteArrayList", "list", scan_array, .store = "array"},
-    {"concurrent.CopyOnWriteArrayList", "list", scan_array, .store = "elements"},
     {"ImmutableCollections$ListN", "list", scan_array, .store = "elements"},
     {"PriorityQueue", "queue", scan_array, "queue", .size = "size"},
     {"concurrent.PriorityBlockingQueue", "queue", scan_array, "queue", .size = "size"},
@@ -20,16 +21,20 @@ static const CollectionShape shapes[] = {
     {"concurrent.ArrayBlockingQueue", "queue", scan_ring, "items", "count", .link = "takeIndex"},
 
     {"LinkedList", "list", scan_chain, "first", "size", "next", .item = "item"},
-    {"concurrent.LinkedBlockingDeque", "queue", scan_sparse_chain, "first", "count", "next", .item = "item"},
-    {"concurrent.LinkedBlockingQueue", "queue", scan_sparse_chain, "head", "count.value", "next", .item = "item"},
-    {"concurrent.ConcurrentLinkedQueue", "queue", scan_sparse_chain, "head", NULL, "next", .item = "item"},
-    {"concurrent.ConcurrentSkipListMap", "map", scan_sparse_chain, "head.node", NULL, "next", "key", "val|value"},
-    {"LinkedHashMap", "map", scan_chain, "head", "size", "after", "key", "value"},
-    {"HashMap", "map", scan_buckets, "table", "size", "next", "key", "value"},
-    {"Hashtable", "map", scan_buckets, "table", "count", "next", "key", "value"},
-    {"WeakHashMap", "map", scan_buckets, "table", "size", "next", "referent", "value"},
-    {"concurrent.ConcurrentHashMap", "map", scan_buckets, "table", "baseCount", "next", "key", "val"},
-    {"TreeMap", "map", scan_tree, "root", "size", NULL, "key", "value"},
+    {"concurrent.LinkedBlockingDeque", "queue", scan_chain, "first", "count", "next", .item = "item",
+     .is_sparse = true},
+    {"concurrent.LinkedBlockingQueue", "queue", scan_chain, "head", "count.value", "next", .item = "item",
+     .is_sparse = true},
+    {"concurrent.ConcurrentLinkedQueue", "queue", scan_chain, "head", NULL, "next", .item = "item", .is_sparse = true},
+    // Node.value became Node.val in JDK 10.
+    {"concurrent.ConcurrentSkipListMap", "map", scan_chain, "head.node", NULL, "next", "key", "val|value",
+     .is_sparse = true},
+    {"LinkedHashMap", "map", scan_chain, "head", "size", "after", "key", .mapped = "value"},
+    {"HashMap", "map", scan_buckets, "table", "size", "next", "key", .mapped = "value"},
+    {"Hashtable", "map", scan_buckets, "table", "count", "next", "key", .mapped = "value"},
+    {"WeakHashMap", "map", scan_buckets, "table", "size", "next", "referent", .mapped = "value"},
+    {"concurrent.ConcurrentHashMap", "map", scan_buckets, "table", "baseCount", "next", "key", .mapped = "val"},
+    {"TreeMap", "map", scan_tree, "root", "size", NULL, "key", .mapped = "value"},
 
     {"IdentityHashMap", "map", scan_probed, "table", .size = "size"},
     {"ImmutableCollections$MapN", "map", scan_probed, "table", .size = "size"},
@@ -57,7 +62,7 @@ static const CollectionShape shapes[] = {
     // A wrapper without a kind has that of what it wraps. A set around a map holds its keys.
     {"HashSet", "set", .store = "map"},
     {"TreeSet", "set", .store = "m"},
-    {"Properties", .store = "map"},
+    {"Properties", .store = "map"}, // since JDK 9; before that it is a plain Hashtable
     {"Collections$SetFromMap", "set", .store = "m"},
     {"concurrent.ConcurrentSkipListSet", "set", .store = "m"},
     {"concurrent.ConcurrentHashMap$KeySetView", "set", .store = "map"},
@@ -94,7 +99,7 @@ static const CollectionShape *shape_of(Vm *vm, const Oop *object) {
     return NULL;
 }
 
-// Under contention a ConcurrentHashMap spreads its count over cells.
+// The size of a ConcurrentHashMap is baseCount plus the value of each of its counterCells (see its sumCount method).
 static int64_t counter_cells_sum(Vm *vm, const Oop *map) {
     Oop cells;
     Oop cell;
@@ -119,7 +124,7 @@ static int64_t size_read(Vm *vm, const Collection *collection) {
     }
     // Skipping all of an array costs nothing.
     bool is_direct = shape->scan == scan_array || shape->scan == scan_ring;
-    Scan scan = {vm, collection, .first = UINT64_MAX, .end = COUNTED_IN_PASSING};
+    Scan scan = {vm, collection, .first = UINT64_MAX, .end = MAX_COUNTED};
     shape->scan(&scan);
     return is_direct || scan.index < scan.end ? (int64_t)scan.index : -1;
 }

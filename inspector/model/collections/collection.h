@@ -8,7 +8,7 @@ typedef struct CollectionShape CollectionShape;
 
 typedef struct {
     const char *kind; // "list", "set", "queue" or "map"
-    int64_t size;     // -1 if it keeps none, and is too long to count in passing
+    int64_t size;     // -1 if it stores no size, and is too long to count quickly
 
     const CollectionShape *shape; // the rest is private
     Oop store;                    // the object inside any wrappers

@@ -1,7 +1,7 @@
 #include "model/collections/scans.h"
 
-#include "model/fields.h"
 #include "model/loader.h"
+#include "model/value.h"
 
 #include <string.h>
 
@@ -11,8 +11,7 @@ char *field_choose(Vm *vm, const Oop *object, const char *alternatives) {
     g_auto(GStrv) names = g_strsplit(alternatives ?: "", "|", 0);
     for (char **name = names; *name; name++) {
         g_autofree char *first = g_strndup(*name, strcspn(*name, "."));
-        const Field *field = field_find(vm, object->klass, first);
-        if (field && !field_is_static(field))
+        if (field_in_instance(vm, object->klass, first))
             return g_strdup(*name);
     }
     return NULL;
@@ -28,10 +27,8 @@ bool fields_follow(Vm *vm, const Oop *object, const char *steps, Oop *end) {
 }
 
 static Address reference_in(Vm *vm, const Oop *holder, const char *name) {
-    const Field *field = name ? field_find(vm, holder->klass, name) : NULL;
-    return field && !field_is_static(field) && field->type == TYPE_REFERENCE
-               ? oop_load(vm, holder->address + field->offset)
-               : 0;
+    const Field *field = name ? field_in_instance(vm, holder->klass, name) : NULL;
+    return field && field->type == TYPE_REFERENCE ? oop_load(vm, holder->address + field->offset) : 0;
 }
 
 static bool scan_goes_on(const Scan *scan) {
@@ -87,62 +84,56 @@ void scan_ring(Scan *scan) {
                                       : (tail + array.length - head) % array.length);
 }
 
-// `way` leads to the node, or is NULL.
-static void node_add(Scan *scan, const Oop *node, const GString *way) {
+// `via` is the path from the store to the node, or NULL.
+static void node_add(Scan *scan, const Oop *node, const GString *via) {
     const CollectionShape *shape = scan->collection->shape;
     if (scan_skips(scan))
         return;
     g_autofree char *mapped = field_choose(scan->vm, node, shape->mapped);
     const char *last = collection_is_map(scan->collection) ? mapped : shape->item;
     element_add(scan, reference_in(scan->vm, node, shape->item), reference_in(scan->vm, node, mapped),
-                way && last ? g_strdup_printf("%s.%s", way->str, last) : NULL);
+                via && last ? g_strdup_printf("%s.%s", via->str, last) : NULL);
 }
 
-static bool node_is_hollow(const Scan *scan, const Oop *node) {
+static bool node_is_empty(const Scan *scan, const Oop *node) {
     const CollectionShape *shape = scan->collection->shape;
     g_autofree char *mapped = field_choose(scan->vm, node, shape->mapped);
     return !reference_in(scan->vm, node, shape->item) || (mapped && !reference_in(scan->vm, node, mapped));
 }
 
 // A chain that is being changed, or is damaged, may lead in a circle, which Brent's method finds.
-static void chain_scan(Scan *scan, Oop node, GString *way, bool sparse) {
+static void chain_scan(Scan *scan, Oop node, GString *via) {
     const char *link = scan->collection->shape->link;
     Address landmark = 0;
     for (uint64_t steps = 1; scan_goes_on(scan) && node.address != landmark; steps++) {
-        if (!sparse || !node_is_hollow(scan, &node))
-            node_add(scan, &node, steps <= LONGEST_VIA_STEPS ? way : NULL);
+        if (!scan->collection->shape->is_sparse || !node_is_empty(scan, &node))
+            node_add(scan, &node, steps <= LONGEST_VIA_STEPS ? via : NULL);
         if (steps < LONGEST_VIA_STEPS)
-            g_string_append_printf(way, ".%s", link);
+            g_string_append_printf(via, ".%s", link);
         landmark = steps & (steps - 1) ? landmark : node.address;
         if (!oop_follow(scan->vm, &node, link, &node))
             return;
     }
 }
 
-static void store_chain_scan(Scan *scan, bool sparse) {
+void scan_chain(Scan *scan) {
     const CollectionShape *shape = scan->collection->shape;
-    g_autoptr(GString) way = g_string_append(g_string_new("."), shape->store);
+    g_autoptr(GString) via = g_string_append(g_string_new("."), shape->store);
     Oop first;
     if (fields_follow(scan->vm, &scan->collection->store, shape->store, &first))
-        chain_scan(scan, first, way, sparse);
+        chain_scan(scan, first, via);
 }
 
-void scan_chain(Scan *scan) {
-    store_chain_scan(scan, false);
-}
-
-void scan_sparse_chain(Scan *scan) {
-    store_chain_scan(scan, true);
-}
-
-// While a ConcurrentHashMap grows, a bucket that has been split leads to its two halves in the next table.
+// A bucket of a ConcurrentHashMap (java/util/concurrent/ConcurrentHashMap.java, JDK 8 and later) may start with a
+// special node. ForwardingNode.nextTable holds the two halves of a bucket that a resize has split, TreeBin.first lists
+// the nodes of a tree, and a ReservationNode is a placeholder during computeIfAbsent.
 static void bucket_scan(Scan *scan, const Oop *table, const char *table_name, uint64_t index, int forwards_left) {
     Oop node;
     Oop next_table;
     if (!oop_read(scan->vm, slot_load(scan, table, index), &node))
         return;
-    g_autoptr(GString) way = g_string_new(NULL);
-    g_string_printf(way, ".%s[%" PRIu64 "]", table_name, index);
+    g_autoptr(GString) via = g_string_new(NULL);
+    g_string_printf(via, ".%s[%" PRIu64 "]", table_name, index);
     if (g_str_has_suffix(node.klass->name, "ConcurrentHashMap$ForwardingNode")) {
         for (uint64_t half = 0;
              forwards_left > 0 && half < 2 && oop_follow(scan->vm, &node, "nextTable", &next_table) &&
@@ -151,9 +142,9 @@ static void bucket_scan(Scan *scan, const Oop *table, const char *table_name, ui
             bucket_scan(scan, &next_table, "nextTable", index + half * table->length, forwards_left - 1);
     } else if (g_str_has_suffix(node.klass->name, "ConcurrentHashMap$TreeBin")) {
         if (oop_follow(scan->vm, &node, "first", &node))
-            chain_scan(scan, node, g_string_append(way, ".first"), false);
+            chain_scan(scan, node, g_string_append(via, ".first"));
     } else if (!g_str_has_suffix(node.klass->name, "ConcurrentHashMap$ReservationNode")) {
-        chain_scan(scan, node, way, false);
+        chain_scan(scan, node, via);
     }
 }
 
@@ -167,22 +158,22 @@ void scan_buckets(Scan *scan) {
         bucket_scan(scan, &table, name, i, MAX_FORWARDS);
 }
 
-static void subtree_scan(Scan *scan, const Oop *parent, const char *side, GString *way, int depth) {
+static void subtree_scan(Scan *scan, const Oop *parent, const char *side, GString *via, int depth) {
     Oop node;
     if (depth > DEEPEST_TREE || !scan_goes_on(scan) || !oop_follow(scan->vm, parent, side, &node))
         return;
-    size_t length = way->len;
-    g_string_append_printf(way, ".%s", side);
-    subtree_scan(scan, &node, "left", way, depth + 1);
+    size_t length = via->len;
+    g_string_append_printf(via, ".%s", side);
+    subtree_scan(scan, &node, "left", via, depth + 1);
     if (scan_goes_on(scan))
-        node_add(scan, &node, way);
-    subtree_scan(scan, &node, "right", way, depth + 1);
-    g_string_truncate(way, length);
+        node_add(scan, &node, via);
+    subtree_scan(scan, &node, "right", via, depth + 1);
+    g_string_truncate(via, length);
 }
 
 void scan_tree(Scan *scan) {
-    g_autoptr(GString) way = g_string_new(NULL);
-    subtree_scan(scan, &scan->collection->store, scan->collection->shape->store, way, 0);
+    g_autoptr(GString) via = g_string_new(NULL);
+    subtree_scan(scan, &scan->collection->store, scan->collection->shape->store, via, 0);
 }
 
 void scan_probed(Scan *scan) {
@@ -199,7 +190,8 @@ void scan_probed(Scan *scan) {
     }
 }
 
-// The second field of List.of(x) is null, or since JDK 15 this object.
+// List12.e1 and Set12.e1 (java/util/ImmutableCollections.java) are unused with one element. They are then null up to
+// JDK 14, and ImmutableCollections.EMPTY since JDK 15.
 static Address absence_marker(Vm *vm) {
     g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
     for (guint i = 0; i < loaded->len; i++) {
@@ -218,14 +210,16 @@ void scan_fields(Scan *scan) {
     Oop second;
     if (!shape->item)
         return;
-    g_autoptr(GString) way = g_string_new(NULL);
-    node_add(scan, store, way);
+    g_autoptr(GString) via = g_string_new(NULL);
+    node_add(scan, store, via);
     if (!shape->link || !scan_goes_on(scan) || !oop_follow(scan->vm, store, shape->link, &second))
         return;
     if ((second.klass->super || second.address != absence_marker(scan->vm)) && !scan_skips(scan))
         element_add(scan, second.address, 0, g_strconcat(".", shape->link, NULL));
 }
 
+// EnumMap.vals (java/util/EnumMap.java, JDK 8 and later) is indexed by ordinal, as EnumMap.keyUniverse is. A null value
+// is stored as EnumMap.NULL, the only instance of EnumMap$1.
 void scan_enum_map(Scan *scan) {
     Oop keys;
     Oop values;
@@ -241,6 +235,7 @@ void scan_enum_map(Scan *scan) {
     }
 }
 
+// RegularEnumSet.elements (java/util/RegularEnumSet.java, JDK 8 and later) has a bit for each of EnumSet.universe.
 void scan_enum_set(Scan *scan) {
     uint64_t bits = oop_integer(scan->vm, &scan->collection->store, "elements", 0);
     Oop universe;

@@ -14,19 +14,18 @@ struct CollectionShape {
     const char *class_name; // after "java.util."; subclasses have the same shape
     const char *kind;
     void (*scan)(Scan *scan); // NULL for a wrapper
-    // Fields. Each may list alternatives, between which stands '|', and take several steps, between which stands '.'.
+    // Fields. Each may list alternatives ("val|value"), and take several steps ("head.node").
     const char *store;  // the array, the first node, or the collection that is wrapped
     const char *size;   // optional
     const char *link;   // a node's next; a ring's first index
     const char *item;   // in a node: the element, or a map's key
     const char *mapped; // in a map's node: the value
+    bool is_sparse;     // a node of the chain that lacks its item or value is a dummy, or has been removed
 };
 
 void scan_array(Scan *scan);
 void scan_ring(Scan *scan);
 void scan_chain(Scan *scan);
-// A chain in which a node without an item, or a value, stands for nothing.
-void scan_sparse_chain(Scan *scan);
 void scan_buckets(Scan *scan);
 void scan_tree(Scan *scan);
 // An array with nulls between its elements, or between its pairs of key and value.
