@@ -25,8 +25,9 @@ typedef struct {
     // The kernel's register set NT_FPREGSET.
     unsigned vector_set_bytes, first_vector_offset, vector_count;
     const char *vector_names[MAX_VECTOR_REGISTERS];
-    // glibc's struct pthread (nptl/descr.h): the offset of `list`, which follows the CPU's tcbhead_t.
+    // glibc's struct pthread (nptl/descr.h) starts with a header of the CPU's own, after which comes `list`.
     unsigned pthread_list_offset;
+    bool (*is_pthread)(const uint64_t *words, Address address);
 } Arch;
 
 // The CPU that oopscope runs on, and so that of every live target.

@@ -2,6 +2,11 @@
 
 #include <elf.h>
 
+// tcbhead_t's `tcb` and `self` (sysdeps/x86_64/nptl/tls.h) both point to the struct.
+static bool is_pthread(const uint64_t *words, Address address) {
+    return words[0] == address && words[2] == address;
+}
+
 const Arch x86_64_arch = {
     .elf_machine = EM_X86_64,
     .page_bytes = 4096,
@@ -23,6 +28,7 @@ const Arch x86_64_arch = {
     .vector_names = {"xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
                      "xmm12", "xmm13", "xmm14", "xmm15"},
     .pthread_list_offset = 704,
+    .is_pthread = is_pthread,
 };
 
 #ifdef __x86_64__

@@ -1,5 +1,6 @@
 #include "backends/hotspot/thread_ops.h"
 
+#include "backends/hotspot/cpu.h"
 #include "backends/hotspot/hotspot.h"
 #include "model/value.h"
 
@@ -83,6 +84,15 @@ Span hotspot_thread_stack(Vm *vm, Address thread) {
     const ThreadOffsets *at = vm_part_or_fault(vm, &thread_part);
     Address base = at ? read_address(vm->reader, thread + at->stack_base) : 0;
     return (Span){at ? base - read_u64(vm->reader, thread + at->stack_size) : 0, base};
+}
+
+// Each Arch has its row.
+const HotSpotCpu *hotspot_cpu(const Vm *vm) {
+    static const HotSpotCpu *const cpus[] = {&hotspot_x86_64};
+    size_t i = G_N_ELEMENTS(cpus) - 1;
+    while (i > 0 && cpus[i]->arch != vm->target->arch)
+        i--;
+    return cpus[i];
 }
 
 const VmThreads hotspot_threads = {

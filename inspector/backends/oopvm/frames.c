@@ -73,11 +73,8 @@ static void monitors_publish(Stacks *stacks, Address frame, Span *locks) {
 // The bitmaps and lock records are not in the copy, so the frames are decoded at once.
 static void oopvm_walk(Stacks *stacks, Captured *thread) {
     struct oopvm_thread_info info = info_read(stacks, thread);
-    if (!(info.frames_stamp & 1) && info.activity != OOPVM_THREAD_NEW) {
-        Frame running = frame_new(FRAME_UNKNOWN, &thread->memory, (Cursor){0});
-        running.approximate = true;
-        g_array_append_val(thread->stack.frames, running);
-    }
+    if (!(info.frames_stamp & 1) && info.activity != OOPVM_THREAD_NEW)
+        frame_add_approximate(thread->stack.frames, FRAME_UNKNOWN, &thread->memory, (Cursor){0}, 0);
     Span locks = oopvm_thread_span(stacks->vm, info.locks);
     // Only arguments lie in two frames, so damage alone makes more slots than this.
     int64_t slots_left = 2 * (int64_t)(thread->memory.span.end - thread->memory.span.start) / WORD_BYTES;

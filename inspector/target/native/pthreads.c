@@ -1,12 +1,8 @@
-// glibc keeps a thread's struct pthread (nptl/descr.h) at the end of its stack. Its first and third words (tcbhead_t's
-// `tcb` and `self`) point to itself, and `stackblock` and `stackblock_size` lie side by side somewhere after `list`.
+// glibc keeps a thread's struct pthread (nptl/descr.h) at the end of its stack. Its `stackblock` and
+// `stackblock_size` lie side by side somewhere after `list`.
 #include "target/native/pthreads.h"
 
 enum { PTHREAD_ALIGNMENT = 64, PTHREAD_WORDS = 256, MAX_THREADS = 1 << 20 };
-
-static bool points_to_itself(const uint64_t *words, Address pthread) {
-    return words[0] == pthread && words[2] == pthread;
-}
 
 static Address pthread_find(Target *target, Address stack_end) {
     uint64_t words[PAGE_BYTES / WORD_BYTES];
@@ -14,7 +10,7 @@ static Address pthread_find(Target *target, Address stack_end) {
     if (!target_read(target, page, words, sizeof words))
         return 0;
     for (size_t at = 0; at < sizeof words; at += PTHREAD_ALIGNMENT)
-        if (points_to_itself(words + at / WORD_BYTES, page + at))
+        if (target->arch->is_pthread(words + at / WORD_BYTES, page + at))
             return page + at;
     return 0;
 }
@@ -38,7 +34,7 @@ void pthread_stacks_list(Target *target, Address known_end, GArray *stacks) {
     while (pthread && g_hash_table_size(seen) < MAX_THREADS && g_hash_table_add(seen, GSIZE_TO_POINTER(pthread))) {
         uint64_t words[PTHREAD_WORDS];
         Address next;
-        if (target_read(target, pthread, words, sizeof words) && points_to_itself(words, pthread))
+        if (target_read(target, pthread, words, sizeof words) && target->arch->is_pthread(words, pthread))
             stack_add(target, words, pthread, stacks);
         pthread = target_read(target, pthread + list, &next, sizeof next) && next ? next - list : 0;
     }

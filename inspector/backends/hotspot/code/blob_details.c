@@ -1,7 +1,7 @@
 #include "backends/hotspot/code/blob_details.h"
 
 #include "backends/hotspot/code/offsets.h"
-#include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/cpu.h"
 
 // Before JDK 25 only its name tells what a blob is.
 static void kind_by_name(CodeCache *cache, CodeBlob *blob) {
@@ -41,7 +41,8 @@ const char *compiled_state_name(const Vm *vm, int state, bool *alive) {
                                                             : "unknown";
 }
 
-// The offset is the stub's last member, and the anchor is the first of what it leads to.
+// UpcallStub::_frame_data_offset (code/codeBlob.hpp) is the stub's last member, and the JavaFrameAnchor is the first of
+// its FrameData. JDK 17 and 18 call the class OptimizedEntryBlob.
 uint32_t upcall_anchor_offset(CodeCache *cache, const CodeBlob *blob) {
     Reader *reader = cache->vm->reader;
     uint16_t header_bytes = read_u16(reader, blob->span.start + cache->at->blob.header_size);
@@ -60,10 +61,9 @@ static Span relocations_of(CodeCache *cache, const CodeBlob *blob, Address conte
 }
 
 // A relocInfo (code/relocInfo.hpp) is 16 bits: its type, its format, and the distance from the one before. A prefix
-// carries data for the next. A reference without data is not in the oop table, but in a `mov r64, imm64`.
+// carries data for the next. A reference without data is not in the oop table, but is an operand of its instruction.
 void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) {
-    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, MOV_MASK = 0xf8fe, MOV = 0xb848, MOV_BYTES = 10 };
-    enum { MAX_BYTES = 1 << 24 };
+    enum { TYPE_OOP = 1, TYPE_PREFIX = 15, MAX_BYTES = 1 << 24 };
     Reader *reader = cache->vm->reader;
     unsigned type_shift = 16 - jdk_trait(cache->vm, TRAIT_RELOCATION_TYPE_BITS);
     unsigned format_bits = jdk_trait(cache->vm, TRAIT_RELOCATION_FORMAT_BITS);
@@ -79,9 +79,10 @@ void immediate_oops_find(CodeCache *cache, const CodeBlob *blob, GArray *slots) 
             i += entries[i] & has_length ? entries[i] % has_length : 0;
         } else {
             place += entries[i] % (1U << (type_shift - format_bits));
-            if (type == TYPE_OOP && !has_data && place >= blob->code.start && place + MOV_BYTES <= blob->code.end &&
-                (read_u16(reader, place) & MOV_MASK) == MOV)
-                g_array_append_vals(slots, &(Address){place + sizeof(uint16_t)}, 1);
+            Address slot =
+                type == TYPE_OOP && !has_data ? hotspot_cpu(cache->vm)->oop_operand(reader, blob->code, place) : 0;
+            if (slot)
+                g_array_append_val(slots, slot);
         }
         has_data = type == TYPE_PREFIX;
     }

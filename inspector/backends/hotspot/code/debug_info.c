@@ -5,9 +5,20 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/unsigned5.h"
 
+// The tag before each ScopeValue: LOCATION_CODE and its siblings (code/debugInfo.cpp).
+enum {
+    VALUE_CODE_LOCATION,
+    VALUE_CODE_INT,
+    VALUE_CODE_OOP,
+    VALUE_CODE_LONG,
+    VALUE_CODE_DOUBLE,
+    VALUE_CODE_OBJECT_ID = 6, // objects that were never allocated are written out ahead, and then named by number
+    VALUE_CODE_MARKER = 8,
+};
+
 enum { MAX_SITES = 1 << 24, MAX_VALUES = 1 << 17 };
 
-// Newer VMs keep debug information outside the code cache.
+// Since JDK 23, debug information lies outside the code cache, at nmethod::_immutable_data.
 static Address data_at(CodeCache *cache, const CodeBlob *blob, uint64_t offset_member) {
     Reader *reader = cache->vm->reader;
     uint64_t outside = cache->at->nmethod.immutable_data;
@@ -22,13 +33,8 @@ static Stream stream_at(CodeCache *cache, const CodeBlob *blob, uint32_t offset)
     return (Stream){cache->vm, start + offset};
 }
 
-typedef struct {
-    uint32_t before, from; // the scopes of the last place before the pc, and of the first from it on; either may be 0
-    bool exact;
-} Neighbours;
-
-// The places are sorted, between sentinels that have no scope.
-static Neighbours neighbours_find(CodeCache *cache, const CodeBlob *blob, Address pc) {
+// The PcDescs are sorted, between sentinels that have no scope.
+NearbyScopes code_scopes_near(CodeCache *cache, const CodeBlob *blob, Address pc) {
     __auto_type at = &cache->at->site;
     Reader *reader = cache->vm->reader;
     Address first = data_at(cache, blob, cache->at->nmethod.sites_offset);
@@ -44,18 +50,8 @@ static Neighbours neighbours_find(CodeCache *cache, const CodeBlob *blob, Addres
     }
     Address site = first + low * at->bytes;
     uint32_t scope = low < count ? read_u32(reader, site + at->scope) : 0;
-    return (Neighbours){low > 0 ? read_u32(reader, site - at->bytes + at->scope) : 0, scope,
-                        scope && (int32_t)read_u32(reader, site + at->pc_offset) == offset};
-}
-
-uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact) {
-    Neighbours found = neighbours_find(cache, blob, pc);
-    *exact = found.exact;
-    return found.from ?: found.before;
-}
-
-uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc) {
-    return neighbours_find(cache, blob, pc).before;
+    return (NearbyScopes){low > 0 ? read_u32(reader, site - at->bytes + at->scope) : 0, scope,
+                          scope && (int32_t)read_u32(reader, site + at->pc_offset) == offset};
 }
 
 int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc) {
@@ -71,9 +67,10 @@ static Address metadata_at(CodeCache *cache, const CodeBlob *blob, uint32_t numb
                   : 0;
 }
 
+// ScopeDesc::decode_body (code/scopeDesc.cpp), in all JDKs.
 Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope) {
     Stream stream = stream_at(cache, blob, scope);
-    Scope found = {.caller = stream_unsigned(&stream)};
+    Scope found = {scope, .caller = stream_unsigned(&stream)};
     found.method = metadata_at(cache, blob, stream_unsigned(&stream));
     found.bci = (int)(stream_unsigned(&stream) - 1);
     found.locals = stream_unsigned(&stream);
@@ -81,7 +78,14 @@ Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope) {
     found.monitors = stream_unsigned(&stream);
     if (found.caller >= scope) // a caller is written first, so every chain ends
         reader_fault(cache->vm->reader, "the scopes of the code at " ADDRESS_FORMAT " form a loop", blob->span.start);
-    return found.caller < scope ? found : (Scope){0};
+    return found.caller < scope ? found : (Scope){.offset = scope};
+}
+
+GArray *code_scope_chain(CodeCache *cache, const CodeBlob *blob, uint32_t innermost) {
+    GArray *chain = g_array_new(FALSE, FALSE, sizeof(Scope));
+    for (Scope scope = {.caller = innermost}; scope.caller; g_array_append_val(chain, scope))
+        scope = code_scope(cache, blob, scope.caller);
+    return chain;
 }
 
 static Place location_read(const CodeOffsets *offsets, Stream *stream) {
@@ -98,7 +102,7 @@ static Place location_read(const CodeOffsets *offsets, Stream *stream) {
                                        : (Place){PLACE_STACK, content, number * SLOT_BYTES};
 }
 
-// The halves of a double are written backwards, so that round numbers are short.
+// CompressedWriteStream::write_double (code/compressedStream.cpp) reverses the bits of each half.
 static uint64_t reversed_read(Stream *stream) {
     uint32_t bits = stream_unsigned(stream);
     uint32_t reversed = 0;
@@ -107,6 +111,7 @@ static uint64_t reversed_read(Stream *stream) {
     return reversed;
 }
 
+// ScopeValue::read_from (code/debugInfo.cpp), in all JDKs.
 static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *stream) {
     Place constant = {.kind = PLACE_CONSTANT};
     switch (stream_unsigned(stream)) {
@@ -140,7 +145,8 @@ static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *st
     }
 }
 
-static GArray *list_read(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors) {
+// A MonitorValue (code/debugInfo.cpp) is _basic_lock, _owner and _eliminated, in all JDKs.
+GArray *code_scope_list(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors) {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
     Stream stream = stream_at(cache, blob, list);
     uint32_t count = list ? stream_unsigned(&stream) : 0;
@@ -153,12 +159,4 @@ static GArray *list_read(CodeCache *cache, const CodeBlob *blob, uint32_t list, 
         g_array_append_val(places, place);
     }
     return places;
-}
-
-GArray *code_scope_values(CodeCache *cache, const CodeBlob *blob, uint32_t list) {
-    return list_read(cache, blob, list, false);
-}
-
-GArray *code_scope_monitors(CodeCache *cache, const CodeBlob *blob, uint32_t list) {
-    return list_read(cache, blob, list, true);
 }

@@ -4,18 +4,20 @@
 
 #include "backends/hotspot/code/code_cache.h"
 
-// The innermost scope at the first described place from `pc` on, or else at the last; 0 if there is none. `exact` says
-// whether that place is `pc` itself.
-uint32_t code_scope_near(CodeCache *cache, const CodeBlob *blob, Address pc, bool *exact);
+// The innermost scopes of the PcDescs around a pc; 0 where there is none.
+typedef struct {
+    uint32_t before, from; // of the last before the pc, and of the first from it on
+    bool exact;            // that one is at the pc itself
+} NearbyScopes;
 
-// The same for the last described place before `pc`, or 0.
-uint32_t code_scope_before(CodeCache *cache, const CodeBlob *blob, Address pc);
+NearbyScopes code_scopes_near(CodeCache *cache, const CodeBlob *blob, Address pc);
 
 // A frame that waits to be deoptimized returns to a handler. If `pc` is one, this gives the offset from the frame's sp
 // at which the true pc is kept; else -1.
 int64_t code_original_pc_offset(CodeCache *cache, const CodeBlob *blob, Address pc);
 
 typedef struct {
+    uint32_t offset; // its own
     uint32_t caller; // the scope that it is inlined into; 0 for the compiled method itself
     Address method;
     int bci;                             // -1 before the first bytecode of a synchronized method
@@ -23,6 +25,8 @@ typedef struct {
 } Scope;
 
 Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope);
+// That Scope and those that it is inlined into; none for 0.
+GArray *code_scope_chain(CodeCache *cache, const CodeBlob *blob, uint32_t innermost);
 
 typedef enum { PLACE_NONE, PLACE_STACK, PLACE_REGISTER, PLACE_CONSTANT, PLACE_NOT_ALLOCATED } PlaceKind;
 typedef enum { CONTENT_PRIMITIVE, CONTENT_REFERENCE, CONTENT_NARROW_REFERENCE } Content;
@@ -34,7 +38,6 @@ typedef struct {
     uint64_t number; // bytes from the frame's sp, the VM's number for a register, or a constant's bits
 } Place;
 
-// A Place for each slot of a list of locals or operands. A long or a double is in the second of its two.
-GArray *code_scope_values(CodeCache *cache, const CodeBlob *blob, uint32_t list);
-// The Place of each locked object, outermost first.
-GArray *code_scope_monitors(CodeCache *cache, const CodeBlob *blob, uint32_t list);
+// A Place for each slot of a list of locals or operands, where a long or a double is in the second of its two; or for
+// each object of a list of monitors, outermost first.
+GArray *code_scope_list(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors);

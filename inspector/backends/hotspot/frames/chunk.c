@@ -22,6 +22,12 @@ bool chunk_read(Vm *vm, const Oop *object, Chunk *chunk) {
     return top * WORD_BYTES >= SAVED_BYTES && top <= size && bottom >= 0 && bottom <= size;
 }
 
+// stackChunkOopDesc::FLAG_HAS_BITMAP (oops/stackChunkOop.hpp), since JDK 19.
+bool chunk_is_compressed(Vm *vm, const Oop *chunk) {
+    enum { FLAG_HAS_BITMAP = 0x10 };
+    return vm->format.oops.compressed && oop_integer(vm, chunk, "flags", 0) & FLAG_HAS_BITMAP;
+}
+
 bool chunk_walk_begin(Stacks *stacks, const Chunk *chunk, Address sp, Walk *walk) {
     StackMemory *memory = stacks_own(stacks, g_new(StackMemory, 1));
     Span span = {MAX(sp - SAVED_BYTES, chunk->stack.start), chunk->stack.end};
@@ -44,7 +50,7 @@ static bool starts_frame(const Walk *walk, Cursor cursor) {
 
 // A freeze copies its bottom frame over the two words below the chunk's top frame, and then restores them. Meanwhile
 // the pc is in a field of the chunk, and an interpreted frame is known by its fixed part. What a compiled one keeps in
-// rbp is then among the words of the C++ frames.
+// its frame pointer register is then among the words of the C++ frames.
 static Cursor top_find(const Walk *walk, const Chunk *chunk) {
     Cursor saved = walk_return(walk, chunk->top - WORD_BYTES);
     if (starts_frame(walk, saved))

@@ -3,7 +3,8 @@
 //
 // - A freeze first moves the thread's anchor to the ContinuationEntry (FreezeBase::unwind_frames), then copies, and
 //   then sets the chunk's sp and the continuation's tail. The frames stay intact on the stack until it returns.
-// - A thaw first makes room on the stack, then raises the chunk's sp, and then copies. The frames stay intact in the
+// - A thaw first reserves space on the stack, then raises the chunk's sp, and then copies. The frames stay intact in
+// the
 //   chunk, below its sp.
 #include "backends/hotspot/frames/continuation.h"
 
@@ -13,19 +14,11 @@
 #include <string.h>
 
 typedef struct {
-    const Walk *walk;
-    const Registers *registers;
-    Address entry; // the innermost ContinuationEntry
-    Cursor here;   // the innermost frame of generated code, which may have called C++
-    const CodeBlob *blob;
+    RunningTop top; // its registers are never NULL
+    Address entry;  // the innermost ContinuationEntry
     bool has_tail;
     Chunk tail;
-    GArray *frames;
 } Carrier;
-
-static bool is_in_generated_code(const Carrier *carrier) {
-    return carrier->here.pc == carrier->registers->pc;
-}
 
 // Thread.cont of a carrier is the innermost continuation that it runs.
 static bool tail_read(Vm *vm, Address thread, Chunk *tail) {
@@ -39,34 +32,31 @@ static bool tail_read(Vm *vm, Address thread, Chunk *tail) {
 
 // The words of the code that does the copying, which may hold a method's result.
 static void copier_add(const Carrier *carrier, Address end) {
-    const Registers *registers = carrier->registers;
-    bool is_stub = is_in_generated_code(carrier);
-    Frame frame = frame_new(is_stub ? FRAME_STUB : FRAME_NATIVE, carrier->walk->memory,
-                            (Cursor){registers->pc, .sp = registers->sp});
-    frame.blob = is_stub ? carrier->blob : NULL;
-    frame.approximate = true;
-    frame.end = MIN(MAX(end, frame.sp), carrier->entry);
-    g_array_append_val(carrier->frames, frame);
+    const Registers *registers = carrier->top.registers;
+    bool is_stub = carrier->top.here.pc == registers->pc;
+    frame_add_approximate(carrier->top.frames, is_stub ? FRAME_STUB : FRAME_NATIVE, carrier->top.walk->memory,
+                          (Cursor){registers->pc, .sp = registers->sp}, MIN(MAX(end, registers->sp), carrier->entry))
+        ->blob = is_stub ? carrier->top.blob : NULL;
 }
 
 // Appends the frame of Continuation.enterSpecial and its callers. It has no blob, which says that chunks come between.
 static void entry_add(const Carrier *carrier) {
-    Frame frame = frame_new(FRAME_STUB, carrier->walk->memory, (Cursor){.sp = carrier->entry});
-    frame.approximate = true;
-    frame.end = carrier->entry + CONTINUATION_FRAME_BYTES;
-    g_array_append_val(carrier->frames, frame);
-    walk_frames(carrier->walk, walk_return(carrier->walk, frame.end - WORD_BYTES), false, carrier->frames);
+    Address end = carrier->entry + CONTINUATION_FRAME_BYTES;
+    frame_add_approximate(carrier->top.frames, FRAME_STUB, carrier->top.walk->memory, (Cursor){.sp = carrier->entry},
+                          end);
+    walk_frames(carrier->top.walk, walk_return(carrier->top.walk, end - WORD_BYTES), false, carrier->top.frames);
 }
 
 static void unknown_add(const Carrier *carrier, const StackMemory *memory, Span span) {
     Frame frame = frame_new(FRAME_UNKNOWN, memory, (Cursor){.sp = span.start});
     frame.end = span.end;
-    g_array_append_val(carrier->frames, frame);
+    g_array_append_val(carrier->top.frames, frame);
 }
 
 // For frames that were not found. A trace still takes each of their words for a possible reference.
 static void stack_give_up(const Carrier *carrier) {
-    unknown_add(carrier, carrier->walk->memory, (Span){MIN(carrier->registers->sp, carrier->entry), carrier->entry});
+    unknown_add(carrier, carrier->top.walk->memory,
+                (Span){MIN(carrier->top.registers->sp, carrier->entry), carrier->entry});
     entry_add(carrier);
 }
 
@@ -79,13 +69,13 @@ static bool is_continuation_method(const Method *method, const char *name) {
 static bool tail_is_preempted(const Carrier *carrier) {
     enum { FLAG_PREEMPTED = 0x40 };
     return carrier->has_tail &&
-           oop_integer(carrier->walk->stacks->vm, &carrier->tail.object, "flags", 0) & FLAG_PREEMPTED;
+           oop_integer(carrier->top.walk->stacks->vm, &carrier->tail.object, "flags", 0) & FLAG_PREEMPTED;
 }
 
 // While a virtual thread runs, its chunks hold only callers of Java methods. So a chunk whose top frame yields, or has
 // called the VM, holds all that the thread has.
 static bool tail_has_all_frames(const Carrier *carrier) {
-    Stacks *stacks = carrier->walk->stacks;
+    Stacks *stacks = carrier->top.walk->stacks;
     const Chunk *tail = &carrier->tail;
     Walk walk;
     Frame top;
@@ -101,14 +91,14 @@ static bool tail_has_all_frames(const Carrier *carrier) {
 }
 
 static bool freeze_walk(const Carrier *carrier, bool anchor_has_moved) {
-    if (carrier->registers->sp >= carrier->entry || tail_is_preempted(carrier) || tail_has_all_frames(carrier)) {
-        copier_add(carrier, carrier->here.sp);
+    if (carrier->top.registers->sp >= carrier->entry || tail_is_preempted(carrier) || tail_has_all_frames(carrier)) {
+        copier_add(carrier, carrier->top.here.sp);
         entry_add(carrier);
     } else if (!anchor_has_moved) {
         return false;
-    } else if (walk_holds(carrier->walk, carrier->here, true)) {
-        copier_add(carrier, carrier->here.sp);
-        walk_frames(carrier->walk, carrier->here, true, carrier->frames);
+    } else if (walk_holds(carrier->top.walk, carrier->top.here, true)) {
+        copier_add(carrier, carrier->top.here.sp);
+        walk_frames(carrier->top.walk, carrier->top.here, true, carrier->top.frames);
     } else {
         stack_give_up(carrier);
     }
@@ -145,14 +135,14 @@ static uint64_t thawing_words(const Walk *walk, const Chunk *chunk, Address sp, 
     return reached_top || chunk->top >= chunk->bottom ? words : 0;
 }
 
-// The room is what the chunk needed before the thaw, plus four words (thaw_size), rounded up to an even number. No
-// frame is as small as four words, so only one earlier sp fits. The search starts with the present one.
-static bool taken_frames_find(const Carrier *carrier, const Walk *walk, uint64_t room_words, GArray *taken) {
+// The reserved space is what the chunk needed before the thaw, plus four words (thaw_size), rounded up to an even
+// number. No frame is as small as four words, so only one earlier sp fits. The search starts with the present one.
+static bool taken_frames_find(const Carrier *carrier, const Walk *walk, uint64_t reserved_words, GArray *taken) {
     enum { LEAST_SPARE_WORDS = 3, MOST_SPARE_WORDS = 6 };
     const Chunk *tail = &carrier->tail;
     for (Address sp = tail->top; sp >= walk->memory->span.start + 2UL * WORD_BYTES; sp -= WORD_BYTES) {
         uint64_t words = sp < tail->bottom ? thawing_words(walk, tail, sp, g_array_set_size(taken, 0)) : 0;
-        if (words && words + LEAST_SPARE_WORDS <= room_words && room_words <= words + MOST_SPARE_WORDS)
+        if (words && words + LEAST_SPARE_WORDS <= reserved_words && reserved_words <= words + MOST_SPARE_WORDS)
             return true;
     }
     return false;
@@ -163,91 +153,48 @@ static bool thawed_frames_add(const Carrier *carrier, Address from) {
     enum { MOST_WORDS_BELOW_FRAMES = 12 };
     Cursor top;
     Address limit = MIN(from + (Address)MOST_WORDS_BELOW_FRAMES * WORD_BYTES, carrier->entry);
-    if (!walk_search(carrier->walk, from, limit, NULL, &top))
+    if (!walk_search(carrier->top.walk, from, limit, NULL, &top))
         return false;
     copier_add(carrier, top.sp);
-    walk_frames(carrier->walk, top, false, carrier->frames);
+    walk_frames(carrier->top.walk, top, false, carrier->top.frames);
     return true;
 }
 
-static void copying_walk(const Carrier *carrier, Address room) {
+static void copying_walk(const Carrier *carrier, Address reserved) {
     enum { MOST_LOCALS_BYTES = 256 * WORD_BYTES }; // of a callee, by which an interpreted frame is extended
     const Chunk *tail = &carrier->tail;
-    uint64_t room_bytes = carrier->entry - MIN(room, carrier->entry);
-    Address lowest = tail->stack.end - MIN(room_bytes + MOST_LOCALS_BYTES, tail->stack.end - tail->stack.start);
+    uint64_t reserved_bytes = carrier->entry - MIN(reserved, carrier->entry);
+    Address lowest = tail->stack.end - MIN(reserved_bytes + MOST_LOCALS_BYTES, tail->stack.end - tail->stack.start);
     Walk walk;
-    bool has_chunk = carrier->has_tail && chunk_walk_begin(carrier->walk->stacks, tail, MIN(lowest, tail->top), &walk);
+    bool has_chunk =
+        carrier->has_tail && chunk_walk_begin(carrier->top.walk->stacks, tail, MIN(lowest, tail->top), &walk);
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(Frame));
-    if (has_chunk && taken_frames_find(carrier, &walk, room_bytes / WORD_BYTES, taken)) {
-        copier_add(carrier, room);
-        g_array_append_vals(carrier->frames, taken->data, taken->len);
+    if (has_chunk && taken_frames_find(carrier, &walk, reserved_bytes / WORD_BYTES, taken)) {
+        copier_add(carrier, reserved);
+        g_array_append_vals(carrier->top.frames, taken->data, taken->len);
         entry_add(carrier);
         return;
     }
     // At its very end, a thaw unlinks a chunk that it has emptied and that a collection has seen.
-    if ((!has_chunk || tail->top < tail->bottom) && thawed_frames_add(carrier, room))
+    if ((!has_chunk || tail->top < tail->bottom) && thawed_frames_add(carrier, reserved))
         return;
     if (has_chunk)
         unknown_add(carrier, walk.memory, (Span){MIN(lowest, tail->top), tail->top});
     stack_give_up(carrier);
 }
 
-typedef enum { THAW_PREPARING, THAW_COPYING, THAW_RETURNING } ThawPhase;
-
-// The stubs of StubGenerator::generate_cont_thaw (cpu/x86/stubGenerator_x86_64.cpp) run straight through, so the last
-// of these instructions before the pc tells the phase.
-static ThawPhase thaw_phase(const Carrier *carrier) {
-    enum { LONGEST_PHASE = 160, MARK_BYTES = 3 };
-    static const struct {
-        uint8_t bytes[MARK_BYTES];
-        ThawPhase phase;
-    } marks[] = {
-        {{0x48, 0x2b, 0xe3}, THAW_COPYING},   // sub rsp, rbx
-        {{0x48, 0x8b, 0xe3}, THAW_RETURNING}, // mov rsp, rbx
-        {{0x10, 0x5d, 0xc3}, THAW_PREPARING}, // pop rbp; ret: the end of the stub before
-        {{0x5a, 0xff, 0xe3}, THAW_PREPARING}, // pop rdx; jmp rbx: the same
-    };
-    uint8_t code[LONGEST_PHASE];
-    size_t length = MIN(sizeof code, carrier->here.pc - carrier->blob->code.start);
-    if (!reader_try(carrier->walk->stacks->vm->reader, carrier->here.pc - length, code, length))
-        return THAW_PREPARING;
-    for (; length >= MARK_BYTES; length--)
-        for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-            if (memcmp(code + length - MARK_BYTES, marks[i].bytes, MARK_BYTES) == 0)
-                return marks[i].phase;
-    return THAW_PREPARING;
-}
-
-// The lowest address of the room for the frames. The stub keeps its size in rbx. Below it, the stub for a return saves
-// the result in three words, and aligns the call with a fourth.
-static Address room_find(const Carrier *carrier) {
-    enum { ADD_8_TO_RSP = 0x08c48348, SAVED_RESULT_BYTES = 4 * WORD_BYTES };
-    uint32_t next = 0;
-    if (is_in_generated_code(carrier))
-        return carrier->entry - carrier->registers->general[RBX];
-    reader_try(carrier->walk->stacks->vm->reader, carrier->here.pc, &next, sizeof next);
-    return carrier->here.sp + (next == ADD_8_TO_RSP ? SAVED_RESULT_BYTES : 0);
-}
-
-// The stub for an exception ends by popping the return address into rdx.
-static bool has_popped_pc(const Carrier *carrier) {
-    return is_in_generated_code(carrier) && site_at(carrier->walk->stacks, carrier->registers->general[RDX]) &&
-           memory_word(carrier->walk->memory, carrier->here.sp - WORD_BYTES) == carrier->registers->general[RDX];
-}
-
 static void thaw_walk(const Carrier *carrier) {
-    ThawPhase phase = thaw_phase(carrier);
-    // Once the copy is done the stub keeps the top frame's sp in rbx, until it needs that for an exception's handler.
-    Address sp = carrier->registers->general[RBX];
-    if (phase == THAW_PREPARING) {
+    Thaw thaw = carrier->top.walk->stacks->cpu->thaw_read(&carrier->top, carrier->entry);
+    Address sp = thaw.top_sp;
+    if (thaw.phase == THAW_PREPARING) {
         copier_add(carrier, carrier->entry);
         entry_add(carrier);
-    } else if (is_in_generated_code(carrier) && span_contains(carrier->walk->memory->span, sp)) {
-        copier_add(carrier, MIN(sp, carrier->here.sp + 4UL * WORD_BYTES));
-        walk_frames(carrier->walk, walk_return(carrier->walk, sp - WORD_BYTES), false, carrier->frames);
-    } else if (phase == THAW_COPYING) {
-        copying_walk(carrier, room_find(carrier));
-    } else if (!thawed_frames_add(carrier, carrier->here.sp - (has_popped_pc(carrier) ? WORD_BYTES : 0))) {
+    } else if (span_contains(carrier->top.walk->memory->span, sp)) {
+        copier_add(carrier, MIN(sp, carrier->top.here.sp + 4UL * WORD_BYTES));
+        walk_frames(carrier->top.walk, walk_return(carrier->top.walk, sp - WORD_BYTES), false, carrier->top.frames);
+    } else if (thaw.phase == THAW_COPYING) {
+        copying_walk(carrier, thaw.lowest);
+    } else if (!thawed_frames_add(carrier, thaw.lowest)) {
         stack_give_up(carrier);
     }
 }
@@ -268,10 +215,10 @@ bool walk_freeze_or_thaw(const Walk *walk, const Captured *thread, GArray *frame
     bool anchor_has_moved = anchor->sp && (anchor->sp == walk->continuation || !walk_holds(walk, *anchor, false));
     if (!anchor_has_moved && (!thread->runs_java || (anchor->sp && !site_at(stacks, registers->pc))))
         return false;
-    Carrier carrier = {walk, registers, walk->continuation, native_frames_leave(stacks, walk->memory, registers),
-                       .frames = frames};
-    const Site *site = site_at(stacks, carrier.here.pc);
-    carrier.blob = site ? site->blob : NULL;
+    Carrier carrier = {{walk, registers, native_frames_leave(stacks, walk->memory, registers), .frames = frames},
+                       .entry = walk->continuation};
+    const Site *site = site_at(stacks, carrier.top.here.pc);
+    carrier.top.blob = site ? site->blob : NULL;
     carrier.has_tail = tail_read(stacks->vm, thread->stack.thread, &carrier.tail);
     if (site && holds_thaw_stubs(site->blob)) {
         thaw_walk(&carrier);

@@ -32,8 +32,12 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
         return fail(error, ERROR_UNSUPPORTED,
                     "the stacks of %s hold flat value objects (--enable-preview), which oopscope cannot read",
                     vm->target->name);
-    if (at->continuation == ABSENT)
-        at->continuation = continuation_entry_offset(vm);
+    // JDK 19 to 24 do not export JavaThread::_cont_entry (runtime/javaThread.hpp), which lies at a fixed distance from
+    // a field that they do export. A walk takes the pointer only if it leads into the thread's own stack.
+    enum { AFTER_NEIGHBOUR = 32 };
+    uint64_t neighbour = schema_lookup(hotspot(vm)->schema, "JavaThread::_is_method_handle_return");
+    if (at->continuation == ABSENT && neighbour != ABSENT && schema_field(hotspot(vm)->schema, "JavaThread::_vthread"))
+        at->continuation = neighbour + AFTER_NEIGHBOUR;
     at->call_stub_return_pc = read_address(vm->reader, at->call_stub_return);
     return reader_check(vm->reader, error);
 }
@@ -75,25 +79,16 @@ static void hotspot_walk(Stacks *stacks, Captured *thread) {
     mounted_split(stacks, thread);
 }
 
-static const GArray *site_inlined(Stacks *stacks, Site *site) {
-    if (site->inlined)
-        return site->inlined;
-    site->inlined = g_array_new(FALSE, FALSE, sizeof(Inlined));
-    for (uint32_t offset = site->scope; offset;) {
-        Scope scope = code_scope(stacks->code, site->blob, offset);
-        g_array_append_vals(site->inlined, &(Inlined){offset, scope.monitors, scope.method, scope.bci}, 1);
-        offset = scope.caller;
-    }
-    return site->inlined;
-}
-
 static void compiled_decode(Stacks *stacks, const Frame *physical, GArray *frames) {
-    const GArray *chain = physical->scope ? site_inlined(stacks, site_at(stacks, physical->pc)) : NULL;
+    Site *site = physical->scope ? site_at(stacks, physical->pc) : NULL;
+    if (site && !site->inlined)
+        site->inlined = code_scope_chain(stacks->code, site->blob, site->scope);
+    const GArray *chain = site ? site->inlined : NULL;
     for (guint i = 0; i < (chain ? chain->len : 1); i++) {
-        Inlined inlined = chain ? g_array_index(chain, Inlined, i) : (Inlined){.method = physical->blob->method};
+        Scope inlined = chain ? g_array_index(chain, Scope, i) : (Scope){.method = physical->blob->method};
         Frame frame = *physical;
         frame.kind = chain && i + 1 < chain->len ? FRAME_INLINED : FRAME_COMPILED;
-        frame.scope = inlined.scope;
+        frame.scope = inlined.offset;
         frame.monitors = inlined.monitors;
         frame_locate(stacks, &frame, inlined.method, chain ? MAX(inlined.bci, 0) : -1);
         frame.tier = (int8_t)physical->blob->tier;
@@ -108,7 +103,7 @@ static void hotspot_decode(Stacks *stacks, const Frame *physical, GArray *frames
     }
     Frame frame = *physical;
     InterpreterFrame fixed = {0};
-    interpreter_frame_read(stacks->vm, frame.memory, frame.sp, frame.fp, &fixed);
+    interpreter_frame_read(stacks, frame.memory, frame.sp, frame.fp, &fixed);
     const Method *method = stacks_method(stacks, fixed.method);
     Address bytecode = frame.bytecode ?: fixed.bytecode;
     frame_locate(stacks, &frame, fixed.method, method ? (int64_t)(bytecode - method->code) : -1);

@@ -1,7 +1,31 @@
 // HotSpot's stacks, for the files that implement them.
 #pragma once
 
-#include "backends/hotspot/frames/x86_64.h"
+#include "backends/hotspot/frames/internal.h"
+
+// BasicObjectLock (runtime/basicLock.hpp), a lock record on the stack: _lock, which is one word, and _obj. All JDKs.
+enum { MONITOR_BYTES = 16, MONITOR_OBJECT_OFFSET = 8 };
+
+// A ContinuationEntry (runtime/continuationEntry.hpp, JDK 19 and later) takes 64 bytes, and with the two saved words
+// fills the frame of Continuation.enterSpecial. _parent follows the empty _pd, whose word is never written.
+enum { CONTINUATION_FRAME_BYTES = 80 };
+
+// The next ContinuationEntry further up the stack, or 0.
+static inline Address continuation_parent(const StackMemory *memory, Address entry) {
+    Address parent = memory_word(memory, entry + WORD_BYTES);
+    return parent > entry ? parent : 0;
+}
+
+// A saved pointer into the stack, which may be a word count from `base`.
+static inline Address stack_pointer_resolve(uint64_t saved, Address base) {
+    enum { MAX_WORDS = 1 << 18 }; // no stack lies that low, and no frame is that large
+    return saved + MAX_WORDS < 2 * MAX_WORDS ? base + saved * WORD_BYTES : saved;
+}
+
+static inline bool interpreter_frame_read(const Stacks *stacks, const StackMemory *memory, Address sp, Address fp,
+                                          InterpreterFrame *frame) {
+    return stacks->cpu->interpreter_frame_read(stacks->vm, memory, sp, fp, frame);
+}
 
 typedef struct {
     uint64_t state, anchor, anchor_sp, anchor_pc, anchor_fp;
@@ -11,20 +35,13 @@ typedef struct {
     Address call_stub_return_pc;
 } FrameOffsets;
 
-// One method of those that a compiled frame runs.
-typedef struct {
-    uint32_t scope, monitors;
-    Address method;
-    int bci;
-} Inlined;
-
 // What is known of one address in the code cache.
 typedef struct {
     const CodeBlob *blob;
     uint32_t scope;
     bool exact;                 // the VM describes this very address
     int64_t original_pc_offset; // see code_original_pc_offset
-    GArray *inlined;            // innermost first; filled on first use
+    GArray *inlined;            // of Scope, innermost first; filled on first use
 } Site;
 
 // NULL outside the code cache.
@@ -64,7 +81,24 @@ bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *
 // Appends the frames from the cursor on. Each stretch that makes no sense becomes one FRAME_UNKNOWN.
 void walk_frames(const Walk *walk, Cursor cursor, bool anywhere, GArray *frames);
 
-// The same for a thread that runs Java code, from its registers.
+// The top of the stack of a thread that was stopped in Java code, where the VM has left no JavaFrameAnchor.
+typedef struct RunningTop {
+    const Walk *walk;
+    const Registers *registers; // NULL once native frames have been unwound
+    Cursor here;                // the innermost frame of generated code
+    const CodeBlob *blob;       // the code at here.pc; may be NULL
+    GArray *frames;
+} RunningTop;
+
+// If sound frames follow from `caller`, adds a frame of this kind for what lies before it, and then the rest.
+bool top_walk_from(const RunningTop *top, FrameKind kind, Cursor caller, bool anywhere);
+// Adds the frames from the interpreter frame at top->here.fp on. With `only_if_current`, the interpreter's registers
+// must show that this frame is the one that runs.
+bool top_walk_interpreted(const RunningTop *top, bool only_if_current);
+// True if an interpreter frame lies there whose fixed part has been written.
+bool interpreted_is_complete(const Walk *walk, Cursor at);
+
+// Appends the frames of a thread that runs Java code, from its registers.
 void walk_running(const Walk *walk, const Captured *thread, GArray *frames);
 
 void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots);

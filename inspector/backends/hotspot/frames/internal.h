@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/code/code_cache.h"
+#include "backends/hotspot/cpu.h"
 #include "backends/hotspot/metadata/method.h"
 #include "backends/hotspot/thread_ops.h"
 #include "target/native/unwind.h"
@@ -63,6 +64,16 @@ static inline Frame frame_new(FrameKind kind, const StackMemory *memory, Cursor 
                    .sp = at.sp, .fp = at.fp, .end = at.sp, .memory = memory, .fp_slot = at.fp_slot};
 }
 
+// Appends a frame that reaches up to `end`, for code that was stopped where nothing describes it.
+static inline Frame *frame_add_approximate(GArray *frames, FrameKind kind, const StackMemory *memory, Cursor at,
+                                           Address end) {
+    Frame frame = frame_new(kind, memory, at);
+    frame.approximate = true;
+    frame.end = end;
+    g_array_append_val(frames, frame);
+    return frame_at(frames, frames->len - 1);
+}
+
 typedef enum {
     SLOT_PRIMITIVE,
     SLOT_REFERENCE,
@@ -108,6 +119,7 @@ typedef struct {
 struct Stacks {
     Vm *vm;
     const StackBackend *backend;
+    const HotSpotCpu *cpu;
     const void *offsets; // the backend's
     CodeCache *code;
     Span heap;

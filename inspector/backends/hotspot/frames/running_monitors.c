@@ -35,16 +35,6 @@ static void monitor_add(Search *search, const Frame *frame, Address object, Owne
     g_array_append_val(search->stacks->running_monitors, monitor);
 }
 
-// VMRegImpl (cpu/x86/vmreg_x86.hpp) numbers each four bytes of a register: the general ones, the eight of the x87, and
-// then 64 bytes for each XMM register. That holds from JDK 9 to 21; on others a miss only leaves a lock to the search.
-static uint64_t described_register_value(const Captured *thread, uint64_t number) {
-    enum { GENERAL_SLOTS = 32, X87_SLOTS = 16, SLOTS_IN_XMM = 16 };
-    if (number < GENERAL_SLOTS)
-        return register_value(thread->registers, number / 2);
-    uint64_t xmm = (number - GENERAL_SLOTS - X87_SLOTS) / SLOTS_IN_XMM;
-    return xmm < x86_64_arch.vector_count ? thread->registers->vector[xmm] : 0;
-}
-
 // The object that is now where a described place keeps a locked one.
 static Address place_object(const Search *search, const Frame *frame, Place place) {
     const Registers *registers = search->thread->registers;
@@ -56,13 +46,13 @@ static Address place_object(const Search *search, const Frame *frame, Place plac
         slot.bits = narrow ? memory_u32(frame->memory, frame->sp + place.number)
                            : memory_word(frame->memory, frame->sp + place.number);
     else if (place.kind == PLACE_REGISTER && frame->pc == registers->pc)
-        slot.bits = described_register_value(search->thread, place.number);
+        slot.bits = search->stacks->cpu->vmreg_value(registers, place.number);
     return slot_object(search->stacks, frame, &slot);
 }
 
 // A lock that is biased towards the thread looks the same whether it is held or not, so only this can tell of one.
 static void described_monitors_add(Search *search, const Frame *frame, uint32_t list, bool only_new) {
-    g_autoptr(GArray) places = code_scope_monitors(search->stacks->code, frame->blob, list);
+    g_autoptr(GArray) places = code_scope_list(search->stacks->code, frame->blob, list, true);
     for (guint i = places->len; i-- > 0;) {
         Address object = place_object(search, frame, g_array_index(places, Place, i));
         Ownership ownership = lock_ownership(search->stacks->vm, object, search->thread->stack.thread);
@@ -74,11 +64,10 @@ static void described_monitors_add(Search *search, const Frame *frame, uint32_t 
 // The end of a loop may lie beyond its last described place, and the next one beyond the unlocking.
 static void earlier_monitors_add(Search *search, const Frame *frame) {
     CodeCache *code = search->stacks->code;
-    for (uint32_t offset = frame->scope ? code_scope_before(code, frame->blob, frame->pc) : 0; offset;) {
-        Scope scope = code_scope(code, frame->blob, offset);
-        described_monitors_add(search, frame, scope.monitors, true);
-        offset = scope.caller;
-    }
+    g_autoptr(GArray) chain =
+        code_scope_chain(code, frame->blob, frame->scope ? code_scopes_near(code, frame->blob, frame->pc).before : 0);
+    for (guint i = 0; i < chain->len; i++)
+        described_monitors_add(search, frame, g_array_index(chain, Scope, i).monitors, true);
 }
 
 void running_monitors_find(Stacks *stacks, Captured *thread) {

@@ -60,7 +60,7 @@ static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index,
     const Frame *frame = frame_at(frames, index);
     const Method *method = frame_method(frame);
     InterpreterFrame fixed;
-    if (!interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed))
+    if (!interpreter_frame_read(stacks, frame->memory, frame->sp, frame->fp, &fixed))
         return;
     const SlotTypes *types = slot_types_at(stacks, method, frame->bci);
     for (uint32_t i = 0; i < MAX(method->max_locals, method->parameter_slots); i++)
@@ -72,20 +72,21 @@ static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index,
     else
         operands_add(stacks, frames, index, types, fixed.monitors.start, slots);
     note_add(slots, frame, frame->fp + WORD_BYTES, "return address");
-    for (unsigned below = 0; interpreter_word_name(stacks->vm, below); below++) {
+    for (unsigned below = 0; stacks->cpu->interpreter_word_name(stacks->vm, below); below++) {
         Address address = frame->fp - (Address)below * WORD_BYTES;
         if (address == fixed.mirror_slot)
             slot_add(slots, frame, (Slot){HELD_CLASS, -1, SLOT_REFERENCE, .address = address});
         else
-            note_add(slots, frame, address, interpreter_word_name(stacks->vm, below));
+            note_add(slots, frame, address, stacks->cpu->interpreter_word_name(stacks->vm, below));
     }
     for (Address record = fixed.monitors.start; record < fixed.monitors.end; record += MONITOR_BYTES)
         note_add(slots, frame, record, "lock record");
 }
 
-// Compiled code saves no register but rbp for its caller. Stubs say in their oop maps which ones they have saved.
+// Compiled code saves no register but the frame pointer for its caller. Stubs say in their oop maps which ones they
+// have saved.
 static Address register_slot(Stacks *stacks, const Frame *frame, uint64_t number) {
-    if (number == REGISTER_RBP && frame->fp_slot)
+    if ((int)number == stacks->cpu->fp_vmreg && frame->fp_slot)
         return frame->fp_slot;
     const Frame *stub = frame->stub;
     g_autoptr(GArray) entries = stub ? code_oop_map(stacks->code, stub->blob, stub->pc) : NULL;
@@ -112,7 +113,7 @@ static void place_add(Stacks *stacks, const Frame *frame, Place place, HeldAs ro
 }
 
 static void list_add(Stacks *stacks, const Frame *frame, uint32_t list, HeldAs role, GArray *slots) {
-    g_autoptr(GArray) places = code_scope_values(stacks->code, frame->blob, list);
+    g_autoptr(GArray) places = code_scope_list(stacks->code, frame->blob, list, false);
     for (guint i = 0; i < places->len; i++)
         place_add(stacks, frame, g_array_index(places, Place, i), role, (int)i, slots);
 }
@@ -134,7 +135,7 @@ static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
         const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
         if (entry->saved_register < 0)
             place_add(stacks, frame, entry->place, HELD_TEMPORARY, -1, slots);
-        else if (entry->saved_register == REGISTER_RAX && frame->blob->holds_result)
+        else if (entry->saved_register == stacks->cpu->result_vmreg && frame->blob->holds_result)
             slot_add(slots, frame,
                      (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, frame->sp + entry->place.number, .note = "saved result"});
         else if (entry->saved_register % 2 == 0)
@@ -174,7 +175,7 @@ void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *sl
 void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
     InterpreterFrame fixed;
     if (frame->kind == FRAME_INTERPRETED) {
-        if (!interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed))
+        if (!interpreter_frame_read(stacks, frame->memory, frame->sp, frame->fp, &fixed))
             return;
         for (Address at = fixed.monitors.start + MONITOR_OBJECT_OFFSET; at < fixed.monitors.end; at += MONITOR_BYTES)
             if (memory_word(frame->memory, at))
@@ -188,7 +189,7 @@ void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
     if (frame->approximate) {
         running_monitors_append(stacks, frame, slots);
     } else if (frame->monitors) {
-        g_autoptr(GArray) places = code_scope_monitors(stacks->code, frame->blob, frame->monitors);
+        g_autoptr(GArray) places = code_scope_list(stacks->code, frame->blob, frame->monitors, true);
         for (guint i = places->len; i-- > 0;)
             place_add(stacks, frame, g_array_index(places, Place, i), HELD_MONITOR, -1, slots);
     } else if ((frame_method(frame)->access & (locking_wrapper | ACCESS_STATIC)) == locking_wrapper) {

@@ -19,6 +19,7 @@ Stacks *hotspot_stacks_new(Vm *vm, GError **error) {
     *stacks = (Stacks){
         .vm = vm,
         .backend = backend,
+        .cpu = hotspot_cpu(vm),
         .offsets = offsets,
         .code = code,
         .heap = heap_reserved(vm),

@@ -1,5 +1,5 @@
 // A stop is no safepoint. This tells what the threads of a stopped target may be in the middle of.
-#include "backends/hotspot/frames/x86_64.h"
+#include "backends/hotspot/cpu.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "base/bytes.h"
@@ -42,37 +42,15 @@ bool hotspot_thread_is_inside_vm(Vm *vm) {
     return false;
 }
 
-enum { LONGEST_SEQUENCE = 192, LOAD_BYTES = 7 };
-
-// The register that `mov REGISTER, [r15 + offset]` loads, or -1 for any other instruction.
-static int loaded_register(const uint8_t *code, uint64_t offset) {
-    enum { REX_WB = 0x49, REX_R = 4, MOV = 0x8b, REGISTER_BITS = 0x38, R15_BY_BYTE = 0x47, R15_BY_INT = 0x87 };
-    unsigned mode = code[2] & ~REGISTER_BITS;
-    bool matches = (code[0] & ~REX_R) == REX_WB && code[1] == MOV &&
-                   (mode == R15_BY_BYTE ? code[3] == offset : mode == R15_BY_INT && load_u32(code + 3) == offset);
-    return matches ? (code[0] & REX_R) << 1 | (code[2] & REGISTER_BITS) >> 3 : -1;
-}
-
-// The interpreter and the compilers all begin by loading the top from the thread, which they keep in r15, and run
-// straight on from there.
 GArray *hotspot_allocations_list(Vm *vm) {
     GArray *allocations = g_array_new(FALSE, FALSE, sizeof(Allocation));
     uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_tlab|Thread::_tlab") +
                       schema_lookup(hotspot(vm)->schema, "ThreadLocalAllocBuffer::_top");
     for (guint i = 0; i < vm->target->threads->len; i++) {
         const Registers *registers = &g_array_index(vm->target->threads, NativeThread, i).registers;
-        uint8_t code[LONGEST_SEQUENCE + LOAD_BYTES] = {0};
         Allocation found;
-        if (!reader_try(vm->reader, registers->general[R15] + offset, &found.tlab_top, sizeof found.tlab_top) ||
-            !reader_try(vm->reader, registers->pc - LONGEST_SEQUENCE, code, LONGEST_SEQUENCE))
-            continue;
-        int number = -1;
-        for (int at = LONGEST_SEQUENCE; number < 0 && at-- > 0;)
-            number = loaded_register(code + at, offset);
-        if (number < 0)
-            continue;
-        found.object = register_value(registers, number);
-        g_array_append_val(allocations, found);
+        if (hotspot_cpu(vm)->allocation_find(vm->reader, registers, offset, &found))
+            g_array_append_val(allocations, found);
     }
     return allocations;
 }

@@ -35,7 +35,7 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
     if (key)
         g_hash_table_insert(stacks->resolved, key, GSIZE_TO_POINTER(object));
     Oop found;
-    // A freeze overwrites the rbp that is saved below a chunk's top frame, and restores it after the pc.
+    // A freeze overwrites the frame pointer that is saved below a chunk's top frame, and restores it after the pc.
     if (slot_is_unsure(slot) || (frame->in_chunk && slot->address == frame->memory->span.start))
         return span_contains(stacks->heap, object) && oop_probe(stacks->vm, object, &found) ? object : 0;
     return object == stacks->vm->format.oops.base ? 0 : object; // compiled code decodes null without a test

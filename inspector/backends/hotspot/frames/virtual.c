@@ -1,6 +1,6 @@
 #include "backends/hotspot/frames/virtual.h"
 
-#include "backends/hotspot/frames/x86_64.h"
+#include "backends/hotspot/frames/chunk.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"

@@ -12,7 +12,9 @@ Site *site_at(Stacks *stacks, Address pc) {
     site = g_new(Site, 1);
     *site = (Site){blob, .original_pc_offset = -1};
     if (blob->kind == BLOB_COMPILED && blob->tier > 0) {
-        site->scope = code_scope_near(stacks->code, blob, pc, &site->exact);
+        NearbyScopes near = code_scopes_near(stacks->code, blob, pc);
+        site->scope = near.from ?: near.before;
+        site->exact = near.exact;
         site->original_pc_offset = code_original_pc_offset(stacks->code, blob, pc);
     }
     g_hash_table_insert(stacks->sites, GSIZE_TO_POINTER(pc), site);
@@ -42,7 +44,7 @@ static Step step_interpreted(const Walk *walk, Cursor *cursor, Frame *frame) {
     InterpreterFrame fixed;
     if (walk->memory->in_chunk)
         frame->fp = stack_pointer_resolve(cursor->fp, cursor->fp_slot);
-    if (!interpreter_frame_read(walk->stacks->vm, walk->memory, frame->sp, frame->fp, &fixed))
+    if (!interpreter_frame_read(walk->stacks, walk->memory, frame->sp, frame->fp, &fixed))
         return STEP_BAD;
     frame->kind = FRAME_INTERPRETED;
     if (walk->bottom && fixed.locals + WORD_BYTES >= walk->bottom) {
@@ -99,7 +101,7 @@ Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame) {
     if (cursor->pc == at->call_stub_return_pc) {
         frame->end = frame->fp + 2UL * WORD_BYTES;
         Address wrapper = memory_word(walk->memory, frame->fp + at->wrapper_words * WORD_BYTES);
-        if (memory_word(walk->memory, wrapper + WRAPPER_THREAD_OFFSET) != walk->memory->thread)
+        if (memory_word(walk->memory, wrapper) != walk->memory->thread) // JavaCallWrapper::_thread comes first
             return STEP_BAD;
         return step_entry(walk, cursor, wrapper + at->wrapper_anchor, frame);
     }
@@ -126,7 +128,7 @@ Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame) {
 
 static bool interpreted_is_sound(Stacks *stacks, const Frame *frame) {
     InterpreterFrame fixed;
-    interpreter_frame_read(stacks->vm, frame->memory, frame->sp, frame->fp, &fixed);
+    interpreter_frame_read(stacks, frame->memory, frame->sp, frame->fp, &fixed);
     const Method *method = stacks_method(stacks, fixed.method);
     return method && (method->access & ACCESS_NATIVE || fixed.bytecode - method->code < method->code_size);
 }
@@ -196,8 +198,8 @@ bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *
             continue;
         // If the callee was interpreted, it has moved the stack pointer and kept the caller's.
         InterpreterFrame fixed;
-        if (interpreter_frame_read(walk->stacks->vm, walk->memory, 0, found->fp_slot, &fixed) &&
-            fixed.caller_sp > slot && stacks_method(walk->stacks, fixed.method))
+        if (interpreter_frame_read(walk->stacks, walk->memory, 0, found->fp_slot, &fixed) && fixed.caller_sp > slot &&
+            stacks_method(walk->stacks, fixed.method))
             found->sp = fixed.caller_sp;
         if (walk_holds(walk, *found, false) && walk_calls_agree(walk, *found, called))
             return true;

@@ -151,11 +151,10 @@ Address jni_block_outer_frame(Vm *vm, Address next_field) {
     return read_address(vm->reader, next_field + 2UL * WORD_BYTES);
 }
 
-// The frame points to its JavaCallWrapper, which starts with the thread and the block.
-Address entry_frame_handles(Vm *vm, Address thread, Address fp) {
-    enum { WRAPPER_WORDS_BELOW_FP = 6 };
-    Address wrapper = word_or_zero(vm, fp - (Address)WRAPPER_WORDS_BELOW_FP * WORD_BYTES);
-    return wrapper > fp && word_or_zero(vm, wrapper) == thread ? word_or_zero(vm, wrapper + WORD_BYTES) : 0;
+// JavaCallWrapper (runtime/javaCalls.hpp) starts with _thread and _handles, in all JDKs.
+Address entry_frame_handles(Vm *vm, Address thread, Address wrapper_slot) {
+    Address wrapper = word_or_zero(vm, wrapper_slot);
+    return wrapper > wrapper_slot && word_or_zero(vm, wrapper) == thread ? word_or_zero(vm, wrapper + WORD_BYTES) : 0;
 }
 
 // ClassLoaderData (classfile/classLoaderData.hpp). Up to JDK 10 it holds its loader and its _dependencies itself.

@@ -28,8 +28,9 @@ Address thread_handle_area(Vm *vm, Address stack_base_field);
 // The first block of the local frame that PushLocalFrame has covered, given a block's `_next` field.
 Address jni_block_outer_frame(Vm *vm, Address next_field);
 
-// The first block of the JNI locals that a call into Java has set aside, given its entry frame; 0 if there is none.
-Address entry_frame_handles(Vm *vm, Address thread, Address fp);
+// The first block of the JNI locals that a call into Java has set aside, given where its entry frame points to
+// the JavaCallWrapper; 0 if there is none.
+Address entry_frame_handles(Vm *vm, Address thread, Address wrapper_slot);
 
 // Fills in all but the handles' `walk`; they are laid out as JNIHandleBlocks are.
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data);
