@@ -30,7 +30,7 @@ static const Mode modes[] = {
 };
 
 static const Mode *mode_find(const char *name) {
-    if (g_strcmp0(name, "-version") == 0) // as java spells it
+    if (g_strcmp0(name, "-version") == 0) // the form that java takes
         name = "--version";
     for (const Mode *mode = modes; name && mode < modes + G_N_ELEMENTS(modes); mode++)
         if (g_strcmp0(mode->name, name) == 0)

@@ -2,10 +2,6 @@
 
 #include "commands/request.h"
 
-#define NO_DISASSEMBLER "oopscope disassembles no machine code; `mem ADDRESS` shows its bytes."
-#define NO_COMPILER_DATA "oopscope does not read the compilers' profiles or graphs."
-#define NO_SWITCHES "oopscope has no such setting."
-
 const ClhsdbAlias clhsdb_aliases[] = {
     {"universe", "", "heap"},
     {"g1regiondetails", "", "regions"},
@@ -55,26 +51,27 @@ const ClhsdbAlias clhsdb_aliases[] = {
     {"longConstant", "", "vmstruct --kind long"},
     {"longConstant", "NAME", "vmstruct $1 --kind long"},
     {"vmstructsdump", "", "vmstruct --kind type,field,static,int,long"},
-
-    {"attach", "", "Start oopscope on the other target."},
-    {"reattach", "", "Each command already reads the process as it is then."},
-    {"detach", "", "The process runs on between commands; `quit` ends."},
-    {"dis", "", NO_DISASSEMBLER},
-    {"disassemble", "", NO_DISASSEMBLER},
-    {"printmdo", "", NO_COMPILER_DATA},
-    {"dumpcfg", "", NO_COMPILER_DATA},
-    {"dumpideal", "", NO_COMPILER_DATA},
-    {"dumpilt", "", NO_COMPILER_DATA},
-    {"dumpreplaydata", "", NO_COMPILER_DATA},
-    {"buildreplayjars", "", "`dumpclass '*' DIRECTORY` writes the loaded classes."},
-    {"assert", "", NO_SWITCHES},
-    {"verbose", "", NO_SWITCHES},
-    {"versioncheck", "", NO_SWITCHES},
     {0},
 };
 
-bool clhsdb_has_counterpart(const ClhsdbAlias *alias) {
-    return !g_str_has_suffix(alias->meaning, ".");
+// clhsdb's commands that have no counterpart, and what to say of them.
+static const char *const missing_commands[][2] = {
+    {"attach", "Start oopscope on the other target."},
+    {"reattach", "Each command already reads the process as it is then."},
+    {"detach", "The process runs on between commands; `quit` ends."},
+    {"dis disassemble", "oopscope disassembles no machine code; `mem ADDRESS` shows its bytes."},
+    {"printmdo dumpcfg dumpideal dumpilt dumpreplaydata", "oopscope does not read the compilers' profiles or graphs."},
+    {"buildreplayjars", "`dumpclass '*' DIRECTORY` writes the loaded classes."},
+    {"assert verbose versioncheck", "oopscope has no such setting."},
+};
+
+static bool counterpart_check(const char *name, GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(missing_commands); i++) {
+        g_auto(GStrv) names = g_strsplit(missing_commands[i][0], " ", 0);
+        if (g_strv_contains((const char *const *)names, name))
+            return fail(error, ERROR_USAGE, "clhsdb's %s has no counterpart. %s", name, missing_commands[i][1]);
+    }
+    return true;
 }
 
 static const ClhsdbAlias *alias_first(const char *name) {
@@ -86,7 +83,7 @@ static const ClhsdbAlias *alias_first(const char *name) {
 
 char *clhsdb_command_name(const char *name) {
     const ClhsdbAlias *alias = alias_first(name);
-    return alias && clhsdb_has_counterpart(alias) ? g_strndup(alias->meaning, strcspn(alias->meaning, " ")) : NULL;
+    return alias ? g_strndup(alias->meaning, strcspn(alias->meaning, " ")) : NULL;
 }
 
 // What was typed after the name. Each is an array of words that ends with NULL.
@@ -158,10 +155,8 @@ static void meanings_add(GPtrArray *commands, const char *meaning, const GPtrArr
 GPtrArray *clhsdb_translate(char *const *words, bool with_target, GError **error) {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     const ClhsdbAlias *alias = alias_first(words[0]);
-    if (alias && !clhsdb_has_counterpart(alias)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "clhsdb's %s has no counterpart. %s", words[0], alias->meaning);
+    if (!counterpart_check(words[0], error))
         return NULL;
-    }
     const Command *command = alias ? command_find(words[0]) : NULL;
     if (!command)
         return g_steal_pointer(&commands);

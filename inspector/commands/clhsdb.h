@@ -7,14 +7,11 @@ typedef struct {
     const char *name; // NULL after the last
     // What follows the name: capitals stand for $1, $2..., [-l] may be there and changes nothing, the rest is literal.
     const char *form;
-    // Our command. After " || " comes one to try if it fails. A sentence in its place says why there is none.
+    // Our command. After " || " comes one to try if it fails.
     const char *meaning;
 } ClhsdbAlias;
 
 extern const ClhsdbAlias clhsdb_aliases[];
-
-// False for a command that has no counterpart.
-bool clhsdb_has_counterpart(const ClhsdbAlias *alias);
 
 // The name of the command of ours that it stands for first, or NULL. The caller frees it.
 char *clhsdb_command_name(const char *name);

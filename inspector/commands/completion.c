@@ -11,7 +11,7 @@ typedef struct {
     bool wants_object;
 } Completion;
 
-// What would need quotes is left out, and with it all that could harm a terminal.
+// A word that would need quotes is not offered. That also keeps control characters away from the terminal.
 static bool is_plain_word(const char *text) {
     if (!g_utf8_validate(text, -1, NULL))
         return false;
@@ -70,8 +70,8 @@ static bool names_offer(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
 static void files_offer(Completion *completion) {
     const char *slash = strrchr(completion->typed, '/');
     g_autofree char *folder = g_strndup(completion->typed, slash ? slash + 1 - completion->typed : 0);
-    g_autoptr(GDir) listing = g_dir_open(*folder ? folder : ".", 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    g_autoptr(GDir) entries = g_dir_open(*folder ? folder : ".", 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_strconcat(folder, name, NULL);
         if (g_str_has_prefix(path, completion->typed))
             offer(completion, path, g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "");
@@ -80,14 +80,13 @@ static void files_offer(Completion *completion) {
 
 static void commands_offer(Completion *completion) {
     for (const ClhsdbAlias *alias = clhsdb_aliases; *completion->typed && alias->name; alias++)
-        if (clhsdb_has_counterpart(alias))
-            offer(completion, alias->name, "");
+        offer(completion, alias->name, "");
     for (const CommandGroup *const *group = command_groups; *group; group++)
         for (const Command *const *command = (*group)->commands; *command; command++)
             offer(completion, (*command)->name, "");
 }
 
-// By the word that stands for it in help.
+// `placeholder` is the word for the value in the help, such as CLASS or FILE.
 static void values_offer(Inspector *inspector, Completion *completion, const char *placeholder) {
     completion->wants_object = strstr(placeholder, "OBJECT") != NULL;
     Vm *vm = completion->wants_object || strstr(placeholder, "CLASS") ? inspector_attach(inspector, NULL) : NULL;

@@ -26,8 +26,8 @@ static char *damage_describe(const Inspector *inspector) {
                : NULL;
 }
 
-// A command that has measured a loss of its own knows best.
-static void damage_state(Document *result, const char *damage, double coverage) {
+// If the command has measured its own coverage, that is more exact than the file's, and stays.
+static void damage_warn(Document *result, const char *damage, double coverage) {
     const json_t *own = json_object_get(result->facts, "coverage");
     if (!own || json_number_value(own) == 1)
         document_fact(result, "coverage", cell_decimal(result, floor(coverage * 10000) / 10000, 4));
@@ -35,29 +35,29 @@ static void damage_state(Document *result, const char *damage, double coverage) 
     document_warning(result, "%s.", damage);
 }
 
-void damage_note(Call *call) {
+void damage_report(Call *call) {
     g_autofree char *damage = damage_describe(call->inspector);
     const char *complaint = core_take_complaint(call->inspector->target);
     if (damage)
-        damage_state(call->result, damage, coverage_of(call->inspector->target));
+        damage_warn(call->result, damage, coverage_of(call->inspector->target));
     if (complaint) {
         document_fact(call->result, "missing_file", cell_text(call->result, complaint));
         document_warning(call->result, "%s.", complaint);
     }
 }
 
-static void remains_show(Call *call, const char *damage, const GError *failure) {
+static void salvage_show(Call *call, const char *damage, const GError *failure) {
     const Command *command = call->request->command;
     const char *reason = call->inspector->vm ? failure->message : "the JVM's own data is lost";
     g_clear_pointer(&call->result, document_free);
     call->result = document_new(command->name, command->columns);
     if (command->salvage)
         command->salvage(call);
-    damage_state(call->result, damage, 0);
+    damage_warn(call->result, damage, 0);
     document_warning(call->result, "Nothing %scan be shown, since %s.", call->result->row_count ? "more " : "", reason);
 }
 
-bool damage_excuses(Call *call, GError **failure) {
+bool damage_explains_failure(Call *call, GError **failure) {
     Inspector *inspector = call->inspector;
     const char *complaint = core_take_complaint(inspector->target);
     if ((*failure)->domain != OOPSCOPE_ERROR || error_is(*failure, ERROR_CANCELLED))
@@ -74,7 +74,7 @@ bool damage_excuses(Call *call, GError **failure) {
         g_autoptr(GError) plain = g_steal_pointer(failure);
         return fail(failure, plain->code, "%s (%s)", plain->message, damage);
     }
-    remains_show(call, damage, *failure);
+    salvage_show(call, damage, *failure);
     g_clear_error(failure);
     return true;
 }

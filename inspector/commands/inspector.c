@@ -245,12 +245,12 @@ Document *inspector_run(Inspector *inspector, const Request *request, GError **e
     bool done = call_run(&call, &failure);
     if (missing_archive_state(&call, done, &failure)) {
         if (call.inspector)
-            damage_note(&call);
+            damage_report(&call);
     } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {
         g_clear_pointer(&call.result, document_free);
         request->otherwise->for_terminal = request->for_terminal;
         return inspector_run(inspector, request->otherwise, error);
-    } else if (!call.inspector || !damage_excuses(&call, &failure)) {
+    } else if (!call.inspector || !damage_explains_failure(&call, &failure)) {
         g_clear_pointer(&call.result, document_free);
         g_propagate_error(error, g_steal_pointer(&failure));
     }

@@ -7,24 +7,25 @@
 typedef struct {
     const char *typed;
     bool may_be_class;
-    GError *verdict; // of the last attempt
+    GError *failure; // of the last attempt
 } Lookup;
 
 static bool lookup_attempt(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
     Lookup *lookup = data;
-    g_clear_error(&lookup->verdict);
+    g_clear_error(&lookup->failure);
     const char *typed = lookup->typed;
     g_autofree char *class_name = g_strndup(typed, strcspn(typed, "#"));
     bool needs_class = strchr(typed, '#') || (lookup->may_be_class && strchr(typed, '*'));
     g_autoptr(GPtrArray) klasses = needs_class || lookup->may_be_class
-                                       ? classes_match(vm, class_name, needs_class ? &lookup->verdict : NULL)
+                                       ? classes_match(vm, class_name, needs_class ? &lookup->failure : NULL)
                                        : NULL;
     if (!klasses && !needs_class)
-        path_resolve(vm, typed, &(PathEnd){0}, &lookup->verdict);
+        path_resolve(vm, typed, &(PathEnd){0}, &lookup->failure);
     return true;
 }
 
-// A local takes a stop to find, and an address or a token takes a walk. What is malformed fails before either.
+// Finding a local variable needs a pause, and checking an address or a token needs a heap walk. A malformed argument is
+// cheap, since it fails before either.
 static bool is_cheap(const char *typed) {
     g_autofree char *first = g_strndup(typed, strcspn(typed, ".["));
     if (is_object_token(typed))
@@ -41,9 +42,9 @@ bool subject_check(Vm *vm, const Request *request, GError **error) {
     g_autofree char *typed = g_strstrip(g_strdup(request_argument(request, 0)));
     Lookup lookup = {typed, .may_be_class = strstr(form, "CLASS")};
     bool proven = is_cheap(typed) && instant_read(vm, &(InstantRead){.read = lookup_attempt, .data = &lookup}, NULL);
-    g_autoptr(GError) verdict = lookup.verdict;
-    if (!proven || !(error_is(verdict, ERROR_FAILED) || error_is(verdict, ERROR_USAGE)))
+    g_autoptr(GError) failure = lookup.failure;
+    if (!proven || !(error_is(failure, ERROR_FAILED) || error_is(failure, ERROR_USAGE)))
         return true;
-    g_propagate_error(error, g_steal_pointer(&verdict));
+    g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

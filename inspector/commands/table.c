@@ -37,7 +37,6 @@ char *command_hint(const char *name) {
         for (const Command *const *command = (*group)->commands; *command; command++)
             suggestion_consider(&suggestion, (*command)->name, (*command)->name);
     for (const ClhsdbAlias *alias = clhsdb_aliases; alias->name; alias++)
-        if (clhsdb_has_counterpart(alias))
-            suggestion_consider(&suggestion, alias->name, alias->name);
+        suggestion_consider(&suggestion, alias->name, alias->name);
     return suggestion_hint(&suggestion);
 }

@@ -39,7 +39,7 @@ def test_every_tab_reads_a_file(files, kind):
         pane.line(":", "inspect java.lang.System.lineSeparator")
         pane.expect(r"java.lang.String at 0x")
         pane.keys("T")
-        pane.expect("› path from a root", "As an OBJECT argument")
+        pane.expect("› path from a GC root", "As an OBJECT argument")
 
 
 def test_a_damaged_file_is_marked_in_every_view(files, tmp_path):

@@ -245,4 +245,4 @@ def test_the_dominator_tree_the_leak_report_and_referrers(browse, hotspot):
     pane.keys("Enter")
     pane.expect(r"Browsed\$Leak at")
     pane.keys("T")
-    pane.expect("› path from a root", r"LEAKS.*\n.*elementData.*\n.*\[0\]")
+    pane.expect("› path from a GC root", r"LEAKS.*\n.*elementData.*\n.*\[0\]")

@@ -31,7 +31,7 @@ static void options_append(GString *out, const char *title, const Option *option
 static void aliases_append(GString *out, const Command *command) {
     const char *title = "\nAs in clhsdb:\n";
     for (const ClhsdbAlias *alias = clhsdb_aliases; alias->name; alias++) {
-        if (!clhsdb_has_counterpart(alias) || command_find(alias->name) != command)
+        if (command_find(alias->name) != command)
             continue;
         g_autofree char *term = g_strconcat(alias->name, " ", alias->form, NULL);
         entry_append(g_string_append(out, title), term, alias->meaning);

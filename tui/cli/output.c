@@ -21,7 +21,7 @@ Output output_of_request(const Request *request, const Progress *progress) {
     return output;
 }
 
-static void write_failure_note(Output *output) {
+static void write_failure_record(Output *output) {
     g_set_error(&output->error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write the output: %s",
                 g_strerror(errno));
 }
@@ -37,7 +37,7 @@ bool output_prepare(Output *output) {
     output->destination = private_file_redirect(output->path, output->appends, &output->error);
     if (output->destination &&
         !(output->file = fdopen(fcntl(output->destination->descriptor, F_DUPFD_CLOEXEC, 0), "w")))
-        write_failure_note(output);
+        write_failure_record(output);
     return !output->error;
 }
 
@@ -80,10 +80,10 @@ void notice_write(const char *message) {
 }
 
 // Rows alone cannot carry what the target paid, that they are incomplete, or a warning.
-static void caveats_report(const Document *result, Format format) {
+static void warnings_report(const Document *result, Format format) {
     if (format != FORMAT_CSV && format != FORMAT_JSON_LINES)
         return;
-    DOCUMENT_FOREACH(block, result, BLOCKS_THAT_WARN | (result->partial ? BLOCKS_BELOW : 0)) {
+    DOCUMENT_FOREACH (block, result, BLOCKS_THAT_WARN | (result->partial ? BLOCKS_BELOW : 0)) {
         g_autofree char *line = g_strdup_printf("%*s%s", block->depth, "", block->text);
         notice_write(line);
     }
@@ -106,7 +106,7 @@ bool output_write_result(const Document *result, void *data) {
         output->last_command = result->command;
     fclose(file);
     if (text_end(output, start))
-        caveats_report(result, output->format);
+        warnings_report(result, output->format);
     return !output->error;
 }
 
@@ -115,13 +115,13 @@ bool output_write_text(Output *output, const char *text) {
     if (!text_begin(output, &start))
         return false;
     if (fputs(text, output->file) < 0 || fflush(output->file) != 0)
-        write_failure_note(output);
+        write_failure_record(output);
     return text_end(output, start);
 }
 
 bool output_finish(Output *output, GError **error) {
     if (output->destination && output->file && fclose(output->file) != 0 && !output->error)
-        write_failure_note(output);
+        write_failure_record(output);
     g_clear_pointer(&output->destination, private_file_free);
     g_autoptr(GError) failure = g_steal_pointer(&output->error);
     if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_PIPE)) {

@@ -1,4 +1,4 @@
-// Jansson spells the text and the nested values. Rows are joined here, one at a time, so that a long list needs no
+// Jansson writes the text and the nested values. Rows are joined here, one at a time, so that a long list needs no
 // tree of its own.
 #include "render/formats.h"
 #include "render/safe_text.h"

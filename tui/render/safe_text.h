@@ -39,7 +39,7 @@ static inline bool is_plain(const char *text, size_t length, char other, char an
     return !(halves[0] | halves[1]);
 }
 
-// Appends the text with control characters, direction overrides and bytes that are no UTF-8 spelled as escapes.
+// Appends the text with control characters, direction overrides and bytes that are no UTF-8 written as escapes.
 // Returns the columns that it takes.
 size_t safe_append(GString *out, const char *text, size_t length);
 

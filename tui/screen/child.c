@@ -12,7 +12,7 @@ enum { KEPT_BYTES = 512 * 1024, GRACE_US = 2 * G_USEC_PER_SEC, POLL_US = 2000 };
 struct Child {
     pid_t pid;
     int input[2]; // we keep the end that reads too, so that writing never raises SIGPIPE
-    int output[2], farewell[2];
+    int output[2], shutdown[2];
     GThread *listener;
     GMutex lock; // for the rest
     GString *text;
@@ -44,7 +44,7 @@ static void *listener_main(void *data) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     struct pollfd watched[] = {{.fd = child->output[0], .events = POLLIN},
-                               {.fd = child->farewell[0], .events = POLLIN}};
+                               {.fd = child->shutdown[0], .events = POLLIN}};
     while (poll(watched, G_N_ELEMENTS(watched), -1) > 0 && !watched[1].revents)
         output_take(child);
     return NULL;
@@ -52,10 +52,10 @@ static void *listener_main(void *data) {
 
 Child *child_start(char **command, bool capture, GError **error) {
     g_autoptr(Child) child = g_new(Child, 1);
-    *child = (Child){.input = {-1, -1}, .output = {-1, -1}, .farewell = {-1, -1}, .text = g_string_new(NULL)};
+    *child = (Child){.input = {-1, -1}, .output = {-1, -1}, .shutdown = {-1, -1}, .text = g_string_new(NULL)};
     g_mutex_init(&child->lock);
     if (!g_unix_open_pipe(child->input, FD_CLOEXEC, error) || !g_unix_open_pipe(child->output, FD_CLOEXEC, error) ||
-        !g_unix_open_pipe(child->farewell, FD_CLOEXEC, error) ||
+        !g_unix_open_pipe(child->shutdown, FD_CLOEXEC, error) ||
         !g_unix_set_fd_nonblocking(child->input[1], TRUE, error) ||
         !g_unix_set_fd_nonblocking(child->output[0], TRUE, error))
         return NULL;
@@ -86,10 +86,10 @@ static void child_end(Child *child) {
 void child_free(Child *child) {
     if (child->pid)
         child_end(child);
-    close(child->farewell[1]);
+    close(child->shutdown[1]);
     g_clear_pointer(&child->listener, g_thread_join);
     const int descriptors[] = {child->input[0], child->input[1], child->output[0], child->output[1],
-                               child->farewell[0]};
+                               child->shutdown[0]};
     for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
         close(descriptors[i]);
     g_string_free(child->text, TRUE);

@@ -1,8 +1,8 @@
 #include "screen/chrome.h"
 
 #include "screen/keys.h"
-#include "screen/remarks.h"
 #include "screen/views/views.h"
+#include "screen/warnings.h"
 
 enum { WIDE_SCREEN = 110, PATIENT_US = 150 * 1000 };
 
@@ -10,10 +10,10 @@ static const char *dot(void) {
     return glyph(" · ", " | ");
 }
 
-static void hotspot_add(Screen *screen, int x, const Pen *end, const char *key) {
-    Hotspot hotspot = {.area = {x, end->y, end->x - x, 1}};
-    g_strlcpy(hotspot.key, key, sizeof hotspot.key);
-    g_array_append_val(screen->hotspots, hotspot);
+static void click_area_add(Screen *screen, int x, const Pen *end, const char *key) {
+    ClickArea click = {.area = {x, end->y, end->x - x, 1}};
+    g_strlcpy(click.key, key, sizeof click.key);
+    g_array_append_val(screen->click_areas, click);
 }
 
 static void collections_draw(const Sample *heap, Pen *pen) {
@@ -21,7 +21,7 @@ static void collections_draw(const Sample *heap, Pen *pen) {
     int64_t full = sample_integer(heap, "full_collections");
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, " GCs %s", figure_count(sample_integer(heap, "collections")).text);
-    if (full && pen_room(pen) >= WIDE_SCREEN)
+    if (full && pen_columns_left(pen) >= WIDE_SCREEN)
         g_string_append_printf(text, " (%s full)", figure_count(full).text);
     if (pause)
         g_string_append_printf(text, "%slast %s", dot(), figure_time(json_number_value(pause)).text);
@@ -32,8 +32,8 @@ static void banner_draw(const Screen *screen, Pen pen) {
     const Sample *heap = screen->header.sample;
     const Document *shown = view_result(screen_view(screen));
     Pen background = pen;
-    pen_repeat(&background, ROLE_BANNER, " ", pen_room(&pen));
-    if (!screen->target || pen_room(&pen) >= WIDE_SCREEN)
+    pen_repeat(&background, ROLE_BANNER, " ", pen_columns_left(&pen));
+    if (!screen->target || pen_columns_left(&pen) >= WIDE_SCREEN)
         pen_write(&pen, ROLE_BANNER_STRONG, " oopscope ");
     if (!screen->target)
         return;
@@ -50,16 +50,15 @@ static void banner_draw(const Screen *screen, Pen pen) {
         heap ? g_strdup_printf("%s%s %.*s%s%s", dot(), sample_text(heap, "vm") ?: "", (int)strcspn(version, "-+"),
                                version, dot(), sample_text(heap, "collector") ?: "")
              : g_strdup("");
-    const char *name = screen->target + (g_str_has_prefix(screen->target, "process ") ? strlen("process ") : 0);
     const char *command = sample_text(heap, "command_line");
     Pen process = pen;
-    process.end -= MIN(text_columns(vm), pen_room(&pen) * 2 / 3);
-    pen_printf(&process, ROLE_BANNER_STRONG, " %s%s%s", name, command ? " " : "", command ?: "");
+    process.end -= MIN(text_columns(vm), pen_columns_left(&pen) * 2 / 3);
+    pen_printf(&process, ROLE_BANNER_STRONG, " %s%s%s", screen->target, command ? " " : "", command ?: "");
     pen.x = process.x;
     pen_write(&pen, ROLE_BANNER, vm);
 }
 
-// Humongous objects lie in the old generation, and have no room of their own.
+// Humongous objects lie in the old generation, and have no capacity of their own.
 static void gauges_draw(Sample *heap, Area area) {
     Row row;
     int64_t humongous = 0;
@@ -80,14 +79,15 @@ static void gauges_draw(Sample *heap, Area area) {
         count--;
         pen_printf(&pen, role_of_space(space), " %.*s ", wide ? INT16_MAX : 4, space);
         Pen figures = pen_take_end(&pen, wide ? 15 : 13);
-        pen_bar(&pen, role_of_space(space), (double)used / (double)MAX(capacity, 1), pen_room(&pen), glyph("·", "."));
+        pen_bar(&pen, role_of_space(space), (double)used / (double)MAX(capacity, 1), pen_columns_left(&pen),
+                glyph("·", "."));
         pen_printf(&figures, ROLE_PLAIN, " %s", figure_bytes(used).text);
         pen_printf(&figures, ROLE_DIM, "/%s", figure_bytes(capacity).text);
     }
 }
 
 static void tabs_draw(Screen *screen, Pen pen) {
-    bool wide = pen_room(&pen) >= WIDE_SCREEN + 10;
+    bool wide = pen_columns_left(&pen) >= WIDE_SCREEN + 10;
     for (unsigned tab = 0; tab < TAB_COUNT; tab++) {
         if (!tab_applies(screen, tab))
             continue;
@@ -97,7 +97,7 @@ static void tabs_draw(Screen *screen, Pen pen) {
         pen_write(&pen, tab == screen->tab ? ROLE_SELECTED : ROLE_KEY, key);
         pen_printf(&pen, tab == screen->tab ? ROLE_SELECTED : ROLE_DIM, " %s",
                    wide ? tab_types[tab].name : tab_types[tab].short_name);
-        hotspot_add(screen, start, &pen, key);
+        click_area_add(screen, start, &pen, key);
     }
 }
 
@@ -118,7 +118,7 @@ static void freshness_draw(const View *view, Pen *pen) {
         g_string_printf(text, " %.1f s old", age_ms / 1000);
     else
         g_string_printf(text, " %s old", figure_time(age_ms).text);
-    if (pen_room(pen) >= WIDE_SCREEN)
+    if (pen_columns_left(pen) >= WIDE_SCREEN)
         g_string_append_printf(text, "%sread in %s", dot(), figure_time(sample->read_ms).text);
     g_string_append_printf(text, "%s%s", dot(), cost ?: "no pause");
     const Feed *feed = &view->feed;
@@ -136,16 +136,16 @@ static const char *crumb_of(const View *view) {
     return *view->title ? view->title : view->type->name;
 }
 
-// The oldest crumbs give way.
+// The oldest titles are left out where not all fit.
 static void breadcrumbs_draw(const Screen *screen, Pen pen) {
     const GPtrArray *views = screen->tabs[screen->tab].views;
     const char *step = glyph(" › ", " > ");
     Pen rule = pen;
-    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&pen));
+    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_columns_left(&pen));
     freshness_draw(screen_view(screen), &pen);
     guint first = views->len - 1;
-    for (int room = pen_room(&pen) - 7 - text_columns(crumb_of(screen_view(screen))); first > 0; first--)
-        if ((room -= text_columns(crumb_of(views->pdata[first - 1])) + 3) < 0)
+    for (int available = pen_columns_left(&pen) - 7 - text_columns(crumb_of(screen_view(screen))); first > 0; first--)
+        if ((available -= text_columns(crumb_of(views->pdata[first - 1])) + 3) < 0)
             break;
     pen_printf(&pen, ROLE_DIM, " %s%s", first ? glyph("…", "~") : "", first ? step : "");
     for (guint i = first; i < views->len; i++) {
@@ -219,11 +219,11 @@ static void status_draw(View *view, Pen pen) {
 static void hint_draw(Screen *screen, Pen *pen, const KeyBinding *binding) {
     g_autofree char *key = g_strndup(binding->keys, strcspn(binding->keys, " "));
     int start = pen->x;
-    if (text_columns(key) + text_columns(binding->hint) + 2 > pen_room(pen))
+    if (text_columns(key) + text_columns(binding->hint) + 2 > pen_columns_left(pen))
         return;
     pen_printf(pen, ROLE_KEY, " %s", key);
     pen_printf(pen, ROLE_PLAIN, " %s", binding->hint);
-    hotspot_add(screen, start, pen, key);
+    click_area_add(screen, start, pen, key);
     pen->x++;
 }
 
@@ -249,7 +249,7 @@ static void body_draw(View *view, Area area) {
         Pen pen = pen_at(area, 1);
         pen_write(&pen, ROLE_DIM, glyph("  Reading…", "  Reading..."));
     } else {
-        remarks_draw(view, &area);
+        warnings_draw(view, &area);
         (view->type->draw ?: view_draw_rows)(view, area);
     }
 }
@@ -258,7 +258,7 @@ void chrome_draw(Screen *screen) {
     View *view = screen_view(screen);
     Area area = paint_begin();
     screen->width = area.width;
-    g_array_set_size(screen->hotspots, 0);
+    g_array_set_size(screen->click_areas, 0);
     banner_draw(screen, pen_at(area_take_top(&area, 1), 0));
     if (screen->target) {
         gauges_draw(screen->header.sample, area_take_top(&area, 1));
@@ -270,7 +270,7 @@ void chrome_draw(Screen *screen) {
     body_draw(view, area);
     if (screen->input.type) {
         pen_write(&hints, ROLE_DIM, " ");
-        pen_write(&hints, ROLE_DIM, screen->message ?: "Enter accepts, Esc gives up");
+        pen_write(&hints, ROLE_DIM, screen->message ?: "Enter accepts, Esc cancels");
         status.x++;
         input_draw(&screen->input, &status);
     } else {

@@ -11,14 +11,14 @@ typedef struct {
     bool rationed; // it may stop the target for less than --max-pause
 } Run;
 
-// Of a damaged file a command may give nothing but its reasons, and no view can be made of that.
-static Document *result_unless_void(Document *result, GError **error) {
+// On a damaged file a command may return only warnings. A view cannot show that, so it becomes an error.
+static Document *result_unless_unreadable(Document *result, GError **error) {
     if (!result || result->row_count > 0 || !json_object_get(result->facts, "damage") ||
         json_number_value(json_object_get(result->facts, "coverage")) > 0)
         return result;
     g_autoptr(GString) reasons = g_string_new(NULL);
-    DOCUMENT_FOREACH(block, result, BLOCKS_BELOW)
-    g_string_append_printf(reasons, "%s%s", reasons->len ? " " : "", block->text);
+    DOCUMENT_FOREACH (block, result, BLOCKS_BELOW)
+        g_string_append_printf(reasons, "%s%s", reasons->len ? " " : "", block->text);
     g_set_error_literal(error, OOPSCOPE_ERROR, ERROR_FAILED, reasons->str);
     document_free(result);
     return NULL;
@@ -30,14 +30,11 @@ static void run_read(Job *job, Inspector *inspector) {
     int64_t paused_us = target ? target->paused_us : 0;
     if (inspector && run->afresh)
         inspector_refresh(inspector);
-    Document *result = result_unless_void(inspector_run(inspector, run->request, &job->error), &job->error);
+    Document *result = result_unless_unreadable(inspector_run(inspector, run->request, &job->error), &job->error);
     run->sample = result ? sample_new(result, NULL) : NULL;
     if (!target)
         return;
-    const Vm *vm = request_needs(run->request) == NEEDS_COPY && inspector->copy ? inspector->copy : inspector->vm;
-    if (result && vm)
-        run->sample->stamp = vm->instant.stamp;
-    if (result && vm && vm == inspector->copy)
+    if (result && inspector->copy && request_needs(run->request) == NEEDS_COPY)
         run->sample->time = inspector->copied_at_us;
     run->pause_ms = (double)(target->paused_us - paused_us) / 1000;
     run->exited = target->exited || (!result && !target_check_alive(target, NULL));

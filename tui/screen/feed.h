@@ -9,6 +9,7 @@ typedef struct {
     Worker *worker;
     const Request *outer;   // see ScreenOptions
     bool live;              // the target runs, so there is sense in reading again
+    bool has_debugger;      // it runs, and can be paused, stepped and asked for events
     bool gone;              // it has exited
     double pause_credit_ms; // how long refreshes may stop it: it grows by 1% of the time
     int64_t credited;       // up to when

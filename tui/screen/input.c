@@ -92,7 +92,7 @@ void input_draw(const Input *input, Pen *pen) {
     pen_write(pen, ROLE_KEY, input->type->label);
     g_autofree char *before = g_strndup(input->text->str, input->cursor);
     const char *visible = before;
-    while (*visible && text_columns(visible) >= pen_room(pen))
+    while (*visible && text_columns(visible) >= pen_columns_left(pen))
         visible = g_utf8_next_char(visible);
     pen_write(pen, ROLE_PLAIN, visible);
     Pen rest = *pen;

@@ -189,7 +189,7 @@ static const KeyBinding moving_keys[] = {
 static const KeyBinding row_keys[] = {
     {"f \\ F4", key_filter, "Filter the rows as you type", "filter", can_filter},
     {"s F6", key_sort, "Sort by the next column", "sort", can_sort},
-    {"I", key_sort, "Turn the order round", .applies = can_sort},
+    {"I", key_sort, "Reverse the sort order", .applies = can_sort},
     {"/", key_search, .help = "Search as you type"},
     {"n F3 N", key_search_again, .help = "Go to the next match, or the one before"},
     {0},
@@ -199,9 +199,9 @@ static const KeyBinding general_keys[] = {
     {":", key_command, "Run any command; Tab completes it", "command", has_target},
     {"w", key_save, "Save the view as text, JSON or CSV", .hint = "save"},
     {"O", key_open, "Show the program's output", "output", has_child},
-    {"t", key_text, "Show all that the command says besides its rows", .applies = has_text},
-    {"r", key_refresh, "Read again now", .applies = can_refresh},
-    {"z", key_freeze, "Freeze or thaw the view; the target runs on", "freeze", has_target},
+    {"t", key_text, "Show the command's text, with all warnings and notes", .applies = has_text},
+    {"r", key_refresh, "Refresh now", .applies = can_refresh},
+    {"z", key_freeze, "Freeze or unfreeze the view; the target keeps running", "freeze", has_target},
     {"P", key_open, "Pick another process", .applies = has_target},
     {"^L", key_repaint, .help = "Repaint the screen"},
     {"? F1", key_open, "Show this help", .hint = "help"},
@@ -242,9 +242,9 @@ void keys_dispatch(Screen *screen, const KeyPress *key) {
     if (screen->input.type && input_key(&screen->input, view, key))
         return;
     KeyPress meant = *key;
-    for (guint i = 0; key_is(key, "Click") && i < screen->hotspots->len; i++)
-        if (area_contains(g_array_index(screen->hotspots, Hotspot, i).area, key->x, key->y))
-            g_strlcpy(meant.name, g_array_index(screen->hotspots, Hotspot, i).key, sizeof meant.name);
+    for (guint i = 0; key_is(key, "Click") && i < screen->click_areas->len; i++)
+        if (area_contains(g_array_index(screen->click_areas, ClickArea, i).area, key->x, key->y))
+            g_strlcpy(meant.name, g_array_index(screen->click_areas, ClickArea, i).key, sizeof meant.name);
     g_autoptr(GPtrArray) bindings = keys_in_force(view);
     for (guint i = 0; i < bindings->len; i++) {
         const KeyBinding *binding = bindings->pdata[i];

@@ -1,6 +1,6 @@
 #include "screen/links.h"
 
-#include "analysis/object_token.h"
+#include "commands/objects/argument.h"
 #include "screen/lines.h"
 #include "screen/painters.h"
 #include "screen/views/views.h"
@@ -20,16 +20,16 @@ char *row_object(const Screen *screen, const Row *row) {
         return NULL;
     const char *space = row_text(row, "space");
     // Elsewhere `klass` may be that of the object's holder.
-    return token_of_address(address, &row->sample->stamp, space, space ? row_address(row, "klass") : 0);
+    return object_argument(row->sample->result, address, space, space ? row_address(row, "klass") : 0);
 }
 
 typedef struct {
     View view;
     Address address;
-    GcStamp stamp; // at which it was read
+    Sample *origin; // in which the address was found
 } Place;
 
-// The object that lies there now is shown only if it is the one that lay there then.
+// The token has the origin's GC stamp, so an object that has since moved to this address is not shown in its place.
 static void place_arrived(View *view) {
     Place place = *(Place *)view;
     Screen *screen = view->screen;
@@ -39,7 +39,7 @@ static void place_arrived(View *view) {
         return;
     const char *kind = row_text(&row, "kind") ?: "";
     g_autofree char *object =
-        token_of_address(row_address(&row, "address"), &place.stamp, NULL, row_address(&row, "klass"));
+        object_argument(place.origin->result, row_address(&row, "address"), NULL, row_address(&row, "klass"));
     view_retire(view);
     if (g_str_equal(kind, "object"))
         object_open(screen, object, figure_address(row_address(&row, "address")).text);
@@ -53,18 +53,22 @@ static void place_arrived(View *view) {
         memory_open(screen, place.address);
 }
 
-void address_open(Screen *screen, const Sample *sample, Address address) {
-    static const ViewType type = {"Address", sizeof(Place), .arrived = place_arrived};
-    GcStamp stamp = sample->stamp;
+static void place_clear(View *view) {
+    sample_unref(((Place *)view)->origin);
+}
+
+void address_open(Screen *screen, Sample *sample, Address address) {
+    static const ViewType type = {"Address", sizeof(Place), .arrived = place_arrived, .clear = place_clear};
     Place *place = view_push(screen, &type, figure_address(address).text);
     place->address = address;
-    place->stamp = stamp;
+    place->origin = sample_ref(sample);
     view_ask(&place->view, false, WORDS("whatis", figure_address(address).text));
 }
 
 bool link_follow_cell(Screen *screen, Sample *sample, const char *key, Cell cell) {
-    if (cell.kind == CELL_JSON)
-        nested_open(screen, sample, key, cell.json);
+    g_autoptr(Sample) nested = cell.kind == CELL_JSON ? sample_of_json(sample, cell.json) : NULL;
+    if (nested)
+        rows_open(screen, key, nested);
     else if (cell.kind != CELL_ADDRESS || !cell.address)
         return false;
     else if (g_str_equal(key, "klass"))
@@ -133,7 +137,7 @@ bool link_follow(Screen *screen, const Row *row) {
                      row_text(row, "table"));
         return true;
     }
-    // A word of memory says itself where it points to, if anywhere.
+    // A row of `mem` has what its word points to in "target", so its other addresses are not followed.
     bool is_word = document_column(row->sample->result, "target") >= 0;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!(is_word && g_strv_contains(WORDS("value", "address"), keys[i])) &&
@@ -215,7 +219,7 @@ static void key_about_object(View *view, const KeyPress *key) {
             : command_open(screen, WORDS(key_is(key, "R") ? "refs" : "path", "--limit=2000", subject.object));
     answer->feed.afresh = afresh;
     if (!key_is(key, "D"))
-        view_retitle(answer, key_is(key, "R") ? "referrers" : "path from a root");
+        view_retitle(answer, key_is(key, "R") ? "referrers" : "path from a GC root");
 }
 
 const KeyBinding link_keys[] = {
@@ -224,9 +228,9 @@ const KeyBinding link_keys[] = {
     {"C", key_about_class, "Show the class's constant pool", .applies = has_class},
     {"L", key_about_class, "Show the layout of the class's instances", .applies = has_class},
     {"H", key_about_class, "Show where in the heap the class's instances lie", .applies = has_class},
-    {"R", key_about_object, "List what refers to the object", "referrers", has_object},
-    {"T", key_about_object, "Show a path from a root to the object", "path", has_object},
-    {"D", key_about_object, "Show what the object keeps alive", .applies = has_object},
+    {"R", key_about_object, "List the objects and GC roots that refer to the object", "referrers", has_object},
+    {"T", key_about_object, "Show the path from a GC root to the object", "path", has_object},
+    {"D", key_about_object, "Show what the object retains (its dominator tree)", .applies = has_object},
     {"M", key_about_object, "Show the raw memory", .applies = has_address},
     {0},
 };

@@ -13,7 +13,7 @@ enum {
     LOADING_US = 10 * G_USEC_PER_SEC,
     STARTING_US = 60 * G_USEC_PER_SEC,
     SETTLING_US = 5 * G_USEC_PER_SEC,
-    STILLNESS_US = 600 * 1000,
+    STEADY_US = 600 * 1000,
     DEFAULT_INTERVAL_MS = 1000,
     LAST_LINES = 20,
 };
@@ -39,7 +39,7 @@ static bool screen_show(Inspector *inspector, const Request *request, Child *chi
     return screen_run(inspector, &options, error);
 }
 
-// Whoever sent the signal should see that it ended the program.
+// A signal that ended the interface is raised again, so that the parent sees it in the exit status.
 static Status screen_status(const GError *error, Status status) {
     if (terminal_end_signal())
         raise(terminal_end_signal());
@@ -104,12 +104,12 @@ Status browse_main(char **words) {
     return screen_status(error, status);
 }
 
-// Returns once the heap has not grown for a moment, the program has ended, or patience has.
-static void heap_await_stillness(Inspector *inspector) {
+// Returns once the heap has not changed for STEADY_US, the program has ended, or SETTLING_US have passed.
+static void heap_await_steady(Inspector *inspector) {
     g_autoptr(Request) request = request_parse_line("heap --max-pause 0", NULL);
     int64_t start = g_get_monotonic_time();
     int64_t grown = start;
-    for (int64_t now = start, most = 0; now - start < SETTLING_US && now - grown < STILLNESS_US;
+    for (int64_t now = start, most = 0; now - start < SETTLING_US && now - grown < STEADY_US;
          now = g_get_monotonic_time()) {
         g_autoptr(Document) heap = inspector_run(inspector, request, NULL);
         int64_t used = heap ? member_integer(heap->facts, "used") : 0;
@@ -121,8 +121,8 @@ static void heap_await_stillness(Inspector *inspector) {
     }
 }
 
-// They are all that can tell why it ended.
-static void last_words_print(Child *child) {
+// The program's last lines of output are the only sign of why it ended.
+static void last_output_print(Child *child) {
     g_auto(GStrv) lines = child_lines(child);
     guint count = g_strv_length(lines);
     for (guint i = count - MIN(count, LAST_LINES); i < count; i++) {
@@ -138,7 +138,7 @@ static Status program_inspect(Request *request, char **command, GError **error) 
     request->target = child ? g_strdup_printf("%d", child_pid(child)) : NULL;
     g_autoptr(Inspector) inspector = child ? target_await(request, child, error) : NULL;
     if (child && !inspector)
-        last_words_print(child);
+        last_output_print(child);
     if (error_is(*error, ERROR_GONE) && g_str_has_suffix(command[0], "oopvm")) {
         g_autoptr(GError) cause = g_steal_pointer(error);
         g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "%s; oopvm --suspend or --suspend=exit would hold it",
@@ -148,7 +148,7 @@ static Status program_inspect(Request *request, char **command, GError **error) 
         return STATUS_FAILED;
     if (has_screen)
         return screen_show(g_steal_pointer(&inspector), request, child, error) ? STATUS_DONE : STATUS_FAILED;
-    heap_await_stillness(inspector);
+    heap_await_steady(inspector);
     return command_print(inspector, "histo", request, error);
 }
 

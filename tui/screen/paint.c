@@ -110,27 +110,27 @@ static GArray *characters_of(const char *text, size_t length) {
     safe_append(safe, text, MIN(length, LONGEST_BYTES));
     GArray *characters = g_array_sized_new(FALSE, FALSE, sizeof(wchar_t), safe->len + 1);
     for (const char *at = safe->str; *at; at = g_utf8_next_char(at)) {
-        wchar_t spelling[16] = {(wchar_t)g_utf8_get_char(at)};
-        if (spelling[0] > '~' && (!has_unicode || wcwidth(spelling[0]) < 0))
-            swprintf(spelling, G_N_ELEMENTS(spelling), spelling[0] > 0xffff ? L"\\U%08x" : L"\\u%04x", spelling[0]);
-        g_array_append_vals(characters, spelling, wcslen(spelling));
+        wchar_t shown[16] = {(wchar_t)g_utf8_get_char(at)};
+        if (shown[0] > '~' && (!has_unicode || wcwidth(shown[0]) < 0))
+            swprintf(shown, G_N_ELEMENTS(shown), shown[0] > 0xffff ? L"\\U%08x" : L"\\u%04x", shown[0]);
+        g_array_append_vals(characters, shown, wcslen(shown));
     }
     return characters;
 }
 
 void pen_write_length(Pen *pen, Role role, const char *text, size_t length) {
-    int room = pen_room(pen);
-    if (room == 0 || length == 0)
+    int available = pen_columns_left(pen);
+    if (available == 0 || length == 0)
         return;
-    g_autoptr(GArray) spelled = characters_of(text, length);
-    wchar_t *characters = (wchar_t *)spelled->data;
-    int count = (int)spelled->len;
+    g_autoptr(GArray) wide = characters_of(text, length);
+    wchar_t *characters = (wchar_t *)wide->data;
+    int count = (int)wide->len;
     int columns = wcswidth(characters, count);
-    if (columns > room) {
-        while (columns >= room)
+    if (columns > available) {
+        while (columns >= available)
             columns -= wcwidth(characters[--count]);
         characters[count++] = has_unicode ? L'…' : L'~';
-        columns = room;
+        columns = available;
     }
     role = pen->forced ?: role;
     if (!pen->dry) {
@@ -160,7 +160,7 @@ void pen_write_end(Pen *pen, Role role, const char *text) {
 
 void pen_repeat(Pen *pen, Role role, const char *glyph, int count) {
     g_autoptr(GString) run = g_string_new(NULL);
-    for (int i = MIN(count, pen_room(pen)); i > 0; i--)
+    for (int i = MIN(count, pen_columns_left(pen)); i > 0; i--)
         g_string_append(run, glyph);
     pen_write(pen, role, run->str);
 }
@@ -190,7 +190,7 @@ char **text_wrap(const char *text, int columns) {
 
 void pen_class(Pen *pen, Role role, const char *name) {
     const char *simple = class_simple_name(name);
-    int excess = text_columns(name) - pen_room(pen);
+    int excess = text_columns(name) - pen_columns_left(pen);
     g_autoptr(GString) package = g_string_new(NULL);
     for (const char *part = name, *next; part < simple; part = next) {
         next = part + strcspn(part, ".") + 1;
@@ -205,7 +205,7 @@ void pen_class(Pen *pen, Role role, const char *name) {
 
 void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track) {
     static const char *const tips[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    int end = pen->x + MIN(width, pen_room(pen));
+    int end = pen->x + MIN(width, pen_columns_left(pen));
     int eighths = fraction > 0 ? MAX((int)lround(MIN(fraction, 1) * 8 * (end - pen->x)), 1) : 0;
     // Bars in a list are lower than their rows, to stand apart, and Unicode has no such block in part widths.
     if (!track && eighths > 8)
@@ -226,14 +226,17 @@ const char *glyph_level(int eighths) {
     return levels[CLAMP(eighths, 0, 8)][!has_unicode];
 }
 
+Role role_named(const NamedRole *roles, const char *name) {
+    while (roles->name && g_strcmp0(roles->name, name) != 0)
+        roles++;
+    return roles->role;
+}
+
 Role role_of_space(const char *space) {
-    static const struct {
-        const char *start;
-        Role role;
-    } spaces[] = {{"eden", ROLE_EDEN},   {"survivor", ROLE_SURVIVOR},   {"from", ROLE_SURVIVOR},
-                  {"to", ROLE_SURVIVOR}, {"humongous", ROLE_HUMONGOUS}, {"free", ROLE_DIM}};
-    for (size_t i = 0; space && i < G_N_ELEMENTS(spaces); i++)
-        if (g_str_has_prefix(space, spaces[i].start))
-            return spaces[i].role;
-    return space ? ROLE_OLD : ROLE_DIM;
+    static const NamedRole roles[] = {{"eden", ROLE_EDEN},
+                                      {"survivor", ROLE_SURVIVOR},
+                                      {"humongous", ROLE_HUMONGOUS},
+                                      {"free", ROLE_DIM},
+                                      {NULL, ROLE_OLD}};
+    return role_named(roles, space ?: "free");
 }

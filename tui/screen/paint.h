@@ -63,11 +63,11 @@ Area area_take_bottom(Area *area, int rows);
 Area area_take_left(Area *area, int columns);
 bool area_contains(Area area, int x, int y);
 
-// A row outside the area gives a pen that has no room.
+// A row outside the area gives a pen that writes nothing.
 Pen pen_at(Area area, int row);
 Pen pen_dry(void);
 
-static inline int pen_room(const Pen *pen) {
+static inline int pen_columns_left(const Pen *pen) {
     return MAX(pen->end - pen->x, 0);
 }
 
@@ -85,7 +85,7 @@ int text_columns(const char *text);
 // Lines of about so many columns, broken at spaces where there are any. The caller frees them.
 char **text_wrap(const char *text, int columns);
 
-// A class's name with its package dimmed, and shortened to initials as far as room requires.
+// A class's name with its package dimmed, and shortened to initials as far as the width requires.
 void pen_class(Pen *pen, Role role, const char *name);
 // A bar that fills this fraction of `width`; `track` is drawn in the rest; it is NULL in a list.
 void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track);
@@ -94,5 +94,12 @@ void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track)
 const char *glyph(const char *unicode, const char *ascii);
 // A block that fills this many eighths of a cell's height.
 const char *glyph_level(int eighths);
-// By the name of a space or of a region's kind.
+typedef struct {
+    const char *name; // NULL in the last, whose role is for every other name
+    Role role;
+} NamedRole;
+
+// `name` may be NULL.
+Role role_named(const NamedRole *roles, const char *name);
+// By the name of a space; NULL stands for free memory.
 Role role_of_space(const char *space);

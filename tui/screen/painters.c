@@ -17,7 +17,7 @@ void pen_cell(Pen *pen, Role role, Cell cell) {
 void pen_summary(Pen *pen, Cell summary, Cell preview) {
     if (summary.kind == CELL_TEXT && summary.text[0] != '"' && !strchr(summary.text, ' ')) {
         // The package gives way to the preview, which says more.
-        int kept = preview.kind == CELL_TEXT && !pen->dry ? MIN((int)preview.length + 1, pen_room(pen) / 3) : 0;
+        int kept = preview.kind == CELL_TEXT && !pen->dry ? MIN((int)preview.length + 1, pen_columns_left(pen) / 3) : 0;
         pen->end -= kept;
         pen_class(pen, g_str_equal(summary.text, "null") ? ROLE_DIM : ROLE_PLAIN, summary.text);
         pen->end += kept;
@@ -61,7 +61,7 @@ void paint_bar(Pen *pen, const Spot *spot) {
     const char *space = row_text(spot->row, "space");
     double share = (double)row_integer(spot->row, spot->column->key) / (double)spot->table->largest;
     pen->forced = pen->forced ? ROLE_SELECTED_BAR : ROLE_PLAIN;
-    pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_room(pen), NULL);
+    pen_bar(pen, space ? role_of_space(space) : ROLE_BLUE, share, pen_columns_left(pen), NULL);
 }
 
 void paint_class(Pen *pen, const Spot *spot) {

@@ -11,10 +11,11 @@ Sample *sample_new(Document *result, Sample *origin) {
         const Document *whole = origin->result;
         result->target = g_strdup(whole->target);
         result->pause_ms = whole->pause_ms;
+        result->stamp = whole->stamp;
         result->partial = whole->partial;
         json_object_update_missing(result->facts, whole->facts);
-        DOCUMENT_FOREACH(block, whole, BLOCKS_BELOW)
-        document_copy_block(result, *block)->kind = BLOCK_NOTE;
+        DOCUMENT_FOREACH (block, whole, BLOCKS_BELOW)
+            document_copy_block(result, *block)->kind = BLOCK_NOTE;
     }
     return sample;
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "commands/document/document.h"
-#include "model/instant.h"
 
 typedef struct Sample Sample;
 struct Sample {
     Document *result;
-    GcStamp stamp; // at which its heap addresses held
-    int64_t time;  // monotonic microseconds
+    int64_t time; // monotonic microseconds
     double read_ms;
     Sample *origin; // whose rows and texts it borrows; may be NULL
 };

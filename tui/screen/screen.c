@@ -22,7 +22,7 @@ static void occupancy_record(Feed *feed) {
                  : g_strcmp0(space, young[1]) == 0 ? 2
                                                    : 0] += row_integer(&row, "used");
     }
-    if (screen->history->len == 0 && screen_is_oopvm(screen) && screen->attachment.live)
+    if (screen->history->len == 0 && screen->attachment.has_debugger)
         feed_ask(&screen->control, WORDS("control", "status"));
     if (screen->history->len == HISTORY_LENGTH)
         g_array_remove_range(screen->history, 0, HISTORY_LENGTH / 4);
@@ -30,10 +30,13 @@ static void occupancy_record(Feed *feed) {
 }
 
 static void target_begin(Screen *screen, Inspector *inspector) {
-    screen->target = inspector ? g_strdup(inspector->target->name) : NULL;
-    screen->attachment = (Attachment){.outer = screen->options->outer,
-                                      .live = !inspector || inspector->target->running,
-                                      .credited = g_get_monotonic_time()};
+    const Target *target = inspector ? inspector->target : NULL;
+    screen->target = !target ? NULL : target->running ? g_strdup_printf("%d", target->pid) : g_strdup(target->name);
+    screen->attachment =
+        (Attachment){.outer = screen->options->outer,
+                     .live = !target || target->running,
+                     .has_debugger = target && target->running && inspector->vm->backend->capabilities & HAS_DEBUGGER,
+                     .credited = g_get_monotonic_time()};
     screen->attachment.worker = worker_new(inspector);
     screen->header = (Feed){&screen->attachment, occupancy_record, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};
     screen->control = (Feed){&screen->attachment, control_arrived, screen, HEADER_INTERVAL_US, .rest = HEADER_REST};
@@ -90,13 +93,13 @@ bool screen_run(Inspector *inspector, const ScreenOptions *options, GError **err
         g_clear_pointer(&inspector, inspector_close);
         return false;
     }
-    Screen screen = {options, .hotspots = g_array_new(FALSE, FALSE, sizeof(Hotspot))};
+    Screen screen = {options, .click_areas = g_array_new(FALSE, FALSE, sizeof(ClickArea))};
     target_begin(&screen, inspector);
     screen_loop(&screen);
     terminal_close();
     target_end(&screen);
     input_clear(&screen.input);
-    g_array_unref(screen.hotspots);
+    g_array_unref(screen.click_areas);
     g_free(screen.search);
     g_free(screen.message);
     return true;

@@ -19,7 +19,7 @@ typedef enum {
     FIT_TEXT,   // to the left; cut where the screen is narrow
     FIT_WHOLE,  // to the left; never cut
     FIT_NUMBER, // to the right
-    FIT_BAR,    // takes what room there is; it is not sorted by
+    FIT_BAR,    // takes the spare width; it is not sorted by
     FIT_CHART,  // never cut, and not sorted by
 } Fit;
 

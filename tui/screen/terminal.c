@@ -18,29 +18,29 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 static struct {
     SCREEN *screen;
     struct termios modes;
-    char farewell[256]; // what undoes our settings, ready for a signal handler
-    sigset_t mask;      // as it was before
+    char restore_sequence[256]; // what undoes our settings, ready for a signal handler
+    sigset_t mask;              // as it was before
     struct sigaction fatal_before[NSIG];
     volatile sig_atomic_t end_signal;
 } terminal;
 
-static void end_note(int number) {
+static void ending_signal_record(int number) {
     terminal.end_signal = number;
 }
 
 // The signal is blocked until this returns, and then does what it would have done without us.
 static void crash_restore(int number) {
-    if (write(STDOUT_FILENO, terminal.farewell, strlen(terminal.farewell)) >= 0)
+    if (write(STDOUT_FILENO, terminal.restore_sequence, strlen(terminal.restore_sequence)) >= 0)
         tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
     sigaction(number, &terminal.fatal_before[number], NULL);
     raise(number);
 }
 
-static void farewell_prepare(bool mouse) {
+static void restore_sequence_prepare(bool mouse) {
     static const char *const capabilities[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
-    g_strlcpy(terminal.farewell, mouse ? "\033[?1006;1000l" : "", sizeof terminal.farewell);
+    g_strlcpy(terminal.restore_sequence, mouse ? "\033[?1006;1000l" : "", sizeof terminal.restore_sequence);
     for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++)
-        g_strlcat(terminal.farewell, tigetstr(capabilities[i]) ?: "", sizeof terminal.farewell);
+        g_strlcat(terminal.restore_sequence, tigetstr(capabilities[i]) ?: "", sizeof terminal.restore_sequence);
 }
 
 static void signals_catch(void) {
@@ -57,7 +57,7 @@ static void signals_catch(void) {
     sigaddset(&awaited, SIGTSTP);
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
         sigaddset(&awaited, ending_signals[i]);
-        sigaction(ending_signals[i], &(struct sigaction){.sa_handler = end_note}, NULL);
+        sigaction(ending_signals[i], &(struct sigaction){.sa_handler = ending_signal_record}, NULL);
     }
     pthread_sigmask(SIG_BLOCK, &awaited, &terminal.mask);
 }
@@ -102,7 +102,8 @@ bool terminal_open(const TerminalOptions *options, GError **error) {
         set_escdelay(ESCAPE_DELAY_MS);
     common_keys_define();
     mouseinterval(0);
-    farewell_prepare(!options->no_mouse && mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL));
+    restore_sequence_prepare(!options->no_mouse &&
+                             mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL));
     paint_prepare(!options->ascii && g_get_charset(NULL));
     signals_catch();
     return true;
@@ -113,7 +114,7 @@ void terminal_close(void) {
         return;
     endwin();
     delscreen(g_steal_pointer(&terminal.screen));
-    terminal.farewell[0] = '\0';
+    terminal.restore_sequence[0] = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         signal(ending_signals[i], SIG_DFL);
     signal(SIGTSTP, SIG_DFL);

@@ -76,8 +76,8 @@ void view_draw_rows(View *view, Area area) {
     int lines = 0;
     for (const TextBlock *block = NULL; result && (block = document_next(result, BLOCKS_ABOVE, block));)
         lines++;
-    int room = MAX(area.height / 4, area.height - (int)MIN(table_count(&view->table), INT16_MAX) - 2);
-    Area top = area_take_top(&area, MIN(lines, room));
+    int available = MAX(area.height / 4, area.height - (int)MIN(table_count(&view->table), INT16_MAX) - 2);
+    Area top = area_take_top(&area, MIN(lines, available));
     area_take_left(&top, 1);
     const TextBlock *block = NULL;
     for (int i = 0; i < top.height && (block = document_next(result, BLOCKS_ABOVE, block)); i++) {
@@ -109,14 +109,14 @@ bool screen_forward(Screen *screen) {
 }
 
 bool tab_applies(const Screen *screen, unsigned tab) {
-    return screen->target && (!tab_types[tab].applies || tab_types[tab].applies(screen));
+    return screen->target && (!tab_types[tab].needs_debugger || screen->attachment.has_debugger);
 }
 
 void screen_select_tab(Screen *screen, unsigned tab) {
     view_leave(screen_view(screen));
     screen->tab = tab;
     if (!screen_view(screen))
-        tab_types[tab].open(screen);
+        tab_open(screen, &tab_types[tab]);
 }
 
 void screen_drop_views(Screen *screen) {
@@ -134,8 +134,4 @@ void screen_say(Screen *screen, Role role, const char *format, ...) {
     screen->message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     screen->message_role = role;
-}
-
-bool screen_is_oopvm(const Screen *screen) {
-    return g_strcmp0(sample_text(screen->header.sample, "vm"), "oopvm") == 0;
 }

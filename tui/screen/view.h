@@ -54,14 +54,14 @@ typedef struct {
 typedef struct {
     Area area;
     char key[16];
-} Hotspot;
+} ClickArea;
 
 enum { TAB_COUNT = 10, HISTORY_LENGTH = 2048 };
 
 struct Screen {
     const ScreenOptions *options;
     Attachment attachment;
-    char *target;    // as messages name it; NULL until a process is picked
+    char *target;    // its pid or its file; NULL until a process is picked
     Feed header;     // `heap`
     Feed control;    // what oopvm is stopped for
     GArray *history; // of Occupancy, the latest last
@@ -71,9 +71,9 @@ struct Screen {
     char *search;
     char *message; // until the next key
     Role message_role;
-    GArray *hotspots;  // of Hotspot: what a click on the frame stands for
-    Inspector *chosen; // the target to switch to
-    int width;         // as last painted
+    GArray *click_areas; // of ClickArea: what a click on the frame stands for
+    Inspector *chosen;   // the target to switch to
+    int width;           // as last painted
     bool frozen, quitting;
 };
 
@@ -97,13 +97,14 @@ void screen_select_tab(Screen *screen, unsigned tab);
 void screen_drop_views(Screen *screen);
 
 void screen_say(Screen *screen, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
-bool screen_is_oopvm(const Screen *screen);
 
 typedef struct {
     const char *name, *short_name;
     void (*open)(Screen *screen);
-    bool (*applies)(const Screen *screen); // optional
+    const char *const *lines; // in place of `open`: the commands that the tab steps through
+    bool needs_debugger;
 } TabType;
 
 extern const TabType tab_types[TAB_COUNT];
+void tab_open(Screen *screen, const TabType *tab);
 bool tab_applies(const Screen *screen, unsigned tab);

@@ -156,6 +156,7 @@ static inline double cell_real(Cell cell) {
 // These copy the text into the document. Null for NULL.
 Cell cell_text(Document *document, const char *text);
 Cell cell_string(Document *document, const GString *text);
+#define cell_unless_empty(document, text) cell_string(document, (text)->len ? (text) : NULL)
 Cell cell_printf(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // A number with this many decimals, whatever the locale.
 Cell cell_decimal(Document *document, double value, int decimals);

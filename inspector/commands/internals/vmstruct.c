@@ -99,7 +99,7 @@ static void field_row_add(StructRows *rows, const SchemaField *field, Member mem
     document_add(result, cell_static(kind_names[kind]), field->is_static ? NO_CELL : cell_integer((int64_t)offset),
                  type.bytes ? cell_integer((int64_t)type.bytes) : NO_CELL, cell_address(address),
                  cell_text(result, name), cell_text(result, *type_name ? type_name : NULL), value,
-                 meaning->len ? cell_string(result, meaning) : NO_CELL);
+                 cell_unless_empty(result, meaning));
     const SchemaType *nested = type.kind == CTYPE_STRUCT ? schema_type(hotspot(vm)->schema, type_name) : NULL;
     if (nested && rows->instance && !field->is_static && member.depth < MAX_NESTING)
         members_add(rows, nested, (Member){name, offset, member.depth + 1});

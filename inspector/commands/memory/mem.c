@@ -23,10 +23,6 @@ typedef struct {
     Cell frame_name;
 } Dump;
 
-static Cell cell_unless_empty(Document *result, const GString *text) {
-    return text->len ? cell_string(result, text) : NO_CELL;
-}
-
 // In text, a frame is named once, on its first word.
 static void row_add(Dump *dump, Address address, uint64_t value, const Place *place, bool starts_frame) {
     Document *result = dump->call->result;

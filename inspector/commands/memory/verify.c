@@ -41,7 +41,7 @@ static void fault_row_add(Call *call, const Verdict *verdict, const Fault *fault
     document_add(result, cell_static(kind_names[fault->kind]), cell_word(fault->slot),
                  fault->kind == FAULT_HEADER ? NO_CELL : cell_word(fault->value), cell_address(fault->object),
                  cell_text(result, known ? holder.klass->name : NULL), cell_address(known ? holder.klass->address : 0),
-                 field->len ? cell_string(result, field) : NO_CELL, problem_cell(result, verdict, fault));
+                 cell_unless_empty(result, field), problem_cell(result, verdict, fault));
 }
 
 static bool verify_run(Call *call, GError **error) {

@@ -95,14 +95,13 @@ static void instructions_list(Disassembly *out, const Method *method, const GArr
         if (uses_pool)
             instruction_comment_append(vm, &method->pool, out->own, &instruction, out->comment);
         if (out->rows)
-            document_add(result, holder, cell_address(method->holder->address), name, descriptor,
-                         cell_address(method->address), cell_if_known(line), cell_integer(bci),
-                         instruction.wide ? cell_string(result, out->opcode)
-                                          : cell_static(opcodes[instruction.opcode].name),
-                         out->operands->len ? cell_string(result, out->operands) : NO_CELL,
-                         uses_pool ? cell_integer(instruction.index) : NO_CELL,
-                         uses_pool ? cell_string(result, out->comment) : NO_CELL,
-                         is_branch ? cell_integer(instruction.target) : NO_CELL);
+            document_add(
+                result, holder, cell_address(method->holder->address), name, descriptor, cell_address(method->address),
+                cell_if_known(line), cell_integer(bci),
+                instruction.wide ? cell_string(result, out->opcode) : cell_static(opcodes[instruction.opcode].name),
+                cell_unless_empty(result, out->operands), uses_pool ? cell_integer(instruction.index) : NO_CELL,
+                uses_pool ? cell_string(result, out->comment) : NO_CELL,
+                is_branch ? cell_integer(instruction.target) : NO_CELL);
         if (out->lines)
             instruction_print(out, &instruction, starts[bci]);
     }

@@ -87,7 +87,7 @@ static void pool_list(Call *call, const Klass *klass, void *data) {
         pool_operands_append(entry, g_string_truncate(operands, 0));
         pool_value_append(vm, &pool, i, g_string_truncate(value, 0));
         document_add(result, name, cell_address(klass->address), cell_integer(i),
-                     cell_static(pool_tag_name(entry->tag)), operands->len ? cell_string(result, operands) : NO_CELL,
+                     cell_static(pool_tag_name(entry->tag)), cell_unless_empty(result, operands),
                      resolves ? cell_boolean(resolution->resolved) : NO_CELL,
                      resolves ? cell_boolean(entry->failed) : NO_CELL, cell_address(entry->klass),
                      cell_address(resolution->object), resolution_cell(result, entry, resolution),

@@ -24,14 +24,14 @@ typedef struct {
     int64_t classes;
 } Group;
 
-// A package takes in those below it.
+// A package includes its subpackages.
 static bool is_in_package(const Klass *klass, const char *wanted) {
     g_autofree char *package = class_package(klass);
     g_autofree char *below = g_strconcat(wanted, ".*", NULL);
     return g_pattern_match_simple(wanted, package) || g_pattern_match_simple(below, package);
 }
 
-// The note tells people of filler, and tells apart classes that loaders of the application's own define.
+// The last cell marks the collector's filler objects, and names the loader unless that is built in.
 static void class_row_add(Document *result, const Klass *klass, Tally tally, const Census *census, const char *loader) {
     Cell loader_cell = cell_text(result, loader);
     const GArray *unproven = census->conservative;

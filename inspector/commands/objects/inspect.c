@@ -184,7 +184,7 @@ static bool inspect_run(Call *call, GError **error) {
                                                                       (for_people && !request_has(request, "raw")))};
     identity_show(call, layout, &end.object);
     if (tracked.unproven)
-        identity_doubt_state(result, end.object.address);
+        identity_warn_unproven(result, end.object.address);
     tracked.object = end.object;
     g_autofree char *token = token_of_tracked(vm, layout, &tracked);
     document_fact(result, "sighting", cell_static(token));

@@ -1,6 +1,7 @@
 #include "commands/objects/inspection.h"
 
 #include "analysis/class_match.h"
+#include "analysis/object_preview.h"
 #include "analysis/object_token.h"
 #include "commands/objects/values.h"
 #include "model/heap_layout.h"
@@ -67,8 +68,8 @@ static Cell content_of(Document *result, const Row *row) {
     return cell_string(result, g_string_append_len(text, row->summary.text, row->summary.length));
 }
 
-// A node names a row by the way to it, so it stays the same while objects move. Fields go by offset, since two may
-// have one name.
+// A node is the path of rows that leads to a row, so it stays the same when objects move. A field is named by its
+// offset, since a class and its superclass may declare the same name.
 static Cell node_of(Document *result, const Holder *holder, const Row *row) {
     const char *slash = *holder->node ? "/" : "";
     return row->name[0] == '[' || row->part.bytes == 0
@@ -111,7 +112,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
                     cell_integer(row->page_step)};
     document_add_cells(result, cells, result->column_count);
 
-    // A mirror leads to most of the heap.
+    // --depth does not follow a java.lang.Class, because its statics and its loader lead to most of the heap.
     bool follows = refers && (browsing ? g_hash_table_contains(inspection->opened, node.text)
                                        : target.klass->kind != KLASS_MIRROR && !is_plain_value(vm, &target) &&
                                              g_hash_table_add(inspection->followed, GSIZE_TO_POINTER(target.address)));
@@ -120,7 +121,7 @@ static void row_add(Inspection *inspection, const Holder *holder, const Row *row
         holder_rows_add(inspection, &(Holder){&target, holder->depth + 1, node.text, base});
 }
 
-// Whoever steps through a collection wants to see which references it has yet to update.
+// While the debugger holds a GC half done, a row also shows the old address that its slot still contains.
 static void stored_reference_show(const Inspection *inspection, Address slot, Row *row) {
     Vm *vm = inspection->vm;
     uint64_t bits = 0;

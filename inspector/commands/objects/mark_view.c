@@ -44,24 +44,12 @@ void mark_show(Document *result, const MarkFormat *format, const Lock *lock) {
         document_link(result, SPAN_ADDRESS, lock->monitor, "monitor at ");
         document_text(result, ", kept in the VM's table");
     }
-    const struct {
-        const char *key;
-        Cell value;
-    } members[] = {
-        {"raw", cell_word(mark->raw)},
-        {"state", cell_static(mark_state_name(mark->state))},
-        {"hash", mark->hash ? cell_integer(mark->hash) : NO_CELL},
-        {"age", cell_if_known(mark->age)},
-        {"owner", cell_static(lock->owner)},
-        {"pointer", cell_address(mark->pointer)},
-        {"displaced", cell_address(lock->displaced)},
-        {"monitor", cell_address(lock->monitor)},
-        {"recursions", lock->monitor ? cell_integer((int64_t)lock->recursions) : NO_CELL},
-        {"fields", cell_json(result, fields)},
-        {"displaced_fields", cell_json(result, displaced_fields)},
-    };
-    json_t *fact = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_set_new(fact, members[i].key, cell_to_json(members[i].value));
+    json_t *fact =
+        json_record({"raw", cell_word(mark->raw)}, {"state", cell_static(mark_state_name(mark->state))},
+                    {"hash", mark->hash ? cell_integer(mark->hash) : NO_CELL}, {"age", cell_if_known(mark->age)},
+                    {"owner", cell_static(lock->owner)}, {"pointer", cell_address(mark->pointer)},
+                    {"displaced", cell_address(lock->displaced)}, {"monitor", cell_address(lock->monitor)},
+                    {"recursions", lock->monitor ? cell_integer((int64_t)lock->recursions) : NO_CELL},
+                    {"fields", cell_json(result, fields)}, {"displaced_fields", cell_json(result, displaced_fields)});
     json_object_set_new(result->facts, "mark", fact);
 }

@@ -13,28 +13,25 @@ static const Column columns[] = {{.key = "address"},
 
 typedef struct {
     Instances instances;
-    Cell *class_names; // by Klass.index
-    Address *klasses;
+    Cell (*classes)[2]; // the cells "class" and "klass", by Klass.index
     Cell space_names[SPACE_COUNT];
-} Listing;
+} InstanceRows;
 
-static void listing_fill(const void *data, size_t row, Cell *cells) {
-    const Listing *listing = data;
-    const Instance *instance = &listing->instances.items[row];
+static void instance_rows_fill(const void *data, size_t row, Cell *cells) {
+    const InstanceRows *rows = data;
+    const Instance *instance = &rows->instances.items[row];
     cells[0] = cell_word(instance->address);
     cells[1] = cell_integer((int64_t)instance_size(instance));
-    cells[2] = listing->space_names[instance->space];
+    cells[2] = rows->space_names[instance->space];
     cells[3] = cell_if_known(instance->age);
-    cells[4] = listing->class_names[instance->klass];
-    cells[5] = cell_word(listing->klasses[instance->klass]);
+    memcpy(cells + 4, rows->classes[instance->klass], sizeof *rows->classes);
 }
 
-static void listing_free(void *data) {
-    Listing *listing = data;
-    instances_clear(&listing->instances);
-    g_free(listing->class_names);
-    g_free(listing->klasses);
-    g_free(listing);
+static void instance_rows_free(void *data) {
+    InstanceRows *rows = data;
+    instances_clear(&rows->instances);
+    g_free(rows->classes);
+    g_free(rows);
 }
 
 static bool span_parse(const char *text, Span *span, GError **error) {
@@ -64,7 +61,7 @@ static void subtypes_add(Vm *vm, GPtrArray *klasses) {
             g_ptr_array_add(klasses, loaded->pdata[i]);
 }
 
-// Whoever names an interface or an abstract class can only mean the instances of its subtypes.
+// An interface or an abstract class has no instances of its own, so the user must mean those of its subtypes.
 static bool are_abstract(Vm *vm, const GPtrArray *klasses) {
     for (guint i = 0; i < klasses->len; i++)
         if (!(klass_access(vm, klasses->pdata[i]) & (ACCESS_ABSTRACT | ACCESS_INTERFACE)))
@@ -74,8 +71,8 @@ static bool are_abstract(Vm *vm, const GPtrArray *klasses) {
 
 static bool objects_run(Call *call, GError **error) {
     const Request *request = call->request;
-    Listing *listing = g_new0(Listing, 1);
-    document_set_source(call->result, (RowSource){listing_fill, listing, listing_free}, 0);
+    InstanceRows *rows = g_new0(InstanceRows, 1);
+    document_set_source(call->result, (RowSource){instance_rows_fill, rows, instance_rows_free}, 0);
     g_autoptr(GPtrArray) klasses = NULL;
     g_auto(Census) census = {0};
     if (!classes_of_argument(call, &klasses, error))
@@ -86,26 +83,24 @@ static bool objects_run(Call *call, GError **error) {
                              .size = request_range(request, "size"), .scratch = request_text(request, "scratch")};
     if (request_has(request, "within") && !span_parse(request_text(request, "within"), &filter.within, error))
         return false;
-    if (!instances_find(call->vm, &filter, &listing->instances, &census, error))
+    if (!instances_find(call->vm, &filter, &rows->instances, &census, error))
         return false;
 
-    listing->class_names = g_new0(Cell, klass_count(call->vm));
-    listing->klasses = g_new0(Address, klass_count(call->vm));
+    rows->classes = g_malloc0_n(klass_count(call->vm), sizeof *rows->classes);
     for (Space space = 0; space < SPACE_COUNT; space++)
-        listing->space_names[space] = cell_static(space_names[space]);
-    Tally total = {.instances = listing->instances.count};
-    for (size_t i = 0; i < listing->instances.count; i++) {
-        const Instance *instance = &listing->instances.items[i];
+        rows->space_names[space] = cell_static(space_names[space]);
+    Tally total = {.instances = rows->instances.count};
+    for (size_t i = 0; i < rows->instances.count; i++) {
+        const Instance *instance = &rows->instances.items[i];
         total.bytes += instance_size(instance);
-        if (listing->klasses[instance->klass])
-            continue;
-        const Klass *klass = klass_by_index(call->vm, instance->klass);
-        listing->class_names[instance->klass] = cell_text(call->result, klass->name);
-        listing->klasses[instance->klass] = klass->address;
+        if (rows->classes[instance->klass][0].kind == CELL_NULL)
+            memcpy(rows->classes[instance->klass],
+                   (Cell[]){KLASS_CELLS(call->result, klass_by_index(call->vm, instance->klass))},
+                   sizeof *rows->classes);
     }
     if (klasses && klasses->len == 1)
         document_fact(call->result, "class", cell_static(((const Klass *)klasses->pdata[0])->name));
-    call->result->row_count = listing->instances.count;
+    call->result->row_count = rows->instances.count;
     walk_describe(call, &census, total);
     return true;
 }

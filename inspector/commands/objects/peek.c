@@ -15,7 +15,7 @@ static const Column columns[] = {{.key = "address"},
 
 enum { MAX_OBJECTS = 1000 };
 
-// An object that can no longer be told is one row's news, and no reason to fail.
+// A token whose object has moved or died gives a zeroed Oop, so that the other objects are still shown.
 static bool subject_find(Call *call, const char *typed, Oop *object, GError **error) {
     Vm *vm = call->vm;
     if (!is_object_token(typed))
@@ -24,8 +24,8 @@ static bool subject_find(Call *call, const char *typed, Oop *object, GError **er
     g_autoptr(GError) failure = NULL;
     *object = token_resolve(vm, typed, &tracked, &failure) ? tracked.object : (Oop){0};
     if (!failure && tracked.unproven)
-        identity_doubt_state(call->result, object->address);
-    if (!failure || failure->domain == OBJECT_LOST)
+        identity_warn_unproven(call->result, object->address);
+    if (!failure || object_was_lost(failure))
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;

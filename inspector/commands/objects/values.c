@@ -1,11 +1,8 @@
 #include "commands/objects/values.h"
 
-#include "analysis/class_match.h"
-#include "model/collections/collection.h"
+#include "analysis/object_preview.h"
 
 #include <math.h>
-
-enum { PREVIEW_BYTES = 140 };
 
 Cell cell_value(Document *result, Value value) {
     switch (value.type) {
@@ -29,57 +26,10 @@ Cell cell_value(Document *result, Value value) {
     }
 }
 
-bool is_plain_value(Vm *vm, const Oop *object) {
-    Value boxed;
-    return g_str_equal(object->klass->name, "java.lang.String") || box_read(vm, object, &boxed) ||
-           klass_extends(vm, object->klass, "java.lang.Enum");
-}
-
-static void glimpse_append(Vm *vm, Value value, GString *out) {
-    Oop object;
-    if (value.type != TYPE_REFERENCE || (oop_read(vm, value.reference, &object) && box_read(vm, &object, &value))) {
-        value_append(out, value);
-    } else if (!value.reference || reader_has_fault(vm->reader)) {
-        g_string_append(out, "null");
-    } else {
-        g_autoptr(GString) summary = g_string_new(NULL);
-        oop_append_summary(vm, &object, summary);
-        const char *start = summary->str[0] == '"' ? summary->str : class_simple_name(summary->str);
-        g_string_append_len(out, start, summary->str + summary->len - start);
-    }
-}
-
-static void elements_glimpse(Vm *vm, const Oop *array, GString *out) {
-    uint32_t shown = 0;
-    if (array->klass->element_type == TYPE_CHAR)
-        shown = (uint32_t)MIN(string_append(vm, array, PREVIEW_BYTES, out), PREVIEW_BYTES);
-    for (; shown < array->length && out->len < PREVIEW_BYTES; shown++)
-        glimpse_append(vm, value_read(vm, oop_element_address(array, shown), array->klass->element_type),
-                       g_string_append(out, shown ? ", " : ""));
-    g_string_append(out, shown < array->length ? ", ...]" : "]");
-}
-
-static void fields_glimpse(Vm *vm, const Oop *object, GString *out) {
-    g_autoptr(GPtrArray) fields = klass_instance_fields(vm, object->klass);
-    guint shown = 0;
-    for (; shown < fields->len && out->len < PREVIEW_BYTES; shown++) {
-        const Field *field = fields->pdata[shown];
-        g_string_append_printf(out, "%s%s=", shown ? ", " : "", field->name);
-        glimpse_append(vm, value_read(vm, object->address + field->offset, field->type), out);
-    }
-    g_string_append(out, shown < fields->len ? ", ...}" : "}");
-}
-
 Cell cell_preview(Document *result, Vm *vm, const Oop *object) {
-    Collection collection;
-    if (object->klass->kind == KLASS_MIRROR || is_plain_value(vm, object))
-        return NO_CELL;
-    if (collection_open(vm, object, &collection))
-        return collection.size < 0 ? NO_CELL : cell_printf(result, "size %" PRId64, collection.size);
-    bool is_array = object->klass->kind == KLASS_ARRAY;
-    g_autoptr(GString) preview = g_string_new(is_array ? "[" : "{");
-    (is_array ? elements_glimpse : fields_glimpse)(vm, object, preview);
-    return cell_string(result, preview);
+    g_autoptr(GString) preview = g_string_new(NULL);
+    object_preview(vm, object, preview);
+    return cell_unless_empty(result, preview);
 }
 
 Cell cell_summary(Document *result, Vm *vm, Address object) {
@@ -97,7 +47,7 @@ Cell cell_type(Document *result, const char *descriptor) {
     return cell_string(result, name);
 }
 
-// As JOL words them.
+// The names are those that JOL prints.
 static const struct {
     const char *kind, *name;
 } part_words[] = {

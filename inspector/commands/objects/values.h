@@ -11,13 +11,10 @@ Cell cell_value(Document *result, Value value);
 // A short phrase for the object at the address (see oop_append_summary); "null" for 0.
 Cell cell_summary(Document *result, Vm *vm, Address object);
 
-// A glimpse of what the summary leaves out: {id=7, name="x"}, [1, 2, 3] or "size 3". Null where it leaves out nothing.
+// See object_preview. Null where the summary says it all.
 Cell cell_preview(Document *result, Vm *vm, const Oop *object);
 
-// True for a string, a box or an enum, of which a summary says all there is.
-bool is_plain_value(Vm *vm, const Oop *object);
-
-// A descriptor as Java source spells the type.
+// The name in Java source of the type that has this descriptor.
 Cell cell_type(Document *result, const char *descriptor);
 
 // "mark", "field", "static", "gap"...

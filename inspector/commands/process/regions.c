@@ -22,7 +22,7 @@ static Cell note_of(Document *result, const HeapLayout *layout, const Region *re
         g_string_append_printf(note, ", age %d", region->age);
     if (region->is_moving)
         g_string_append(note, note->len ? ", being emptied" : "being emptied");
-    return note->len ? cell_string(result, note) : NO_CELL;
+    return cell_unless_empty(result, note);
 }
 
 static bool regions_run(Call *call, GError **error) {

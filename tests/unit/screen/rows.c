@@ -141,13 +141,13 @@ END_TEST
 START_TEST(a_pen_never_passes_its_end) {
     static const char *const texts[] = {"plain text", "\033[2J\t\xff", "日本語", "e\xcc\x81", "a.b.c.Name", "..", ""};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        for (int room = 0; room < 24; room++) {
-            Pen pen = {.end = room, .dry = true};
+        for (int available = 0; available < 24; available++) {
+            Pen pen = {.end = available, .dry = true};
             pen_write(&pen, ROLE_PLAIN, texts[i]);
-            ck_assert_int_eq(pen.x, MIN(room, text_columns(texts[i])));
+            ck_assert_int_eq(pen.x, MIN(available, text_columns(texts[i])));
             pen.x = 0;
             pen_class(&pen, ROLE_PLAIN, texts[i]);
-            ck_assert_int_le(pen.x, room);
+            ck_assert_int_le(pen.x, available);
         }
     }
 }

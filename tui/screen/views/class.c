@@ -23,21 +23,19 @@ static void key_follow_member(View *view, const KeyPress *key G_GNUC_UNUSED) {
         link_follow(view->screen, row_address(&member, "address") ? &member : &line);
 }
 
-static void key_code(View *view, const KeyPress *key G_GNUC_UNUSED) {
-    if (sample_address(view->feed.sample, "klass"))
-        code_open(view->screen, sample_address(view->feed.sample, "klass"), -1);
-}
-
-static void key_pool(View *view, const KeyPress *key G_GNUC_UNUSED) {
-    if (sample_address(view->feed.sample, "klass"))
-        pool_open(view->screen, sample_address(view->feed.sample, "klass"), 0);
+static void key_pool_or_code(View *view, const KeyPress *key) {
+    Address klass = sample_address(view->feed.sample, "klass");
+    if (klass && key_is(key, "C"))
+        pool_open(view->screen, klass, 0);
+    else if (klass)
+        code_open(view->screen, klass, -1);
 }
 
 void class_page_open(Screen *screen, const char *const *words) {
     static const KeyBinding keys[] = {
         {"Enter Right l", key_follow_member, "Go to the relative, the static's object or the method", .hint = "open"},
-        {"C", key_pool, "Show the constant pool", .hint = "pool"},
-        {"B", key_code, "Show the bytecode of every method", .hint = "bytecode"},
+        {"C", key_pool_or_code, "Show the constant pool", .hint = "pool"},
+        {"B", key_pool_or_code, "Show the bytecode of every method", .hint = "bytecode"},
         {0}};
     static const ViewType type = {"Class", sizeof(View), keys, .arrived = class_arrived};
     view_ask(view_push(screen, &type, ""), true, words);

@@ -28,7 +28,7 @@ void control_arrived(Feed *feed) {
     Screen *screen = feed->owner;
     View *view = screen_view(screen);
     bool changed = !feed->error && feed->previous && control_is_stopped(screen) &&
-                   (feed->sample->stamp.cycle_pauses != feed->previous->stamp.cycle_pauses ||
+                   (feed->sample->result->stamp.cycle_pauses != feed->previous->result->stamp.cycle_pauses ||
                     !json_equal(feed->sample->result->facts, feed->previous->result->facts));
     if (changed && view->feed.interval_us && !screen->frozen)
         view->feed.asked = true;

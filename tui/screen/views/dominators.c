@@ -86,7 +86,7 @@ static void dominators_draw(View *view, Area area) {
 static void dominators_status(View *view, Pen *pen) {
     if (((Dominators *)view)->is_estimate)
         return;
-    pen_printf(pen, ROLE_DIM, "%s reachable; r copies anew",
+    pen_printf(pen, ROLE_DIM, "%s reachable; r takes a new copy",
                figure_bytes(sample_integer(view->feed.sample, "bytes")).text);
 }
 
@@ -138,7 +138,7 @@ View *dominators_open(Screen *screen, const char *object, const char *title) {
     static const ViewType type = {"Retained",      sizeof(Dominators), keys,
                                   dominators_draw, dominators_arrived, .status = dominators_status,
                                   dominators_clear};
-    // Someone who only passes through the tab has not asked for a pause.
+    // Selecting the tab is not yet consent to a pause, so it first shows the estimate.
     bool is_passing = !screen_view(screen) && screen->attachment.live;
     Dominators *dominators = view_push(screen, &type, title);
     dominators->object = g_strdup(object);

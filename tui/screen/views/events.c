@@ -4,22 +4,17 @@
 
 static void paint_time(Pen *pen, const Spot *spot) {
     if (spot->cell.kind == CELL_NUMERAL)
-        pen_printf(pen, ROLE_DIM, "%.3f s", g_ascii_strtod(spot->cell.text, NULL) / 1000);
+        pen_printf(pen, ROLE_DIM, "%.3f s", cell_real(spot->cell) / 1000);
 }
 
 static void paint_event(Pen *pen, const Spot *spot) {
-    static const struct {
-        const char *event;
-        Role role;
-    } roles[] = {{"gc", ROLE_RED},     {"ages", ROLE_SURVIVOR},     {"promotion", ROLE_OLD}, {"class", ROLE_GREEN},
-                 {"lost", ROLE_ERROR}, {"inflation", ROLE_MAGENTA}, {"follow", ROLE_CYAN}};
-    Role role = ROLE_DIM;
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
-        role = cells_equal(spot->cell, cell_static(roles[i].event)) ? roles[i].role : role;
-    pen_cell(pen, role, spot->cell);
+    static const NamedRole roles[] = {{"gc", ROLE_RED},      {"ages", ROLE_SURVIVOR}, {"promotion", ROLE_OLD},
+                                      {"class", ROLE_GREEN}, {"lost", ROLE_ERROR},    {"inflation", ROLE_MAGENTA},
+                                      {"follow", ROLE_CYAN}, {NULL, ROLE_DIM}};
+    pen_cell(pen, role_named(roles, spot->cell.text), spot->cell);
 }
 
-// An event's address is of its own time, so only its class is a link.
+// The object may have moved since the event, so only its class is a link.
 static void key_follow_event(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (table_row(&view->table, &row) && row_address(&row, "klass"))

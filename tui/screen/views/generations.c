@@ -161,7 +161,7 @@ static void occupancy_draw(const GArray *history, Area area) {
             pen_write(&axis, ROLE_DIM, glyph("─", "-"));
         before = latest;
     }
-    pen_repeat(&axis, ROLE_DIM, glyph("─", "-"), pen_room(&axis) - 1);
+    pen_repeat(&axis, ROLE_DIM, glyph("─", "-"), pen_columns_left(&axis) - 1);
 }
 
 static void generations_draw(View *view, Area area) {

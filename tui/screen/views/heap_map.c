@@ -43,10 +43,6 @@ static void map_ask(HeapMap *map) {
     view_ask(&map->view, true, WORDS("heapmap", cells, map->klass ? klass.text : NULL));
 }
 
-static double age_of(const Row *row) {
-    return g_ascii_strtod(row_cell(row, "age").text ?: "0", NULL);
-}
-
 static Tint tint_of_space(const Row *row) {
     const char *space = row_text(row, "space") ?: "free";
     return (Tint){role_of_space(space), space[0], space};
@@ -55,7 +51,7 @@ static Tint tint_of_space(const Row *row) {
 static Tint tint_of(Colouring colouring, const Row *row) {
     Tint kind = tint_of_space(row);
     bool is_young = kind.role == ROLE_EDEN || kind.role == ROLE_SURVIVOR;
-    double age = age_of(row);
+    double age = cell_real(row_cell(row, "age"));
     double share = (double)row_integer(row, "class_bytes") / (double)MAX(row_integer(row, "used"), 1);
     if (colouring == BY_AGE)
         return tints[BY_AGE][is_young ? (age >= 0.5) + (age >= 2.5) + (age >= 7.5) : 4];
@@ -110,7 +106,7 @@ static void selection_draw(const HeapMap *map, Pen pen) {
     if (row_integer(&row, "holes"))
         pen_printf(&pen, ROLE_PLAIN, ", holes %s", figure_bytes(row_integer(&row, "holes")).text);
     if (row_cell(&row, "age").kind != CELL_NULL)
-        pen_printf(&pen, ROLE_PLAIN, ", mean age %.1f", age_of(&row));
+        pen_printf(&pen, ROLE_PLAIN, ", mean age %.1f", cell_real(row_cell(&row, "age")));
 }
 
 static void map_draw(View *view, Area area) {

@@ -65,7 +65,7 @@ static void paint_package(Pen *pen, const Spot *spot) {
     pen_write(pen, spot->cell.length ? ROLE_PLAIN : ROLE_DIM, spot->cell.length ? spot->cell.text : "(no package)");
 }
 
-// Beside a class's name it is worth its room only on a wide screen.
+// The loader is shown beside a class's name only on a wide screen.
 static void paint_loader(Pen *pen, const Spot *spot) {
     if (!row_text(spot->row, "class"))
         paint_class(pen, spot);
@@ -88,7 +88,7 @@ static const TableColumn table_columns[] = {
     {"loader", .paint = paint_loader},
     {0}};
 
-// Nothing in a file changes.
+// A core or a snapshot never changes, so it has no columns for growth.
 static const TableColumn file_columns[] = {{"instances", paint_count, FIT_NUMBER, .title = "COUNT"},
                                            {"bytes", paint_bytes, .fit = FIT_NUMBER},
                                            {"bytes", paint_bar, FIT_BAR, .title = ""},
@@ -98,7 +98,7 @@ static const TableColumn file_columns[] = {{"instances", paint_count, FIT_NUMBER
                                            {"loader", .paint = paint_loader},
                                            {0}};
 
-// Each class has a scale of its own, from its least to its most, on which a trifle stays flat.
+// Each class has a scale of its own, from its least to its most, on which a very small change stays flat.
 static Cell trend_cell(Document *result, const Record *record, uint64_t samples) {
     size_t first = TREND_SAMPLES - MIN(samples, TREND_SAMPLES);
     int64_t least = INT64_MAX;

@@ -15,14 +15,14 @@ typedef struct {
 } InstancesView;
 
 // The row of `peek` for a row of the list. An answer stays good for a newer list in which the object has not moved.
-static bool glimpse_find(const InstancesView *instances, const Row *row, Row *glimpse) {
+static bool peeked_row_find(const InstancesView *instances, const Row *row, Row *peeked) {
     const struct Page *page = &instances->answered;
     Sample *answers = instances->view.aside.sample;
     if (page->list == row->sample)
-        return row->index >= page->first && row_load(glimpse, answers, row->index - page->first);
-    bool uncollected = answers && answers->stamp.collections == row->sample->stamp.collections;
-    for (size_t i = 0; uncollected && row_load(glimpse, answers, i); i++)
-        if (row_address(glimpse, "address") == row_address(row, "address"))
+        return row->index >= page->first && row_load(peeked, answers, row->index - page->first);
+    bool uncollected = answers && answers->result->stamp.collections == row->sample->result->stamp.collections;
+    for (size_t i = 0; uncollected && row_load(peeked, answers, i); i++)
+        if (row_address(peeked, "address") == row_address(row, "address"))
             return true;
     return false;
 }
@@ -30,17 +30,17 @@ static bool glimpse_find(const InstancesView *instances, const Row *row, Row *gl
 static void paint_content(Pen *pen, const Spot *spot) {
     const InstancesView *instances = spot->table->feed->owner;
     bool names_class = !sample_fact(spot->row->sample, "class");
-    Row glimpse;
+    Row peeked;
     if (pen->dry)
         pen->x = pen->end;
-    else if (!glimpse_find(instances, spot->row, &glimpse))
+    else if (!peeked_row_find(instances, spot->row, &peeked))
         pen_class(pen, ROLE_DIM, spot->cell.text);
-    else if (!row_address(&glimpse, "address"))
-        pen_cell(pen, ROLE_DIM, row_cell(&glimpse, "summary"));
-    else if (!names_class && cells_equal(row_cell(&glimpse, "summary"), spot->cell) && row_text(&glimpse, "preview"))
-        pen_summary(pen, NO_CELL, row_cell(&glimpse, "preview"));
+    else if (!row_address(&peeked, "address"))
+        pen_cell(pen, ROLE_DIM, row_cell(&peeked, "summary"));
+    else if (!names_class && cells_equal(row_cell(&peeked, "summary"), spot->cell) && row_text(&peeked, "preview"))
+        pen_summary(pen, NO_CELL, row_cell(&peeked, "preview"));
     else
-        pen_summary(pen, row_cell(&glimpse, "summary"), row_cell(&glimpse, "preview"));
+        pen_summary(pen, row_cell(&peeked, "summary"), row_cell(&peeked, "preview"));
 }
 
 static void page_arrived(Feed *feed) {
@@ -84,13 +84,13 @@ static void instances_status(View *view, Pen *pen) {
     pen_tally(pen, sample, sample_integer(sample, "instances"), sample_integer(sample, "bytes"));
 }
 
-// A glimpse's token is newer, and says more, than the list's row.
+// The token from `peek` is newer than the list's row, and identifies the object better.
 static void key_open(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
-    Row glimpse;
+    Row peeked;
     if (table_row(&view->table, &row))
-        link_follow(view->screen, glimpse_find((InstancesView *)view, &row, &glimpse) && row_text(&glimpse, "sighting")
-                                      ? &glimpse
+        link_follow(view->screen, peeked_row_find((InstancesView *)view, &row, &peeked) && row_text(&peeked, "sighting")
+                                      ? &peeked
                                       : &row);
 }
 

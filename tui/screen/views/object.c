@@ -1,5 +1,5 @@
 // One object as a tree. Each refresh names it by the last one's token, so it stays itself across collections.
-#include "analysis/object_token.h"
+#include "commands/objects/argument.h"
 #include "screen/chrome.h"
 #include "screen/command_line.h"
 #include "screen/keys.h"
@@ -40,8 +40,10 @@ static void object_ask(ObjectView *object) {
 
 // After a collection, a reference to the same object holds another address.
 static bool values_differ(const Row *before, const Row *after) {
-    bool moved = before->sample->stamp.collections != after->sample->stamp.collections && row_text(after, "sighting");
-    bool summarised_alike = before->sample->stamp.held_in_collection == after->sample->stamp.held_in_collection;
+    bool moved = before->sample->result->stamp.collections != after->sample->result->stamp.collections &&
+                 row_text(after, "sighting");
+    bool summarised_alike =
+        before->sample->result->stamp.held_in_collection == after->sample->result->stamp.held_in_collection;
     return (summarised_alike && !cells_equal(row_cell(before, "summary"), row_cell(after, "summary"))) ||
            (!moved && !cells_equal(row_cell(before, "value"), row_cell(after, "value")));
 }
@@ -55,7 +57,7 @@ static void cursor_start(Table *table) {
 }
 
 // First comes the answer to `follow`, and then, again and again, what has happened to the object since.
-static void story_arrived(Feed *feed) {
+static void events_arrived(Feed *feed) {
     ObjectView *object = feed->owner;
     if (feed->error)
         return;
@@ -85,11 +87,11 @@ static void object_arrived(View *view) {
         object_header_compare(&object->flashes, before, sample);
     }
     if (!*object->follow.text)
-        timeline_note(&object->timeline, before, sample);
+        timeline_add_changes(&object->timeline, before, sample);
     // It is asked for again after a failure, such as that of a collection that was held half done.
     if (view->screen->control.sample && !*object->follow.text && !view->aside.job &&
-        !sample->stamp.held_in_collection &&
-        (!view->aside.error || !before || before->stamp.collections != sample->stamp.collections))
+        !sample->result->stamp.held_in_collection &&
+        (!view->aside.error || !before || before->result->stamp.collections != sample->result->stamp.collections))
         feed_ask(&view->aside, WORDS("follow", "--no-wait", "--", object->object));
     table_show(&view->table, sample);
     if (!before)
@@ -98,7 +100,7 @@ static void object_arrived(View *view) {
 
 static void object_failed(View *view) {
     ObjectView *object = (ObjectView *)view;
-    object->lost = view->feed.error->domain == OBJECT_LOST;
+    object->lost = object_was_lost(view->feed.error);
     if (object->lost)
         g_clear_pointer(&view->feed.words, g_strfreev);
 }
@@ -159,7 +161,7 @@ static void object_draw(View *view, Area area) {
     if (object->lost) {
         Pen pen = pen_at(area_take_top(&area, 1), 0);
         pen_write(&pen, ROLE_ALERT,
-                  view->feed.error->code == LOST_DEAD
+                  object_was_collected(view->feed.error)
                       ? " COLLECTED: the object is gone. This is its last state."
                       : " MOVED: a collection moved or freed the object. This is its last state.");
         pen_repeat(&pen, ROLE_ALERT, " ", area.width);
@@ -184,8 +186,8 @@ static void object_status(View *view, Pen *pen) {
                    figure_count(sample_integer(sample, "pages")).text);
     if (object->lost)
         pen_write(pen, ROLE_DIM,
-                  view->feed.error->code == LOST_DEAD ? ""
-                                                      : "It has no identity hash, and no path surely leads to it.");
+                  object_was_collected(view->feed.error) ? ""
+                                                         : "It has no identity hash, and no path surely leads to it.");
     else if (view->feed.error)
         pen_printf(pen, ROLE_AMBER, "Not refreshed: %s", view->feed.error->message);
     else
@@ -266,7 +268,7 @@ static void index_accept(View *view, const char *text) {
     if (number_parse(text, strlen(text), &index))
         page_turn((ObjectView *)view, (int64_t)(index / PAGE_ELEMENTS + 1));
     else if (*text)
-        screen_say(view->screen, ROLE_ERROR, "'%s' is no index", text);
+        screen_say(view->screen, ROLE_ERROR, "'%s' is not an index", text);
 }
 
 static void key_index(View *view, const KeyPress *key G_GNUC_UNUSED) {
@@ -278,7 +280,7 @@ static void key_open_key(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row))
         return;
-    g_autofree char *token = token_of_address(row_address(&row, "key"), &row.sample->stamp, NULL, 0);
+    g_autofree char *token = object_argument(row.sample->result, row_address(&row, "key"), NULL, 0);
     object_open(view->screen, token, NULL);
 }
 
@@ -324,7 +326,7 @@ void object_open(Screen *screen, const char *object, const char *title) {
     view->object = g_strdup(object);
     view->expanded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     view->page = 1;
-    view->view.aside.arrived = story_arrived;
+    view->view.aside.arrived = events_arrived;
     view->view.table.columns = columns;
     view->view.table.identity = "node";
     view->view.table.keeps_order = true;

@@ -3,8 +3,7 @@
 #include "screen/painters.h"
 
 enum { MAP_BYTES_OF_A_PART = 16, MAP_ROWS = 3, WIDEST_BYTE = 4 };
-
-static const char *const mark_words[] = {"fields", "displaced_fields"};
+enum { POINTER_BITS = 40 }; // a field of the mark word that is wider than this is a pointer
 
 static json_t *field_named(json_t *fields, const char *name) {
     for (size_t i = 0; i < json_array_size(fields); i++)
@@ -47,7 +46,7 @@ void object_title_draw(Area *area, const Sample *object, const Flashes *flashes)
 
     json_t *collection = sample_fact(object, "collection");
     json_t *text = sample_fact(object, "text");
-    if (!collection && !text && (!summary || g_str_equal(summary, name) || g_str_has_suffix(name, "[]")))
+    if (!collection && !text && (!summary || g_str_equal(summary, name) || sample_fact(object, "length")))
         return;
     pen = pen_at(area_take_top(area, 1), 0);
     pen.x++;
@@ -63,44 +62,39 @@ void object_title_draw(Area *area, const Sample *object, const Flashes *flashes)
     }
 }
 
-static Role role_of_mark_field(const char *name) {
-    static const struct {
-        const char *name;
-        Role role;
-    } roles[] = {
-        {"unused", ROLE_DIM}, {"hash", ROLE_GREEN}, {"age", ROLE_AMBER}, {"lock", ROLE_RED}, {"klass", ROLE_BLUE}};
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
-        if (g_str_equal(name, roles[i].name))
-            return roles[i].role;
-    return strlen(name) <= strlen("epoch") ? ROLE_MAGENTA : ROLE_CYAN;
+static Role role_of_mark_field(const json_t *field) {
+    static const NamedRole roles[] = {{"unused", ROLE_DIM}, {"hash", ROLE_GREEN}, {"age", ROLE_AMBER},
+                                      {"lock", ROLE_RED},   {"klass", ROLE_BLUE}, {"self-fwd", ROLE_CYAN},
+                                      {NULL, ROLE_MAGENTA}};
+    return member_integer(field, "width") > POINTER_BITS ? ROLE_CYAN : role_named(roles, member_text(field, "name"));
 }
 
-static char *mark_label(json_t *field, int room) {
+static char *mark_label(json_t *field, uint64_t word, int spare_columns) {
     const char *name = member_text(field, "name");
-    const char *bits = member_text(field, "bits");
-    uint64_t value = g_ascii_strtoull(bits, NULL, 2);
+    size_t width = member_integer(field, "width");
+    uint64_t value = word >> member_integer(field, "shift") & UINT64_MAX >> (64 - width);
     if (g_str_equal(name, "unused"))
-        return g_strdup(strlen(bits) < strlen(name) ? "" : name);
+        return g_strdup(width < strlen(name) ? "" : name);
     if (g_str_equal(name, "hash"))
         return value ? g_strdup_printf("hash %" PRIu64, value) : g_strdup("no hash yet");
-    if (g_str_equal(name, "age") && room > 0)
+    if (g_str_equal(name, "age") && spare_columns > 0)
         return g_strdup_printf("age %" PRIu64, value);
-    if (room > 0 && strlen(bits) > 40)
+    if (spare_columns > 0 && width > POINTER_BITS)
         return g_strdup_printf("%s " ADDRESS_FORMAT, name, value << member_integer(field, "shift"));
     return g_strdup(name);
 }
 
-static void word_draw(Area *area, json_t *fields, const Flashes *flashes) {
+static void word_draw(Area *area, json_t *fields, uint64_t word, const Flashes *flashes) {
     Area rows = area_take_top(area, 2);
     area_take_left(&rows, 1);
     for (size_t i = 0; i < json_array_size(fields); i++) {
         json_t *field = json_array_get(fields, i);
         const char *name = member_text(field, "name");
-        g_autofree char *label = mark_label(field, area->width - 64 - 2 * (int)json_array_size(fields));
+        g_autofree char *label = mark_label(field, word, area->width - 64 - 2 * (int)json_array_size(fields));
         Area column = area_take_left(&rows, MAX((int)member_integer(field, "width"), text_columns(label)) + 1);
         Pen bits = pen_at(column, 0);
         Pen under = pen_at(column, 1);
-        Role role = role_of_mark_field(name);
+        Role role = role_of_mark_field(field);
         pen_write(&bits, flashes && flash_is_on(flashes, name) ? ROLE_FLASH : role, member_text(field, "bits"));
         pen_write(&under, role, label);
     }
@@ -120,9 +114,9 @@ void mark_diagram_draw(Area *area, const Sample *object, const Flashes *flashes)
         pen_printf(&pen, ROLE_PLAIN, " to %s", member_text(mark, "pointer") ?: "itself");
     if (member_text(mark, "displaced"))
         pen_write(&pen, ROLE_DIM, "; below it, the displaced header");
-    for (size_t i = 0; i < G_N_ELEMENTS(mark_words); i++)
-        if (json_array_size(json_object_get(mark, mark_words[i])) > 0)
-            word_draw(area, json_object_get(mark, mark_words[i]), i == 0 ? flashes : NULL);
+    word_draw(area, json_object_get(mark, "fields"), member_address(mark, "raw"), flashes);
+    if (member_text(mark, "displaced"))
+        word_draw(area, json_object_get(mark, "displaced_fields"), member_address(mark, "displaced"), NULL);
 }
 
 // A long part, such as an array's elements, is drawn short.
@@ -133,7 +127,7 @@ static int part_columns(json_t *part, double scale) {
 static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
     const char *kind = member_text(part, "kind");
     const char *name = member_text(part, "name");
-    bool is_header = g_strv_contains((const char *const[]){"mark", "klass", "length", NULL}, kind);
+    bool is_header = g_strv_contains(WORDS("mark", "klass", "length"), kind);
     if (g_str_equal(kind, "gap") || g_str_equal(kind, "padding")) {
         pen_repeat(pen, is_selected ? ROLE_STRONG : ROLE_DIM, glyph("░", "."), columns);
         return;
@@ -143,13 +137,14 @@ static void part_draw(Pen *pen, json_t *part, int columns, bool is_selected) {
                 : json_is_true(json_object_get(part, "reference")) ? ROLE_BLUE
                                                                    : ROLE_NUMBER;
     int64_t size = member_integer(part, "size");
-    g_autofree char *label = size > MAP_BYTES_OF_A_PART ? g_strdup_printf("%s, %s", kind, figure_bytes(size).text)
-                                                        : g_strdup(*name == '(' ? kind : name);
+    g_autofree char *label = size > MAP_BYTES_OF_A_PART
+                                 ? g_strdup_printf("%s, %s", kind, figure_bytes(size).text)
+                                 : g_strdup(g_strv_contains(WORDS("field", "static", "injected"), kind) ? name : kind);
     Pen block = {pen->x, pen->y, MIN(pen->x + columns, pen->end), .inverted = true};
     pen->x = block.end;
     pen_write(&block, role, glyph("▏", "|"));
     pen_write_length(&block, role, label,
-                     g_str_is_ascii(label) ? MIN(strlen(label), (size_t)pen_room(&block)) : strlen(label));
+                     g_str_is_ascii(label) ? MIN(strlen(label), (size_t)pen_columns_left(&block)) : strlen(label));
     pen_repeat(&block, role, " ", columns);
 }
 
@@ -165,11 +160,11 @@ void byte_map_draw(Area *area, const Sample *object, int64_t selected) {
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_t *part = json_array_get(parts, i);
         int columns = part_columns(part, scale);
-        if (columns > pen_room(&pen) && rows_left-- == 0) {
+        if (columns > pen_columns_left(&pen) && rows_left-- == 0) {
             pen_write(&pen, ROLE_DIM, glyph("…", "~"));
             return;
         }
-        if (columns > pen_room(&pen)) {
+        if (columns > pen_columns_left(&pen)) {
             pen = pen_at(area_take_top(area, 1), 0);
             pen.x++;
         }

@@ -22,11 +22,6 @@ void rows_open(Screen *screen, const char *title, Sample *rows) {
     table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
 }
 
-void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json) {
-    g_autoptr(Sample) rows = sample_of_json(sample, json);
-    rows_open(screen, title, rows);
-}
-
 // Either text goes on in more rows where it is too long for one.
 static void pair_add(Document *result, const char *name, const char *text, int width) {
     g_auto(GStrv) names = text_wrap(name, NAME_COLUMNS);

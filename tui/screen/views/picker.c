@@ -15,7 +15,7 @@ static void attaching_run(Job *job, Inspector *present G_GNUC_UNUSED) {
         inspector_attach(attaching->inspector, &job->error);
 }
 
-// A refusal says its remedy at a length that the status line cannot hold.
+// The error of a refused attach explains the remedy, which is too long for the status line.
 static void attaching_finish(Job *job) {
     static const ViewType refusal = {"Refusal", .size = sizeof(View)};
     Attaching *attaching = (Attaching *)job;

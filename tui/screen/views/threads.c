@@ -1,5 +1,5 @@
 // The threads, and one thread's frames with their locals above the selected frame's bytecode.
-#include "analysis/object_token.h"
+#include "commands/objects/argument.h"
 #include "screen/flash.h"
 #include "screen/links.h"
 #include "screen/painters.h"
@@ -26,12 +26,8 @@ static const Column stack_columns[] = {{.key = "kind"},
                                        {0}};
 
 static void paint_state(Pen *pen, const Spot *spot) {
-    const char *state = spot->cell.text ?: "";
-    pen_cell(pen,
-             g_ascii_strncasecmp(state, "runn", 4) == 0    ? ROLE_GREEN
-             : g_ascii_strncasecmp(state, "block", 5) == 0 ? ROLE_ERROR
-                                                           : ROLE_DIM,
-             spot->cell);
+    static const NamedRole roles[] = {{"RUNNABLE", ROLE_GREEN}, {"BLOCKED", ROLE_ERROR}, {NULL, ROLE_DIM}};
+    pen_cell(pen, role_named(roles, spot->cell.text), spot->cell);
 }
 
 // "java.lang.Thread.sleep(Thread.java:7)", with the package shortened first. A Java frame's text starts with its class
@@ -40,7 +36,7 @@ static void pen_frame(Pen *pen, Role role, const char *text, const char *holder,
     size_t length = strlen(text);
     const char *method = text + MIN(strlen(holder), length);
     const char *place = text + (*holder ? MIN(strlen(holder) + 1 + strlen(name), length) : length);
-    int kept = MIN(text_columns(method), MAX(pen_room(pen) - text_columns(class_simple_name(holder)), 0));
+    int kept = MIN(text_columns(method), MAX(pen_columns_left(pen) - text_columns(class_simple_name(holder)), 0));
     pen->end -= kept;
     pen_class(pen, role, holder);
     pen->end += kept;
@@ -64,7 +60,7 @@ static void stack_row_add(Document *result, const Sample *sample, json_t *frame,
         name = json_object_get(item, "slot") ? cell_printf(result, "slot %" PRId64, member_integer(item, "slot"))
                                              : cell_static(kind);
     g_autofree char *token =
-        value.kind == CELL_ADDRESS && summary ? token_of_address(value.address, &sample->stamp, NULL, 0) : NULL;
+        value.kind == CELL_ADDRESS && summary ? object_argument(sample->result, value.address, NULL, 0) : NULL;
     document_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
                  cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
                  cell_of_json(result, json_object_get(frame, "bci")),
@@ -98,7 +94,7 @@ static void stack_arrived(View *view) {
     g_autoptr(Sample) shown = sample_new(result, sample);
     document_fact(result, "state", found ? row_cell(&row, "state") : NO_CELL);
     flashes_compare(&stack->flashes, view->table.source, shown, "node", values_differ);
-    // Whoever steps wants to stay with the top frame.
+    // A cursor on the top frame stays there as the user steps.
     view->table.rewind = view->table.cursor == 0;
     table_show(&view->table, shown);
 }
@@ -154,7 +150,7 @@ static void stack_draw(View *view, Area area) {
     Pen rule = pen_at(area_take_top(&below, 1), 0);
     pen_write(&rule, has_code ? ROLE_STRONG : ROLE_DIM,
               has_code || view->aside.job || view->aside.asked ? " Bytecode " : " This frame has no bytecode ");
-    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_room(&rule));
+    pen_repeat(&rule, ROLE_DIM, glyph("─", "-"), pen_columns_left(&rule));
     if (has_code)
         excerpt_draw(view->aside.sample, below, row_integer(&row, "bci"));
 }
@@ -190,7 +186,7 @@ static void key_thread_object(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row) || !row_address(&row, "address"))
         return;
-    g_autofree char *token = token_of_address(row_address(&row, "address"), &row.sample->stamp, NULL, 0);
+    g_autofree char *token = object_argument(row.sample->result, row_address(&row, "address"), NULL, 0);
     object_open(view->screen, token, row_text(&row, "name"));
 }
 

@@ -12,7 +12,7 @@ static Document *lines_of(Timeline *timeline) {
     return timeline->lines;
 }
 
-void timeline_note(Timeline *timeline, const Sample *before, const Sample *after) {
+void timeline_add_changes(Timeline *timeline, const Sample *before, const Sample *after) {
     if (!before)
         return;
     const json_t *then = sample_fact(before, "mark");
@@ -44,7 +44,7 @@ void timeline_draw(const Timeline *timeline, Area *area, int kept) {
     Area rows = area_take_bottom(area, MIN(count + 1, MAX(area->height - kept, MAX(LEAST_ROWS, area->height / 4))));
     Pen pen = pen_at(area_take_top(&rows, 1), 0);
     pen_write(&pen, ROLE_STRONG, " Timeline ");
-    pen_repeat(&pen, ROLE_DIM, glyph("─", "-"), pen_room(&pen));
+    pen_repeat(&pen, ROLE_DIM, glyph("─", "-"), pen_columns_left(&pen));
     area_take_left(&rows, 1);
     for (int i = 0; i < rows.height; i++) {
         pen = pen_at(rows, i);

@@ -9,7 +9,7 @@ typedef struct {
 } Timeline;
 
 // Adds what differs between two samples of `inspect`; `before` may be NULL.
-void timeline_note(Timeline *timeline, const Sample *before, const Sample *after);
+void timeline_add_changes(Timeline *timeline, const Sample *before, const Sample *after);
 // Adds the lines of a sample of `follow` or `events`.
 void timeline_add_events(Timeline *timeline, const Sample *events);
 // Takes rows off the bottom of the area, sparing the `kept` rows above as far as it can.

@@ -41,7 +41,6 @@ void request_open(Screen *screen, const Request *request, const char *const *wor
 
 // Views of what has been read already.
 void details_open(Screen *screen, const Row *row);
-void nested_open(Screen *screen, Sample *sample, const char *title, json_t *json);
 void text_open(Screen *screen, Sample *sample);
 void rows_open(Screen *screen, const char *title, Sample *rows);
 void lines_open(Screen *screen, const char *title, Sample *lines);

@@ -1,4 +1,4 @@
-#include "screen/remarks.h"
+#include "screen/warnings.h"
 
 // The share of the view's height that each may take, with those before it.
 enum { HEIGHT_PER_WARNING_LINE = 2, HEIGHT_PER_NOTE_LINE = 4 };
@@ -9,7 +9,7 @@ const Document *view_result(const View *view) {
 
 // Wraps the blocks of these kinds, until there are more than `most` lines.
 static void lines_add(GPtrArray *lines, const Document *result, unsigned kinds, int width, guint most) {
-    DOCUMENT_FOREACH(block, result, kinds) {
+    DOCUMENT_FOREACH (block, result, kinds) {
         if (lines->len > most)
             return;
         g_auto(GStrv) wrapped = text_wrap(block->text, MAX(width - block->depth, 1));
@@ -18,7 +18,7 @@ static void lines_add(GPtrArray *lines, const Document *result, unsigned kinds, 
     }
 }
 
-void remarks_draw(const View *view, Area *area) {
+void warnings_draw(const View *view, Area *area) {
     const Document *result = view_result(view);
     if (!result || view->type->shows_all_text)
         return;
@@ -46,6 +46,6 @@ void totals_draw(const View *view, Pen *pen) {
     if (!result)
         return;
     Role role = document_next(result, BLOCKS_THAT_WARN, NULL) ? ROLE_ERROR : ROLE_DIM;
-    DOCUMENT_FOREACH(block, result, BLOCK_TOTAL)
-    pen_printf(pen, role, "%s ", block->text);
+    DOCUMENT_FOREACH (block, result, BLOCK_TOTAL)
+        pen_printf(pen, role, "%s ", block->text);
 }

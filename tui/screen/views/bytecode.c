@@ -10,7 +10,7 @@ typedef struct {
     View view;
     int wanted;
     Flashes flashes;
-} Listing;
+} BytecodeView;
 
 static void cursor_seek(Table *table, const char *key, int64_t wanted) {
     enum { ROWS_ABOVE = 5 };
@@ -23,7 +23,7 @@ static bool resolutions_differ(const Row *before, const Row *after) {
 }
 
 static void pool_arrived(View *view) {
-    Listing *pool = (Listing *)view;
+    BytecodeView *pool = (BytecodeView *)view;
     flashes_compare(&pool->flashes, view->feed.previous, view->feed.sample, "index", resolutions_differ);
     table_show(&view->table, view->feed.sample);
     if (!view->feed.previous)
@@ -35,7 +35,7 @@ static void paint_index(Pen *pen, const Spot *spot) {
 }
 
 static void paint_resolution(Pen *pen, const Spot *spot) {
-    const Listing *pool = spot->table->feed->owner;
+    const BytecodeView *pool = spot->table->feed->owner;
     if (row_flashes(&pool->flashes, spot->row, "index"))
         pen->forced = ROLE_FLASH;
     if (row_integer(spot->row, "failed"))
@@ -46,7 +46,7 @@ static void paint_resolution(Pen *pen, const Spot *spot) {
 }
 
 static void paint_entry(Pen *pen, const Spot *spot) {
-    const Listing *pool = spot->table->feed->owner;
+    const BytecodeView *pool = spot->table->feed->owner;
     Cell resolved = row_cell(spot->row, "resolved");
     if (row_flashes(&pool->flashes, spot->row, "index"))
         pen->forced = ROLE_FLASH;
@@ -62,8 +62,8 @@ static void key_follow_entry(View *view, const KeyPress *key G_GNUC_UNUSED) {
         pool_open(view->screen, row_address(&row, "holder"), (int)row_integer(&row, "refers_to"));
 }
 
-static void listing_clear(View *view) {
-    flashes_clear(&((Listing *)view)->flashes);
+static void pool_clear(View *view) {
+    flashes_clear(&((BytecodeView *)view)->flashes);
 }
 
 static void pool_push(Screen *screen, const char *const *words, int index) {
@@ -76,10 +76,10 @@ static void pool_push(Screen *screen, const char *const *words, int index) {
     static const KeyBinding keys[] = {
         {"Enter Right l", key_follow_entry, "Go to what it resolved to, or to the entry it names", .hint = "open"},
         {0}};
-    static const ViewType type = {"Constant pool", sizeof(Listing), keys, .arrived = pool_arrived,
-                                  .clear = listing_clear};
+    static const ViewType type = {"Constant pool", sizeof(BytecodeView), keys, .arrived = pool_arrived,
+                                  .clear = pool_clear};
     g_autofree char *title = index ? g_strdup_printf("pool #%d", index) : g_strdup("pool");
-    Listing *pool = view_push(screen, &type, title);
+    BytecodeView *pool = view_push(screen, &type, title);
     pool->wanted = index;
     pool->view.table.columns = columns;
     view_ask(&pool->view, true, words);
@@ -101,7 +101,7 @@ static void paint_first_of_run(Pen *pen, const Spot *spot) {
 }
 
 static void paint_bci(Pen *pen, const Spot *spot) {
-    if (spot->cell.integer == ((Listing *)spot->table->feed->owner)->wanted)
+    if (spot->cell.integer == ((BytecodeView *)spot->table->feed->owner)->wanted)
         pen_write(pen, ROLE_ERROR, glyph("▶ ", "> "));
     pen_cell(pen, ROLE_NUMBER, spot->cell);
 }
@@ -130,7 +130,7 @@ static void code_arrived(View *view) {
         view_retitle(view, title);
     table_set_columns(&view->table, columns + is_one);
     table_show(&view->table, sample);
-    cursor_seek(&view->table, "bci", ((Listing *)view)->wanted);
+    cursor_seek(&view->table, "bci", ((BytecodeView *)view)->wanted);
 }
 
 static void code_status(View *view, Pen *pen) {
@@ -161,9 +161,9 @@ static void code_push(Screen *screen, const char *const *words, int bci) {
     static const KeyBinding keys[] = {
         {"Enter Right l", key_follow_operand, "Go to the pool entry, or to the branch's target", .hint = "follow"},
         {0}};
-    static const ViewType type = {"Bytecode",      sizeof(Listing), keys,
-                                  view_draw_table, code_arrived,    .status = code_status};
-    Listing *code = view_push(screen, &type, "bytecode");
+    static const ViewType type = {"Bytecode",      sizeof(BytecodeView), keys,
+                                  view_draw_table, code_arrived,         .status = code_status};
+    BytecodeView *code = view_push(screen, &type, "bytecode");
     code->wanted = bci;
     code->view.table.keeps_order = true;
     view_ask(&code->view, false, words);

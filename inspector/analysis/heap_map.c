@@ -1,0 +1,164 @@
+#include "analysis/heap_map.h"
+
+#include "analysis/instances.h"
+
+enum { SMALLEST_CELL = 256, MAX_SPACES = 8, RECENT = 256 };
+
+// A cache of the cells last used, indexed by some bits of the address, because a walk alternates between ranges.
+typedef struct {
+    Span span;
+    CellCounts *counts;
+} Recent;
+
+typedef struct {
+    Recent recent[RECENT];
+    CellCounts cells[];
+} Share;
+
+typedef struct {
+    const Vm *vm;
+    GArray *cells;  // of MapCell, by address
+    GArray *chosen; // a bool for each Klass.index; NULL without a CLASS
+} Map;
+
+static const Region *region_at(const HeapLayout *layout, guint index) {
+    return &g_array_index(layout->regions, Region, index);
+}
+
+// G1's regions, and others of one size, are split or joined by powers of two. A few large spaces are each split alone.
+static GArray *cells_lay_out(const HeapLayout *layout, uint64_t most) {
+    guint regions = layout->regions->len;
+    uint64_t total = 0;
+    for (guint i = 0; i < regions; i++)
+        total += region_at(layout, i)->end - region_at(layout, i)->bottom;
+    bool joins = regions > MAX_SPACES;
+    uint64_t size = MAX(align_up(total / MAX(most - MIN(most, joins ? 0 : regions), 1), SMALLEST_CELL), SMALLEST_CELL);
+    size = joins ? 1ULL << g_bit_storage(size - 1) : size;
+    GArray *cells = g_array_new(FALSE, FALSE, sizeof(MapCell));
+    for (guint i = 0; i < regions; i++) {
+        const Region *region = region_at(layout, i);
+        MapCell *last = cells->len ? &g_array_index(cells, MapCell, cells->len - 1) : NULL;
+        Address bottom = MAX(region->bottom, last ? last->span.end : 0); // JDK 8 stretches a humongous region
+        if (joins && last && last->span.end == bottom && region->end - last->span.start <= size) {
+            last->span.end = region->end;
+            last->end_region = i + 1;
+            continue;
+        }
+        for (Address start = bottom; start < region->end; start += size)
+            g_array_append_vals(cells, &(MapCell){{start, MIN(start + size, region->end)}, i, .end_region = i + 1}, 1);
+    }
+    return cells;
+}
+
+// The extra element counts objects past the last cell, which exist if the heap has grown since the cells were made.
+static void *share_new(void *data) {
+    return g_malloc0(sizeof(Share) + (((Map *)data)->cells->len + 1) * sizeof(CellCounts));
+}
+
+// The first cell that ends after the address.
+static guint cell_find(const GArray *cells, Address address) {
+    guint low = 0;
+    for (guint high = cells->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(cells, MapCell, middle).span.end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool map_wants(const Klass *klass, void *data G_GNUC_UNUSED) {
+    return !klass->is_filler;
+}
+
+static bool is_chosen(const Map *map, const Klass *klass) {
+    return map->chosen && klass->index < map->chosen->len && map->chosen->data[klass->index];
+}
+
+// Counts the bytes of an object that misses the cache or spans cells. Returns the counts of the cell in which it
+// starts.
+static CellCounts *bytes_spread(const Map *map, Share *share, Recent *recent, const HeapObject *object) {
+    const MapCell *cells = (MapCell *)map->cells->data;
+    Address end = object->address + object->size;
+    guint first = cell_find(map->cells, object->address);
+    for (guint i = first; i < map->cells->len && cells[i].span.start < end; i++) {
+        uint64_t bytes = MIN(end, cells[i].span.end) - MAX(object->address, cells[i].span.start);
+        share->cells[i].bytes += bytes;
+        share->cells[i].class_bytes += is_chosen(map, object->klass) ? bytes : 0;
+        *recent = (Recent){cells[i].span, &share->cells[i]};
+    }
+    return &share->cells[first];
+}
+
+static bool map_visit(void *own, const HeapObject *objects, size_t count, void *data) {
+    const Map map = *(Map *)data;
+    Share *share = own;
+    for (const HeapObject *object = objects; object < objects + count; object++) {
+        Recent *recent = &share->recent[object->address >> 16 & (RECENT - 1)];
+        CellCounts *counts = recent->counts;
+        if (G_LIKELY(object->address >= recent->span.start && object->address + object->size <= recent->span.end)) {
+            counts->bytes += object->size;
+            if (map.chosen)
+                counts->class_bytes += is_chosen(&map, object->klass) * object->size;
+        } else {
+            counts = bytes_spread(data, share, recent, object);
+        }
+        counts->instances++;
+        int age = heap_object_age(map.vm, object);
+        if (age >= 0)
+            counts->age_sum += age;
+        else
+            counts->ageless++;
+    }
+    return true;
+}
+
+static bool map_merge(void *share, void *data) {
+    const Map *map = data;
+    const CellCounts *from = ((const Share *)share)->cells;
+    for (guint i = 0; i < map->cells->len; i++, from++) {
+        CellCounts *into = &g_array_index(map->cells, MapCell, i).counts;
+        *into = (CellCounts){into->instances + from->instances, into->bytes + from->bytes,
+                             into->class_bytes + from->class_bytes, into->age_sum + from->age_sum,
+                             into->ageless + from->ageless};
+    }
+    return true;
+}
+
+static void cell_describe_regions(MapCell *cell, const HeapLayout *layout) {
+    uint64_t below_tops = 0;
+    for (guint i = cell->first_region; i < cell->end_region; i++) {
+        const Region *region = region_at(layout, i);
+        below_tops += CLAMP(region->top, cell->span.start, cell->span.end) -
+                      CLAMP(region->bottom, cell->span.start, cell->span.end);
+        if (!cell->fullest || region->top - region->bottom > cell->fullest->top - cell->fullest->bottom)
+            cell->fullest = region;
+    }
+    cell->holes = below_tops - MIN(below_tops, cell->counts.bytes);
+}
+
+static bool same_regions(const HeapLayout *a, const HeapLayout *b) {
+    for (guint i = 0; a->regions->len == b->regions->len && i < a->regions->len; i++)
+        if (region_at(a, i)->bottom != region_at(b, i)->bottom || region_at(a, i)->end != region_at(b, i)->end)
+            return false;
+    return a->regions->len == b->regions->len;
+}
+
+GArray *heap_map_read(Vm *vm, const GPtrArray *klasses, uint64_t most, Census *census, GError **error) {
+    static const Visitor visitor = {map_wants, share_new, map_visit, map_merge, g_free, NULL};
+    // The cells depend only on the regions' bounds, which are compared after the walk.
+    g_autoptr(HeapLayout) layout = heap_layout_estimate(vm, error);
+    if (!layout)
+        return NULL;
+    g_autoptr(GArray) chosen = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(bool)), klass_count(vm));
+    for (guint i = 0; klasses && i < klasses->len; i++)
+        chosen->data[((const Klass *)klasses->pdata[i])->index] = true;
+    g_autoptr(GArray) cells = cells_lay_out(layout, most);
+    Map map = {vm, cells, klasses ? chosen : NULL};
+    bool walked = heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &map}, census, error) &&
+                  (same_regions(layout, census->layout) || fail(error, ERROR_TORN, "the heap keeps changing its size"));
+    for (guint i = 0; walked && i < cells->len; i++)
+        cell_describe_regions(&g_array_index(cells, MapCell, i), census->layout);
+    return walked ? g_steal_pointer(&cells) : NULL;
+}
