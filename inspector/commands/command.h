@@ -55,8 +55,8 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *arguments; // after TARGET, for help: "CLASS [METHOD]"
-    unsigned least_arguments, most_arguments;
+    const char *arguments;   // after TARGET: "CLASS [METHOD]", "OBJECT...". It also says how many there may be
+    unsigned most_arguments; // optional: where `arguments` does not show the limit
     const char *summary;
     const char *details; // optional: more lines for its help
     const char *example; // what follows "oopscope "
@@ -83,11 +83,11 @@ typedef struct {
 
 typedef struct {
     const char *title;
-    const Command *const *commands; // ends with NULL
+    const Command *commands[16]; // ends with NULL
 } CommandGroup;
 
-// Ends with NULL.
-extern const CommandGroup *const command_groups[];
+// Ends with a zeroed one.
+extern const CommandGroup command_groups[];
 
 // By its name, or by clhsdb's for it (see clhsdb.h); NULL if there is none.
 const Command *command_find(const char *name);

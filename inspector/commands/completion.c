@@ -81,8 +81,8 @@ static void files_offer(Completion *completion) {
 static void commands_offer(Completion *completion) {
     for (const ClhsdbAlias *alias = clhsdb_aliases; *completion->typed && alias->name; alias++)
         offer(completion, alias->name, "");
-    for (const CommandGroup *const *group = command_groups; *group; group++)
-        for (const Command *const *command = (*group)->commands; *command; command++)
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *const *command = group->commands; *command; command++)
             offer(completion, (*command)->name, "");
 }
 
@@ -136,7 +136,7 @@ static void word_complete(Inspector *inspector, Completion *completion, char *co
     } else if (completion->typed[0] == '-') {
         options_offer(completion, command->options);
         options_offer(completion, common_options);
-    } else if (placeholders[0] && position < command->most_arguments) {
+    } else if (placeholders[0] && position < command_argument_bounds(command).most) {
         values_offer(inspector, completion, placeholders[MIN(position, g_strv_length(placeholders) - 1)]);
     }
 }

@@ -147,6 +147,17 @@ static bool options_parse(Request *request, char ***words, GError **error) {
     return true;
 }
 
+// What follows "--" is another program's.
+Bounds command_argument_bounds(const Command *command) {
+    g_auto(GStrv) words = g_strsplit(command->arguments ?: "", " ", 0);
+    Bounds bounds = {0};
+    for (char **word = words; *word && !g_str_equal(*word, "--"); word++) {
+        bounds.least += **word != '[';
+        bounds.most = strstr(*word, "...") ? UINT_MAX : bounds.most + 1;
+    }
+    return (Bounds){bounds.least, command->most_arguments ?: bounds.most};
+}
+
 static bool arguments_take(Request *request, bool with_target, GError **error) {
     const Command *command = request->command;
     request->arguments = request->arguments ?: g_new0(char *, 1);
@@ -159,8 +170,9 @@ static bool arguments_take(Request *request, bool with_target, GError **error) {
         request->target = request->arguments[0];
         memmove(request->arguments, request->arguments + 1, request->argument_count-- * sizeof(char *));
     }
-    bool too_many = request->argument_count > command->most_arguments;
-    if (!too_many && request->argument_count >= command->least_arguments && (request->target || !with_target))
+    Bounds bounds = command_argument_bounds(command);
+    bool too_many = request->argument_count > bounds.most;
+    if (!too_many && request->argument_count >= bounds.least && (request->target || !with_target))
         return true;
     return fail(error, ERROR_USAGE, "too %s arguments; usage: %s%s%s%s", too_many ? "many" : "few", command->name,
                 with_target ? " TARGET" : "", command->arguments ? " " : "", command->arguments ?: "");

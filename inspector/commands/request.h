@@ -47,6 +47,9 @@ void request_default(Request *request, const char *option, const char *value);
 // Takes --format, --max-pause and --scratch from the request within which it runs, unless it has its own.
 void request_inherit(Request *request, const Request *outer);
 
+// How many arguments the command takes after TARGET.
+Bounds command_argument_bounds(const Command *command);
+
 Needs request_needs(const Request *request);
 
 // NULL past the last.

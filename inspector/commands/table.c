@@ -3,24 +3,38 @@
 #include "base/text.h"
 #include "commands/clhsdb.h"
 
-extern const CommandGroup process_commands, object_commands, metadata_commands, thread_commands, root_commands,
-    memory_commands, graph_commands, watch_commands, control_commands, file_commands;
+extern const Command ps_command, heap_command, memory_command, regions_command, flags_command, props_command,
+    counters_command, histo_command, objects_command, inspect_command, peek_command, layout_command, mark_command,
+    ages_command, heapmap_command, classes_command, class_command, pool_command, code_command, loaders_command,
+    dumpclass_command, strings_command, threads_command, locks_command, codecache_command, handles_command,
+    roots_command, mem_command, whatis_command, vmstruct_command, pmap_command, verify_command, refs_command,
+    path_command, retained_command, leaks_command, diff_command, waste_command, sql_command, watch_command,
+    events_command, follow_command, control_command, snapshot_command, dump_command;
 
-const CommandGroup *const command_groups[] = {&process_commands,
-                                              &object_commands,
-                                              &metadata_commands,
-                                              &thread_commands,
-                                              &root_commands,
-                                              &memory_commands,
-                                              &graph_commands,
-                                              &watch_commands,
-                                              &control_commands,
-                                              &file_commands,
-                                              NULL};
+const CommandGroup command_groups[] = {
+    {"Process",
+     {&ps_command, &heap_command, &memory_command, &regions_command, &flags_command, &props_command,
+      &counters_command}},
+    {"Objects",
+     {&histo_command, &objects_command, &inspect_command, &peek_command, &layout_command, &mark_command, &ages_command,
+      &heapmap_command}},
+    {"Metadata",
+     {&classes_command, &class_command, &pool_command, &code_command, &loaders_command, &dumpclass_command,
+      &strings_command}},
+    {"Threads and code", {&threads_command, &locks_command, &codecache_command}},
+    {"GC roots", {&handles_command, &roots_command}},
+    {"Raw memory", {&mem_command, &whatis_command, &vmstruct_command, &pmap_command, &verify_command}},
+    {"References and leaks",
+     {&refs_command, &path_command, &retained_command, &leaks_command, &diff_command, &waste_command, &sql_command}},
+    {"Over time", {&watch_command}},
+    {"On oopvm", {&events_command, &follow_command, &control_command}},
+    {"Files", {&snapshot_command, &dump_command}},
+    {0},
+};
 
 static const Command *own_command_find(const char *name) {
-    for (const CommandGroup *const *group = command_groups; *group; group++)
-        for (const Command *const *command = (*group)->commands; *command; command++)
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *const *command = group->commands; *command; command++)
             if (g_str_equal((*command)->name, name))
                 return *command;
     return NULL;
@@ -33,8 +47,8 @@ const Command *command_find(const char *name) {
 
 char *command_hint(const char *name) {
     Suggestion suggestion = {.typed = name};
-    for (const CommandGroup *const *group = command_groups; *group; group++)
-        for (const Command *const *command = (*group)->commands; *command; command++)
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *const *command = group->commands; *command; command++)
             suggestion_consider(&suggestion, (*command)->name, (*command)->name);
     for (const ClhsdbAlias *alias = clhsdb_aliases; alias->name; alias++)
         suggestion_consider(&suggestion, alias->name, alias->name);

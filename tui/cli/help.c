@@ -40,9 +40,9 @@ static void aliases_append(GString *out, const Command *command) {
 }
 
 void help_append_commands(GString *out) {
-    for (const CommandGroup *const *group = command_groups; *group; group++) {
-        g_string_append_printf(out, "\n%s:\n", (*group)->title);
-        for (const Command *const *command = (*group)->commands; *command; command++) {
+    for (const CommandGroup *group = command_groups; group->title; group++) {
+        g_string_append_printf(out, "\n%s:\n", group->title);
+        for (const Command *const *command = group->commands; *command; command++) {
             g_autofree char *term = g_strjoin(" ", (*command)->name, (*command)->arguments, NULL);
             entry_append(out, term, (*command)->summary);
         }

@@ -10,7 +10,6 @@
 static const Command shell_command = {
     .name = "shell",
     .arguments = "[ARG...]",
-    .most_arguments = UINT_MAX,
     .summary = "Take commands at a prompt, or from standard input. Each sees the target as it is then",
     .example = "shell 4711",
 };
@@ -18,8 +17,6 @@ static const Command shell_command = {
 static const Command batch_command = {
     .name = "batch",
     .arguments = "SCRIPT [ARG...]",
-    .least_arguments = 1,
-    .most_arguments = UINT_MAX,
     .summary = "Run the commands of a script, or of standard input for -, on one instant of the target",
     .example = "batch 4711 checks.oop 'Shop$Order' --format json",
     .needs = NEEDS_COPY,

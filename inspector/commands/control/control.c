@@ -187,7 +187,6 @@ static bool control_run(Call *call, GError **error) {
 const Command control_command = {
     .name = "control",
     .arguments = "[ACTION [WORD]]",
-    .most_arguments = 2,
     .summary = "Pause, resume, collect, break and step",
     .details = "Actions:\n"
                "  status                  Say whether it runs, and where it stands (the default)\n"

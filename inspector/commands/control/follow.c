@@ -68,8 +68,6 @@ static bool follow_run(Call *call, GError **error) {
 const Command follow_command = {
     .name = "follow",
     .arguments = "OBJECT",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Report each time that an object moves, ages, is promoted, hashed or locked, or dies",
     .example = "follow Aging 'Aging.carts[0]'",
     .options = (const Option[]){{"resume", OPTION_FLAG, .help = "Resume a stopped program once the object is followed"},

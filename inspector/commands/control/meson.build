@@ -4,7 +4,6 @@ inspector_sources += files(
   'event_words.c',
   'events.c',
   'follow.c',
-  'group.c',
   'remote.c',
   'status.c',
 )

@@ -64,8 +64,6 @@ static bool dump_run(Call *call, GError **error) {
 const Command dump_command = {
     .name = "dump",
     .arguments = "FILE",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Write an HPROF heap dump for other tools; - is standard output",
     .example = "dump 4711 shop.hprof.gz --live --redact",
     .options = (const Option[]){{"live", OPTION_FLAG, .help = "Leave out what a full collection would free"},

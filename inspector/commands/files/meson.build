@@ -1,1 +1,1 @@
-inspector_sources += files('group.c', 'snapshot.c', 'writing.c')
+inspector_sources += files('snapshot.c', 'writing.c')

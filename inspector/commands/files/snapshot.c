@@ -102,8 +102,6 @@ static bool snapshot_run(Call *call, GError **error) {
 const Command snapshot_command = {
     .name = "snapshot",
     .arguments = "FILE",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Save one instant, to open later on any machine; - is standard output",
     .example = "snapshot 4711 shop.snap",
     .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace FILE if it exists"}, {0}},

@@ -163,7 +163,6 @@ static bool diff_check(const Request *request, GError **error) {
 const Command diff_command = {
     .name = "diff",
     .arguments = "[LATER]",
-    .most_arguments = 1,
     .summary = "Show what has grown, by class and by holder, between two targets or over a time",
     .example = "diff 4711 --interval 60",
     .options = (const Option[]){{"interval", OPTION_TEXT, "TIME",

@@ -1,6 +1,5 @@
 inspector_sources += files(
   'diff.c',
-  'group.c',
   'kept_graph.c',
   'leak_report.c',
   'leaks.c',

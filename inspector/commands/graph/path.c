@@ -117,8 +117,6 @@ static bool path_run(Call *call, GError **error) {
 const Command path_command = {
     .name = "path",
     .arguments = "OBJECT|CLASS",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Show the shortest path from a GC root to an object, or the merged paths to a class's instances",
     .example = "path 4711 'Shop$Order'",
     .options =

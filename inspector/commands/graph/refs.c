@@ -96,8 +96,6 @@ static bool refs_run(Call *call, GError **error) {
 const Command refs_command = {
     .name = "refs",
     .arguments = "OBJECT",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "List the GC roots and objects that refer to an object",
     .example = "refs 4711 'Shop$Order#0'",
     .options = (const Option[]){{"garbage", OPTION_FLAG, .help = "Also referrers that are unreachable"}, {0}},

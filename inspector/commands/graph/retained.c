@@ -192,7 +192,6 @@ static bool retained_check(const Request *request, GError **error) {
 const Command retained_command = {
     .name = "retained",
     .arguments = "[OBJECT]",
-    .most_arguments = 1,
     .summary = "Show what would be freed with each object: the dominator tree, from the top or from one object",
     .example = "retained 4711 Shop.CUSTOMERS --by class",
     .options =

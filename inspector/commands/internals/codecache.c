@@ -140,7 +140,6 @@ static void codecache_estimate(Call *call, Cost *cost) {
 const Command codecache_command = {
     .name = "codecache",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "List compiled methods with their tier and size",
     .example = "codecache 4711 'java.util.*'",
     .options = (const Option[]){{"all", OPTION_FLAG, .help = "Also the interpreter, stubs and dead code"}, {0}},

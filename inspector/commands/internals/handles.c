@@ -158,7 +158,6 @@ static bool handles_run(Call *call, GError **error) {
 const Command handles_command = {
     .name = "handles",
     .arguments = "[TABLE]",
-    .most_arguments = 1,
     .summary = "Count the JNI and VM handles by table and class, or list them",
     .example = "handles 4711 'JNI Global'",
     .options = (const Option[]){{"slots", OPTION_FLAG, .help = "List each handle"}, CLASS_OPTION, THREAD_OPTION, {0}},

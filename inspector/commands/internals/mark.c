@@ -97,7 +97,6 @@ static bool mark_check(const Request *request, GError **error) {
 const Command mark_command = {
     .name = "mark",
     .arguments = "HEX|OBJECT",
-    .least_arguments = 1,
     .most_arguments = 32,
     .summary = "Decode a mark word: a pasted one, JOL's 8 bytes, or an object's",
     .example = "mark --jdk 17 01 21 8c 24 71 00 00 00",

@@ -195,7 +195,6 @@ static bool vmstruct_run(Call *call, GError **error) {
 const Command vmstruct_command = {
     .name = "vmstruct",
     .arguments = "[NAME [ADDRESS]]",
-    .most_arguments = 2,
     .summary = "List the VM's exported types, fields and constants, or show an address as a type",
     .example = "vmstruct 4711 InstanceKlass 0x7f3a2c0123a0",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = kind_names}, {0}},

@@ -1,5 +1,4 @@
 inspector_sources += files(
-  'group.c',
   'mem.c',
   'pmap.c',
   'verify.c',

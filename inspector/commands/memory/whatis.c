@@ -40,7 +40,6 @@ static bool whatis_run(Call *call, GError **error) {
 const Command whatis_command = {
     .name = "whatis",
     .arguments = "ADDRESS...",
-    .least_arguments = 1,
     .most_arguments = 256,
     .summary = "Say what lies at an address: object, class, method, code, stack, handle or symbol",
     .example = "whatis 4711 0x7f3a2c0123a0",

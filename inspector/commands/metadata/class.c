@@ -304,8 +304,6 @@ static bool class_run(Call *call, GError **error) {
 const Command class_command = {
     .name = "class",
     .arguments = "CLASS",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Show a class: hierarchy, statics, methods, vtable",
     .example = "class 4711 java.util.HashMap",
     .columns = columns,

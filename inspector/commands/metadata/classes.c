@@ -48,7 +48,6 @@ static bool classes_run(Call *call, GError **error) {
 const Command classes_command = {
     .name = "classes",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "List the loaded classes",
     .example = "classes 4711 'java.util.*Map*'",
     .options =

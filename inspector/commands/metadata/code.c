@@ -287,8 +287,6 @@ static bool code_run(Call *call, GError **error) {
 const Command code_command = {
     .name = "code",
     .arguments = "CLASS [METHOD]",
-    .least_arguments = 1,
-    .most_arguments = 2,
     .summary = "Disassemble a class's methods, as javap -c -l would",
     .example = "code 4711 java.util.HashMap putVal",
     .columns = columns,

@@ -135,8 +135,6 @@ static bool dumpclass_check(const Request *request, GError **error) {
 const Command dumpclass_command = {
     .name = "dumpclass",
     .arguments = "CLASS [DIRECTORY|FILE.class]",
-    .least_arguments = 1,
-    .most_arguments = 2,
     .summary = "Write class files, as the VM has them now",
     .example = "dumpclass 4711 'com.example.*' classes",
     .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace files that exist"}, {0}},

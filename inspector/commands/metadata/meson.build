@@ -3,7 +3,6 @@ inspector_sources += files(
   'classes.c',
   'code.c',
   'dumpclass.c',
-  'group.c',
   'loaders.c',
   'pool.c',
   'selection.c',

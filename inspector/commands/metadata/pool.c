@@ -122,8 +122,6 @@ static bool pool_run(Call *call, GError **error) {
 const Command pool_command = {
     .name = "pool",
     .arguments = "CLASS",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "List a class's constant pool, and what is resolved",
     .example = "pool 4711 java.util.HashMap",
     .columns = columns,

@@ -45,7 +45,7 @@ void classes_estimate(Call *call, Cost *cost) {
     g_autoptr(GPtrArray) loaded = klasses_loaded(call->vm);
     const char *typed = request_argument(call->request, 0);
     g_autoptr(GPtrArray) matches =
-        call->request->command->least_arguments ? classes_match_among(loaded, typed, NULL) : NULL;
+        command_argument_bounds(call->request->command).least ? classes_match_among(loaded, typed, NULL) : NULL;
     guint read = matches ? matches->len : 0;
     cost->pause_ms += (double)loaded->len / LISTED_PER_MS + (double)read / READ_PER_MS;
     cost->memory_bytes = (uint64_t)read * BYTES_PER_CLASS;

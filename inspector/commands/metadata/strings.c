@@ -120,7 +120,6 @@ static bool strings_check(const Request *request, GError **error) {
 const Command strings_command = {
     .name = "strings",
     .arguments = "[PATTERN]",
-    .most_arguments = 1,
     .summary = "Find the strings that hold a text, or match a glob",
     .example = "strings 4711 'jdbc:*'",
     .options =

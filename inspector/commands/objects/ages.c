@@ -57,7 +57,6 @@ static bool ages_run(Call *call, GError **error) {
 const Command ages_command = {
     .name = "ages",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "Count objects by class, space and GC age",
     .example = "ages 4711 --space survivor",
     .options = (const Option[]){SPACE_OPTION, {0}},

@@ -50,7 +50,6 @@ static void heapmap_estimate(Call *call, Cost *cost) {
 const Command heapmap_command = {
     .name = "heapmap",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "Cut the heap into cells, and say what lies in each",
     .example = "heapmap 4711 'byte[]' --cells 32",
     .options =

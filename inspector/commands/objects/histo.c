@@ -115,7 +115,6 @@ static Needs histo_needs(const Request *request) {
 const Command histo_command = {
     .name = "histo",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "Count objects and bytes by class",
     .example = "histo 4711 'java.util.*' --space old",
     .options = (const Option[]){{"live", OPTION_FLAG, .help = "Leave out garbage, by tracing a copy of the heap"},

@@ -214,8 +214,6 @@ static bool inspect_check(const Request *request, GError **error) {
 const Command inspect_command = {
     .name = "inspect",
     .arguments = "OBJECT",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Show one object: its header, fields or elements",
     .example = "inspect 4711 'Shop$Order#0.owner' --depth 2",
     .options =

@@ -73,8 +73,6 @@ static bool layout_run(Call *call, GError **error) {
 const Command layout_command = {
     .name = "layout",
     .arguments = "CLASS",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "Show where a class's header, fields and padding lie",
     .example = "layout 4711 java.util.HashMap",
     .options =

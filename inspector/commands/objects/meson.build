@@ -1,7 +1,6 @@
 inspector_sources += files(
   'ages.c',
   'argument.c',
-  'group.c',
   'heapmap.c',
   'histo.c',
   'inspect.c',

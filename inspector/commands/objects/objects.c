@@ -121,7 +121,6 @@ static bool objects_check(const Request *request, GError **error) {
 const Command objects_command = {
     .name = "objects",
     .arguments = "[CLASS]",
-    .most_arguments = 1,
     .summary = "List the instances of a class, by address",
     .example = "objects 4711 'byte[]' --size 1m- --sort size",
     .options =

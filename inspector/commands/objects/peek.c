@@ -56,7 +56,6 @@ static bool peek_run(Call *call, GError **error) {
 const Command peek_command = {
     .name = "peek",
     .arguments = "OBJECT...",
-    .least_arguments = 1,
     .most_arguments = MAX_OBJECTS,
     .summary = "Show several objects, each in one line",
     .example = "peek 4711 'Shop$Order#0' Shop.CUSTOMERS",

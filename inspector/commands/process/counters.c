@@ -93,7 +93,6 @@ static bool counters_run(Call *call, GError **error) {
 const Command counters_command = {
     .name = "counters",
     .arguments = "[NAME]",
-    .most_arguments = 1,
     .summary = "List the performance counters that jstat reads, or those whose name holds NAME",
     .example = "counters 4711 sun.gc.collector",
     .options = (const Option[]){{"gc", OPTION_FLAG, .help = "One row with the columns of jstat -gc"}, {0}},

@@ -1,7 +1,6 @@
 inspector_sources += files(
   'counters.c',
   'gc_times.c',
-  'group.c',
   'heap.c',
   'memory.c',
   'props.c',

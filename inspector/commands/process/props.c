@@ -17,7 +17,6 @@ static bool props_run(Call *call, GError **error) {
 const Command props_command = {
     .name = "props",
     .arguments = "[NAME]",
-    .most_arguments = 1,
     .summary = "List the system properties, or those whose name holds NAME",
     .example = "props 4711 java.vm",
     .columns = columns,

@@ -133,7 +133,6 @@ static bool sql_check(const Request *request, GError **error) {
 const Command sql_command = {
     .name = "sql",
     .arguments = "QUERY",
-    .least_arguments = 1,
     .most_arguments = UINT_MAX,
     .summary = "Query objects, references, classes and GC roots with SQLite",
     .details = "Tables:\n"

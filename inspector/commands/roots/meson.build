@@ -1,5 +1,4 @@
 inspector_sources += files(
-  'group.c',
   'roots.c',
   'selection.c',
 )

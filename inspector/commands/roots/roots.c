@@ -116,7 +116,6 @@ static void roots_estimate(Call *call, Cost *cost) {
 const Command roots_command = {
     .name = "roots",
     .arguments = "[OBJECT]",
-    .most_arguments = 1,
     .summary = "List the references from outside the heap, or those to one object",
     .example = "roots 4711 --kind frame,jni-global",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = root_kind_names},

@@ -1,7 +1,6 @@
 inspector_sources += files(
   'capturing.c',
   'frames.c',
-  'group.c',
   'lock_table.c',
   'locks.c',
   'merging.c',

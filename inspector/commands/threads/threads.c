@@ -213,7 +213,6 @@ static bool threads_check(const Request *request, GError **error) {
 const Command threads_command = {
     .name = "threads",
     .arguments = "[THREAD]",
-    .most_arguments = 1,
     .summary = "Show what each thread is doing, frame by frame",
     .example = "threads 4711 'pool-*' --locals",
     .options = options,

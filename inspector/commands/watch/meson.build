@@ -1,1 +1,1 @@
-inspector_sources += files('group.c', 'threshold.c', 'watch.c')
+inspector_sources += files('threshold.c', 'watch.c')

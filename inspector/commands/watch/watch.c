@@ -164,7 +164,6 @@ static bool watch_check(const Request *request, GError **error) {
 const Command watch_command = {
     .name = "watch",
     .arguments = "[COMMAND [ARG...]]",
-    .most_arguments = UINT_MAX,
     .summary = "Repeat a command, `heap` unless another is given",
     .example = "watch 4711 histo --limit 5 --interval 10 --when old=80% --run 'snapshot full.snap' --once",
     .options =
