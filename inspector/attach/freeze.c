@@ -138,8 +138,9 @@ static bool freeze_prepare(Freeze *freeze, const FreezeOptions *options, unsigne
     freeze->estimate_ms = cost.pause_ms;
     double pause_ms = cost.pause_ms + instant_stop_cost_ms(vm);
     if (vm->target->running && pause_ms > max_pause_ms && (options->scratch || !cost.spills))
-        return fail(error, ERROR_FAILED, "copying %s%s would stop it for about %.0f ms, which --max-pause %u forbids",
-                    vm->target->name, cost.spills ? " to disk" : "", pause_ms, options->max_pause_ms);
+        return fail(error, ERROR_PAUSE_LIMIT,
+                    "copying %s%s would stop it for about %.0f ms, which --max-pause %u forbids", vm->target->name,
+                    cost.spills ? " to disk" : "", pause_ms, options->max_pause_ms);
     freeze->copy = copy_begin(vm->target, &freeze->plan, options->scratch, error);
     uint64_t reserved = 0;
     for (int round = 0; freeze->copy && round < RESERVING_ROUNDS; round++) {

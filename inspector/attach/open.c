@@ -37,8 +37,7 @@ Target *target_open(const char *typed, const char *sysroot, GError **error) {
     uint64_t pid = 0;
     if (g_ascii_string_to_unsigned(typed, 10, 1, INT32_MAX, &pid, NULL))
         return target_open_pid((pid_t)pid, error);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "there is no process %s", typed);
-    return NULL;
+    return fail_null(error, ERROR_GONE, "there is no process %s", typed);
 }
 
 const char *target_vm_name(Target *target) {

@@ -17,10 +17,15 @@ typedef enum {
     ERROR_TORN,        // what was read makes no sense: it changed meanwhile, or is damaged
     ERROR_NEEDS_COPY,  // the read cannot be made on a live process, and may be repeated on a copy of it
     ERROR_CANCELLED,
+    ERROR_PAUSE_LIMIT, // it would take, or has taken, a longer pause than --max-pause allows
 } ErrorCode;
 
 // Sets the error and returns false, for `return fail(error, ...)`.
 #define fail(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), false)
+// The same for a function that returns a pointer.
+#define fail_null(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), NULL)
+// The same for a function that returns a pointer.
+#define fail_null(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), NULL)
 
 static inline bool error_is(const GError *error, ErrorCode code) {
     return g_error_matches(error, OOPSCOPE_ERROR, (int)code);

@@ -173,6 +173,5 @@ GPtrArray *clhsdb_translate(char *const *words, bool with_target, GError **error
     if (commands->len || g_str_equal(command->name, words[0]) || g_strv_contains(all, "--help") ||
         g_strv_contains(all, "-h"))
         return g_steal_pointer(&commands);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "usage: %s", usage->str);
-    return NULL;
+    return fail_null(error, ERROR_USAGE, "usage: %s", usage->str);
 }

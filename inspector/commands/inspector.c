@@ -246,7 +246,7 @@ Document *inspector_run(Inspector *inspector, const Request *request, GError **e
     if (missing_archive_state(&call, done, &failure)) {
         if (call.inspector)
             damage_report(&call);
-    } else if (request->otherwise && error_is(failure, ERROR_FAILED)) {
+    } else if (request->otherwise && (error_is(failure, ERROR_FAILED) || error_is(failure, ERROR_PAUSE_LIMIT))) {
         g_clear_pointer(&call.result, document_free);
         request->otherwise->for_terminal = request->for_terminal;
         return inspector_run(inspector, request->otherwise, error);

@@ -182,8 +182,7 @@ static Request *own_words_parse(char *const *words, bool with_target, GError **e
     const Command *command = command_find(words[0]);
     if (!command) {
         g_autofree char *hint = command_hint(words[0]);
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "there is no command '%s'%s", words[0], hint);
-        return NULL;
+        return fail_null(error, ERROR_USAGE, "there is no command '%s'%s", words[0], hint);
     }
     return request_parse_as(command, words, with_target, error);
 }

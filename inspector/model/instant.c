@@ -146,7 +146,7 @@ static bool stop_between_pauses(Vm *vm, int64_t paused_limit_us, GError **error)
 
 static bool overrun_explain(const Vm *vm, GError **error) {
     g_clear_error(error);
-    return fail(error, ERROR_FAILED,
+    return fail(error, ERROR_PAUSE_LIMIT,
                 "the read did not end within --max-pause %u, so %s was resumed; allow a longer pause",
                 vm->instant.max_pause_ms, vm->target->name);
 }
@@ -154,7 +154,7 @@ static bool overrun_explain(const Vm *vm, GError **error) {
 static bool refusal_to_stop_explain(const Vm *vm, double estimate_ms, GError **error) {
     g_autofree char *reason = g_strdup(error && *error ? (*error)->message : "this command needs one instant");
     g_clear_error(error);
-    return fail(error, ERROR_FAILED, "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids",
+    return fail(error, ERROR_PAUSE_LIMIT, "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids",
                 reason, vm->target->name, estimate_ms, vm->instant.max_pause_ms);
 }
 

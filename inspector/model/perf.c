@@ -35,10 +35,8 @@ static PerfData *perf_parse(char *bytes, size_t size, Address base, GError **err
     *perf = (PerfData){g_array_new(FALSE, FALSE, sizeof(PerfCounter)), bytes};
     Prologue prologue = {0};
     memcpy(&prologue, bytes, MIN(size, sizeof prologue));
-    if (memcmp(prologue.magic, "\xca\xfe\xc0\xc0", sizeof prologue.magic) != 0 || prologue.major != 2) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "the performance counters are in an unknown format");
-        return NULL;
-    }
+    if (memcmp(prologue.magic, "\xca\xfe\xc0\xc0", sizeof prologue.magic) != 0 || prologue.major != 2)
+        return fail_null(error, ERROR_UNSUPPORTED, "the performance counters are in an unknown format");
     Entry entry;
     for (size_t at = prologue.first_entry; perf->counters->len < prologue.entry_count && at + sizeof entry <= size;
          at += entry.length) {
@@ -65,22 +63,18 @@ PerfData *perf_read_block(Target *target, Address base, GError **error) {
         if (target_read(target, base, bytes, prologue.used))
             return perf_parse(g_steal_pointer(&bytes), prologue.used, base, error);
     }
-    g_set_error(
-        error, OOPSCOPE_ERROR, ERROR_FAILED, "the performance counters of %s cannot be read%s", target->name,
+    return fail_null(
+        error, ERROR_FAILED, "the performance counters of %s cannot be read%s", target->name,
         target->pid
             ? ""
             : ": they lie in a shared file, which a core holds only if bit 3 of the process's coredump_filter was set");
-    return NULL;
 }
 
 PerfData *perf_read_file(Target *target, GError **error) {
     int file = hsperfdata_open(target);
     struct stat status;
-    if (file < 0) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s has no hsperfdata file that you may read",
-                    target->name);
-        return NULL;
-    }
+    if (file < 0)
+        return fail_null(error, ERROR_UNSUPPORTED, "%s has no hsperfdata file that you may read", target->name);
     size_t capacity = fstat(file, &status) == 0 ? MIN(status.st_size, MAX_PERF_BYTES) : 0;
     char *bytes = g_malloc0(capacity + 1);
     ssize_t size = pread(file, bytes, capacity, 0);

@@ -30,18 +30,16 @@ GPtrArray *threads_match(const GPtrArray *threads, const char *typed, GError **e
         suggestion_consider(&suggestion, ((ThreadStack *)threads->pdata[i])->name,
                             ((ThreadStack *)threads->pdata[i])->name);
     g_autofree char *hint = suggestion_hint(&suggestion);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is no thread '%s'%s", typed, hint);
-    return NULL;
+    return fail_null(error, ERROR_FAILED, "there is no thread '%s'%s", typed, hint);
 }
 
 const ThreadStack *thread_match_one(const GPtrArray *threads, const char *typed, GError **error) {
     g_autoptr(GPtrArray) matches = threads_match(threads, typed, error);
     if (!matches || matches->len == 1)
         return matches ? matches->pdata[0] : NULL;
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
-                "'%s' matches %u threads; choose one by its id, such as #%" PRId64 " or #%" PRId64, typed, matches->len,
-                ((ThreadStack *)matches->pdata[0])->id, ((ThreadStack *)matches->pdata[1])->id);
-    return NULL;
+    return fail_null(error, ERROR_FAILED,
+                     "'%s' matches %u threads; choose one by its id, such as #%" PRId64 " or #%" PRId64, typed,
+                     matches->len, ((ThreadStack *)matches->pdata[0])->id, ((ThreadStack *)matches->pdata[1])->id);
 }
 
 static void candidate_free(void *data) {

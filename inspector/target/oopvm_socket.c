@@ -21,20 +21,16 @@ OopvmSocket *oopvm_socket_connect(pid_t pid, const struct oopvm_segment *header,
     size_t length = strnlen(header->socket_name, sizeof header->socket_name);
     memcpy(address.sun_path + 1, header->socket_name, length);
     if (connect(connection->descriptor, (struct sockaddr *)&address,
-                offsetof(struct sockaddr_un, sun_path) + 1 + length) != 0) {
-        g_set_error(
-            error, OOPSCOPE_ERROR, ERROR_FAILED,
+                offsetof(struct sockaddr_un, sun_path) + 1 + length) != 0)
+        return fail_null(
+            error, ERROR_FAILED,
             "cannot reach the control socket of process %d, which has exited or is in another network namespace: %s",
             pid, g_strerror(errno));
-        return NULL;
-    }
     // The name comes from the target, which must not be able to point us at any socket but its own.
     struct ucred peer = {0};
     if (getsockopt(connection->descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
         peer.pid != pid) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "the control socket that process %d names is not its own",
-                    pid);
-        return NULL;
+        return fail_null(error, ERROR_FAILED, "the control socket that process %d names is not its own", pid);
     }
     return g_steal_pointer(&connection);
 }

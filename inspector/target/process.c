@@ -125,10 +125,8 @@ static const TargetOps process_ops = {
 Target *process_open(pid_t pid, GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/%d/statm", pid);
     int memory_figures = open(path, O_RDONLY | O_CLOEXEC);
-    if (memory_figures < 0) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "there is no process %d", pid);
-        return NULL;
-    }
+    if (memory_figures < 0)
+        return fail_null(error, ERROR_GONE, "there is no process %d", pid);
     Process *process = g_new0(Process, 1);
     g_autoptr(Target) target = &process->target;
     target_init(target, &process_ops, g_strdup_printf("process %d", pid));

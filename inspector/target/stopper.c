@@ -192,7 +192,7 @@ static void failure_explain(const Stopper *stopper, GError **error) {
         g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "cannot stop process %d: %s", stopper->pid,
                     g_strerror(stopper->failure));
     else
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_PAUSE_LIMIT,
                     "the threads of process %d did not stop within %u ms; it runs on (see --max-pause)", stopper->pid,
                     stopper->limit_ms);
 }
@@ -244,12 +244,10 @@ Stopper *stopper_start(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *s
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
         }
-        if (waited_s >= (tracer == TRACER_UNSEEN ? PATIENCE_WITH_UNSEEN_S : PATIENCE_S)) {
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "%s has held process %d for %" PRId64 " s",
-                        tracer == TRACER_UNSEEN ? "a tracer in another pid namespace" : "another oopscope", pid,
-                        waited_s);
-            return NULL;
-        }
+        if (waited_s >= (tracer == TRACER_UNSEEN ? PATIENCE_WITH_UNSEEN_S : PATIENCE_S))
+            return fail_null(error, ERROR_FAILED, "%s has held process %d for %" PRId64 " s",
+                             tracer == TRACER_UNSEEN ? "a tracer in another pid namespace" : "another oopscope", pid,
+                             waited_s);
         if (progress && !progress_check(progress, error))
             return NULL;
     }

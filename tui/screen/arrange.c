@@ -36,23 +36,19 @@ Sample *sample_arrange(Sample *sample, const char *filter, const char *key, bool
     *selection = (Selection){whole, filter ? g_try_new(uint32_t, whole->row_count + 1) : NULL};
     g_autoptr(Document) result = document_new(whole->command, whole->columns);
     document_set_source(result, (RowSource){selection_fill, selection, selection_free}, filter ? 0 : whole->row_count);
-    if (filter && (!selection->rows || whole->row_count > UINT32_MAX)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is not enough memory to filter so many rows");
-        return NULL;
-    }
+    if (filter && (!selection->rows || whole->row_count > UINT32_MAX))
+        return fail_null(error, ERROR_FAILED, "there is not enough memory to filter so many rows");
     Row row;
     for (size_t i = 0; filter && !*cancelled && row_load(&row, sample, i); i++)
         if (row_matches(&row, filter))
             selection->rows[result->row_count++] = i;
     int column = key ? document_column(result, key) : -1;
     bool is_in_order = column >= 0 && !reverse && addresses_ascend(result, column);
-    if (*cancelled) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_CANCELLED, "cancelled");
-        return NULL;
-    }
+    if (*cancelled)
+        return fail_null(error, ERROR_CANCELLED, "cancelled");
     if (column >= 0 && !is_in_order && !document_sort(result, key, reverse, error))
         return NULL;
-    DOCUMENT_FOREACH(block, whole, BLOCKS_ABOVE)
-    document_copy_block(result, *block);
+    DOCUMENT_FOREACH (block, whole, BLOCKS_ABOVE)
+        document_copy_block(result, *block);
     return sample_new(g_steal_pointer(&result), sample);
 }

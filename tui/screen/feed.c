@@ -52,7 +52,7 @@ static void run_finish(Job *job) {
     feed->job = NULL;
     int64_t now = g_get_monotonic_time();
     // A stop that was cut short must be followed by a longer allowance, or the next would be cut short too.
-    bool fell_short = run->rationed && job->error && strstr(job->error->message, "--max-pause");
+    bool fell_short = run->rationed && error_is(job->error, ERROR_PAUSE_LIMIT);
     feed->due = feed_next_due(feed, now, job, run->pause_ms * (fell_short ? 2 : 1));
     feed->rationed = run->pause_ms * 1000 * TIME_PER_PAUSE > (double)feed->interval_us;
     if (fell_short) {

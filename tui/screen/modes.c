@@ -64,10 +64,8 @@ static bool wants_screen(const Request *request) {
 static Inspector *target_await(const Request *request, const Child *child, GError **error) {
     for (int64_t start = g_get_monotonic_time();; g_usleep(POLL_US)) {
         g_autofree char *ending = child ? child_ending(child) : NULL;
-        if (ending) {
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_GONE, "the program %s before it could be inspected", ending);
-            return NULL;
-        }
+        if (ending)
+            return fail_null(error, ERROR_GONE, "the program %s before it could be inspected", ending);
         g_autoptr(GError) failure = NULL;
         g_autoptr(Inspector) inspector = inspector_open_for(request, &failure);
         if (inspector && (inspector_attach(inspector, &failure) || (!child && !inspector->target->running)))

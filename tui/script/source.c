@@ -70,11 +70,9 @@ char *source_read_line(Source *source, GError **error) {
     for (int byte; (byte = getc(source->file)) != EOF;) {
         bool repeats_end = byte == '\n' && source->after_return;
         source->after_return = byte == '\r';
-        if (byte == '\0' || line->len == LONGEST_LINE) {
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "this is no script: it has %s",
-                        byte ? "a line of over 64 KiB" : "a zero byte, so it is binary or not saved as UTF-8");
-            return NULL;
-        }
+        if (byte == '\0' || line->len == LONGEST_LINE)
+            return fail_null(error, ERROR_USAGE, "this is no script: it has %s",
+                             byte ? "a line of over 64 KiB" : "a zero byte, so it is binary or not saved as UTF-8");
         if (byte != '\n' && byte != '\r') {
             g_string_append_c(line, (char)byte);
         } else if (!repeats_end) {

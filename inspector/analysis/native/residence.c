@@ -93,11 +93,9 @@ Residence *residence_read(pid_t pid, const char *heap_file, const GArray *areas,
     g_autofree char *smaps = procfs_read(pid, "smaps", NULL);
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", pid);
     int pagemap = smaps ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (pagemap < 0) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "cannot read %s of process %d: %s",
-                    smaps ? "the page map" : "smaps", pid, g_strerror(errno));
-        return NULL;
-    }
+    if (pagemap < 0)
+        return fail_null(error, ERROR_FAILED, "cannot read %s of process %d: %s", smaps ? "the page map" : "smaps", pid,
+                         g_strerror(errno));
     Residence *shares = g_new0(Residence, areas->len + 1);
     residence_parse(smaps, pagemap, heap_file, areas, shares);
     close(pagemap);

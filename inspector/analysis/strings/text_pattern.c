@@ -27,10 +27,8 @@ static char *glob_translate(const char *glob, GString *literal) {
 TextPattern *text_pattern_new(const char *typed, bool is_regex, bool ignore_case, GError **error) {
     g_autoptr(TextPattern) pattern = g_new(TextPattern, 1);
     *pattern = (TextPattern){g_string_new(NULL), NULL};
-    if (typed && !g_utf8_validate(typed, -1, NULL)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "the pattern is not valid UTF-8");
-        return NULL;
-    }
+    if (typed && !g_utf8_validate(typed, -1, NULL))
+        return fail_null(error, ERROR_USAGE, "the pattern is not valid UTF-8");
     if (!typed || (!is_regex && !ignore_case && !strchr(typed, '*'))) {
         g_string_assign(pattern->literal, typed ?: "");
         return g_steal_pointer(&pattern);
@@ -44,8 +42,7 @@ TextPattern *text_pattern_new(const char *typed, bool is_regex, bool ignore_case
     pattern->regex = g_regex_new(source, G_REGEX_OPTIMIZE | (ignore_case ? G_REGEX_CASELESS : 0), 0, &failure);
     if (pattern->regex)
         return g_steal_pointer(&pattern);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "%s", failure->message);
-    return NULL;
+    return fail_null(error, ERROR_USAGE, "%s", failure->message);
 }
 
 void text_pattern_free(TextPattern *pattern) {

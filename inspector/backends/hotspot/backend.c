@@ -74,9 +74,7 @@ static PerfData *counters_read(Vm *vm, GError **error) {
     Address base = 0;
     if (variable != ABSENT && reader_try(vm->reader, variable, &base, sizeof base) && base)
         return perf_read_block(vm->target, base, error);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s keeps no performance counters (-XX:-UsePerfData)",
-                vm->target->name);
-    return NULL;
+    return fail_null(error, ERROR_UNSUPPORTED, "%s keeps no performance counters (-XX:-UsePerfData)", vm->target->name);
 }
 
 static char *command_line_read(Vm *vm) {

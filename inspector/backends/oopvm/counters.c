@@ -54,10 +54,8 @@ PerfData *oopvm_counters_read(Vm *vm, GError **error) {
     if (!layout)
         return NULL;
     struct oopvm_segment header;
-    if (!oopvm_header_read(vm, &header)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "the segment of %s cannot be read", vm->target->name);
-        return NULL;
-    }
+    if (!oopvm_header_read(vm, &header))
+        return fail_null(error, ERROR_FAILED, "the segment of %s cannot be read", vm->target->name);
     GString *texts = g_string_new(NULL);
     read_c_string_into(vm->reader, header.command_line, MAX_TEXT, texts);
     size_t options = g_string_append_c(texts, '\0')->len;

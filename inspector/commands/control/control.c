@@ -83,8 +83,7 @@ static const Action *action_find(const char *name, GError **error) {
         if (g_str_equal(names[i] = actions[i].name, name))
             return &actions[i];
     g_autofree char *listed = g_strjoinv(", ", (char **)names);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "there is no action '%s'; control takes %s", name, listed);
-    return NULL;
+    return fail_null(error, ERROR_USAGE, "there is no action '%s'; control takes %s", name, listed);
 }
 
 // The program may run to its end before it replies. Its socket closes a moment before its process is gone.

@@ -216,10 +216,8 @@ static GPtrArray *classes_choose(Vm *vm, const char *typed, const char **method,
     Method found;
     if (g_str_has_prefix(typed, "0x") && g_ascii_string_to_unsigned(typed + 2, 16, 0, UINT64_MAX, only, NULL) &&
         !klass_probe(vm, *only)) {
-        if (!method_probe(vm, *only, &found)) {
-            g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "there is neither a Klass nor a Method at %s", typed);
-            return NULL;
-        }
+        if (!method_probe(vm, *only, &found))
+            return fail_null(error, ERROR_FAILED, "there is neither a Klass nor a Method at %s", typed);
         GPtrArray *holder = g_ptr_array_new();
         g_ptr_array_add(holder, (void *)found.holder);
         return holder;

@@ -17,11 +17,8 @@ GPtrArray *instance_classes_match(Vm *vm, const char *typed, GError **error) {
     for (guint i = klasses->len; i-- > 0;)
         if (((const Klass *)klasses->pdata[i])->kind == KLASS_ARRAY)
             g_ptr_array_remove_index_fast(klasses, i);
-    if (klasses->len == 0) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
-                    "'%s' names only arrays, which have no pool, code or class file", typed);
-        return NULL;
-    }
+    if (klasses->len == 0)
+        return fail_null(error, ERROR_FAILED, "'%s' names only arrays, which have no pool, code or class file", typed);
     g_ptr_array_sort(klasses, klasses_compare);
     return g_steal_pointer(&klasses);
 }

@@ -69,8 +69,7 @@ static Target *core_new(const char *path, const char *name, const char *sysroot,
 Target *core_open(const char *path, const char *sysroot, GError **error) {
     if (!sysroot || g_file_test(sysroot, G_FILE_TEST_IS_DIR))
         return core_new(path, path, sysroot, error);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
-    return NULL;
+    return fail_null(error, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
 }
 
 Target *core_open_as(const char *path, const char *name, GError **error) {

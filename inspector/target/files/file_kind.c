@@ -45,7 +45,6 @@ const Arch *core_arch_check(const char *name, const uint8_t *bytes, size_t size,
                            : NULL;
     if (arch && !kind)
         return arch;
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s%s",
-                name, kind ?: "from ", kind ? "" : arch_describe_unsupported(header.e_machine));
-    return NULL;
+    return fail_null(error, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s%s", name,
+                     kind ?: "from ", kind ? "" : arch_describe_unsupported(header.e_machine));
 }

@@ -121,10 +121,8 @@ GArray *tlabs_read(Vm *vm, bool *may_be_allocating, GError **error) {
     if (!reader_check(vm->reader, error))
         return NULL;
     g_autofree Sample *samples = g_new0(Sample, threads->len);
-    if (!samples_settle(vm, at, threads, samples)) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_TORN, "a thread is replacing its TLAB");
-        return NULL;
-    }
+    if (!samples_settle(vm, at, threads, samples))
+        return fail_null(error, ERROR_TORN, "a thread is replacing its TLAB");
 
     GArray *tlabs = g_array_new(FALSE, FALSE, sizeof(Tlab));
     for (guint i = 0; i < threads->len; i++) {
