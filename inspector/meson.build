@@ -12,7 +12,7 @@ foreach folder : [
   'base', 'arch',
   'target', 'target/files', 'target/copy', 'target/native',
   'model', 'model/collections',
-  'heap/walk', 'heap/trace', 'heap/verify',
+  'heap', 'heap/walk', 'heap/trace', 'heap/verify',
   'backends/hotspot', 'backends/hotspot/metadata', 'backends/hotspot/typeflow',
   'backends/hotspot/code', 'backends/hotspot/frames',
   'backends/hotspot/handles', 'backends/hotspot/roots', 'backends/hotspot/gc',

@@ -1,7 +1,7 @@
 // Objects counted by class, space and age.
 #pragma once
 
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 
 typedef struct {
     const Klass *klass;

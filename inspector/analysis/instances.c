@@ -60,6 +60,8 @@ static bool search_visit(void *share, const HeapObject *objects, size_t count, v
             continue;
         if (filter->within.end && !span_contains(filter->within, object->address))
             continue;
+        if (filter->hash && mark_resolve(search->vm, object->address, object->mark).hash != filter->hash)
+            continue;
         int age = heap_object_age(search->vm, object);
         if (within(filter->age, (uint64_t)age))
             found->items[found->count++] =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bulk.h"
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 #include "model/lock.h"
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     Span within;          // unless empty, only objects that start in it
     const char *scratch;  // optional: see bulk_resize
     const char *ancestor; // optional: only the class of this name and its subclasses
+    uint32_t hash;        // if not 0, only objects with this identity hash
 } InstanceFilter;
 
 // 16 bytes, as there may be hundreds of millions.

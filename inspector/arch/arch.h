@@ -32,8 +32,6 @@ typedef struct {
 
 // The CPU that oopscope runs on, and so that of every live target.
 extern const Arch *const host_arch;
-// Tells the host's CPU that the thread is spinning.
-void cpu_relax(void);
 
 // NULL for an ELF machine that is not supported.
 const Arch *arch_find(unsigned elf_machine);

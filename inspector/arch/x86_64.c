@@ -33,8 +33,4 @@ const Arch x86_64_arch = {
 
 #ifdef __x86_64__
 const Arch *const host_arch = &x86_64_arch;
-
-void cpu_relax(void) {
-    __builtin_ia32_pause();
-}
 #endif

@@ -1,7 +1,7 @@
 #include "attach/freeze.h"
 
 #include "base/cgroup.h"
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 #include "model/threads.h"
 #include "target/copy/copy.h"
 #include "target/copy/image.h"

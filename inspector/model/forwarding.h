@@ -14,7 +14,7 @@
 
 // The new address in a mark word of an object in a moving region; 0 if it has not been copied.
 static inline Address mark_forwardee(uint64_t mark) {
-    return (mark & MARK_LOCK_BITS) == MARK_FORWARDED_BITS ? mark & ~(uint64_t)MARK_LOCK_BITS : 0;
+    return mark_is_forwarded(mark) ? mark & ~(uint64_t)MARK_LOCK_BITS : 0;
 }
 
 enum {
@@ -65,7 +65,7 @@ typedef struct {
     uint32_t count;       // a power of two; 0 where no table covers the page
     uint8_t shift;
     bool lacks_populated_bit; // as in JDK 11, where an empty entry is all ones
-    int32_t holders;          // 0 once all have moved and the page is free; negative while it is compacted in place
+    int32_t ref_count;        // 0 once all have moved and the page is free; negative while it is compacted in place
 } ForwardingTable;
 
 static const uint64_t NOT_FORWARDED = UINT64_MAX;

@@ -21,10 +21,6 @@ static int compare_regions(const void *a, const void *b) {
     return compare_u64(((const Region *)a)->bottom, ((const Region *)b)->bottom);
 }
 
-static int compare_ranges(const void *a, const void *b) {
-    return compare_u64(((const Range *)a)->span.start, ((const Range *)b)->span.start);
-}
-
 static bool layout_check(const HeapLayout *layout, GError **error) {
     Address floor = layout->reserved.start;
     for (guint i = 0; i < layout->regions->len; i++) {
@@ -54,7 +50,7 @@ HeapLayout *heap_layout_read(Vm *vm, GError **error) {
     if (!collector->read(vm, layout, error) || !reader_check(vm->reader, error))
         return NULL;
     g_array_sort(layout->regions, compare_regions);
-    g_array_sort(layout->ranges, compare_ranges);
+    g_array_sort(layout->ranges, compare_leading_u64);
     return layout_check(layout, error) ? g_steal_pointer(&layout) : NULL;
 }
 
@@ -107,20 +103,12 @@ void heap_layout_add_range(HeapLayout *layout, Range range) {
         g_array_append_val(layout->ranges, range);
 }
 
-static int compare_tlabs(const void *a, const void *b) {
-    return compare_u64(((const Tlab *)a)->start, ((const Tlab *)b)->start);
-}
-
-void tlabs_sort(GArray *tlabs) {
-    g_array_sort(tlabs, compare_tlabs);
-}
-
 // A TLAB outside every range was taken after the layout was read.
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error) {
     g_autoptr(GArray) tlabs = vm->backend->heap->tlabs(vm, &layout->may_hold_unclaimed, error);
     if (!tlabs)
         return false;
-    tlabs_sort(tlabs);
+    g_array_sort(tlabs, compare_leading_u64);
     g_autoptr(GArray) whole = layout->ranges;
     layout->ranges = g_array_sized_new(FALSE, FALSE, sizeof(Range), whole->len + 2 * tlabs->len);
     guint next = 0;

@@ -179,8 +179,6 @@ bool heap_is_steady(Vm *vm);
 // that began before that is then either still a thread's or has been filled. One that a thread has taken and not
 // yet claimed cannot be told, which HeapLayout.may_hold_unclaimed then warns of.
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);
-// Sorts an array of Tlabs by address.
-void tlabs_sort(GArray *tlabs);
 
 // For collectors. An empty range is left out.
 void heap_layout_add_range(HeapLayout *layout, Range range);

@@ -20,6 +20,10 @@ typedef enum { MARK_UNLOCKED, MARK_BIASED, MARK_THIN, MARK_INFLATED, MARK_FORWAR
 enum { MARK_LOCK_BITS = 3, MARK_UNLOCKED_BITS = 1, MARK_MONITOR_BITS = 2, MARK_FORWARDED_BITS = 3 };
 enum { MARK_AGE_SHIFT = 3, MAX_AGE = 15, MARK_HASH_BITS = 31, MARK_KLASS_SHIFT = 42 };
 
+static inline bool mark_is_forwarded(uint64_t raw) {
+    return (raw & MARK_LOCK_BITS) == MARK_FORWARDED_BITS;
+}
+
 typedef struct {
     uint64_t raw;
     MarkState state;

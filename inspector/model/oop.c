@@ -6,25 +6,15 @@
 #include "target/files/core.h"
 
 uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count) {
-    uint64_t size = klass->fixed_bytes;
+    uint64_t fixed = klass->fixed_bytes;
+    uint64_t counted = (uint64_t)count * WORD_BYTES;
     if (klass->kind != KLASS_INSTANCE && count > INT32_MAX)
         return 0;
-    switch (klass->kind) {
-    case KLASS_INSTANCE:
-        break;
-    case KLASS_ARRAY:
-        size += (uint64_t)count * klass->element_bytes;
-        break;
-    case KLASS_MIRROR: // the count is of words
-        size = (uint64_t)count * WORD_BYTES >= size ? (uint64_t)count * WORD_BYTES : 0;
-        break;
-    case KLASS_STACK_CHUNK: { // words of stack, then a bit for each place in them where a reference could be
-        uint64_t stack_bytes = (uint64_t)count * WORD_BYTES;
-        size += stack_bytes + align_up(stack_bytes / format->reference_bytes, 64) / 8;
-        break;
-    }
-    }
-    return align_up(size, format->alignment);
+    if (klass->kind == KLASS_MIRROR) // the count is of all its words
+        fixed = counted >= fixed ? counted : 0;
+    else if (klass->kind == KLASS_STACK_CHUNK) // words of stack, then a bit for each place where a reference could be
+        fixed += counted + align_up(counted / format->reference_bytes, 64) / 8;
+    return object_bytes(fixed, klass->element_bytes, count, format->alignment);
 }
 
 bool oop_probe(Vm *vm, Address address, Oop *oop) {

@@ -23,7 +23,12 @@ static inline uint32_t oop_count_offset(const ObjectFormat *format, const Klass 
     return klass->kind == KLASS_ARRAY ? header_bytes(format->header) : klass->size_offset;
 }
 
-// The bytes that an object takes, given that int. 0 if no object can have it.
+// The size of an instance, whose element_bytes are 0, or of an array.
+static inline uint64_t object_bytes(uint64_t fixed_bytes, uint64_t element_bytes, uint64_t length, uint64_t alignment) {
+    return align_up(length * element_bytes + fixed_bytes, alignment);
+}
+
+// The bytes that an object of any kind takes, given that int. 0 if no object can have it.
 uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count);
 
 typedef struct {

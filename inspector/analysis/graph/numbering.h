@@ -22,14 +22,6 @@ enum {
     POSITION_BITS = 40, // no Position has more
 };
 
-static inline void bit_set(uint64_t *words, uint64_t bit) {
-    words[bit / 64] |= 1ULL << bit % 64;
-}
-
-static inline void bit_clear(uint64_t *words, uint64_t bit) {
-    words[bit / 64] &= ~(1ULL << bit % 64);
-}
-
 // Fills a zeroed numbering, and takes the bitmap.
 bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error);
 void numbering_clear(Numbering *numbering);

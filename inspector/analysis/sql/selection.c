@@ -2,20 +2,17 @@
 
 // Takes the next of the objects to come, and puts another in its place.
 static Position ahead_shift(Cursor *cursor) {
-    BitCursor *bits = &cursor->bits;
     Position *slot = &cursor->ahead[cursor->next_ahead++ % CURSOR_LOOKAHEAD];
     Position next = *slot;
-    while (!bits->rest && bits->index < bits->end)
-        bits->rest = bits->words[bits->index++];
-    *slot = bits->rest ? (bits->index - 1) * 64 + __builtin_ctzll(bits->rest) : NO_POSITION;
-    if (bits->rest)
+    if (bits_next(&cursor->bits, slot))
         object_prefetch(cursor->table->database, *slot);
-    bits->rest &= bits->rest - 1;
+    else
+        *slot = NO_POSITION;
     return next;
 }
 
 void cursor_start_bitmap(Cursor *cursor, const uint64_t *bitmap) {
-    cursor->bits = (BitCursor){bitmap, .end = bitmap ? cursor->table->database->graph->numbering.word_count : 0};
+    cursor->bits = bits_between(bitmap, 0, bitmap ? cursor->table->database->graph->numbering.word_count * 64 : 0);
     for (int i = 0; i < CURSOR_LOOKAHEAD; i++)
         ahead_shift(cursor);
     cursor_next_object(cursor);

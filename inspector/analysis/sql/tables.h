@@ -6,13 +6,6 @@
 
 typedef struct Table Table;
 
-// Goes through the set bits of a bitmap of Positions.
-typedef struct {
-    const uint64_t *words;
-    size_t index, end; // of words
-    uint64_t rest;
-} BitCursor;
-
 enum { CURSOR_LOOKAHEAD = 16 };
 
 typedef struct {

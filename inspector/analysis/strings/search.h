@@ -3,7 +3,7 @@
 
 #include "analysis/strings/hits.h"
 #include "analysis/strings/text_pattern.h"
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 
 typedef struct {
     const TextPattern *pattern;

@@ -2,7 +2,7 @@
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 
 static const Column class_columns[] = {{.key = "table"},
                                        {.key = "strength"},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/request.h"
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 
 #define SPACE_OPTION \
     { "space", OPTION_CHOICES, .help = "Only these spaces", .choices = space_names }

@@ -129,7 +129,7 @@ ALWAYS_INLINE uint64_t object_id(const Dump *dump, const HeapView *view, Address
 }
 
 static inline void object_unmark(const Dump *dump, Position position) {
-    ((uint64_t *)dump->marks.starts.data)[position / 64] &= ~(1ULL << position % 64);
+    bit_clear(dump->marks.starts.data, position);
 }
 
 // As many of an array's elements as a segment, whose length has 32 bits, can hold.
@@ -137,28 +137,4 @@ static inline uint32_t elements_kept(const Plan *plan, uint32_t length) {
     return MIN(length, (UINT32_MAX - plan->fixed_bytes) / plan->element_bytes);
 }
 
-// Steps through the marked positions of a range that is not empty.
-typedef struct {
-    const uint64_t *words;
-    uint64_t rest; // of the current word
-    Position base, end;
-} MarkCursor;
-
-enum { PREFETCH_BYTES = 1024 }; // how far ahead of such a cursor the heap is fetched
-
-static inline MarkCursor marks_between(const Dump *dump, Position first, Position end) {
-    const uint64_t *words = dump->marks.starts.data;
-    return (MarkCursor){words, words[first / 64] >> first % 64 << first % 64, first / 64 * 64, end};
-}
-
-ALWAYS_INLINE bool marks_next(MarkCursor *cursor, Position *position) {
-    while (!cursor->rest) {
-        cursor->base += 64;
-        if (cursor->base >= cursor->end)
-            return false;
-        cursor->rest = cursor->words[cursor->base / 64];
-    }
-    *position = cursor->base + __builtin_ctzll(cursor->rest);
-    cursor->rest &= cursor->rest - 1;
-    return *position < cursor->end;
-}
+enum { PREFETCH_BYTES = 1024 }; // how far ahead of a pass over the marked objects the heap is fetched

@@ -99,7 +99,7 @@ static void heap_spend(void *data, size_t written) {
     Position needed = next < blocks->len ? g_array_index(blocks, Block, next).first : 0;
     for (uint64_t words = 1ULL << view->shift; contents->spent_end + words <= needed; contents->spent_end += words)
         spent_add(&contents->spent, view_bytes(view, contents->spent_end),
-                  MIN(words * WORD_BYTES, view_room(view, contents->spent_end)));
+                  MIN(words * WORD_BYTES, view_bytes_left(view, contents->spent_end)));
 }
 
 bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error) {
@@ -114,7 +114,7 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
     g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
     // Only an object's old place says where Shenandoah or a held collection moves it, and any block may refer to that.
-    bool spends = options.spends_copy && dump.heap->moves.kind != MOVES_FORWARDING && !heap_is_half_collected(vm);
+    bool spends = options.spends_copy && dump.heap->decoder.kind != REFERENCES_FORWARDED && !heap_is_half_collected(vm);
     BlockSource source = {"writing the dump",
                           contents.record_blocks + dump.blocks->len + 1,
                           largest,

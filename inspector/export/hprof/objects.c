@@ -58,17 +58,16 @@ typedef struct {
     const Dump *dump;
     FrozenHeap *heap;
     HeapView view;
-    bool narrow, redacts;
+    bool redacts;
 } Encoder;
 
 static Encoder encoder_of(const Dump *dump) {
-    return (Encoder){dump, dump->heap, dump->heap->view, dump->vm->format.reference_bytes < WORD_BYTES,
-                     dump->options.redact};
+    return (Encoder){dump, dump->heap, dump->heap->view, dump->options.redact};
 }
 
 ALWAYS_INLINE uint64_t slot_id(const Encoder *encoder, const uint8_t *slot) {
-    uint64_t stored = encoder->narrow ? load_u32(slot) : load_u64(slot);
-    return stored ? object_id(encoder->dump, &encoder->view, reference_decode(encoder->heap, stored)) : 0;
+    Address object = decoder_load(&encoder->heap->decoder, slot);
+    return object ? object_id(encoder->dump, &encoder->view, object) : 0;
 }
 
 ALWAYS_INLINE uint8_t *entry_begin(const Encoder *encoder, EntryTag tag, Position position, uint8_t *out) {
@@ -139,8 +138,8 @@ size_t block_encode(const Dump *dump, const Block *block, uint8_t *into) {
         return slice_encode(dump, block, into) - into;
     const Plan *plans = dump->plans;
     uint8_t *out = into + RECORD_HEADER_BYTES;
-    MarkCursor cursor = marks_between(dump, block->first, block->end);
-    for (Position position; marks_next(&cursor, &position);) {
+    BitCursor cursor = bits_between(dump->marks.starts.data, block->first, block->end);
+    for (Position position; bits_next(&cursor, &position);) {
         const uint8_t *bytes = view_bytes(&encoder.view, position);
         __builtin_prefetch(bytes + PREFETCH_BYTES);
         FrozenObject object = {position, bytes, .shape = shape_of(encoder.heap, bytes)};

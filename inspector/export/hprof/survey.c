@@ -53,8 +53,8 @@ static void stripe_survey(const Dump *dump, Stripe *stripe, Position first, Posi
     const unsigned length_offset = header_bytes(heap->header);
     uint64_t gathered = 0; // bytes, of the objects from `first` on
     uint64_t objects = 0;
-    MarkCursor cursor = marks_between(dump, first, end);
-    for (Position position; marks_next(&cursor, &position);) {
+    BitCursor cursor = bits_between(dump->marks.starts.data, first, end);
+    for (Position position; bits_next(&cursor, &position);) {
         const uint8_t *bytes = view_bytes(&view, position);
         __builtin_prefetch(bytes + PREFETCH_BYTES);
         const Shape *shape = shape_of(heap, bytes);

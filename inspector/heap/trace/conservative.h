@@ -1,6 +1,6 @@
-// The words that running threads hold, of which nothing says whether they are references. Such a word may be as old as
-// its frame, and the fields of a dead or a half-born object are no better. So nothing that only these words lead to is
-// believed until it has been told from a ghost.
+// Conservative roots: words of running threads that may or may not be references. Such a word may be as old as its
+// frame, and so may the fields of a dead or uninitialised object. So an object that only these words lead to counts
+// only if its header is not stale (see stale_headers.h).
 #pragma once
 
 #include "heap/trace/trace.h"

@@ -1,12 +1,10 @@
 inspector_sources += files(
-  'arrivals.c',
   'conservative.c',
   'frozen_heap.c',
-  'ghosts.c',
-  'heap_view.c',
   'marks.c',
-  'moves.c',
+  'relocated.c',
   'scan.c',
+  'stale_headers.c',
   'trace.c',
   'traced_walk.c',
 )

@@ -5,7 +5,7 @@
 
 enum { ROUNDS_IN_A_RUN = 64, FEWEST_IN_A_BATCH = 4 };
 
-// Without memory the stack starts again, only so that the caller need not care.
+// Without memory the trace has failed. The stack is then emptied, so that a push needs no check of its own.
 static void stack_grow(Scanner *scanner) {
     size_t depth = scanner_depth(scanner);
     size_t size = MAX(scanner->stack.size + scanner->stack.size / 2, FIRST_STACK_ENTRIES * sizeof(uint64_t));
@@ -102,7 +102,8 @@ ALWAYS_INLINE void marked_drop(const _Atomic uint64_t *starts, Batch *batch) {
     batch->count = left;
 }
 
-// Marks and counts the object, unless there is none or that has been done. A class needs only one instance to hold it.
+// Marks and counts the object, unless there is none or that has been done. Only a class's first instance pushes its
+// mirror.
 ALWAYS_INLINE bool object_claim(Scanner *scanner, Position position, FrozenObject *object) {
     if (G_UNLIKELY(!frozen_object_probe(scanner->heap, position, object))) {
         broken_note(scanner, view_address(&scanner->heap->view, position));
@@ -150,7 +151,7 @@ ALWAYS_INLINE void stored_push(Scanner *scanner, const uint64_t *stored, unsigne
 // Takes one slot of each object at a time.
 ALWAYS_INLINE void fields_push(Scanner *scanner, Fields *list, unsigned count, bool compressed) {
     uint64_t stored[BATCH_OBJECTS];
-    uint64_t least = scanner->heap->least_reference;
+    uint64_t least = scanner->heap->decoder.least_reference;
     for (unsigned left; count > 0; count = left) {
         unsigned found = left = 0;
         for (unsigned i = 0; i < count; i++) {
@@ -180,7 +181,7 @@ ALWAYS_INLINE void batch_scan(Scanner *scanner, Batch *batch) {
         batch->positions[with_cursor] = object.position;
         with_cursor += object.shape->needs_cursor;
     }
-    if (scanner->heap->oops.compressed)
+    if (scanner->heap->decoder.oops.compressed)
         fields_push(scanner, fields, with_fields, true);
     else
         fields_push(scanner, fields, with_fields, false);

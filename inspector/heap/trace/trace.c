@@ -87,7 +87,7 @@ static void results_merge(Trace *trace, Scanner *scanner) {
     Marks *marks = trace->marks;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&trace->lock);
     trace->error = trace->error ?: g_steal_pointer(&scanner->error);
-    tallies_add(marks->tallies, scanner->tallies);
+    tallies_add(marks->tallies, scanner->tallies, marks->tallies->len);
     g_array_append_vals(trace->deferred, scanner->deferred->data, scanner->deferred->len);
     marks->broken += scanner->broken;
     if (scanner->broken && !marks->damage)
@@ -135,7 +135,8 @@ static void exact_roots_push(Trace *trace) {
     }
 }
 
-// What lies in trash is dead, however it is reached.
+// A region that is free but not yet recycled, as Shenandoah's trash is, holds only dead objects. So references into it
+// are ignored.
 static void deferred_push(Trace *trace) {
     for (guint i = 0; i < trace->deferred->len; i++) {
         Address object = g_array_index(trace->deferred, Address, i);
@@ -160,7 +161,7 @@ static bool trace_from_roots(Trace *trace, GError **error) {
     exact_roots_push(trace);
     if (!trace_run(trace, error))
         return false;
-    // The rest may revive a dead object, whose references dangle without any damage.
+    // Deferred references and conservative roots may lead to a dead object, whose dangling references are no damage.
     uint64_t broken = marks->broken;
     deferred_push(trace);
     if (!trace_run(trace, error) || !conservative_roots_trace(trace->heap, marks, trace_from, trace, error))

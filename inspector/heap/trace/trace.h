@@ -1,8 +1,8 @@
 // Finds the objects of a frozen heap: those that the roots reach, by tracing on all processors, or all, by walking.
 #pragma once
 
+#include "heap/census.h"
 #include "heap/trace/frozen_heap.h"
-#include "heap/walk/walk.h"
 
 // All zeros is an empty one.
 typedef struct {
@@ -30,5 +30,5 @@ bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error
 // Fills empty marks with all that can be found: by a walk where that works, else by a trace of every reference.
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error);
 
-// For these: makes the bitmap and the tallies.
+// For those two functions: makes the bitmap and the tallies.
 bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error);

@@ -1,6 +1,5 @@
 inspector_sources += files(
-  'starts.c',
-  'unborn.c',
+  'uninitialised.c',
   'verify.c',
   'verify_scan.c',
 )

@@ -1,11 +1,13 @@
 // The walk finds where objects start, and the scan what seems wrong. A running target changes meanwhile, so each
-// suspect is then read again: objects have been born since the walk, and locks have come and gone.
+// suspect is then read again: objects have been allocated since the walk, and locks have come and gone.
 #include "heap/verify/verify.h"
 
 #include "base/span_search.h"
-#include "heap/verify/unborn.h"
+#include "heap/verify/uninitialised.h"
 #include "heap/verify/verify_scan.h"
 #include "model/roots.h"
+
+#include <sys/mman.h>
 
 typedef struct {
     Vm *vm;
@@ -25,23 +27,38 @@ static void reader_renew(Vm *vm) {
         reader_refresh(vm->reader);
 }
 
-static uint64_t objects_counted(const Census *census) {
-    uint64_t count = 0;
-    for (guint i = 0; i < census->tallies->len; i++)
-        count += g_array_index(census->tallies, Tally, i).instances;
-    return count;
+static size_t bitmap_bytes(Span heap) {
+    return ((heap.end - heap.start) / WORD_BYTES / 64 + 1) * sizeof(uint64_t);
 }
 
-// The walk takes an object that a thread has allocated but not yet made for damage. Damage is still there later.
+static void starts_clear(Starts *starts) {
+    if (starts->words)
+        munmap(g_steal_pointer(&starts->words), bitmap_bytes(starts->heap));
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Starts, starts_clear)
+
+// The bitmap covers all that is reserved for the heap, and only its pages that hold a set bit take memory.
+static bool starts_map(Starts *starts, Span heap, GError **error) {
+    starts_clear(starts);
+    void *words =
+        mmap(NULL, bitmap_bytes(heap), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (words == MAP_FAILED)
+        return fail(error, ERROR_FAILED, "there is not enough memory for a map of the heap");
+    madvise(words, bitmap_bytes(heap), MADV_HUGEPAGE); // references test its bits in no order
+    *starts = (Starts){heap, .words = words};
+    return true;
+}
+
+// The walk takes an object that a thread has allocated but not yet initialised for damage. Only real damage is still
+// there after a wait.
 static bool starts_find_steadily(Vm *vm, Starts *starts, Census *census, GError **error) {
     enum { WALKS = 4, FIRST_WAIT_US = 5000, WAIT_FACTOR = 6 };
     gulong wait_us = FIRST_WAIT_US;
-    for (unsigned walks = 1; starts_find(vm, starts, census, error); walks++, wait_us *= WAIT_FACTOR) {
+    for (unsigned walks = 1; starts_map(starts, heap_reserved(vm), error) && starts_find(vm, starts, census, error);
+         walks++, wait_us *= WAIT_FACTOR) {
         if (!census->damage || !vm->target->running || walks == WALKS)
             return true;
-        starts_clear(starts);
         census_clear(census);
-        *census = (Census){0};
         g_usleep(wait_us);
         reader_refresh(vm->reader);
     }
@@ -49,13 +66,8 @@ static bool starts_find_steadily(Vm *vm, Starts *starts, Census *census, GError 
 }
 
 static void suspect_consider(const Checking *checking, Fault fault) {
-    Verdict *verdict = checking->verdict;
-    if (starts_contain(checking->starts, fault.value))
-        return;
-    if (verdict->faults->len < MAX_FAULTS)
-        g_array_append_val(verdict->faults, fault);
-    else
-        verdict->overflowed = true;
+    if (!starts_contain(checking->starts, fault.value))
+        suspect_add(checking->verdict, fault);
 }
 
 // A weak root, or one of a loader that has died, may outlast its object for a while.
@@ -84,18 +96,19 @@ static void chunks_check(Checking *checking, ReferenceMaps *maps, const GArray *
     }
 }
 
-// True for an object that the walk could not have seen: it is newer, or lies behind damage or a half-born object.
+// True for an object that the walk could not have seen: it is newer, or lies behind damage or an uninitialised object.
 static bool is_unwalked_object(const Checking *checking, const HeapLayout *now, Address address) {
     const Census *census = &checking->verdict->census;
     const Range *range = span_search(census->layout->ranges, address);
     bool unwalked = census->damage ||
-                    (range ? range->kind == RANGE_GROWING || unborn_may_hide(checking->vm, census->layout, address)
+                    (range ? range->kind == RANGE_GROWING || may_be_uninitialised(checking->vm, census->layout, address)
                            : checking->vm->target->running);
     Oop object;
     return unwalked && heap_layout_find(now, address) && oop_probe(checking->vm, address, &object);
 }
 
-static bool suspect_stands(const Checking *checking, const HeapLayout *now, const GArray *stacks, const Fault *fault) {
+static bool suspect_persists(const Checking *checking, const HeapLayout *now, const GArray *stacks,
+                             const Fault *fault) {
     Vm *vm = checking->vm;
     bool running = vm->target->running;
     switch (fault->kind) {
@@ -125,7 +138,7 @@ static int compare_faults(const void *a, const void *b) {
     return compare_u64(((const Fault *)a)->slot, ((const Fault *)b)->slot);
 }
 
-static bool suspects_sift(const Checking *checking, GError **error) {
+static bool suspects_recheck(const Checking *checking, GError **error) {
     Vm *vm = checking->vm;
     GArray *faults = checking->verdict->faults;
     reader_renew(vm);
@@ -138,36 +151,36 @@ static bool suspects_sift(const Checking *checking, GError **error) {
     for (guint i = 0; i < faults->len; i++) {
         Fault fault = g_array_index(faults, Fault, i);
         forwarded_recognise(vm, &fault);
-        if (suspect_stands(checking, now, stacks, &fault))
+        if (suspect_persists(checking, now, stacks, &fault))
             g_array_index(faults, Fault, kept++) = fault;
     }
     g_array_set_size(faults, kept);
     return true;
 }
 
-static bool may_all_be_unborn(const Vm *vm, const Verdict *verdict) {
+static bool may_all_be_uninitialised(const Vm *vm, const Verdict *verdict) {
     for (guint i = 0; i < verdict->faults->len; i++)
-        if (!unborn_may_hide(vm, verdict->census.layout, g_array_index(verdict->faults, Fault, i).slot))
+        if (!may_be_uninitialised(vm, verdict->census.layout, g_array_index(verdict->faults, Fault, i).slot))
             return false;
     return verdict->faults->len > 0;
 }
 
-// Suspects that stand after the first look get a second, in case a thread was between two stores.
+// Suspects that persist are read once more after a wait, in case a thread was between two stores.
 static bool suspects_confirm(const Checking *checking, GError **error) {
     enum { SECOND_LOOK_US = 20 * 1000 };
     Verdict *verdict = checking->verdict;
     Target *target = checking->vm->target;
-    if (verdict->faults->len && !suspects_sift(checking, error))
+    if (verdict->faults->len && !suspects_recheck(checking, error))
         return false;
     if (verdict->faults->len && target->running) {
         g_usleep(SECOND_LOOK_US);
-        if (!suspects_sift(checking, error))
+        if (!suspects_recheck(checking, error))
             return false;
     }
     bool is_live = target->running || target->held;
-    if (!is_live && !unborn_faults_excuse(checking->vm, verdict, error))
+    if (!is_live && !uninitialised_faults_excuse(checking->vm, verdict, error))
         return false;
-    if (is_live && may_all_be_unborn(checking->vm, verdict))
+    if (is_live && may_all_be_uninitialised(checking->vm, verdict))
         return fail(error, ERROR_TORN, "a thread of %s keeps being caught in an allocation", target->name);
     return verdict->faults->len || !verdict->overflowed ||
            fail(error, ERROR_TORN, "%s makes new objects faster than they can be checked", target->name);
@@ -177,7 +190,7 @@ static bool verify_by_tracing(Vm *vm, Verdict *verdict, GError **error) {
     verdict->traced = true;
     if (!heap_walk(vm, &(WalkOptions){ALL_SPACES, .tolerant = true}, &verdict->census, error))
         return false;
-    verdict->objects = objects_counted(&verdict->census);
+    verdict->objects = tallies_total(verdict->census.tallies).instances;
     return true;
 }
 
@@ -202,7 +215,7 @@ bool heap_verify(Vm *vm, Verdict *verdict, GError **error) {
     if (!starts_find_steadily(vm, &starts, &verdict->census, error))
         return false;
     const HeapLayout *layout = verdict->census.layout;
-    verdict->objects = objects_counted(&verdict->census);
+    verdict->objects = tallies_total(verdict->census.tallies).instances;
     verdict->lenient = collector->sweeps_old_space || (collector->reclaims_old_regions && !layout->bitmap.bits);
 
     g_autoptr(ReferenceMaps) maps = reference_maps_new(vm);

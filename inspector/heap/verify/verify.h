@@ -1,7 +1,7 @@
 // Checks the heap: every header, and that every reference and strong root points to the start of an object.
 #pragma once
 
-#include "heap/walk/walk.h"
+#include "heap/census.h"
 
 typedef enum {
     FAULT_HEADER,    // no object starts where the one before it ends
@@ -25,7 +25,7 @@ typedef struct {
     GArray *faults; // of Fault, by slot; the first MAX_FAULTS that were found
     uint64_t objects, references, roots;
     bool overflowed;  // there were more
-    uint64_t excused; // suspects that may be damage, or room that is not in use yet: see unborn.h
+    uint64_t excused; // suspects that may be damage, or memory that is not initialised yet: see uninitialised.h
     Address first_excused;
     // The collector leaves dead old objects that cannot be told from live ones, so references from old objects were
     // only checked to point into the heap.

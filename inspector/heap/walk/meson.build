@@ -1,6 +1,8 @@
 inspector_sources += files(
-  'hops.c',
+  'header_batch.c',
   'plan.c',
+  'starts.c',
   'walk.c',
+  'window.c',
   'worker.c',
 )

@@ -1,29 +1,25 @@
 #include "heap/walk/plan.h"
 
-#include "model/oop.h"
+#include "base/parallel.h"
 
 enum {
-    LOCK_SPINS = 200,
     CHECK_INTERVAL_US = 250,
+    OVERHANG_BYTES = 1024, // takes in the last object of most tasks that are cut anywhere
     FIRST_PROBE_BYTES = 2048,
     MAX_PROBE_BYTES = 128 * 1024,
     PROBE_RUN = 4,         // objects in a row that make a boundary plausible
     PROBE_NEW_KLASSES = 12 // each costs a read, and array content is full of false leads
 };
 
-// It is held for microseconds, and going to sleep takes longer than that.
-void plan_lock(WalkPlan *plan) {
-    for (int spins = 0; spins < LOCK_SPINS; spins++) {
-        if (pthread_mutex_trylock(&plan->lock) == 0)
-            return;
-        for (int i = 0; i < 8; i++)
-            cpu_relax();
-    }
-    pthread_mutex_lock(&plan->lock);
-}
-
-void plan_unlock(WalkPlan *plan) {
-    pthread_mutex_unlock(&plan->lock);
+unsigned plan_begin(WalkPlan *plan, const char *activity) {
+    enum { SMALLEST_TASK = 64 * 1024, LARGEST_TASK = 2 << 20, BYTES_WORTH_A_THREAD = 2 << 20, TASKS_PER_LANE = 4 };
+    uint64_t bytes = 0;
+    for (guint i = 0; i < plan->ranges->len; i++)
+        bytes += g_array_index(plan->ranges, Range, i).span.end - g_array_index(plan->ranges, Range, i).span.start;
+    unsigned workers = MIN(parallel_worker_count(), bytes / BYTES_WORTH_A_THREAD + 1);
+    plan->task_bytes = CLAMP(bytes / TASKS_PER_LANE / WALK_LANES / workers, SMALLEST_TASK, LARGEST_TASK);
+    progress_begin(plan->shapes->vm->progress, activity, bytes);
+    return workers;
 }
 
 typedef struct {
@@ -78,30 +74,28 @@ static Address boundary_guess(Vm *vm, Address start, size_t size, Address limit)
     return 0;
 }
 
-// Where no boundary is found the heap is mostly array content, which is skipped and not read, so look ever further
-// and for ever longer.
-static void piece_shorten(const WalkPlan *plan, Piece *piece) {
-    Span span = piece->span;
-    if (piece->kind == RANGE_GROWING || piece->kind == RANGE_SINGLE ||
-        (piece->kind == RANGE_PACKED && !plan->guess_boundaries))
-        return;
+// Where no boundary is found the heap is mostly array content, which a walk skips without reading it. So each try looks
+// twice as far on, and over a longer stretch.
+static Address task_end_find(const WalkPlan *plan, Span span, RangeKind kind) {
+    Vm *vm = plan->shapes->vm;
+    if (kind == RANGE_GROWING || kind == RANGE_SINGLE || (kind == RANGE_PACKED && !plan->guess_boundaries))
+        return span.end;
     size_t probed = FIRST_PROBE_BYTES;
-    for (uint64_t length = plan->piece_bytes; length + plan->piece_bytes / 2 < span.end - span.start; length *= 2) {
+    for (uint64_t length = plan->task_bytes; length + plan->task_bytes / 2 < span.end - span.start; length *= 2) {
         Address cut = align_up(span.start + length, PAGE_BYTES);
-        if (piece->kind == RANGE_PACKED)
-            cut = boundary_guess(plan->vm, cut, MIN(probed, (span.end - cut) / 2), span.end);
-        else if (piece->kind == RANGE_FREE_LIST)
-            cut = plan->layout->collector->block_start(plan->vm->target, &plan->layout->blocks, cut);
-        if (cut > span.start) {
-            piece->span.end = cut;
-            return;
-        }
+        if (kind == RANGE_PACKED)
+            cut = boundary_guess(vm, cut, MIN(probed, (span.end - cut) / 2), span.end);
+        else if (kind == RANGE_FREE_LIST)
+            cut = plan->layout->collector->block_start(vm->target, &plan->layout->blocks, cut);
+        if (cut > span.start)
+            return cut;
         probed = MIN(8 * probed, MAX_PROBE_BYTES);
     }
+    return span.end;
 }
 
-static bool claim_locked(WalkPlan *plan, Piece *piece) {
-    Vm *vm = plan->vm;
+static bool claim_locked(WalkPlan *plan, WalkTask *task) {
+    Vm *vm = plan->shapes->vm;
     if (plan->next_range == plan->ranges->len || plan->interrupted || (plan->error && !plan->tolerant))
         return false;
     int64_t now = g_get_monotonic_time();
@@ -112,40 +106,40 @@ static bool claim_locked(WalkPlan *plan, Piece *piece) {
     if (plan->interrupted)
         return false;
     const Range *range = &g_array_index(plan->ranges, Range, plan->next_range);
-    *piece =
-        (Piece){{MAX(plan->cursor, range->span.start), range->span.end}, range->kind, range->space, range->span.end};
-    piece_shorten(plan, piece);
-    plan->cursor = piece->span.end;
-    plan->next_range += piece->span.end == range->span.end;
-    vm->progress->done += piece->span.end - piece->span.start;
+    RangeKind cut_as = plan->starts_are_known ? RANGE_MARKED : range->kind;
+    Span span = {MAX(plan->cursor, range->span.start), range->span.end};
+    span.end = plan->cursor = task_end_find(plan, span, cut_as);
+    Address read_end = cut_as == RANGE_MARKED ? MIN(span.end + OVERHANG_BYTES, range->span.end) : span.end;
+    *task = (WalkTask){span, range->kind, range->space, range->span.end, .read_end = read_end};
+    plan->next_range += span.end == range->span.end;
+    vm->progress->done += span.end - span.start;
     return true;
 }
 
-bool plan_claim(WalkPlan *plan, Piece *piece) {
-    plan_lock(plan);
-    bool claimed = claim_locked(plan, piece);
-    plan_unlock(plan);
+bool plan_claim(WalkPlan *plan, WalkTask *task) {
+    pthread_mutex_lock(&plan->shapes->lock);
+    bool claimed = claim_locked(plan, task);
+    pthread_mutex_unlock(&plan->shapes->lock);
     return claimed;
 }
 
-void plan_report_break(WalkPlan *plan, const Piece *piece, Address at) {
-    plan_lock(plan);
-    bool overran = at > piece->span.end;
-    plan->guess_failed |= overran && piece->span.end < piece->range_end;
-    plan->lost_bytes += overran ? 0 : piece->span.end - at;
+void plan_report_break(WalkPlan *plan, const WalkTask *task, Address at) {
+    pthread_mutex_lock(&plan->shapes->lock);
+    bool overran = at > task->span.end;
+    plan->guess_failed |= overran && task->span.end < task->range_end;
+    plan->lost_bytes += overran ? 0 : task->span.end - at;
     if (!plan->error)
         g_set_error(&plan->error, OOPSCOPE_ERROR, ERROR_TORN,
                     overran ? "an object in the %s space of %s runs past " ADDRESS_FORMAT
                             : "the %s space of %s has no object at " ADDRESS_FORMAT ", where one should start",
-                    space_names[piece->space], plan->vm->target->name, MIN(at, piece->span.end));
-    plan_unlock(plan);
+                    space_names[task->space], plan->shapes->vm->target->name, MIN(at, task->span.end));
+    pthread_mutex_unlock(&plan->shapes->lock);
 }
 
 void plan_report_no_memory(WalkPlan *plan) {
-    plan_lock(plan);
+    pthread_mutex_lock(&plan->shapes->lock);
     g_clear_error(&plan->error);
-    g_set_error(&plan->error, OOPSCOPE_ERROR, ERROR_FAILED,
-                "there is not enough memory for the objects that were found");
+    visitor_fail(&plan->error);
     plan->tolerant = false;
-    plan_unlock(plan);
+    pthread_mutex_unlock(&plan->shapes->lock);
 }

@@ -3,15 +3,11 @@
 #include "heap/walk/walk.h"
 
 #include "base/parallel.h"
-#include "heap/trace/traced_walk.h"
 #include "heap/walk/worker.h"
 #include "model/proof.h"
 
 enum {
-    MAX_FRUITLESS_ROUNDS = 6,
-    SMALLEST_PIECE = 64 * 1024,
-    LARGEST_PIECE = 2 * 1024 * 1024,
-    BYTES_WORTH_A_THREAD = 2 * 1024 * 1024,
+    MAX_FAILED_ROUNDS = 6,
     BYTES_PER_WORKER_MS = 2 * 1000 * 1000, // a third of what was measured
 };
 
@@ -19,7 +15,7 @@ typedef struct {
     Vm *vm;
     const WalkOptions *options;
     Census *census;
-    WalkWorker *workers[MAX_WORKERS];
+    ShapeTable shapes;
     GArray *kept;      // of Range, by address: the parts of lasting ranges that are in the census
     GPtrArray *shares; // the visitor's shares of the same
     unsigned failed_guesses;
@@ -29,28 +25,13 @@ typedef struct {
 typedef struct {
     Walk *walk;
     WalkPlan plan;
-    uint64_t bytes;
     unsigned worker_count;
     void *shares[MAX_WORKERS];
+    GArray *tallies[MAX_WORKERS];
 } Pass;
 
-void census_clear(Census *census) {
-    g_clear_pointer(&census->tallies, g_array_unref);
-    g_clear_pointer(&census->conservative, g_array_unref);
-    g_clear_pointer(&census->layout, heap_layout_free);
-    g_clear_pointer(&census->damage, g_free);
-}
-
-void tallies_add(GArray *sums, const Tally *more) {
-    for (guint i = 0; i < sums->len; i++) {
-        g_array_index(sums, Tally, i).instances += more[i].instances;
-        g_array_index(sums, Tally, i).bytes += more[i].bytes;
-    }
-}
-
 static void walk_clear(Walk *walk) {
-    for (unsigned i = 0; i < MAX_WORKERS; i++)
-        g_clear_pointer(&walk->workers[i], walk_worker_free);
+    shapes_clear(&walk->shapes);
     g_array_unref(walk->kept);
     g_ptr_array_unref(walk->shares);
 }
@@ -58,38 +39,28 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
 static void pass_work(void *data, unsigned index) {
     Pass *pass = data;
-    walk_worker_run(pass->walk->workers[index], &pass->plan, pass->shares[index]);
     const WalkOptions *options = pass->walk->options;
+    walk_worker_run(&pass->plan, options, pass->shares[index], pass->tallies[index]);
     if (options->visitor && options->visitor->share_finish)
         options->visitor->share_finish(pass->shares[index], options->data);
 }
 
 static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
-    Target *target = walk->vm->target;
-    *pass = (Pass){walk, .plan = {walk->vm, walk->census->layout, ranges, .lock = PTHREAD_MUTEX_INITIALIZER}};
-    for (guint i = 0; i < ranges->len; i++)
-        pass->bytes += g_array_index(ranges, Range, i).span.end - g_array_index(ranges, Range, i).span.start;
-    unsigned wanted = MIN(parallel_worker_count(), pass->bytes / BYTES_WORTH_A_THREAD + 1);
-    for (; pass->worker_count < wanted; pass->worker_count++) {
-        WalkWorker **worker = &walk->workers[pass->worker_count];
-        if (!*worker && !(*worker = walk_worker_new(walk->vm, walk->options)))
-            break;
-        if (walk->options->visitor)
-            pass->shares[pass->worker_count] = walk->options->visitor->share_new(walk->options->data);
-    }
-    if (pass->worker_count == 0) {
-        plan_report_no_memory(&pass->plan);
-        return;
-    }
-    // Arrays that hold copies of objects mislead a guess. Try other places once, and then guess no more.
-    uint64_t even_share = pass->bytes / (4UL * WALK_LANES * pass->worker_count);
-    pass->plan.piece_bytes = CLAMP(even_share, SMALLEST_PIECE, LARGEST_PIECE) + 5UL * PAGE_BYTES * walk->failed_guesses;
+    const Target *target = walk->vm->target;
     const GcStamp *stamp = &walk->vm->instant.stamp;
-    pass->plan.expects_births =
+    const WalkOptions *options = walk->options;
+    *pass = (Pass){walk, .plan = {&walk->shapes, walk->census->layout, ranges, .task_bytes = 0}};
+    pass->worker_count = plan_begin(&pass->plan, "walking the heap");
+    // Arrays that hold copies of objects mislead a guess. Try other places once, and then guess no more.
+    pass->plan.task_bytes += 5UL * PAGE_BYTES * walk->failed_guesses;
+    pass->plan.guess_boundaries = walk->failed_guesses < 2;
+    pass->plan.may_be_allocating =
         ranges->len > 0 && !g_array_index(ranges, Range, 0).lasting && !stamp->in_pause && !stamp->held_in_collection;
-    pass->plan.guess_boundaries = !walk->options->never_guesses && walk->failed_guesses < 2;
-    pass->plan.tolerant = !target->held && (!target->running || walk->options->tolerant);
-    progress_begin(walk->vm->progress, "walking the heap", pass->bytes);
+    pass->plan.tolerant = !target->held && (!target->running || options->tolerant);
+    for (unsigned i = 0; i < pass->worker_count; i++) {
+        pass->shares[i] = options->visitor ? options->visitor->share_new(options->data) : NULL;
+        pass->tallies[i] = g_array_new(FALSE, TRUE, sizeof(Tally));
+    }
     parallel_run(pass->worker_count, pass_work, pass);
     walk->failed_guesses += pass->plan.guess_failed;
 }
@@ -100,9 +71,11 @@ static bool pass_finish(Pass *pass, bool valid, GError **error) {
     Census *census = walk->census;
     const WalkPlan *plan = &pass->plan;
     bool keep = valid && (!plan->error || (plan->tolerant && !plan->guess_failed));
-    g_autoptr(GArray) discarded = g_array_new(FALSE, TRUE, sizeof(Tally));
+    for (guint i = 0; !keep && walk->options->discard && i < plan->ranges->len; i++)
+        walk->options->discard(g_array_index(plan->ranges, Range, i).span, walk->options->data);
     for (unsigned i = 0; i < pass->worker_count; i++) {
-        walk_worker_drain(walk->workers[i], keep ? census->tallies : discarded);
+        g_autoptr(GArray) tallies = pass->tallies[i];
+        tallies_add(census->tallies, (const Tally *)tallies->data, keep ? tallies->len : 0);
         if (pass->shares[i] && keep)
             g_ptr_array_add(walk->shares, pass->shares[i]);
         else if (pass->shares[i])
@@ -123,7 +96,7 @@ static bool is_selected(const WalkOptions *options, const Range *range) {
 }
 
 // Sorts the ranges that are still to be walked. False if one that was kept is no longer as it was.
-static bool ranges_divide(const Walk *walk, GArray *lasting, GArray *passing) {
+static bool ranges_divide(const Walk *walk, GArray *lasting, GArray *transient) {
     const GArray *ranges = walk->census->layout->ranges;
     guint next_kept = 0;
     for (guint i = 0; i < ranges->len; i++) {
@@ -138,16 +111,12 @@ static bool ranges_divide(const Walk *walk, GArray *lasting, GArray *passing) {
             range.span.start = kept->span.end;
         }
         if (range.span.start < range.span.end)
-            g_array_append_val(range.lasting ? lasting : passing, range);
+            g_array_append_val(range.lasting ? lasting : transient, range);
     }
     return next_kept == walk->kept->len;
 }
 
-static int compare_starts(const void *a, const void *b) {
-    return compare_u64(((const Range *)a)->span.start, ((const Range *)b)->span.start);
-}
-
-// Every piece that a plan handed out has been walked to its end.
+// Every task that a plan handed out has been walked to its end.
 static void kept_extend(Walk *walk, const WalkPlan *plan) {
     for (guint i = 0; i < plan->ranges->len; i++) {
         Range range = g_array_index(plan->ranges, Range, i);
@@ -155,7 +124,7 @@ static void kept_extend(Walk *walk, const WalkPlan *plan) {
         if (range.span.start < range.span.end)
             g_array_append_val(walk->kept, range);
     }
-    g_array_sort(walk->kept, compare_starts);
+    g_array_sort(walk->kept, compare_leading_u64);
 }
 
 // A pause that the stamp cannot show may have freed regions, or swapped mark bitmaps. Either changes fingerprints.
@@ -166,14 +135,14 @@ static bool old_ranges_unchanged(Vm *vm, const HeapLayout *before) {
     g_autoptr(HeapLayout) after = heap_layout_read(vm, NULL);
     for (guint i = 0; after && i < before->ranges->len; i++) {
         const Range *then = &g_array_index(before->ranges, Range, i);
-        const Range *now = bsearch(then, after->ranges->data, after->ranges->len, sizeof(Range), compare_starts);
+        const Range *now = bsearch(then, after->ranges->data, after->ranges->len, sizeof(Range), compare_leading_u64);
         if (then->space >= SPACE_OLD && (!now || now->space != then->space || now->fingerprint != then->fingerprint))
             return false;
     }
     return after != NULL;
 }
 
-typedef enum { ROUND_COMPLETE, ROUND_ADVANCED, ROUND_FRUITLESS, ROUND_VOID } Round;
+typedef enum { ROUND_COMPLETE, ROUND_ADVANCED, ROUND_FAILED, ROUND_INVALIDATED } Round;
 
 // Sets the error only for a cause other than a collection.
 static Round round_run(Walk *walk, GError **error) {
@@ -182,24 +151,24 @@ static Round round_run(Walk *walk, GError **error) {
     g_clear_pointer(&census->layout, heap_layout_free);
     census->layout = heap_layout_read(vm, error);
     if (!census->layout || !tlabs_exclude(vm, census->layout, error) || !instant_holds(vm))
-        return ROUND_FRUITLESS;
+        return ROUND_FAILED;
     g_autoptr(GArray) lasting = g_array_new(FALSE, FALSE, sizeof(Range));
-    g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(Range));
-    if (!ranges_divide(walk, lasting, passing))
-        return ROUND_VOID;
+    g_autoptr(GArray) transient = g_array_new(FALSE, FALSE, sizeof(Range));
+    if (!ranges_divide(walk, lasting, transient))
+        return ROUND_INVALIDATED;
 
     Pass pass;
     pass_run(walk, lasting, &pass);
     if (!pass_finish(&pass, true, error))
-        return ROUND_FRUITLESS;
+        return ROUND_FAILED;
     kept_extend(walk, &pass.plan);
     // A round always has the last one's promotions to walk, so only an unfinished pass is a sign of progress.
     if (pass.plan.interrupted)
-        return pass.plan.cursor ? ROUND_ADVANCED : ROUND_FRUITLESS;
+        return pass.plan.cursor ? ROUND_ADVANCED : ROUND_FAILED;
 
-    pass_run(walk, passing, &pass);
+    pass_run(walk, transient, &pass);
     bool valid = !pass.plan.interrupted && old_ranges_unchanged(vm, census->layout) && instant_prove(vm);
-    return pass_finish(&pass, valid, error) ? ROUND_COMPLETE : ROUND_FRUITLESS;
+    return pass_finish(&pass, valid, error) ? ROUND_COMPLETE : ROUND_FAILED;
 }
 
 // Where a cycle's pauses cannot be seen, two collections are enough to free a region and fill it again.
@@ -215,7 +184,7 @@ static bool walk_advance(Walk *walk) {
 static bool rounds_run(Walk *walk, GError **error) {
     Vm *vm = walk->vm;
     bool may_advance = !proof_state(vm).has_addresses;
-    for (unsigned fruitless = 0;;) {
+    for (unsigned failed_rounds = 0;;) {
         g_autoptr(GError) cause = NULL;
         unsigned failed_guesses = walk->failed_guesses;
         Round round = round_run(walk, &cause);
@@ -224,9 +193,9 @@ static bool rounds_run(Walk *walk, GError **error) {
         if (!progress_check(vm->progress, error))
             return false;
         bool again = walk->failed_guesses != failed_guesses && instant_holds(vm);
-        fruitless += round == ROUND_FRUITLESS && !again;
-        if (!again && round != ROUND_VOID && (!cause || error_is(cause, ERROR_TORN)))
-            again = may_advance && fruitless < MAX_FRUITLESS_ROUNDS && walk_advance(walk);
+        failed_rounds += round == ROUND_FAILED && !again;
+        if (!again && round != ROUND_INVALIDATED && (!cause || error_is(cause, ERROR_TORN)))
+            again = may_advance && failed_rounds < MAX_FAILED_ROUNDS && walk_advance(walk);
         if (!again && !cause)
             return fail(error, ERROR_TORN, "collections keep interrupting the walk");
         if (!again) {
@@ -236,19 +205,24 @@ static bool rounds_run(Walk *walk, GError **error) {
     }
 }
 
-bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error) {
+static bool shape_complete(Shape *shape, void *data) {
+    const WalkOptions *options = data;
     const Visitor *visitor = options->visitor;
-    census->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
-    if (options->live || heap_needs_tracing(vm))
-        return reader_check(vm->reader, error) && heap_walk_traced(vm, options, census, error);
+    shape->is_wanted = visitor && (!visitor->wants || visitor->wants(shape->klass, options->data));
+    return true;
+}
+
+bool heap_walk_ranges(Vm *vm, const WalkOptions *options, Census *census, GError **error) {
+    const Visitor *visitor = options->visitor;
     g_auto(Walk) walk = {vm, options, census, .kept = g_array_new(FALSE, FALSE, sizeof(Range)),
                          .shares = g_ptr_array_new_with_free_func(visitor ? visitor->share_free : NULL)};
-    if (!reader_check(vm->reader, error) || !rounds_run(&walk, error))
+    if (!shapes_init(&walk.shapes, vm, WALKED_CLASSES, shape_complete, (void *)options, error) ||
+        !rounds_run(&walk, error))
         return false;
     census->walked_bytes = heap_layout_used(census->layout, options->spaces) - census->lost_bytes;
     for (guint i = 0; visitor && i < walk.shares->len; i++)
         if (!visitor->merge(walk.shares->pdata[i], options->data))
-            return fail(error, ERROR_FAILED, "there is not enough memory for the objects that were found");
+            return visitor_fail(error);
     return true;
 }
 

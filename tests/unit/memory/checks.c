@@ -38,12 +38,15 @@ START_TEST(marks_are_sound_as_their_jdk_makes_them) {
 
 START_TEST(starts_are_found_across_words) {
     uint64_t words[3] = {1 | 1ULL << 63, 0, 2};
-    Starts starts = {{0x1000, 0x1600}, words};
+    Starts starts = {{0x1000, 0x1600}, words, NULL};
     ck_assert(starts_contain(&starts, 0x1000) && starts_contain(&starts, 0x11f8) && starts_contain(&starts, 0x1408));
     ck_assert(!starts_contain(&starts, 0x1004) && !starts_contain(&starts, 0xff8) && !starts_contain(&starts, 0x1600));
-    ck_assert_uint_eq(starts_next(&starts, (Span){0x1008, 0x1600}), 0x11f8);
-    ck_assert_uint_eq(starts_next(&starts, (Span){0x1200, 0x1600}), 0x1408);
-    ck_assert_uint_eq(starts_next(&starts, (Span){0x1200, 0x1400}), 0x1400);
+    uint64_t bit;
+    BitCursor cursor = bits_between(words, 1, 192);
+    ck_assert(bits_next(&cursor, &bit) && bit == 63);
+    ck_assert(bits_next(&cursor, &bit) && bit == 129 && !bits_next(&cursor, &bit));
+    cursor = bits_between(words, 64, 129);
+    ck_assert(!bits_next(&cursor, &bit));
 }
 
 START_TEST(a_mapping_of_two_uses_is_divided_by_its_pages) {

@@ -26,12 +26,12 @@ static bool words_plant_and_trace(Vm *vm, void *data, GError **error) {
 
     uint64_t seeming = 0;
     for (Position position = 0; position < heap->view.limit; position++) {
-        if (view_room(&heap->view, position) < header_bytes(heap->header))
+        if (view_bytes_left(&heap->view, position) < header_bytes(heap->header))
             continue;
         // Under compact headers a forwarding pointer takes the place of the class.
         Address forwardee = mark_forwardee(load_u64(view_bytes(&heap->view, position)));
         Position copy = heap->header == HEADER_COMPACT ? view_position(&heap->view, forwardee) : NO_POSITION;
-        bool is_forwarded = copy != NO_POSITION && view_room(&heap->view, copy) >= WORD_BYTES;
+        bool is_forwarded = copy != NO_POSITION && view_bytes_left(&heap->view, copy) >= WORD_BYTES;
         uint64_t bits = header_klass_bits(heap->header, view_bytes(&heap->view, is_forwarded ? copy : position));
         Address klass = pointer_decode(&vm->format.klasses, bits);
         if (g_hash_table_contains(wanted, GSIZE_TO_POINTER(klass)))

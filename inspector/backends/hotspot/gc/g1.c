@@ -95,7 +95,7 @@ static void region_classify(const G1Tags *tags, uint32_t tag, Region *region) {
 static uint64_t fingerprint_of(const uint8_t *record, size_t size) {
     uint64_t hash = 0;
     for (size_t i = 0; i < size; i += WORD_BYTES) {
-        hash = (hash ^ load_u64(record + i)) * 0x9e3779b97f4a7c15;
+        hash = (hash ^ load_u64(record + i)) * HASH_MULTIPLIER;
         hash ^= hash >> 32;
     }
     return hash;

@@ -59,9 +59,9 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
         return region;
     for (unsigned generation = 0; generation <= zgc->generational; generation++) {
         ForwardingTable table = zgc_forwarding_read(vm, generation, page->start);
-        region.is_moving |= table.holders != 0 ||
+        region.is_moving |= table.ref_count != 0 ||
                             (table.count && generation == generation_of(page) && is_emptied(vm, zgc, page, last_cycle));
-        if (table.holders < 0) { // its top starts again from the bottom, below the objects that have yet to move
+        if (table.ref_count < 0) { // its top starts again from the bottom, below the objects that have yet to move
             region.top = region.end;
             layout->is_compacting = true;
         }

@@ -35,7 +35,7 @@
     {AT(forwarding_virtual), SINCE(17) Z "Forwarding::_virtual"}, \
     {AT(forwarding_shift), SINCE(17) Z "Forwarding::_object_alignment_shift"}, \
     {AT(forwarding_length), SINCE(17) Z "Forwarding::_entries"}, \
-    {AT(forwarding_holders), "?u4 " Z "Forwarding::_ref_count"}, \
+    {AT(forwarding_ref_count), "?u4 " Z "Forwarding::_ref_count"}, \
     {AT(relocate_bytes), SINCE(17) "sizeof " Z "Relocate"}, \
     {0}
 // clang-format on
@@ -75,7 +75,7 @@ static PointerColours zgc_colours(Vm *vm) {
 }
 
 // JDK 11 keeps a count of the page's holders in the word before its forwarding table.
-static int32_t holders_of_jdk_11(const Zgc *zgc, const uint8_t *record) {
+static int32_t ref_count_of_jdk_11(const Zgc *zgc, const uint8_t *record) {
     return (int32_t)load_u32(record + zgc->at.page_table_of_forwards - WORD_BYTES);
 }
 
@@ -91,7 +91,7 @@ bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, Zgc
     page->cycle = load_u32(record + at->page_type + CYCLE_AFTER_TYPE);
     return page->start <= offset && offset < page->end && page->start <= page->top && page->top <= page->end &&
            page->end <= zgc->offset_mask + 1 && page->type <= LARGE && page->age <= ZGC_AGE_OLD &&
-           (!zgc->tables_in_pages || holders_of_jdk_11(zgc, record) > 0);
+           (!zgc->tables_in_pages || ref_count_of_jdk_11(zgc, record) > 0);
 }
 
 // An entry of one of the maps that have a word for each granule; 0 if it cannot be read.
@@ -114,7 +114,7 @@ static ForwardingTable forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t off
         .count = load_u32(table + WORD_BYTES),
         .shift = record[zgc->at.page_type] ? MEDIUM_SHIFT : __builtin_ctz(vm->format.alignment),
         .lacks_populated_bit = true,
-        .holders = holders_of_jdk_11(zgc, record),
+        .ref_count = ref_count_of_jdk_11(zgc, record),
     };
 }
 
@@ -131,7 +131,7 @@ static ForwardingTable forwarding_of_map(Vm *vm, const Zgc *zgc, Address map, ui
         .entries = table + at->forwarding_bytes,
         .count = load_u32(record + at->forwarding_length),
         .shift = record[at->forwarding_shift],
-        .holders = (int32_t)load_u32(record + at->forwarding_holders),
+        .ref_count = (int32_t)load_u32(record + at->forwarding_ref_count),
     };
 }
 
@@ -153,7 +153,7 @@ static Address forward(Vm *vm, const Zgc *zgc, uint64_t offset, unsigned generat
             continue;
         uint64_t moved = forwarding_find(&table, offset, vm->reader);
         return moved != NOT_FORWARDED ? zgc->base + moved
-               : table.holders        ? relocation_pending(vm, zgc->base + offset)
+               : table.ref_count      ? relocation_pending(vm, zgc->base + offset)
                                       : 0;
     }
     return zgc->base + offset;
@@ -171,13 +171,13 @@ static bool is_in_use(Vm *vm, const Zgc *zgc, uint64_t offset) {
 // colour changes as its references are healed, so a running target cannot tell which goes with the word.
 static Address plain_resolve(Vm *vm, const Zgc *zgc, const PointerColours *colours, uint64_t offset, OopHolder holder) {
     unsigned left = 0;
-    int32_t holders = 0;
+    int32_t ref_count = 0;
     for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
         ForwardingTable table = zgc_forwarding_read(vm, generation, offset);
-        left |= (table.holders || forwarding_find(&table, offset, vm->reader) != NOT_FORWARDED) << generation;
-        holders = holders ?: table.holders;
+        left |= (table.ref_count || forwarding_find(&table, offset, vm->reader) != NOT_FORWARDED) << generation;
+        ref_count = ref_count ?: table.ref_count;
     }
-    if (!left || (__builtin_popcount(left) == 1 && (holders > 0 || (holders == 0 && !is_in_use(vm, zgc, offset)))))
+    if (!left || (__builtin_popcount(left) == 1 && (ref_count > 0 || (ref_count == 0 && !is_in_use(vm, zgc, offset)))))
         return forward(vm, zgc, offset, left);
     if (!holder.chunk && (holder.thread || holder.code))
         relocation_pending(vm, 0);
@@ -248,7 +248,7 @@ static bool offsets_are_sound(const Zgc *zgc) {
     const ZgcOffsets *at = &zgc->at;
     uint64_t range = MAX(at->start, MIN(at->end, at->size));
     uint64_t in_page = MAX(MAX(at->page_type, at->page_top), MAX(at->page_virtual, range));
-    uint64_t in_table = MAX(MAX(at->forwarding_shift, at->forwarding_length), at->forwarding_holders);
+    uint64_t in_table = MAX(MAX(at->forwarding_shift, at->forwarding_length), at->forwarding_ref_count);
     bool tables_fit = zgc->tables_in_pages
                           ? at->page_table_of_forwards - WORD_BYTES <= ZGC_PAGE_RECORD_BYTES - 3 * WORD_BYTES
                           : at->forwarding_bytes <= MAX_FORWARDING_BYTES && at->forwarding_virtual == 0 &&
@@ -276,8 +276,8 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
     zgc->tables_in_pages = at->page_table_of_forwards != ABSENT;
     if (at->page_top == ABSENT) // JDK 11 has it right after the page's range
         at->page_top = at->page_virtual + 2UL * WORD_BYTES;
-    if (at->forwarding_holders == ABSENT && at->forwarding_bytes == FORWARDING_BYTES)
-        at->forwarding_holders = FORWARDING_REF_COUNT;
+    if (at->forwarding_ref_count == ABSENT && at->forwarding_bytes == FORWARDING_BYTES)
+        at->forwarding_ref_count = FORWARDING_REF_COUNT;
     zgc->offset_mask =
         zgc->tables_in_pages ? at->offset_mask : read_u64(reader, read_address(reader, globals + at->offset_mask));
     // A single generation maps the heap once for each colour, of which the remapped one is the third.

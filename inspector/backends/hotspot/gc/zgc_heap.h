@@ -10,7 +10,7 @@ typedef struct {
     uint64_t page_table, map, allocator, capacity, physical, partitions, partitions_address, partition_count;
     uint64_t page_type, page_virtual, page_top, page_table_of_forwards, start, end, size;
     uint64_t forwarding_table, forwarding_bytes, forwarding_virtual, forwarding_shift, forwarding_length;
-    uint64_t forwarding_holders, heap_bytes, relocate_bytes;
+    uint64_t forwarding_ref_count, heap_bytes, relocate_bytes;
 } ZgcOffsets;
 
 typedef struct {

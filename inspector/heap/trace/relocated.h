@@ -1,4 +1,4 @@
-// The copies that a concurrent collector has published, as far as it still has a record of them.
+// The new copies of the objects that a concurrent collector has relocated, as far as its forwarding records last.
 #pragma once
 
 #include "heap/trace/frozen_heap.h"
@@ -8,7 +8,7 @@ typedef struct {
     Bulk starts; // a bit for each Position at which such a copy lies; empty if nothing is on record
     // For each of the layout's regions: an address from which on all its objects came with the last relocation, or 0.
     Address *only_from;
-} Arrivals;
+} RelocatedObjects;
 
-bool arrivals_find(FrozenHeap *heap, Arrivals *arrivals, GError **error);
-void arrivals_clear(Arrivals *arrivals);
+bool relocated_find(FrozenHeap *heap, RelocatedObjects *relocated, GError **error);
+void relocated_clear(RelocatedObjects *relocated);

@@ -57,7 +57,7 @@ static inline const uint8_t *view_bytes(const HeapView *view, Position position)
 }
 
 // How many bytes may be read there.
-static inline uint64_t view_room(const HeapView *view, Position position) {
+static inline uint64_t view_bytes_left(const HeapView *view, Position position) {
     Address address = view_address(view, position);
     return MAX(view_granule(view, position)->used_end, address) - address;
 }

@@ -1,4 +1,4 @@
-#include "heap/verify/unborn.h"
+#include "heap/verify/uninitialised.h"
 
 #include "heap/trace/trace.h"
 
@@ -7,7 +7,7 @@ static bool takes_large_arrays(const HeapLayout *layout, const Region *region) {
     return region->space == SPACE_HUMONGOUS || (region->space == SPACE_OLD && !layout->collector->reclaims_old_regions);
 }
 
-bool unborn_may_hide(const Vm *vm, const HeapLayout *layout, Address address) {
+bool may_be_uninitialised(const Vm *vm, const HeapLayout *layout, Address address) {
     const Region *region =
         !vm->target->running || layout->may_hold_unclaimed ? heap_layout_find(layout, address) : NULL;
     return region && ((1U << SPACE_EDEN | layout->collector->also_allocates_in) >> region->space & 1 ||
@@ -27,9 +27,9 @@ static bool is_live(const Trace *trace, Address object) {
     return position != NO_POSITION && bit_test(trace->marks->starts.data, position);
 }
 
-// A collection takes the room for the allocation that caused it, while that thread is still blocked. Nothing is
-// allocated behind that room before the safepoint ends.
-static bool may_be_set_aside(Trace *trace, Address slot) {
+// A collection allocates the memory for the request that caused it, while that thread is still blocked. Nothing is
+// allocated behind that memory before the safepoint ends.
+static bool may_be_preallocated(Trace *trace, Address slot) {
     const Region *region = heap_layout_find(trace->layout, slot);
     if (!region || !takes_large_arrays(trace->layout, region))
         return false;
@@ -43,28 +43,28 @@ static bool may_be_set_aside(Trace *trace, Address slot) {
     return slot > trace->last_live;
 }
 
-// Nothing refers to room that is not in use yet. So a fault is real if it lies in an object that the roots reach, and a
-// missing header is real if they lead to any such place.
+// Nothing refers to memory that is not in use yet. So a fault is real if it lies in an object that the roots reach, and
+// a missing header is real if they lead to any such place.
 static bool is_excused(Trace *trace, const Fault *fault) {
-    bool is_set_aside = may_be_set_aside(trace, fault->slot);
-    if (!(is_set_aside || unborn_may_hide(trace->heap->vm, trace->layout, fault->slot)) ||
+    bool is_preallocated = may_be_preallocated(trace, fault->slot);
+    if (!(is_preallocated || may_be_uninitialised(trace->heap->vm, trace->layout, fault->slot)) ||
         (fault->kind == FAULT_HEADER && trace->marks->broken))
         return false;
     if (!is_live(trace, fault->object))
         return true;
-    // Otherwise only a thread inside the VM can have taken the room that follows a live object.
+    // Otherwise only a thread inside the VM can have allocated the memory that follows a live object.
     return fault->kind == FAULT_HEADER && fault->slot != fault->object &&
-           (is_set_aside || trace->layout->may_hold_unclaimed);
+           (is_preallocated || trace->layout->may_hold_unclaimed);
 }
 
-bool unborn_faults_excuse(Vm *vm, Verdict *verdict, GError **error) {
+bool uninitialised_faults_excuse(Vm *vm, Verdict *verdict, GError **error) {
     GArray *faults = verdict->faults;
     const HeapLayout *layout = verdict->census.layout;
     bool in_doubt = false;
     for (guint i = 0; i < faults->len && !in_doubt; i++) {
         Address slot = g_array_index(faults, Fault, i).slot;
         const Region *region = heap_layout_find(layout, slot);
-        in_doubt = region && (takes_large_arrays(layout, region) || unborn_may_hide(vm, layout, slot));
+        in_doubt = region && (takes_large_arrays(layout, region) || may_be_uninitialised(vm, layout, slot));
     }
     if (!in_doubt)
         return true;

@@ -1,4 +1,4 @@
-#include "heap/trace/heap_view.h"
+#include "heap/heap_view.h"
 
 enum {
     LARGEST_GRANULE = 2 << 20,

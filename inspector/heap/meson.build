@@ -1,0 +1,6 @@
+inspector_sources += files(
+  'census.c',
+  'decoder.c',
+  'heap_view.c',
+  'shapes.c',
+)

@@ -1,0 +1,96 @@
+#include "heap/shapes.h"
+
+#include <sys/mman.h>
+
+enum { LEAST_INDEX_BITS = 16, KLASS_SPACING_SHIFT = 8 }; // no two Klasses are closer than 256 bytes
+
+// The first entry holds these bits, since an empty one would match a header whose klass is null.
+static const uint64_t NO_KLASS_BITS = UINT64_MAX;
+
+bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeCompleter *complete, void *data,
+                 GError **error) {
+    const ObjectFormat *format = &vm->format;
+    uint32_t class_limit = klass_count(vm) + more_classes;
+    size_t bytes = sizeof(Shape) << MAX(g_bit_storage(2UL * class_limit), LEAST_INDEX_BITS);
+    // Few of the pages are ever used, and calloc might touch them all.
+    Shape *entries = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (entries == MAP_FAILED)
+        return fail(error, ERROR_FAILED, "there is not enough memory for a table of classes");
+    entries->klass_bits = NO_KLASS_BITS;
+    *table = (ShapeTable){
+        .entries = entries,
+        .offset_mask = bytes - sizeof(Shape),
+        .rotation = (KLASS_SPACING_SHIFT - MIN(format->klasses.shift, KLASS_SPACING_SHIFT) - SHAPE_SHIFT) % 64,
+        .klass_offset = header_bytes(format->header) - WORD_BYTES,
+        .klass_shift = format->header == HEADER_COMPACT  ? MARK_KLASS_SHIFT
+                       : format->header == HEADER_NARROW ? 32
+                                                         : 0,
+        .alignment = format->alignment,
+        .class_limit = class_limit,
+        .vm = vm,
+        .complete = complete,
+        .data = data,
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, // it is held for less time than going to sleep takes
+    };
+    return true;
+}
+
+void shapes_clear(ShapeTable *table) {
+    if (table->entries)
+        munmap(table->entries, table->offset_mask + sizeof(Shape));
+}
+
+void shape_describe_references(Shape *shape, ReferenceMaps *maps) {
+    const ReferenceMap *map = shape->map = reference_map_of(maps, shape->klass);
+    shape->has_extras = shape->keeps_roots || map->referent_offset || map->tail == TAIL_STACK;
+    shape->needs_cursor = shape->has_extras || map->tail != TAIL_NONE || shape->fixed_bytes > 64 * SHAPE_SLOT_BYTES;
+    if (shape->needs_cursor)
+        return;
+    ReferenceCursor cursor = references_begin(map, NULL, shape->fixed_bytes);
+    for (uint64_t offset; (offset = references_next(&cursor));)
+        shape->slots |= 1ULL << offset / SHAPE_SLOT_BYTES;
+}
+
+// The class's entry, or else the empty one where it belongs. The class limit keeps the table half empty.
+static Shape *entry_probe(const ShapeTable *table, uint64_t klass_bits) {
+    Shape *entry = shape_home(table, klass_bits);
+    for (uint64_t found; (found = entry->klass_bits) && found != klass_bits;)
+        entry = &table->entries[(entry - table->entries + 1) & table->offset_mask >> SHAPE_SHIFT];
+    return entry;
+}
+
+static const Shape *shape_add(ShapeTable *table, uint64_t klass_bits) {
+    static _Thread_local Shape beyond_limit;
+    const ObjectFormat *format = &table->vm->format;
+    Shape *shape = entry_probe(table, klass_bits);
+    if (shape->klass_bits) // another thread has just added it
+        return shape;
+    const Klass *klass = klass_probe_afresh(table->vm, pointer_decode(&format->klasses, klass_bits));
+    if (!klass || klass->size_offset + sizeof(uint32_t) > klass->fixed_bytes)
+        return NULL;
+    Shape made = {.index = klass->index,
+                  klass->fixed_bytes,
+                  klass->element_bytes,
+                  klass->element_bytes ? header_bytes(format->header) : 0,
+                  klass->size_offset != 0,
+                  .klass = klass};
+    if (table->complete && !table->complete(&made, table->data))
+        return NULL;
+    shape = klass->index < table->class_limit ? shape : &beyond_limit;
+    size_t key = sizeof made.klass_bits; // which other threads may be reading
+    memcpy((char *)shape + key, (char *)&made + key, sizeof made - key);
+    shape->klass_bits = klass_bits;
+    return shape;
+}
+
+const Shape *shape_search(ShapeTable *table, uint64_t klass_bits) {
+    if (!klass_bits || klass_bits == NO_KLASS_BITS)
+        return NULL;
+    const Shape *shape = entry_probe(table, klass_bits);
+    if (shape_is_of(shape, klass_bits))
+        return shape;
+    pthread_mutex_lock(&table->lock);
+    shape = shape_add(table, klass_bits);
+    pthread_mutex_unlock(&table->lock);
+    return shape;
+}

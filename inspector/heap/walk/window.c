@@ -1,0 +1,37 @@
+#include "heap/walk/window.h"
+
+void window_show(Window *window, Address address, const uint8_t *bytes, size_t size) {
+    window->at = (uintptr_t)bytes;
+    window->to_address = address - window->at;
+    window->end = window->at + size;
+    window->limit = size == window->task.read_end - address ? window->end : window->end - HEADER_MAX_BYTES + 1;
+}
+
+bool window_is_far_from(const Window *window, Address address) {
+    enum { FAR_BYTES = 4096 };
+    return window->end && address + HEADER_MAX_BYTES > window->end + window->to_address + FAR_BYTES;
+}
+
+// Reads grow while objects are small, and start short again after a long array.
+bool window_seek(Window *window, Target *target, Address address) {
+    uint64_t left = window->task.read_end - address;
+    size_t size = left;
+    const uint8_t *bytes = target_view(target, address, left + HEADER_MAX_BYTES);
+    if (!bytes) {
+        window->read_bytes =
+            window_is_far_from(window, address) ? SHORTEST_READ : MIN(window->read_bytes * 4, WINDOW_BYTES);
+        bytes = window->buffer;
+        size = target->ops->read(target, &(Slice){address, window->buffer, MIN(left, window->read_bytes)}, 1);
+        if (size < MIN(left, HEADER_MAX_BYTES))
+            return false;
+    }
+    window_show(window, address, bytes, size);
+    return true;
+}
+
+uint64_t window_size_beyond(Vm *vm, const Klass *klass, Address address) {
+    uint32_t count = 0;
+    return target_read(vm->target, address + klass->size_offset, &count, sizeof count)
+               ? oop_size(&vm->format, klass, count)
+               : 0;
+}
