@@ -18,7 +18,7 @@ foreach folder : [
   'backends/hotspot/handles', 'backends/hotspot/roots', 'backends/hotspot/gc',
   'backends/oopvm',
   'analysis', 'analysis/strings', 'analysis/graph', 'analysis/dominators', 'analysis/paths', 'analysis/leaks', 'analysis/native',
-  'analysis/sql', 'analysis/waste',
+  'analysis/locks', 'analysis/sql', 'analysis/waste',
   'export/classfile', 'export/writing', 'export/snapshot', 'export/hprof',
   'attach',
   'commands', 'commands/process', 'commands/objects', 'commands/metadata', 'commands/threads', 'commands/roots',

@@ -1,6 +1,7 @@
 #include "analysis/virtual_threads.h"
 
 #include "analysis/instances.h"
+#include "model/heap_layout.h"
 #include "model/proof.h"
 #include "model/threads.h"
 
@@ -24,4 +25,8 @@ GArray *virtual_threads_find(Vm *vm, GError **error) {
         return g_steal_pointer(&tracked);
     proof_discard(vm, before);
     return addresses_find(vm, VIRTUAL_THREAD_CLASS, error);
+}
+
+bool virtual_threads_need_trace(Vm *vm) {
+    return heap_needs_tracing(vm) && !thread_ops(vm)->tracks_virtual(vm);
 }

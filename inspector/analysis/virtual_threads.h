@@ -5,6 +5,8 @@
 
 // The Address of every virtual thread. It walks the heap (see heap_walk) if the JDK does not track them all.
 GArray *virtual_threads_find(Vm *vm, GError **error);
+// True if that takes a trace, and so a copy of the heap.
+bool virtual_threads_need_trace(Vm *vm);
 
 // The Address of each instance of the named class or a subclass, by a walk of the heap.
 GArray *addresses_find(Vm *vm, const char *class_name, GError **error);

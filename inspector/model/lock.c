@@ -5,7 +5,8 @@
 
 enum { RESOLVE_ATTEMPTS = 20 };
 
-// Lock records and monitors both keep the header in their first word.
+// The displaced header is the first word of a BasicLock (runtime/basicLock.hpp) and of an ObjectMonitor
+// (runtime/objectMonitor.hpp), in all JDKs.
 Mark mark_resolve_displaced(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced) {
     Mark mark = mark_decode(&vm->format.mark, raw);
     *displaced = 0;
@@ -60,4 +61,14 @@ char *mark_phrase(const Lock *lock) {
     else if (mark->age >= 0 || lock->displaced || mark->state == MARK_UNLOCKED)
         g_string_append(phrase, ", no hash");
     return g_string_free(phrase, FALSE);
+}
+
+Oop object_peek(Vm *vm, Address address) {
+    Oop object;
+    return oop_probe(vm, address, &object) ? object : (Oop){.address = address};
+}
+
+const char *mirrored_name(Vm *vm, const Oop *object) {
+    const Klass *klass = object->klass && object->klass->kind == KLASS_MIRROR ? mirror_klass(vm, object) : NULL;
+    return klass ? klass->name : NULL;
 }

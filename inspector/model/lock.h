@@ -29,3 +29,9 @@ char *mark_phrase(const Lock *lock);
 
 // The Thread that holds a synchronizer of java.util.concurrent exclusively, or 0.
 Address synchronizer_owner(Vm *vm, const Oop *synchronizer);
+
+// Reads an object that a thread refers to. Its class is NULL if nothing is there, as in the middle of a collection.
+Oop object_peek(Vm *vm, Address address);
+
+// The name of the class for which such an object stands, if it is a java.lang.Class; else NULL.
+const char *mirrored_name(Vm *vm, const Oop *object);

@@ -99,7 +99,7 @@ typedef enum {
     HELD_OPERAND,   // `index` counts from the bottom of the operand stack
     HELD_MONITOR,   // the frame has locked it
     HELD_CLASS,     // the class of the running method, which keeps that method loaded
-    HELD_TEMPORARY, // the compiler's, or one that is only found by its looks
+    HELD_TEMPORARY, // the compiler's, or one that a conservative scan has found
     HELD_REGISTER,  // by a running thread; `name` is the register's, and there is no slot
 } HeldAs;
 
@@ -108,7 +108,7 @@ typedef struct {
     Address slot;       // 0 if it is in no memory of the frame
     bool narrow;        // the slot is 4 bytes wide
     bool conservative;  // a word that looks like a reference to an object, and may be none
-    const Frame *frame; // NULL for a word outside every frame
+    const Frame *frame; // one of the ThreadStack's or the chunk's
     HeldAs role;
     int index;        // -1 where the role has none
     const char *name; // a local's, if its class was compiled with -g; else NULL
@@ -183,6 +183,7 @@ struct ThreadOps {
     bool (*root_method)(Vm *vm, const Root *root, JavaMethod *method, int *line);
     Address (*root_loader)(Vm *vm, const Root *root); // of a ROOT_LOADER_DATA; 0 for the bootstrap loader
     uint64_t (*count_handles)(Vm *vm);                // for an estimate
+    bool (*dumps_monitor_roots)(Vm *vm); // whether the VM's own HPROF dumps have HPROF_GC_ROOT_MONITOR_USED
     int (*is_interned)(Vm *vm, Address string);
 
     Lock (*read_lock)(Vm *vm, Address object, uint64_t raw);

@@ -45,6 +45,8 @@ typedef struct {
     bool (*allocation_find)(Reader *reader, const Registers *registers, uint64_t top_offset, Allocation *found);
     // The full-width operand of the instruction to which an oop relocation without data points; 0 if it has none.
     Address (*oop_operand)(Reader *reader, Span code, Address instruction);
+    // The guard value of an nmethod's entry barrier, given where its frame is complete; 0 if there is none.
+    uint32_t (*entry_barrier_guard)(Reader *reader, Address frame_complete);
 } HotSpotCpu;
 
 extern const HotSpotCpu hotspot_x86_64;

@@ -15,8 +15,9 @@ typedef struct {
 enum {
     MAX_MONITORS = 1 << 24,
     MAX_LOCK_STACK = 64,
-    // In place of an owner: a contender has inflated the lock, and its owner still holds it as a thin one; and the
-    // monitor is being deflated. JDK 15 to 20 have only the second, and export neither.
+    // Values of ObjectMonitor::_owner (runtime/objectMonitor.hpp). ANONYMOUS_OWNER: a contender has inflated a lock
+    // that its owner still holds as a thin one. DEFLATER_MARKER: the monitor is being deflated. JDK 15 to 20 have only
+    // the second, and export neither.
     OWNER_ANONYMOUS = 1,
     OWNER_DEFLATING = 2,
 };
@@ -40,7 +41,8 @@ BINDINGS(bindings) = {
 };
 static const PartType lock_part = {.size = sizeof(LockOffsets), .bindings = bindings};
 
-// Monitors have held their object through a handle since they are linked by _next_om.
+// ObjectMonitor::_object (runtime/objectMonitor.hpp) is a WeakHandle in the JDKs that export _next_om, and an oop
+// before.
 Address hotspot_monitor_object(Vm *vm, Address monitor) {
     const LockOffsets *at = vm_part_or_fault(vm, &lock_part);
     return at ? oop_load_root(vm, monitor + at->object, at->next != ABSENT) : 0;
@@ -56,17 +58,22 @@ static Address monitor_search(Vm *vm, const LockOffsets *at, Address object) {
     return 0;
 }
 
-// The top is an offset from the start of the thread.
-GArray *lock_stack_list(Vm *vm, Address thread) {
-    GArray *objects = g_array_new(FALSE, FALSE, sizeof(Address));
+// LockStack::_top (runtime/lockStack.hpp, JDK 21 and later) is an offset from the start of the thread.
+Span lock_stack_slots(Vm *vm, Address thread) {
     const LockOffsets *at = vm->format.mark.lock_stack ? vm_part_or_fault(vm, &lock_part) : NULL;
     if (!at)
-        return objects;
+        return (Span){0};
+    Address base = thread + at->lock_stack + at->lock_stack_base;
     Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
-    Address slot = thread + at->lock_stack + at->lock_stack_base;
-    for (int i = 0; slot < top && i < MAX_LOCK_STACK; i++, slot += WORD_BYTES)
-        g_array_append_vals(objects,
-                            &(Address){oop_resolve(vm, read_u64(vm->reader, slot), (OopHolder){.thread = thread})}, 1);
+    return (Span){base, MIN(top, base + (Address)MAX_LOCK_STACK * WORD_BYTES)};
+}
+
+GArray *lock_stack_list(Vm *vm, Address thread) {
+    GArray *objects = g_array_new(FALSE, FALSE, sizeof(Address));
+    for (Span left = lock_stack_slots(vm, thread); left.start < left.end; left.start += WORD_BYTES) {
+        Address object = oop_resolve(vm, read_u64(vm->reader, left.start), (OopHolder){.thread = thread});
+        g_array_append_val(objects, object);
+    }
     return objects;
 }
 
@@ -83,50 +90,51 @@ typedef struct {
     Address pointer;       // to the JavaThread, or to a lock record on its stack
     uint64_t id;           // Thread.threadId()
     Address on_lock_stack; // the object
-} Claim;
+} OwnerRef;
 
-static Claim monitor_claim(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
+// ObjectMonitor::_owner holds a thread id since JDK 24, and a JavaThread* or a BasicLock* before.
+static OwnerRef monitor_owner_read(Vm *vm, const LockOffsets *at, Address monitor, Address object) {
     uint64_t owner = read_u64(vm->reader, monitor + at->owner);
     if (owner == OWNER_ANONYMOUS && vm->format.mark.lock_stack)
-        return (Claim){.on_lock_stack = object ?: hotspot_monitor_object(vm, monitor)};
+        return (OwnerRef){.on_lock_stack = object ?: hotspot_monitor_object(vm, monitor)};
     if (owner == OWNER_ANONYMOUS && at->stack_locker != ABSENT)
-        return (Claim){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
+        return (OwnerRef){.pointer = read_address(vm->reader, monitor + at->stack_locker)};
     if (at->owner_id == ABSENT)
-        return (Claim){.pointer = owner};
-    return (Claim){.id = owner > OWNER_DEFLATING ? owner : 0};
+        return (OwnerRef){.pointer = owner};
+    return (OwnerRef){.id = owner > OWNER_DEFLATING ? owner : 0};
 }
 
-static bool claim_names(Vm *vm, const LockOffsets *at, Claim claim, Address thread) {
-    return claim.id              ? read_u64(vm->reader, thread + at->owner_id) == claim.id
-           : claim.on_lock_stack ? lock_stack_holds(vm, thread, claim.on_lock_stack)
-                                 : thread == claim.pointer || span_contains(thread_stack(vm, thread), claim.pointer);
+static bool owner_is(Vm *vm, const LockOffsets *at, OwnerRef ref, Address thread) {
+    return ref.id              ? read_u64(vm->reader, thread + at->owner_id) == ref.id
+           : ref.on_lock_stack ? lock_stack_holds(vm, thread, ref.on_lock_stack)
+                               : thread == ref.pointer || span_contains(thread_stack(vm, thread), ref.pointer);
 }
 
-static Address claimant_find(Vm *vm, const LockOffsets *at, Claim claim) {
-    if (!claim.pointer && !claim.id && !claim.on_lock_stack)
+static Address owner_thread_find(Vm *vm, const LockOffsets *at, OwnerRef ref) {
+    if (!ref.pointer && !ref.id && !ref.on_lock_stack)
         return 0;
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; i < threads->len; i++)
-        if (claim_names(vm, at, claim, g_array_index(threads, Address, i)))
+        if (owner_is(vm, at, ref, g_array_index(threads, Address, i)))
             return g_array_index(threads, Address, i);
     return 0;
 }
 
 // Also sets the lock's monitor and its recursions.
-static Claim claim_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
+static OwnerRef owner_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
     MarkState state = lock->mark.state;
-    Claim claim = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
+    OwnerRef ref = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
     if (state == MARK_THIN && vm->format.mark.lock_stack)
-        claim.on_lock_stack = object;
+        ref.on_lock_stack = object;
     if (state == MARK_INFLATED && lock->displaced)
         lock->monitor = lock->mark.pointer;
     else if (state == MARK_INFLATED && vm->format.mark.monitor_table && object)
         lock->monitor = monitor_search(vm, at, object);
     if (lock->monitor) {
         lock->recursions = read_u64(vm->reader, lock->monitor + at->recursions);
-        claim = monitor_claim(vm, at, lock->monitor, object);
+        ref = monitor_owner_read(vm, at, lock->monitor, object);
     }
-    return claim;
+    return ref;
 }
 
 static const LockOffsets *offsets_if_locked(Vm *vm, const Lock *lock) {
@@ -141,7 +149,7 @@ Ownership lock_ownership(Vm *vm, Address address, Address thread) {
         return NOT_OWNED;
     lock.mark = mark_resolve_displaced(vm, address, object.mark, &lock.displaced);
     const LockOffsets *at = offsets_if_locked(vm, &lock);
-    if (!at || !claim_names(vm, at, claim_read(vm, at, address, &lock), thread))
+    if (!at || !owner_is(vm, at, owner_read(vm, at, address, &lock), thread))
         return NOT_OWNED;
     return lock.mark.state == MARK_BIASED ? OWNED_OR_BIASED : OWNED;
 }
@@ -152,14 +160,14 @@ Lock hotspot_lock_read(Vm *vm, Address object, uint64_t raw) {
     const LockOffsets *at = offsets_if_locked(vm, &lock);
     if (!at)
         return lock;
-    Claim claim = claim_read(vm, at, object, &lock);
-    lock.thread = claimant_find(vm, at, claim);
+    OwnerRef ref = owner_read(vm, at, object, &lock);
+    lock.thread = owner_thread_find(vm, at, ref);
     if (lock.thread)
         lock.owner = thread_name(vm, lock.thread);
-    else if (claim.id || (claim.on_lock_stack && at->owner_id != ABSENT))
-        lock.owner = virtual_owner_name(vm, (int64_t)claim.id, claim.on_lock_stack);
-    if (!lock.owner && claim.id)
-        lock.owner = g_strdup_printf("#%" PRIu64, claim.id);
+    else if (ref.id || (ref.on_lock_stack && at->owner_id != ABSENT))
+        lock.owner = virtual_owner_name(vm, (int64_t)ref.id, ref.on_lock_stack);
+    if (!lock.owner && ref.id)
+        lock.owner = g_strdup_printf("#%" PRIu64, ref.id);
     return lock;
 }
 

@@ -14,3 +14,5 @@ Ownership lock_ownership(Vm *vm, Address address, Address thread);
 
 // The Address of each object on the thread's lock stack; none where the VM keeps lock records in frames instead.
 GArray *lock_stack_list(Vm *vm, Address thread);
+// The words that hold them.
+Span lock_stack_slots(Vm *vm, Address thread);

@@ -46,6 +46,7 @@ bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data
 bool hotspot_root_method(Vm *vm, const Root *root, JavaMethod *method, int *line);
 Address hotspot_root_loader(Vm *vm, const Root *root);
 uint64_t hotspot_count_handles(Vm *vm);
+bool hotspot_dumps_monitor_roots(Vm *vm);
 int hotspot_string_is_interned(Vm *vm, Address string);
 Lock hotspot_lock_read(Vm *vm, Address object, uint64_t raw);
 Address hotspot_monitor_object(Vm *vm, Address monitor);
@@ -65,5 +66,5 @@ GArray *hotspot_allocations_list(Vm *vm);
     .monitor_is_proven = hotspot_frame_monitor_is_proven, .words = hotspot_stack_words,                             \
     .frame_symbol = hotspot_frame_symbol, .append_code = hotspot_append_code, .visit_roots = hotspot_roots_visit,   \
     .root_method = hotspot_root_method, .root_loader = hotspot_root_loader, .count_handles = hotspot_count_handles, \
-    .is_interned = hotspot_string_is_interned, .read_lock = hotspot_lock_read,                                      \
-    .monitor_object = hotspot_monitor_object
+    .dumps_monitor_roots = hotspot_dumps_monitor_roots, .is_interned = hotspot_string_is_interned,                  \
+    .read_lock = hotspot_lock_read, .monitor_object = hotspot_monitor_object

@@ -44,11 +44,11 @@ static bool list_shared(Vm *vm, GArray *tables, GError **error) {
         return fail(error, ERROR_TORN, "the segment of %s cannot be read", vm->target->name);
     const oopvm_address *first = header.handles;
     HandleTable found[] = {
-        {"JNI Global", HANDLES_JNI_GLOBAL, .address = first[OOPVM_HANDLES_GLOBAL], .walk = blocks_walk},
-        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = first[OOPVM_HANDLES_WEAK], .walk = blocks_walk},
-        {"VM Global", HANDLES_STORAGE, .address = first[OOPVM_HANDLES_VM], .walk = blocks_walk},
-        {"StringTable Weak", HANDLES_STRINGS, true, .address = first[OOPVM_HANDLES_STRINGS], .walk = blocks_walk},
-        {"ObjectSynchronizer Weak", HANDLES_MONITORS, true, .address = header.monitors, .walk = monitors_walk},
+        {"JNI Global", ROOT_JNI_GLOBAL, .address = first[OOPVM_HANDLES_GLOBAL], .walk = blocks_walk},
+        {"JNI Weak", ROOT_JNI_WEAK, true, .address = first[OOPVM_HANDLES_WEAK], .walk = blocks_walk},
+        {"VM Global", ROOT_STORAGE, .address = first[OOPVM_HANDLES_VM], .walk = blocks_walk},
+        {"StringTable Weak", ROOT_STRING_TABLE, true, .address = first[OOPVM_HANDLES_STRINGS], .walk = blocks_walk},
+        {"ObjectSynchronizer Weak", ROOT_MONITOR, true, .address = header.monitors, .walk = monitors_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
     return true;
@@ -58,7 +58,7 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     Address info = thread_info(vm, thread);
     bool running = read_u32(vm->reader, info + offsetof(struct oopvm_thread_info, activity)) == OOPVM_THREAD_RUNNING;
     HandleTable locals = {
-        "JNI Local", HANDLES_JNI_LOCAL, false, running, info + offsetof(struct oopvm_thread_info, handles),
+        "JNI Local", ROOT_JNI_LOCAL,    false, running, info + offsetof(struct oopvm_thread_info, handles),
         thread,      .walk = range_walk};
     g_array_append_val(tables, locals);
 }
@@ -85,9 +85,9 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
 // Classes are never unloaded, and their handles lie in "VM Global".
 static LoaderHandles read_loader(Vm *vm, Address loader_data) {
     return (LoaderHandles){
-        .handles = {"ClassLoaderData", HANDLES_LOADER, .walk = blocks_walk},
+        .handles = {"ClassLoaderData", ROOT_LOADER_DATA, .walk = blocks_walk},
         .first_klass = read_address(vm->reader, loader_data + hotspot(vm)->at.loader_data.klasses),
-        .pinned = true,
+        .keep_alive = true,
     };
 }
 

@@ -1,6 +1,5 @@
 #include "analysis/class_match.h"
 #include "backends/hotspot/code/code_cache.h"
-#include "backends/hotspot/metadata/method.h"
 #include "base/text.h"
 #include "commands/request.h"
 
@@ -74,30 +73,6 @@ static void heaps_describe(Document *result, const CodeCache *code, const GPtrAr
         document_text(result, "This VM compiles nothing, so it has no code cache.");
 }
 
-static int compare_methods(const void *a, const void *b) {
-    return compare_u64((*(const Method *const *)a)->address, (*(const Method *const *)b)->address);
-}
-
-// The Method of each blob, without a holder where it has none. The caller frees them. They are read by address, since
-// neighbours share most of their pages.
-static Method *methods_read(Vm *vm, const GPtrArray *blobs) {
-    Method *methods = g_new0(Method, blobs->len);
-    g_autoptr(GPtrArray) by_address = g_ptr_array_sized_new(blobs->len);
-    for (guint i = 0; i < blobs->len; i++) {
-        const CodeBlob *blob = blobs->pdata[i];
-        methods[i].address = blob->method;
-        if (blob->alive && blob->method)
-            g_ptr_array_add(by_address, &methods[i]);
-    }
-    g_ptr_array_sort(by_address, compare_methods);
-    for (guint i = 0; i < by_address->len; i++) {
-        Method *method = by_address->pdata[i];
-        if (!method_probe(vm, method->address, method))
-            method->holder = NULL;
-    }
-    return methods;
-}
-
 static bool codecache_run(Call *call, GError **error) {
     Vm *vm = call->vm;
     const char *typed = request_argument(call->request, 0);
@@ -107,7 +82,7 @@ static bool codecache_run(Call *call, GError **error) {
         return false;
     g_autoptr(GHashTable) wanted = klass_set_new(klasses);
     g_autoptr(GPtrArray) blobs = code_blobs(code);
-    g_autofree Method *of_blobs = methods_read(vm, blobs);
+    g_autofree Method *of_blobs = code_methods_read(vm, blobs);
     int64_t methods = 0;
     int64_t bytes = 0;
     for (guint i = 0; i < blobs->len; i++) {

@@ -1,4 +1,4 @@
-#include "backends/hotspot/handles/backend.h"
+#include "backends/hotspot/handles/handles.h"
 #include "commands/name_pattern.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
@@ -27,19 +27,19 @@ typedef struct {
     bool weak;
     uint64_t handles, empty;
     GArray *tallies; // of Tally, by Klass.index
-} Group;
+} TableGroup;
 
 static void group_clear(void *group) {
-    g_array_unref(((Group *)group)->tallies);
+    g_array_unref(((TableGroup *)group)->tallies);
 }
 
-static Group *group_of(GArray *groups, const HandleTable *table) {
+static TableGroup *group_of(GArray *groups, const HandleTable *table) {
     for (guint i = 0; i < groups->len; i++)
-        if (g_str_equal(g_array_index(groups, Group, i).name, table->name))
-            return &g_array_index(groups, Group, i);
-    Group group = {table->name, table->weak, .tallies = g_array_new(FALSE, TRUE, sizeof(Tally))};
+        if (g_str_equal(g_array_index(groups, TableGroup, i).name, table->name))
+            return &g_array_index(groups, TableGroup, i);
+    TableGroup group = {table->name, table->weak, .tallies = g_array_new(FALSE, TRUE, sizeof(Tally))};
     g_array_append_val(groups, group);
-    return &g_array_index(groups, Group, groups->len - 1);
+    return &g_array_index(groups, TableGroup, groups->len - 1);
 }
 
 static Cell strength_cell(bool weak) {
@@ -50,41 +50,41 @@ typedef struct {
     Selection *selection;
     bool lists_slots;
     const HandleTable *table;
-    Group *group;
+    TableGroup *group;
     Oop object; // the last that was read from the table
-} Count;
+} HandleCounter;
 
-static void slot_row_add(const Count *count, Address slot, Address address, const Klass *klass) {
-    Call *call = count->selection->call;
-    document_add(call->result, cell_static(count->table->name), strength_cell(count->table->weak),
-                 selection_thread_cell(count->selection, count->table->thread), cell_word(slot), cell_address(address),
-                 KLASS_CELLS(call->result, klass),
+static void slot_row_add(const HandleCounter *counter, Address slot, Address address, const Klass *klass) {
+    Call *call = counter->selection->call;
+    document_add(call->result, cell_static(counter->table->name), strength_cell(counter->table->weak),
+                 selection_thread_cell(counter->selection, counter->table->thread), cell_word(slot),
+                 cell_address(address), KLASS_CELLS(call->result, klass),
                  klass ? cell_summary(call->result, call->vm, address) : cell_static(address ? "(moving)" : "(empty)"));
 }
 
 static void handle_count(void *data, Address slot, Address address) {
-    Count *count = data;
-    Vm *vm = count->selection->call->vm;
+    HandleCounter *counter = data;
+    Vm *vm = counter->selection->call->vm;
     // Interned strings are all alike, and may be millions that lie all over the heap.
-    bool alike = address && count->table->kind == HANDLES_STRINGS && count->object.klass && !count->lists_slots;
+    bool alike = address && counter->table->kind == ROOT_STRING_TABLE && counter->object.klass && !counter->lists_slots;
     const Klass *klass =
-        alike || handle_object_read(vm, count->table, address, &count->object) ? count->object.klass : NULL;
-    if ((!klass && count->table->thread) || !selection_has_klass(count->selection, klass))
+        alike || handle_object_read(vm, counter->table, address, &counter->object) ? counter->object.klass : NULL;
+    if ((!klass && counter->table->thread) || !selection_has_klass(counter->selection, klass))
         return;
-    count->group->handles++;
-    count->group->empty += !address;
-    if (count->lists_slots) {
-        slot_row_add(count, slot, address, klass);
+    counter->group->handles++;
+    counter->group->empty += !address;
+    if (counter->lists_slots) {
+        slot_row_add(counter, slot, address, klass);
     } else if (klass) {
-        GArray *tallies = count->group->tallies;
+        GArray *tallies = counter->group->tallies;
         if (klass->index >= tallies->len)
             g_array_set_size(tallies, klass->index + 1);
         g_array_index(tallies, Tally, klass->index).instances++;
-        g_array_index(tallies, Tally, klass->index).bytes += count->object.size;
+        g_array_index(tallies, Tally, klass->index).bytes += counter->object.size;
     }
 }
 
-static void class_rows_add(Call *call, const Group *group) {
+static void class_rows_add(Call *call, const TableGroup *group) {
     for (guint i = 0; i < group->tallies->len; i++) {
         Tally tally = g_array_index(group->tallies, Tally, i);
         const Klass *klass = klass_by_index(call->vm, i);
@@ -98,7 +98,7 @@ static void groups_show(Call *call, const GArray *groups) {
     Document *result = call->result;
     json_t *tables = json_array();
     for (guint i = 0; i < groups->len; i++) {
-        const Group *group = &g_array_index(groups, Group, i);
+        const TableGroup *group = &g_array_index(groups, TableGroup, i);
         json_array_append_new(tables, json_pack("{sssosIsI}", "name", group->name, "strength",
                                                 cell_to_json(strength_cell(group->weak)), "handles",
                                                 (json_int_t)group->handles, "empty", (json_int_t)group->empty));
@@ -122,31 +122,24 @@ static bool table_matches(const char *table, const char *typed) {
     return name_matches(pattern, name);
 }
 
-// Only HotSpot's JNI locals take the stacks, and so a pause.
-static GArray *tables_read(Call *call, const char *typed, GError **error) {
-    if (!vm_threads(call->vm)->handles->list_stack || !table_matches("JNI Local", typed))
-        return handle_tables_all(call->vm, NULL, error);
-    g_autoptr(Stacks) stacks = stacks_new(call->vm, error);
-    const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
-    return captured ? handle_tables_all(call->vm, captured, error) : NULL;
-}
-
 static bool handles_run(Call *call, GError **error) {
     const char *typed = request_argument(call->request, 0);
     g_auto(Selection) selection = {0};
-    g_autoptr(GArray) tables = selection_init(&selection, call, error) ? tables_read(call, typed, error) : NULL;
+    g_autoptr(GArray) tables = selection_init(&selection, call, error)
+                                   ? handle_tables_read(call->vm, table_matches("JNI Local", typed), error)
+                                   : NULL;
     if (!tables)
         return false;
     bool lists_slots = request_has(call->request, "slots");
     if (lists_slots)
         document_set_columns(call->result, slot_columns);
-    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(TableGroup));
     g_array_set_clear_func(groups, group_clear);
     for (guint i = 0; i < tables->len; i++) {
         const HandleTable *table = &g_array_index(tables, HandleTable, i);
         if (table_matches(table->name, typed) && selection_has_thread(&selection, table->thread))
             handle_table_visit(call->vm, table, handle_count,
-                               &(Count){&selection, lists_slots, table, .group = group_of(groups, table)});
+                               &(HandleCounter){&selection, lists_slots, table, .group = group_of(groups, table)});
     }
     if (groups->len == 0)
         return fail(error, ERROR_FAILED, "no table of handles%s is named %s; `handles` lists them",

@@ -22,70 +22,69 @@ static const Column columns[] = {
 };
 static const Column count_columns[] = {{.key = "kind"}, {.key = "strong"}, {.key = "loader"}, {.key = "weak"}, {0}};
 
-typedef enum { HOLD_STRONG, HOLD_LOADER, HOLD_WEAK, HOLD_COUNT } Hold;
-static const char *const hold_names[] = {"strong", "loader", "weak", NULL};
+typedef enum { STRENGTH_STRONG, STRENGTH_LOADER, STRENGTH_WEAK, STRENGTH_COUNT } Strength;
+static const char *const strength_names[] = {"strong", "loader", "weak", NULL};
 
 typedef struct {
     Selection *selection;
-    Address object; // 0 for any
-    unsigned holds; // a bit for each Hold
+    Address object;     // 0 for any
+    unsigned strengths; // a bit for each Strength
     bool counts_only;
-    uint64_t counts[ROOT_KIND_COUNT][HOLD_COUNT];
+    uint64_t counts[ROOT_KIND_COUNT][STRENGTH_COUNT];
     GString *holder;
-} Listing;
+} RootRows;
 
-static void root_row_add(Listing *listing, const Root *root, Hold hold, const Klass *klass) {
-    Call *call = listing->selection->call;
+static void root_row_add(RootRows *rows, const Root *root, Strength strength, const Klass *klass) {
+    Call *call = rows->selection->call;
     Document *result = call->result;
-    root_append_holder(call->vm, root, g_string_truncate(listing->holder, 0));
+    root_append_holder(call->vm, root, g_string_truncate(rows->holder, 0));
     if (root->conservative)
-        g_string_append(listing->holder, " (conservative)");
-    document_add(result, cell_static(root_kind_names[root->kind]), cell_static(hold_names[hold]),
-                 cell_word(root->object),
-                 klass ? cell_summary(result, call->vm, root->object) : cell_static("(moving)"),
-                 cell_string(result, listing->holder), KLASS_CELLS(result, klass), cell_address(root->slot),
-                 cell_boolean(root->conservative), cell_address(root->keeper),
-                 selection_thread_cell(listing->selection, root->thread), cell_if_known(root->depth),
-                 cell_address(root->method));
+        g_string_append(rows->holder, " (conservative)");
+    document_add(
+        result, cell_static(root_kind_names[root->kind]), cell_static(strength_names[strength]),
+        cell_word(root->object), klass ? cell_summary(result, call->vm, root->object) : cell_static("(moving)"),
+        cell_string(result, rows->holder), KLASS_CELLS(result, klass), cell_address(root->slot),
+        cell_boolean(root->conservative), cell_address(root->keeper),
+        selection_thread_cell(rows->selection, root->thread), cell_if_known(root->depth), cell_address(root->method));
 }
 
 static void root_list(void *data, const Root *root) {
-    Listing *listing = data;
-    Selection *selection = listing->selection;
+    RootRows *rows = data;
+    Selection *selection = rows->selection;
     Vm *vm = selection->call->vm;
-    Hold hold = root->weak ? HOLD_WEAK : root->keeper ? HOLD_LOADER : HOLD_STRONG;
-    if (!(listing->holds >> hold & 1) || (listing->object && root->object != listing->object) ||
+    Strength strength = root->weak ? STRENGTH_WEAK : root->keeper ? STRENGTH_LOADER : STRENGTH_STRONG;
+    if (!(rows->strengths >> strength & 1) || (rows->object && root->object != rows->object) ||
         !selection_has_thread(selection, root->thread))
         return;
     Oop object = {0};
-    if (!listing->counts_only || selection->klasses)
+    if (!rows->counts_only || selection->klasses)
         oop_read(vm, root->object, &object);
     if (!selection_has_klass(selection, object.klass))
         return;
-    listing->counts[root->kind][hold]++;
-    if (!listing->counts_only)
-        root_row_add(listing, root, hold, object.klass);
+    rows->counts[root->kind][strength]++;
+    if (!rows->counts_only)
+        root_row_add(rows, root, strength, object.klass);
 }
 
-static void counts_show(Document *result, const Listing *listing) {
+static void counts_show(Document *result, const RootRows *rows) {
     json_t *kinds = json_object();
     uint64_t total = 0;
     for (RootKind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
-        const uint64_t *counts = listing->counts[kind];
-        uint64_t sum = counts[HOLD_STRONG] + counts[HOLD_LOADER] + counts[HOLD_WEAK];
+        const uint64_t *counts = rows->counts[kind];
+        uint64_t sum = counts[STRENGTH_STRONG] + counts[STRENGTH_LOADER] + counts[STRENGTH_WEAK];
         total += sum;
         json_object_set_new(kinds, root_kind_names[kind], json_integer((json_int_t)sum));
-        if (sum && listing->counts_only)
-            document_add(result, cell_static(root_kind_names[kind]), cell_integer((int64_t)counts[HOLD_STRONG]),
-                         cell_integer((int64_t)counts[HOLD_LOADER]), cell_integer((int64_t)counts[HOLD_WEAK]));
+        if (sum && rows->counts_only)
+            document_add(result, cell_static(root_kind_names[kind]), cell_integer((int64_t)counts[STRENGTH_STRONG]),
+                         cell_integer((int64_t)counts[STRENGTH_LOADER]), cell_integer((int64_t)counts[STRENGTH_WEAK]));
     }
     document_fact(result, "roots", cell_integer((int64_t)total));
     document_fact(result, "kinds", cell_json(result, kinds));
-    if (listing->object && total == 0) {
-        document_link(result, SPAN_OBJECT, listing->object, "No root refers to ");
+    if (rows->object && total == 0) {
+        document_link(result, SPAN_OBJECT, rows->object, "No GC root refers to ");
         document_note(result, " itself; `path` shows what keeps it alive.");
     } else {
-        document_total(result, "%" PRIu64 " root%s.", total, total == 1 ? "" : "s");
+        document_total(result, "%" PRIu64 " GC root%s.", total, total == 1 ? "" : "s");
     }
 }
 
@@ -97,13 +96,13 @@ static bool roots_run(Call *call, GError **error) {
     if ((path && !object_of_argument(call, path, &object, error)) || !selection_init(&selection, call, error))
         return false;
     g_autoptr(GString) holder = g_string_new(NULL);
-    Listing listing = {&selection, object.address, request_choices(request, "strength"), request_has(request, "count"),
-                       .holder = holder};
-    if (listing.counts_only)
+    RootRows rows = {&selection, object.address, request_choices(request, "strength"), request_has(request, "count"),
+                     .holder = holder};
+    if (rows.counts_only)
         document_set_columns(call->result, count_columns);
-    if (!roots_visit(call->vm, request_choices(request, "kind") & ALL_ROOTS, root_list, &listing, error))
+    if (!roots_visit(call->vm, request_choices(request, "kind") & ALL_ROOTS, root_list, &rows, error))
         return false;
-    counts_show(call->result, &listing);
+    counts_show(call->result, &rows);
     return true;
 }
 
@@ -116,11 +115,11 @@ static void roots_estimate(Call *call, Cost *cost) {
 const Command roots_command = {
     .name = "roots",
     .arguments = "[OBJECT]",
-    .summary = "List the references from outside the heap, or those to one object",
+    .summary = "List the GC roots, or those that refer to one object",
     .example = "roots 4711 --kind frame,jni-global",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = root_kind_names},
                                 {"strength", OPTION_CHOICES, .help = "Only these; `loader` lasts while a loader lives",
-                                 .choices = hold_names},
+                                 .choices = strength_names},
                                 CLASS_OPTION,
                                 THREAD_OPTION,
                                 {"count", OPTION_FLAG, .help = "Only count them, by kind"},

@@ -1,7 +1,6 @@
 #include "commands/threads/frames.h"
 
 #include "commands/objects/values.h"
-#include "commands/threads/capturing.h"
 
 static guint frame_hash(const void *key) {
     const Frame *frame = key;

@@ -10,7 +10,7 @@ typedef struct {
     Document *result;
     bool locals, every_frame, addresses; // what to show
     GHashTable *shared;                  // frames that say nothing of their own are made once
-    GHashTable *shared_locks;            // under --merge; see merging.h
+    GHashTable *shared_locks;            // under --merge; see shared_locks_find
     bool merged; // the row stands for several threads, so a lock that they do not share has no one address
 } FrameWriter;
 

@@ -1,6 +1,7 @@
-#include "commands/threads/capturing.h"
+#include "analysis/locks/thread_groups.h"
+#include "analysis/virtual_threads.h"
+#include "commands/request.h"
 #include "commands/threads/frames.h"
-#include "commands/threads/merging.h"
 #include "commands/threads/registers.h"
 #include "commands/threads/stack_text.h"
 #include "model/thread_match.h"
@@ -198,7 +199,8 @@ static bool threads_run(Call *call, GError **error) {
 }
 
 static void threads_estimate(Call *call, Cost *cost) {
-    capture_estimate(call, cost, !request_has(call->request, "platform"));
+    cost->pause_ms = thread_ops(call->vm)->estimate_ms(call->vm);
+    cost->copies = !request_has(call->request, "platform") && virtual_threads_need_trace(call->vm);
 }
 
 static bool threads_check(const Request *request, GError **error) {

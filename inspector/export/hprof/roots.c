@@ -1,5 +1,4 @@
-// Threads, their stacks and the other roots, each under the kind that HotSpot's own dumps give it.
-#include "backends/hotspot/hotspot.h"
+// Threads, their stacks and the other GC roots, each under the kind that HotSpot's own dumps give it.
 #include "export/hprof/dump.h"
 #include "model/threads.h"
 
@@ -9,17 +8,17 @@ enum { NO_FRAME = -1, LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
 typedef struct {
     Address method;
     int64_t line;
-} Place;
+} MethodLine;
 
 typedef struct {
     Dump *dump;
-    GHashTable *frame_ids;      // by Place, as GBytes
+    GHashTable *frame_ids;      // by MethodLine, as GBytes
     GHashTable *thread_serials; // by JavaThread
     guint stack_count;
     const ThreadStack *stack; // the rest is about the thread at hand
     uint32_t serial;
     GArray *depths; // for each of its frames, the int number of Java frames within it
-} Rooting;
+} RootWriter;
 
 // NULL for an object that has no entry.
 static GString *root_begin(Dump *dump, EntryTag tag, Address object) {
@@ -33,74 +32,71 @@ static void thread_root_record(Dump *dump, EntryTag tag, Address object, uint32_
         number_append(out, (uint64_t)thread << 32 | frame_or_trace, 8);
 }
 
-static uint64_t frame_id(Rooting *rooting, const Frame *frame) {
+static uint64_t frame_id(RootWriter *writer, const Frame *frame) {
     const JavaMethod *method = frame->method;
-    Place place = {method->address, method->is_native ? LINE_NATIVE : MAX(frame->line, LINE_UNKNOWN)};
-    g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
-    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(rooting->frame_ids, key));
+    MethodLine line = {method->address, method->is_native ? LINE_NATIVE : MAX(frame->line, LINE_UNKNOWN)};
+    g_autoptr(GBytes) key = g_bytes_new(&line, sizeof line);
+    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->frame_ids, key));
     if (id)
         return id;
-    id = g_hash_table_size(rooting->frame_ids) + 1;
-    g_hash_table_insert(rooting->frame_ids, g_steal_pointer(&key), GSIZE_TO_POINTER(id));
-    Records *records = &rooting->dump->records;
+    id = g_hash_table_size(writer->frame_ids) + 1;
+    g_hash_table_insert(writer->frame_ids, g_steal_pointer(&key), GSIZE_TO_POINTER(id));
+    Records *records = &writer->dump->records;
     GString *out = records->frames;
     record_begin(out, RECORD_FRAME, 4 * ID_BYTES + 2 * 4);
     number_append(out, id, ID_BYTES);
     number_append(out, records_string(records, method->name), ID_BYTES);
     number_append(out, records_string(records, method->descriptor), ID_BYTES);
     number_append(out, records_string(records, method->source ?: "Unknown Source"), ID_BYTES);
-    number_append(out, class_serial(rooting->dump, method->holder), 4);
-    number_append(out, place.line, 4);
+    number_append(out, class_serial(writer->dump, method->holder), 4);
+    number_append(out, line.line, 4);
     return id;
 }
 
-static void trace_record(Rooting *rooting) {
-    const GArray *frames = rooting->stack->frames;
+static void trace_record(RootWriter *writer) {
+    const GArray *frames = writer->stack->frames;
     g_autoptr(GString) ids = g_string_new(NULL);
-    g_array_set_size(rooting->depths, frames->len);
+    g_array_set_size(writer->depths, frames->len);
     for (guint i = 0; i < frames->len; i++) {
         const Frame *frame = &g_array_index(frames, Frame, i);
-        g_array_index(rooting->depths, int, i) = frame->method ? (int)(ids->len / ID_BYTES) : NO_FRAME;
+        g_array_index(writer->depths, int, i) = frame->method ? (int)(ids->len / ID_BYTES) : NO_FRAME;
         if (frame->method)
-            number_append(ids, frame_id(rooting, frame), ID_BYTES);
+            number_append(ids, frame_id(writer, frame), ID_BYTES);
     }
-    GString *out = rooting->dump->records.traces;
+    GString *out = writer->dump->records.traces;
     record_begin(out, RECORD_TRACE, 3UL * 4 + ids->len);
-    number_append(out, EMPTY_TRACE + rooting->serial, 4);
-    number_append(out, rooting->serial, 4);
+    number_append(out, EMPTY_TRACE + writer->serial, 4);
+    number_append(out, writer->serial, 4);
     number_append(out, ids->len / ID_BYTES, 4);
     g_string_append_len(out, ids->str, (gssize)ids->len);
 }
 
 // The class of a frame's method is no local: the frame's record names it.
 static void frame_reference_record(const FrameReference *held, void *data) {
-    const Rooting *rooting = data;
-    const Frame *first = (const Frame *)rooting->stack->frames->data;
-    bool is_listed = held->frame && held->frame >= first && held->frame < first + rooting->depths->len;
-    int depth = is_listed ? g_array_index(rooting->depths, int, held->frame - first) : NO_FRAME;
+    const RootWriter *writer = data;
+    int depth = g_array_index(writer->depths, int, held->frame - (const Frame *)writer->stack->frames->data);
     if (held->role != HELD_CLASS)
-        thread_root_record(rooting->dump, ENTRY_JAVA_FRAME, held->object, rooting->serial, depth);
+        thread_root_record(writer->dump, ENTRY_JAVA_FRAME, held->object, writer->serial, depth);
 }
 
-// Later JDKs give such an object only as a root of the frame that has locked it.
+// JDK 11 and later give such an object only as a root of the frame that has locked it.
 static void monitor_record(Dump *dump, Address object) {
-    if (jdk_trait(dump->vm, TRAIT_DUMPS_MONITOR_ROOTS))
+    if (thread_ops(dump->vm)->dumps_monitor_roots(dump->vm))
         root_begin(dump, ENTRY_MONITOR, object);
 }
 
 // Readers need a thread's object before any root that names the thread.
-static void thread_record(Rooting *rooting, Stacks *stacks, const ThreadStack *stack) {
-    Dump *dump = rooting->dump;
+static void thread_record(RootWriter *writer, Stacks *stacks, const ThreadStack *stack) {
+    Dump *dump = writer->dump;
     if (!object_id(dump, &dump->heap->view, stack->object))
         return;
-    rooting->stack = stack;
-    rooting->serial = ++dump->summary->threads;
+    writer->stack = stack;
+    writer->serial = ++dump->summary->threads;
     if (!stack->is_virtual)
-        g_hash_table_insert(rooting->thread_serials, GSIZE_TO_POINTER(stack->thread),
-                            GUINT_TO_POINTER(rooting->serial));
-    trace_record(rooting);
-    thread_root_record(dump, ENTRY_THREAD, stack->object, rooting->serial, EMPTY_TRACE + rooting->serial);
-    stacks_ops(stacks)->visit_stack(stacks, stack, frame_reference_record, rooting);
+        g_hash_table_insert(writer->thread_serials, GSIZE_TO_POINTER(stack->thread), GUINT_TO_POINTER(writer->serial));
+    trace_record(writer);
+    thread_root_record(dump, ENTRY_THREAD, stack->object, writer->serial, EMPTY_TRACE + writer->serial);
+    stacks_ops(stacks)->visit_stack(stacks, stack, frame_reference_record, writer);
     if (stack->wait == WAIT_NOTIFY)
         monitor_record(dump, stack->waits_for);
     fault_absorb(dump);
@@ -114,9 +110,9 @@ static void global_record(Dump *dump, const Root *root) {
         number_append(out, root->slot, ID_BYTES);
 }
 
-static void root_record(const Rooting *rooting, const Root *root) {
-    Dump *dump = rooting->dump;
-    uint32_t thread = GPOINTER_TO_UINT(g_hash_table_lookup(rooting->thread_serials, GSIZE_TO_POINTER(root->thread)));
+static void root_record(const RootWriter *writer, const Root *root) {
+    Dump *dump = writer->dump;
+    uint32_t thread = GPOINTER_TO_UINT(g_hash_table_lookup(writer->thread_serials, GSIZE_TO_POINTER(root->thread)));
     Oop object;
     switch (root->kind) {
     case ROOT_CLASS:
@@ -144,7 +140,7 @@ static void root_record(const Rooting *rooting, const Root *root) {
         break;
     case ROOT_FRAME:
     case ROOT_LOCK: // these come with the stacks, unless the thread's own object is lost
-        if (root->thread && !thread && dump->summary->threads < rooting->stack_count)
+        if (root->thread && !thread && dump->summary->threads < writer->stack_count)
             global_record(dump, root);
         break;
     default: // what a loader's data holds comes with its classes
@@ -167,13 +163,13 @@ bool roots_record(Dump *dump, GError **error) {
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) thread_serials = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) depths = g_array_new(FALSE, FALSE, sizeof(int));
-    Rooting rooting = {dump, frame_ids, thread_serials, threads ? threads->len : G_MAXUINT, .depths = depths};
+    RootWriter writer = {dump, frame_ids, thread_serials, threads ? threads->len : G_MAXUINT, .depths = depths};
     for (guint i = 0; threads && i < threads->len && !dump->vm->progress->cancelled; i++)
-        thread_record(&rooting, stacks, threads->pdata[i]);
+        thread_record(&writer, stacks, threads->pdata[i]);
     for (guint i = 0; i < dump->roots->len; i++) {
         const Root *root = &g_array_index(dump->roots, Root, i);
         if (!root->weak && !root->keeper)
-            root_record(&rooting, root);
+            root_record(&writer, root);
     }
     return progress_check(dump->vm->progress, error);
 }

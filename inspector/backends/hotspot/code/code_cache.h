@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/hotspot.h"
+#include "backends/hotspot/metadata/method.h"
 
 typedef enum {
     BLOB_COMPILED, // an nmethod; for a native method, the wrapper around its C function
@@ -53,6 +54,9 @@ const CodeBlob *code_blob_at(CodeCache *cache, Address address);
 
 // Pointers to every CodeBlob, by address.
 GPtrArray *code_blobs(CodeCache *cache);
+
+// The Method of each of these blobs, without a holder where it has none. The caller frees them.
+Method *code_methods_read(Vm *vm, const GPtrArray *blobs);
 
 // False if the VM has since freed a compiled method that the cache has read. It reads past every cache.
 bool code_cache_unchanged(CodeCache *cache);

@@ -1,3 +1,4 @@
+// What compiled methods refer to: objects, and their own Methods.
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/offsets.h"
 #include "model/oop.h"
@@ -17,4 +18,27 @@ void code_visit_oops(CodeCache *cache, const CodeBlob *blob, CodeOopVisitor *vis
         if (oop_probe(cache->vm, blob_oop_load(cache, blob, slot), &object))
             visit(blob, slot, object.address, data);
     }
+}
+
+static int compare_methods(const void *a, const void *b) {
+    return compare_u64((*(const Method *const *)a)->address, (*(const Method *const *)b)->address);
+}
+
+// They are read by address, since neighbours share most of their pages.
+Method *code_methods_read(Vm *vm, const GPtrArray *blobs) {
+    Method *methods = g_new0(Method, blobs->len);
+    g_autoptr(GPtrArray) by_address = g_ptr_array_sized_new(blobs->len);
+    for (guint i = 0; i < blobs->len; i++) {
+        const CodeBlob *blob = blobs->pdata[i];
+        methods[i].address = blob->method;
+        if (blob->alive && blob->method)
+            g_ptr_array_add(by_address, &methods[i]);
+    }
+    g_ptr_array_sort(by_address, compare_methods);
+    for (guint i = 0; i < by_address->len; i++) {
+        Method *method = by_address->pdata[i];
+        if (!method_probe(vm, method->address, method))
+            method->holder = NULL;
+    }
+    return methods;
 }

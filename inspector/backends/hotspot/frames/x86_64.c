@@ -315,6 +315,16 @@ static Address oop_operand(Reader *reader, Span code, Address instruction) {
     return fits && (read_u16(reader, instruction) & MOV_MASK) == MOV ? instruction + OPCODE_BYTES : 0;
 }
 
+// NativeNMethodCmpBarrier (cpu/x86/gc/shared/barrierSetNMethod_x86.cpp) compares a field of the thread with the guard.
+static uint32_t entry_barrier_guard(Reader *reader, Address frame_complete) {
+    static const uint8_t compare[] = {0x41, 0x81, 0x7f}; // cmp dword [r15 + disp8], imm32
+    uint8_t bytes[24];
+    if (!reader_try(reader, frame_complete - sizeof bytes, bytes, sizeof bytes))
+        return 0;
+    const uint8_t *barrier = memmem(bytes, sizeof bytes - 1 - sizeof(uint32_t), compare, sizeof compare);
+    return barrier ? load_u32(barrier + sizeof compare + 1) : 0;
+}
+
 const HotSpotCpu hotspot_x86_64 = {
     .arch = &x86_64_arch,
     .interpreter_frame_read = fixed_part_read,
@@ -328,4 +338,5 @@ const HotSpotCpu hotspot_x86_64 = {
     .thaw_read = thaw_read,
     .allocation_find = allocation_find,
     .oop_operand = oop_operand,
+    .entry_barrier_guard = entry_barrier_guard,
 };

@@ -2,6 +2,7 @@
 // healed, how far that reaches, and up to three older colours with their reaches.
 #include "backends/hotspot/gc/zgc_colours.h"
 
+#include "backends/hotspot/cpu.h"
 #include "backends/hotspot/gc/zgc_heap.h"
 #include "backends/hotspot/hotspot.h"
 
@@ -89,18 +90,13 @@ static uint64_t thread_colour(Vm *vm, Address thread, Address frame_sp, uint64_t
 
 // The method's entry barrier, just before its frame is complete, compares a field of the thread with the colour.
 static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
-    static const uint8_t compare[] = {0x41, 0x81, 0x7f}; // cmp dword [r15 + disp8], imm32
     const HolderOffsets *at = vm_part_or_fault(vm, &holder_part);
     if (!at)
         return otherwise;
     Address code = at->code_begin != ABSENT ? word_at(vm, blob + at->code_begin)
                                             : blob + (uint32_t)word_at(vm, blob + at->code_offset);
     uint16_t complete = word_at(vm, blob + at->frame_complete);
-    uint8_t bytes[24];
-    if (!reader_try(vm->reader, code + complete - sizeof bytes, bytes, sizeof bytes))
-        return otherwise;
-    const uint8_t *barrier = memmem(bytes, sizeof bytes - 1 - sizeof(uint32_t), compare, sizeof compare);
-    uint32_t colour = barrier ? load_u32(barrier + sizeof compare + 1) : 0;
+    uint32_t colour = hotspot_cpu(vm)->entry_barrier_guard(vm->reader, code + complete);
     return is_colour(colour) ? colour : otherwise;
 }
 

@@ -26,6 +26,14 @@ GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error) {
     return tables;
 }
 
+GArray *handle_tables_read(Vm *vm, bool with_stacks, GError **error) {
+    if (!with_stacks || !vm_threads(vm)->handles->list_stack)
+        return handle_tables_all(vm, NULL, error);
+    g_autoptr(Stacks) stacks = stacks_new(vm, error);
+    const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
+    return captured ? handle_tables_all(vm, captured, error) : NULL;
+}
+
 bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error) {
     g_autoptr(GArray) tables = handle_tables_shared(vm, error);
     if (!tables)
@@ -39,7 +47,8 @@ bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **er
 }
 
 bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *object) {
-    bool in_flux = table->unsettled || (table->thread && vm->target->running) || vm->instant.stamp.held_in_collection;
+    bool in_flux =
+        table->thread_in_vm || (table->thread && vm->target->running) || vm->instant.stamp.held_in_collection;
     return address && (in_flux ? oop_probe(vm, address, object) : oop_read(vm, address, object));
 }
 

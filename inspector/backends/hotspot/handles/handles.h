@@ -4,28 +4,16 @@
 #include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 
-typedef enum {
-    HANDLES_JNI_GLOBAL,
-    HANDLES_JNI_WEAK,
-    HANDLES_JNI_LOCAL,
-    HANDLES_AREA,     // a thread's VM handles
-    HANDLES_STRINGS,  // the string table, without the strings that only a CDS archive lists
-    HANDLES_MONITORS, // the objects of inflated locks
-    HANDLES_STORAGE,  // any other OopStorage
-    HANDLES_LOADER,   // a ClassLoaderData's: mirrors, resolved references, modules
-    HANDLE_KIND_COUNT
-} HandleKind;
-
 // `object` is 0 for a handle that is allocated but empty, such as a weak one that was cleared.
 typedef void HandleVisitor(void *data, Address slot, Address object);
 
 typedef struct HandleTable HandleTable;
 struct HandleTable {
     const char *name; // as JDK 17 names it: "JNI Global", "StringTable Weak"; it is never freed
-    HandleKind kind;
+    RootKind kind;    // under ROOT_STRING_TABLE, without the strings that only a CDS archive lists
     bool weak;
     // Its thread is in the VM's own code, so its newest slot may be reserved but not yet written.
-    bool unsettled;
+    bool thread_in_vm;
     Address address; // of the OopStorage, Arena, hash table or first block
     Address thread;  // the JavaThread that owns it, or 0
     void (*walk)(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);
@@ -40,6 +28,8 @@ void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables);
 void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables);
 // All of the above. `stacks` is from stacks_capture; without it the last are left out.
 GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error);
+// The same. `with_stacks` captures them, with a brief stop, if the VM has JNI locals that only frames lead to.
+GArray *handle_tables_read(Vm *vm, bool with_stacks, GError **error);
 
 // The shared table of that name, such as "StringTable Weak", which every VM has. ERROR_UNSUPPORTED if there is none.
 bool handle_table_find(Vm *vm, const char *name, HandleTable *table, GError **error);
@@ -69,10 +59,10 @@ void vm_slots_of_statics(Vm *vm, GArray *slots);
 // What a ClassLoaderData holds, and for how long.
 typedef struct {
     HandleTable handles;
-    Address first_klass;  // of its list, newest first
-    Address dependencies; // the slot of its list of the loaders that it needs, up to JDK 10; else 0
-    bool lives_by_mirror; // it has one hidden class, and lives as long as that class's mirror and not its loader
-    bool pinned;          // the VM keeps it alive whatever refers to it
+    Address first_klass;    // of its list, newest first
+    Address dependencies;   // the slot of its list of the loaders that it needs, up to JDK 10; else 0
+    bool has_mirror_holder; // it has one hidden class, and lives as long as that class's mirror and not its loader
+    bool keep_alive;        // the VM keeps it alive whatever refers to it
 } LoaderHandles;
 
 LoaderHandles loader_handles_read(Vm *vm, Address loader_data);

@@ -86,11 +86,6 @@ bool storages_find(Vm *vm, Address jni_globals, Storages *storages) {
     return storages->count > 2;
 }
 
-// Each weak storage says so in its name.
-bool storage_is_weak(const char *name) {
-    return strstr(name, "Weak") != NULL;
-}
-
 void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
     Reader *reader = vm->reader;
     Address active = read_address(reader, table->address + STORAGE_ACTIVE);
@@ -132,7 +127,7 @@ void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *da
             arena.mark > arena.current && arena.mark <= arena.end)
             header = layouts[i].chunk_header;
     if (!header) {
-        if (!table->unsettled && !vm->target->running) // else it may be between two chunks
+        if (!table->thread_in_vm && !vm->target->running) // else it may be between two chunks
             reader_fault(vm->reader, "there is no handle area at " ADDRESS_FORMAT, table->address);
         return;
     }
@@ -166,11 +161,11 @@ LoaderHandles loader_data_decode(Vm *vm, Address loader_data) {
     Address klasses = loader_data + (jdk_8 ? JDK_8_KLASSES : hotspot(vm)->at.loader_data.klasses);
     Address handles = jdk_8 ? klasses + WORD_BYTES : klasses - WORD_BYTES;
     LoaderHandles loader = {
-        .handles = {"ClassLoaderData", HANDLES_LOADER, .address = read_address(reader, handles)},
+        .handles = {"ClassLoaderData", ROOT_LOADER_DATA, .address = read_address(reader, handles)},
         .first_klass = read_address(reader, klasses),
         .dependencies = hotspot(vm)->loader_in_handle ? 0 : loader_data + DEPENDENCIES,
-        .lives_by_mirror = read_u8(reader, loader_data + jdk_trait(vm, TRAIT_LOADER_HIDDEN_OFFSET)),
-        .pinned = jdk_8 ? read_u8(reader, keep_alive) : read_u16(reader, keep_alive),
+        .has_mirror_holder = read_u8(reader, loader_data + jdk_trait(vm, TRAIT_LOADER_HIDDEN_OFFSET)),
+        .keep_alive = jdk_8 ? read_u8(reader, keep_alive) : read_u16(reader, keep_alive),
     };
     const Klass *first = klass_probe(vm, loader.first_klass);
     if (first && first->loader_data && first->loader_data != loader_data)

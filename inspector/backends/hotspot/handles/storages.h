@@ -15,8 +15,6 @@ typedef struct {
 
 // Every OopStorage of JDK 10 and later, given the one for JNI globals. False if that is not laid out as expected.
 bool storages_find(Vm *vm, Address jni_globals, Storages *storages);
-// True if the collector clears this storage's slots when their objects die.
-bool storage_is_weak(const char *name);
 
 // These fit HandleTable.walk.
 void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data);

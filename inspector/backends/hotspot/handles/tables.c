@@ -91,7 +91,7 @@ static void blocks_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, 
             }
             Address slots = block + at->block_slots;
             block_slots_visit(vm, table, (Span){slots, slots + (Address)top * WORD_BYTES}, visit, data);
-            bool goes_on = top == at->block_capacity || table->kind == HANDLES_LOADER;
+            bool goes_on = top == at->block_capacity || table->kind == ROOT_LOADER_DATA;
             block = goes_on ? read_address(vm->reader, block + at->block_next) : 0;
         }
     }
@@ -127,51 +127,35 @@ static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit
     }
 }
 
-static HandleKind storage_kind(const char *name) {
-    return g_str_equal(name, "StringTable Weak")          ? HANDLES_STRINGS
-           : g_str_equal(name, "ObjectSynchronizer Weak") ? HANDLES_MONITORS
-                                                          : HANDLES_STORAGE;
-}
-
-static void list_jdk_8(Vm *vm, const HandleOffsets *at, GArray *tables) {
-    Reader *reader = vm->reader;
-    HandleTable found[] = {
-        {"JNI Global", HANDLES_JNI_GLOBAL, .address = read_address(reader, at->globals), .walk = blocks_walk},
-        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = read_address(reader, at->weak_globals), .walk = blocks_walk},
-        {"StringTable Weak", HANDLES_STRINGS, true, .address = read_address(reader, at->strings),
-         .walk = hashtable_walk},
-    };
-    g_array_append_vals(tables, found, G_N_ELEMENTS(found));
-}
-
-static bool list_storages(Vm *vm, const HandleOffsets *at, GArray *tables, GError **error) {
-    const Storages *storages = vm_part(vm, &storages_part, error);
-    if (!storages)
-        return false;
-    HandleTable jni[] = {
-        {"JNI Global", HANDLES_JNI_GLOBAL, .address = read_address(vm->reader, at->globals), .walk = storage_walk},
-        {"JNI Weak", HANDLES_JNI_WEAK, true, .address = read_address(vm->reader, at->weak_globals),
-         .walk = storage_walk},
-    };
-    g_array_append_vals(tables, jni, G_N_ELEMENTS(jni));
-    for (unsigned i = 0; i < storages->count; i++) {
-        const char *name = storages->items[i].name;
-        HandleTable table = {name, storage_kind(name), storage_is_weak(name), .address = storages->items[i].address,
-                             .walk = storage_walk};
-        if (table.address != jni[0].address && table.address != jni[1].address)
-            g_array_append_val(tables, table);
-    }
-    return true;
+static RootKind storage_kind(const char *name) {
+    return g_str_equal(name, "StringTable Weak")          ? ROOT_STRING_TABLE
+           : g_str_equal(name, "ObjectSynchronizer Weak") ? ROOT_MONITOR
+                                                          : ROOT_STORAGE;
 }
 
 static bool list_shared(Vm *vm, GArray *tables, GError **error) {
     const HandleOffsets *at = vm_part(vm, &handle_part, error);
-    if (at && at->strings != ABSENT)
-        list_jdk_8(vm, at, tables);
-    else if (!at || !list_storages(vm, at, tables, error))
+    bool has_storages = at && at->strings == ABSENT;
+    const Storages *storages = has_storages ? vm_part(vm, &storages_part, error) : NULL;
+    if (!at || (has_storages && !storages))
         return false;
+    __auto_type walk = storages ? storage_walk : blocks_walk;
+    HandleTable known[] = {
+        {"JNI Global", ROOT_JNI_GLOBAL, .address = read_address(vm->reader, at->globals), .walk = walk},
+        {"JNI Weak", ROOT_JNI_WEAK, true, .address = read_address(vm->reader, at->weak_globals), .walk = walk},
+        {"StringTable Weak", ROOT_STRING_TABLE, true, .address = storages ? 0 : read_address(vm->reader, at->strings),
+         .walk = hashtable_walk},
+    };
+    g_array_append_vals(tables, known, storages ? 2 : 3);
+    for (unsigned i = 0; storages && i < storages->count; i++) {
+        const char *name = storages->items[i].name;
+        bool weak = strstr(name, "Weak") != NULL; // each weak storage says so in its name
+        HandleTable table = {name, storage_kind(name), weak, .address = storages->items[i].address, .walk = walk};
+        if (table.address != known[0].address && table.address != known[1].address)
+            g_array_append_val(tables, table);
+    }
     if (at->monitor_blocks != ABSENT) {
-        HandleTable monitors = {"ObjectSynchronizer", HANDLES_MONITORS,
+        HandleTable monitors = {"ObjectSynchronizer", ROOT_MONITOR,
                                 .address = read_address(vm->reader, at->monitor_blocks), .walk = monitors_walk};
         g_array_append_val(tables, monitors);
     }
@@ -182,11 +166,11 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
     const HandleOffsets *at = vm_part_or_fault(vm, &handle_part);
     if (!at)
         return;
-    bool unsettled = read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
+    bool thread_in_vm = read_u32(vm->reader, thread + at->thread_state) == at->state_in_vm;
     HandleTable found[] = {
-        {"JNI Local", HANDLES_JNI_LOCAL, false, unsettled, read_address(vm->reader, thread + at->locals), thread,
+        {"JNI Local", ROOT_JNI_LOCAL, false, thread_in_vm, read_address(vm->reader, thread + at->locals), thread,
          .walk = blocks_walk},
-        {"HandleArea", HANDLES_AREA, false, unsettled, thread_handle_area(vm, thread + at->stack_base), thread,
+        {"HandleArea", ROOT_HANDLE_AREA, false, thread_in_vm, thread_handle_area(vm, thread + at->stack_base), thread,
          .walk = arena_walk},
     };
     g_array_append_vals(tables, found, G_N_ELEMENTS(found));
@@ -199,7 +183,7 @@ static void list_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
         Address block = frame->kind == FRAME_ENTRY
                             ? entry_frame_handles(vm, stack->thread, frame->fp + at->wrapper_words * WORD_BYTES)
                             : 0;
-        HandleTable locals = {"JNI Local",         HANDLES_JNI_LOCAL,    .address = block, .thread = stack->thread,
+        HandleTable locals = {"JNI Local",         ROOT_JNI_LOCAL,       .address = block, .thread = stack->thread,
                               .walk = blocks_walk, .frame_sp = frame->sp};
         if (block)
             g_array_append_val(tables, locals);

@@ -3,6 +3,7 @@
 #include "backends/hotspot/handles/storages.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
+#include "backends/hotspot/lock.h"
 #include "model/heap_layout.h"
 
 static const char *const thread_fields[] = {
@@ -13,19 +14,11 @@ static const char *const thread_fields[] = {
 };
 
 typedef struct {
-    uint64_t lock_stack, lock_stack_top, lock_stack_base;
     struct {
         uint64_t offset;
         bool is_handle;
     } fields[G_N_ELEMENTS(thread_fields)];
 } SlotOffsets;
-
-BINDINGS(bindings) = {
-    {offsetof(SlotOffsets, lock_stack), SINCE(21) "JavaThread::_lock_stack"},
-    {offsetof(SlotOffsets, lock_stack_top), SINCE(21) "u4 LockStack::_top"},
-    {offsetof(SlotOffsets, lock_stack_base), SINCE(21) "LockStack::_base[0]"},
-    {0},
-};
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     SlotOffsets *at = part;
@@ -36,10 +29,9 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
     return reader_check(vm->reader, error);
 }
 
-static const PartType slot_part = {sizeof(SlotOffsets), bindings, offsets_finish};
+static const PartType slot_part = {.size = sizeof(SlotOffsets), .finish = offsets_finish};
 
 void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
-    enum { MAX_LOCK_STACK = 64 };
     const SlotOffsets *at = vm_part_or_fault(vm, &slot_part);
     for (size_t i = 0; at && i < G_N_ELEMENTS(thread_fields); i++) {
         if (at->fields[i].offset == ABSENT)
@@ -50,13 +42,8 @@ void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots) {
         if (found.slot)
             g_array_append_val(slots, found);
     }
-    if (!at || !vm->format.mark.lock_stack)
-        return;
-    // The top is an offset from the start of the thread.
-    Address top = thread + read_u32(vm->reader, thread + at->lock_stack + at->lock_stack_top);
-    VmSlot lock = {"JavaThread::_lock_stack", thread + at->lock_stack + at->lock_stack_base, .is_lock = true};
-    for (int i = 0; lock.slot < top && i < MAX_LOCK_STACK; i++, lock.slot += WORD_BYTES)
-        g_array_append_val(slots, lock);
+    for (Span left = lock_stack_slots(vm, thread); left.start < left.end; left.start += WORD_BYTES)
+        g_array_append_vals(slots, &(VmSlot){"JavaThread::_lock_stack", left.start, .is_lock = true}, 1);
 }
 
 const char *exported_static_at(const Vm *vm, Address address) {

@@ -27,8 +27,8 @@ static GArray *loaders_read(Vm *vm) {
         Address slot = address + at->loader_data.class_loader;
         Address loader = oop_load_root(vm, slot, hotspot(vm)->loader_in_handle);
         LoaderData data = {address, loader_handles_read(vm, address), hotspot(vm)->loader_in_handle ? 0 : slot, 0};
-        if (!data.handles.pinned && !oop_is_lost(vm, loader) &&
-            (data.handles.lives_by_mirror || !is_built_in(vm, loader)))
+        if (!data.handles.keep_alive && !oop_is_lost(vm, loader) &&
+            (data.handles.has_mirror_holder || !is_built_in(vm, loader)))
             data.keeper = loader;
         g_array_append_val(loaders, data);
     }
@@ -38,12 +38,14 @@ static GArray *loaders_read(Vm *vm) {
 static void mirror_visit(RootVisit *visit, const Klass *klass, const LoaderData *loader) {
     Vm *vm = visit->vm;
     Address field = klass->address + hotspot(vm)->at.klass.java_mirror;
-    Root root = root_of_kind(ROOT_CLASS);
-    root.object = klass_mirror(vm, klass);
-    root.slot = hotspot(vm)->mirror_in_handle ? read_address(vm->reader, field) : field;
-    root.keeper = loader ? loader->keeper : 0;
-    root.holder = klass->loader_data;
-    root.klass = klass;
+    Address slot = hotspot(vm)->mirror_in_handle ? read_address(vm->reader, field) : field;
+    Root root = {ROOT_CLASS,
+                 .object = klass_mirror(vm, klass),
+                 .slot = slot,
+                 .keeper = loader ? loader->keeper : 0,
+                 .holder = klass->loader_data,
+                 .klass = klass,
+                 OUTSIDE_FRAMES};
     root_claim(visit, &root);
 }
 
@@ -51,12 +53,14 @@ static void loader_visit(RootVisit *visit, const LoaderData *loader) {
     table_roots_visit(visit, &loader->handles.handles, loader->keeper, loader->address);
     Address slots[] = {loader->loader_slot, loader->handles.dependencies};
     for (size_t i = 0; i < G_N_ELEMENTS(slots); i++) {
-        Root root = root_of_kind(ROOT_LOADER_DATA);
-        root.slot = slots[i];
-        root.object = slots[i] ? oop_load_root(visit->vm, slots[i], false) : 0;
-        root.keeper = loader->keeper;
-        root.name = loader->handles.handles.name;
-        root.holder = loader->address;
+        Address object = slots[i] ? oop_load_root(visit->vm, slots[i], false) : 0;
+        Root root = {ROOT_LOADER_DATA,
+                     .object = object,
+                     .slot = slots[i],
+                     .keeper = loader->keeper,
+                     .name = loader->handles.handles.name,
+                     .holder = loader->address,
+                     OUTSIDE_FRAMES};
         root_emit(visit, &root);
     }
 }
@@ -73,7 +77,7 @@ void class_roots_visit(RootVisit *visit) {
     for (guint i = 0; i < klasses->len; i++) {
         const Klass *klass = klasses->pdata[i];
         LoaderData *loader = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data));
-        if (loader && loader->handles.lives_by_mirror && !loader->handles.pinned && klass->kind != KLASS_ARRAY)
+        if (loader && loader->handles.has_mirror_holder && !loader->handles.keep_alive && klass->kind != KLASS_ARRAY)
             loader->keeper = klass_mirror(vm, klass);
     }
     for (guint i = 0; i < klasses->len; i++) {

@@ -4,12 +4,6 @@
 #include "backends/hotspot/thread_ops.h"
 #include "target/files/core.h"
 
-static const RootKind kinds_of_handles[HANDLE_KIND_COUNT] = {
-    [HANDLES_JNI_GLOBAL] = ROOT_JNI_GLOBAL, [HANDLES_JNI_WEAK] = ROOT_JNI_WEAK,    [HANDLES_JNI_LOCAL] = ROOT_JNI_LOCAL,
-    [HANDLES_AREA] = ROOT_HANDLE_AREA,      [HANDLES_STRINGS] = ROOT_STRING_TABLE, [HANDLES_MONITORS] = ROOT_MONITOR,
-    [HANDLES_STORAGE] = ROOT_STORAGE,       [HANDLES_LOADER] = ROOT_LOADER_DATA,
-};
-
 void root_emit(RootVisit *visit, const Root *root) {
     if (root->object && root_wanted(visit, 1U << root->kind))
         visit->visit(visit->data, root);
@@ -29,7 +23,7 @@ typedef struct {
 static void handle_emit(void *data, Address slot, Address object) {
     TableVisit *at = data;
     const HandleTable *table = at->table;
-    bool shared_with_others = table->kind == HANDLES_STORAGE || table->kind == HANDLES_LOADER;
+    bool shared_with_others = table->kind == ROOT_STORAGE || table->kind == ROOT_LOADER_DATA;
     Oop checked;
     if ((shared_with_others && g_hash_table_contains(at->visit->claimed, GSIZE_TO_POINTER(slot))) ||
         (table->thread && !handle_object_read(at->visit->vm, table, object, &checked)))
@@ -40,13 +34,10 @@ static void handle_emit(void *data, Address slot, Address object) {
 }
 
 void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keeper, Address holder) {
-    TableVisit at = {visit, table, root_of_kind(kinds_of_handles[table->kind])};
-    at.root.weak = table->weak;
-    at.root.conservative = table->unsettled;
-    at.root.keeper = keeper;
-    at.root.name = table->name;
-    at.root.holder = holder;
-    at.root.thread = table->thread;
+    TableVisit at = {visit,
+                     table,
+                     {table->kind, table->weak, table->thread_in_vm, .keeper = keeper, .name = table->name,
+                      .holder = holder, .thread = table->thread, OUTSIDE_FRAMES}};
     if (root_wanted(visit, 1U << at.root.kind))
         handle_table_visit(visit->vm, table, handle_emit, &at);
 }
@@ -72,9 +63,15 @@ static bool has_class_loader(Vm *vm, Address address) {
 static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
     for (guint i = 0; i < slots->len; i++) {
         const VmSlot *slot = &g_array_index(slots, VmSlot, i);
-        Root root = root_of_kind(!thread ? ROOT_VM_STATIC : slot->is_lock ? ROOT_LOCK : ROOT_THREAD);
-        root.conservative = !slot->name;
-        root.slot = slot->slot;
+        Root root = {!thread         ? ROOT_VM_STATIC
+                     : slot->is_lock ? ROOT_LOCK
+                                     : ROOT_THREAD,
+                     .conservative = !slot->name,
+                     .slot = slot->slot,
+                     .name = slot->name,
+                     .holder = thread,
+                     .thread = thread,
+                     OUTSIDE_FRAMES};
         root.object = oop_resolve(visit->vm, read_u64(visit->vm->reader, slot->slot),
                                   (OopHolder){.thread = slot->is_handle ? 0 : thread});
         Oop object; // a thread that has just ended leaves anything here, and then a fault
@@ -82,8 +79,6 @@ static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
             continue;
         if (!thread && !slot->name && has_class_loader(visit->vm, root.object))
             continue;
-        root.name = slot->name;
-        root.holder = root.thread = thread;
         root_claim(visit, &root);
     }
 }
@@ -131,4 +126,8 @@ bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *da
     if (damaged)
         reader_check(vm->reader, NULL);
     return progress_check(vm->progress, error) && reader_check(vm->reader, error);
+}
+
+bool hotspot_dumps_monitor_roots(Vm *vm) {
+    return jdk_trait(vm, TRAIT_DUMPS_MONITOR_ROOTS);
 }

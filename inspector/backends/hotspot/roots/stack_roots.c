@@ -7,27 +7,22 @@ typedef struct {
     GHashTable *running; // the addresses of the blobs that frames run
 } StackVisit;
 
-static int frame_depth(const ThreadStack *stack, const Frame *frame) {
-    const Frame *first = (const Frame *)stack->frames->data;
-    return frame >= first && frame < first + stack->frames->len ? (int)(frame - first) : -1;
-}
-
 static void frame_reference_emit(const FrameReference *held, void *data) {
     const StackVisit *at = data;
     const Frame *frame = held->frame;
-    Root root = root_of_kind(held->role == HELD_MONITOR ? ROOT_LOCK : ROOT_FRAME);
-    root.conservative = held->conservative;
-    root.object = held->object;
-    root.slot = held->slot;
-    root.name = held->name;
-    root.thread = at->stack->thread;
-    root.local = held->role == HELD_LOCAL ? held->index : -1;
-    if (frame) {
-        root.holder = frame->sp;
-        root.method = frame->method ? frame->method->address : 0;
-        root.depth = frame_depth(at->stack, frame);
-        root.bci = frame->bci;
-    }
+    Root root = {
+        .kind = held->role == HELD_MONITOR ? ROOT_LOCK : ROOT_FRAME,
+        .conservative = held->conservative,
+        .object = held->object,
+        .slot = held->slot,
+        .name = held->name,
+        .holder = frame->sp,
+        .thread = at->stack->thread,
+        .method = frame->method ? frame->method->address : 0,
+        .depth = (int)(frame - frame_at(at->stack->frames, 0)),
+        .bci = frame->bci,
+        .local = held->role == HELD_LOCAL ? held->index : -1,
+    };
     if (root.kind == ROOT_LOCK) // the thread may list its lock records too
         root_claim(at->visit, &root);
     else
@@ -36,12 +31,14 @@ static void frame_reference_emit(const FrameReference *held, void *data) {
 
 static void code_oop_emit(const CodeBlob *blob, Address slot, Address object, void *data) {
     const StackVisit *at = data;
-    Root root = root_of_kind(ROOT_CODE);
-    root.weak = !g_hash_table_contains(at->running, GSIZE_TO_POINTER(blob->span.start));
-    root.object = object;
-    root.slot = slot;
-    root.holder = blob->span.start;
-    root.method = blob->method;
+    bool runs = g_hash_table_contains(at->running, GSIZE_TO_POINTER(blob->span.start));
+    Root root = {ROOT_CODE,
+                 .weak = !runs,
+                 .object = object,
+                 .slot = slot,
+                 .holder = blob->span.start,
+                 .method = blob->method,
+                 OUTSIDE_FRAMES};
     root_emit(at->visit, &root);
 }
 
@@ -50,11 +47,8 @@ static bool code_roots_visit(StackVisit *at, GError **error) {
     if (!cache)
         return false;
     g_autoptr(GPtrArray) blobs = code_blobs(cache);
-    for (guint i = 0; i < blobs->len; i++) {
-        const CodeBlob *blob = blobs->pdata[i];
-        if (blob->kind == BLOB_COMPILED && blob->alive)
-            code_visit_oops(cache, blob, code_oop_emit, at);
-    }
+    for (guint i = 0; i < blobs->len; i++)
+        code_visit_oops(cache, blobs->pdata[i], code_oop_emit, at);
     return code_cache_unchanged(cache) || fail(error, ERROR_TORN, "compiled code keeps being freed");
 }
 

@@ -15,10 +15,8 @@ static inline bool root_wanted(const RootVisit *visit, RootKinds kinds) {
     return (visit->kinds & kinds) != 0;
 }
 
-// A Root with no object and no holder yet.
-static inline Root root_of_kind(RootKind kind) {
-    return (Root){kind, .depth = -1, .bci = -1, .local = -1};
-}
+// Initializes a Root that lies in no frame.
+#define OUTSIDE_FRAMES .depth = -1, .bci = -1, .local = -1
 
 // Passes the root on, unless it is empty or of an unwanted kind.
 void root_emit(RootVisit *visit, const Root *root);

@@ -1,0 +1,1 @@
+inspector_sources += files('lock_table.c', 'thread_groups.c')
