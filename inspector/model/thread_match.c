@@ -71,6 +71,9 @@ GHashTable *java_threads_match(Vm *vm, const char *typed, GError **error) {
             candidate_add(vm, candidates, thread, &running, true);
     }
     g_autoptr(GPtrArray) matches = threads_match(candidates, typed, error);
+    if (!matches && thread_ops(vm)->virtual_klass(vm))
+        g_prefix_error(error,
+                       "only platform threads and mounted virtual threads have roots and handles, and among them ");
     GHashTable *set = matches ? g_hash_table_new(NULL, NULL) : NULL;
     for (guint i = 0; matches && i < matches->len; i++)
         g_hash_table_add(set, GSIZE_TO_POINTER(((const ThreadStack *)matches->pdata[i])->thread));

@@ -78,3 +78,10 @@ def test_untracked_threads_in_a_heap_that_must_be_copied(jdk):
 
         assert by_name(process)["parked"]["state"] == "WAITING"
         assert min(memory("threads"), memory("locks")) > memory("threads", "--platform")
+
+
+@pytest.mark.jdks(25)
+def test_unmounted_threads_are_all_of_one_instant(jdk):
+    with java(jdk, "jdk21/Turns") as process:
+        blocked = [sum(row["state"] == "BLOCKED" for row in oopscope.rows("threads", process, "??")) for _ in range(12)]
+    assert max(blocked) == 1, blocked

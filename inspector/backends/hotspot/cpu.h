@@ -33,6 +33,7 @@ typedef struct {
     const char *(*interpreter_word_name)(const Vm *vm, unsigned words_below);
     int bytecode_register, locals_register; // the interpreter's, as indexes into Registers.general
 
+    unsigned java_argument_registers; // for references and integers, in compiled code
     // Debug information and oop maps name registers by VMReg number.
     int fp_vmreg, result_vmreg;
     uint64_t (*vmreg_value)(const Registers *registers, uint64_t vmreg); // 0 for one that is not known

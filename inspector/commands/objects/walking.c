@@ -18,8 +18,11 @@ void coverage_describe(Document *result, const Census *census, bool has_gaps) {
     double coverage =
         has_gaps ? (double)census->walked_bytes / (double)MAX(census->walked_bytes + census->lost_bytes, 1) : 1;
     document_fact(result, "coverage", cell_decimal(result, coverage, 4));
-    if (census->damage)
-        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", 100 * coverage, census->damage);
+    if (census->damage && census->lost_bytes == 0)
+        document_warning(result, "The heap is damaged: %s.", census->damage);
+    else if (census->damage)
+        document_warning(result, "Only %.1f%% of the heap could be walked: %s.", MIN(100 * coverage, 99.9),
+                         census->damage);
 }
 
 void walk_describe(Call *call, const Census *census, Tally total) {

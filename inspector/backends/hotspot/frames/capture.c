@@ -2,7 +2,7 @@
 // While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
 // it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs it,
 // methods and lines are decoded in the stop.
-#include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/frames/unmounted.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "base/span_search.h"
@@ -10,7 +10,7 @@
 
 typedef struct {
     Stacks *stacks;
-    GArray *unsettled; // virtual threads that ran while they were read
+    Unmounted *unmounted;
     uint8_t *buffer;
     size_t buffer_bytes;
 } Capture;
@@ -86,25 +86,6 @@ static bool memory_copy(Capture *capture, guint first, GError **error) {
     return true;
 }
 
-// A virtual thread that was read beforehand may have been mounted since.
-static void unmounted_settle(Capture *capture, guint early_count) {
-    Stacks *stacks = capture->stacks;
-    g_autoptr(GHashTable) mounted = g_hash_table_new(NULL, NULL);
-    for (guint i = early_count; i < stacks->threads->len; i++) {
-        const ThreadStack *stack = stacks->threads->pdata[i];
-        if (stack->carrier)
-            g_hash_table_add(mounted, GSIZE_TO_POINTER(stack->object));
-    }
-    for (guint i = 0; i < capture->unsettled->len; i++) {
-        Address object = g_array_index(capture->unsettled, Address, i);
-        if (!g_hash_table_contains(mounted, GSIZE_TO_POINTER(object)))
-            unmounted_add(stacks, object);
-    }
-    for (guint i = early_count; g_hash_table_size(mounted) > 0 && i-- > 0;)
-        if (g_hash_table_contains(mounted, GSIZE_TO_POINTER(((ThreadStack *)stacks->threads->pdata[i])->object)))
-            g_ptr_array_remove_index(stacks->threads, i);
-}
-
 static void thread_decode(Stacks *stacks, Captured *thread) {
     frames_decode(stacks, thread->stack.frames);
     thread->stack.damaged |= !reader_check(stacks->vm->reader, NULL);
@@ -121,6 +102,7 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
     g_autoptr(GArray) addresses = threads_list(vm);
     if (!reader_check(vm->reader, error))
         return false;
+    unmounted_check(stacks, capture->unmounted);
     guint first = stacks->threads->len;
     for (guint i = 0; i < addresses->len; i++)
         state_read(stacks, captured_add(stacks), g_array_index(addresses, Address, i));
@@ -137,7 +119,7 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
         reader_check(vm->reader, NULL); // it looks at words that may be no references
         references_resolve(stacks, stacks->threads->pdata[i]);
     }
-    unmounted_settle(capture, first);
+    unmounted_finish(stacks, capture->unmounted, first);
     for (guint i = first; stacks->methods_may_go && i < stacks->threads->len; i++)
         thread_decode(stacks, stacks->threads->pdata[i]);
     return true;
@@ -210,8 +192,6 @@ static bool classes_may_be_redefined(Vm *vm) {
 
 const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *request, GError **error) {
     Vm *vm = stacks->vm;
-    g_autoptr(GArray) unsettled = g_array_new(FALSE, FALSE, sizeof(Address));
-    Capture capture = {stacks, .unsettled = unsettled};
     stacks->request = *request;
     stacks->methods_may_go = vm->target->running && (vm->relocator || classes_may_be_redefined(vm));
     if (vm->relocator && vm->target->running)
@@ -219,9 +199,8 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
     if (!reader_check(vm->reader, error) ||
         (request->native && vm->target->running && !target_mappings(vm->target, true, error)))
         return NULL;
-    for (guint i = 0; request->unmounted && i < request->unmounted->len; i++)
-        if (!vm->target->running || !unmounted_add(stacks, g_array_index(request->unmounted, Address, i)))
-            g_array_append_val(unsettled, g_array_index(request->unmounted, Address, i));
+    g_auto(Unmounted) unmounted = unmounted_read_early(stacks);
+    Capture capture = {stacks, .unmounted = &unmounted};
 
     size_t bytes = 0;
     if (vm->target->running) {
@@ -233,6 +212,7 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
         for (size_t i = 0; i < capture.buffer_bytes; i += PAGE_BYTES)
             capture.buffer[i] = 0;
     }
-    bool captured = instant_stop_briefly(vm, copy_estimate_ms(unsettled->len, bytes), capture_stopped, &capture, error);
+    bool captured = instant_stop_briefly(vm, copy_estimate_ms(0, bytes) + unmounted_estimate_ms(&unmounted),
+                                         capture_stopped, &capture, error);
     return captured && capture_decode(stacks, error) ? stacks->threads : NULL;
 }

@@ -6,8 +6,6 @@
 #include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 
-#include <string.h>
-
 enum { SAVED_BYTES = 2 * WORD_BYTES }; // below the top frame: its pc and frame pointer
 
 bool chunk_read(Vm *vm, const Oop *object, Chunk *chunk) {
@@ -74,8 +72,7 @@ void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames) {
         walk_frames(&walk, top_find(&walk, &chunk), false, frames);
 }
 
-// `read` gets the Oop of each chunk.
-static void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read) {
+void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read) {
     Oop chunk;
     bool more = oop_follow(stacks->vm, continuation, "tail", &chunk);
     for (ChainGuard guard = {0}; more && chain_continues(stacks->vm, &guard, chunk.address);
@@ -131,55 +128,4 @@ void mounted_split(Stacks *stacks, Captured *carrier) {
     if ((count == 0 || !boundary || boundary->kind == BLOB_BUFFER) && oop_follow(vm, &object, "cont", &continuation))
         chunks_walk(stacks, &continuation, mounted->stack.frames, NULL);
     mounted->stack.damaged = reader_has_fault(vm->reader);
-}
-
-// True if the objects are in the target now as the reader's cache has them.
-static bool objects_unchanged(Vm *vm, const GArray *objects, const GArray *frames) {
-    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
-    g_autoptr(GByteArray) then = g_byte_array_new();
-    for (guint i = 0; i < objects->len; i++) {
-        const Oop *object = &g_array_index(objects, Oop, i);
-        g_array_append_vals(slices, &(Slice){object->address, .size = object->klass->fixed_bytes}, 1);
-        g_byte_array_set_size(then, then->len + object->klass->fixed_bytes);
-        read_bytes(vm->reader, object->address, then->data + then->len - object->klass->fixed_bytes,
-                   object->klass->fixed_bytes);
-    }
-    const StackMemory *memory = NULL;
-    for (guint i = 0; i < frames->len; i++) {
-        if (frame_at(frames, i)->memory == memory)
-            continue;
-        memory = frame_at(frames, i)->memory;
-        g_array_append_vals(slices, &(Slice){memory->span.start, .size = memory->span.end - memory->span.start}, 1);
-        g_byte_array_append(then, memory->bytes, memory->span.end - memory->span.start);
-    }
-    g_autofree uint8_t *now = g_malloc(then->len);
-    uint8_t *into = now;
-    for (guint i = 0; i < slices->len; into += g_array_index(slices, Slice, i++).size)
-        g_array_index(slices, Slice, i).into = into;
-    return target_read_slices(vm->target, (Slice *)slices->data, slices->len) &&
-           memcmp(now, then->data, then->len) == 0;
-}
-
-bool unmounted_add(Stacks *stacks, Address address) {
-    Vm *vm = stacks->vm;
-    Oop objects[2]; // the thread and its continuation
-    ThreadStack stack = {0};
-    bool alive = oop_read(vm, address, &objects[0]) && oop_follow(vm, &objects[0], "cont", &objects[1]) &&
-                 identity_read_virtual(stacks, &stack, &objects[0], NULL);
-    if (!alive || (vm->target->running && oop_integer(vm, &objects[1], "mounted", 0)))
-        return reader_check(vm->reader, NULL) && !alive;
-
-    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(Oop));
-    g_array_append_vals(read, objects, G_N_ELEMENTS(objects));
-    Captured *thread = captured_add(stacks);
-    stack.frames = thread->stack.frames;
-    thread->stack = stack;
-    chunks_walk(stacks, &objects[1], stack.frames, read);
-    references_resolve(stacks, &thread->stack);
-    bool settled = !vm->target->running || objects_unchanged(vm, read, thread->stack.frames);
-    thread->stack.damaged = !reader_check(vm->reader, NULL);
-    if (settled && !(thread->stack.damaged && vm->target->running))
-        return true;
-    g_ptr_array_remove_index(stacks->threads, stacks->threads->len - 1);
-    return false;
 }

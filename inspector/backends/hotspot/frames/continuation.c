@@ -4,8 +4,7 @@
 // - A freeze first moves the thread's anchor to the ContinuationEntry (FreezeBase::unwind_frames), then copies, and
 //   then sets the chunk's sp and the continuation's tail. The frames stay intact on the stack until it returns.
 // - A thaw first reserves space on the stack, then raises the chunk's sp, and then copies. The frames stay intact in
-// the
-//   chunk, below its sp.
+//   the chunk, below its sp.
 #include "backends/hotspot/frames/continuation.h"
 
 #include "backends/hotspot/frames/chunk.h"
@@ -58,11 +57,6 @@ static void stack_give_up(const Carrier *carrier) {
     unknown_add(carrier, carrier->top.walk->memory,
                 (Span){MIN(carrier->top.registers->sp, carrier->entry), carrier->entry});
     entry_add(carrier);
-}
-
-static bool is_continuation_method(const Method *method, const char *name) {
-    return method && g_str_equal(method->name, name) &&
-           g_str_equal(method->holder->name, "jdk.internal.vm.Continuation");
 }
 
 // stackChunkOopDesc::FLAG_PREEMPTED (oops/stackChunkOop.hpp), since JDK 24. Only a thaw clears it.

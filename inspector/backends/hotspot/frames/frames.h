@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/metadata/opcodes.h"
 
 // BasicObjectLock (runtime/basicLock.hpp), a lock record on the stack: _lock, which is one word, and _obj. All JDKs.
 enum { MONITOR_BYTES = 16, MONITOR_OBJECT_OFFSET = 8 };
@@ -70,6 +71,14 @@ bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere);
 // Return addresses of calls that are over linger in slots that a later frame has not written, and may lead to live
 // frames. Then this finds a frame on the way that is not calling the one before it. `callee` may be NULL.
 bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee);
+
+static inline bool is_continuation_method(const Method *method, const char *name) {
+    return method && g_str_equal(method->name, name) &&
+           g_str_equal(method->holder->name, "jdk.internal.vm.Continuation");
+}
+
+// Reads the instruction at which a decoded frame stands. False if it has none.
+bool frame_instruction(Stacks *stacks, const Frame *frame, Instruction *instruction);
 
 // True if the decoded frame's bytecode is one of the invoke instructions.
 bool frame_is_at_call(Stacks *stacks, const Frame *frame);

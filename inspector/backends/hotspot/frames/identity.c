@@ -1,5 +1,5 @@
 // Who a thread is, and what it is doing: from its java.lang.Thread and the VM's own record.
-#include "backends/hotspot/frames/internal.h"
+#include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/lock.h"
 #include "backends/hotspot/thread_ops.h"
@@ -33,6 +33,12 @@ enum {
     STATUS_BLOCKED = 0x400,
 };
 
+void blocker_owner_read(Stacks *stacks, ThreadStack *stack) {
+    Oop synchronizer;
+    if (stack->wait == WAIT_PARK && oop_probe(stacks->vm, stack->waits_for, &synchronizer))
+        stack->blocker_owner = synchronizer_owner(stacks->vm, &synchronizer);
+}
+
 static void status_apply(Stacks *stacks, ThreadStack *stack, const Oop *thread, int64_t status) {
     Vm *vm = stacks->vm;
     stack->state = status & STATUS_RUNNABLE       ? "RUNNABLE"
@@ -50,9 +56,8 @@ static void status_apply(Stacks *stacks, ThreadStack *stack, const Oop *thread, 
         stack->activity = "parking";
         stack->waits_for = blocker ? oop_load(vm, thread->address + blocker->offset) : 0;
         stack->wait = stack->waits_for ? WAIT_PARK : WAIT_NONE;
-        Oop synchronizer;
-        if (stacks->request.owners && oop_probe(vm, stack->waits_for, &synchronizer))
-            stack->blocker_owner = synchronizer_owner(vm, &synchronizer);
+        if (stacks->request.owners)
+            blocker_owner_read(stacks, stack);
     } else if (status & STATUS_SLEEPING) {
         stack->activity = "sleeping";
     }
@@ -211,6 +216,29 @@ static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
     }
 }
 
+// Since JDK 26 a virtual thread leaves its carrier to wait for a class, and its chunk says so (StackChunk.atKlassInit).
+// The instruction names that class, or a subtype that inherits the member. False if it waits for something else.
+static bool unmounted_class_wait_recognize(Stacks *stacks, ThreadStack *stack) {
+    Vm *vm = stacks->vm;
+    const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
+    const Frame *top = stack->frames->len ? frame_at(stack->frames, 0) : NULL;
+    Instruction use;
+    if (!at || !top || !top->in_chunk || !oop_integer(vm, &top->memory->chunk, "atKlassInit", 0) ||
+        !frame_instruction(stacks, top, &use))
+        return false;
+    const Pool *pool = &frame_method(top)->pool;
+    PoolEntry entry = pool_entry(vm, pool, use.index);
+    const Klass *klass = klass_probe(vm, (entry.tag == TAG_CLASS ? entry : pool_entry(vm, pool, entry.first)).klass);
+    g_autoptr(GPtrArray) interfaces = klass ? class_ops(vm)->interfaces(vm, klass, true) : g_ptr_array_new();
+    for (int depth = 0; klass && !initializer_of(vm, at, klass) && depth < MAX_CLASS_DEPTH; depth++)
+        klass = klass_super(vm, klass);
+    for (guint i = 0; i < interfaces->len && !initializer_of(vm, at, klass); i++)
+        klass = interfaces->pdata[i];
+    if (initializer_of(vm, at, klass))
+        class_wait_set(vm, stack, klass, initializer_of(vm, at, klass));
+    return true;
+}
+
 void identity_finish(Stacks *stacks, ThreadStack *stack) {
     Vm *vm = stacks->vm;
     Oop object;
@@ -224,7 +252,7 @@ void identity_finish(Stacks *stacks, ThreadStack *stack) {
     }
     if (name)
         stack->name = g_string_chunk_insert(stacks->texts, name);
-    if (stack->wait != WAIT_NONE && !stack->waits_for)
+    if (stack->wait != WAIT_NONE && !stack->waits_for && !unmounted_class_wait_recognize(stacks, stack))
         stack->waits_for = monitor_of_frames(stacks, stack);
     if (!stack->waits_for)
         stack->wait = WAIT_NONE;

@@ -161,6 +161,8 @@ void frames_decode(Stacks *stacks, GArray *frames);
 void identity_read(Stacks *stacks, Captured *thread);
 // The same for a virtual thread. `carrier` is NULL unless it is mounted. False if it has not begun, or has ended.
 bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object, ThreadStack *carrier);
+// While the target stands: who holds the lock for which the thread is parked.
+void blocker_owner_read(Stacks *stacks, ThreadStack *stack);
 // Afterwards, and once the frames are decoded: what does not change.
 void identity_finish(Stacks *stacks, ThreadStack *stack);
 
@@ -170,9 +172,8 @@ void identity_finish(Stacks *stacks, ThreadStack *stack);
 void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames);
 // If the thread carries a virtual one, adds that to the list with its frames.
 void mounted_split(Stacks *stacks, Captured *carrier);
-// Adds a virtual thread that is not mounted, if it is alive. False, with nothing added, if the target runs and the
-// thread did too.
-bool unmounted_add(Stacks *stacks, Address object);
+// Appends the physical frames of all of a Continuation's chunks, and their Oops to `read`, which may be NULL.
+void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read);
 
 // running_monitors.c
 

@@ -10,6 +10,7 @@ inspector_sources += files(
   'slot_types.c',
   'slots.c',
   'stacks.c',
+  'unmounted.c',
   'unsafe_points.c',
   'values.c',
   'virtual.c',

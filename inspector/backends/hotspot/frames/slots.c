@@ -38,18 +38,26 @@ static SlotContent content_of_letter(const Frame *frame, const SlotTypes *types,
     return types->letters[index] == LETTER_REFERENCE ? SLOT_REFERENCE : SLOT_PRIMITIVE;
 }
 
-// The arguments of a call belong to the callee from the moment that it has a frame.
+// The arguments of a call belong to the callee from the moment that it has a frame, and no collection updates the
+// caller's copies (frame::oops_interpreted_do, runtime/frame.cpp). Continuation.enterSpecial is such a callee, though
+// it is decoded as a stub. A chunk's top frame has called one too, unless it waits for a class (JDK 26 and later).
+static bool arguments_are_passed_on(Stacks *stacks, const Frame *frame, const Frame *callee) {
+    if (!callee)
+        return frame->in_chunk && !oop_integer(stacks->vm, &frame->memory->chunk, "hasArgsAtTop", 0);
+    return callee->method || callee->in_chunk != frame->in_chunk ||
+           (callee->kind == FRAME_STUB && is_continuation_method(frame_method(frame), "run"));
+}
+
 static void operands_add(Stacks *stacks, const GArray *frames, guint index, const SlotTypes *types, Address base,
                          GArray *slots) {
     const Frame *frame = frame_at(frames, index);
-    const Frame *callee = index > 0 ? frame_at(frames, index - 1) : NULL;
     uint64_t count = base > frame->sp ? (base - frame->sp) / WORD_BYTES : 0;
     if (!types || frame->approximate) {
         unsure_add(stacks, slots, frame, (Span){frame->sp, base}, false);
         return;
     }
-    bool passed_on = callee && (callee->method || callee->in_chunk != frame->in_chunk);
-    count = MIN(count, types->operands - (passed_on || (!callee && frame->in_chunk) ? types->arguments : 0));
+    bool passed_on = arguments_are_passed_on(stacks, frame, index > 0 ? frame - 1 : NULL);
+    count = MIN(count, types->operands - (passed_on ? types->arguments : 0));
     for (uint32_t i = 0; i < count; i++)
         slot_add(slots, frame,
                  (Slot){HELD_OPERAND, (int)i, content_of_letter(frame, types, types->locals + i),
@@ -150,6 +158,22 @@ static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
     }
 }
 
+// Arguments beyond those in registers lie at the top of the compiled caller's frame, and only the callee's oop map
+// names them. So they are unsure while the call is being resolved, and while the callee is away from its oop maps.
+static void stack_arguments_add(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
+    const Frame *frame = frame_at(frames, index);
+    while (index > 0 && frame_at(frames, index - 1)->kind == FRAME_INLINED)
+        index--;
+    const Frame *call = frame_at(frames, index);
+    const Frame *callee = index > 0 ? call - 1 : NULL;
+    if (callee ? !callee->approximate && !(callee->blob && callee->blob->holds_arguments) : frame->in_chunk)
+        return;
+    const SlotTypes *types = slot_types_at(stacks, frame_method(call), call->bci);
+    uint64_t words = types ? types->arguments + 1 : UINT8_MAX; // a call site may add an appendix
+    words -= MIN(words, stacks->cpu->java_argument_registers);
+    unsure_add(stacks, slots, frame, (Span){frame->sp, MIN(frame->sp + words * WORD_BYTES, frame->end)}, false);
+}
+
 void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
     const Frame *frame = frame_at(frames, index);
     if (frame->kind == FRAME_INTERPRETED) {
@@ -160,6 +184,8 @@ void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *sl
         Scope scope = code_scope(stacks->code, frame->blob, frame->scope);
         list_add(stacks, frame, scope.locals, HELD_LOCAL, slots);
         list_add(stacks, frame, scope.operands, HELD_OPERAND, slots);
+        if (frame->kind == FRAME_COMPILED)
+            stack_arguments_add(stacks, frames, index, slots);
     } else if (frame->method && (frame_method(frame)->access & (ACCESS_NATIVE | ACCESS_STATIC)) == ACCESS_NATIVE &&
                !frame->approximate) {
         receiver_add(stacks, frame, HELD_LOCAL, slots);

@@ -12,6 +12,10 @@ static bool slot_is_narrow(const Slot *slot) {
     return slot->content == SLOT_NARROW || slot->content == SLOT_UNSURE_NARROW;
 }
 
+static void *slot_key(const Slot *slot) {
+    return GSIZE_TO_POINTER(slot->address | slot_is_narrow(slot));
+}
+
 // A constant has been resolved as it was read.
 static Address slot_resolve(Stacks *stacks, const Frame *frame, const Slot *slot) {
     if (slot_is_narrow(slot))
@@ -27,7 +31,7 @@ static Address slot_resolve(Stacks *stacks, const Frame *frame, const Slot *slot
 Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
     if (slot->content == SLOT_PRIMITIVE || slot->content == SLOT_NOT_ALLOCATED)
         return 0;
-    void *key = stacks->resolved && slot->address ? GSIZE_TO_POINTER(slot->address | slot_is_narrow(slot)) : NULL;
+    void *key = stacks->resolved && slot->address ? slot_key(slot) : NULL;
     void *known;
     Address object = key && g_hash_table_lookup_extended(stacks->resolved, key, NULL, &known)
                          ? GPOINTER_TO_SIZE(known)
@@ -51,8 +55,11 @@ void references_resolve(Stacks *stacks, ThreadStack *stack) {
         stacks->backend->monitors(stacks, frame, stacks->scratch);
         if (!stacks->request.without_locals)
             stacks->backend->slots(stacks, stack->frames, i, stacks->scratch);
-        for (guint k = 0; k < stacks->scratch->len; k++)
-            slot_object(stacks, frame, &g_array_index(stacks->scratch, Slot, k));
+        for (guint k = 0; k < stacks->scratch->len; k++) {
+            const Slot *slot = &g_array_index(stacks->scratch, Slot, k);
+            g_hash_table_remove(stacks->resolved, slot_key(slot)); // a virtual thread that has run is read again
+            slot_object(stacks, frame, slot);
+        }
     }
 }
 

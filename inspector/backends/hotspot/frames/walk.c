@@ -147,7 +147,7 @@ bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere) {
     return true;
 }
 
-static bool instruction_read(Stacks *stacks, const Frame *frame, Instruction *instruction) {
+bool frame_instruction(Stacks *stacks, const Frame *frame, Instruction *instruction) {
     g_autofree uint8_t *code = frame->bci >= 0 ? method_bytecode(stacks->vm, frame_method(frame)) : NULL;
     return code && instruction_decode(code, frame_method(frame)->code_size, frame->bci, instruction);
 }
@@ -158,14 +158,14 @@ static bool names_method(const Instruction *instruction) {
 
 bool frame_is_at_call(Stacks *stacks, const Frame *frame) {
     Instruction call;
-    return instruction_read(stacks, frame, &call) && (call.opcode == OP_INVOKEDYNAMIC || names_method(&call));
+    return frame_instruction(stacks, frame, &call) && (call.opcode == OP_INVOKEDYNAMIC || names_method(&call));
 }
 
 // False if the frame's bytecode shows that it is not calling this method. Method handles may call anything.
 static bool may_call(Stacks *stacks, const Frame *frame, const Method *callee) {
     Vm *vm = stacks->vm;
     Instruction call;
-    if (!callee || !instruction_read(stacks, frame, &call) || call.opcode == OP_INVOKEDYNAMIC)
+    if (!callee || !frame_instruction(stacks, frame, &call) || call.opcode == OP_INVOKEDYNAMIC)
         return true;
     if (!names_method(&call))
         return false;

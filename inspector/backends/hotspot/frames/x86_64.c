@@ -331,6 +331,7 @@ const HotSpotCpu hotspot_x86_64 = {
     .interpreter_word_name = interpreter_word_name,
     .bytecode_register = R13,
     .locals_register = R14,
+    .java_argument_registers = 6,
     .fp_vmreg = 10,
     .result_vmreg = 0,
     .vmreg_value = vmreg_value,
