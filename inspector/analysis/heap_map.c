@@ -1,6 +1,7 @@
 #include "analysis/heap_map.h"
 
 #include "analysis/instances.h"
+#include "base/span_search.h"
 
 enum { SMALLEST_CELL = 256, MAX_SPACES = 8, RECENT = 256 };
 
@@ -25,7 +26,7 @@ static const Region *region_at(const HeapLayout *layout, guint index) {
     return &g_array_index(layout->regions, Region, index);
 }
 
-// G1's regions, and others of one size, are split or joined by powers of two. A few large spaces are each split alone.
+// Many regions of one size, as under G1, are split or joined by powers of two. A few large spaces are each split alone.
 static GArray *cells_lay_out(const HeapLayout *layout, uint64_t most) {
     guint regions = layout->regions->len;
     uint64_t total = 0;
@@ -55,19 +56,6 @@ static void *share_new(void *data) {
     return g_malloc0(sizeof(Share) + (((Map *)data)->cells->len + 1) * sizeof(CellCounts));
 }
 
-// The first cell that ends after the address.
-static guint cell_find(const GArray *cells, Address address) {
-    guint low = 0;
-    for (guint high = cells->len; low < high;) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(cells, MapCell, middle).span.end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 static bool map_wants(const Klass *klass, void *data G_GNUC_UNUSED) {
     return !klass->is_filler;
 }
@@ -81,7 +69,7 @@ static bool is_chosen(const Map *map, const Klass *klass) {
 static CellCounts *bytes_spread(const Map *map, Share *share, Recent *recent, const HeapObject *object) {
     const MapCell *cells = (MapCell *)map->cells->data;
     Address end = object->address + object->size;
-    guint first = cell_find(map->cells, object->address);
+    guint first = lower_bound(map->cells, offsetof(MapCell, span.end), object->address + 1);
     for (guint i = first; i < map->cells->len && cells[i].span.start < end; i++) {
         uint64_t bytes = MIN(end, cells[i].span.end) - MAX(object->address, cells[i].span.start);
         share->cells[i].bytes += bytes;

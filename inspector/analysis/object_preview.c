@@ -9,7 +9,7 @@ enum { PREVIEW_BYTES = 140 };
 
 bool is_plain_value(Vm *vm, const Oop *object) {
     Value boxed;
-    return g_str_equal(object->klass->name, "java.lang.String") || box_read(vm, object, &boxed) ||
+    return g_str_equal(object->klass->name, STRING_CLASS) || box_read(vm, object, &boxed) ||
            klass_extends(vm, object->klass, "java.lang.Enum");
 }
 

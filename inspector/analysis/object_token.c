@@ -269,52 +269,18 @@ static bool find_by_anchor(Vm *vm, const Token *before, TrackedObject *tracked) 
     return true;
 }
 
-typedef struct {
-    const Vm *vm;
-    const Token *wanted;
-    Address address;
-    uint64_t matches;
-} HashSearch;
-
-static bool hash_search_wants(const Klass *klass, void *data) {
-    return klass->address == ((HashSearch *)data)->wanted->parts[KLASS];
-}
-
-static void *hash_search_share(void *data) {
-    return g_memdup2(data, sizeof(HashSearch));
-}
-
-static bool hash_search_visit(void *share, const HeapObject *objects, size_t count, void *data G_GNUC_UNUSED) {
-    HashSearch *search = share;
-    for (const HeapObject *object = objects; object < objects + count; object++) {
-        if (mark_resolve(search->vm, object->address, object->mark).hash == search->wanted->parts[HASH]) {
-            search->address = object->address;
-            search->matches++;
-        }
-    }
-    return true;
-}
-
-static bool hash_search_merge(void *share, void *data) {
-    const HashSearch *part = share;
-    HashSearch *whole = data;
-    whole->address |= part->address;
-    whole->matches += part->matches;
-    return true;
-}
-
 // Two objects of a class may have the same hash, and then neither is taken.
 static bool find_by_hash(Vm *vm, const Token *before, Oop *object, GError **error) {
-    static const Visitor visitor = {
-        hash_search_wants, hash_search_share, hash_search_visit, hash_search_merge, g_free, NULL};
-    HashSearch search = {vm, .wanted = before};
+    g_autoptr(GPtrArray) klasses = g_ptr_array_new();
+    g_ptr_array_add(klasses, (void *)klass_probe(vm, before->parts[KLASS])); // NULL if it has been unloaded
+    InstanceFilter filter = {klasses, ALL_SPACES, UNBOUNDED, UNBOUNDED, .hash = before->parts[HASH]};
+    g_auto(Instances) found = {0};
     g_auto(Census) census = {0};
-    if (before->parts[HASH] &&
-        !heap_walk(vm, &(WalkOptions){ALL_SPACES, .visitor = &visitor, .data = &search}, &census, error))
+    if (filter.hash && !instances_find(vm, &filter, &found, &census, error))
         return false;
-    if (search.matches == 1)
-        return oop_read(vm, search.address, object) || reader_check(vm->reader, error);
-    bool is_dead = before->parts[HASH] && search.matches == 0;
+    if (found.count == 1)
+        return oop_read(vm, found.items[0].address, object) || reader_check(vm->reader, error);
+    bool is_dead = filter.hash && found.count == 0;
     g_set_error(error, OBJECT_LOST, is_dead ? LOST_DEAD : LOST_UNTRACED, "the object that was at " ADDRESS_FORMAT " %s",
                 before->address,
                 is_dead ? "has been collected"

@@ -62,7 +62,7 @@ def test_pages_of_a_collection_add_up(collected, name):
     assert "no page" in oopscope.error(*words, "--page", first["pages"] + 1, "--page-size", 17)
 
 
-def sighting(process, object_):
+def token_of(process, object_):
     return oopscope.result("inspect", process, object_)["sighting"]
 
 
@@ -74,16 +74,16 @@ def unproven(command, process, seen):
 
 
 @pytest.mark.parametrize("collector", ["Serial", "G1", "Z", "Shenandoah"])
-def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collector):
+def test_an_object_token_finds_the_same_object_or_says_that_it_cannot(any_jdk, collector):
     with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
-        by_path = sighting(process, "Browsed.favourite")
-        by_hash = sighting(process, "Browsed$Hashed#0")
-        by_nothing = sighting(process, "Browsed$Anonymous#0")
-        replaced = sighting(process, "Browsed.favourite.name")
+        by_path = token_of(process, "Browsed.favourite")
+        by_hash = token_of(process, "Browsed$Hashed#0")
+        by_nothing = token_of(process, "Browsed$Anonymous#0")
+        replaced = token_of(process, "Browsed.favourite.name")
         field = {row["name"]: row for row in oopscope.rows("inspect", process, by_path, "--expand", "")}["orders"]
         assert oopscope.result("inspect", process, by_nothing)["found_by"] == "address"
         process.ask("rename")
-        by_path, replaced = sighting(process, by_path), sighting(process, replaced)
+        by_path, replaced = token_of(process, by_path), token_of(process, replaced)
         process.ask("gc")
 
         again = unproven("inspect", process, by_path)
@@ -108,9 +108,9 @@ def test_a_sighting_finds_the_same_object_or_says_that_it_cannot(any_jdk, collec
 def test_another_object_on_the_same_path_is_not_taken(any_jdk, collector):
     with java(any_jdk, "Browsed", flags=[f"-XX:+Use{collector}GC"]) as process:
         paths = ("favourite.orders.elementData[0]", "favourite.orders.elementData[1]", "GREETINGS[2]", "LEAKS")
-        changing, order, text, constant = (sighting(process, f"Browsed.{path}") for path in paths)
+        changing, order, text, constant = (token_of(process, f"Browsed.{path}") for path in paths)
         process.ask("pay")
-        changing = sighting(process, changing)
+        changing = token_of(process, changing)
         for request in "pay", "replace", "leak", "gc":
             process.ask(request)
         for replaced in order, text:

@@ -49,8 +49,8 @@ static void facts_scatter(void *data, unsigned worker, Node first, Node end) {
         for (size_t i = 0; i < count; i++) {
             Rank rank = filling->ranks[first + i];
             if (G_UNLIKELY(rank > MOST_NODES)) {
-                filling->tallies[worker][rank - MOST_NODES].instances++;
-                filling->tallies[worker][rank - MOST_NODES].bytes += (uint64_t)facts[i].words * WORD_BYTES;
+                tally_add(&filling->tallies[worker][rank - MOST_NODES],
+                          (Tally){1, (uint64_t)facts[i].words * WORD_BYTES});
                 continue;
             }
             filling->nodes[rank] = first + i;
@@ -91,12 +91,9 @@ static bool tree_fill(DominatorTree *tree, const GraphSource *source, GError **e
     tree->ends = order_ranks + count;
     tree->sums = sums;
     tree->tallies[REACH_STRONG] = (Tally){count - 1, tree_retained(tree, ROOT_RANK)};
-    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
-        for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++) {
-            tree->tallies[reach].instances += filling.tallies[worker][reach].instances;
-            tree->tallies[reach].bytes += filling.tallies[worker][reach].bytes;
-        }
-    }
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+        for (Reach reach = REACH_SOFT; reach < REACH_COUNT; reach++)
+            tally_add(&tree->tallies[reach], filling.tallies[worker][reach]);
     return true;
 }
 

@@ -16,8 +16,7 @@ GArray *shares_by_class(const Graph *graph, const RankRange *ranges, size_t coun
     for (const RankRange *range = ranges; range < ranges + count; range++) {
         for (Rank rank = range->first; rank < range->end; rank++) {
             ClassShare *share = &shares[graph->tree->types[rank]];
-            share->tally.instances++;
-            share->tally.bytes += tree_size(graph->tree, rank);
+            tally_add(&share->tally, (Tally){1, tree_size(graph->tree, rank)});
             if (rank >= share->covered) {
                 share->covered = tree_end(graph->tree, rank);
                 share->retained += tree_retained(graph->tree, rank);
@@ -52,13 +51,9 @@ static void batch_count(void *data, unsigned worker, Rank first, Rank end) {
     first += counting->ranges->first;
     end += counting->ranges->first;
     const RankRange *range = ranges_from(counting->ranges, counting->range_count, first);
-    for (; range < counting->ranges + counting->range_count && range->first < end; range++) {
-        for (Rank rank = MAX(range->first, first), stop = MIN(range->end, end); rank < stop; rank++) {
-            Tally *tally = &tallies[tree.types[rank] * TALLY_WAYS + rank % TALLY_WAYS];
-            tally->instances++;
-            tally->bytes += tree_size(&tree, rank);
-        }
-    }
+    for (; range < counting->ranges + counting->range_count && range->first < end; range++)
+        for (Rank rank = MAX(range->first, first), stop = MIN(range->end, end); rank < stop; rank++)
+            tally_add(&tallies[tree.types[rank] * TALLY_WAYS + rank % TALLY_WAYS], (Tally){1, tree_size(&tree, rank)});
 }
 
 GArray *tallies_by_class(const Graph *graph, const RankRange *ranges, size_t count) {
@@ -67,10 +62,8 @@ GArray *tallies_by_class(const Graph *graph, const RankRange *ranges, size_t cou
     parallel_for(ranges[count - 1].end - ranges->first, graph->vm->progress, batch_count, &counting, NULL);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         g_autofree Tally *tallies = counting.tallies[worker];
-        for (guint i = 0; tallies && i < list->len * TALLY_WAYS; i++) {
-            g_array_index(list, ClassShare, i / TALLY_WAYS).tally.instances += tallies[i].instances;
-            g_array_index(list, ClassShare, i / TALLY_WAYS).tally.bytes += tallies[i].bytes;
-        }
+        for (guint i = 0; tallies && i < list->len * TALLY_WAYS; i++)
+            tally_add(&g_array_index(list, ClassShare, i / TALLY_WAYS).tally, tallies[i]);
     }
     return list;
 }
@@ -161,8 +154,7 @@ static void range_share(const Ownership *ownership, const DominatorTree *tree, R
             g_array_append_val(outer, claim);
             claim = (Claim){tree_end(tree, rank), owner};
         }
-        shares[owner].tally.instances++;
-        shares[owner].tally.bytes += tree_size(tree, rank);
+        tally_add(&shares[owner].tally, (Tally){1, tree_size(tree, rank)});
         shares[claim.owner].retained += tree_size(tree, rank);
     }
 }

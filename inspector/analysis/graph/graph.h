@@ -55,7 +55,7 @@ static inline Node graph_node(const Graph *graph, Address address) {
     return position == NO_POSITION ? NO_NODE : numbering_rank(&graph->numbering, position);
 }
 
-// Its bytes, its size and, in its Shape, its Klass. To go through many Nodes in order, a NodeCursor and
+// Its bytes, its size and, in its Shape, its Klass. To go through many Nodes in order, nodes_from and
 // frozen_object_at are quicker.
 static inline FrozenObject graph_object(const Graph *graph, Node node) {
     return frozen_object_at(graph->heap, numbering_position(&graph->numbering, node));

@@ -75,11 +75,11 @@ static uint32_t heap_references(const GraphSource *source, Position position, ui
 }
 
 static void heap_describe(const GraphSource *source, Node first, size_t count, ObjectFacts *facts) {
-    NodeCursor cursor = nodes_from(source->numbering, first);
-    for (size_t i = 0; i < count; i++) {
-        FrozenObject object = frozen_object_at(source->data, nodes_next(&cursor));
+    BitCursor cursor = nodes_from(source->numbering, first);
+    for (Position position; count-- > 0 && bits_next(&cursor, &position);) {
+        FrozenObject object = frozen_object_at(source->data, position);
         __builtin_prefetch(object.bytes + PAGE_BYTES);
-        facts[i] = (ObjectFacts){object.shape->index, object.size / WORD_BYTES};
+        *facts++ = (ObjectFacts){object.shape->index, object.size / WORD_BYTES};
     }
 }
 

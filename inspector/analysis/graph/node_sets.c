@@ -60,8 +60,6 @@ static void dead_ends_remove(void *data, unsigned worker G_GNUC_UNUSED, Node fir
     const HeapView view = heap->view;
     WordRange words = numbering_words(&filter.graph->numbering, first, end);
     for (size_t i = words.end; i-- > words.first;) {
-        if (i >= words.first + WORDS_AHEAD)
-            word_prefetch(&view, i - WORDS_AHEAD, filter.set[i - WORDS_AHEAD]);
         uint64_t kept = filter.set[i];
         for (uint64_t rest = kept; rest;) {
             unsigned bit = 63 - __builtin_clzll(rest);

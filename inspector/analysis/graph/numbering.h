@@ -56,27 +56,8 @@ typedef struct {
 // The words of the bitmap that stand for a batch of nodes, such that no two batches share one.
 WordRange numbering_words(const Numbering *numbering, Node first, Node end);
 
-// Steps through nodes in order:
-//
-//     NodeCursor cursor = nodes_from(numbering, first);
-//     for (Node node = first; node < end; node++)
-//         use(node, nodes_next(&cursor));
-typedef struct {
-    const uint64_t *words;
-    size_t index;
-    uint64_t rest;
-} NodeCursor;
-
-static inline NodeCursor nodes_from(const Numbering *numbering, Node first) {
-    Position position = first < numbering->count ? numbering_position(numbering, first) : 0;
-    return (NodeCursor){numbering->words, position / 64, numbering->words[position / 64] & -(1ULL << position % 64)};
-}
-
-// There must be another node.
-static inline Position nodes_next(NodeCursor *cursor) {
-    while (!cursor->rest)
-        cursor->rest = cursor->words[++cursor->index];
-    Position position = cursor->index * 64 + __builtin_ctzll(cursor->rest);
-    cursor->rest &= cursor->rest - 1;
-    return position;
+// Gives the Positions of the nodes from `first` on, in order.
+static inline BitCursor nodes_from(const Numbering *numbering, Node first) {
+    Position end = numbering->word_count * 64;
+    return bits_between(numbering->words, first < numbering->count ? numbering_position(numbering, first) : end, end);
 }

@@ -1,6 +1,5 @@
 // Finds back references. They are not indexed, so each object that may be a referrer is scanned.
 #include "analysis/graph/graph.h"
-#include "analysis/graph/node_sets.h"
 #include "analysis/graph/parallel_for.h"
 #include "analysis/graph/target_map.h"
 
@@ -31,13 +30,10 @@ static void batch_scan(void *data, unsigned worker G_GNUC_UNUSED, Node first, No
     FrozenHeap *heap = scan->graph->heap;
     GArray *edges = scan->found[first / BATCH_LENGTH] = g_array_new(FALSE, FALSE, sizeof(Edge));
     WordRange words = numbering_words(&scan->graph->numbering, first, end);
-    for (size_t i = words.first; i < words.end; i++) {
-        if (i + WORDS_AHEAD < words.end)
-            word_prefetch(&heap->view, i + WORDS_AHEAD, scan->among[i + WORDS_AHEAD]);
-        for (uint64_t rest = scan->among[i]; rest; rest &= rest - 1) {
-            FrozenObject object = frozen_object_at(heap, i * 64 + __builtin_ctzll(rest));
-            frozen_object_visit_all(heap, &object, edge_add_if_wanted, &(Referrer){scan, object.position, edges});
-        }
+    BitCursor among = bits_between(scan->among, words.first * 64, words.end * 64);
+    for (Position position; bits_next(&among, &position);) {
+        FrozenObject object = frozen_object_at(heap, position);
+        frozen_object_visit_all(heap, &object, edge_add_if_wanted, &(Referrer){scan, position, edges});
     }
 }
 

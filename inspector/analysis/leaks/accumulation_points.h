@@ -26,8 +26,7 @@ ALWAYS_INLINE void accumulation_point_add(AccumulationPoint *point, const Domina
     if (G_UNLIKELY(!(point->count & (point->count - 1))))
         point->members = g_renew(Rank, point->members, MAX(2UL * point->count, 1));
     point->members[point->count++] = member;
-    point->retained.instances += tree_end(tree, member) - member;
-    point->retained.bytes += bytes;
+    tally_add(&point->retained, (Tally){tree_end(tree, member) - member, bytes});
     if (G_UNLIKELY(bytes > point->largest_bytes)) {
         point->largest = member;
         point->largest_bytes = bytes;

@@ -97,8 +97,7 @@ static bool contents_add(const Graph *graph, const GArray *ranges, Suspect *susp
         has_classes |= share->klass->kind == KLASS_MIRROR;
         ClassShare *namesake = g_hash_table_lookup(by_name, share->klass->name);
         if (namesake) {
-            namesake->tally.instances += share->tally.instances;
-            namesake->tally.bytes += share->tally.bytes;
+            tally_add(&namesake->tally, share->tally);
             continue;
         }
         g_array_append_vals(suspect->contents, share, 1);

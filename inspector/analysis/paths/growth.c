@@ -3,10 +3,8 @@
 #include "model/value.h"
 
 static void growth_add(Growth *growth, const Holder *holder, bool with_instances) {
-    growth->before.bytes += holder->tallies[0].bytes;
-    growth->after.bytes += holder->tallies[1].bytes;
-    growth->before.instances += with_instances ? holder->tallies[0].instances : 0;
-    growth->after.instances += with_instances ? holder->tallies[1].instances : 0;
+    tally_add(&growth->before, (Tally){with_instances ? holder->tallies[0].instances : 0, holder->tallies[0].bytes});
+    tally_add(&growth->after, (Tally){with_instances ? holder->tallies[1].instances : 0, holder->tallies[1].bytes});
 }
 
 static int compare_growths(const void *a, const void *b) {

@@ -1,6 +1,7 @@
 // The tables of classes and of roots, which are short enough to be ordinary lists.
 #include "analysis/paths/root_path.h"
 #include "analysis/sql/tables.h"
+#include "base/span_search.h"
 #include "model/loader.h"
 
 enum { KLASS, NAME, SUPER, LOADER, MIRROR, INSTANCES, BYTES };
@@ -44,7 +45,7 @@ typedef struct {
 static void roots_start(Cursor *cursor, int key, sqlite3_value *value) {
     const GArray *rows = cursor->table->data;
     Address address = key == NO_KEY ? 0 : address_of_value(value);
-    list_move(cursor, records_from(rows, address), key == NO_KEY ? rows->len : records_from(rows, address + 1));
+    list_move(cursor, lower_bound(rows, 0, address), key == NO_KEY ? rows->len : lower_bound(rows, 0, address + 1));
 }
 
 static void roots_column(Cursor *cursor, int column, sqlite3_context *out) {

@@ -45,14 +45,12 @@ static bool by_class_make(Database *database, ByClass *index) {
     }
     g_ptr_array_sort(index->klasses, compare_names);
     const HeapView view = graph->heap->view;
-    for (size_t i = 0; i < numbering->word_count; i++) {
-        for (uint64_t rest = database->shown.bits[i]; rest; rest &= rest - 1) {
-            Position position = i * 64 + __builtin_ctzll(rest);
-            __builtin_prefetch(view_bytes(&view, position) + PAGE_BYTES);
-            uint32_t type = shape_of(graph->heap, view_bytes(&view, position))->index;
-            if (type < graph->tallies->len && index->groups[type].end < positions + numbering->count)
-                *index->groups[type].end++ = position;
-        }
+    BitCursor shown = bits_between(database->shown.bits, 0, numbering->word_count * 64);
+    for (Position position; bits_next(&shown, &position);) {
+        __builtin_prefetch(view_bytes(&view, position) + PAGE_BYTES);
+        uint32_t type = shape_of(graph->heap, view_bytes(&view, position))->index;
+        if (type < graph->tallies->len && index->groups[type].end < positions + numbering->count)
+            *index->groups[type].end++ = position;
     }
     return true;
 }

@@ -1,5 +1,6 @@
 // The table of references between objects.
 #include "analysis/sql/selection.h"
+#include "base/span_search.h"
 
 enum { SOURCE, TARGET, FIELD, STRENGTH };
 
@@ -63,12 +64,12 @@ static inline void reference_place(void *data, Address object, HeapSlot slot G_G
 
 static void pass_run(const Database *database, Pass pass) {
     const Graph *graph = database->graph;
-    NodeCursor nodes = nodes_from(&graph->numbering, 0);
-    for (; pass.from < graph->numbering.count && !graph->vm->progress->cancelled; pass.from++) {
-        FrozenObject object = frozen_object_at(graph->heap, nodes_next(&nodes));
+    BitCursor sources = bits_between(database->shown.bits, 0, graph->numbering.word_count * 64);
+    for (Position position; bits_next(&sources, &position) && !graph->vm->progress->cancelled;) {
+        FrozenObject object = frozen_object_at(graph->heap, position);
         __builtin_prefetch(object.bytes + PAGE_BYTES);
-        if (bit_test(database->shown.bits, object.position))
-            frozen_object_visit_all(graph->heap, &object, reference_place, &pass);
+        pass.from = numbering_rank(&graph->numbering, position);
+        frozen_object_visit_all(graph->heap, &object, reference_place, &pass);
     }
 }
 
@@ -125,8 +126,8 @@ static void rows_indexed(Database *database, Referrers *index, Position target, 
         if (i + 1 < ends[to] && sources[i + 1] == sources[i])
             continue;
         const GArray *leaving = rows_by_target(database, index, sources[i]);
-        guint first = records_from(leaving, target);
-        g_array_append_vals(rows, (const Row *)leaving->data + first, records_from(leaving, target + 1) - first);
+        guint first = lower_bound(leaving, 0, target);
+        g_array_append_vals(rows, (const Row *)leaving->data + first, lower_bound(leaving, 0, target + 1) - first);
     }
 }
 

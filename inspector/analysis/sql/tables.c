@@ -107,12 +107,3 @@ void table_register(Database *database, const char *name, const TableType *type,
     Table table = {{0}, type, database, g_strdup_printf("create table x(%s)", columns), rows, data};
     sqlite3_create_module_v2(database->sqlite, name, &module, g_memdup2(&table, sizeof table), table_free);
 }
-
-guint records_from(const GArray *records, uint64_t key) {
-    size_t size = g_array_get_element_size((GArray *)records);
-    guint first = 0;
-    for (guint count = records->len; count > 0; count /= 2)
-        if (compare_leading_u64(records->data + (first + count / 2) * size, &key) < 0)
-            first += count - count / 2;
-    return first;
-}

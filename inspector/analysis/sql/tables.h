@@ -54,9 +54,6 @@ struct Table {
 void table_register(Database *database, const char *name, const TableType *type, const char *columns, double rows,
                     void *data);
 
-// For records that are sorted by compare_leading_u64: the index of the first whose key is not below this one.
-guint records_from(const GArray *records, uint64_t key);
-
 // objects.c
 void objects_table_register(Database *database);
 

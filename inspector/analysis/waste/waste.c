@@ -44,8 +44,7 @@ ALWAYS_INLINE void finding_add(Worker *worker, const Finding *more) {
         return;
     }
     Finding *sum = *memo;
-    sum->tally.instances += more->tally.instances;
-    sum->tally.bytes += more->tally.bytes;
+    tally_add(&sum->tally, more->tally);
     if (more->example_bytes > sum->example_bytes) {
         sum->example = more->example;
         sum->example_bytes = more->example_bytes;
@@ -137,12 +136,12 @@ static void nodes_search(void *data, unsigned index, Node first, Node end) {
     const Graph *graph = search->graph;
     const DominatorTree tree = *graph->tree;
     Worker *worker = &search->workers[index];
-    NodeCursor cursor = nodes_from(&graph->numbering, first);
+    BitCursor cursor = nodes_from(&graph->numbering, first);
     for (Node node = first; node < end;) {
         Measured batch[MEASURED_AT_ONCE];
         size_t count = 0;
-        for (; node < end && count < MEASURED_AT_ONCE; node++) {
-            Position position = worker->recent[node % RECENT].position = nodes_next(&cursor);
+        for (Position position; node < end && count < MEASURED_AT_ONCE && bits_next(&cursor, &position); node++) {
+            worker->recent[node % RECENT].position = position;
             worker->recent[node % RECENT].next = node + 1;
             Rank ahead = tree_rank(&tree, end - node > LOOKAHEAD ? node + LOOKAHEAD : node);
             __builtin_prefetch(&search->parents[ahead]);

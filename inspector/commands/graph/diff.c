@@ -99,10 +99,10 @@ static void holders_mention(Document *result, const Holders *holders, const GArr
             document_detail(result, "The holders that grew most (--by holder lists all):");
         document_detail(result, "%12s  %s (%+" PRId64 " %s)", change, path->str, growth_instances(growth),
                         growth->class_name);
-        json_array_append_new(list, json_pack("{so so sI sI}", "holder", cell_to_json(cell_string(result, path)),
-                                              "class", cell_to_json(cell_static(growth->class_name)), "bytes_change",
-                                              (json_int_t)growth_bytes(growth), "instances_change",
-                                              (json_int_t)growth_instances(growth)));
+        json_array_append_new(list, json_record({"holder", cell_string(result, path)},
+                                                {"class", cell_static(growth->class_name)},
+                                                {"bytes_change", cell_integer(growth_bytes(growth))},
+                                                {"instances_change", cell_integer(growth_instances(growth))}));
     }
     document_fact(result, "holders", cell_json(result, list));
 }
