@@ -49,10 +49,10 @@ const char *klass_cache_keep(KlassCache *cache, const GString *text) {
 }
 
 static void special_kind_detect(Vm *vm, Klass *klass) {
-    if (g_str_equal(klass->name, "java.lang.Class")) {
+    if (g_str_equal(klass->name, MIRROR_CLASS)) {
         klass->kind = KLASS_MIRROR;
         klass->size_offset = vm->format.mirror_size_offset;
-    } else if (g_str_equal(klass->name, "jdk.internal.vm.StackChunk")) {
+    } else if (g_str_equal(klass->name, STACK_CHUNK_CLASS)) {
         const Field *size = field_find(vm, klass, "size");
         klass->kind = size ? KLASS_STACK_CHUNK : KLASS_INSTANCE;
         klass->size_offset = size ? size->offset : 0;

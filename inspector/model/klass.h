@@ -121,6 +121,11 @@ static inline uint16_t klass_access(Vm *vm, const Klass *klass) {
 // Longer chains of superclasses are taken for damage.
 enum { MAX_CLASS_DEPTH = 4096 };
 
+#define MIRROR_CLASS "java.lang.Class"
+#define STRING_CLASS "java.lang.String"
+#define THREAD_CLASS "java.lang.Thread"
+#define STACK_CHUNK_CLASS "jdk.internal.vm.StackChunk"
+
 #define LOST_NAME "(lost)"
 
 // Stands for the class of an object that a truncated file has lost: java.lang.Object under that name. May be NULL.

@@ -2,7 +2,7 @@
 
 Oop thread_as_declared(Vm *vm, const Oop *object) {
     Oop as_thread = *object;
-    for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, "java.lang.Thread"); depth++)
+    for (int depth = 0; depth < MAX_CLASS_DEPTH && !g_str_equal(as_thread.klass->name, THREAD_CLASS); depth++)
         as_thread.klass = klass_super(vm, as_thread.klass) ?: as_thread.klass;
     return as_thread;
 }

@@ -19,10 +19,6 @@ Value value_read(Vm *vm, Address slot, BasicType type);
 void value_append(GString *out, Value value);
 
 #define MIRROR_PREFIX "class " // a java.lang.Class is named by this and the class that it stands for
-#define MIRROR_CLASS "java.lang.Class"
-#define STRING_CLASS "java.lang.String"
-#define THREAD_CLASS "java.lang.Thread"
-#define STACK_CHUNK_CLASS "jdk.internal.vm.StackChunk"
 
 // String.value (java/lang/String.java) is a char[] in JDK 8. Since JDK 9 (JEP 254) it is a byte[], and String.coder
 // says whether that holds LATIN1 or UTF16.

@@ -36,10 +36,6 @@ static Address forwardee_of(const Vm *vm, uint64_t raw) {
     return mark.state == MARK_FORWARDED ? mark.pointer : 0;
 }
 
-static int compare_destinations(const void *a, const void *b) {
-    return compare_u64(((const Move *)a)->to, ((const Move *)b)->to);
-}
-
 static void space_moves_add(Vm *vm, const HeapOffsets *at, Address space, GArray *moves) {
     Address top = read_address(vm->reader, space + at->top);
     Oop object;
@@ -66,7 +62,7 @@ static void plan_read(Vm *vm, MovePlan *plan) {
         for (size_t i = 0; i < G_N_ELEMENTS(spaces); i++)
             space_moves_add(vm, at, read_address(reader, spaces[i]), plan->moves);
     }
-    g_array_sort(plan->moves, compare_destinations);
+    g_array_sort(plan->moves, compare_leading_u64);
     if (reader_has_fault(reader)) // the next attempt must not take a part of the plan for all of it
         plan->stop = 0;
 }
@@ -76,7 +72,7 @@ static Address origin_of(Vm *vm, MovePlan *plan, Address destination) {
     if (!plan->moves || (plan->stop != vm->instant.stamp.cycle_pauses && !reader_has_fault(vm->reader)))
         plan_read(vm, plan);
     guint index;
-    return plan->moves && g_array_binary_search(plan->moves, &(Move){.to = destination}, compare_destinations, &index)
+    return plan->moves && g_array_binary_search(plan->moves, &(Move){.to = destination}, compare_leading_u64, &index)
                ? g_array_index(plan->moves, Move, index).from
                : destination;
 }

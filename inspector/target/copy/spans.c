@@ -20,12 +20,8 @@ void spans_add_all(GArray *spans, const GArray *more) {
     spans_normalise(spans);
 }
 
-static int compare_spans(const void *a, const void *b) {
-    return compare_u64(((const Span *)a)->start, ((const Span *)b)->start);
-}
-
 void spans_normalise(GArray *spans) {
-    g_array_sort(spans, compare_spans);
+    g_array_sort(spans, compare_leading_u64);
     size_t count = 0;
     g_autofree Span *sorted = g_array_steal(spans, &count);
     for (size_t i = 0; i < count; i++)

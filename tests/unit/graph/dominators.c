@@ -295,12 +295,13 @@ START_TEST(numbers_and_positions_are_inverse) {
     }
     Numbering numbering = {0};
     ck_assert(numbering_init(&numbering, &starts, NULL, NULL));
-    NodeCursor cursor = nodes_from(&numbering, 0);
+    BitCursor cursor = nodes_from(&numbering, 0);
+    Position next;
     Node right = 0;
     for (Node node = 0; node < numbering.count; node++) {
         Position at = g_array_index(positions, Position, node);
         right += numbering_position(&numbering, node) == at && numbering_find(&numbering, at) == node &&
-                 nodes_next(&cursor) == at;
+                 bits_next(&cursor, &next) && next == at;
     }
     ck_assert_uint_eq(right, positions->len);
     ck_assert_uint_eq(numbering_find(&numbering, 69), NO_NODE);

@@ -23,10 +23,6 @@ static void heap_add(CodeCache *cache, Address address) {
         g_array_append_val(cache->heaps, heap);
 }
 
-static int compare_heaps(const void *a, const void *b) {
-    return compare_u64(((const CodeHeap *)a)->reserved.start, ((const CodeHeap *)b)->reserved.start);
-}
-
 static void heaps_read(CodeCache *cache) {
     const CodeOffsets *at = cache->at;
     Reader *reader = cache->vm->reader;
@@ -38,7 +34,7 @@ static void heaps_read(CodeCache *cache) {
     uint32_t count = read_u32(reader, array + at->array_length);
     for (Address i = 0; i < MIN(count, MAX_HEAPS); i++)
         heap_add(cache, read_address(reader, read_address(reader, array + at->array_data) + i * WORD_BYTES));
-    g_array_sort(cache->heaps, compare_heaps);
+    g_array_sort(cache->heaps, compare_leading_u64);
 }
 
 CodeCache *code_cache_new(Vm *vm, GError **error) {

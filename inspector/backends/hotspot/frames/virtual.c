@@ -97,10 +97,6 @@ static void scopes_append(Vm *vm, const Oop *thread, GArray *threads) {
         container_append(vm, scope, threads);
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return compare_u64(*(const Address *)a, *(const Address *)b);
-}
-
 #define CONTAINERS_CLASS "jdk.internal.vm.ThreadContainers"
 
 static bool root_members_find(Vm *vm, const Klass *containers, Oop *set) {
@@ -132,7 +128,7 @@ static GArray *members_list(Vm *vm, const Klass *klass, bool *complete) {
     for (guint i = 0; i < platform->len; i++)
         if (thread_object(vm, g_array_index(platform, Address, i), true, &object))
             g_array_append_val(members, object.address);
-    g_array_sort(members, compare_addresses); // neighbours share pages
+    g_array_sort(members, compare_leading_u64); // neighbours share pages
     return members;
 }
 
@@ -153,7 +149,7 @@ GArray *hotspot_virtual_threads_list(Vm *vm, bool *complete) {
             g_array_append_val(threads, address);
         scopes_append(vm, &thread, members);
     }
-    g_array_sort(threads, compare_addresses);
+    g_array_sort(threads, compare_leading_u64);
     return threads;
 }
 

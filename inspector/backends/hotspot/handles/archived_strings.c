@@ -73,7 +73,7 @@ static bool references_decode(Vm *vm, const GArray *values, const Mapping *mappi
     for (guint i = 0; i < values->len; i++) {
         Address address = pointer_decode(&encoding, g_array_index(values, uint32_t, i));
         Oop string;
-        if (i < SAMPLES && !is_instance_of(vm, address, "java.lang.String", &string)) {
+        if (i < SAMPLES && !is_instance_of(vm, address, STRING_CLASS, &string)) {
             g_array_set_size(strings, 0);
             return false;
         }
@@ -112,7 +112,7 @@ static bool array_flatten(Vm *vm, Address address, bool may_nest, GArray *string
     Oop first;
     if (!is_instance_of(vm, address, "java.lang.Object[]", &array) || array.length == 0)
         return false;
-    bool flat = is_instance_of(vm, oop_load(vm, oop_element_address(&array, 0)), "java.lang.String", &first);
+    bool flat = is_instance_of(vm, oop_load(vm, oop_element_address(&array, 0)), STRING_CLASS, &first);
     for (uint32_t i = 0; i < array.length && !reader_has_fault(vm->reader); i++) {
         Address element = oop_load(vm, oop_element_address(&array, i));
         if (flat && element)
@@ -151,7 +151,7 @@ static bool roots_decode(Vm *vm, const GArray *values, const Oop *segments, size
                               ? oop_load(vm, oop_element_address(segment, root % segments->length))
                               : 0;
         Oop string;
-        if (!is_instance_of(vm, address, "java.lang.String", &string)) {
+        if (!is_instance_of(vm, address, STRING_CLASS, &string)) {
             g_array_set_size(strings, 0);
             return false;
         }

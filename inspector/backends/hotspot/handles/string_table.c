@@ -27,7 +27,7 @@ static Address known_literal(Vm *vm) {
     Oop first;
     return oop_read(vm, pool_resolved_references(vm, &pool), &references) && references.length > 0 &&
                    oop_read(vm, oop_load(vm, oop_element_address(&references, 0)), &first) &&
-                   g_str_equal(first.klass->name, "java.lang.String")
+                   g_str_equal(first.klass->name, STRING_CLASS)
                ? first.address
                : 0;
 }
@@ -47,14 +47,10 @@ static GArray *strings_gather(Vm *vm, GError **error) {
     return strings;
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return compare_u64(((const InternedString *)a)->address, ((const InternedString *)b)->address);
-}
-
 GArray *interned_strings_read(Vm *vm, GError **error) {
     GArray *strings = strings_gather(vm, error);
     if (strings)
-        g_array_sort(strings, compare_addresses);
+        g_array_sort(strings, compare_leading_u64);
     return strings;
 }
 
