@@ -40,7 +40,7 @@ static void frame_place_append(Vm *vm, const Root *root, GString *out) {
 
 static void loader_append(Vm *vm, const Root *root, GString *out) {
     Oop loader;
-    Address address = thread_ops(vm)->root_loader(vm, root);
+    Address address = class_ops(vm)->loader(vm, root->holder);
     bool named = (oop_is_lost(vm, address) ? oop_read : oop_probe)(vm, address, &loader);
     g_string_append_printf(out, "the data of %s", named ? loader.klass->name : "the bootstrap loader");
 }

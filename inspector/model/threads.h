@@ -137,7 +137,7 @@ typedef struct {
     Address object;     // if it is known to refer to one
 } StackWord;
 
-// Java code bumps the top of its TLAB first, and writes the new object's header afterwards.
+// Compiled and interpreted code bumps the top of its TLAB first, and writes the new object's header afterwards.
 typedef struct {
     Address tlab_top;
     Address object; // where the new one starts, unless its register has been put to another use since
@@ -181,8 +181,7 @@ struct ThreadOps {
 
     bool (*visit_roots)(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error);
     bool (*root_method)(Vm *vm, const Root *root, JavaMethod *method, int *line);
-    Address (*root_loader)(Vm *vm, const Root *root); // of a ROOT_LOADER_DATA; 0 for the bootstrap loader
-    uint64_t (*count_handles)(Vm *vm);                // for an estimate
+    uint64_t (*count_handles)(Vm *vm);   // for an estimate
     bool (*dumps_monitor_roots)(Vm *vm); // whether the VM's own HPROF dumps have HPROF_GC_ROOT_MONITOR_USED
     int (*is_interned)(Vm *vm, Address string);
 

@@ -104,25 +104,35 @@ static OwnerRef monitor_owner_read(Vm *vm, const LockOffsets *at, Address monito
     return (OwnerRef){.id = owner > OWNER_DEFLATING ? owner : 0};
 }
 
-static bool owner_is(Vm *vm, const LockOffsets *at, OwnerRef ref, Address thread) {
-    return ref.id              ? read_u64(vm->reader, thread + at->owner_id) == ref.id
-           : ref.on_lock_stack ? lock_stack_holds(vm, thread, ref.on_lock_stack)
-                               : thread == ref.pointer || span_contains(thread_stack(vm, thread), ref.pointer);
+// Only once an OwnerRef has been read.
+static const LockOffsets *offsets(Vm *vm) {
+    return vm_part_or_fault(vm, &lock_part);
 }
 
-static Address owner_thread_find(Vm *vm, const LockOffsets *at, OwnerRef ref) {
+static bool owner_is(Vm *vm, OwnerRef ref, Address thread) {
+    return ref.id ? read_u64(vm->reader, thread + offsets(vm)->owner_id) == ref.id
+           : ref.on_lock_stack
+               ? lock_stack_holds(vm, thread, ref.on_lock_stack)
+               : ref.pointer && (thread == ref.pointer || span_contains(thread_stack(vm, thread), ref.pointer));
+}
+
+static Address owner_thread_find(Vm *vm, OwnerRef ref) {
     if (!ref.pointer && !ref.id && !ref.on_lock_stack)
         return 0;
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; i < threads->len; i++)
-        if (owner_is(vm, at, ref, g_array_index(threads, Address, i)))
+        if (owner_is(vm, ref, g_array_index(threads, Address, i)))
             return g_array_index(threads, Address, i);
     return 0;
 }
 
-// Also sets the lock's monitor and its recursions.
-static OwnerRef owner_read(Vm *vm, const LockOffsets *at, Address object, Lock *lock) {
+// Fills in all of the lock but its thread and owner. The result is empty for an object that is not locked.
+static OwnerRef owner_read(Vm *vm, Address object, uint64_t raw, Lock *lock) {
+    lock->mark = mark_resolve_displaced(vm, object, raw, &lock->displaced);
     MarkState state = lock->mark.state;
+    const LockOffsets *at = state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
+    if (!at)
+        return (OwnerRef){0};
     OwnerRef ref = {.pointer = state == MARK_INFLATED ? 0 : lock->mark.pointer};
     if (state == MARK_THIN && vm->format.mark.lock_stack)
         ref.on_lock_stack = object;
@@ -137,34 +147,21 @@ static OwnerRef owner_read(Vm *vm, const LockOffsets *at, Address object, Lock *
     return ref;
 }
 
-static const LockOffsets *offsets_if_locked(Vm *vm, const Lock *lock) {
-    MarkState state = lock->mark.state;
-    return state == MARK_UNLOCKED || state == MARK_FORWARDED ? NULL : vm_part_or_fault(vm, &lock_part);
-}
-
 Ownership lock_ownership(Vm *vm, Address address, Address thread) {
     Oop object;
     Lock lock = {0};
-    if (!oop_probe(vm, address, &object))
-        return NOT_OWNED;
-    lock.mark = mark_resolve_displaced(vm, address, object.mark, &lock.displaced);
-    const LockOffsets *at = offsets_if_locked(vm, &lock);
-    if (!at || !owner_is(vm, at, owner_read(vm, at, address, &lock), thread))
+    if (!oop_probe(vm, address, &object) || !owner_is(vm, owner_read(vm, address, object.mark, &lock), thread))
         return NOT_OWNED;
     return lock.mark.state == MARK_BIASED ? OWNED_OR_BIASED : OWNED;
 }
 
 Lock hotspot_lock_read(Vm *vm, Address object, uint64_t raw) {
     Lock lock = {0};
-    lock.mark = mark_resolve_displaced(vm, object, raw, &lock.displaced);
-    const LockOffsets *at = offsets_if_locked(vm, &lock);
-    if (!at)
-        return lock;
-    OwnerRef ref = owner_read(vm, at, object, &lock);
-    lock.thread = owner_thread_find(vm, at, ref);
+    OwnerRef ref = owner_read(vm, object, raw, &lock);
+    lock.thread = owner_thread_find(vm, ref);
     if (lock.thread)
         lock.owner = thread_name(vm, lock.thread);
-    else if (ref.id || (ref.on_lock_stack && at->owner_id != ABSENT))
+    else if (ref.id || (ref.on_lock_stack && offsets(vm)->owner_id != ABSENT))
         lock.owner = virtual_owner_name(vm, (int64_t)ref.id, ref.on_lock_stack);
     if (!lock.owner && ref.id)
         lock.owner = g_strdup_printf("#%" PRIu64, ref.id);

@@ -4,7 +4,7 @@
 #include "model/threads.h"
 
 typedef struct StackBackend StackBackend;   // frames/internal.h
-typedef struct HandleBackend HandleBackend; // handles/backend.h
+typedef struct HandleBackend HandleBackend; // handles/handles.h
 
 // Backend.threads points to the first member.
 typedef struct {
@@ -44,7 +44,6 @@ bool hotspot_frame_symbol(Stacks *stacks, const Frame *frame, NativeSymbol *symb
 void hotspot_append_code(Stacks *stacks, const Frame *frame, GString *out);
 bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error);
 bool hotspot_root_method(Vm *vm, const Root *root, JavaMethod *method, int *line);
-Address hotspot_root_loader(Vm *vm, const Root *root);
 uint64_t hotspot_count_handles(Vm *vm);
 bool hotspot_dumps_monitor_roots(Vm *vm);
 int hotspot_string_is_interned(Vm *vm, Address string);
@@ -55,16 +54,16 @@ bool hotspot_thread_is_inside_vm(Vm *vm);
 GArray *hotspot_allocations_list(Vm *vm);
 
 // The ops that all such VMs have.
-#define SHARED_THREAD_OPS                                                                                           \
-    .list = hotspot_threads_list, .object = hotspot_thread_object, .kernel_id = hotspot_thread_kernel_id,           \
-    .stack = hotspot_thread_stack, .virtual_klass = hotspot_virtual_thread_klass,                                   \
-    .list_virtual = hotspot_virtual_threads_list, .tracks_virtual = hotspot_virtual_threads_are_tracked,            \
-    .stacks_new = hotspot_stacks_new, .stacks_free = hotspot_stacks_free, .capture = hotspot_stacks_capture,        \
-    .check = hotspot_stacks_check, .estimate_ms = hotspot_stacks_estimate_ms,                                       \
-    .visit_stack = hotspot_stack_visit_references, .visit_chunk = hotspot_chunk_visit_references,                   \
-    .locals = hotspot_frame_locals, .monitors = hotspot_frame_monitors,                                             \
-    .monitor_is_proven = hotspot_frame_monitor_is_proven, .words = hotspot_stack_words,                             \
-    .frame_symbol = hotspot_frame_symbol, .append_code = hotspot_append_code, .visit_roots = hotspot_roots_visit,   \
-    .root_method = hotspot_root_method, .root_loader = hotspot_root_loader, .count_handles = hotspot_count_handles, \
-    .dumps_monitor_roots = hotspot_dumps_monitor_roots, .is_interned = hotspot_string_is_interned,                  \
+#define SHARED_THREAD_OPS                                                                                         \
+    .list = hotspot_threads_list, .object = hotspot_thread_object, .kernel_id = hotspot_thread_kernel_id,         \
+    .stack = hotspot_thread_stack, .virtual_klass = hotspot_virtual_thread_klass,                                 \
+    .list_virtual = hotspot_virtual_threads_list, .tracks_virtual = hotspot_virtual_threads_are_tracked,          \
+    .stacks_new = hotspot_stacks_new, .stacks_free = hotspot_stacks_free, .capture = hotspot_stacks_capture,      \
+    .check = hotspot_stacks_check, .estimate_ms = hotspot_stacks_estimate_ms,                                     \
+    .visit_stack = hotspot_stack_visit_references, .visit_chunk = hotspot_chunk_visit_references,                 \
+    .locals = hotspot_frame_locals, .monitors = hotspot_frame_monitors,                                           \
+    .monitor_is_proven = hotspot_frame_monitor_is_proven, .words = hotspot_stack_words,                           \
+    .frame_symbol = hotspot_frame_symbol, .append_code = hotspot_append_code, .visit_roots = hotspot_roots_visit, \
+    .root_method = hotspot_root_method, .count_handles = hotspot_count_handles,                                   \
+    .dumps_monitor_roots = hotspot_dumps_monitor_roots, .is_interned = hotspot_string_is_interned,                \
     .read_lock = hotspot_lock_read, .monitor_object = hotspot_monitor_object

@@ -12,7 +12,7 @@ static const PartType info_part = {.size = sizeof(InfoOffset), .bindings = bindi
 
 enum { MAX_FRAMES = 1 << 24 };
 
-static struct oopvm_thread_info info_read(Stacks *stacks, const Captured *thread) {
+static struct oopvm_thread_info info_read(Stacks *stacks, const CapturedThread *thread) {
     struct oopvm_thread_info info;
     read_bytes(stacks->vm->reader, thread->stack.thread + ((const InfoOffset *)stacks->offsets)->info, &info,
                sizeof info);
@@ -25,7 +25,7 @@ static Address operands_end(const struct oopvm_frame *frame) {
     return frame->locals + (Address)((int64_t)frame->operands + frame->operand_count) * WORD_BYTES;
 }
 
-static void oopvm_read_state(Stacks *stacks, Captured *thread, Span whole) {
+static void oopvm_read_state(Stacks *stacks, CapturedThread *thread, Span whole) {
     Reader *reader = stacks->vm->reader;
     struct oopvm_thread_info info = info_read(stacks, thread);
     info.name[sizeof info.name - 1] = '\0';
@@ -71,7 +71,7 @@ static void monitors_publish(Stacks *stacks, Address frame, Span *locks) {
 }
 
 // The bitmaps and lock records are not in the copy, so the frames are decoded at once.
-static void oopvm_walk(Stacks *stacks, Captured *thread) {
+static void oopvm_walk(Stacks *stacks, CapturedThread *thread) {
     struct oopvm_thread_info info = info_read(stacks, thread);
     if (!(info.frames_stamp & 1) && info.activity != OOPVM_THREAD_NEW)
         frame_add_approximate(thread->stack.frames, FRAME_UNKNOWN, &thread->memory, (Cursor){0}, 0);

@@ -1,4 +1,4 @@
-#include "backends/hotspot/handles/backend.h"
+#include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/backend.h"
 

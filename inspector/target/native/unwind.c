@@ -109,7 +109,7 @@ void unwinder_walk(Unwinder *unwinder, const Registers *registers, Span stack, c
     unwinder->registers = registers;
     unwinder->stack = stack;
     unwinder->copy = copy;
-    NativeFrame frame = {registers->pc, registers->sp, registers->fp};
+    Cursor frame = {registers->pc, registers->sp, .fp = registers->fp};
     g_array_append_val(frames, frame);
     unw_cursor_t cursor;
     if (unwinder->modules.target->arch != host_arch || unw_init_remote(&cursor, unwinder->space, unwinder) != 0)

@@ -10,10 +10,12 @@ typedef struct Unwinder Unwinder;
 Unwinder *unwinder_new(Target *target, Reader *reader);
 void unwinder_free(Unwinder *unwinder);
 
+// Where a walk of a stack stands: at the frame that runs `pc`.
 typedef struct {
     Address pc, sp, fp;
-} NativeFrame;
+    Address fp_slot; // where its callee has saved fp; 0 if that is not known
+} Cursor;
 
-// Appends a NativeFrame for the registers and for each caller. The last is the first that lies in no library, has no
+// Appends a Cursor for the registers and for each caller. The last is the first that lies in no library, has no
 // caller, or leaves `stack`, whose bytes are `copy`.
 void unwinder_walk(Unwinder *unwinder, const Registers *registers, Span stack, const uint8_t *copy, GArray *frames);

@@ -26,6 +26,7 @@ void blob_classify(CodeCache *cache, CodeBlob *blob) {
     blob->holds_result = kind == at->kinds.safepoint || kind == at->kinds.deoptimization;
 }
 
+// The values of nmethod::_state, by TRAIT_NMETHOD_STATES.
 const char *compiled_state_name(const Vm *vm, int state, bool *alive) {
     enum { STATES = 5 };
     static const char *const numberings[][STATES] = {

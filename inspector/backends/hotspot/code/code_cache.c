@@ -137,6 +137,8 @@ static Address block_read(CodeCache *cache, const CodeHeap *heap, Address block,
     return content.end;
 }
 
+// Each byte of CodeHeap::_segmap (memory/heap.cpp) says how many segments to step back towards the start of the block,
+// in all JDKs.
 static const CodeBlob *heap_search(CodeCache *cache, const CodeHeap *heap, Address address) {
     uint64_t segment = (address - heap->reserved.start) >> heap->segment_shift;
     for (uint8_t back = 1; back > 0; segment -= back)
@@ -177,31 +179,28 @@ GPtrArray *code_blobs(CodeCache *cache) {
     return blobs;
 }
 
-// No two compilations have the same id.
+// A freed block is no longer used, and no two compilations have the same id.
 bool code_cache_unchanged(CodeCache *cache) {
-    typedef struct {
-        const CodeBlob *blob;
-        int32_t compile_id;
+    g_autoptr(GList) blobs = g_hash_table_get_values(cache->blobs);
+    g_autofree struct {
+        int32_t expected_id, compile_id;
         uint8_t used;
-    } Witness;
-    g_autofree Witness *witnesses = g_new(Witness, g_hash_table_size(cache->blobs));
+    } *now = g_malloc_n(g_hash_table_size(cache->blobs), sizeof *now);
     g_autofree Slice *slices = g_new(Slice, 2 * (size_t)g_hash_table_size(cache->blobs));
     size_t count = 0;
-    GHashTableIter blobs;
-    g_hash_table_iter_init(&blobs, cache->blobs);
-    for (void *value; g_hash_table_iter_next(&blobs, NULL, &value);) {
-        const CodeBlob *blob = value;
+    for (const GList *item = blobs; item; item = item->next) {
+        const CodeBlob *blob = item->data;
         if (blob->kind != BLOB_COMPILED)
             continue;
-        Witness *witness = &witnesses[count];
-        *witness = (Witness){.blob = blob};
+        now[count].expected_id = blob->compile_id;
         slices[2 * count] =
-            (Slice){blob->span.start - cache->at->block.bytes + cache->at->block.used, &witness->used, 1};
-        slices[2 * count++ + 1] = (Slice){blob->span.start + cache->at->nmethod.compile_id, &witness->compile_id, 4};
+            (Slice){blob->span.start - cache->at->block.bytes + cache->at->block.used, &now[count].used, 1};
+        slices[2 * count + 1] = (Slice){blob->span.start + cache->at->nmethod.compile_id, &now[count].compile_id, 4};
+        count++;
     }
     bool same = target_read_slices(cache->vm->target, slices, 2 * count);
     for (size_t i = 0; same && i < count; i++)
-        same = witnesses[i].used && witnesses[i].compile_id == witnesses[i].blob->compile_id;
+        same = now[i].used && now[i].compile_id == now[i].expected_id;
     return same;
 }
 

@@ -88,7 +88,7 @@ GArray *code_scope_chain(CodeCache *cache, const CodeBlob *blob, uint32_t innerm
     return chain;
 }
 
-static Place location_read(const CodeOffsets *offsets, Stream *stream) {
+static Location location_read(const CodeOffsets *offsets, Stream *stream) {
     __auto_type at = &offsets->location;
     uint32_t bits = stream_unsigned(stream);
     uint64_t type = bits & at->type_mask;
@@ -97,9 +97,9 @@ static Place location_read(const CodeOffsets *offsets, Stream *stream) {
                       : type == at->narrow ? CONTENT_NARROW_REFERENCE
                                            : CONTENT_PRIMITIVE;
     if (type == at->invalid)
-        return (Place){0};
-    return bits & at->in_register_mask ? (Place){PLACE_REGISTER, content, number}
-                                       : (Place){PLACE_STACK, content, number * SLOT_BYTES};
+        return (Location){0};
+    return bits & at->in_register_mask ? (Location){LOCATION_REGISTER, content, number}
+                                       : (Location){LOCATION_STACK, content, number * SLOT_BYTES};
 }
 
 // CompressedWriteStream::write_double (code/compressedStream.cpp) reverses the bits of each half.
@@ -112,8 +112,8 @@ static uint64_t reversed_read(Stream *stream) {
 }
 
 // ScopeValue::read_from (code/debugInfo.cpp), in all JDKs.
-static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *stream) {
-    Place constant = {.kind = PLACE_CONSTANT};
+static Location scope_value_read(CodeCache *cache, const CodeBlob *blob, Stream *stream) {
+    Location constant = {.kind = LOCATION_CONSTANT};
     switch (stream_unsigned(stream)) {
     case VALUE_CODE_LOCATION:
         return location_read(cache->at, stream);
@@ -123,7 +123,7 @@ static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *st
     case VALUE_CODE_OOP: {
         Address number = stream_unsigned(stream);
         Address slot = blob_oop_table(cache, blob).start + (number - 1) * WORD_BYTES;
-        return (Place){PLACE_CONSTANT, CONTENT_REFERENCE, number ? blob_oop_load(cache, blob, slot) : 0};
+        return (Location){LOCATION_CONSTANT, CONTENT_REFERENCE, number ? blob_oop_load(cache, blob, slot) : 0};
     }
     case VALUE_CODE_LONG:
         constant.number = (uint32_t)stream_signed(stream);
@@ -135,28 +135,28 @@ static Place value_place_read(CodeCache *cache, const CodeBlob *blob, Stream *st
         return constant;
     case VALUE_CODE_OBJECT_ID:
         stream_unsigned(stream);
-        return (Place){.kind = PLACE_NOT_ALLOCATED};
+        return (Location){.kind = LOCATION_NOT_ALLOCATED};
     case VALUE_CODE_MARKER:
-        return (Place){0};
+        return (Location){0};
     default:
         reader_fault(cache->vm->reader, "the code at " ADDRESS_FORMAT " has an unknown kind of value",
                      blob->span.start);
-        return (Place){0};
+        return (Location){0};
     }
 }
 
 // A MonitorValue (code/debugInfo.cpp) is _basic_lock, _owner and _eliminated, in all JDKs.
 GArray *code_scope_list(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors) {
-    GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+    GArray *locations = g_array_new(FALSE, FALSE, sizeof(Location));
     Stream stream = stream_at(cache, blob, list);
     uint32_t count = list ? stream_unsigned(&stream) : 0;
     for (uint32_t i = 0; i < MIN(count, MAX_VALUES) && !reader_has_fault(cache->vm->reader); i++) {
         if (of_monitors)
             stream_unsigned(&stream); // where the lock record is
-        Place place = value_place_read(cache, blob, &stream);
+        Location location = scope_value_read(cache, blob, &stream);
         if (of_monitors && read_u8(cache->vm->reader, stream.at++)) // the compiler has left the locking out
-            place = (Place){.kind = PLACE_NOT_ALLOCATED};
-        g_array_append_val(places, place);
+            location = (Location){.kind = LOCATION_NOT_ALLOCATED};
+        g_array_append_val(locations, location);
     }
-    return places;
+    return locations;
 }

@@ -28,16 +28,22 @@ Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope);
 // That Scope and those that it is inlined into; none for 0.
 GArray *code_scope_chain(CodeCache *cache, const CodeBlob *blob, uint32_t innermost);
 
-typedef enum { PLACE_NONE, PLACE_STACK, PLACE_REGISTER, PLACE_CONSTANT, PLACE_NOT_ALLOCATED } PlaceKind;
+typedef enum {
+    LOCATION_NONE,
+    LOCATION_STACK,
+    LOCATION_REGISTER,
+    LOCATION_CONSTANT,
+    LOCATION_NOT_ALLOCATED
+} LocationKind;
 typedef enum { CONTENT_PRIMITIVE, CONTENT_REFERENCE, CONTENT_NARROW_REFERENCE } Content;
 
 // Where a compiled frame keeps a value.
 typedef struct {
-    PlaceKind kind;
+    LocationKind kind;
     Content content;
     uint64_t number; // bytes from the frame's sp, the VM's number for a register, or a constant's bits
-} Place;
+} Location;
 
-// A Place for each slot of a list of locals or operands, where a long or a double is in the second of its two; or for
-// each object of a list of monitors, outermost first.
+// A Location for each slot of a list of locals or operands, where a long or a double is in the second of its two; or
+// for each object of a list of monitors, outermost first.
 GArray *code_scope_list(CodeCache *cache, const CodeBlob *blob, uint32_t list, bool of_monitors);

@@ -96,8 +96,8 @@ BINDINGS(bindings) = {
     {0},
 };
 
-// The VM numbers stack slots after its registers. What it calls the first is a pointer that only holds a number in
-// some VMs, so the number comes from the count of registers, which it rounds up.
+// VMReg numbers (code/vmreg.hpp) count stack slots after the registers. VMRegImpl::stack0 holds the first slot's number
+// in some JDKs and a real pointer in others, where the number is the count of registers, rounded up.
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     CodeOffsets *at = part;
     uint64_t registers = at->oop_map.first_stack_slot;

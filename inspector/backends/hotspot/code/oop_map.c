@@ -7,7 +7,8 @@
 
 enum { MAX_MAPS = 1 << 24, MAX_ENTRIES = 1 << 16 };
 
-// JDK 8 has an array of pointers to maps. Later VMs have pairs of a pc and an offset, and then the maps.
+// JDK 8's OopMapSet (compiler/oopMap.hpp) has an array of pointers to maps. Since JDK 9 an ImmutableOopMapSet is
+// followed by ImmutableOopMapPairs (_pc_offset, _oopmap_offset), and then by the maps.
 static Address map_by_index(CodeCache *cache, Address set, uint64_t count, uint64_t index, uint32_t *pc_offset) {
     enum { PAIR_BYTES = 8 };
     __auto_type at = &cache->at->oop_map;
@@ -53,11 +54,12 @@ GArray *code_oop_map(CodeCache *cache, const CodeBlob *blob, Address pc) {
         uint64_t type = bits & at->type_mask;
         uint64_t number = (uint16_t)bits >> at->register_shift;
         uint32_t other = type == at->saved || type == at->derived ? stream_unsigned(&stream) : 0;
-        OopMapEntry entry = {{PLACE_REGISTER, CONTENT_PRIMITIVE, number}, type == at->saved ? (int)other : -1};
+        OopMapEntry entry = {{LOCATION_REGISTER, CONTENT_PRIMITIVE, number}, type == at->saved ? (int)other : -1};
         if (number >= at->first_stack_slot)
-            entry.place = (Place){PLACE_STACK, CONTENT_PRIMITIVE, (number - at->first_stack_slot) * SLOT_BYTES};
+            entry.location =
+                (Location){LOCATION_STACK, CONTENT_PRIMITIVE, (number - at->first_stack_slot) * SLOT_BYTES};
         if (type == at->oop || type == at->narrow)
-            entry.place.content = type == at->oop ? CONTENT_REFERENCE : CONTENT_NARROW_REFERENCE;
+            entry.location.content = type == at->oop ? CONTENT_REFERENCE : CONTENT_NARROW_REFERENCE;
         if (type == at->oop || type == at->narrow || type == at->saved)
             g_array_append_val(entries, entry);
     }

@@ -4,7 +4,7 @@
 #include "backends/hotspot/code/debug_info.h"
 
 typedef struct {
-    Place place;
+    Location location;
     int saved_register; // the caller's register that is kept there; -1 for a reference of the frame's own
 } OopMapEntry;
 

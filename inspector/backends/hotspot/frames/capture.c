@@ -1,4 +1,4 @@
-// A capture has three phases. While the target runs, a rehearsal reads the classes involved and faults in our buffers.
+// A capture has three phases. While the target runs, a trial run reads the classes involved and faults in our buffers.
 // While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
 // it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs it,
 // methods and lines are decoded in the stop.
@@ -30,7 +30,7 @@ static const NativeThread *native_thread_on(const Stacks *stacks, Span stack) {
     return all->len ? bsearch(&stack, all->data, all->len, sizeof(NativeThread), compare_stack_with_thread) : NULL;
 }
 
-static void state_read(Stacks *stacks, Captured *thread, Address address) {
+static void state_read(Stacks *stacks, CapturedThread *thread, Address address) {
     thread->stack.thread = thread->memory.thread = address;
     Span whole = thread_stack(stacks->vm, address);
     const NativeThread *native = native_thread_on(stacks, whole);
@@ -40,7 +40,7 @@ static void state_read(Stacks *stacks, Captured *thread, Address address) {
     }
     stacks->backend->read_state(stacks, thread, whole);
     identity_read(stacks, thread);
-    // One damaged thread costs no other.
+    // A fault marks this thread as damaged, and is cleared so that the others can be read.
     if (!reader_check(stacks->vm->reader, NULL))
         thread->stack.damaged = true;
 }
@@ -49,13 +49,13 @@ static size_t span_bytes(Span span) {
     return span.end - span.start;
 }
 
-// Returns the bytes of stack that a capture would copy now.
-static size_t rehearse(Stacks *stacks) {
+// The trial run. Returns the bytes of stack that a capture would copy now.
+static size_t stacks_measure(Stacks *stacks) {
     enum { NATIVE_PART_BYTES = 2048 };
     g_autoptr(GArray) addresses = threads_list(stacks->vm);
     size_t bytes = 0;
     for (guint i = 0; i < addresses->len; i++) {
-        Captured thread = {0};
+        CapturedThread thread = {0};
         state_read(stacks, &thread, g_array_index(addresses, Address, i));
         bytes += span_bytes(thread.memory.span) + (stacks->request.native ? NATIVE_PART_BYTES : 0);
     }
@@ -67,13 +67,13 @@ static bool memory_copy(Capture *capture, guint first, GError **error) {
     Stacks *stacks = capture->stacks;
     size_t bytes = 0;
     for (guint i = first; i < stacks->threads->len; i++)
-        bytes += span_bytes(((Captured *)stacks->threads->pdata[i])->memory.span);
+        bytes += span_bytes(((CapturedThread *)stacks->threads->pdata[i])->memory.span);
     uint8_t *into = bytes <= capture->buffer_bytes ? capture->buffer : stacks_own(stacks, g_try_malloc(bytes));
     if (bytes && !into)
         return fail(error, ERROR_FAILED, "there is no memory for a copy of the stacks, which take %zu bytes", bytes);
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     for (guint i = first; i < stacks->threads->len && bytes; i++) {
-        StackMemory *memory = &((Captured *)stacks->threads->pdata[i])->memory;
+        StackMemory *memory = &((CapturedThread *)stacks->threads->pdata[i])->memory;
         g_array_append_vals(slices, &(Slice){memory->span.start, into, span_bytes(memory->span)}, 1);
         memory->bytes = into;
         into += span_bytes(memory->span);
@@ -82,11 +82,11 @@ static bool memory_copy(Capture *capture, guint first, GError **error) {
         return true;
     for (guint i = 0; i < slices->len; i++)
         if (!target_read_slices(stacks->vm->target, &g_array_index(slices, Slice, i), 1))
-            ((Captured *)stacks->threads->pdata[first + i])->memory.span = (Span){0};
+            ((CapturedThread *)stacks->threads->pdata[first + i])->memory.span = (Span){0};
     return true;
 }
 
-static void thread_decode(Stacks *stacks, Captured *thread) {
+static void thread_decode(Stacks *stacks, CapturedThread *thread) {
     frames_decode(stacks, thread->stack.frames);
     thread->stack.damaged |= !reader_check(stacks->vm->reader, NULL);
 }
@@ -132,7 +132,7 @@ static double copy_estimate_ms(size_t threads, size_t bytes) {
 double hotspot_stacks_estimate_ms(Vm *vm) {
     g_autoptr(Stacks) stacks = stacks_new(vm, NULL);
     g_autoptr(GArray) addresses = threads_list(vm);
-    return stacks ? copy_estimate_ms(addresses->len, rehearse(stacks)) : 0;
+    return stacks ? copy_estimate_ms(addresses->len, stacks_measure(stacks)) : 0;
 }
 
 // Platform threads in the VM's order, and then virtual ones by id.
@@ -144,7 +144,7 @@ static int compare_threads(const void *a, const void *b) {
 }
 
 // A stop is no safepoint, and may catch a healthy thread while the VM rebuilds its frames. Damage that is real is still
-// there at the next stop, as long as the limit on the pause leaves room for one.
+// there at the next stop, as long as the limit on the pause allows one.
 static bool may_stop_again(const Stacks *stacks) {
     enum { MOST_REPEATS = 2 };
     const Vm *vm = stacks->vm;
@@ -156,7 +156,7 @@ static bool capture_decode(Stacks *stacks, GError **error) {
     Vm *vm = stacks->vm;
     bool damaged = false;
     for (guint i = 0; i < stacks->threads->len; i++) {
-        Captured *thread = stacks->threads->pdata[i];
+        CapturedThread *thread = stacks->threads->pdata[i];
         thread_decode(stacks, thread);
         identity_finish(stacks, &thread->stack);
         if (stacks->request.native)
@@ -184,7 +184,7 @@ bool hotspot_stacks_check(Stacks *stacks, GError **error) {
            fail(error, ERROR_TORN, "classes keep being redefined or unloaded during the read");
 }
 
-// An agent must ask for that ability, which the VM notes.
+// An agent must ask for the JVMTI capability to redefine classes, which the VM records.
 static bool classes_may_be_redefined(Vm *vm) {
     uint64_t ability = schema_lookup(hotspot(vm)->schema, "static JvmtiExport::_can_hotswap_or_post_breakpoint");
     return vm_threads(vm)->stacks->changes_code && (ability == ABSENT || read_u8(vm->reader, ability));
@@ -205,7 +205,7 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
     size_t bytes = 0;
     if (vm->target->running) {
         ProofState before = proof_state(vm);
-        bytes = rehearse(stacks);
+        bytes = stacks_measure(stacks);
         proof_discard(vm, before);
         capture.buffer = stacks_own(stacks, g_try_malloc(bytes + bytes / 8));
         capture.buffer_bytes = capture.buffer ? bytes + bytes / 8 : 0;

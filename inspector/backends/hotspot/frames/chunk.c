@@ -1,6 +1,5 @@
 // The frames of virtual threads: in StackChunks in the heap, and on top of a carrier's while they are mounted.
-#include "backends/hotspot/frames/chunk.h"
-
+#include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/frames/virtual.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
@@ -55,11 +54,11 @@ static Cursor top_find(const Walk *walk, const Chunk *chunk) {
         return saved;
     Cursor cursor = saved;
     cursor.pc = oop_integer(walk->stacks->vm, &chunk->object, "pc", 0);
-    const Site *site = site_at(walk->stacks, cursor.pc);
+    const PcInfo *site = pc_info_at(walk->stacks, cursor.pc);
     if (!site || site->blob->kind != BLOB_INTERPRETER)
         return site ? cursor : saved;
     for (cursor.fp = chunk->top; cursor.fp < chunk->bottom; cursor.fp += WORD_BYTES)
-        if (walk_holds(walk, cursor, false))
+        if (walk_is_sound(walk, cursor, false))
             return cursor;
     return saved;
 }
@@ -84,7 +83,7 @@ void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray
 }
 
 // The JDK changes the current thread a little after it enters a continuation, and before it leaves it.
-static bool mounted_find(Vm *vm, const Captured *carrier, Oop *object) {
+static bool mounted_find(Vm *vm, const CapturedThread *carrier, Oop *object) {
     if (!thread_object(vm, carrier->stack.thread, false, object))
         return false;
     if (object->address != carrier->stack.object)
@@ -94,14 +93,14 @@ static bool mounted_find(Vm *vm, const Captured *carrier, Oop *object) {
            oop_follow(vm, object, "target", object) && oop_follow(vm, object, "val$vthread", object);
 }
 
-static Address outermost_continuation(const Captured *carrier) {
+static Address outermost_continuation(const CapturedThread *carrier) {
     Address entry = carrier->continuation;
     for (Address parent; (parent = continuation_parent(&carrier->memory, entry));)
         entry = parent;
     return span_contains(carrier->memory.span, entry) ? entry : 0;
 }
 
-void mounted_split(Stacks *stacks, Captured *carrier) {
+void mounted_split(Stacks *stacks, CapturedThread *carrier) {
     Vm *vm = stacks->vm;
     Oop object;
     Oop continuation;
@@ -109,7 +108,7 @@ void mounted_split(Stacks *stacks, Captured *carrier) {
     if (at->continuation == ABSENT || !mounted_find(vm, carrier, &object) ||
         !g_str_equal(object.klass->name, VIRTUAL_THREAD_CLASS))
         return;
-    Captured *mounted = captured_add(stacks);
+    CapturedThread *mounted = captured_add(stacks);
     identity_read_virtual(stacks, &mounted->stack, &object, &carrier->stack);
 
     GArray *frames = carrier->stack.frames;

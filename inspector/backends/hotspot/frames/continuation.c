@@ -5,9 +5,9 @@
 //   then sets the chunk's sp and the continuation's tail. The frames stay intact on the stack until it returns.
 // - A thaw first reserves space on the stack, then raises the chunk's sp, and then copies. The frames stay intact in
 //   the chunk, below its sp.
-#include "backends/hotspot/frames/continuation.h"
+#include "backends/hotspot/frames/frames.h"
 
-#include "backends/hotspot/frames/chunk.h"
+#include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/thread_ops.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ typedef struct {
     Address entry;  // the innermost ContinuationEntry
     bool has_tail;
     Chunk tail;
-} Carrier;
+} CopyingCarrier;
 
 // Thread.cont of a carrier is the innermost continuation that it runs.
 static bool tail_read(Vm *vm, Address thread, Chunk *tail) {
@@ -30,7 +30,7 @@ static bool tail_read(Vm *vm, Address thread, Chunk *tail) {
 }
 
 // The words of the code that does the copying, which may hold a method's result.
-static void copier_add(const Carrier *carrier, Address end) {
+static void copying_code_add(const CopyingCarrier *carrier, Address end) {
     const Registers *registers = carrier->top.registers;
     bool is_stub = carrier->top.here.pc == registers->pc;
     frame_add_approximate(carrier->top.frames, is_stub ? FRAME_STUB : FRAME_NATIVE, carrier->top.walk->memory,
@@ -39,28 +39,28 @@ static void copier_add(const Carrier *carrier, Address end) {
 }
 
 // Appends the frame of Continuation.enterSpecial and its callers. It has no blob, which says that chunks come between.
-static void entry_add(const Carrier *carrier) {
+static void entry_add(const CopyingCarrier *carrier) {
     Address end = carrier->entry + CONTINUATION_FRAME_BYTES;
     frame_add_approximate(carrier->top.frames, FRAME_STUB, carrier->top.walk->memory, (Cursor){.sp = carrier->entry},
                           end);
     walk_frames(carrier->top.walk, walk_return(carrier->top.walk, end - WORD_BYTES), false, carrier->top.frames);
 }
 
-static void unknown_add(const Carrier *carrier, const StackMemory *memory, Span span) {
+static void unknown_add(const CopyingCarrier *carrier, const StackMemory *memory, Span span) {
     Frame frame = frame_new(FRAME_UNKNOWN, memory, (Cursor){.sp = span.start});
     frame.end = span.end;
     g_array_append_val(carrier->top.frames, frame);
 }
 
 // For frames that were not found. A trace still takes each of their words for a possible reference.
-static void stack_give_up(const Carrier *carrier) {
+static void stack_give_up(const CopyingCarrier *carrier) {
     unknown_add(carrier, carrier->top.walk->memory,
                 (Span){MIN(carrier->top.registers->sp, carrier->entry), carrier->entry});
     entry_add(carrier);
 }
 
 // stackChunkOopDesc::FLAG_PREEMPTED (oops/stackChunkOop.hpp), since JDK 24. Only a thaw clears it.
-static bool tail_is_preempted(const Carrier *carrier) {
+static bool tail_is_preempted(const CopyingCarrier *carrier) {
     enum { FLAG_PREEMPTED = 0x40 };
     return carrier->has_tail &&
            oop_integer(carrier->top.walk->stacks->vm, &carrier->tail.object, "flags", 0) & FLAG_PREEMPTED;
@@ -68,7 +68,7 @@ static bool tail_is_preempted(const Carrier *carrier) {
 
 // While a virtual thread runs, its chunks hold only callers of Java methods. So a chunk whose top frame yields, or has
 // called the VM, holds all that the thread has.
-static bool tail_has_all_frames(const Carrier *carrier) {
+static bool tail_has_all_frames(const CopyingCarrier *carrier) {
     Stacks *stacks = carrier->top.walk->stacks;
     const Chunk *tail = &carrier->tail;
     Walk walk;
@@ -84,14 +84,14 @@ static bool tail_has_all_frames(const Carrier *carrier) {
     return is_continuation_method(frame_method(innermost), "yield0") || !frame_is_at_call(stacks, innermost);
 }
 
-static bool freeze_walk(const Carrier *carrier, bool anchor_has_moved) {
+static bool freeze_walk(const CopyingCarrier *carrier, bool anchor_has_moved) {
     if (carrier->top.registers->sp >= carrier->entry || tail_is_preempted(carrier) || tail_has_all_frames(carrier)) {
-        copier_add(carrier, carrier->top.here.sp);
+        copying_code_add(carrier, carrier->top.here.sp);
         entry_add(carrier);
     } else if (!anchor_has_moved) {
         return false;
-    } else if (walk_holds(carrier->top.walk, carrier->top.here, true)) {
-        copier_add(carrier, carrier->top.here.sp);
+    } else if (walk_is_sound(carrier->top.walk, carrier->top.here, true)) {
+        copying_code_add(carrier, carrier->top.here.sp);
         walk_frames(carrier->top.walk, carrier->top.here, true, carrier->top.frames);
     } else {
         stack_give_up(carrier);
@@ -131,7 +131,7 @@ static uint64_t thawing_words(const Walk *walk, const Chunk *chunk, Address sp, 
 
 // The reserved space is what the chunk needed before the thaw, plus four words (thaw_size), rounded up to an even
 // number. No frame is as small as four words, so only one earlier sp fits. The search starts with the present one.
-static bool taken_frames_find(const Carrier *carrier, const Walk *walk, uint64_t reserved_words, GArray *taken) {
+static bool taken_frames_find(const CopyingCarrier *carrier, const Walk *walk, uint64_t reserved_words, GArray *taken) {
     enum { LEAST_SPARE_WORDS = 3, MOST_SPARE_WORDS = 6 };
     const Chunk *tail = &carrier->tail;
     for (Address sp = tail->top; sp >= walk->memory->span.start + 2UL * WORD_BYTES; sp -= WORD_BYTES) {
@@ -143,18 +143,18 @@ static bool taken_frames_find(const Carrier *carrier, const Walk *walk, uint64_t
 }
 
 // For frames that have all arrived on the stack, a few words above this address.
-static bool thawed_frames_add(const Carrier *carrier, Address from) {
+static bool thawed_frames_add(const CopyingCarrier *carrier, Address from) {
     enum { MOST_WORDS_BELOW_FRAMES = 12 };
     Cursor top;
     Address limit = MIN(from + (Address)MOST_WORDS_BELOW_FRAMES * WORD_BYTES, carrier->entry);
     if (!walk_search(carrier->top.walk, from, limit, NULL, &top))
         return false;
-    copier_add(carrier, top.sp);
+    copying_code_add(carrier, top.sp);
     walk_frames(carrier->top.walk, top, false, carrier->top.frames);
     return true;
 }
 
-static void copying_walk(const Carrier *carrier, Address reserved) {
+static void copying_walk(const CopyingCarrier *carrier, Address reserved) {
     enum { MOST_LOCALS_BYTES = 256 * WORD_BYTES }; // of a callee, by which an interpreted frame is extended
     const Chunk *tail = &carrier->tail;
     uint64_t reserved_bytes = carrier->entry - MIN(reserved, carrier->entry);
@@ -164,7 +164,7 @@ static void copying_walk(const Carrier *carrier, Address reserved) {
         carrier->has_tail && chunk_walk_begin(carrier->top.walk->stacks, tail, MIN(lowest, tail->top), &walk);
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(Frame));
     if (has_chunk && taken_frames_find(carrier, &walk, reserved_bytes / WORD_BYTES, taken)) {
-        copier_add(carrier, reserved);
+        copying_code_add(carrier, reserved);
         g_array_append_vals(carrier->top.frames, taken->data, taken->len);
         entry_add(carrier);
         return;
@@ -177,14 +177,14 @@ static void copying_walk(const Carrier *carrier, Address reserved) {
     stack_give_up(carrier);
 }
 
-static void thaw_walk(const Carrier *carrier) {
+static void thaw_walk(const CopyingCarrier *carrier) {
     Thaw thaw = carrier->top.walk->stacks->cpu->thaw_read(&carrier->top, carrier->entry);
     Address sp = thaw.top_sp;
     if (thaw.phase == THAW_PREPARING) {
-        copier_add(carrier, carrier->entry);
+        copying_code_add(carrier, carrier->entry);
         entry_add(carrier);
     } else if (span_contains(carrier->top.walk->memory->span, sp)) {
-        copier_add(carrier, MIN(sp, carrier->top.here.sp + 4UL * WORD_BYTES));
+        copying_code_add(carrier, MIN(sp, carrier->top.here.sp + 4UL * WORD_BYTES));
         walk_frames(carrier->top.walk, walk_return(carrier->top.walk, sp - WORD_BYTES), false, carrier->top.frames);
     } else if (thaw.phase == THAW_COPYING) {
         copying_walk(carrier, thaw.lowest);
@@ -199,19 +199,19 @@ static bool holds_thaw_stubs(const CodeBlob *blob) {
            (strstr(blob->name, "continuation") || g_str_equal(blob->name, "StubRoutines (3)"));
 }
 
-bool walk_freeze_or_thaw(const Walk *walk, const Captured *thread, GArray *frames) {
+bool walk_freeze_or_thaw(const Walk *walk, const CapturedThread *thread, GArray *frames) {
     Stacks *stacks = walk->stacks;
     const Registers *registers = thread->registers;
     if (!registers || !memory_holds(walk->memory, walk->continuation, CONTINUATION_FRAME_BYTES))
         return false;
     // The anchor is written a word at a time.
     const Cursor *anchor = &thread->anchor;
-    bool anchor_has_moved = anchor->sp && (anchor->sp == walk->continuation || !walk_holds(walk, *anchor, false));
-    if (!anchor_has_moved && (!thread->runs_java || (anchor->sp && !site_at(stacks, registers->pc))))
+    bool anchor_has_moved = anchor->sp && (anchor->sp == walk->continuation || !walk_is_sound(walk, *anchor, false));
+    if (!anchor_has_moved && (!thread->runs_java || (anchor->sp && !pc_info_at(stacks, registers->pc))))
         return false;
-    Carrier carrier = {{walk, registers, native_frames_leave(stacks, walk->memory, registers), .frames = frames},
-                       .entry = walk->continuation};
-    const Site *site = site_at(stacks, carrier.top.here.pc);
+    CopyingCarrier carrier = {{walk, registers, native_frames_leave(stacks, walk->memory, registers), .frames = frames},
+                              .entry = walk->continuation};
+    const PcInfo *site = pc_info_at(stacks, carrier.top.here.pc);
     carrier.top.blob = site ? site->blob : NULL;
     carrier.has_tail = tail_read(stacks->vm, thread->stack.thread, &carrier.tail);
     if (site && holds_thaw_stubs(site->blob)) {

@@ -1,7 +1,5 @@
 #include "backends/hotspot/frames/frames.h"
-
 #include "backends/hotspot/code/debug_info.h"
-#include "backends/hotspot/frames/continuation.h"
 #include "backends/hotspot/hotspot.h"
 
 #define AT(member) offsetof(FrameOffsets, member)
@@ -44,7 +42,7 @@ static bool offsets_finish(Vm *vm, void *part, GError **error) {
 
 static const PartType frame_part = {sizeof(FrameOffsets), bindings, offsets_finish};
 
-static void hotspot_read_state(Stacks *stacks, Captured *thread, Span whole) {
+static void hotspot_read_state(Stacks *stacks, CapturedThread *thread, Span whole) {
     const FrameOffsets *at = stacks->offsets;
     Reader *reader = stacks->vm->reader;
     Address address = thread->stack.thread;
@@ -64,7 +62,7 @@ static void hotspot_read_state(Stacks *stacks, Captured *thread, Span whole) {
         thread->memory.span = (Span){top / WORD_BYTES * WORD_BYTES - 2UL * WORD_BYTES, whole.end};
 }
 
-static void hotspot_walk(Stacks *stacks, Captured *thread) {
+static void hotspot_walk(Stacks *stacks, CapturedThread *thread) {
     const StackMemory *memory = &thread->memory;
     Walk walk = {stacks, memory, .continuation = thread->continuation};
     Cursor *anchor = &thread->anchor;
@@ -75,12 +73,12 @@ static void hotspot_walk(Stacks *stacks, Captured *thread) {
         walk_running(&walk, thread, thread->stack.frames);
     else if (!walked && (anchor->sp || thread->runs_java))
         walk_frames(&walk, *anchor, false, thread->stack.frames);
-    reader_check(stacks->vm->reader, NULL); // a walk tries many places, and marks the frames that it cannot read
+    reader_check(stacks->vm->reader, NULL); // a walk tries many locations, and marks the frames that it cannot read
     mounted_split(stacks, thread);
 }
 
 static void compiled_decode(Stacks *stacks, const Frame *physical, GArray *frames) {
-    Site *site = physical->scope ? site_at(stacks, physical->pc) : NULL;
+    PcInfo *site = physical->scope ? pc_info_at(stacks, physical->pc) : NULL;
     if (site && !site->inlined)
         site->inlined = code_scope_chain(stacks->code, site->blob, site->scope);
     const GArray *chain = site ? site->inlined : NULL;

@@ -40,33 +40,33 @@ typedef struct {
 typedef struct {
     const CodeBlob *blob;
     uint32_t scope;
-    bool exact;                 // the VM describes this very address
+    bool exact;                 // it has a PcDesc of its own
     int64_t original_pc_offset; // see code_original_pc_offset
     GArray *inlined;            // of Scope, innermost first; filled on first use
-} Site;
+} PcInfo;
 
 // NULL outside the code cache.
-Site *site_at(Stacks *stacks, Address pc);
-void site_free(void *site);
+PcInfo *pc_info_at(Stacks *stacks, Address pc);
+void pc_info_free(void *site);
 
 typedef struct {
     Stacks *stacks;
     const StackMemory *memory;
-    Address continuation; // as in Captured
+    Address continuation; // as in CapturedThread
     Address bottom;       // of a chunk's frames
 } Walk;
 
 typedef enum { STEP_BAD, STEP_ON, STEP_LAST } Step;
 
-// Reads the frame at the cursor and moves the cursor to its caller. Unless `anywhere`, compiled code must stand at a
-// place that the VM describes.
+// Reads the frame at the cursor and moves the cursor to its caller. Unless `anywhere`, compiled code must stand at a //
+// PcDesc.
 Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame);
 
 // The cursor of the frame to which the return address in this slot leads.
 Cursor walk_return(const Walk *walk, Address slot);
 
 // True if sound frames follow from the cursor, to the end of the stack or for long enough to rule out chance.
-bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere);
+bool walk_is_sound(const Walk *walk, Cursor cursor, bool anywhere);
 
 // Return addresses of calls that are over linger in slots that a later frame has not written, and may lead to live
 // frames. Then this finds a frame on the way that is not calling the one before it. `callee` may be NULL.
@@ -83,7 +83,7 @@ bool frame_instruction(Stacks *stacks, const Frame *frame, Instruction *instruct
 // True if the decoded frame's bytecode is one of the invoke instructions.
 bool frame_is_at_call(Stacks *stacks, const Frame *frame);
 
-// Looks upwards, from `from` and below `limit`, for a return address from which the walk holds. `callee`, which may
+// Looks upwards, from `from` and below `limit`, for a return address from which the walk is sound. `callee`, which may
 // be NULL, is the code that it must have called.
 bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *callee, Cursor *found);
 
@@ -108,7 +108,30 @@ bool top_walk_interpreted(const RunningTop *top, bool only_if_current);
 bool interpreted_is_complete(const Walk *walk, Cursor at);
 
 // Appends the frames of a thread that runs Java code, from its registers.
-void walk_running(const Walk *walk, const Captured *thread, GArray *frames);
+void walk_running(const Walk *walk, const CapturedThread *thread, GArray *frames);
 
 void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots);
 void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots);
+
+// chunk.c: the stack inside a StackChunk.
+
+typedef struct {
+    Oop object;
+    Span stack;
+    Address top, bottom; // its frames lie between these; the arguments of the last may lie beyond
+} Chunk;
+
+// False unless the object is a StackChunk with sound bounds. It may be empty.
+bool chunk_read(Vm *vm, const Oop *object, Chunk *chunk);
+
+// Copies the stack for a walk of the frames from `sp` on. False if it cannot be read.
+bool chunk_walk_begin(Stacks *stacks, const Chunk *chunk, Address sp, Walk *walk);
+
+// True once a collection has narrowed the references in a StackChunk's frames, in place.
+bool chunk_is_compressed(Vm *vm, const Oop *chunk);
+
+// continuation.c
+
+// If the thread is in the middle of a freeze or a thaw, appends its physical frames and returns true. Each of the
+// virtual thread's frames is then either among them or in what its chunks say that they hold, and never in both.
+bool walk_freeze_or_thaw(const Walk *walk, const CapturedThread *thread, GArray *frames);

@@ -63,7 +63,7 @@ static void status_apply(Stacks *stacks, ThreadStack *stack, const Oop *thread, 
     }
 }
 
-void identity_read(Stacks *stacks, Captured *thread) {
+void identity_read(Stacks *stacks, CapturedThread *thread) {
     Vm *vm = stacks->vm;
     ThreadStack *stack = &thread->stack;
     const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);

@@ -30,11 +30,6 @@ static inline uint32_t memory_u32(const StackMemory *memory, Address address) {
     return memory_holds(memory, address, 4) ? load_u32(memory->bytes + (address - memory->span.start)) : 0;
 }
 
-// Where a walk stands: at the frame that runs `pc`.
-typedef struct {
-    Address pc, sp, fp, fp_slot;
-} Cursor;
-
 // A ThreadStack, with what it was decoded from. Until then its frames are physical ones, without methods.
 typedef struct {
     ThreadStack stack;
@@ -43,7 +38,7 @@ typedef struct {
     bool runs_java;             // so that its registers may hold references
     Cursor anchor;              // HotSpot: its last Java frame, while it runs other code
     Address continuation;       // HotSpot: the innermost ContinuationEntry on the stack
-} Captured;
+} CapturedThread;
 
 static inline Frame *frame_at(const GArray *frames, guint index) {
     return &g_array_index(frames, Frame, index);
@@ -78,8 +73,8 @@ typedef enum {
     SLOT_PRIMITIVE,
     SLOT_REFERENCE,
     SLOT_NARROW,
-    SLOT_UNSURE, // may or may not be a full-width reference
-    SLOT_UNSURE_NARROW,
+    SLOT_CONSERVATIVE, // may or may not be a full-width reference
+    SLOT_CONSERVATIVE_NARROW,
     SLOT_NOT_ALLOCATED,
 } SlotContent;
 
@@ -96,9 +91,9 @@ typedef struct {
 struct StackBackend {
     const PartType *part; // its offsets
     // Reads what the thread is doing, and sets memory.span to the part of its stack that is needed.
-    void (*read_state)(Stacks *stacks, Captured *thread, Span whole_stack);
+    void (*read_state)(Stacks *stacks, CapturedThread *thread, Span whole_stack);
     // Adds the physical frames, once the memory is copied. The target still stands.
-    void (*walk)(Stacks *stacks, Captured *thread);
+    void (*walk)(Stacks *stacks, CapturedThread *thread);
     // Appends the Java frames that a physical one stands for. The target may run again. Optional, if `walk` does it.
     void (*decode)(Stacks *stacks, const Frame *physical, GArray *frames);
     // Each appends Slots. The monitors come innermost first.
@@ -108,7 +103,7 @@ struct StackBackend {
     bool changes_code;        // an agent may redefine classes
 };
 
-// A monitor of a compiled frame that is away from the places that its code describes.
+// A monitor of a compiled frame that is at a pc without a PcDesc.
 typedef struct {
     Address sp; // these two name the frame
     uint32_t scope;
@@ -124,7 +119,7 @@ struct Stacks {
     CodeCache *code;
     Span heap;
     StackRequest request;
-    GPtrArray *threads;     // of Captured
+    GPtrArray *threads;     // of CapturedThread
     GArray *native_threads; // a copy of Target.threads, by stack pointer
     GPtrArray *owned;       // freed with g_free
     GStringChunk *texts;
@@ -144,7 +139,7 @@ struct Stacks {
 // Frees the memory with the Stacks.
 void *stacks_own(Stacks *stacks, void *memory);
 // Adds an empty thread to the list.
-Captured *captured_add(Stacks *stacks);
+CapturedThread *captured_add(Stacks *stacks);
 JavaMethod java_method_of(const Method *method, const char *source);
 // NULL if no Method lies there.
 const Method *stacks_method(Stacks *stacks, Address address);
@@ -158,7 +153,7 @@ void frames_decode(Stacks *stacks, GArray *frames);
 // identity.c
 
 // While the target stands: the thread's Thread, its state, and what it waits for.
-void identity_read(Stacks *stacks, Captured *thread);
+void identity_read(Stacks *stacks, CapturedThread *thread);
 // The same for a virtual thread. `carrier` is NULL unless it is mounted. False if it has not begun, or has ended.
 bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object, ThreadStack *carrier);
 // While the target stands: who holds the lock for which the thread is parked.
@@ -171,14 +166,14 @@ void identity_finish(Stacks *stacks, ThreadStack *stack);
 // Appends the physical frames of a StackChunk.
 void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames);
 // If the thread carries a virtual one, adds that to the list with its frames.
-void mounted_split(Stacks *stacks, Captured *carrier);
+void mounted_split(Stacks *stacks, CapturedThread *carrier);
 // Appends the physical frames of all of a Continuation's chunks, and their Oops to `read`, which may be NULL.
 void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read);
 
 // running_monitors.c
 
 // While the target stands: if the thread's top frame is running compiled code, finds the monitors that it holds.
-void running_monitors_find(Stacks *stacks, Captured *thread);
+void running_monitors_find(Stacks *stacks, CapturedThread *thread);
 // Appends a Slot for each that was found for this frame.
 void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots);
 
@@ -190,7 +185,7 @@ Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const Regi
 // Adds the threads that are no Java threads, with the span of stack to copy.
 void native_threads_add(Stacks *stacks);
 // Puts the C and C++ frames between the Java ones.
-void native_frames_insert(Stacks *stacks, Captured *thread);
+void native_frames_insert(Stacks *stacks, CapturedThread *thread);
 
 // values.c
 
@@ -200,7 +195,7 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot);
 // collection. This works that out, and remembers it, before the thread runs on.
 void references_resolve(Stacks *stacks, ThreadStack *stack);
 // Visits what the thread's registers and its first `count` frames keep alive.
-void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
+void top_visit_references(Stacks *stacks, const CapturedThread *thread, guint count, FrameReferenceVisitor *visit,
                           void *data);
 // The Slots of a frame.
 GArray *frame_slots(Stacks *stacks, const GArray *frames, guint index);

@@ -12,10 +12,9 @@ Unwinder *stacks_unwinder(Stacks *stacks) {
 Cursor native_frames_leave(Stacks *stacks, const StackMemory *memory, const Registers *registers) {
     if (code_blob_at(stacks->code, registers->pc))
         return (Cursor){registers->pc, registers->sp, .fp = registers->fp};
-    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
+    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(Cursor));
     unwinder_walk(stacks_unwinder(stacks), registers, memory->span, memory->bytes, natives);
-    NativeFrame last = g_array_index(natives, NativeFrame, natives->len - 1);
-    return (Cursor){last.pc, last.sp, .fp = last.fp};
+    return g_array_index(natives, Cursor, natives->len - 1);
 }
 
 // A return address may be the first of the next function, after a call that never returns.
@@ -44,12 +43,12 @@ static const char *kernel_name(Stacks *stacks, pid_t id) {
 void native_threads_add(Stacks *stacks) {
     g_autoptr(GHashTable) java = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < stacks->threads->len; i++)
-        g_hash_table_add(java, (void *)((Captured *)stacks->threads->pdata[i])->registers);
+        g_hash_table_add(java, (void *)((CapturedThread *)stacks->threads->pdata[i])->registers);
     for (guint i = 0; i < stacks->native_threads->len; i++) {
         const NativeThread *native = &g_array_index(stacks->native_threads, NativeThread, i);
         if (g_hash_table_contains(java, &native->registers))
             continue;
-        Captured *thread = captured_add(stacks);
+        CapturedThread *thread = captured_add(stacks);
         thread->registers = &native->registers;
         thread->stack.tid = native->id;
         thread->stack.name = kernel_name(stacks, native->id);
@@ -60,10 +59,10 @@ void native_threads_add(Stacks *stacks) {
 // Appends the native frames from the registers on, up to the Java frame that starts at `limit`.
 static void natives_append(Stacks *stacks, const StackMemory *memory, const Registers *registers, bool at_return,
                            Address limit, GArray *frames) {
-    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeFrame));
+    g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(Cursor));
     unwinder_walk(stacks_unwinder(stacks), registers, memory->span, memory->bytes, natives);
     for (guint i = 0; i < natives->len; i++) {
-        const NativeFrame *native = &g_array_index(natives, NativeFrame, i);
+        const Cursor *native = &g_array_index(natives, Cursor, i);
         if (native->sp >= limit || code_blob_at(stacks->code, native->pc))
             return;
         Frame frame = frame_new(FRAME_NATIVE, memory, (Cursor){native->pc, .sp = native->sp});
@@ -77,10 +76,10 @@ static Address next_sp(const GArray *frames, guint index) {
     return index < frames->len && !frame_at(frames, index)->in_chunk ? frame_at(frames, index)->sp : UINT64_MAX;
 }
 
-void native_frames_insert(Stacks *stacks, Captured *thread) {
+void native_frames_insert(Stacks *stacks, CapturedThread *thread) {
     g_autoptr(GArray) java = thread->stack.frames;
     GArray *mixed = thread->stack.frames = g_array_new(FALSE, FALSE, sizeof(Frame));
-    const StackMemory *memory = &((const Captured *)(thread->stack.carrier ?: &thread->stack))->memory;
+    const StackMemory *memory = &((const CapturedThread *)(thread->stack.carrier ?: &thread->stack))->memory;
     guint first = java->len > 0 && frame_at(java, 0)->kind == FRAME_NATIVE; // a running thread's, all in one
     if (thread->registers)
         natives_append(stacks, memory, thread->registers, false, next_sp(java, first), mixed);

@@ -3,7 +3,7 @@
 #include "backends/hotspot/frames/frames.h"
 
 bool top_walk_from(const RunningTop *top, FrameKind kind, Cursor caller, bool anywhere) {
-    if (caller.sp < top->here.sp || !walk_holds(top->walk, caller, anywhere) ||
+    if (caller.sp < top->here.sp || !walk_is_sound(top->walk, caller, anywhere) ||
         (kind == FRAME_STUB && !walk_calls_agree(top->walk, caller, NULL)))
         return false;
     frame_add_approximate(top->frames, kind, top->walk->memory,
@@ -33,7 +33,7 @@ bool top_walk_interpreted(const RunningTop *top, bool only_if_current) {
                         : registers->general[stacks->cpu->bytecode_register] - method->code < method->code_size);
     Cursor cursor = top->here;
     cursor.pc = top->blob && top->blob->kind == BLOB_INTERPRETER ? cursor.pc : code_interpreter_start(stacks->code);
-    if ((only_if_current && registers && !current) || !walk_holds(top->walk, cursor, false))
+    if ((only_if_current && registers && !current) || !walk_is_sound(top->walk, cursor, false))
         return false;
     guint index = top->frames->len;
     walk_frames(top->walk, cursor, false, top->frames);
@@ -42,10 +42,10 @@ bool top_walk_interpreted(const RunningTop *top, bool only_if_current) {
     return true;
 }
 
-void walk_running(const Walk *walk, const Captured *thread, GArray *frames) {
+void walk_running(const Walk *walk, const CapturedThread *thread, GArray *frames) {
     const Registers *registers = thread->registers;
     RunningTop top = {walk, registers, {registers->pc, registers->sp, .fp = registers->fp}, .frames = frames};
-    const Site *site = site_at(walk->stacks, top.here.pc);
+    const PcInfo *site = pc_info_at(walk->stacks, top.here.pc);
     top.blob = site ? site->blob : NULL;
     if (thread->anchor.sp && top_walk_from(&top, site ? FRAME_STUB : FRAME_NATIVE, thread->anchor, false))
         return;
@@ -54,7 +54,7 @@ void walk_running(const Walk *walk, const Captured *thread, GArray *frames) {
         top.here = native_frames_leave(walk->stacks, walk->memory, registers);
         top.registers = NULL;
         frame_add_approximate(frames, FRAME_NATIVE, walk->memory, native, top.here.sp);
-        site = site_at(walk->stacks, top.here.pc);
+        site = pc_info_at(walk->stacks, top.here.pc);
         top.blob = site ? site->blob : NULL;
     }
     if (site && walk->stacks->cpu->walk_from_top(&top))

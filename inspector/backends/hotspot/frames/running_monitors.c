@@ -1,68 +1,67 @@
-// Compiled code says which monitors it holds only at the places that it describes. Anywhere else the locks themselves
-// tell: each object that the code could unlock is asked for its owner.
+// Compiled code lists its monitors only at a PcDesc: a call or a safepoint poll. At any other pc, this reads the owner
+// of each object that the code could unlock from that object's lock.
 #include "backends/hotspot/code/debug_info.h"
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/lock.h"
 
 typedef struct {
     Stacks *stacks;
-    const Captured *thread;
+    const CapturedThread *thread;
     GArray *candidates; // of Address
-    GHashTable *settled;
-} Search;
+    GHashTable *checked;
+} MonitorSearch;
 
 static bool is_running_compiled(const Frame *frame) {
     return frame->approximate && (frame->kind == FRAME_COMPILED || frame->kind == FRAME_INLINED);
 }
 
-static void candidate_add(Search *search, Address object) {
+static void candidate_add(MonitorSearch *search, Address object) {
     if (object)
         g_array_append_val(search->candidates, object);
 }
 
-static void reference_note(const FrameReference *reference, void *search) {
+static void reference_add(const FrameReference *reference, void *search) {
     candidate_add(search, reference->object);
 }
 
-static void constant_note(const CodeBlob *blob G_GNUC_UNUSED, Address slot G_GNUC_UNUSED, Address object,
-                          void *search) {
+static void constant_add(const CodeBlob *blob G_GNUC_UNUSED, Address slot G_GNUC_UNUSED, Address object, void *search) {
     candidate_add(search, object);
 }
 
-static void monitor_add(Search *search, const Frame *frame, Address object, Ownership ownership) {
-    g_hash_table_add(search->settled, GSIZE_TO_POINTER(object));
+static void monitor_add(MonitorSearch *search, const Frame *frame, Address object, Ownership ownership) {
+    g_hash_table_add(search->checked, GSIZE_TO_POINTER(object));
     RunningMonitor monitor = {frame->sp, frame->scope, object, ownership == OWNED};
     g_array_append_val(search->stacks->running_monitors, monitor);
 }
 
-// The object that is now where a described place keeps a locked one.
-static Address place_object(const Search *search, const Frame *frame, Place place) {
+// The object that is now in the Location where a nearby PcDesc has a locked one.
+static Address location_object(const MonitorSearch *search, const Frame *frame, Location location) {
     const Registers *registers = search->thread->registers;
-    bool narrow = place.content == CONTENT_NARROW_REFERENCE;
-    Slot slot = {.content = narrow ? SLOT_UNSURE_NARROW : SLOT_UNSURE};
-    if (place.kind == PLACE_CONSTANT)
-        return place.number;
-    if (place.kind == PLACE_STACK)
-        slot.bits = narrow ? memory_u32(frame->memory, frame->sp + place.number)
-                           : memory_word(frame->memory, frame->sp + place.number);
-    else if (place.kind == PLACE_REGISTER && frame->pc == registers->pc)
-        slot.bits = search->stacks->cpu->vmreg_value(registers, place.number);
+    bool narrow = location.content == CONTENT_NARROW_REFERENCE;
+    Slot slot = {.content = narrow ? SLOT_CONSERVATIVE_NARROW : SLOT_CONSERVATIVE};
+    if (location.kind == LOCATION_CONSTANT)
+        return location.number;
+    if (location.kind == LOCATION_STACK)
+        slot.bits = narrow ? memory_u32(frame->memory, frame->sp + location.number)
+                           : memory_word(frame->memory, frame->sp + location.number);
+    else if (location.kind == LOCATION_REGISTER && frame->pc == registers->pc)
+        slot.bits = search->stacks->cpu->vmreg_value(registers, location.number);
     return slot_object(search->stacks, frame, &slot);
 }
 
-// A lock that is biased towards the thread looks the same whether it is held or not, so only this can tell of one.
-static void described_monitors_add(Search *search, const Frame *frame, uint32_t list, bool only_new) {
-    g_autoptr(GArray) places = code_scope_list(search->stacks->code, frame->blob, list, true);
-    for (guint i = places->len; i-- > 0;) {
-        Address object = place_object(search, frame, g_array_index(places, Place, i));
+// A lock that is biased towards the thread looks the same whether it is held or not, so only a PcDesc reveals it.
+static void described_monitors_add(MonitorSearch *search, const Frame *frame, uint32_t list, bool only_new) {
+    g_autoptr(GArray) locations = code_scope_list(search->stacks->code, frame->blob, list, true);
+    for (guint i = locations->len; i-- > 0;) {
+        Address object = location_object(search, frame, g_array_index(locations, Location, i));
         Ownership ownership = lock_ownership(search->stacks->vm, object, search->thread->stack.thread);
-        if (ownership != NOT_OWNED && !(only_new && g_hash_table_contains(search->settled, GSIZE_TO_POINTER(object))))
+        if (ownership != NOT_OWNED && !(only_new && g_hash_table_contains(search->checked, GSIZE_TO_POINTER(object))))
             monitor_add(search, frame, object, ownership);
     }
 }
 
-// The end of a loop may lie beyond its last described place, and the next one beyond the unlocking.
-static void earlier_monitors_add(Search *search, const Frame *frame) {
+// The end of a loop may lie beyond its last PcDesc, and the next PcDesc beyond the unlocking.
+static void earlier_monitors_add(MonitorSearch *search, const Frame *frame) {
     CodeCache *code = search->stacks->code;
     g_autoptr(GArray) chain =
         code_scope_chain(code, frame->blob, frame->scope ? code_scopes_near(code, frame->blob, frame->pc).before : 0);
@@ -70,7 +69,7 @@ static void earlier_monitors_add(Search *search, const Frame *frame) {
         described_monitors_add(search, frame, g_array_index(chain, Scope, i).monitors, true);
 }
 
-void running_monitors_find(Stacks *stacks, Captured *thread) {
+void running_monitors_find(Stacks *stacks, CapturedThread *thread) {
     GArray *frames = thread->stack.frames;
     guint running = 0; // the physical frame
     while (running < frames->len && frame_at(frames, running)->approximate &&
@@ -83,21 +82,21 @@ void running_monitors_find(Stacks *stacks, Captured *thread) {
         running++;
 
     g_autoptr(GArray) candidates = lock_stack_list(stacks->vm, thread->stack.thread);
-    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
-    Search search = {stacks, thread, candidates, settled};
-    top_visit_references(stacks, thread, running + 1, reference_note, &search);
-    code_visit_oops(stacks->code, frame_at(frames, running)->blob, constant_note, &search);
+    g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
+    MonitorSearch search = {stacks, thread, candidates, checked};
+    top_visit_references(stacks, thread, running + 1, reference_add, &search);
+    code_visit_oops(stacks->code, frame_at(frames, running)->blob, constant_add, &search);
     for (guint i = 0; i < frames->len; i++) {
         g_autoptr(GArray) monitors = i > running ? frame_monitors(stacks, &thread->stack, i) : NULL;
         for (guint k = 0; monitors && k < monitors->len; k++)
-            g_hash_table_add(settled, GSIZE_TO_POINTER(g_array_index(monitors, Address, k)));
+            g_hash_table_add(checked, GSIZE_TO_POINTER(g_array_index(monitors, Address, k)));
         if (is_running_compiled(frame_at(frames, i)))
             described_monitors_add(&search, frame_at(frames, i), frame_at(frames, i)->monitors, false);
     }
     earlier_monitors_add(&search, frame_at(frames, running));
     for (guint i = 0; i < candidates->len; i++) {
         Address object = g_array_index(candidates, Address, i);
-        if (g_hash_table_add(settled, GSIZE_TO_POINTER(object)) &&
+        if (g_hash_table_add(checked, GSIZE_TO_POINTER(object)) &&
             lock_ownership(stacks->vm, object, thread->stack.thread) == OWNED)
             monitor_add(&search, frame_at(frames, running), object, OWNED);
     }
@@ -107,12 +106,12 @@ static bool belongs_to(const RunningMonitor *monitor, const Frame *frame) {
     return is_running_compiled(frame) && monitor->sp == frame->sp && monitor->scope == frame->scope;
 }
 
-// They are unsure because the word that led to one may be stale.
+// They are conservative because the word that led to one may be stale.
 void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots) {
     for (guint i = 0; i < stacks->running_monitors->len; i++) {
         const RunningMonitor *monitor = &g_array_index(stacks->running_monitors, RunningMonitor, i);
         if (belongs_to(monitor, frame))
-            g_array_append_vals(slots, &(Slot){HELD_MONITOR, -1, SLOT_UNSURE, .bits = monitor->object}, 1);
+            g_array_append_vals(slots, &(Slot){HELD_MONITOR, -1, SLOT_CONSERVATIVE, .bits = monitor->object}, 1);
     }
 }
 

@@ -1,5 +1,5 @@
 // What HotSpot's frames hold: by the bytecode's types in the interpreter, by debug information and oop maps in compiled
-// code, and as unsure words wherever neither applies.
+// code, and conservatively wherever neither applies.
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/oop_map.h"
 #include "backends/hotspot/frames/frames.h"
@@ -16,25 +16,26 @@ static void slot_add(GArray *slots, const Frame *frame, Slot slot) {
     g_array_append_val(slots, slot);
 }
 
-static void note_add(GArray *slots, const Frame *frame, Address address, const char *note) {
+static void label_add(GArray *slots, const Frame *frame, Address address, const char *note) {
     slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_PRIMITIVE, address, .note = note});
 }
 
-static void unsure_add(Stacks *stacks, GArray *slots, const Frame *frame, Span span, bool with_halves) {
+static void conservative_slots_add(Stacks *stacks, GArray *slots, const Frame *frame, Span span, bool with_halves) {
     for (Address at = MAX(span.start, frame->memory->span.start); at < MIN(span.end, frame->memory->span.end);
          at += WORD_BYTES) {
-        slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, .address = at});
+        slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_CONSERVATIVE, .address = at});
         for (Address half = at; with_halves && stacks->vm->format.oops.compressed && half < at + WORD_BYTES;
              half += SLOT_BYTES)
             g_array_append_vals(
-                slots, &(Slot){HELD_TEMPORARY, -1, SLOT_UNSURE_NARROW, half, .bits = memory_u32(frame->memory, half)},
+                slots,
+                &(Slot){HELD_TEMPORARY, -1, SLOT_CONSERVATIVE_NARROW, half, .bits = memory_u32(frame->memory, half)},
                 1);
     }
 }
 
 static SlotContent content_of_letter(const Frame *frame, const SlotTypes *types, uint32_t index) {
     if (!types || frame->approximate)
-        return SLOT_UNSURE;
+        return SLOT_CONSERVATIVE;
     return types->letters[index] == LETTER_REFERENCE ? SLOT_REFERENCE : SLOT_PRIMITIVE;
 }
 
@@ -53,7 +54,7 @@ static void operands_add(Stacks *stacks, const GArray *frames, guint index, cons
     const Frame *frame = frame_at(frames, index);
     uint64_t count = base > frame->sp ? (base - frame->sp) / WORD_BYTES : 0;
     if (!types || frame->approximate) {
-        unsure_add(stacks, slots, frame, (Span){frame->sp, base}, false);
+        conservative_slots_add(stacks, slots, frame, (Span){frame->sp, base}, false);
         return;
     }
     bool passed_on = arguments_are_passed_on(stacks, frame, index > 0 ? frame - 1 : NULL);
@@ -75,20 +76,20 @@ static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index,
         slot_add(slots, frame,
                  (Slot){HELD_LOCAL, (int)i, content_of_letter(frame, types, i),
                         .address = fixed.locals - (Address)i * WORD_BYTES});
-    if (method->access & ACCESS_NATIVE) // it keeps its class or its result above the return address
+    if (method->access & ACCESS_NATIVE) // frame::interpreter_frame_oop_temp_offset: its class or its result
         slot_add(slots, frame, (Slot){HELD_TEMPORARY, -1, SLOT_REFERENCE, .address = frame->fp + 2UL * WORD_BYTES});
     else
         operands_add(stacks, frames, index, types, fixed.monitors.start, slots);
-    note_add(slots, frame, frame->fp + WORD_BYTES, "return address");
+    label_add(slots, frame, frame->fp + WORD_BYTES, "return address");
     for (unsigned below = 0; stacks->cpu->interpreter_word_name(stacks->vm, below); below++) {
         Address address = frame->fp - (Address)below * WORD_BYTES;
         if (address == fixed.mirror_slot)
             slot_add(slots, frame, (Slot){HELD_CLASS, -1, SLOT_REFERENCE, .address = address});
         else
-            note_add(slots, frame, address, stacks->cpu->interpreter_word_name(stacks->vm, below));
+            label_add(slots, frame, address, stacks->cpu->interpreter_word_name(stacks->vm, below));
     }
     for (Address record = fixed.monitors.start; record < fixed.monitors.end; record += MONITOR_BYTES)
-        note_add(slots, frame, record, "lock record");
+        label_add(slots, frame, record, "lock record");
 }
 
 // Compiled code saves no register but the frame pointer for its caller. Stubs say in their oop maps which ones they
@@ -101,39 +102,39 @@ static Address register_slot(Stacks *stacks, const Frame *frame, uint64_t number
     for (guint i = 0; entries && i < entries->len; i++) {
         const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
         if (entry->saved_register == (int)number)
-            return stub->sp + entry->place.number;
+            return stub->sp + entry->location.number;
     }
     return 0;
 }
 
-static void place_add(Stacks *stacks, const Frame *frame, Place place, HeldAs role, int index, GArray *slots) {
+static void location_add(Stacks *stacks, const Frame *frame, Location location, HeldAs role, int index, GArray *slots) {
     static const SlotContent contents[] = {SLOT_PRIMITIVE, SLOT_REFERENCE, SLOT_NARROW};
-    Slot slot = {role, index, .content = contents[place.content]};
-    if (place.kind == PLACE_STACK || place.kind == PLACE_REGISTER) {
-        slot.address =
-            place.kind == PLACE_STACK ? frame->sp + place.number : register_slot(stacks, frame, place.number);
+    Slot slot = {role, index, .content = contents[location.content]};
+    if (location.kind == LOCATION_STACK || location.kind == LOCATION_REGISTER) {
+        slot.address = location.kind == LOCATION_STACK ? frame->sp + location.number
+                                                       : register_slot(stacks, frame, location.number);
         slot_add(slots, frame, slot);
-    } else if (place.kind != PLACE_NONE) {
-        slot.bits = place.number;
-        slot.content = place.kind == PLACE_CONSTANT ? slot.content : SLOT_NOT_ALLOCATED;
+    } else if (location.kind != LOCATION_NONE) {
+        slot.bits = location.number;
+        slot.content = location.kind == LOCATION_CONSTANT ? slot.content : SLOT_NOT_ALLOCATED;
         g_array_append_val(slots, slot);
     }
 }
 
 static void list_add(Stacks *stacks, const Frame *frame, uint32_t list, HeldAs role, GArray *slots) {
-    g_autoptr(GArray) places = code_scope_list(stacks->code, frame->blob, list, false);
-    for (guint i = 0; i < places->len; i++)
-        place_add(stacks, frame, g_array_index(places, Place, i), role, (int)i, slots);
+    g_autoptr(GArray) locations = code_scope_list(stacks->code, frame->blob, list, false);
+    for (guint i = 0; i < locations->len; i++)
+        location_add(stacks, frame, g_array_index(locations, Location, i), role, (int)i, slots);
 }
 
 // The wrapper of a native method stores the references among its arguments in their order.
 static void receiver_add(Stacks *stacks, const Frame *frame, HeldAs role, GArray *slots) {
     g_autoptr(GArray) entries = code_oop_map(stacks->code, frame->blob, frame->pc);
-    Place first = {.number = UINT64_MAX};
+    Location first = {.number = UINT64_MAX};
     for (guint i = 0; entries && i < entries->len; i++)
-        if (g_array_index(entries, OopMapEntry, i).place.number < first.number)
-            first = g_array_index(entries, OopMapEntry, i).place;
-    place_add(stacks, frame, first, role, 0, slots);
+        if (g_array_index(entries, OopMapEntry, i).location.number < first.number)
+            first = g_array_index(entries, OopMapEntry, i).location;
+    location_add(stacks, frame, first, role, 0, slots);
 }
 
 static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
@@ -142,19 +143,20 @@ static void mapped_slots(Stacks *stacks, const Frame *frame, GArray *slots) {
     for (guint i = 0; entries && i < entries->len; i++) {
         const OopMapEntry *entry = &g_array_index(entries, OopMapEntry, i);
         if (entry->saved_register < 0)
-            place_add(stacks, frame, entry->place, HELD_TEMPORARY, -1, slots);
+            location_add(stacks, frame, entry->location, HELD_TEMPORARY, -1, slots);
         else if (entry->saved_register == stacks->cpu->result_vmreg && frame->blob->holds_result)
             slot_add(slots, frame,
-                     (Slot){HELD_TEMPORARY, -1, SLOT_UNSURE, frame->sp + entry->place.number, .note = "saved result"});
+                     (Slot){HELD_TEMPORARY, -1, SLOT_CONSERVATIVE, frame->sp + entry->location.number,
+                            .note = "saved result"});
         else if (entry->saved_register % 2 == 0)
-            note_add(slots, frame, frame->sp + entry->place.number, "saved register");
+            label_add(slots, frame, frame->sp + entry->location.number, "saved register");
     }
     // A running frame also has the registers that its callee has saved, and a stub may have a call's arguments.
     if (!entries || frame->blob->holds_arguments)
-        unsure_add(stacks, slots, frame, (Span){frame->sp, frame->end}, !entries);
+        conservative_slots_add(stacks, slots, frame, (Span){frame->sp, frame->end}, !entries);
     if (!frame->approximate && frame->kind != FRAME_UNKNOWN) {
-        note_add(slots, frame, frame->end - WORD_BYTES, "return address");
-        note_add(slots, frame, frame->end - 2UL * WORD_BYTES, "saved frame pointer");
+        label_add(slots, frame, frame->end - WORD_BYTES, "return address");
+        label_add(slots, frame, frame->end - 2UL * WORD_BYTES, "saved frame pointer");
     }
 }
 
@@ -171,7 +173,8 @@ static void stack_arguments_add(Stacks *stacks, const GArray *frames, guint inde
     const SlotTypes *types = slot_types_at(stacks, frame_method(call), call->bci);
     uint64_t words = types ? types->arguments + 1 : UINT8_MAX; // a call site may add an appendix
     words -= MIN(words, stacks->cpu->java_argument_registers);
-    unsure_add(stacks, slots, frame, (Span){frame->sp, MIN(frame->sp + words * WORD_BYTES, frame->end)}, false);
+    conservative_slots_add(stacks, slots, frame, (Span){frame->sp, MIN(frame->sp + words * WORD_BYTES, frame->end)},
+                           false);
 }
 
 void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
@@ -191,8 +194,8 @@ void hotspot_slots(Stacks *stacks, const GArray *frames, guint index, GArray *sl
         receiver_add(stacks, frame, HELD_LOCAL, slots);
     }
     if (frame->kind == FRAME_ENTRY) {
-        note_add(slots, frame, frame->end - WORD_BYTES, "return address");
-        note_add(slots, frame, frame->fp, "saved frame pointer");
+        label_add(slots, frame, frame->end - WORD_BYTES, "return address");
+        label_add(slots, frame, frame->fp, "saved frame pointer");
     } else if (frame->kind != FRAME_INLINED && (frame->kind != FRAME_NATIVE || frame->approximate)) {
         mapped_slots(stacks, frame, slots);
     }
@@ -205,8 +208,9 @@ void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
             return;
         for (Address at = fixed.monitors.start + MONITOR_OBJECT_OFFSET; at < fixed.monitors.end; at += MONITOR_BYTES)
             if (memory_word(frame->memory, at))
-                slot_add(slots, frame,
-                         (Slot){HELD_MONITOR, -1, frame->approximate ? SLOT_UNSURE : SLOT_REFERENCE, .address = at});
+                slot_add(
+                    slots, frame,
+                    (Slot){HELD_MONITOR, -1, frame->approximate ? SLOT_CONSERVATIVE : SLOT_REFERENCE, .address = at});
         return;
     }
     const uint16_t locking_wrapper = ACCESS_NATIVE | ACCESS_SYNCHRONIZED;
@@ -215,9 +219,9 @@ void hotspot_monitors(Stacks *stacks, const Frame *frame, GArray *slots) {
     if (frame->approximate) {
         running_monitors_append(stacks, frame, slots);
     } else if (frame->monitors) {
-        g_autoptr(GArray) places = code_scope_list(stacks->code, frame->blob, frame->monitors, true);
-        for (guint i = places->len; i-- > 0;)
-            place_add(stacks, frame, g_array_index(places, Place, i), HELD_MONITOR, -1, slots);
+        g_autoptr(GArray) locations = code_scope_list(stacks->code, frame->blob, frame->monitors, true);
+        for (guint i = locations->len; i-- > 0;)
+            location_add(stacks, frame, g_array_index(locations, Location, i), HELD_MONITOR, -1, slots);
     } else if ((frame_method(frame)->access & (locking_wrapper | ACCESS_STATIC)) == locking_wrapper) {
         receiver_add(stacks, frame, HELD_MONITOR, slots);
     } else if ((frame_method(frame)->access & locking_wrapper) == locking_wrapper) {

@@ -5,7 +5,7 @@
 #include "model/heap_layout.h"
 
 static void captured_free(void *thread) {
-    g_array_unref(((Captured *)thread)->stack.frames);
+    g_array_unref(((CapturedThread *)thread)->stack.frames);
     g_free(thread);
 }
 
@@ -29,7 +29,7 @@ Stacks *hotspot_stacks_new(Vm *vm, GError **error) {
         .texts = g_string_chunk_new(PAGE_BYTES),
         .methods = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .lines = g_hash_table_new(NULL, NULL),
-        .sites = g_hash_table_new_full(NULL, NULL, NULL, site_free),
+        .sites = g_hash_table_new_full(NULL, NULL, NULL, pc_info_free),
         .slot_types = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .published = g_array_new(FALSE, FALSE, sizeof(Slot)),
         .decoded = g_array_new(FALSE, FALSE, sizeof(Frame)),
@@ -65,8 +65,8 @@ void *stacks_own(Stacks *stacks, void *memory) {
     return memory;
 }
 
-Captured *captured_add(Stacks *stacks) {
-    Captured *thread = g_new0(Captured, 1);
+CapturedThread *captured_add(Stacks *stacks) {
+    CapturedThread *thread = g_new0(CapturedThread, 1);
     thread->stack.frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     g_ptr_array_add(stacks->threads, thread);
     return thread;

@@ -36,7 +36,7 @@ static bool unmounted_add(Stacks *stacks, Address address, GArray *evidence) {
 
     g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(Oop));
     g_array_append_vals(read, objects, G_N_ELEMENTS(objects));
-    Captured *thread = captured_add(stacks);
+    CapturedThread *thread = captured_add(stacks);
     stack.frames = thread->stack.frames;
     thread->stack = stack;
     chunks_walk(stacks, &objects[1], stack.frames, read);

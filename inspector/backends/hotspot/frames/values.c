@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-static bool slot_is_unsure(const Slot *slot) {
-    return slot->content == SLOT_UNSURE || slot->content == SLOT_UNSURE_NARROW;
+static bool slot_is_conservative(const Slot *slot) {
+    return slot->content == SLOT_CONSERVATIVE || slot->content == SLOT_CONSERVATIVE_NARROW;
 }
 
 static bool slot_is_narrow(const Slot *slot) {
-    return slot->content == SLOT_NARROW || slot->content == SLOT_UNSURE_NARROW;
+    return slot->content == SLOT_NARROW || slot->content == SLOT_CONSERVATIVE_NARROW;
 }
 
 static void *slot_key(const Slot *slot) {
@@ -20,7 +20,7 @@ static void *slot_key(const Slot *slot) {
 static Address slot_resolve(Stacks *stacks, const Frame *frame, const Slot *slot) {
     if (slot_is_narrow(slot))
         return oop_decode(stacks->vm, (uint32_t)slot->bits);
-    if (!slot->address && !slot_is_unsure(slot))
+    if (!slot->address && !slot_is_conservative(slot))
         return slot->bits;
     const StackMemory *memory = frame->memory;
     Address own_sp = frame->fp_slot ? frame->fp_slot + 2UL * WORD_BYTES : frame->sp; // before an adapter moved it
@@ -40,7 +40,7 @@ Address slot_object(Stacks *stacks, const Frame *frame, const Slot *slot) {
         g_hash_table_insert(stacks->resolved, key, GSIZE_TO_POINTER(object));
     Oop found;
     // A freeze overwrites the frame pointer that is saved below a chunk's top frame, and restores it after the pc.
-    if (slot_is_unsure(slot) || (frame->in_chunk && slot->address == frame->memory->span.start))
+    if (slot_is_conservative(slot) || (frame->in_chunk && slot->address == frame->memory->span.start))
         return span_contains(stacks->heap, object) && oop_probe(stacks->vm, object, &found) ? object : 0;
     return object == stacks->vm->format.oops.base ? 0 : object; // compiled code decodes null without a test
 }
@@ -117,7 +117,7 @@ static void local_fill(Stacks *stacks, const Frame *frame, Local *local, BasicTy
     } else if (slot && slot->content != SLOT_PRIMITIVE) {
         local->value.reference = slot_object(stacks, frame, slot);
         local->state =
-            slot_is_unsure(slot) && slot->bits && !local->value.reference ? LOCAL_OPTIMIZED_OUT : LOCAL_KNOWN;
+            slot_is_conservative(slot) && slot->bits && !local->value.reference ? LOCAL_OPTIMIZED_OUT : LOCAL_KNOWN;
     } else {
         local->state = LOCAL_OPTIMIZED_OUT;
     }
@@ -150,15 +150,9 @@ GArray *hotspot_frame_locals(Stacks *stacks, const ThreadStack *stack, guint ind
     return locals;
 }
 
-typedef struct {
-    Stacks *stacks;
-    FrameReferenceVisitor *visit;
-    void *data;
-    GHashTable *named; // the slots of this physical frame that have been visited
-} Visit;
-
-static void frame_visit(Visit *visit, const GArray *frames, guint index) {
-    Stacks *stacks = visit->stacks;
+// `visited` has the slots of this physical frame that its inlined methods have given already.
+static void frame_visit(Stacks *stacks, const GArray *frames, guint index, GHashTable *visited,
+                        FrameReferenceVisitor *visit, void *data) {
     const Frame *frame = frame_at(frames, index);
     g_autoptr(GArray) slots = frame_slots(stacks, frames, index);
     g_autoptr(GArray) variables = variables_of(stacks, frame);
@@ -166,40 +160,33 @@ static void frame_visit(Visit *visit, const GArray *frames, guint index) {
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = &g_array_index(slots, Slot, i);
         Address object = slot_object(stacks, frame, slot);
-        bool fresh = object && (!slot->address || g_hash_table_add(visit->named, GSIZE_TO_POINTER(slot->address)));
+        bool fresh = object && (!slot->address || g_hash_table_add(visited, GSIZE_TO_POINTER(slot->address)));
         if (!object || (!fresh && slot->role == HELD_TEMPORARY))
             continue;
         keeps_class |= slot->role == HELD_CLASS;
         const char *name = slot->role == HELD_LOCAL ? local_declared(stacks, frame, variables, slot->index).name : NULL;
-        visit->visit(&(FrameReference){object, slot->address, slot_is_narrow(slot), slot_is_unsure(slot), frame,
-                                       slot->role, slot->index, name},
-                     visit->data);
+        visit(&(FrameReference){object, slot->address, slot_is_narrow(slot), slot_is_conservative(slot), frame,
+                                slot->role, slot->index, name},
+              data);
     }
     Address mirror = frame->method && !keeps_class ? klass_mirror(stacks->vm, frame->method->holder) : 0;
     if (mirror)
-        visit->visit(&(FrameReference){mirror, .frame = frame, .role = HELD_CLASS, .index = -1}, visit->data);
+        visit(&(FrameReference){mirror, .frame = frame, .role = HELD_CLASS, .index = -1}, data);
     if (frame->kind != FRAME_INLINED)
-        g_hash_table_remove_all(visit->named);
-}
-
-static void frames_visit(Stacks *stacks, const GArray *frames, guint count, FrameReferenceVisitor *visitor,
-                         void *data) {
-    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-    Visit visit = {stacks, visitor, data, named};
-    for (guint i = 0; i < count; i++)
-        frame_visit(&visit, frames, i);
+        g_hash_table_remove_all(visited);
 }
 
 static void register_visit(Stacks *stacks, const Frame *top, uint64_t bits, const char *name,
                            FrameReferenceVisitor *visit, void *data) {
-    Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE, .bits = bits});
+    Address wide = slot_object(stacks, top, &(Slot){.content = SLOT_CONSERVATIVE, .bits = bits});
     bool narrow = !wide && stacks->vm->format.oops.compressed && bits <= UINT32_MAX;
-    Address object = narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_UNSURE_NARROW, .bits = bits}) : wide;
+    Address object =
+        narrow ? slot_object(stacks, top, &(Slot){.content = SLOT_CONSERVATIVE_NARROW, .bits = bits}) : wide;
     if (object)
         visit(&(FrameReference){object, 0, narrow, true, top, HELD_REGISTER, -1, name}, data);
 }
 
-static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferenceVisitor *visit, void *data) {
+static void registers_visit(Stacks *stacks, const CapturedThread *thread, FrameReferenceVisitor *visit, void *data) {
     const Arch *arch = stacks->vm->target->arch;
     const Frame *top = frame_at(thread->stack.frames, 0);
     for (int i = 0; i < arch->general_count; i++)
@@ -209,16 +196,18 @@ static void registers_visit(Stacks *stacks, const Captured *thread, FrameReferen
         register_visit(stacks, top, thread->registers->vector[i], arch->vector_names[i], visit, data);
 }
 
-void top_visit_references(Stacks *stacks, const Captured *thread, guint count, FrameReferenceVisitor *visit,
+void top_visit_references(Stacks *stacks, const CapturedThread *thread, guint count, FrameReferenceVisitor *visit,
                           void *data) {
     if (thread->runs_java && thread->registers && count > 0)
         registers_visit(stacks, thread, visit, data);
-    frames_visit(stacks, thread->stack.frames, count, visit, data);
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < count; i++)
+        frame_visit(stacks, thread->stack.frames, i, visited, visit, data);
 }
 
 void hotspot_stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit,
                                     void *data) {
-    top_visit_references(stacks, (const Captured *)stack, stack->frames->len, visit, data);
+    top_visit_references(stacks, (const CapturedThread *)stack, stack->frames->len, visit, data);
 }
 
 void hotspot_chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data) {
@@ -226,12 +215,12 @@ void hotspot_chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameRefer
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     chunk_walk(stacks, chunk, frames);
     frames_decode(stacks, frames);
-    frames_visit(stacks, frames, frames->len, visit, data);
+    top_visit_references(stacks, &(CapturedThread){.stack.frames = frames}, frames->len, visit, data);
     g_ptr_array_set_size(stacks->owned, (int)owned);
 }
 
 static const char *slot_note(Stacks *stacks, const Frame *frame, const GArray *variables, const Slot *slot) {
-    if (slot->note || (slot_is_unsure(slot) && slot->role == HELD_TEMPORARY))
+    if (slot->note || (slot_is_conservative(slot) && slot->role == HELD_TEMPORARY))
         return slot->note;
     static const char *const roles[] = {"local", "operand", "locked object", "class", "reference"};
     g_autoptr(GString) note = g_string_new(roles[slot->role]);
@@ -287,7 +276,7 @@ static void memory_words_add(Stacks *stacks, const ThreadStack *stack, const Sta
 
 GArray *hotspot_stack_words(Stacks *stacks, const ThreadStack *stack) {
     GArray *words = g_array_new(FALSE, FALSE, sizeof(StackWord));
-    const StackMemory *memory = &((const Captured *)(stack->carrier ?: stack))->memory;
+    const StackMemory *memory = &((const CapturedThread *)(stack->carrier ?: stack))->memory;
     memory_words_add(stacks, stack, memory, words);
     for (guint i = 0; i < stack->frames->len; i++) {
         const Frame *frame = frame_at(stack->frames, i);

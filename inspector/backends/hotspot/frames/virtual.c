@@ -1,6 +1,6 @@
 #include "backends/hotspot/frames/virtual.h"
 
-#include "backends/hotspot/frames/chunk.h"
+#include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
@@ -153,7 +153,8 @@ GArray *hotspot_virtual_threads_list(Vm *vm, bool *complete) {
     return threads;
 }
 
-// A thread that leaves its carrier moves its lock stack to the start of its newest chunk's stack.
+// Since JDK 24, a freeze (runtime/continuationFreezeThaw.cpp) moves the thread's LockStack to the start of its newest
+// chunk's stack, and StackChunk.lockStackSize counts the entries.
 static bool lock_stack_holds(Vm *vm, const Oop *thread, Address object) {
     Oop chunk;
     if (!oop_follow(vm, thread, "cont", &chunk) || !oop_follow(vm, &chunk, "tail", &chunk))

@@ -4,13 +4,13 @@
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/metadata/opcodes.h"
 
-Site *site_at(Stacks *stacks, Address pc) {
-    Site *site = g_hash_table_lookup(stacks->sites, GSIZE_TO_POINTER(pc));
+PcInfo *pc_info_at(Stacks *stacks, Address pc) {
+    PcInfo *site = g_hash_table_lookup(stacks->sites, GSIZE_TO_POINTER(pc));
     const CodeBlob *blob = site ? NULL : code_blob_at(stacks->code, pc);
     if (!blob || !span_contains((Span){blob->code.start, blob->code.end + 1}, pc))
         return site;
-    site = g_new(Site, 1);
-    *site = (Site){blob, .original_pc_offset = -1};
+    site = g_new(PcInfo, 1);
+    *site = (PcInfo){blob, .original_pc_offset = -1};
     if (blob->kind == BLOB_COMPILED && blob->tier > 0) {
         NearbyScopes near = code_scopes_near(stacks->code, blob, pc);
         site->scope = near.from ?: near.before;
@@ -21,8 +21,8 @@ Site *site_at(Stacks *stacks, Address pc) {
     return site;
 }
 
-void site_free(void *site) {
-    g_clear_pointer(&((Site *)site)->inlined, g_array_unref);
+void pc_info_free(void *site) {
+    g_clear_pointer(&((PcInfo *)site)->inlined, g_array_unref);
     g_free(site);
 }
 
@@ -77,11 +77,11 @@ static Address continuation_above(const Walk *walk, Address address) {
     return entry >= address && memory_holds(walk->memory, entry, CONTINUATION_FRAME_BYTES) ? entry : 0;
 }
 
-static Step step_compiled(const Walk *walk, Cursor *cursor, const Site *site, bool anywhere, Frame *frame) {
+static Step step_compiled(const Walk *walk, Cursor *cursor, const PcInfo *site, bool anywhere, Frame *frame) {
     const CodeBlob *blob = site->blob;
     if (site->original_pc_offset >= 0) {
         frame->pc = memory_word(walk->memory, frame->sp + site->original_pc_offset);
-        site = site_at(walk->stacks, frame->pc);
+        site = pc_info_at(walk->stacks, frame->pc);
     }
     if (!site || site->blob != blob || !blob->alive || (!site->exact && blob->tier > 0 && !anywhere))
         return STEP_BAD;
@@ -94,7 +94,7 @@ static Step step_compiled(const Walk *walk, Cursor *cursor, const Site *site, bo
 Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame) {
     const FrameOffsets *at = walk->stacks->offsets;
     *frame = frame_new(FRAME_STUB, walk->memory, *cursor);
-    const Site *site = site_at(walk->stacks, cursor->pc);
+    const PcInfo *site = pc_info_at(walk->stacks, cursor->pc);
     if (!site || cursor->sp % WORD_BYTES != 0 || !span_contains(walk->memory->span, cursor->sp))
         return STEP_BAD;
     const CodeBlob *blob = frame->blob = site->blob;
@@ -133,7 +133,7 @@ static bool interpreted_is_sound(Stacks *stacks, const Frame *frame) {
     return method && (method->access & ACCESS_NATIVE || fixed.bytecode - method->code < method->code_size);
 }
 
-bool walk_holds(const Walk *walk, Cursor cursor, bool anywhere) {
+bool walk_is_sound(const Walk *walk, Cursor cursor, bool anywhere) {
     enum { CONVINCING_FRAMES = 12 };
     for (int i = 0; i < CONVINCING_FRAMES; i++) {
         Frame frame;
@@ -194,14 +194,14 @@ bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *
     const Method *called = callee && callee->frame_bytes ? stacks_method(walk->stacks, callee->method) : NULL;
     for (Address slot = MAX(align_up(from, WORD_BYTES), walk->memory->span.start); slot < limit; slot += WORD_BYTES) {
         *found = walk_return(walk, slot);
-        if (!site_at(walk->stacks, found->pc))
+        if (!pc_info_at(walk->stacks, found->pc))
             continue;
         // If the callee was interpreted, it has moved the stack pointer and kept the caller's.
         InterpreterFrame fixed;
         if (interpreter_frame_read(walk->stacks, walk->memory, 0, found->fp_slot, &fixed) && fixed.caller_sp > slot &&
             stacks_method(walk->stacks, fixed.method))
             found->sp = fixed.caller_sp;
-        if (walk_holds(walk, *found, false) && walk_calls_agree(walk, *found, called))
+        if (walk_is_sound(walk, *found, false) && walk_calls_agree(walk, *found, called))
             return true;
     }
     return false;
@@ -223,6 +223,6 @@ void walk_frames(const Walk *walk, Cursor cursor, bool anywhere, GArray *frames)
         frame.stub = stub;
         g_array_append_val(frames, frame);
         stub = frame.kind == FRAME_STUB ? stacks_own(walk->stacks, g_memdup2(&frame, sizeof frame)) : NULL;
-        anywhere = stub; // some stubs are called from places that the VM does not describe
+        anywhere = stub; // some stubs are called from pcs that have no PcDesc
     }
 }

@@ -154,7 +154,7 @@ static bool top_walk_compiled(const RunningTop *top) {
     if (!found && walk_search(top->walk, slot, slot + MAX_PUSHED_BYTES, top->blob, &caller))
         found = top_walk_from(top, FRAME_COMPILED, caller, false);
     if (found && in_body)
-        frame_at(top->frames, index)->scope = site_at(stacks, top->here.pc)->scope;
+        frame_at(top->frames, index)->scope = pc_info_at(stacks, top->here.pc)->scope;
     return found;
 }
 
@@ -180,9 +180,9 @@ static bool top_walk_transition(const RunningTop *top) {
     return false;
 }
 
-// A call that cannot reach a safepoint returns to a place that the VM does not describe.
+// A call that cannot reach a safepoint returns to a pc that has no PcDesc.
 static bool top_walk_call(const RunningTop *top, Cursor caller) {
-    const Site *site = site_at(top->walk->stacks, caller.pc);
+    const PcInfo *site = pc_info_at(top->walk->stacks, caller.pc);
     return site && top_walk_from(top, FRAME_STUB, caller, call_precedes(top->walk->stacks->vm->reader, caller.pc));
 }
 
@@ -263,7 +263,7 @@ static Thaw thaw_read(const RunningTop *top, Address entry) {
     else if (thaw.phase == THAW_COPYING &&
              reader_try(top->walk->stacks->vm->reader, top->here.pc, &next, sizeof next) && next == ADD_8_TO_RSP)
         thaw.lowest += SAVED_RESULT_BYTES;
-    else if (in_stub && site_at(top->walk->stacks, general[RDX]) &&
+    else if (in_stub && pc_info_at(top->walk->stacks, general[RDX]) &&
              memory_word(top->walk->memory, top->here.sp - WORD_BYTES) == general[RDX])
         thaw.lowest -= WORD_BYTES;
     return thaw;
@@ -276,7 +276,8 @@ static uint64_t register_value(const Registers *all, uint64_t number) {
 }
 
 // VMRegImpl (cpu/x86/vmreg_x86.hpp) numbers each four bytes of a register: the general ones, the eight of the x87, and
-// then 64 bytes for each XMM register. That holds from JDK 9 to 21; on others a miss only leaves a lock to the search.
+// then 64 bytes for each XMM register. That holds from JDK 9 to 21; on others a miss is made up for by
+// the search in running_monitors.c.
 static uint64_t vmreg_value(const Registers *registers, uint64_t vmreg) {
     enum { GENERAL_SLOTS = 32, X87_SLOTS = 16, SLOTS_IN_XMM = 16 };
     if (vmreg < GENERAL_SLOTS)

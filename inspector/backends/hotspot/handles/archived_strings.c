@@ -1,13 +1,13 @@
 // An archive has several compact hash tables, which statics of libjvm describe. The strings' is the one whose values
 // lead to strings.
-#include "backends/hotspot/handles/archived_strings.h"
-
-#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 #include "backends/hotspot/metadata/offsets.h"
 #include "model/heap_layout.h"
 
+// SimpleCompactHashtable (classfile/compactHashtable.hpp), since JDK 9: _base_address, _bucket_count, _entry_count,
+// _buckets and _entries.
 typedef struct {
     Address base;
     uint32_t bucket_count, entry_count;
@@ -124,7 +124,7 @@ static bool array_flatten(Vm *vm, Address address, bool may_nest, GArray *string
 }
 
 // From JDK 21 to 26 a value is an index into an array that one of the VM's handles holds.
-static void array_consider(void *data, Address slot G_GNUC_UNUSED, Address object) {
+static void string_array_try(void *data, Address slot G_GNUC_UNUSED, Address object) {
     ArraySearch *search = data;
     if (search->found)
         return;
@@ -187,6 +187,6 @@ GArray *shared_strings_read(Vm *vm) {
     else if (form == STRINGS_BY_ROOT_INDEX)
         strings_find_in_roots(vm, tables, &globals, strings);
     else
-        handle_table_visit(vm, &globals, array_consider, &(ArraySearch){vm, tables, strings, false});
+        handle_table_visit(vm, &globals, string_array_try, &(ArraySearch){vm, tables, strings, false});
     return strings;
 }

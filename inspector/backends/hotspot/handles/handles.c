@@ -1,33 +1,23 @@
-#include "backends/hotspot/handles/backend.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread_ops.h"
 
 GArray *handle_tables_shared(Vm *vm, GError **error) {
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
-    return vm_threads(vm)->handles->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;
-}
-
-void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables) {
-    vm_threads(vm)->handles->list_thread(vm, thread, tables);
-}
-
-void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
-    if (vm_threads(vm)->handles->list_stack && stack->thread)
-        vm_threads(vm)->handles->list_stack(vm, stack, tables);
+    return handle_ops(vm)->list_shared(vm, tables, error) ? g_steal_pointer(&tables) : NULL;
 }
 
 GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error) {
     GArray *tables = handle_tables_shared(vm, error);
     g_autoptr(GArray) threads = threads_list(vm);
     for (guint i = 0; tables && i < threads->len; i++)
-        handle_tables_of_thread(vm, g_array_index(threads, Address, i), tables);
-    for (guint i = 0; tables && stacks && i < stacks->len; i++)
-        handle_tables_of_stack(vm, stacks->pdata[i], tables);
+        handle_ops(vm)->list_thread(vm, g_array_index(threads, Address, i), tables);
+    for (guint i = 0; tables && stacks && handle_ops(vm)->list_stack && i < stacks->len; i++)
+        handle_ops(vm)->list_stack(vm, stacks->pdata[i], tables);
     return tables;
 }
 
 GArray *handle_tables_read(Vm *vm, bool with_stacks, GError **error) {
-    if (!with_stacks || !vm_threads(vm)->handles->list_stack)
+    if (!with_stacks || !handle_ops(vm)->list_stack)
         return handle_tables_all(vm, NULL, error);
     g_autoptr(Stacks) stacks = stacks_new(vm, error);
     const GPtrArray *captured = stacks ? stacks_capture(stacks, &(StackRequest){0}, error) : NULL;
@@ -50,14 +40,6 @@ bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *
     bool in_flux =
         table->thread_in_vm || (table->thread && vm->target->running) || vm->instant.stamp.held_in_collection;
     return address && (in_flux ? oop_probe(vm, address, object) : oop_read(vm, address, object));
-}
-
-void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots) {
-    vm_threads(vm)->handles->list_thread_slots(vm, thread, slots);
-}
-
-LoaderHandles loader_handles_read(Vm *vm, Address loader_data) {
-    return vm_threads(vm)->handles->read_loader(vm, loader_data);
 }
 
 static void handle_tally(void *data, Address slot G_GNUC_UNUSED, Address object G_GNUC_UNUSED) {

@@ -22,11 +22,7 @@ struct HandleTable {
 
 // The HandleTables that belong to no thread and no loader. NULL, with ERROR_UNSUPPORTED, if they cannot be found.
 GArray *handle_tables_shared(Vm *vm, GError **error);
-// Appends a thread's tables: its JNI locals and its handle area.
-void handle_tables_of_thread(Vm *vm, Address thread, GArray *tables);
-// Appends the JNI locals of native frames that have called back into Java, which only a thread's frames lead to.
-void handle_tables_of_stack(Vm *vm, const ThreadStack *stack, GArray *tables);
-// All of the above. `stacks` is from stacks_capture; without it the last are left out.
+// Those and every thread's. `stacks` is from stacks_capture; without it, what only frames lead to is left out.
 GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error);
 // The same. `with_stacks` captures them, with a brief stop, if the VM has JNI locals that only frames lead to.
 GArray *handle_tables_read(Vm *vm, bool with_stacks, GError **error);
@@ -51,9 +47,8 @@ typedef struct {
     bool is_handle; // it also lies in a shared table
 } VmSlot;
 
-// Appends the VmSlots of a thread.
-void vm_slots_of_thread(Vm *vm, Address thread, GArray *slots);
-// Appends the static variables that hold objects, as they do up to JDK 15. One without a name only looks as if it did.
+// Appends the static variables that hold objects, and the MethodTypes that the VM keeps, up to JDK 15; later they lie
+// in an OopStorage. A slot without a name is a conservative guess.
 void vm_slots_of_statics(Vm *vm, GArray *slots);
 
 // What a ClassLoaderData holds, and for how long.
@@ -65,7 +60,19 @@ typedef struct {
     bool keep_alive;        // the VM keeps it alive whatever refers to it
 } LoaderHandles;
 
-LoaderHandles loader_handles_read(Vm *vm, Address loader_data);
+// What each kind of VM provides. The list functions append.
+struct HandleBackend {
+    bool (*list_shared)(Vm *vm, GArray *tables, GError **error);
+    void (*list_thread)(Vm *vm, Address thread, GArray *tables); // its JNI locals and its handle area
+    // Optional: the JNI locals of native frames that have called back into Java, which only frames lead to.
+    void (*list_stack)(Vm *vm, const ThreadStack *stack, GArray *tables);
+    void (*list_thread_slots)(Vm *vm, Address thread, GArray *slots); // of VmSlot
+    LoaderHandles (*read_loader)(Vm *vm, Address loader_data);
+};
+
+static inline const HandleBackend *handle_ops(const Vm *vm) {
+    return vm_threads(vm)->handles;
+}
 
 // The name of the exported static variable at the address, or NULL.
 const char *exported_static_at(const Vm *vm, Address address);

@@ -1,8 +1,7 @@
+// When the VM links a call with a MethodType made of the JDK's own classes, it keeps that object for good.
 // SystemDictionary::_invoke_method_table (classfile/systemDictionary.hpp) is not exported. It is a BasicHashtable,
 // which is, and it is known by its number of buckets and the size of its entries. This holds for JDK 8 to 15.
-#include "backends/hotspot/handles/method_types.h"
-
-#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 #include "model/chain.h"
@@ -58,7 +57,7 @@ static bool table_find(Vm *vm, void *part, GError **error) {
 static const PartType method_types_part = {sizeof(MethodTypes), bindings, table_find};
 
 void vm_slots_of_method_types(Vm *vm, GArray *slots) {
-    const MethodTypes *at = jdk_trait(vm, TRAIT_OOPS_IN_STATICS) ? vm_part_or_fault(vm, &method_types_part) : NULL;
+    const MethodTypes *at = vm_part_or_fault(vm, &method_types_part);
     Address buckets = at ? read_address(vm->reader, at->table + at->buckets) : 0;
     for (size_t i = 0; buckets && i < BUCKETS; i++) {
         ChainGuard guard = {0};

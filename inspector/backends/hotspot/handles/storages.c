@@ -1,9 +1,10 @@
-#include "backends/hotspot/handles/storages.h"
-
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 
-// An OopStorage's layout is the same from JDK 11 to 25.
+// OopStorage (gc/shared/oopStorage.hpp and .inline.hpp) starts with _name and _active_array. An ActiveArray is _size,
+// _block_count and _refcount, and then the pointers to its Blocks. A Block starts with _data, _allocated_bitmask and
+// _owner_address (once _owner). This holds from JDK 11 to 27.
 enum { STORAGE_NAME = 0, STORAGE_ACTIVE = 8, ACTIVE_CAPACITY = 0, ACTIVE_COUNT = 8, ACTIVE_BLOCKS = 24 };
 enum { BLOCK_SLOTS = 64, BLOCK_ALLOCATED = BLOCK_SLOTS * WORD_BYTES, BLOCK_OWNER = BLOCK_ALLOCATED + WORD_BYTES };
 enum { MAX_BLOCKS = 1 << 26, MAX_NAME = 64 };
@@ -34,6 +35,12 @@ static const char *storage_probe(Vm *vm, Address storage, bool may_be_empty) {
     return g_intern_string(g_str_equal(name, "StringTable weak") ? "StringTable Weak" : name);
 }
 
+static RootKind storage_kind(const char *name) {
+    return g_str_equal(name, "StringTable Weak")          ? ROOT_STRING_TABLE
+           : g_str_equal(name, "ObjectSynchronizer Weak") ? ROOT_MONITOR
+                                                          : ROOT_STORAGE;
+}
+
 static bool storage_add(Vm *vm, Address storage, bool may_be_empty, Storages *storages) {
     const char *name = storage_probe(vm, storage, may_be_empty);
     for (unsigned i = 0; name && i < storages->count; i++)
@@ -41,12 +48,14 @@ static bool storage_add(Vm *vm, Address storage, bool may_be_empty, Storages *st
             return true;
     if (!name || storages->count == MAX_STORAGES)
         return false;
-    storages->items[storages->count].address = storage;
-    storages->items[storages->count++].name = name;
+    bool weak = strstr(name, "Weak") != NULL; // each weak storage says so in its name
+    storages->items[storages->count++] =
+        (HandleTable){name, storage_kind(name), weak, .address = storage, .walk = storage_walk};
     return true;
 }
 
-// OopStorageSet is an array of them in libjvm's data, so they lie on both sides of a copy of the one that is known.
+// OopStorageSet::_storages (gc/shared/oopStorageSet.hpp, since JDK 14) is an array in libjvm's data, so the others lie
+// on both sides of a pointer to the one that is known.
 static void storages_add_neighbours(Vm *vm, const Address *words, size_t count, Address known, Storages *storages) {
     for (size_t i = 0; i < count; i++) {
         if (words[i] != known)
@@ -90,30 +99,27 @@ void storage_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *
     Reader *reader = vm->reader;
     Address active = read_address(reader, table->address + STORAGE_ACTIVE);
     uint64_t count = read_u64(reader, active + ACTIVE_COUNT);
-    if (count > MAX_BLOCKS || count > read_u64(reader, active + ACTIVE_CAPACITY)) {
-        reader_fault(reader, "the blocks of the %s storage keep changing", table->name);
-        return;
-    }
-    g_autofree Address *blocks = read_array(reader, active + ACTIVE_BLOCKS, count, sizeof *blocks);
-    for (size_t i = 0; i < count && !reader_has_fault(reader); i++) {
-        if (read_address(reader, blocks[i] + BLOCK_OWNER) != table->address) {
-            reader_fault(reader, "the blocks of the %s storage keep changing", table->name);
-            return;
-        }
-        for (uint64_t used = read_u64(reader, blocks[i] + BLOCK_ALLOCATED); used; used &= used - 1) {
+    bool sound = count <= MAX_BLOCKS && count <= read_u64(reader, active + ACTIVE_CAPACITY);
+    g_autofree Address *blocks = sound ? read_array(reader, active + ACTIVE_BLOCKS, count, sizeof *blocks) : NULL;
+    for (size_t i = 0; sound && i < count && !reader_has_fault(reader); i++) {
+        sound = read_address(reader, blocks[i] + BLOCK_OWNER) == table->address;
+        for (uint64_t used = sound ? read_u64(reader, blocks[i] + BLOCK_ALLOCATED) : 0; used; used &= used - 1) {
             Address slot = blocks[i] + (Address)__builtin_ctzll(used) * WORD_BYTES;
             visit(data, slot, oop_load_root(vm, slot, false));
         }
     }
+    if (!sound)
+        reader_fault(reader, "the blocks of the %s storage keep changing", table->name);
 }
 
-// Thread declares _handle_area, _metadata_handles and _stack_base in this order.
+// Thread (runtime/thread.hpp) declares _handle_area, _metadata_handles and _stack_base in this order, in all JDKs.
 Address thread_handle_area(Vm *vm, Address stack_base_field) {
     return read_address(vm->reader, stack_base_field - 2UL * WORD_BYTES);
 }
 
-// An Arena's members: its first and current chunk, and in the current one the high-water mark and the end. Tags that
-// JDK 25 added come before them, and lengthen a chunk's header too. The end tells which of the layouts holds.
+// Arena (memory/arena.hpp; allocation.hpp in JDK 8) has _first, _chunk, _hwm and _max, and a Chunk starts with _next
+// and _len. Tags that JDK 25 added come before the former, and lengthen a Chunk's header too. _max tells which of the
+// layouts holds.
 void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
     enum { CHUNK_NEXT = 0, CHUNK_LENGTH = 8, MAX_CHUNK_BYTES = 1 << 24 };
     static const struct { unsigned members, chunk_header; } layouts[] = {{8, 16}, {16, 24}, {16, 16}};
@@ -141,7 +147,7 @@ void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *da
     }
 }
 
-// JNIHandleBlock declares _next, _last and _pop_frame_link in this order.
+// JNIHandleBlock (runtime/jniHandles.hpp) declares _next, _last and _pop_frame_link in this order, in all JDKs.
 Address jni_block_outer_frame(Vm *vm, Address next_field) {
     return read_address(vm->reader, next_field + 2UL * WORD_BYTES);
 }

@@ -1,7 +1,6 @@
 #include "backends/hotspot/handles/string_table.h"
 
-#include "backends/hotspot/handles/archived_strings.h"
-#include "backends/hotspot/handles/handles.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/pool.h"
 

@@ -1,5 +1,4 @@
-#include "backends/hotspot/handles/backend.h"
-#include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "model/heap_layout.h"
 
@@ -62,7 +61,8 @@ static bool storages_finish(Vm *vm, void *part, GError **error) {
 
 static const PartType storages_part = {.size = sizeof(Storages), .finish = storages_finish};
 
-// A free slot links to the next free one. A deleted one is null or, in JDK 8, refers to a sentinel.
+// In a JNIHandleBlock (runtime/jniHandles.cpp), a free slot links to the next free one.
+// A deleted one is null or, in JDK 8, refers to a sentinel.
 static void block_slots_visit(Vm *vm, const HandleTable *table, Span slots, HandleVisitor *visit, void *data) {
     const HandleOffsets *at = vm_part_or_fault(vm, &handle_part);
     Address deleted = at->deleted == ABSENT ? 0 : read_address(vm->reader, at->deleted);
@@ -111,8 +111,8 @@ static void hashtable_walk(Vm *vm, const HandleTable *table, HandleVisitor *visi
     }
 }
 
-// Up to JDK 15 monitors come in blocks, whose first links them, and hold their objects themselves. One without an owner
-// keeps nothing alive, as it is deflated before any collection.
+// Up to JDK 15, ObjectSynchronizer (runtime/synchronizer.cpp) allocates ObjectMonitors in blocks, of which the first
+// only links to the next block. One without an owner keeps nothing alive, as it is deflated before any collection.
 static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *data) {
     const HandleOffsets *at = vm_part_or_fault(vm, &handle_part);
     ChainGuard guard = {0};
@@ -125,12 +125,6 @@ static void monitors_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit
                 visit(data, slot, oop_load_root(vm, slot, false));
         }
     }
-}
-
-static RootKind storage_kind(const char *name) {
-    return g_str_equal(name, "StringTable Weak")          ? ROOT_STRING_TABLE
-           : g_str_equal(name, "ObjectSynchronizer Weak") ? ROOT_MONITOR
-                                                          : ROOT_STORAGE;
 }
 
 static bool list_shared(Vm *vm, GArray *tables, GError **error) {
@@ -147,13 +141,9 @@ static bool list_shared(Vm *vm, GArray *tables, GError **error) {
          .walk = hashtable_walk},
     };
     g_array_append_vals(tables, known, storages ? 2 : 3);
-    for (unsigned i = 0; storages && i < storages->count; i++) {
-        const char *name = storages->items[i].name;
-        bool weak = strstr(name, "Weak") != NULL; // each weak storage says so in its name
-        HandleTable table = {name, storage_kind(name), weak, .address = storages->items[i].address, .walk = walk};
-        if (table.address != known[0].address && table.address != known[1].address)
-            g_array_append_val(tables, table);
-    }
+    for (unsigned i = 0; storages && i < storages->count; i++)
+        if (storages->items[i].address != known[0].address && storages->items[i].address != known[1].address)
+            g_array_append_val(tables, storages->items[i]);
     if (at->monitor_blocks != ABSENT) {
         HandleTable monitors = {"ObjectSynchronizer", ROOT_MONITOR,
                                 .address = read_address(vm->reader, at->monitor_blocks), .walk = monitors_walk};
@@ -178,7 +168,7 @@ static void list_thread(Vm *vm, Address thread, GArray *tables) {
 
 static void list_stack(Vm *vm, const ThreadStack *stack, GArray *tables) {
     const HandleOffsets *at = vm_part_or_fault(vm, &handle_part);
-    for (guint i = 0; at && i < stack->frames->len; i++) {
+    for (guint i = 0; at && stack->thread && i < stack->frames->len; i++) {
         const Frame *frame = &g_array_index(stack->frames, Frame, i);
         Address block = frame->kind == FRAME_ENTRY
                             ? entry_frame_handles(vm, stack->thread, frame->fp + at->wrapper_words * WORD_BYTES)

@@ -1,6 +1,5 @@
 // The references that HotSpot keeps in threads and in static variables.
-#include "backends/hotspot/handles/backend.h"
-#include "backends/hotspot/handles/storages.h"
+#include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 #include "backends/hotspot/lock.h"
@@ -71,4 +70,5 @@ void vm_slots_of_statics(Vm *vm, GArray *slots) {
         VmSlot found = {exported_static_at(vm, slot), .slot = slot};
         g_array_append_val(slots, found);
     }
+    vm_slots_of_method_types(vm, slots);
 }

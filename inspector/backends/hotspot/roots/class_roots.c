@@ -19,14 +19,13 @@ static bool is_built_in(Vm *vm, Address loader) {
 }
 
 static GArray *loaders_read(Vm *vm) {
-    const CoreOffsets *at = &hotspot(vm)->at;
     GArray *loaders = g_array_new(FALSE, FALSE, sizeof(LoaderData));
-    ChainGuard guard = {0};
-    for (Address address = read_address(vm->reader, at->loader_data.head); chain_continues(vm, &guard, address);
-         address = read_address(vm->reader, address + at->loader_data.next)) {
-        Address slot = address + at->loader_data.class_loader;
-        Address loader = oop_load_root(vm, slot, hotspot(vm)->loader_in_handle);
-        LoaderData data = {address, loader_handles_read(vm, address), hotspot(vm)->loader_in_handle ? 0 : slot, 0};
+    for (LoaderCursor cursor = {0}; class_ops(vm)->next_loader(vm, &cursor);) {
+        Address address = cursor.loader_data;
+        Address slot = address + hotspot(vm)->at.loader_data.class_loader;
+        Address loader = class_ops(vm)->loader(vm, address);
+        LoaderData data = {address, handle_ops(vm)->read_loader(vm, address), hotspot(vm)->loader_in_handle ? 0 : slot,
+                           0};
         if (!data.handles.keep_alive && !oop_is_lost(vm, loader) &&
             (data.handles.has_mirror_holder || !is_built_in(vm, loader)))
             data.keeper = loader;
@@ -86,8 +85,4 @@ void class_roots_visit(RootVisit *visit) {
     }
     for (guint i = 0; i < loaders->len; i++)
         loader_visit(visit, &g_array_index(loaders, LoaderData, i));
-}
-
-Address hotspot_root_loader(Vm *vm, const Root *root) {
-    return oop_load_root(vm, root->holder + hotspot(vm)->at.loader_data.class_loader, hotspot(vm)->loader_in_handle);
 }

@@ -1,4 +1,3 @@
-#include "backends/hotspot/handles/method_types.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/roots/visit.h"
 #include "backends/hotspot/thread_ops.h"
@@ -55,8 +54,7 @@ void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
 static bool has_class_loader(Vm *vm, Address address) {
     Oop object;
     return oop_probe(vm, address, &object) && object.klass->loader_data &&
-           oop_load_root(vm, object.klass->loader_data + hotspot(vm)->at.loader_data.class_loader,
-                         hotspot(vm)->loader_in_handle);
+           class_ops(vm)->loader(vm, object.klass->loader_data);
 }
 
 // `thread` is 0 for static variables.
@@ -89,9 +87,9 @@ static void threads_visit(RootVisit *visit) {
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(HandleTable));
     for (guint i = 0; i < threads->len; i++) {
         Address thread = g_array_index(threads, Address, i);
-        vm_slots_of_thread(visit->vm, thread, g_array_set_size(slots, 0));
+        handle_ops(visit->vm)->list_thread_slots(visit->vm, thread, g_array_set_size(slots, 0));
         slots_visit(visit, slots, thread);
-        handle_tables_of_thread(visit->vm, thread, g_array_set_size(tables, 0));
+        handle_ops(visit->vm)->list_thread(visit->vm, thread, g_array_set_size(tables, 0));
         tables_roots_visit(visit, tables, false);
     }
 }
@@ -99,7 +97,6 @@ static void threads_visit(RootVisit *visit) {
 static void statics_visit(RootVisit *visit) {
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(VmSlot));
     vm_slots_of_statics(visit->vm, slots);
-    vm_slots_of_method_types(visit->vm, slots);
     slots_visit(visit, slots, 0);
 }
 

@@ -63,7 +63,8 @@ bool stack_roots_visit(RootVisit *visit, GError **error) {
     for (guint i = 0; i < threads->len; i++) {
         at.stack = threads->pdata[i];
         hotspot_stack_visit_references(stacks, at.stack, frame_reference_emit, &at);
-        handle_tables_of_stack(visit->vm, at.stack, tables);
+        if (handle_ops(visit->vm)->list_stack)
+            handle_ops(visit->vm)->list_stack(visit->vm, at.stack, tables);
         for (guint k = 0; k < at.stack->frames->len; k++) {
             const CodeBlob *blob = g_array_index(at.stack->frames, Frame, k).blob;
             if (blob)

@@ -1,16 +1,15 @@
-// The parts of HotSpot's handle storage that it does not export. Each is checked against the target as it is read.
+// What the files of this folder share.
 #pragma once
 
 #include "backends/hotspot/handles/handles.h"
+
+// storages.c: the parts of HotSpot's handle storage that it does not export. Each is checked as it is read.
 
 enum { MAX_STORAGES = 32 };
 
 typedef struct {
     unsigned count;
-    struct {
-        Address address;
-        const char *name; // interned
-    } items[MAX_STORAGES];
+    HandleTable items[MAX_STORAGES];
 } Storages;
 
 // Every OopStorage of JDK 10 and later, given the one for JNI globals. False if that is not laid out as expected.
@@ -32,3 +31,10 @@ Address entry_frame_handles(Vm *vm, Address thread, Address wrapper_slot);
 
 // Fills in all but the handles' `walk`; they are laid out as JNIHandleBlocks are.
 LoaderHandles loader_data_decode(Vm *vm, Address loader_data);
+
+// vm_slots.c and method_types.c: each appends VmSlots.
+void hotspot_list_thread_slots(Vm *vm, Address thread, GArray *slots);
+void vm_slots_of_method_types(Vm *vm, GArray *slots);
+
+// archived_strings.c: the Address of each interned string of a CDS archive; none where the VM uses no such strings.
+GArray *shared_strings_read(Vm *vm);
