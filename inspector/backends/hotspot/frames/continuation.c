@@ -7,7 +7,6 @@
 //   the chunk, below its sp.
 #include "backends/hotspot/frames/frames.h"
 
-#include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/thread_ops.h"
 
 #include <string.h>

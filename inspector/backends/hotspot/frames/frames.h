@@ -130,7 +130,7 @@ bool chunk_walk_begin(Stacks *stacks, const Chunk *chunk, Address sp, Walk *walk
 // True once a collection has narrowed the references in a StackChunk's frames, in place.
 bool chunk_is_compressed(Vm *vm, const Oop *chunk);
 
-// continuation.c
+// continuation.c: carriers that are moving a virtual thread's frames between their stack and a StackChunk.
 
 // If the thread is in the middle of a freeze or a thaw, appends its physical frames and returns true. Each of the
 // virtual thread's frames is then either among them or in what its chunks say that they hold, and never in both.
