@@ -24,7 +24,7 @@ static const Mode modes[] = {
     {"run", "-- java|oopvm ARG...", "Start a program, and browse its heap", .main = run_main},
     {NULL, "COMMAND TARGET [ARG...]", .summary = "Run one command"},
     {"shell", "TARGET", "Run commands at a prompt", shell_main, true},
-    {"batch", "TARGET SCRIPT", "Run many commands on one instant", batch_main, true},
+    {"batch", "TARGET SCRIPT", "Run a script on one consistent view", batch_main, true},
     {"help", "[COMMAND]", "Show this help, or a command's", .main = help_main},
     {"--version", "", "Show the version", .main = version_main},
 };
@@ -39,7 +39,7 @@ static const Mode *mode_find(const char *name) {
 }
 
 static void usage_append(GString *out) {
-    g_string_append(out, "Shows what is inside a running JVM's heap.\n\nUsage:\n");
+    g_string_append(out, "Shows what is inside the heap of a running JVM, a core dump or a snapshot.\n\nUsage:\n");
     for (const Mode *mode = modes; mode < modes + G_N_ELEMENTS(modes); mode++) {
         g_autofree char *form =
             g_strjoin(" ", mode->name ?: mode->arguments, mode->name ? mode->arguments : NULL, NULL);

@@ -96,7 +96,8 @@ bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error
     if (bytes <= MIN(on_disk, in_memory))
         return true;
     return fail(error, ERROR_FAILED, "cannot write %s: it takes %s, and %s %s", file->path, text_size(bytes).text,
-                on_disk <= in_memory ? "the disk has space for only" : "this tmpfs lies in memory, with room for only",
+                on_disk <= in_memory ? "the disk has space for only"
+                                     : "this tmpfs is in memory, and has space for only",
                 text_size(MIN(on_disk, in_memory)).text);
 }
 

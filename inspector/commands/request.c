@@ -6,15 +6,16 @@
 static const char *const formats[] = {"text", "json", "jsonl", "csv", NULL};
 
 const Option common_options[] = {
-    {"format", OPTION_CHOICE, .help = "How to write the result", .choices = formats, .letter = 'f'},
+    {"format", OPTION_CHOICE, .help = "The output format", .choices = formats, .letter = 'f'},
     {"output", OPTION_TEXT, "FILE", "Write to a file that only you can read", .letter = 'o'},
     {"sort", OPTION_TEXT, "KEY[,KEY]", .help = "Sort by columns, quantities largest first"},
-    {"reverse", OPTION_FLAG, .help = "Sort the other way round"},
+    {"reverse", OPTION_FLAG, .help = "Reverse the sort order"},
     {"limit", OPTION_NUMBER, "N", "Show at most N rows; 0 shows all", .letter = 'n'},
-    {"max-pause", OPTION_NUMBER, "MS", .help = "The longest that the target may be stopped (1000); 0 forbids it"},
+    {"max-pause", OPTION_NUMBER, "MS", .help = "The longest pause of the target (1000); 0 forbids any pause"},
     {"scratch", OPTION_TEXT, "DIR", .help = "A folder on a disk, for what memory has no room for"},
-    {"sysroot", OPTION_TEXT, "DIR", .help = "Where the files that a core names are, if not on this machine"},
-    {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk that it would take"},
+    {"sysroot", OPTION_TEXT, "DIR",
+     .help = "The directory with a core dump's JDK and libraries, if they are not installed here"},
+    {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk space that the command needs"},
     {"help", OPTION_FLAG, .help = "Show the command's help", .letter = 'h'},
     {0},
 };

@@ -75,5 +75,5 @@ def test_a_trace_says_how_many_objects_only_a_running_frame_holds(any_jdk):
     with java(any_jdk, "Stale", 100, flags=["-XX:+UseSerialGC", "-XX:+DisableExplicitGC"]) as process:
         result = wait_for(lambda: (found := oopscope.result("histo", process, "--live"))["conservative"] and found)
         assert result["conservative"] == sum(row["conservative"] for row in result["rows"])
-        text = wait_for(lambda: "Only conservative roots hold" in (found := oopscope.text("histo", process, "--live")) and found)
+        text = wait_for(lambda: "Only conservative GC roots hold" in (found := oopscope.text("histo", process, "--live")) and found)
         assert "full collection" not in text

@@ -45,7 +45,7 @@ def page_lines(program: str) -> list[str]:
         for command in page.command_names():
             own = [block for block in Help(program, command).blocks if block[0] != f"{COMMON}:"]
             lines += [f".SS {command}", *block_lines(own, False)]
-        lines += [".SH EXIT STATUS", "0 done; 1 failed; 2 wrong usage; 3 a partial result from a damaged target."]
+        lines += [".SH EXIT STATUS", "0 done; 1 failed; 2 wrong usage; 3 a partial result, as from a corrupt or truncated target."]
     return [*lines, ".SH SEE ALSO", *(f".BR {other} (1)" for other in PURPOSES if other != name)]
 
 

@@ -19,7 +19,7 @@ enum {
 };
 
 const Option screen_options[] = {
-    {"interval", OPTION_NUMBER, "MS", .help = "The least time between two refreshes (1000)"},
+    {"interval", OPTION_NUMBER, "MS", .help = "The minimum time between refreshes (1000)"},
     {"ascii", OPTION_FLAG, .help = "Draw with ASCII alone"},
     {"no-mouse", OPTION_FLAG, .help = "Leave the mouse to the terminal"},
     {0},

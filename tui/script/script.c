@@ -10,14 +10,14 @@
 static const Command shell_command = {
     .name = "shell",
     .arguments = "[ARG...]",
-    .summary = "Take commands at a prompt, or from standard input. Each sees the target as it is then",
+    .summary = "Read commands from a prompt or standard input. Each sees the target's current state",
     .example = "shell 4711",
 };
 
 static const Command batch_command = {
     .name = "batch",
     .arguments = "SCRIPT [ARG...]",
-    .summary = "Run the commands of a script, or of standard input for -, on one instant of the target",
+    .summary = "Run the commands of a script (- for standard input) on one consistent copy of the target",
     .example = "batch 4711 checks.oop 'Shop$Order' --format json",
     .needs = NEEDS_COPY,
 };

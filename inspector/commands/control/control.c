@@ -186,7 +186,7 @@ static bool control_run(Call *call, GError **error) {
 const Command control_command = {
     .name = "control",
     .arguments = "[ACTION [WORD]]",
-    .summary = "Pause, resume, collect, break and step",
+    .summary = "Pause, resume, trigger a GC, set breakpoints and step",
     .details = "Actions:\n"
                "  status                  Say whether it runs, and where it stands (the default)\n"
                "  pause, resume           Stop every thread; let them run\n"

@@ -3,9 +3,9 @@
 
 #include "commands/control/remote.h"
 
-#define STREAM_OPTIONS                                                           \
-    {"count", OPTION_NUMBER, "N", .help = "End after N events"}, {               \
-        "no-wait", OPTION_FLAG, .help = "Give what has happened so far, and end" \
+#define STREAM_OPTIONS                                                     \
+    {"count", OPTION_NUMBER, "N", .help = "End after N events"}, {         \
+        "no-wait", OPTION_FLAG, .help = "Print the events so far, and end" \
     }
 
 typedef struct EventStream EventStream;

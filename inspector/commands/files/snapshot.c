@@ -102,7 +102,7 @@ static bool snapshot_run(Call *call, GError **error) {
 const Command snapshot_command = {
     .name = "snapshot",
     .arguments = "FILE",
-    .summary = "Save one instant, to open later on any machine; - is standard output",
+    .summary = "Save a snapshot of the JVM, to open later on any machine; - is standard output",
     .example = "snapshot 4711 shop.snap",
     .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace FILE if it exists"}, {0}},
     .columns = columns,

@@ -163,11 +163,11 @@ static bool diff_check(const Request *request, GError **error) {
 const Command diff_command = {
     .name = "diff",
     .arguments = "[LATER]",
-    .summary = "Show what has grown, by class and by holder, between two targets or over a time",
+    .summary = "Show what has grown, by class and by holder, between two targets or over an interval",
     .example = "diff 4711 --interval 60",
     .options = (const Option[]){{"interval", OPTION_TEXT, "TIME",
                                  "Compare the process with itself after so many seconds, or 5m", .letter = 'i'},
-                                {"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
+                                {"by", OPTION_CHOICE, .help = "What to group the rows by", .choices = groupings},
                                 {0}},
     .columns = class_columns,
     .other_columns = (const Column *const[]){holder_columns, NULL},

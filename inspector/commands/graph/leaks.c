@@ -112,12 +112,12 @@ static bool leaks_run(Call *call, GError **error) {
 
 const Command leaks_command = {
     .name = "leaks",
-    .summary = "Report where memory accumulates, what it is made of, and what holds it",
+    .summary = "Report memory leak suspects: where memory accumulates, what it is, and what holds it",
     .example = "leaks 4711",
-    .options = (const Option[]){{"threshold", OPTION_NUMBER, "PERCENT",
-                                 .help = "The least share of the reachable heap that makes a suspect (5)", .least = 1,
-                                 .most = 100},
-                                {0}},
+    .options =
+        (const Option[]){{"threshold", OPTION_NUMBER, "PERCENT",
+                          .help = "The minimum share of the reachable heap for a suspect (5)", .least = 1, .most = 100},
+                         {0}},
     .columns = columns,
     .needs = NEEDS_COPY,
     .shares_copy = true,

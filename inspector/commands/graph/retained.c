@@ -192,12 +192,12 @@ static bool retained_check(const Request *request, GError **error) {
 const Command retained_command = {
     .name = "retained",
     .arguments = "[OBJECT]",
-    .summary = "Show what would be freed with each object: the dominator tree, from the top or from one object",
+    .summary = "Show retained sizes (the dominator tree), for the whole heap or below one object",
     .example = "retained 4711 Shop.CUSTOMERS --by class",
-    .options =
-        (const Option[]){{"by", OPTION_CHOICE, .help = "What a row stands for", .choices = groupings},
-                         {"depth", OPTION_NUMBER, "N", .help = "List N levels, the lower ones from 1% of the top up"},
-                         {0}},
+    .options = (const Option[]){{"by", OPTION_CHOICE, .help = "What to group the rows by", .choices = groupings},
+                                {"depth", OPTION_NUMBER, "N",
+                                 .help = "List N levels; below the first, only objects that retain 1% or more"},
+                                {0}},
     .columns = object_columns,
     .other_columns = (const Column *const[]){class_columns, loader_columns, NULL},
     .chooses_sort = true,

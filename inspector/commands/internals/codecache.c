@@ -115,7 +115,7 @@ static void codecache_estimate(Call *call, Cost *cost) {
 const Command codecache_command = {
     .name = "codecache",
     .arguments = "[CLASS]",
-    .summary = "List compiled methods with their tier and size",
+    .summary = "List JIT-compiled methods with their tier and size",
     .example = "codecache 4711 'java.util.*'",
     .options = (const Option[]){{"all", OPTION_FLAG, .help = "Also the interpreter, stubs and dead code"}, {0}},
     .columns = columns,

@@ -46,7 +46,7 @@ static bool flags_run(Call *call, GError **error) {
 const Command flags_command = {
     .name = "flags",
     .arguments = "[NAME]",
-    .summary = "List the -XX flags, or those whose name holds NAME",
+    .summary = "List the -XX flags, or those whose name contains NAME",
     .example = "flags 4711 heapsize",
     .options = (const Option[]){{"changed", OPTION_FLAG, .help = "Only flags that are not at their default"}, {0}},
     .columns = columns,

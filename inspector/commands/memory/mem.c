@@ -157,7 +157,7 @@ static bool mem_check(const Request *request, GError **error) {
 const Command mem_command = {
     .name = "mem",
     .arguments = "[ADDRESS [WORDS]]",
-    .summary = "Show words of memory, each with what it is and what it points to",
+    .summary = "Show raw memory, with what each word is and what it points to",
     .example = "mem 4711 --thread main",
     .options = (const Option[]){{"thread", OPTION_TEXT, "NAME", .help = "The used part of this thread's stack"}, {0}},
     .columns = columns,

@@ -57,9 +57,9 @@ static bool pmap_run(Call *call, GError **error) {
 
 const Command pmap_command = {
     .name = "pmap",
-    .summary = "List the mappings, with what the VM uses each for",
+    .summary = "List the memory mappings, with what the VM uses each for",
     .example = "pmap 4711 --resident --sort resident",
-    .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is in memory"}, {0}},
+    .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is resident (RSS)"}, {0}},
     .columns = columns,
     .capabilities = HAS_NATIVE_MEMORY,
     .run = pmap_run,

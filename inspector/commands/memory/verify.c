@@ -96,7 +96,7 @@ static void verify_estimate(Call *call, Cost *cost) {
 
 const Command verify_command = {
     .name = "verify",
-    .summary = "Check every header and reference in the heap; status 3 on damage",
+    .summary = "Check the heap for corrupt headers and references; exit with status 3 if there are any",
     .example = "verify 4711",
     .columns = columns,
     .terminal_rows = 30,

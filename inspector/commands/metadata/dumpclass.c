@@ -135,7 +135,7 @@ static bool dumpclass_check(const Request *request, GError **error) {
 const Command dumpclass_command = {
     .name = "dumpclass",
     .arguments = "CLASS [DIRECTORY|FILE.class]",
-    .summary = "Write class files, as the VM has them now",
+    .summary = "Write the class files of loaded classes, with any redefinitions",
     .example = "dumpclass 4711 'com.example.*' classes",
     .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace files that exist"}, {0}},
     .columns = columns,

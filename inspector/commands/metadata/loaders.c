@@ -151,7 +151,7 @@ static bool loaders_run(Call *call, GError **error) {
 
 const Command loaders_command = {
     .name = "loaders",
-    .summary = "Show the tree of class loaders, and what each holds",
+    .summary = "Show the tree of class loaders, with their classes and metaspace",
     .example = "loaders 4711 --sort bytes",
     .columns = columns,
     .terminal_rows = 50,

@@ -50,11 +50,11 @@ static void heapmap_estimate(Call *call, Cost *cost) {
 const Command heapmap_command = {
     .name = "heapmap",
     .arguments = "[CLASS]",
-    .summary = "Cut the heap into cells, and say what lies in each",
+    .summary = "Divide the heap into equal cells, and show how full each is",
     .example = "heapmap 4711 'byte[]' --cells 32",
-    .options =
-        (const Option[]){
-            {"cells", OPTION_NUMBER, "N", .help = "About how many cells (64)", .least = 1, .most = MAX_CELLS}, {0}},
+    .options = (const Option[]){{"cells", OPTION_NUMBER, "N", .help = "The approximate number of cells (64)",
+                                 .least = 1, .most = MAX_CELLS},
+                                {0}},
     .columns = columns,
     .capabilities = HAS_HEAP_LAYOUT,
     .run = heapmap_run,

@@ -73,7 +73,7 @@ static bool layout_run(Call *call, GError **error) {
 const Command layout_command = {
     .name = "layout",
     .arguments = "CLASS",
-    .summary = "Show where a class's header, fields and padding lie",
+    .summary = "Show the object layout of a class: header, field offsets and padding",
     .example = "layout 4711 java.util.HashMap",
     .options =
         (const Option[]){{"length", OPTION_NUMBER, "N", .help = "The length of an array (0)", .most = INT32_MAX}, {0}},

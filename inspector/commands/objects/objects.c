@@ -129,7 +129,7 @@ const Command objects_command = {
             {"age", OPTION_RANGE, "RANGE", .help = "Only these ages: 3, 1-5, 2- or -4"},
             {"size", OPTION_RANGE, "RANGE", .help = "Only these sizes in bytes: 24, 1k-, 1m-16m"},
             {"within", OPTION_TEXT, "START-END", .help = "Only those that start between these addresses"},
-            {"subclasses", OPTION_FLAG, .help = "Also the instances of subtypes, as for any abstract CLASS"},
+            {"subclasses", OPTION_FLAG, .help = "Include instances of subclasses (the default for an abstract CLASS)"},
             {0}},
     .columns = columns,
     .terminal_rows = 30,

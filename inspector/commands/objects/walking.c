@@ -44,7 +44,7 @@ void walk_describe(Call *call, const Census *census, Tally total) {
                    conservative && census->scope == CENSUS_LIVE ? "counting what is or may be alive"
                                                                 : scopes[census->scope]);
     if (conservative)
-        document_note(result, "Only conservative roots hold %" PRIu64 " of the heap's objects, which may be dead.",
+        document_note(result, "Only conservative GC roots hold %" PRIu64 " of the heap's objects, which may be dead.",
                       conservative);
     if (census->scope == CENSUS_REACHABLE)
         document_note(result, "The garbage of a %s heap cannot be walked.", census->layout->collector->name);

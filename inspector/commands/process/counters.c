@@ -93,7 +93,7 @@ static bool counters_run(Call *call, GError **error) {
 const Command counters_command = {
     .name = "counters",
     .arguments = "[NAME]",
-    .summary = "List the performance counters that jstat reads, or those whose name holds NAME",
+    .summary = "List the performance counters that jstat reads, or those whose name contains NAME",
     .example = "counters 4711 sun.gc.collector",
     .options = (const Option[]){{"gc", OPTION_FLAG, .help = "One row with the columns of jstat -gc"}, {0}},
     .check = counters_check,

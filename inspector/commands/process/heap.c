@@ -172,7 +172,7 @@ static bool heap_run(Call *call, GError **error) {
 
 const Command heap_command = {
     .name = "heap",
-    .summary = "Show the collector and how full each space is",
+    .summary = "Show the garbage collector and how full each heap space is",
     .example = "heap 4711",
     .columns = columns,
     .needs = NEEDS_TARGET,

@@ -83,7 +83,7 @@ static bool memory_run(Call *call, GError **error) {
 
 const Command memory_command = {
     .name = "memory",
-    .summary = "Split the resident memory into heap, metaspace, code, stacks and the rest",
+    .summary = "Split the resident memory (RSS) into heap, metaspace, code cache, stacks and other native memory",
     .example = "memory 4711",
     .columns = columns,
     .capabilities = HAS_NATIVE_MEMORY,

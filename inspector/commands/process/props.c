@@ -17,7 +17,7 @@ static bool props_run(Call *call, GError **error) {
 const Command props_command = {
     .name = "props",
     .arguments = "[NAME]",
-    .summary = "List the system properties, or those whose name holds NAME",
+    .summary = "List the system properties, or those whose name contains NAME",
     .example = "props 4711 java.vm",
     .columns = columns,
     .sort = "name",

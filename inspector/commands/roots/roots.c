@@ -118,7 +118,7 @@ const Command roots_command = {
     .summary = "List the GC roots, or those that refer to one object",
     .example = "roots 4711 --kind frame,jni-global",
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = root_kind_names},
-                                {"strength", OPTION_CHOICES, .help = "Only these; `loader` lasts while a loader lives",
+                                {"strength", OPTION_CHOICES, .help = "`loader` is strong while its class loader lives",
                                  .choices = strength_names},
                                 CLASS_OPTION,
                                 THREAD_OPTION,

@@ -124,8 +124,8 @@ const Command locks_command = {
     .summary = "List locks with their owners and waiters, and find deadlocks",
     .example = "locks 4711",
     .options =
-        (const Option[]){
-            {"contended", OPTION_FLAG, .help = "Only locks that a thread waits for; needs no walk of the heap"}, {0}},
+        (const Option[]){{"contended", OPTION_FLAG, .help = "Only locks that a thread waits for; needs no heap walk"},
+                         {0}},
     .columns = columns,
     .sort = "contenders",
     .needs = NEEDS_BRIEF_STOP,

@@ -215,7 +215,7 @@ static bool threads_check(const Request *request, GError **error) {
 const Command threads_command = {
     .name = "threads",
     .arguments = "[THREAD]",
-    .summary = "Show what each thread is doing, frame by frame",
+    .summary = "Show a thread dump: each thread's state, stack trace and locks",
     .example = "threads 4711 'pool-*' --locals",
     .options = options,
     .columns = columns,

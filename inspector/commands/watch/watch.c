@@ -164,15 +164,15 @@ static bool watch_check(const Request *request, GError **error) {
 const Command watch_command = {
     .name = "watch",
     .arguments = "[COMMAND [ARG...]]",
-    .summary = "Repeat a command, `heap` unless another is given",
+    .summary = "Repeat a command at an interval (`heap` by default)",
     .example = "watch 4711 histo --limit 5 --interval 10 --when old=80% --run 'snapshot full.snap' --once",
     .options =
         (const Option[]){
             {"interval", OPTION_TEXT, "TIME", "Seconds between two samples (1), or 250ms, 5m", .letter = 'i'},
             {"count", OPTION_NUMBER, "N", .help = "End after N samples"},
-            {"when", OPTION_TEXT, "SPACE=LEVEL", .help = "A level of a space to look out for: old=80%, heap=2g"},
-            {"run", OPTION_TEXT, "COMMAND", .help = "What to run each time that the level is passed"},
-            {"once", OPTION_FLAG, .help = "End when the level is first passed"},
+            {"when", OPTION_TEXT, "SPACE=LEVEL", .help = "The occupancy threshold of a space: old=80%, heap=2g"},
+            {"run", OPTION_TEXT, "COMMAND", .help = "The command to run each time the threshold is exceeded"},
+            {"once", OPTION_FLAG, .help = "End when the threshold is first exceeded"},
             {0}},
     .needs = NEEDS_TARGET,
     .wraps_command = true,
