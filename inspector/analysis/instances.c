@@ -78,10 +78,8 @@ static bool search_merge(void *share, void *data) {
 
 static bool instances_sort(const Search *search, Span heap, Instances *sorted, GError **error) {
     g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RecordLog));
-    for (guint i = 0; i < search->proven->len; i++) {
-        const Instances *part = &g_array_index(search->proven, Instances, i);
+    ARRAY_FOREACH (const Instances, part, search->proven)
         g_array_append_vals(logs, &(RecordLog){part->memory.data, part->count}, 1);
-    }
     bool done = address_sort(logs, heap, search->filter->scratch, &sorted->memory, &sorted->count, error);
     sorted->items = sorted->memory.data;
     return done;

@@ -40,11 +40,9 @@ static bool map_add(Properties *found, const Oop *object, GError **error) {
     g_autoptr(GArray) entries = collection_elements(vm, &map, 0, MAX_PROPERTIES);
     if (vm->target->running && map.size >= 0 && entries->len != MIN(map.size, MAX_PROPERTIES))
         return fail(error, ERROR_TORN, "the system properties keep changing");
-    for (guint i = 0; i < entries->len; i++) {
-        const Element *entry = &g_array_index(entries, Element, i);
+    ARRAY_FOREACH (const Element, entry, entries)
         if (text_read(vm, entry->key, found->name))
             property_add(found, text_read(vm, entry->value, found->value));
-    }
     return true;
 }
 

@@ -104,8 +104,7 @@ bool java_process_match(const char *text, pid_t *pid, GError **error) {
     g_autoptr(GString) candidates = g_string_new(NULL);
     unsigned counts[2] = {0}; // of all matches, and of exact ones
     pid_t last[2] = {0};
-    for (guint i = 0; i < processes->len; i++) {
-        const JavaProcess *process = &g_array_index(processes, JavaProcess, i);
+    ARRAY_FOREACH (const JavaProcess, process, processes) {
         if (!*text || !strstr(process->main, text))
             continue;
         g_string_append_printf(candidates, "%s%d (%s)", counts[0] ? ", " : "", process->pid, process->main);

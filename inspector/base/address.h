@@ -38,3 +38,9 @@ static inline int compare_u64(uint64_t a, uint64_t b) {
 static inline int compare_leading_u64(const void *a, const void *b) {
     return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
+
+// `item` points at each element of a GArray in turn. The body must not change the array's length.
+// NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type, and `item` is declared
+#define ARRAY_FOREACH(Type, item, array) \
+    for (Type *item = (Type *)(array)->data; item && item < (Type *)(array)->data + (array)->len; item++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -26,6 +26,8 @@ typedef enum {
 #define fail_null(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), NULL)
 // The same for a function that returns a pointer.
 #define fail_null(error, code, ...) (g_set_error(error, OOPSCOPE_ERROR, code, __VA_ARGS__), NULL)
+// Moves an error that has been caught into the caller's, and returns false.
+#define fail_with(error, failure) (g_propagate_error(error, g_steal_pointer(failure)), false)
 
 static inline bool error_is(const GError *error, ErrorCode code) {
     return g_error_matches(error, OOPSCOPE_ERROR, (int)code);

@@ -45,6 +45,5 @@ bool subject_check(Vm *vm, const Request *request, GError **error) {
     g_autoptr(GError) failure = lookup.failure;
     if (!proven || !(error_is(failure, ERROR_FAILED) || error_is(failure, ERROR_USAGE)))
         return true;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    return fail_with(error, &failure);
 }

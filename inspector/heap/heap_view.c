@@ -14,8 +14,7 @@ typedef struct {
 // Full regions are joined with the next, since an object may reach over both.
 static GArray *stretches_list(const HeapLayout *layout) {
     GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
-    for (guint i = 0; i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
+    ARRAY_FOREACH (const Region, region, layout->regions) {
         Stretch *last = stretches->len ? &g_array_index(stretches, Stretch, stretches->len - 1) : NULL;
         if (region->top == region->bottom)
             continue;

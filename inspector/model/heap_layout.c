@@ -23,8 +23,7 @@ static int compare_regions(const void *a, const void *b) {
 
 static bool layout_check(const HeapLayout *layout, GError **error) {
     Address floor = layout->reserved.start;
-    for (guint i = 0; i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
+    ARRAY_FOREACH (const Region, region, layout->regions) {
         if (region->bottom < floor || region->top < region->bottom || region->end < region->top ||
             region->end > layout->reserved.end)
             return fail(error, ERROR_TORN, "the %s region at " ADDRESS_FORMAT " does not fit into the heap",
@@ -90,11 +89,9 @@ bool heap_is_steady(Vm *vm) {
 
 uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces) {
     uint64_t used = 0;
-    for (guint i = 0; i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
+    ARRAY_FOREACH (const Region, region, layout->regions)
         if (spaces >> region->space & 1)
             used += region_used(region);
-    }
     return used;
 }
 

@@ -165,11 +165,9 @@ void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVis
 
 static const Field *declared_at_offset(Vm *vm, const Klass *klass, bool is_static, uint64_t offset) {
     const GArray *fields = klass_fields(vm, klass);
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = &g_array_index(fields, Field, i);
+    ARRAY_FOREACH (const Field, field, fields)
         if (field_is_static(field) == is_static && offset - field->offset < field->bytes)
             return field;
-    }
     return NULL;
 }
 

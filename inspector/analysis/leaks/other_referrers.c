@@ -86,8 +86,7 @@ void other_paths_add(Graph *graph, const GArray *referrers, const Search *search
     Node largest = root_path_hop(path, path->hops->len - 1)->edge.to;
     g_autoptr(GHashTable) signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_hash_table_add(signatures, root_path_signature(graph, path));
-    for (guint i = 0; i < referrers->len; i++) {
-        const OtherReferrer *referrer = &g_array_index(referrers, OtherReferrer, i);
+    ARRAY_FOREACH (const OtherReferrer, referrer, referrers) {
         g_autoptr(RootPath) other =
             referrer->largest == largest ? root_path_of(graph, search, referrer->edge.from) : NULL;
         if (!other || path_passes(other, referrer->edge.to))

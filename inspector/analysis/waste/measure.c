@@ -32,7 +32,7 @@ static uint32_t offset_of(Vm *vm, const Klass *klass, const char *name) {
 static uint32_t padding_of(Vm *vm, const Klass *klass) {
     g_autoptr(GArray) parts = object_parts(vm, &(Oop){.klass = klass, .size = oop_size(&vm->format, klass, 0)});
     uint32_t lost = 0;
-    for (const ObjectPart *part = (ObjectPart *)parts->data; part < (ObjectPart *)parts->data + parts->len; part++)
+    ARRAY_FOREACH (const ObjectPart, part, parts)
         lost += part->kind == PART_GAP || part->kind == PART_PADDING ? part->bytes : 0;
     return lost;
 }

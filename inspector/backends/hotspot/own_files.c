@@ -35,8 +35,7 @@ const char **class_archives_find(Vm *vm) {
     Span archives = class_archives_span(vm);
     Address object_klass = pointer_read(vm, hotspot(vm)->at.object_klass);
     GPtrArray *paths = g_ptr_array_new();
-    for (guint i = 0; i < vm->target->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(vm->target->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, vm->target->mappings) {
         bool holds_classes = (mapping->span.start < archives.end && archives.start < mapping->span.end) ||
                              span_contains(mapping->span, object_klass);
         if (holds_classes && mapping->permissions[3] == 'p' && mapping_is_of_file(mapping))
@@ -59,8 +58,7 @@ void own_files_find(Vm *vm, MemoryUse *use) {
     const char *counters = counters_file_find(vm);
     if (counters)
         g_strv_builder_add(paths, counters);
-    for (guint i = 0; i < vm->target->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(vm->target->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, vm->target->mappings) {
         if (mapping_belongs_to_vm(mapping))
             g_strv_builder_add(paths, mapping->path);
         if (!use->heap_file && g_str_has_prefix(mapping->path, "/memfd:java_heap")) // ZGC's

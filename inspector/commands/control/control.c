@@ -119,8 +119,7 @@ static bool request_send(Call *call, struct oopvm_request *request, struct oopvm
         return true;
     if (request->operation == OOPVM_REQUEST_BREAK && class_name_complete(call, request))
         return ask_or_see_exit(call, *request, reply, error);
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    return fail_with(error, &failure);
 }
 
 // A stop ends with the inspector that holds it, so a command line of its own stays for as long as a person wants it.

@@ -221,8 +221,7 @@ static Row method_row(Page *page, const char *section, const Method *method) {
 static void methods_add(Page *page) {
     g_autoptr(GArray) methods = klass_methods(page->vm, page->klass);
     title_add(page, methods->len, "Methods, with their bytes of code");
-    for (guint i = 0; i < methods->len; i++) {
-        const Method *method = &g_array_index(methods, Method, i);
+    ARRAY_FOREACH (const Method, method, methods) {
         Row row = method_row(page, "method", method);
         row.value = cell_static(method_is_overpass(method)             ? "made by the VM"
                                 : method_is_compiled(page->vm, method) ? "compiled"
@@ -259,8 +258,7 @@ static void dispatch_tables_add(Page *page) {
         slot_add(page, "vtable", i, g_array_index(vtable, Address, i), NULL);
     g_autoptr(GArray) itable = klass_itable(page->vm, page->klass);
     title_add(page, itable->len, "Itable");
-    for (guint i = 0; i < itable->len; i++) {
-        const ItableSlot *slot = &g_array_index(itable, ItableSlot, i);
+    ARRAY_FOREACH (const ItableSlot, slot, itable) {
         if (slot->slot == 0) {
             document_span(page->result, SPAN_CLASS, slot->interface->address, "%s", slot->interface->name);
             document_end_line(page->result, BLOCK_TEXT, 2);

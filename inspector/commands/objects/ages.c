@@ -12,11 +12,9 @@ static const Column columns[] = {{.key = "space"},
 // The VM's age table, as -Xlog:gc+age prints it, but of the chosen classes.
 static void survivors_describe(Document *result, const GArray *groups, int threshold) {
     uint64_t bytes[MAX_AGE + 1] = {0};
-    for (guint i = 0; i < groups->len; i++) {
-        const AgeGroup *group = &g_array_index(groups, AgeGroup, i);
+    ARRAY_FOREACH (const AgeGroup, group, groups)
         if (group->space == SPACE_SURVIVOR && group->age >= 0 && !group->klass->is_filler)
             bytes[group->age] += group->tally.bytes;
-    }
     json_t *table = json_array();
     g_autoptr(GString) line = g_string_new(NULL);
     for (int age = 0; age <= MAX_AGE; age++) {
@@ -42,8 +40,7 @@ static bool ages_run(Call *call, GError **error) {
     if (!groups)
         return false;
     Tally total = {0};
-    for (guint i = 0; i < groups->len; i++) {
-        const AgeGroup *group = &g_array_index(groups, AgeGroup, i);
+    ARRAY_FOREACH (const AgeGroup, group, groups) {
         total.instances += group->tally.instances;
         total.bytes += group->tally.bytes;
         document_add(result, cell_static(space_names[group->space]), cell_if_known(group->age),

@@ -25,7 +25,7 @@ static bool heapmap_run(Call *call, GError **error) {
     if (!cells)
         return false;
     Tally total = {0};
-    for (const MapCell *cell = (MapCell *)cells->data; cell < (MapCell *)cells->data + cells->len; cell++) {
+    ARRAY_FOREACH (const MapCell, cell, cells) {
         const CellCounts *counts = &cell->counts;
         uint64_t aged = counts->instances - counts->ageless;
         document_add(result, cell_word(cell->span.start), cell_word(cell->span.end), cell_static(cell->fullest->kind),

@@ -27,8 +27,7 @@ static bool subject_find(Call *call, const char *typed, Oop *object, GError **er
         identity_warn_unproven(call->result, object->address);
     if (!failure || object_was_lost(failure))
         return true;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    return fail_with(error, &failure);
 }
 
 static bool peek_run(Call *call, GError **error) {

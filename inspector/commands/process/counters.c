@@ -45,8 +45,7 @@ static void counter_rows_add(Document *result, const PerfData *perf, const char 
                                         [UNITS_EVENTS] = "events",
                                         [UNITS_STRING] = "string",
                                         [UNITS_HERTZ] = "hertz"};
-    for (guint i = 0; i < perf->counters->len; i++) {
-        const PerfCounter *counter = &g_array_index(perf->counters, PerfCounter, i);
+    ARRAY_FOREACH (const PerfCounter, counter, perf->counters) {
         if (!name_matches(typed, counter->name))
             continue;
         g_autofree char *name = g_utf8_make_valid(counter->name, -1);

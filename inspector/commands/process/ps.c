@@ -9,13 +9,11 @@ static const Column columns[] = {{"pid", COLUMN_ASCENDING}, {"inner_pid", COLUMN
 static bool ps_run(Call *call, GError **error G_GNUC_UNUSED) {
     Document *result = call->result;
     g_autoptr(GArray) processes = java_processes();
-    for (guint i = 0; i < processes->len; i++) {
-        const JavaProcess *process = &g_array_index(processes, JavaProcess, i);
+    ARRAY_FOREACH (const JavaProcess, process, processes)
         document_add(result, cell_integer(process->pid),
                      process->inner_pid ? cell_integer(process->inner_pid) : NO_CELL, cell_integer(process->user),
                      cell_static(process->vm), cell_text(result, process->version), cell_text(result, process->main),
                      cell_text(result, process->arguments));
-    }
     if (processes->len == 0)
         document_note(result, "No Java process is running.");
     return true;

@@ -58,8 +58,7 @@ static void mirror_fields_add(ClassEntry *entry, const Oop *mirror) {
     Vm *vm = entry->dump->vm;
     const GArray *fields = klass_fields(vm, mirror->klass);
     g_autoptr(GString) label = g_string_new(NULL);
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = &g_array_index(fields, Field, i);
+    ARRAY_FOREACH (const Field, field, fields) {
         bool refers = field->type == TYPE_REFERENCE && !field_is_static(field);
         uint64_t id = refers ? mirror_value(entry->dump, mirror->address, field) : 0;
         if (!id || g_str_equal(field->name, "classLoader"))

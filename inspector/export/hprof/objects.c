@@ -10,8 +10,7 @@ static void fields_plan(Dump *dump, const Klass *klass, Plan *plan) {
     const Klass *holder = klass;
     for (int depth = 0; holder && depth < MAX_CLASS_DEPTH; depth++, holder = klass_super(dump->vm, holder)) {
         const GArray *fields = klass_fields(dump->vm, holder);
-        for (guint i = 0; i < fields->len; i++) {
-            const Field *field = &g_array_index(fields, Field, i);
+        ARRAY_FOREACH (const Field, field, fields) {
             if (field_is_static(field) || field->injected)
                 continue;
             uint64_t end = (uint64_t)field->offset + field->bytes;

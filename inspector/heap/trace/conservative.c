@@ -5,8 +5,7 @@
 // The collector's own code holds an object's old address with a good colour, so the forwarding table is always asked.
 static GArray *candidates_list(FrozenHeap *heap, const Marks *marks) {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Position));
-    for (guint i = 0; i < heap->roots->len; i++) {
-        const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
+    ARRAY_FOREACH (const HeapRoot, root, heap->roots) {
         const Region *region =
             root->conservative && !root->keeper ? heap_layout_find(heap->layout, root->object) : NULL;
         FrozenObject object;

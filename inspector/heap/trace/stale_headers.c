@@ -93,8 +93,7 @@ HeaderClassifier *classifier_new(FrozenHeap *heap, const uint64_t *proven, GErro
 bool classifier_check(HeaderClassifier *classifier, GError **error) {
     if (!classifier->error)
         return true;
-    g_propagate_error(error, g_steal_pointer(&classifier->error));
-    return false;
+    return fail_with(error, &classifier->error);
 }
 
 void classifier_free(HeaderClassifier *classifier) {

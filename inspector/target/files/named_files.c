@@ -29,8 +29,7 @@ GHashTable *named_files_new(void) {
 
 // A library's first page has the sizes of its segments, and its build id if it has one. NULL if the core lacks it.
 static const uint8_t *elf_first_page(CoreFile *core, const char *path) {
-    for (guint i = 0; i < core->image.mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(core->image.mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, core->image.mappings) {
         const uint8_t *page = image_view(&core->image.target, mapping->span.start, PAGE_BYTES);
         if (page && mapping->file_offset == 0 && g_str_equal(mapping->path, path) && memcmp(page, ELFMAG, SELFMAG) == 0)
             return page;
@@ -43,8 +42,7 @@ static const uint8_t *elf_first_page(CoreFile *core, const char *path) {
 static bool written_pages_agree(CoreFile *core, const char *path, int file) {
     uint64_t compared = 0;
     uint64_t agreeing = 0;
-    for (guint i = 0; i < core->image.mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(core->image.mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, core->image.mappings) {
         uint64_t size = g_str_equal(mapping->path, path) ? mapping->span.end - mapping->span.start : 0;
         for (uint64_t at = 0; at < size; at += align_up(size / COMPARED_PAGES + 1, PAGE_BYTES)) {
             uint8_t page[PAGE_BYTES];
@@ -62,12 +60,10 @@ static bool written_pages_agree(CoreFile *core, const char *path, int file) {
 
 // A VM writes to some pages of each class archive, whatever its name, and a core holds those.
 static bool holds_page_of(CoreFile *core, const char *path) {
-    for (guint i = 0; i < core->image.mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(core->image.mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, core->image.mappings)
         if (mapping->permissions[1] == 'w' && g_str_equal(mapping->path, path) &&
             image_view(&core->image.target, mapping->span.start, PAGE_BYTES))
             return true;
-    }
     return false;
 }
 
