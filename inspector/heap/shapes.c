@@ -27,6 +27,7 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
                                                          : 0,
         .alignment = format->alignment,
         .class_limit = class_limit,
+        .added = g_ptr_array_new(),
         .vm = vm,
         .complete = complete,
         .data = data,
@@ -36,6 +37,7 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
 }
 
 void shapes_clear(ShapeTable *table) {
+    g_clear_pointer(&table->added, g_ptr_array_unref);
     if (table->entries)
         munmap(table->entries, table->offset_mask + sizeof(Shape));
 }
@@ -53,7 +55,7 @@ void shape_describe_references(Shape *shape, ReferenceMaps *maps) {
 
 // The class's entry, or else the empty one where it belongs. The class limit keeps the table half empty.
 static Shape *entry_probe(const ShapeTable *table, uint64_t klass_bits) {
-    Shape *entry = shape_home(table, klass_bits);
+    Shape *entry = (Shape *)((char *)table->entries + shape_home_offset(table, klass_bits));
     for (uint64_t found; (found = entry->klass_bits) && found != klass_bits;)
         entry = &table->entries[(entry - table->entries + 1) & table->offset_mask >> SHAPE_SHIFT];
     return entry;
@@ -69,14 +71,17 @@ static const Shape *shape_add(ShapeTable *table, uint64_t klass_bits) {
     if (!klass || klass->size_offset + sizeof(uint32_t) > klass->fixed_bytes)
         return NULL;
     Shape made = {.index = klass->index,
-                  klass->fixed_bytes,
-                  klass->element_bytes,
-                  klass->element_bytes ? header_bytes(format->header) : 0,
-                  klass->size_offset != 0,
+                  .fixed_bytes = klass->fixed_bytes,
+                  .element_bytes = klass->element_bytes,
+                  .length_offset = klass->element_bytes ? header_bytes(format->header) : 0,
+                  .sized_by_field = klass->size_offset != 0,
                   .klass = klass};
     if (table->complete && !table->complete(&made, table->data))
         return NULL;
-    shape = klass->index < table->class_limit ? shape : &beyond_limit;
+    if (klass->index < table->class_limit)
+        g_ptr_array_add(table->added, shape);
+    else
+        shape = &beyond_limit;
     size_t key = sizeof made.klass_bits; // which other threads may be reading
     memcpy((char *)shape + key, (char *)&made + key, sizeof made - key);
     shape->klass_bits = klass_bits;

@@ -12,8 +12,8 @@ typedef struct {
     _Atomic uint64_t klass_bits; // 0 while the entry is empty; it is written last
     uint32_t index, fixed_bytes, element_bytes;
     uint32_t length_offset;  // 0 for an instance, whose element_bytes are 0, so that sizes take no branch
-    bool sized_by_field : 1; // a mirror or a stack chunk
     bool is_wanted : 1;      // by a walk's visitor
+    bool sized_by_field : 1; // a mirror or a stack chunk
     bool needs_cursor;       // `slots` cannot describe its references
     bool has_extras;         // it refers to more than a ReferenceCursor yields
     bool keeps_roots;        // some instance is the keeper of a GC root
@@ -35,6 +35,7 @@ typedef struct {
     unsigned klass_offset, klass_shift; // of the header's word whose upper bits are the klass
     uint64_t alignment;
     uint32_t class_limit; // only a class with a lower Klass.index gets an entry
+    GPtrArray *added;     // the entries in use
     Vm *vm;
     ShapeCompleter *complete; // optional
     void *data;
@@ -53,10 +54,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShapeTable, shapes_clear)
 // For a ShapeCompleter.
 void shape_describe_references(Shape *shape, ReferenceMaps *maps);
 
-// The first entry in which the class may lie.
-ALWAYS_INLINE Shape *shape_home(const ShapeTable *table, uint64_t klass_bits) {
-    uint64_t rotated = klass_bits >> table->rotation | klass_bits << (-table->rotation & 63);
-    return (Shape *)((char *)table->entries + (rotated & table->offset_mask));
+// The offset of the first entry in which the class may lie.
+ALWAYS_INLINE uint64_t shape_home_offset(const ShapeTable *table, uint64_t klass_bits) {
+    return (klass_bits >> table->rotation | klass_bits << (-table->rotation & 63)) & table->offset_mask;
 }
 
 ALWAYS_INLINE bool shape_is_of(const Shape *shape, uint64_t klass_bits) {
@@ -69,14 +69,6 @@ const Shape *shape_search(ShapeTable *table, uint64_t klass_bits);
 // NULL if the header names no class. The Shape of a class beyond the limit lasts until this thread's next lookup.
 ALWAYS_INLINE const Shape *shape_find(ShapeTable *table, const uint8_t *header) {
     uint64_t klass_bits = load_u64(header + table->klass_offset) >> table->klass_shift;
-    const Shape *shape = shape_home(table, klass_bits);
+    const Shape *shape = (Shape *)((char *)table->entries + shape_home_offset(table, klass_bits));
     return G_LIKELY(shape_is_of(shape, klass_bits)) ? shape : shape_search(table, klass_bits);
-}
-
-// The object's fixed part must be readable. 0 if no object can have that size.
-ALWAYS_INLINE uint64_t shape_size(const ShapeTable *table, const Shape *shape, const uint8_t *bytes) {
-    if (G_UNLIKELY(shape->sized_by_field))
-        return oop_size(&table->vm->format, shape->klass, load_u32(bytes + shape->klass->size_offset));
-    return object_bytes(shape->fixed_bytes, shape->element_bytes, load_u32(bytes + shape->length_offset),
-                        table->alignment);
 }

@@ -24,7 +24,7 @@ enum {
     GENERATION_COUNT = 2,
 };
 
-// With generations a pointer is an address shifted left over 16 bits of colour.
+// With generations (gc/z/zAddress.hpp) a pointer is an address shifted left over 16 bits of colour.
 enum { COLOUR_BITS = 16, REMAP_SHIFT = 12, REMAP_BITS = 0xf000, REMEMBERED_BITS = 0x30 };
 
 // What it takes to read pointers at one instant.
@@ -65,7 +65,7 @@ typedef struct {
     uint32_t count;       // a power of two; 0 where no table covers the page
     uint8_t shift;
     bool lacks_populated_bit; // as in JDK 11, where an empty entry is all ones
-    int32_t ref_count;        // 0 once all have moved and the page is free; negative while it is compacted in place
+    int32_t ref_count; // ZForwarding::_ref_count: 0 once all objects have moved, negative during in-place relocation
 } ForwardingTable;
 
 static const uint64_t NOT_FORWARDED = UINT64_MAX;

@@ -55,8 +55,8 @@ static inline int region_age(const Region *region) {
 typedef enum {
     RANGE_PACKED,    // one object after another, from the start exactly to the end
     RANGE_MARKED,    // the objects that the mark bitmap shows; what lies between may be unreadable as objects
-    RANGE_GROWING,   // packed, but its last object may be half born
-    RANGE_SINGLE,    // one object, which may be half born, and then memory that no object uses
+    RANGE_GROWING,   // packed, but its last object may not be initialised yet
+    RANGE_SINGLE,    // one object, which may not be initialised yet, and then memory that no object uses
     RANGE_FREE_LIST, // objects and free chunks, one after another (see free_chunk.h)
 } RangeKind;
 

@@ -95,12 +95,6 @@ const ReferenceMap *reference_map_of(ReferenceMaps *maps, const Klass *klass) {
     return maps->maps->pdata[klass->index];
 }
 
-const ReferenceMap *const *reference_maps_complete(ReferenceMaps *maps) {
-    for (uint32_t i = 0; i < klass_count(maps->vm); i++)
-        reference_map_of(maps, klass_by_index(maps->vm, i));
-    return (const ReferenceMap *const *)maps->maps->pdata;
-}
-
 // A chunk's stack starts with the objects that its thread has locked, a word each, and ends with the frames, from two
 // words below `sp` on. The bitmap after it has a bit for each place where a reference could be.
 void references_begin_stack(ReferenceCursor *cursor, uint64_t size) {

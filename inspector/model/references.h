@@ -1,5 +1,5 @@
-// The one way to visit an object's references. A class's map is read once; stepping through an object then takes only
-// the object's bytes, so any thread may do it:
+// Where an object's references lie. A class's map is read once; stepping through an object then takes only the
+// object's bytes, so any thread may do it. heap/slots.h builds the loop that analyses use on this:
 //
 //     ReferenceCursor cursor = references_begin(map, bytes, size);
 //     for (uint64_t offset; (offset = references_next(&cursor));)
@@ -57,8 +57,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReferenceMaps, reference_maps_free)
 
 // Reads the map on first use, through the VM's reader. It never moves or changes. After a fault it may be empty.
 const ReferenceMap *reference_map_of(ReferenceMaps *maps, const Klass *klass);
-// Reads the map of every Klass known so far. The array, by Klass.index, holds until either function meets a new Klass.
-const ReferenceMap *const *reference_maps_complete(ReferenceMaps *maps);
 
 typedef struct {
     uint64_t next, end; // the rest of the current run

@@ -28,10 +28,8 @@ static Hop *hops_last(GArray *hops) {
 // Along a linked list most hops use the same slot as the one before. Checking that is quicker than searching the
 // holder.
 static bool slot_leads_to(const Graph *graph, const FrozenObject *holder, HeapSlot slot, Position target) {
-    const Shape *shape = holder->shape;
-    uint64_t stored =
-        slot != SLOT_CLASS && !shape->needs_cursor ? reference_stored(shape->map, holder->bytes + slot) : 0;
-    return stored && reference_decode(graph->heap, stored) == view_address(&graph->heap->view, target);
+    return slot != SLOT_CLASS && !holder->shape->needs_cursor &&
+           decoder_load(&graph->heap->decoder, holder->bytes + slot) == view_address(&graph->heap->view, target);
 }
 
 // The hops are gathered backwards. Of a long run through one field of one class, as along a linked list, only the first

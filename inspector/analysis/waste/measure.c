@@ -101,8 +101,7 @@ ALWAYS_INLINE BackingArray backing_of_array(const Measurer *measurer, const Froz
 
 ALWAYS_INLINE BackingArray backing_read(const Measurer *measurer, const Measured *holder, uint32_t offset) {
     const Graph *graph = measurer->graph;
-    uint64_t stored = reference_stored(holder->object.shape->map, holder->object.bytes + offset);
-    Position position = graph_position(graph, stored ? reference_decode(graph->heap, stored) : 0);
+    Position position = graph_position(graph, decoder_load(&graph->heap->decoder, holder->object.bytes + offset));
     Node node = position == NO_POSITION ? NO_NODE : numbering_rank(&graph->numbering, position);
     if (node == NO_NODE || tree_reach(graph->tree, node) != REACH_STRONG)
         return (BackingArray){0};
@@ -180,11 +179,9 @@ static uint64_t collection_measure(const Measurer *measurer, const Measured *mea
         return 0;
     // Not every collection keeps its size in one field.
     uint64_t occupied = 0;
-    for (uint32_t i = 0; i < backing.length; i++) {
-        uint64_t stored =
-            reference_stored(object->shape->map, backing.bytes + (uint64_t)i * backing.klass->element_bytes);
-        occupied += stored && reference_decode(measurer->graph->heap, stored);
-    }
+    for (uint32_t i = 0; i < backing.length; i++)
+        occupied += decoder_load(&measurer->graph->heap->decoder,
+                                 backing.bytes + (uint64_t)i * backing.klass->element_bytes) != 0;
     uint64_t size = MAX(occupied, info->number ? load_u32(object->bytes + info->number) : 0);
     *kind = size == 0 ? WASTE_EMPTY_COLLECTIONS : WASTE_OVERSIZED_COLLECTIONS;
     if (size == 0)
@@ -199,9 +196,9 @@ static uint64_t collection_measure(const Measurer *measurer, const Measured *mea
 // which shares the memory of another buffer. Buffer.capacity is the size of that memory.
 static uint64_t buffer_measure(const Measurer *measurer, const FrozenObject *object, WasteKind *kind) {
     const ClassInfo *info = &measurer->classes[object->shape->index];
-    uint64_t cleaner = reference_stored(object->shape->map, object->bytes + info->reference);
+    Address cleaner = decoder_load(&measurer->graph->heap->decoder, object->bytes + info->reference);
     *kind = WASTE_DIRECT_BUFFERS;
-    return cleaner && reference_decode(measurer->graph->heap, cleaner) ? load_u32(object->bytes + info->number) : 0;
+    return cleaner ? load_u32(object->bytes + info->number) : 0;
 }
 
 // The array of a string or a collection is measured with it.

@@ -113,16 +113,24 @@ static bool heap_from_memory(Call *call, GError **error) {
     return true;
 }
 
-static const char *collector_of_policy(const char *policy) {
-    static const char *const names[][2] = {
-        {"GarbageFirst", "G1"}, {"ParScav:MSC", "Parallel"}, {"Copy:MSC", "Serial"}, {"ParNew:CMS", "CMS"}};
-    for (size_t i = 0; policy && i < G_N_ELEMENTS(names); i++)
-        if (g_str_equal(policy, names[i][0]))
-            return names[i][1];
-    return policy ?: "unknown";
+// A collector as its counters show it.
+typedef struct {
+    const char *policy, *name;   // the first is the value of sun.gc.policy.name
+    bool generations_share_heap; // each can grow to the whole heap
+} CountedCollector;
+
+static CountedCollector collector_of_policy(const char *policy) {
+    static const CountedCollector known[] = {{"GarbageFirst", "G1", true},
+                                             {"ParScav:MSC", "Parallel", false},
+                                             {"Copy:MSC", "Serial", false},
+                                             {"ParNew:CMS", "CMS", false}};
+    for (size_t i = 0; policy && i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(policy, known[i].policy))
+            return known[i];
+    return (CountedCollector){.name = policy ?: "unknown"};
 }
 
-static void counters_add_generation(const PerfData *perf, int generation, Summary *summary) {
+static void counters_add_generation(const PerfData *perf, int generation, bool shares_heap, Summary *summary) {
     enum { G1_PADDING = 63 }; // G1 adds a few bytes to each capacity, so that jstat never divides by zero
     int64_t spaces = perf_number(perf, "sun.gc.generation.%d.spaces", generation);
     bool generational = perf_number(perf, "sun.gc.generation.0.spaces") == 3;
@@ -132,23 +140,23 @@ static void counters_add_generation(const PerfData *perf, int generation, Summar
         summary->used[space] += MAX(perf_number(perf, "sun.gc.generation.%d.space.%d.used", generation, i), 0);
         summary->capacity[space] = MAX(summary->capacity[space], (uint64_t)MAX(capacity, 0) & ~G1_PADDING);
     }
-    // Each of G1's generations can grow to the whole heap.
     int64_t most = MAX(perf_number(perf, "sun.gc.generation.%d.maxCapacity", generation), 0) & ~G1_PADDING;
-    summary->max_bytes = g_str_equal(summary->collector, "G1") ? most : summary->max_bytes + most;
+    summary->max_bytes = shares_heap ? most : summary->max_bytes + most;
 }
 
 static void heap_from_counters(Document *result, const PerfData *perf, const GError *refusal) {
     g_autofree char *version = perf_text(perf, "java.property.java.version");
     g_autofree char *policy = perf_text(perf, "sun.gc.policy.name");
+    CountedCollector collector = collector_of_policy(policy);
     Summary summary = {"hsperfdata",
                        "HotSpot",
                        version,
-                       collector_of_policy(policy),
+                       collector.name,
                        .full_collections = MAX(perf_number(perf, "sun.gc.collector.1.invocations"), 0),
                        .tenuring_threshold = perf_number(perf, "sun.gc.policy.tenuringThreshold")};
     summary.collections = summary.full_collections + MAX(perf_number(perf, "sun.gc.collector.0.invocations"), 0);
-    counters_add_generation(perf, 0, &summary);
-    counters_add_generation(perf, 1, &summary);
+    counters_add_generation(perf, 0, collector.generations_share_heap, &summary);
+    counters_add_generation(perf, 1, collector.generations_share_heap, &summary);
     summary_show(result, &summary);
     activity_show(result, perf, NULL);
     document_note(result,

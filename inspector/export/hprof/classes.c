@@ -20,7 +20,7 @@ static uint64_t mirror_value(const Dump *dump, Address mirror, const Field *fiel
     if (!mirror || !reader_try(dump->vm->reader, mirror + field->offset, &bits, field->bytes))
         return 0;
     if (field->type == TYPE_REFERENCE)
-        return bits ? id_of(dump, reference_decode(dump->heap, bits)) : 0;
+        return bits ? id_of(dump, decoder_decode(&dump->heap->decoder, bits)) : 0;
     return dump->options.redact && !static_is_layout_fact(dump, field) ? 0 : bits;
 }
 

@@ -36,7 +36,6 @@ static bool shape_complete(Shape *shape, void *data) {
     shape_describe_references(shape, heap->maps);
     Address mirror = shape->map->mirror;
     shape->mirror = g_hash_table_contains(heap->lasting_mirrors, GSIZE_TO_POINTER(mirror)) ? 0 : mirror;
-    heap->referring_classes[shape->index] = shape->needs_cursor || shape->slots || shape->mirror;
     return true;
 }
 
@@ -63,7 +62,6 @@ FrozenHeap *frozen_heap_open(Vm *vm, const char *scratch, GArray *roots, GError 
     roots_index(heap);
     if (!shapes_init(&heap->shapes, vm, klass_count(vm) / 2 + UNLISTED_CLASSES, shape_complete, heap, error))
         return NULL;
-    heap->referring_classes = memset(g_new(bool, heap->shapes.class_limit), true, heap->shapes.class_limit);
     return g_steal_pointer(&heap);
 }
 
@@ -74,7 +72,6 @@ void frozen_heap_free(FrozenHeap *heap) {
     g_array_unref(heap->roots);
     g_free(heap->scratch);
     shapes_clear(&heap->shapes);
-    g_free(heap->referring_classes);
     g_array_unref(heap->kept);
     g_hash_table_unref(heap->keeper_klasses);
     g_hash_table_unref(heap->lasting_mirrors);
@@ -87,7 +84,12 @@ bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error) 
 }
 
 bool *frozen_heap_referring_classes(const FrozenHeap *heap) {
-    return g_memdup2(heap->referring_classes, frozen_heap_class_limit(heap));
+    bool *refers = memset(g_new(bool, frozen_heap_class_limit(heap)), true, frozen_heap_class_limit(heap));
+    for (guint i = 0; i < heap->shapes.added->len; i++) {
+        const Shape *shape = heap->shapes.added->pdata[i];
+        refers[shape->index] = shape->needs_cursor || shape->slots || shape->mirror;
+    }
+    return refers;
 }
 
 static void frame_reference_keep(void *held, const Reference *reference) {

@@ -29,7 +29,6 @@ typedef struct {
     ReferenceDecoder decoder;
     ShapeTable shapes; // the rest is private
     uint64_t header_bytes;
-    bool *referring_classes;
     GArray *kept;               // of KeptRoot, by keeper
     GHashTable *keeper_klasses; // a set of Klasses
     GHashTable *lasting_mirrors;
@@ -58,11 +57,6 @@ static inline uint32_t frozen_heap_class_limit(const FrozenHeap *heap) {
 // it.
 bool *frozen_heap_referring_classes(const FrozenHeap *heap);
 
-// See decoder_decode.
-ALWAYS_INLINE Address reference_decode(const FrozenHeap *heap, uint64_t stored) {
-    return decoder_decode(&heap->decoder, stored);
-}
-
 typedef struct {
     Position position;
     const uint8_t *bytes;
@@ -74,6 +68,14 @@ ALWAYS_INLINE const Shape *shape_of(FrozenHeap *heap, const uint8_t *header) {
     return shape_find(&heap->shapes, header);
 }
 
+// The object's fixed part must be readable. 0 if no object can have that size.
+ALWAYS_INLINE uint64_t shape_size(const FrozenHeap *heap, const Shape *shape, const uint8_t *bytes) {
+    if (G_UNLIKELY(shape->sized_by_field))
+        return oop_size(&heap->vm->format, shape->klass, load_u32(bytes + shape->klass->size_offset));
+    return object_bytes(shape->fixed_bytes, shape->element_bytes, load_u32(bytes + shape->length_offset),
+                        heap->shapes.alignment);
+}
+
 // Reads the header at any position below the view's limit. False unless a whole object could lie there.
 ALWAYS_INLINE bool frozen_object_probe(FrozenHeap *heap, Position position, FrozenObject *object) {
     uint64_t left = view_bytes_left(&heap->view, position);
@@ -83,7 +85,7 @@ ALWAYS_INLINE bool frozen_object_probe(FrozenHeap *heap, Position position, Froz
     const Shape *shape = shape_of(heap, bytes);
     if (G_UNLIKELY(!shape || left < shape->fixed_bytes))
         return false;
-    *object = (FrozenObject){position, bytes, shape, shape_size(&heap->shapes, shape, bytes)};
+    *object = (FrozenObject){position, bytes, shape, shape_size(heap, shape, bytes)};
     return object->size - 1 < left;
 }
 
@@ -97,7 +99,7 @@ static inline bool frozen_object_find(FrozenHeap *heap, Address address, FrozenO
 ALWAYS_INLINE FrozenObject frozen_object_at(FrozenHeap *heap, Position position) {
     const uint8_t *bytes = view_bytes(&heap->view, position);
     const Shape *shape = shape_of(heap, bytes);
-    return (FrozenObject){position, bytes, shape, shape_size(&heap->shapes, shape, bytes)};
+    return (FrozenObject){position, bytes, shape, shape_size(heap, shape, bytes)};
 }
 
 // Private: the frames of a stack chunk, and the GC roots that the object keeps.

@@ -1,6 +1,5 @@
-// Objects are taken in batches, one being fetched while the other is scanned, which hides the cache misses of a
-// scattered heap. The classes in a batch follow no pattern, so each step is a loop over the batch that does not branch
-// on them: it writes every item to its output, and advances only past those that belong there.
+// Objects are taken in batches, one being prefetched while the other is scanned, which hides the cache misses of a
+// scattered heap.
 #include "heap/trace/scan.h"
 
 enum { ROUNDS_IN_A_RUN = 64, FEWEST_IN_A_BATCH = 4 };
@@ -93,6 +92,7 @@ ALWAYS_INLINE bool is_marked(const _Atomic uint64_t *starts, Position position) 
     return atomic_load_explicit(&starts[position / 64], memory_order_relaxed) >> position % 64 & 1;
 }
 
+// Whether an object is marked follows no pattern, so this takes no branch on it.
 ALWAYS_INLINE void marked_drop(const _Atomic uint64_t *starts, Batch *batch) {
     unsigned left = 0;
     for (unsigned i = 0, count = batch->count; i < count; i++) {
@@ -127,68 +127,12 @@ ALWAYS_INLINE void object_scan(Scanner *scanner, const FrozenObject *object) {
         frozen_object_visit(scanner->heap, object, 0, reference_push, scanner);
 }
 
-typedef struct {
-    const uint8_t *bytes;
-    uint64_t slots; // as in a Shape: those that are left
-} Fields;
-
-ALWAYS_INLINE void stored_push(Scanner *scanner, const uint64_t *stored, unsigned count) {
-    const HeapView view = scanner->heap->view;
-    const _Atomic uint64_t *starts = scanner->starts;
-    stack_reserve(scanner, count);
-    uint64_t *top = scanner->top;
-    for (unsigned i = 0; i < count; i++) {
-        Address object = reference_decode(scanner->heap, stored[i]);
-        Position position = *top = view_position(&view, object);
-        if (G_LIKELY(position != NO_POSITION))
-            top += !is_marked(starts, position);
-        else if (object)
-            broken_note(scanner, object);
-    }
-    scanner->top = top;
-}
-
-// Takes one slot of each object at a time.
-ALWAYS_INLINE void fields_push(Scanner *scanner, Fields *list, unsigned count, bool compressed) {
-    uint64_t stored[BATCH_OBJECTS];
-    uint64_t least = scanner->heap->decoder.least_reference;
-    for (unsigned left; count > 0; count = left) {
-        unsigned found = left = 0;
-        for (unsigned i = 0; i < count; i++) {
-            Fields fields = list[i];
-            const uint8_t *slot = fields.bytes + (size_t)__builtin_ctzll(fields.slots) * SHAPE_SLOT_BYTES;
-            uint64_t bits = stored[found] = compressed ? load_u32(slot) : load_u64(slot);
-            found += bits >= least;
-            fields.slots &= fields.slots - 1;
-            list[left] = fields;
-            left += fields.slots != 0;
-        }
-        stored_push(scanner, stored, found);
-    }
-}
-
 ALWAYS_INLINE void batch_scan(Scanner *scanner, Batch *batch) {
-    Fields fields[BATCH_OBJECTS];
-    unsigned with_fields = 0;
-    unsigned with_cursor = 0;
     marked_drop(scanner->starts, batch);
-    for (unsigned i = 0, count = batch->count; i < count; i++) {
-        FrozenObject object;
-        if (!object_claim(scanner, batch->positions[i], &object))
-            continue;
-        fields[with_fields] = (Fields){object.bytes, object.shape->slots};
-        with_fields += object.shape->slots != 0;
-        batch->positions[with_cursor] = object.position;
-        with_cursor += object.shape->needs_cursor;
-    }
-    if (scanner->heap->decoder.oops.compressed)
-        fields_push(scanner, fields, with_fields, true);
-    else
-        fields_push(scanner, fields, with_fields, false);
-    for (unsigned i = 0; i < with_cursor; i++) {
-        FrozenObject object = frozen_object_at(scanner->heap, batch->positions[i]);
-        object_scan(scanner, &object);
-    }
+    FrozenObject object;
+    for (unsigned i = 0, count = batch->count; i < count; i++)
+        if (object_claim(scanner, batch->positions[i], &object))
+            object_scan(scanner, &object);
     batch->count = 0;
 }
 

@@ -29,9 +29,12 @@ bool window_seek(Window *window, Target *target, Address address) {
     return true;
 }
 
-uint64_t window_size_beyond(Vm *vm, const Klass *klass, Address address) {
+uint64_t window_size_by_field(const Window *window, Vm *vm, const Klass *klass) {
     uint32_t count = 0;
-    return target_read(vm->target, address + klass->size_offset, &count, sizeof count)
-               ? oop_size(&vm->format, klass, count)
-               : 0;
+    uintptr_t field = window->at + klass->size_offset;
+    if (field + sizeof count <= window->end)
+        count = load_u32((const uint8_t *)field);
+    else if (!target_read(vm->target, field + window->to_address, &count, sizeof count))
+        return 0;
+    return oop_size(&vm->format, klass, count);
 }

@@ -30,7 +30,7 @@ void window_show(Window *window, Address address, const uint8_t *bytes, size_t s
 // True if so much lies between the window and the address that skipping it is worth a system call.
 bool window_is_far_from(const Window *window, Address address);
 
-// ReferenceDecoder the window to an address in its task. False if that cannot be read.
+// Moves the window to an address in its task. False if that cannot be read.
 bool window_seek(Window *window, Target *target, Address address);
 
 // Points `at` to the header at an address that is not behind the window. False if that cannot be read.
@@ -45,8 +45,8 @@ typedef struct {
     uint64_t size;
 } WindowObject;
 
-// The slow path of window_object: the size of a mirror or a stack chunk whose fields the window cuts off.
-uint64_t window_size_beyond(Vm *vm, const Klass *klass, Address address);
+// The slow path of window_object: the size of a mirror or a stack chunk, whose fields the window may cut off.
+uint64_t window_size_by_field(const Window *window, Vm *vm, const Klass *klass);
 
 // Reads the header at such an address. False if no object can have it.
 ALWAYS_INLINE bool window_object(Window *window, ShapeTable *shapes, Address address, WindowObject *object) {
@@ -56,8 +56,9 @@ ALWAYS_INLINE bool window_object(Window *window, ShapeTable *shapes, Address add
     const Shape *shape = object->shape = shape_find(shapes, object->bytes);
     if (G_UNLIKELY(!shape))
         return false;
-    object->size = G_UNLIKELY(shape->sized_by_field) && window->at + shape->fixed_bytes > window->end
-                       ? window_size_beyond(shapes->vm, shape->klass, address)
-                       : shape_size(shapes, shape, object->bytes);
+    uint32_t length = load_u32(object->bytes + shapes->klass_offset + WORD_BYTES); // need not wait for the Shape
+    object->size = G_UNLIKELY(shape->sized_by_field)
+                       ? window_size_by_field(window, shapes->vm, shape->klass)
+                       : object_bytes(shape->fixed_bytes, shape->element_bytes, length, shapes->alignment);
     return object->size != 0;
 }

@@ -14,7 +14,7 @@ typedef struct {
     void *share;
     GArray *tallies;
     Target *target;
-    Tally *fast_tallies; // of the fast loop, up to the class limit
+    Tally *fast_tallies; // of the fast loop, one for each entry of the ShapeTable
     Window lanes[WALK_LANES];
     unsigned active;       // the lanes before this one have a task
     uint64_t wanted_count; // of the objects outside the fast loop
@@ -62,14 +62,17 @@ ALWAYS_INLINE unsigned fast_loop(Worker *worker, unsigned count, HeaderFormat fo
             if (G_UNLIKELY(at[i] >= lane->limit || (allocating && is_old_copy(at[i]))))
                 goto out;
             uint64_t klass_bits = header_klass_bits(format, header);
-            const Shape *shape = shape_home(&shapes, klass_bits);
+            uint64_t offset = shape_home_offset(&shapes, klass_bits);
+            const Shape *shape = (const Shape *)((char *)shapes.entries + offset);
             if (G_UNLIKELY(!shape_is_of(shape, klass_bits) || shape->sized_by_field || (!visits && shape->is_wanted)))
                 goto out;
             uint64_t size = object_bytes(shape->fixed_bytes, shape->element_bytes, header_array_length(format, header),
                                          shapes.alignment);
-            tallies[shape->index].instances++;
+            // An address that had to wait for shape->index would hold up the loads of the next lane.
+            Tally *tally = (Tally *)((char *)tallies + offset / (sizeof(Shape) / sizeof(Tally)));
+            tally->instances++;
             atomic_signal_fence(memory_order_seq_cst); // or the compiler adds both as one vector, which is slower
-            tallies[shape->index].bytes += size;
+            tally->bytes += size;
             if (visits) {
                 *batch_end =
                     (HeapObject){at[i] + lane->to_address, load_u64(header), size, shape->klass, lane->task.space, 0};
@@ -132,7 +135,7 @@ ALWAYS_INLINE uint64_t step_checked(Worker *worker, Window *lane, Address addres
     return object.size;
 }
 
-// ReferenceDecoder the lane to an address in its task. False if the task is the lane's no more: it is batched, or
+// Moves the lane to an address in its task. False if the task is the lane's no more: it is batched, or
 // unreadable.
 static bool lane_advance(Worker *worker, Window *lane, Address address) {
     if (address - lane->to_address >= lane->limit &&
@@ -189,10 +192,8 @@ static void walk_free_list(Worker *worker, Window *lane) {
     Span span = lane->task.span;
     for (Address at = span.start; at < span.end;) {
         uint64_t size = 0;
-        if (span.end - at >= least && window_advance(lane, worker->target, at)) {
-            __builtin_prefetch((const char *)lane->at + 1024);
+        if (span.end - at >= least && window_advance(lane, worker->target, at))
             size = free_chunk_bytes(format, (const uint8_t *)lane->at) ?: step_checked(worker, lane, at, span.end - at);
-        }
         if (size == 0 || size > worker->plan->layout->reserved.end - at) {
             plan_report_break(worker->plan, &lane->task, at);
             return;
@@ -242,7 +243,7 @@ static bool lane_continue(Worker *worker, Window *lane) {
 
 void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GArray *tallies) {
     const ShapeTable *shapes = plan->shapes;
-    g_autofree Tally *fast_tallies = g_try_new0(Tally, shapes->class_limit);
+    g_autofree Tally *fast_tallies = g_try_new0(Tally, shapes->offset_mask / sizeof(Shape) + 1);
     g_autofree uint8_t *buffers = g_try_malloc_n(WALK_LANES, WINDOW_BUFFER_BYTES);
     if (!fast_tallies || !buffers) {
         plan_report_no_memory(plan);
@@ -267,6 +268,10 @@ void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GA
     }
     batch_flush(&worker, 1);
     pthread_mutex_lock(&plan->shapes->lock);
-    tallies_add(tallies, fast_tallies, MIN(klass_count(shapes->vm), shapes->class_limit));
+    for (guint i = 0; i < shapes->added->len; i++) {
+        const Shape *shape = shapes->added->pdata[i];
+        if (fast_tallies[shape - shapes->entries].instances)
+            tally_add(tally_at(tallies, shape->index), fast_tallies[shape - shapes->entries]);
+    }
     pthread_mutex_unlock(&plan->shapes->lock);
 }

@@ -34,7 +34,8 @@ BINDINGS(bindings) = {
 };
 static const PartType cms_part = {.size = sizeof(CmsOffsets), .bindings = bindings};
 
-// A card's entry is the distance in words to the start of its first block, or says to look a power of 16 cards back.
+// BlockOffsetSharedArray::_offset_array (gc/shared/blockOffsetTable.hpp; JDK 8 to 13): a card's entry is the distance
+// in words to the start of its first block, or says to look a power of 16 cards back.
 Address cms_block_start(Target *target, const BlockTable *table, Address address) {
     enum { CARD_WORDS = CARD_BYTES / WORD_BYTES, MOST_STEPS = 16 * POWERS };
     uint64_t card = (address - table->start) / CARD_BYTES;

@@ -18,6 +18,8 @@ typedef struct {
 // JDK 23 put "G1" before these types' names.
 #define EITHER(shape, name) shape "G1" name "|" shape name
 
+// In HeapRegionType::Tag (gc/g1/heapRegionType.hpp) the lowest bit tells ClosedArchiveTag from OpenArchiveTag. Only JDK
+// 9 to 20 have archive regions.
 enum { FREE_TAG = 0, CLOSED_ARCHIVE = 1 };
 
 BINDINGS(bindings) = {
@@ -104,7 +106,7 @@ static uint64_t fingerprint_of(const uint8_t *record, size_t size) {
 // After a concurrent cycle a dead object may point to an unloaded class, and so have no size.
 static void old_ranges_add(const Vm *vm, HeapLayout *layout, const G1Offsets *at, const Region *region,
                            const uint8_t *record, const G1Marks *marks) {
-    enum { FULL_ENOUGH = 1024 }; // a region with more room may be the one that promotion is filling
+    enum { FULL_ENOUGH = 1024 }; // a region with more free bytes may be the one that promotion is filling
     uint32_t tag = load_u32(record + at->tags.offset);
     bool exempt = is_archive(&at->tags, tag) && (tag & CLOSED_ARCHIVE || !jdk_trait(vm, TRAIT_G1_MARKS_OPEN_ARCHIVE));
     Address limit =
@@ -120,8 +122,8 @@ static void old_ranges_add(const Vm *vm, HeapLayout *layout, const G1Offsets *at
     heap_layout_add_range(layout, range);
 }
 
-// The VM fills the room after a humongous object. Where the filler has a class of its own, one region is walked to its
-// top as the VM's own histogram does. Elsewhere the filler would pass for an int[].
+// The VM fills the rest of the last region after a humongous object. Where the filler has a class of its own, one
+// region is walked to its top as the VM's own histogram does. Elsewhere the filler would pass for an int[].
 static void humongous_range_add(const Vm *vm, HeapLayout *layout, const Region *region, bool continues) {
     GArray *ranges = layout->ranges;
     Range *started = ranges->len ? &g_array_index(ranges, Range, ranges->len - 1) : NULL;

@@ -19,7 +19,8 @@ BINDINGS(bindings) = {
     {0},
 };
 
-// A bitmap holds the heap's start and size in words, and soon after them a pointer to its bits and their number.
+// MarkBitMap (gc/shared/markBitMap.hpp; G1CMBitMap up to JDK 11, CMBitMapRO in JDK 8) holds the heap's start and size
+// in words as _covered. Soon after them comes _bm, a BitMap: a pointer to the bits, and their number.
 static size_t bitmaps_match(const Vm *vm, Address marking, const uint64_t *words, const uint64_t *heap,
                             Bitmaps *found) {
     uint64_t bit_count = heap[1] * WORD_BYTES / vm->format.alignment;
@@ -48,7 +49,8 @@ static int bitmap_named(const Bitmaps *bitmaps, Address pointer) {
     return -1;
 }
 
-// "Previous" and "next" lie side by side after the bitmaps. The word before them may be a bitmap's pointer to itself.
+// Up to JDK 19, G1ConcurrentMark::_prev_mark_bitmap and _next_mark_bitmap lie side by side after the two bitmaps. The
+// word before them may be a bitmap's pointer to itself.
 static bool previous_find(Address marking, const uint64_t *words, Bitmaps *found) {
     for (size_t i = 0; i + 1 < MARK_WORDS; i++)
         if (bitmap_named(found, words[i]) + bitmap_named(found, words[i + 1]) == 1)
@@ -56,7 +58,8 @@ static bool previous_find(Address marking, const uint64_t *words, Bitmaps *found
     return found->previous != 0;
 }
 
-// G1CollectedHeap points to the concurrent marking's state, which points back to it and embeds the bitmaps.
+// G1CollectedHeap::_cm points to the G1ConcurrentMark (gc/g1/g1ConcurrentMark.hpp; ConcurrentMark in JDK 8). In every
+// JDK its second word, _g1h, points back to the heap, and it embeds the bitmaps.
 static bool bitmaps_find(Vm *vm, void *part, GError **error) {
     Bitmaps *found = part;
     Address heap = read_address(vm->reader, hotspot(vm)->at.collected_heap);
@@ -98,8 +101,9 @@ bool g1_marks_read(Vm *vm, Span heap, const RegionRecords *regions, G1Marks *mar
         return fail(error, ERROR_TORN, "G1's previous mark bitmap is neither of its two");
     marks->bitmap = (MarkBitmap){bitmaps->bits[previous], heap.start, __builtin_ctz(vm->format.alignment)};
 
-    // The last member that points into every region is the parsable bottom or, with two bitmaps, the next marking's
-    // top-at-mark-start, which follows the previous one's. Neither is among a region's first four words.
+    // The last member of G1HeapRegion (gc/g1/g1HeapRegion.hpp) that points into every region is _parsable_bottom since
+    // JDK 20. Before, it is _next_top_at_mark_start, which follows _prev_top_at_mark_start. Neither is among a region's
+    // first four words.
     enum { EARLIEST = 4 * WORD_BYTES };
     uint64_t offset = regions->stride - WORD_BYTES;
     while (offset > EARLIEST && !points_into_its_region(regions, offset))
@@ -110,8 +114,8 @@ bool g1_marks_read(Vm *vm, Span heap, const RegionRecords *regions, G1Marks *mar
     return fail(error, ERROR_TORN, "cannot find how far G1 has marked its regions in this VM (%s)", vm->version);
 }
 
-// HeapRegion (heapRegion.hpp) continues its base class with _rem_set, _hrm_index and _allocation_context, and then has
-// _type. The tags are those of HeapRegionType::Tag (heapRegionType.hpp).
+// In JDK 8 to 10, HeapRegion (heapRegion.hpp) continues its base class with _rem_set, _hrm_index and
+// _allocation_context, and then has _type. The tags are those of HeapRegionType::Tag (heapRegionType.hpp).
 G1Tags g1_tags_before_jdk_11(const Vm *vm, uint64_t space_bytes) {
     enum { TYPE_OFFSET = 16, EDEN = 2, SURVIVOR = 3 };
     unsigned humongous = jdk_trait(vm, TRAIT_G1_HUMONGOUS_TAG);

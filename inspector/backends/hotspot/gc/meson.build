@@ -5,7 +5,6 @@ inspector_sources += files(
   'g1.c',
   'g1_marks.c',
   'heap_ops.c',
-  'numa.c',
   'parallel.c',
   'serial.c',
   'shenandoah.c',

@@ -24,7 +24,7 @@ static const char *kind_of(const ShenandoahOffsets *at, uint32_t state) {
     return NULL;
 }
 
-// The young generation has no survivor spaces, so that word stands for the regions whose objects have survived a cycle.
+// Shenandoah has no survivor spaces, so "survivor" stands for the young regions whose objects have survived a cycle.
 static Space generational_space(const Shenandoah *shenandoah, const uint8_t *record, uint8_t affiliation) {
     const ShenandoahOffsets *at = &shenandoah->at;
     uint32_t state = load_u32(record + at->state);
@@ -36,7 +36,7 @@ static Space generational_space(const Shenandoah *shenandoah, const uint8_t *rec
     return survived ? SPACE_SURVIVOR : SPACE_EDEN;
 }
 
-// Trash keeps its top until it is recycled, and weak references may point into it until then.
+// A trash region keeps its top until it is recycled, and weak references may point into it until then.
 static Region region_decode(const Shenandoah *shenandoah, const uint8_t *record, const uint8_t *affiliation) {
     const ShenandoahOffsets *at = &shenandoah->at;
     uint32_t state = load_u32(record + at->state);

@@ -30,8 +30,8 @@ BINDINGS(bindings) = {
     {0},
 };
 
-// After the top come the words that TLABs and the collector's own buffers took, further counts, the address up to which
-// references must be updated, and the age.
+// In ShenandoahHeapRegion (gc/shenandoah/shenandoahHeapRegion.hpp), _top is followed by _tlab_allocs, _gclab_allocs,
+// further counts and _update_watermark, in JDK 11 and from 17 on. Since JDK 24, _age comes next.
 bool shenandoah_region_has_tlabs(const Shenandoah *shenandoah, const uint8_t *record) {
     return load_u64(record + shenandoah->at.top + WORD_BYTES) != 0;
 }
@@ -72,8 +72,9 @@ static bool shenandoah_amend_stamp(const Vm *vm, GcStamp *stamp) {
     return target_read_slices(vm->target, slices, G_N_ELEMENTS(slices));
 }
 
-// The heap embeds the managers behind its two GarbageCollectorMXBeans. A manager's name follows the count of its pools.
-// After the name come a handle, in newer VMs a flag, the count, a timer, three pointers and a number of threads.
+// ShenandoahHeap embeds _stw_memory_manager and _cycle_memory_manager, in JDK 11 and from 17 on. In each
+// GCMemoryManager (services/memoryManager.hpp), _name follows _num_pools. Then come _memory_mgr_obj, in newer JDKs a
+// flag, _num_collections, _accumulated_timer, three pointers and _num_gc_threads.
 static Address manager_count_find(Vm *vm, const Shenandoah *shenandoah, const char *name) {
     enum { MOST_POOLS = 10, COUNT_TO_THREADS = 7, MOST_THREADS = 4096, MAX_NAME = 32 };
     size_t count = shenandoah->at.heap_bytes / WORD_BYTES;
@@ -102,7 +103,8 @@ static bool shenandoah_finish(Vm *vm, void *part, GError **error) {
     shenandoah->shift = read_u8(reader, at->shift);
     const Flag *flag = flag_find(vm, "ShenandoahGCMode");
     g_autofree char *mode = flag ? flag_read_text(vm, flag) : NULL;
-    if (g_strcmp0(mode, "generational") == 0) // the pointer follows the one to the regions
+    // ShenandoahHeap::_affiliations (gc/shenandoah/shenandoahHeap.hpp) follows _regions, since JDK 24.
+    if (g_strcmp0(mode, "generational") == 0)
         shenandoah->affiliations = read_address(reader, shenandoah->heap + at->regions + WORD_BYTES);
     shenandoah->relocator = (Relocator){shenandoah_resolve, shenandoah_amend_stamp,
                                         .ageing = shenandoah->affiliations ? AGE_IN_BOTH : AGE_NOWHERE};

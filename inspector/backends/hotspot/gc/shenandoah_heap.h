@@ -23,7 +23,8 @@ typedef struct {
     Address affiliations; // a byte for each region; 0 unless it has generations
 } Shenandoah;
 
-enum { SHENANDOAH_OLD = 2 }; // an affiliation
+// ShenandoahAffiliation::OLD_GENERATION (gc/shenandoah/shenandoahAffiliation.hpp), since JDK 24.
+enum { SHENANDOAH_OLD = 2 };
 
 extern const PartType shenandoah_part;
 

@@ -31,7 +31,7 @@ BINDINGS(bindings) = {
 
 enum { TLAB_BYTES = 48, SETTLE_US = 3000, SETTLE_POLL_US = 50 };
 
-// A filler object must always fit after a TLAB's end.
+// A filler object must always fit after a TLAB's end: see ThreadLocalAllocBuffer::alignment_reserve, up to JDK 23.
 static uint64_t least_reserve(const Vm *vm) {
     const ObjectFormat *format = &vm->format;
     if (jdk_trait(vm, TRAIT_TLAB_RESERVES_ARRAY))
@@ -42,7 +42,8 @@ static uint64_t least_reserve(const Vm *vm) {
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     TlabOffsets *at = part;
-    // Allocation sampling lowers _end, and keeps the true end in the word after it, which is not exported.
+    // Since JDK 11 allocation sampling lowers _end. ThreadLocalAllocBuffer::_allocation_end
+    // (gc/shared/threadLocalAllocBuffer.hpp), the word after it, has the true end.
     if (at->desired_size == at->end + 2L * WORD_BYTES)
         at->end += WORD_BYTES;
     // ThreadLocalAllocBuffer::end_reserve (gc/shared/threadLocalAllocBuffer.cpp). JDK 27 keeps none for prefetching.

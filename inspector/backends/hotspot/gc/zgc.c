@@ -27,18 +27,18 @@ static unsigned generation_of(const ZgcPage *page) {
     return page->age == ZGC_AGE_OLD ? GENERATION_OLD : GENERATION_YOUNG;
 }
 
-// A worker lets go of a page's table before it frees the page (ZRelocateWork::do_forwarding, gc/z/zRelocate.cpp), and
-// meanwhile the page is full of old copies. One that has taken its place since is of the generation's latest cycle.
+// A worker releases a page's ZForwarding before it frees the page (ZRelocateWork::do_forwarding, gc/z/zRelocate.cpp),
+// and meanwhile the page is full of old copies. A new page at the same address has the generation's latest sequence
+// number.
 static bool is_emptied(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32_t last_cycle) {
-    enum { PHASE_RELOCATE = 2 };
-    // ZGeneration::_seqnum follows the phase. With one generation, the page that took the copies has the latest cycle.
+    // ZGeneration::_seqnum follows _phase. With one generation, the page that took the copies has the latest cycle.
     Address phase = zgc->phases[generation_of(page)];
     uint32_t cycle = zgc->generational ? read_u32(vm->reader, phase + sizeof(uint32_t)) : last_cycle;
-    return page->cycle < cycle && !zgc->tables_in_pages && read_u8(vm->reader, phase) == PHASE_RELOCATE;
+    return page->cycle < cycle && !zgc->tables_in_pages && read_u8(vm->reader, phase) == ZGC_PHASE_RELOCATE;
 }
 
 static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32_t last_cycle, HeapLayout *layout) {
-    enum { MEDIUM = 1, MOST_MEDIUM_OBJECTS = 8192 };
+    enum { MOST_MEDIUM_OBJECTS = 8192 }; // see ZObjectAlignmentMediumShift (gc/z/zHeuristics.cpp)
     static const char *const kinds[] = {"small page", "medium page", "large page"};
     Region region = {
         .index = page->start >> TABLE_GRANULE_SHIFT,
@@ -50,7 +50,7 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
         .bottom = zgc->base + page->start,
         .top = zgc->base + page->top,
         .end = zgc->base + page->end,
-        .alignment = page->type == MEDIUM ? (page->end - page->start) / MOST_MEDIUM_OBJECTS : 0,
+        .alignment = page->type == ZGC_PAGE_MEDIUM ? (page->end - page->start) / MOST_MEDIUM_OBJECTS : 0,
         .takes_only_copies = page->age > 0,
         .has_age = zgc->generational && page->age != ZGC_AGE_OLD,
         .age = page->age,
@@ -69,7 +69,7 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
     return region;
 }
 
-// JDK 25 has a partition for each NUMA node, a page of memory apart.
+// Since JDK 25 each NUMA node has a ZPartition. ZValueStorage::offset (gc/z/zValue.hpp) sets them 4 KiB apart.
 static uint64_t committed_read(Vm *vm, const Zgc *zgc) {
     enum { MAX_NODES = 1024 };
     const ZgcOffsets *at = &zgc->at;

@@ -1,12 +1,16 @@
-// A thread is healed lazily, from its innermost frame outwards. Its ZStackWatermark has the colour of what has been
-// healed, how far that reaches, and up to three older colours with their reaches.
+// The colours that generational ZGC (since JDK 21) keeps apart from the references of threads, compiled methods and
+// stack chunks.
+//
+// ZGC heals a thread's references lazily, from its innermost frame outwards. The thread's ZStackWatermark has the
+// colour of the healed frames, how far they reach, and up to three older colours with their reaches.
 #include "backends/hotspot/gc/zgc_colours.h"
 
 #include "backends/hotspot/cpu.h"
 #include "backends/hotspot/gc/zgc_heap.h"
 #include "backends/hotspot/hotspot.h"
 
-// Words of a ZStackWatermark.
+// The words of StackWatermark::_state, _jt, _iterator and _lock (runtime/stackWatermark.hpp), whose first is its owner.
+// ITERATOR_REACH is the offset of StackWatermarkFramesIterator::_caller (runtime/stackWatermark.cpp).
 enum { STATE = 1, THREAD = 4, ITERATOR = 5, LOCK_OWNER = 6, WATERMARK_WORDS = 40 };
 enum { OLDER_COLOURS = 3, ITERATOR_REACH = 8 };
 
@@ -29,12 +33,14 @@ static uint64_t word_at(Vm *vm, Address address) {
     return reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
 }
 
-// It has one bit for remapping, one for each generation's marking and one for remembering.
+// A store-good colour (gc/z/zAddress.hpp) has one bit for remapping, one for each generation's marking and one for
+// remembering.
 static bool is_colour(uint64_t word) {
     return word >> COLOUR_BITS == 0 && (word & 0xcf) == 0 && __builtin_popcountll(word) == 4 &&
            __builtin_popcountll(word & REMAP_BITS) == 1;
 }
 
+// StackWatermarkState (runtime/stackWatermark.hpp) is the epoch, which ZGC sets to the colour, above a bit for "done".
 static uint64_t state_colour(uint64_t state) {
     return (uint32_t)state >> 1;
 }
@@ -45,6 +51,7 @@ static bool is_watermark_of(Vm *vm, Address watermark, Address thread) {
            is_colour(state_colour(word_at(vm, watermark + STATE * WORD_BYTES)));
 }
 
+// Finds JavaThread::_stack_watermarks, whose StackWatermarks::_head (runtime/stackWatermarkSet.hpp) is that of ZGC.
 static Address watermark_find(Vm *vm, Address thread) {
     enum { MAX_THREAD_BYTES = 8192 };
     HolderOffsets *at = (HolderOffsets *)vm_part_or_fault(vm, &holder_part);
@@ -58,8 +65,8 @@ static Address watermark_find(Vm *vm, Address thread) {
     return is_watermark_of(vm, watermark, thread) ? watermark : 0;
 }
 
-// They are pairs of a colour and a reach, where 0 is the whole stack, and then the index of the newest. A new thread's
-// first pair holds the complement of a colour.
+// ZStackWatermark::_old_watermarks (gc/z/zStackWatermark.hpp) are pairs of a colour and a reach, where 0 is the whole
+// stack. _old_watermarks_newest follows them. A new thread's first pair holds the complement of a colour.
 static uint64_t older_colour(Vm *vm, Address watermark, Address frame_sp, uint64_t otherwise) {
     Address pairs = watermark + LOCK_OWNER * WORD_BYTES;
     for (; pairs < watermark + WATERMARK_WORDS * WORD_BYTES; pairs += WORD_BYTES) {
@@ -100,7 +107,8 @@ static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
     return is_colour(colour) ? colour : otherwise;
 }
 
-// It is the word after the stack, where other collectors keep a bitmap.
+// ZStackChunkGCData::_color (gc/z/zStackChunkGCData.hpp) is the word after the stack, where other collectors keep a
+// bitmap.
 static uint64_t chunk_colour(Vm *vm, const Oop *chunk, uint64_t otherwise) {
     uint32_t stack_words = word_at(vm, chunk->address + chunk->klass->size_offset);
     uint64_t colour = word_at(vm, chunk->address + chunk->klass->fixed_bytes + (uint64_t)stack_words * WORD_BYTES);

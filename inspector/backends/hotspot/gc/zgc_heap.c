@@ -43,11 +43,11 @@
 BINDINGS(z_bindings) = {ZGC_BINDINGS("Z")};
 BINDINGS(x_bindings) = {ZGC_BINDINGS("X")};
 
-// A ZGeneration begins with its virtual table, its id, pointers to the page allocator and the page table, and its map
-// of forwarding tables. Its last member that points back to it is the relocation set, after which come three counters,
-// the phase and the number of the cycle.
+// ZGeneration (gc/z/zGeneration.hpp; since JDK 21) begins with its vtable pointer, _id, _page_allocator, _page_table
+// and _forwarding_table. Its last members that point back to it are _relocate and _relocation_set. After those come
+// three counters, _phase and _seqnum.
 static bool generations_find(Vm *vm, Zgc *zgc) {
-    enum { ID = 1, ALLOCATOR, PAGE_TABLE, MAP = PAGE_TABLE + 2, LAST_PHASE = 2 };
+    enum { ID = 1, ALLOCATOR, PAGE_TABLE, MAP = PAGE_TABLE + 2 };
     size_t set_to_phase = jdk_trait(vm, TRAIT_ZGC_SET_TO_PHASE_WORDS);
     size_t count = zgc->at.heap_bytes / WORD_BYTES;
     g_autofree uint64_t *words = read_array(vm->reader, zgc->heap, count, WORD_BYTES);
@@ -62,7 +62,7 @@ static bool generations_find(Vm *vm, Zgc *zgc) {
         for (size_t set = i + MIN(relocate_words, count); set + set_to_phase < count && !zgc->phases[id]; set++) {
             uint64_t phase_and_cycle = words[set + set_to_phase];
             if (words[set] == generation && words[set - relocate_words] == generation &&
-                (uint32_t)phase_and_cycle <= LAST_PHASE && phase_and_cycle >> 32 > 0)
+                (uint32_t)phase_and_cycle <= ZGC_PHASE_RELOCATE && phase_and_cycle >> 32 > 0)
                 zgc->phases[id] = zgc->heap + (set + set_to_phase) * WORD_BYTES;
         }
     }
@@ -74,13 +74,15 @@ static PointerColours zgc_colours(Vm *vm) {
     return (PointerColours){zgc->generational, zgc->offset_mask, read_u64(vm->reader, zgc->good_mask), zgc->base};
 }
 
-// JDK 11 keeps a count of the page's holders in the word before its forwarding table.
+// In JDK 11, ZPage::_refcount (gc/z/zPage.hpp) is the word before _forwarding.
 static int32_t ref_count_of_jdk_11(const Zgc *zgc, const uint8_t *record) {
     return (int32_t)load_u32(record + zgc->at.page_table_of_forwards - WORD_BYTES);
 }
 
+// In ZPage (gc/z/zPage.hpp), _seqnum lies 4 bytes after _type in every JDK. With generations, _generation_id and _age
+// lie between them.
 bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, ZgcPage *page) {
-    enum { AGE_AFTER_TYPE = 2, CYCLE_AFTER_TYPE = 4, LARGE = 2 };
+    enum { AGE_AFTER_TYPE = 2, CYCLE_AFTER_TYPE = 4 };
     const ZgcOffsets *at = &zgc->at;
     const uint8_t *range = record + at->page_virtual;
     page->start = load_u64(range + at->start);
@@ -90,7 +92,7 @@ bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, Zgc
     page->age = zgc->generational ? record[at->page_type + AGE_AFTER_TYPE] : 0;
     page->cycle = load_u32(record + at->page_type + CYCLE_AFTER_TYPE);
     return page->start <= offset && offset < page->end && page->start <= page->top && page->top <= page->end &&
-           page->end <= zgc->offset_mask + 1 && page->type <= LARGE && page->age <= ZGC_AGE_OLD &&
+           page->end <= zgc->offset_mask + 1 && page->type <= ZGC_PAGE_LARGE && page->age <= ZGC_AGE_OLD &&
            (!zgc->tables_in_pages || ref_count_of_jdk_11(zgc, record) > 0);
 }
 
@@ -100,7 +102,7 @@ static uint64_t granule_entry(Vm *vm, Address map, uint64_t offset) {
     return reader_try(vm->reader, map + (offset >> TABLE_GRANULE_SHIFT) * WORD_BYTES, &entry, sizeof entry) ? entry : 0;
 }
 
-// The lowest bit of the page table's entry says that the page has a table.
+// In JDK 11 a ZPage embeds its ZForwardingTable (gc/z/zForwardingTable.hpp), which is _table and _size.
 static ForwardingTable forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t offset) {
     enum { MEDIUM_SHIFT = 12 };
     uint8_t record[ZGC_PAGE_RECORD_BYTES];
@@ -120,6 +122,8 @@ static ForwardingTable forwarding_of_jdk_11(Vm *vm, const Zgc *zgc, uint64_t off
 
 enum { MAX_FORWARDING_BYTES = 512 };
 
+// Since JDK 17 the entries follow their ZForwarding, as a ZAttachedArray (gc/z/zAttachedArray.hpp), which holds their
+// number.
 static ForwardingTable forwarding_of_map(Vm *vm, const Zgc *zgc, Address map, uint64_t offset) {
     const ZgcOffsets *at = &zgc->at;
     uint8_t record[MAX_FORWARDING_BYTES];
@@ -184,7 +188,7 @@ static Address plain_resolve(Vm *vm, const Zgc *zgc, const PointerColours *colou
     return forward(vm, zgc, offset, colour_stale_generations(colours, zgc_holder_colour(vm, holder, colours->good)));
 }
 
-// Whatever is no pointer stays as it is, and so names no object.
+// A word that is no valid pointer is returned unchanged, and so names no object.
 static Address zgc_resolve(Vm *vm, uint64_t word, OopHolder holder) {
     const Zgc *zgc = zgc_of(vm);
     PointerColours colours = zgc_colours(vm);
@@ -274,7 +278,7 @@ static bool zgc_finish(Vm *vm, void *part, GError **error) {
     zgc->relocator =
         (Relocator){zgc_resolve, zgc_amend_stamp, ageing, zgc_colours, zgc_forwarding_read, zgc_mapped_spans};
     zgc->tables_in_pages = at->page_table_of_forwards != ABSENT;
-    if (at->page_top == ABSENT) // JDK 11 has it right after the page's range
+    if (at->page_top == ABSENT) // in JDK 11, ZPage::_top follows _virtual
         at->page_top = at->page_virtual + 2UL * WORD_BYTES;
     if (at->forwarding_ref_count == ABSENT && at->forwarding_bytes == FORWARDING_BYTES)
         at->forwarding_ref_count = FORWARDING_REF_COUNT;

@@ -37,14 +37,19 @@ ForwardingTable zgc_forwarding_read(Vm *vm, unsigned generation, uint64_t offset
 
 typedef struct {
     uint64_t start, top, end; // offsets in the heap
-    uint8_t type;             // 0 small, 1 medium, 2 large
-    uint8_t age;              // with generations: 0 for eden, up to ZGC_AGE_OLD
-    uint32_t cycle;           // in which it was taken into use
+    uint8_t type;
+    uint8_t age;    // with generations: 0 for eden, up to ZGC_AGE_OLD
+    uint32_t cycle; // in which it was taken into use
 } ZgcPage;
 
+// ZPageType (gc/z/zPageType.hpp), ZGeneration::Phase (gc/z/zGeneration.hpp) and ZPageAge::old (gc/z/zPageAge.hpp). The
+// single generation has the same types and phases in gc/z/zGlobals.hpp.
+enum { ZGC_PAGE_SMALL, ZGC_PAGE_MEDIUM, ZGC_PAGE_LARGE };
+enum { ZGC_PHASE_MARK, ZGC_PHASE_MARK_COMPLETE, ZGC_PHASE_RELOCATE };
 enum { ZGC_AGE_OLD = 15, ZGC_PAGE_RECORD_BYTES = 128 };
 
-// The ZPage that an entry of the page table names.
+// The ZPage that an entry of the page table names. In JDK 11 the lowest bit of a ZPageTableEntry
+// (gc/z/zPageTableEntry.hpp) says that the page is being relocated.
 static inline Address zgc_page_of_entry(uint64_t entry) {
     return entry & ~1UL;
 }

@@ -27,7 +27,7 @@ def test_a_result_that_only_a_saved_register_holds_is_alive(jdk, tmp_path):
 
 
 def undecided_in(core):
-    """How many suspects `verify` cannot tell from room that is not in use yet. It must find no fault."""
+    """How many suspects `verify` cannot tell from memory that is not in use yet. It must find no fault."""
     done = oopscope.run("verify", core, "-f", "json")
     result = json.loads(done.stdout)
     assert (done.returncode, result["sound"], result["rows"]) == ((3, None, []) if result["excused"] else (0, True, []))
@@ -43,7 +43,7 @@ def young_victim(core):
 
 
 @pytest.mark.jdks(17)
-def test_verify_takes_no_room_that_a_collection_has_set_aside_for_damage(jdk, tmp_path):
+def test_verify_takes_no_memory_that_a_collection_has_set_aside_for_damage(jdk, tmp_path):
     """The thread for whose allocation it ran is still blocked."""
     def excused():
         count = undecided_in(core_at(process, "SafepointSynchronize::end", tmp_path / "core"))
@@ -52,7 +52,7 @@ def test_verify_takes_no_room_that_a_collection_has_set_aside_for_damage(jdk, tm
 
     with dumpable(jdk.home, tmp_path, "Ledger", ["-XX:+UseSerialGC", "-Xmn2m"]) as process:
         process.ask("churn")
-        assert wait_for(excused)  # now and then the dead object in that room has just its size
+        assert wait_for(excused)  # now and then the dead object in that memory has just its size
 
 
 @pytest.mark.jdks(8, 17, 25)
