@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 from collections import Counter
 
@@ -77,3 +78,17 @@ def test_a_trace_says_how_many_objects_only_a_running_frame_holds(any_jdk):
         assert result["conservative"] == sum(row["conservative"] for row in result["rows"])
         text = wait_for(lambda: "Only conservative GC roots hold" in (found := oopscope.text("histo", process, "--live")) and found)
         assert "full collection" not in text
+
+
+def test_a_stale_argument_below_an_unidentified_callee_is_no_damage():
+    """The thread is given a pc that no code has, so its OSR frame is only known to lie above the interpreted caller."""
+    with java(installed(17), "OsrArgument", flags=["-Xmx32m", "-XX:+UseSerialGC", "-XX:-TieredCompilation"]) as process:
+        spinner = wait_for(lambda: (row := oopscope.rows("threads", process, "spinner")[0])["frames"]
+                           and row["frames"][0].get("tier") == 4 and row)
+        process.ask("reuse")
+        os.kill(process.pid, signal.SIGSTOP)
+        subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(spinner["tid"]), "-ex", "set $pc = 1"],
+                       capture_output=True, check=True, timeout=60)
+        frames = oopscope.rows("threads", process, "spinner")[0]["frames"]
+        assert next(frame["method"] for frame in frames if frame["method"]) == "lambda$main$0"
+        assert not oopscope.result("histo", process, "--live").get("damage")

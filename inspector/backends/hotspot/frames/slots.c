@@ -57,12 +57,17 @@ static void operands_add(Stacks *stacks, const GArray *frames, guint index, cons
         conservative_slots_add(stacks, slots, frame, (Span){frame->sp, base}, false);
         return;
     }
-    bool passed_on = arguments_are_passed_on(stacks, frame, index > 0 ? frame - 1 : NULL);
-    count = MIN(count, types->operands - (passed_on ? types->arguments : 0));
-    for (uint32_t i = 0; i < count; i++)
-        slot_add(slots, frame,
-                 (Slot){HELD_OPERAND, (int)i, content_of_letter(frame, types, types->locals + i),
-                        .address = base - (i + 1UL) * WORD_BYTES});
+    const Frame *callee = index > 0 ? frame - 1 : NULL;
+    uint32_t own = types->operands - types->arguments;
+    count = MIN(count, arguments_are_passed_on(stacks, frame, callee) ? own : types->operands);
+    for (uint32_t i = 0; i < count; i++) {
+        SlotContent content = content_of_letter(frame, types, types->locals + i);
+        // A running thread's top frame may cover Java frames that could not be identified. The arguments may then have
+        // been passed on, and be stale.
+        if (i >= own && content == SLOT_REFERENCE && callee && callee->approximate)
+            content = SLOT_CONSERVATIVE;
+        slot_add(slots, frame, (Slot){HELD_OPERAND, (int)i, content, .address = base - (i + 1UL) * WORD_BYTES});
+    }
 }
 
 static void interpreted_slots(Stacks *stacks, const GArray *frames, guint index, GArray *slots) {
