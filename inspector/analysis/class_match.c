@@ -144,3 +144,30 @@ const Klass *class_match_one(Vm *vm, const char *typed, GError **error) {
     g_autoptr(GPtrArray) matches = classes_match(vm, typed, error);
     return matches ? class_choose_one(vm, matches, typed, error) : NULL;
 }
+
+GHashTable *klass_set_new(const GPtrArray *klasses) {
+    GHashTable *set = klasses ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; set && i < klasses->len; i++)
+        g_hash_table_add(set, klasses->pdata[i]);
+    return set;
+}
+
+static bool is_subtype_of_any(Vm *vm, const Klass *klass, GHashTable *supertypes) {
+    const Klass *super = klass_super(vm, klass);
+    for (int depth = 0; super && depth < MAX_CLASS_DEPTH; depth++, super = klass_super(vm, super))
+        if (g_hash_table_contains(supertypes, super))
+            return true;
+    g_autoptr(GPtrArray) interfaces = class_ops(vm)->interfaces(vm, klass, true);
+    for (guint i = 0; i < interfaces->len; i++)
+        if (g_hash_table_contains(supertypes, interfaces->pdata[i]))
+            return true;
+    return false;
+}
+
+void subtypes_add(Vm *vm, GPtrArray *klasses) {
+    g_autoptr(GHashTable) named = klass_set_new(klasses);
+    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
+    for (guint i = 0; i < loaded->len; i++)
+        if (is_subtype_of_any(vm, loaded->pdata[i], named))
+            g_ptr_array_add(klasses, loaded->pdata[i]);
+}

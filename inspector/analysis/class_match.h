@@ -19,3 +19,9 @@ const Klass *class_choose_one(Vm *vm, const GPtrArray *matches, const char *type
 // "java.util" for java.util.Map$Entry and its arrays; "" for the unnamed package and for primitives. The caller frees
 // it.
 char *class_package(const Klass *klass);
+
+// A set of Klasses, by their addresses in our memory; NULL for NULL.
+GHashTable *klass_set_new(const GPtrArray *klasses);
+
+// Appends every loaded class that extends or implements one of them.
+void subtypes_add(Vm *vm, GPtrArray *klasses);

@@ -23,13 +23,6 @@ static bool instances_reserve(Instances *instances, size_t more, const char *scr
     return true;
 }
 
-GHashTable *klass_set_new(const GPtrArray *klasses) {
-    GHashTable *set = klasses ? g_hash_table_new(NULL, NULL) : NULL;
-    for (guint i = 0; set && i < klasses->len; i++)
-        g_hash_table_add(set, klasses->pdata[i]);
-    return set;
-}
-
 static bool search_wants(const Klass *klass, void *data) {
     const Search *search = data;
     return (!search->klasses || g_hash_table_contains(search->klasses, klass)) &&

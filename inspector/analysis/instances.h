@@ -1,6 +1,7 @@
 // The instances of chosen classes, one by one.
 #pragma once
 
+#include "analysis/class_match.h"
 #include "base/bulk.h"
 #include "heap/census.h"
 #include "model/lock.h"
@@ -45,9 +46,6 @@ static inline uint64_t instance_size(const Instance *instance) {
 bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Census *census, GError **error);
 void instances_clear(Instances *instances);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Instances, instances_clear)
-
-// A set of Klasses, by their addresses in our memory; NULL for NULL.
-GHashTable *klass_set_new(const GPtrArray *klasses);
 
 // The age of a walked object, also when it is locked. Any thread may call it.
 static inline int heap_object_age(const Vm *vm, const HeapObject *object) {

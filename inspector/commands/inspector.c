@@ -104,10 +104,8 @@ bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **err
     g_autoptr(GError) failure = NULL;
     if (!call->vm || instant_read(call->vm, &read, &failure))
         return call->vm != NULL;
-    if (!error_is(failure, ERROR_NEEDS_COPY)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
+    if (!error_is(failure, ERROR_NEEDS_COPY))
+        return fail_with(error, &failure);
     inspector_refresh(call->inspector);
     return call_read_copy(call, attempt, error);
 }

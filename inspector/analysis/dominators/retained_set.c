@@ -116,8 +116,7 @@ static void exception_add(Ownership *ownership, const Graph *graph, Node node, u
 
 static void ownership_learn(Ownership *ownership, const Graph *graph) {
     g_array_append_vals(ownership->shares, &(LoaderShare){.loader = NO_NODE}, 1);
-    for (guint i = 0; i < graph->roots->len; i++) {
-        const Root *root = &g_array_index(graph->roots, Root, i);
+    ARRAY_FOREACH (const Root, root, graph->roots) {
         if (root->kind != ROOT_CLASS)
             continue;
         Node loader = graph_loader_of(graph, root->klass);

@@ -90,8 +90,7 @@ static bool contents_add(const Graph *graph, const GArray *ranges, Suspect *susp
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_classes = false;
     suspect->contents = g_array_sized_new(FALSE, FALSE, sizeof(ClassShare), shares->len); // so that it never moves
-    for (const ClassShare *share = (ClassShare *)shares->data; share < (ClassShare *)shares->data + shares->len;
-         share++) {
+    ARRAY_FOREACH (const ClassShare, share, shares) {
         if (!share->tally.instances)
             continue;
         has_classes |= share->klass->kind == KLASS_MIRROR;
@@ -188,8 +187,7 @@ static bool suspect_examine(Graph *graph, Suspect *suspect, GError **error) {
 static AccumulationPoint *redefining_loaders(const Graph *graph) {
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     GArray *most = NULL;
-    for (guint i = 0; i < graph->roots->len; i++) {
-        const Root *root = &g_array_index(graph->roots, Root, i);
+    ARRAY_FOREACH (const Root, root, graph->roots) {
         Node loader = root->kind == ROOT_CLASS && root->keeper ? graph_loader_of(graph, root->klass) : NO_NODE;
         if (loader == NO_NODE || tree_reach(graph->tree, loader) != REACH_STRONG || root->keeper == root->object)
             continue;

@@ -239,8 +239,7 @@ GHashTable *threads_by_address(const GPtrArray *threads) {
 }
 
 const Frame *frame_outside_locking(const ThreadStack *thread) {
-    for (guint i = 0; i < thread->frames->len; i++) {
-        const Frame *frame = &g_array_index(thread->frames, Frame, i);
+    ARRAY_FOREACH (const Frame, frame, thread->frames) {
         const char *holder = frame->method ? frame->method->holder->name : NULL;
         if (holder && !g_str_has_prefix(holder, "java.util.concurrent.locks.") &&
             !g_str_has_prefix(holder, "java.lang.") && !g_str_has_prefix(holder, "jdk.internal.") &&

@@ -44,8 +44,7 @@ void bfs_clear(BfsQueue *queue) {
 bool bfs_check(BfsQueue *queue, GError **error) {
     if (!queue->error)
         return progress_check(queue->source->progress, error);
-    g_propagate_error(error, g_steal_pointer(&queue->error));
-    return false;
+    return fail_with(error, &queue->error);
 }
 
 static size_t coming_count(const BfsQueue *queue) {

@@ -14,7 +14,7 @@ static int compare_growths(const void *a, const void *b) {
 
 static GArray *changes_rank(GArray *growths) {
     guint kept = 0;
-    for (const Growth *growth = (Growth *)growths->data; growth < (Growth *)growths->data + growths->len; growth++)
+    ARRAY_FOREACH (const Growth, growth, growths)
         if (growth_bytes(growth) || growth_instances(growth))
             g_array_index(growths, Growth, kept++) = *growth;
     g_array_sort(g_array_set_size(growths, kept), compare_growths);

@@ -57,10 +57,8 @@ void database_close(Database *database) {
 bool database_explain_failure(Database *database, GError **error) {
     if (!progress_check(database->graph->vm->progress, error))
         return false;
-    if (database->error) {
-        g_propagate_error(error, g_steal_pointer(&database->error));
-        return false;
-    }
+    if (database->error)
+        return fail_with(error, &database->error);
     if (sqlite3_errcode(database->sqlite) == SQLITE_NOMEM)
         return fail(error, ERROR_FAILED,
                     "the query needs more memory than can be taken without endangering other processes");

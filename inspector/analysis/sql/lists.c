@@ -66,11 +66,9 @@ static void roots_column(Cursor *cursor, int column, sqlite3_context *out) {
 // A root with a keeper is a reference from that object, and so a row of refs.
 static GArray *roots_sorted(const Graph *graph) {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(RootRow));
-    for (guint i = 0; i < graph->roots->len; i++) {
-        const Root *root = &g_array_index(graph->roots, Root, i);
+    ARRAY_FOREACH (const Root, root, graph->roots)
         if (!root->keeper && graph_node(graph, root->object) != NO_NODE)
             g_array_append_vals(rows, &(RootRow){root->object, root}, 1);
-    }
     g_array_sort(rows, compare_leading_u64);
     return rows;
 }

@@ -39,7 +39,7 @@ static int64_t edge_rows_add(Document *result, Graph *graph, const GArray *edges
                              GError **error) {
     g_autoptr(GString) via = g_string_new(NULL);
     int64_t dropped = 0;
-    for (const Edge *edge = (Edge *)edges->data; edge < (Edge *)edges->data + edges->len; edge++) {
+    ARRAY_FOREACH (const Edge, edge, edges) {
         Reach reach = graph_reach(graph, numbering_position(&graph->numbering, edge->from), error);
         if (reach == REACH_COUNT || !progress_check(graph->vm->progress, error))
             return -1;
@@ -62,7 +62,7 @@ static bool refs_run(Call *call, GError **error) {
     if (reach == REACH_COUNT)
         return false;
     Address address = graph_address(graph, node);
-    for (const Root *root = (Root *)graph->roots->data; root < (Root *)graph->roots->data + graph->roots->len; root++)
+    ARRAY_FOREACH (const Root, root, graph->roots)
         if (root->object == address && !root->keeper)
             root_row_add(call, root);
     size_t roots = result->row_count;

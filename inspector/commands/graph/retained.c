@@ -125,8 +125,7 @@ static void classes_list(Document *result, const Graph *graph, RankRange range) 
     g_autoptr(LoaderNames) loaders = loader_names_new(graph->vm);
     document_set_columns(result, class_columns);
     result->sort = "retained,class,loader";
-    for (const ClassShare *share = (ClassShare *)shares->data; share < (ClassShare *)shares->data + shares->len;
-         share++) {
+    ARRAY_FOREACH (const ClassShare, share, shares) {
         if (!share->tally.instances)
             continue;
         Cell loader = cell_text(result, loader_name(loaders, share->klass->loader_data));
@@ -142,8 +141,7 @@ static void loaders_list(Document *result, const Graph *graph, RankRange range) 
     g_autoptr(GArray) shares = shares_by_loader(graph, &range, 1);
     document_set_columns(result, loader_columns);
     result->sort = "retained,loader";
-    for (const LoaderShare *share = (LoaderShare *)shares->data; share < (LoaderShare *)shares->data + shares->len;
-         share++) {
+    ARRAY_FOREACH (const LoaderShare, share, shares) {
         if (!share->tally.instances)
             continue;
         Oop loader = share->loader == NO_NODE ? (Oop){0} : graph_oop(graph, share->loader);

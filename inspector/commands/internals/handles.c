@@ -135,12 +135,10 @@ static bool handles_run(Call *call, GError **error) {
         document_set_columns(call->result, slot_columns);
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(TableGroup));
     g_array_set_clear_func(groups, group_clear);
-    for (guint i = 0; i < tables->len; i++) {
-        const HandleTable *table = &g_array_index(tables, HandleTable, i);
+    ARRAY_FOREACH (const HandleTable, table, tables)
         if (table_matches(table->name, typed) && selection_has_thread(&selection, table->thread))
             handle_table_visit(call->vm, table, handle_count,
                                &(HandleCounter){&selection, lists_slots, table, .group = group_of(groups, table)});
-    }
     if (groups->len == 0)
         return fail(error, ERROR_FAILED, "no table of handles%s is named %s; `handles` lists them",
                     selection.threads ? " of a thread" : "", typed);

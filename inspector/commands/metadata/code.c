@@ -202,12 +202,10 @@ static void class_list(Call *call, const Klass *klass, void *data) {
         return;
     }
     g_autoptr(GArray) methods = klass_methods(vm, klass);
-    for (guint i = 0; i < methods->len; i++) {
-        const Method *method = &g_array_index(methods, Method, i);
+    ARRAY_FOREACH (const Method, method, methods)
         if (!out->name_glob || (g_pattern_match_simple(out->name_glob, method->name) &&
                                 g_str_has_prefix(method->descriptor, out->descriptor_prefix)))
             method_list(out, method);
-    }
 }
 
 // CLASS may be the address of a Method, or end in ".METHOD", "::METHOD" or "#METHOD". Sets `*method` to what is left of

@@ -115,7 +115,7 @@ static int64_t collection_show(const Inspection *inspection, const Oop *object) 
 static void parts_show(Call *call, const Oop *object) {
     g_autoptr(GArray) parts = object_parts(call->vm, object);
     json_t *list = json_array();
-    for (const ObjectPart *part = (ObjectPart *)parts->data; part < (ObjectPart *)parts->data + parts->len; part++)
+    ARRAY_FOREACH (const ObjectPart, part, parts)
         json_array_append_new(list, json_pack("{s:I, s:I, s:s, s:o, s:b}", "offset", (json_int_t)part->offset, "size",
                                               (json_int_t)part->bytes, "kind", part_kind_name(part), "name",
                                               cell_to_json(cell_static(part_name(part))), "reference",

@@ -45,8 +45,7 @@ static bool layout_run(Call *call, GError **error) {
     g_autoptr(GArray) parts = object_parts(vm, &model);
     int64_t internal = 0;
     int64_t external = 0;
-    for (guint i = 0; i < parts->len; i++) {
-        const ObjectPart *part = &g_array_index(parts, ObjectPart, i);
+    ARRAY_FOREACH (const ObjectPart, part, parts) {
         internal += part->kind == PART_GAP ? (int64_t)part->bytes : 0;
         external += part->kind == PART_PADDING ? (int64_t)part->bytes : 0;
         document_add(result, cell_integer((int64_t)part->offset), cell_integer((int64_t)part->bytes),

@@ -41,26 +41,6 @@ static bool span_parse(const char *text, Span *span, GError **error) {
            fail(error, ERROR_USAGE, "--within takes two addresses such as 0xf0000000-0xf0100000, not '%s'", text);
 }
 
-static bool is_subtype_of_any(Vm *vm, const Klass *klass, GHashTable *supertypes) {
-    const Klass *super = klass_super(vm, klass);
-    for (int depth = 0; super && depth < MAX_CLASS_DEPTH; depth++, super = klass_super(vm, super))
-        if (g_hash_table_contains(supertypes, super))
-            return true;
-    g_autoptr(GPtrArray) interfaces = class_ops(vm)->interfaces(vm, klass, true);
-    for (guint i = 0; i < interfaces->len; i++)
-        if (g_hash_table_contains(supertypes, interfaces->pdata[i]))
-            return true;
-    return false;
-}
-
-static void subtypes_add(Vm *vm, GPtrArray *klasses) {
-    g_autoptr(GHashTable) named = klass_set_new(klasses);
-    g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
-    for (guint i = 0; i < loaded->len; i++)
-        if (is_subtype_of_any(vm, loaded->pdata[i], named))
-            g_ptr_array_add(klasses, loaded->pdata[i]);
-}
-
 // An interface or an abstract class has no instances of its own, so the user must mean those of its subtypes.
 static bool are_abstract(Vm *vm, const GPtrArray *klasses) {
     for (guint i = 0; i < klasses->len; i++)

@@ -76,10 +76,8 @@ static void pointers_show(Document *result, const ObjectFormat *format, Span res
 // One survivor space is kept empty and does not count, except within a collection and after a failed promotion.
 static uint64_t survivor_capacity_in_use(const HeapLayout *layout) {
     uint64_t capacity = 0;
-    for (guint i = 0; i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
+    ARRAY_FOREACH (const Region, region, layout->regions)
         capacity += region->space == SPACE_SURVIVOR && region->top > region->bottom ? region->end - region->bottom : 0;
-    }
     return capacity;
 }
 
@@ -170,10 +168,8 @@ static bool heap_run(Call *call, GError **error) {
         return true;
     g_autoptr(PerfData) perf =
         !call->vm && error_is(failure, ERROR_DENIED) ? perf_read_file(call->inspector->target, NULL) : NULL;
-    if (!perf) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
+    if (!perf)
+        return fail_with(error, &failure);
     heap_from_counters(call->result, perf, failure);
     return true;
 }

@@ -31,15 +31,13 @@ static bool regions_run(Call *call, GError **error) {
         return false;
     bool filtered = request_has(call->request, "space");
     SpaceSet spaces = request_choices(call->request, "space");
-    for (guint i = 0; i < layout->regions->len; i++) {
-        const Region *region = &g_array_index(layout->regions, Region, i);
+    ARRAY_FOREACH (const Region, region, layout->regions)
         if (!filtered || spaces >> region->space & 1)
             document_add(call->result, cell_integer(region->index), cell_static(region->kind),
                          cell_static(space_names[region->space]), cell_word(region->bottom), cell_word(region->top),
                          cell_word(region->end), cell_integer((int64_t)region_used(region)),
                          cell_integer((int64_t)(region->end - region->bottom)), cell_if_known(region_age(region)),
                          cell_boolean(region->is_moving), note_of(call->result, layout, region));
-    }
     document_fact(call->result, "collector", cell_static(layout->collector->name));
     return true;
 }

@@ -97,8 +97,7 @@ static json_t *locals_to_json(FrameWriter *writer, const ThreadStack *thread, gu
     for (guint i = 0; i < locals->len; i++)
         declared |= g_array_index(locals, Local, i).descriptor != NULL;
     json_t *list = json_array();
-    for (guint i = 0; i < locals->len; i++) {
-        const Local *local = &g_array_index(locals, Local, i);
+    ARRAY_FOREACH (const Local, local, locals) {
         bool is_object = local->state == LOCAL_KNOWN && local->value.type == TYPE_REFERENCE && local->value.reference;
         if (declared && !local->name && !is_object)
             continue;

@@ -153,10 +153,8 @@ bool roots_record(Dump *dump, GError **error) {
     g_autoptr(Stacks) stacks = stacks_new(dump->vm, &failure);
     const GPtrArray *threads =
         stacks ? stacks_capture(stacks, &(StackRequest){.unmounted = dump->virtual_threads}, &failure) : NULL;
-    if (failure && !error_is(failure, ERROR_TORN)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
+    if (failure && !error_is(failure, ERROR_TORN))
+        return fail_with(error, &failure);
     if (failure && !dump->summary->damage)
         dump->summary->damage = g_strdup(failure->message);
     g_autoptr(GHashTable) frame_ids =
@@ -166,10 +164,8 @@ bool roots_record(Dump *dump, GError **error) {
     RootWriter writer = {dump, frame_ids, thread_serials, threads ? threads->len : G_MAXUINT, .depths = depths};
     for (guint i = 0; threads && i < threads->len && !dump->vm->progress->cancelled; i++)
         thread_record(&writer, stacks, threads->pdata[i]);
-    for (guint i = 0; i < dump->roots->len; i++) {
-        const Root *root = &g_array_index(dump->roots, Root, i);
+    ARRAY_FOREACH (const Root, root, dump->roots)
         if (!root->weak && !root->keeper)
             root_record(&writer, root);
-    }
     return progress_check(dump->vm->progress, error);
 }

@@ -113,8 +113,7 @@ static bool trace_run(Trace *trace, GError **error) {
                      trace);
     if (!trace->error)
         return progress_check(trace->heap->vm->progress, error);
-    g_propagate_error(error, g_steal_pointer(&trace->error));
-    return false;
+    return fail_with(error, &trace->error);
 }
 
 static void root_push(Trace *trace, Position position) {
@@ -124,8 +123,7 @@ static void root_push(Trace *trace, Position position) {
 
 static void exact_roots_push(Trace *trace) {
     const FrozenHeap *heap = trace->heap;
-    for (guint i = 0; i < heap->roots->len; i++) {
-        const HeapRoot *root = &g_array_index(heap->roots, HeapRoot, i);
+    ARRAY_FOREACH (const HeapRoot, root, heap->roots) {
         if (root->conservative || root->keeper || (root->weak && !(trace->follow >> STRENGTH_WEAK & 1)))
             continue;
         if (root->weak && trace->defer)

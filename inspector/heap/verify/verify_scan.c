@@ -173,11 +173,9 @@ static bool shape_complete(Shape *shape, void *maps) {
 bool heap_scan(ReferenceMaps *maps, const Starts *starts, Verdict *verdict, GArray *chunks, GError **error) {
     Vm *vm = maps->vm;
     const HeapLayout *layout = verdict->census.layout;
-    for (guint i = 0; i < layout->ranges->len; i++) {
-        const Range *range = &g_array_index(layout->ranges, Range, i);
+    ARRAY_FOREACH (const Range, range, layout->ranges)
         if (range->kind == RANGE_PACKED && !starts_contain(starts, range->span.start))
             suspect_add(verdict, (Fault){FAULT_HEADER, .slot = range->span.start});
-    }
     g_autoptr(GArray) stacks = stack_spans_read(vm);
     Scan scan = {
         .plan = {&scan.shapes, layout, layout->ranges, .starts_are_known = true}, starts, stacks, verdict, chunks};

@@ -198,10 +198,8 @@ static bool rounds_run(Walk *walk, GError **error) {
             again = may_advance && failed_rounds < MAX_FAILED_ROUNDS && walk_advance(walk);
         if (!again && !cause)
             return fail(error, ERROR_TORN, "collections keep interrupting the walk");
-        if (!again) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
+        if (!again)
+            return fail_with(error, &cause);
     }
 }
 

@@ -151,11 +151,9 @@ static const CodeBlob *heap_search(CodeCache *cache, const CodeHeap *heap, Addre
 }
 
 const CodeBlob *code_blob_at(CodeCache *cache, Address address) {
-    for (guint i = 0; i < cache->heaps->len; i++) {
-        const CodeHeap *heap = &g_array_index(cache->heaps, CodeHeap, i);
+    ARRAY_FOREACH (const CodeHeap, heap, cache->heaps)
         if (span_contains(heap->reserved, address))
             return heap_search(cache, heap, address);
-    }
     return NULL;
 }
 

@@ -155,11 +155,9 @@ static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
     const JavaMethod *method = frame_at(stack->frames, index)->method;
     bool in_wait = g_str_equal(method->holder->name, "java.lang.Object") && g_str_has_prefix(method->name, "wait");
     g_autoptr(GArray) slots = frame_slots(stacks, stack->frames, index);
-    for (guint i = 0; i < slots->len; i++) {
-        const Slot *slot = &g_array_index(slots, Slot, i);
+    ARRAY_FOREACH (const Slot, slot, slots)
         if (in_wait ? slot->role == HELD_LOCAL && slot->index == 0 : slot->role == HELD_MONITOR)
             return slot_object(stacks, frame_at(stack->frames, index), slot);
-    }
     return 0;
 }
 

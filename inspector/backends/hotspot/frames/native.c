@@ -44,8 +44,7 @@ void native_threads_add(Stacks *stacks) {
     g_autoptr(GHashTable) java = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < stacks->threads->len; i++)
         g_hash_table_add(java, (void *)((CapturedThread *)stacks->threads->pdata[i])->registers);
-    for (guint i = 0; i < stacks->native_threads->len; i++) {
-        const NativeThread *native = &g_array_index(stacks->native_threads, NativeThread, i);
+    ARRAY_FOREACH (const NativeThread, native, stacks->native_threads) {
         if (g_hash_table_contains(java, &native->registers))
             continue;
         CapturedThread *thread = captured_add(stacks);

@@ -108,11 +108,9 @@ static bool belongs_to(const RunningMonitor *monitor, const Frame *frame) {
 
 // They are conservative because the word that led to one may be stale.
 void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots) {
-    for (guint i = 0; i < stacks->running_monitors->len; i++) {
-        const RunningMonitor *monitor = &g_array_index(stacks->running_monitors, RunningMonitor, i);
+    ARRAY_FOREACH (const RunningMonitor, monitor, stacks->running_monitors)
         if (belongs_to(monitor, frame))
             g_array_append_vals(slots, &(Slot){HELD_MONITOR, -1, SLOT_CONSERVATIVE, .bits = monitor->object}, 1);
-    }
 }
 
 bool hotspot_frame_monitor_is_proven(const Stacks *stacks, const Frame *frame, Address object) {

@@ -10,8 +10,7 @@ typedef struct {
 
 static void evidence_add(Stacks *stacks, const GArray *objects, const GArray *frames, GArray *evidence) {
     guint thread = stacks->threads->len - 1;
-    for (guint i = 0; i < objects->len; i++) {
-        const Oop *object = &g_array_index(objects, Oop, i);
+    ARRAY_FOREACH (const Oop, object, objects) {
         size_t size = object->klass->fixed_bytes;
         const void *bytes = stacks_own(stacks, read_array(stacks->vm->reader, object->address, size, 1));
         g_array_append_vals(evidence, &(Evidence){{object->address, object->address + size}, bytes, thread}, 1);
@@ -99,8 +98,7 @@ void unmounted_check(Stacks *stacks, Unmounted *unmounted) {
     const Slice *slice = (const Slice *)unmounted->slices->data;
     bool is_read = target_read_slices(stacks->vm->target, slice, unmounted->slices->len);
     g_autofree bool *has_run = g_new0(bool, stacks->threads->len + 1);
-    for (guint i = 0; i < unmounted->evidence->len; i++) {
-        const Evidence *then = &g_array_index(unmounted->evidence, Evidence, i);
+    ARRAY_FOREACH (const Evidence, then, unmounted->evidence) {
         while (then->span.end > slice->address + slice->size)
             slice++;
         const char *now = (char *)slice->into + (then->span.start - slice->address);

@@ -55,8 +55,7 @@ void references_resolve(Stacks *stacks, ThreadStack *stack) {
         stacks->backend->monitors(stacks, frame, stacks->scratch);
         if (!stacks->request.without_locals)
             stacks->backend->slots(stacks, stack->frames, i, stacks->scratch);
-        for (guint k = 0; k < stacks->scratch->len; k++) {
-            const Slot *slot = &g_array_index(stacks->scratch, Slot, k);
+        ARRAY_FOREACH (const Slot, slot, stacks->scratch) {
             g_hash_table_remove(stacks->resolved, slot_key(slot)); // a virtual thread that has run is read again
             slot_object(stacks, frame, slot);
         }
@@ -131,11 +130,9 @@ GArray *hotspot_frame_locals(Stacks *stacks, const ThreadStack *stack, guint ind
     uint32_t count = MAX(frame_method(frame)->max_locals, frame_method(frame)->parameter_slots);
     g_autoptr(GArray) slots = frame_slots(stacks, stack->frames, index);
     g_autofree const Slot **by_number = g_new0(const Slot *, count + 1);
-    for (guint i = 0; i < slots->len; i++) {
-        const Slot *slot = &g_array_index(slots, Slot, i);
+    ARRAY_FOREACH (const Slot, slot, slots)
         if (slot->role == HELD_LOCAL && (uint32_t)slot->index < count)
             by_number[slot->index] = slot;
-    }
     g_autoptr(GArray) variables = variables_of(stacks, frame);
     const SlotTypes *types = slot_types_at(stacks, frame_method(frame), frame->bci);
     for (uint32_t number = 0; number < count; number++) {
@@ -157,8 +154,7 @@ static void frame_visit(Stacks *stacks, const GArray *frames, guint index, GHash
     g_autoptr(GArray) slots = frame_slots(stacks, frames, index);
     g_autoptr(GArray) variables = variables_of(stacks, frame);
     bool keeps_class = false;
-    for (guint i = 0; i < slots->len; i++) {
-        const Slot *slot = &g_array_index(slots, Slot, i);
+    ARRAY_FOREACH (const Slot, slot, slots) {
         Address object = slot_object(stacks, frame, slot);
         bool fresh = object && (!slot->address || g_hash_table_add(visited, GSIZE_TO_POINTER(slot->address)));
         if (!object || (!fresh && slot->role == HELD_TEMPORARY))

@@ -87,8 +87,7 @@ static void strings_find_in_regions(Vm *vm, const GArray *tables, GArray *string
     const GArray *mappings = vm->target->mappings;
     for (guint i = 0; i < tables->len; i++) {
         g_autoptr(GArray) values = NULL;
-        for (guint k = 0; k < mappings->len; k++) {
-            const Mapping *mapping = &g_array_index(mappings, Mapping, k);
+        ARRAY_FOREACH (const Mapping, mapping, mappings) {
             if (!*mapping->path || !span_contains(heap, mapping->span.start))
                 continue;
             values = values ?: table_values(vm, &g_array_index(tables, CompactTable, i));

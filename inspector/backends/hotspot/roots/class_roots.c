@@ -69,10 +69,8 @@ void class_roots_visit(RootVisit *visit) {
     g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
     g_autoptr(GArray) loaders = loaders_read(vm);
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < loaders->len; i++) {
-        LoaderData *loader = &g_array_index(loaders, LoaderData, i);
+    ARRAY_FOREACH (LoaderData, loader, loaders)
         g_hash_table_insert(by_address, GSIZE_TO_POINTER(loader->address), loader);
-    }
     for (guint i = 0; i < klasses->len; i++) {
         const Klass *klass = klasses->pdata[i];
         LoaderData *loader = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data));

@@ -42,11 +42,9 @@ void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keepe
 }
 
 void tables_roots_visit(RootVisit *visit, const GArray *tables, bool weak) {
-    for (guint i = 0; i < tables->len; i++) {
-        const HandleTable *table = &g_array_index(tables, HandleTable, i);
+    ARRAY_FOREACH (const HandleTable, table, tables)
         if (table->weak == weak)
             table_roots_visit(visit, table, 0, table->address);
-    }
 }
 
 // The VM's statics hold only objects of the JDK's own classes. A word that points to any other is a constant that
