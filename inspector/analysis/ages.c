@@ -20,10 +20,6 @@ static void *table_new(void *data G_GNUC_UNUSED) {
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-static void table_free(void *table) {
-    g_ptr_array_unref(table);
-}
-
 static inline Row *table_row(GPtrArray *table, guint index) {
     if (index >= table->len)
         g_ptr_array_set_size(table, (int)index + 1);
@@ -60,7 +56,8 @@ static bool count_merge(void *share, void *data) {
 }
 
 GArray *ages_count(Vm *vm, const GPtrArray *klasses, SpaceSet spaces, Census *census, GError **error) {
-    static const Visitor visitor = {count_wants, table_new, count_visit, count_merge, table_free, NULL};
+    static const Visitor visitor = {count_wants, table_new, count_visit, count_merge, (GDestroyNotify)g_ptr_array_unref,
+                                    NULL};
     g_autoptr(GHashTable) wanted = klass_set_new(klasses);
     g_autoptr(GPtrArray) table = table_new(NULL);
     Count count = {vm, wanted, table};

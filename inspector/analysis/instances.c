@@ -78,15 +78,11 @@ static bool instances_sort(const Search *search, Span heap, Instances *sorted, G
     return done;
 }
 
-static void part_clear(void *part) {
-    instances_clear(part);
-}
-
 bool instances_find(Vm *vm, const InstanceFilter *filter, Instances *found, Census *census, GError **error) {
     static const Visitor visitor = {search_wants, share_new, search_visit, search_merge, share_free, NULL};
     g_autoptr(GHashTable) klasses = klass_set_new(filter->klasses);
     g_autoptr(GArray) proven = g_array_new(FALSE, FALSE, sizeof(Instances));
-    g_array_set_clear_func(proven, part_clear);
+    g_array_set_clear_func(proven, (GDestroyNotify)instances_clear);
     Search search = {vm, filter, klasses, proven};
     return heap_walk(vm, &(WalkOptions){filter->spaces, filter->around, &visitor, .data = &search}, census, error) &&
            instances_sort(&search, census->layout->reserved, found, error);

@@ -6,6 +6,8 @@
 #include "heap/walk/header_batch.h"
 #include "model/free_chunk.h"
 
+#include <sys/mman.h>
+
 enum { FEW_WANTED = 256 };
 
 typedef struct {
@@ -243,16 +245,18 @@ static bool lane_continue(Worker *worker, Window *lane) {
 
 void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GArray *tallies) {
     const ShapeTable *shapes = plan->shapes;
-    g_autofree Tally *fast_tallies = g_try_new0(Tally, shapes->offset_mask / sizeof(Shape) + 1);
-    g_autofree uint8_t *buffers = g_try_malloc_n(WALK_LANES, WINDOW_BUFFER_BYTES);
-    if (!fast_tallies || !buffers) {
+    // One mapping holds the tallies and the windows' buffers. Few of its pages may be used, and calloc might touch all.
+    size_t entries = shapes->offset_mask / sizeof(Shape) + 1;
+    size_t bytes = entries * sizeof(Tally) + (size_t)WALK_LANES * WINDOW_BUFFER_BYTES;
+    Tally *fast_tallies = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fast_tallies == MAP_FAILED) {
         plan_report_no_memory(plan);
         return;
     }
     Worker worker = {plan, options, share, tallies, shapes->vm->target, .fast_tallies = fast_tallies};
     worker.batch_end = worker.batch;
     for (size_t i = 0; i < WALK_LANES; i++)
-        worker.lanes[i].buffer = buffers + i * WINDOW_BUFFER_BYTES;
+        worker.lanes[i].buffer = (uint8_t *)(fast_tallies + entries) + i * WINDOW_BUFFER_BYTES;
     for (;;) {
         while (worker.active < WALK_LANES && lane_start(&worker, &worker.lanes[worker.active]))
             worker.active++;
@@ -274,4 +278,5 @@ void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GA
             tally_add(tally_at(tallies, shape->index), fast_tallies[shape - shapes->entries]);
     }
     pthread_mutex_unlock(&plan->shapes->lock);
+    munmap(fast_tallies, bytes);
 }
