@@ -1,6 +1,5 @@
 #include "analysis/class_match.h"
 
-#include "base/text.h"
 #include "model/loader.h"
 
 #include <string.h>
@@ -61,8 +60,7 @@ static void match_name(const GPtrArray *loaded, const char *name, GPtrArray *mat
     Address address = 0;
     if (g_str_has_prefix(name, "0x"))
         g_ascii_string_to_unsigned(name + 2, 16, 0, UINT64_MAX, &address, NULL);
-    for (guint i = 0; i < loaded->len; i++) {
-        const Klass *klass = loaded->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, loaded) {
         Match match = klass->address == address ? MATCH_FULL : match_of(name, length, klass->name);
         if (match < best)
             g_ptr_array_set_size(matches, 0);

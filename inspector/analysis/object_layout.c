@@ -13,8 +13,7 @@ static void part_add(GArray *parts, ObjectPart part) {
 }
 
 static void fields_add(Vm *vm, const Oop *object, const GPtrArray *fields, GArray *parts) {
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
+    POINTERS_FOREACH (const Field, field, fields) {
         if (field->offset < parts_end(parts) || field->offset + field->bytes > object->size)
             reader_fault(vm->reader, "the field %s.%s does not fit into its object", field->holder->name, field->name);
         else

@@ -79,11 +79,9 @@ static uint32_t digest_add(uint32_t digest, Vm *vm, Address address, size_t size
 static uint32_t constants_digest(Vm *vm, const Oop *object) {
     uint32_t digest = object->size + object->length;
     g_autoptr(GPtrArray) fields = klass_instance_fields(vm, object->klass);
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
+    POINTERS_FOREACH (const Field, field, fields)
         if (field->access & ACCESS_FINAL_FIELD && field->type != TYPE_REFERENCE)
             digest = digest_add(digest, vm, object->address + field->offset, field->bytes);
-    }
     const Field *value = string_layout(vm, object->klass).value;
     Oop text;
     if (value && oop_probe(vm, oop_load(vm, object->address + value->offset), &text))

@@ -50,8 +50,7 @@ static bool map_add(Properties *found, const Oop *object, GError **error) {
 static bool system_field_read(Vm *vm, const char *name, Oop *object) {
     Address at_hand = class_ops(vm)->well_known(vm, KLASS_OF_SYSTEM); // which saves listing every class
     const Klass *system = at_hand ? klass_probe(vm, at_hand) : class_match_one(vm, "java.lang.System", NULL);
-    const Field *field = system ? field_find(vm, system, name) : NULL;
-    return field && oop_read(vm, oop_load(vm, klass_mirror(vm, system) + field->offset), object);
+    return oop_read(vm, static_load(vm, system, name), object);
 }
 
 // A library other than the JDK's keeps in Java only what the program has set or cleared since its start.

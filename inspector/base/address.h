@@ -43,4 +43,8 @@ static inline int compare_leading_u64(const void *a, const void *b) {
 // NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type, and `item` is declared
 #define ARRAY_FOREACH(Type, item, array) \
     for (Type *item = (Type *)(array)->data; item && item < (Type *)(array)->data + (array)->len; item++)
+// The same for a GPtrArray, where `item` is each pointer.
+#define POINTERS_FOREACH(Type, item, array)                 \
+    for (Type **item##_at = (Type **)(array)->pdata, *item; \
+         item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at, true); item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)

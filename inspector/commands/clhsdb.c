@@ -118,8 +118,7 @@ static GPtrArray *form_match(const char *form, const GPtrArray *given) {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     g_auto(GStrv) parts = g_strsplit(form, " ", 0);
     char **part = parts;
-    for (guint i = 0; i < given->len; i++) {
-        char *word = given->pdata[i];
+    POINTERS_FOREACH (char, word, given) {
         g_autofree char *optional = g_strdup_printf("[%s]", word);
         if (g_strv_contains((const char *const *)parts, optional))
             continue;

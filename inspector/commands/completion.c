@@ -56,8 +56,7 @@ static bool names_offer(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
     if (completion->wants_object)
         fields_offer(vm, completion);
     g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses) {
         if (klass->kind == KLASS_ARRAY && (completion->wants_object || !strchr(completion->typed, '[')))
             continue;
         class_offer(completion, klass->name);

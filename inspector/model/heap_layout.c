@@ -60,6 +60,11 @@ HeapLayout *heap_layout_estimate(Vm *vm, GError **error) {
     return layout;
 }
 
+uint64_t heap_used_estimate(Vm *vm) {
+    g_autoptr(HeapLayout) layout = heap_layout_estimate(vm, NULL);
+    return layout ? heap_layout_used(layout, ALL_SPACES) : 0;
+}
+
 void heap_layout_free(HeapLayout *layout) {
     g_array_unref(layout->regions);
     g_array_unref(layout->ranges);

@@ -163,6 +163,8 @@ static inline Span heap_reserved(Vm *vm) {
 HeapLayout *heap_layout_read(Vm *vm, GError **error);
 // The same, to size or plan a later read. It is of no proven instant, and leaves a walk free to choose one.
 HeapLayout *heap_layout_estimate(Vm *vm, GError **error);
+// The used bytes of such a layout; 0 if it cannot be read.
+uint64_t heap_used_estimate(Vm *vm);
 void heap_layout_free(HeapLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapLayout, heap_layout_free)
 

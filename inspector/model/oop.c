@@ -116,6 +116,12 @@ int64_t oop_integer(Vm *vm, const Oop *holder, const char *field, int64_t absent
                                                   : absent;
 }
 
+Address static_load(Vm *vm, const Klass *klass, const char *name) {
+    const Field *field = klass ? field_find(vm, klass, name) : NULL;
+    Address mirror = field && field_is_static(field) ? klass_mirror(vm, field->holder) : 0;
+    return mirror && !oop_is_lost(vm, mirror) ? oop_load(vm, mirror + field->offset) : 0;
+}
+
 const Klass *mirror_klass(Vm *vm, const Oop *mirror) {
     Address klass = read_address(vm->reader, mirror->address + vm->format.mirror_klass_offset);
     return klass ? klass_probe(vm, klass) : NULL; // a dead mirror may outlive its class

@@ -78,3 +78,6 @@ static inline Address oop_element_address(const Oop *array, uint32_t index) {
 
 // The class that a java.lang.Class object stands for; NULL for a primitive type.
 const Klass *mirror_klass(Vm *vm, const Oop *mirror);
+
+// What a static field refers to; 0 if the class is NULL or has no such field.
+Address static_load(Vm *vm, const Klass *klass, const char *name);

@@ -1,7 +1,6 @@
 #include "model/thread_match.h"
 
 #include "base/text.h"
-#include "model/threads.h"
 
 static bool number_matches(const ThreadStack *thread, const char *typed) {
     guint64 number;
@@ -16,8 +15,7 @@ static bool number_matches(const ThreadStack *thread, const char *typed) {
 GPtrArray *threads_match(const GPtrArray *threads, const char *typed, GError **error) {
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (guint i = 0; i < threads->len; i++) {
-        ThreadStack *thread = threads->pdata[i];
+    POINTERS_FOREACH (ThreadStack, thread, threads) {
         if (g_str_equal(thread->name, typed))
             g_ptr_array_add(named, thread);
         else if (g_pattern_match_simple(typed, thread->name) || number_matches(thread, typed))

@@ -45,8 +45,7 @@ static int usual_path_open(pid_t pid) {
 
 // A process that is not dumpable refuses us its root, and mostly its mappings too. Then we look where jstat does.
 int hsperfdata_open(Target *target) {
-    for (guint i = 0; i < target->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(target->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, target->mappings) {
         // A monitoring tool maps other VMs' files too, but only its own for writing.
         if (!strstr(mapping->path, "/hsperfdata_") || mapping->permissions[1] != 'w')
             continue;

@@ -100,6 +100,11 @@ bool reader_try(Reader *reader, Address address, void *into, size_t size) {
     return true;
 }
 
+uint64_t reader_peek(Reader *reader, Address address, size_t size) {
+    uint64_t value = 0;
+    return reader_try(reader, address, &value, size) ? value : 0;
+}
+
 static void fault_unreadable(Reader *reader, Address address) {
     reader_fault(reader, "%s has no readable memory at " ADDRESS_FORMAT, reader->target->name, address);
 }
@@ -196,6 +201,5 @@ bool reader_has_fault(const Reader *reader) {
 bool reader_check(Reader *reader, GError **error) {
     if (!reader->fault)
         return true;
-    g_propagate_error(error, g_steal_pointer(&reader->fault));
-    return false;
+    return fail_with(error, &reader->fault);
 }

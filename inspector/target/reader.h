@@ -28,6 +28,8 @@ uint64_t reader_watched_reads(const Reader *reader);
 
 // As read_bytes, but leaves no fault: for asking whether an address holds something.
 bool reader_try(Reader *reader, Address address, void *into, size_t size);
+// An unsigned number of this many bytes, or 0 if it cannot be read. It leaves no fault either.
+uint64_t reader_peek(Reader *reader, Address address, size_t size);
 
 bool read_bytes(Reader *reader, Address address, void *into, size_t size);
 uint8_t read_u8(Reader *reader, Address address);

@@ -49,8 +49,7 @@ const GArray *target_mappings(Target *target, bool refresh, GError **error) {
 }
 
 const Mapping *target_find_module(const Target *target, const char *base_name) {
-    for (guint i = 0; i < target->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(target->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, target->mappings) {
         const char *slash = strrchr(mapping->path, '/');
         if (slash && mapping->file_offset == 0 && g_str_has_prefix(slash + 1, base_name))
             return mapping;

@@ -245,11 +245,9 @@ static GPtrArray *suspects_of_points(Graph *graph, GPtrArray *points, uint64_t l
     }
     suspects_merge(graph, suspects);
     suspects_thin(graph, suspects, least);
-    for (guint i = 0; i < suspects->len; i++) {
-        Suspect *suspect = suspects->pdata[i];
+    POINTERS_FOREACH (Suspect, suspect, suspects)
         if (suspect->point->count > 1)
             other_paths_add(graph, referrers, &search, suspect->path, suspect->other_paths);
-    }
     return suspects;
 }
 

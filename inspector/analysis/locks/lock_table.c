@@ -135,8 +135,7 @@ static bool table_fill(Vm *vm, void *data, GError **error) {
         if (reader_check(vm->reader, NULL) && object_peek(vm, object).klass) // else the monitor has been freed since
             lock_of(&builder, object, LOCK_MONITOR);
     }
-    for (guint i = 0; i < table->locks->len; i++) {
-        HeldLock *lock = table->locks->pdata[i];
+    POINTERS_FOREACH (HeldLock, lock, table->locks) {
         if (lock->kind == LOCK_MONITOR)
             monitor_owner_find(&builder, lock);
         else if (lock->kind == LOCK_SYNCHRONIZER)
@@ -158,8 +157,7 @@ static const ThreadStack *blocker_of(const LockTable *table, const ThreadStack *
 static void deadlocks_find(LockTable *table) {
     const GPtrArray *threads = table->threads;
     g_autoptr(GHashTable) chain_of = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < threads->len; i++) {
-        const ThreadStack *start = threads->pdata[i];
+    POINTERS_FOREACH (const ThreadStack, start, threads) {
         const ThreadStack *thread = start;
         if (g_hash_table_contains(chain_of, start))
             continue;
@@ -229,8 +227,7 @@ void lock_table_clear(LockTable *table) {
 
 GHashTable *threads_by_address(const GPtrArray *threads) {
     GHashTable *by_address = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < threads->len; i++) {
-        ThreadStack *thread = threads->pdata[i];
+    POINTERS_FOREACH (ThreadStack, thread, threads) {
         g_hash_table_insert(by_address, GSIZE_TO_POINTER(thread->object), thread);
         if (!thread->mounted)
             g_hash_table_insert(by_address, GSIZE_TO_POINTER(thread->thread), thread);

@@ -17,13 +17,10 @@ GHashTable *shared_locks_find(Stacks *stacks, const GPtrArray *threads) {
     GHashTable *shared = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) awaited = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_address = threads_by_address(threads);
-    for (guint i = 0; i < threads->len; i++) {
-        ThreadStack *thread = threads->pdata[i];
+    POINTERS_FOREACH (ThreadStack, thread, threads)
         if (thread->wait && !g_hash_table_add(awaited, GSIZE_TO_POINTER(thread->waits_for)))
             g_hash_table_insert(shared, GSIZE_TO_POINTER(thread->waits_for), NULL);
-    }
-    for (guint i = 0; i < threads->len; i++) {
-        const ThreadStack *thread = threads->pdata[i];
+    POINTERS_FOREACH (const ThreadStack, thread, threads) {
         Address owner = thread->blocker_owner ?: thread->initializer;
         if (owner)
             g_hash_table_insert(shared, GSIZE_TO_POINTER(thread->waits_for),

@@ -3,9 +3,7 @@
 #include "analysis/instances.h"
 #include "analysis/native/heap_words.h"
 #include "analysis/object_path.h"
-#include "model/heap_layout.h"
 #include "model/references.h"
-#include "model/threads.h"
 
 Locator *locator_new(Vm *vm, GError **error) {
     GArray *areas = areas_read(vm, error);

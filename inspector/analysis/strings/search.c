@@ -278,8 +278,7 @@ static bool search_end(Search *search, bool done, GError **error) {
 
 // Enough for several to share each page that is read, and no more: a batch must be read between two collections.
 static guint distant_batch_choose(Vm *vm) {
-    g_autoptr(HeapLayout) layout = heap_layout_estimate(vm, NULL);
-    uint64_t pages = layout ? heap_layout_used(layout, ALL_SPACES) / PAGE_BYTES : 0;
+    uint64_t pages = heap_used_estimate(vm) / PAGE_BYTES;
     return CLAMP(8 * pages, 1 << 10, 1 << 20);
 }
 

@@ -1,7 +1,6 @@
 #include "backends/hotspot/backend.h"
 
 #include "backends/hotspot/gc/heap_ops.h"
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/memory.h"
 #include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/thread_ops.h"
@@ -71,8 +70,8 @@ static Address libjvm_find_export(Vm *vm, const char *name) {
 
 static PerfData *counters_read(Vm *vm, GError **error) {
     uint64_t variable = schema_lookup(hotspot(vm)->schema, "static PerfMemory::_prologue");
-    Address base = 0;
-    if (variable != ABSENT && reader_try(vm->reader, variable, &base, sizeof base) && base)
+    Address base = variable == ABSENT ? 0 : reader_peek(vm->reader, variable, WORD_BYTES);
+    if (base)
         return perf_read_block(vm->target, base, error);
     return fail_null(error, ERROR_UNSUPPORTED, "%s keeps no performance counters (-XX:-UsePerfData)", vm->target->name);
 }

@@ -1,5 +1,4 @@
 #include "backends/hotspot/flags.h"
-#include "backends/hotspot/hotspot.h"
 
 typedef struct {
     uint64_t table, count, entry_bytes, name, value, type, bits;

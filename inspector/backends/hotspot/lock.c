@@ -3,7 +3,6 @@
 #include "backends/hotspot/frames/virtual.h"
 #include "backends/hotspot/handles/handles.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 #include "model/fields.h"
 

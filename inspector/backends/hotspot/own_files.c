@@ -1,6 +1,5 @@
 #include "backends/hotspot/own_files.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "target/copy/image.h"
 #include "target/files/core.h"
 
@@ -19,8 +18,7 @@ static const PartType archive_part = {.size = sizeof(ArchiveOffsets), .bindings 
 
 // 0 if the VM has no such variable, or it cannot be read.
 static Address pointer_read(Vm *vm, uint64_t variable) {
-    Address value = 0;
-    return variable != ABSENT && reader_try(vm->reader, variable, &value, sizeof value) ? value : 0;
+    return variable == ABSENT ? 0 : reader_peek(vm->reader, variable, WORD_BYTES);
 }
 
 // MetaspaceObj (memory/allocation.hpp) has the bounds of the static and the dynamic archive together.

@@ -1,7 +1,6 @@
 #include "backends/oopvm/backend.h"
 
 #include "backends/hotspot/gc/heap_ops.h"
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/own_files.h"
 #include "backends/oopvm/held.h"

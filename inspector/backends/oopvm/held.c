@@ -1,6 +1,5 @@
 #include "backends/oopvm/held.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 #include <oopvm_segment.h>

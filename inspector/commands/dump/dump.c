@@ -20,8 +20,7 @@ static HprofOptions options_of(const Request *request) {
 // An entry is larger than its object, by its wider references and header. A bitmap marks the objects.
 static void dump_estimate(Call *call, Cost *cost) {
     enum { USUAL_PERCENT = 175, USUAL_GZIP_PERCENT = 45, HEAP_BYTES_PER_MARK_BYTE = 64 };
-    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
-    uint64_t used = layout ? heap_layout_used(layout, ALL_SPACES) : 0;
+    uint64_t used = heap_used_estimate(call->vm);
     cost->disk_bytes = used / 100 * (options_of(call->request).gzip ? USUAL_GZIP_PERCENT : USUAL_PERCENT);
     cost->memory_bytes = used / HEAP_BYTES_PER_MARK_BYTE;
 }

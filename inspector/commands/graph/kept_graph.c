@@ -57,9 +57,8 @@ Node call_node(Call *call, const char *typed, GError **error) {
 
 void graph_estimate(Call *call, Cost *cost) {
     enum { USUAL_OBJECT_BYTES = 32, GRAPH_BYTES_PER_OBJECT = 28 };
-    g_autoptr(HeapLayout) layout = call->inspector->kept ? NULL : heap_layout_read(call->vm, NULL);
-    if (layout)
-        cost->memory_bytes = heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * GRAPH_BYTES_PER_OBJECT;
+    if (!call->inspector->kept)
+        cost->memory_bytes = heap_used_estimate(call->vm) / USUAL_OBJECT_BYTES * GRAPH_BYTES_PER_OBJECT;
 }
 
 uint64_t rows_wanted(const Request *request) {

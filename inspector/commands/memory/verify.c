@@ -88,10 +88,9 @@ static bool verify_run(Call *call, GError **error) {
 
 static void verify_estimate(Call *call, Cost *cost) {
     enum { PASSES = 3, ROOTS_MS = 10, HEAP_BYTES_PER_BYTE = 16 }; // the second pass takes as long as two walks
-    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
     walk_estimate(call, cost);
     cost->pause_ms = PASSES * cost->pause_ms + ROOTS_MS;
-    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) / HEAP_BYTES_PER_BYTE : 0;
+    cost->memory_bytes = heap_used_estimate(call->vm) / HEAP_BYTES_PER_BYTE;
 }
 
 const Command verify_command = {

@@ -127,8 +127,7 @@ static void relatives_add(Page *page, const char *section, const char *label, co
 static GPtrArray *subtypes_find(Page *page) {
     GPtrArray *subtypes = g_ptr_array_new();
     bool is_interface = klass_access(page->vm, page->klass) & ACCESS_INTERFACE;
-    for (guint i = 0; i < page->loaded->len; i++) {
-        const Klass *other = page->loaded->pdata[i];
+    POINTERS_FOREACH (const Klass, other, page->loaded) {
         g_autoptr(GPtrArray) interfaces = is_interface ? klass_interfaces(page->vm, other, false) : NULL;
         if (interfaces ? g_ptr_array_find(interfaces, page->klass, NULL) : other->super == page->klass->address)
             g_ptr_array_add(subtypes, (void *)other);
@@ -187,8 +186,7 @@ static void fields_add(Page *page, bool statics) {
     g_autoptr(GPtrArray) fields = (statics ? klass_static_fields : klass_instance_fields)(vm, page->klass);
     Address mirror = statics ? klass_mirror(vm, page->klass) : 0;
     title_add(page, fields->len, statics ? "Static fields, by offset in the mirror" : "Instance fields, by offset");
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
+    POINTERS_FOREACH (const Field, field, fields) {
         Row row = {statics ? "static" : "field",
                    cell_integer(field->offset),
                    cell_access(page, ACCESS_OF_FIELD, field->access),

@@ -23,8 +23,7 @@ static bool classes_run(Call *call, GError **error) {
         return false;
     g_autoptr(LoaderNames) loaders = loader_names_new(vm);
     size_t arrays = 0;
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses) {
         const char *loader = loader_name(loaders, klass->loader_data);
         if (wanted_loader && !g_pattern_match_simple(wanted_loader, loader))
             continue;

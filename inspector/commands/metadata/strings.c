@@ -104,10 +104,9 @@ static bool strings_run(Call *call, GError **error) {
 }
 
 static void strings_estimate(Call *call, Cost *cost) {
-    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
     walk_estimate(call, cost);
     cost->pause_ms *= 4;
-    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) : 0; // if it were all strings, and each matched
+    cost->memory_bytes = heap_used_estimate(call->vm); // if it were all strings, and each matched
 }
 
 static bool strings_check(const Request *request, GError **error) {

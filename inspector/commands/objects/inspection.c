@@ -4,7 +4,6 @@
 #include "analysis/object_preview.h"
 #include "analysis/object_token.h"
 #include "commands/objects/values.h"
-#include "model/heap_layout.h"
 
 #define FIELD_COLUMNS                                                                                      \
     {"offset", COLUMN_ASCENDING}, {.key = "size"}, {"type", COLUMN_DATA_ONLY}, {"name", COLUMN_DATA_ONLY}, \

@@ -87,11 +87,10 @@ static bool objects_run(Call *call, GError **error) {
 
 static void objects_estimate(Call *call, Cost *cost) {
     enum { USUAL_OBJECT_BYTES = 32 };
-    g_autoptr(HeapLayout) layout = heap_layout_read(call->vm, NULL);
     walk_estimate(call, cost);
     cost->pause_ms *= 2;
     // If every object matched; sorting takes a second list.
-    cost->memory_bytes = layout ? heap_layout_used(layout, ALL_SPACES) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance) : 0;
+    cost->memory_bytes = heap_used_estimate(call->vm) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance);
 }
 
 static bool objects_check(const Request *request, GError **error) {

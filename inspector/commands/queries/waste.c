@@ -39,8 +39,7 @@ static bool waste_run(Call *call, GError **error) {
         return false;
     Tally totals[WASTE_KINDS] = {0};
     g_autoptr(GString) holder = g_string_new(NULL);
-    for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = findings->pdata[i];
+    POINTERS_FOREACH (const Finding, finding, findings) {
         const Klass *klass = klass_by_index(call->vm, finding->type);
         Address example = graph_address(graph, finding->example);
         tally_add(&totals[finding->kind], finding->tally);

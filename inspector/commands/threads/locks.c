@@ -54,8 +54,7 @@ static void row_add(Document *result, const HeldLock *lock) {
 
 static void cycle_write(Document *result, const LockTable *table, const GPtrArray *cycle) {
     document_warning(result, "Deadlock:");
-    for (guint i = 0; i < cycle->len; i++) {
-        const ThreadStack *thread = cycle->pdata[i];
+    POINTERS_FOREACH (const ThreadStack, thread, cycle) {
         const HeldLock *lock = g_hash_table_lookup(table->awaited, thread);
         bool waits_for_class = lock->kind == LOCK_INITIALIZATION;
         thread_link_write(result, thread->name, 0);
@@ -79,17 +78,14 @@ static void locks_write(Call *call, const LockTable *table) {
     Document *result = call->result;
     const GPtrArray *cycles = table->deadlocks;
     json_t *deadlocks = json_array();
-    for (guint i = 0; i < cycles->len; i++) {
-        const GPtrArray *cycle = cycles->pdata[i];
+    POINTERS_FOREACH (const GPtrArray, cycle, cycles) {
         json_array_append_new(deadlocks, names_to_json(cycle));
         cycle_write(result, table, cycle);
     }
-    for (guint i = 0; i < table->locks->len; i++) {
-        const HeldLock *lock = table->locks->pdata[i];
+    POINTERS_FOREACH (const HeldLock, lock, table->locks)
         if (lock->waiters->len > 0 ||
             (!request_has(call->request, "contended") && (lock->owner_name || lock->wait_set->len)))
             row_add(result, lock);
-    }
     document_fact(result, "deadlocks", cell_json(result, deadlocks));
     if (cycles->len == 0)
         document_total(result, "No deadlocks.");

@@ -57,8 +57,7 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
     const GPtrArray *candidates = matches ?: all;
     const CoreFacts *core = core_facts(call->vm->target);
     GPtrArray *selected = g_ptr_array_new();
-    for (guint i = 0; i < candidates->len; i++) {
-        ThreadStack *thread = candidates->pdata[i];
+    POINTERS_FOREACH (ThreadStack, thread, candidates) {
         bool crashed = core && core->crashed_thread && thread->tid == core->crashed_thread;
         if (state_is_wanted(call->request, thread))
             g_ptr_array_insert(selected, crashed ? 0 : -1, thread);
@@ -131,8 +130,7 @@ static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, cons
         return;
     }
     g_autoptr(GHashTable) ambiguous = writer->locals ? ambiguous_names(all) : NULL;
-    for (guint i = 0; i < threads->len; i++) {
-        const ThreadStack *thread = threads->pdata[i];
+    POINTERS_FOREACH (const ThreadStack, thread, threads) {
         bool by_id = ambiguous && g_hash_table_contains(ambiguous, thread->name);
         g_autofree char *id = by_id ? g_strdup_printf("#%" PRId64, thread->id) : NULL;
         row_add(writer, thread, id ?: thread->name, NULL);

@@ -14,12 +14,6 @@ static void box_hide(Dump *dump, Address box, Address *first) {
     object_unmark(dump, position);
 }
 
-static Address static_load(Vm *vm, const Klass *klass, const char *name) {
-    const Field *field = field_find(vm, klass, name);
-    Address mirror = field && field_is_static(field) ? klass_mirror(vm, klass) : 0;
-    return mirror ? oop_load(vm, mirror + field->offset) : 0;
-}
-
 void shared_boxes_hide(Dump *dump) {
     Vm *vm = dump->vm;
     for (uint32_t i = 0; i < klass_count(vm); i++) {

@@ -91,10 +91,8 @@ static void vm_statics_add(ClassEntry *entry, Address mirror) {
 static uint32_t instance_bytes(Vm *vm, const Klass *klass) {
     g_autoptr(GPtrArray) fields = klass_instance_fields(vm, klass);
     uint32_t bytes = 0;
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
+    POINTERS_FOREACH (const Field, field, fields)
         bytes += field->injected ? 0 : basic_type_bytes(field->type, ID_BYTES);
-    }
     return bytes;
 }
 

@@ -85,10 +85,8 @@ bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error) 
 
 bool *frozen_heap_referring_classes(const FrozenHeap *heap) {
     bool *refers = memset(g_new(bool, frozen_heap_class_limit(heap)), true, frozen_heap_class_limit(heap));
-    for (guint i = 0; i < heap->shapes.added->len; i++) {
-        const Shape *shape = heap->shapes.added->pdata[i];
+    POINTERS_FOREACH (const Shape, shape, heap->shapes.added)
         refers[shape->index] = shape->needs_cursor || shape->slots || shape->mirror;
-    }
     return refers;
 }
 

@@ -225,7 +225,5 @@ bool heap_walk_ranges(Vm *vm, const WalkOptions *options, Census *census, GError
 }
 
 double heap_walk_estimate_ms(Vm *vm, void *unused G_GNUC_UNUSED) {
-    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
-    uint64_t used = layout ? heap_layout_used(layout, ALL_SPACES) : 0;
-    return 2 + (double)used / BYTES_PER_WORKER_MS / parallel_worker_count();
+    return 2 + (double)heap_used_estimate(vm) / BYTES_PER_WORKER_MS / parallel_worker_count();
 }

@@ -272,11 +272,9 @@ void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GA
     }
     batch_flush(&worker, 1);
     pthread_mutex_lock(&plan->shapes->lock);
-    for (guint i = 0; i < shapes->added->len; i++) {
-        const Shape *shape = shapes->added->pdata[i];
+    POINTERS_FOREACH (const Shape, shape, shapes->added)
         if (fast_tallies[shape - shapes->entries].instances)
             tally_add(tally_at(tallies, shape->index), fast_tallies[shape - shapes->entries]);
-    }
     pthread_mutex_unlock(&plan->shapes->lock);
     munmap(fast_tallies, bytes);
 }

@@ -194,8 +194,7 @@ void scan_probed(Scan *scan) {
 // JDK 14, and ImmutableCollections.EMPTY since JDK 15.
 static Address absence_marker(Vm *vm) {
     g_autoptr(GPtrArray) loaded = klasses_loaded(vm);
-    for (guint i = 0; i < loaded->len; i++) {
-        const Klass *klass = loaded->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, loaded) {
         const Field *field =
             g_str_equal(klass->name, "java.util.ImmutableCollections") ? field_find(vm, klass, "EMPTY") : NULL;
         if (field)

@@ -1,6 +1,5 @@
 #include "backends/hotspot/code/blob_details.h"
 #include "backends/hotspot/code/offsets.h"
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
 
 enum { MAX_HEAPS = 16, FREE_SEGMENT = 0xff, MAX_NAME = 200, MAX_FRAME_WORDS = 1 << 20 };

@@ -35,10 +35,8 @@ Method *code_methods_read(Vm *vm, const GPtrArray *blobs) {
             g_ptr_array_add(by_address, &methods[i]);
     }
     g_ptr_array_sort(by_address, compare_methods);
-    for (guint i = 0; i < by_address->len; i++) {
-        Method *method = by_address->pdata[i];
+    POINTERS_FOREACH (Method, method, by_address)
         if (!method_probe(vm, method->address, method))
             method->holder = NULL;
-    }
     return methods;
 }

@@ -3,7 +3,6 @@
 #include "backends/hotspot/ctype.h"
 
 #include "backends/hotspot/code/blob_details.h"
-#include "backends/hotspot/hotspot.h"
 #include "model/oop.h"
 
 #define AT(member) offsetof(CodeOffsets, member)

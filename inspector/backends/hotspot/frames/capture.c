@@ -155,8 +155,7 @@ static bool may_stop_again(const Stacks *stacks) {
 static bool capture_decode(Stacks *stacks, GError **error) {
     Vm *vm = stacks->vm;
     bool damaged = false;
-    for (guint i = 0; i < stacks->threads->len; i++) {
-        CapturedThread *thread = stacks->threads->pdata[i];
+    POINTERS_FOREACH (CapturedThread, thread, stacks->threads) {
         thread_decode(stacks, thread);
         identity_finish(stacks, &thread->stack);
         if (stacks->request.native)

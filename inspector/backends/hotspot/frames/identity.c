@@ -204,8 +204,7 @@ static void class_wait_recognize(Vm *vm, ThreadStack *stack) {
     if (!at || !oop_probe(vm, stack->waits_for, &lock) || lock.length > 0 || !g_str_equal(lock.klass->name, "int[]"))
         return;
     g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses) {
         Address initializer = initializer_of(vm, at, klass);
         if (initializer && mirror_refers_to(vm, klass_mirror(vm, klass), lock.address)) {
             class_wait_set(vm, stack, klass, initializer);

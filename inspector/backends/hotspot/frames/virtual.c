@@ -2,7 +2,6 @@
 
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
-#include "backends/hotspot/thread_ops.h"
 #include "model/chain.h"
 #include "model/fields.h"
 #include "model/proof.h"
@@ -10,9 +9,7 @@
 enum { MAX_KEYS = 1 << 26, MAX_RESIZES = 32 };
 
 static bool static_follow(Vm *vm, const Klass *klass, const char *name, Oop *object) {
-    const Field *field = klass ? field_find(vm, klass, name) : NULL;
-    Address mirror = field && field_is_static(field) ? klass_mirror(vm, field->holder) : 0;
-    return mirror && !oop_is_lost(vm, mirror) && oop_read(vm, oop_load(vm, mirror + field->offset), object);
+    return oop_read(vm, static_load(vm, klass, name), object);
 }
 
 static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name) {

@@ -1,7 +1,6 @@
 #include "backends/hotspot/gc/shenandoah_heap.h"
 
 #include "backends/hotspot/flags.h"
-#include "backends/hotspot/hotspot.h"
 #include "model/heap_layout.h"
 
 #define AT(member) offsetof(Shenandoah, at.member)

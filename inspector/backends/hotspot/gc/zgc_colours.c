@@ -28,11 +28,6 @@ BINDINGS(bindings) = {
 };
 static const PartType holder_part = {.size = sizeof(HolderOffsets), .bindings = bindings};
 
-static uint64_t word_at(Vm *vm, Address address) {
-    uint64_t word = 0;
-    return reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
-}
-
 // A store-good colour (gc/z/zAddress.hpp) has one bit for remapping, one for each generation's marking and one for
 // remembering.
 static bool is_colour(uint64_t word) {
@@ -47,8 +42,8 @@ static uint64_t state_colour(uint64_t state) {
 
 static bool is_watermark_of(Vm *vm, Address watermark, Address thread) {
     return watermark % WORD_BYTES == 0 && watermark > UINT32_MAX &&
-           word_at(vm, watermark + THREAD * WORD_BYTES) == thread &&
-           is_colour(state_colour(word_at(vm, watermark + STATE * WORD_BYTES)));
+           reader_peek(vm->reader, watermark + THREAD * WORD_BYTES, WORD_BYTES) == thread &&
+           is_colour(state_colour(reader_peek(vm->reader, watermark + STATE * WORD_BYTES, WORD_BYTES)));
 }
 
 // Finds JavaThread::_stack_watermarks, whose StackWatermarks::_head (runtime/stackWatermarkSet.hpp) is that of ZGC.
@@ -59,9 +54,9 @@ static Address watermark_find(Vm *vm, Address thread) {
         return 0;
     uint64_t end = MIN(at->thread_bytes, MAX_THREAD_BYTES);
     for (uint64_t offset = WORD_BYTES; !at->watermark && offset < end; offset += WORD_BYTES)
-        if (is_watermark_of(vm, word_at(vm, thread + offset), thread))
+        if (is_watermark_of(vm, reader_peek(vm->reader, thread + offset, WORD_BYTES), thread))
             at->watermark = offset;
-    Address watermark = word_at(vm, thread + at->watermark);
+    Address watermark = reader_peek(vm->reader, thread + at->watermark, WORD_BYTES);
     return is_watermark_of(vm, watermark, thread) ? watermark : 0;
 }
 
@@ -70,14 +65,14 @@ static Address watermark_find(Vm *vm, Address thread) {
 static uint64_t older_colour(Vm *vm, Address watermark, Address frame_sp, uint64_t otherwise) {
     Address pairs = watermark + LOCK_OWNER * WORD_BYTES;
     for (; pairs < watermark + WATERMARK_WORDS * WORD_BYTES; pairs += WORD_BYTES) {
-        uint64_t first = word_at(vm, pairs);
-        uint32_t newest = word_at(vm, pairs + 2UL * OLDER_COLOURS * WORD_BYTES);
+        uint64_t first = reader_peek(vm->reader, pairs, WORD_BYTES);
+        uint32_t newest = reader_peek(vm->reader, pairs + 2UL * OLDER_COLOURS * WORD_BYTES, WORD_BYTES);
         if ((!is_colour(first) && !is_colour(first ^ 0xfff0)) || newest >= OLDER_COLOURS)
             continue;
         for (int64_t i = newest; i >= 0; i--) {
-            Address reach = word_at(vm, pairs + (2 * i + 1) * WORD_BYTES);
+            Address reach = reader_peek(vm->reader, pairs + (2 * i + 1) * WORD_BYTES, WORD_BYTES);
             if (!reach || frame_sp <= reach)
-                return word_at(vm, pairs + 2 * i * WORD_BYTES);
+                return reader_peek(vm->reader, pairs + 2 * i * WORD_BYTES, WORD_BYTES);
         }
         break;
     }
@@ -88,9 +83,10 @@ static uint64_t thread_colour(Vm *vm, Address thread, Address frame_sp, uint64_t
     Address watermark = watermark_find(vm, thread);
     if (!watermark)
         return otherwise;
-    uint64_t state = word_at(vm, watermark + STATE * WORD_BYTES);
+    uint64_t state = reader_peek(vm->reader, watermark + STATE * WORD_BYTES, WORD_BYTES);
     bool all_healed = state & 1;
-    if (all_healed || frame_sp <= word_at(vm, word_at(vm, watermark + ITERATOR * WORD_BYTES) + ITERATOR_REACH))
+    Address iterator = reader_peek(vm->reader, watermark + ITERATOR * WORD_BYTES, WORD_BYTES);
+    if (all_healed || frame_sp <= reader_peek(vm->reader, iterator + ITERATOR_REACH, WORD_BYTES))
         return state_colour(state);
     return older_colour(vm, watermark, frame_sp, state_colour(state));
 }
@@ -100,9 +96,10 @@ static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
     const HolderOffsets *at = vm_part_or_fault(vm, &holder_part);
     if (!at)
         return otherwise;
-    Address code = at->code_begin != ABSENT ? word_at(vm, blob + at->code_begin)
-                                            : blob + (uint32_t)word_at(vm, blob + at->code_offset);
-    uint16_t complete = word_at(vm, blob + at->frame_complete);
+    Address code = at->code_begin != ABSENT
+                       ? reader_peek(vm->reader, blob + at->code_begin, WORD_BYTES)
+                       : blob + (uint32_t)reader_peek(vm->reader, blob + at->code_offset, WORD_BYTES);
+    uint16_t complete = reader_peek(vm->reader, blob + at->frame_complete, WORD_BYTES);
     uint32_t colour = hotspot_cpu(vm)->entry_barrier_guard(vm->reader, code + complete);
     return is_colour(colour) ? colour : otherwise;
 }
@@ -110,8 +107,9 @@ static uint64_t code_colour(Vm *vm, Address blob, uint64_t otherwise) {
 // ZStackChunkGCData::_color (gc/z/zStackChunkGCData.hpp) is the word after the stack, where other collectors keep a
 // bitmap.
 static uint64_t chunk_colour(Vm *vm, const Oop *chunk, uint64_t otherwise) {
-    uint32_t stack_words = word_at(vm, chunk->address + chunk->klass->size_offset);
-    uint64_t colour = word_at(vm, chunk->address + chunk->klass->fixed_bytes + (uint64_t)stack_words * WORD_BYTES);
+    uint32_t stack_words = reader_peek(vm->reader, chunk->address + chunk->klass->size_offset, WORD_BYTES);
+    uint64_t colour = reader_peek(
+        vm->reader, chunk->address + chunk->klass->fixed_bytes + (uint64_t)stack_words * WORD_BYTES, WORD_BYTES);
     return is_colour(colour) ? colour : otherwise;
 }
 
@@ -124,5 +122,5 @@ uint64_t zgc_holder_colour(Vm *vm, OopHolder holder, uint64_t otherwise) {
 
 bool zgc_thread_is_being_healed(Vm *vm, Address thread) {
     Address watermark = watermark_find(vm, thread);
-    return watermark && word_at(vm, watermark + LOCK_OWNER * WORD_BYTES);
+    return watermark && reader_peek(vm->reader, watermark + LOCK_OWNER * WORD_BYTES, WORD_BYTES);
 }

@@ -2,7 +2,6 @@
 
 #include "backends/hotspot/flags.h"
 #include "backends/hotspot/gc/zgc_colours.h"
-#include "backends/hotspot/hotspot.h"
 
 #define AT(member) offsetof(ZgcOffsets, member)
 
@@ -98,8 +97,7 @@ bool zgc_page_decode(const Zgc *zgc, const uint8_t *record, uint64_t offset, Zgc
 
 // An entry of one of the maps that have a word for each granule; 0 if it cannot be read.
 static uint64_t granule_entry(Vm *vm, Address map, uint64_t offset) {
-    uint64_t entry = 0;
-    return reader_try(vm->reader, map + (offset >> TABLE_GRANULE_SHIFT) * WORD_BYTES, &entry, sizeof entry) ? entry : 0;
+    return reader_peek(vm->reader, map + (offset >> TABLE_GRANULE_SHIFT) * WORD_BYTES, WORD_BYTES);
 }
 
 // In JDK 11 a ZPage embeds its ZForwardingTable (gc/z/zForwardingTable.hpp), which is _table and _size.

@@ -10,8 +10,7 @@ enum { BLOCK_SLOTS = 64, BLOCK_ALLOCATED = BLOCK_SLOTS * WORD_BYTES, BLOCK_OWNER
 enum { MAX_BLOCKS = 1 << 26, MAX_NAME = 64 };
 
 static uint64_t word_or_zero(Vm *vm, Address address) {
-    uint64_t word;
-    return address % WORD_BYTES == 0 && reader_try(vm->reader, address, &word, sizeof word) ? word : 0;
+    return address % WORD_BYTES == 0 ? reader_peek(vm->reader, address, WORD_BYTES) : 0;
 }
 
 // The name of the OopStorage at the address; NULL if there is none. An empty one has no block to prove it by.

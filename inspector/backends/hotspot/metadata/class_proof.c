@@ -29,11 +29,9 @@ void klasses_check_loaded(Vm *vm, const GPtrArray *klasses) {
     g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
     for (LoaderCursor cursor = {0}; class_ops(vm)->next_loader(vm, &cursor);)
         g_hash_table_add(alive, GSIZE_TO_POINTER(cursor.loader_data));
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses)
         if (klass->loader_data && !g_hash_table_contains(alive, GSIZE_TO_POINTER(klass->loader_data)))
             reader_fault(vm->reader, "%s was unloaded during the read", klass->name);
-    }
 }
 
 static Fingerprint fingerprint_read(Vm *vm, const Klass *klass) {

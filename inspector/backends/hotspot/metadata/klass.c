@@ -28,10 +28,8 @@ const char *symbol_text(Vm *vm, Address symbol) {
 }
 
 static bool lists_ancestor(Vm *vm, Address klass, size_t depth, Address ancestor) {
-    Address listed;
-    return reader_try(vm->reader, klass + hotspot(vm)->at.klass.primary_supers + depth * WORD_BYTES, &listed,
-                      sizeof listed) &&
-           listed == ancestor;
+    Address supers = klass + hotspot(vm)->at.klass.primary_supers;
+    return reader_peek(vm->reader, supers + depth * WORD_BYTES, WORD_BYTES) == ancestor;
 }
 
 // Klass::_primary_supers lists its first ancestors, from Object down to itself. Interfaces and deep classes are not in
@@ -57,9 +55,8 @@ static bool is_of_kind(Vm *vm, Address klass, uint64_t wanted) {
 
 Address klass_refined_from(Vm *vm, Address klass) {
     __auto_type at = &hotspot(vm)->at.klass;
-    Address super = 0;
     bool is_refined = is_of_kind(vm, klass, at->reference_array_kind) || is_of_kind(vm, klass, at->flat_array_kind);
-    return is_refined && reader_try(vm->reader, klass + at->super, &super, sizeof super) ? super : 0;
+    return is_refined ? reader_peek(vm->reader, klass + at->super, WORD_BYTES) : 0;
 }
 
 // Klass::_layout_helper (oops/klass.hpp).
@@ -95,11 +92,10 @@ static bool layout_helper_decode(Vm *vm, int32_t helper, Klass *klass) {
 static Address loader_data_read(Vm *vm, const Klass *klass, const char *name) {
     const CoreOffsets *at = &hotspot(vm)->at;
     Address holder = klass->address;
-    Address loader_data = 0;
     if (klass->kind == KLASS_ARRAY && at->klass.next_link == ABSENT &&
         (!strchr(name, ';') || !reader_try(vm->reader, holder + at->bottom_klass, &holder, 8)))
         return 0;
-    return reader_try(vm->reader, holder + at->klass.loader_data, &loader_data, sizeof loader_data) ? loader_data : 0;
+    return reader_peek(vm->reader, holder + at->klass.loader_data, WORD_BYTES);
 }
 
 static bool klass_decode(Vm *vm, Klass *klass, GString *name) {

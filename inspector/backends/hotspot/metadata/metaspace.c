@@ -4,7 +4,6 @@
 // Since then it points to a MetaspaceContext, which has _name and then _vslist.
 #include "backends/hotspot/metadata/metaspace.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"
 
 enum { MAX_LISTS = 2, MAX_NODES = 1 << 16, HEAD_WORDS = 6, GRANULE_BYTES = 64 * 1024 };

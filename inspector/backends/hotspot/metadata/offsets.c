@@ -1,6 +1,5 @@
 #include "backends/hotspot/metadata/offsets.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/pool.h"
 
 #define AT(member) offsetof(MetadataOffsets, member)

@@ -9,23 +9,18 @@
 enum { SEARCH_BYTES = 512 * 1024 }; // the largest constant pool
 enum { MAX_METHOD_BYTES = 256 };
 
-static uint64_t value_or_zero(Vm *vm, Address address, size_t bytes) {
-    uint64_t value = 0;
-    return reader_try(vm->reader, address, &value, bytes) ? value : 0;
-}
-
 static uint64_t klass_bytes(Vm *vm, const Klass *klass) {
     if (klass->kind != KLASS_ARRAY)
         return instance_klass_end(vm, klass) - klass->address;
     Address vtable_words = klass->address + schema_lookup(hotspot(vm)->schema, "ArrayKlass::_vtable_len");
     return schema_lookup(hotspot(vm)->schema, "sizeof ObjArrayKlass") +
-           WORD_BYTES * value_or_zero(vm, vtable_words, sizeof(uint32_t));
+           WORD_BYTES * reader_peek(vm->reader, vtable_words, sizeof(uint32_t));
 }
 
 static const Klass *pool_holder(Vm *vm, const MetadataOffsets *at, Address pool) {
-    Address holder = pool % WORD_BYTES == 0 && pool ? value_or_zero(vm, pool + at->pool.holder, WORD_BYTES) : 0;
+    Address holder = pool % WORD_BYTES == 0 && pool ? reader_peek(vm->reader, pool + at->pool.holder, WORD_BYTES) : 0;
     bool leads_back =
-        holder && value_or_zero(vm, holder + hotspot(vm)->at.instance_klass.constants, WORD_BYTES) == pool;
+        holder && reader_peek(vm->reader, holder + hotspot(vm)->at.instance_klass.constants, WORD_BYTES) == pool;
     return leads_back ? klass_probe(vm, holder) : NULL;
 }
 
@@ -49,7 +44,7 @@ static bool method_place(Vm *vm, Address start, Address address, Place *place) {
 }
 
 static bool bytecode_place(Vm *vm, const MetadataOffsets *at, Address start, Address address, Place *place) {
-    const Klass *holder = pool_holder(vm, at, value_or_zero(vm, start + at->constant.pool, WORD_BYTES));
+    const Klass *holder = pool_holder(vm, at, reader_peek(vm->reader, start + at->constant.pool, WORD_BYTES));
     g_autoptr(GArray) methods = holder ? klass_methods(vm, holder) : NULL;
     for (guint i = 0; methods && i < methods->len; i++) {
         const Method *method = &g_array_index(methods, Method, i);
@@ -70,7 +65,7 @@ static bool bytecode_place(Vm *vm, const MetadataOffsets *at, Address start, Add
 static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address address, Place *place) {
     const Klass *holder = pool_holder(vm, at, start);
     Address slots = start + hotspot(vm)->at.pool_bytes;
-    if (!holder || address >= slots + WORD_BYTES * value_or_zero(vm, start + at->pool.length, sizeof(uint32_t)))
+    if (!holder || address >= slots + WORD_BYTES * reader_peek(vm->reader, start + at->pool.length, sizeof(uint32_t)))
         return false;
     bool in_entry = address >= slots;
     *place = (Place){"pool", in_entry ? address : start, holder, .text = place->text};
@@ -82,7 +77,7 @@ static bool pool_place(Vm *vm, const MetadataOffsets *at, Address start, Address
 
 // Nothing leads back to a Symbol, so any length that is followed by that many bytes of text counts as one.
 static bool symbol_place(Vm *vm, Address start, Place *place) {
-    size_t length = value_or_zero(vm, start + hotspot(vm)->at.symbol.length, sizeof(uint16_t));
+    size_t length = reader_peek(vm->reader, start + hotspot(vm)->at.symbol.length, sizeof(uint16_t));
     g_autofree char *text = g_malloc0(length + 1);
     bool plausible = length > 0 && reader_try(vm->reader, start + hotspot(vm)->at.symbol.body, text, length) &&
                      g_utf8_validate(text, (gssize)length, NULL);

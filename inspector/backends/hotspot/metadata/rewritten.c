@@ -1,6 +1,5 @@
 #include "backends/hotspot/metadata/rewritten.h"
 
-#include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/metadata/opcodes.h"
 
 #include <string.h>

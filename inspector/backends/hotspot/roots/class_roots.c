@@ -71,16 +71,13 @@ void class_roots_visit(RootVisit *visit) {
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
     ARRAY_FOREACH (LoaderData, loader, loaders)
         g_hash_table_insert(by_address, GSIZE_TO_POINTER(loader->address), loader);
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses) {
         LoaderData *loader = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data));
         if (loader && loader->handles.has_mirror_holder && !loader->handles.keep_alive && klass->kind != KLASS_ARRAY)
             loader->keeper = klass_mirror(vm, klass);
     }
-    for (guint i = 0; i < klasses->len; i++) {
-        const Klass *klass = klasses->pdata[i];
+    POINTERS_FOREACH (const Klass, klass, klasses)
         mirror_visit(visit, klass, g_hash_table_lookup(by_address, GSIZE_TO_POINTER(klass->loader_data)));
-    }
     for (guint i = 0; i < loaders->len; i++)
         loader_visit(visit, &g_array_index(loaders, LoaderData, i));
 }
