@@ -1,8 +1,12 @@
 inspector_sources += files(
   'bulk.c',
   'cgroup.c',
+  'cgroup_cpu.c',
+  'cgroup_folders.c',
   'error.c',
   'libelf_search.c',
+  'name_index.c',
+  'pacing.c',
   'parallel.c',
   'private_file.c',
   'text.c',

@@ -1,6 +1,10 @@
 #include "base/parallel.h"
 
+#include "base/cgroup_cpu.h"
+#include "base/pacing.h"
+
 #include <glib.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -16,16 +20,23 @@ typedef struct {
 
 unsigned parallel_worker_count(void) {
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return MAX_WORKERS; // more processors than a cpu_set_t holds
-    return MIN(CPU_COUNT(&allowed), MAX_WORKERS);
+    // The call fails where there are more processors than a cpu_set_t holds.
+    int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_WORKERS;
+    double quota = cpu_quota_own().cpus;
+    return (unsigned)MIN(MIN(processors, MAX_WORKERS), quota > 0 ? ceil(quota) : MAX_WORKERS);
+}
+
+double parallel_estimate_ms(double ms, unsigned workers) {
+    return cpu_quota_stretch_ms(cpu_quota_own(), ms, workers);
 }
 
 static void *worker_main(void *argument) {
     Worker *worker = argument;
     if (worker->allowed)
         sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
+    pacing_join();
     worker->work(worker->data, worker->index);
+    pacing_leave();
     return NULL;
 }
 

@@ -4,7 +4,11 @@
 // Bounds the memory that per-worker buffers take; memory bandwidth is exhausted before that.
 enum { MAX_WORKERS = 16 };
 
+// One for each processor, as far as the affinity mask and the CPU quota allow.
 unsigned parallel_worker_count(void);
+
+// How long work takes under our CPU quota, if it keeps this many workers busy for `ms` without one.
+double parallel_estimate_ms(double ms, unsigned workers);
 
 // Calls work(data, i) for each i below workers, at once, and returns when all have returned. The caller is worker 0.
 // Where a thread cannot be started its share runs afterwards, so workers must not wait for each other.
