@@ -5,12 +5,14 @@ inspector_deps = [
   dependency('jansson', static: static, include_type: 'system'),
   dependency('libdeflate', static: static, include_type: 'system'),
   dependency('libelf', static: static, include_type: 'system'),
+  dependency('libzstd', static: static, include_type: 'system'),
+  dependency('zlib', static: static, include_type: 'system'),
 ]
 
 # scripts/layers says which folder may use which. A folder adds its sources, and any library that it needs.
 foreach folder : [
   'base', 'arch',
-  'target', 'target/files', 'target/copy', 'target/native',
+  'target', 'target/files', 'target/copy', 'target/capture', 'target/native',
   'model', 'model/collections',
   'heap', 'heap/walk', 'heap/trace', 'heap/verify',
   'backends/hotspot', 'backends/hotspot/metadata', 'backends/hotspot/typeflow',

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "model/vm.h"
-#include "target/copy/plan.h"
 
 typedef struct {
     unsigned max_pause_ms; // for all stops together
-    const char *scratch;   // as for bulk_resize
+    const char *scratch;   // where the copy is captured if memory cannot hold it; may be NULL
+    bool whole;            // anything may be read from it, even the content of direct buffers
+    uint64_t buffer_bytes; // the most that a capture keeps in its pause; 0 for as much as memory allows
 } FreezeOptions;
 
 typedef struct {
     double pause_ms; // beyond what stopping and resuming cost
     uint64_t bytes;
-    uint64_t file_bytes; // of libraries and the VM's own files, which it shows as well
-    bool spills;         // memory has no room for it
+    uint64_t file_bytes;    // of libraries and the VM's own files, which it shows as well
+    uint64_t capture_bytes; // the memory that a capture takes instead, if little changes
+    bool spills;            // memory cannot hold it
 } FreezeCost;
 
 // A VM on a copy of the running one's target, which must stay open. Free both with frozen_vm_free. It must not be
@@ -21,7 +23,4 @@ typedef struct {
 Vm *vm_freeze(Vm *vm, const FreezeOptions *options, GError **error);
 void frozen_vm_free(Vm *frozen);
 
-FreezeCost freeze_estimate(Vm *vm);
-
-// Fills a zeroed `use`. Where the collector's layout is unknown or damaged, the whole heap counts as ordinary memory.
-void memory_use_read(Vm *vm, MemoryUse *use);
+FreezeCost freeze_estimate(Vm *vm, const FreezeOptions *options);

@@ -17,10 +17,10 @@ Target *target_open_pid(pid_t pid, GError **error) {
 }
 
 // A jar or a folder may bear the name of a running program, which is then what is meant.
-static Target *file_or_program_open(const char *typed, const char *sysroot, GError **error) {
+static Target *file_or_program_open(const char *typed, const char *sysroot, const char *scratch, GError **error) {
     g_autoptr(GError) not_core = NULL;
     bool exists = access(typed, F_OK) == 0 || errno == EACCES;
-    Target *core = exists ? core_open(typed, sysroot, &not_core) : NULL;
+    Target *core = exists ? core_open(typed, sysroot, scratch, &not_core) : NULL;
     if (core)
         return core;
     pid_t pid = 0;
@@ -31,9 +31,9 @@ static Target *file_or_program_open(const char *typed, const char *sysroot, GErr
     return NULL;
 }
 
-Target *target_open(const char *typed, const char *sysroot, GError **error) {
+Target *target_open(const char *typed, const char *sysroot, const char *scratch, GError **error) {
     if (!*typed || strspn(typed, "0123456789") != strlen(typed))
-        return file_or_program_open(typed, sysroot, error);
+        return file_or_program_open(typed, sysroot, scratch, error);
     uint64_t pid = 0;
     if (g_ascii_string_to_unsigned(typed, 10, 1, INT32_MAX, &pid, NULL))
         return target_open_pid((pid_t)pid, error);

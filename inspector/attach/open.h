@@ -5,7 +5,7 @@
 
 // TARGET is a pid, a core or snapshot, or a part of the main class or jar of one process. `sysroot` is as for
 // core_open.
-Target *target_open(const char *typed, const char *sysroot, GError **error);
+Target *target_open(const char *typed, const char *sysroot, const char *scratch, GError **error);
 
 Target *target_open_pid(pid_t pid, GError **error);
 

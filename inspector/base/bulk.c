@@ -59,7 +59,7 @@ static bool scratch_failure(const char *scratch, size_t size, int number, GError
                 g_strerror(number));
 }
 
-static int scratch_open(const char *scratch, size_t size, GError **error) {
+int scratch_open(const char *scratch, size_t size, GError **error) {
     g_autofree char *path = g_build_filename(scratch, ".oopscope-XXXXXX", NULL);
     int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (file < 0) {

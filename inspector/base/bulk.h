@@ -26,5 +26,8 @@ static inline bool bulk_reserve(Bulk *bulk, size_t size, const char *scratch, GE
 void bulk_clear(Bulk *bulk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bulk, bulk_clear)
 
+// A nameless file in the folder, to hold `size` bytes; -1 with an error. A tmpfs is refused.
+int scratch_open(const char *scratch, size_t size, GError **error);
+
 // True if the file lies in memory (tmpfs), where it counts against the same limit.
 bool file_is_in_memory(int file);

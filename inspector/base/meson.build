@@ -5,9 +5,10 @@ inspector_sources += files(
   'cgroup_folders.c',
   'error.c',
   'libelf_search.c',
-  'name_index.c',
   'pacing.c',
   'parallel.c',
   'private_file.c',
   'text.c',
+  'write_behind.c',
+  'zstd_frames.c',
 )

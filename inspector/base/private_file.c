@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -80,6 +81,16 @@ PrivateFile *private_file_redirect(const char *path, bool append, GError **error
     return private_file_create(linked ?: path, true, error);
 }
 
+PrivateFile *private_file_scratch(const char *scratch, const char *what, uint64_t size, GError **error) {
+    g_autoptr(PrivateFile) file = g_new(PrivateFile, 1);
+    *file = (PrivateFile){g_strconcat(what, scratch ? " in --scratch " : " to memory", scratch, NULL),
+                          .descriptor =
+                              scratch ? scratch_open(scratch, size, error) : memfd_create("scratch", MFD_CLOEXEC)};
+    if (file->descriptor < 0 && !scratch)
+        write_failure(file, errno, error);
+    return file->descriptor >= 0 ? g_steal_pointer(&file) : NULL;
+}
+
 void private_file_hide(const PrivateFile *file) {
     struct stat found;
     if (fstat(file->descriptor, &found) == 0 && S_ISREG(found.st_mode) && found.st_uid == geteuid())
@@ -114,8 +125,18 @@ bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void 
 }
 
 bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GError **error) {
+    enum { BYTES_BETWEEN_CHECKS = 2 << 20 };
+    bool checks = file->size + size >= file->checked_size + BYTES_BETWEEN_CHECKS;
+    bool in_memory = checks && file_is_in_memory(file->descriptor);
+    if (in_memory && !private_file_expect(file, size + BYTES_BETWEEN_CHECKS, error))
+        return false;
     file->size += size;
-    return private_file_write_at(file, file->size - size, bytes, size, error);
+    if (!private_file_write_at(file, file->size - size, bytes, size, error))
+        return false;
+    if (checks)
+        file->checked_size = file->size;
+    int failure = checks && !in_memory ? write_behind(&file->behind, file->descriptor) : 0;
+    return !failure || write_failure(file, failure, error);
 }
 
 char *private_file_present_path(const PrivateFile *file) {

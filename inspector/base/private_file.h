@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <stdint.h>
+#include "base/write_behind.h"
 
 typedef struct {
     char *path;
@@ -12,6 +11,8 @@ typedef struct {
     bool replaces, is_published;
     bool is_stream; // standard output, a pipe or a device, which is written as it is and only in order
     uint64_t size;  // what private_file_append has written
+    uint64_t checked_size;
+    WriteBehind behind;
 } PrivateFile;
 
 // "-" is standard output. A file that exists is refused unless `replace` is set.
@@ -20,13 +21,18 @@ PrivateFile *private_file_create(const char *path, bool replace, GError **error)
 // appended to is published already, and loses its other readers.
 PrivateFile *private_file_redirect(const char *path, bool append, GError **error);
 
+// A file that can be read as well and never gets a name, in the folder `scratch` or, if that is NULL, in memory. `what`
+// names its content in messages, and `size` is about how large it will be.
+PrivateFile *private_file_scratch(const char *scratch, const char *what, uint64_t size, GError **error);
+
 // Takes the rights of group and others from a regular file that was there already, such as one that a shell has made
 // for standard output. Another user's file stays as its owner wants it.
 void private_file_hide(const PrivateFile *file);
 
-// Refuses at once what the disk, or under a tmpfs the memory limit, has no room for.
+// Refuses at once what the disk, or under a tmpfs the memory limit, has no space for.
 bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error);
 
+// It keeps the page cache within the memory limit (see write_behind.h), and on a tmpfs fails short of that limit.
 bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GError **error);
 // Not for a stream. Several threads may call it at once.
 bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void *bytes, size_t size, GError **error);

@@ -19,7 +19,9 @@ static char *damage_describe(const Inspector *inspector) {
     if (facts->coverage < 1)
         return g_strdup_printf("%s is truncated: it holds %.1f%% of what was to be written%s", target->name,
                                floor(facts->coverage * 1000) / 10,
-                               facts->lost_notes ? ", without the threads' registers and the names of files" : "");
+                               facts->lost_notes     ? ", without the threads' registers and the names of files"
+                               : facts->lost_instant ? ", as read while the process ran"
+                                                     : "");
     return inspector->vm && inspector->vm->instant.stamp.in_pause
                ? g_strdup_printf("%s was taken in the middle of a collection, so objects may be missing or there twice",
                                  target->name)

@@ -1,6 +1,5 @@
 #include "commands/inspector.h"
 
-#include "attach/freeze.h"
 #include "attach/open.h"
 #include "commands/damage.h"
 #include "commands/subject.h"
@@ -9,8 +8,8 @@
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
-static Inspector *inspector_new(const char *target, const char *sysroot, GError **error) {
-    Target *opened = target_open(target, sysroot, error);
+static Inspector *inspector_new(const char *target, const char *sysroot, const char *scratch, GError **error) {
+    Target *opened = target_open(target, sysroot, scratch, error);
     if (!opened)
         return NULL;
     Inspector *inspector = g_new0(Inspector, 1);
@@ -21,11 +20,11 @@ static Inspector *inspector_new(const char *target, const char *sysroot, GError 
 }
 
 Inspector *inspector_open(const char *target, GError **error) {
-    return inspector_new(target, NULL, error);
+    return inspector_new(target, NULL, NULL, error);
 }
 
 Inspector *inspector_open_for(const Request *request, GError **error) {
-    return inspector_new(request->target, request_text(request, "sysroot"), error);
+    return inspector_new(request->target, request_text(request, "sysroot"), request_text(request, "scratch"), error);
 }
 
 static void copy_forget(Inspector *inspector) {
@@ -110,14 +109,19 @@ bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **err
     return call_read_copy(call, attempt, error);
 }
 
+FreezeOptions freeze_options_of(const Request *request, bool whole) {
+    return (FreezeOptions){max_pause_of(request), request_text(request, "scratch"), .whole = whole};
+}
+
 // A VM that never changes.
-static Vm *instant_get(Inspector *inspector, const Request *request, GError **error) {
+static Vm *instant_get(Inspector *inspector, const Request *request, bool whole, GError **error) {
     Vm *vm = inspector->copy ?: inspector_attach(inspector, error);
     if (!vm || image_of(vm->target))
         return vm;
     if (!subject_check(vm, request, error))
         return NULL;
-    inspector->copy = vm_freeze(vm, &(FreezeOptions){max_pause_of(request), request_text(request, "scratch")}, error);
+    FreezeOptions options = freeze_options_of(request, whole);
+    inspector->copy = vm_freeze(vm, &options, error);
     inspector->copied_at_us = g_get_monotonic_time();
     return inspector->copy;
 }
@@ -125,7 +129,7 @@ static Vm *instant_get(Inspector *inspector, const Request *request, GError **er
 bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
     Inspector *inspector = call->inspector;
     double age = inspector->copy ? (double)(g_get_monotonic_time() - inspector->copied_at_us) / G_USEC_PER_SEC : 0;
-    call->vm = instant_get(inspector, call->request, error);
+    call->vm = instant_get(inspector, call->request, false, error);
     if (!call->vm ||
         !instant_read(call->vm, &(InstantRead){.read = attempt_run, .data = &(Attempt){call, function}}, error))
         return false;
@@ -138,7 +142,7 @@ bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
 
 bool inspector_hold(Inspector *inspector, const Request *request, GError **error) {
     inspector_refresh(inspector);
-    if (inspector->target->running && !instant_get(inspector, request, error))
+    if (inspector->target->running && !instant_get(inspector, request, true, error))
         return false;
     if (inspector->copy) {
         inspector->original = inspector->vm;
@@ -150,9 +154,12 @@ bool inspector_hold(Inspector *inspector, const Request *request, GError **error
 }
 
 static void copy_cost_add(Call *call, Cost *cost) {
-    FreezeCost copy = freeze_estimate(call->vm);
+    bool is_batch = !call->request->command->run;
+    FreezeOptions options = freeze_options_of(call->request, is_batch);
+    FreezeCost copy = freeze_estimate(call->vm, &options);
     cost->pause_ms = copy.pause_ms;
-    *(copy.spills ? &cost->disk_bytes : &cost->memory_bytes) += copy.bytes;
+    cost->memory_bytes += copy.spills ? copy.capture_bytes : copy.bytes;
+    cost->disk_bytes += copy.spills ? copy.bytes : 0;
 }
 
 static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
@@ -166,7 +173,7 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
     Needs needs = request_needs(call->request);
     bool copies = needs == NEEDS_COPY || cost.copies;
     bool live = call->vm->target->running && !(copies && call->inspector->copy);
-    if (live && copies)
+    if (live && copies && !cost.counts_copy)
         copy_cost_add(call, &cost);
     double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
     bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;

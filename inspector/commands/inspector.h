@@ -1,6 +1,7 @@
 // An open target, on which commands run. One thread at a time may use it; any may watch and cancel its progress.
 #pragma once
 
+#include "attach/freeze.h"
 #include "commands/request.h"
 
 struct Inspector {
@@ -40,6 +41,9 @@ bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **err
 // The same on one instant that never changes, which call->vm then is: a core, the instant of a batch, or a copy of the
 // live process, for which it is stopped once. Klasses and views stay good for as long as that instant does.
 bool call_read_copy(Call *call, CommandFunction *function, GError **error);
+
+// From the request's --max-pause and --scratch.
+FreezeOptions freeze_options_of(const Request *request, bool whole);
 
 // Forgets the copy and what was built from it, so that the next command sees the process as it is then.
 void inspector_refresh(Inspector *inspector);

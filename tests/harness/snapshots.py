@@ -8,11 +8,14 @@ from harness.process import java, oopvm
 
 
 def write_snapshots(folder: Path) -> None:
+    """VM.journal is of format 2. VM.snapshot is the same in format 1, where memory lies in the order of its addresses."""
     jdk = jdks.newest_lts()
     with java(jdk, "Aging", flags=["-Xmx16m", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Xshare:off"]) as jvm:
-        oopscope.text("snapshot", jvm, folder / "hotspot.snapshot", "--force")
+        oopscope.text("snapshot", jvm, folder / "hotspot.journal", "--force")
     with oopvm("Aging", flags=["-Xmn512k"]) as vm:
-        oopscope.text("snapshot", vm, folder / "oopvm.snapshot", "--force")
+        oopscope.text("snapshot", vm, folder / "oopvm.journal", "--force")
+    for name in "hotspot", "oopvm":
+        oopscope.text("snapshot", folder / f"{name}.journal", folder / f"{name}.snapshot", "--force")
 
 
 if __name__ == "__main__":

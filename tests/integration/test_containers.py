@@ -134,13 +134,13 @@ def test_nothing_needs_root(any_jdk, folder):
     assert oopscope.histogram(folder / "snap", "Ledger$Debit") == DEBITS
 
 
-def limited(room_mib, command, process, *words, before=""):
+def limited(room_mib, command, process, *words, before="", target=None):
     """Runs oopscope where the files of both versions of cgroups show a limit of 1 GiB with this much left."""
     setup = f"""mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory &&
         echo {1 << 30} | tee memory.max > memory/memory.limit_in_bytes &&
         echo {1024 - room_mib << 20} | tee memory.current > memory/memory.usage_in_bytes && {before} exec "$@" """
     return subprocess.run([*beside(process.pid), "unshare", "--mount", "sh", "-c", setup, "sh",
-                           *oopscope.command_line(command, process, *words)], capture_output=True, text=True)
+                           *oopscope.command_line(command, target or process, *words)], capture_output=True, text=True)
 
 
 def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
@@ -151,17 +151,37 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
     with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("Ledger"), "Ledger"]) as process:
         process.ask("grow")
         quiet(process)
-        snapshot = ("snapshot", process, folder / "snap", "--force", "--max-pause", 20000)
-        assert limited(500, *snapshot).returncode == 0
-        assert "name a folder on a disk with --scratch DIR" in limited(140, *snapshot).stderr
-        assert "is a tmpfs" in limited(140, *snapshot, "--scratch", small, before=in_memory("1g")).stderr
-        assert "this tmpfs lies in memory" in limited(120, "snapshot", process, small / "x", before=in_memory("1g")).stderr
+        dump = ("dump", process, folder / "hprof", "--force", "--max-pause", 20000)
+        assert limited(500, *dump).returncode == 0
+        in_one_piece = (folder / "hprof").read_bytes()[31:]
+        assert "name a folder on a disk with --scratch DIR" in limited(140, *dump).stderr
+        assert "is a tmpfs" in limited(140, *dump, "--scratch", small, before=in_memory("1g")).stderr
+        assert "this tmpfs is in memory" in limited(120, "snapshot", process, small / "x", before=in_memory("1g")).stderr
         assert "the disk has space for only" in limited(500, "snapshot", process, small / "x", before=in_memory("1m")).stderr
-        estimate = json.loads(limited(140, *snapshot, "--dry-run", "-f", "jsonl").stdout)
+        estimate = json.loads(limited(140, *dump, "--dry-run", "-f", "jsonl").stdout)
         assert estimate["memory_bytes"] < 32 << 20 and estimate["disk_bytes"] > 128 << 20
-        assert limited(140, *snapshot, "--scratch", folder).returncode == 0
-        assert oopscope.histogram(folder / "snap") == oopscope.histogram(process)
-    assert sorted(folder.iterdir()) == [small, folder / "snap"]
+        assert limited(140, *dump, "--scratch", folder).returncode == 0
+        assert (folder / "hprof").read_bytes()[31:] == in_one_piece
+
+        assert limited(120, "snapshot", process, folder / "snap.zst", "--max-pause", 20000).returncode == 0
+        histo = ("histo", process, "-f", "csv")
+        assert "--scratch DIR" in limited(140, *histo, target=folder / "snap.zst").stderr
+        assert limited(140, *histo, "--scratch", folder, target=folder / "snap.zst").stdout == oopscope.text(*histo)
+    assert sorted(folder.iterdir()) == [folder / "hprof", small, folder / "snap.zst"]
+
+
+def test_a_heap_that_changes_all_over_is_captured_and_read_in_little_memory(any_jdk, folder):
+    with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("Updating"), "Updating", "1500000", "0",
+                  "10000"]) as process:
+        words = ("sql", process, 'select count(*) from "Updating$Account"', "-f", "csv", "--max-pause", 20000)
+        with subprocess.Popen(oopscope.command_line("snapshot", process, "-"), stdout=subprocess.PIPE) as writer:
+            with open(folder / "snap", "wb") as file:
+                while file.write(writer.stdout.read(32 << 20)):
+                    process.ask("pay one in a hundred")
+        assert "needs up to" in limited(110, *words, target=folder / "snap").stderr
+        for target in process, folder / "snap":
+            done = limited(140, *words, "--scratch", folder, target=target)
+            assert (done.returncode, done.stdout.split()[-1:]) == (0, ["1500000"]), done.stderr
 
 
 def test_strings_that_would_not_fit_are_refused_or_go_to_disk(any_jdk, folder):

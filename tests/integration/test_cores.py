@@ -199,7 +199,8 @@ def test_a_core_of_something_else_is_named(folder):
 
 @pytest.mark.parametrize("content, found", [
     (b"JAVA PROFILE 1.0.2\0" + bytes(100), "an HPROF heap dump"),
-    (gzip.compress(b"\x7fELF"), "compressed with gzip"),
+    (gzip.compress(b"\x7fELF"), "cut off within its ELF header"),
+    (b"\xfd7zXZ\0", "compressed with xz"),
     (OOPSCOPE.read_bytes()[:4096], "an executable"),
     (b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HH", 4, 183) + bytes(44), "from AArch64"),
     (b"PK\3\4", "a jar"),

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, oopscope
+from harness.patching import records
 from harness.snapshots import write_snapshots
 
 
@@ -26,9 +27,9 @@ def test_damage(folder, fuzzer, vm, inputs):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.fixture(params=["oopvm", "hotspot"])
+@pytest.fixture(params=["oopvm.snapshot", "oopvm.journal", "hotspot.journal"])
 def snapshot(folder, tmp_path, request):
-    yield shutil.copy(folder / f"{request.param}.snapshot", tmp_path / "snapshot")
+    yield shutil.copy(folder / request.param, tmp_path / "snapshot")
     shutil.rmtree(tmp_path)
 
 
@@ -72,7 +73,8 @@ def test_padding_is_no_damage_and_a_cut_in_the_checksums_is(snapshot):
     assert oopscope.text("histo", snapshot) == clean
     os.truncate(snapshot, size - 20)
     done = oopscope.run("histo", snapshot)
-    assert done.returncode == 3 and done.stdout.startswith(clean) and "is truncated" in done.stdout
+    assert done.returncode == 3 and "is truncated" in done.stdout
+    assert "as read while the process ran" in done.stdout if any(records(snapshot)) else done.stdout.startswith(clean)
 
 
 @pytest.mark.parametrize("offset", [96, 112], ids=["locks", "handles"])

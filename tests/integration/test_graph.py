@@ -213,7 +213,8 @@ def test_a_scratch_disk_that_fills_up(indexed, folder, words):
 
     refusals = 0
     while (ended := run(1 + 8 * refusals)).returncode != 0:
-        assert ended.returncode == 1 and re.fullmatch("oopscope: cannot keep .*: No space left on device\n", ended.stderr)
+        assert ended.returncode == 1 and re.fullmatch("oopscope: cannot (keep|write the copy) .*in --scratch .*: (No space left on "
+                                                      "device|it takes .*, and the disk has space for only .*)\n", ended.stderr)
         refusals += 1
         assert refusals < 50
     assert refusals > 2 and ended.stdout and indexed.ask("") == {}

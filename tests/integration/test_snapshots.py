@@ -10,10 +10,12 @@ import signal
 import struct
 import subprocess
 import tempfile
+import zlib
 from pathlib import Path
 
 import pytest
 from harness import ROOT, oopscope
+from harness.patching import records
 from harness.postmortem import answers, check_same, dumpable, jdk_copy, quiet
 from harness.process import java, oopvm, resident_mb, wait_for
 
@@ -86,8 +88,8 @@ def test_a_snapshot_of_a_jvm_that_does_nothing_but_collect(any_jdk, collector, f
     assert oopscope.histogram(folder / "snap", "Ledger$Debit")["Ledger$Debit"][0] == 1001
 
 
-@pytest.mark.parametrize("name", ["format-1.snap", "format-1-checksums.snap"])
-def test_format_1_stays_readable(name, tmp_path):
+@pytest.mark.parametrize("name", ["format-1.snap", "format-1-checksums.snap", "format-2.snap"])
+def test_every_format_stays_readable(name, tmp_path):
     kept = unpacked(name, tmp_path)
     assert oopscope.result("heap", kept)["vm"] == "oopvm"
     assert oopscope.result("inspect", kept, "Order.LATEST[7].item")["text"] == "tea"
@@ -97,8 +99,8 @@ def test_format_1_stays_readable(name, tmp_path):
 def test_a_later_format_is_refused(kept):
     content = kept.read_bytes()
     at = content.index(b"OOPSCOPE\0") + 12
-    kept.write_bytes(content[:at] + struct.pack("<Q", 2) + content[at + 8:])
-    assert "a snapshot of format 2, and this oopscope reads format 1" in oopscope.error("heap", kept)
+    kept.write_bytes(content[:at] + struct.pack("<Q", 3) + content[at + 8:])
+    assert "a snapshot of format 3, and this oopscope reads formats up to 2" in oopscope.error("heap", kept)
 
 
 def test_damaged_headers_never_crash_the_reader(kept):
@@ -138,10 +140,9 @@ def test_standard_output_and_a_stream_that_was_cut_off(ledger, folder):
     assert cut.returncode == 3 and 0.3 < result["coverage"] < 0.7 and 10000 < result["instances"] < 40000
 
 
-@pytest.mark.parametrize("command", ["snapshot", "dump"])
-def test_the_copy_is_given_back_as_it_is_written(ledger, command):
-    size = oopscope.rows(command, ledger, os.devnull)[0]["bytes"]
-    with subprocess.Popen(oopscope.command_line(command, ledger, "-"), stdout=subprocess.PIPE,
+def test_the_copy_is_given_back_as_it_is_written(ledger):
+    size = oopscope.rows("dump", ledger, os.devnull)[0]["bytes"]
+    with subprocess.Popen(oopscope.command_line("dump", ledger, "-"), stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as writer:
         writer.stdout.read(1)
         at_first = resident_mb(writer.pid)
@@ -157,27 +158,34 @@ def test_a_copy_that_is_given_back_gives_the_same_files_as_one_that_a_batch_keep
         oopscope.text("dump", ledger, f"{in_memory}/hprof")
         oopscope.text("batch", ledger, "-", input=f"snapshot {os.devnull}\ndump {os.devnull}\ndump {folder}/batch")
         oopscope.text("dump", f"{in_memory}/snap", folder / "from-snap")
-        records = {path.read_bytes()[31:] for path in (Path(in_memory, "hprof"), folder / "batch", folder / "from-snap")}
-    assert len(records) == 1
+        contents = {path.read_bytes()[31:] for path in (Path(in_memory, "hprof"), folder / "batch", folder / "from-snap")}
+    assert len(contents) == 1
 
 
-def test_a_cut_snapshot_answers_with_what_is_left(ledger, folder):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_cut_snapshot_answers_with_what_is_left(ledger, folder, version):
     def answer(*words):
         done = oopscope.run(words[0], path, *words[1:], "-f", "json")
         assert done.returncode == 3, done
         return json.loads(done.stdout)
 
     path = folder / "snap"
-    heap_bytes = oopscope.rows("snapshot", ledger, path)[0]["heap_bytes"]
+    words = ("snapshot", ledger, path) if version == 2 else ("batch", ledger, "-")
+    (written,) = oopscope.result(*words, input=f"snapshot {path}")["rows"]
+    assert written["format"] == version
+    heap_bytes = written["heap_bytes"]
     classes, roots = oopscope.rows("classes", path), oopscope.rows("roots", path)
-    size = path.stat().st_size
+    journal = list(records(path))
+    size = journal[-1].offset if version == 2 else path.stat().st_size
     os.truncate(path, size - heap_bytes // 2)
     for words in ["handles"], ["loaders"], ["threads"], ["retained"], ["waste"], ["dump", folder / "hprof"]:
         assert answer(*words)["rows"], words
     assert answer("classes")["rows"] == classes
     assert 0 < answer("histo", "--live")["coverage"] < 0.7
 
-    os.truncate(path, size - heap_bytes - (1 << 20))
+    heap_start = int(oopscope.rows("regions", ledger)[0]["bottom"], 16)
+    os.truncate(path, size - heap_bytes - (1 << 20) if version == 1 else
+                next(record.offset for record in journal if heap_start <= record.window < 1 << 32))
     lost = answer("roots")["rows"]
     assert {row["class"] for row in lost} == {"(lost)"} and len(lost) > len(roots) * 0.9
     assert {row["address"] for row in lost} <= {row["address"] for row in roots}
@@ -219,3 +227,16 @@ def test_a_kill_during_the_write_leaves_nothing(ledger, folder, ending):
     assert status == -ending and not list(folder.iterdir())
     assert ending == signal.SIGKILL or "snap was not written" in message
     ledger.ask("")
+
+
+def test_records_that_make_no_sense_and_pass_their_checksums_never_crash_the_reader(tmp_path):
+    path = unpacked("format-2.snap", tmp_path)
+    content, headers, chance = path.read_bytes(), [record.offset for record in records(path)], random.Random(1)
+    for _ in range(100):
+        damaged, at = bytearray(content), chance.choice(headers)
+        for _ in range(chance.choice([1, 1, 3])):
+            damaged[at + chance.randrange(16, chance.choice([48, 176]))] = chance.choice([0, 1, 2, 3, 16, 255])
+        struct.pack_into("<I", damaged, at + 8, zlib.crc32(damaged[at + 12:at + 4096]))
+        path.write_bytes(damaged)
+        done = oopscope.run("verify", path)
+        assert done.returncode in (0, 1, 3) and done.stderr.count("\n") == (done.returncode == 1), done.stderr

@@ -47,7 +47,7 @@ static void summary_show(Document *result, const PrivateFile *file, const HprofS
 
 static bool instant_write(Call *call, GError **error) {
     HprofOptions options = options_of(call->request);
-    options.spends_copy = file_command_owns_copy(call);
+    options.releases_copy = file_command_owns_copy(call);
     HprofSummary summary;
     bool written = hprof_write(call->vm, options, call->data, &summary, error);
     if (written)
@@ -57,7 +57,7 @@ static bool instant_write(Call *call, GError **error) {
 }
 
 static bool dump_run(Call *call, GError **error) {
-    return file_command_run(call, NULL, instant_write, error);
+    return file_command_run(call, NULL, instant_write, NULL, error);
 }
 
 const Command dump_command = {

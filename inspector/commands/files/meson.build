@@ -1,1 +1,1 @@
-inspector_sources += files('snapshot.c', 'writing.c')
+inspector_sources += files('live_snapshot.c', 'read_back.c', 'snapshot.c', 'writing.c')

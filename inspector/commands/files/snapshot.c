@@ -1,13 +1,11 @@
 #include "export/snapshot/snapshot.h"
 
-#include "attach/freeze.h"
-#include "attach/open.h"
+#include "attach/memory_use.h"
 #include "base/text.h"
+#include "commands/files/live_snapshot.h"
+#include "commands/files/read_back.h"
 #include "commands/files/writing.h"
 #include "model/heap_layout.h"
-#include "model/loader.h"
-#include "model/threads.h"
-#include "target/files/core.h"
 #include "target/files/snapshot_format.h"
 
 static const Column columns[] = {
@@ -20,83 +18,78 @@ static uint64_t heap_bytes(Vm *vm) {
     return layout ? heap_layout_used(layout, ALL_SPACES) : 0;
 }
 
+static bool wants_zstd(const Request *request) {
+    return request_has(request, "zstd") || g_str_has_suffix(request_argument(request, 0), ".zst");
+}
+
+static FreezeOptions options_of(const Request *request) {
+    FreezeOptions options = freeze_options_of(request, true);
+    options.buffer_bytes = request_number(request, "buffer", 0);
+    return options;
+}
+
 static void snapshot_estimate(Call *call, Cost *cost) {
-    enum { REST_OF_A_JVM = 64 << 20, SYMBOL_TABLES = 6 << 20 };
+    enum { REST_OF_A_JVM = 64 << 20, SYMBOL_TABLES = 6 << 20, USUAL_ZSTD_PERCENT = 30 };
     Vm *vm = call->vm;
-    FreezeCost copy = vm->target->running ? freeze_estimate(vm) : (FreezeCost){0};
-    cost->disk_bytes = copy.bytes ? copy.bytes + copy.file_bytes + SYMBOL_TABLES : heap_bytes(vm) + REST_OF_A_JVM;
+    FreezeOptions options = options_of(call->request);
+    FreezeCost copy = vm->target->running ? freeze_estimate(vm, &options) : (FreezeCost){0};
+    uint64_t plain = copy.bytes ? copy.bytes + copy.file_bytes + SYMBOL_TABLES : heap_bytes(vm) + REST_OF_A_JVM;
+    *cost = (Cost){copy.pause_ms, copy.capture_bytes,
+                   wants_zstd(call->request) ? plain / 100 * USUAL_ZSTD_PERCENT : plain, .counts_copy = true};
 }
 
-// What every command starts from.
-typedef struct {
-    guint classes, threads, regions;
-} Basics;
-
-static bool basics_count(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
-    g_autoptr(GPtrArray) klasses = klasses_loaded(vm);
-    g_autoptr(GArray) threads = threads_list(vm);
-    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
-    *(Basics *)data = (Basics){klasses->len, threads->len, layout ? layout->regions->len : 0};
-    return true;
+static void summary_show(Document *result, const PrivateFile *file, const SnapshotSummary *summary, int format) {
+    document_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size),
+                 cell_integer((int64_t)summary->heap_bytes), cell_integer(format));
+    result->hides_table = true;
+    document_text(result, "Wrote %s to %s, with a heap of %s and every secret that it holds.",
+                  text_size(file->size).text, g_str_equal(file->path, "-") ? "standard output" : file->path,
+                  text_size(summary->heap_bytes).text);
+    // It is kept all the same, since it may be all that is left of the process.
+    if (summary->flaw) {
+        document_damage(result, summary->flaw->message);
+        document_note(result, "Not all of the snapshot can be read back: %s.", summary->flaw->message);
+    }
 }
 
-// Takes the target, which is NULL if it could not be opened.
-static bool snapshot_check(Target *taken, Basics expected, Progress *progress, GError **error) {
-    g_autoptr(Target) target = taken;
-    g_autoptr(Vm) vm = target ? target_attach(target, progress, error) : NULL;
-    Basics found;
-    if (!vm || !instant_read(vm, &(InstantRead){.read = basics_count, .data = &found}, error))
-        return false;
-    return (found.classes >= expected.classes && found.threads >= expected.threads &&
-            found.regions >= expected.regions) ||
-           fail(error, ERROR_FAILED, "it shows %u of %u classes, %u of %u threads and %u of %u heap regions",
-                found.classes, expected.classes, found.threads, expected.threads, found.regions, expected.regions);
-}
-
-// A stream cannot be read back, so what goes into it is checked beforehand, while the copy is whole.
-static bool checked_write(Call *call, PrivateFile *file, GError **flaw, GError **error) {
+// A stream or a compressed file is not read back, so what goes into it is checked beforehand.
+static bool instant_write(Call *call, GError **error) {
     Vm *vm = call->vm;
+    PrivateFile *file = call->data;
+    bool zstd = wants_zstd(call->request);
     g_auto(MemoryUse) use = {0};
     g_auto(Contents) contents = {0};
+    g_autoptr(GError) flaw = NULL;
     memory_use_read(vm, &use);
-    Basics basics;
-    basics_count(vm, &basics, NULL);
-    reader_check(vm->reader, NULL); // a snapshot of a damaged VM is still worth having
+    Basics basics = basics_count(vm);
     contents_gather(vm->target, &use, &contents);
-    if (file->is_stream)
-        snapshot_check(contents_preview(vm->target, &contents), basics, vm->progress, flaw);
-    if (!snapshot_write(vm->target, &use, &contents, file_command_owns_copy(call), file, vm->progress, error))
+    if (file->is_stream || zstd)
+        contents_check(vm->target, &contents, basics, vm->progress, &flaw);
+    if (!snapshot_write(vm->target, &use, &contents, zstd, file, vm->progress, error))
         return false;
-    if (!file->is_stream) {
-        g_autofree char *path = private_file_present_path(file);
-        snapshot_check(core_open_as(path, file->path, flaw), basics, vm->progress, flaw);
-    }
+    if (!file->is_stream && !zstd)
+        file_check(file, basics, vm->progress, &flaw);
+    summary_show(call->result, file, &(SnapshotSummary){use.heap_used, .flaw = flaw}, SNAPSHOT_CORE_VERSION);
     return progress_check(vm->progress, error);
 }
 
-static bool instant_write(Call *call, GError **error) {
-    PrivateFile *file = call->data;
-    uint64_t heap = heap_bytes(call->vm);
-    g_autoptr(GError) flaw = NULL;
-    if (!checked_write(call, file, &flaw, error))
-        return false;
-    Document *result = call->result;
-    document_add(result, cell_text(result, file->path), cell_integer((int64_t)file->size), cell_integer((int64_t)heap),
-                 cell_integer(SNAPSHOT_VERSION));
-    result->hides_table = true;
-    document_text(result, "Wrote %s to %s, of which %s are the heap, with every secret that it holds.",
-                  text_size(file->size).text, g_str_equal(file->path, "-") ? "standard output" : file->path,
-                  text_size(heap).text);
-    // It is kept all the same, since it may be all that is left of the process.
-    if (flaw) {
-        document_damage(result, flaw->message);
-        document_note(result, "Not all of the snapshot can be read back: %s.", flaw->message);
+static bool process_write(Call *call, GError **error) {
+    FreezeOptions options = options_of(call->request);
+    SnapshotSummary summary = {0};
+    bool written = live_snapshot_write(call->vm, &options, wants_zstd(call->request), call->data, &summary, error);
+    call->vm->progress->activity = NULL;
+    if (written) {
+        call->result->stamp = call->vm->instant.stamp;
+        summary_show(call->result, call->data, &summary, SNAPSHOT_JOURNAL_VERSION);
+        document_fact(call->result, "passes", cell_integer(summary.passes));
+        document_fact(call->result, "buffer_bytes", cell_integer((int64_t)summary.buffer_bytes));
     }
-    return true;
+    g_clear_error(&summary.flaw);
+    return written;
 }
 
 static bool snapshot_run(Call *call, GError **error) {
-    return file_command_run(call, heap_bytes, instant_write, error);
+    return file_command_run(call, wants_zstd(call->request) ? NULL : heap_bytes, instant_write, process_write, error);
 }
 
 const Command snapshot_command = {
@@ -104,7 +97,11 @@ const Command snapshot_command = {
     .arguments = "FILE",
     .summary = "Save a snapshot of the JVM, to open later on any machine; - is standard output",
     .example = "snapshot 4711 shop.snap",
-    .options = (const Option[]){{"force", OPTION_FLAG, .help = "Replace FILE if it exists"}, {0}},
+    .options = (const Option[]){{"zstd", OPTION_FLAG, .help = "Compress it, as a name that ends in .zst does"},
+                                {"buffer", OPTION_NUMBER, "BYTES",
+                                 "The most to keep in memory during the pause (all that is safe)", .least = 1 << 20},
+                                {"force", OPTION_FLAG, .help = "Replace FILE if it exists"},
+                                {0}},
     .columns = columns,
     .needs_of = file_command_needs,
     .writes_file = true,

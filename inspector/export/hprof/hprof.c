@@ -1,7 +1,7 @@
 // The file is the records of records.h, then the objects in address order, then an end record.
 #include "export/hprof/dump.h"
 #include "export/writing/blocks.h"
-#include "export/writing/spent.h"
+#include "export/writing/releasing.h"
 #include "model/heap_layout.h"
 #include "model/loader.h"
 #include "target/files/core.h"
@@ -74,32 +74,33 @@ typedef struct {
     const Dump *dump;
     const GString *records;
     size_t record_blocks;
-    Spent spent;
-    Position spent_end;
+    Releasing releasing;
+    Position released_end;
 } Contents;
 
-static BlockBytes block_make(void *data, size_t index, uint8_t *room, GError **error G_GNUC_UNUSED) {
+static BlockBytes block_make(void *data, size_t index, uint8_t *buffer, GError **error G_GNUC_UNUSED) {
     const Contents *contents = data;
     const GArray *blocks = contents->dump->blocks;
     if (index < contents->record_blocks)
         return (BlockBytes){(const uint8_t *)contents->records->str + index * BLOCK_BYTES,
                             MIN(contents->records->len - index * BLOCK_BYTES, BLOCK_BYTES)};
     index -= contents->record_blocks;
-    return (BlockBytes){room, index < blocks->len
-                                  ? block_encode(contents->dump, &g_array_index(blocks, Block, index), room)
-                                  : (size_t)(put_record_header(room, RECORD_END, 0) - room)};
+    return (BlockBytes){buffer, index < blocks->len
+                                    ? block_encode(contents->dump, &g_array_index(blocks, Block, index), buffer)
+                                    : (size_t)(put_record_header(buffer, RECORD_END, 0) - buffer)};
 }
 
 // No block reads the heap below its first object.
-static void heap_spend(void *data, size_t written) {
+static void heap_release(void *data, size_t written) {
     Contents *contents = data;
     const HeapView *view = &contents->dump->heap->view;
     const GArray *blocks = contents->dump->blocks;
     size_t next = written + 1 - contents->record_blocks;
     Position needed = next < blocks->len ? g_array_index(blocks, Block, next).first : 0;
-    for (uint64_t words = 1ULL << view->shift; contents->spent_end + words <= needed; contents->spent_end += words)
-        spent_add(&contents->spent, view_bytes(view, contents->spent_end),
-                  MIN(words * WORD_BYTES, view_bytes_left(view, contents->spent_end)));
+    for (uint64_t words = 1ULL << view->shift; contents->released_end + words <= needed;
+         contents->released_end += words)
+        releasing_add(&contents->releasing, view_bytes(view, contents->released_end),
+                      MIN(words * WORD_BYTES, view_bytes_left(view, contents->released_end)));
 }
 
 bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error) {
@@ -114,14 +115,15 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
     g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
     // Only an object's old place says where Shenandoah or a held collection moves it, and any block may refer to that.
-    bool spends = options.spends_copy && dump.heap->decoder.kind != REFERENCES_FORWARDED && !heap_is_half_collected(vm);
+    bool releases =
+        options.releases_copy && dump.heap->decoder.kind != REFERENCES_FORWARDED && !heap_is_half_collected(vm);
     BlockSource source = {"writing the dump",
                           contents.record_blocks + dump.blocks->len + 1,
                           largest,
                           block_make,
-                          spends ? heap_spend : NULL,
+                          releases ? heap_release : NULL,
                           &contents,
-                          comment};
+                          .gzip_comment = comment};
     summary->plain_bytes += records->len + RECORD_HEADER_BYTES;
     return (options.gzip || private_file_expect(file, summary->plain_bytes, error)) &&
            blocks_write(&source, file, vm->progress, error);

@@ -8,7 +8,7 @@ typedef struct {
     bool live;   // only what a full collection would keep
     bool redact; // every primitive value is zero
     bool gzip;
-    bool spends_copy; // the VM is a copy whose heap nobody reads afterwards: see spent.h
+    bool releases_copy; // the VM is a copy whose heap nobody reads afterwards: see releasing.h
 } HprofOptions;
 
 typedef struct {

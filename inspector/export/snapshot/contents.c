@@ -58,8 +58,7 @@ static void mappings_sort(Target *instant, const MemoryUse *use, GArray *librari
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     const GArray *mappings = image_of(instant)->mappings;
     g_autoptr(GHashTable) with_code = mappings_libraries(mappings);
-    for (guint i = 0; i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, mappings) {
         if (starts_library(instant, mapping, with_code) && g_hash_table_add(paths, (void *)mapping->path))
             library_add(instant, mapping, libraries);
         if (mapping->permissions[0] != 'r')
@@ -71,7 +70,7 @@ static void mappings_sort(Target *instant, const MemoryUse *use, GArray *librari
     }
 }
 
-// The spans are of bytes that the image holds.
+// The spans are of bytes that the image holds. Those of a live process have no view, and are all kept.
 static void empty_pages_sift(Target *instant, const GArray *spans, GArray *kept, GArray *zeros) {
     static const uint8_t nothing[PAGE_BYTES];
     for (guint i = 0; i < spans->len; i++) {
@@ -120,6 +119,8 @@ void contents_gather(Target *instant, const MemoryUse *use, Contents *contents) 
     mappings_sort(instant, use, contents->libraries, anonymous, files);
 
     g_autoptr(GArray) held = image_spans(image, EXTENT_BYTES);
+    g_autoptr(GArray) live = image_spans(image, EXTENT_LIVE);
+    spans_add_all(held, live);
     g_autoptr(GArray) elsewhere = image_spans(image, EXTENT_ELSEWHERE);
     spans_intersect(contents->heap, held);
     spans_intersect(anonymous, held);
@@ -185,4 +186,9 @@ void contents_clear(Contents *contents) {
     g_clear_pointer(&contents->other, g_array_unref);
     g_clear_pointer(&contents->zeros, g_array_unref);
     g_clear_pointer(&contents->libraries, g_array_unref);
+}
+
+void contents_drop_parts(Contents *contents) {
+    ARRAY_FOREACH (Library, library, contents->libraries)
+        g_array_set_size(library->parts, 0);
 }

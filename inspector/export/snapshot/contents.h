@@ -25,5 +25,7 @@ typedef struct {
 void contents_gather(Target *instant, const MemoryUse *use, Contents *contents);
 // A target with just the memory that a snapshot of these contents has. The instant must outlive it.
 Target *contents_preview(Target *instant, const Contents *contents);
+// Leaves the libraries without their parts.
+void contents_drop_parts(Contents *contents);
 void contents_clear(Contents *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)

@@ -4,8 +4,8 @@
 
 #include "base/bulk.h"
 #include "base/span_search.h"
+#include "base/zstd_frames.h"
 #include "export/writing/blocks.h"
-#include "export/writing/spent.h"
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
 #include "target/files/checksums.h"
@@ -16,7 +16,7 @@
 
 enum {
     NOTE_ALIGNMENT = 4,
-    BLOCK_BYTES = HUGE_PAGE_BYTES, // so that the page cache can take those that are given back
+    BLOCK_BYTES = HUGE_PAGE_BYTES,
 };
 _Static_assert(BLOCK_BYTES % CHECKSUM_BLOCK_BYTES == 0, "each block fills in whole checksums");
 
@@ -24,7 +24,7 @@ _Static_assert(BLOCK_BYTES % CHECKSUM_BLOCK_BYTES == 0, "each block fills in who
 typedef struct {
     Span offsets;
     Address address;
-} Piece;
+} Placement;
 
 typedef struct {
     Target *instant;
@@ -32,15 +32,15 @@ typedef struct {
     const Contents *contents;
     uint64_t parts_offset, size; // without the checksums
     GString *front;
-    GArray *pieces; // of Piece, in the file's order
-    uint64_t heap_offset;
+    GArray *placements; // of Placement, in the file's order
     uint8_t *checksums;
-    Spent spent;
+    bool has_journal;
 } Snapshot;
 
 static void snapshot_clear(Snapshot *snapshot) {
-    g_string_free(snapshot->front, TRUE);
-    g_array_unref(snapshot->pieces);
+    if (snapshot->front)
+        g_string_free(snapshot->front, TRUE);
+    g_array_unref(snapshot->placements);
     g_free(snapshot->checksums);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
@@ -81,8 +81,7 @@ static void registers_append(GString *out, const Arch *arch, const NativeThread 
 
 static void threads_append(GString *out, const Target *instant) {
     const CoreFacts *facts = core_facts(instant);
-    for (guint i = 0; i < instant->threads->len; i++) {
-        const NativeThread *thread = &g_array_index(instant->threads, NativeThread, i);
+    ARRAY_FOREACH (const NativeThread, thread, instant->threads) {
         if (thread->available)
             registers_append(out, instant->arch, thread, facts ? facts->signal : 0);
         g_autofree char *name = target_thread_name(instant, thread->id);
@@ -96,15 +95,13 @@ static void threads_append(GString *out, const Target *instant) {
 static GVariant *manifest_make(const Snapshot *snapshot) {
     GVariantBuilder mappings = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MANIFEST_MAPPING));
     const GArray *listed = image_of(snapshot->instant)->mappings;
-    for (guint i = 0; i < listed->len; i++) {
-        const Mapping *mapping = &g_array_index(listed, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, listed) {
         g_variant_builder_add(&mappings, MANIFEST_MAPPING_FORMAT, mapping->span.start, mapping->span.end,
                               mapping->file_offset, mapping->permissions, (gboolean)mapping->deleted, mapping->path);
     }
     GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MANIFEST_FILE));
     uint64_t offset = snapshot->parts_offset;
-    for (guint i = 0; i < snapshot->contents->libraries->len; i++) {
-        const Library *library = &g_array_index(snapshot->contents->libraries, Library, i);
+    ARRAY_FOREACH (const Library, library, snapshot->contents->libraries) {
         GVariantBuilder parts = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ttt)"));
         for (guint k = 0; k < library->parts->len; k++) {
             const LibraryPart *part = &g_array_index(library->parts, LibraryPart, k);
@@ -122,17 +119,20 @@ static GVariant *manifest_make(const Snapshot *snapshot) {
 static void manifest_append(GString *out, const Snapshot *snapshot) {
     g_autoptr(GVariant) manifest = manifest_make(snapshot);
     g_autoptr(GString) note = g_string_new(NULL);
-    bytes_append(note, &(uint64_t){SNAPSHOT_VERSION}, sizeof(uint64_t));
+    bytes_append(note, &(uint64_t){snapshot->has_journal ? SNAPSHOT_JOURNAL_VERSION : SNAPSHOT_CORE_VERSION},
+                 sizeof(uint64_t));
     bytes_append(note, g_variant_get_data(manifest), g_variant_get_size(manifest));
     note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_NOTE_TYPE, note->str, note->len);
 }
 
-// The spans get a place at the end of `holder`, unless that is NULL.
+// The spans get a place at the end of `holder`, unless that is NULL or has a journal.
 static void segments_add(GArray *segments, const GArray *spans, Snapshot *holder) {
+    bool in_journal = holder && holder->has_journal;
+    holder = in_journal ? NULL : holder;
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);
         Elf64_Phdr segment = {.p_type = PT_LOAD,
-                              .p_flags = PF_R,
+                              .p_flags = PF_R | (in_journal ? SEGMENT_IN_JOURNAL : 0),
                               .p_offset = holder ? holder->size : 0,
                               .p_vaddr = span.start,
                               .p_filesz = holder ? span.end - span.start : 0,
@@ -142,7 +142,7 @@ static void segments_add(GArray *segments, const GArray *spans, Snapshot *holder
         if (!holder)
             continue;
         holder->size += segment.p_filesz;
-        g_array_append_vals(holder->pieces, &(Piece){{segment.p_offset, holder->size}, span.start}, 1);
+        g_array_append_vals(holder->placements, &(Placement){{segment.p_offset, holder->size}, span.start}, 1);
     }
 }
 
@@ -178,7 +178,8 @@ static void front_make(Snapshot *snapshot) {
     threads_append(g_string_set_size(front, notes_offset), snapshot->instant);
     const uint64_t auxiliary_vector[] = {AT_PAGESZ, snapshot->instant->page_bytes, AT_NULL, 0};
     note_append(front, "CORE", NT_AUXV, auxiliary_vector, sizeof auxiliary_vector);
-    note_append(front, SNAPSHOT_NOTE_NAME, SNAPSHOT_CHECKSUMS_NOTE_TYPE, "", 0);
+    if (!snapshot->has_journal)
+        note_append(front, SNAPSHOT_NOTE_NAME, SNAPSHOT_CHECKSUMS_NOTE_TYPE, "", 0);
     // The manifest gives the offsets of what follows it, and its size does not depend on those.
     for (size_t pass = 0, manifest_offset = front->len; pass < 2; pass++) {
         manifest_append(g_string_truncate(front, manifest_offset), snapshot);
@@ -199,7 +200,6 @@ static void front_make(Snapshot *snapshot) {
     g_array_append_val(segments, notes);
     snapshot->size = front->len;
     segments_add(segments, contents->other, snapshot);
-    snapshot->heap_offset = snapshot->size;
     segments_add(segments, contents->heap, snapshot);
     segments_add(segments, contents->zeros, NULL);
     g_array_sort(segments, compare_segments);
@@ -210,34 +210,34 @@ static Span block_offsets(const Snapshot *snapshot, size_t index) {
     return (Span){index * BLOCK_BYTES, MIN((index + 1) * BLOCK_BYTES, snapshot->size)};
 }
 
-// The memory that lies at the start of these offsets, which are past the front, as far as it is of one piece.
+// The memory that lies at the start of these offsets, which are past the front, as far as it is contiguous.
 static Slice memory_at(const Snapshot *snapshot, Span offsets) {
-    const Piece *piece = span_search(snapshot->pieces, offsets.start);
-    return (Slice){piece->address + (offsets.start - piece->offsets.start),
-                   .size = MIN(offsets.end, piece->offsets.end) - offsets.start};
+    const Placement *placement = span_search(snapshot->placements, offsets.start);
+    return (Slice){placement->address + (offsets.start - placement->offsets.start),
+                   .size = MIN(offsets.end, placement->offsets.end) - offsets.start};
 }
 
-// Most blocks lie in one piece, and go to the file from where they are. NULL if some memory cannot be read.
-static const uint8_t *block_gather(const Snapshot *snapshot, Span offsets, uint8_t *room) {
+// Most blocks lie in one segment, and go to the file from where they are. NULL if some memory cannot be read.
+static const uint8_t *block_gather(const Snapshot *snapshot, Span offsets, uint8_t *buffer) {
     size_t size = offsets.end - offsets.start;
     size_t done = offsets.start < snapshot->front->len ? MIN(snapshot->front->len - offsets.start, size) : 0;
     if (done)
-        memcpy(room, snapshot->front->str + offsets.start, done);
+        memcpy(buffer, snapshot->front->str + offsets.start, done);
     for (Slice part; done < size; done += part.size) {
         part = memory_at(snapshot, (Span){offsets.start + done, offsets.end});
         const uint8_t *in_place = part.size == size ? target_view(snapshot->instant, part.address, size) : NULL;
         if (in_place)
             return in_place;
-        if (!target_read(snapshot->instant, part.address, room + done, part.size))
+        if (!target_read(snapshot->instant, part.address, buffer + done, part.size))
             return NULL;
     }
-    return room;
+    return buffer;
 }
 
-static BlockBytes block_make(void *data, size_t index, uint8_t *room, GError **error) {
+static BlockBytes block_make(void *data, size_t index, uint8_t *buffer, GError **error) {
     const Snapshot *snapshot = data;
     Span offsets = block_offsets(snapshot, index);
-    BlockBytes block = {block_gather(snapshot, offsets, room), offsets.end - offsets.start};
+    BlockBytes block = {block_gather(snapshot, offsets, buffer), offsets.end - offsets.start};
     if (block.bytes)
         checksums_fill(snapshot->checksums, offsets.start, block.bytes, block.size);
     else
@@ -246,32 +246,31 @@ static BlockBytes block_make(void *data, size_t index, uint8_t *room, GError **e
     return block;
 }
 
-static void heap_spend(void *data, size_t written) {
-    Snapshot *snapshot = data;
-    Span rest = block_offsets(snapshot, written);
-    rest.start = MAX(rest.start, snapshot->heap_offset);
-    for (Slice part; rest.start < rest.end; rest.start += part.size) {
-        part = memory_at(snapshot, rest);
-        const uint8_t *bytes = target_view(snapshot->instant, part.address, part.size);
-        if (bytes)
-            spent_add(&snapshot->spent, bytes, part.size);
-    }
+GString *snapshot_front(Target *instant, const MemoryUse *use, const Contents *contents) {
+    g_auto(Snapshot) snapshot = {instant,
+                                 use,
+                                 contents,
+                                 .front = g_string_new(NULL),
+                                 .placements = g_array_new(FALSE, FALSE, sizeof(Placement)),
+                                 .has_journal = true};
+    front_make(&snapshot);
+    return g_steal_pointer(&snapshot.front);
 }
 
-bool snapshot_write(Target *instant, const MemoryUse *use, const Contents *contents, bool spends_copy,
-                    PrivateFile *file, Progress *progress, GError **error) {
+bool snapshot_write(Target *instant, const MemoryUse *use, const Contents *contents, bool zstd, PrivateFile *file,
+                    Progress *progress, GError **error) {
     g_auto(Snapshot) snapshot = {instant, use, contents, .front = g_string_new(NULL),
-                                 .pieces = g_array_new(FALSE, FALSE, sizeof(Piece))};
+                                 .placements = g_array_new(FALSE, FALSE, sizeof(Placement))};
     front_make(&snapshot);
-    if (!private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error))
+    if (!zstd && !private_file_expect(file, snapshot.size + checksums_bytes(snapshot.size), error))
         return false;
     snapshot.checksums = checksums_begin(snapshot.size);
     BlockSource source = {"writing the snapshot",
                           (snapshot.size + BLOCK_BYTES - 1) / BLOCK_BYTES,
                           BLOCK_BYTES,
                           block_make,
-                          spends_copy ? heap_spend : NULL,
-                          .data = &snapshot};
+                          .data = &snapshot,
+                          .zstd = zstd};
     return blocks_write(&source, file, progress, error) &&
-           private_file_append(file, snapshot.checksums, checksums_bytes(snapshot.size), error);
+           (zstd ? zstd_append : private_file_append)(file, snapshot.checksums, checksums_bytes(snapshot.size), error);
 }

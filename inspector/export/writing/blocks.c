@@ -3,14 +3,15 @@
 
 #include "base/bulk.h"
 #include "base/parallel.h"
+#include "base/zstd_frames.h"
 
 #include <libdeflate.h>
 #include <string.h>
+#include <zstd.h>
 
 enum {
     SLOTS_PER_WORKER = 2,
     GZIP_LEVEL = 1,
-    BLOCKS_BETWEEN_ROOM_CHECKS = 32,
 };
 
 typedef struct {
@@ -46,11 +47,15 @@ static size_t comment_insert(const BlockSource *source, uint8_t *member, size_t 
 }
 
 static BlockBytes block_make(const Ring *ring, size_t index, unsigned worker, struct libdeflate_compressor *compressor,
-                             GError **error) {
+                             ZstdPacker *packer, GError **error) {
     const BlockSource *source = ring->source;
     uint8_t *slot = ring_buffer(ring, index % ring->slots);
     BlockBytes plain =
         source->make(source->data, index, compressor ? ring_buffer(ring, ring->slots + worker) : slot, error);
+    if (packer && plain.bytes) {
+        const void *frame = zstd_pack(packer, plain.bytes, &plain.size, error);
+        return (BlockBytes){frame ? memcpy(slot, frame, plain.size) : NULL, plain.size};
+    }
     if (!compressor || !plain.bytes)
         return plain;
     size_t size =
@@ -58,14 +63,11 @@ static BlockBytes block_make(const Ring *ring, size_t index, unsigned worker, st
     return (BlockBytes){slot, index == 0 ? comment_insert(source, slot, size) : size};
 }
 
-// Nobody knows a gzipped file's size beforehand, and on a tmpfs it must stop short of the memory limit.
 static void block_write(const Ring *ring, size_t index, BlockBytes block, GError **error) {
     const BlockSource *source = ring->source;
-    bool checks_room =
-        source->gzip_comment && index % BLOCKS_BETWEEN_ROOM_CHECKS == 0 && file_is_in_memory(ring->file->descriptor);
     ring->progress->done = index;
-    if (progress_check(ring->progress, error) && (!checks_room || private_file_expect(ring->file, block.size, error)) &&
-        private_file_append(ring->file, block.bytes, block.size, error) && source->written)
+    if (progress_check(ring->progress, error) && private_file_append(ring->file, block.bytes, block.size, error) &&
+        source->written)
         source->written(source->data, index);
 }
 
@@ -98,6 +100,7 @@ static void ring_work(void *data, unsigned worker) {
     struct libdeflate_compressor *compressor = gzip ? libdeflate_alloc_compressor(GZIP_LEVEL) : NULL;
     if (gzip && !compressor)
         return;
+    g_autoptr(ZstdPacker) packer = ring->source->zstd ? zstd_packer_new() : NULL;
     g_mutex_lock(&ring->lock);
     while (!ring->error && ring->taken < ring->source->count) {
         if (ring->taken - ring->written == ring->slots) {
@@ -107,7 +110,7 @@ static void ring_work(void *data, unsigned worker) {
         GError *error = NULL;
         size_t index = ring->taken++;
         g_mutex_unlock(&ring->lock);
-        BlockBytes block = block_make(ring, index, worker, compressor, &error);
+        BlockBytes block = block_make(ring, index, worker, compressor, packer, &error);
         ring_rejoin(ring, &error);
         ring->ready[index % ring->slots] = block;
         if (!ring->writing)
@@ -120,7 +123,8 @@ static void ring_work(void *data, unsigned worker) {
 bool blocks_write(const BlockSource *source, PrivateFile *file, Progress *progress, GError **error) {
     unsigned workers = parallel_worker_count();
     Ring ring = {source, file, progress, .slots = workers * SLOTS_PER_WORKER};
-    ring.buffer_bytes = libdeflate_gzip_compress_bound(NULL, source->largest) + comment_bytes(source);
+    ring.buffer_bytes = source->zstd ? ZSTD_compressBound(source->largest)
+                                     : libdeflate_gzip_compress_bound(NULL, source->largest) + comment_bytes(source);
     g_auto(Bulk) buffers = {0};
     if (!bulk_resize(&buffers, (ring.slots + (source->gzip_comment ? workers : 0)) * ring.buffer_bytes, NULL, error))
         return false;

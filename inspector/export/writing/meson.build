@@ -1,1 +1,1 @@
-inspector_sources += files('blocks.c', 'spent.c')
+inspector_sources += files('blocks.c', 'releasing.c')

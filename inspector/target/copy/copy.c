@@ -11,11 +11,8 @@
 
 enum {
     // What a worker takes at a time. Workers within the same 2 MiB would wait for the lock of one page table.
-    PIECE_BYTES = 4 << 20,
-    PIECE_SLICES = PIECE_BYTES / PAGE_BYTES,
-    MEMORY_BYTES_PER_WORKER_MS = 3 * 1000 * 1000, // a third of what was measured
-    WORKERS_THAT_FILL_THE_BUS = 4,
-    DISK_BYTES_PER_MS = 200 * 1000,
+    BATCH_BYTES = 4 << 20,
+    BATCH_SLICES = BATCH_BYTES / PAGE_BYTES,
 };
 
 // Spans of the process, one after another.
@@ -28,7 +25,6 @@ typedef struct {
 typedef struct {
     Image image;
     Target *process;
-    char *scratch;
     // By path, the descriptors of the files that need no copy. The second is for deleted ones, whose path another may
     // have.
     GHashTable *files[2];
@@ -43,43 +39,35 @@ typedef struct {
     GMutex lock; // for store->unreadable
 } Transfer;
 
-// A mapping may reach past the end of its file, or be of a device.
-static void slices_salvage(Transfer *transfer, const Slice *slices, size_t count) {
-    g_autoptr(GArray) unreadable = spans_new();
-    for (const Slice *slice = slices; slice < slices + count; slice++)
-        for (size_t at = 0; at < slice->size; at += PAGE_BYTES)
-            if (!target_read(transfer->process, slice->address + at, (char *)slice->into + at, PAGE_BYTES))
-                spans_add(unreadable, (Span){slice->address + at, slice->address + at + PAGE_BYTES});
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfer->lock);
-    spans_add_all(transfer->store->unreadable, unreadable);
-}
-
 static void transfer_work(void *data, unsigned worker G_GNUC_UNUSED) {
     Transfer *transfer = data;
     const Extent *extent = (const Extent *)transfer->store->extents->data;
     uint8_t *base = transfer->store->bulk.data;
-    for (uint64_t start; (start = atomic_fetch_add(&transfer->next, PIECE_BYTES)) < transfer->bytes;) {
-        Slice slices[PIECE_SLICES];
+    for (uint64_t start; (start = atomic_fetch_add(&transfer->next, BATCH_BYTES)) < transfer->bytes;) {
+        Slice slices[BATCH_SLICES];
         size_t count = 0;
-        for (uint8_t *at = base + start, *end = base + MIN(start + PIECE_BYTES, transfer->bytes); at < end;) {
+        for (uint8_t *at = base + start, *end = base + MIN(start + BATCH_BYTES, transfer->bytes); at < end;) {
             while (extent->span.start + (at - extent->bytes) >= extent->span.end)
                 extent++;
             Address address = extent->span.start + (at - extent->bytes);
             slices[count] = (Slice){address, at, MIN((size_t)(end - at), extent->span.end - address)};
             at += slices[count++].size;
         }
-        if (!target_read_slices(transfer->process, slices, count))
-            slices_salvage(transfer, slices, count);
+        g_autoptr(GArray) unreadable = slices_read_pagewise(transfer->process, slices, count);
+        if (unreadable) {
+            g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfer->lock);
+            spans_add_all(transfer->store->unreadable, unreadable);
+        }
     }
 }
 
-static bool store_reserve(const Copy *copy, Store *store, uint64_t bytes, GError **error) {
-    return bytes <= store->bulk.size || bulk_resize(&store->bulk, bytes, copy->scratch, error);
+static bool store_reserve(Store *store, uint64_t bytes, GError **error) {
+    return bytes <= store->bulk.size || bulk_resize(&store->bulk, bytes, NULL, error);
 }
 
 static bool store_fill(const Copy *copy, Store *store, const GArray *spans, GError **error) {
     Transfer transfer = {copy->process, store, .bytes = spans_bytes(spans)};
-    if (!store_reserve(copy, store, transfer.bytes, error))
+    if (!store_reserve(store, transfer.bytes, error))
         return false;
     g_array_set_size(store->extents, spans->len);
     g_array_set_size(store->unreadable, 0);
@@ -90,7 +78,7 @@ static bool store_fill(const Copy *copy, Store *store, const GArray *spans, GErr
         bytes += span.end - span.start;
     }
     g_mutex_init(&transfer.lock);
-    parallel_run(MIN(parallel_worker_count(), transfer.bytes / PIECE_BYTES + 1), transfer_work, &transfer);
+    parallel_run(MIN(parallel_worker_count(), transfer.bytes / BATCH_BYTES + 1), transfer_work, &transfer);
     g_mutex_clear(&transfer.lock);
     return store->unreadable->len == 0 || target_check_alive(copy->process, error);
 }
@@ -135,7 +123,7 @@ static bool file_keep(Copy *copy, const Mapping *mapping, Address page) {
 }
 
 // An open file outlives the process as well as a copy does, and costs nothing.
-static bool constant_keep(Copy *copy, const GArray *spans, GError **error) {
+static bool constant_keep(Copy *copy, const GArray *spans, const char *scratch, GError **error) {
     g_autoptr(GArray) fileless = spans_new();
     for (guint i = 0; i < spans->len; i++) {
         Span rest = g_array_index(spans, Span, i);
@@ -145,7 +133,8 @@ static bool constant_keep(Copy *copy, const GArray *spans, GError **error) {
             if (!file_keep(copy, mapping, rest.start))
                 spans_add(fileless, (Span){rest.start, MIN(rest.end, mapping->span.end)});
     }
-    return store_fill(copy, &copy->constant, fileless, error);
+    return bulk_resize(&copy->constant.bulk, spans_bytes(fileless), scratch, error) &&
+           store_fill(copy, &copy->constant, fileless, error);
 }
 
 static int copy_open_mapped_file(Target *target, const Mapping *mapping, GError **error) {
@@ -164,7 +153,6 @@ static void copy_close(Target *target) {
     store_clear(&copy->changing);
     for (size_t i = 0; i < G_N_ELEMENTS(copy->files); i++)
         g_hash_table_unref(copy->files[i]);
-    g_free(copy->scratch);
 }
 
 static const TargetOps copy_ops = {
@@ -181,36 +169,36 @@ Target *copy_begin(Target *process, const CopyPlan *plan, const char *scratch, G
     image_init(&copy->image, &copy_ops, g_strdup(process->name));
     target->pid = process->pid;
     copy->image.read_elsewhere = copy_read_elsewhere;
-    copy->process = process;
-    copy->scratch = g_strdup(scratch);
+    copy->process = copy->image.live = process;
     store_init(&copy->constant);
     store_init(&copy->changing);
     for (size_t i = 0; i < G_N_ELEMENTS(copy->files); i++)
         copy->files[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, descriptor_close);
-    return constant_keep(copy, plan->constant, error) ? g_steal_pointer(&target) : NULL;
+    return constant_keep(copy, plan->constant, scratch, error) ? g_steal_pointer(&target) : NULL;
 }
 
 bool copy_reserve(Target *target, uint64_t bytes, GError **error) {
     Copy *copy = (Copy *)target;
-    return store_reserve(copy, &copy->changing, bytes, error);
+    return store_reserve(&copy->changing, bytes, error);
+}
+
+void copy_take_threads(Target *target) {
+    const GArray *threads = ((Copy *)target)->process->threads;
+    g_array_append_vals(g_array_set_size(target->threads, 0), threads->data, threads->len);
 }
 
 bool copy_take(Target *target, const CopyPlan *plan, GError **error) {
     Copy *copy = (Copy *)target;
-    const GArray *threads = copy->process->threads;
-    g_array_append_vals(g_array_set_size(target->threads, 0), threads->data, threads->len);
-    if (!store_fill(copy, &copy->changing, plan->changing, error))
-        return false;
-    g_autoptr(GArray) lost = g_array_copy(copy->changing.unreadable);
-    spans_intersect(lost, plan->essential);
-    return lost->len == 0 || fail(error, ERROR_TORN, "%s has no readable memory at " ADDRESS_FORMAT,
-                                  copy->process->name, g_array_index(lost, Span, 0).start);
+    copy_take_threads(target);
+    return store_fill(copy, &copy->changing, plan->changing, error) &&
+           copy_plan_check_unreadable(copy->process, plan, copy->changing.unreadable, error);
 }
 
 void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
     Copy *copy = (Copy *)target;
     Image *image = &copy->image;
-    bulk_resize(&copy->changing.bulk, spans_bytes(plan->changing), NULL, NULL); // shrinking leaves it in place
+    if (copy->changing.bulk.size) // shrinking leaves it in place
+        bulk_resize(&copy->changing.bulk, spans_bytes(plan->changing), NULL, NULL);
     for (guint i = 0; i < copy->process->mappings->len; i++)
         image_add_mapping(image, g_array_index(copy->process->mappings, Mapping, i));
     image_load_mappings(target, NULL);
@@ -225,9 +213,12 @@ void copy_finish(Target *target, const CopyPlan *plan, const MemoryUse *use) {
     image_fill_spans(image, plan->readable, EXTENT_ZEROS);
 }
 
-double copy_estimate_ms(const Target *process, const CopyPlan *plan, bool spilled) {
-    const double ms_per_mapping = 0.01; // to list it, and to find its touched pages
-    double rate = spilled ? DISK_BYTES_PER_MS
-                          : MEMORY_BYTES_PER_WORKER_MS * MIN(parallel_worker_count(), WORKERS_THAT_FILL_THE_BUS);
-    return 1 + ms_per_mapping * process->mappings->len + (double)spans_bytes(plan->changing) / rate;
+void copy_outline(Target *target, const CopyPlan *plan, const MemoryUse *use, const GArray *unreadable) {
+    Image *image = (Image *)target;
+    g_array_set_size(image->extents, 0);
+    g_array_set_size(image->mappings, 0);
+    g_array_set_size(target->mappings, 0);
+    image_fill_spans(image, unreadable, EXTENT_UNREADABLE);
+    image_fill_spans(image, plan->changing, EXTENT_LIVE);
+    copy_finish(target, plan, use);
 }

@@ -14,6 +14,8 @@ void image_init(Image *image, const TargetOps *ops, char *name) {
 }
 
 void image_clear(Image *image) {
+    if (image->backing)
+        image->backing_free(image->backing);
     g_array_unref(image->extents);
     g_array_unref(image->mappings);
     g_string_chunk_free(image->paths);
@@ -53,8 +55,7 @@ bool mapping_is_of_file(const Mapping *mapping) {
 
 GHashTable *mappings_libraries(const GArray *mappings) {
     GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, mappings) {
         if (mapping->permissions[2] == 'x' && mapping_is_of_file(mapping))
             g_hash_table_add(paths, (void *)mapping->path);
     }
@@ -91,7 +92,9 @@ static size_t slice_read(Image *image, Slice slice) {
             memcpy(into, extent_bytes(image, extent, address, part), part);
         else if (extent->kind == EXTENT_ZEROS)
             memset(into, 0, part);
-        else if (!mapping || !image->read_elsewhere(image, mapping, (Slice){address, into, part}))
+        else if (extent->kind == EXTENT_LIVE
+                     ? !target_read(image->live, address, into, part)
+                     : !mapping || !image->read_elsewhere(image, mapping, (Slice){address, into, part}))
             break;
         done += part;
     }
@@ -186,22 +189,20 @@ static void extents_move(const GArray *from, Span bounds, Address destination, G
 }
 
 void image_fill_views(Image *image, const char *path) {
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Extent));
-    for (guint i = 0; i < image->mappings->len; i++) {
-        const Mapping *view = &g_array_index(image->mappings, Mapping, i);
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Extent));
+    ARRAY_FOREACH (const Mapping, view, image->mappings) {
         if (g_str_equal(view->path, path))
-            extents_move(image->extents, view->span, view->file_offset, pieces);
+            extents_move(image->extents, view->span, view->file_offset, parts);
     }
     g_autoptr(GArray) by_offset = g_array_new(FALSE, FALSE, sizeof(Extent));
-    image_fill(&(Image){.extents = by_offset}, pieces);
-    g_array_set_size(pieces, 0);
-    for (guint i = 0; i < image->mappings->len; i++) {
-        const Mapping *view = &g_array_index(image->mappings, Mapping, i);
+    image_fill(&(Image){.extents = by_offset}, parts);
+    g_array_set_size(parts, 0);
+    ARRAY_FOREACH (const Mapping, view, image->mappings) {
         Span offsets = {view->file_offset, view->file_offset + (view->span.end - view->span.start)};
         if (g_str_equal(view->path, path))
-            extents_move(by_offset, offsets, view->span.start, pieces);
+            extents_move(by_offset, offsets, view->span.start, parts);
     }
-    image_fill(image, pieces);
+    image_fill(image, parts);
 }
 
 GArray *image_spans(const Image *image, ExtentKind kind) {

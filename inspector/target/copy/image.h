@@ -7,6 +7,7 @@ typedef enum {
     EXTENT_BYTES,
     EXTENT_ZEROS,      // never touched, or of no use to any command
     EXTENT_ELSEWHERE,  // unchanged pages of a file
+    EXTENT_LIVE,       // read from Image.live, as it is at the time
     EXTENT_UNREADABLE, // as it was in the process; it keeps later layers from filling the gap
 } ExtentKind;
 
@@ -26,8 +27,11 @@ struct Image {
     GStringChunk *paths;
     // Reads a part of an EXTENT_ELSEWHERE, within one mapping. Several threads may call it at once.
     bool (*read_elsewhere)(Image *image, const Mapping *mapping, Slice slice);
-    // Optional: is shown the parts of EXTENT_BYTES that are read, likewise by several threads.
+    // Optional: is shown the parts of EXTENT_BYTES before they are read, likewise by several threads.
     void (*check_bytes)(Image *image, const uint8_t *bytes, size_t size);
+    void *backing; // optional: what holds those bytes, which goes with the image
+    GDestroyNotify backing_free;
+    Target *live; // not owned
 };
 
 // As target_init. `ops` holds the three functions below, and its `close` calls image_clear.

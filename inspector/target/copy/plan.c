@@ -2,8 +2,10 @@
 
 #include "target/copy/image.h"
 #include "target/copy/spans.h"
+#include "target/procfs.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -17,6 +19,7 @@ enum {
 void memory_use_clear(MemoryUse *use) {
     g_clear_pointer(&use->heap, g_array_unref);
     g_clear_pointer(&use->unused, g_array_unref);
+    g_clear_pointer(&use->omitted, g_array_unref);
     g_clear_pointer(&use->heap_file, g_free);
     g_clear_pointer(&use->own_files, g_strfreev);
 }
@@ -34,7 +37,8 @@ bool memory_use_owns(const MemoryUse *use, const Mapping *mapping) {
 }
 
 // Bits of an entry of /proc/PID/pagemap.
-static const uint64_t PAGE_PRESENT_OR_SWAPPED = 3ULL << 62, PAGE_OF_FILE = 1ULL << 61, PAGE_GUARD = 1ULL << 58;
+static const uint64_t PAGE_PRESENT = 1ULL << 63, PAGE_SWAPPED = 1ULL << 62, PAGE_OF_FILE = 1ULL << 61,
+                      PAGE_GUARD = 1ULL << 58;
 
 // Adds the pages that are present or swapped out, and have no `excluded` bit; all of them where the kernel will not
 // say.
@@ -51,7 +55,7 @@ static void touched_pages_add(const Target *process, const GArray *candidates, u
             if (got < (ssize_t)sizeof *entries)
                 break;
             for (size_t page = 0; page < got / sizeof *entries; page++, rest.start += page_bytes)
-                if (entries[page] & PAGE_PRESENT_OR_SWAPPED && !(entries[page] & (excluded | PAGE_GUARD)))
+                if (entries[page] & (PAGE_PRESENT | PAGE_SWAPPED) && !(entries[page] & (excluded | PAGE_GUARD)))
                     spans_add(touched, (Span){rest.start, rest.start + page_bytes});
         }
         spans_add(touched, rest);
@@ -130,8 +134,7 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
     g_autoptr(GArray) sparse = spans_new();
     g_autoptr(GArray) copied_on_write = spans_new();
     g_autoptr(GArray) shared_files = spans_new();
-    for (guint i = 0; i < process->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, process->mappings) {
         Holding holding = holding_of(mapping, use, libraries);
         if (holding != HOLD_NOTHING)
             spans_add(holding == HOLD_RESIDENT ? shared_files : plan->readable, mapping->span);
@@ -157,8 +160,40 @@ void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan) {
     spans_add_all(plan->readable, resident);
     spans_add_all(plan->changing, resident);
     spans_subtract(plan->changing, use->unused);
+    if (use->omitted)
+        spans_subtract(plan->readable, use->omitted);
     spans_add_all(plan->changing, use->heap);
     spans_add_all(plan->essential, use->heap);
     spans_intersect(plan->changing, plan->readable);
     spans_subtract(plan->constant, plan->changing);
+}
+
+// Looking at each page takes time, so it is done only for a process that uses swap.
+GArray *copy_plan_swapped(const Target *process, const CopyPlan *plan) {
+    GArray *swapped = spans_new();
+    g_autofree char *kilobytes = procfs_status(process->pid, "VmSwap");
+    if (kilobytes && strtoull(kilobytes, NULL, 10) > 0)
+        touched_pages_add(process, plan->changing, PAGE_PRESENT, swapped);
+    return swapped;
+}
+
+// A mapping may reach past the end of its file, or be of a device.
+GArray *slices_read_pagewise(Target *process, const Slice *slices, size_t count) {
+    if (target_read_slices(process, slices, count))
+        return NULL;
+    GArray *unreadable = spans_new();
+    for (const Slice *slice = slices; slice < slices + count; slice++)
+        for (size_t at = 0; at < slice->size; at += PAGE_BYTES)
+            if (!target_read(process, slice->address + at, (char *)slice->into + at, PAGE_BYTES))
+                spans_add(unreadable, (Span){slice->address + at, slice->address + at + PAGE_BYTES});
+    return unreadable;
+}
+
+bool copy_plan_check_unreadable(Target *process, const CopyPlan *plan, const GArray *unreadable, GError **error) {
+    if (unreadable->len > 0 && !target_check_alive(process, error))
+        return false;
+    g_autoptr(GArray) lost = g_array_copy(plan->essential);
+    spans_intersect(lost, unreadable);
+    return lost->len == 0 || fail(error, ERROR_TORN, "%s has no readable memory at " ADDRESS_FORMAT, process->name,
+                                  g_array_index(lost, Span, 0).start);
 }

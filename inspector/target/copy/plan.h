@@ -10,6 +10,9 @@ typedef struct MemoryUse {
     char *heap_file;          // the shared file from which the heap is mapped, perhaps more than once; else NULL
     bool heap_file_holds_all; // the VM keeps in that file all that it shows, so the process's other memory is left out
     GStrv own_files;          // the paths of its library, class archives and counters; may be NULL
+    GArray *omitted;          // what the command will not read; may be NULL
+    uint64_t heap_used;       // to the byte
+    unsigned heap_regions;
 } MemoryUse;
 
 void memory_use_clear(MemoryUse *use);
@@ -27,6 +30,14 @@ typedef struct {
 void copy_plan_make(Target *process, const MemoryUse *use, CopyPlan *plan);
 void copy_plan_clear(CopyPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CopyPlan, copy_plan_clear)
+
+// The changing pages that are swapped out.
+GArray *copy_plan_swapped(const Target *process, const CopyPlan *plan);
+
+// Reads the slices, which are whole pages. Returns the spans that the process would not give, or NULL for none.
+GArray *slices_read_pagewise(Target *process, const Slice *slices, size_t count);
+// Fails with ERROR_TORN if any of them is essential, or with ERROR_GONE if that is why.
+bool copy_plan_check_unreadable(Target *process, const CopyPlan *plan, const GArray *unreadable, GError **error);
 
 // True for a mapping of one of the VM's own files.
 bool memory_use_owns(const MemoryUse *use, const Mapping *mapping);

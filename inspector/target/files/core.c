@@ -1,8 +1,12 @@
 #include "target/files/core_file.h"
 #include "target/files/file_kind.h"
+#include "target/files/unpack.h"
 #include "target/procfs.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 void core_check_bytes(Image *image, const uint8_t *bytes, size_t size) {
     Checksums *checksums = ((CoreFile *)image)->checksums;
@@ -35,21 +39,43 @@ static const TargetOps core_ops = {
     .close = core_close,
 };
 
-static bool file_map(CoreFile *core, const char *path, GError **error) {
+static int file_open(const char *path, GError **error) {
     struct stat status = {0};
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail(error, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s", path,
-                    S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device; save it as a file first");
-    g_autoptr(GError) failure = NULL;
-    core->file = g_mapped_file_new(path, FALSE, &failure);
-    if (!core->file)
-        return fail(error, ERROR_FAILED, "%s", failure->message);
-    core->bytes = (const uint8_t *)g_mapped_file_get_contents(core->file);
-    core->size = g_mapped_file_get_length(core->file);
-    return true;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_UNSUPPORTED, "%s is no core or snapshot that can be read: it is %s",
+                    path, S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device; save it as a file first");
+        return -1;
+    }
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED, "cannot open %s: %s", path, g_strerror(errno));
+    return file;
 }
 
-static Target *core_new(const char *path, const char *name, const char *sysroot, GError **error) {
+static bool file_load(CoreFile *core, int file, const char *scratch, GError **error) {
+    Target *target = &core->image.target;
+    g_auto(Unpacked) unpacked = {0};
+    if (!file_unpack(target->name, file, scratch, &unpacked, error))
+        return false;
+    g_autoptr(GError) failure = NULL;
+    file = unpacked.file ? unpacked.file->descriptor : file;
+    core->file = g_mapped_file_new_from_fd(file, FALSE, &failure);
+    if (!core->file)
+        return fail(error, ERROR_FAILED, "cannot read %s: %s", target->name, failure->message);
+    core->bytes = (const uint8_t *)g_mapped_file_get_contents(core->file);
+    core->size = g_mapped_file_get_length(core->file);
+    unpacked_cover_holes(&unpacked, core->bytes);
+    target->arch = core_arch_check(target->name, core->bytes, core->size, error);
+    if (!target->arch)
+        return false;
+    target->page_bytes = target->arch->page_bytes;
+    return core_load(core, file, error);
+}
+
+static Target *core_new(const char *path, const char *name, const char *sysroot, const char *scratch, GError **error) {
+    int file = file_open(path, error);
+    if (file < 0)
+        return NULL;
     CoreFile *core = g_new0(CoreFile, 1);
     g_autoptr(Target) target = &core->image.target;
     image_init(&core->image, &core_ops, g_strdup(name));
@@ -59,21 +85,21 @@ static Target *core_new(const char *path, const char *name, const char *sysroot,
     core->named_files = named_files_new();
     core->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_mutex_init(&core->lock);
-    target->arch = file_map(core, path, error) ? core_arch_check(name, core->bytes, core->size, error) : NULL;
-    if (!target->arch)
-        return NULL;
-    target->page_bytes = target->arch->page_bytes;
-    return core_load(core, error) ? g_steal_pointer(&target) : NULL;
+    bool loaded = file_load(core, file, scratch, error);
+    close(file);
+    return loaded ? g_steal_pointer(&target) : NULL;
 }
 
-Target *core_open(const char *path, const char *sysroot, GError **error) {
-    if (!sysroot || g_file_test(sysroot, G_FILE_TEST_IS_DIR))
-        return core_new(path, path, sysroot, error);
-    return fail_null(error, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
+Target *core_open(const char *path, const char *sysroot, const char *scratch, GError **error) {
+    if (sysroot && !g_file_test(sysroot, G_FILE_TEST_IS_DIR))
+        return fail_null(error, ERROR_USAGE, "--sysroot %s is not a folder", sysroot);
+    g_autoptr(Target) target = core_new(path, path, sysroot, scratch, error);
+    Replay *replay = target ? ((CoreFile *)target)->replay : NULL;
+    return !replay || replay_fit(replay, scratch, error) ? g_steal_pointer(&target) : NULL;
 }
 
 Target *core_open_as(const char *path, const char *name, GError **error) {
-    return core_new(path, name, NULL, error);
+    return core_new(path, name, NULL, NULL, error);
 }
 
 const CoreFacts *core_facts(const Target *target) {
@@ -81,13 +107,18 @@ const CoreFacts *core_facts(const Target *target) {
 }
 
 double core_sound_share(const Target *target) {
-    const Checksums *checksums = target->ops == &core_ops ? ((const CoreFile *)target)->checksums : NULL;
-    return checksums ? checksums_sound_share(checksums) : 1;
+    const CoreFile *core = (const CoreFile *)target;
+    return target->ops != &core_ops ? 1
+           : core->replay           ? replay_sound_share(core->replay)
+           : core->checksums        ? checksums_sound_share(core->checksums)
+                                    : 1;
 }
 
 bool core_check_whole(Target *target) {
     CoreFile *core = (CoreFile *)target;
-    if (target->ops == &core_ops)
+    if (target->ops == &core_ops && core->replay)
+        replay_check_whole(core->replay);
+    else if (target->ops == &core_ops)
         core_check_bytes(&core->image, core->bytes, core->size);
     return core_sound_share(target) == 1;
 }

@@ -3,10 +3,11 @@
 
 #include "target/target.h"
 
-// `sysroot`, which may be NULL, is where the files that a core names are looked for first. A file that is no core gives
+// `sysroot`, which may be NULL, is where the files that a core names are looked for first. `scratch` is as for
+// bulk_resize, and takes a compressed file that memory cannot hold unpacked. A file that is no core gives
 // ERROR_UNSUPPORTED.
-Target *core_open(const char *path, const char *sysroot, GError **error);
-// The same for a file that messages are to call by another name.
+Target *core_open(const char *path, const char *sysroot, const char *scratch, GError **error);
+// The same for a file that messages are to call by another name, and of which the heap will not be read.
 Target *core_open_as(const char *path, const char *name, GError **error);
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     int signal;           // the one that it got
     double coverage;      // the share of the process's memory that survives in the file: 1 unless it was cut off
     bool lost_notes;      // it was cut off before its threads and the names of its files
+    bool lost_instant;    // a snapshot that was cut off holds only what was read while the process ran
 } CoreFacts;
 
 // NULL unless the target is a core or a snapshot.

@@ -7,8 +7,8 @@ static const struct {
     const char *magic, *description;
 } kinds[] = {
     {"JAVA PROFILE", "an HPROF heap dump, which has no metadata or object headers; open it in VisualVM or Eclipse MAT"},
-    {"\x1f\x8b", "compressed with gzip; run gunzip on it first"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd; run unzstd on it first"},
+    {"\x1f\x8b", "compressed twice; unpack it once first"},
+    {"\x28\xb5\x2f\xfd", "compressed twice; unpack it once first"},
     {"\xfd\x37zXZ", "compressed with xz; run unxz on it first"},
     {"\x04\x22\x4d\x18", "compressed with lz4; run unlz4 on it first"},
     {"BZh", "compressed with bzip2; run bunzip2 on it first"},

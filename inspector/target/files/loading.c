@@ -14,6 +14,7 @@ typedef struct {
     GArray *segments, *files; // of Mapping, from the program headers and from NT_FILE
     GArray *omitted;          // spans that the writer chose to leave out
     GArray *lost;             // spans that were cut off
+    GArray *journaled;        // spans that lie in a snapshot's journal
     Address vdso;
     bool from_gcore, promises_checksums;
     uint64_t front_end, memory_end; // in the file: of the headers and notes, and of the segments
@@ -26,6 +27,7 @@ static void loading_clear(Loading *loading) {
     g_array_unref(loading->files);
     g_array_unref(loading->omitted);
     g_array_unref(loading->lost);
+    g_array_unref(loading->journaled);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
 
@@ -115,7 +117,7 @@ static void notes_load(Loading *loading, Elf *elf, uint64_t offset, uint64_t siz
     GElf_Nhdr header;
     for (size_t at = 0, name, content; data && (at = gelf_getnote(data, at, &header, &name, &content));) {
         g_autofree char *owner = g_strndup((const char *)data->d_buf + name, header.n_namesz);
-        const uint8_t *note = loading->core->bytes + offset + content;
+        const uint8_t *note = loading->core->front + offset + content;
         if (g_str_equal(owner, "CORE"))
             note_load(loading, header.n_type, note, header.n_descsz);
         if (g_str_equal(owner, SNAPSHOT_NOTE_NAME))
@@ -135,12 +137,13 @@ static void segment_load(Loading *loading, const GElf_Phdr *segment, uint64_t pr
     g_array_append_val(loading->segments, mapping);
     Extent held = {{span.start, span.start + present - present % PAGE_BYTES}, .kind = EXTENT_BYTES};
     if (held.span.start < held.span.end) {
-        held.bytes = loading->core->bytes + segment->p_offset;
+        held.bytes = loading->core->front + segment->p_offset;
         g_array_append_val(extents, held);
     }
     spans_add(loading->lost, (Span){held.span.end, span.start + segment->p_filesz});
     if (flags & PF_R)
-        spans_add(loading->omitted, (Span){span.start + segment->p_filesz, span.end});
+        spans_add(flags & SEGMENT_IN_JOURNAL ? loading->journaled : loading->omitted,
+                  (Span){span.start + segment->p_filesz, span.end});
 }
 
 static bool segments_load(Loading *loading, Elf *elf, GError **error) {
@@ -151,7 +154,7 @@ static bool segments_load(Loading *loading, Elf *elf, GError **error) {
     double present_bytes = 0;
     GElf_Phdr segment;
     for (size_t i = 0; elf_getphdrnum(elf, &count) == 0 && i < count && gelf_getphdr(elf, (int)i, &segment); i++) {
-        uint64_t present = MIN(segment.p_filesz, core->size - MIN(segment.p_offset, core->size));
+        uint64_t present = MIN(segment.p_filesz, core->front_size - MIN(segment.p_offset, core->front_size));
         promised_bytes += (double)segment.p_filesz;
         present_bytes += (double)present;
         loading->memory_end = MAX(loading->memory_end, segment.p_offset + segment.p_filesz);
@@ -167,6 +170,7 @@ static bool segments_load(Loading *loading, Elf *elf, GError **error) {
     image_fill(&core->image, extents);
     spans_normalise(loading->omitted);
     spans_normalise(loading->lost);
+    spans_normalise(loading->journaled);
     return loading->segments->len > 0 ||
            fail(error, ERROR_FAILED, "%s is truncated or damaged: its list of segments cannot be read",
                 core->image.target.name);
@@ -207,8 +211,7 @@ static void mappings_join(Loading *loading) {
 static void libjvm_recognise(Image *image) {
     g_autoptr(Reader) reader = reader_new(&image->target);
     image_load_mappings(&image->target, NULL); // in which program headers that have been moved are looked for
-    for (guint i = 0; i < image->mappings->len; i++) {
-        Mapping *mapping = &g_array_index(image->mappings, Mapping, i);
+    ARRAY_FOREACH (Mapping, mapping, image->mappings) {
         Exports exports;
         if (exports_open(&exports, reader, mapping->span.start, NULL) && exports_find(&exports, "gHotSpotVMStructs"))
             mapping->path = "(unknown)/libjvm.so";
@@ -223,8 +226,7 @@ static void elsewhere_add(Loading *loading) {
     Image *image = &loading->core->image;
     g_autoptr(GArray) named = spans_new();
     g_autoptr(GArray) unchanged = spans_new();
-    for (guint i = 0; i < image->mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(image->mappings, Mapping, i);
+    ARRAY_FOREACH (const Mapping, mapping, image->mappings) {
         if (mapping->path[0] == '/' && mapping->permissions[0] == 'r')
             spans_add(mapping->permissions[2] == 'x' && mapping->permissions[1] != 'w' ? unchanged : named,
                       mapping->span);
@@ -244,16 +246,54 @@ static void checksums_load(Loading *loading) {
         core->facts.coverage *= (double)loading->memory_end / (double)whole;
 }
 
-bool core_load(CoreFile *core, GError **error) {
-    g_auto(Loading) loading = {core, g_array_new(FALSE, FALSE, sizeof(Mapping)),
-                               g_array_new(FALSE, FALSE, sizeof(Mapping)), spans_new(), .lost = spans_new()};
+static bool front_load(Loading *loading, CoreFile *core, const uint8_t *front, size_t size, GError **error) {
+    *loading = (Loading){core,
+                         g_array_new(FALSE, FALSE, sizeof(Mapping)),
+                         g_array_new(FALSE, FALSE, sizeof(Mapping)),
+                         spans_new(),
+                         spans_new(),
+                         .journaled = spans_new()};
+    core->front = front;
+    core->front_size = size;
     elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)core->bytes, core->size);
-    bool loaded = segments_load(&loading, elf, error);
+    Elf *elf = elf_memory((char *)front, size);
+    bool loaded = segments_load(loading, elf, error);
     elf_end(elf);
-    if (!loaded)
+    return loaded;
+}
+
+// The file starts with what was known before the first pass, which stands only if the closing record is lost.
+static bool journal_load(Loading *loading, int file, GError **error) {
+    const double most_of_a_cut = 0.999;
+    CoreFile *core = loading->core;
+    core->replay = replay_open(&core->image, file, align_up(loading->front_end, PAGE_BYTES), error);
+    if (!core->replay)
         return false;
-    checksums_load(&loading);
+    size_t size;
+    const uint8_t *closing = replay_closing(core->replay, &size);
+    if (closing) {
+        loading_clear(loading);
+        if (!front_load(loading, core, closing, size, error))
+            return false;
+    }
+    if (!loading->manifest)
+        return fail(error, ERROR_FAILED, "%s is a damaged snapshot: it has no manifest", core->image.target.name);
+    double share =
+        (double)replay_fill(core->replay, loading->journaled) / MAX((double)spans_bytes(loading->journaled), 1);
+    core->facts.coverage *= closing ? share : MIN(share, most_of_a_cut);
+    core->facts.lost_instant = !closing;
+    return true;
+}
+
+bool core_load(CoreFile *core, int file, GError **error) {
+    g_auto(Loading) loading;
+    if (!front_load(&loading, core, core->bytes, core->size, error))
+        return false;
+    if (!loading.manifest ||
+        manifest_version(core, loading.manifest, loading.manifest_size, NULL) != SNAPSHOT_JOURNAL_VERSION)
+        checksums_load(&loading);
+    else if (!journal_load(&loading, file, error))
+        return false;
     if (loading.manifest) {
         if (!manifest_load(core, loading.manifest, loading.manifest_size, error))
             return false;

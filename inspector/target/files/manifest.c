@@ -24,14 +24,21 @@ static bool mappings_load(Image *image, GVariantIter *mappings) {
     return image->mappings->len > 0;
 }
 
+unsigned manifest_version(const CoreFile *core, const uint8_t *note, size_t size, GError **error) {
+    uint64_t version = size >= sizeof version ? load_u64(note) : 0;
+    if (version == SNAPSHOT_CORE_VERSION || version == SNAPSHOT_JOURNAL_VERSION)
+        return version;
+    return fail(error, ERROR_FAILED,
+                "%s is a snapshot of format %" PRIu64
+                ", and this oopscope reads formats up to %d; use a newer oopscope",
+                core->image.target.name, version, SNAPSHOT_JOURNAL_VERSION);
+}
+
 bool manifest_load(CoreFile *core, const uint8_t *note, size_t size, GError **error) {
     const char *name = core->image.target.name;
-    uint64_t version = size >= sizeof version ? load_u64(note) : 0;
-    if (version != SNAPSHOT_VERSION)
-        return fail(error, ERROR_FAILED,
-                    "%s is a snapshot of format %" PRIu64 ", and this oopscope reads format %d; use a newer oopscope",
-                    name, version, SNAPSHOT_VERSION);
-    g_autoptr(GBytes) bytes = g_bytes_new(note + sizeof version, size - sizeof version);
+    if (!manifest_version(core, note, size, error))
+        return false;
+    g_autoptr(GBytes) bytes = g_bytes_new(note + sizeof(uint64_t), size - sizeof(uint64_t));
     core->manifest = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(MANIFEST_TYPE), bytes, FALSE));
     double coverage;
     const char *heap_file;
@@ -59,9 +66,10 @@ static bool file_assemble(CoreFile *core, const char *path, uint64_t size, GVari
         written = !bytes || pwrite(file, bytes, length, (off_t)mapping->file_offset) == (ssize_t)length;
     }
     for (uint64_t place, offset, length; written && g_variant_iter_next(parts, "(ttt)", &place, &offset, &length);)
-        if (offset <= core->size && length <= core->size - offset && place <= size && length <= size - place) {
-            core_check_bytes(image, core->bytes + offset, length);
-            written = pwrite(file, core->bytes + offset, length, (off_t)place) == (ssize_t)length;
+        if (offset <= core->front_size && length <= core->front_size - offset && place <= size &&
+            length <= size - place) {
+            core_check_bytes(image, core->front + offset, length);
+            written = pwrite(file, core->front + offset, length, (off_t)place) == (ssize_t)length;
         }
     return written;
 }

@@ -5,4 +5,5 @@ inspector_sources += files(
   'loading.c',
   'manifest.c',
   'named_files.c',
+  'unpack.c',
 )

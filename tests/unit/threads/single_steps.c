@@ -125,7 +125,7 @@ static bool carrier_step(Vm *vm, pid_t id, int64_t copies, GError **error) {
 int main(int count, char **words) {
     g_autoptr(GError) error = NULL;
     Progress progress = {0};
-    g_autoptr(Target) target = count == 4 ? target_open(words[1], NULL, &error) : NULL;
+    g_autoptr(Target) target = count == 4 ? target_open(words[1], NULL, NULL, &error) : NULL;
     g_autoptr(Vm) vm = target ? target_attach(target, &progress, &error) : NULL;
     bool done =
         vm && carrier_step(vm, (pid_t)g_ascii_strtoll(words[2], NULL, 10), g_ascii_strtoll(words[3], NULL, 10), &error);

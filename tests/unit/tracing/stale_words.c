@@ -48,7 +48,7 @@ static bool words_plant_and_trace(Vm *vm, void *data, GError **error) {
 int main(int count, char **words) {
     g_autoptr(GError) error = NULL;
     Progress progress = {0};
-    g_autoptr(Target) target = count > 2 ? target_open(words[1], NULL, &error) : NULL;
+    g_autoptr(Target) target = count > 2 ? target_open(words[1], NULL, NULL, &error) : NULL;
     g_autoptr(Vm) vm = target ? target_attach(target, &progress, &error) : NULL;
     Vm *copy = vm && target->running ? vm_freeze(vm, &(FreezeOptions){.max_pause_ms = 10000}, &error) : NULL;
     bool done = vm && !error &&

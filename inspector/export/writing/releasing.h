@@ -7,7 +7,7 @@
 // All zeros is none.
 typedef struct {
     const uint8_t *start, *end; // bytes that follow each other, and have yet to be given back
-} Spent;
+} Releasing;
 
 // These bytes of a Bulk may read as zeros from now on. So may a gap of less than a page after those added last.
-void spent_add(Spent *spent, const uint8_t *bytes, size_t size);
+void releasing_add(Releasing *releasing, const uint8_t *bytes, size_t size);

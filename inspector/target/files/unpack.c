@@ -1,0 +1,191 @@
+#include "target/files/unpack.h"
+
+#include "base/cgroup.h"
+#include "base/text.h"
+#include "target/files/file_kind.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    CHUNK_BYTES = 128 << 10,
+    MOST_HOLES = 10000, // each becomes a mapping
+    // No core but a bomb unpacks to more than this, apart from its zeros. gzip's own limit is about the same ratio.
+    LARGEST_RATIO = 1000,
+    LARGEST_AT_ANY_RATIO = 256 << 20,
+    // The window that a frame may ask for: 128 MiB is what `zstd --long` and `zstd -22` use.
+    LARGEST_WINDOW_LOG = 27,
+    SMALLEST_WINDOW_LOG = 23, // as levels up to 19 use
+};
+
+typedef enum { NOT_PACKED, PACKED_ZSTD, PACKED_GZIP } Packing;
+
+typedef struct {
+    const char *name;
+    int file;
+    Packing packing;
+    ZSTD_DCtx *zstd;
+    z_stream gzip;
+    uint64_t consumed; // of the file
+    bool between_frames, ended;
+    ZSTD_inBuffer in;
+    ZSTD_outBuffer out;
+} Stream;
+
+static Packing packing_at(int file, uint64_t offset) {
+    uint32_t magic = 0;
+    if (pread(file, &magic, sizeof magic, (off_t)offset) != sizeof magic)
+        return NOT_PACKED;
+    if (magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
+        return PACKED_ZSTD;
+    return (magic & 0xffff) == 0x8b1f ? PACKED_GZIP : NOT_PACKED;
+}
+
+static void stream_clear(Stream *stream) {
+    ZSTD_freeDCtx(stream->zstd);
+    inflateEnd(&stream->gzip);
+    g_free((void *)stream->in.src);
+    g_free(stream->out.dst);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
+
+static bool stream_init(Stream *stream, const char *name, int file, GError **error) {
+    enum { GZIP_ONLY = 16 };
+    *stream = (Stream){name,
+                       file,
+                       packing_at(file, 0),
+                       ZSTD_createDCtx(),
+                       .in = {.src = g_malloc(CHUNK_BYTES)},
+                       .out = {g_malloc(CHUNK_BYTES), .size = CHUNK_BYTES}};
+    if (!stream->zstd || inflateInit2(&stream->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK)
+        return fail(error, ERROR_FAILED, "there is not enough memory to unpack %s", name);
+    int affordable_log = (int)g_bit_storage(memory_room() / 4);
+    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax,
+                           CLAMP(affordable_log, SMALLEST_WINDOW_LOG, LARGEST_WINDOW_LOG));
+    return true;
+}
+
+// Returns the library's complaint, or NULL.
+static const char *stream_step(Stream *stream) {
+    ZSTD_inBuffer *in = &stream->in;
+    ZSTD_outBuffer *out = &stream->out;
+    if (stream->packing == PACKED_ZSTD) {
+        size_t left = ZSTD_decompressStream(stream->zstd, out, in);
+        stream->between_frames = left == 0;
+        return ZSTD_isError(left) ? ZSTD_getErrorName(left) : NULL;
+    }
+    z_stream *gzip = &stream->gzip;
+    if (stream->between_frames)
+        inflateReset(gzip);
+    gzip->next_in = (const uint8_t *)in->src + in->pos;
+    gzip->avail_in = in->size - in->pos;
+    gzip->next_out = (uint8_t *)out->dst + out->pos;
+    gzip->avail_out = out->size - out->pos;
+    int status = inflate(gzip, Z_NO_FLUSH);
+    in->pos = in->size - gzip->avail_in;
+    out->pos = out->size - gzip->avail_out;
+    stream->between_frames = status == Z_STREAM_END;
+    return status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR ? NULL : gzip->msg ?: zError(status);
+}
+
+// Fills stream->out, unless the stream ends first. What follows the last frame is ignored, as padding.
+static bool chunk_unpack(Stream *stream, GError **error) {
+    for (stream->out.pos = 0; !stream->ended && stream->out.pos < stream->out.size;) {
+        if (stream->in.pos == stream->in.size) {
+            ssize_t got = pread(stream->file, (void *)stream->in.src, CHUNK_BYTES, (off_t)stream->consumed);
+            if (got < 0)
+                return fail(error, ERROR_FAILED, "cannot read %s: %s", stream->name, g_strerror(errno));
+            stream->in = (ZSTD_inBuffer){stream->in.src, got, 0};
+        }
+        size_t taken = stream->in.pos;
+        size_t given = stream->out.pos;
+        const char *complaint = stream_step(stream);
+        if (complaint)
+            return fail(error, ERROR_FAILED, "%s cannot be unpacked: %s", stream->name, complaint);
+        stream->consumed += stream->in.pos - taken;
+        stream->ended = (stream->in.pos == taken && stream->out.pos == given) ||
+                        (stream->between_frames && packing_at(stream->file, stream->consumed) != stream->packing);
+    }
+    return true;
+}
+
+static bool hole_add(Unpacked *unpacked, const ZSTD_outBuffer *chunk) {
+    static const uint8_t zeros[CHUNK_BYTES];
+    GArray *holes = unpacked->holes;
+    uint64_t start = unpacked->file->size;
+    if (chunk->pos < CHUNK_BYTES || memcmp(chunk->dst, zeros, CHUNK_BYTES) != 0)
+        return false;
+    if (holes->len > 0 && g_array_index(holes, Span, holes->len - 1).end == start)
+        g_array_index(holes, Span, holes->len - 1).end += CHUNK_BYTES;
+    else if (holes->len < MOST_HOLES)
+        g_array_append_vals(holes, &(Span){start, start + CHUNK_BYTES}, 1);
+    else
+        return false;
+    unpacked->file->size += CHUNK_BYTES;
+    return true;
+}
+
+// Sets `is_too_large`, and no error, if it takes more than `most` bytes.
+static bool stream_unpack(Stream *stream, uint64_t most, Unpacked *unpacked, bool *is_too_large, GError **error) {
+    PrivateFile *file = unpacked->file;
+    for (uint64_t written = 0; !stream->ended;) {
+        if (!chunk_unpack(stream, error) ||
+            (file->size == 0 && !core_arch_check(stream->name, stream->out.dst, stream->out.pos, error)))
+            return false;
+        if (hole_add(unpacked, &stream->out))
+            continue;
+        written += stream->out.pos;
+        if (written > LARGEST_AT_ANY_RATIO + stream->consumed * LARGEST_RATIO)
+            return fail(error, ERROR_FAILED,
+                        "%s unpacks to over %d times its size, which no core does; if you trust it, unpack it yourself",
+                        stream->name, LARGEST_RATIO);
+        *is_too_large = written > most;
+        if (*is_too_large || !private_file_append(file, stream->out.dst, stream->out.pos, error))
+            return false;
+    }
+    return ftruncate(file->descriptor, (off_t)file->size) == 0 ||
+           fail(error, ERROR_FAILED, "cannot write %s: %s", file->path, g_strerror(errno));
+}
+
+static bool unpack_into(const char *name, int file, const char *folder, uint64_t most, Unpacked *unpacked,
+                        bool *is_too_large, GError **error) {
+    unpacked_clear(unpacked);
+    unpacked->holes = g_array_new(FALSE, FALSE, sizeof(Span));
+    unpacked->file = private_file_scratch(folder, name, lseek(file, 0, SEEK_END), error);
+    g_auto(Stream) stream = {0};
+    return unpacked->file && stream_init(&stream, name, file, error) &&
+           stream_unpack(&stream, most, unpacked, is_too_large, error);
+}
+
+bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpacked, GError **error) {
+    if (packing_at(file, 0) == NOT_PACKED)
+        return true;
+    // The command needs memory too, and with a scratch folder it is given half.
+    uint64_t most = scratch ? memory_room() / 2 : memory_room() / 8 * 7;
+    bool is_too_large = false;
+    bool done = unpack_into(name, file, NULL, most, unpacked, &is_too_large, error);
+    if (!is_too_large)
+        return done;
+    if (scratch)
+        return unpack_into(name, file, scratch, UINT64_MAX, unpacked, &is_too_large, error);
+    return fail(error, ERROR_FAILED,
+                "%s unpacks to more than the %s of memory that is left; name a folder on a disk with --scratch DIR",
+                name, text_size(most).text);
+}
+
+void unpacked_cover_holes(const Unpacked *unpacked, const uint8_t *mapping) {
+    for (guint i = 0; unpacked->holes && i < unpacked->holes->len; i++) {
+        Span hole = g_array_index(unpacked->holes, Span, i);
+        (void)mmap((void *)(mapping + hole.start), hole.end - hole.start, PROT_READ,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    }
+}
+
+void unpacked_clear(Unpacked *unpacked) {
+    g_clear_pointer(&unpacked->file, private_file_free);
+    g_clear_pointer(&unpacked->holes, g_array_unref);
+}

@@ -1,0 +1,20 @@
+// A core or a snapshot that is compressed with zstd or gzip, whatever its name.
+#pragma once
+
+#include "base/private_file.h"
+
+// All zeros stands for a file that is not compressed.
+typedef struct {
+    PrivateFile *file;
+    GArray *holes; // of Span: the offsets of its long runs of zeros, which take no space
+} Unpacked;
+
+// Unpacks the file into memory or, if too little is left, into the folder `scratch`. One that was cut off gives what
+// it still holds.
+bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpacked, GError **error);
+
+// Reading a hole of a file in memory would fill it, so this puts anonymous memory over the holes of its mapping.
+void unpacked_cover_holes(const Unpacked *unpacked, const uint8_t *mapping);
+
+void unpacked_clear(Unpacked *unpacked);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unpacked, unpacked_clear)
