@@ -1,6 +1,7 @@
 #include "target/reader.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
@@ -17,7 +18,7 @@ struct Reader {
     uint64_t serials[CACHED_PAGES], last_serial, used_serial, reference_serial;
     // Frames are handed out in order, so that few of our own pages are touched.
     uint8_t *pool;
-    size_t frames_used;
+    size_t frames_used, frames_populated;
     Span watched;
     uint64_t watched_reads;
 };
@@ -41,6 +42,8 @@ void reader_free(Reader *reader) {
 
 void reader_refresh(Reader *reader) {
     memset(reader->tags, 0, sizeof reader->tags);
+    memset(reader->frames, 0, sizeof reader->frames);
+    reader->frames_used = 0;
 }
 
 void reader_watch(Reader *reader, Span span) {
@@ -63,6 +66,17 @@ void reader_catch_up(Reader *reader, Address address, size_t size) {
             reader->tags[ends[i] / PAGE_BYTES % CACHED_PAGES] = 0;
 }
 
+// Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
+static uint8_t *frame_take(Reader *reader) {
+    enum { BATCH = 32 };
+    uint8_t *frame = reader->pool + reader->frames_used * PAGE_BYTES;
+    if (reader->frames_used++ == reader->frames_populated) {
+        madvise(frame, (size_t)BATCH * PAGE_BYTES, MADV_POPULATE_WRITE);
+        reader->frames_populated += BATCH;
+    }
+    return frame;
+}
+
 // The rest of the page from this address on, or NULL.
 static const uint8_t *reader_locate(Reader *reader, Address address) {
     size_t offset = address % PAGE_BYTES;
@@ -73,8 +87,7 @@ static const uint8_t *reader_locate(Reader *reader, Address address) {
     const uint8_t *in_place = target_view(reader->target, address, PAGE_BYTES - offset);
     if (in_place)
         return in_place;
-    if (!reader->frames[slot])
-        reader->frames[slot] = reader->pool + reader->frames_used++ * PAGE_BYTES;
+    reader->frames[slot] = reader->frames[slot] ?: frame_take(reader);
     bool whole = target_read(reader->target, page, reader->frames[slot], PAGE_BYTES);
     reader->tags[slot] = whole ? page + 1 : 0;
     reader->serials[slot] = ++reader->last_serial;

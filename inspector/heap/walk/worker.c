@@ -8,21 +8,33 @@
 
 #include <sys/mman.h>
 
-enum { FEW_WANTED = 256 };
+enum { FEW_WANTED = 256, COUNTERS = 1 << 16 };
+
+// What the fast loop needs of a Shape, beside the tally that it writes. Reading the shared table there instead takes
+// three more registers than there are, and makes a histogram 8% slower.
+typedef struct {
+    uint64_t klass_bits;
+    uint32_t element_bytes, fixed_bytes;
+    Tally tally;
+} Counter;
+_Static_assert(2 * sizeof(Counter) == sizeof(Shape), "its offset is a Shape's, rotated by one more bit");
 
 typedef struct {
+    Counter counters[COUNTERS];
+    const Klass *wanted[COUNTERS]; // each counter's class, if the visitor wants it
+    GPtrArray *counted;            // for each counter that is in use, the counter and its Klass
     WalkPlan *plan;
     const WalkOptions *options;
     void *share;
     GArray *tallies;
     Target *target;
-    Tally *fast_tallies; // of the fast loop, one for each entry of the ShapeTable
     Window lanes[WALK_LANES];
     unsigned active;       // the lanes before this one have a task
     uint64_t wanted_count; // of the objects outside the fast loop
     HeaderBatch far_tasks;
     HeapObject *batch_end;
     HeapObject batch[VISITED_AT_ONCE + WALK_LANES];
+    uint8_t buffers[WALK_LANES][WINDOW_BUFFER_BYTES];
 } Worker;
 
 // Hands the batch to the visitor if it has at least so many objects.
@@ -41,12 +53,16 @@ static inline bool is_old_copy(uintptr_t header) {
     return mark_is_forwarded(*(const uint8_t *)header);
 }
 
+ALWAYS_INLINE Counter *counter_of(Worker *worker, uint64_t klass_bits, unsigned rotation) {
+    uint64_t rotated = klass_bits >> rotation | klass_bits << (-rotation & 63);
+    return (Counter *)((char *)worker->counters + (rotated & (COUNTERS - 1) * sizeof(Counter)));
+}
+
 // Steps the first `count` lanes in turn, until one reaches its limit or an object that needs step_checked. Returns that
 // lane. The other arguments are constants, and the locals are copies that can stay in registers.
 ALWAYS_INLINE unsigned fast_loop(Worker *worker, unsigned count, HeaderFormat format, bool visits, bool allocating) {
-    const ShapeTable *shared = worker->plan->shapes;
-    const ShapeTable shapes = {shared->entries, shared->offset_mask, shared->rotation, .alignment = shared->alignment};
-    Tally *tallies = worker->fast_tallies;
+    const unsigned rotation = (worker->plan->shapes->rotation + 1) % 64;
+    const uint64_t alignment = worker->plan->shapes->alignment;
     HeapObject *batch_end = worker->batch_end;
     uintptr_t at[WALK_LANES];
     unsigned stuck = WALK_LANES;
@@ -64,21 +80,20 @@ ALWAYS_INLINE unsigned fast_loop(Worker *worker, unsigned count, HeaderFormat fo
             if (G_UNLIKELY(at[i] >= lane->limit || (allocating && is_old_copy(at[i]))))
                 goto out;
             uint64_t klass_bits = header_klass_bits(format, header);
-            uint64_t offset = shape_home_offset(&shapes, klass_bits);
-            const Shape *shape = (const Shape *)((char *)shapes.entries + offset);
-            if (G_UNLIKELY(!shape_is_of(shape, klass_bits) || shape->sized_by_field || (!visits && shape->is_wanted)))
+            Counter *counter = counter_of(worker, klass_bits, rotation);
+            counter->tally.instances++; // first, since a fresh page that is read and then written faults twice
+            atomic_signal_fence(memory_order_seq_cst);
+            if (G_UNLIKELY(counter->klass_bits != klass_bits)) {
+                counter->tally.instances--;
                 goto out;
-            uint64_t size = object_bytes(shape->fixed_bytes, shape->element_bytes, header_array_length(format, header),
-                                         shapes.alignment);
-            // An address that had to wait for shape->index would hold up the loads of the next lane.
-            Tally *tally = (Tally *)((char *)tallies + offset / (sizeof(Shape) / sizeof(Tally)));
-            tally->instances++;
-            atomic_signal_fence(memory_order_seq_cst); // or the compiler adds both as one vector, which is slower
-            tally->bytes += size;
+            }
+            uint64_t size = object_bytes(counter->fixed_bytes, counter->element_bytes,
+                                         header_array_length(format, header), alignment);
+            counter->tally.bytes += size;
             if (visits) {
-                *batch_end =
-                    (HeapObject){at[i] + lane->to_address, load_u64(header), size, shape->klass, lane->task.space, 0};
-                batch_end += shape->is_wanted;
+                const Klass *klass = worker->wanted[counter - worker->counters];
+                *batch_end = (HeapObject){at[i] + lane->to_address, load_u64(header), size, klass, lane->task.space, 0};
+                batch_end += klass != NULL;
             }
             at[i] += size;
             __builtin_prefetch((const char *)at[i] + 1024); // a mapped heap would wait at each page
@@ -121,6 +136,20 @@ static __attribute__((noinline)) unsigned lanes_run(Worker *worker) {
     }
 }
 
+static void counter_fill(Worker *worker, const Shape *shape, const uint8_t *header) {
+    const ShapeTable *shapes = worker->plan->shapes;
+    uint64_t klass_bits = header_klass_bits(shapes->vm->format.header, header);
+    Counter *counter = counter_of(worker, klass_bits, (shapes->rotation + 1) % 64);
+    bool is_taken = counter->klass_bits && counter->klass_bits != UINT64_MAX;
+    if (is_taken || shape->sized_by_field || (shape->is_wanted && worker->wanted_count <= FEW_WANTED))
+        return;
+    *counter = (Counter){klass_bits, shape->element_bytes, .fixed_bytes = shape->fixed_bytes};
+    if (shape->is_wanted)
+        worker->wanted[counter - worker->counters] = shape->klass;
+    g_ptr_array_add(worker->counted, counter);
+    g_ptr_array_add(worker->counted, (void *)shape->klass);
+}
+
 // Counts the object at an address in the lane's task, if there is one of at most `max_bytes`. Returns its size, or 0.
 ALWAYS_INLINE uint64_t step_checked(Worker *worker, Window *lane, Address address, uint64_t max_bytes) {
     WindowObject object;
@@ -128,6 +157,8 @@ ALWAYS_INLINE uint64_t step_checked(Worker *worker, Window *lane, Address addres
         (worker->plan->may_be_allocating && is_old_copy(lane->at)))
         return 0;
     tally_add(tally_at(worker->tallies, object.shape->index), (Tally){1, object.size});
+    if (lane->task.kind == RANGE_PACKED)
+        counter_fill(worker, object.shape, object.bytes);
     if (object.shape->is_wanted) {
         batch_flush(worker, VISITED_AT_ONCE);
         worker->wanted_count++;
@@ -244,37 +275,37 @@ static bool lane_continue(Worker *worker, Window *lane) {
 }
 
 void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GArray *tallies) {
-    const ShapeTable *shapes = plan->shapes;
-    // One mapping holds the tallies and the windows' buffers. Few of its pages may be used, and calloc might touch all.
-    size_t entries = shapes->offset_mask / sizeof(Shape) + 1;
-    size_t bytes = entries * sizeof(Tally) + (size_t)WALK_LANES * WINDOW_BUFFER_BYTES;
-    Tally *fast_tallies = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (fast_tallies == MAP_FAILED) {
+    // Few of its pages may be used, and calloc might touch all.
+    Worker *worker = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (worker == MAP_FAILED) {
         plan_report_no_memory(plan);
         return;
     }
-    Worker worker = {plan, options, share, tallies, shapes->vm->target, .fast_tallies = fast_tallies};
-    worker.batch_end = worker.batch;
+    g_autoptr(GPtrArray) counted = worker->counted = g_ptr_array_new();
+    worker->plan = plan;
+    worker->options = options;
+    worker->share = share;
+    worker->tallies = tallies;
+    worker->target = plan->shapes->vm->target;
+    worker->batch_end = worker->batch;
+    worker->counters[0].klass_bits = UINT64_MAX; // an empty counter must not match a null klass
     for (size_t i = 0; i < WALK_LANES; i++)
-        worker.lanes[i].buffer = (uint8_t *)(fast_tallies + entries) + i * WINDOW_BUFFER_BYTES;
+        worker->lanes[i].buffer = worker->buffers[i];
     for (;;) {
-        while (worker.active < WALK_LANES && lane_start(&worker, &worker.lanes[worker.active]))
-            worker.active++;
-        if (worker.active == 0)
+        while (worker->active < WALK_LANES && lane_start(worker, &worker->lanes[worker->active]))
+            worker->active++;
+        if (worker->active == 0)
             break;
         Window *lane;
         do
-            lane = &worker.lanes[lanes_run(&worker)];
-        while (lane_continue(&worker, lane));
+            lane = &worker->lanes[lanes_run(worker)];
+        while (lane_continue(worker, lane));
         Window idle = *lane;
-        *lane = worker.lanes[--worker.active];
-        worker.lanes[worker.active] = idle;
+        *lane = worker->lanes[--worker->active];
+        worker->lanes[worker->active] = idle;
     }
-    batch_flush(&worker, 1);
-    pthread_mutex_lock(&plan->shapes->lock);
-    POINTERS_FOREACH (const Shape, shape, shapes->added)
-        if (fast_tallies[shape - shapes->entries].instances)
-            tally_add(tally_at(tallies, shape->index), fast_tallies[shape - shapes->entries]);
-    pthread_mutex_unlock(&plan->shapes->lock);
-    munmap(fast_tallies, bytes);
+    batch_flush(worker, 1);
+    for (guint i = 0; i < counted->len; i += 2)
+        tally_add(tally_at(tallies, ((Klass *)counted->pdata[i + 1])->index), ((Counter *)counted->pdata[i])->tally);
+    munmap(worker, sizeof *worker);
 }
