@@ -123,8 +123,27 @@ START_TEST(an_estimate_counts_swapped_pages_and_does_not_read_them) {
 }
 END_TEST
 
+START_TEST(a_file_keeps_only_its_end_in_the_page_cache) {
+    enum { CACHED = 4 << 20, STEP = 1 << 20, SIZE = 32 << 20 };
+    g_autoptr(PrivateFile) file = private_file_scratch("/var/tmp", "the file", SIZE, NULL);
+    ck_assert_ptr_nonnull(file);
+    file->behind.cache_bytes = CACHED;
+    g_autofree uint8_t *bytes = g_malloc0(STEP);
+    while (file->size < SIZE)
+        ck_assert(private_file_append(file, bytes, STEP, NULL));
+    uint8_t resident[(SIZE - 2 * CACHED) / PAGE_BYTES];
+    void *start = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, file->descriptor, 0);
+    ck_assert_int_eq(mincore(start, SIZE - 2 * CACHED, resident), 0);
+    size_t pages = 0;
+    for (size_t i = 0; i < sizeof resident; i++)
+        pages += resident[i] & 1;
+    ck_assert_uint_le(pages * PAGE_BYTES, CACHED);
+}
+END_TEST
+
 Suite *suite_make(void) {
     return suite_of("capture", (const TTest *[]){a_journal_replays_to_the_memory_of_the_last_pass,
                                                  each_bit_of_a_block_and_the_secret_change_its_hash,
-                                                 an_estimate_counts_swapped_pages_and_does_not_read_them, NULL});
+                                                 an_estimate_counts_swapped_pages_and_does_not_read_them,
+                                                 a_file_keeps_only_its_end_in_the_page_cache, NULL});
 }
