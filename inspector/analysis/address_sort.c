@@ -1,5 +1,5 @@
-// A walk interleaves long sequences, each of which is in order. So one counting pass by short stretches of the heap
-// sorts all but the places where they meet.
+// A walk interleaves long sorted sequences. So one counting pass by short address ranges sorts everything except the
+// places where two sequences meet.
 #include "analysis/address_sort.h"
 
 #include <string.h>

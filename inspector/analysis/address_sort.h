@@ -1,4 +1,4 @@
-// Puts what the workers of a heap walk have recorded of objects in the order of their addresses.
+// Sorts by address the object records that the workers of a heap walk have written.
 #pragma once
 
 #include "base/address.h"

@@ -8,11 +8,10 @@
 // name that is unique, a glob, or the address of a Klass. One name may be loaded by several loaders.
 GPtrArray *classes_match(Vm *vm, const char *typed, GError **error);
 
-// The same, where only one class will do.
+// As classes_match, but the argument must name exactly one class.
 const Klass *class_match_one(Vm *vm, const char *typed, GError **error);
 
-// Both again, among Klasses that the caller has listed with klasses_loaded. Without an error to set they are quick to
-// say no.
+// As the two above, among Klasses that the caller has listed with klasses_loaded. They fail faster if `error` is NULL.
 GPtrArray *classes_match_among(const GPtrArray *loaded, const char *typed, GError **error);
 const Klass *class_choose_one(Vm *vm, const GPtrArray *matches, const char *typed, GError **error);
 

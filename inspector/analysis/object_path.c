@@ -117,7 +117,7 @@ static bool start_at_class(Path *path, GError **error) {
     return start_at_mirror(path, klass, error);
 }
 
-// By its name, with as much of its class's as is given, or by its number among the Java frames.
+// Matches a frame by its method's name, with any given part of the class name, or by its number among the Java frames.
 static bool frame_matches(const Frame *frame, guint number, const char *typed) {
     g_autofree char *full = g_strdup_printf(".%s.%s", frame->method->holder->name, frame->method->name);
     g_autofree char *end = g_strconcat(".", typed, NULL);
@@ -143,7 +143,7 @@ static bool local_follow(Path *path, const Local *local, GError **error) {
     return oop_read(path->vm, local->value.reference, &path->end.object) || reader_check(path->vm->reader, error);
 }
 
-// In the innermost frame of that method that has such a local.
+// Finds the local in the innermost frame of the method that has such a local.
 static bool local_find(Path *path, Stacks *stacks, const ThreadStack *thread, const char *method, const char *name,
                        GError **error) {
     g_autoptr(GString) known = NULL;

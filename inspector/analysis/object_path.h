@@ -14,8 +14,8 @@ typedef struct {
     bool unproven;             // see TrackedObject
 } PathEnd;
 
-// It may walk the heap (see heap_walk), or stop the target briefly for a local, so call it before reading any other
-// heap address.
+// Resolves a path. This may walk the heap (see heap_walk), or stop the target briefly for a local, so call it before
+// reading any other heap address.
 bool path_resolve(Vm *vm, const char *path, PathEnd *end, GError **error);
 
 // Follows steps such as ".table[3].value" from an object. It never walks the heap.

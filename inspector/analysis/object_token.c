@@ -13,7 +13,7 @@ G_DEFINE_QUARK(oopscope - object - lost, object_lost)
 // An object's fields are spread over this many digests, so that one which keeps changing spoils only its own.
 enum { FIELD_DIGESTS = 8, UNPROVEN_BIT = 1 << FIELD_DIGESTS };
 
-// How sure it is that an object is the one that was seen.
+// How certain it is that an object is the one that the token was made for.
 typedef enum { IDENTITY_DIFFERENT, IDENTITY_PROBABLE, IDENTITY_PROVEN } Identity;
 
 // The numbers after the '@', in their order. Any may be left out from the end.
@@ -217,7 +217,7 @@ static Identity find_in_place(Vm *vm, const Token *before, Oop *object, unsigned
     return uncollected ? IDENTITY_PROVEN : has_stayed(vm, layout, before, &after);
 }
 
-// Returns the anchor as of now, or NULL if it leads to no object.
+// Returns the updated anchor, or NULL if it leads to no object.
 static char *anchor_follow(Vm *vm, const char *anchor, PathEnd *end) {
     const char *close = anchor && *anchor == '(' ? strchr(anchor, ')') : NULL;
     if (!close)
@@ -239,15 +239,15 @@ static char *anchor_follow(Vm *vm, const char *anchor, PathEnd *end) {
 static bool has_aged(const HeapLayout *layout, const uint64_t *then, const uint64_t *now) {
     if (now[SPACE] != SPACE_SURVIVOR)
         return now[SPACE] != SPACE_EDEN;
-    // Without a concurrent cycle, each collection that is counted and is not full makes a survivor one older.
+    // Without a concurrent cycle, each collection that is counted and is not full adds one to a survivor's age.
     bool is_exact =
         layout && !layout->collector->reclaims_old_regions && then[FULL_COLLECTIONS] == now[FULL_COLLECTIONS];
     uint64_t least = then[AGE] + (is_exact ? now[COLLECTIONS] - then[COLLECTIONS] : 1);
     return !is_old(then[SPACE]) && now[AGE] >= MIN(least, MAX_AGE);
 }
 
-// The program may have stored another object at the anchor's end. Such an object gives itself away by being too young,
-// or by differing in a field that has never been seen to change.
+// The program may have stored another object at the anchor's end. Such an object is recognised by being too young, or
+// by differing in a field that has never been seen to change.
 static bool find_by_anchor(Vm *vm, const Token *before, TrackedObject *tracked) {
     PathEnd end;
     g_autofree char *anchor = anchor_follow(vm, before->anchor, &end);
@@ -298,7 +298,7 @@ bool token_resolve(Vm *vm, const char *token, TrackedObject *tracked, GError **e
     if (in_place != IDENTITY_DIFFERENT) {
         tracked->unproven |= in_place == IDENTITY_PROBABLE;
         tracked->mutated |= changed;
-        // An anchor that has come to lead elsewhere must be dropped now, while that can still be seen.
+        // An anchor that now leads to another object must be dropped while the difference can still be detected.
         PathEnd anchored;
         bool is_held = heap_is_half_collected(vm); // and no path can be trusted to lead anywhere
         g_autofree char *anchor = is_held ? g_strdup(before.anchor) : anchor_follow(vm, before.anchor, &anchored);

@@ -53,7 +53,8 @@ static bool system_field_read(Vm *vm, const char *name, Oop *object) {
     return oop_read(vm, static_load(vm, system, name), object);
 }
 
-// A library other than the JDK's keeps in Java only what the program has set or cleared since its start.
+// A class library other than the JDK's keeps in Java only the properties that the program has set or cleared since its
+// start.
 static bool initial_properties_add(Properties *found, Address strings, GError **error) {
     Vm *vm = found->vm;
     Oop assigned;

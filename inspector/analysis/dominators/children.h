@@ -21,5 +21,5 @@ GArray *children_select(const DominatorTree *tree, Rank rank, uint64_t wanted, u
 // By Node, for those of its children that the object refers to itself: the slot plus one.
 GHashTable *children_slots(Graph *graph, Rank rank, const GArray *children);
 
-// Children that are sorted by size lie all over the heap. This prefetches what it takes to describe a few of them.
+// Children that are sorted by size lie all over the heap. This prefetches the data needed to describe a few of them.
 void children_prefetch(const Graph *graph, const Child *children, size_t count);

@@ -4,7 +4,7 @@
 
 #include "analysis/dominators/spanning_tree.h"
 
-// A visit, or a reference to what has been visited.
+// A visit, or a reference to an object that is already visited.
 typedef struct {
     uint64_t target; // a Position, and later its Node
     Order order;     // the visited object's, or that of the reference's holder

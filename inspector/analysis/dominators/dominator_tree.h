@@ -8,7 +8,7 @@
 //
 //     for (Rank child = rank + 1; child < tree_end(tree, rank); child = tree_end(tree, child))
 typedef uint32_t Rank;
-static const Rank ROOT_RANK = 0; // stands for the roots together, and is no object
+static const Rank ROOT_RANK = 0; // the virtual root above all GC roots; it is no object
 
 typedef struct DominatorTree {
     Rank count;                 // the strongly reachable objects, plus one
@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DominatorTree, dominator_tree_free)
 // Reachability, dominators and retained sizes, worked out on first use. NULL on error.
 DominatorTree *graph_tree(Graph *graph, GError **error);
 
-// How the object is reached, by the cheaper of graph_reached and the tree that can tell. REACH_COUNT on error.
+// How the object is reached, from graph_reached or the tree, whichever is cheaper and sufficient. REACH_COUNT on error.
 Reach graph_reach(Graph *graph, Position object, GError **error);
 
 static inline Reach tree_reach(const DominatorTree *tree, Node node) {
@@ -76,5 +76,5 @@ static inline double tree_percent(const DominatorTree *tree, uint64_t bytes) {
 
 // The immediate dominator of any rank but the root's, by a search backwards.
 Rank tree_parent(const DominatorTree *tree, Rank rank);
-// The same for all, by Rank, worked out on first use. NULL on error.
+// The immediate dominators of all objects, by Rank, worked out on first use. NULL on error.
 const Rank *tree_parents(DominatorTree *tree, GError **error);

@@ -74,7 +74,7 @@ ClassShare items_sample(const Graph *graph, Rank rank) {
     g_autoptr(GArray) list = shares_new(graph->vm);
     ClassShare *best = NULL;
     Rank next = rank + 1;
-    uint64_t array_bytes = 0; // a table is there for all items, and not for the sample's alone
+    uint64_t array_bytes = 0; // a backing array serves all items, not only the sampled ones
     for (unsigned steps = 0; steps < SAMPLE && next < tree_end(graph->tree, rank); steps++) {
         ClassShare *share = &g_array_index(list, ClassShare, graph->tree->types[next]);
         if (share->klass->kind == KLASS_ARRAY || graph->tree->types[next] == graph->tree->types[rank] ||

@@ -25,7 +25,7 @@ typedef struct {
 // The ClassShares of the ranges, which are in order, by Klass.index.
 GArray *shares_by_class(const Graph *graph, const RankRange *ranges, size_t count);
 
-// The same for at least one range, without `retained`, on all processors.
+// As shares_by_class for at least one range, without `retained`, on all processors.
 GArray *tallies_by_class(const Graph *graph, const RankRange *ranges, size_t count);
 
 // The application's class whose instances retain most of what lies below the rank, judged by a sample; `klass` is NULL

@@ -85,8 +85,8 @@ ALWAYS_INLINE void chunk_prefetch(const ForestLink *forest, ArcChunk chunk, ArcC
         __builtin_prefetch(&forest[forest[chunk.arcs[i].from].up]);
 }
 
-// All that comes after the bucket is linked by now, so that part of each lookup is made at once, in any order. Only
-// what then leads to an object between the target and the bucket's end is left to wait.
+// All objects after the bucket are linked by now, so that part of each lookup is made at once, in any order. Only a
+// lookup that then leads to an object between the target and the bucket's end is deferred.
 static void chunk_open(ForestLink *forest, ArcChunk chunk, OpenBucket *open) {
     Order last = open->base + BUCKET_TARGETS - 1;
     uint32_t numbered = open->chunks->len * CHUNK_ARCS;
@@ -104,7 +104,7 @@ static void chunk_open(ForestLink *forest, ArcChunk chunk, OpenBucket *open) {
     }
 }
 
-// It leaves the bucket empty.
+// Leaves the bucket empty.
 static void bucket_resolve(Semis *semis, OpenBucket *open) {
     uint16_t targets[BUCKET_TARGETS];
     unsigned count = 0;

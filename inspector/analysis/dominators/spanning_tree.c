@@ -1,11 +1,11 @@
-// A bitmap says what is unvisited, so the strong search never needs an object's Node or Order.
+// A bitmap marks the unvisited objects, so the strong search never needs an object's Node or Order.
 #include "analysis/dominators/spanning_tree.h"
 
 #include "analysis/dominators/dfs_log.h"
 
 enum { VISITS_BETWEEN_CHECKS = 64 * 1024, STACK_SLACK_BYTES = 8 << 20 };
 
-// The stack holds the Positions that objects refer to, and these.
+// The stack holds the Positions of referenced objects, and entries with one of these tags.
 static const uint64_t OWNER = 1ULL << 63;   // with the Order of the object whose references lie below
 static const uint64_t RESUMED = 1ULL << 62; // with the Position of an object that has more; `resume` lies below
 
@@ -76,7 +76,7 @@ static bool cluster_measure(Dfs *dfs, Order count) {
     return objects >= LEAST_CLUSTER && dfs->source->prefetch;
 }
 
-// One element's worth at a time, since the processor drops prefetches that come in a burst.
+// Prefetches one element's cluster at a time, since the processor drops prefetches that come in a burst.
 static void clusters_prefetch(const Dfs *dfs, const uint64_t *top) {
     const GraphSource *source = dfs->source;
     if (top[-1] & RESUMED || top[-2] & RESUMED)
@@ -149,7 +149,7 @@ static bool strong_search(Dfs *dfs) {
     return true;
 }
 
-// What is left of each weaker list after the stronger ones have had their turn is the stack of its own search.
+// After the stronger searches, the remainder of each weaker list becomes the stack of its own search.
 static bool weaker_search(Dfs *dfs, Strength strength) {
     const GraphSource *source = dfs->source;
     Order *orders = dfs->spanning->orders.data;

@@ -5,7 +5,7 @@
 #include "analysis/dominators/arcs.h"
 #include "analysis/graph/source.h"
 
-// All zeros is an empty one.
+// A zeroed SpanningTree is empty.
 typedef struct {
     Order count;     // of the objects that were reached, plus one
     Bulk orders;     // by Node: its Order; MOST_NODES + a Strength for one that only such references reach; else 0

@@ -25,7 +25,7 @@ typedef struct {
     struct Stacks *stacks;
 } Graph;
 
-// The VM must stand still and outlive the graph. `scratch` is as for bulk_resize.
+// The VM must not be running, and outlive the graph. `scratch` is as for bulk_resize.
 Graph *graph_build(Vm *vm, const char *scratch, GError **error);
 void graph_free(Graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
@@ -39,8 +39,8 @@ static inline NodeSet graph_all(const Graph *graph) {
     return (NodeSet){graph->numbering.words, graph->tallies};
 }
 
-// What the roots reach in any way, or strongly. It is traced on first use, in a third of the tree's time. All zeros on
-// error.
+// The objects that the GC roots reach, by any references or only by strong ones. They are traced on first use, in a
+// third of the tree's time. All zeros on error.
 NodeSet graph_reached(Graph *graph, bool strongly, GError **error);
 
 // NO_POSITION unless an object starts at the address.
@@ -49,13 +49,13 @@ static inline Position graph_position(const Graph *graph, Address address) {
     return position != NO_POSITION && bit_test(graph->numbering.words, position) ? position : NO_POSITION;
 }
 
-// NO_NODE unless one does.
+// NO_NODE unless an object starts at the address.
 static inline Node graph_node(const Graph *graph, Address address) {
     Position position = graph_position(graph, address);
     return position == NO_POSITION ? NO_NODE : numbering_rank(&graph->numbering, position);
 }
 
-// Its bytes, its size and, in its Shape, its Klass. To go through many Nodes in order, nodes_from and
+// The node's bytes, size and Shape, which has its Klass. To go through many Nodes in order, nodes_from and
 // frozen_object_at are quicker.
 static inline FrozenObject graph_object(const Graph *graph, Node node) {
     return frozen_object_at(graph->heap, numbering_position(&graph->numbering, node));
@@ -77,7 +77,7 @@ const Klass *graph_mirrored(const Graph *graph, Node node);
 // The name of the object's class, or "class Shop" for a mirror. The caller frees it.
 char *graph_class_name(const Graph *graph, Node node);
 
-// No Klass.index reaches this, of the graph's objects or of any class known so far.
+// An exclusive upper bound on Klass.index, for the graph's objects and all classes known so far.
 static inline uint32_t graph_type_limit(const Graph *graph) {
     return MAX(klass_count(graph->vm), frozen_heap_class_limit(graph->heap));
 }
@@ -103,7 +103,8 @@ typedef struct {
 
 // The strongest Edge from one node to another. Its `to` is NO_NODE if there is none.
 Edge graph_edge_between(const Graph *graph, Node from, Node to);
-// Only its slot and strength, for a caller that has the objects at hand. The slot is 0 if there is none.
+// As graph_edge_between, but gives only the slot and strength, for a caller that already has the objects. The slot is 0
+// if there is no edge.
 Edge graph_edge_to(const Graph *graph, const FrozenObject *holder, Address target);
 
 // The Edges that lead to a few nodes, by holder, from a scan of a set of objects on all processors. NULL if cancelled.
@@ -115,6 +116,6 @@ bool root_is_transient(const Root *root);
 // Of the roots that refer to the node and have no keeper, the most informative; NULL if there is none.
 const Root *graph_root(Graph *graph, Node node);
 
-// Appends what a path calls the edge: "next", "[3]", "(class)", "(local order in Shop.main)".
+// Appends the edge's name in a path: "next", "[3]", "(class)", "(local order in Shop.main)".
 void edge_append_name(Graph *graph, const Edge *edge, GString *out);
 void slot_append_name(Graph *graph, Position holder, HeapSlot slot, Position target, GString *out);

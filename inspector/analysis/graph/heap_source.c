@@ -66,7 +66,7 @@ static __attribute__((noinline)) uint32_t plain_references(FrozenHeap *heap, Pos
 static uint32_t heap_references(const GraphSource *source, Position position, uint32_t resume, Links *links) {
     FrozenHeap *heap = source->data;
     const uint8_t *bytes = view_bytes(&heap->view, position);
-    if (links->fetches) // collectors copy what an object holds to just behind it
+    if (links->fetches) // collectors copy an object's referents to just after it
         __builtin_prefetch(bytes + FETCHED_AHEAD_BYTES);
     const Shape *shape = shape_of(heap, bytes);
     if (shape->needs_cursor || G_UNLIKELY(!links->items))

@@ -7,7 +7,7 @@ bool root_is_transient(const Root *root) {
            (1U << root->kind & (ROOTS_FROM_STACKS | 1 << ROOT_JNI_LOCAL | 1 << ROOT_HANDLE_AREA | 1 << ROOT_MONITOR));
 }
 
-// Lower is better: lasting roots before transient ones, and what has a name before what has none.
+// Lower is better: lasting roots before transient ones, and named roots before unnamed ones.
 static unsigned root_order(const Root *root) {
     unsigned of_kind = root->kind == ROOT_CLASS || root->kind == ROOT_JNI_GLOBAL ? 0
                        : root->kind == ROOT_THREAD                               ? 1

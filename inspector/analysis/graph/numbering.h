@@ -3,7 +3,7 @@
 
 #include "heap/trace/trace.h"
 
-// All 32 bits count, but for a few values at the top.
+// All 32 bits are usable, except for a few reserved values at the top.
 typedef uint32_t Node;
 static const Node NO_NODE = UINT32_MAX;
 static const Node MOST_NODES = UINT32_MAX - 16;
@@ -26,7 +26,7 @@ enum {
 bool numbering_init(Numbering *numbering, Bulk *starts, const char *scratch, GError **error);
 void numbering_clear(Numbering *numbering);
 
-// Makes an empty array a copy of the bitmap or of a subset, from which a search can strike what it has seen.
+// Makes an empty array a copy of the bitmap or of a subset, from which a search can clear the objects that it has seen.
 bool numbering_copy_set(const Numbering *numbering, const uint64_t *set, Bulk *copy, const char *scratch,
                         GError **error);
 
@@ -43,7 +43,7 @@ static inline Node numbering_find(const Numbering *numbering, Position position)
 
 Position numbering_position(const Numbering *numbering, Node node);
 
-// Fetches what that will read.
+// Prefetches the memory that numbering_find will read.
 ALWAYS_INLINE void numbering_prefetch(const Numbering *numbering, Node node) {
     __builtin_prefetch(&numbering->ranks[numbering->hints[node / HINT_SPACING]]);
     __builtin_prefetch(&numbering->words[numbering->hints[node / HINT_SPACING]]);

@@ -45,12 +45,12 @@ bool rank_is_held_by(Graph *graph, Rank rank, Rank holder) {
                                : graph_edge_between(graph, nodes[holder], nodes[rank]).to != NO_NODE;
 }
 
-// NULL for any other object than the mirror of a class.
+// The class that the object mirrors; NULL if the object is no mirror.
 static const Klass *mirrored_by(const Finder *finder, Rank rank) {
     return graph_mirrored(finder->graph, finder->tree->nodes[rank]);
 }
 
-// A chain of objects, each of which the one before dominates.
+// A chain of objects, each dominated by the previous one.
 typedef struct {
     Rank ranks[LONGEST_CHAIN];
     unsigned length;
@@ -95,7 +95,7 @@ static void heaviest_chain_follow(const Finder *finder, Rank start, bool stops_a
     }
 }
 
-// Each node of a linked list retains nearly all that the one before does, so a chain runs down into the list. This cuts
+// Each node of a linked list retains nearly as much as its predecessor, so a chain runs down into the list. This cuts
 // the chain back to the list's head, and returns true if it did.
 static bool back_up_to_list_head(const Finder *finder, DominatorChain *chain) {
     const DominatorTree *tree = finder->tree;
@@ -114,7 +114,7 @@ static bool is_jdk_collection(const Klass *klass) {
     return g_str_has_prefix(klass->name, "java.util.") && klass->kind != KLASS_ARRAY;
 }
 
-// True where people think of the two as one, such as a HashMap and its table.
+// True if users think of the two classes as one structure, such as a HashMap and its table.
 static bool is_part_of(const Klass *part, const Klass *whole) {
     bool whole_is_nested = strchr(whole->name, '$');
     if (part->kind == KLASS_ARRAY)
@@ -147,7 +147,7 @@ static bool holds_several(const Finder *finder, const DominatorChain *chain) {
            children.heaviest_bytes * (children.count - 1) >= others * OUTLIER_FACTOR;
 }
 
-// The accumulation point at or below an object, where that is taken as one thing.
+// The accumulation point at or below an object, without splitting it into its parts.
 static Rank point_below(const Finder *finder, Rank start, bool stops_at_loader, DominatorChain *chain) {
     heaviest_chain_follow(finder, start, stops_at_loader, chain);
     if (!chain->beyond) {

@@ -13,8 +13,8 @@ typedef struct {
     Rank inner;     // where a member keeps a class loader alive: the accumulation point beyond that; else ROOT_RANK
 } AccumulationPoint;
 
-// The AccumulationPoints that are worth a look, in no order. `large` is the least that one object must retain to stand
-// for itself; smaller ones are taken together with others of their class.
+// The AccumulationPoints that are worth a look, in no order. `large` is the least that one object must retain to be a
+// point of its own; smaller ones are taken together with others of their class.
 GPtrArray *accumulation_points_find(Graph *graph, uint64_t large);
 
 AccumulationPoint *accumulation_point_new(Rank holder);
@@ -36,5 +36,5 @@ ALWAYS_INLINE void accumulation_point_add(AccumulationPoint *point, const Domina
 // True if the holder refers to the object itself; for ROOT_RANK, if a root does.
 bool rank_is_held_by(Graph *graph, Rank rank, Rank holder);
 
-// True for a class loader, but for those that the JDK's reflection makes by the thousand.
+// True for a class loader, except those that the JDK's reflection makes by the thousand.
 bool klass_is_loader(Vm *vm, const Klass *klass);

@@ -1,4 +1,5 @@
-// The other ways to an accumulation point whose members several objects hold, so that no one of those retains them.
+// The other paths to an accumulation point whose members are shared by several holders, so that no single holder
+// retains them.
 #pragma once
 
 #include "analysis/leaks/accumulation_points.h"

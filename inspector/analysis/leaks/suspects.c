@@ -4,8 +4,8 @@
 #include "model/value.h"
 
 enum {
-    LEAST_LOADERS = 3,            // in one accumulation point, for it to be about them whatever their size
-    LEAST_DEFINITIONS = 5,        // of one class, for its loaders to be suspect
+    LEAST_LOADERS = 3,            // this many loaders make an accumulation point a loader leak, whatever their size
+    LEAST_DEFINITIONS = 5,        // loaders are suspect once this many define the same class
     MOST_STARTUP_BYTES = 2 << 20, // what every VM holds from its start, such as the objects of a CDS archive
 };
 
@@ -84,7 +84,7 @@ static int compare_shares(const void *a, const void *b) {
     return compare_u64(((const ClassShare *)b)->tally.bytes, ((const ClassShare *)a)->tally.bytes);
 }
 
-// True if it holds any loader or mirror.
+// True if the ranges hold any loader or mirror.
 static bool contents_add(const Graph *graph, const GArray *ranges, Suspect *suspect) {
     g_autoptr(GArray) shares = tallies_by_class(graph, (const RankRange *)ranges->data, ranges->len);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -223,7 +223,7 @@ static void suspects_thin(const Graph *graph, GPtrArray *suspects, uint64_t leas
         g_ptr_array_remove_index(suspects, suspects->len - 1);
 }
 
-// Takes the accumulation points. One search gives the GC root paths to them all, and to the objects that share their
+// Takes ownership of `points`. One search gives the GC root paths to them all, and to the objects that share their
 // members.
 static GPtrArray *suspects_of_points(Graph *graph, GPtrArray *points, uint64_t least, GError **error) {
     g_auto(Bulk) reaching = {0};

@@ -32,11 +32,11 @@ typedef struct {
     // them.
     GPtrArray *other_paths;
 
-    uint64_t loader_count; // the class loaders that it keeps alive
-    Node loader;           // the one that retains most
+    uint64_t loader_count; // the class loaders that the suspect keeps alive
+    Node loader;           // the loader that retains most
     RootPath *loader_path; // to that one, for HELD_AS_CLASS_LOADER
 
-    // Of HELD_BY_THREAD_LOCAL.
+    // These are set only for HELD_BY_THREAD_LOCAL.
     bool key_is_stale;  // the ThreadLocal has been collected
     RootPath *key_path; // to the ThreadLocal; NULL if the accumulation point is a thread's whole map, or nothing holds
                         // it strongly

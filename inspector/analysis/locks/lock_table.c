@@ -72,7 +72,8 @@ static void monitor_owner_find(TableBuilder *builder, HeldLock *lock) {
         lock->owner = thread_at(builder, header.thread);
         lock->owner_name = lock->owner ? NULL : g_steal_pointer(&header.owner);
     }
-    if (lock->owner && g_ptr_array_remove(lock->waiters, (void *)lock->owner)) // it has just got in
+    // The owner has only just acquired the lock.
+    if (lock->owner && g_ptr_array_remove(lock->waiters, (void *)lock->owner))
         g_hash_table_remove(builder->table->awaited, lock->owner);
 }
 

@@ -3,8 +3,8 @@
 
 #include "model/threads.h"
 
-// The locks that several threads have to do with: one waits for it, and another owns it or waits for it too. The table
-// takes the Address of each to the ThreadStack of its owner, or to NULL.
+// The locks that involve several threads: one waits for the lock, and another owns it or waits too. The table maps each
+// lock's Address to its owner's ThreadStack, or to NULL.
 GHashTable *shared_locks_find(Stacks *stacks, const GPtrArray *threads);
 
 // Arrays of the threads that have the same state and stack, and hold and wait for the same shared locks. Their other

@@ -13,7 +13,7 @@ const char *area_kind_name(AreaKind kind) {
     return names[kind];
 }
 
-// The Areas whose use the VM or glibc can tell, by address.
+// The Areas whose use is known from the VM or from glibc, by address.
 static GArray *claims_read(Vm *vm) {
     GArray *claims = g_array_new(FALSE, FALSE, sizeof(Area));
     area_append(claims, heap_reserved(vm), AREA_HEAP, 0);
@@ -81,7 +81,7 @@ static bool follows_guard_page(const Classifier *classifier, const Area *area) {
            is_guard_page(classifier->vm->target, below->mapping);
 }
 
-// Gives an area that the VM does not claim its kind, and may shorten it.
+// Sets the kind of an area that the VM does not claim, and may shorten the area.
 static void area_classify(Classifier *classifier, Area *area) {
     const MemoryOps *ops = classifier->vm->backend->memory;
     const char *path = area->mapping->path;

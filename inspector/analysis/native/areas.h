@@ -11,7 +11,7 @@ GArray *areas_read(Vm *vm, GError **error);
 // NULL where nothing is mapped.
 const Area *area_find(const GArray *areas, Address address);
 
-// False for what is only reserved.
+// False for memory that is only reserved.
 static inline bool area_is_committed(const Area *area) {
     return area->mapping->permissions[0] == 'r';
 }

@@ -3,8 +3,8 @@
 
 #include "analysis/object_layout.h"
 
-// Follows the objects from one that is known, as the words are asked for in rising order. It starts zeroed but for
-// `vm` and `object`.
+// Steps through the objects from a known one, as words are requested in ascending order. Only `vm` and `object` are set
+// at the start.
 typedef struct {
     Vm *vm;
     Oop object; // its address is 0 once the objects have ended

@@ -168,7 +168,7 @@ static void mapping_place(const Area *area, Place *place) {
                                area_is_committed(area) ? "" : ", reserved only");
 }
 
-// For memory that holds the VM's structures: metaspace, and what malloc gave it.
+// For memory that holds the VM's structures: metaspace, and the C heap.
 static bool structure_place(Locator *locator, const Area *area, Address address, bool thorough, Place *place) {
     const MemoryOps *ops = locator->vm->backend->memory;
     bool in_metaspace = area->kind == AREA_METASPACE || area->kind == AREA_SHARED;

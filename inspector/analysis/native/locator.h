@@ -6,7 +6,7 @@
 #include "model/threads.h"
 #include "target/native/symbols.h"
 
-// Reads what it needs on first use, and is good for one attempt.
+// A Locator loads its data on first use, and is valid for one attempt.
 typedef struct {
     Vm *vm;
     GArray *areas;
@@ -23,12 +23,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Locator, locator_free)
 
 // A quick guess, which finds an object or metadata only by its first address.
 void place_guess(Locator *locator, Address address, Place *place);
-// The same guess for a word of unknown meaning, which is shown as text if it is no address.
+// As place_guess, for a word of unknown meaning, which is shown as text if it is no address.
 void place_of_word(Locator *locator, uint64_t word, Place *place);
-// The same for a word of a stack, where the frame may say more.
+// As place_of_word, for a stack word, which its frame may describe better.
 void place_of_stack_word(Locator *locator, const StackWord *word, Place *place);
-// The proven answer, for any address within a thing. It may walk part of the heap, and stop the target to copy its
-// stacks.
+// Finds for certain what covers the address. This may walk part of the heap, and stop the target to copy its stacks.
 bool place_find(Locator *locator, Address address, Place *place, GError **error);
 
 // The object that covers a heap address. Its `address` is 0 if there is none.

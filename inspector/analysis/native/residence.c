@@ -47,7 +47,7 @@ static bool figure_parse(const char *line, const char *key, uint64_t *bytes) {
     return matches;
 }
 
-// What a view of a file adds to the largest figure that the views at the same offset have had.
+// How much a view of a file exceeds the largest figure of the earlier views at the same offset.
 static uint64_t excess_over_views(GHashTable *largest, uint64_t offset, uint64_t bytes) {
     uint64_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(largest, GSIZE_TO_POINTER(offset)));
     g_hash_table_insert(largest, GSIZE_TO_POINTER(offset), GSIZE_TO_POINTER(MAX(before, bytes)));

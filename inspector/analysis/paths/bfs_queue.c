@@ -64,7 +64,7 @@ void bfs_offer_weaker(BfsQueue *queue, Visit visit, Strength strength) {
         g_array_append_val(queue->later[strength], visit);
 }
 
-// Takes up what was left for later. False if nothing was.
+// Queues the deferred visits. False if there are none.
 static bool bfs_renew(BfsQueue *queue) {
     GArray *list = queue->later[STRENGTH_STRONG];
     if (!list->len && queue->strength == STRENGTH_PHANTOM)

@@ -24,7 +24,7 @@ typedef struct __attribute__((packed, aligned(4))) {
     uint32_t from;
 } Queued;
 
-// All zeros is an empty one.
+// A zeroed list is empty.
 typedef struct {
     Links early;
     Links late; // they join after `delay` levels, so that a slightly longer path beats theirs
@@ -82,7 +82,7 @@ ALWAYS_INLINE bool bfs_next(BfsQueue *queue, Visit *visit) {
     return true;
 }
 
-// False once the object has been found, and where none starts.
+// False if the object has already been found, or if no object starts at the position.
 ALWAYS_INLINE bool bfs_is_new(const BfsQueue *queue, Position position) {
     return bit_test(queue->unseen.data, position);
 }
@@ -102,7 +102,7 @@ ALWAYS_INLINE bool bfs_offer(BfsQueue *queue, Visit visit, Strength strength) {
     return is_new;
 }
 
-// bfs_next yields the visit again once nothing else of its strength is left.
+// Defers the visit: bfs_next yields it again once nothing else of its strength is left.
 static inline void bfs_defer(BfsQueue *queue, Visit visit) {
     g_array_append_val(queue->later[STRENGTH_STRONG], visit);
 }

@@ -18,10 +18,10 @@ static inline int64_t growth_instances(const Growth *growth) {
     return (int64_t)(growth->after.instances - growth->before.instances);
 }
 
-// Each lists the Growths in which something has changed, the most gained first.
+// Each function lists the Growths that are not zero, largest gain first.
 
 GArray *growth_by_class(const Holders *holders, Growth *total);
 
-// A holder is the first pattern on a path whose number of objects has changed. It takes the bytes of all below it, so
-// the changes add up to that of the heap.
+// A holder is the first pattern on a path whose number of objects has changed. It is charged with the bytes of all
+// patterns below it, so the changes add up to that of the heap.
 GArray *growth_by_holder(const Holders *holders);

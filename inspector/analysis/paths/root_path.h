@@ -6,7 +6,7 @@
 
 typedef enum {
     PREFER_NEAREST_ROOT,
-    // What lasts, such as a static, is preferred to a frame that happens to hold the object too.
+    // A lasting root, such as a static, is preferred to a frame that happens to hold the object too.
     PREFER_LASTING_ROOT,
 } RootPreference;
 
@@ -47,7 +47,7 @@ int root_path_find_class(const Graph *graph, const RootPath *path, guint end, co
 // The name of the last Thread before `end`, or else that of the root's thread, or else NULL. The caller frees it.
 char *root_path_thread_name(const Graph *graph, const RootPath *path, guint end);
 
-// What similar paths have in common: all but threads, indices and the length of a chain. The caller frees it.
+// A signature that similar paths share: it omits threads, indices and the length of a chain. The caller frees it.
 char *root_path_signature(Graph *graph, const RootPath *path);
 
 // Appends the kind of a root and who holds it: "frame (main: Shop.main line 12, local order)".

@@ -22,7 +22,7 @@ static bool hop_append(Graph *graph, const Hop *hop, GString *out) {
     return true;
 }
 
-// Takes `start`, and gives it back if it leads to the node.
+// Takes ownership of `start`. Returns it if it leads to the node, and else NULL.
 static char *start_verify(Graph *graph, char *start, Node node) {
     Oop found;
     bool leads_there =

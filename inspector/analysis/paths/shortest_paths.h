@@ -16,7 +16,7 @@ static inline Position step_position(const Step *step) {
     return (Position)step->position_high << 32 | step->position_low;
 }
 
-// All zeros is an empty one.
+// A zeroed Search is empty.
 typedef struct {
     Step *steps; // of the targets, and of the objects that have led to others
     size_t count;
@@ -29,7 +29,8 @@ typedef struct {
 void search_clear(Search *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-// An object must start there. The search goes on from a target that it expands_last only once nothing else is left.
+// An object must start at `target`. With `expands_last`, the search follows the target's references only once nothing
+// else is left.
 void search_add_target(Search *search, Position target, bool expands_last);
 
 // Call it once. It searches until it has found all targets.

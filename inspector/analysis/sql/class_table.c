@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     const Klass *first;
     GArray *columns; // of FieldColumn
-    // By Klass.index: whether it belongs, and the class of that name which it is or extends.
+    // By Klass.index: whether the class belongs to the table, and the class with the table's name that it is or
+    // extends.
     bool *wanted;
     const Klass **bases;
     Bulk selection;

@@ -10,7 +10,7 @@ static int is_cancelled(void *database) {
     return ((Database *)database)->graph->vm->progress->cancelled;
 }
 
-// A query is no way to reach a file. VACUUM INTO attaches one too.
+// A query must not reach any file. VACUUM INTO attaches a file too, so it is also denied.
 static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, const char *second,
                      const char *schema G_GNUC_UNUSED, const char *trigger G_GNUC_UNUSED) {
     if (action == SQLITE_FUNCTION)
@@ -25,7 +25,8 @@ Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     database->shown = with_garbage ? graph_all(graph) : graph_reached(graph, false, error);
     if (!database->shown.bits)
         return NULL;
-    // One query runs at a time, and each allocation would take a lock. After the first, this is refused and harmless.
+    // One query runs at a time, and each allocation would take a lock. After the first database is opened, this call is
+    // refused and harmless.
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
     if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
@@ -33,7 +34,7 @@ Database *database_open(Graph *graph, bool with_garbage, GError **error) {
         database_explain_failure(database, error);
         return NULL;
     }
-    // Else a mistyped "name" would pass for a string.
+    // Without this, SQLite would take a mistyped "name" for a string literal.
     sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     // The modules for full-text search and the like parse what a query stores in their shadow tables.
     sqlite3_drop_modules(database->sqlite, (const char *[]){"json_each", "json_tree", NULL});

@@ -5,7 +5,7 @@
 
 #include <sqlite3.h>
 
-// Declared column types, by which a result tells what an integer means.
+// Declared column types, which say how to show an integer.
 #define SQL_ADDRESS "ADDRESS INT"
 #define SQL_LONG "BIGINT"
 #define SQL_BOOLEAN "BOOLEAN INT"
@@ -20,7 +20,7 @@ typedef struct {
     GError *error;      // why a table or a function failed
 } Database;
 
-// It can neither read nor write a file. The graph must outlive it.
+// The database can neither read nor write a file. The graph must outlive it.
 Database *database_open(Graph *graph, bool with_garbage, GError **error);
 void database_close(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)

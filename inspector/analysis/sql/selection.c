@@ -1,6 +1,6 @@
 #include "analysis/sql/selection.h"
 
-// Takes the next of the objects to come, and puts another in its place.
+// Returns the next prefetched object, and prefetches another in its place.
 static Position ahead_shift(Cursor *cursor) {
     Position *slot = &cursor->ahead[cursor->next_ahead++ % CURSOR_LOOKAHEAD];
     Position next = *slot;

@@ -17,7 +17,8 @@ static inline void cursor_move(Cursor *cursor, Position object) {
         cursor->object = frozen_object_at(cursor->table->database->graph->heap, object);
 }
 
-// Its header, and the fields that a query is most likely to read. As a call it would be dropped, for having no effect.
+// Prefetches the object's header and the fields that a query is most likely to read. This must be inlined, or the
+// compiler drops the call as having no effect.
 ALWAYS_INLINE void object_prefetch(const Database *database, Position object) {
     const uint8_t *bytes = view_bytes(&database->graph->heap->view, object);
     __builtin_prefetch(bytes);

@@ -1,4 +1,4 @@
-// What can be said of a query without a heap.
+// Checks of a query that need no heap.
 #pragma once
 
 #include "base/error.h"

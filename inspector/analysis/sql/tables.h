@@ -50,7 +50,7 @@ struct Table {
     void *data;
 };
 
-// `columns` is "name TEXT, ...". It takes the data.
+// `columns` is "name TEXT, ...". Takes ownership of `data`.
 void table_register(Database *database, const char *name, const TableType *type, const char *columns, double rows,
                     void *data);
 
@@ -68,7 +68,7 @@ void list_tables_register(Database *database);
 
 // values.c
 void functions_register(Database *database);
-// True for the name of one of those.
+// True if functions_register defines a function of this name.
 bool function_is_own(const char *name);
 
 // An address is a number, or text that starts with "0x".

@@ -38,7 +38,7 @@ static void sql_decoded(Database *database, sqlite3_context *out, Oop object) {
         g_autofree char *constant = enum_name(vm, &object);
         sql_text(out, constant);
     }
-    if (database->with_garbage && !reader_check(vm->reader, NULL)) // what garbage refers to may be gone
+    if (database->with_garbage && !reader_check(vm->reader, NULL)) // the referents of a dead object may be gone
         sqlite3_result_null(out);
 }
 
@@ -62,7 +62,7 @@ void sql_value(Database *database, sqlite3_context *out, Value value, bool decod
     }
 }
 
-// Each gives null where its first argument is no object.
+// Each function gives null if its first argument is no object.
 typedef struct {
     const char *name;
     int arguments;

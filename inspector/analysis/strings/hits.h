@@ -20,7 +20,7 @@ typedef struct {
     };
 } StringHit;
 
-// How far a log is filled. Putting an earlier one back forgets what was added since.
+// How far a log is filled. Restoring an earlier value discards the hits added since.
 typedef struct {
     size_t hits, text_bytes;
     uint64_t searched;
@@ -37,7 +37,7 @@ bool hit_log_add(HitLog *log, Address address, uint32_t length, const char *text
                  GError **error);
 void hit_log_clear(HitLog *log);
 
-// It starts zeroed.
+// A zeroed StringHits is empty.
 typedef struct {
     StringHit *items; // by address, after string_hits_sort
     size_t count;

@@ -33,9 +33,9 @@ typedef struct {
     HitLog log;
     Windows *windows;
     GArray *distant;  // of StringHead
-    GArray *deferred; // the Address of each string that a collection or a constructor got in the way of
+    GArray *deferred; // the Address of each string whose read was disturbed by a collection or a constructor
     GString *text;
-    GError *failure; // there was not enough memory for what it found
+    GError *failure; // set if there was not enough memory for the worker's hits
 } Share;
 
 static void *share_new(void *search) {
@@ -87,7 +87,7 @@ static Text text_decode(GString *scratch, const uint8_t *units, uint32_t length,
     return (Text){scratch->str, scratch->len};
 }
 
-// The bytes of its first `width` characters, or of all for 0.
+// The length in bytes of the text's first `width` characters, or of the whole text for 0.
 static size_t text_cut(Text text, uint64_t width) {
     if (!width || text.bytes <= width)
         return text.bytes;
@@ -276,7 +276,8 @@ static bool search_end(Search *search, bool done, GError **error) {
     return false;
 }
 
-// Enough for several to share each page that is read, and no more: a batch must be read between two collections.
+// The batch is large enough for several strings to share each page that is read, and no larger, since it must be read
+// between two collections.
 static guint distant_batch_choose(Vm *vm) {
     uint64_t pages = heap_used_estimate(vm) / PAGE_BYTES;
     return CLAMP(8 * pages, 1 << 10, 1 << 20);

@@ -7,8 +7,8 @@ struct TextPattern {
     GRegex *regex;    // NULL where the literal is all that there is
 };
 
-// Also finds the longest run without a wildcard. Each star but the last settles for the first fit, so that a glob with
-// many of them takes no more than one pass for each.
+// Translates a glob to a regular expression, and finds the longest run without a wildcard. Each star but the last
+// settles for the first fit, so that a glob with many of them takes no more than one pass for each.
 static char *glob_translate(const char *glob, GString *literal) {
     GString *regex = g_string_new("(?s)\\A(?>");
     for (const char *at = glob; *at;) {

@@ -1,6 +1,6 @@
 #include "analysis/strings/windows.h"
 
-// Enough for each of the heap walker's lanes to have two.
+// Enough windows for each of the heap walker's lanes to have two.
 enum { WINDOW_COUNT = 16, HINT_BITS = 8 };
 
 typedef struct {

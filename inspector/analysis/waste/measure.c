@@ -82,7 +82,7 @@ void measurer_free(Measurer *measurer) {
     g_free(measurer);
 }
 
-// The array in the object's field, and what of it is the object's alone. `bytes` is NULL if there is none.
+// The array in the object's field, and the part of it that only this object retains. `bytes` is NULL if there is none.
 typedef struct {
     Position position;
     const uint8_t *bytes;
@@ -130,7 +130,7 @@ static size_t backing_bytes(const BackingArray *backing) {
     return (size_t)backing->length * backing->klass->element_bytes;
 }
 
-// It fetches the slot, which will be needed soon. False if there is nothing to compare.
+// Also prefetches the hash slot, which will be needed soon. False if there is nothing to compare.
 static bool content_find(const Measurer *measurer, const Measured *measured, const ClassInfo *info, Content *content) {
     ContentKind kind = CONTENT_ARRAY;
     if (info->role == ROLE_STRING) {

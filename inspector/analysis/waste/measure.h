@@ -16,10 +16,10 @@ typedef struct {
     Node node;
     Rank rank;
     WasteKind kind; // these two are the answer
-    uint64_t bytes; // to be won, or 0
+    uint64_t bytes; // the bytes that could be saved, or 0
 } Measured;
 
 enum { MEASURED_AT_ONCE = 64 };
 
-// Measures at most so many. Give it each object once, from any thread: of equal objects the first is the original.
+// Measures one batch of objects. Pass each object once, from any thread: of equal objects the first is the original.
 void measurer_measure(Measurer *measurer, Measured *objects, size_t count);
