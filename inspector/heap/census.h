@@ -1,5 +1,5 @@
-// The one way to go over a heap's objects. It counts them by class, and can show chosen ones to a visitor. It walks
-// the heap where that can be parsed (walk/), and else traces it from the GC roots (trace/).
+// The common entry point for iterating over a heap's objects. It counts them by class, and can show chosen ones to a
+// visitor. It walks the heap where that can be parsed (walk/), and else traces it from the GC roots (trace/).
 #pragma once
 
 #include "model/heap_layout.h"
@@ -67,15 +67,16 @@ Tally tallies_total(const GArray *tallies);
 // Which objects a census holds.
 typedef enum {
     CENSUS_EVERYTHING, // garbage too
-    CENSUS_REACHABLE,  // what the GC roots lead to, even through weak references, in a heap that cannot be parsed
+    // The objects that the GC roots reach, even through weak references, in a heap that cannot be parsed.
+    CENSUS_REACHABLE,
     CENSUS_LIVE,
 } CensusScope;
 
 typedef struct {
     CensusScope scope;
     GArray *tallies; // of Tally, by Klass.index; it ends after the last class that was counted
-    // The same for those in the whole heap that a trace reached only through conservative roots, and that may be dead.
-    // NULL if there are none.
+    // The same tallies for the objects in the whole heap that a trace reached only through conservative roots, and that
+    // may be dead. NULL if there are none.
     GArray *conservative;
     HeapLayout *layout; // as of the instant for which the counts hold
     // Only a target that cannot be read again, such as a core, is walked past damage. These then state the coverage.

@@ -1,6 +1,6 @@
 #include "heap/decoder.h"
 
-// The arrays are large, and stay untouched but for the granules in use.
+// The arrays are large, and stay untouched except for the granules in use.
 static bool colours_init(ReferenceDecoder *decoder, GError **error) {
     decoder->kind = REFERENCES_COLOURED;
     decoder->colours = decoder->vm->relocator->colours(decoder->vm);

@@ -1,5 +1,5 @@
 // Turns the bits of a reference slot into the present address of its object, as oop_decode does. This form is inlined
-// into loops over a heap that stands still, and any thread may use it.
+// into loops over a frozen heap, and any thread may use it.
 #pragma once
 
 #include "heap/heap_view.h"
@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     ReferenceKind kind;
     PointerEncoding oops;
-    uint64_t least_reference; // any less in a slot is null
+    uint64_t least_reference; // any smaller value in a slot is null
     Vm *vm;
     pthread_mutex_t *reader_lock;
 
@@ -92,7 +92,7 @@ ALWAYS_INLINE Address decoder_forward(const ReferenceDecoder *decoder, Address o
     return mark_forwardee(load_u64(view_bytes(view, position))) ?: object;
 }
 
-// For bits that are not all zero; 0 for null.
+// Decodes slot bits that are not all zero. Returns 0 for null.
 ALWAYS_INLINE Address decoder_decode(const ReferenceDecoder *decoder, uint64_t stored) {
     Address plain = decoder->oops.base + (stored << decoder->oops.shift);
     if (decoder->kind == REFERENCES_PLAIN)
@@ -102,7 +102,7 @@ ALWAYS_INLINE Address decoder_decode(const ReferenceDecoder *decoder, uint64_t s
     return decoder->kind == REFERENCES_COLOURED ? decoder_uncolour(decoder, stored) : decoder_forward(decoder, plain);
 }
 
-// For a slot in our memory; 0 for null.
+// Decodes a slot that lies in our memory. Returns 0 for null.
 ALWAYS_INLINE Address decoder_load(const ReferenceDecoder *decoder, const uint8_t *slot) {
     uint64_t stored = decoder->oops.compressed ? load_u32(slot) : load_u64(slot);
     return stored >= decoder->least_reference ? decoder_decode(decoder, stored) : 0;

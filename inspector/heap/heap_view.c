@@ -26,7 +26,7 @@ static GArray *stretches_list(const HeapLayout *layout) {
     return stretches;
 }
 
-// What a damaged file lacks stays zero, which is no object. Returns how much that is.
+// Bytes that a damaged file lacks stay zero, which parses as no object. Returns their number.
 static uint64_t stretch_copy(Target *target, Span span, uint8_t *into) {
     uint64_t lost = 0;
     for (Address at = span.start; at < span.end; at += SALVAGED_AT_ONCE) {

@@ -1,4 +1,4 @@
-// The used parts of a heap that stands still, at hand in our memory and laid end to end.
+// The used parts of a frozen heap, mapped or copied into our memory and laid end to end.
 #pragma once
 
 #include "base/bulk.h"
@@ -26,12 +26,12 @@ typedef struct {
     uint64_t lost_bytes; // of those, in a damaged file
 } HeapView;
 
-// Fills a zeroed view with the layout's regions. What cannot be read is left out. `scratch` is as for bulk_resize.
+// Fills a zeroed view with the layout's regions. Unreadable memory is left out. `scratch` is as for bulk_resize.
 bool heap_view_init(HeapView *view, Target *target, const HeapLayout *layout, const char *scratch, GError **error);
 void heap_view_clear(HeapView *view);
 
-// NO_POSITION for null and for what is far from any object. Any other position is below the limit, and no more than
-// that: it may lie past the end of its stretch.
+// NO_POSITION for null and for an address far from any object. Any other result is only known to be below the limit: it
+// may lie past the end of its stretch.
 static inline Position view_position(const HeapView *view, Address address) {
     uint64_t word = (address - view->base) / WORD_BYTES;
     uint64_t slot = word >> view->shift;

@@ -31,7 +31,7 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
         .vm = vm,
         .complete = complete,
         .data = data,
-        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, // it is held for less time than going to sleep takes
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, // the lock is held for less time than sleeping takes
     };
     return true;
 }

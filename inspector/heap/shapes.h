@@ -51,7 +51,7 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
 void shapes_clear(ShapeTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShapeTable, shapes_clear)
 
-// For a ShapeCompleter.
+// Fills in the Shape's description of references. A ShapeCompleter calls this.
 void shape_describe_references(Shape *shape, ReferenceMaps *maps);
 
 // The offset of the first entry in which the class may lie.

@@ -2,7 +2,8 @@
 
 #include "heap/trace/stale_headers.h"
 
-// The collector's own code holds an object's old address with a good colour, so the forwarding table is always asked.
+// The collector's own code holds an object's old address with a good colour, so the forwarding table is always
+// consulted.
 static GArray *candidates_list(FrozenHeap *heap, const Marks *marks) {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Position));
     ARRAY_FOREACH (const HeapRoot, root, heap->roots) {
@@ -41,7 +42,7 @@ static void unproven_unmark(FrozenHeap *heap, HeaderClassifier *classifier, cons
     }
 }
 
-// Most such words point to what the other roots have reached.
+// Most such words point to objects that the other roots have reached.
 bool conservative_roots_trace(FrozenHeap *heap, Marks *marks, TraceFrom *trace_from, void *data, GError **error) {
     g_autoptr(GArray) candidates = candidates_list(heap, marks);
     g_auto(Bulk) proven = {0};

@@ -8,5 +8,5 @@
 // Traces from these Positions, and adds to the marks.
 typedef bool TraceFrom(void *data, const GArray *positions, GError **error);
 
-// Adds what the conservative roots reach to the marks of all the others.
+// Adds the objects that the conservative roots reach to the marks from all other roots.
 bool conservative_roots_trace(FrozenHeap *heap, Marks *marks, TraceFrom *trace_from, void *data, GError **error);

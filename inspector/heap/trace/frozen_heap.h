@@ -1,5 +1,5 @@
-// A heap that stands still, with its roots: what it takes to go from any object to those that it keeps alive. Any
-// thread may use it, as long as no other uses the VM's reader meanwhile.
+// A heap that does not change, with its GC roots: everything needed to go from any object to those that it keeps alive.
+// Any thread may use it, as long as no other uses the VM's reader meanwhile.
 #pragma once
 
 #include "base/bitmap.h"
@@ -48,7 +48,7 @@ static inline bool frozen_heap_is_walkable(const FrozenHeap *heap) {
 // Makes an empty Bulk a bitmap with a bit for each Position.
 bool position_bitmap_make(const FrozenHeap *heap, Bulk *bitmap, GError **error);
 
-// No Klass.index of an object's class reaches this.
+// An exclusive upper bound on the Klass.index of any object's class.
 static inline uint32_t frozen_heap_class_limit(const FrozenHeap *heap) {
     return heap->shapes.class_limit;
 }
@@ -89,13 +89,13 @@ ALWAYS_INLINE bool frozen_object_probe(FrozenHeap *heap, Position position, Froz
     return object->size - 1 < left;
 }
 
-// The same for any address.
+// As frozen_object_probe, for any address.
 static inline bool frozen_object_find(FrozenHeap *heap, Address address, FrozenObject *object) {
     Position position = view_position(&heap->view, address);
     return position != NO_POSITION && frozen_object_probe(heap, position, object);
 }
 
-// The same where a trace or a walk has found an object (see trace.h).
+// As frozen_object_probe, for a position at which a trace or a walk has found an object (see trace.h).
 ALWAYS_INLINE FrozenObject frozen_object_at(FrozenHeap *heap, Position position) {
     const uint8_t *bytes = view_bytes(&heap->view, position);
     const Shape *shape = shape_of(heap, bytes);
@@ -105,7 +105,7 @@ ALWAYS_INLINE FrozenObject frozen_object_at(FrozenHeap *heap, Position position)
 // Private: the frames of a stack chunk, and the GC roots that the object keeps.
 void frozen_extras_visit(FrozenHeap *heap, const FrozenObject *object, HeapVisitor *visit, void *data);
 
-// How many calls of frozen_object_visit it takes; 0 counts as 1.
+// How many calls of frozen_object_visit the object needs; 0 counts as 1.
 ALWAYS_INLINE uint32_t frozen_object_slices(const FrozenHeap *heap, const FrozenObject *object) {
     if (G_LIKELY(!object->shape->needs_cursor) || object->shape->map->tail != TAIL_ELEMENTS)
         return 1;
@@ -122,7 +122,7 @@ ALWAYS_INLINE uint32_t frozen_object_visit(FrozenHeap *heap, const FrozenObject 
     if (shape->mirror && !rest)
         visit(data, shape->mirror, SLOT_CLASS, STRENGTH_STRONG);
     if (G_UNLIKELY(has_extras)) {
-        FrozenObject copy = *object; // so that the caller's stays in registers
+        FrozenObject copy = *object; // a copy, so that the caller's object stays in registers
         frozen_extras_visit(heap, &copy, visit, data);
     }
     return rest;

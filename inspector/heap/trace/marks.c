@@ -32,7 +32,7 @@ static bool marks_walk(FrozenHeap *heap, Marks *marks, GError **error) {
     return true;
 }
 
-// A walk is several times as quick as a trace, and proves where objects start. Past damage only a trace gets on.
+// A walk is several times as quick as a trace, and proves where objects start. Only a trace can continue past damage.
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error) {
     if (!frozen_heap_is_walkable(heap))
         return heap_trace(heap, FOLLOW_ALL, marks, error);

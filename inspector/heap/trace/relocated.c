@@ -10,7 +10,7 @@ static bool bitmap_make(Search *search, GError **error) {
     return search->relocated->starts.size || position_bitmap_make(search->heap, &search->relocated->starts, error);
 }
 
-// `is_latest` unless other relocations may have begun and ended since this one began.
+// `is_latest` is true unless other relocations may have begun and ended since this one began.
 static void copy_add(Search *search, Address copy, bool is_latest) {
     const HeapLayout *layout = search->heap->layout;
     if (!search->region || !span_contains((Span){search->region->bottom, search->region->top}, copy))

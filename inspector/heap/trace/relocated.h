@@ -3,7 +3,7 @@
 
 #include "heap/trace/frozen_heap.h"
 
-// All zeros is an empty one.
+// A zeroed RelocatedObjects is empty.
 typedef struct {
     Bulk starts; // a bit for each Position at which such a copy lies; empty if nothing is on record
     // For each of the layout's regions: an address from which on all its objects came with the last relocation, or 0.

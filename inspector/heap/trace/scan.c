@@ -4,7 +4,7 @@
 
 enum { ROUNDS_IN_A_RUN = 64, FEWEST_IN_A_BATCH = 4 };
 
-// Without memory the trace has failed. The stack is then emptied, so that a push needs no check of its own.
+// If the stack cannot grow, the trace fails. The stack is then emptied, so that a push needs no check of its own.
 static void stack_grow(Scanner *scanner) {
     size_t depth = scanner_depth(scanner);
     size_t size = MAX(scanner->stack.size + scanner->stack.size / 2, FIRST_STACK_ENTRIES * sizeof(uint64_t));
@@ -102,7 +102,7 @@ ALWAYS_INLINE void marked_drop(const _Atomic uint64_t *starts, Batch *batch) {
     batch->count = left;
 }
 
-// Marks and counts the object, unless there is none or that has been done. Only a class's first instance pushes its
+// Marks and counts the object, unless there is none or it is already marked. Only a class's first instance pushes its
 // mirror.
 ALWAYS_INLINE bool object_claim(Scanner *scanner, Position position, FrozenObject *object) {
     if (G_UNLIKELY(!frozen_object_probe(scanner->heap, position, object))) {

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     FrozenHeap *heap;
     _Atomic uint64_t *starts;
-    Strengths follow, defer; // what is deferred is not pushed, but only listed
+    Strengths follow, defer; // deferred references are listed and not pushed
 
     Bulk stack;
     uint64_t *top, *end;
@@ -37,7 +37,7 @@ typedef struct {
     GError *error; // there was no memory for the stack, and the results are void
 } Scanner;
 
-// Fills all but the first four members, which are set already.
+// Initialises the scanner. The caller has already set its first four members.
 void scanner_init(Scanner *scanner);
 void scanner_clear(Scanner *scanner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_clear)
@@ -46,5 +46,5 @@ static inline size_t scanner_depth(const Scanner *scanner) {
     return scanner->top - (uint64_t *)scanner->stack.data;
 }
 
-// Scans a few thousand objects at most. False once it has none left.
+// Scans a few thousand objects at most. False once the stack is empty.
 bool scanner_run(Scanner *scanner);

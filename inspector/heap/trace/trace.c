@@ -25,7 +25,7 @@ typedef struct {
     GError *error;
 } Trace;
 
-// Gives away half of what is left of the oldest array that has been begun.
+// Shares half of the remainder of the oldest partly scanned array with other workers.
 static bool array_share(Scanner *scanner, GArray *shared) {
     uint64_t *bottom = scanner->stack.data;
     for (size_t i = 1; i < MIN(scanner_depth(scanner), MOST_SHARED); i++) {
@@ -106,7 +106,7 @@ static void trace_work(void *data, unsigned index G_GNUC_UNUSED) {
     results_merge(trace, &scanner);
 }
 
-// Traces from what is shared.
+// Traces from the entries on the shared stack.
 static bool trace_run(Trace *trace, GError **error) {
     if (trace->shared->len)
         parallel_run(MIN(parallel_worker_count(), trace->heap->view.limit / WORDS_WORTH_A_THREAD + 1), trace_work,

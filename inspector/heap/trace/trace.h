@@ -4,7 +4,7 @@
 #include "heap/census.h"
 #include "heap/trace/frozen_heap.h"
 
-// All zeros is an empty one.
+// A zeroed Marks is empty.
 typedef struct {
     Bulk starts;          // a bit for each Position at which an object was found; frozen_object_at can read each
     GArray *tallies;      // of Tally, by Klass.index
@@ -19,16 +19,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Marks, marks_clear)
 // A bit for each Strength of reference that a trace follows.
 typedef unsigned Strengths;
 enum {
-    // What a full collection keeps while memory is not short.
+    // The references that a full collection follows while memory is not short.
     FOLLOW_LIVE = 1 << STRENGTH_STRONG | 1 << STRENGTH_SOFT | 1 << STRENGTH_FINAL,
     FOLLOW_ALL = FOLLOW_LIVE | 1 << STRENGTH_WEAK | 1 << STRENGTH_PHANTOM, // and the weak roots
 };
 
-// Fills empty marks with what the roots reach. See conservative.h for the roots that may be none.
+// Fills empty marks with the objects that the GC roots reach. See conservative.h for words that may or may not be
+// roots.
 bool heap_trace(FrozenHeap *heap, Strengths follow, Marks *marks, GError **error);
 
-// Fills empty marks with all that can be found: by a walk where that works, else by a trace of every reference.
+// Fills empty marks with every object that can be found: by a walk where that works, else by a trace of every
+// reference.
 bool heap_mark_all(FrozenHeap *heap, Marks *marks, GError **error);
 
-// For those two functions: makes the bitmap and the tallies.
+// Allocates the bitmap and the tallies, for heap_trace and heap_mark_all.
 bool marks_init(Marks *marks, const FrozenHeap *heap, GError **error);

@@ -2,7 +2,7 @@
 
 #include "heap/trace/trace.h"
 
-// An array that is too large for eden is made there, by a thread inside the VM.
+// An array that is too large for eden is allocated in such a region, by a thread inside the VM.
 static bool takes_large_arrays(const HeapLayout *layout, const Region *region) {
     return region->space == SPACE_HUMONGOUS || (region->space == SPACE_OLD && !layout->collector->reclaims_old_regions);
 }
@@ -18,7 +18,7 @@ typedef struct {
     const FrozenHeap *heap;
     const Marks *marks;
     const HeapLayout *layout;
-    const Region *region; // the last that was asked about
+    const Region *region; // the region of the last query
     Address last_live;    // in it; 0 for none
 } Trace;
 

@@ -1,7 +1,6 @@
-// A thread allocates memory in eden first, and makes it a TLAB or an object afterwards. Until then the memory holds
-// what lay there before the last collection: no objects, or dead ones with dangling references. A core or a snapshot
-// may have caught that moment whatever its threads' states, since a collection allocates for the thread that waits for
-// it.
+// A thread allocates memory in eden first, and makes it a TLAB or an object afterwards. Until then the memory holds its
+// contents from before the last collection: no objects, or dead ones with dangling references. A core or a snapshot may
+// have caught that moment whatever its threads' states, since a collection allocates for the thread that waits for it.
 #pragma once
 
 #include "heap/verify/verify.h"

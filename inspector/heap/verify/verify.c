@@ -1,4 +1,4 @@
-// The walk finds where objects start, and the scan what seems wrong. A running target changes meanwhile, so each
+// The walk finds where objects start, and the scan finds suspected faults. A running target changes meanwhile, so each
 // suspect is then read again: objects have been allocated since the walk, and locks have come and gone.
 #include "heap/verify/verify.h"
 

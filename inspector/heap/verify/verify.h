@@ -30,7 +30,7 @@ typedef struct {
     // The collector leaves dead old objects that cannot be told from live ones, so references from old objects were
     // only checked to point into the heap.
     bool lenient;
-    // The heap can only be traced. That reads the header at the end of every live reference, and tells of damage in the
+    // The heap can only be traced. That reads the header at the end of every live reference, and reports damage in the
     // census, but counts no references and lists no faults.
     bool traced;
 } Verdict;
@@ -38,5 +38,6 @@ typedef struct {
 void verdict_clear(Verdict *verdict);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 
-// Within an attempt (see instant.h), into a zeroed verdict. In a running target a fault is one that stays.
+// Verifies the heap within an attempt (see instant.h), into a zeroed verdict. In a running target only a fault that
+// persists is reported.
 bool heap_verify(Vm *vm, Verdict *verdict, GError **error);

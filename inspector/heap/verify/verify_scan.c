@@ -86,7 +86,7 @@ ALWAYS_INLINE void references_check(Check *check, WindowObject object) {
     }
 }
 
-// For an object that reaches beyond the window. An array may be too large to hold, and is read in parts. Returns the
+// Checks an object that reaches beyond the window. An array may be too large to hold, and is read in parts. Returns the
 // new count of references.
 static __attribute__((noinline)) uint64_t cut_object_check(Check check, WindowObject object) {
     Target *target = check.scan->shapes.vm->target;
@@ -111,7 +111,7 @@ static __attribute__((noinline)) uint64_t cut_object_check(Check check, WindowOb
     return check.references;
 }
 
-// For an object that no other follows directly. False if its fields must not be checked: it passes the end of its
+// Checks an object that no other follows directly. False if its fields must not be checked: it passes the end of its
 // range, or is the last of a TLAB, which its thread may still be initialising.
 static bool end_check(Scan *scan, const WalkTask *task, Address object, Address end) {
     if (end > task->range_end)

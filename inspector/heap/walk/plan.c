@@ -8,7 +8,7 @@ enum {
     FIRST_PROBE_BYTES = 2048,
     MAX_PROBE_BYTES = 128 * 1024,
     PROBE_RUN = 4,         // objects in a row that make a boundary plausible
-    PROBE_NEW_KLASSES = 12 // each costs a read, and array content is full of false leads
+    PROBE_NEW_KLASSES = 12 // each new Klass costs a read, and array content often looks like headers
 };
 
 unsigned plan_begin(WalkPlan *plan, const char *activity) {

@@ -1,4 +1,4 @@
-// The bytes of a task that a worker has at hand: all of them where the target is mapped, and else one read's worth.
+// The bytes of a task that a worker can read: all of them where the target is mapped, and else one read's worth.
 #pragma once
 
 #include "heap/walk/plan.h"
@@ -24,7 +24,7 @@ static inline Window window_of(WalkTask task, uint8_t *buffer) {
     return (Window){.to_address = task.span.start, .read_bytes = SHORTEST_READ, .buffer = buffer, .task = task};
 }
 
-// Makes it show these bytes, which are those from the address on.
+// Points the window at `bytes`, a local copy of the target's memory from the address on.
 void window_show(Window *window, Address address, const uint8_t *bytes, size_t size);
 
 // True if so much lies between the window and the address that skipping it is worth a system call.
@@ -48,7 +48,7 @@ typedef struct {
 // The slow path of window_object: the size of a mirror or a stack chunk, whose fields the window may cut off.
 uint64_t window_size_by_field(const Window *window, Vm *vm, const Klass *klass);
 
-// Reads the header at such an address. False if no object can have it.
+// Reads the header at an address that is not behind the window. False if it is no valid header.
 ALWAYS_INLINE bool window_object(Window *window, ShapeTable *shapes, Address address, WindowObject *object) {
     if (!window_advance(window, shapes->vm->target, address))
         return false;

@@ -10,8 +10,8 @@
 
 enum { FEW_WANTED = 256, COUNTERS = 1 << 16 };
 
-// What the fast loop needs of a Shape, beside the tally that it writes. Reading the shared table there instead takes
-// three more registers than there are, and makes a histogram 8% slower.
+// The members of a Shape that the fast loop needs, beside the tally that it writes. Reading the shared table there
+// instead takes three more registers than there are, and makes a histogram 8% slower.
 typedef struct {
     uint64_t klass_bits;
     uint32_t element_bytes, fixed_bytes;
@@ -47,8 +47,8 @@ static inline void batch_flush(Worker *worker, size_t least) {
     worker->batch_end = worker->batch;
 }
 
-// Memory that a thread has allocated and not yet initialised holds what lay there before the last collection. That may
-// be the old copy of a survivor, which must not be counted twice, and which has a forwarding pointer.
+// Memory that a thread has allocated and not yet initialised holds its contents from before the last collection. That
+// may be the old copy of a survivor, which must not be counted twice, and which has a forwarding pointer.
 static inline bool is_old_copy(uintptr_t header) {
     return mark_is_forwarded(*(const uint8_t *)header);
 }
@@ -168,8 +168,7 @@ ALWAYS_INLINE uint64_t step_checked(Worker *worker, Window *lane, Address addres
     return object.size;
 }
 
-// Moves the lane to an address in its task. False if the task is the lane's no more: it is batched, or
-// unreadable.
+// Moves the lane to an address in its task. False if the lane has lost its task, which is batched or unreadable.
 static bool lane_advance(Worker *worker, Window *lane, Address address) {
     if (address - lane->to_address >= lane->limit &&
         header_batch_offer(&worker->far_tasks, worker->target, lane, address))
@@ -180,7 +179,7 @@ static bool lane_advance(Worker *worker, Window *lane, Address address) {
     return is_readable;
 }
 
-// The first thing that is not a whole object is the one that its thread is still initialising.
+// In a growing range, the first incomplete object is the one that its thread is still initialising.
 static void walk_growing(Worker *worker, Window *lane) {
     Span span = lane->task.span;
     for (Address at = span.start; at < span.end && lane_advance(worker, lane, at) && !is_old_copy(lane->at);) {
@@ -261,7 +260,7 @@ static bool lane_start(Worker *worker, Window *lane) {
     return false;
 }
 
-// Gets a lane past what has stopped the fast loop. False when the task is the lane's no more.
+// Steps a lane past the object or limit that stopped the fast loop. False if the lane has lost its task.
 static bool lane_continue(Worker *worker, Window *lane) {
     Address address = lane->at + lane->to_address;
     Address end = lane->task.span.end;
@@ -275,7 +274,7 @@ static bool lane_continue(Worker *worker, Window *lane) {
 }
 
 void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GArray *tallies) {
-    // Few of its pages may be used, and calloc might touch all.
+    // Few of the Worker's pages may be used, and calloc might touch them all.
     Worker *worker = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (worker == MAP_FAILED) {
         plan_report_no_memory(plan);
