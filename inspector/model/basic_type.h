@@ -16,7 +16,7 @@ typedef enum {
     TYPE_REFERENCE,
 } BasicType;
 
-// From a descriptor's first letter. Whatever is not a primitive's is a reference.
+// The type for a descriptor's first letter. Any letter that is not a primitive's means a reference.
 BasicType basic_type_of_letter(char letter);
 const char *basic_type_name(BasicType type);
 unsigned basic_type_bytes(BasicType type, unsigned reference_bytes);

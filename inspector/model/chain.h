@@ -3,7 +3,7 @@
 
 #include "model/vm.h"
 
-// It starts zeroed.
+// A ChainGuard starts zeroed.
 typedef struct {
     Address landmark;
     uint64_t steps;

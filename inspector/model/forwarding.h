@@ -27,7 +27,7 @@ enum {
 // With generations (gc/z/zAddress.hpp) a pointer is an address shifted left over 16 bits of colour.
 enum { COLOUR_BITS = 16, REMAP_SHIFT = 12, REMAP_BITS = 0xf000, REMEMBERED_BITS = 0x30 };
 
-// What it takes to read pointers at one instant.
+// The state needed to decode coloured pointers at one instant.
 typedef struct {
     bool generational;
     uint64_t offset_mask;

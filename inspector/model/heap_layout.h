@@ -29,7 +29,7 @@ typedef struct {
     uint64_t hole_bytes;    // what is free below the top, where the collector keeps count
     uint32_t alignment;     // of its objects, where that is more than the VM's; else 0
     bool is_moving;         // a concurrent collector is emptying it
-    bool takes_only_copies; // such a collector may copy objects into it, and the program allocates none there
+    bool takes_only_copies; // a concurrent collector may copy objects into it, and the program allocates none there
     bool continues_object;  // no object starts in it
     bool has_age;
     uint8_t age;
@@ -47,7 +47,7 @@ static inline int age_combine(Ageing ageing, int of_header, int of_region) {
                                                      : of_header;
 }
 
-// -1 if it has none, and for NULL.
+// The region's age; -1 if it has none, or is NULL.
 static inline int region_age(const Region *region) {
     return region && region->has_age ? region->age : -1;
 }
@@ -90,7 +90,8 @@ typedef struct {
     const char *name; // "G1"
     // Adds the regions, ranges and capacities.
     bool (*read)(Vm *vm, HeapLayout *layout, GError **error);
-    // It frees and evacuates old regions outside full collections, in pauses that the count of collections may miss.
+    // The collector frees and evacuates old regions outside full collections, in pauses that the count of collections
+    // may miss.
     bool reclaims_old_regions;
     bool sweeps_old_space;      // it frees old objects in place, and puts new ones into the holes
     bool needs_tracing;         // its dead objects cannot be stepped over, so it has no ranges
@@ -134,7 +135,7 @@ struct HeapOps {
     bool file_holds_whole_vm; // the file from which the heap is mapped holds all else that the VM shows
 };
 
-// NULL, with ERROR_UNSUPPORTED, for one that oopscope does not know.
+// The VM's collector; NULL, with ERROR_UNSUPPORTED, for one that oopscope does not know.
 const Collector *collector_of(Vm *vm, GError **error);
 
 // True if only a trace from the GC roots can find the objects.
@@ -150,7 +151,7 @@ static inline bool heap_is_half_collected(const Vm *vm) {
     return vm->instant.stamp.held_in_collection;
 }
 
-// False if a reference's decoded bits are its object's address. Otherwise it takes oop_resolve.
+// False if a reference's decoded bits are its object's address. Otherwise oop_resolve is needed.
 static inline bool references_need_resolving(const Vm *vm) {
     return heap_moves_concurrently(vm) || heap_is_half_collected(vm);
 }
@@ -161,7 +162,8 @@ static inline Span heap_reserved(Vm *vm) {
 }
 
 HeapLayout *heap_layout_read(Vm *vm, GError **error);
-// The same, to size or plan a later read. It is of no proven instant, and leaves a walk free to choose one.
+// Reads the layout only to size or plan a later read. The result is not proven consistent, and leaves a later walk free
+// to choose its instant.
 HeapLayout *heap_layout_estimate(Vm *vm, GError **error);
 // The used bytes of such a layout; 0 if it cannot be read.
 uint64_t heap_used_estimate(Vm *vm);
@@ -177,9 +179,9 @@ uint64_t heap_layout_used(const HeapLayout *layout, SpaceSet spaces);
 // For a stopped target: see Collector.is_steady.
 bool heap_is_steady(Vm *vm);
 
-// Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB
-// that began before that is then either still a thread's or has been filled. One that a thread has taken and not
-// yet claimed cannot be told, which HeapLayout.may_hold_unclaimed then warns of.
+// Cuts the unused part of each thread's TLAB out of the layout's ranges. Call it after the layout was read: a TLAB that
+// began before that is then either still a thread's or has been filled. A TLAB that a thread has taken and not yet
+// claimed cannot be detected; HeapLayout.may_hold_unclaimed warns of that.
 bool tlabs_exclude(Vm *vm, HeapLayout *layout, GError **error);
 
 // For collectors. An empty range is left out.

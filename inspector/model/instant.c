@@ -11,10 +11,9 @@ enum {
     STOPPED_ATTEMPTS = 3,
     BRIEF_STOPS = 2,
     POLL_US = 100,
-    // A sick VM runs full collections back to back, so wait long for a gap between two.
+    // A VM that is short of heap runs full collections back to back, so wait long for a gap between two.
     PATIENCE_US = 60 * G_USEC_PER_SEC,
-    // Attempts go on for this long before the target is stopped for their sake, and for ten times this if that is no
-    // way out.
+    // How long attempts go on before the target is stopped to get one through; ten times as long if a stop cannot help.
     PERSISTENCE_US = 200 * 1000,
 };
 
@@ -100,7 +99,7 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
     }
     bool proven = error_is(failure, ERROR_CANCELLED) || error_is(failure, ERROR_NEEDS_COPY) ||
                   attempt_is_proven(vm, request->mode);
-    // Also after a success: had the pid passed to another process, we would have read that one.
+    // Check after a success too: if the pid has been reused, we have read another process.
     if (!target_check_alive(vm->target, error))
         return ATTEMPT_FAILED;
     if (!proven) {
@@ -221,7 +220,7 @@ static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
     if (may_stop &&
         ((outcome = read_stopped(vm, request, estimate, error)) != ATTEMPT_TORN || request->mode == READ_STOPPED))
         return outcome;
-    // A stop cannot help while a thread that is short of processor time is in the middle of an allocation; time can.
+    // A stop cannot help while a starved thread is in the middle of an allocation, but waiting can.
     g_clear_error(error);
     if (request->mode != READ_STOPPED &&
         ((outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN || may_stop))

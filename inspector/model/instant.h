@@ -26,8 +26,8 @@ static inline bool stamps_share_classes(const GcStamp *a, const GcStamp *b) {
 typedef struct {
     GcStamp stamp;
     Proof *proof; // see proof.h
-    // What the attempt has met that oopscope cannot read in this VM. It fails the attempt even if a decoder goes on
-    // without it, so that nothing is left out in silence.
+    // Set when the attempt meets something that oopscope cannot read in this VM. It fails the attempt even if a decoder
+    // goes on, so that nothing is silently left out.
     GError *refusal;
     // For instant_stop_briefly; they last for all the attempts of a read.
     unsigned max_pause_ms, brief_stops;
@@ -37,14 +37,14 @@ typedef struct {
 typedef enum {
     READ_RUNNING,  // stop the target only if the read keeps being torn
     READ_ESTIMATE, // the same, for a result that is called an estimate: young collections do not tear it
-    READ_STOPPED,  // the read needs every thread to stand still
+    READ_STOPPED,  // the read needs every thread to be stopped
 } ReadMode;
 
 typedef struct {
     ReadMode mode;
     unsigned max_pause_ms; // for all stops together; 0 forbids any
-    // Is called again after ERROR_TORN or a fault on the reader, so it starts from nothing each time. Klasses and heap
-    // addresses are good for one call.
+    // The function is called again after ERROR_TORN or a fault on the reader, so it starts from nothing each time.
+    // Klasses and heap addresses are good for one call.
     bool (*read)(Vm *vm, void *data, GError **error);
     // How long `read` would keep the target stopped, in milliseconds. It is called while the target runs.
     double (*estimate_ms)(Vm *vm, void *data);
@@ -54,7 +54,7 @@ typedef struct {
 // Returns the outcome of a call of `read` that is proven consistent. On a target that is not running it is one call.
 bool instant_read(Vm *vm, const InstantRead *request, GError **error);
 
-// For an attempt of which only a part needs every thread to stand still: calls `read` with the target stopped and the
+// For an attempt of which only a part needs every thread to be stopped: calls `read` with the target stopped and the
 // page cache fresh. `estimate_ms` is as in InstantRead. A read that keeps being torn afterwards is repeated in one
 // stop.
 bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
@@ -66,7 +66,7 @@ void instant_refuse(Vm *vm, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // True if no collection has begun since the attempt's stamp. Any thread may call it.
 bool instant_holds(Vm *vm);
 
-// The same for the attempt's own thread. If it holds, what has been read so far stands, and a young collection tears
+// As instant_holds, for the attempt's own thread. If true, all reads so far are proven, and a young collection tears
 // the attempt only if it reads the heap again.
 bool instant_prove(Vm *vm);
 

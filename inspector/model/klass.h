@@ -27,7 +27,7 @@ typedef struct {
     GArray *fields;         // see fields.h
 } Klass;
 
-// What the VM's lists say of a loaded class. It takes a third of the reads of a Klass.
+// A summary of a loaded class from the VM's lists, which needs a third of the reads of a Klass.
 typedef struct {
     Address address, loader_data; // as in Klass
     bool is_array;
@@ -57,11 +57,11 @@ struct ClassOps {
     // Fills in the Klass at klass->address, but for its name and the kinds that follow from that, and appends the name
     // as a class file has it. False, with no fault, if no Klass lies there.
     bool (*decode)(Vm *vm, Klass *klass, GString *name);
-    Address (*well_known)(Vm *vm, WellKnownKlass which);      // 0 if the VM does not keep it at hand
+    Address (*well_known)(Vm *vm, WellKnownKlass which);      // 0 if the VM keeps no pointer to that Klass
     const char *(*internal_name)(Vm *vm, const Klass *klass); // "[Ljava/lang/String;", which lives as long as the Klass
     Address (*mirror)(Vm *vm, const Klass *klass);
 
-    // These are not asked of an array.
+    // These functions are never called for an array class.
     uint16_t (*access)(Vm *vm, const Klass *klass);
     void (*fields)(Vm *vm, const Klass *klass, GArray *fields); // appends the Fields that it declares
     OopFields (*oop_fields)(Vm *vm, const Klass *klass);
@@ -91,9 +91,10 @@ const char *klass_cache_keep(KlassCache *cache, const GString *text);
 
 // NULL if no Klass lies at the address. It leaves no fault.
 const Klass *klass_probe(Vm *vm, Address address);
-// The same for an address that should hold one, though it may be younger than the reader's pages, which it then drops.
+// As klass_probe, for an address that should hold a Klass. The Klass may be newer than the reader's cached pages, which
+// are then dropped.
 const Klass *klass_probe_afresh(Vm *vm, Address address);
-// As klass_probe, with a fault in place of silence.
+// As klass_probe, but a failure leaves a fault on the reader.
 const Klass *klass_at(Vm *vm, Address address);
 // The Klass if it has been read already.
 const Klass *klass_if_known(const Vm *vm, Address address);
@@ -108,12 +109,12 @@ const Klass *klass_by_index(const Vm *vm, uint32_t index);
 const Klass *klass_super(Vm *vm, const Klass *klass);
 // True for the named class and its subclasses.
 bool klass_extends(Vm *vm, const Klass *klass, const char *name);
-// The address of its java.lang.Class object.
+// The address of the class's java.lang.Class object.
 static inline Address klass_mirror(Vm *vm, const Klass *klass) {
     return class_ops(vm)->mirror(vm, klass);
 }
 
-// Its flags as in the class file; 0 for an array.
+// The class's access flags as in the class file; 0 for an array.
 static inline uint16_t klass_access(Vm *vm, const Klass *klass) {
     return klass->kind == KLASS_ARRAY ? 0 : class_ops(vm)->access(vm, klass);
 }
@@ -128,5 +129,6 @@ enum { MAX_CLASS_DEPTH = 4096 };
 
 #define LOST_NAME "(lost)"
 
-// Stands for the class of an object that a truncated file has lost: java.lang.Object under that name. May be NULL.
+// A placeholder class for objects that a truncated file has lost: a copy of java.lang.Object under its own name. May be
+// NULL.
 const Klass *klass_of_the_lost(Vm *vm);

@@ -4,10 +4,10 @@
 #include "model/oop.h"
 
 // Decodes the mark of the object at `object` with its age and hash from wherever they are now. It reads past every
-// cache, so any thread may call it. The age is -1 only if the lock never held still. `object` may be 0.
+// cache, so any thread may call it. The age is -1 only if the lock kept changing. `object` may be 0.
 Mark mark_resolve(const Vm *vm, Address object, uint64_t raw);
 
-// The same, and sets `displaced` as in Lock.
+// As mark_resolve, and sets `displaced` as in Lock.
 Mark mark_resolve_displaced(const Vm *vm, Address object, uint64_t raw, uint64_t *displaced);
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     char *owner;         // its name, or NULL
 } Lock;
 
-// `object` is 0 for a word that a user pasted, whose owner only the word itself can then tell.
+// `object` is 0 for a mark word that a user pasted. The owner is then found from the word alone.
 Lock lock_read(Vm *vm, Address object, uint64_t raw);
 void lock_clear(Lock *lock);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lock, lock_clear)
@@ -33,5 +33,5 @@ Address synchronizer_owner(Vm *vm, const Oop *synchronizer);
 // Reads an object that a thread refers to. Its class is NULL if nothing is there, as in the middle of a collection.
 Oop object_peek(Vm *vm, Address address);
 
-// The name of the class for which such an object stands, if it is a java.lang.Class; else NULL.
+// The name of the class that the object mirrors, if it is a java.lang.Class; else NULL.
 const char *mirrored_name(Vm *vm, const Oop *object);

@@ -1,4 +1,4 @@
-// The mark word, as bits. lock.h follows it to what it points to.
+// Decodes the bits of a mark word. lock.h follows the pointers in it.
 #pragma once
 
 #include "base/address.h"
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef enum { MARK_UNLOCKED, MARK_BIASED, MARK_THIN, MARK_INFLATED, MARK_FORWARDED } MarkState;
 
-// The walker's loops have these built in, and format.c compares them with the VM's own.
+// The walker's loops have these built in, and backends/hotspot/hotspot.c compares them with the VM's own.
 enum { MARK_LOCK_BITS = 3, MARK_UNLOCKED_BITS = 1, MARK_MONITOR_BITS = 2, MARK_FORWARDED_BITS = 3 };
 enum { MARK_AGE_SHIFT = 3, MAX_AGE = 15, MARK_HASH_BITS = 31, MARK_KLASS_SHIFT = 42 };
 

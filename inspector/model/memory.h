@@ -54,7 +54,7 @@ typedef struct {
 struct MemoryOps {
     // Appends an Area with a span and a kind for each range that the VM has reserved, other than the heap and stacks.
     void (*reservations)(Vm *vm, GArray *areas);
-    // What the classes of one ClassLoaderData take of the metaspace; -1 if that cannot be told.
+    // The metaspace bytes that the classes of one ClassLoaderData use; -1 if unknown.
     int64_t (*metaspace_bytes)(Vm *vm, Address loader_data);
     // Optional: the paths of the mapped class archives, ending with NULL. The caller frees the array alone.
     const char **(*class_archives)(Vm *vm);

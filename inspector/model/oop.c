@@ -62,7 +62,7 @@ bool oop_read(Vm *vm, Address address, Oop *oop) {
     }
     if (oop_probe(vm, address, oop))
         return true;
-    // oop_probe has caught up with the object, but its class too may be younger than the cached pages.
+    // oop_probe has read the object afresh, but its class too may be newer than the cached pages.
     reader_refresh(vm->reader);
     if (oop_probe(vm, address, oop))
         return true;

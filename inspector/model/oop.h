@@ -41,7 +41,7 @@ typedef struct {
 
 // False if the bytes there cannot be an object. True proves nothing about an address that a user gave.
 bool oop_probe(Vm *vm, Address address, Oop *oop);
-// The same, with a fault in place of silence. A null address gives false and no fault. An object that is
+// As oop_probe, but a failure leaves a fault on the reader. A null address gives false and no fault. An object that is
 // lost has no size, and klass_of_the_lost for its class.
 bool oop_read(Vm *vm, Address address, Oop *oop);
 // True if the target is a truncated file, and lacks all or part of the object.
@@ -55,7 +55,8 @@ Address oop_decode(Vm *vm, uint64_t stored);
 // The same for a full-width reference outside the heap or, if `is_handle`, for a pointer to such a reference.
 Address oop_load_root(Vm *vm, Address slot, bool is_handle);
 
-// Whose reference it is, as far as that applies. Generational ZGC keeps these three kinds without their colours.
+// The thread, frame or compiled method that holds a reference, if any. Generational ZGC keeps these three kinds without
+// their colours.
 typedef struct {
     Address thread;   // the JavaThread
     Address frame_sp; // of its frame; 0 for a register, a handle or a field of the thread

@@ -20,7 +20,7 @@ struct PerfData {
 
 // From a block in the target's memory, which also works under -XX:+PerfDisableSharedMem.
 PerfData *perf_read_block(Target *target, Address base, GError **error);
-// From the target's hsperfdata file, which takes no right to its memory. The counters have no addresses.
+// From the target's hsperfdata file, which needs no access to its memory. The counters have no addresses.
 PerfData *perf_read_file(Target *target, GError **error);
 void perf_free(PerfData *perf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfData, perf_free)
@@ -38,7 +38,7 @@ double perf_ticks_to_ms(const PerfData *perf, int64_t ticks);
 // The third is for the pauses of a concurrent cycle.
 enum { GC_COUNTER_YOUNG, GC_COUNTER_FULL, GC_COUNTER_CYCLE, GC_COUNTER_COUNT };
 
-// Each is negative where the VM does not tell.
+// Each figure is negative if the VM does not provide it.
 typedef struct {
     int64_t count[GC_COUNTER_COUNT];
     double ms[GC_COUNTER_COUNT];

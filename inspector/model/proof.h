@@ -6,10 +6,10 @@
 
 #include "model/vm.h"
 
-// How things stood at some point of an attempt.
+// The state of the proof at some point of an attempt.
 typedef struct {
-    bool has_addresses; // it has read the heap, and may still use addresses from there
-    bool is_unproven;   // no look at the stamp has followed the last such read
+    bool has_addresses; // the attempt has read the heap, and may still use addresses from there
+    bool is_unproven;   // the stamp has not been checked since the last such read
 } ProofState;
 
 Proof *proof_new(void);

@@ -59,7 +59,7 @@ static const CollectionShape shapes[] = {
     {"Collections$EmptySet", "set", .scan = scan_fields},
     {"Collections$EmptyMap", "map", .scan = scan_fields},
 
-    // A wrapper without a kind has that of what it wraps. A set around a map holds its keys.
+    // A wrapper without a kind takes the kind of the collection that it wraps. A set around a map holds its keys.
     {"HashSet", "set", .store = "map"},
     {"TreeSet", "set", .store = "m"},
     {"Properties", .store = "map"}, // since JDK 9; before that it is a plain Hashtable

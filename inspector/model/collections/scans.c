@@ -39,7 +39,7 @@ static bool scan_skips(Scan *scan) {
     return scan->index++ < scan->first;
 }
 
-// Takes `via`, which starts at the store.
+// Takes ownership of `via`, a path that starts at the store.
 static void element_add(Scan *scan, Address item, Address mapped, char *via) {
     g_autofree char *steps = via;
     bool is_map = collection_is_map(scan->collection);
