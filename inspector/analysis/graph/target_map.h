@@ -1,10 +1,12 @@
+// Maps a few objects, by Address or by Position, to numbers. A loop over the whole heap can afford to look up every
+// object or reference in it, since a Bloom filter rules out nearly all without touching the hash table.
 #pragma once
 
 #include "analysis/graph/numbering.h"
 
 enum { TARGET_FILTER_BITS = 16 };
 
-// A zeroed TargetMap is empty.
+// All zeros is an empty one.
 typedef struct {
     GHashTable *numbers;
     uint64_t filter[(1 << TARGET_FILTER_BITS) / 64];
@@ -21,7 +23,7 @@ static inline void target_map_put(TargetMap *map, uint64_t key, uint32_t number)
     bit_set(map->filter, target_filter_bit(key));
 }
 
-// The object's number, or 0 if it is not in the map.
+// 0 for any other object.
 ALWAYS_INLINE uint32_t target_map_get(const TargetMap *map, uint64_t key) {
     bool may_be_there = G_UNLIKELY(bit_test(map->filter, target_filter_bit(key)));
     return may_be_there ? GPOINTER_TO_UINT(g_hash_table_lookup(map->numbers, GSIZE_TO_POINTER(key))) : 0;

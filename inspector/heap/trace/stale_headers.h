@@ -13,6 +13,8 @@ typedef enum {
 
 typedef struct HeaderClassifier HeaderClassifier;
 
+// `proven` has a bit for each Position at which an object is known to start, and must outlive the classifier. NULL on
+// error.
 HeaderClassifier *classifier_new(FrozenHeap *heap, const uint64_t *proven, GError **error);
 // False if some header was classified without all the evidence, for lack of memory.
 bool classifier_check(HeaderClassifier *classifier, GError **error);

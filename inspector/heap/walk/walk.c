@@ -127,6 +127,7 @@ static void kept_extend(Walk *walk, const WalkPlan *plan) {
     g_array_sort(walk->kept, compare_leading_u64);
 }
 
+// A pause that the stamp cannot show may have freed regions, or swapped mark bitmaps. Either changes fingerprints.
 static bool old_ranges_unchanged(Vm *vm, const HeapLayout *before) {
     if (!vm->target->running || !before->collector->reclaims_old_regions || vm->instant.stamp.counts_cycle_pauses)
         return true;
@@ -161,7 +162,7 @@ static Round round_run(Walk *walk, GError **error) {
     if (!pass_finish(&pass, true, error))
         return ROUND_FAILED;
     kept_extend(walk, &pass.plan);
-    // A round must always walk the previous round's promotions, so only an unfinished pass is a sign of progress.
+    // A round always has the last one's promotions to walk, so only an unfinished pass is a sign of progress.
     if (pass.plan.interrupted)
         return pass.plan.cursor ? ROUND_ADVANCED : ROUND_FAILED;
 
