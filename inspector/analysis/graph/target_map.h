@@ -6,7 +6,7 @@
 
 enum { TARGET_FILTER_BITS = 16 };
 
-// All zeros is an empty one.
+// A zeroed TargetMap is empty.
 typedef struct {
     GHashTable *numbers;
     uint64_t filter[(1 << TARGET_FILTER_BITS) / 64];
@@ -23,7 +23,7 @@ static inline void target_map_put(TargetMap *map, uint64_t key, uint32_t number)
     bit_set(map->filter, target_filter_bit(key));
 }
 
-// 0 for any other object.
+// The object's number, or 0 if it is not in the map.
 ALWAYS_INLINE uint32_t target_map_get(const TargetMap *map, uint64_t key) {
     bool may_be_there = G_UNLIKELY(bit_test(map->filter, target_filter_bit(key)));
     return may_be_there ? GPOINTER_TO_UINT(g_hash_table_lookup(map->numbers, GSIZE_TO_POINTER(key))) : 0;

@@ -47,7 +47,8 @@ static void lock_append(const Grouping *grouping, GString *key, Address object) 
         word_append(key, is_shared ? object : (uintptr_t)object_peek(grouping->vm, object).klass);
 }
 
-// Neither the tier nor inlining counts. The owner of a shared lock stands alone, since the waiters' rows name it.
+// Neither the tier nor inlining counts. The owner of a shared lock gets a group of its own, since the waiters' rows
+// name it.
 static GBytes *group_key(const Grouping *grouping, const ThreadStack *thread) {
     GString *key = g_string_new(NULL);
     g_string_printf(key, "%s %s %d %d %d ", thread->state ?: "", thread->activity ?: "", thread->is_virtual,

@@ -30,9 +30,9 @@ typedef struct {
     struct {
         Node next; // the node plus one
         Position position;
-    } recent[RECENT]; // by the node's low bits: most holders have just been passed, or hold many
+    } recent[RECENT]; // by the node's low bits: most holders were visited just before, or hold many objects
     Rank held;        // the last one that holder_find was given
-    Finding last;     // has the holder that it found
+    Finding last;     // has the holder that holder_find found
 } Worker;
 
 // Adds `more` to the worker's Finding of the same kind, class and field.
@@ -68,8 +68,8 @@ static bool is_of_the_application(const Klass *klass) {
     return klass->kind != KLASS_ARRAY;
 }
 
-// A field inside one of the JDK's collections tells nobody what to change. So the field to blame is the nearest, among
-// an object's dominators, that is a static or belongs to the application.
+// A field inside one of the JDK's collections does not show the user what to change. So the field to blame is the
+// nearest, among an object's dominators, that is a static or belongs to the application.
 static void blame_assign(const Graph *graph, const Rank *parents, Rank *held) {
     const DominatorTree *tree = graph->tree;
     g_autofree bool *blamed = g_new(bool, graph->tallies->len);
@@ -130,7 +130,7 @@ static void waste_record(const Search *search, Worker *worker, const Measured *m
                                    last->holder_key});
 }
 
-// It goes through the heap in order, and fetches ahead what the tree says of each object.
+// Goes through the nodes in address order, and prefetches each object's entries in the dominator tree.
 static void nodes_search(void *data, unsigned index, Node first, Node end) {
     const Search *search = data;
     const Graph *graph = search->graph;

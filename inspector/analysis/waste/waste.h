@@ -24,7 +24,7 @@ typedef struct {
     uint32_t type;   // Klass.index
     Node holder;     // one object that has the field; NO_NODE where several roots share the objects
     uint32_t offset; // of the field; 0 if the holder reaches them in several ways
-    Tally tally;     // the bytes are those to be won
+    Tally tally;     // the bytes are those that could be saved
     Node example;    // one of the largest
     uint64_t example_bytes;
     uint64_t holder_key; // identifies the holder's class, or for a static the holder itself
