@@ -23,7 +23,7 @@ ALWAYS_INLINE void slot_visit(const ReferenceDecoder *decoder, const uint8_t *sl
 }
 
 // Visits up to SLICE_ELEMENTS elements, which start at `offset` in their array. Which elements of a hash table are null
-// is a matter of chance, so they are told apart without a branch.
+// is a matter of chance, so nulls are filtered out without a branch.
 ALWAYS_INLINE void slice_visit(const ReferenceDecoder *decoder, const ReferenceMap *map, const uint8_t *elements,
                                uint64_t bytes, HeapSlot offset, HeapVisitor *visit, void *data) {
     uint64_t occupied = 0;

@@ -162,7 +162,7 @@ static Round round_run(Walk *walk, GError **error) {
     if (!pass_finish(&pass, true, error))
         return ROUND_FAILED;
     kept_extend(walk, &pass.plan);
-    // A round always has the last one's promotions to walk, so only an unfinished pass is a sign of progress.
+    // A round must always walk the previous round's promotions, so only an unfinished pass is a sign of progress.
     if (pass.plan.interrupted)
         return pass.plan.cursor ? ROUND_ADVANCED : ROUND_FAILED;
 
