@@ -22,7 +22,7 @@ typedef struct {
     uint32_t start, end;
 } ReferenceRun;
 
-// What follows an object's fixed part.
+// The kind of data that follows an object's fixed part.
 typedef enum { TAIL_NONE, TAIL_ELEMENTS, TAIL_STATICS, TAIL_STACK } ReferenceTail;
 
 typedef struct {
@@ -123,10 +123,10 @@ typedef struct {
 
 typedef void ReferenceVisitor(void *data, const Reference *reference);
 
-// Through the VM's reader: the references that references_need_frames speaks of.
+// Visits, through the VM's reader, the frames' references in a chunk for which references_need_frames is true.
 void references_visit_frames(ReferenceMaps *maps, const Oop *chunk, ReferenceVisitor *visit, void *data);
 
 // The field that covers the offset, which in a mirror may be a static of its class; NULL if there is none.
 const Field *field_at_offset(Vm *vm, const Oop *holder, uint64_t offset);
-// Appends what a path calls the slot: "next" for a field or a static, "[3]" for an element, "(stack)" within a chunk.
+// Appends the slot's name in a path: "next" for a field or a static, "[3]" for an element, "(stack)" within a chunk.
 void reference_append_name(Vm *vm, const Oop *holder, uint64_t offset, GString *out);

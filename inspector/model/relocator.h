@@ -18,7 +18,8 @@ struct Relocator {
     GArray *(*mapped_spans)(Vm *vm); // the parts of the heap's view that are set aside or mapped, as Spans in order
 };
 
-// For an object that is due to move. Its bytes are good while the target stands still, and else may be gone any moment.
+// Returns the address of an object that is due to move. Its bytes are valid while the target is stopped, and otherwise
+// may be gone at any moment.
 static inline Address relocation_pending(Vm *vm, Address object) {
     if (vm->target->running)
         reader_fault(vm->reader, "the collector keeps moving the objects that are being read");

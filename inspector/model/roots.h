@@ -63,15 +63,15 @@ typedef struct {
 typedef void RootVisitor(void *data, const Root *root);
 
 // Visits the roots of these kinds within an attempt (see instant.h), each slot once. ROOTS_FROM_STACKS stop a running
-// target while its stacks are copied; only on one that stands still are all roots of one instant.
+// target while its stacks are copied; only on a target that is not running are all roots from one instant.
 bool roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visit, void *data, GError **error);
 
-// Appends who holds it: "main: Shop.main line 12, local order", "JNI Global", "bootstrap loader".
+// Appends the root's holder: "main: Shop.main line 12, local order", "JNI Global", "bootstrap loader".
 void root_append_holder(Vm *vm, const Root *root, GString *out);
 
 // Reads the method of a root in a frame or in compiled code; false if that is gone. `line`, which may be NULL, gets -1
 // if it is not known.
 bool root_method(Vm *vm, const Root *root, JavaMethod *method, int *line);
 
-// 1 if the object is the one that String.intern returns for its text, 0 if it is not, and -1 if that cannot be told.
+// 1 if the object is the one that String.intern returns for its text, 0 if it is not, and -1 if that is unknown.
 int string_is_interned(Vm *vm, Address string);

@@ -6,7 +6,7 @@
 // Pointers to those of the ThreadStacks that match, at least one. A name wins over the other readings.
 GPtrArray *threads_match(const GPtrArray *threads, const char *typed, GError **error);
 
-// The same, where only one thread will do.
+// As threads_match, but exactly one thread must match.
 const ThreadStack *thread_match_one(const GPtrArray *threads, const char *typed, GError **error);
 
 // The set of the JavaThreads that match, or that carry a virtual thread that does. It needs no capture.

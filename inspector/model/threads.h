@@ -68,7 +68,7 @@ typedef enum {
 
 typedef struct ThreadStack ThreadStack;
 
-// A virtual thread and its carrier each have one.
+// A virtual thread and its carrier each have their own ThreadStack.
 struct ThreadStack {
     Address thread; // the JavaThread on which it runs; 0 for a virtual thread that is not mounted
     Address object; // its java.lang.Thread; 0 while it attaches
@@ -79,7 +79,7 @@ struct ThreadStack {
     const char *activity; // "sleeping", "parking", "in native"...; may be NULL
     bool is_virtual, daemon;
     bool damaged;                         // part of it could not be decoded
-    const ThreadStack *carrier, *mounted; // each other
+    const ThreadStack *carrier, *mounted; // a mounted virtual thread and its carrier point to each other
     WaitKind wait;
     Address waits_for;     // the object, or under WAIT_CLASS the mirror
     Address initializer;   // under WAIT_CLASS, that other thread's JavaThread
@@ -140,7 +140,7 @@ typedef struct {
 // Compiled and interpreted code bumps the top of its TLAB first, and writes the new object's header afterwards.
 typedef struct {
     Address tlab_top;
-    Address object; // where the new one starts, unless its register has been put to another use since
+    Address object; // where the new object starts, unless its register has been reused since
 } Allocation;
 
 // The stacks of one attempt, which owns all that comes from them. Each backend defines it, starting with a Vm pointer.
@@ -224,7 +224,7 @@ Oop thread_as_declared(Vm *vm, const Oop *object);
 
 // The name of a java.lang.Thread, or "#ID" for one without. The caller frees it.
 char *thread_object_name(Vm *vm, const Oop *object);
-// The same for whatever runs on this platform thread.
+// The name of the thread, virtual or not, that runs on this JavaThread. The caller frees it.
 char *thread_name(Vm *vm, Address thread);
 
 // True while a thread of a stopped target runs the VM's own code, where threads seldom stay for long. There it may have

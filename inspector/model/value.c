@@ -46,7 +46,7 @@ static int shortest_digits(double real, bool single, char digits[G_ASCII_DTOSTR_
     return exponent;
 }
 
-// As Java prints it.
+// Appends the number as Java prints it.
 static void real_append(GString *out, double real, bool single) {
     if (!isfinite(real)) {
         g_string_append(out, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");

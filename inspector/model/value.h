@@ -30,7 +30,7 @@ typedef struct {
 
 StringLayout string_layout(Vm *vm, const Klass *klass);
 
-// Takes the bytes of the String itself.
+// The bytes are those of the String object, not of its array.
 static inline bool string_is_latin1(uint32_t coder_offset, const uint8_t *string) {
     return coder_offset && string[coder_offset] == CODER_LATIN1;
 }
@@ -49,7 +49,7 @@ char *string_field(Vm *vm, const Oop *holder, const char *field);
 BasicType box_type(const char *class_name);
 // The field that holds the value of a java.lang.Integer or one of its siblings; NULL for any other class.
 const Field *box_field(Vm *vm, const Klass *klass);
-// True, with its value, for such an object.
+// True if the object is a box, whose value is then stored in `value`.
 bool box_read(Vm *vm, const Oop *oop, Value *value);
 
 // The constant's name for an enum, else NULL. The caller frees it.
@@ -58,5 +58,6 @@ char *enum_name(Vm *vm, const Oop *oop);
 // Appends one short phrase for an object: "text", Integer 5, Color.RED, class Shop, int[3], or its class's name.
 void oop_append_summary(Vm *vm, const Oop *oop, GString *out);
 
-// The same for an address that may hold a dead object or none. It leaves no fault, and returns false for none.
+// As oop_append_summary, for an address that may hold a dead object or none. It leaves no fault, and returns false for
+// none.
 bool object_append_summary(Vm *vm, Address address, GString *out);

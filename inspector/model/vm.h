@@ -6,7 +6,8 @@
 #include "model/object_format.h"
 #include "target/reader.h"
 
-// What only some targets can tell. A command declares what it needs, and is refused by that name elsewhere.
+// Features that only some targets have. A command declares those that it needs, and is refused on a target that lacks
+// one.
 typedef enum {
     HAS_HEADERS = 1 << 0,       // mark words, locks and ages
     HAS_HEAP_LAYOUT = 1 << 1,   // spaces and regions
