@@ -16,7 +16,7 @@ Target *target_open_pid(pid_t pid, GError **error) {
     return process && segment_mapping(process) ? segment_open(process, error) : process;
 }
 
-// A jar or a folder may bear the name of a running program, which is then what is meant.
+// A jar or a folder may have the same name as a running program; the program is then the target.
 static Target *file_or_program_open(const char *typed, const char *sysroot, const char *scratch, GError **error) {
     g_autoptr(GError) not_core = NULL;
     bool exists = access(typed, F_OK) == 0 || errno == EACCES;
@@ -61,7 +61,7 @@ Vm *target_attach(Target *target, Progress *progress, GError **error) {
         return NULL;
     if (!target_mappings(target, false, error))
         return NULL;
-    // What is no JVM is told so whether or not its memory is open to us.
+    // Check access only for a JVM, so that any other process is reported as not being one.
     if (target->pid && jvm_kind(target) == hotspot_backend.name && !process_check_readable(target, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
