@@ -54,7 +54,7 @@ const ClhsdbAlias clhsdb_aliases[] = {
     {0},
 };
 
-// clhsdb's commands that have no counterpart, and what to say of them.
+// clhsdb's commands that have no counterpart, and the message for each.
 static const char *const missing_commands[][2] = {
     {"attach", "Start oopscope on the other target."},
     {"reattach", "Each command already reads the process as it is then."},
@@ -86,7 +86,7 @@ char *clhsdb_command_name(const char *name) {
     return alias ? g_strndup(alias->meaning, strcspn(alias->meaning, " ")) : NULL;
 }
 
-// What was typed after the name. Each is an array of words that ends with NULL.
+// The words typed after the command's name. Each member is an array of words that ends with NULL.
 typedef struct {
     GPtrArray *target, *given; // `given` are clhsdb's arguments
     GPtrArray *options;        // ours, which are passed on

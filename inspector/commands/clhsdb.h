@@ -13,7 +13,7 @@ typedef struct {
 
 extern const ClhsdbAlias clhsdb_aliases[];
 
-// The name of the command of ours that it stands for first, or NULL. The caller frees it.
+// The name of the first oopscope command that this clhsdb command translates to, or NULL. The caller frees it.
 char *clhsdb_command_name(const char *name);
 
 // For the words of a request (see request_parse), those of each command to try in turn, as GStrvs. It is empty if the

@@ -27,7 +27,7 @@ typedef struct {
     uint64_t least, most; // of an OPTION_NUMBER; a `most` of 0 sets no bound
 } Option;
 
-// What a command's function is given.
+// The context that a command's function receives.
 typedef struct {
     Inspector *inspector; // NULL where the request has no target
     Vm *vm;               // set within an attempt
@@ -63,13 +63,13 @@ typedef struct {
     const char *example; // what follows "oopscope "
     const Option *options;
     const char *option_for_target; // an option that takes the place of TARGET
-    // Optional: refuses what the words alone show to be wrong. It runs as the request is parsed, and so before any
-    // stop, also in a script. `run` is left with the errors that take the target to see.
+    // Optional: rejects errors that can be seen from the words alone. It runs as the request is parsed, and so before
+    // any stop, also in a script. Errors that need the target are left to `run`.
     bool (*check)(const Request *request, GError **error);
     const Column *columns;
     const Column *const *other_columns; // those that `run` may set instead, ending with NULL; optional
     const char *sort;                   // the keys by which rows are sorted unless the user says otherwise; optional
-    unsigned terminal_rows;             // how many rows a person gets unasked; 0 for all
+    unsigned terminal_rows;             // the default limit on rows at a terminal; 0 for all
     unsigned capabilities;              // of Capability: a VM that lacks one is refused by its name
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
@@ -79,7 +79,7 @@ typedef struct {
     bool writes_file;   // its first argument is a file to write, where "-" takes standard output from the result
     CommandFunction *run;
     void (*estimate)(Call *call, Cost *cost); // optional; it runs while the target does, and leaves out the copy
-    void (*salvage)(Call *call); // optional: adds what a damaged file tells without its VM, once `run` has failed
+    void (*salvage)(Call *call); // optional: once `run` has failed, adds what a damaged file shows without its VM
 } Command;
 
 typedef struct {
@@ -87,10 +87,10 @@ typedef struct {
     const Command *commands[16]; // ends with NULL
 } CommandGroup;
 
-// Ends with a zeroed one.
+// The list ends with a zeroed group.
 extern const CommandGroup command_groups[];
 
-// By its name, or by clhsdb's for it (see clhsdb.h); NULL if there is none.
+// Finds a command by its name or its clhsdb name (see clhsdb.h); NULL if there is none.
 const Command *command_find(const char *name);
 // "; did you mean X?" for a name that is no command, or "". The caller frees it.
 char *command_hint(const char *name);

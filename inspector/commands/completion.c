@@ -27,7 +27,7 @@ static void offer(Completion *completion, const char *beginning, const char *res
         g_hash_table_add(completion->found, g_steal_pointer(&word));
 }
 
-// One package at a time, so that "java." offers a dozen words and not thousands.
+// Offers one package at a time, so that "java." offers a dozen words and not thousands.
 static void class_offer(Completion *completion, const char *name) {
     if (!g_str_has_prefix(name, completion->typed))
         return;

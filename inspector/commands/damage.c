@@ -28,7 +28,7 @@ static char *damage_describe(const Inspector *inspector) {
                : NULL;
 }
 
-// If the command has measured its own coverage, that is more exact than the file's, and stays.
+// If the command has measured its own coverage, that figure is more exact than the file's, and is kept.
 static void damage_warn(Document *result, const char *damage, double coverage) {
     const json_t *own = json_object_get(result->facts, "coverage");
     if (!own || json_number_value(own) == 1)

@@ -55,7 +55,8 @@ Vm *inspector_attach(Inspector *inspector, GError **error) {
     if (inspector->vm)
         return inspector->vm;
     inspector->vm = target_attach(inspector->target, &inspector->progress, error);
-    if (!inspector->vm && inspector->target->running) // the next try must see what it has loaded since
+    // The next try must see the libraries that the process has loaded since.
+    if (!inspector->vm && inspector->target->running)
         target_mappings(inspector->target, true, NULL);
     return inspector->vm;
 }

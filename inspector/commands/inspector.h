@@ -10,8 +10,8 @@ struct Inspector {
     Vm *vm; // see inspector_attach
     Progress progress;
 
-    // What a command has built from the instant of call_read_copy, such as the object graph. While it is set, later
-    // commands get the same instant, until inspector_refresh frees it.
+    // Data that a command has built from the instant of call_read_copy, such as the object graph. While it is set,
+    // later commands get the same instant, until inspector_refresh frees it.
     void *kept;
     GDestroyNotify kept_free;
 

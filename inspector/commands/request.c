@@ -148,7 +148,7 @@ static bool options_parse(Request *request, char ***words, GError **error) {
     return true;
 }
 
-// What follows "--" is another program's.
+// The words after "--" belong to another program.
 Bounds command_argument_bounds(const Command *command) {
     g_auto(GStrv) words = g_strsplit(command->arguments ?: "", " ", 0);
     Bounds bounds = {0};

@@ -33,7 +33,7 @@ struct Request {
 Request *request_parse(char *const *words, bool with_target, GError **error);
 // The same for a command that is not in the table. The first word is skipped.
 Request *request_parse_as(const Command *command, char *const *words, bool with_target, GError **error);
-// The same without TARGET, for a line that has words, and for the text of a line.
+// As request_parse without TARGET: for a split line that has words, and for the text of a line.
 Request *request_of_line(const Line *line, GError **error);
 Request *request_parse_line(const char *text, GError **error);
 void request_free(Request *request);

@@ -4,7 +4,7 @@
 typedef enum {
     WAIT_NEVER,
     WAIT_FOR_STOP,
-    WAIT_IF_ALONE, // a command line of its own, where nothing else could follow it
+    WAIT_IF_ALONE, // waits only if run alone from the command line, where no other command can follow
 } Waiting;
 
 typedef struct {
@@ -122,7 +122,7 @@ static bool request_send(Call *call, struct oopvm_request *request, struct oopvm
     return fail_with(error, &failure);
 }
 
-// A stop ends with the inspector that holds it, so a command line of its own stays for as long as a person wants it.
+// A pause ends when the inspector that holds it exits, so a command run alone waits until the user ends it.
 static void stop_hold(Call *call) {
     enum { POLL_US = 50 * 1000 };
     const Request *request = call->request;

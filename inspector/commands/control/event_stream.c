@@ -20,7 +20,7 @@ Cell event_time(Document *result, const struct oopvm_event *event) {
     return cell_decimal(result, (double)event->time_ns / 1e6, 3);
 }
 
-// At most one turn of the ring, so that a runtime that posts faster than we read cannot keep us here.
+// Reads at most one turn of the ring, so that a runtime that posts faster than we read cannot keep us here.
 static void batch_read(EventStream *stream, uint64_t *wanted) {
     struct oopvm_event event;
     for (unsigned i = 0; i < OOPVM_EVENT_CAPACITY && !stream->ended; i++) {
@@ -59,6 +59,7 @@ void event_stream_run(EventStream *stream) {
                 break;
         }
     }
-    call->inspector->progress.cancelled &= !waits; // that is how a stream ends, and its last result is still due
+    // Cancelling is the normal end of a stream, and its last result must still be written.
+    call->inspector->progress.cancelled &= !waits;
     document_fact(call->result, "cursor", cell_integer((int64_t)stream->cursor));
 }

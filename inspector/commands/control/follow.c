@@ -59,7 +59,7 @@ static bool follow_run(Call *call, GError **error) {
         !remote_ask(call, (struct oopvm_request){.operation = OOPVM_REQUEST_RESUME}, NULL, error))
         return false;
     event_stream_run(&stream);
-    // With --no-wait it goes on being followed, for `events --follow`.
+    // With --no-wait the runtime keeps following the object, for `events --follow`.
     if (request->emit && !request_has(request, "no-wait"))
         remote_ask(call, (struct oopvm_request){OOPVM_REQUEST_UNFOLLOW, .argument = id}, NULL, NULL);
     return true;

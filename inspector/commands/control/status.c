@@ -40,7 +40,7 @@ enum {
     CELLS
 };
 
-// The thread with that id or, given one, that name.
+// Finds the thread by name if a name is given, and otherwise by id.
 static bool info_find(Vm *vm, uint64_t id, const char *name, struct oopvm_thread_info *info) {
     uint64_t offset = schema_lookup(hotspot(vm)->schema, "JavaThread::_oopvm_info");
     g_autoptr(GArray) threads = threads_list(vm);

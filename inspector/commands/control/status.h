@@ -1,4 +1,4 @@
-// Whether an oopvm runs, and where it stands if not.
+// Whether an oopvm is running and, if not, where it is stopped.
 #pragma once
 
 #include "commands/control/remote.h"

@@ -17,7 +17,7 @@ static HprofOptions options_of(const Request *request) {
                               request_has(request, "gzip") || g_str_has_suffix(request_argument(request, 0), ".gz")};
 }
 
-// An entry is larger than its object, by its wider references and header. A bitmap marks the objects.
+// An HPROF entry is larger than its object, by its wider references and header. A bitmap marks the objects.
 static void dump_estimate(Call *call, Cost *cost) {
     enum { USUAL_PERCENT = 175, USUAL_GZIP_PERCENT = 45, HEAP_BYTES_PER_MARK_BYTE = 64 };
     uint64_t used = heap_used_estimate(call->vm);

@@ -7,7 +7,7 @@
 #include "target/copy/copy.h"
 #include "target/copy/spans.h"
 
-// Makes the freeze's copy show what its plan selects, and fills zeroed contents from that.
+// Makes the freeze's copy cover the memory that its plan selects, and fills the zeroed contents from it.
 static void contents_outline(Freeze *freeze, const GArray *unreadable, Contents *contents) {
     copy_outline(freeze->copy, &freeze->plan, &freeze->use, unreadable);
     contents_gather(freeze->copy, &freeze->use, contents);
@@ -20,8 +20,8 @@ static Basics basics_count_afresh(Vm *vm, GcStamp *stamp) {
     return basics_count(vm);
 }
 
-// The instant will never be in memory, so the choice of memory is checked on the running process. That shows a flaw
-// only if it shows each time, and while the process loads no class, starts no thread and does not collect.
+// The snapshot is never held whole in memory, so the selection of memory is checked on the running process. A flaw
+// counts only if every try shows it, while the process loads no class, starts no thread and does not collect.
 static bool selection_check(Capturing *capturing, Basics *basics, GError **flaw, GError **error) {
     enum { TRIES = 3 };
     Freeze *freeze = capturing->freeze;
@@ -57,7 +57,7 @@ static bool files_write(Capturing *capturing, Contents *contents, GError **error
     return written;
 }
 
-// This is all that a snapshot has if it is cut off.
+// The opening part is all that a snapshot has if it is cut off.
 static bool opening_write(Capturing *capturing, GError **error) {
     Freeze *freeze = capturing->freeze;
     g_auto(Contents) contents = {0};

@@ -1,4 +1,4 @@
-// Checks that a snapshot shows what every command starts from.
+// Checks that the basics that every command needs can be read from a snapshot.
 #pragma once
 
 #include "base/private_file.h"

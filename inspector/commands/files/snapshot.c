@@ -45,7 +45,7 @@ static void summary_show(Document *result, const PrivateFile *file, const Snapsh
     document_text(result, "Wrote %s to %s, with a heap of %s and every secret that it holds.",
                   text_size(file->size).text, g_str_equal(file->path, "-") ? "standard output" : file->path,
                   text_size(summary->heap_bytes).text);
-    // It is kept all the same, since it may be all that is left of the process.
+    // A flawed snapshot is still kept, since it may be all that is left of the process.
     if (summary->flaw) {
         document_damage(result, summary->flaw->message);
         document_note(result, "Not all of the snapshot can be read back: %s.", summary->flaw->message);

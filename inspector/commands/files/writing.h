@@ -6,8 +6,8 @@
 // Fits Command.needs_of.
 Needs file_command_needs(const Request *request);
 
-// Runs `write` on one instant, with a PrivateFile for Call.data, and publishes that. What can be refused is refused
-// before the target is stopped, also a disk that has no space for `least_bytes`, which may be NULL. If there is a
+// Runs `write` on one instant, with a PrivateFile for Call.data, and publishes that. All checks come before the target
+// is stopped, including that for a disk that has no space for `least_bytes`, which may be NULL. If there is a
 // `write_live`, a live process goes to that, and is not copied.
 bool file_command_run(Call *call, uint64_t (*least_bytes)(Vm *vm), CommandFunction *write, CommandFunction *write_live,
                       GError **error);

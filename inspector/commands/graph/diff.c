@@ -35,7 +35,7 @@ static bool side_add(Call *call, GError **error) {
                        error);
 }
 
-// The graph goes before the next is built.
+// Each graph is freed before the next is built.
 static bool sample_take(Sampling *sampling, Inspector *inspector, GError **error) {
     sampling->call.inspector = inspector;
     inspector_refresh(inspector);
@@ -148,7 +148,7 @@ static bool diff_run(Call *call, GError **error) {
     return true;
 }
 
-// It takes its two copies by itself, one after the other, so the estimate is that of either.
+// `diff` takes its two copies itself, one after the other, so the estimate is for one copy.
 static Needs diff_needs(const Request *request) {
     return request_has(request, "dry-run") ? NEEDS_COPY : NEEDS_TARGET;
 }

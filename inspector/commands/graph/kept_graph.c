@@ -41,7 +41,7 @@ Graph *call_graph_with_tree(Call *call, GError **error) {
     return graph;
 }
 
-// A graph proves an address at once, where a path would take a walk.
+// The graph validates an address at once, whereas resolving it as a path would need a heap walk.
 Node call_node(Call *call, const char *typed, GError **error) {
     Oop object = {0};
     const Graph *graph = call->inspector->kept;
@@ -89,7 +89,7 @@ void object_cells_fill(Document *result, const Graph *graph, Node node, Cell cel
     cells[2] = cell_text(result, object.klass->name);
     cells[3] = cell_address(object.klass->address);
     cells[4] = cell_space(graph, object.address);
-    if (was_sound && !reader_check(graph->vm->reader, NULL)) // what garbage refers to may be gone
+    if (was_sound && !reader_check(graph->vm->reader, NULL)) // the referents of a dead object may be gone
         cells[1] = cells[2];
 }
 

@@ -37,7 +37,7 @@ void object_cells_fill(Document *result, const Graph *graph, Node node, Cell cel
 // "0x7f00 (java.util.HashMap)". The caller frees it.
 char *node_mention(const Graph *graph, Node node);
 
-// What stands after "is" for an object that is not strongly reachable.
+// The phrase that follows "is" in a message about an object that is not strongly reachable.
 const char *reach_phrase(Reach reach);
 
 Cell cell_space(const Graph *graph, Address address);

@@ -151,7 +151,7 @@ static const char *advice_of(const Suspect *suspect) {
     return suspect->kind < G_N_ELEMENTS(advice) ? advice[suspect->kind] : NULL;
 }
 
-// Names come from the target, so what is suggested for pasting into a shell is quoted.
+// Names come from the target, so suggested shell commands are quoted.
 static void next_report(const Report *report, const Suspect *suspect, const char *path) {
     Graph *graph = report->graph;
     Oop largest = graph_oop(graph, graph->tree->nodes[suspect->point->largest]);

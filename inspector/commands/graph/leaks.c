@@ -23,7 +23,7 @@ static const Column columns[] = {
     {0},
 };
 
-// As the rows of `path`.
+// A GC root path as JSON, with the same keys as the rows of `path`.
 static json_t *path_to_json(Document *result, Graph *graph, const RootPath *path) {
     json_t *steps = json_array();
     g_autoptr(GString) via = g_string_new(NULL);

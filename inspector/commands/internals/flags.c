@@ -23,7 +23,7 @@ static Cell flag_cell(Document *result, Vm *vm, const Flag *flag) {
     return huge;
 }
 
-// No collection moves a flag, so this need not wait for one to end, which on a sick VM can take long.
+// No collection moves a flag, so this need not wait for one to end, which on a VM that is short of heap can take long.
 static bool flags_run(Call *call, GError **error) {
     Vm *vm = call->vm = inspector_attach(call->inspector, error);
     if (!vm)

@@ -73,7 +73,8 @@ static Cell ctype_cell(Document *result, Vm *vm, CType type, Address address, Lo
         return cell_value(result, value_read(vm, address, bytes == WORD_BYTES ? TYPE_DOUBLE : TYPE_FLOAT));
     if (type.kind == CTYPE_TEXT)
         c_text_append(vm, bits, meaning);
-    if (type.kind == CTYPE_SYMBOL && locator) // most lie in what malloc gave, where place_guess does not look for them
+    // Most Symbols lie in the C heap, where place_guess does not look for them.
+    if (type.kind == CTYPE_SYMBOL && locator)
         hotspot_metadata_place(vm, bits, false, &(Place){.text = meaning});
     if (locator && meaning->len == 0)
         place_guess(locator, bits, &(Place){.text = meaning});

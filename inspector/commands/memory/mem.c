@@ -82,7 +82,7 @@ static bool span_dump(Dump *dump, Span span, GError **error) {
     Vm *vm = dump->call->vm;
     const Area *area = area_find(dump->locator->areas, span.start);
     g_auto(HeapWords) heap = {.vm = vm};
-    // Damage that keeps the heap from being walked is a reason to look at it.
+    // Go on if the heap cannot be walked, since damage is a reason to look at its words.
     g_autoptr(GError) failure = NULL;
     if (area && area->kind == AREA_HEAP && !object_around(dump->locator, span.start, &heap.object, &failure) &&
         error_is(failure, ERROR_CANCELLED))

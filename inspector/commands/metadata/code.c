@@ -121,7 +121,7 @@ static void head_print(Disassembly *out, const Method *method) {
                       method->code_size);
 }
 
-// Each of these two adds a table to the text if that is shown, and to `list` unless that is NULL.
+// Each of these two functions adds a table to the text if that is shown, and to `list` unless that is NULL.
 static void handlers_list(Disassembly *out, const Method *method, json_t *list) {
     Vm *vm = out->call->vm;
     Document *result = out->call->result;

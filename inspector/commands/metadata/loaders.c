@@ -111,7 +111,7 @@ static void node_add(Vm *vm, Document *result, const Node *node) {
                              has_other_name ? " \"" : "", has_other_name ? name : "", has_other_name ? "\"" : ""));
 }
 
-// The stack takes the last first, so the loaders with most classes come out first.
+// The stack pops the last child first, so the loaders with most classes come out first.
 static int compare_children(const void *a, const void *b) {
     const Node *first = *(const Node *const *)a;
     const Node *second = *(const Node *const *)b;

@@ -17,7 +17,7 @@ typedef struct {
     bool knows_table; // false where the string table cannot be found
 } StringRows;
 
-// Both are by address.
+// Both the rows and the table are sorted by address.
 static void interned_mark(StringRows *rows, const GArray *table) {
     StringHits *hits = &rows->hits;
     rows->knows_table = table != NULL;
@@ -106,7 +106,7 @@ static bool strings_run(Call *call, GError **error) {
 static void strings_estimate(Call *call, Cost *cost) {
     walk_estimate(call, cost);
     cost->pause_ms *= 4;
-    cost->memory_bytes = heap_used_estimate(call->vm); // if it were all strings, and each matched
+    cost->memory_bytes = heap_used_estimate(call->vm); // worst case: the heap is all strings, and each matches
 }
 
 static bool strings_check(const Request *request, GError **error) {

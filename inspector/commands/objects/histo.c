@@ -75,7 +75,7 @@ static bool histo_run(Call *call, GError **error) {
         result->sort = grouping == BY_PACKAGE ? "bytes,package" : "bytes,loader";
     }
     g_autofree char *package = g_strdup(request_text(call->request, "package"));
-    if (package && g_str_has_suffix(g_strdelimit(package, "/", '.'), ".*")) // as an import has it
+    if (package && g_str_has_suffix(g_strdelimit(package, "/", '.'), ".*")) // accept the form of a Java import
         package[strlen(package) - 1] = '\0';
     if (package && g_str_has_suffix(package, "."))
         package[strlen(package) - 1] = '\0';

@@ -124,7 +124,7 @@ static void parts_show(Call *call, const Oop *object) {
     json_object_set_new(call->result->facts, "parts", list);
 }
 
-// The token as the handle with this id has it now, which still goes with its anchor.
+// The token, updated to the address in the handle with this id. It keeps its anchor.
 static char *token_of_handle(Vm *vm, uint64_t id, const char *token, GError **error) {
     if (!vm_require(vm, HAS_DEBUGGER, "--followed", error))
         return NULL;

@@ -215,7 +215,7 @@ static void header_values_fill(Inspection *inspection, const Oop *object, Row *r
     }
 }
 
-// Below the top, only what holds a value is shown.
+// Nested objects show only the parts that hold a value.
 static void holder_rows_add(Inspection *inspection, const Holder *holder) {
     const Oop *object = holder->object;
     Collection collection;

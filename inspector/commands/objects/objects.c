@@ -89,7 +89,7 @@ static void objects_estimate(Call *call, Cost *cost) {
     enum { USUAL_OBJECT_BYTES = 32 };
     walk_estimate(call, cost);
     cost->pause_ms *= 2;
-    // If every object matched; sorting takes a second list.
+    // The worst case is that every object matches; sorting needs a second list.
     cost->memory_bytes = heap_used_estimate(call->vm) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance);
 }
 

@@ -34,7 +34,7 @@ static CellKind integer_kind(sqlite3_stmt *statement, int column) {
                                             : CELL_INTEGER;
 }
 
-// As an SQL literal, since no output format can hold raw bytes.
+// Shows a blob as an SQL literal, since no output format can hold raw bytes.
 static Cell cell_of_blob(Document *result, const uint8_t *bytes, size_t length) {
     g_autoptr(GString) literal = g_string_new("X'");
     for (size_t i = 0; i < length; i++)

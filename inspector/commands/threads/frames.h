@@ -9,7 +9,7 @@ typedef struct {
     Stacks *stacks;
     Document *result;
     bool locals, every_frame, addresses; // what to show
-    GHashTable *shared;                  // frames that say nothing of their own are made once
+    GHashTable *shared;                  // frames without per-thread details are built once and shared
     GHashTable *shared_locks;            // under --merge; see shared_locks_find
     bool merged; // the row stands for several threads, so a lock that they do not share has no one address
 } FrameWriter;

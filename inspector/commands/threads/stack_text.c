@@ -14,7 +14,7 @@ void thread_link_write(Document *result, const char *name, int64_t id) {
     g_string_append_c(result->line, '"');
 }
 
-// `address` is as JSON has it.
+// `address` is a string in the form that JSON output uses.
 static void object_link_write(Document *result, const char *address) {
     document_span(result, SPAN_OBJECT, g_ascii_strtoull(address, NULL, 16), "%s", address);
 }
@@ -125,7 +125,7 @@ void stack_text_write(Document *result, size_t row_count) {
         Cell row[MAX_COLUMNS];
         document_row(result, index, row);
         title_write(result, row);
-        bool wait_is_owed = row[THREAD_WAITS].text; // it goes below the first Java frame
+        bool wait_is_owed = row[THREAD_WAITS].text; // the line for the wait goes below the first Java frame
         for (size_t i = 0; i < json_array_size(row[THREAD_FRAMES].json); i++) {
             const json_t *frame = json_array_get(row[THREAD_FRAMES].json, i);
             bool waits_here = wait_is_owed && text_of(frame, "class");

@@ -154,7 +154,7 @@ static void totals_write(Document *result, const GPtrArray *threads) {
     result->partial = damaged > 0;
 }
 
-// The lines stand in for the table, so they follow its order and its limit.
+// The lines replace the table, so they follow its order and its limit.
 static bool text_write(Call *call, GError **error) {
     Document *result = call->result;
     const Request *request = call->request;

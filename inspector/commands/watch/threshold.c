@@ -6,7 +6,7 @@ static bool level_parse(const char *text, Threshold *threshold) {
     if (end > text && g_str_equal(end + strspn(end, " "), "%"))
         return threshold->percent >= 0 && threshold->percent <= 100;
     threshold->percent = -1;
-    // A bare number could be meant either way.
+    // A bare number is refused, since it could mean bytes or percent.
     return *end && number_parse(text, strlen(text), &threshold->bytes);
 }
 
@@ -38,7 +38,7 @@ bool threshold_is_passed(Inspector *inspector, const Threshold *threshold, bool 
             capacity = cells[document_column(heap, "capacity")].integer ?: capacity;
         }
     }
-    if (used < 0 && threshold->space != SPACE_HUMONGOUS) // which is listed only while it holds something
+    if (used < 0 && threshold->space != SPACE_HUMONGOUS) // the humongous space is listed only while it is not empty
         return fail(error, ERROR_FAILED, "the heap of %s has no %s space", inspector->target->name, name);
     *passed = threshold->percent < 0 ? used > (int64_t)threshold->bytes
                                      : 100.0 * (double)used > threshold->percent * (double)capacity;

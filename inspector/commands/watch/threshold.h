@@ -12,5 +12,5 @@ typedef struct {
 
 bool threshold_parse(const char *text, Threshold *threshold, GError **error);
 
-// Compares it with what the `heap` command shows now.
+// Compares the threshold with what the `heap` command shows now.
 bool threshold_is_passed(Inspector *inspector, const Threshold *threshold, bool *passed, GError **error);

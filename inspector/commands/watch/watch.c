@@ -1,7 +1,7 @@
 #include "commands/interval.h"
 #include "commands/watch/threshold.h"
 
-enum { RUNNING_PER_STOPPED = 100 }; // the target stands still for at most a hundredth of the time
+enum { RUNNING_PER_STOPPED = 100 }; // the target is stopped for at most a hundredth of the time
 
 typedef struct {
     Inspector *inspector;
