@@ -75,7 +75,7 @@ static void table_put(GByteArray *out, GArray *items) {
     words_put(out, items->data, (size_t)items->len * g_array_get_element_size(items) / sizeof(uint16_t));
 }
 
-// It takes the items.
+// Takes ownership of `items`.
 static void attribute_put_table(Attributes *list, const char *name, GArray *items) {
     if (items->len > 0)
         table_put(attribute_begin(list, name), items);

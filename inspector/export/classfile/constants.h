@@ -1,5 +1,6 @@
-// The constant pool of a class file in the making. It starts as the VM's, index for index, and grows by what the VM has
-// dropped. Texts are modified UTF-8, and live as long as the table. What makes no sense leaves a fault on the reader.
+// The constant pool of a class file in the making. It starts as the VM's, index for index, and grows by the entries
+// that the VM has dropped. Texts are modified UTF-8, and live as long as the table. A malformed entry leaves a fault on
+// the reader.
 #pragma once
 
 #include "backends/hotspot/metadata/pool.h"
@@ -20,5 +21,5 @@ const PoolEntry *constants_entry(const Constants *constants, uint16_t index);
 // The text of a Utf8 entry, or the name of a class entry; "" for any other.
 const char *constants_text(const Constants *constants, uint16_t index);
 
-// With the count before it.
+// Writes the pool, preceded by its count.
 void constants_write(const Constants *constants, GByteArray *out);

@@ -1,11 +1,11 @@
-// What the loaded classes tell of the types that a class file names.
+// Looks up the types that a class file names among the loaded classes.
 #pragma once
 
 #include "model/klass.h"
 
 typedef struct Hierarchy Hierarchy;
 
-// It lists the classes only when it is first asked.
+// The Hierarchy lists the loaded classes only on its first query.
 Hierarchy *hierarchy_new(Vm *vm);
 void hierarchy_free(Hierarchy *hierarchy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hierarchy, hierarchy_free)

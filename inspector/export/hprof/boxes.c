@@ -1,5 +1,5 @@
-// The JDK has one box for each boolean and for each small number or character, so which box a reference names gives its
-// value away: a List<Character> would spell its text. All references into one such cache name the same box.
+// The JDK has one box for each boolean and for each small number or character, so which box a reference names reveals
+// its value: a List<Character> would spell its text. All references into one such cache name the same box.
 #include "export/hprof/dump.h"
 
 // `first` is the cache's first box, or 0 before it has been met.

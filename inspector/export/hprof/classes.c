@@ -1,5 +1,5 @@
 // A mirror is written as its class. HPROF has no place for the mirror's own fields, so those that refer to something
-// become statics in angle brackets, and what only they hold is not taken for garbage.
+// become statics in angle brackets, and objects that only they hold are not taken for garbage.
 #include "export/hprof/dump.h"
 
 typedef struct {

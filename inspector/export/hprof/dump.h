@@ -6,7 +6,7 @@
 #include "heap/trace/trace.h"
 
 typedef enum {
-    FORM_NONE, // no object to the program: a filler, or one that a class archive keeps for a class that is not loaded
+    FORM_NONE, // not an object to the program: a filler, or one that a class archive keeps for an unloaded class
     FORM_MIRROR,
     FORM_VIRTUAL_THREAD,
     FORM_INSTANCE, // from here on the survey only measures them
@@ -103,7 +103,7 @@ static inline Address class_mirror(const Dump *dump, const Klass *klass) {
                : 0;
 }
 
-// A class goes by its mirror, if it has one.
+// A class is identified by its mirror's address, if it has a mirror.
 static inline uint64_t class_id(const Dump *dump, const Klass *klass) {
     return class_mirror(dump, klass) ?: klass->address;
 }
@@ -113,14 +113,15 @@ static inline Address class_loader(const Dump *dump, const Klass *klass) {
     return klass->loader_data ? class_ops(dump->vm)->loader(dump->vm, klass->loader_data) : 0;
 }
 
-// What cannot be read of one class or thread is missing from the file, and spoils nothing else.
+// Clears a fault, so that an unreadable part of one class or thread is left out of the file and spoils nothing else.
 static inline void fault_absorb(const Dump *dump) {
     g_autoptr(GError) fault = NULL;
     if (!reader_check(dump->vm->reader, &fault) && !dump->summary->damage)
         dump->summary->damage = g_strdup(fault->message);
 }
 
-// 0 for what has no entry: the referent that a collection would clear, or what garbage points to in vain.
+// 0 for an object without an entry: a referent that a collection would clear, or the target of a dangling reference in
+// garbage.
 ALWAYS_INLINE uint64_t object_id(const Dump *dump, const HeapView *view, Address object) {
     Position position = view_position(view, object);
     if (G_LIKELY(position != NO_POSITION && bit_test(dump->marks.starts.data, position)))

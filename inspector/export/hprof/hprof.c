@@ -36,7 +36,7 @@ static void dump_clear(Dump *dump) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dump, dump_clear)
 
-// In the middle of a collection references may lead nowhere, so what is alive cannot be told.
+// In the middle of a collection references may lead nowhere, so liveness cannot be determined.
 static bool objects_mark(Dump *dump, GError **error) {
     FrozenHeap *heap = dump->heap = frozen_heap_open(dump->vm, dump->vm->scratch, dump->roots, error);
     if (!heap)
@@ -48,7 +48,7 @@ static bool objects_mark(Dump *dump, GError **error) {
     return true;
 }
 
-// All that takes the VM's reader.
+// Does all the work that needs the VM's reader.
 static bool dump_prepare(Dump *dump, GError **error) {
     if (!objects_mark(dump, error))
         return false;
@@ -112,7 +112,7 @@ bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *
     const GString *records = records_join(&dump.records);
     Contents contents = {&dump, records, .record_blocks = (records->len + BLOCK_BYTES - 1) / BLOCK_BYTES};
     size_t largest = MAX(dump.largest_block, BLOCK_BYTES) + ENCODING_SLACK;
-    // With this comment, as HotSpot has it, readers seek in the file without unpacking it.
+    // With this gzip comment, which HotSpot also writes, readers can seek in the file without unpacking it.
     g_autofree char *comment = options.gzip ? g_strdup_printf("HPROF BLOCKSIZE=%zu", largest) : NULL;
     // Only an object's old place says where Shenandoah or a held collection moves it, and any block may refer to that.
     bool releases =

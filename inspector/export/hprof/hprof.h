@@ -18,5 +18,5 @@ typedef struct {
     char *damage;              // the first thing found wrong with the heap, or NULL; the caller frees it
 } HprofSummary;
 
-// The VM must stand still. Every identifier in the file names a record of the file, and is the object's address.
+// The VM must not be running. Every identifier in the file names a record of the file, and is the object's address.
 bool hprof_write(Vm *vm, HprofOptions options, PrivateFile *file, HprofSummary *summary, GError **error);

@@ -24,5 +24,5 @@ uint64_t records_string(Records *records, const char *text);
 // Begins an entry, whose rest the caller appends to what this returns.
 GString *records_entry(Records *records, EntryTag tag, uint64_t id);
 
-// All of it in the file's order. Nothing may be added afterwards.
+// Joins all records in the file's order. Nothing may be added afterwards.
 const GString *records_join(Records *records);

@@ -143,7 +143,7 @@ static void root_record(const RootWriter *writer, const Root *root) {
         if (root->thread && !thread && dump->summary->threads < writer->stack_count)
             global_record(dump, root);
         break;
-    default: // what a loader's data holds comes with its classes
+    default: // the roots of a ClassLoaderData are written with its classes
         break;
     }
 }
