@@ -8,7 +8,7 @@
 typedef struct {
     const char *name; // NULL for a form that starts with no word of its own
     const char *arguments, *summary;
-    Status (*main)(char **words); // is given the words from the name on
+    Status (*main)(char **words); // gets the words from the name on
     bool has_own_help;
 } Mode;
 

@@ -61,7 +61,7 @@ Status request_execute(Inspector *inspector, const Request *request, GError **er
     }
     if (own)
         interrupts_release();
-    if (output.error) // it explains whatever the command made of it
+    if (output.error) // a write error explains whatever the command reported
         g_clear_error(&failure);
     if (output_finish(&output, failure ? NULL : &failure) && !failure)
         return partial ? STATUS_PARTIAL : STATUS_DONE;

@@ -27,7 +27,7 @@ static void write_failure_record(Output *output) {
 }
 
 bool output_prepare(Output *output) {
-    // Both show as errors of a write.
+    // Ignore both signals, so that they show as write errors.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (output->file || output->error)
@@ -79,7 +79,7 @@ void notice_write(const char *message) {
     fprintf(stderr, "%s\n", line->str);
 }
 
-// Rows alone cannot carry what the target paid, that they are incomplete, or a warning.
+// Formats that have only rows cannot show the pause, incompleteness or warnings, so report those separately.
 static void warnings_report(const Document *result, Format format) {
     if (format != FORMAT_CSV && format != FORMAT_JSON_LINES)
         return;
@@ -96,7 +96,7 @@ bool output_write_result(const Document *result, void *data) {
     off_t start;
     if (!text_begin(output, &start))
         return false;
-    // A table goes on without its column names only if nothing comes between.
+    // A table omits its column names only if it directly follows one from the same command.
     bool continued = g_strcmp0(output->last_command, result->command) == 0 &&
                      (output->format != FORMAT_TEXT || !document_next(result, BLOCKS_ABOVE, NULL));
     FILE *file = fopencookie(output, "w", (cookie_io_functions_t){.write = cancellable_write});

@@ -28,7 +28,7 @@ bool output_prepare(Output *output);
 bool output_write_result(const Document *result, void *output);
 bool output_write_text(Output *output, const char *text);
 
-// Reports the first failure. That the reader of standard output has gone is none.
+// Reports the first failure. A closed pipe on standard output is not a failure.
 bool output_finish(Output *output, GError **error);
 
 // Sends standard output to a file, for the commands of a script. Under `all_or_nothing` an older file stays until

@@ -17,7 +17,7 @@ typedef void RowAppend(const void *style, const Cell *cells, bool is_last, GStri
 // Writes the result's rows after what the buffer holds. Several threads share a long list.
 void rows_write(const Document *result, RowAppend *append, const void *style, Sink *sink);
 
-// The workers that so many rows deserve.
+// The number of workers to use for this many rows.
 unsigned row_workers(size_t rows);
 
 void text_write(const Document *result, bool continued, Sink *sink);

@@ -67,7 +67,7 @@ void rows_write(const Document *result, RowAppend *append, const void *style, Si
     sink_write(sink, sink->buffer);
     for (size_t i = 0; i < 2UL * ROUND_CHUNKS; i++)
         rounds.chunks[i % 2][i / 2] = g_string_new(NULL);
-    size_t last_round = (result->row_count - 1) / CHUNK_ROWS / ROUND_CHUNKS + 1; // which only writes
+    size_t last_round = (result->row_count - 1) / CHUNK_ROWS / ROUND_CHUNKS + 1; // the last round only writes
     for (; rounds.round <= last_round && !sink->failure; rounds.round++, rounds.next_chunk = 0)
         parallel_run(workers, round_work, &rounds);
     for (size_t i = 0; i < 2UL * ROUND_CHUNKS; i++)

@@ -43,7 +43,7 @@ static inline bool is_plain(const char *text, size_t length, char other, char an
 // Returns the columns that it takes.
 size_t safe_append(GString *out, const char *text, size_t length);
 
-// The same for a cell, which is empty if null. `flags` are its column's.
+// As safe_append, for a cell, which is empty if null. `flags` are its column's.
 size_t cell_append(GString *out, Cell cell, unsigned flags);
 // The columns that cell_append would take.
 size_t cell_width(Cell cell, unsigned flags);

@@ -67,7 +67,7 @@ static void table_measure(const Document *result, bool keep_empty, Table *table)
     table->count = kept;
 }
 
-// Numbers stand to the right. Spaces are owed, and only written before a value, so that no line ends in them.
+// Numbers are right-aligned. Padding is written only before a value, so that no line ends in spaces.
 static void row_append(const void *style, const Cell *cells, bool is_last G_GNUC_UNUSED, GString *out) {
     const Table *table = style;
     size_t owed = 0;
@@ -103,7 +103,7 @@ static void table_write(const Document *result, bool continued, Sink *sink) {
 }
 
 static void blocks_write(const Document *result, unsigned kinds, Sink *sink) {
-    DOCUMENT_FOREACH(block, result, kinds) {
+    DOCUMENT_FOREACH (block, result, kinds) {
         if (!sink_drain(sink))
             return;
         memset(string_extend(sink->buffer, block->depth), ' ', block->depth);

@@ -15,7 +15,7 @@ static void selection_free(void *data) {
     g_free(data);
 }
 
-// As a list of instances is to begin with.
+// True if the column is already sorted by address, as a list of instances is at first.
 static bool addresses_ascend(const Document *result, int column) {
     Cell cells[MAX_COLUMNS];
     Address last = 0;

@@ -11,7 +11,7 @@ enum { KEPT_BYTES = 512 * 1024, GRACE_US = 2 * G_USEC_PER_SEC, POLL_US = 2000 };
 
 struct Child {
     pid_t pid;
-    int input[2]; // we keep the end that reads too, so that writing never raises SIGPIPE
+    int input[2]; // we keep the read end too, so that writing never raises SIGPIPE
     int output[2], shutdown[2];
     GThread *listener;
     GMutex lock; // for the rest
@@ -72,7 +72,7 @@ Child *child_start(char **command, bool capture, GError **error) {
     return g_steal_pointer(&child);
 }
 
-// It is reaped only here, so that until then its pid cannot pass to another process.
+// The child is reaped only here, so that until then its pid cannot pass to another process.
 static void child_end(Child *child) {
     kill(-child->pid, SIGTERM);
     g_autofree char *ending = NULL;

@@ -8,9 +8,10 @@
 
 typedef struct Child Child;
 
-// With `capture`, what it writes is kept for child_lines; else that goes to standard error. Its input stays open.
+// With `capture`, the child's output is kept for child_lines; otherwise it goes to standard error. Its input stays
+// open.
 Child *child_start(char **command, bool capture, GError **error);
-// Asks it to end, and kills it if it does not.
+// Asks the child to end, and kills it if it does not.
 void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)
 
@@ -22,5 +23,5 @@ char *child_ending(const Child *child);
 uint64_t child_output_stamp(Child *child);
 // The latest lines of output. The caller frees them with g_strfreev.
 char **child_lines(Child *child);
-// False if it does not take the line at once.
+// False if the child does not accept the line at once.
 bool child_send_line(Child *child, const char *line);

@@ -227,7 +227,7 @@ static void hint_draw(Screen *screen, Pen *pen, const KeyBinding *binding) {
     pen->x++;
 }
 
-// Help and quitting always have their place.
+// The hints for help and quit are always shown.
 static void hints_draw(View *view, Pen pen) {
     Pen last = pen_take_end(&pen, (int)strlen(" ? help  Q quit "));
     pen.end--;

@@ -1,4 +1,4 @@
-// What is always on the screen, around the view.
+// The parts of the screen that surround the view.
 #pragma once
 
 #include "screen/view.h"

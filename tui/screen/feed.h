@@ -8,11 +8,11 @@
 typedef struct {
     Worker *worker;
     const Request *outer;   // see ScreenOptions
-    bool live;              // the target runs, so there is sense in reading again
+    bool live;              // the target is running, so reading again is worthwhile
     bool has_debugger;      // it runs, and can be paused, stepped and asked for events
     bool gone;              // it has exited
-    double pause_credit_ms; // how long refreshes may stop it: it grows by 1% of the time
-    int64_t credited;       // up to when
+    double pause_credit_ms; // how long refreshes may stop the target; grows by 1% of elapsed time
+    int64_t credited;       // the time up to which credit has been added
 } Attachment;
 
 typedef struct Feed Feed;
@@ -29,12 +29,12 @@ struct Feed {
     GError *error;    // of the last run
     Job *job;
     int64_t due;
-    bool rationed; // the last run's pause takes longer than the interval to earn
+    bool rationed; // the last run's pause takes longer than the interval to earn back
     bool asked;    // someone waits for the next run
-    bool afresh;   // and wants nothing that an earlier command has kept
+    bool afresh;   // that run must not reuse what an earlier command has kept
 };
 
-// Leaves one core's 10% to the view, the header and the painting together.
+// These rests limit the view, the header and painting together to 10% of one core.
 enum { VIEW_REST = 13, HEADER_REST = 100 };
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -43,7 +43,7 @@ enum { VIEW_REST = 13, HEADER_REST = 100 };
 void feed_ask(Feed *feed, const char *const *words);
 // Replaces the command for the refreshes to come.
 void feed_revise(Feed *feed, const char *const *words);
-// Starts a run if one is due. Returns when the next is.
+// Starts a run if one is due. Returns the time at which the next is due.
 int64_t feed_tend(Feed *feed, bool may_refresh);
 // Abandons the run in progress, until the next feed_tend.
 void feed_suspend(Feed *feed);

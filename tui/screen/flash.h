@@ -3,7 +3,7 @@
 
 #include "screen/sample.h"
 
-// By any text that names a row.
+// Flashes, keyed by any text that identifies a row.
 typedef struct {
     GHashTable *until;
 } Flashes;

@@ -8,7 +8,7 @@ typedef struct {
     const KeyBinding *keys;
 } KeyGroup;
 
-// Ends with a zeroed one.
+// The list ends with a zeroed group.
 extern const KeyGroup common_key_groups[];
 
 // Pointers to the KeyBindings that apply now, in the order in which they are tried.

@@ -61,7 +61,7 @@ Sample *sample_of_lines(char *const *lines) {
     return sample_new(result, NULL);
 }
 
-// What does not fit goes on below the text after the block's label.
+// Text that does not fit wraps, indented to just after the block's label.
 static void block_rows_add(Document *rows, const Document *result, const TextBlock *block, int width) {
     Cell number = cell_integer(block - (TextBlock *)result->blocks->data + 1);
     int label = block->span_count && block->spans[0].kind == SPAN_LABEL ? (int)block->spans[0].end : 0;
@@ -82,13 +82,13 @@ static void block_rows_add(Document *rows, const Document *result, const TextBlo
 void table_show_blocks(Table *table, Sample *sample, int width) {
     const Document *result = sample->result;
     Document *rows = document_new(result->command, line_columns);
-    DOCUMENT_FOREACH(block, result, BLOCKS_ABOVE)
-    block_rows_add(rows, result, block, width);
+    DOCUMENT_FOREACH (block, result, BLOCKS_ABOVE)
+        block_rows_add(rows, result, block, width);
     const TextBlock *below = document_next(result, BLOCKS_BELOW, NULL);
     if (rows->row_count > 0 && below && *below->text)
         document_add(rows, cell_static(""));
-    DOCUMENT_FOREACH(block, result, BLOCKS_BELOW)
-    block_rows_add(rows, result, block, width);
+    DOCUMENT_FOREACH (block, result, BLOCKS_BELOW)
+        block_rows_add(rows, result, block, width);
     g_autoptr(Sample) lines = sample_new(rows, sample);
     table_show_lines(table, lines);
 }

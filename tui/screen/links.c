@@ -12,7 +12,7 @@ static bool is_in_heap(const Screen *screen, Address address) {
 
 char *row_object(const Screen *screen, const Row *row) {
     Address address = row_address(row, "address");
-    // Only a row that says what lies at its address vouches that an object starts there.
+    // Only a row that says what lies at its address proves that an object starts there.
     bool is_vouched = row_text(row, "class") || row_text(row, "summary");
     if (row_text(row, "sighting"))
         return g_strdup(row_text(row, "sighting"));
@@ -146,7 +146,7 @@ bool link_follow(Screen *screen, const Row *row) {
     return false;
 }
 
-// What the keys below ask about: the object or the class that the view is of, or else that of the selected row.
+// The subject of the keys below: the view's own object or class, or else that of the selected row.
 typedef struct {
     char *object;
     Address address, klass;

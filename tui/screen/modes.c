@@ -9,7 +9,7 @@
 
 enum {
     POLL_US = 5 * 1000,
-    // Until it has loaded its VM, a program cannot be told from one that never will.
+    // Until it has loaded its VM, a program cannot be distinguished from one that never will.
     LOADING_US = 10 * G_USEC_PER_SEC,
     STARTING_US = 60 * G_USEC_PER_SEC,
     SETTLING_US = 5 * G_USEC_PER_SEC,
@@ -29,7 +29,7 @@ static const Command browse_command = {
     .name = "TARGET", .arguments = "[OPTION...]", .most_arguments = 1, .options = screen_options};
 static const Command run_command = {.name = "run", .arguments = "-- java|oopvm ARG...", .options = screen_options};
 
-// Takes the inspector.
+// Takes ownership of the inspector.
 static bool screen_show(Inspector *inspector, const Request *request, Child *child, GError **error) {
     uint64_t interval_ms = request_number(request, "interval", DEFAULT_INTERVAL_MS);
     ScreenOptions options = {{request_has(request, "ascii"), request_has(request, "no-mouse")},
@@ -46,7 +46,7 @@ static Status screen_status(const GError *error, Status status) {
     return error ? error_report(error) : status;
 }
 
-// What stands in for the interface where there is no terminal, in the format that was asked for.
+// Without a terminal, prints a command's result in the requested format in place of the interface.
 static Status command_print(Inspector *inspector, const char *line, const Request *outer, GError **error) {
     g_autoptr(Request) request = request_parse_line(line, error);
     for (const Option *option = common_options; option->name; option++)

@@ -104,7 +104,7 @@ Pen pen_take_end(Pen *pen, int columns) {
     return tail;
 }
 
-// The characters that stand for the text, each of which the terminal can show.
+// Converts the text to characters that the terminal can show.
 static GArray *characters_of(const char *text, size_t length) {
     g_autoptr(GString) safe = g_string_new(NULL);
     safe_append(safe, text, MIN(length, LONGEST_BYTES));
@@ -207,7 +207,8 @@ void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track)
     static const char *const tips[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     int end = pen->x + MIN(width, pen_columns_left(pen));
     int eighths = fraction > 0 ? MAX((int)lround(MIN(fraction, 1) * 8 * (end - pen->x)), 1) : 0;
-    // Bars in a list are lower than their rows, to stand apart, and Unicode has no such block in part widths.
+    // Bars in a list are shorter than the row's height, to keep them apart, and Unicode has no such block in partial
+    // widths.
     if (!track && eighths > 8)
         eighths = (eighths + 4) / 8 * 8;
     pen_repeat(pen, role, glyph(track ? "█" : "▇", "#"), eighths / 8);

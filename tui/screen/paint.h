@@ -74,7 +74,7 @@ static inline int pen_columns_left(const Pen *pen) {
 // Cuts the last columns off the pen, and returns a pen for them.
 Pen pen_take_end(Pen *pen, int columns);
 
-// The text may come from a target. What does not fit ends in an ellipsis.
+// The text may come from a target. Text that does not fit ends in an ellipsis.
 void pen_write_length(Pen *pen, Role role, const char *text, size_t length);
 void pen_write(Pen *pen, Role role, const char *text);
 void pen_printf(Pen *pen, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -90,7 +90,7 @@ void pen_class(Pen *pen, Role role, const char *name);
 // A bar that fills this fraction of `width`; `track` is drawn in the rest; it is NULL in a list.
 void pen_bar(Pen *pen, Role role, double fraction, int width, const char *track);
 
-// Whichever the terminal can show.
+// The Unicode form if the terminal can show it, and otherwise the ASCII form.
 const char *glyph(const char *unicode, const char *ascii);
 // A block that fills this many eighths of a cell's height.
 const char *glyph_level(int eighths);

@@ -16,7 +16,7 @@ void pen_cell(Pen *pen, Role role, Cell cell) {
 
 void pen_summary(Pen *pen, Cell summary, Cell preview) {
     if (summary.kind == CELL_TEXT && summary.text[0] != '"' && !strchr(summary.text, ' ')) {
-        // The package gives way to the preview, which says more.
+        // The package name is shortened to leave space for the preview, which is more useful.
         int kept = preview.kind == CELL_TEXT && !pen->dry ? MIN((int)preview.length + 1, pen_columns_left(pen) / 3) : 0;
         pen->end -= kept;
         pen_class(pen, g_str_equal(summary.text, "null") ? ROLE_DIM : ROLE_PLAIN, summary.text);

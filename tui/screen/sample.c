@@ -178,7 +178,7 @@ bool row_matches(const Row *row, const char *text) {
             continue;
         if (cell.kind != CELL_TEXT)
             cell_append(g_string_truncate(figure, 0), cell, 0);
-        // Letters alone would be found in most addresses.
+        // A text of letters alone is not matched against addresses, since most would contain it.
         if (cell.kind == CELL_TEXT ? strcasestr(cell.text, text) != NULL
                                    : cell.kind != CELL_JSON && strpbrk(text, "0123456789") && strstr(figure->str, text))
             return true;

@@ -11,7 +11,7 @@ struct Sample {
     Sample *origin; // whose rows and texts it borrows; may be NULL
 };
 
-// Takes the result. With an origin it is of the origin's instant, and shares its facts and notes.
+// Takes ownership of the result. With an origin, the sample shares the origin's instant, facts and notes.
 Sample *sample_new(Document *result, Sample *origin);
 Sample *sample_ref(Sample *sample);
 void sample_unref(Sample *sample);

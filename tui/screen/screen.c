@@ -58,7 +58,7 @@ static void target_end(Screen *screen) {
     g_clear_pointer(&screen->target, g_free);
 }
 
-// Starts the reads that are due, and returns how long it may sleep.
+// Starts the reads that are due, and returns how long the caller may sleep.
 static int64_t feeds_tend(Screen *screen) {
     View *view = screen_view(screen);
     // A refresh would queue up behind the work that the user waits for, and be old when it ran.

@@ -53,7 +53,7 @@ static size_t cursor_carry(const Table *table, Sample *sample) {
 static void shown_replace(Table *table, Sample *sample) {
     bool at_end = table->follows_end && table->cursor + 1 >= table_count(table);
     size_t cursor = table->rewind ? 0 : at_end ? sample->result->row_count : cursor_carry(table, sample);
-    // Near the top the list stands still and the cursor moves; further down the selected row stands still.
+    // Near the top the list stays in place and the cursor moves; further down the selected row stays in place.
     if (table->top > 0)
         table->top = cursor - MIN(cursor, table->cursor - MIN(table->top, table->cursor));
     if (!table->shown || table->shown->result->columns != sample->result->columns ||

@@ -75,7 +75,7 @@ bool table_seek(Table *table, const char *key, Cell cell);
 
 // NULL or "" lifts the filter.
 void table_filter(Table *table, const char *text);
-// By this column; the same column again turns the order round.
+// Sorts by this column; the same column again reverses the order.
 void table_sort(Table *table, const char *key);
 void table_sort_next(Table *table);
 // The key by which the rows are in order, or NULL.
@@ -86,5 +86,5 @@ const char *table_column_at(const Table *table, int x);
 // Moves to the nearest row that holds the text, starting `skip` rows away. It looks at no more than TABLE_QUICK_ROWS.
 bool table_search(Table *table, const char *text, int direction, size_t skip);
 
-// So many rows are searched, filtered or sorted between two keys.
+// At most this many rows are searched, filtered or sorted between two key presses.
 enum { TABLE_QUICK_ROWS = 25 * 1000 };

@@ -25,7 +25,7 @@ static int spot_columns(const Spot *spot) {
     return pen.x;
 }
 
-// Columns only ever widen, so that scrolling and refreshing do not shake them. One without any value is left out.
+// Columns only ever widen, so that scrolling and refreshing do not make them jump. One without any value is left out.
 static void columns_measure(Table *table, size_t first, size_t count) {
     Row row;
     for (size_t index = first; index < first + count && row_load(&row, table->shown, index); index++) {
@@ -88,7 +88,7 @@ static void columns_fit(Table *table, Area area, const char *sorted) {
     for (guint i = 0; i < table->placed->len; i++) {
         PlacedColumn *placed = &g_array_index(table->placed, PlacedColumn, i);
         int available = MAX(area.x + area.width - x, 0);
-        // Part of a number or an address would pass for all of it.
+        // A truncated number or address could be mistaken for the whole.
         placed->width = placed->width <= available ? placed->width : placed->column.fit == FIT_TEXT ? available : 0;
         placed->x = x;
         x += placed->width ? placed->width + gutter : 0;

@@ -18,7 +18,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 static struct {
     SCREEN *screen;
     struct termios modes;
-    char restore_sequence[256]; // what undoes our settings, ready for a signal handler
+    char restore_sequence[256]; // the escape sequence that undoes our settings, ready for a signal handler
     sigset_t mask;              // as it was before
     struct sigaction fatal_before[NSIG];
     volatile sig_atomic_t end_signal;
@@ -62,7 +62,7 @@ static void signals_catch(void) {
     pthread_sigmask(SIG_BLOCK, &awaited, &terminal.mask);
 }
 
-// Terminals send these whatever their description says, as do tmux and screen.
+// Terminals send these sequences whatever their terminfo entry says, as do tmux and screen.
 static void common_keys_define(void) {
     static const struct {
         const char *sequence;

@@ -79,9 +79,9 @@ struct Screen {
 
 // Pushes a zeroed view onto the current tab, and returns it.
 void *view_push(Screen *screen, const ViewType *type, const char *title);
-// Puts the view away, from within its own `arrived` too, so that the next push takes its place.
+// Retires the view, so that the next push replaces it. The view's own `arrived` may call this.
 void view_retire(View *view);
-// Starts its feed. A live view refreshes it.
+// Starts the view's feed. A live view refreshes it.
 void view_ask(View *view, bool live, const char *const *words);
 void view_retitle(View *view, const char *title);
 // The table alone.

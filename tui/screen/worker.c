@@ -29,7 +29,7 @@ static void running_set(Worker *worker, Job *job) {
     }
 }
 
-// The worker itself, in the queue, is the sign to end.
+// The Worker itself, pushed to the queue, tells the thread to end.
 static void *worker_main(void *data) {
     Worker *worker = data;
     for (void *next; (next = g_async_queue_pop(worker->waiting)) != worker;) {

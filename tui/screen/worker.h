@@ -16,9 +16,9 @@ typedef struct {
 struct Job {
     const JobType *type;
     void *owner;
-    bool routine;          // nobody waits for it, so it gives way to one that is not
+    bool routine;          // nobody waits for the job, so it yields to one that is awaited
     atomic_bool cancelled; // for `run` to watch
-    GError *error;         // one that is set beforehand keeps it from running
+    GError *error;         // if set beforehand, the job does not run
     int64_t submitted, wall_us, cpu_us;
 };
 
@@ -39,7 +39,7 @@ void worker_deliver(Worker *worker);
 
 // The oldest job that is not routine, or NULL.
 Job *worker_awaited(const Worker *worker);
-// Makes it finish early, with ERROR_CANCELLED.
+// Makes the job finish early, with ERROR_CANCELLED.
 void worker_cancel(Worker *worker, Job *job);
 // NULL without an inspector.
 const Progress *worker_progress(const Worker *worker);

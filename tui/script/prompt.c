@@ -73,13 +73,13 @@ static void keys_bind(EditLine *editor) {
         {"\\e[1;5D", "ed-prev-word"},
     };
     el_set(editor, EL_EDITOR, "emacs");
-    el_wset(editor, EL_ADDFN, L"complete", L"Complete the word", word_complete); // el_set would leak both
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete the word", word_complete); // el_set would leak both strings
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         el_set(editor, EL_BIND, keys[i][0], keys[i][1], NULL);
     el_source(editor, NULL);
 }
 
-// NULL without a home, as in many containers.
+// NULL without a home directory, as in many containers.
 static char *history_path_make(void) {
     if (!g_getenv("HOME") && !g_getenv("XDG_DATA_HOME"))
         return NULL;

@@ -52,7 +52,7 @@ void source_close(Source *source) {
     g_free(source);
 }
 
-// A comment does not go on in the next line.
+// A comment does not continue on the next line.
 static bool continuation_take(GString *line) {
     size_t length = line->len;
     while (length > 0 && g_ascii_isspace(line->str[length - 1]))

@@ -118,7 +118,7 @@ static Status step_run(Session *session, const Step *step, GError **error) {
         inspector_refresh(session->inspector);
     session->ended = step->kind == STEP_QUIT || step->kind == STEP_EXIT;
     Request *request = step->request;
-    // Once nobody reads standard output, only what writes a file is still worth running.
+    // Once nobody reads standard output, only commands that write a file are still worth running.
     if (!request || (output_is_unread() && !request_has(request, "output") && !request->command->writes_file))
         return STATUS_DONE;
     request_inherit(request, session->options);

@@ -53,7 +53,7 @@ static void paint_entry(Pen *pen, const Spot *spot) {
     pen_cell(pen, resolved.integer ? ROLE_GREEN : resolved.kind == CELL_NULL ? ROLE_DIM : ROLE_PLAIN, spot->cell);
 }
 
-// To what the entry has resolved to, or else to the first entry that it names.
+// Opens what the entry has resolved to, or else the first entry that it names.
 static void key_follow_entry(View *view, const KeyPress *key G_GNUC_UNUSED) {
     Row row;
     if (!table_row(&view->table, &row) || link_follow(view->screen, &row))

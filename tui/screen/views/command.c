@@ -12,7 +12,7 @@ typedef struct {
 
 enum { PAGE_WORDS = 256 };
 
-// These are cheap enough to repeat, and tell of something that changes.
+// True for commands that are cheap enough to repeat, and show something that changes.
 static bool is_live(const char *const *words) {
     static const char *const live[] = {"histo", "objects", "ages",    "heap",  "heapmap",  "regions",
                                        "peek",  "handles", "threads", "locks", "counters", "memory",

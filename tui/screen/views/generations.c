@@ -3,7 +3,7 @@
 #include "screen/painters.h"
 #include "screen/views/views.h"
 
-// What can be chosen below the age table. Ages 1 to MAX_AGE lie between the last two.
+// The choices below the age table. Ages 1 to MAX_AGE lie between the last two.
 enum { SLOT_SURVIVORS = -1, SLOT_EDEN = 0, SLOT_OLD = MAX_AGE + 1 };
 enum { COLUMN_US = 500 * 1000, SCALE_COLUMNS = 6, WIDE_SCREEN = 120 };
 

@@ -58,7 +58,7 @@ static Tint tint_of(Colouring colouring, const Row *row) {
     return colouring == BY_KIND ? kind : tints[BY_CLASS][(share > 0) + (share >= 0.1) + (share >= 0.5)];
 }
 
-// The block is as high as the cell is full. What is below a space's top and no object is a hole.
+// The block is as high as the cell is full. Memory below a space's top that holds no object is a hole.
 static void cell_draw(const HeapMap *map, Pen *pen, const Row *row) {
     Tint tint = tint_of(map->colouring, row);
     double size = (double)(row_address(row, "end") - row_address(row, "start"));
@@ -118,7 +118,7 @@ static void map_draw(View *view, Area area) {
     Area labels =
         area_take_left(&area, area.width >= 60 ? text_columns(sample_text(view->screen->header.sample, "end")) + 2 : 1);
     map->grid = area;
-    // A power of two, as regions are, so that they line up.
+    // The number of columns is a power of two, like the size of regions, so that regions line up.
     map->columns = 1 << (g_bit_storage(MAX((area.width - 1) / CELL_COLUMNS, 1)) - 1);
     if (map->cells != MAX(map->columns * area.height, 1)) {
         map->cells = MAX(map->columns * area.height, 1);
@@ -140,7 +140,7 @@ static void map_draw(View *view, Area area) {
     }
 }
 
-// It starts on the first cell that holds anything.
+// The cursor starts on the first cell that is not empty.
 static void map_arrived(View *view) {
     table_show(&view->table, view->feed.sample);
     for (Row row; !view->feed.previous && table_row(&view->table, &row) && !row_integer(&row, "used") &&

@@ -7,7 +7,7 @@ enum { TREND_SAMPLES = 24, WIDE_SCREEN = 130 };
 typedef enum { BY_CLASS, BY_PACKAGE, BY_LOADER, GROUPING_COUNT } Grouping;
 static const char *const grouping_names[] = {"class", "package", "loader"};
 
-// What is remembered of a class, or of a group, from sample to sample.
+// The history of a class, or of a group, from sample to sample.
 typedef struct {
     int64_t instances, bytes;
     int64_t baseline_instances, baseline_bytes;

@@ -7,7 +7,7 @@ enum { MAX_PEEKED_ROWS = 300 };
 
 typedef struct {
     View view;
-    // What `aside` has been asked about, and what its sample answers.
+    // The rows that the `aside` feed was asked about, and those that its sample covers.
     struct Page {
         Sample *list;
         size_t first, count;

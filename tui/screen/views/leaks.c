@@ -25,7 +25,7 @@ static void key_suspect(View *view, const KeyPress *key) {
     Row line;
     Row suspect;
     const TextBlock *block = table_row(&view->table, &line) ? row_block(&line) : NULL;
-    // The lines before and after the suspects lead to the first.
+    // The lines before and after the suspects link to the first suspect.
     if (!block || !row_load(&suspect, view->feed.sample, MAX(block->row, 1) - 1))
         return;
     g_autofree char *object = row_object(view->screen, &suspect);

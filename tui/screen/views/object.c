@@ -1,4 +1,4 @@
-// One object as a tree. Each refresh names it by the last one's token, so it stays itself across collections.
+// One object as a tree. Each refresh names it by the previous refresh's token, so it is tracked across collections.
 #include "commands/objects/argument.h"
 #include "screen/chrome.h"
 #include "screen/command_line.h"
@@ -88,7 +88,7 @@ static void object_arrived(View *view) {
     }
     if (!*object->follow.text)
         timeline_add_changes(&object->timeline, before, sample);
-    // It is asked for again after a failure, such as that of a collection that was held half done.
+    // Ask again to follow the object after a failure, such as one during a collection that was held half done.
     if (view->screen->control.sample && !*object->follow.text && !view->aside.job &&
         !sample->result->stamp.held_in_collection &&
         (!view->aside.error || !before || before->result->stamp.collections != sample->result->stamp.collections))

@@ -1,4 +1,4 @@
-// Views of what is at hand already: a row's values, a result's text, the help, and the child's output.
+// Views of data that has already been read: a row's values, a result's text, the help, and the child's output.
 #include "screen/keys.h"
 #include "screen/lines.h"
 #include "screen/links.h"
@@ -22,7 +22,7 @@ void rows_open(Screen *screen, const char *title, Sample *rows) {
     table_show(&((View *)view_push(screen, &page_type, title))->table, rows);
 }
 
-// Either text goes on in more rows where it is too long for one.
+// Either text wraps onto more rows if it is too long for one.
 static void pair_add(Document *result, const char *name, const char *text, int width) {
     g_auto(GStrv) names = text_wrap(name, NAME_COLUMNS);
     g_auto(GStrv) texts = text_wrap(text, width - NAME_COLUMNS - 5);
@@ -67,7 +67,7 @@ static void paint_keys(Pen *pen, const Spot *spot) {
 static void group_add(Document *result, const char *title, const KeyBinding *keys, const View *view) {
     bool is_titled = false;
     for (const KeyBinding *binding = keys; binding && binding->keys; binding++) {
-        // Whether these apply depends on the selected row.
+        // Whether the link keys apply depends on the selected row.
         if (binding->applies && keys != link_keys && !binding->applies(view))
             continue;
         if (!is_titled && result->row_count > 0)

@@ -4,7 +4,7 @@
 
 enum { KEPT_LINES = 64, LEAST_ROWS = 3 };
 
-// Makes way for one more line.
+// Returns the timeline's lines, with space for one more.
 static Document *lines_of(Timeline *timeline) {
     timeline->lines = timeline->lines ?: document_new("timeline", NULL);
     if (timeline->lines->blocks->len == KEPT_LINES)

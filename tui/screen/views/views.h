@@ -20,12 +20,12 @@ void class_page_open(Screen *screen, const char *const *words);
 void pool_open(Screen *screen, Address klass, int index);
 // The instruction at `bci` is marked, unless that is negative.
 void code_open(Screen *screen, Address method, int bci);
-// One of those three, for a typed command. False for any other command.
+// Opens the class, pool or bytecode view for a typed command. False for any other command.
 bool metadata_open(Screen *screen, const Request *request, const char *const *words);
 void threads_open(Screen *screen);
-// Of the thread with this id or, for 0, this name.
+// Opens the stack of the thread with this id or, if that is 0, this name.
 void stack_open(Screen *screen, const char *name, int64_t id);
-// What the object keeps alive, or the whole heap for NULL.
+// Opens the dominator tree at the object, or at the top for NULL.
 View *dominators_open(Screen *screen, const char *object, const char *title);
 void leaks_open(Screen *screen);
 void events_open(Screen *screen);
