@@ -1,4 +1,4 @@
-// The slow path of allocation, which collects when the heap has no room.
+// The slow path of allocation, which collects when the heap is full.
 #include "alloc/allocate.h"
 
 #include "gc/gc.h"
@@ -19,7 +19,7 @@ static oop attempt(struct thread *thread, const struct birth *birth, enum effort
     return object;
 }
 
-// At a safepoint, so that no other thread takes the room that a collection has made.
+// Runs at a safepoint, so that no other thread takes the memory that the collection has freed.
 static oop collect_and_allocate(struct thread *thread, const struct birth *birth) {
     if (vm_flags.stress_gc) {
         bool full = heap->total_collections % STRESS_FULL_INTERVAL == STRESS_FULL_INTERVAL - 1;

@@ -1,5 +1,5 @@
-// Allocation. Objects are born zeroed.
-// A function that may collect returns NULL when memory has run out, and leaves the reason in thread->out_of_memory.
+// Allocation. New objects are zeroed. A function that may collect returns NULL when memory has run out, and leaves the
+// reason in thread->out_of_memory.
 #pragma once
 
 #include "threads/thread.h"

@@ -32,7 +32,7 @@ static oop string_from_utf16(struct thread *thread, const uint16_t *chars, size_
     return string;
 }
 
-// GLib's decoder refuses what modified UTF-8 is made of: surrogates, and a zero in two bytes.
+// GLib's decoder refuses two forms that modified UTF-8 uses: surrogates, and a zero in two bytes.
 static gunichar decode_character(const uint8_t **next, const uint8_t *end) {
     enum { REPLACEMENT = 0xfffd };
     uint8_t lead = *(*next)++;

@@ -21,9 +21,9 @@ bool api_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 bool api_fail_with(const GError *error);
 bool api_fail_null(void);
 
-// A local handle; NULL for null, or if there is no room for one.
+// A local handle; NULL for null, or if there is no memory for one.
 oopvm_handle api_local(struct thread *thread, oop object);
-// The same for the result of an allocation, where NULL means that memory has run out.
+// As api_local, for the result of an allocation, where NULL means that memory has run out.
 oopvm_handle api_born(struct thread *thread, oop object);
 
 // Defines the few classes that a heap without Java needs.

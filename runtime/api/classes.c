@@ -2,7 +2,7 @@
 #include "api/api.h"
 #include "klass/define.h"
 
-// Two pool entries go to each field.
+// Each field takes two constant pool entries.
 enum { MAX_FIELDS = 32000, MAX_DIMENSIONS = 255 };
 
 bool api_define_core_classes(struct thread *thread, GError **error) {

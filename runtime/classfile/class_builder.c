@@ -42,7 +42,7 @@ static GString *constant_new(enum pool_tag tag) {
     return g_string_append_c(g_string_new(NULL), (char)tag);
 }
 
-// Takes the entry over.
+// Takes ownership of `entry`.
 static unsigned constant_add(struct class_builder *builder, GString *entry) {
     g_autoptr(GBytes) key = g_string_free_to_bytes(entry);
     unsigned index = GPOINTER_TO_UINT(g_hash_table_lookup(builder->indices, key));

@@ -1,4 +1,4 @@
-// Assembles the small classes that stand behind invokedynamic call sites.
+// Assembles the small classes that implement invokedynamic call sites.
 #pragma once
 
 #include "bytecode.h"
@@ -20,7 +20,7 @@ void class_builder_add_field(struct class_builder *builder, uint16_t access, con
 void class_builder_add_method(struct class_builder *builder, uint16_t access, const char *name, const char *descriptor,
                               unsigned max_stack);
 
-// The class file. What did not fit the format's limits makes it one that the parser refuses.
+// Returns the class file. If the class exceeds the format's limits, the parser refuses the file.
 GBytes *class_builder_finish(struct class_builder *builder);
 
 void emit_opcode(struct class_builder *builder, enum opcode opcode);

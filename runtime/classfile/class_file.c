@@ -33,7 +33,7 @@ const char *parser_text(struct parser *parser, unsigned index, enum pool_tag tag
     return "";
 }
 
-// Reads a count of items, each of at least `item_size` bytes. It is 0 unless they can all be there.
+// Reads a count of items, each of at least `item_size` bytes. Returns 0 unless they all fit in the input.
 static uint16_t read_count(struct cursor *input, size_t item_size) {
     uint16_t count = cursor_u2(input);
     struct cursor probe = *input;

@@ -47,7 +47,7 @@ struct constant {
     };
 };
 
-// What a field, method or dynamic constant says. A dynamic one has no class.
+// The contents of a field, method or dynamic constant. A dynamic one has no class.
 struct member_reference {
     const char *class_name, *name, *descriptor;
 };

@@ -81,7 +81,7 @@ struct jar *jar_open(const char *path, GError **error) {
     return jar;
 }
 
-// Of two with one name, the last holds.
+// If two attributes have the same name, the last one wins.
 const char *jar_attribute(const struct jar *jar, const char *name) {
     size_t length = strlen(name);
     const char *value = "";

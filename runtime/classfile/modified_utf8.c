@@ -33,7 +33,7 @@ char *modified_utf8_from_text(const char *text) {
     return g_string_free(modified, false);
 }
 
-// 0 unless the text starts with a surrogate, which no other character's first two bytes look like.
+// 0 unless the text starts with a surrogate. The first two bytes are enough to tell.
 static gunichar2 leading_surrogate(const char *text) {
     bool is_surrogate = text[0] == '\xed' && (text[1] & 0xe0) == 0xa0 && (text[2] & 0xc0) == 0x80;
     return is_surrogate ? g_utf8_get_char(text) : 0;

@@ -1,7 +1,7 @@
 #include "descriptor.h"
 #include "verifier_types.h"
 
-// These bound the work for one method.
+// These limits bound the verifier's work for one method.
 enum { MAX_CODE_TIMES_SLOTS = 1 << 28, MAX_CODE_TIMES_HANDLERS = 1 << 29, MAX_COMPARISONS = 1 << 27 };
 
 bool verifier_fail(struct verifier *verifier, const char *format, ...) {

@@ -7,7 +7,7 @@
 // So that a slot's number fits in 16 bits.
 enum { MAX_FRAME_SLOTS = 65000 };
 
-// What holds just before the instruction at some bci.
+// The state just before the instruction at a bci.
 struct flow_point {
     uint32_t oop_map; // where in flow.oop_maps its bitmap starts: a bit for each local, then for each operand
     uint16_t depth;   // of the operand stack, in slots

@@ -66,5 +66,5 @@ static inline bool type_is_oop(struct type type) {
 // Fills `declared`. The locals must hold the arguments, and the flow must know where instructions start.
 bool stack_map_read(struct verifier *verifier);
 
-// Applies one instruction to the locals and the stack. Where it leads is the caller's concern.
+// Applies one instruction to the locals and the stack. The caller handles control flow.
 void verify_instruction(struct verifier *verifier, const struct bytecode *bytecode);

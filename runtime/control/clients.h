@@ -13,7 +13,7 @@ enum { MAX_CLIENTS = 64, MAX_OPEN_REQUESTS = 64 };
 // One connection. After it has gone, a last job releases what it held, if anything, and frees the entry.
 struct client {
     bool in_use, gone;
-    bool has_state;  // a breakpoint, a step or a followed object, which it takes a safepoint to remove
+    bool has_state;  // it has a breakpoint, a step or a followed object, whose removal needs a safepoint
     bool is_put_off; // its next request is left in the socket while another inspector reads
     int socket;
     unsigned open_requests;

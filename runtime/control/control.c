@@ -65,7 +65,7 @@ static void drop_client(struct client *client) {
     client->gone = true;
     close(client->socket);
     debug_release(client);
-    // The worker may be held within a collection for as long as any number of inspectors come and go.
+    // The worker may stay paused inside a collection while any number of inspectors connect and leave.
     if (client->open_requests || client->has_state)
         jobs_add(client, NULL);
     else

@@ -54,7 +54,8 @@ static bool is_stopped_for(const struct client *client) {
 static void resume(const struct client *client) {
     for (GSList *link = debug.holders; link; link = link->next) {
         struct client *holder = link->data;
-        // One that came while a step was being set up learns, as at its limit, that its pause has not held.
+        // A reader that arrived while a step was being set up is told, as at its time limit, that its pause has not
+        // held.
         if (is_other_reader(holder, client))
             shutdown(holder->socket, SHUT_RDWR);
         holder->deadline_ns = 0;

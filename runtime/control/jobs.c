@@ -19,7 +19,7 @@ static pthread_cond_t queue_signal = PTHREAD_COND_INITIALIZER;
 static pthread_t worker;
 static bool is_working;
 
-// These change at a safepoint, on the worker only, so running threads can read them.
+// The breakpoints change at a safepoint, on the worker only, so running threads can read them.
 static struct {
     uint32_t id;
     struct client *owner;
@@ -98,7 +98,7 @@ static bool start_step(struct job *job, GError **error) {
     vm_hooks.set_step(thread, request->argument);
     job->value = stepped_thread = thread->info.id;
     step_owner = job->client;
-    // Before the safepoint ends, so that the step cannot be done before it is expected.
+    // Do this before the safepoint ends, so that the step cannot finish before it is expected.
     pthread_mutex_lock(&control_lock);
     if (!job->client->gone)
         debug_run_step(job->client);
@@ -175,7 +175,7 @@ static void *work(G_GNUC_UNUSED void *unused) {
         else if (error)
             control_refuse(job->client, job->request.tag, job->is_stale ? OOPVM_REPLY_STALE : OOPVM_REPLY_ERROR,
                            error->message);
-        else if (job->request.operation != OOPVM_REQUEST_BEGIN_GC) // which was answered at its first phase
+        else if (job->request.operation != OOPVM_REQUEST_BEGIN_GC) // that request was answered at its first phase
             control_reply(job->client, job->request.tag, job->value);
     }
     pthread_mutex_unlock(&control_lock);

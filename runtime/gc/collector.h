@@ -8,7 +8,7 @@ struct tally {
     uint64_t objects, bytes;
 };
 
-// A mark that a forwarding pointer has overwritten, and that the class's prototype cannot stand in for.
+// A mark that a forwarding pointer has overwritten, and that the class's prototype cannot replace.
 struct preserved_mark {
     oop object;
     uint64_t mark;
@@ -20,7 +20,7 @@ struct collection {
     uint64_t start_ns; // moved on by the time spent stopped at a phase
     uint32_t tenuring_threshold;
     struct tally promoted[OOPVM_PROMOTIONS];
-    oop *stack;           // has room for every object in the heap
+    oop *stack;           // is large enough for every object in the heap
     GPtrArray *referents; // slots of weak references, to be settled once liveness is known
     GArray *preserved;    // of struct preserved_mark
 };
@@ -32,7 +32,7 @@ void gc_restore_marks(struct collection *collection);
 
 void young_collect(struct collection *collection);
 void full_collect(struct collection *collection);
-// The first step of a full collection: sets what lives in the mark bitmap.
+// The first step of a full collection: marks the live objects in the bitmap.
 void mark_live(struct collection *collection);
 
 // Both skip null roots. A weak root that `visit` clears is released, unless native code or an inspector holds it.

@@ -20,7 +20,7 @@ struct plan {
 ALWAYS_INLINE void forward(struct plan *plan, oop object, const struct klass *klass, char *destination) {
     if (destination == (char *)object)
         return;
-    // As in HotSpot, an age alone is not worth keeping.
+    // As in HotSpot, a mark word that holds only an age is not preserved.
     if (G_UNLIKELY((object->mark & ~(uint64_t)MARK_AGE_MASK) != klass->prototype_header))
         gc_preserve_mark(plan->collection, (oop)destination, object->mark);
     object->mark = (uint64_t)destination | MARK_FORWARDED;
@@ -74,7 +74,7 @@ static void forward_young(struct plan *plan, size_t index) {
             promoted->objects++;
             promoted->bytes += size;
         } else {
-            // This ends at the object's own space at the latest.
+            // This loop ends at the object's own space at the latest.
             while (!(destination = take_room(plan, plan->slide_index, plan->spaces[plan->slide_index]->end, size)))
                 plan->slide_index++;
         }
@@ -192,7 +192,7 @@ void gc_erase_dead(enum oopvm_gc_phase phase) {
     if (phase != OOPVM_PHASE_SWEEP && phase != OOPVM_PHASE_FORWARD && phase != OOPVM_PHASE_ADJUST)
         return;
     for (const struct space *space = heap->spaces; space < heap->spaces + HEAP_SPACES; space++) {
-        if (space == heap->old.space && vm_flags.use_mark_sweep) // its dead are holes already
+        if (space == heap->old.space && vm_flags.use_mark_sweep) // its dead objects are already holes
             continue;
         char *live_end = space->bottom;
         struct marked marked = marked_in(space->bottom, space->top);

@@ -1,4 +1,4 @@
-// When to collect what, and the frame around each collection.
+// The collection policy, and the steps common to every collection.
 #include "base/clock.h"
 #include "gc/collector.h"
 #include "heap/follow.h"
@@ -118,7 +118,7 @@ static bool young_is_worth_trying(enum oopvm_gc_cause cause) {
     const struct space *old = heap->old.space;
     size_t room = old->limit - old->top + segment->old_free_bytes;
     size_t young_used = space_used(heap->young.eden) + space_used(heap->young.from);
-    // Growing only after a full collection keeps the old generation in proportion to what lives in it.
+    // Growing only after a full collection keeps the old generation in proportion to its live data.
     if (heap->old.has_grown && cause == OOPVM_CAUSE_ALLOCATION)
         return false;
     return !space_used(heap->young.to) && room >= MIN(young_used, expected_promotion);

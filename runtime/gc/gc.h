@@ -12,7 +12,7 @@ void gc_destroy(void);
 // Stops the world and collects. `thread` is the caller, or NULL if that is not attached. A young collection turns into
 // a full one when the old generation may not hold its survivors. System.gc() is OOPVM_GC_FULL, OOPVM_CAUSE_EXPLICIT.
 void gc_collect(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_gc_cause cause);
-// The same at a safepoint. Returns the kind of the last collection that it ran.
+// As gc_collect, when already at a safepoint. Returns the kind of the last collection that it ran.
 enum oopvm_gc_kind gc_run(struct thread *thread, enum oopvm_gc_kind kind, enum oopvm_gc_cause cause);
 // For a listener that is about to stop at this phase. Once a full collection reuses memory, the references of dead
 // objects would lead an inspector to whatever is to lie there, so this turns those objects into filler.

@@ -19,7 +19,7 @@ static bool has_sound_mark(oop object) {
         return is_within(segment->stacks, pointer, sizeof(struct oopvm_lock_record)) &&
                ((const struct oopvm_lock_record *)pointer)->object == (oopvm_address)object;
     case MARK_MONITOR:
-        // The monitor of an object that has died in the young generation goes before the object does.
+        // The monitor of an object that has died in the young generation is freed before the object is.
         return is_within(segment->metaspace, pointer, sizeof(struct monitor));
     default:
         return !mark_is_forwarded(object->mark);

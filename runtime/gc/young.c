@@ -25,7 +25,6 @@ ALWAYS_INLINE bool is_in_to_space(const struct scavenge *s, const void *address)
     return (uintptr_t)address - s->to_start < s->to_size;
 }
 
-// Returns the new value for to_ready, which is below `end` if the space is too small.
 static char *ready_to_space(char *end) {
     struct space *to = heap->young.to;
     if (end <= to->end)
@@ -147,7 +146,7 @@ static void scan_range(struct scavenge *s, char *start, char *end) {
         scan_range_as(s, start, end, mode_with(false));
 }
 
-// Cleans each run of dirty cards and scans it. What has been promoted above `top` is on the stack instead.
+// Cleans each run of dirty cards and scans it. Objects promoted above `top` are on the stack instead.
 static void scan_dirty_cards(struct scavenge *s, char *top) {
     char *bottom = s->old->bottom;
     uint8_t *first = &card_base[(uintptr_t)bottom >> OOPVM_CARD_SHIFT];
@@ -190,7 +189,7 @@ static void finish_phase(struct scavenge *s, enum oopvm_gc_phase phase) {
 }
 
 static void release_space(struct space *space) {
-    // A stale pointer then fails at once, and not only when its memory is used again.
+    // Overwrite the freed memory, so that a stale pointer fails at once, and not only when its memory is used again.
     if (vm_flags.verify_after_gc)
         memset(space->bottom, POISON, space_used(space));
     space->top = space->bottom;

@@ -10,7 +10,7 @@ enum {
     TLAB_WASTE_FRACTION = 64,
 };
 
-// Never held across a safepoint.
+// This lock is never held across a safepoint.
 static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void tlab_set(struct tlab *tlab, char *start, char *end) {
@@ -51,7 +51,7 @@ static void move_top(struct space *space, size_t size) {
     __atomic_store_n(&space->top, space->top + size, __ATOMIC_RELEASE);
 }
 
-// As in HotSpot, a TLAB with much room left is kept, and the object that did not fit goes outside it.
+// As in HotSpot, a TLAB with much free space is kept, and the object that did not fit goes outside it.
 static oop allocate_in_new_tlab(struct tlab *tlab, const struct birth *birth) {
     struct space *eden = heap->young.eden;
     size_t size = MIN(tlab_size(), (size_t)(eden->end - eden->top));

@@ -1,4 +1,4 @@
-// Room for new objects, as far as it can be had without a collection.
+// Allocates memory for new objects, as far as that is possible without a collection.
 #pragma once
 
 #include "heap/heap.h"
@@ -8,7 +8,7 @@ struct tlab {
     char *top, *end, *start; // MIN_OBJECT_SIZE more bytes lie after `end`, so that a filler always fits
 };
 
-// Zeroed memory, or NULL if the TLAB has no room.
+// Zeroed memory, or NULL if the TLAB is too full.
 ALWAYS_INLINE oop tlab_allocate(struct tlab *tlab, size_t size) {
     char *top = tlab->top;
     if (G_UNLIKELY((uintptr_t)top + size > (uintptr_t)tlab->end))
@@ -20,7 +20,7 @@ ALWAYS_INLINE oop tlab_allocate(struct tlab *tlab, size_t size) {
 // Fills the rest of the TLAB, so that eden can be walked, and drops it.
 void tlab_retire(struct tlab *tlab);
 
-// An object that is to be made.
+// A request to allocate one object.
 struct birth {
     const struct klass *klass;
     size_t size;
@@ -44,7 +44,7 @@ bool is_born_old(size_t size);
 // How far an attempt may go when eden is full.
 enum effort { WITHOUT_GC, AFTER_FULL_GC };
 
-// Makes the object in a new TLAB, in eden or in the old space. NULL if there is no room.
+// Makes the object in a new TLAB, in eden or in the old space. NULL if it does not fit.
 oop heap_try_allocate(struct tlab *tlab, const struct birth *birth, enum effort effort);
 
 // Runtime's totalMemory is `capacity`, freeMemory is `capacity - used`, and maxMemory is `max`.

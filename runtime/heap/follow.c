@@ -5,14 +5,14 @@
 
 bool follows_are_active;
 
-// What belongs to the entry of the same index in segment->follows.
+// The private state for the entry with the same index in segment->follows.
 static struct {
     const void *owner;
     oop before_gc;
     uint64_t header_before_gc;
 } entries[OOPVM_FOLLOW_CAPACITY];
 
-// The word with the age and the hash. At a safepoint, or for the owner of the object's lock.
+// The header word with the age and the hash. Call it at a safepoint, or as the owner of the object's lock.
 static uint64_t header_of(oop object) {
     uint64_t mark = mark_load_stable(object);
     return mark_is_displaced(mark) ? __atomic_load_n((uint64_t *)mark_pointer(mark), __ATOMIC_RELAXED) : mark;

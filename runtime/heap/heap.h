@@ -10,7 +10,7 @@ enum { SPACE_ALIGNMENT = 64 << 10, HEAP_SPACES = 4 };
 
 struct space {
     char *bottom, *top, *end;
-    char *limit;     // of what is reserved
+    char *limit;     // the end of the reserved memory
     char *populated; // pages below need no preparing
     char *claimed;   // pages below are mapped, or some thread is mapping them
 };
@@ -61,7 +61,7 @@ static inline size_t space_used(const struct space *space) {
     return space->top - space->bottom;
 }
 
-// Has room for that many bytes mapped in the background, in both the to space and the old space.
+// Has that many bytes mapped in the background, in both the to space and the old space.
 void pages_expect_survivors(size_t bytes);
 void pages_destroy(void);
 void space_populate(struct space *space, char *end);
@@ -72,7 +72,8 @@ static inline void space_prepare(struct space *space, char *end) {
         space_populate(space, end);
 }
 
-// The object at or after `address`, or the space's top. At a safepoint only: a TLAB's tail is zeros, as no mark is.
+// The object at or after `address`, or the space's top. At a safepoint only: a TLAB's unused tail is all zeros, which
+// no mark word is.
 static inline char *space_skip_unused(const struct space *space, char *address) {
     while (address < space->top && !*(uint64_t *)address)
         address += OBJECT_ALIGNMENT;
@@ -97,12 +98,12 @@ static inline void old_record(const char *start, size_t size) {
 
 // The object that covers `address`, which lies below the top.
 oop old_object_at(const char *address);
-// Takes room from a hole, or returns NULL. The room is recorded, but holds no object yet.
+// Takes memory from a hole, or returns NULL. The block is recorded, but holds no object yet.
 char *old_take_hole(size_t size);
-// Makes room for `size` bytes above the top, past the end if `may_grow`. The caller moves the top.
+// Makes `size` bytes available above the top, past the end if `may_grow`. The caller moves the top.
 bool old_make_room(size_t size, bool may_grow);
 
-// For collections: room from a hole or from the top, or NULL.
+// For collections: allocates from a hole or from the top, or NULL.
 static inline char *old_allocate(struct space *old, size_t size) {
     char *start = segment->old_free_bytes ? old_take_hole(size) : NULL;
     if (start)

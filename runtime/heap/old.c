@@ -80,7 +80,7 @@ static char *carve(unsigned bin, size_t index, size_t size) {
         if (rest)
             list_hole(hole, rest);
     }
-    // The room is a filler too until it is used, so that the space can be walked at every step.
+    // The carved block is a filler too until it is used, so that the space can be walked at every step.
     heap_fill(hole + rest, size);
     if (rest)
         heap_fill(hole, rest);

@@ -4,7 +4,8 @@
 #include "heap/heap.h"
 
 enum {
-    // A huge page takes as long to clear as this much does in small ones, and a short program may need no more.
+    // Clearing a huge page takes as long as clearing this many bytes of small pages, and a short program may need no
+    // more.
     SMALL_PAGES_SIZE = 256 << 10,
     MIN_EDEN_FOR_LOOKAHEAD = 8 << 20,
     MAX_FIRST_GUESS = 64 << 20, // bytes promoted by the first collection; the most that a wrong guess wastes
@@ -18,8 +19,8 @@ static struct {
     char *targets[HEAP_SPACES];
 } ahead = {.lock = PTHREAD_MUTEX_INITIALIZER, .signal = PTHREAD_COND_INITIALIZER};
 
-// Maps what nobody has claimed below `end`, and returns how far is claimed. Writing to a page that another thread has
-// claimed but not yet mapped just faults.
+// Maps the unclaimed pages below `end`, and returns the end of the claimed pages. Writing to a page that another thread
+// has claimed but not yet mapped just faults.
 static char *claim_pages(struct space *space, char *end) {
     bool huge = end - space->bottom > SMALL_PAGES_SIZE;
     end = (char *)align_up((uintptr_t)end, huge ? HUGE_PAGE_SIZE : SPACE_ALIGNMENT);

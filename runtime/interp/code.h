@@ -54,7 +54,7 @@ enum dispatch { DISPATCH_STATIC, DISPATCH_DIRECT, DISPATCH_VTABLE, DISPATCH_ITAB
 // Ties instructions to the bytecode that they came from. Once its deferred operands are written, the frame is just as
 // the JVM specification has it before that bytecode, which is all that the collector and the debugger ever see.
 struct site {
-    struct java_method *method; // NULL in the frame that stands for a caller in C
+    struct java_method *method; // NULL in the frame that represents a caller in C
     uint16_t bci, deferred_count;
     uint8_t mode;     // enum code_mode
     uint8_t dispatch; // enum dispatch, once a call is linked

@@ -12,7 +12,7 @@ struct breakpoint {
     char *method_name; // NULL for a line
 };
 
-// Changes only while the world is stopped.
+// The list changes only while the world is stopped.
 static GQueue breakpoints = G_QUEUE_INIT;
 // Breakpoints, and steps under way.
 static unsigned request_count;
@@ -171,7 +171,7 @@ void debugger_set_step(struct thread *thread, enum oopvm_step step) {
     const struct frame *frame = thread->frame;
     bool has_frame = stack_next(thread, &frame, &state->step_position);
     state->step_frame = has_frame ? frame - 1 : NULL;
-    // A thread that stopped at a poll is about to trace the bytecode at which it is seen to stand.
+    // A thread that stopped at a poll is about to trace the bytecode at which it appears to be stopped.
     struct frame *innermost = thread->frame;
     if (has_frame && innermost->pc->run == op_trace)
         innermost->pc++;

@@ -95,7 +95,8 @@ static struct instance_klass *build_klass(struct thread *thread, struct java_cla
     return klass_define(thread, spec, error);
 }
 
-// For inspectors, which write the class out again. NULL if the metaspace is full.
+// Copies the class file into the metaspace for inspectors, which write the class out again. NULL if the metaspace is
+// full.
 static struct u1_array *publish_bytes(GBytes *bytes) {
     struct u1_array *copy = metaspace_array(g_bytes_get_size(bytes), 1);
     if (copy)

@@ -4,7 +4,7 @@
 #include "classfile/descriptor.h"
 #include "interp/internal.h"
 
-// Constructing one exception can throw another. Deeper than this, the ones that were set aside are thrown.
+// Constructing one exception can throw another. Deeper than this, preallocated ones are thrown.
 enum { MAX_NESTED_THROWS = 4 };
 
 // Global handles.
@@ -72,7 +72,7 @@ bool throw_without_message(struct thread *thread, const char *name) {
     return throw_constructed(thread, name, NULL);
 }
 
-// Tries for a fresh error, which has a stack trace, unless this is what such a try has run into.
+// Tries for a fresh error, which has a stack trace, unless the failure happened while constructing one.
 static void throw_exhausted(struct thread *thread, bool *is_trying, const char *name, const char *message,
                             const oop *spare) {
     if (*is_trying) {

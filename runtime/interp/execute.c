@@ -5,17 +5,17 @@
 #include "interp/internal.h"
 #include "threads/lock.h"
 
-// Each takes a few hundred bytes of NATIVE_STACK_SIZE. A stack overflow may use the spare ones.
+// Each nested call takes a few hundred bytes of NATIVE_STACK_SIZE. A stack overflow may use the spare ones.
 enum { MAX_NESTED_CALLS = 2000, SPARE_NESTED_CALLS = 20 };
 
-// What any frame leaves free above itself: room for a call from C to put its arguments and two records.
+// The space that every frame leaves free above itself, for the arguments and two frame records of a call from C.
 enum { CALL_MARGIN = (MAX_ARGUMENT_SLOTS + 1) * sizeof(union slot) + 4 * sizeof(struct frame) };
 
 static void op_return_to_c(HANDLER_PARAMETERS) {
     thread->frame = frame;
 }
 
-// The code of a frame that stands for C: a call, whose result goes to slot 0, and the way out.
+// The code of a frame that represents a caller in C: a call, whose result goes to slot 0, and the way out.
 static struct site c_site;
 static const struct insn C_CODE[] = {{.site = &c_site}, {.run = op_return_to_c, .site = &c_site}};
 
@@ -66,7 +66,7 @@ static bool enter_handler(struct thread *thread, struct frame *frame) {
     return false;
 }
 
-// Pops frames until one catches the pending exception or stands for C.
+// Pops frames until one catches the pending exception or represents a caller in C.
 static void unwind(struct thread *thread) {
     struct frame *frame = thread->frame;
     for (; frame->pc->site->method; frame++) {

@@ -144,7 +144,7 @@ void op_native(HANDLER_PARAMETERS) {
         dispatch_result(frame[1].pc, frame[1].slots, frame + 1, thread, last_result_of(result), result);
 }
 
-// Begins a method whose frame is not small. If there is no room, it is the caller that throws.
+// Begins a method whose frame is not small. If the stack would overflow, the caller throws.
 void op_check_stack(HANDLER_PARAMETERS) {
     if (!stack_has_room(slots + pc->site->method->frame_slots, frame, STACK_RESERVE)) {
         thread->frame = frame + 1;

@@ -86,7 +86,7 @@ static OUT_OF_LINE void search_supers(HANDLER_PARAMETERS, bool is_cast) {
     finish_type_check(HANDLER_ARGUMENTS, is_cast, passed);
 }
 
-// Any other takes a search, so the instruction remembers the last class that passed.
+// Any other class needs a search, so the instruction remembers the last class that passed.
 ALWAYS_INLINE void check_secondary(HANDLER_PARAMETERS, bool is_cast) {
     oop object = slots[pc->b].object;
     if (object && object->narrow_klass != __atomic_load_n(&pc->cached_klass, __ATOMIC_RELAXED))

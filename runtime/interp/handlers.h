@@ -69,7 +69,7 @@ typedef handler *const handler_set[FUSED_INDEX(LOAD_CASES - 1, HELD_C) + 1];
 
 // Out of line, so that the handler that jumps there has no registers to save.
 #define OUT_OF_LINE __attribute__((noinline))
-// And rare, so that the handler's usual path takes no branch.
+// For code that is also rare, so that the handler's usual path takes no branch.
 #define SLOW_PATH __attribute__((noinline, cold))
 
 // Defines name_compact, for compressed oops and class pointers, and name_any, which reads the flags. `body` is an
@@ -156,8 +156,8 @@ struct binary_handlers {
 // Each gives NULL for an opcode of another kind.
 handler *const *unary_handlers(enum opcode opcode);
 const struct binary_handlers *binary_handlers(enum opcode opcode);
-// Has a division or a remainder by the instruction's constant multiply instead, and returns the handlers that do so.
-// NULL for any other instruction, and for a divisor that does not lend itself to it.
+// Turns a division or a remainder by the instruction's constant into a multiplication, and returns its handlers. NULL
+// for any other instruction, and for a divisor that does not lend itself to it.
 handler *const *reciprocal_prepare(enum opcode opcode, struct insn *insn);
 
 // handle_branches.c: jump if b CONDITION c, where the second operand may be the constant instead.

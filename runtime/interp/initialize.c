@@ -55,7 +55,8 @@ static bool has_default_method(const struct class_file *file) {
     return false;
 }
 
-// Each comes after its own superinterfaces. `seen` keeps a lattice of interfaces from being walked path by path.
+// Each interface is initialised after its own superinterfaces. `seen` keeps a lattice of interfaces from being walked
+// path by path.
 static bool initialize_interfaces(struct thread *thread, const struct instance_klass *klass, GHashTable *seen) {
     for (int32_t i = 0; i < klass->local_interfaces->length; i++) {
         struct klass *interface = klass->local_interfaces->data[i];

@@ -30,7 +30,7 @@ struct java_class *class_generate(struct thread *thread, struct class_builder *b
 
 // define.c
 
-// Hands a parsed class, whose supertypes are loaded, to the heap. Takes the file over if it succeeds.
+// Hands a parsed class, whose supertypes are loaded, to the heap. Takes ownership of the file if it succeeds.
 struct java_class *class_define(struct thread *thread, struct class_file *file, struct instance_klass *super,
                                 struct instance_klass *const *interfaces, GError **error);
 
@@ -71,7 +71,7 @@ native_function concatenate;
 
 // exceptions.c
 
-// Sets aside the errors that are thrown when none can be constructed.
+// Preallocates the errors that are thrown when none can be constructed.
 bool exceptions_start(struct thread *thread, GError **error);
 void throw_stack_overflow(struct thread *thread);
 
@@ -82,7 +82,7 @@ char *null_pointer_message(const struct java_method *method, unsigned bci);
 
 // debugger.c
 
-// Turns exact only while the world is stopped.
+// The mode changes to CODE_EXACT only while the world is stopped.
 enum code_mode current_mode(void);
 
 bool debugger_set_breakpoint(uint32_t id, const char *class_name, const char *method_name, uint32_t line,

@@ -171,7 +171,7 @@ char *decimal_format(char buffer[static MAX_DECIMAL_LENGTH], int64_t value);
 
 // Has the outermost call of a method, which has yet to run, wait for an inspector as it returns or throws.
 void suspend_on_exit_of(struct java_method *method);
-// Waits now instead, if that is still to come.
+// Waits for the inspector now, if the wait that --suspend=exit asks for has not happened yet.
 void suspend_before_exit(struct thread *thread);
 
 // Stacks.

@@ -198,7 +198,7 @@ static bool link_new_array(struct thread *thread, struct link *link) {
 
 static bool link_type_check(struct thread *thread, struct link *link) {
     bool is_cast = link->bytecode.opcode == OP_CHECKCAST;
-    // Null passes or fails without the class, which must then not be loaded.
+    // The result for null does not depend on the class, which must then not be loaded.
     if (!link->frame->slots[link->insn.b].object) {
         if (is_cast)
             link->frame->pc++;

@@ -1,7 +1,7 @@
 // Takes a method from its class file to code that can be entered.
 #include "interp/internal.h"
 
-// Never held while anything may collect, so the debugger can take it with the world stopped.
+// This lock is never held while anything may collect, so the debugger can take it with the world stopped.
 static pthread_mutex_t translation_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct verification {
@@ -49,7 +49,7 @@ static bool method_verify_once(struct thread *thread, struct java_method *method
     if (oop_maps) {
         method->oop_maps = memcpy(oop_maps, flow.oop_maps->data, flow.oop_maps->len);
         method->native = native;
-        // Never 0, so that no two frames have the same `slots`, by which locks are known.
+        // The base is never 0, so that no two frames have the same `slots`, by which locks are known.
         method->stack_base = MAX(method->info->max_locals, 1);
         method->frame_slots = method->stack_base + method->info->max_stack + 1;
         __atomic_store_n(&method->points, g_steal_pointer(&flow.points), __ATOMIC_RELEASE);

@@ -10,7 +10,7 @@ const struct vm_hooks interp_hooks = {
     .set_step = debugger_set_step,
 };
 
-// Only running threads change the list, so it stands still when they do.
+// Only running threads change the list, so it is stable while the world is stopped.
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static GQueue threads = G_QUEUE_INIT;
 

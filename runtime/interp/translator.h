@@ -22,7 +22,7 @@ struct translator {
     GArray *insns;
     GArray *branches; // the indices of instructions whose jumps still hold a bci
     uint32_t *starts; // see struct code
-    uint32_t fusable; // the first instruction that no jump can come between
+    uint32_t fusable; // the first instruction from which on no jump target intervenes
     // Whether the last instruction ends with dispatch_result, and whether it is only ever reached from one that does.
     bool gives_result, takes_result;
     enum load is_load, follows_load; // of the last instruction, and of the one before it
@@ -39,9 +39,9 @@ struct translator {
 struct insn *emit(struct translator *translator, handler *run);
 // The last instruction, if the next may be fused with it. Otherwise NULL.
 struct insn *fusable_insn(struct translator *translator);
-// Which operand of the last instruction, whose b and c are set, the one before it hands on.
+// Which operand of the last instruction, whose b and c are set, is the result of the instruction before it.
 enum held held_operand(struct translator *translator);
-// Gives the last instruction its handler by that, and has a load that it takes do the work of both.
+// Chooses the last instruction's handler by held_operand, and fuses a load that feeds it.
 void choose_handler(struct translator *translator, handler_set handlers);
 // Says that the last instruction is a load, of a value whose descriptor starts at `type`.
 void offer_load(struct translator *translator, enum load load, const char *type);

@@ -60,7 +60,7 @@ static void adopt_layout(struct instance_klass *klass, const struct layout *layo
     klass->klass.has_references = layout->oop_maps->len || klass->klass.kind != KLASS_INSTANCE;
 }
 
-// All that lies in the metaspace, or NULL if that is full.
+// Builds the parts of the class that lie in the metaspace. NULL if the metaspace is full.
 static struct instance_klass *build(const struct class_spec *spec) {
     bool is_mirror = has_name(spec->name, "java/lang/Class"), is_interface = spec->access_flags & ACC_INTERFACE;
     struct layout layout;
@@ -113,7 +113,7 @@ static bool recognise_string(struct instance_klass *string, GError **error) {
     return true;
 }
 
-// Sets up what had to wait for this class, if the runtime relies on it.
+// If the runtime relies on this class, sets up the things that had to wait for it.
 static bool recognise(struct thread *thread, struct instance_klass *klass, GError **error) {
     const struct symbol *name = klass->klass.name;
     if (has_name(name, "java/lang/Object")) {

@@ -44,7 +44,7 @@ static struct oopvm_segment plan_layout(oopvm_address base, size_t stacks_size) 
 }
 
 // Compressed pointers are zero-based, so the segment has to lie low. Where that range is crowded (AddressSanitizer
-// leaves 2 GiB) or address space is limited, it makes do with room for fewer threads.
+// leaves 2 GiB) or address space is limited, it makes do with space for fewer threads.
 static bool map_low(size_t thread_area_size, GError **error) {
     static const oopvm_address bases[] = {UINT64_C(4) << 30, UINT64_C(1) << 30, UINT64_C(128) << 20};
     int failure = ENOMEM;

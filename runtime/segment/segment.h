@@ -19,7 +19,7 @@ void segment_announce(void);
 void segment_destroy(void);
 // Brackets a time in which objects or their marks may move. At a safepoint only.
 void segment_advance_sequence(void);
-// A core holds only what has been named here, and nothing unless cores were enabled at the start.
+// A core dump holds only the ranges passed to this function, and nothing unless cores were enabled at the start.
 void segment_include_in_cores(oopvm_address start, oopvm_address end);
 // Maps whole pages in one step rather than by faults. Safe while other threads write to them.
 void segment_populate(char *start, char *end, bool huge);

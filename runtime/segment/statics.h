@@ -1,4 +1,4 @@
-// What are static members in HotSpot. They lie in the metaspace, where the schema points to them.
+// The equivalents of HotSpot's static members. They lie in the metaspace, where the schema points to them.
 #pragma once
 
 #include <stddef.h>

@@ -49,8 +49,8 @@ static uint32_t generate(struct thread *thread, oop object) {
     }
 }
 
-// The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. NULL if
-// there is no room for a monitor.
+// The word in which a hash can be stored: the mark of an unlocked object, or else its monitor's header. NULL if there
+// is no memory for a monitor.
 static uint64_t *hash_home(struct thread *thread, oop *object) {
     *object = bias_revoke(thread, *object);
     uint64_t mark = mark_load_stable(*object);

@@ -24,7 +24,7 @@ static struct thread *bias_owner(uint64_t mark) {
     return (struct thread *)(mark & -(uint64_t)MARK_BIAS_ALIGNMENT);
 }
 
-// The owner is the caller, or stands still. An owner that has ended has no records.
+// The bias owner is the caller, or is stopped. An owner that has ended has no records.
 static void unbias(oop object, uint64_t mark) {
     uint64_t unlocked = (mark & MARK_AGE_MASK) | MARK_UNLOCKED;
     const struct thread *owner = bias_owner(mark);
@@ -86,7 +86,7 @@ static bool try_thin(struct thread *thread, oop object, const void *frame) {
     return false;
 }
 
-// False if there is no room for the monitor that it takes.
+// False if the lock needs a monitor and there is no memory for one.
 static bool enter(struct thread *thread, oop object, const void *frame, enum oopvm_lock_state *state) {
     uint64_t mark = mark_load(object);
     if (mark_is_biased(mark)) {

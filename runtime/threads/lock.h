@@ -51,5 +51,6 @@ bool lock_is_held(const struct thread *thread, oop object);
 enum lock_status lock_wait(struct thread *thread, oop object, uint64_t nanoseconds);
 enum lock_status lock_notify(struct thread *thread, oop object, bool all);
 
-// Computed on first use, which revokes a bias and inflates a thin lock. Never 0, unless there is no room for that.
+// Computed on first use, which revokes a bias and inflates a thin lock. Never 0, unless there is no memory for a
+// monitor.
 int32_t object_hash(struct thread *thread, oop object);

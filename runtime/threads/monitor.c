@@ -4,7 +4,7 @@
 
 enum { MIN_DEFLATION_THRESHOLD = 4096, ENTRY_SPINS = 100 };
 
-// Monitors leave this much, so that a program can still load the code that handles the OutOfMemoryError.
+// Monitors leave this much metaspace free, so that a program can still load the code that handles the OutOfMemoryError.
 enum { METASPACE_HEADROOM = 256 * 1024 };
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -139,7 +139,7 @@ static void acquire(struct thread *thread, struct monitor *monitor) {
     }
     __atomic_add_fetch(&monitor->contentions, 1, __ATOMIC_SEQ_CST);
     thread->pending_monitor = monitor;
-    // It only waits in the safe region, and acquires outside it, so that no owner changes during a safepoint.
+    // The thread only waits in the safe region, and acquires outside it, so that no owner changes during a safepoint.
     while (!try_acquire(thread, monitor)) {
         safe_region_enter(thread, OOPVM_THREAD_BLOCKED);
         pthread_mutex_lock(&monitor->entry_lock);

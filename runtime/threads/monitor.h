@@ -19,8 +19,8 @@ struct monitor {
 
 // The monitor of an object that is not biased, or NULL if the metaspace is full. Never collects.
 struct monitor *monitor_inflate(struct thread *thread, oop object, enum oopvm_inflation cause);
-// Call it before an inflation: deflates the idle monitors if there are many, or no room for more. May collect; returns
-// the object.
+// Call it before an inflation: deflates the idle monitors if there are many, or no memory for more. May collect;
+// returns the object.
 oop monitors_make_room(struct thread *thread, oop object);
 
 // The rest expect a lock record to keep the object alive. These two may collect.

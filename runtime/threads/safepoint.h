@@ -17,7 +17,7 @@ void safepoint_end(struct thread *thread);
 void pause_begin(struct oopvm_stop stop, void (*stopped)(void));
 void pause_end(void);
 bool pause_is_on(void);
-// Its reason is OOPVM_STOP_NONE until every thread has stopped.
+// The pause's reason is OOPVM_STOP_NONE until every thread has stopped.
 struct oopvm_stop pause_state(void);
 
 // A pause inside a safepoint. The holder of the safepoint calls pause_hold_safepoint before pause_begin and then
@@ -36,6 +36,6 @@ size_t threads_count(void);
 size_t thread_area_size(void);
 // The thread whose area holds `address`.
 struct thread *thread_containing(const void *address);
-// Copies the frames of a thread that stands still to where inspectors read them, unless they are there.
+// Copies the frames of a thread that is stopped to where inspectors read them, unless they are there.
 void thread_publish_frames(struct thread *thread);
 void thread_withdraw_frames(struct thread *thread);

@@ -73,7 +73,7 @@ static inline void handles_release(struct thread *thread, oopvm_address mark) {
     thread->info.handles.end = mark;
 }
 
-// There is room for at least one handle for each 8 bytes of -Xss, and for no fewer than 65536.
+// There is space for at least one handle for each 8 bytes of -Xss, and for no fewer than 65536.
 static inline oop *handle_push(struct thread *thread, oop object) {
     if (G_UNLIKELY(thread->info.handles.end == thread->handles_limit))
         vm_abort("thread %s has run out of local handles", thread->info.name);
@@ -93,7 +93,7 @@ ALWAYS_INLINE bool safepoint_pending(const struct thread *thread) {
     return G_UNLIKELY(__atomic_load_n(&thread->poll, __ATOMIC_RELAXED));
 }
 
-// Stands still until the collection or the pause is over.
+// Blocks until the collection or the pause is over.
 void safepoint_block(struct thread *thread);
 
 static inline void safepoint_poll(struct thread *thread) {
