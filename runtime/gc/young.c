@@ -25,6 +25,7 @@ ALWAYS_INLINE bool is_in_to_space(const struct scavenge *s, const void *address)
     return (uintptr_t)address - s->to_start < s->to_size;
 }
 
+// Returns the new value for to_ready, which is below `end` if the space is too small.
 static char *ready_to_space(char *end) {
     struct space *to = heap->young.to;
     if (end <= to->end)

@@ -1,6 +1,6 @@
 // Object locks and identity hashes.
 //
-// Each entry into a lock pushes a record on the thread's own lock stack, which is a root, so frames need no room for
+// Each entry into a lock pushes a record on the thread's own lock stack, which is a root, so frames need no space for
 // monitors. To unwind a frame, call lock_release_frame. All but the two fast paths may collect.
 #pragma once
 
