@@ -130,7 +130,7 @@ NATIVE(for_name) {
     if (size != strlen(text) || strlen(name) > UINT16_MAX)
         return slot_object(NULL);
     struct klass *klass = class_load(thread, name, &error);
-    // A missing supertype is reported differently from the class itself being missing.
+    // Return null only if the class itself is missing. A missing supertype throws.
     if (g_error_matches(error, CLASS_ERROR, CLASS_ERROR_NOT_FOUND) &&
         (*name == '[' || g_str_equal(error->message, name)))
         return slot_object(NULL);

@@ -43,7 +43,7 @@ static inline Node numbering_find(const Numbering *numbering, Position position)
 
 Position numbering_position(const Numbering *numbering, Node node);
 
-// Prefetches the memory that numbering_find will read.
+// Prefetches the memory that numbering_position will read.
 ALWAYS_INLINE void numbering_prefetch(const Numbering *numbering, Node node) {
     __builtin_prefetch(&numbering->ranks[numbering->hints[node / HINT_SPACING]]);
     __builtin_prefetch(&numbering->words[numbering->hints[node / HINT_SPACING]]);
