@@ -58,7 +58,7 @@ typedef struct {
 
 typedef enum { STEP_BAD, STEP_ON, STEP_LAST } Step;
 
-// Reads the frame at the cursor and moves the cursor to its caller. Unless `anywhere`, compiled code must stand at a //
+// Reads the frame at the cursor and moves the cursor to its caller. Unless `anywhere`, compiled code must be at a
 // PcDesc.
 Step walk_step(const Walk *walk, Cursor *cursor, bool anywhere, Frame *frame);
 

@@ -2,6 +2,8 @@
 #include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/unsigned5.h"
 
+// Array<T> (oops/array.hpp; utilities/array.hpp in JDK 8), in every JDK: _data follows the int _length, so it lies at
+// offset 4 for u1 and u2.
 enum { ARRAY_DATA_OFFSET = 4, MAX_FIELDS = 2 * UINT16_MAX };
 
 // The numbers of the bits in a field's flags, since JDK 21.
@@ -11,6 +13,8 @@ typedef struct {
 
 #define FLAG(name) "FieldInfo::FieldFlags::_ff_" name
 
+// Up to JDK 20, a FieldInfo (oops/fieldInfo.hpp) has JVM_ACC_FIELD_INTERNAL and JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE
+// (utilities/accessFlags.hpp) among its access flags, and FIELDINFO_TAG_SIZE bits of tag below its offset.
 enum { TABLE_INJECTED = 0x400, TABLE_GENERIC = 0x800, TABLE_OFFSET_TAG_BITS = 2 };
 
 typedef struct {

@@ -132,6 +132,8 @@ static int64_t arena_words(Vm *vm, Address arena) {
 
 // ClassLoaderData::_metaspace (classfile/classLoaderData.hpp) has one arena for Klasses and one for the rest.
 int64_t hotspot_metaspace_bytes(Vm *vm, Address loader_data) {
+    // _metaspace is not exported. It follows two words: _class_loader and _dependencies up to JDK 10, and _holder and
+    // _class_loader since JDK 11.
     enum { METASPACE_OFFSET = 16 };
     Address metaspace = read_address(vm->reader, loader_data + METASPACE_OFFSET);
     Address arenas[2] = {0};
