@@ -12,7 +12,8 @@ static bool prefix_skip(const char **text, const char *prefix) {
     return has_it;
 }
 
-// Leaves ABSENT if the VM lacks the thing. `misfit` then says how a field of that name differs, if there is one.
+// Returns ABSENT if the VM does not export the name. `misfit` then says how a field of that name differs, if there is
+// one.
 static uint64_t name_resolve(Vm *vm, const char *choice, char **misfit) {
     if (prefix_skip(&choice, "flag ")) {
         const Flag *flag = flag_find(vm, choice);

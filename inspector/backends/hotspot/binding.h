@@ -22,10 +22,10 @@ typedef struct {
     const char *names;
 } Binding;
 
-// A prefix for what a JDK has added: it may be ABSENT before that JDK, and never in a later one.
+// A prefix for a name that a JDK has added: it may be ABSENT before that JDK, and never in a later one.
 #define SINCE(jdk) "?" #jdk ":"
 
-// A prefix for what a JDK has dropped: it may be ABSENT only after the last JDK that has it.
+// A prefix for a name that a JDK has dropped: it may be ABSENT only after the last JDK that has it.
 #define UNTIL(jdk) "?-" #jdk ":"
 
 // A binding for a constant that the code has built in, for speed or because a file format fixes it. It fails if the VM
@@ -50,7 +50,7 @@ typedef struct {
 // The part, which lives as long as the VM and holds nothing to free. NULL on error. If the VM lacks something that the
 // part needs, the attempt is refused by that name, whatever the caller does with the error.
 const void *vm_part(Vm *vm, const PartType *type, GError **error);
-// The same, leaving a fault on the reader in place of an error.
+// As vm_part, but leaves a fault on the reader in place of an error.
 const void *vm_part_or_fault(Vm *vm, const PartType *type);
-// The same for a caller whose result is whole without the part.
+// As vm_part, for a caller whose result is complete without the part, so the attempt is not refused.
 const void *vm_optional_part(Vm *vm, const PartType *type, GError **error);

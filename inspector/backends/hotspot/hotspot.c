@@ -123,7 +123,7 @@ BINDINGS(bindings) = {
     {0},
 };
 
-// What decides the shape of an object's header and of references.
+// The values that determine the layout of object headers and references.
 typedef struct {
     uint64_t compressed_oops, compressed_klasses, compact_headers, alignment, flat_arrays, flat_fields;
     uint64_t hash_shift, biased_pattern, monitor_table, locking_mode, lightweight_locking;
@@ -200,7 +200,7 @@ static bool version_read(Vm *vm, GError **error) {
     vm->version = g_strdup(vm->backend->name);
     if (!vm_bind(vm, version_bindings, &self->at, error))
         return false;
-    // The mirror's offsets are the last of all this that the VM sets up.
+    // The VM initialises the mirror's offsets after all the other values read here.
     vm->format.mirror_klass_offset = read_u32(reader, at->mirror.klass);
     vm->format.mirror_size_offset = read_u32(reader, at->mirror.oop_size);
     if (!read_address(reader, at->collected_heap) || !vm->format.mirror_size_offset)

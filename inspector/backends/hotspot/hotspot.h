@@ -50,7 +50,7 @@ typedef struct {
     CoreOffsets at;
     unsigned jdk; // 8, 11, 17...
     uint8_t traits[JDK_TRAIT_COUNT];
-    bool keeps_opcodes;                      // its interpreter rewrites none
+    bool keeps_opcodes;                      // the VM's interpreter rewrites no opcodes
     bool mirror_in_handle, loader_in_handle; // an OopHandle, where older VMs hold the oop itself
     bool flattens_values;                    // value objects may lie inside their holders (JEP 401)
 } HotSpot;

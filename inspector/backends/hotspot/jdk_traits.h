@@ -1,4 +1,4 @@
-// What differs between JDKs and cannot be asked of the VM. No other file compares a JDK's number.
+// The differences between JDKs that the VM does not export. No other file compares a JDK's number.
 #pragma once
 
 #include "model/mark.h"

@@ -103,7 +103,7 @@ static OwnerRef monitor_owner_read(Vm *vm, const LockOffsets *at, Address monito
     return (OwnerRef){.id = owner > OWNER_DEFLATING ? owner : 0};
 }
 
-// Only once an OwnerRef has been read.
+// Call this only after an OwnerRef has been read.
 static const LockOffsets *offsets(Vm *vm) {
     return vm_part_or_fault(vm, &lock_part);
 }

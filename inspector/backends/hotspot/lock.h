@@ -9,10 +9,10 @@ typedef enum {
     OWNED,
 } Ownership;
 
-// Whether what runs on this JavaThread holds the monitor of the object, if one lies at the address.
+// Whether the thread that runs on this JavaThread holds the monitor of the object, if one lies at the address.
 Ownership lock_ownership(Vm *vm, Address address, Address thread);
 
 // The Address of each object on the thread's lock stack; none where the VM keeps lock records in frames instead.
 GArray *lock_stack_list(Vm *vm, Address thread);
-// The words that hold them.
+// The words that hold the thread's lock stack.
 Span lock_stack_slots(Vm *vm, Address thread);

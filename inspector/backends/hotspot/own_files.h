@@ -7,7 +7,7 @@
 // Where the classes of the CDS archives or the AOT cache lie; empty if there are none, or the VM does not say.
 Span class_archives_span(Vm *vm);
 
-// Each of these goes by the mappings that the target has loaded, and its paths are theirs.
+// Each of these functions uses the mappings that the target has loaded, and returns paths that the mappings own.
 
 // The paths of the CDS archives or the AOT cache, ending with NULL. The caller frees the array alone.
 const char **class_archives_find(Vm *vm);

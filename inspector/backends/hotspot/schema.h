@@ -57,6 +57,6 @@ const SchemaConstant *schema_constant(const Schema *schema, const char *name);
 
 #define ABSENT UINT64_MAX
 
-// For what a decoder can do without; what it needs goes into a Binding, which also explains `names`. Here they are
-// constants, fields, "static FIELD" or "sizeof TYPE". Gives the first that is exported, else ABSENT.
+// Looks up something optional; anything that a decoder needs goes into a Binding, which also explains `names`. Here
+// they are constants, fields, "static FIELD" or "sizeof TYPE". Gives the first that is exported, else ABSENT.
 uint64_t schema_lookup(const Schema *schema, const char *names);

@@ -1,4 +1,4 @@
-// oopvm has no block of counters, but its header and its events tell what HotSpot's main ones do.
+// oopvm has no block of counters, but its header and its events give the same figures as HotSpot's main counters.
 #include "backends/oopvm/backend.h"
 #include "model/heap_layout.h"
 #include "model/perf.h"

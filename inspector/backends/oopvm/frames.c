@@ -1,4 +1,4 @@
-// oopvm's stacks: each thread that stands still publishes its frames, with a bitmap of their references.
+// oopvm's stacks: each thread that is stopped publishes its frames, with a bitmap of their references.
 #include "backends/hotspot/frames/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/oopvm/backend.h"
@@ -76,7 +76,7 @@ static void oopvm_walk(Stacks *stacks, CapturedThread *thread) {
     if (!(info.frames_stamp & 1) && info.activity != OOPVM_THREAD_NEW)
         frame_add_approximate(thread->stack.frames, FRAME_UNKNOWN, &thread->memory, (Cursor){0}, 0);
     Span locks = oopvm_thread_span(stacks->vm, info.locks);
-    // Only arguments lie in two frames, so damage alone makes more slots than this.
+    // Only arguments lie in two frames, so only damage makes more slots than this.
     int64_t slots_left = 2 * (int64_t)(thread->memory.span.end - thread->memory.span.start) / WORD_BYTES;
     for (uint32_t i = 0; i < info.frame_count && !reader_has_fault(stacks->vm->reader); i++) {
         struct oopvm_frame published;

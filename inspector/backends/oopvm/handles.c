@@ -77,7 +77,7 @@ static void list_thread_slots(Vm *vm, Address thread, GArray *slots) {
          left.start < left.end && read_bytes(vm->reader, left.start, &record, sizeof record);
          left.start += sizeof record) {
         VmSlot lock = {"lock record", left.start + offsetof(struct oopvm_lock_record, object), .is_lock = true};
-        if (record.object && !record.frame) // else a frame shows it
+        if (record.object && !record.frame) // otherwise the lock is listed with its frame
             g_array_append_val(slots, lock);
     }
 }

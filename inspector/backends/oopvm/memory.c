@@ -8,7 +8,7 @@ static void reservations(Vm *vm, GArray *areas) {
         area_append(areas, (Span){header.metaspace.start, header.metaspace.end}, AREA_METASPACE, 0);
 }
 
-// It has one loader.
+// oopvm has only one loader.
 static int64_t metaspace_bytes(Vm *vm, Address loader_data G_GNUC_UNUSED) {
     struct oopvm_segment header;
     return oopvm_header_read(vm, &header) ? (int64_t)header.metaspace_used : -1;

@@ -3,7 +3,7 @@
 #include "backends/hotspot/code/offsets.h"
 #include "backends/hotspot/cpu.h"
 
-// Before JDK 25 only its name tells what a blob is.
+// Before JDK 25 a blob's kind is known only from its name.
 static void kind_by_name(CodeCache *cache, CodeBlob *blob) {
     uint16_t header_bytes = read_u16(cache->vm->reader, blob->span.start + cache->at->blob.header_size);
     if (header_bytes == cache->at->nmethod.bytes && g_str_has_suffix(blob->name, "nmethod"))

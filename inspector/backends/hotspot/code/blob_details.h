@@ -1,4 +1,4 @@
-// What HotSpot does not export of its code cache.
+// The details of the code cache that HotSpot does not export.
 #pragma once
 
 #include "backends/hotspot/code/code_cache.h"

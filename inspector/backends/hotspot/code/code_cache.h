@@ -32,7 +32,8 @@ typedef struct GeneratedCode {
     bool alive;        // frames may still run it, and its references are sound
 } CodeBlob;
 
-// Remembers the blobs that it has read, so it is good for one attempt. It is empty for a VM that compiles nothing.
+// A CodeCache remembers the blobs that it has read, so it is valid for one attempt. It is empty for a VM that compiles
+// nothing.
 typedef struct CodeCache CodeCache;
 
 CodeCache *code_cache_new(Vm *vm, GError **error);

@@ -1,13 +1,13 @@
-// What a compiled method says of its frames at each call and safepoint: the methods inlined there, and their values.
-// What makes no sense leaves a fault on the reader.
+// A compiled method's debug information for each call and safepoint: the methods inlined there, and their values.
+// Malformed debug information leaves a fault on the reader.
 #pragma once
 
 #include "backends/hotspot/code/code_cache.h"
 
 // The innermost scopes of the PcDescs around a pc; 0 where there is none.
 typedef struct {
-    uint32_t before, from; // of the last before the pc, and of the first from it on
-    bool exact;            // that one is at the pc itself
+    uint32_t before, from; // of the last PcDesc before the pc, and of the first at or after it
+    bool exact;            // the PcDesc of `from` is exactly at the pc
 } NearbyScopes;
 
 NearbyScopes code_scopes_near(CodeCache *cache, const CodeBlob *blob, Address pc);
@@ -25,7 +25,7 @@ typedef struct {
 } Scope;
 
 Scope code_scope(CodeCache *cache, const CodeBlob *blob, uint32_t scope);
-// That Scope and those that it is inlined into; none for 0.
+// The Scope at this offset and those that it is inlined into; none for 0.
 GArray *code_scope_chain(CodeCache *cache, const CodeBlob *blob, uint32_t innermost);
 
 typedef enum {

@@ -24,7 +24,7 @@ static int compare_methods(const void *a, const void *b) {
     return compare_u64((*(const Method *const *)a)->address, (*(const Method *const *)b)->address);
 }
 
-// They are read by address, since neighbours share most of their pages.
+// The Methods are read in address order, since neighbours share most of their pages.
 Method *code_methods_read(Vm *vm, const GPtrArray *blobs) {
     Method *methods = g_new0(Method, blobs->len);
     g_autoptr(GPtrArray) by_address = g_ptr_array_sized_new(blobs->len);

@@ -8,5 +8,5 @@ typedef struct {
     int saved_register; // the caller's register that is kept there; -1 for a reference of the frame's own
 } OopMapEntry;
 
-// The OopMapEntries for a frame that stands at `pc`; NULL if the code has no map there.
+// The OopMapEntries for a frame that is at `pc`; NULL if the code has no map there.
 GArray *code_oop_map(CodeCache *cache, const CodeBlob *blob, Address pc);

@@ -1,7 +1,7 @@
 // A capture has three phases. While the target runs, a trial run reads the classes involved and faults in our buffers.
-// While it stands, the stacks are copied and cut into physical frames, which fixes the code that each one runs. Then
-// it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs it,
-// methods and lines are decoded in the stop.
+// While it is stopped, the stacks are copied and cut into physical frames, which fixes the code that each one runs.
+// Then it runs again, and methods, lines and names are decoded. Where the VM may free a Method as soon as no frame runs
+// it, methods and lines are decoded in the stop.
 #include "backends/hotspot/frames/unmounted.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
@@ -24,7 +24,7 @@ static int compare_stack_with_thread(const void *stack, const void *thread) {
     return -compare_address_with_span(&sp, stack);
 }
 
-// A thread is known by its stack, since its id differs between pid namespaces.
+// A thread is identified by its stack, since its id differs between pid namespaces.
 static const NativeThread *native_thread_on(const Stacks *stacks, Span stack) {
     const GArray *all = stacks->native_threads;
     return all->len ? bsearch(&stack, all->data, all->len, sizeof(NativeThread), compare_stack_with_thread) : NULL;
@@ -116,7 +116,7 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
     }
     for (guint i = first; i < stacks->threads->len; i++) {
         running_monitors_find(stacks, stacks->threads->pdata[i]);
-        reader_check(vm->reader, NULL); // it looks at words that may be no references
+        reader_check(vm->reader, NULL); // the trial run reads words that may not be references
         references_resolve(stacks, stacks->threads->pdata[i]);
     }
     unmounted_finish(stacks, capture->unmounted, first);

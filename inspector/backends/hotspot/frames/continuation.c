@@ -37,7 +37,8 @@ static void copying_code_add(const CopyingCarrier *carrier, Address end) {
         ->blob = is_stub ? carrier->top.blob : NULL;
 }
 
-// Appends the frame of Continuation.enterSpecial and its callers. It has no blob, which says that chunks come between.
+// Appends the frame of Continuation.enterSpecial and its callers. The frame has no blob, which marks that the chunks'
+// frames come in between.
 static void entry_add(const CopyingCarrier *carrier) {
     Address end = carrier->entry + CONTINUATION_FRAME_BYTES;
     frame_add_approximate(carrier->top.frames, FRAME_STUB, carrier->top.walk->memory, (Cursor){.sp = carrier->entry},
@@ -51,7 +52,7 @@ static void unknown_add(const CopyingCarrier *carrier, const StackMemory *memory
     g_array_append_val(carrier->top.frames, frame);
 }
 
-// For frames that were not found. A trace still takes each of their words for a possible reference.
+// Gives up on frames that were not found. A trace still treats each of their words as a possible reference.
 static void stack_give_up(const CopyingCarrier *carrier) {
     unknown_add(carrier, carrier->top.walk->memory,
                 (Span){MIN(carrier->top.registers->sp, carrier->entry), carrier->entry});
@@ -98,9 +99,9 @@ static bool freeze_walk(const CopyingCarrier *carrier, bool anchor_has_moved) {
     return true;
 }
 
-// What stackChunkOopDesc::max_thawing_size was when the chunk's sp was `sp`: the words from the top frame's unextended
-// sp on, and one for aligning each interpreted frame and each compiled callee of one. The frames below the present sp
-// are appended to `taken`. 0 unless a sound chain leads from `sp` through the present one.
+// The value that stackChunkOopDesc::max_thawing_size had when the chunk's sp was `sp`: the words from the top frame's
+// unextended sp on, and one for aligning each interpreted frame and each compiled callee of one. The frames below the
+// present sp are appended to `taken`. 0 unless a sound chain leads from `sp` through the present one.
 static uint64_t thawing_words(const Walk *walk, const Chunk *chunk, Address sp, GArray *taken) {
     enum { LAST_SP_WORDS_BELOW_FP = 2 };
     Cursor cursor = walk_return(walk, sp - WORD_BYTES);
@@ -128,8 +129,8 @@ static uint64_t thawing_words(const Walk *walk, const Chunk *chunk, Address sp, 
     return reached_top || chunk->top >= chunk->bottom ? words : 0;
 }
 
-// The reserved space is what the chunk needed before the thaw, plus four words (thaw_size), rounded up to an even
-// number. No frame is as small as four words, so only one earlier sp fits. The search starts with the present one.
+// The reserved space is the size that the chunk needed before the thaw, plus four words (thaw_size), rounded up to an
+// even number. No frame is as small as four words, so only one earlier sp fits. The search starts with the present one.
 static bool taken_frames_find(const CopyingCarrier *carrier, const Walk *walk, uint64_t reserved_words, GArray *taken) {
     enum { LEAST_SPARE_WORDS = 3, MOST_SPARE_WORDS = 6 };
     const Chunk *tail = &carrier->tail;
@@ -141,7 +142,7 @@ static bool taken_frames_find(const CopyingCarrier *carrier, const Walk *walk, u
     return false;
 }
 
-// For frames that have all arrived on the stack, a few words above this address.
+// Adds frames that have all been thawed onto the stack, a few words above this address.
 static bool thawed_frames_add(const CopyingCarrier *carrier, Address from) {
     enum { MOST_WORDS_BELOW_FRAMES = 12 };
     Cursor top;

@@ -36,7 +36,7 @@ typedef struct {
     Address call_stub_return_pc;
 } FrameOffsets;
 
-// What is known of one address in the code cache.
+// Cached facts about one address in the code cache.
 typedef struct {
     const CodeBlob *blob;
     uint32_t scope;
@@ -68,8 +68,8 @@ Cursor walk_return(const Walk *walk, Address slot);
 // True if sound frames follow from the cursor, to the end of the stack or for long enough to rule out chance.
 bool walk_is_sound(const Walk *walk, Cursor cursor, bool anywhere);
 
-// Return addresses of calls that are over linger in slots that a later frame has not written, and may lead to live
-// frames. Then this finds a frame on the way that is not calling the one before it. `callee` may be NULL.
+// Return addresses of finished calls linger in slots that no later frame has written, and may lead to live frames. This
+// detects such a chain: false if a frame in it is not calling the one before it. `callee` may be NULL.
 bool walk_calls_agree(const Walk *walk, Cursor cursor, const Method *callee);
 
 static inline bool is_continuation_method(const Method *method, const char *name) {
@@ -77,7 +77,7 @@ static inline bool is_continuation_method(const Method *method, const char *name
            g_str_equal(method->holder->name, "jdk.internal.vm.Continuation");
 }
 
-// Reads the instruction at which a decoded frame stands. False if it has none.
+// Reads the instruction that a decoded frame is executing. False if it has none.
 bool frame_instruction(Stacks *stacks, const Frame *frame, Instruction *instruction);
 
 // True if the decoded frame's bytecode is one of the invoke instructions.
@@ -87,7 +87,7 @@ bool frame_is_at_call(Stacks *stacks, const Frame *frame);
 // be NULL, is the code that it must have called.
 bool walk_search(const Walk *walk, Address from, Address limit, const CodeBlob *callee, Cursor *found);
 
-// Appends the frames from the cursor on. Each stretch that makes no sense becomes one FRAME_UNKNOWN.
+// Appends the frames from the cursor on. Each stretch that cannot be parsed becomes one FRAME_UNKNOWN.
 void walk_frames(const Walk *walk, Cursor cursor, bool anywhere, GArray *frames);
 
 // The top of the stack of a thread that was stopped in Java code, where the VM has left no JavaFrameAnchor.
@@ -133,5 +133,5 @@ bool chunk_is_compressed(Vm *vm, const Oop *chunk);
 // continuation.c: carriers that are moving a virtual thread's frames between their stack and a StackChunk.
 
 // If the thread is in the middle of a freeze or a thaw, appends its physical frames and returns true. Each of the
-// virtual thread's frames is then either among them or in what its chunks say that they hold, and never in both.
+// virtual thread's frames is then either among them or within the bounds of its chunks, and never in both.
 bool walk_freeze_or_thaw(const Walk *walk, const CapturedThread *thread, GArray *frames);

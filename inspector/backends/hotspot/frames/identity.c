@@ -1,4 +1,4 @@
-// Who a thread is, and what it is doing: from its java.lang.Thread and the VM's own record.
+// A thread's identity and state, from its java.lang.Thread and the VM's own record.
 #include "backends/hotspot/frames/frames.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/lock.h"
@@ -126,7 +126,7 @@ bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object
     if (!carrier)
         return status != 0 && status != STATUS_TERMINATED;
 
-    // What it does while it is mounted shows in the carrier's status.
+    // While the thread is mounted, its activity shows in the carrier's status.
     if (status == STATUS_RUNNABLE) {
         stack->state = carrier->state;
         stack->activity = carrier->activity;
@@ -144,7 +144,7 @@ bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object
     return true;
 }
 
-// Only its frames tell on which monitor a virtual thread has left its carrier: the receiver of Object.wait, or the one
+// Only an unmounted virtual thread's frames show which monitor it waits on: the receiver of Object.wait, or the one
 // that its top frame is entering.
 static Address monitor_of_frames(Stacks *stacks, const ThreadStack *stack) {
     guint index = 0;

@@ -92,7 +92,7 @@ struct StackBackend {
     const PartType *part; // its offsets
     // Reads what the thread is doing, and sets memory.span to the part of its stack that is needed.
     void (*read_state)(Stacks *stacks, CapturedThread *thread, Span whole_stack);
-    // Adds the physical frames, once the memory is copied. The target still stands.
+    // Adds the physical frames, once the memory is copied. The target is still stopped.
     void (*walk)(Stacks *stacks, CapturedThread *thread);
     // Appends the Java frames that a physical one stands for. The target may run again. Optional, if `walk` does it.
     void (*decode)(Stacks *stacks, const Frame *physical, GArray *frames);
@@ -152,13 +152,13 @@ void frames_decode(Stacks *stacks, GArray *frames);
 
 // identity.c
 
-// While the target stands: the thread's Thread, its state, and what it waits for.
+// While the target is stopped: reads the thread's Thread, its state, and what it waits for.
 void identity_read(Stacks *stacks, CapturedThread *thread);
 // The same for a virtual thread. `carrier` is NULL unless it is mounted. False if it has not begun, or has ended.
 bool identity_read_virtual(Stacks *stacks, ThreadStack *stack, const Oop *object, ThreadStack *carrier);
-// While the target stands: who holds the lock for which the thread is parked.
+// While the target is stopped: reads the owner of the lock for which the thread is parked.
 void blocker_owner_read(Stacks *stacks, ThreadStack *stack);
-// Afterwards, and once the frames are decoded: what does not change.
+// After the stop, and once the frames are decoded: reads the parts of the identity that do not change.
 void identity_finish(Stacks *stacks, ThreadStack *stack);
 
 // chunk.c
@@ -172,7 +172,7 @@ void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray
 
 // running_monitors.c
 
-// While the target stands: if the thread's top frame is running compiled code, finds the monitors that it holds.
+// While the target is stopped: if the thread's top frame is running compiled code, finds the monitors that it holds.
 void running_monitors_find(Stacks *stacks, CapturedThread *thread);
 // Appends a Slot for each that was found for this frame.
 void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots);

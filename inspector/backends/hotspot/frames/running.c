@@ -60,7 +60,7 @@ void walk_running(const Walk *walk, const CapturedThread *thread, GArray *frames
     if (site && walk->stacks->cpu->walk_from_top(&top))
         return;
 
-    // Whatever return address comes first, as long as that is below the nearest interpreter frame.
+    // Take the first return address found, as long as it is below the nearest interpreter frame.
     Address limit = interpreted_is_complete(walk, top.here) ? top.here.fp : walk->memory->span.end;
     Cursor caller;
     if (walk_search(walk, top.here.sp, limit, top.blob, &caller) ? top_walk_from(&top, FRAME_UNKNOWN, caller, false)

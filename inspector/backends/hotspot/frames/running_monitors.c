@@ -106,7 +106,7 @@ static bool belongs_to(const RunningMonitor *monitor, const Frame *frame) {
     return is_running_compiled(frame) && monitor->sp == frame->sp && monitor->scope == frame->scope;
 }
 
-// They are conservative because the word that led to one may be stale.
+// These Slots are conservative because the word that led to one may be stale.
 void running_monitors_append(Stacks *stacks, const Frame *frame, GArray *slots) {
     ARRAY_FOREACH (const RunningMonitor, monitor, stacks->running_monitors)
         if (belongs_to(monitor, frame))

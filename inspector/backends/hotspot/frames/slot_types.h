@@ -1,5 +1,5 @@
-// Which locals and operands of a method hold what, as HotSpot's GenerateOopMap (oops/generateOopMap.cpp) finds
-// them for the collector.
+// The types of a method's locals and operands, as HotSpot's GenerateOopMap (oops/generateOopMap.cpp) finds them for the
+// collector.
 #pragma once
 
 #include "backends/hotspot/frames/internal.h"
@@ -14,9 +14,9 @@ typedef struct {
     char letters[];     // the locals, and then the operands from the bottom
 } SlotTypes;
 
-// As they are before the instruction at `bci` runs; for a native method, its parameters. NULL if that cannot be told.
+// The types before the instruction at `bci` runs; for a native method, its parameters. NULL if that cannot be inferred.
 // They live as long as the Stacks.
 const SlotTypes *slot_types_at(Stacks *stacks, const Method *method, int bci);
 
-// The same for a body without class names. The caller frees the result.
+// As slot_types_at, for a body without class names. The caller frees the result.
 SlotTypes *slot_types_infer(const MethodBody *body, uint32_t bci);

@@ -22,8 +22,8 @@ static void evidence_add(Stacks *stacks, const GArray *objects, const GArray *fr
     }
 }
 
-// Adds the thread if it is alive. With `evidence` the target runs, and it gives false, with nothing added, for a thread
-// that seems to run too.
+// Adds the thread if it is alive. With `evidence` the target is running, and this returns false, adding nothing, for a
+// thread that seems to be running too.
 static bool unmounted_add(Stacks *stacks, Address address, GArray *evidence) {
     Vm *vm = stacks->vm;
     Oop objects[2]; // the thread and its continuation

@@ -13,12 +13,12 @@ typedef struct {
 void unmounted_clear(Unmounted *unmounted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unmounted, unmounted_clear)
 
-// Before the stop, and before any other thread is added: adds those of StackRequest.unmounted that stand still.
+// Before the stop, and before any other thread is added: adds those of StackRequest.unmounted that are not running.
 Unmounted unmounted_read_early(Stacks *stacks);
-// What the two functions below add to the pause.
+// The time that the two functions below add to the pause.
 double unmounted_estimate_ms(const Unmounted *unmounted);
 
-// First in the stop: removes those that have run since.
+// First in the stop: removes the threads that have run since.
 void unmounted_check(Stacks *stacks, Unmounted *unmounted);
 // Once the platform threads have been added, from the index `first_platform` on: adds the rest.
 void unmounted_finish(Stacks *stacks, const Unmounted *unmounted, guint first_platform);

@@ -1,4 +1,4 @@
-// A stop is no safepoint. This tells what the threads of a stopped target may be in the middle of.
+// A stop is no safepoint. This file finds the operations that the threads of a stopped target may be in the middle of.
 #include "backends/hotspot/cpu.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"

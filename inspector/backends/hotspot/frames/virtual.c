@@ -23,7 +23,7 @@ static const Klass *subclass_named(Vm *vm, const Klass *klass, const char *name)
     return NULL;
 }
 
-// The VM loads the class at start-up, so what counts is whether it has been initialised.
+// The VM loads the class at start-up, so the test is whether it has been initialised.
 const Klass *hotspot_virtual_thread_klass(Vm *vm) {
     if (!schema_field(hotspot(vm)->schema, "JavaThread::_vthread"))
         return NULL;
@@ -106,7 +106,7 @@ bool hotspot_virtual_threads_are_tracked(Vm *vm) {
     return !klass || root_members_find(vm, boot_class_named(vm, klass, CONTAINERS_CLASS), &set);
 }
 
-// Platform threads too, and some twice.
+// Lists the containers' members, which include platform threads, and some duplicates.
 static GArray *members_list(Vm *vm, const Klass *klass, bool *complete) {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(Address));
     const Klass *containers = boot_class_named(vm, klass, CONTAINERS_CLASS);

@@ -65,7 +65,7 @@ static int64_t prologue_depth(Reader *reader, const CodeBlob *blob, Address pc) 
     return -1;
 }
 
-// The length of an instruction that stands between `pop rbp` and `ret`, to poll for a safepoint; else 0.
+// The length of an instruction that lies between `pop rbp` and `ret`, to poll for a safepoint; else 0.
 static size_t poll_length(const uint8_t *code) {
     static const struct {
         uint8_t length, matched, bytes[3];
@@ -146,7 +146,7 @@ static bool top_walk_compiled(const RunningTop *top) {
     guint index = top->frames->len;
     bool found = top_walk_from(
         top, top->blob->frame_bytes && top->here.pc < top->blob->stubs ? FRAME_COMPILED : FRAME_STUB, caller, false);
-    // It is on its way out to a handler, or has pushed registers around a call that needs no frame.
+    // The method is exiting to an exception handler, or has pushed registers around a call that needs no frame.
     enum { MAX_PUSHED_BYTES = 4096 };
     if (!found && in_body &&
         top_walk_from(top, FRAME_COMPILED, caller_at(top, word_at_depth(top, 0), top->here.sp + WORD_BYTES), false))
@@ -269,7 +269,7 @@ static Thaw thaw_read(const RunningTop *top, Address entry) {
     return thaw;
 }
 
-// By its number in instructions; 0 unless that is a general register.
+// The value of a register, by its number in instructions; 0 unless that is a general register.
 static uint64_t register_value(const Registers *all, uint64_t number) {
     static const uint8_t order[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15};
     return number < G_N_ELEMENTS(order) ? all->general[order[number]] : 0;

@@ -13,7 +13,7 @@ void space_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address space
 
 void survivors_add(Vm *vm, HeapLayout *layout, const SpaceOffsets *at, Address from, Address to) {
     space_add(vm, layout, at, from, (Region){.space = SPACE_SURVIVOR, .kind = "from"});
-    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // the other is never available for survivors to stay in
+    uint64_t one_survivor = layout->capacity[SPACE_SURVIVOR]; // one of the two survivor spaces is always kept empty
     space_add(vm, layout, at, to, (Region){.space = SPACE_SURVIVOR, .kind = "to"});
     layout->capacity[SPACE_SURVIVOR] = one_survivor;
 }

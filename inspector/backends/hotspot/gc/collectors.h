@@ -30,5 +30,6 @@ bool serial_young_read(Vm *vm, HeapLayout *layout, Address *old, GError **error)
 // Copies structures of one size in one scattered read, which the caller frees. NULL, with a fault, if that fails.
 uint8_t *records_copy(Vm *vm, const Address *records, size_t count, size_t record_bytes);
 
-// Where the spaces share the committed memory: each has its regions, and eden has what no other has taken.
+// For collectors whose spaces share the committed memory: each space's capacity is its regions, and eden also gets the
+// remainder.
 void capacities_share(HeapLayout *layout, uint64_t committed, bool generational);

@@ -7,9 +7,9 @@
 #include "backends/hotspot/own_files.h"
 
 typedef struct {
-    const char *flag; // that selects it
+    const char *flag; // the flag that selects the collector
     Collector collector;
-    const PartType *relocator; // a part that starts with one
+    const PartType *relocator; // a part that starts with a Relocator
     Ageing ageing;             // unless its relocator says otherwise
 } KnownCollector;
 
@@ -42,7 +42,7 @@ const Collector *hotspot_collector(Vm *vm) {
 }
 
 static Address unknown_resolve(Vm *vm, uint64_t word G_GNUC_UNUSED, OopHolder holder G_GNUC_UNUSED) {
-    vm_part_or_fault(vm, collector_find(vm)->relocator); // says what is unknown
+    vm_part_or_fault(vm, collector_find(vm)->relocator); // the fault names what the VM lacks
     return 0;
 }
 

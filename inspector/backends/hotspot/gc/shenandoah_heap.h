@@ -16,7 +16,7 @@ typedef struct {
     ShenandoahOffsets at;
     Address heap;
     Span reserved;
-    Address regions; // the array of pointers to them
+    Address regions; // the array of pointers to the regions
     uint64_t region_count;
     unsigned shift;
     Address pause_count, cycle_count;

@@ -79,7 +79,7 @@ static bool sample_is_steady(const TlabOffsets *at, const Sample *sample) {
 }
 
 // A thread in the VM's runtime may have taken memory, for a TLAB or a large object, that it has not yet claimed or
-// initialised. That memory holds whatever lay there before the last collection, so wait a little for it to move on.
+// initialised. That memory holds its contents from before the last collection, so wait a little for it to move on.
 static bool samples_settle(Vm *vm, const TlabOffsets *at, const GArray *threads, Sample *samples) {
     g_autofree Slice *slices = g_new(Slice, 3L * threads->len);
     for (size_t i = 0; i < threads->len; i++) {

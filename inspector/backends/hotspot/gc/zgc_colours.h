@@ -3,7 +3,8 @@
 
 #include "model/oop.h"
 
-// `otherwise` where the holder names nothing, or does not tell. It leaves no fault.
+// The colour of the holder's references; `otherwise` if the holder is empty or its colour is unknown. It leaves no
+// fault.
 uint64_t zgc_holder_colour(Vm *vm, OopHolder holder, uint64_t otherwise);
 
 // True while the thread's references are being healed, so that some have a colour that nothing records.

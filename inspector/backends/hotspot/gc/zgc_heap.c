@@ -170,7 +170,7 @@ static bool is_in_use(Vm *vm, const Zgc *zgc, uint64_t offset) {
 
 // With generations, threads, compiled code and young stack chunks hold plain addresses, and one colour for them all.
 // That matters only where one object has left the address and another may have taken it. A thread's or a method's
-// colour changes as its references are healed, so a running target cannot tell which goes with the word.
+// colour changes as its references are healed, so a running target does not show which colour goes with the word.
 static Address plain_resolve(Vm *vm, const Zgc *zgc, const PointerColours *colours, uint64_t offset, OopHolder holder) {
     unsigned left = 0;
     int32_t ref_count = 0;

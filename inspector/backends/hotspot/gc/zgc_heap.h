@@ -29,7 +29,7 @@ extern const PartType zgc_part;
 // NULL under any other collector.
 const Zgc *zgc_of(const Vm *vm);
 
-// The span in which its pages lie, for which CollectedHeap::_reserved is no guide.
+// The span in which ZGC's pages lie. CollectedHeap::_reserved does not give it.
 Span zgc_reserved(Vm *vm);
 
 // As Relocator.table_read.

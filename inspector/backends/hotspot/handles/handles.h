@@ -12,7 +12,7 @@ struct HandleTable {
     const char *name; // as JDK 17 names it: "JNI Global", "StringTable Weak"; it is never freed
     RootKind kind;    // under ROOT_STRING_TABLE, without the strings that only a CDS archive lists
     bool weak;
-    // Its thread is in the VM's own code, so its newest slot may be reserved but not yet written.
+    // The owning thread is in the VM's own code, so the table's newest slot may be reserved but not yet written.
     bool thread_in_vm;
     Address address; // of the OopStorage, Arena, hash table or first block
     Address thread;  // the JavaThread that owns it, or 0
@@ -22,9 +22,11 @@ struct HandleTable {
 
 // The HandleTables that belong to no thread and no loader. NULL, with ERROR_UNSUPPORTED, if they cannot be found.
 GArray *handle_tables_shared(Vm *vm, GError **error);
-// Those and every thread's. `stacks` is from stacks_capture; without it, what only frames lead to is left out.
+// The shared tables and every thread's. `stacks` is from stacks_capture; without it, tables that only frames lead to
+// are left out.
 GArray *handle_tables_all(Vm *vm, const GPtrArray *stacks, GError **error);
-// The same. `with_stacks` captures them, with a brief stop, if the VM has JNI locals that only frames lead to.
+// As handle_tables_all. `with_stacks` captures the stacks, with a brief stop, if the VM has JNI locals that only frames
+// lead to.
 GArray *handle_tables_read(Vm *vm, bool with_stacks, GError **error);
 
 // The shared table of that name, such as "StringTable Weak", which every VM has. ERROR_UNSUPPORTED if there is none.
@@ -35,8 +37,8 @@ static inline void handle_table_visit(Vm *vm, const HandleTable *table, HandleVi
     table->walk(vm, table, visit, data);
 }
 
-// Reads the object of a visited slot. False for an empty slot, and in silence for one that a thread or a collection may
-// be about to write.
+// Reads the object of a visited slot. False for an empty slot, and, without a fault, for one that a thread or a
+// collection may be about to write.
 bool handle_object_read(Vm *vm, const HandleTable *table, Address address, Oop *object);
 
 // A full-width reference that lies in one of the VM's own structures.

@@ -1,6 +1,7 @@
 // When the VM links a call with a MethodType made of the JDK's own classes, it keeps that object for good.
-// SystemDictionary::_invoke_method_table (classfile/systemDictionary.hpp) is not exported. It is a BasicHashtable,
-// which is, and it is known by its number of buckets and the size of its entries. This holds for JDK 8 to 15.
+// SystemDictionary::_invoke_method_table (classfile/systemDictionary.hpp) is not exported. Its base class
+// BasicHashtable is, and the table is recognised by its number of buckets and the size of its entries. This holds for
+// JDK 8 to 15.
 #include "backends/hotspot/handles/internal.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/libjvm.h"

@@ -13,7 +13,8 @@ static uint64_t word_or_zero(Vm *vm, Address address) {
     return address % WORD_BYTES == 0 ? reader_peek(vm->reader, address, WORD_BYTES) : 0;
 }
 
-// The name of the OopStorage at the address; NULL if there is none. An empty one has no block to prove it by.
+// The name of the OopStorage at the address; NULL if there is none. An empty storage has no block with which to
+// validate it.
 static const char *storage_probe(Vm *vm, Address storage, bool may_be_empty) {
     Address active = word_or_zero(vm, storage + STORAGE_ACTIVE);
     uint64_t capacity = active ? word_or_zero(vm, active + ACTIVE_CAPACITY) : 0;
@@ -66,7 +67,7 @@ static void storages_add_neighbours(Vm *vm, const Address *words, size_t count, 
     }
 }
 
-// Before there was a set, a static pointed to each storage or, for the string table's, to the table that points to it.
+// Before OopStorageSet, a static pointed to each storage or, for the string table's, to the table that points to it.
 // All were allocated by one thread as the VM started, and so lie near each other.
 static void storages_add_scattered(Vm *vm, const Address *words, size_t count, Address known, Storages *storages) {
     enum { NEAR_BYTES = 64 << 20, TABLE_WORDS = 8 };
@@ -132,7 +133,7 @@ void arena_walk(Vm *vm, const HandleTable *table, HandleVisitor *visit, void *da
             arena.mark > arena.current && arena.mark <= arena.end)
             header = layouts[i].chunk_header;
     if (!header) {
-        if (!table->thread_in_vm && !vm->target->running) // else it may be between two chunks
+        if (!table->thread_in_vm && !vm->target->running) // otherwise the thread may be switching between two chunks
             reader_fault(vm->reader, "there is no handle area at " ADDRESS_FORMAT, table->address);
         return;
     }

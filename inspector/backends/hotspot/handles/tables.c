@@ -8,7 +8,7 @@ typedef struct {
     uint64_t thread_state, state_in_vm, stack_base, wrapper_words;
     uint64_t strings, table_size, table_buckets, entry_next, entry_literal;
     uint64_t monitor_blocks, monitor_block_size, monitor_bytes, monitor_object, monitor_owner, monitor_next;
-    Span heap; // empty unless free slots can be told only by where they point
+    Span heap; // empty unless free slots can be recognised only by where they point
 } HandleOffsets;
 
 #define AT(member) offsetof(HandleOffsets, member)

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 // ResolvedFieldEntry starts with _field_holder, and ResolvedIndyEntry with _method. A virtual call needs no method, so
-// ResolvedMethodEntry is told by its last two bytes, _bytecode1 and _bytecode2 (oops/resolved*Entry.hpp, JDK 21 on).
+// ResolvedMethodEntry is judged by its last two bytes, _bytecode1 and _bytecode2 (oops/resolved*Entry.hpp, JDK 21 on).
 bool cache_entry_is_resolved(CacheKind kind, const uint8_t *entry, size_t bytes) {
     return kind == CACHE_METHOD ? load_u16(entry + bytes - 2) != 0 : load_u64(entry) != 0;
 }
@@ -36,7 +36,7 @@ static bool attributes_locate(Vm *vm, void *part, GError **error) {
 
 static const PartType attributes_part = {sizeof(AttributeOffsets), NULL, attributes_locate};
 
-// 0 for the empty array that stands for no attribute.
+// Returns 0 for the empty array, which means that the attribute is absent.
 static Address class_list_check(Vm *vm, const Pool *pool, Address array) {
     g_autoptr(GArray) indices = metadata_array_read(vm, array, sizeof(uint16_t));
     for (guint i = 0; i < indices->len; i++)

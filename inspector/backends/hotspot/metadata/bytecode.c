@@ -69,7 +69,7 @@ static bool tag_fits(OperandKind operand, PoolTag tag) {
     }
 }
 
-// Returns the instruction's length, or 0 if it makes no sense.
+// Returns the instruction's length, or 0 if it is malformed.
 static uint32_t instruction_restore(Vm *vm, const MetadataOffsets *at, const RewrittenOpcodes *rewritten,
                                     const Method *method, uint8_t *code, uint32_t bci) {
     uint8_t raw = code[bci] == OP_BREAKPOINT ? opcode_under_breakpoint(vm, at, method, bci) : code[bci];

@@ -52,7 +52,7 @@ BINDINGS(bindings) = {
 
 static const PartType class_part = {sizeof(Offsets), bindings, NULL};
 
-// NULL for an array too.
+// NULL for an array class too.
 static const Offsets *instance_offsets(Vm *vm, const Klass *klass) {
     return klass->kind == KLASS_ARRAY ? NULL : vm_part_or_fault(vm, &class_part);
 }

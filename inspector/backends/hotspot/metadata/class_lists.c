@@ -14,7 +14,8 @@ static bool within_limit(Vm *vm, unsigned steps) {
     return !reader_has_fault(vm->reader);
 }
 
-// The bootstrap loader's is the oldest. A list that ends elsewhere has led into the loaders that are being unloaded.
+// The bootstrap loader's ClassLoaderData is the oldest. A list that ends elsewhere has led into the loaders that are
+// being unloaded.
 bool hotspot_loader_data_next(Vm *vm, LoaderCursor *cursor) {
     const CoreOffsets *at = &hotspot(vm)->at;
     Address last = cursor->loader_data;
@@ -43,7 +44,8 @@ static void list_by_loader(Vm *vm, ClassVisit *visit, void *data) {
              klass = read_address(reader, klass + at->klass.next_link)) {
             ListedClass listed = listed_read(vm, klass);
             if (vm->target->running && (listed.loader_data != loader || !is_loaded(vm, &listed))) {
-                reader_refresh(reader); // it may be younger than the cached page, which then lacks its link too
+                // The ClassLoaderData may be newer than the cached page, which then lacks its link too.
+                reader_refresh(reader);
                 listed = listed_read(vm, klass);
             }
             if (listed.loader_data != loader)

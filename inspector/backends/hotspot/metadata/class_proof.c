@@ -7,8 +7,8 @@
 
 enum { POOL_HEADER_BYTES = 96 };
 
-// All that a redefinition replaces. The pool's header has its cache and a count of versions, which tells a pool from
-// an older one whose place it has taken.
+// Everything that a redefinition replaces. The pool's header has its cache and a count of versions, which distinguish a
+// pool from an older one whose place it has taken.
 typedef struct {
     Address name, pool, methods, inner_classes, annotations;
     uint8_t pool_header[POOL_HEADER_BYTES];
@@ -17,14 +17,15 @@ typedef struct {
 struct ClassProof {
     Vm *vm;
     GPtrArray *klasses;
-    Fingerprint *fingerprints; // NULL for a target that stands still
+    Fingerprint *fingerprints; // NULL for a target that is not running
 };
 
 void klasses_check_loaded(Vm *vm, const GPtrArray *klasses) {
     if (!vm->target->running)
         return;
     reader_refresh(vm->reader);
-    if (!vm->relocator && vm->instant.stamp.counts_cycle_pauses) // it unloads only in pauses, which the stamp shows
+    // The VM unloads classes only in pauses, which the stamp shows.
+    if (!vm->relocator && vm->instant.stamp.counts_cycle_pauses)
         return;
     g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
     for (LoaderCursor cursor = {0}; class_ops(vm)->next_loader(vm, &cursor);)

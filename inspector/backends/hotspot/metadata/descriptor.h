@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-// What follows the type that starts here.
+// Returns the text after the type that starts here.
 static inline const char *descriptor_skip(const char *type) {
     type += strspn(type, "[");
     if (*type == 'L')

@@ -8,7 +8,7 @@ extern const ClassOps hotspot_class_ops;
 
 // Appends a Symbol's text as UTF-8.
 void symbol_append(Vm *vm, Address symbol, GString *out);
-// The same as a string that lives as long as the Klasses.
+// As symbol_append, but returns a string that lives as long as the Klasses.
 const char *symbol_text(Vm *vm, Address symbol);
 
 // Since JDK 28 an array's header names a RefArrayKlass or FlatArrayKlass, which refines the ObjArrayKlass of the same

@@ -22,7 +22,7 @@ typedef struct {
 
 // False if no Method lies at the address. It leaves no fault.
 bool method_probe(Vm *vm, Address address, Method *method);
-// The same, with a fault in place of silence.
+// As method_probe, but a failure leaves a fault on the reader.
 bool method_read(Vm *vm, Address address, Method *method);
 
 // The Methods that a class declares, in the class file's order as far as the VM remembers it.

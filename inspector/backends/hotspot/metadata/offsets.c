@@ -78,7 +78,8 @@ BINDINGS(bindings) = {
 
 const PartType metadata_part = {sizeof(MetadataOffsets), bindings, NULL};
 
-// Array<T> (oops/array.hpp), in every JDK: an int _length, and then _data at the alignment of T.
+// Array<T> (oops/array.hpp; utilities/array.hpp in JDK 8), in every JDK: an int _length, and then _data at the
+// alignment of T.
 static Address array_items(Address array, unsigned item_bytes) {
     return array + (item_bytes < WORD_BYTES ? sizeof(uint32_t) : WORD_BYTES);
 }

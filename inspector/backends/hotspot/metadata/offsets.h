@@ -69,7 +69,7 @@ GArray *metadata_array_read(Vm *vm, Address array, unsigned item_bytes);
 // The address of one item; 0, with a fault, if there is no such item.
 Address metadata_array_item(Vm *vm, Address array, uint32_t index, unsigned item_bytes);
 
-// Counted items from anywhere, likewise.
+// A copy of `count` items at any address. It is empty after a fault.
 GArray *metadata_items_read(Vm *vm, Address first, uint32_t count, unsigned item_bytes);
 
 // The pointer in a field of a structure; 0 if the field is ABSENT.

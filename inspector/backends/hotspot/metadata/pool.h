@@ -1,4 +1,4 @@
-// Constant pools, entry by entry, in the class file's terms. What makes no sense leaves a fault on the reader.
+// Constant pools, entry by entry, in the class file's terms. A malformed entry leaves a fault on the reader.
 #pragma once
 
 #include "backends/hotspot/metadata/klass.h"

@@ -92,7 +92,7 @@ static void members_mark(Vm *vm, const MetadataOffsets *at, const Pool *pool, GA
             resolved_entries_mark(vm, at, pool, kind, resolutions);
 }
 
-// The array also holds what call sites need, for which the map has nothing or no valid index.
+// The array also holds objects for call sites, for which the map has nothing or no valid index.
 static void objects_find(Vm *vm, const Pool *pool, const GArray *entries, GArray *resolutions) {
     g_autoptr(GArray) map = metadata_array_read(vm, pool_reference_map(vm, pool), sizeof(uint16_t));
     Oop references;

@@ -7,8 +7,8 @@
 enum { OP_BREAKPOINT = 202 }; // HotSpot numbers its own from here on
 
 typedef struct {
-    // What the opcode has replaced. One that fuses several instructions replaces only the first of them. It is the
-    // opcode itself if that is a standard one, or unknown.
+    // The standard opcode that each opcode has replaced. One that fuses several instructions replaces only the first of
+    // them. It is the opcode itself if that is a standard one, or unknown.
     uint8_t standard[UINT8_MAX + 1];
 } RewrittenOpcodes;
 

@@ -70,7 +70,7 @@ static void slots_visit(RootVisit *visit, const GArray *slots, Address thread) {
                      OUTSIDE_FRAMES};
         root.object = oop_resolve(visit->vm, read_u64(visit->vm->reader, slot->slot),
                                   (OopHolder){.thread = slot->is_handle ? 0 : thread});
-        Oop object; // a thread that has just ended leaves anything here, and then a fault
+        Oop object; // a thread that has just ended leaves garbage here, which gives a fault
         if (thread && visit->vm->target->running && !oop_read(visit->vm, root.object, &object))
             continue;
         if (!thread && !slot->name && has_class_loader(visit->vm, root.object))
@@ -98,11 +98,11 @@ static void statics_visit(RootVisit *visit) {
     slots_visit(visit, slots, 0);
 }
 
-// Whatever claims slots comes before the tables that hold them.
+// The visits that claim slots come before those of the tables that hold the slots.
 bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     RootVisit visit = {vm, kinds, visitor, data, claimed};
-    // Every answer from such a file says that it is damaged, so the roots that can be found are worth having.
+    // Every result from a damaged core already carries a warning, so return the roots that can be found.
     bool damaged = core_facts(vm->target) && (vm->target->truncated || vm->instant.stamp.in_pause);
     if (root_wanted(&visit, ROOTS_FROM_STACKS) && !stack_roots_visit(&visit, damaged ? NULL : error) && !damaged)
         return false;

@@ -8,7 +8,7 @@ typedef struct {
     RootKinds kinds;
     RootVisitor *visit;
     void *data;
-    GHashTable *claimed; // slots that were visited under a more telling kind than that of the table that holds them
+    GHashTable *claimed; // slots that were visited under a more specific kind than that of the table that holds them
 } RootVisit;
 
 static inline bool root_wanted(const RootVisit *visit, RootKinds kinds) {
@@ -20,7 +20,7 @@ static inline bool root_wanted(const RootVisit *visit, RootKinds kinds) {
 
 // Passes the root on, unless it is empty or of an unwanted kind.
 void root_emit(RootVisit *visit, const Root *root);
-// The same, unless its slot has been claimed, and claims it.
+// As root_emit, unless the slot is already claimed. Claims the slot.
 void root_claim(RootVisit *visit, const Root *root);
 // Emits each unclaimed slot of the table.
 void table_roots_visit(RootVisit *visit, const HandleTable *table, Address keeper, Address holder);
