@@ -17,7 +17,7 @@ typedef struct {
     unsigned page_bytes;     // unless the target says otherwise; see Target.page_bytes
     unsigned address_bits;   // of the addresses that mmap gives without being asked for higher ones
     unsigned red_zone_bytes; // what a function may use below its stack pointer
-    // Indexes into Registers.general. `system_call` holds -1 outside one, and is -1 itself if no register tells.
+    // Indexes into Registers.general. `system_call` holds -1 outside one, and is itself -1 if no register shows it.
     int general_count, pc, sp, fp, system_call;
     const char *general_names[MAX_GENERAL_REGISTERS]; // NULL for a register that cannot hold a reference
     int dwarf_count;
@@ -35,7 +35,7 @@ extern const Arch *const host_arch;
 
 // NULL for an ELF machine that is not supported.
 const Arch *arch_find(unsigned elf_machine);
-// For such a machine: "AArch64, and only x86-64 is supported".
+// The message for an unsupported machine: "AArch64, and only x86-64 is supported".
 const char *arch_describe_unsupported(unsigned elf_machine);
 
 // These two are inlined into the tracer, whose stack the sanitizers do not know.
