@@ -26,6 +26,7 @@ struct RunningTop; // frames/frames.h
 
 typedef struct {
     const Arch *arch;
+    // False unless the words around `fp` can be an interpreter frame, of which `sp` is the lowest address.
     bool (*interpreter_frame_read)(const Vm *vm, const struct StackMemory *memory, Address sp, Address fp,
                                    InterpreterFrame *frame);
     // The name of a word of the fixed part, by its distance in words below the frame pointer; NULL past the last.
