@@ -20,13 +20,13 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(items):
     """pytest groups tests by a parameter's position, so a shorter list of JDKs would start a module's JVM again."""
     def wanted(item):
-        marker = item.get_closest_marker("jdks")
         if any(mark.name == "skip" and "empty parameter set" in mark.kwargs["reason"] for mark in item.iter_markers()):
             return False  # none of its cases is for the JDKs that were asked for
-        if not marker or "jdk" not in item.fixturenames:
+        if "jdk" not in item.fixturenames:
             return True
         version = item.callspec.params["jdk"]
-        return {version, jdks.lts_of(version)} & set(marker.args) and version not in marker.kwargs.get("without", ())
+        return all({version, jdks.lts_of(version)} & set(marker.args) and version not in marker.kwargs.get("without", ())
+                   for marker in item.iter_markers("jdks"))
 
     items[:] = filter(wanted, items)
 

@@ -20,11 +20,12 @@ GPtrArray *klasses_loaded(Vm *vm) {
 struct LoaderNames {
     Vm *vm;
     GHashTable *by_loader_data;
+    GcStamp stamp; // of the last name that was read
 };
 
 LoaderNames *loader_names_new(Vm *vm) {
     LoaderNames *names = g_new(LoaderNames, 1);
-    *names = (LoaderNames){vm, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *names = (LoaderNames){vm, g_hash_table_new_full(NULL, NULL, NULL, g_free), vm->instant.stamp};
     return names;
 }
 
@@ -62,10 +63,13 @@ static char *name_read(Vm *vm, Address loader_data) {
 }
 
 // A name holds no address, so it may be of a later instant than the rest of the attempt.
-static char *name_read_between_collections(Vm *vm, Address loader_data) {
+static char *name_read_between_collections(LoaderNames *names, Address loader_data) {
+    Vm *vm = names->vm;
     ProofState before = proof_state(vm);
     GcStamp own = vm->instant.stamp;
     bool may_advance = !before.is_unproven && !reader_has_fault(vm->reader);
+    if (may_advance && names->stamp.collections > own.collections)
+        vm->instant.stamp = names->stamp;
     char *name = name_read(vm, loader_data);
     for (int attempts = 1; may_advance && !instant_prove(vm); attempts++) {
         if (!(may_advance = attempts < NAMING_ATTEMPTS && instant_advance(vm, before)))
@@ -76,16 +80,16 @@ static char *name_read_between_collections(Vm *vm, Address loader_data) {
     }
     if (may_advance)
         proof_discard(vm, before);
+    names->stamp = vm->instant.stamp;
     if (before.has_addresses)
         vm->instant.stamp = own;
     return name;
 }
 
 const char *loader_name(LoaderNames *names, Address loader_data) {
-    Vm *vm = names->vm;
     char *name = g_hash_table_lookup(names->by_loader_data, GSIZE_TO_POINTER(loader_data));
     if (!name) {
-        name = name_read_between_collections(vm, loader_data);
+        name = name_read_between_collections(names, loader_data);
         g_hash_table_insert(names->by_loader_data, GSIZE_TO_POINTER(loader_data), name);
     }
     return name;

@@ -9,7 +9,7 @@ inspector_sources += files(
   'mark.c',
   'oop.c',
   'perf.c',
-  'perf_times.c',
+  'perf_gc.c',
   'proof.c',
   'references.c',
   'roots.c',

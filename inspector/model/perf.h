@@ -1,7 +1,7 @@
 // The VM's performance counters, which jstat shows.
 #pragma once
 
-#include "model/vm.h"
+#include "model/heap_layout.h"
 
 typedef enum { UNITS_NONE = 1, UNITS_BYTES, UNITS_TICKS, UNITS_EVENTS, UNITS_STRING, UNITS_HERTZ } PerfUnits;
 
@@ -47,3 +47,13 @@ typedef struct {
 
 // `perf` may be NULL.
 GcTimes perf_gc_times(const PerfData *perf);
+
+// Strings are NULL, and numbers negative, where the source does not tell.
+typedef struct {
+    const char *source, *vm, *version, *collector;
+    int64_t collections, full_collections, max_bytes, tenuring_threshold;
+    uint64_t used[SPACE_COUNT], capacity[SPACE_COUNT];
+} HeapSummary;
+
+// The heap as of the last collection, without the version.
+HeapSummary perf_heap_summary(const PerfData *perf);

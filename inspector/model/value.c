@@ -164,7 +164,7 @@ char *enum_name(Vm *vm, const Oop *oop) {
     return string_field(vm, &as_enum, "name");
 }
 
-void oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
+SummaryForm oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
     const char *name = oop->klass->name;
     Value value;
     g_autofree char *constant = NULL;
@@ -174,20 +174,24 @@ void oop_append_summary(Vm *vm, const Oop *oop, GString *out) {
     } else if (oop->klass->kind == KLASS_MIRROR) {
         const Klass *mirrored = mirror_klass(vm, oop);
         g_string_append_printf(out, MIRROR_PREFIX "%s", mirrored ? mirrored->name : "of a primitive type");
+        return SUMMARY_PHRASE;
     } else if (g_str_equal(name, STRING_CLASS)) {
         g_string_append_c(out, '"');
         int64_t length = string_append(vm, oop, SUMMARY_CHARACTERS, out);
         g_string_append_c(out, '"');
         if (length > SUMMARY_CHARACTERS)
             g_string_append_printf(out, "... (%" PRId64 " characters)", length);
+        return SUMMARY_STRING;
     } else if (box_read(vm, oop, &value)) {
         g_string_append_printf(out, "%s ", strrchr(name, '.') + 1);
         value_append(out, value);
+        return SUMMARY_PHRASE;
     } else if ((constant = enum_name(vm, oop))) {
         g_string_append_printf(out, "%s.%s", enum_class(vm, oop->klass)->name, constant);
     } else {
         g_string_append(out, name);
     }
+    return SUMMARY_NAME;
 }
 
 bool object_append_summary(Vm *vm, Address address, GString *out) {

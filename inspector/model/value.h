@@ -3,6 +3,7 @@
 
 #include "model/fields.h"
 #include "model/oop.h"
+#include "model/summary_form.h"
 
 typedef struct {
     BasicType type;
@@ -56,7 +57,7 @@ bool box_read(Vm *vm, const Oop *oop, Value *value);
 char *enum_name(Vm *vm, const Oop *oop);
 
 // Appends one short phrase for an object: "text", Integer 5, Color.RED, class Shop, int[3], or its class's name.
-void oop_append_summary(Vm *vm, const Oop *oop, GString *out);
+SummaryForm oop_append_summary(Vm *vm, const Oop *oop, GString *out);
 
 // As oop_append_summary, for an address that may hold a dead object or none. It leaves no fault, and returns false for
 // none.

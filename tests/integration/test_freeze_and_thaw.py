@@ -29,8 +29,10 @@ def single_steps(process, copies):
     return [line.split("|") for line in subprocess.check_output(words, text=True, timeout=600).splitlines()]
 
 
+# Only JDK 24 and later take a thread off its carrier in Object.wait.
 @pytest.mark.jdks(21, 25)
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", [*(mode for mode in MODES if mode != "preempted"),
+                                  pytest.param("preempted", marks=pytest.mark.jdks(24, 25))])
 def test_no_instruction_of_a_freeze_or_a_thaw_changes_the_frames(jdk, mode):
     depth, how, copies, flags = MODES[mode]
     with java(jdk, "jdk21/Yielding", depth, how, flags=[ONE_CARRIER, *flags]) as process:

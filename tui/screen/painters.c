@@ -15,14 +15,18 @@ void pen_cell(Pen *pen, Role role, Cell cell) {
 }
 
 void pen_summary(Pen *pen, Cell summary, Cell preview) {
-    if (summary.kind == CELL_TEXT && summary.text[0] != '"' && !strchr(summary.text, ' ')) {
+    if (summary.kind == CELL_TEXT && summary.form == SUMMARY_NAME) {
         // The package name is shortened to leave space for the preview, which is more useful.
         int kept = preview.kind == CELL_TEXT && !pen->dry ? MIN((int)preview.length + 1, pen_columns_left(pen) / 3) : 0;
         pen->end -= kept;
-        pen_class(pen, g_str_equal(summary.text, "null") ? ROLE_DIM : ROLE_PLAIN, summary.text);
+        pen_class(pen, ROLE_PLAIN, summary.text);
         pen->end += kept;
     } else {
-        pen_cell(pen, summary.kind == CELL_TEXT && summary.text[0] == '"' ? ROLE_STRING : ROLE_PLAIN, summary);
+        pen_cell(pen,
+                 summary.form == SUMMARY_STRING ? ROLE_STRING
+                 : summary.form == SUMMARY_NULL ? ROLE_DIM
+                                                : ROLE_PLAIN,
+                 summary);
     }
     if (summary.kind != CELL_NULL && preview.kind != CELL_NULL)
         pen_write(pen, ROLE_PLAIN, " ");
@@ -37,10 +41,8 @@ void pen_tally(Pen *pen, const Sample *walk, int64_t instances, int64_t bytes) {
 void paint_cell(Pen *pen, const Spot *spot) {
     if (spot->cell.kind == CELL_BOOLEAN)
         pen_write(pen, spot->cell.integer ? ROLE_GREEN : ROLE_DIM, spot->cell.integer ? "yes" : "no");
-    else if (spot->cell.kind == CELL_TEXT && spot->cell.text[0] == '"')
-        pen_cell(pen, ROLE_STRING, spot->cell);
     else
-        pen_cell(pen, ROLE_PLAIN, spot->cell);
+        pen_cell(pen, spot->cell.form == SUMMARY_STRING ? ROLE_STRING : ROLE_PLAIN, spot->cell);
 }
 
 void paint_dim(Pen *pen, const Spot *spot) {

@@ -80,7 +80,7 @@ static void dead_ends_remove(void *data, unsigned worker G_GNUC_UNUSED, Node fir
 bool nodes_leading_to(const Graph *graph, const Node *targets, size_t count, Bulk *set, GError **error) {
     g_autofree bool *may_refer = frozen_heap_referring_classes(graph->heap);
     g_auto(TargetMap) positions = {0};
-    progress_begin(graph->vm->progress, "ruling out dead ends", 0);
+    progress_begin(graph->vm->progress, "finding possible referrers", 0);
     if (!nodes_of_classes(graph, graph->numbering.words, may_refer, set, error))
         return false;
     for (size_t i = 0; i < count; i++) {

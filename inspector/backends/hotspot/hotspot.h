@@ -7,6 +7,8 @@
 
 // How many of its ancestors a Klass lists in Klass::_primary_supers.
 enum { PRIMARY_SUPERS = 8 };
+// Bounds on what the VM says of a JavaThread's size, and of the machine.
+enum { MAX_THREAD_BYTES = 8192, MAX_NUMA_NODES = 1024 };
 
 // Offsets within the VM's structures, and addresses of its statics. ABSENT where a VM has no such thing.
 typedef struct {

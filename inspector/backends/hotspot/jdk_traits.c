@@ -18,6 +18,8 @@ static const struct {
     [TRAIT_MONITOR_TABLE] = {{27, true}},
     // The byte values that compressed streams leave out (utilities/unsigned5.hpp, JDK-8292758).
     [TRAIT_UNSIGNED5_EXCLUDED] = {{20, 1}},
+    // The parser (classfile/classFileParser.cpp) adds ACC_IDENTITY to an inner class of a file without preview.
+    [TRAIT_ADDED_INNER_CLASS_FLAG] = {{28, 0x20}},
     // Gaps in the heap hold FillerObject and FillerArray, and not Object and int[] (gc/shared/collectedHeap.cpp).
     [TRAIT_FILLER_CLASSES] = {{19, true}},
     // ThreadLocalAllocBuffer::end_reserve (gc/shared/threadLocalAllocBuffer.hpp) is at least an empty int[].

@@ -39,7 +39,8 @@ static bool follow_start(Call *call, GError **error) {
     Oop object;
     struct oopvm_reply reply;
     if (!object_of_argument(call, request_argument(call->request, 0), &object, error) ||
-        !reader_check(call->vm->reader, error) || !instant_prove(call->vm) ||
+        !reader_check(call->vm->reader, error) ||
+        !(instant_prove(call->vm) || fail(error, ERROR_TORN, "a collection came first")) ||
         !remote_ask(call, (struct oopvm_request){OOPVM_REQUEST_FOLLOW, .argument = sequence, .target = object.address},
                     &reply, error))
         return false;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "commands/document/blocks.h"
 #include "model/instant.h"
+#include "model/summary_form.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -22,7 +23,8 @@ typedef enum {
 
 typedef struct {
     CellKind kind;
-    uint32_t length; // of text
+    uint32_t length : 30; // of text
+    uint32_t form : 2;    // a SummaryForm, where the text sums up an object
     union {
         int64_t integer;
         Address address;
@@ -30,6 +32,11 @@ typedef struct {
         json_t *json;
     };
 } Cell;
+
+static inline Cell cell_in_form(Cell text, SummaryForm form) {
+    text.form = form;
+    return text;
+}
 
 enum {
     COLUMN_DATA_ONLY = 1 << 0, // left out of tables for people

@@ -35,10 +35,10 @@ Cell cell_preview(Document *result, Vm *vm, const Oop *object) {
 Cell cell_summary(Document *result, Vm *vm, Address object) {
     Oop oop;
     if (!oop_read(vm, object, &oop))
-        return cell_static(object ? "(no object)" : "null");
+        return object ? cell_static("(no object)") : cell_in_form(cell_static("null"), SUMMARY_NULL);
     g_autoptr(GString) summary = g_string_new(NULL);
-    oop_append_summary(vm, &oop, summary);
-    return cell_string(result, summary);
+    SummaryForm form = oop_append_summary(vm, &oop, summary);
+    return cell_in_form(cell_string(result, summary), form);
 }
 
 Cell cell_type(Document *result, const char *descriptor) {

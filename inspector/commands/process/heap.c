@@ -6,14 +6,7 @@
 static const Column columns[] = {
     {.key = "space"}, {"used", COLUMN_BYTES}, {"capacity", COLUMN_BYTES}, {.key = "percent"}, {0}};
 
-// Strings are NULL, and numbers negative, where the source does not tell.
-typedef struct {
-    const char *source, *vm, *version, *collector;
-    int64_t collections, full_collections, max_bytes, tenuring_threshold;
-    uint64_t used[SPACE_COUNT], capacity[SPACE_COUNT];
-} Summary;
-
-static void summary_show(Document *result, const Summary *summary) {
+static void summary_show(Document *result, const HeapSummary *summary) {
     uint64_t used = 0;
     uint64_t capacity = 0;
     for (Space space = 0; space < SPACE_COUNT; space++) {
@@ -28,8 +21,8 @@ static void summary_show(Document *result, const Summary *summary) {
     }
     document_fact(result, "source", cell_static(summary->source));
     document_fact(result, "vm", cell_static(summary->vm));
-    document_fact(result, "version", cell_static(summary->version));
-    document_fact(result, "collector", cell_static(summary->collector));
+    document_fact(result, "version", cell_text(result, summary->version));
+    document_fact(result, "collector", cell_text(result, summary->collector));
     document_fact(result, "collections", cell_if_known(summary->collections));
     document_fact(result, "full_collections", cell_if_known(summary->full_collections));
     document_fact(result, "tenuring_threshold", cell_if_known(summary->tenuring_threshold));
@@ -87,7 +80,7 @@ static bool heap_from_memory(Call *call, GError **error) {
     if (!layout)
         return false;
     g_autoptr(PerfData) perf = vm->backend->counters(vm, NULL);
-    Summary summary = {
+    HeapSummary summary = {
         .source = "memory",
         .vm = vm->backend->name,
         .version = vm->version,
@@ -111,50 +104,10 @@ static bool heap_from_memory(Call *call, GError **error) {
     return true;
 }
 
-// A collector as its counters show it.
-typedef struct {
-    const char *policy, *name;   // the first is the value of sun.gc.policy.name
-    bool generations_share_heap; // each can grow to the whole heap
-} CountedCollector;
-
-static CountedCollector collector_of_policy(const char *policy) {
-    static const CountedCollector known[] = {{"GarbageFirst", "G1", true},
-                                             {"ParScav:MSC", "Parallel", false},
-                                             {"Copy:MSC", "Serial", false},
-                                             {"ParNew:CMS", "CMS", false}};
-    for (size_t i = 0; policy && i < G_N_ELEMENTS(known); i++)
-        if (g_str_equal(policy, known[i].policy))
-            return known[i];
-    return (CountedCollector){.name = policy ?: "unknown"};
-}
-
-static void counters_add_generation(const PerfData *perf, int generation, bool shares_heap, Summary *summary) {
-    enum { G1_PADDING = 63 }; // G1 adds a few bytes to each capacity, so that jstat never divides by zero
-    int64_t spaces = perf_number(perf, "sun.gc.generation.%d.spaces", generation);
-    bool generational = perf_number(perf, "sun.gc.generation.0.spaces") == 3;
-    for (int i = 0; i < MIN(spaces, 3); i++) {
-        Space space = !generational ? SPACE_HEAP : generation == 1 ? SPACE_OLD : i == 0 ? SPACE_EDEN : SPACE_SURVIVOR;
-        int64_t capacity = perf_number(perf, "sun.gc.generation.%d.space.%d.capacity", generation, i);
-        summary->used[space] += MAX(perf_number(perf, "sun.gc.generation.%d.space.%d.used", generation, i), 0);
-        summary->capacity[space] = MAX(summary->capacity[space], (uint64_t)MAX(capacity, 0) & ~G1_PADDING);
-    }
-    int64_t most = MAX(perf_number(perf, "sun.gc.generation.%d.maxCapacity", generation), 0) & ~G1_PADDING;
-    summary->max_bytes = shares_heap ? most : summary->max_bytes + most;
-}
-
 static void heap_from_counters(Document *result, const PerfData *perf, const GError *refusal) {
     g_autofree char *version = perf_text(perf, "java.property.java.version");
-    g_autofree char *policy = perf_text(perf, "sun.gc.policy.name");
-    CountedCollector collector = collector_of_policy(policy);
-    Summary summary = {"hsperfdata",
-                       "HotSpot",
-                       version,
-                       collector.name,
-                       .full_collections = MAX(perf_number(perf, "sun.gc.collector.1.invocations"), 0),
-                       .tenuring_threshold = perf_number(perf, "sun.gc.policy.tenuringThreshold")};
-    summary.collections = summary.full_collections + MAX(perf_number(perf, "sun.gc.collector.0.invocations"), 0);
-    counters_add_generation(perf, 0, collector.generations_share_heap, &summary);
-    counters_add_generation(perf, 1, collector.generations_share_heap, &summary);
+    HeapSummary summary = perf_heap_summary(perf);
+    summary.version = version;
     summary_show(result, &summary);
     activity_show(result, perf, NULL);
     document_note(result,

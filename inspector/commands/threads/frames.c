@@ -110,6 +110,8 @@ static json_t *locals_to_json(FrameWriter *writer, const ThreadStack *thread, gu
                 : local->value.type == TYPE_REFERENCE ? cell_static("java.lang.Object")
                                                       : cell_static(basic_type_name(local->value.type)));
         key_set(json, "value", local->state == LOCAL_KNOWN ? cell_value(result, local->value) : NO_CELL);
+        const Klass *klass = is_object ? object_peek(writer->vm, local->value.reference).klass : NULL;
+        key_set(json, "class", cell_text(result, klass ? klass->name : NULL));
         key_set(json, "summary", local_summary(writer, local));
         key_set(json, "path", is_object ? cell_printf(result, "%s:%s", frame_path, local->name ?: slot) : NO_CELL);
         json_array_append_new(list, json);

@@ -224,6 +224,9 @@ static void inner_classes_put(Attributes *list) {
                                     : NULL;
     if (enclosing && enclosing[0])
         words_put(attribute_begin(list, "EnclosingMethod"), enclosing, ENCLOSING_WORDS);
+    bool is_preview = list->writer->info.minor_version == UINT16_MAX;
+    for (guint i = INNER_WORDS - 1; !is_preview && i < words->len; i += INNER_WORDS)
+        g_array_index(words, uint16_t, i) &= ~jdk_trait(list->writer->vm, TRAIT_ADDED_INNER_CLASS_FLAG);
     GArray *inner = g_array_new(FALSE, FALSE, INNER_WORDS * sizeof(uint16_t));
     attribute_put_table(list, "InnerClasses", g_array_append_vals(inner, words->data, words->len / INNER_WORDS));
 }

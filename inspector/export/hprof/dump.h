@@ -94,11 +94,11 @@ static inline bool class_exists(const Dump *dump, const Klass *klass) {
 // 0 if oopvm has yet to make it, or a damaged file has something else at that address.
 static inline Address class_mirror(const Dump *dump, const Klass *klass) {
     Oop mirror;
-    Address owner = 0;
-    return oop_probe(dump->vm, klass_mirror(dump->vm, klass), &mirror) && mirror.klass->kind == KLASS_MIRROR &&
-                   reader_try(dump->vm->reader, mirror.address + dump->vm->format.mirror_klass_offset, &owner,
-                              sizeof owner) &&
-                   owner == klass->address
+    bool is_mirror = oop_probe(dump->vm, klass_mirror(dump->vm, klass), &mirror) && mirror.klass->kind == KLASS_MIRROR;
+    const Klass *owner = is_mirror ? mirror_klass(dump->vm, &mirror) : NULL;
+    // Several Klasses of one array class may share a mirror.
+    return owner && (owner->address == klass->address ||
+                     (klass->kind == KLASS_ARRAY && g_str_equal(owner->name, klass->name)))
                ? mirror.address
                : 0;
 }

@@ -55,14 +55,19 @@ static void stack_row_add(Document *result, const Sample *sample, json_t *frame,
                           json_t *item) {
     Cell value = cell_of_json(result, json_object_get(item, "value") ?: json_object_get(item, "address"));
     const char *summary = member_text(item, "summary") ?: item != frame ? member_text(item, "class") : NULL;
+    const char *class_name = member_text(item, "class");
+    SummaryForm form = g_strcmp0(class_name, summary) == 0              ? SUMMARY_NAME
+                       : g_strcmp0(class_name, "java.lang.String") == 0 ? SUMMARY_STRING
+                                                                        : SUMMARY_PHRASE;
     Cell name = cell_static(member_text(item, item == frame ? "text" : "name"));
     if (!name.text)
         name = json_object_get(item, "slot") ? cell_printf(result, "slot %" PRId64, member_integer(item, "slot"))
                                              : cell_static(kind);
     g_autofree char *token =
         value.kind == CELL_ADDRESS && summary ? object_argument(sample->result, value.address, NULL, 0) : NULL;
-    document_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value, cell_static(summary),
-                 cell_static(member_text(frame, "class")), cell_of_json(result, json_object_get(frame, "line")),
+    document_add(result, cell_static(kind), name, cell_static(member_text(item, "type")), value,
+                 cell_in_form(cell_static(summary), form), cell_static(member_text(frame, "class")),
+                 cell_of_json(result, json_object_get(frame, "line")),
                  cell_of_json(result, json_object_get(frame, "bci")),
                  cell_address(member_address(frame, "method_address")), cell_text(result, token),
                  cell_printf(result, "%zu %s", level, item == frame ? "" : name.text),

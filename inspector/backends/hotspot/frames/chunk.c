@@ -71,15 +71,12 @@ void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames) {
         walk_frames(&walk, top_find(&walk, &chunk), false, frames);
 }
 
-void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read) {
+void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames) {
     Oop chunk;
     bool more = oop_follow(stacks->vm, continuation, "tail", &chunk);
     for (ChainGuard guard = {0}; more && chain_continues(stacks->vm, &guard, chunk.address);
-         more = oop_follow(stacks->vm, &chunk, "parent", &chunk)) {
+         more = oop_follow(stacks->vm, &chunk, "parent", &chunk))
         chunk_walk(stacks, &chunk, frames);
-        if (read)
-            g_array_append_val(read, chunk);
-    }
 }
 
 // The JDK changes the current thread a little after it enters a continuation, and before it leaves it.
@@ -125,6 +122,6 @@ void mounted_split(Stacks *stacks, CapturedThread *carrier) {
     // The rest is still frozen if the frames on the stack return to the stub that thaws more.
     const CodeBlob *boundary = frames->len ? frame_at(frames, 0)->blob : NULL;
     if ((count == 0 || !boundary || boundary->kind == BLOB_BUFFER) && oop_follow(vm, &object, "cont", &continuation))
-        chunks_walk(stacks, &continuation, mounted->stack.frames, NULL);
+        chunks_walk(stacks, &continuation, mounted->stack.frames);
     mounted->stack.damaged = reader_has_fault(vm->reader);
 }

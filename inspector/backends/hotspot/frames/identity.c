@@ -185,7 +185,6 @@ static void class_wait_set(Vm *vm, ThreadStack *stack, const Klass *klass, Addre
 // The JDKs that have the state being_linked (20, 22 and the first updates of 21) wait for a class on a native mutex.
 // Only JavaThread::_class_to_be_initialized (runtime/javaThread.hpp) then names the class, and it is not exported.
 static void native_class_wait_recognize(Vm *vm, ThreadStack *stack) {
-    enum { MAX_THREAD_BYTES = 8192 };
     const IdentityOffsets *at = vm_part_or_fault(vm, &identity_part);
     if (!at || at->being_linked == ABSENT || !stack->thread || stack->frames->len == 0 || stack->activity)
         return;

@@ -167,8 +167,8 @@ void identity_finish(Stacks *stacks, ThreadStack *stack);
 void chunk_walk(Stacks *stacks, const Oop *object, GArray *frames);
 // If the thread carries a virtual one, adds that to the list with its frames.
 void mounted_split(Stacks *stacks, CapturedThread *carrier);
-// Appends the physical frames of all of a Continuation's chunks, and their Oops to `read`, which may be NULL.
-void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames, GArray *read);
+// Appends the physical frames of all of a Continuation's chunks.
+void chunks_walk(Stacks *stacks, const Oop *continuation, GArray *frames);
 
 // running_monitors.c
 

@@ -8,47 +8,49 @@ typedef struct {
     guint thread; // an index into Stacks.threads
 } Evidence;
 
-static void evidence_add(Stacks *stacks, const GArray *objects, const GArray *frames, GArray *evidence) {
-    guint thread = stacks->threads->len - 1;
-    ARRAY_FOREACH (const Oop, object, objects) {
-        size_t size = object->klass->fixed_bytes;
-        const void *bytes = stacks_own(stacks, read_array(stacks->vm->reader, object->address, size, 1));
-        g_array_append_vals(evidence, &(Evidence){{object->address, object->address + size}, bytes, thread}, 1);
-    }
-    for (guint i = 0; i < frames->len; i++) {
-        const StackMemory *memory = frame_at(frames, i)->memory;
-        if (i == 0 || memory != frame_at(frames, i - 1)->memory)
-            g_array_append_vals(evidence, &(Evidence){memory->span, memory->bytes, thread}, 1);
-    }
+// Called before any field of the object is decoded, so that its evidence is never newer than what was decoded.
+static bool object_record(Stacks *stacks, const Oop *object, GArray *evidence) {
+    Span span = {object->address, object->address + object->klass->fixed_bytes};
+    void *bytes = evidence ? read_array(stacks->vm->reader, span.start, span.end - span.start, 1) : NULL;
+    if (bytes)
+        g_array_append_vals(evidence, &(Evidence){span, stacks_own(stacks, bytes), stacks->threads->len}, 1);
+    return true;
 }
 
 // Adds the thread if it is alive. With `evidence` the target is running, and this returns false, adding nothing, for a
-// thread that seems to be running too.
+// thread that seems to be running too. Chunks other than the newest change only after that one has.
 static bool unmounted_add(Stacks *stacks, Address address, GArray *evidence) {
     Vm *vm = stacks->vm;
-    Oop objects[2]; // the thread and its continuation
+    guint index = stacks->threads->len;
+    guint evidence_before = evidence ? evidence->len : 0;
+    Oop object;
+    Oop continuation;
+    Oop tail;
     ThreadStack stack = {0};
-    bool alive = oop_read(vm, address, &objects[0]) && oop_follow(vm, &objects[0], "cont", &objects[1]) &&
-                 identity_read_virtual(stacks, &stack, &objects[0], NULL);
-    if (!alive || (evidence && oop_integer(vm, &objects[1], "mounted", 0)))
-        return reader_check(vm->reader, NULL) && !alive;
-
-    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(Oop));
-    g_array_append_vals(read, objects, G_N_ELEMENTS(objects));
-    CapturedThread *thread = captured_add(stacks);
-    stack.frames = thread->stack.frames;
-    thread->stack = stack;
-    chunks_walk(stacks, &objects[1], stack.frames, read);
-    references_resolve(stacks, &thread->stack);
-    guint before = evidence ? evidence->len : 0;
+    bool alive = oop_read(vm, address, &object) && object_record(stacks, &object, evidence) &&
+                 oop_follow(vm, &object, "cont", &continuation) && object_record(stacks, &continuation, evidence) &&
+                 identity_read_virtual(stacks, &stack, &object, NULL);
+    if (alive && !(evidence && oop_integer(vm, &continuation, "mounted", 0))) {
+        if (oop_follow(vm, &continuation, "tail", &tail))
+            object_record(stacks, &tail, evidence);
+        CapturedThread *thread = captured_add(stacks);
+        GArray *frames = stack.frames = thread->stack.frames;
+        thread->stack = stack;
+        chunks_walk(stacks, &continuation, frames);
+        references_resolve(stacks, &thread->stack);
+        for (guint i = 0; evidence && i < frames->len; i++) {
+            const StackMemory *memory = frame_at(frames, i)->memory;
+            if (i == 0 || memory != frame_at(frames, i - 1)->memory)
+                g_array_append_vals(evidence, &(Evidence){memory->span, memory->bytes, index}, 1);
+        }
+        thread->stack.damaged = !reader_check(vm->reader, NULL);
+        if (!evidence || !thread->stack.damaged)
+            return true;
+        g_ptr_array_remove_index(stacks->threads, index);
+    }
     if (evidence)
-        evidence_add(stacks, read, stack.frames, evidence);
-    thread->stack.damaged = !reader_check(vm->reader, NULL);
-    if (!evidence || !thread->stack.damaged)
-        return true;
-    g_array_set_size(evidence, before);
-    g_ptr_array_remove_index(stacks->threads, stacks->threads->len - 1);
-    return false;
+        g_array_set_size(evidence, evidence_before);
+    return reader_check(vm->reader, NULL) && !alive;
 }
 
 static int compare_evidence(const void *a, const void *b) {

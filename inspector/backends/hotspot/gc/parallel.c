@@ -54,14 +54,13 @@ static const PartType numa_part = {.size = sizeof(NumaOffsets), .bindings = numa
 // In every JDK the first member of MutableNUMASpace (gc/parallel/mutableNUMASpace.hpp) is _lgrp_spaces, an array of
 // LGRPSpace pointers. An LGRPSpace begins with _lgrp_id and _space.
 static GArray *numa_spaces_list(Vm *vm, Address eden) {
-    enum { MAX_NODES = 1024 };
     GArray *spaces = g_array_new(FALSE, FALSE, sizeof(Address));
     const NumaOffsets *at = vm_part_or_fault(vm, &numa_part);
     if (!at)
         return spaces;
     Address nodes = read_address(vm->reader, eden + at->space_bytes);
     uint32_t count = read_u32(vm->reader, nodes + at->length);
-    if (count == 0 || count > MAX_NODES)
+    if (count == 0 || count > MAX_NUMA_NODES)
         reader_fault(vm->reader, "eden does not list its NUMA nodes (-XX:+UseNUMA) in the known way");
     for (uint32_t i = 0; i < count && !reader_has_fault(vm->reader); i++) {
         Address node = read_address(vm->reader, read_address(vm->reader, nodes + at->items) + (Address)i * WORD_BYTES);

@@ -71,14 +71,13 @@ static Region region_of_page(Vm *vm, const Zgc *zgc, const ZgcPage *page, uint32
 
 // Since JDK 25 each NUMA node has a ZPartition. ZValueStorage::offset (gc/z/zValue.hpp) sets them 4 KiB apart.
 static uint64_t committed_read(Vm *vm, const Zgc *zgc) {
-    enum { MAX_NODES = 1024 };
     const ZgcOffsets *at = &zgc->at;
     Address allocator = zgc->heap + at->allocator;
     if (at->partitions == ABSENT)
         return read_u64(vm->reader, allocator + (at->physical == ABSENT ? 0 : at->physical) + at->capacity);
     Address first = read_address(vm->reader, allocator + at->partitions + at->partitions_address);
     uint64_t committed = 0;
-    for (uint64_t i = MIN(read_u32(vm->reader, at->partition_count), MAX_NODES); i-- > 0;)
+    for (uint64_t i = MIN(read_u32(vm->reader, at->partition_count), MAX_NUMA_NODES); i-- > 0;)
         committed += read_u64(vm->reader, first + i * PAGE_BYTES + at->capacity);
     return committed;
 }

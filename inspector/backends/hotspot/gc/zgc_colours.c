@@ -48,7 +48,6 @@ static bool is_watermark_of(Vm *vm, Address watermark, Address thread) {
 
 // Finds JavaThread::_stack_watermarks, whose StackWatermarks::_head (runtime/stackWatermarkSet.hpp) is that of ZGC.
 static Address watermark_find(Vm *vm, Address thread) {
-    enum { MAX_THREAD_BYTES = 8192 };
     HolderOffsets *at = (HolderOffsets *)vm_part_or_fault(vm, &holder_part);
     if (!at)
         return 0;

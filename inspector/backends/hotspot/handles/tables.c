@@ -33,7 +33,7 @@ BINDINGS(bindings) = {
     {AT(entry_literal), "?IntptrHashtableEntry::_literal"},
     {AT(monitor_blocks), "?static ObjectSynchronizer::gBlockList"},
     {AT(monitor_block_size), "?ObjectSynchronizer::_BLOCKSIZE"},
-    {AT(monitor_bytes), "sizeof PaddedObjectMonitor|sizeof ObjectMonitor"},
+    {AT(monitor_bytes), "sizeof ObjectMonitor"},
     {AT(monitor_object), "ObjectMonitor::_object"},
     {AT(monitor_owner), "ObjectMonitor::_owner"},
     {AT(monitor_next), "?ObjectMonitor::FreeNext|ObjectMonitor::_next_om"},
@@ -42,6 +42,9 @@ BINDINGS(bindings) = {
 
 static bool offsets_finish(Vm *vm, void *part, GError **error) {
     HandleOffsets *at = part;
+    // Since JDK 9, which also exports the line's size, a block holds PaddedEnd<ObjectMonitor> (memory/padded.hpp).
+    uint64_t cache_line = schema_lookup(hotspot(vm)->schema, "DEFAULT_CACHE_LINE_SIZE");
+    at->monitor_bytes = align_up(at->monitor_bytes, cache_line == ABSENT ? 1 : cache_line);
     if (!jdk_trait(vm, TRAIT_TAGS_FREE_HANDLES))
         at->heap = heap_reserved(vm);
     return reader_check(vm->reader, error);
