@@ -23,7 +23,7 @@ FreezeCost freeze_estimate(Vm *vm, const FreezeOptions *options) {
     freeze_init(&freeze, vm, options, NULL);
     freeze_estimate_pause(&freeze, false);
     uint64_t bytes = spans_bytes(freeze.plan.changing);
-    return (FreezeCost){freeze.stands_still ? 0 : freeze.estimate_ms, bytes, spans_bytes(freeze.plan.constant),
+    return (FreezeCost){freeze.is_suspended ? 0 : freeze.estimate_ms, bytes, spans_bytes(freeze.plan.constant),
                         capturing_memory_bytes(&freeze, false), copy_spills(&freeze)};
 }
 
@@ -93,6 +93,8 @@ static Vm *freeze_once(Vm *vm, const FreezeOptions *options, int64_t paused_befo
 
 Vm *vm_freeze(Vm *vm, const FreezeOptions *options, GError **error) {
     int64_t paused_before_us = vm->target->paused_us;
+    if (!instant_settle(vm, error))
+        return NULL;
     for (int freezes = 1;; freezes++) {
         bool may_repeat = false;
         Vm *frozen = freeze_once(vm, options, paused_before_us, &may_repeat, error);

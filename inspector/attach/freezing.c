@@ -8,7 +8,6 @@
 #include "target/copy/copy.h"
 #include "target/copy/estimate.h"
 #include "target/copy/spans.h"
-#include "target/procfs.h"
 
 enum {
     DEFERRALS = 12,
@@ -70,7 +69,8 @@ static bool direct_buffers_omit(Freeze *freeze, GError **error) {
 bool freeze_init(Freeze *freeze, Vm *vm, const FreezeOptions *options, GError **error) {
     Target *target = vm->target;
     *freeze = (Freeze){vm, *options, .paused_before_us = target->paused_us};
-    freeze->stands_still = !target->running || procfs_is_stopped(target->pid);
+    freeze->is_suspended = !target->running || target_is_suspended(target);
+    freeze->stands_still = freeze->is_suspended || vm->instant.stamp.in_pause;
     return freeze_plan_running(freeze, error) && direct_buffers_omit(freeze, error);
 }
 
@@ -89,14 +89,15 @@ static double pause_left_ms(const Freeze *freeze) {
 }
 
 bool freeze_may_stop_again(const Freeze *freeze) {
-    return freeze->stands_still || freeze->estimate_ms + instant_stop_cost_ms(freeze->vm) <= pause_left_ms(freeze);
+    return freeze->is_suspended || freeze->estimate_ms + instant_stop_cost_ms(freeze->vm) <= pause_left_ms(freeze);
 }
 
 static bool pause_check(const Freeze *freeze, const char *reason, GError **error) {
-    return freeze_may_stop_again(freeze) ||
-           fail(error, ERROR_PAUSE_LIMIT, "copying %s would stop it for about %.0f ms%s, which --max-pause %u forbids",
-                freeze->vm->target->name, freeze->estimate_ms + instant_stop_cost_ms(freeze->vm), reason,
-                freeze->options.max_pause_ms);
+    if (freeze_may_stop_again(freeze))
+        return true;
+    double ms = freeze->vm->instant.wanted_pause_ms = freeze->estimate_ms + instant_stop_cost_ms(freeze->vm);
+    return fail(error, ERROR_PAUSE_LIMIT, "copying %s would stop it for about %.0f ms%s, which --max-pause %u forbids",
+                freeze->vm->target->name, ms, reason, freeze->options.max_pause_ms);
 }
 
 // Pages that are swapped out are read once while the target runs, so that the pause need not wait for them.
@@ -158,7 +159,7 @@ static bool stopped_take(Vm *vm, void *data, GError **error) {
 
 static double stopped_estimate_ms(Vm *vm G_GNUC_UNUSED, void *data) {
     const Freeze *freeze = ((Stopping *)data)->freeze;
-    return freeze->stands_still ? 0 : freeze->estimate_ms;
+    return freeze->estimate_ms;
 }
 
 // Stopping again costs far less than copying again, as long as those stops stay a fraction of the copy's.
@@ -168,6 +169,10 @@ bool freeze_stop(Freeze *freeze, const FreezeStop *stop, GError **error) {
     double at_first_ms = pause_left_ms(freeze);
     double slack_ms = at_first_ms - 2 * (freeze->estimate_ms + stop_ms);
     Stopping stopping = {freeze, stop, DEFERRALS, .unsound_left = stop->is_sound ? UNSOUND_INSTANTS : 0};
+    if (freeze->vm->instant.watch.back_to_back) { // each further stop waits for a collection
+        stopping.deferrals_left = 1;
+        stopping.unsound_left = MIN(stopping.unsound_left, 1);
+    }
     for (;; g_usleep(BREATH_US)) {
         double paused_ms = at_first_ms - pause_left_ms(freeze) + stop_ms;
         if (freeze->stands_still || paused_ms > MIN(MAX(freeze->estimate_ms / 2, LEAST_SPARE_MS), slack_ms))
@@ -175,7 +180,7 @@ bool freeze_stop(Freeze *freeze, const FreezeStop *stop, GError **error) {
         if (freeze->stands_still || paused_ms > slack_ms)
             stopping.unsound_left = 0;
         InstantRead take = {READ_STOPPED, (unsigned)pause_left_ms(freeze), stopped_take, stopped_estimate_ms,
-                            &stopping};
+                            .data = &stopping};
         if (!instant_read(freeze->vm, &take, error))
             return false;
         if (!stopping.deferred)

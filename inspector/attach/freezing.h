@@ -16,10 +16,11 @@ typedef struct {
     int64_t paused_before_us;
     Address buffer_list; // see direct_buffers_find; 0 if direct buffers are copied
     uint64_t most_buffers;
-    bool stands_still; // it is stopped already, or hung in a collection
+    bool is_suspended; // so a stop costs it nothing
+    bool stands_still; // it is suspended, or stuck in a collection
 } Freeze;
 
-// Makes the first plan, while the target runs.
+// Makes the first plan, while the target runs. It goes by the stamp of instant_settle, or of the present attempt.
 bool freeze_init(Freeze *freeze, Vm *vm, const FreezeOptions *options, GError **error);
 void freeze_clear(Freeze *freeze);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Freeze, freeze_clear)

@@ -1,6 +1,8 @@
 #include "base/cgroup_folders.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 // A line is "ID:CONTROLLERS:PATH". Where both versions are mounted, the first has the controller if it names it.
 static char *group_path(const char *membership, const char *controller, bool *version_1) {
@@ -38,8 +40,15 @@ bool cgroup_is_outside(const char *membership) {
     return strstr(membership, ":/..");
 }
 
+// A container may have put anything at such a path, such as a FIFO or an endless device.
 char *cgroup_file_read(const char *folder, const char *name) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    char text[16 * 1024];
+    size_t length = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    for (ssize_t got; file >= 0 && (got = read(file, text + length, sizeof text - length)) > 0;)
+        length += got;
+    if (file >= 0)
+        close(file);
+    return g_strndup(text, length);
 }

@@ -73,6 +73,7 @@ typedef struct {
     unsigned capabilities;              // of Capability: a VM that lacks one is refused by its name
     Needs needs;
     Needs (*needs_of)(const Request *request); // optional: where that depends on the options
+    bool impatient;                            // as in InstantRead
     bool chooses_sort;                         // `run` may set Document.sort where `sort` is NULL
     bool shares_copy;   // under NEEDS_COPY it takes the instant of Inspector.kept, where others take a new one
     bool wraps_command; // its arguments, with the options that it does not know, are another command

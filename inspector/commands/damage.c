@@ -1,11 +1,12 @@
 #include "commands/damage.h"
 
+#include "commands/sickness.h"
 #include "target/files/core.h"
 
 #include <math.h>
 
 static double coverage_of(const Target *target) {
-    return core_facts(target)->coverage * core_sound_share(target);
+    return core_facts(target) ? core_facts(target)->coverage * core_sound_share(target) : 1;
 }
 
 // NULL for a target that is whole, as far as it has been read.
@@ -13,7 +14,7 @@ static char *damage_describe(const Inspector *inspector) {
     const Target *target = inspector->target;
     const CoreFacts *facts = core_facts(target);
     if (!facts)
-        return NULL;
+        return collection_describe(inspector);
     if (core_sound_share(target) < 1)
         return g_strdup_printf("%s is damaged: some of it does not match its checksums", target->name);
     if (facts->coverage < 1)
@@ -22,10 +23,7 @@ static char *damage_describe(const Inspector *inspector) {
                                facts->lost_notes     ? ", without the threads' registers and the names of files"
                                : facts->lost_instant ? ", as read while the process ran"
                                                      : "");
-    return inspector->vm && inspector->vm->instant.stamp.in_pause
-               ? g_strdup_printf("%s was taken in the middle of a collection, so objects may be missing or there twice",
-                                 target->name)
-               : NULL;
+    return collection_describe(inspector);
 }
 
 // If the command has measured its own coverage, that figure is more exact than the file's, and is kept.
@@ -62,7 +60,8 @@ static void salvage_show(Call *call, const char *damage, const GError *failure) 
 bool damage_explains_failure(Call *call, GError **failure) {
     Inspector *inspector = call->inspector;
     const char *complaint = core_take_complaint(inspector->target);
-    if ((*failure)->domain != OOPSCOPE_ERROR || error_is(*failure, ERROR_CANCELLED))
+    if ((*failure)->domain != OOPSCOPE_ERROR || error_is(*failure, ERROR_CANCELLED) ||
+        error_is(*failure, ERROR_PAUSE_LIMIT))
         return false;
     bool unreadable = error_is(*failure, ERROR_TORN) || (!inspector->vm && !error_is(*failure, ERROR_USAGE));
     g_autofree char *damage = damage_describe(inspector);

@@ -1,4 +1,4 @@
-// The warnings that a result needs when its target is a core that was cut off, altered, or taken during a collection.
+// The warnings that a result needs when its target is a core that was cut off or altered, or is in a collection.
 #pragma once
 
 #include "commands/inspector.h"

@@ -1,10 +1,14 @@
 #include "commands/inspector.h"
 
 #include "attach/open.h"
+#include "base/pacing.h"
 #include "commands/damage.h"
+#include "commands/sickness.h"
 #include "commands/subject.h"
 #include "target/copy/image.h"
 #include "target/files/core.h"
+
+#include <math.h>
 
 enum { BASE_MEMORY_BYTES = 16 * 1024 * 1024 }; // the program, the schema and the page cache
 
@@ -98,9 +102,28 @@ static unsigned max_pause_of(const Request *request) {
     return MIN(request_number(request, "max-pause", DEFAULT_MAX_PAUSE_MS), INT32_MAX);
 }
 
+// Twice the estimate, or four times a pause that was too short, rounded up to one digit.
+static void remedy_append(const Inspector *inspector, const Request *request, GError *failure) {
+    enum { LEAST_MS = 100 };
+    if (!inspector || !error_is(failure, ERROR_PAUSE_LIMIT) || request->command->wraps_command)
+        return;
+    double wanted_ms = inspector->vm->instant.wanted_pause_ms;
+    double ms = MAX(2 * MAX(wanted_ms, max_pause_of(request) * (wanted_ms > 0 ? 1.0 : 2.0)), LEAST_MS);
+    double unit = pow(10, floor(log10(ms)));
+    g_autofree char *limit = g_strdup_printf("%.0f", ceil(ms / unit) * unit);
+    g_autofree char *line = request_retyped(request, "max-pause", limit);
+    g_autofree char *plain = failure->message;
+    failure->message = g_strdup_printf("%s; to allow it: %s", plain, line);
+}
+
 bool call_read(Call *call, ReadMode mode, CommandFunction *attempt, GError **error) {
     call->vm = inspector_attach(call->inspector, error);
-    InstantRead read = {mode, max_pause_of(call->request), attempt_run, attempt_estimate_ms, &(Attempt){call, attempt}};
+    InstantRead read = {mode,
+                        max_pause_of(call->request),
+                        attempt_run,
+                        attempt_estimate_ms,
+                        &(Attempt){call, attempt},
+                        .impatient = call->request->command->impatient || mode == READ_ESTIMATE};
     g_autoptr(GError) failure = NULL;
     if (!call->vm || instant_read(call->vm, &read, &failure))
         return call->vm != NULL;
@@ -143,8 +166,16 @@ bool call_read_copy(Call *call, CommandFunction *function, GError **error) {
 
 bool inspector_hold(Inspector *inspector, const Request *request, GError **error) {
     inspector_refresh(inspector);
-    if (inspector->target->running && !instant_get(inspector, request, true, error))
+    g_autoptr(GError) failure = NULL;
+    if (inspector->target->running) {
+        pacing_begin(inspector->target->pid);
+        instant_get(inspector, request, true, &failure);
+    }
+    if (failure) {
+        remedy_append(inspector, request, failure);
+        g_propagate_error(error, g_steal_pointer(&failure));
         return false;
+    }
     if (inspector->copy) {
         inspector->original = inspector->vm;
         inspector->vm = g_steal_pointer(&inspector->copy);
@@ -176,7 +207,8 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
     bool live = call->vm->target->running && !(copies && call->inspector->copy);
     if (live && copies && !cost.counts_copy)
         copy_cost_add(call, &cost);
-    double stopped_ms = live ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
+    double stopped_ms =
+        live && !target_is_suspended(call->vm->target) ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
     bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;
     bool may_stop = stopped_ms <= max_pause_of(call->request);
     document_set_columns(result, columns);
@@ -248,7 +280,14 @@ static void untested_jdk_note(Inspector *inspector, Document *result) {
 Document *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
     g_autoptr(GError) failure = NULL;
+    if (call.inspector) {
+        if (inspector->target->running)
+            pacing_begin(inspector->target->pid);
+        sickness_forget(&call);
+    }
     bool done = call_run(&call, &failure);
+    if (call.inspector && request->command->wraps_command) // each of its results has said it
+        sickness_forget(&call);
     if (missing_archive_state(&call, done, &failure)) {
         if (call.inspector)
             damage_report(&call);
@@ -258,11 +297,14 @@ Document *inspector_run(Inspector *inspector, const Request *request, GError **e
         return inspector_run(inspector, request->otherwise, error);
     } else if (!call.inspector || !damage_explains_failure(&call, &failure)) {
         g_clear_pointer(&call.result, document_free);
+        remedy_append(inspector, request, failure);
         g_propagate_error(error, g_steal_pointer(&failure));
     }
-    if (!call.inspector)
+    if (!inspector || !call.inspector)
         return call.result;
     if (call.result) {
+        int64_t paused_ms = (inspector->target->paused_us - inspector->reported_pause_us + 999) / 1000;
+        sickness_note(&call, MAX(max_pause_of(request) - paused_ms, 0));
         untested_jdk_note(inspector, call.result);
         call.result->target = g_strdup(inspector->typed);
         call.result->pause_ms = (double)(inspector->target->paused_us - inspector->reported_pause_us) / 1000;

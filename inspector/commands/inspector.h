@@ -19,6 +19,7 @@ struct Inspector {
     int64_t copied_at_us;
     Vm *original; // the live VM, once inspector_hold has put the copy in its place
     int64_t reported_pause_us;
+    int64_t throttled_us; // of a CPU quota that we share with the target, as the command began
     bool has_said_untested;
 };
 

@@ -10,6 +10,7 @@ inspector_sources += files(
   'line.c',
   'name_pattern.c',
   'request.c',
+  'sickness.c',
   'subject.c',
   'table.c',
 )

@@ -275,6 +275,42 @@ void request_inherit(Request *request, const Request *outer) {
         request_default(request, inherited[i], request_text(outer, inherited[i]));
 }
 
+// Single quotes mean the same to a shell and to line_split.
+static void word_append(GString *line, const char *word) {
+    bool is_plain = *word && g_regex_match_simple("^[\\w.,:/@%+=-]*$", word, G_REGEX_RAW, 0);
+    g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+    g_string_append_printf(line, " %s", quoted ?: word);
+}
+
+static void arguments_append(GString *line, const Request *request) {
+    for (unsigned i = 0; i < request->argument_count; i++)
+        word_append(line, request->arguments[i]);
+}
+
+char *request_retyped(const Request *request, const char *option, const char *value) {
+    GString *line = g_string_new(request->target ? "oopscope " : "");
+    g_string_append(line, request->command->name);
+    if (request->target)
+        word_append(line, request->target);
+    bool looks_like_option = false;
+    for (unsigned i = 0; i < request->argument_count; i++)
+        looks_like_option |= request->arguments[i][0] == '-' && request->arguments[i][1];
+    if (!looks_like_option)
+        arguments_append(line, request);
+    const Option *options[MAX_OPTIONS + 1];
+    options_list(request->command, options);
+    for (const Option **each = options; *each; each++) {
+        const char *text = g_str_equal((*each)->name, option) ? value : request_text(request, (*each)->name);
+        if (text)
+            g_string_append_printf(line, " --%s", (*each)->name);
+        if (text && (*each)->kind != OPTION_FLAG)
+            word_append(line, text);
+    }
+    if (looks_like_option)
+        arguments_append(g_string_append(line, " --"), request);
+    return g_string_free(line, FALSE);
+}
+
 void request_free(Request *request) {
     g_clear_pointer(&request->otherwise, request_free);
     g_free(request->target);

@@ -47,6 +47,10 @@ void request_default(Request *request, const char *option, const char *value);
 // Takes --format, --max-pause and --scratch from the request within which it runs, unless it has its own.
 void request_inherit(Request *request, const Request *outer);
 
+// The command line that gives this request with the option set so, for a remedy. It starts with "oopscope" if the
+// request has a TARGET. The caller frees it.
+char *request_retyped(const Request *request, const char *option, const char *value);
+
 // How many arguments the command takes after TARGET.
 Bounds command_argument_bounds(const Command *command);
 

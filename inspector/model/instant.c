@@ -1,21 +1,21 @@
 #include "model/instant.h"
 
+#include "base/cgroup_cpu.h"
+#include "base/pacing.h"
 #include "model/klass.h"
 #include "model/proof.h"
 #include "target/procfs.h"
-
-#include <stdlib.h>
 
 enum {
     RUNNING_ATTEMPTS = 8,
     STOPPED_ATTEMPTS = 3,
     BRIEF_STOPS = 2,
-    POLL_US = 100,
-    // A VM that is short of heap runs full collections back to back, so wait long for a gap between two.
-    PATIENCE_US = 60 * G_USEC_PER_SEC,
+    NAP_US = 100,
     // How long attempts go on before the target is stopped to get one through; ten times as long if a stop cannot help.
     PERSISTENCE_US = 200 * 1000,
 };
+
+#define INTERRUPTED "collections keep interrupting the read"
 
 typedef enum { ATTEMPT_DONE, ATTEMPT_FAILED, ATTEMPT_TORN } Attempt;
 
@@ -28,40 +28,10 @@ void instant_refuse(Vm *vm, const char *format, ...) {
     reader_fault(vm->reader, "%s", vm->instant.refusal->message);
 }
 
-static bool stamp_read(Vm *vm, GcStamp *stamp, GError **error) {
-    return vm->backend->read_stamp(vm, stamp) ||
-           (target_check_alive(vm->target, error) &&
-            fail(error, ERROR_FAILED, "the heap of %s cannot be read", vm->target->name));
-}
-
-static bool await_end_of_pause(Vm *vm, GcStamp *stamp, GError **error) {
-    enum { POLLS_BETWEEN_CHECKS = 1000 };
-    Target *target = vm->target;
-    int64_t deadline = g_get_monotonic_time() + PATIENCE_US;
-    for (unsigned polls = 1; stamp_read(vm, stamp, error); polls++) {
-        if (!stamp->in_pause || !target->running)
-            return true;
-        if (!progress_check(vm->progress, error))
-            return false;
-        if (polls % POLLS_BETWEEN_CHECKS == 0) {
-            progress_begin(vm->progress, "waiting for a collection to end", 0);
-            if (!target_check_alive(target, error))
-                return false;
-            if (procfs_is_stopped(target->pid))
-                return fail(error, ERROR_FAILED, "%s is stopped in the middle of a collection; let it continue first",
-                            target->name);
-            if (g_get_monotonic_time() > deadline)
-                return fail(error, ERROR_FAILED, "%s has been collecting garbage for %d s without a break",
-                            target->name, PATIENCE_US / G_USEC_PER_SEC);
-        }
-        g_usleep(POLL_US);
-    }
-    return false;
-}
-
 bool instant_advance(Vm *vm, ProofState earlier) {
     GcStamp now;
-    if (!vm->target->running || !await_end_of_pause(vm, &now, NULL) || !stamps_share_classes(&vm->instant.stamp, &now))
+    if (!vm->target->running || vm->instant.stamp.in_pause || gc_watch_await(vm, 0, &now, NULL) != GC_NONE ||
+        !stamps_share_classes(&vm->instant.stamp, &now))
         return false;
     vm->instant.stamp = now;
     proof_discard(vm, earlier);
@@ -84,6 +54,10 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
         reader_refresh(vm->reader);
         klass_cache_clear(vm->klasses);
     }
+    if (vm->instant.stamp.in_pause) {
+        vm->instant.collection = gc_pause_describe(vm);
+        vm->instant.collection.is_idle = vm->instant.watch.is_hung;
+    }
     g_autoptr(GError) failure = NULL;
     request->read(vm, request->data, &failure);
 
@@ -103,9 +77,10 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
     if (!target_check_alive(vm->target, error))
         return ATTEMPT_FAILED;
     if (!proven) {
-        g_set_error(error, OOPSCOPE_ERROR, ERROR_TORN, "collections keep interrupting the read");
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_TORN, INTERRUPTED);
         return ATTEMPT_TORN;
     }
+    vm->instant.met_collection |= vm->instant.stamp.in_pause;
     if (!failure)
         return ATTEMPT_DONE;
     Attempt outcome = error_is(failure, ERROR_TORN) ? ATTEMPT_TORN : ATTEMPT_FAILED;
@@ -113,48 +88,83 @@ static Attempt attempt_once(Vm *vm, const InstantRead *request, bool fresh, GErr
     return outcome;
 }
 
-static Attempt read_running(Vm *vm, const InstantRead *request, int64_t persistence_us, GError **error) {
-    int64_t deadline = g_get_monotonic_time() + persistence_us;
+// Unless it is the last resort, it leaves two cases to a stop: collections that run back to back, and one that has
+// outlasted our patience but still moves objects.
+static Attempt read_running(Vm *vm, const InstantRead *request, bool is_last_resort, GError **error) {
+    Instant *instant = &vm->instant;
+    int64_t deadline = g_get_monotonic_time() + (is_last_resort ? 10L : 1L) * PERSISTENCE_US;
+    int64_t give_up_us = !is_last_resort ? 0 : request->impatient ? INT64_MAX : deadline;
     for (unsigned attempts = 1;; attempts++) {
-        if (!await_end_of_pause(vm, &vm->instant.stamp, error))
+        GcState state = gc_watch_await(vm, give_up_us, &instant->stamp, error);
+        if (state == GC_UNKNOWN)
             return ATTEMPT_FAILED;
+        bool needs_stop = state == GC_STUCK ? !instant->watch.is_hung : instant->watch.back_to_back;
+        if (state == GC_RUNNING || (needs_stop && !is_last_resort)) {
+            g_set_error(error, OOPSCOPE_ERROR, ERROR_TORN, "collections run back to back");
+            return ATTEMPT_TORN;
+        }
         Attempt outcome = attempt_once(vm, request, true, error);
-        if (outcome != ATTEMPT_TORN || vm->instant.brief_stops >= BRIEF_STOPS ||
+        if (outcome != ATTEMPT_TORN || instant->brief_stops >= BRIEF_STOPS ||
+            (state == GC_STUCK && instant_holds(vm)) ||
             (attempts >= RUNNING_ATTEMPTS && g_get_monotonic_time() > deadline))
             return outcome;
         g_clear_error(error);
-        g_usleep((gulong)POLL_US * MIN(attempts, 20)); // lets a thread finish the object that it was making
+        g_usleep((gulong)NAP_US * MIN(attempts, 20)); // lets a thread finish the object that it was making
     }
 }
 
-// Returns with the target stopped outside any of its own pauses.
-static bool stop_between_pauses(Vm *vm, int64_t paused_limit_us, GError **error) {
-    Target *target = vm->target;
-    while (await_end_of_pause(vm, &vm->instant.stamp, error)) {
-        int64_t left_ms = (paused_limit_us - target->paused_us + 999) / 1000;
-        if (left_ms <= 0)
-            return fail(error, ERROR_FAILED, "%s was collecting garbage each time that it was stopped", target->name);
-        if (!target_stop(target, left_ms, error))
-            return false;
-        if (vm->backend->read_stamp(vm, &vm->instant.stamp) && !vm->instant.stamp.in_pause)
-            return true;
-        target_resume(target);
-    }
-    return false;
-}
-
-static bool overrun_explain(const Vm *vm, GError **error) {
+static bool refusal_to_stop_explain(Vm *vm, double estimate_ms, GError **error) {
+    g_autofree char *reason = g_strdup(error && *error ? (*error)->message : "this command needs one instant");
     g_clear_error(error);
-    return fail(error, ERROR_PAUSE_LIMIT,
-                "the read did not end within --max-pause %u, so %s was resumed; allow a longer pause",
+    vm->instant.wanted_pause_ms = estimate_ms;
+    return fail(error, ERROR_PAUSE_LIMIT, "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids",
+                reason, vm->target->name, estimate_ms, vm->instant.max_pause_ms);
+}
+
+static bool overrun_explain(const Vm *vm, bool suspended, GError **error) {
+    g_clear_error(error);
+    if (suspended)
+        return fail(error, ERROR_TORN, "%s keeps being stopped and continued", vm->target->name);
+    return fail(error, ERROR_PAUSE_LIMIT, "the read did not end within --max-pause %u, so %s was resumed",
                 vm->instant.max_pause_ms, vm->target->name);
 }
 
-static bool refusal_to_stop_explain(const Vm *vm, double estimate_ms, GError **error) {
-    g_autofree char *reason = g_strdup(error && *error ? (*error)->message : "this command needs one instant");
-    g_clear_error(error);
-    return fail(error, ERROR_PAUSE_LIMIT, "%s, and stopping %s would take about %.0f ms, which --max-pause %u forbids",
-                reason, vm->target->name, estimate_ms, vm->instant.max_pause_ms);
+static int64_t pause_left_us(const Vm *vm) {
+    return vm->instant.paused_limit_us - vm->target->paused_us;
+}
+
+// Returns with the target stopped outside any of its own pauses, or within one that is stuck. `stop` tells how.
+static bool stop_between_pauses(Vm *vm, double estimate_ms, Stop *stop, GError **error) {
+    Instant *instant = &vm->instant;
+    Target *target = vm->target;
+    *stop = (Stop){.suspended = target_is_suspended(target)};
+    if (!stop->suspended && estimate_ms <= instant->max_pause_ms)
+        pacing_await_quota();
+    for (unsigned misses = 0;; gc_watch_nap(vm)) {
+        if (!stop->suspended && estimate_ms > instant->max_pause_ms)
+            return refusal_to_stop_explain(vm, estimate_ms, error);
+        GcState state = gc_watch_look(vm, &instant->stamp, error);
+        if (state == GC_UNKNOWN)
+            return false;
+        bool has_gate = instant->watch.back_to_back && state != GC_STUCK && !stop->suspended;
+        stop->gate = has_gate ? instant->watch.pause.gate : (StopGate){0};
+        if (state == GC_RUNNING && !stop->gate.thread)
+            continue;
+        stop->limit_ms = MAX(pause_left_us(vm) + 999, 0) / 1000;
+        if (stop->limit_ms == 0 && !stop->suspended)
+            return fail(error, ERROR_PAUSE_LIMIT, "%s was collecting garbage each time that it was stopped",
+                        target->name);
+        g_autoptr(GError) failure = NULL;
+        if (target_stop(target, stop, &failure)) {
+            if (vm->backend->read_stamp(vm, &instant->stamp) && (!instant->stamp.in_pause || state == GC_STUCK))
+                return true;
+            target_resume(target);
+        } else if (!error_is(failure, ERROR_TORN) || (stop->suspended && ++misses == STOPPED_ATTEMPTS)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        stop->suspended = target_is_suspended(target);
+    }
 }
 
 bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
@@ -162,44 +172,57 @@ bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void 
     Instant *instant = &vm->instant;
     if (!vm->target->running)
         return read(vm, data, error);
-    estimate_ms += instant_stop_cost_ms(vm);
-    if (estimate_ms > instant->max_pause_ms)
-        return refusal_to_stop_explain(vm, estimate_ms, error);
     GcStamp before = instant->stamp;
+    GcStamp now;
+    GcState state = gc_watch_await(vm, 0, &now, error);
+    if (state == GC_UNKNOWN)
+        return false;
+    if (state == GC_RUNNING || now.in_pause != before.in_pause)
+        return fail(error, ERROR_TORN, INTERRUPTED);
+    Stop stop;
     instant->brief_stops++;
-    if (!stop_between_pauses(vm, instant->paused_limit_us, error))
+    if (!stop_between_pauses(vm, estimate_ms + instant_stop_cost_ms(vm), &stop, error))
         return false;
     reader_refresh(vm->reader);
-    bool intact = stamps_share_classes(&before, &instant->stamp) &&
+    bool intact = stamps_share_classes(&before, &instant->stamp) && before.in_pause == instant->stamp.in_pause &&
                   (!proof_state(vm).has_addresses || before.collections == instant->stamp.collections);
-    bool done = intact ? read(vm, data, error) : fail(error, ERROR_TORN, "collections keep interrupting the read");
+    bool done = intact ? read(vm, data, error) : fail(error, ERROR_TORN, INTERRUPTED);
     if (done)
         instant_prove(vm);
-    return target_resume(vm->target) ? done : overrun_explain(vm, error);
+    return target_resume(vm->target) ? done : overrun_explain(vm, stop.suspended, error);
 }
 
-static Attempt read_stopped(Vm *vm, const InstantRead *request, double estimate_ms, GError **error) {
-    Target *target = vm->target;
-    int64_t limit_us = vm->instant.paused_limit_us;
+static Attempt read_stopped(Vm *vm, const InstantRead *request, double estimate_ms, bool is_last, GError **error) {
+    Instant *instant = &vm->instant;
     for (unsigned attempts = 1;; attempts++) {
-        if (!stop_between_pauses(vm, limit_us, error))
+        Stop stop;
+        if (!stop_between_pauses(vm, estimate_ms, &stop, error))
             return ATTEMPT_FAILED;
+        // Where collections run back to back, each further attempt waits for one.
+        bool is_late = attempts > 1 && g_get_monotonic_time() - instant->watch.began_us > 10L * PERSISTENCE_US;
+        bool was_last = instant->is_last = is_last || stop.suspended || instant->stamp.in_pause ||
+                                           (instant->watch.back_to_back && (is_late || attempts == STOPPED_ATTEMPTS));
         Attempt outcome = attempt_once(vm, request, true, error);
-        if (!target_resume(target) && outcome != ATTEMPT_FAILED) {
-            overrun_explain(vm, error);
-            return ATTEMPT_FAILED;
+        instant->is_last = false;
+        if (!target_resume(vm->target) && outcome != ATTEMPT_FAILED) {
+            overrun_explain(vm, stop.suspended, error);
+            if (!stop.suspended || attempts == STOPPED_ATTEMPTS)
+                return ATTEMPT_FAILED;
+        } else if (outcome != ATTEMPT_TORN || was_last) {
+            return outcome == ATTEMPT_DONE ? outcome : ATTEMPT_FAILED;
+        } else if (attempts == STOPPED_ATTEMPTS || (double)pause_left_us(vm) <= estimate_ms * 1000) {
+            return ATTEMPT_TORN;
         }
-        bool affordable = (double)(limit_us - target->paused_us) > estimate_ms * 1000;
-        if (outcome != ATTEMPT_TORN || attempts == STOPPED_ATTEMPTS || !affordable)
-            return outcome;
         g_clear_error(error);
-        g_usleep(20UL * POLL_US);
+        g_usleep(20UL * NAP_US);
     }
 }
 
+// Each thread takes a turn on a processor to stop, and the tracer takes as long again.
 double instant_stop_cost_ms(Vm *vm) {
-    g_autofree char *threads = procfs_status(vm->target->pid, "Threads");
-    return 1 + 0.02 * (threads ? strtod(threads, NULL) : 0);
+    pid_t pid = vm->target->pid;
+    double ms = 1 + 0.02 * procfs_thread_count(pid);
+    return MAX(cpu_quota_stretch_ms(cpu_quota_own(), ms, 1), cpu_quota_stretch_ms(cpu_quota_of(pid), ms, 1));
 }
 
 static double pause_estimate(Vm *vm, const InstantRead *request) {
@@ -210,23 +233,36 @@ static double pause_estimate(Vm *vm, const InstantRead *request) {
 }
 
 static Attempt read_live(Vm *vm, const InstantRead *request, GError **error) {
-    Attempt outcome = ATTEMPT_TORN;
-    if (request->mode != READ_STOPPED && (outcome = read_running(vm, request, PERSISTENCE_US, error)) != ATTEMPT_TORN)
+    if (request->mode == READ_STOPPED)
+        return read_stopped(vm, request, pause_estimate(vm, request), false, error);
+    Attempt outcome = read_running(vm, request, false, error);
+    if (outcome != ATTEMPT_TORN)
         return outcome;
     g_clear_error(error);
 
     double estimate = pause_estimate(vm, request);
-    bool may_stop = estimate <= request->max_pause_ms;
-    if (may_stop &&
-        ((outcome = read_stopped(vm, request, estimate, error)) != ATTEMPT_TORN || request->mode == READ_STOPPED))
+    bool may_stop = estimate <= request->max_pause_ms || target_is_suspended(vm->target);
+    int64_t paused_us = vm->target->paused_us;
+    if (may_stop && (outcome = read_stopped(vm, request, estimate, false, error)) != ATTEMPT_TORN)
         return outcome;
     // A stop cannot help while a starved thread is in the middle of an allocation, but waiting can.
     g_clear_error(error);
-    if (request->mode != READ_STOPPED &&
-        ((outcome = read_running(vm, request, 10L * PERSISTENCE_US, error)) != ATTEMPT_TORN || may_stop))
+    outcome = read_running(vm, request, true, error);
+    if (outcome != ATTEMPT_TORN || (may_stop && instant_holds(vm)))
         return outcome;
-    refusal_to_stop_explain(vm, estimate, error);
-    return ATTEMPT_FAILED;
+    if (!may_stop || (double)pause_left_us(vm) <= estimate * 1000) {
+        refusal_to_stop_explain(vm, estimate + (double)(vm->target->paused_us - paused_us) / 1000, error);
+        return ATTEMPT_FAILED;
+    }
+    g_clear_error(error);
+    return read_stopped(vm, request, estimate, true, error);
+}
+
+bool instant_settle(Vm *vm, GError **error) {
+    gc_watch_begin(vm, false);
+    GcState state = gc_watch_await(vm, 0, &vm->instant.stamp, error);
+    vm->instant.stamp.in_pause = state == GC_STUCK;
+    return state != GC_UNKNOWN;
 }
 
 bool instant_read(Vm *vm, const InstantRead *request, GError **error) {
@@ -234,11 +270,13 @@ bool instant_read(Vm *vm, const InstantRead *request, GError **error) {
     vm->instant.max_pause_ms = request->max_pause_ms;
     vm->instant.paused_limit_us = vm->target->paused_us + request->max_pause_ms * 1000LL;
     vm->instant.brief_stops = 0;
+    vm->instant.wanted_pause_ms = 0;
+    gc_watch_begin(vm, request->impatient);
     if (vm->target->running)
         target_check_alive(vm->target, NULL);
     if (vm->target->running)
         read_live(vm, request, &failure);
-    else if (stamp_read(vm, &vm->instant.stamp, &failure))
+    else if (gc_watch_look(vm, &vm->instant.stamp, &failure) != GC_UNKNOWN)
         attempt_once(vm, request, vm->target->exited, &failure);
     vm->progress->activity = NULL;
     if (!failure)

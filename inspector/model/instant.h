@@ -1,26 +1,9 @@
 // Reading a running VM as if at one instant: read, prove that no collection interfered, and otherwise read again.
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "model/gc_watch.h"
 
 typedef struct Proof Proof;
-typedef struct Vm Vm;
-
-// Equal stamps, both outside a pause, prove that no pause moved objects or unloaded classes between them.
-typedef struct {
-    uint32_t collections, full_collections;
-    uint64_t cycle_pauses;    // changes with each pause of a concurrent cycle
-    bool counts_cycle_pauses; // false where the VM does not show them
-    bool in_pause;
-    bool held_in_collection; // a debugger holds a collection half done, so an object may be there twice
-} GcStamp;
-
-// True if only young collections lie between them.
-static inline bool stamps_share_classes(const GcStamp *a, const GcStamp *b) {
-    return a->full_collections == b->full_collections && a->cycle_pauses == b->cycle_pauses;
-}
 
 // The state of the attempt in progress.
 typedef struct {
@@ -29,9 +12,19 @@ typedef struct {
     // Set when the attempt meets something that oopscope cannot read in this VM. It fails the attempt even if a decoder
     // goes on, so that nothing is silently left out.
     GError *refusal;
-    // For instant_stop_briefly; they last for all the attempts of a read.
+    // The target is stopped, and no later attempt would find it any different. So a decoder keeps what it can of what
+    // makes no sense, as it does in a core.
+    bool is_last;
+
+    // These last for all the attempts of a read.
     unsigned max_pause_ms, brief_stops;
     int64_t paused_limit_us;
+
+    // These outlast it.
+    GcWatch watch;
+    bool met_collection;    // a read has ended in the middle of one; it stays set until a caller clears it
+    GcPause collection;     // that one
+    double wanted_pause_ms; // with ERROR_PAUSE_LIMIT: the estimate, or 0 if a pause has proven it wrong
 } Instant;
 
 typedef enum {
@@ -49,9 +42,12 @@ typedef struct {
     // How long `read` would keep the target stopped, in milliseconds. It is called while the target runs.
     double (*estimate_ms)(Vm *vm, void *data);
     void *data;
+    // Most of its answer does not depend on where objects lie, so a long collection is not worth waiting for.
+    bool impatient;
 } InstantRead;
 
 // Returns the outcome of a call of `read` that is proven consistent. On a target that is not running it is one call.
+// If a collection does not end (see GC_STUCK), `read` is called in the middle of it, with a stamp that says in_pause.
 bool instant_read(Vm *vm, const InstantRead *request, GError **error);
 
 // For an attempt of which only a part needs every thread to be stopped: calls `read` with the target stopped and the
@@ -59,6 +55,9 @@ bool instant_read(Vm *vm, const InstantRead *request, GError **error);
 // stop.
 bool instant_stop_briefly(Vm *vm, double estimate_ms, bool (*read)(Vm *vm, void *data, GError **error), void *data,
                           GError **error);
+
+// Waits as instant_read does before it reads, and leaves a stamp that says in_pause only if a collection is stuck.
+bool instant_settle(Vm *vm, GError **error);
 
 // Fails the attempt with ERROR_UNSUPPORTED, and leaves a fault on the reader so that decoders stop.
 void instant_refuse(Vm *vm, const char *format, ...) G_GNUC_PRINTF(2, 3);

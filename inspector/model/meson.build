@@ -1,6 +1,7 @@
 inspector_sources += files(
   'basic_type.c',
   'fields.c',
+  'gc_watch.c',
   'heap_layout.c',
   'instant.c',
   'klass.c',

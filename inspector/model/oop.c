@@ -3,7 +3,6 @@
 #include "model/heap_layout.h"
 #include "model/relocator.h"
 #include "model/value.h"
-#include "target/files/core.h"
 
 uint64_t oop_size(const ObjectFormat *format, const Klass *klass, uint32_t count) {
     uint64_t fixed = klass->fixed_bytes;
@@ -43,7 +42,7 @@ bool oop_probe(Vm *vm, Address address, Oop *oop) {
 
 bool oop_is_lost(Vm *vm, Address address) {
     // A core from the middle of a compaction has references to where objects are yet to go.
-    bool half_moved = vm->instant.stamp.in_pause && core_facts(vm->target);
+    bool half_moved = vm->instant.stamp.in_pause;
     if (!(vm->target->truncated || half_moved) || !span_contains(heap_reserved(vm), address))
         return false;
     Oop oop;

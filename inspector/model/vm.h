@@ -33,6 +33,8 @@ typedef struct {
     void (*close)(Vm *vm);
     // Reads past every cache; any thread may call it. False if the target cannot be read.
     bool (*read_stamp)(Vm *vm, GcStamp *stamp);
+    // Optional: fills in what the VM tells of the pause that it is in. It reads past every cache.
+    void (*describe_pause)(Vm *vm, GcPause *pause);
     // Optional: where the object that a reference stands for lies, while the stamp says held_in_collection.
     Address (*locate)(Vm *vm, Address reference);
     // With HAS_DEBUGGER: the object that `follow` gave this id, or 0 once it has died.

@@ -9,5 +9,8 @@ inspector_sources += files(
   'refusal.c',
   'segment.c',
   'stopper.c',
+  'suspension.c',
   'target.c',
+  'tracer.c',
+  'tracer_gate.c',
 )

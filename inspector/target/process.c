@@ -3,6 +3,7 @@
 #include "target/procfs.h"
 #include "target/refusal.h"
 #include "target/stopper.h"
+#include "target/suspension.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +15,9 @@ typedef struct {
     Target target;
     // /proc/PID/statm, held open: it stays with this very process when its pid is used again.
     int memory_figures;
+    int memory; // /proc/PID/mem, or -1 where process_vm_readv works
     Stopper *stopper;
+    Suspension suspension; // of a stop without a stopper
 } Process;
 
 enum { BATCH = 256 };
@@ -39,7 +42,30 @@ static void transfer_add(Transfer *transfer, const Slice *slice, void *dropped) 
     transfer->local[transfer->local_count++] = (struct iovec){slice->into, slice->size};
 }
 
+// Returns the number of bytes before the first that cannot be read. Each remote vector is a whole number of local ones.
+static ssize_t transfer_through_file(const Transfer *transfer, int memory) {
+    const struct iovec *local = transfer->local;
+    ssize_t total = 0;
+    for (const struct iovec *remote = transfer->remote; remote < transfer->remote + transfer->remote_count; remote++) {
+        size_t bytes = 0;
+        do {
+            // One call reads a little under 2 GiB at most.
+            for (size_t done = 0; done < local->iov_len;) {
+                Address from = (Address)remote->iov_base + bytes + done;
+                ssize_t got = pread(memory, (char *)local->iov_base + done, local->iov_len - done, (off_t)from);
+                if (got <= 0)
+                    return total;
+                done += got;
+                total += got;
+            }
+            bytes += local++->iov_len;
+        } while (bytes < remote->iov_len);
+    }
+    return total;
+}
+
 static size_t process_read(Target *target, const Slice *slices, size_t count) {
+    int memory = ((Process *)target)->memory;
     Transfer transfer;
     uint8_t dropped[PAGE_BYTES];
     size_t total = 0;
@@ -47,8 +73,9 @@ static size_t process_read(Target *target, const Slice *slices, size_t count) {
         transfer.local_count = transfer.remote_count = 0;
         for (size_t i = first; i < MIN(count, first + BATCH); i++)
             transfer_add(&transfer, &slices[i], dropped);
-        ssize_t got = process_vm_readv(target->pid, transfer.local, transfer.local_count, transfer.remote,
-                                       transfer.remote_count, 0);
+        ssize_t got = memory >= 0 ? transfer_through_file(&transfer, memory)
+                                  : process_vm_readv(target->pid, transfer.local, transfer.local_count, transfer.remote,
+                                                     transfer.remote_count, 0);
         size_t left = MAX(got, 0);
         for (const struct iovec *part = transfer.local; part < transfer.local + transfer.local_count; part++) {
             total += part->iov_base == dropped ? 0 : MIN(left, part->iov_len);
@@ -87,22 +114,30 @@ static int process_open_mapped_file(Target *target, const Mapping *mapping, GErr
     return file;
 }
 
-static bool process_stop(Target *target, unsigned limit_ms, GError **error) {
+static bool process_is_suspended(Target *target) {
+    return suspension_exists(target->pid);
+}
+
+static bool process_stop(Target *target, const Stop *stop, GError **error) {
     Process *process = (Process *)target;
     if (!process_check_alive(target, error))
         return false;
     g_autoptr(GError) failure = NULL;
-    process->stopper =
-        stopper_start(target->pid, limit_ms, target->threads, &target->stopped_since, target->progress, &failure);
-    // The first thread of a process that is killed meanwhile reports neither a stop nor, while we trace the rest, an
-    // exit.
-    if (failure && process_check_alive(target, error))
+    if (stop->suspended)
+        suspension_begin(target, &process->suspension, &failure);
+    else
+        process->stopper = stopper_start(target, stop, &failure);
+    if (!failure)
+        return true;
+    if (process_check_alive(target, error))
         g_propagate_error(error, g_steal_pointer(&failure));
-    return process->stopper != NULL;
+    return false;
 }
 
 static bool process_resume(Target *target) {
-    return stopper_finish(g_steal_pointer(&((Process *)target)->stopper));
+    Process *process = (Process *)target;
+    return process->stopper ? stopper_finish(g_steal_pointer(&process->stopper))
+                            : suspension_has_lasted(&process->suspension);
 }
 
 static void process_close(Target *target) {
@@ -110,6 +145,8 @@ static void process_close(Target *target) {
     if (process->stopper)
         process_resume(target);
     close(process->memory_figures);
+    if (process->memory >= 0)
+        close(process->memory);
 }
 
 static const TargetOps process_ops = {
@@ -117,10 +154,27 @@ static const TargetOps process_ops = {
     .load_mappings = process_load_mappings,
     .open_mapped_file = process_open_mapped_file,
     .check_alive = process_check_alive,
+    .is_suspended = process_is_suspended,
     .stop = process_stop,
     .resume = process_resume,
     .close = process_close,
 };
+
+// The kernel checks our rights before it looks at the address.
+static bool may_call_process_vm_readv(pid_t pid) {
+    char byte;
+    return process_vm_readv(pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) == 1 ||
+           (errno != EPERM && errno != EACCES && errno != ENOSYS);
+}
+
+// Opening the file takes the same rights as the system call, but a seccomp filter cannot tell it from any other file.
+static bool reading_prepare(Process *process) {
+    if (process->memory >= 0 || may_call_process_vm_readv(process->target.pid))
+        return true;
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", process->target.pid);
+    process->memory = open(path, O_RDONLY | O_CLOEXEC);
+    return process->memory >= 0;
+}
 
 Target *process_open(pid_t pid, GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/%d/statm", pid);
@@ -131,8 +185,10 @@ Target *process_open(pid_t pid, GError **error) {
     g_autoptr(Target) target = &process->target;
     target_init(target, &process_ops, g_strdup_printf("process %d", pid));
     process->memory_figures = memory_figures;
+    process->memory = -1;
     target->pid = pid;
     target->running = true;
+    reading_prepare(process);
     g_autoptr(GError) failure = NULL;
     if (target_mappings(target, false, &failure) || error_is(failure, ERROR_DENIED))
         return g_steal_pointer(&target);
@@ -140,11 +196,6 @@ Target *process_open(pid_t pid, GError **error) {
     return NULL;
 }
 
-// The kernel checks our rights before it looks at the address.
 bool process_check_readable(Target *target, GError **error) {
-    char byte;
-    errno = 0;
-    if (target_read(target, 0, &byte, 1) || (errno != EPERM && errno != ENOSYS))
-        return true;
-    return refusal_explain(target->pid, error);
+    return target->ops != &process_ops || reading_prepare((Process *)target) || refusal_explain(target->pid, error);
 }

@@ -1,4 +1,4 @@
-// A live process, read with process_vm_readv.
+// A live process, read with process_vm_readv, or through /proc/PID/mem where a sandbox forbids that.
 #pragma once
 
 #include "target/target.h"

@@ -25,6 +25,68 @@ char *procfs_status(pid_t pid, const char *key) {
     return g_strndup(line, strcspn(line, "\n"));
 }
 
+unsigned procfs_thread_count(pid_t pid) {
+    g_autofree char *count = procfs_status(pid, "Threads");
+    return count ? strtoul(count, NULL, 10) : 0;
+}
+
+static GArray *ids_list(const char *path, pid_t except) {
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pid_t id = (pid_t)strtol(name, NULL, 10);
+        if (id > 0 && id != except)
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+GArray *procfs_thread_ids(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    return ids_list(path, 0);
+}
+
+static char *thread_file_read(pid_t pid, pid_t id, const char *name) {
+    g_autofree char *path = g_strdup_printf("task/%d/%s", id, name);
+    return procfs_read(pid, path, NULL) ?: g_strdup("");
+}
+
+// The file is "ID (NAME) STATE ...", and the name may hold anything.
+ThreadStatus procfs_thread_status(pid_t pid, pid_t id) {
+    ThreadStatus status = {0};
+    g_autofree char *stat = thread_file_read(pid, id, "stat");
+    const char *name = strchr(stat, '(');
+    const char *end = name ? g_strrstr(name, ") ") : NULL;
+    if (end) {
+        g_strlcpy(status.name, name + 1, MIN(sizeof status.name, (size_t)(end - name)));
+        status.state = end[2];
+    }
+    return status;
+}
+
+// The file "syscall" is "NUMBER ARGUMENT... SP PC", "-1 SP PC", or "running" for as long as a thread is awake.
+BlockedThread procfs_blocked_thread(pid_t pid, pid_t id) {
+    enum { TRIES = 10, NAP_US = 100 };
+    BlockedThread thread = {id, .system_call = -1};
+    g_strlcpy(thread.name, procfs_thread_status(pid, id).name, sizeof thread.name);
+    g_autofree char *function = thread_file_read(pid, id, "wchan");
+    if (!g_str_equal(function, "0"))
+        g_strlcpy(thread.function, function, sizeof thread.function);
+    for (int tries = 0; tries < TRIES; tries++, g_usleep(NAP_US)) {
+        g_autofree char *line = thread_file_read(pid, id, "syscall");
+        g_auto(GStrv) words = g_strsplit(line, " ", 0);
+        guint count = g_strv_length(words);
+        if (count >= 3) {
+            thread.system_call = strtol(words[0], NULL, 10);
+            thread.sp = strtoull(words[count - 2], NULL, 16);
+            thread.pc = strtoull(words[count - 1], NULL, 16);
+        }
+        if (count != 1)
+            break;
+    }
+    return thread;
+}
+
 Tracer procfs_tracer(pid_t pid) {
     g_autofree char *number = procfs_status(pid, "TracerPid");
     pid_t tracer = number ? (pid_t)strtol(number, NULL, 10) : 0;
@@ -84,12 +146,5 @@ bool procfs_mappings(pid_t pid, GArray *mappings, GStringChunk *paths) {
 }
 
 GArray *procfs_pids(void) {
-    GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    for (const char *name; proc && (name = g_dir_read_name(proc));) {
-        pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid > 0 && pid != getpid())
-            g_array_append_val(pids, pid);
-    }
-    return pids;
+    return ids_list("/proc", getpid());
 }

@@ -9,6 +9,20 @@ char *procfs_read(pid_t pid, const char *name, size_t *length);
 // The value on the line "KEY:\t..." of /proc/PID/status, or NULL. The caller frees it.
 char *procfs_status(pid_t pid, const char *key);
 
+// 0 once the process is gone.
+unsigned procfs_thread_count(pid_t pid);
+
+// The pid_t of each thread of the process.
+GArray *procfs_thread_ids(pid_t pid);
+
+typedef struct {
+    char state; // 'R', 'S', 'D'...; 0 once it is gone
+    char name[16];
+} ThreadStatus;
+
+ThreadStatus procfs_thread_status(pid_t pid, pid_t id);
+BlockedThread procfs_blocked_thread(pid_t pid, pid_t id);
+
 // The name that oopscope gives the child process with which it stops a target.
 #define TRACER_NAME "oopscope-tracer"
 

@@ -68,7 +68,8 @@ static int segment_open_mapped_file(Target *target, const Mapping *mapping, GErr
 }
 
 // The runtime ends the pause when the connection closes, and closes it itself at the limit.
-static bool segment_stop(Target *target, unsigned limit_ms, GError **error) {
+static bool segment_stop(Target *target, const Stop *stop, GError **error) {
+    unsigned limit_ms = stop->limit_ms;
     Segment *segment = (Segment *)target;
     g_autoptr(OopvmSocket) pause = oopvm_socket_connect(target->pid, segment->header, error);
     target->stopped_since = pause ? g_get_monotonic_time() : 0;

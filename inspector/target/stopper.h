@@ -5,11 +5,10 @@
 
 typedef struct Stopper Stopper;
 
-// Returns once all threads have stopped, with a NativeThread for each in `threads`. `since` is set as the first is
-// halted. The calling thread must stay alive until stopper_finish. While another oopscope holds the process it waits,
-// unless `progress`, which may be NULL, is cancelled.
-Stopper *stopper_start(pid_t pid, unsigned limit_ms, GArray *threads, int64_t *since, Progress *progress,
-                       GError **error);
+// Returns once all threads stand, with `threads` and `blocked` of the target filled. Its `stopped_since` is set as the
+// first is halted. The calling thread must stay alive until stopper_finish. While another oopscope holds the process it
+// waits, unless the target's progress is cancelled.
+Stopper *stopper_start(Target *target, const Stop *stop, GError **error);
 
-// Resumes the process and frees the stopper. False if the limit had already resumed it.
+// Resumes the process and frees the stopper. False if the process, or a part of it, has run meanwhile.
 bool stopper_finish(Stopper *stopper);

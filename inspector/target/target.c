@@ -1,5 +1,7 @@
 #include "target/target.h"
 
+#include "base/pacing.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@ void target_init(Target *target, const TargetOps *ops, char *name) {
     target->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
     target->paths = g_string_chunk_new(PAGE_BYTES);
     target->threads = g_array_new(FALSE, FALSE, sizeof(NativeThread));
+    target->blocked = g_array_new(FALSE, FALSE, sizeof(BlockedThread));
 }
 
 void target_close(Target *target) {
@@ -20,6 +23,7 @@ void target_close(Target *target) {
     g_array_unref(target->mappings);
     g_string_chunk_free(target->paths);
     g_array_unref(target->threads);
+    g_array_unref(target->blocked);
     g_free(target);
 }
 
@@ -68,23 +72,33 @@ bool target_check_alive(Target *target, GError **error) {
     return !target->ops->check_alive || target->ops->check_alive(target, error);
 }
 
-bool target_stop(Target *target, unsigned limit_ms, GError **error) {
+bool target_is_suspended(Target *target) {
+    return target->running && target->ops->is_suspended && target->ops->is_suspended(target);
+}
+
+static void pause_end(Target *target) {
+    if (target->stopped_since)
+        target->paused_us += g_get_monotonic_time() - target->stopped_since;
+    pacing_suspend(false);
+}
+
+bool target_stop(Target *target, const Stop *stop, GError **error) {
     if (!target->ops->stop)
         return fail(error, ERROR_UNSUPPORTED, "%s cannot be stopped", target->name);
     target->stopped_since = 0;
-    if (target->ops->stop(target, limit_ms, error)) {
-        target->running = false;
-        target->held = true;
-        return true;
+    pacing_suspend(true);
+    if (!target->ops->stop(target, stop, error)) {
+        pause_end(target);
+        return false;
     }
-    if (target->stopped_since)
-        target->paused_us += g_get_monotonic_time() - target->stopped_since;
-    return false;
+    target->running = false;
+    target->held = true;
+    return true;
 }
 
 bool target_resume(Target *target) {
     bool held = target->ops->resume(target);
-    target->paused_us += g_get_monotonic_time() - target->stopped_since;
+    pause_end(target);
     target->running = !target->exited;
     target->held = false;
     g_array_set_size(target->threads, 0);

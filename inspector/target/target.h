@@ -27,8 +27,35 @@ typedef struct {
 typedef struct {
     pid_t id;            // in our pid namespace
     bool available;      // false for a thread that was exiting
+    bool blocked;        // it has a BlockedThread, and no registers but pc and sp
     Registers registers; // the vector ones may be 0 in a system call
 } NativeThread;
+
+// A thread that could not be stopped because it sleeps in the kernel (state D). It cannot return to its own code for as
+// long as the stop lasts.
+typedef struct {
+    pid_t id;
+    char name[16];
+    long system_call;  // -1 outside one, as in a page fault
+    char function[48]; // in which the kernel has it sleep; "" if the kernel does not tell
+    Address pc, sp;    // 0 if they are not known
+} BlockedThread;
+
+// The thread that runs a VM's collections, and a byte that is not 0 while it does.
+typedef struct {
+    pid_t thread; // in our pid namespace; 0 for no gate
+    Address busy;
+} StopGate;
+
+typedef struct {
+    unsigned limit_ms; // after which the target resumes by itself
+    // Optional: stops the target as soon as the gate is not busy, however briefly. If that takes more than a moment the
+    // stop fails with ERROR_TORN, and may be repeated.
+    StopGate gate;
+    // As target_is_suspended has said. Then nothing holds the target, no limit applies and no pause is counted. The
+    // stop fails with ERROR_TORN if the target has been continued.
+    bool suspended;
+} Stop;
 
 // Reads and views may come from several threads at once; the rest from one at a time.
 typedef struct {
@@ -42,9 +69,10 @@ typedef struct {
     int (*open_mapped_file)(Target *target, const Mapping *mapping, GError **error);
     // Optional: false, with ERROR_GONE, once the bytes can no longer be read.
     bool (*check_alive)(Target *target, GError **error);
-    // Only for a target that runs. `stop` fills target->threads; the target resumes by itself after limit_ms.
-    // `resume` returns false if it already had.
-    bool (*stop)(Target *target, unsigned limit_ms, GError **error);
+    // Optional: see target_is_suspended.
+    bool (*is_suspended)(Target *target);
+    // Only for a target that runs. `stop` fills target->threads. `resume` returns false if the target has run since.
+    bool (*stop)(Target *target, const Stop *stop, GError **error);
     bool (*resume)(Target *target);
     void (*close)(Target *target);
 } TargetOps;
@@ -63,6 +91,7 @@ struct Target {
     GArray *mappings;    // of Mapping; see target_mappings
     GStringChunk *paths;
     GArray *threads;       // of NativeThread; only while the target is not running
+    GArray *blocked;       // of BlockedThread, from the last stop
     int64_t stopped_since; // monotonic microseconds; `stop` sets it as it halts the first thread
     Progress *progress;    // optional, and not owned: cancels the wait for another oopscope's stop
     int64_t paused_us;     // the sum of all stops so far
@@ -86,7 +115,10 @@ int target_open_mapped_file(Target *target, const Mapping *mapping, GError **err
 
 bool target_check_alive(Target *target, GError **error);
 
-// Stops every thread of a running target for at most limit_ms. Resume it from the same thread.
-bool target_stop(Target *target, unsigned limit_ms, GError **error);
-// False if the limit had passed, so that the target ran during the read.
+// True while a signal or a cgroup's freezer keeps a process from running, so that a stop would cost it nothing.
+bool target_is_suspended(Target *target);
+
+// Stops every thread of a running target. Resume it from the same thread.
+bool target_stop(Target *target, const Stop *stop, GError **error);
+// False if the target ran during the read, because the limit had passed or its suspension ended.
 bool target_resume(Target *target);

@@ -97,11 +97,23 @@ def test_a_refusal_names_the_user_or_the_capability(any_jdk, public_oopscope):
             "histo", jvm, preexec_fn=lambda: LIBC.prctl(drop_bounding_capability, cap_sys_ptrace, 0, 0, 0))
 
 
+DENY_MEMORY = """
+#include <errno.h>
+#include <string.h>
+int openat(int, const char *, int, int);
+long process_vm_readv(void) { errno = EPERM; return -1; }
+int open(const char *path, int flags, int mode) {
+    const char *name = strrchr(path, '/');
+    return name && strcmp(name, "/mem") == 0 ? (errno = EACCES, -1) : openat(-100, path, flags, mode);
+}
+int open64(const char *, int, int) __attribute__((alias("open")));
+"""
+
+
 @pytest.mark.parametrize("collector", ["Serial", "G1"])
 def test_heap_falls_back_on_the_counters(jdk, collector, tmp_path):
     """As under Yama, the process's files are open to us and its memory is not."""
-    compile_c("#include <errno.h>\nlong process_vm_readv(void) { errno = EPERM; return -1; }", tmp_path / "deny.so",
-              "-shared", "-fPIC")
+    compile_c(DENY_MEMORY, tmp_path / "deny.so", "-shared", "-fPIC")
     denied = {**os.environ, "LD_PRELOAD": str(tmp_path / "deny.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     with java(jdk, "Shop", 10_000, flags=[f"-XX:+Use{collector}GC"]) as jvm:
         exact = oopscope.result("heap", jvm)

@@ -164,7 +164,7 @@ def test_cores_of_oopvm(folder, limit):
 def test_a_core_from_the_middle_of_a_collection_says_so(any_jdk, folder):
     def stopped_in_collection():
         process.popen.send_signal(signal.SIGSTOP)
-        if "in the middle of a collection" in oopscope.run("regions", process).stderr:
+        if "in the middle of a collection" in oopscope.run("regions", process).stdout:
             return True
         process.popen.send_signal(signal.SIGCONT)
 

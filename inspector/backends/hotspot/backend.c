@@ -1,6 +1,7 @@
 #include "backends/hotspot/backend.h"
 
 #include "backends/hotspot/gc/heap_ops.h"
+#include "backends/hotspot/gc/pause.h"
 #include "backends/hotspot/memory.h"
 #include "backends/hotspot/metadata/klass.h"
 #include "backends/hotspot/thread_ops.h"
@@ -18,6 +19,7 @@ typedef struct {
     Address counts;          // _total_collections, and _total_full_collections right after it
     Address gc_active;       // a bool
     Address cycle_pauses[2]; // the count and the total time of a concurrent cycle's pauses; 0 without counters
+    PauseCounters pause_counters;
 } StockVm;
 
 static bool maps_file_named(const Target *target, const char *part) {
@@ -115,6 +117,7 @@ static bool stamp_prepare(Vm *vm, GError **error) {
         self->cycle_pauses[0] = count->address;
         self->cycle_pauses[1] = time->address;
     }
+    self->pause_counters = pause_counters_find(perf);
     return reader_check(vm->reader, error);
 }
 
@@ -154,6 +157,11 @@ static bool hotspot_read_stamp(Vm *vm, GcStamp *stamp) {
     return read && (!vm->relocator || !vm->relocator->amend_stamp || vm->relocator->amend_stamp(vm, stamp));
 }
 
+static void hotspot_describe_pause(Vm *vm, GcPause *pause) {
+    const StockVm *self = (StockVm *)vm;
+    pause_describe(vm, &self->pause_counters, self->gc_active, pause);
+}
+
 const Backend hotspot_backend = {
     .name = "HotSpot",
     .capabilities = HAS_HEADERS | HAS_HEAP_LAYOUT | HAS_BYTECODE | HAS_VM_STRUCTURES | HAS_NATIVE_MEMORY,
@@ -161,6 +169,7 @@ const Backend hotspot_backend = {
     .open = stock_open,
     .close = hotspot_close,
     .read_stamp = hotspot_read_stamp,
+    .describe_pause = hotspot_describe_pause,
     .counters = counters_read,
     .command_line = command_line_read,
     .classes = &hotspot_class_ops,

@@ -84,7 +84,7 @@ bool live_snapshot_write(Vm *vm, const FreezeOptions *options, bool zstd, Privat
     g_auto(Freeze) freeze = {0};
     g_auto(Capturing) capturing = {0};
     Basics basics;
-    if (!freeze_init(&freeze, vm, options, error) || !freeze_begin(&freeze, error) ||
+    if (!instant_settle(vm, error) || !freeze_init(&freeze, vm, options, error) || !freeze_begin(&freeze, error) ||
         !capturing_init(&capturing, &freeze, file, zstd, error) ||
         !selection_check(&capturing, &basics, &summary->flaw, error) || !opening_write(&capturing, error) ||
         !capturing_run(&capturing, error) || !closing_write(&capturing, error))

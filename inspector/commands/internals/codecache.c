@@ -122,6 +122,7 @@ const Command codecache_command = {
     .sort = "size",
     .terminal_rows = 40,
     .capabilities = HAS_VM_STRUCTURES,
+    .impatient = true,
     .run = codecache_run,
     .estimate = codecache_estimate,
 };

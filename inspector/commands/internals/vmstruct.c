@@ -201,5 +201,6 @@ const Command vmstruct_command = {
     .options = (const Option[]){{"kind", OPTION_CHOICES, .help = "Only these kinds", .choices = kind_names}, {0}},
     .columns = columns,
     .capabilities = HAS_VM_STRUCTURES,
+    .impatient = true,
     .run = vmstruct_run,
 };

@@ -62,6 +62,7 @@ const Command pmap_command = {
     .options = (const Option[]){{"resident", OPTION_FLAG, .help = "Also show how much of each is resident (RSS)"}, {0}},
     .columns = columns,
     .capabilities = HAS_NATIVE_MEMORY,
+    .impatient = true,
     .run = pmap_run,
     .salvage = mappings_show,
 };

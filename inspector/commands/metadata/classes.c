@@ -56,6 +56,7 @@ const Command classes_command = {
     .sort = "class,klass",
     .terminal_rows = 50,
     .capabilities = HAS_BYTECODE,
+    .impatient = true,
     .run = classes_run,
     .estimate = classes_estimate,
 };

@@ -77,5 +77,6 @@ const Command layout_command = {
     .options =
         (const Option[]){{"length", OPTION_NUMBER, "N", .help = "The length of an array (0)", .most = INT32_MAX}, {0}},
     .columns = columns,
+    .impatient = true,
     .run = layout_run,
 };

@@ -133,5 +133,6 @@ const Command heap_command = {
     .example = "heap 4711",
     .columns = columns,
     .needs = NEEDS_TARGET,
+    .impatient = true,
     .run = heap_run,
 };

@@ -87,5 +87,6 @@ const Command memory_command = {
     .example = "memory 4711",
     .columns = columns,
     .capabilities = HAS_NATIVE_MEMORY,
+    .impatient = true,
     .run = memory_run,
 };

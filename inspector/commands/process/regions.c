@@ -49,5 +49,6 @@ const Command regions_command = {
     .options = (const Option[]){SPACE_OPTION, {0}},
     .columns = columns,
     .capabilities = HAS_HEAP_LAYOUT,
+    .impatient = true,
     .run = regions_run,
 };

@@ -1,4 +1,5 @@
 #include "model/roots.h"
+#include "base/parallel.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
 #include "commands/roots/selection.h"
@@ -109,7 +110,7 @@ static bool roots_run(Call *call, GError **error) {
 static void roots_estimate(Call *call, Cost *cost) {
     enum { CLASSES_AND_CODE_MS = 30 };
     handles_estimate(call, cost);
-    cost->pause_ms += CLASSES_AND_CODE_MS + thread_ops(call->vm)->estimate_ms(call->vm);
+    cost->pause_ms += parallel_estimate_ms(CLASSES_AND_CODE_MS, 1) + thread_ops(call->vm)->estimate_ms(call->vm);
 }
 
 const Command roots_command = {

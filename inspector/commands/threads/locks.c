@@ -126,6 +126,7 @@ const Command locks_command = {
     .sort = "contenders",
     .needs = NEEDS_BRIEF_STOP,
     .capabilities = HAS_HEADERS,
+    .impatient = true,
     .run = locks_run,
     .estimate = locks_estimate,
 };

@@ -220,6 +220,7 @@ const Command threads_command = {
     .chooses_sort = true,
     .needs = NEEDS_BRIEF_STOP,
     .check = threads_check,
+    .impatient = true,
     .run = threads_run,
     .estimate = threads_estimate,
     .salvage = registers_show,

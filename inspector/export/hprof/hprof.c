@@ -4,7 +4,6 @@
 #include "export/writing/releasing.h"
 #include "model/heap_layout.h"
 #include "model/loader.h"
-#include "target/files/core.h"
 
 static void dump_init(Dump *dump) {
     dump->roots = g_array_new(FALSE, FALSE, sizeof(Root));
@@ -41,7 +40,7 @@ static bool objects_mark(Dump *dump, GError **error) {
     FrozenHeap *heap = dump->heap = frozen_heap_open(dump->vm, dump->vm->scratch, dump->roots, error);
     if (!heap)
         return false;
-    bool live = dump->options.live && !(dump->vm->instant.stamp.in_pause && core_facts(dump->vm->target));
+    bool live = dump->options.live && !dump->vm->instant.stamp.in_pause;
     if (!(live ? heap_trace(heap, FOLLOW_LIVE, &dump->marks, error) : heap_mark_all(heap, &dump->marks, error)))
         return false;
     dump->summary->damage = g_steal_pointer(&dump->marks.damage);

@@ -56,7 +56,8 @@ static void pass_run(Walk *walk, const GArray *ranges, Pass *pass) {
     pass->plan.guess_boundaries = walk->failed_guesses < 2;
     pass->plan.may_be_allocating =
         ranges->len > 0 && !g_array_index(ranges, Range, 0).lasting && !stamp->in_pause && !stamp->held_in_collection;
-    pass->plan.tolerant = !target->held && (!target->running || options->tolerant);
+    pass->plan.tolerant =
+        stamp->in_pause || (target->held ? walk->vm->instant.is_last : !target->running || options->tolerant);
     for (unsigned i = 0; i < pass->worker_count; i++) {
         pass->shares[i] = options->visitor ? options->visitor->share_new(options->data) : NULL;
         pass->tallies[i] = g_array_new(FALSE, TRUE, sizeof(Tally));
@@ -225,5 +226,6 @@ bool heap_walk_ranges(Vm *vm, const WalkOptions *options, Census *census, GError
 }
 
 double heap_walk_estimate_ms(Vm *vm, void *unused G_GNUC_UNUSED) {
-    return 2 + (double)heap_used_estimate(vm) / BYTES_PER_WORKER_MS / parallel_worker_count();
+    unsigned workers = parallel_worker_count();
+    return parallel_estimate_ms(2 + (double)heap_used_estimate(vm) / BYTES_PER_WORKER_MS / workers, workers);
 }

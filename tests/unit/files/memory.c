@@ -1,30 +1,8 @@
 #include "base/bulk.h"
 #include "base/cgroup.h"
 #include "base/private_file.h"
+#include "files/folder.h"
 #include "suite.h"
-
-#include <ftw.h>
-#include <stdio.h>
-
-static int entry_remove(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
-                        struct FTW *place G_GNUC_UNUSED) {
-    return remove(path);
-}
-
-typedef char Folder;
-
-static void folder_remove(Folder *folder) {
-    nftw(folder, entry_remove, 8, FTW_DEPTH | FTW_PHYS);
-    g_free(folder);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_remove)
-
-static void file_put(const char *root, const char *name, const char *content) {
-    g_autofree char *path = g_build_filename(root, name, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_mkdir_with_parents(folder, 0700);
-    ck_assert(g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
 
 static void memory_expect(const char *root, const char *membership, CgroupMemory expected) {
     CgroupMemory found;

@@ -1,1 +1,1 @@
-unit_tests += ['files/capture', 'files/copy', 'files/line', 'files/memory', 'files/residence']
+unit_tests += ['files/capture', 'files/copy', 'files/line', 'files/memory', 'files/quota', 'files/residence']

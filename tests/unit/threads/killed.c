@@ -54,7 +54,7 @@ START_TEST(a_stop_gives_the_registers_of_every_thread_or_fails) {
         g_autoptr(Target) target = process_open(child, NULL);
         pthread_t killer;
         pthread_create(&killer, NULL, kill_once_stopping, GINT_TO_POINTER(child));
-        bool stopped = target_stop(target, LIMIT_MS, NULL);
+        bool stopped = target_stop(target, &(Stop){.limit_ms = LIMIT_MS}, NULL);
         unsigned with_registers = 0;
         for (guint i = 0; i < target->threads->len; i++)
             with_registers += g_array_index(target->threads, NativeThread, i).available;

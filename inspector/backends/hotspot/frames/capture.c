@@ -5,6 +5,7 @@
 #include "backends/hotspot/frames/unmounted.h"
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/thread_ops.h"
+#include "base/parallel.h"
 #include "base/span_search.h"
 #include "model/proof.h"
 
@@ -126,7 +127,7 @@ static bool capture_stopped(Vm *vm, void *data, GError **error) {
 }
 
 static double copy_estimate_ms(size_t threads, size_t bytes) {
-    return 0.005 * (double)threads + (double)bytes / 500e3;
+    return parallel_estimate_ms(0.005 * (double)threads + (double)bytes / 500e3, 1);
 }
 
 double hotspot_stacks_estimate_ms(Vm *vm) {

@@ -6,6 +6,7 @@ inspector_sources += files(
   'g1_marks.c',
   'heap_ops.c',
   'parallel.c',
+  'pause.c',
   'serial.c',
   'shenandoah.c',
   'shenandoah_heap.c',

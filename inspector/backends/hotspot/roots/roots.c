@@ -1,7 +1,6 @@
 #include "backends/hotspot/hotspot.h"
 #include "backends/hotspot/roots/visit.h"
 #include "backends/hotspot/thread_ops.h"
-#include "target/files/core.h"
 
 void root_emit(RootVisit *visit, const Root *root) {
     if (root->object && root_wanted(visit, 1U << root->kind))
@@ -102,8 +101,8 @@ static void statics_visit(RootVisit *visit) {
 bool hotspot_roots_visit(Vm *vm, RootKinds kinds, RootVisitor *visitor, void *data, GError **error) {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     RootVisit visit = {vm, kinds, visitor, data, claimed};
-    // Every result from a damaged core already carries a warning, so return the roots that can be found.
-    bool damaged = core_facts(vm->target) && (vm->target->truncated || vm->instant.stamp.in_pause);
+    // Every result from such a target already carries a warning, so return the roots that can be found.
+    bool damaged = vm->target->truncated || vm->instant.stamp.in_pause;
     if (root_wanted(&visit, ROOTS_FROM_STACKS) && !stack_roots_visit(&visit, damaged ? NULL : error) && !damaged)
         return false;
     g_autoptr(GArray) tables = handle_tables_shared(vm, error);
