@@ -4,8 +4,8 @@ inspector_deps = [
   dependency('glib-2.0', static: static, include_type: 'system'),
   dependency('jansson', static: static, include_type: 'system'),
   dependency('libdeflate', static: static, include_type: 'system'),
-  dependency('libelf', static: static, include_type: 'system'),
   dependency('libzstd', static: static, include_type: 'system'),
+  dependency('libelf', static: static, include_type: 'system'),
   dependency('zlib', static: static, include_type: 'system'),
 ]
 

@@ -1,3 +1,4 @@
+#include "allocator.h"
 #include "cli/execute.h"
 #include "cli/help.h"
 #include "screen/modes.h"
@@ -81,6 +82,7 @@ static bool asks_for_help(char **words) {
 }
 
 int main(int argc, char **argv) {
+    allocator_start();
     char **words = argv + MIN(argc, 1);
     const Mode *mode = mode_find(words[0]);
     // A word before a TARGET can only be meant for a command.

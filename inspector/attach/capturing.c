@@ -1,6 +1,6 @@
 #include "attach/capturing.h"
 
-#include "base/cgroup.h"
+#include "base/budget.h"
 #include "base/text.h"
 #include "target/copy/copy.h"
 #include "target/copy/spans.h"
@@ -18,7 +18,7 @@ enum {
 // Whatever the limit, oopscope takes this much without asking, as it does for its other small buffers.
 static uint64_t memory_left(void) {
     enum { UNCHECKED_BYTES = 8 << 20 };
-    return MAX(memory_room(), UNCHECKED_BYTES);
+    return MAX(budget_left(), UNCHECKED_BYTES);
 }
 
 uint64_t capturing_memory_bytes(const Freeze *freeze, bool zstd) {
@@ -191,7 +191,7 @@ static bool collection_has_helped(Capturing *capturing, uint32_t full_collection
     enum { POLL_US = 100, SMALL_EDEN_BYTES = 16 << 20 };
     Vm *vm = capturing->freeze->vm;
     for (GcStamp stamp; (stamp = stamp_now(vm)).full_collections == full_collections; g_usleep(POLL_US)) {
-        if (g_get_monotonic_time() > deadline_us || vm->progress->cancelled)
+        if (g_get_monotonic_time() > deadline_us || progress_is_cancelled(vm->progress))
             break;
         if (stamp.in_pause)
             continue;

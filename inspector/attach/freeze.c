@@ -1,7 +1,7 @@
 #include "attach/freeze.h"
 
 #include "attach/capturing.h"
-#include "base/cgroup.h"
+#include "base/budget.h"
 #include "target/capture/replay.h"
 #include "target/copy/copy.h"
 #include "target/copy/spans.h"
@@ -15,7 +15,7 @@ enum {
 // With a scratch folder a copy must fit with something to spare, since the heap grows while it is prepared.
 static bool copy_spills(const Freeze *freeze) {
     uint64_t bytes = spans_bytes(freeze->plan.changing);
-    return bytes + (freeze->options.scratch ? bytes / 4 + 2UL * LEAST_SLACK_BYTES : 0) > memory_room();
+    return bytes + (freeze->options.scratch ? bytes / 4 + 2UL * LEAST_SLACK_BYTES : 0) > budget_left();
 }
 
 FreezeCost freeze_estimate(Vm *vm, const FreezeOptions *options) {

@@ -26,6 +26,11 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
     return (value + alignment - 1) & ~(alignment - 1);
 }
 
+// By how much `a` is more than `b`, or 0.
+static inline uint64_t excess(uint64_t a, uint64_t b) {
+    return a > b ? a - b : 0;
+}
+
 // 2^64 divided by the golden ratio. The high bits of a product with it are a good hash (Fibonacci hashing).
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15
 

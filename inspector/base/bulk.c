@@ -1,7 +1,7 @@
 #include "base/bulk.h"
 
 #include "base/address.h"
-#include "base/cgroup.h"
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -14,12 +14,13 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_UNCHECKED = 1 << 20,
+    LARGEST_SMALL = 1 << 20, // such an array is counted like a block from malloc, and never refused beforehand
+    MOST_HEADROOM = 256 << 20,
     BYTES_WORTH_A_THREAD = 8 << 20,
 };
 
 static size_t mapped_size(size_t size) {
-    return align_up(size, size > LARGEST_UNCHECKED ? HUGE_PAGE_BYTES : PAGE_BYTES);
+    return align_up(size, size > LARGEST_SMALL ? HUGE_PAGE_BYTES : PAGE_BYTES);
 }
 
 typedef struct {
@@ -35,12 +36,24 @@ static void pages_touch(void *data, unsigned worker G_GNUC_UNUSED) {
             touching->data[at] = 0;
 }
 
-// Touching the pages at once also makes the next look at the room count them.
+static void unmap(const Bulk *bulk, size_t from, size_t to) {
+    int64_t size = (int64_t)(to - from);
+    munmap((char *)bulk->data + from, size);
+    budget_note_bulk(bulk->spilled ? 0 : -size, bulk->spilled ? -size : 0);
+    budget_count(bulk->spilled ? 0 : -size);
+}
+
 static bool memory_grow(Bulk *bulk, size_t before, size_t after) {
+    int64_t more = (int64_t)(after - before);
+    if (!budget_count(more))
+        return false;
     void *data = before ? mremap(bulk->data, before, after, MREMAP_MAYMOVE)
                         : mmap(NULL, after, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED)
+    if (data == MAP_FAILED) {
+        budget_count(-more);
         return false;
+    }
+    budget_note_bulk(more, 0);
     madvise(data, after, MADV_HUGEPAGE);
     madvise(data, after, MADV_DONTDUMP);
     bulk->data = data;
@@ -54,8 +67,16 @@ bool file_is_in_memory(int file) {
     return fstatfs(file, &system) == 0 && (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }
 
+bool folder_is_on_disk(const char *path) {
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool is_on_disk = folder >= 0 && !file_is_in_memory(folder);
+    if (folder >= 0)
+        close(folder);
+    return is_on_disk;
+}
+
 static bool scratch_failure(const char *scratch, size_t size, int number, GError **error) {
-    return fail(error, ERROR_FAILED, "cannot keep %s in --scratch %s: %s", text_size(size).text, scratch,
+    return fail(error, ERROR_NO_MEMORY, "cannot keep %s in --scratch %s: %s", text_size(size).text, scratch,
                 g_strerror(number));
 }
 
@@ -70,7 +91,7 @@ int scratch_open(const char *scratch, size_t size, GError **error) {
     if (!file_is_in_memory(file))
         return file;
     close(file);
-    g_set_error(error, OOPSCOPE_ERROR, ERROR_FAILED,
+    g_set_error(error, OOPSCOPE_ERROR, ERROR_NO_MEMORY,
                 "--scratch %s is a tmpfs, which counts against the same memory limit; name a folder on a disk",
                 scratch);
     return -1;
@@ -92,23 +113,30 @@ static bool file_grow(Bulk *bulk, size_t after, const char *scratch, GError **er
     if (bulk->size && !bulk->spilled)
         memcpy(data, bulk->data, bulk->size);
     if (bulk->size)
-        munmap(bulk->data, mapped_size(bulk->size));
+        unmap(bulk, 0, mapped_size(bulk->size));
+    budget_note_bulk(0, (int64_t)after);
     *bulk = (Bulk){data, bulk->size, true, file};
     return true;
 }
 
+// Bulk can go to a disk and malloc's blocks cannot, so with a scratch folder these get some of the budget.
+bool bulk_fits(uint64_t size, const char *scratch) {
+    uint64_t headroom = scratch ? MIN(budget_allowed() / 2, MOST_HEADROOM) : 0;
+    return size <= excess(budget_left(), headroom);
+}
+
+bool bulk_refuse(uint64_t size, GError **error) {
+    char need[SHORTAGE_TEXT_BYTES];
+    return fail(error, ERROR_NEEDS_SCRATCH, "%s; " SCRATCH_ADVICE, shortage_describe(budget_shortage(size), need));
+}
+
 static bool bulk_grow(Bulk *bulk, size_t before, size_t after, const char *scratch, GError **error) {
-    static GMutex lock; // two threads must not both be promised the same room
+    static GMutex lock; // two threads must not both be promised the same memory
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
-    uint64_t room = after > LARGEST_UNCHECKED ? memory_room() : UINT64_MAX;
-    if (!bulk->spilled && after - before <= room && memory_grow(bulk, before, after))
+    if (!bulk->spilled && (after <= LARGEST_SMALL || bulk_fits(after - before, scratch)) &&
+        memory_grow(bulk, before, after))
         return true;
-    if (scratch)
-        return file_grow(bulk, after, scratch, error);
-    return fail(error, ERROR_FAILED,
-                "this needs %s more memory, and only %s can be taken without endangering other processes; "
-                "name a folder on a disk with --scratch DIR",
-                text_size(after - before).text, text_size(after - before <= room ? 0 : room).text);
+    return scratch ? file_grow(bulk, after, scratch, error) : bulk_refuse(after - before, error);
 }
 
 // What is given up reads as zeros if the array grows again.
@@ -120,7 +148,7 @@ static void bulk_shrink(Bulk *bulk, size_t size) {
         return;
     if (bulk->spilled && ftruncate(bulk->file, (off_t)after) != 0)
         memset((char *)bulk->data + after, 0, before - after);
-    munmap((char *)bulk->data + after, before - after);
+    unmap(bulk, after, before);
 }
 
 bool bulk_resize(Bulk *bulk, size_t size, const char *scratch, GError **error) {
@@ -139,7 +167,7 @@ bool bulk_resize(Bulk *bulk, size_t size, const char *scratch, GError **error) {
 
 void bulk_clear(Bulk *bulk) {
     if (bulk->size)
-        munmap(bulk->data, mapped_size(bulk->size));
+        unmap(bulk, 0, mapped_size(bulk->size));
     if (bulk->spilled)
         close(bulk->file);
     *bulk = (Bulk){0};

@@ -1,96 +1,111 @@
 #include "base/cgroup.h"
 
-#include <glib.h>
+#include "base/address.h"
+#include "base/cgroup_folders.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define MOUNTS "/sys/fs/cgroup"
-
+// The names of files, and of the lines of memory.stat (Documentation/admin-guide/cgroup-v1/memory.rst, cgroup-v2.rst).
 typedef struct {
-    const char *mount, *limit, *usage, *idle_cache;
-} Hierarchy;
+    const char *usage, *limit, *throttle;
+    // A container that sees only its own group still finds here the least limit of those above it.
+    const char *inherited_limit;
+    const char *idle, *busy, *mapped, *dirty, *writeback;
+} Names;
 
-static const Hierarchy version_1 = {"/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-                                    "\ntotal_inactive_file "};
-static const Hierarchy version_2 = {"", "memory.max", "memory.current", "\ninactive_file "};
+static const Names names_1 = {
+    "memory.usage_in_bytes", "memory.limit_in_bytes", .inherited_limit = "hierarchical_memory_limit ",
+    "total_inactive_file ",  "total_active_file ",    "total_mapped_file ",
+    "total_dirty ",          "total_writeback "};
+static const Names names_2 = {"memory.current", "memory.max",   "memory.high", .idle = "inactive_file ",
+                              "active_file ",   "file_mapped ", "file_dirty ", "file_writeback "};
 
-// The number that follows the label in the file, or 0.
-static uint64_t number_read(const char *folder, const char *name, const char *label) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = NULL;
-    const char *found = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+char *kernel_file_read(const char *folder, const char *name, char *text, size_t size) {
+    char path[PATH_MAX];
+    int file = snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (file >= 0)
+        close(file);
+    text[MAX(length, 0)] = '\0';
+    return text;
 }
 
-// A line is "ID:CONTROLLERS:PATH". Where both versions are mounted, the first has the controller if it names it.
-static char *group_path(const char *membership, const Hierarchy **hierarchy) {
-    g_auto(GStrv) lines = g_strsplit(membership, "\n", 0);
-    char *path = NULL;
-    *hierarchy = &version_2;
-    for (char **line = lines; *line && *hierarchy == &version_2; line++) {
-        g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        if (g_strv_length(parts) < 3)
-            continue;
-        g_auto(GStrv) controllers = g_strsplit(parts[1], ",", 0);
-        if (g_strv_contains((const char *const *)controllers, "memory"))
-            *hierarchy = &version_1;
-        if (*hierarchy == &version_1 || !*parts[1]) {
-            g_free(path);
-            path = g_strdup(parts[2]);
-        }
-    }
-    return path;
+uint64_t kernel_figure(const char *text, const char *label) {
+    for (const char *found = text; (found = strstr(found, label)); found++)
+        if (found == text || found[-1] == '\n')
+            return strtoull(found + strlen(label), NULL, 10);
+    return 0;
 }
 
-static uint64_t room_of(const CgroupMemory *memory) {
-    uint64_t held = memory->usage - memory->reclaimable;
-    return memory->limit ? memory->limit - MIN(held, memory->limit) : UINT64_MAX;
+static uint64_t number_read(const char *folder, const char *name) {
+    char text[32];
+    return name ? strtoull(kernel_file_read(folder, name, text, sizeof text), NULL, 10) : 0;
 }
 
-// A container sees its own group at the top of the hierarchy, whatever the path says, so the ascent ends there.
-bool cgroup_memory_parse(const char *membership, const char *mounts, CgroupMemory *memory) {
-    const Hierarchy *hierarchy;
-    g_autofree char *path = group_path(membership, &hierarchy);
-    *memory = (CgroupMemory){0};
-    if (path && g_str_has_prefix(path, "/.."))
-        *path = '\0';
-    for (char *end = path ? path + strlen(path) : NULL; end; end = strrchr(path, '/')) {
-        *end = '\0';
-        g_autofree char *folder = g_strconcat(mounts, hierarchy->mount, path, NULL);
-        CgroupMemory group = {number_read(folder, hierarchy->limit, ""), number_read(folder, hierarchy->usage, ""), 0};
-        if (group.limit >> 62) // how version 1 spells "max"
-            group.limit = 0;
-        if (!group.usage || (memory->usage && !group.limit))
-            continue;
-        uint64_t idle_cache = number_read(folder, "memory.stat", hierarchy->idle_cache);
-        group.reclaimable = MIN(idle_cache, group.usage);
-        if (!memory->usage || room_of(&group) < room_of(memory))
+// Version 2 spells no limit as "max", which reads as 0, and version 1 as a huge number.
+static uint64_t lower_limit(uint64_t one, uint64_t other) {
+    uint64_t lower = MIN(one ?: UINT64_MAX, other ?: UINT64_MAX);
+    return lower >> 62 ? 0 : lower;
+}
+
+static uint64_t left_under(uint64_t limit, uint64_t held) {
+    return limit ? excess(limit, held) : UINT64_MAX;
+}
+
+static uint64_t left_of(const CgroupMemory *memory) {
+    return left_under(memory->limit, memory->usage - memory->reclaimable);
+}
+
+// memory.stat is slow to make, so it is left unread for an outer group without a limit.
+static CgroupMemory group_read(const char *folder, const Names *names, bool is_innermost, uint64_t spilled) {
+    CgroupMemory group = {.usage = number_read(folder, names->usage), .before_kill = UINT64_MAX};
+    uint64_t fatal = group.usage ? lower_limit(number_read(folder, names->limit), 0) : 0;
+    uint64_t throttle = group.usage ? number_read(folder, names->throttle) : 0;
+    if (!group.usage || !(is_innermost || fatal || throttle))
+        return group;
+    char stat[4096];
+    kernel_file_read(folder, "memory.stat", stat, sizeof stat);
+    if (names->inherited_limit)
+        fatal = lower_limit(fatal, kernel_figure(stat, names->inherited_limit));
+    uint64_t idle = kernel_figure(stat, names->idle);
+    uint64_t cache = MIN(idle + kernel_figure(stat, names->busy), group.usage);
+    uint64_t unwritten = kernel_figure(stat, names->dirty) + kernel_figure(stat, names->writeback);
+    uint64_t unmapped = excess(cache, kernel_figure(stat, names->mapped) + unwritten);
+    group.limit = lower_limit(fatal, throttle);
+    group.reclaimable = MIN(excess(idle, unwritten) + spilled, cache);
+    group.before_kill = left_under(fatal, group.usage - MAX(unmapped, group.reclaimable));
+    return group;
+}
+
+bool cgroup_memory_of(char *const *folders, bool version_1, uint64_t spilled, CgroupMemory *memory) {
+    *memory = (CgroupMemory){.before_kill = UINT64_MAX};
+    for (char *const *folder = folders; *folder; folder++) {
+        CgroupMemory group = group_read(*folder, version_1 ? &names_1 : &names_2, !memory->usage, spilled);
+        uint64_t before_kill = MIN(group.before_kill, memory->before_kill);
+        if (group.usage && (!memory->usage || left_of(&group) < left_of(memory)))
             *memory = group;
+        memory->before_kill = before_kill;
     }
     return memory->usage != 0;
+}
+
+bool cgroup_memory_parse(const char *membership, const char *mounts, CgroupMemory *memory) {
+    bool version_1;
+    g_auto(GStrv) folders = cgroup_folders(membership, mounts, "memory", &version_1);
+    return cgroup_memory_of(folders, version_1, 0, memory);
 }
 
 // Through the process's own root first: from a sidecar, ours shows only our own group.
 bool cgroup_memory_read(pid_t pid, CgroupMemory *memory) {
     g_autofree char *path = g_strdup_printf("/proc/%d/cgroup", pid);
-    g_autofree char *its_mounts = g_strdup_printf("/proc/%d/root" MOUNTS, pid);
+    g_autofree char *its_mounts = g_strdup_printf("/proc/%d/root" CGROUP_MOUNTS, pid);
     g_autofree char *membership = NULL;
     return g_file_get_contents(path, &membership, NULL, NULL) &&
            (cgroup_memory_parse(membership, its_mounts, memory) ||
-            (!strstr(membership, ":/..") && cgroup_memory_parse(membership, MOUNTS, memory)));
-}
-
-uint64_t memory_room(void) {
-    enum { LEAST_MARGIN = 32 << 20 };
-    uint64_t available = 1024 * number_read("/proc", "meminfo", "MemAvailable:");
-    uint64_t room = available ? available - available / 10 : UINT64_MAX;
-    g_autofree char *membership = NULL;
-    CgroupMemory memory;
-    if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL) &&
-        cgroup_memory_parse(membership, MOUNTS, &memory) && memory.limit) {
-        uint64_t margin = MIN(MAX(memory.limit / 10, LEAST_MARGIN), room_of(&memory));
-        room = MIN(room, room_of(&memory) - margin);
-    }
-    return room;
+            (!cgroup_is_outside(membership) && cgroup_memory_parse(membership, CGROUP_MOUNTS, memory)));
 }

@@ -17,7 +17,9 @@ typedef enum {
     ERROR_TORN,        // what was read makes no sense: it changed meanwhile, or is damaged
     ERROR_NEEDS_COPY,  // the read cannot be made on a live process, and may be repeated on a copy of it
     ERROR_CANCELLED,
-    ERROR_PAUSE_LIMIT, // it would take, or has taken, a longer pause than --max-pause allows
+    ERROR_PAUSE_LIMIT,   // it would take, or has taken, a longer pause than --max-pause allows
+    ERROR_NEEDS_SCRATCH, // memory is short, and a scratch folder would help
+    ERROR_NO_MEMORY,     // memory or the scratch folder is short, and the message is complete
 } ErrorCode;
 
 // Sets the error and returns false, for `return fail(error, ...)`.

@@ -1,4 +1,5 @@
 inspector_sources += files(
+  'budget.c',
   'bulk.c',
   'cgroup.c',
   'cgroup_cpu.c',

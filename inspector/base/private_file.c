@@ -1,7 +1,7 @@
 #include "base/private_file.h"
 
+#include "base/budget.h"
 #include "base/bulk.h"
-#include "base/cgroup.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -17,13 +17,32 @@ static bool write_failure(const PrivateFile *file, int number, GError **error) {
     if (number == EEXIST)
         return fail(error, ERROR_FAILED, "%s exists already; --force replaces it", file->path);
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "cannot write %s: %s",
-                g_str_equal(file->path, "-") ? "to standard output" : file->path, g_strerror(number));
+                g_str_equal(file->path, "-") ? "to standard output" : file->path, write_failure_reason(number));
     return false;
+}
+
+// For private_files_abandon. A script, a command and the file that it writes have one each at most.
+static _Atomic(const char *) interims[4];
+
+static void interim_swap(const char *old, const char *new) {
+    for (size_t i = 0; i < G_N_ELEMENTS(interims); i++)
+        if (atomic_compare_exchange_strong(&interims[i], &(const char *){old}, new))
+            return;
+}
+
+void private_files_abandon(void) {
+    for (size_t i = 0; i < G_N_ELEMENTS(interims); i++) {
+        const char *name = interims[i];
+        if (name)
+            unlink(name);
+    }
 }
 
 static char *interim_name(const PrivateFile *file) {
     g_autofree char *folder = g_path_get_dirname(file->path);
-    return g_strdup_printf("%s/.oopscope-%08x.partial", folder, g_random_int());
+    char *name = g_strdup_printf("%s/.oopscope-%08x.partial", folder, g_random_int());
+    interim_swap(NULL, name);
+    return name;
 }
 
 static int nameless_open(PrivateFile *file) {
@@ -103,7 +122,7 @@ bool private_file_expect(const PrivateFile *file, uint64_t bytes, GError **error
     if (fstat(file->descriptor, &kind) != 0 || !S_ISREG(kind.st_mode) || fstatvfs(file->descriptor, &disk) != 0)
         return true;
     uint64_t on_disk = disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
-    uint64_t in_memory = file_is_in_memory(file->descriptor) ? memory_room() : UINT64_MAX;
+    uint64_t in_memory = file_is_in_memory(file->descriptor) ? budget_left() : UINT64_MAX;
     if (bytes <= MIN(on_disk, in_memory))
         return true;
     return fail(error, ERROR_FAILED, "cannot write %s: it takes %s, and %s %s", file->path, text_size(bytes).text,
@@ -127,15 +146,12 @@ bool private_file_write_at(const PrivateFile *file, uint64_t offset, const void 
 bool private_file_append(PrivateFile *file, const void *bytes, size_t size, GError **error) {
     enum { BYTES_BETWEEN_CHECKS = 2 << 20 };
     bool checks = file->size + size >= file->checked_size + BYTES_BETWEEN_CHECKS;
-    bool in_memory = checks && file_is_in_memory(file->descriptor);
-    if (in_memory && !private_file_expect(file, size + BYTES_BETWEEN_CHECKS, error))
-        return false;
     file->size += size;
     if (!private_file_write_at(file, file->size - size, bytes, size, error))
         return false;
     if (checks)
         file->checked_size = file->size;
-    int failure = checks && !in_memory ? write_behind(&file->behind, file->descriptor) : 0;
+    int failure = checks ? write_behind(&file->behind, file->descriptor) : 0;
     return !failure || write_failure(file, failure, error);
 }
 
@@ -171,6 +187,7 @@ void private_file_free(PrivateFile *file) {
         close(file->descriptor);
     if (file->interim)
         unlink(file->interim);
+    interim_swap(file->interim, NULL);
     g_free(file->interim);
     g_free(file->path);
     g_free(file);

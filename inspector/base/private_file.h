@@ -43,5 +43,8 @@ char *private_file_present_path(const PrivateFile *file);
 // Gives the file its name, unless it has it. Without this, neither private_file_free nor a kill leaves anything behind.
 bool private_file_publish(PrivateFile *file, GError **error);
 
+// Before a sudden end: removes the files that have an interim name. It allocates nothing.
+void private_files_abandon(void);
+
 void private_file_free(PrivateFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PrivateFile, private_file_free)

@@ -1,6 +1,7 @@
 // How long work reports to another thread, and how that thread cancels it.
 #pragma once
 
+#include "base/budget.h"
 #include "base/error.h"
 
 #include <stdatomic.h>
@@ -18,7 +19,12 @@ static inline void progress_begin(Progress *progress, const char *activity, uint
     progress->activity = activity;
 }
 
-// False, with ERROR_CANCELLED, once the work should stop.
+// True once the work should stop: the watcher has said so, or the memory budget is spent.
+static inline bool progress_is_cancelled(const Progress *progress) {
+    return progress->cancelled || budget_is_spent();
+}
+
+// False, with ERROR_CANCELLED, from then on.
 static inline bool progress_check(const Progress *progress, GError **error) {
-    return !progress->cancelled || fail(error, ERROR_CANCELLED, "cancelled");
+    return !progress_is_cancelled(progress) || fail(error, ERROR_CANCELLED, "cancelled");
 }

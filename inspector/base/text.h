@@ -3,6 +3,23 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
+
+// Lengthens the string and returns its new part. A call into GLib for each cell would take half of a long listing's
+// time.
+static inline char *string_extend(GString *string, size_t count) {
+    size_t start = string->len;
+    if (start + count < string->allocated_len)
+        string->str[string->len += count] = '\0';
+    else
+        g_string_set_size(string, start + count);
+    return string->str + start;
+}
+
+static inline GString *string_append_bytes(GString *string, const char *bytes, size_t count) {
+    memcpy(string_extend(string, count), bytes, count);
+    return string;
+}
 
 // Each appends valid UTF-8, which may hold NULs. What is no character (a lone surrogate) becomes U+FFFD.
 void text_append_latin1(GString *out, const uint8_t *bytes, size_t count);

@@ -41,8 +41,9 @@ typedef bool CommandFunction(Call *call, GError **error);
 typedef struct {
     double pause_ms; // beyond what stopping and resuming cost
     uint64_t memory_bytes, disk_bytes;
-    bool copies;      // the collector makes it work on a copy (see ERROR_NEEDS_COPY)
-    bool counts_copy; // the figures include the copy, which the command takes in a way of its own
+    bool is_open_ended; // the size of the answer cannot be known beforehand
+    bool copies;        // the collector makes it work on a copy (see ERROR_NEEDS_COPY)
+    bool counts_copy;   // the figures include the copy, which the command takes in a way of its own
 } Cost;
 
 typedef enum {

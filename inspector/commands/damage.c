@@ -61,7 +61,7 @@ bool damage_explains_failure(Call *call, GError **failure) {
     Inspector *inspector = call->inspector;
     const char *complaint = core_take_complaint(inspector->target);
     if ((*failure)->domain != OOPSCOPE_ERROR || error_is(*failure, ERROR_CANCELLED) ||
-        error_is(*failure, ERROR_PAUSE_LIMIT))
+        error_is(*failure, ERROR_PAUSE_LIMIT) || error_is(*failure, ERROR_NO_MEMORY))
         return false;
     bool unreadable = error_is(*failure, ERROR_TORN) || (!inspector->vm && !error_is(*failure, ERROR_USAGE));
     g_autofree char *damage = damage_describe(inspector);

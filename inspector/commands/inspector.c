@@ -3,6 +3,7 @@
 #include "attach/open.h"
 #include "base/pacing.h"
 #include "commands/damage.h"
+#include "commands/shortage.h"
 #include "commands/sickness.h"
 #include "commands/subject.h"
 #include "target/copy/image.h"
@@ -67,8 +68,11 @@ Vm *inspector_attach(Inspector *inspector, GError **error) {
 
 static void result_restart(Call *call) {
     g_clear_pointer(&call->result, document_free);
-    call->result = document_new(call->request->command->name, call->request->command->columns);
-    call->result->sort = call->request->command->sort;
+    const Request *request = call->request;
+    DocumentUse use = request->is_printed ? USE_TEXT + request_choice(request, "format") : USE_ANY;
+    call->result =
+        document_new_for(request->command->name, request->command->columns, use, request_text(request, "scratch"));
+    call->result->sort = request->command->sort;
 }
 
 typedef struct {
@@ -83,7 +87,12 @@ static bool attempt_run(Vm *vm, void *data, GError **error) {
     bool done = attempt->function(attempt->call, error);
     attempt->call->result->stamp = vm->instant.stamp;
     vm->scratch = NULL;
-    return done;
+    if (!budget_is_spent())
+        return done;
+    if (error_is(*error, ERROR_NEEDS_SCRATCH))
+        return false;
+    g_clear_error(error); // it may look like a torn read, which would be tried again
+    return progress_check(vm->progress, error);
 }
 
 static Cost cost_estimate(Call *call) {
@@ -173,8 +182,8 @@ bool inspector_hold(Inspector *inspector, const Request *request, GError **error
     }
     if (failure) {
         remedy_append(inspector, request, failure);
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
+        shortage_explain(inspector, request, (Shortage){0}, &failure);
+        return fail_with(error, &failure);
     }
     if (inspector->copy) {
         inspector->original = inspector->vm;
@@ -195,11 +204,9 @@ static void copy_cost_add(Call *call, Cost *cost) {
 }
 
 static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
-    static const Column columns[] = {{.key = "pause_ms"},
-                                     {.key = "worst_pause_ms"},
-                                     {"memory_bytes", COLUMN_BYTES},
-                                     {"disk_bytes", COLUMN_BYTES},
-                                     {0}};
+    static const Column columns[] = {
+        {.key = "pause_ms"},          {.key = "worst_pause_ms"},      {"memory_bytes", COLUMN_BYTES},
+        {"disk_bytes", COLUMN_BYTES}, {"budget_bytes", COLUMN_BYTES}, {0}};
     Document *result = call->result;
     Cost cost = cost_estimate(call);
     Needs needs = request_needs(call->request);
@@ -211,13 +218,19 @@ static bool dry_run_attempt(Call *call, GError **error G_GNUC_UNUSED) {
         live && !target_is_suspended(call->vm->target) ? cost.pause_ms + instant_stop_cost_ms(call->vm) : 0;
     bool always_stops = copies || needs == NEEDS_STOP || needs == NEEDS_BRIEF_STOP;
     bool may_stop = stopped_ms <= max_pause_of(call->request);
+    uint64_t budget = budget_allowed();
     document_set_columns(result, columns);
     document_add(result, cell_decimal(result, always_stops ? stopped_ms : 0, 0),
                  cell_decimal(result, always_stops || may_stop ? stopped_ms : 0, 0),
-                 cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes));
+                 cell_integer((int64_t)cost.memory_bytes), cell_integer((int64_t)cost.disk_bytes),
+                 cell_integer((int64_t)MIN(budget, INT64_MAX)));
     document_fact(result, "dry_run", cell_boolean(true));
     if (always_stops && !may_stop)
         document_note(result, "That is longer than --max-pause %u allows.", max_pause_of(call->request));
+    if (cost.memory_bytes > budget)
+        document_note(result, "That is more memory than the budget, so the command may be refused.");
+    if (cost.is_open_ended)
+        document_note(result, "What it finds may take more memory than this, but never more than the budget.");
     if (live && !always_stops)
         document_note(result, "Estimates. The target is stopped only if collections keep interrupting the read.");
     return true;
@@ -277,6 +290,31 @@ static void untested_jdk_note(Inspector *inspector, Document *result) {
     inspector->has_said_untested = true;
 }
 
+// Reads that were cut short may have left their mark on what is kept, and giving it up frees the most memory.
+static void shortage_recover(Inspector *inspector) {
+    copy_forget(inspector);
+    if (inspector->vm)
+        klass_cache_clear(inspector->vm->klasses);
+}
+
+static bool call_run_in_budget(Call *call, GError **failure) {
+    budget_begin_command();
+    bool done = call_run(call, failure);
+    if (call->result)
+        document_end_packing(call->result);
+    Shortage shortage = budget_end_command();
+    if (call->result && document_failure(call->result)) {
+        g_clear_error(failure);
+        *failure = g_error_copy(document_failure(call->result));
+    }
+    if (!shortage_explain(call->inspector, call->request, shortage, failure))
+        return done;
+    g_clear_pointer(&call->result, document_free);
+    if (call->inspector && shortage.needed)
+        shortage_recover(call->inspector);
+    return false;
+}
+
 Document *inspector_run(Inspector *inspector, const Request *request, GError **error) {
     Call call = {request->command->needs == NEEDS_NOTHING ? NULL : inspector, .request = request};
     g_autoptr(GError) failure = NULL;
@@ -285,7 +323,7 @@ Document *inspector_run(Inspector *inspector, const Request *request, GError **e
             pacing_begin(inspector->target->pid);
         sickness_forget(&call);
     }
-    bool done = call_run(&call, &failure);
+    bool done = call_run_in_budget(&call, &failure);
     if (call.inspector && request->command->wraps_command) // each of its results has said it
         sickness_forget(&call);
     if (missing_archive_state(&call, done, &failure)) {
@@ -294,6 +332,7 @@ Document *inspector_run(Inspector *inspector, const Request *request, GError **e
     } else if (request->otherwise && (error_is(failure, ERROR_FAILED) || error_is(failure, ERROR_PAUSE_LIMIT))) {
         g_clear_pointer(&call.result, document_free);
         request->otherwise->for_terminal = request->for_terminal;
+        request->otherwise->is_printed = request->is_printed;
         return inspector_run(inspector, request->otherwise, error);
     } else if (!call.inspector || !damage_explains_failure(&call, &failure)) {
         g_clear_pointer(&call.result, document_free);

@@ -24,6 +24,6 @@ bool interval_parse(const char *text, int64_t *interval_us, GError **error) {
 }
 
 void interval_sleep_until(int64_t due_us, const Progress *progress) {
-    for (int64_t left; !progress->cancelled && (left = due_us - g_get_monotonic_time()) > 0;)
+    for (int64_t left; !progress_is_cancelled(progress) && (left = due_us - g_get_monotonic_time()) > 0;)
         g_usleep(MIN(left, NAP_US));
 }

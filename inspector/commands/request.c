@@ -12,7 +12,7 @@ const Option common_options[] = {
     {"reverse", OPTION_FLAG, .help = "Reverse the sort order"},
     {"limit", OPTION_NUMBER, "N", "Show at most N rows; 0 shows all", .letter = 'n'},
     {"max-pause", OPTION_NUMBER, "MS", .help = "The longest pause of the target (1000); 0 forbids any pause"},
-    {"scratch", OPTION_TEXT, "DIR", .help = "A folder on a disk, for what memory has no room for"},
+    {"scratch", OPTION_TEXT, "DIR", .help = "A directory on disk, for data that does not fit in memory"},
     {"sysroot", OPTION_TEXT, "DIR",
      .help = "The directory with a core dump's JDK and libraries, if they are not installed here"},
     {"dry-run", OPTION_FLAG, .help = "Only estimate the pause, memory and disk space that the command needs"},

@@ -1,5 +1,6 @@
 #include "heap/census.h"
 
+#include "base/bulk.h"
 #include "heap/trace/traced_walk.h"
 #include "heap/walk/walk.h"
 
@@ -25,7 +26,7 @@ void census_clear(Census *census) {
 }
 
 bool visitor_fail(GError **error) {
-    return fail(error, ERROR_FAILED, "there is not enough memory for the objects that were found");
+    return bulk_refuse(budget_left() + 1, error);
 }
 
 bool heap_walk(Vm *vm, const WalkOptions *options, Census *census, GError **error) {

@@ -1,10 +1,9 @@
 #include "heap/shapes.h"
 
-#include <sys/mman.h>
-
 enum { LEAST_INDEX_BITS = 16, KLASS_SPACING_SHIFT = 8 }; // no two Klasses are closer than 256 bytes
 
 // The first entry holds these bits, since an empty one would match a header whose klass is null.
+enum { SPARSENESS = 4 }; // about one in so many of the table's pages is used
 static const uint64_t NO_KLASS_BITS = UINT64_MAX;
 
 bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeCompleter *complete, void *data,
@@ -13,8 +12,8 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
     uint32_t class_limit = klass_count(vm) + more_classes;
     size_t bytes = sizeof(Shape) << MAX(g_bit_storage(2UL * class_limit), LEAST_INDEX_BITS);
     // Few of the pages are ever used, and calloc might touch them all.
-    Shape *entries = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (entries == MAP_FAILED)
+    Shape *entries = budget_map_sparse(bytes, bytes / SPARSENESS);
+    if (!entries)
         return fail(error, ERROR_FAILED, "there is not enough memory for a table of classes");
     entries->klass_bits = NO_KLASS_BITS;
     *table = (ShapeTable){
@@ -38,8 +37,9 @@ bool shapes_init(ShapeTable *table, Vm *vm, uint32_t more_classes, ShapeComplete
 
 void shapes_clear(ShapeTable *table) {
     g_clear_pointer(&table->added, g_ptr_array_unref);
+    size_t bytes = table->offset_mask + sizeof(Shape);
     if (table->entries)
-        munmap(table->entries, table->offset_mask + sizeof(Shape));
+        budget_unmap_sparse(table->entries, bytes, bytes / SPARSENESS);
 }
 
 void shape_describe_references(Shape *shape, ReferenceMaps *maps) {

@@ -164,7 +164,8 @@ struct ThreadOps {
     void (*stacks_free)(Stacks *stacks);
     const GPtrArray *(*capture)(Stacks *stacks, const StackRequest *request, GError **error);
     bool (*check)(Stacks *stacks, GError **error);
-    double (*estimate_ms)(Vm *vm); // what a capture's stop would take, beyond stopping and resuming
+    uint64_t (*stack_bytes)(Vm *vm); // what a capture would copy
+    double (*estimate_ms)(Vm *vm);   // what a capture's stop would take, beyond stopping and resuming
     // Visits what the thread's frames keep alive, those in chunks too.
     void (*visit_stack)(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data);
     void (*visit_chunk)(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data);
@@ -202,6 +203,11 @@ static inline const ThreadOps *thread_ops(const Vm *vm) {
 
 static inline const ThreadOps *stacks_ops(const Stacks *stacks) {
     return thread_ops(*(Vm *const *)stacks);
+}
+
+// About the memory that a capture takes: the copy of the stacks, and their Frames.
+static inline uint64_t stacks_memory_estimate(Vm *vm) {
+    return 3 * thread_ops(vm)->stack_bytes(vm);
 }
 
 // The Address of each platform thread.

@@ -91,7 +91,7 @@ StringLayout string_layout(Vm *vm, const Klass *klass) {
     return (StringLayout){value, coder ? coder->offset : 0};
 }
 
-int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
+int64_t string_append_part(Vm *vm, const Oop *string, size_t *next, size_t limit, GString *out) {
     Oop content = *string;
     StringLayout layout = string_layout(vm, string->klass);
     if (layout.value && !oop_read(vm, oop_load(vm, string->address + layout.value->offset), &content))
@@ -106,13 +106,24 @@ int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
     bool latin1 = !of_chars &&
                   (!layout.coder_offset || read_u8(vm->reader, string->address + layout.coder_offset) == CODER_LATIN1);
     uint32_t length = of_chars || latin1 ? content.length : content.length / 2;
-    size_t shown = MIN(length, limit);
-    g_autofree void *units = read_array(vm->reader, oop_element_address(&content, 0), shown, latin1 ? 1 : 2);
+    size_t first = next ? MIN(*next, length) : 0;
+    size_t shown = MIN(length - first, limit);
+    size_t unit_bytes = latin1 ? 1 : 2;
+    g_autofree void *units =
+        read_array(vm->reader, oop_element_address(&content, 0) + first * unit_bytes, shown, unit_bytes);
+    if (next && units && !latin1 && shown > 1 && first + shown < length)
+        shown -= (((uint16_t *)units)[shown - 1] & 0xfc00) == 0xd800; // a surrogate pair stays together
+    if (next)
+        *next = first + shown;
     if (units && latin1)
         text_append_latin1(out, units, shown);
     else if (units)
         text_append_utf16(out, units, shown);
     return length;
+}
+
+int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out) {
+    return string_append_part(vm, string, NULL, limit, out);
 }
 
 char *string_field(Vm *vm, const Oop *holder, const char *field) {

@@ -42,6 +42,8 @@ const Field *field_in_instance(Vm *vm, const Klass *klass, const char *name);
 // Appends at most `limit` characters of a java.lang.String, or of a char[], as UTF-8. Returns the whole length, or -1
 // for any other object.
 int64_t string_append(Vm *vm, const Oop *string, size_t limit, GString *out);
+// The same from character `*next` on, which it moves past those that it has appended.
+int64_t string_append_part(Vm *vm, const Oop *string, size_t *next, size_t limit, GString *out);
 
 // The text of the named String field; NULL if it is null or absent. The caller frees it.
 char *string_field(Vm *vm, const Oop *holder, const char *field);

@@ -1,11 +1,15 @@
 #include "target/reader.h"
 
+#include "base/budget.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
     CACHED_PAGES = 2048, // direct-mapped: a page's number gives its slot
+    FRAMES_AT_ONCE = 32,
     LARGEST_CACHED_READ = 2 * PAGE_BYTES,
+    LARGEST_UNPROBED_ARRAY = 1 << 20,
 };
 
 struct Reader {
@@ -16,9 +20,9 @@ struct Reader {
     // Reads from the target are numbered: each page's, the last one, the newest that the last read drew on, and the
     // newest that gave a reference.
     uint64_t serials[CACHED_PAGES], last_serial, used_serial, reference_serial;
-    // Frames are handed out in order, so that few of our own pages are touched.
-    uint8_t *pool;
-    size_t frames_used, frames_populated;
+    // Frames are handed out in order, so that few are allocated.
+    uint8_t *batches[CACHED_PAGES / FRAMES_AT_ONCE];
+    size_t frames_used;
     Span watched;
     uint64_t watched_reads;
 };
@@ -26,7 +30,6 @@ struct Reader {
 Reader *reader_new(Target *target) {
     Reader *reader = g_new0(Reader, 1);
     reader->target = target;
-    reader->pool = g_aligned_alloc(CACHED_PAGES, PAGE_BYTES, PAGE_BYTES);
     return reader;
 }
 
@@ -36,7 +39,8 @@ Target *reader_target(const Reader *reader) {
 
 void reader_free(Reader *reader) {
     g_clear_error(&reader->fault);
-    g_aligned_free(reader->pool);
+    for (size_t i = 0; i < G_N_ELEMENTS(reader->batches); i++)
+        g_aligned_free(reader->batches[i]);
     g_free(reader);
 }
 
@@ -68,13 +72,12 @@ void reader_catch_up(Reader *reader, Address address, size_t size) {
 
 // Faulting frames in by the batch costs a third of faulting in each; an older kernel refuses, and does the latter.
 static uint8_t *frame_take(Reader *reader) {
-    enum { BATCH = 32 };
-    uint8_t *frame = reader->pool + reader->frames_used * PAGE_BYTES;
-    if (reader->frames_used++ == reader->frames_populated) {
-        madvise(frame, (size_t)BATCH * PAGE_BYTES, MADV_POPULATE_WRITE);
-        reader->frames_populated += BATCH;
+    uint8_t **batch = &reader->batches[reader->frames_used / FRAMES_AT_ONCE];
+    if (!*batch) {
+        *batch = g_aligned_alloc(FRAMES_AT_ONCE, PAGE_BYTES, PAGE_BYTES);
+        madvise(*batch, (size_t)FRAMES_AT_ONCE * PAGE_BYTES, MADV_POPULATE_WRITE);
     }
-    return frame;
+    return *batch + reader->frames_used++ % FRAMES_AT_ONCE * PAGE_BYTES;
 }
 
 // The rest of the page from this address on, or NULL.
@@ -164,6 +167,12 @@ Address read_address(Reader *reader, Address address) {
 }
 
 void *read_array(Reader *reader, Address address, size_t count, size_t item_size) {
+    // A count that makes no sense must not pass for a shortage of memory.
+    if (count > LARGEST_UNPROBED_ARRAY / MAX(item_size, 1) &&
+        !reader_try(reader, address + count * item_size - 1, &(uint8_t){0}, 1)) {
+        fault_unreadable(reader, address);
+        return NULL;
+    }
     g_autofree void *items = g_try_malloc_n(MAX(count, 1), item_size);
     if (!items) {
         reader_fault(reader, "no memory for the %zu items at " ADDRESS_FORMAT, count, address);
@@ -208,10 +217,14 @@ void reader_fault(Reader *reader, const char *format, ...) {
 }
 
 bool reader_has_fault(const Reader *reader) {
-    return reader->fault != NULL;
+    return reader->fault || budget_is_spent();
 }
 
 bool reader_check(Reader *reader, GError **error) {
+    if (budget_is_spent()) {
+        g_clear_error(&reader->fault);
+        return fail(error, ERROR_CANCELLED, "cancelled");
+    }
     if (!reader->fault)
         return true;
     return fail_with(error, &reader->fault);

@@ -9,13 +9,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import OOPSCOPE, oopscope
+from harness import OOPSCOPE, limits, oopscope
 from harness.jdks import compiled
+from harness.limits import PRIVATE_MOUNTS, beside
 from harness.postmortem import jdk_copy, quiet
 from harness.process import Process
 
-# Anyone may do this, where the kernel allows user namespaces.
-PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 DEBITS = {"Ledger$Debit": (1001, 16016)}
 
 
@@ -25,10 +24,6 @@ def folder():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         os.chmod(name, 0o777)
         yield Path(name)
-
-
-def beside(pid):
-    return ["nsenter", "--target", str(pid), "--user", "--preserve-credentials"]
 
 
 def ledger_on(home):
@@ -134,13 +129,8 @@ def test_nothing_needs_root(any_jdk, folder):
     assert oopscope.histogram(folder / "snap", "Ledger$Debit") == DEBITS
 
 
-def limited(room_mib, command, process, *words, before="", target=None):
-    """Runs oopscope where the files of both versions of cgroups show a limit of 1 GiB with this much left."""
-    setup = f"""mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory &&
-        echo {1 << 30} | tee memory.max > memory/memory.limit_in_bytes &&
-        echo {1024 - room_mib << 20} | tee memory.current > memory/memory.usage_in_bytes && {before} exec "$@" """
-    return subprocess.run([*beside(process.pid), "unshare", "--mount", "sh", "-c", setup, "sh",
-                           *oopscope.command_line(command, target or process, *words)], capture_output=True, text=True)
+def limited(left_mib, command, process, *words, before="", target=None):
+    return limits.limited(left_mib, process.pid, command, target or process, *words, before=before)
 
 
 def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
@@ -154,13 +144,13 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
         dump = ("dump", process, folder / "hprof", "--force", "--max-pause", 20000)
         assert limited(500, *dump).returncode == 0
         in_one_piece = (folder / "hprof").read_bytes()[31:]
-        assert "name a folder on a disk with --scratch DIR" in limited(140, *dump).stderr
-        assert "is a tmpfs" in limited(140, *dump, "--scratch", small, before=in_memory("1g")).stderr
+        assert "name a folder on a disk with --scratch DIR" in limited(80, *dump).stderr
+        assert "is a tmpfs" in limited(80, *dump, "--scratch", small, before=in_memory("1g")).stderr
         assert "this tmpfs is in memory" in limited(120, "snapshot", process, small / "x", before=in_memory("1g")).stderr
         assert "the disk has space for only" in limited(500, "snapshot", process, small / "x", before=in_memory("1m")).stderr
-        estimate = json.loads(limited(140, *dump, "--dry-run", "-f", "jsonl").stdout)
+        estimate = json.loads(limited(80, *dump, "--dry-run", "-f", "jsonl").stdout)
         assert estimate["memory_bytes"] < 32 << 20 and estimate["disk_bytes"] > 128 << 20
-        assert limited(140, *dump, "--scratch", folder).returncode == 0
+        assert limited(80, *dump, "--scratch", folder).returncode == 0
         assert (folder / "hprof").read_bytes()[31:] == in_one_piece
 
         assert limited(120, "snapshot", process, folder / "snap.zst", "--max-pause", 20000).returncode == 0
@@ -178,7 +168,7 @@ def test_a_heap_that_changes_all_over_is_captured_and_read_in_little_memory(any_
             with open(folder / "snap", "wb") as file:
                 while file.write(writer.stdout.read(32 << 20)):
                     process.ask("pay one in a hundred")
-        assert "needs up to" in limited(110, *words, target=folder / "snap").stderr
+        assert "needs up to" in limited(50, *words, target=folder / "snap").stderr
         for target in process, folder / "snap":
             done = limited(140, *words, "--scratch", folder, target=target)
             assert (done.returncode, done.stdout.split()[-1:]) == (0, ["1500000"]), done.stderr
@@ -188,14 +178,14 @@ def test_strings_that_would_not_fit_are_refused_or_go_to_disk(any_jdk, folder):
     with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx256m", "-cp", compiled("ManyStrings"), "ManyStrings", "300000",
                   "scattered"]) as process:
         strings = ("strings", quiet(process), "customer", "-f", "csv")
-        spilled = limited(0, *strings, "--scratch", folder)
+        spilled = limited(32, *strings, "--scratch", folder)
         assert (spilled.returncode, spilled.stdout.count("\n") > 300_000) == (0, True), spilled.stderr
         assert spilled.stdout == oopscope.text(*strings)
-        assert "name a folder on a disk with --scratch DIR" in limited(0, *strings).stderr
+        assert "name a folder on a disk with --scratch DIR" in limited(32, *strings).stderr
 
         # No disk is full here, but a limit on the size of files refuses their blocks at the same step.
         for command in strings, ("leaks", process, "--max-pause", 20000):
-            full = limited(0, *command, "--scratch", folder, before="ulimit -f 4096 &&")
+            full = limited(32, *command, "--scratch", folder, before="ulimit -f 4096 &&")
             assert (full.returncode, full.stdout, full.stderr.count("\n")) == (1, "", 1), full
             assert f"in --scratch {folder}: File too large" in full.stderr
     assert not list(folder.iterdir())

@@ -209,7 +209,7 @@ def test_a_scratch_disk_that_fills_up(indexed, folder, words):
     def run(mib):
         disk = f"""mount -t tmpfs -o size={mib}m none {folder} && cd {folder} && mkdir lower upper work disk &&
             mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none disk &&"""
-        return limited(1, words[0], indexed, *words[1:], "--scratch", folder / "disk", "--max-pause", 20000, before=disk)
+        return limited(48, words[0], indexed, *words[1:], "--scratch", folder / "disk", "--max-pause", 20000, before=disk)
 
     refusals = 0
     while (ended := run(1 + 8 * refusals)).returncode != 0:

@@ -32,6 +32,7 @@ static void request_answer(Inspector *inspector, const Request *request, Output 
                            GError **error) {
     Request shown = *request;
     shown.for_terminal = !output->path && output->format == FORMAT_TEXT && isatty(STDOUT_FILENO);
+    shown.is_printed = true;
     shown.emit = output_write_result;
     shown.emit_data = output;
     shown.execute = nested_execute;

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/bulk.h"
 #include "render/safe_text.h"
 
 #include <errno.h>
@@ -66,8 +67,17 @@ static bool text_end(Output *output, off_t start) {
     return !output->error;
 }
 
+static bool page_cache_bound(Output *output, size_t coming) {
+    if ((output->unchecked_bytes += coming) < HUGE_PAGE_BYTES)
+        return true;
+    output->unchecked_bytes = 0;
+    return (errno = write_behind(&output->write_behind, fileno(output->file))) == 0;
+}
+
 static ssize_t cancellable_write(void *data, const char *bytes, size_t size) {
     Output *output = data;
+    if (!page_cache_bound(output, size))
+        return 0;
     errno = EINTR;
     bool cancelled = output->progress && output->progress->cancelled && output->last_command == NULL;
     return !cancelled && fwrite(bytes, 1, size, output->file) == size && fflush(output->file) == 0 ? (ssize_t)size : 0;

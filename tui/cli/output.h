@@ -17,6 +17,8 @@ typedef struct {
     const char *last_command; // of the last result
     Meter *meter;             // optional: it is stopped before anything is written
     GError *error;
+    WriteBehind write_behind;
+    size_t unchecked_bytes;
 } Output;
 
 Output output_of_request(const Request *request, const Progress *progress);

@@ -6,7 +6,7 @@
 static void field_append(GString *out, Cell cell) {
     size_t start = out->len;
     cell_append(out, cell, 0);
-    if (cell.kind != CELL_TEXT && cell.kind != CELL_JSON)
+    if (cell.kind != CELL_TEXT && cell.kind != CELL_JSON && cell.kind != CELL_PACKED)
         return;
     const char *first = out->str + start;
     while (*first == ' ')

@@ -3,15 +3,18 @@
 #include "render/formats.h"
 #include "render/safe_text.h"
 
-// ASCII, so that no control character of any kind reaches a terminal.
-enum { STYLE = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) };
-
 // Jansson counts DEL among the printable characters.
 static int chunk_append(const char *chunk, size_t size, void *out) {
     for (const char *del; (del = memchr(chunk, '\x7f', size)); size -= del + 1 - chunk, chunk = del + 1)
         g_string_append(string_append_bytes(out, chunk, del - chunk), "\\u007F");
     string_append_bytes(out, chunk, size);
     return 0;
+}
+
+static void packed_json_append(GString *out, const Packed *packed) {
+    g_autoptr(GString) json = g_string_new(NULL);
+    packed_append(packed, json);
+    chunk_append(json->str, json->len, out);
 }
 
 static void value_append(GString *out, Cell cell) {
@@ -23,7 +26,9 @@ static void value_append(GString *out, Cell cell) {
         memcpy(quoted + 1, cell.text, cell.length);
     } else if (cell.kind == CELL_JSON || cell.kind == CELL_TEXT) {
         json_auto_t *json = cell_to_json(cell);
-        json_dump_callback(json, chunk_append, out, STYLE);
+        json_dump_callback(json, chunk_append, out, JSON_STYLE);
+    } else if (cell.kind == CELL_PACKED) {
+        packed_json_append(out, cell.packed);
     } else if (cell.kind == CELL_ADDRESS || cell.kind == CELL_LONG) {
         cell_append(g_string_append_c(out, '"'), cell, 0);
         g_string_append_c(out, '"');
@@ -66,13 +71,24 @@ void json_lines_write(const Document *result, Sink *sink) {
     objects_write(result, "}\n", sink);
 }
 
-static void long_fact_write(const Document *result, Sink *sink) {
-    g_string_append_printf(sink->buffer, ",\"%s\":[", result->long_key);
-    for (guint i = 0; i < result->long_list->len && sink_drain(sink); i++) {
-        const char *item = result->long_list->pdata[i];
-        chunk_append(item, strlen(item), g_string_append(sink->buffer, i ? "," : ""));
+// Appends it as a JSON string without the quotes.
+static void packed_text_append(GString *out, const Packed *packed) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    packed_append(packed, text);
+    value_append(quoted, (Cell){CELL_TEXT, text->len, .text = text->str});
+    string_append_bytes(out, quoted->str + 1, excess(quoted->len, 2));
+}
+
+static void long_fact_write(const LongFact *fact, Sink *sink) {
+    g_string_append_printf(sink->buffer, ",\"%s\":%c", fact->key, fact->is_text ? '"' : '[');
+    for (const Packed *piece = fact->first; piece && sink_drain(sink); piece = piece->next) {
+        if (fact->is_text)
+            packed_text_append(sink->buffer, piece);
+        else
+            packed_json_append(g_string_append(sink->buffer, piece == fact->first ? "" : ","), piece);
     }
-    g_string_append_c(sink->buffer, ']');
+    g_string_append_c(sink->buffer, fact->is_text ? '"' : ']');
 }
 
 void json_write(const Document *result, Sink *sink) {
@@ -81,9 +97,9 @@ void json_write(const Document *result, Sink *sink) {
     json_object_update_missing(top, result->facts);
     if (result->omitted)
         json_object_set_new(top, "omitted_rows", json_integer((json_int_t)result->omitted));
-    json_dump_callback(top, chunk_append, g_string_append_c(sink->buffer, '{'), STYLE | JSON_EMBED);
-    if (result->long_key)
-        long_fact_write(result, sink);
+    json_dump_callback(top, chunk_append, g_string_append_c(sink->buffer, '{'), JSON_STYLE | JSON_EMBED);
+    if (result->long_fact.key)
+        long_fact_write(&result->long_fact, sink);
     g_string_append(sink->buffer, ",\"rows\":[\n");
     objects_write(result, "},\n", sink);
     g_string_append(sink->buffer, "]}\n");

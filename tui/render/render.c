@@ -1,12 +1,14 @@
 #include "render/formats.h"
 
+#include "base/budget.h"
 #include "base/parallel.h"
+#include "base/write_behind.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 64 * 1024, CHUNK_ROWS = 1024, ROUND_CHUNKS = 32 };
+enum { BUFFER_BYTES = 64 * 1024, CHUNK_ROWS = 1024, ROUND_CHUNKS = 32, PLENTY_BYTES = 1 << 30 };
 
 static void sink_write(Sink *sink, GString *text) {
     if (!sink->failure && (fwrite(text->str, 1, text->len, sink->file) != text->len || fflush(sink->file) != 0))
@@ -32,13 +34,10 @@ typedef struct {
     GString *chunks[2][ROUND_CHUNKS];
 } Rounds;
 
-static void rows_append(const Rounds *rounds, size_t first, GString *out) {
-    size_t count = rounds->result->row_count;
-    for (size_t row = first; row < MIN(first + CHUNK_ROWS, count); row++) {
-        Cell cells[MAX_COLUMNS];
-        document_row(rounds->result, row, cells);
-        rounds->append(rounds->style, cells, row + 1 == count, out);
-    }
+static void row_append(const Rounds *rounds, size_t row, GString *out) {
+    Cell cells[MAX_COLUMNS];
+    document_row(rounds->result, row, cells);
+    rounds->append(rounds->style, cells, row + 1 == rounds->result->row_count, out);
 }
 
 static void round_work(void *data, unsigned worker) {
@@ -47,7 +46,9 @@ static void round_work(void *data, unsigned worker) {
         sink_write(rounds->sink, rounds->chunks[(rounds->round - 1) % 2][i]);
     for (size_t i; (i = rounds->next_chunk++) < ROUND_CHUNKS;) {
         GString own = *rounds->chunks[rounds->round % 2][i]; // the chunks' lengths share cache lines
-        rows_append(rounds, (rounds->round * ROUND_CHUNKS + i) * CHUNK_ROWS, &own);
+        size_t first = (rounds->round * ROUND_CHUNKS + i) * CHUNK_ROWS;
+        for (size_t row = first; row < MIN(first + CHUNK_ROWS, rounds->result->row_count); row++)
+            row_append(rounds, row, &own);
         *rounds->chunks[rounds->round % 2][i] = own;
     }
 }
@@ -59,9 +60,10 @@ unsigned row_workers(size_t rows) {
 void rows_write(const Document *result, RowAppend *append, const void *style, Sink *sink) {
     Rounds rounds = {result, append, style, .sink = sink};
     unsigned workers = row_workers(result->row_count);
-    if (workers == 1) {
-        for (size_t first = 0; first < result->row_count && sink_drain(sink); first += CHUNK_ROWS)
-            rows_append(&rounds, first, sink->buffer);
+    // Two rounds of text are held at once, and how long their rows are is not known.
+    if (workers == 1 || budget_left() < PLENTY_BYTES) {
+        for (size_t row = 0; row < result->row_count && sink_drain(sink); row++)
+            row_append(&rounds, row, sink->buffer);
         return;
     }
     sink_write(sink, sink->buffer);
@@ -76,7 +78,7 @@ void rows_write(const Document *result, RowAppend *append, const void *style, Si
 
 static bool write_failure(int number, GError **error) {
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "cannot write the output: %s",
-                g_strerror(number));
+                write_failure_reason(number));
     return false;
 }
 

@@ -1,7 +1,5 @@
 #include "render/safe_text.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 
 static bool is_harmless(gunichar character) {
@@ -88,8 +86,13 @@ size_t cell_append(GString *out, Cell cell, unsigned flags) {
     case CELL_NUMERAL:
         return safe_append(out, cell.text, cell.length);
     case CELL_JSON: {
-        g_autofree char *json = json_dumps(cell.json, JSON_COMPACT | JSON_ENCODE_ANY);
+        g_autofree char *json = json_dumps(cell.json, JSON_STYLE_IN_CELLS);
         return json ? safe_append(out, json, strlen(json)) : 0;
+    }
+    case CELL_PACKED: {
+        g_autoptr(GString) json = g_string_new(NULL);
+        packed_append(cell.packed, json);
+        return safe_append(out, json->str, json->len);
     }
     default:
         return 0;

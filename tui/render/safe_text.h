@@ -1,23 +1,8 @@
 // Text from a target, made harmless to a terminal.
 #pragma once
 
+#include "base/text.h"
 #include "commands/document/document.h"
-
-// Lengthens the string and returns its new part. A call into GLib for each cell would take half of a long listing's
-// time.
-static inline char *string_extend(GString *string, size_t count) {
-    size_t start = string->len;
-    if (start + count < string->allocated_len)
-        string->str[string->len += count] = '\0';
-    else
-        g_string_set_size(string, start + count);
-    return string->str + start;
-}
-
-static inline GString *string_append_bytes(GString *string, const char *bytes, size_t count) {
-    memcpy(string_extend(string, count), bytes, count);
-    return string;
-}
 
 // True if all bytes are printable ASCII, and none is one of the two others, which may be NUL.
 static inline bool is_plain(const char *text, size_t length, char other, char another) {

@@ -102,10 +102,25 @@ static void table_write(const Document *result, bool continued, Sink *sink) {
     rows_write(result, row_append, &table, sink);
 }
 
+static void packed_lines_append(const Packed *packed, GString *out) {
+    g_autoptr(GString) lines = g_string_new(NULL);
+    packed_append(packed, lines);
+    for (const char *line = lines->str, *end = line + lines->len; line < end; line++) {
+        size_t length = strlen(line);
+        safe_append(out, line, length);
+        if ((line += length) < end)
+            g_string_append_c(out, '\n');
+    }
+}
+
 static void blocks_write(const Document *result, unsigned kinds, Sink *sink) {
     DOCUMENT_FOREACH (block, result, kinds) {
         if (!sink_drain(sink))
             return;
+        if (block->packed) {
+            packed_lines_append(block->packed, sink->buffer);
+            continue;
+        }
         memset(string_extend(sink->buffer, block->depth), ' ', block->depth);
         safe_append(sink->buffer, block->text, strlen(block->text));
         g_string_append_c(sink->buffer, '\n');

@@ -28,10 +28,14 @@ static void ending_signal_record(int number) {
     terminal.end_signal = number;
 }
 
+void terminal_restore(void) {
+    if (terminal.screen && write(STDOUT_FILENO, terminal.restore_sequence, strlen(terminal.restore_sequence)) >= 0)
+        tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
+}
+
 // The signal is blocked until this returns, and then does what it would have done without us.
 static void crash_restore(int number) {
-    if (write(STDOUT_FILENO, terminal.restore_sequence, strlen(terminal.restore_sequence)) >= 0)
-        tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
+    terminal_restore();
     sigaction(number, &terminal.fatal_before[number], NULL);
     raise(number);
 }

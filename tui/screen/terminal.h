@@ -19,6 +19,8 @@ bool terminal_is_present(void);
 // Threads that start after this never take the signals that terminal_wait listens for.
 bool terminal_open(const TerminalOptions *options, GError **error);
 void terminal_close(void);
+// Before a sudden end: undoes its settings, if it is open. A signal handler may call it.
+void terminal_restore(void);
 
 // Sleeps until there is a key, a resize or something to read from `descriptor`. False once a signal or a hang-up asks
 // the program to end.

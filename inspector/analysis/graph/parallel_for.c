@@ -11,7 +11,7 @@ typedef struct {
 static void loop_work(void *data, unsigned worker) {
     Loop *loop = data;
     for (uint64_t first;
-         (first = atomic_fetch_add(&loop->next, BATCH_LENGTH)) < loop->count && !loop->progress->cancelled;)
+         (first = atomic_fetch_add(&loop->next, BATCH_LENGTH)) < loop->count && !progress_is_cancelled(loop->progress);)
         loop->work(loop->data, worker, first, MIN(first + BATCH_LENGTH, loop->count));
 }
 

@@ -258,7 +258,7 @@ GPtrArray *accumulation_points_find(Graph *graph, uint64_t large) {
     Finder finder = {graph, graph->tree, MAX(large, GROUP_DIVISOR),
                      g_ptr_array_new_with_free_func(accumulation_point_free), pending};
     children_split(&finder, ROOT_RANK);
-    for (guint i = 0; i < pending->len && !graph->vm->progress->cancelled; i++)
+    for (guint i = 0; i < pending->len && !progress_is_cancelled(graph->vm->progress); i++)
         object_follow(&finder, g_array_index(pending, Rank, i));
     return finder.points;
 }

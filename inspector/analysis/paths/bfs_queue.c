@@ -96,7 +96,7 @@ static bool level_begin(BfsQueue *queue) {
 // A long level is given out in parts, so that it can be cancelled.
 bool bfs_advance(BfsQueue *queue) {
     Progress *progress = queue->source->progress;
-    if ((!queue->left && !level_begin(queue)) || queue->error || progress->cancelled)
+    if ((!queue->left && !level_begin(queue)) || queue->error || progress_is_cancelled(progress))
         return false;
     size_t count = MIN(queue->left, VISITS_BETWEEN_CHECKS);
     queue->left -= count;

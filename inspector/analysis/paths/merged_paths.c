@@ -1,10 +1,9 @@
 // A visit carries the pattern of its holder and the name of the step from there, so one pass does it all.
 #include "analysis/paths/merged_paths.h"
 
-#include "base/cgroup.h"
 #include "model/threads.h"
 
-enum { MEMO_BITS = 14, PATTERN_BYTES = 160, PATTERNS_BETWEEN_CHECKS = 64 * 1024 };
+enum { MEMO_BITS = 14 };
 
 // An entry of a direct-mapped cache in front of holders_find.
 typedef struct {
@@ -22,7 +21,6 @@ typedef struct {
     // By Klass.index, each filled on first use: the name, and that of the step through each slot of the fixed part.
     uint32_t *class_names, **steps;
     Memo *memos;
-    uint32_t next_check; // the count of patterns at which to see whether there is memory for more
 } Merging;
 
 static void merging_clear(Merging *merging) {
@@ -54,13 +52,10 @@ static uint64_t key_of(Visit visit) {
     return (uint64_t)visit.label << 32 | visit.from;
 }
 
-// NULL if there is no memory for more patterns.
+// NULL once the memory budget is spent.
 static __attribute__((noinline)) Holder *pattern_find(Merging *merging, Visit visit, const Shape *shape, Memo *memo) {
-    if (holders_count(merging->holders) >= merging->next_check) {
-        merging->next_check += PATTERNS_BETWEEN_CHECKS;
-        if (memory_room() < (uint64_t)PATTERNS_BETWEEN_CHECKS * PATTERN_BYTES)
-            return NULL;
-    }
+    if (budget_is_spent())
+        return NULL;
     bool is_mirror = shape->klass->kind == KLASS_MIRROR;
     uint32_t *class_name = &merging->class_names[shape->index];
     Node node = numbering_rank(&merging->graph->numbering, visit.position);
@@ -128,8 +123,7 @@ static bool visits_count(Merging *merging, Merge merge, GError **error) {
         const Shape *shape = object.shape;
         Holder *holder = pattern_of(merging, visit, shape);
         if (G_UNLIKELY(!holder))
-            return fail(error, ERROR_FAILED, "there is not enough memory for more than %" PRIu32 " different paths",
-                        holders_count(merging->holders));
+            return progress_check(merging->graph->vm->progress, error);
         if (!merge.counted || merge.counted[shape->index]) {
             if (G_UNLIKELY(holder->tallies[merge.side].instances++ == 0))
                 holder->example = view_address(&view, visit.position);
@@ -155,7 +149,6 @@ bool paths_merge(Holders *holders, Graph *graph, Merge merge, GError **error) {
         .class_names = g_new0(uint32_t, graph_type_limit(graph)),
         .steps = g_new0(uint32_t *, graph_type_limit(graph)),
         .memos = g_new0(Memo, 1 << MEMO_BITS),
-        .next_check = PATTERNS_BETWEEN_CHECKS,
     };
     return bfs_init(&merging.queue, &graph->source, &roots, merge.follow, error) &&
            visits_count(&merging, merge, error);

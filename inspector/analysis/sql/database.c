@@ -1,13 +1,13 @@
 #include "analysis/class_match.h"
 #include "analysis/sql/allowed.h"
 #include "analysis/sql/tables.h"
-#include "base/cgroup.h"
+#include "base/bulk.h"
 #include "model/loader.h"
 
 enum { STEPS_BETWEEN_CHECKS = 10000, MAX_CLASS_TABLES = 100 };
 
 static int is_cancelled(void *database) {
-    return ((Database *)database)->graph->vm->progress->cancelled;
+    return progress_is_cancelled(((Database *)database)->graph->vm->progress);
 }
 
 // A query must not reach any file. VACUUM INTO attaches a file too, so it is also denied.
@@ -19,6 +19,18 @@ static int authorize(void *data G_GNUC_UNUSED, int action, const char *first, co
     return action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !describes) ? SQLITE_DENY : SQLITE_OK;
 }
 
+// SQLite allocates with malloc, and so within the budget. Given a scratch folder, it keeps a few MiB for each sort or
+// table, and the rest in nameless files there. A database without a name is such a file.
+static bool storage_open(Database *database) {
+    const char *scratch = database->graph->vm->scratch;
+    bool spills = scratch && folder_is_on_disk(scratch);
+    sqlite3_free(sqlite3_temp_directory);
+    sqlite3_temp_directory = spills ? sqlite3_mprintf("%s", scratch) : NULL;
+    return sqlite3_open_v2(spills ? "" : ":memory:", &database->sqlite, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+           sqlite3_exec(database->sqlite, spills ? "pragma temp_store = file" : "pragma temp_store = memory", NULL,
+                        NULL, NULL) == SQLITE_OK;
+}
+
 Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     g_autoptr(Database) database = g_new(Database, 1);
     *database = (Database){NULL, graph, with_garbage, .klasses = klasses_loaded(graph->vm), .text = g_string_new(NULL)};
@@ -28,9 +40,7 @@ Database *database_open(Graph *graph, bool with_garbage, GError **error) {
     // One query runs at a time, and each allocation would take a lock. After the first database is opened, this call is
     // refused and harmless.
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
-    sqlite3_hard_heap_limit64((int64_t)CLAMP(memory_room(), 1 << 20, INT64_MAX));
-    if (sqlite3_open_v2(":memory:", &database->sqlite, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
-        sqlite3_exec(database->sqlite, "pragma temp_store = memory", NULL, NULL, NULL) != SQLITE_OK) {
+    if (!storage_open(database)) {
         database_explain_failure(database, error);
         return NULL;
     }
@@ -56,13 +66,16 @@ void database_close(Database *database) {
 }
 
 bool database_explain_failure(Database *database, GError **error) {
+    int code = sqlite3_errcode(database->sqlite);
+    if (budget_is_spent() || code == SQLITE_NOMEM)
+        return bulk_refuse(0, error);
     if (!progress_check(database->graph->vm->progress, error))
         return false;
     if (database->error)
         return fail_with(error, &database->error);
-    if (sqlite3_errcode(database->sqlite) == SQLITE_NOMEM)
-        return fail(error, ERROR_FAILED,
-                    "the query needs more memory than can be taken without endangering other processes");
+    if (sqlite3_temp_directory && (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN))
+        return fail(error, ERROR_NO_MEMORY, "cannot keep the query's data in --scratch %s: %s", sqlite3_temp_directory,
+                    sqlite3_errmsg(database->sqlite));
     return fail(error, ERROR_FAILED, "bad SQL: %s", sqlite3_errmsg(database->sqlite));
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     GError *error;      // why a table or a function failed
 } Database;
 
-// The database can neither read nor write a file. The graph must outlive it.
+// No query can read or write a file by name. The graph must outlive it.
 Database *database_open(Graph *graph, bool with_garbage, GError **error);
 void database_close(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)

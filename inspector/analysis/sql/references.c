@@ -65,7 +65,7 @@ static inline void reference_place(void *data, Address object, HeapSlot slot G_G
 static void pass_run(const Database *database, Pass pass) {
     const Graph *graph = database->graph;
     BitCursor sources = bits_between(database->shown.bits, 0, graph->numbering.word_count * 64);
-    for (Position position; bits_next(&sources, &position) && !graph->vm->progress->cancelled;) {
+    for (Position position; bits_next(&sources, &position) && !progress_is_cancelled(graph->vm->progress);) {
         FrozenObject object = frozen_object_at(graph->heap, position);
         __builtin_prefetch(object.bytes + PAGE_BYTES);
         pass.from = numbering_rank(&graph->numbering, position);

@@ -33,6 +33,7 @@ Stacks *hotspot_stacks_new(Vm *vm, GError **error);
 void hotspot_stacks_free(Stacks *stacks);
 const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *request, GError **error);
 bool hotspot_stacks_check(Stacks *stacks, GError **error);
+uint64_t hotspot_stack_bytes(Vm *vm);
 double hotspot_stacks_estimate_ms(Vm *vm);
 void hotspot_stack_visit_references(Stacks *stacks, const ThreadStack *stack, FrameReferenceVisitor *visit, void *data);
 void hotspot_chunk_visit_references(Stacks *stacks, const Oop *chunk, FrameReferenceVisitor *visit, void *data);
@@ -59,7 +60,7 @@ GArray *hotspot_allocations_list(Vm *vm);
     .stack = hotspot_thread_stack, .virtual_klass = hotspot_virtual_thread_klass,                                 \
     .list_virtual = hotspot_virtual_threads_list, .tracks_virtual = hotspot_virtual_threads_are_tracked,          \
     .stacks_new = hotspot_stacks_new, .stacks_free = hotspot_stacks_free, .capture = hotspot_stacks_capture,      \
-    .check = hotspot_stacks_check, .estimate_ms = hotspot_stacks_estimate_ms,                                     \
+    .check = hotspot_stacks_check, .stack_bytes = hotspot_stack_bytes, .estimate_ms = hotspot_stacks_estimate_ms, \
     .visit_stack = hotspot_stack_visit_references, .visit_chunk = hotspot_chunk_visit_references,                 \
     .locals = hotspot_frame_locals, .monitors = hotspot_frame_monitors,                                           \
     .monitor_is_proven = hotspot_frame_monitor_is_proven, .words = hotspot_stack_words,                           \

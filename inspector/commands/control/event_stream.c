@@ -55,6 +55,7 @@ void event_stream_run(EventStream *stream) {
         if (call->result->row_count > 0 && !whole) {
             g_autoptr(Document) batch = call->result;
             call->result = document_new(batch->command, batch->columns);
+            document_end_packing(batch);
             if (!request->emit(batch, request->emit_data))
                 break;
         }

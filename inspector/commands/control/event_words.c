@@ -152,11 +152,12 @@ static json_t *event_describe(const struct oopvm_event *event, Document *result)
     }
 }
 
-json_t *event_line_add(Document *result, const struct oopvm_event *event, const char **sentence) {
+json_t *event_line_add(Document *result, const struct oopvm_event *event, Cell *sentence) {
     document_span(result, SPAN_LABEL, 0, "%10.3f s  ", (double)event->time_ns / 1e9);
+    size_t start = result->line->len;
     json_t *data = event_describe(event, result);
-    const TextBlock *block = document_end_line(result, BLOCK_TEXT, 0);
     if (sentence)
-        *sentence = block->text + block->spans[0].end;
+        *sentence = cell_text(result, result->line->str + start);
+    document_end_line(result, BLOCK_TEXT, 0);
     return data;
 }

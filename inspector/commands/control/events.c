@@ -41,13 +41,13 @@ static bool event_row_add(EventStream *stream, const struct oopvm_event *event, 
     }
     if (!is_wanted(stream->call->request, event))
         return false;
-    const char *sentence;
+    Cell sentence;
     Cell data = cell_json(result, event_line_add(result, event, &sentence));
     Address object = 0;
     Address klass = 0;
     subjects_find(event, &object, &klass);
     document_add(result, cell_integer((int64_t)stream->cursor - 1), event_time(result, event),
-                 cell_static(event_kind_names[event->kind]), cell_static(sentence),
+                 cell_static(event_kind_names[event->kind]), sentence,
                  event->thread ? cell_integer(event->thread) : NO_CELL, cell_address(object), cell_address(klass),
                  data);
 

@@ -1,5 +1,9 @@
 #include "commands/document/document.h"
 
+#include "base/text.h"
+
+enum { MANY_BLOCKS = 1024, PIECE_BYTES = 128 * 1024 };
+
 const TextBlock *document_next(const Document *document, unsigned kinds, const TextBlock *after) {
     const TextBlock *blocks = (TextBlock *)document->blocks->data;
     for (size_t i = after ? after - blocks + 1 : 0; i < document->blocks->len; i++)
@@ -27,7 +31,43 @@ void document_end_span(Document *document) {
     g_array_index(document->line_spans, TextSpan, document->line_spans->len - 1).end = nuls_escape(document->line);
 }
 
+static void piece_pack(Document *document) {
+    GString *text = document->unpacked;
+    const Packed *packed = text && text->len ? store_pack(document->store, text->str, text->len) : NULL;
+    if (packed)
+        g_array_append_vals(document->blocks, &(TextBlock){BLOCK_TEXT, .text = g_strdup(""), .packed = packed}, 1);
+    if (text)
+        g_string_truncate(text, 0);
+}
+
+static void unpacked_append(Document *document, unsigned depth, const char *text, size_t length) {
+    GString *unpacked = document->unpacked = document->unpacked ?: g_string_new(NULL);
+    memset(string_extend(unpacked, depth), ' ', depth);
+    if (string_append_bytes(unpacked, text, length)->len >= PIECE_BYTES)
+        piece_pack(document);
+}
+
+void document_pack_line(Document *document) {
+    size_t length = nuls_escape(document->line);
+    unpacked_append(document, 0, document->line->str, length);
+    g_string_truncate(document->line, 0);
+    g_array_set_size(document->line_spans, 0);
+}
+
+void document_end_packing(Document *document) {
+    piece_pack(document);
+    document->use = USE_ANY;
+}
+
 TextBlock *document_copy_block(Document *document, TextBlock block) {
+    bool is_plain = block.kind & (BLOCK_TITLE | BLOCK_TEXT);
+    if (is_plain && document->use != USE_ANY && (document->unpacked || document->blocks->len >= MANY_BLOCKS)) {
+        if (document->use == USE_TEXT) // no other format prints them
+            unpacked_append(document, block.depth, block.text, strlen(block.text) + 1);
+        return &document->unkept;
+    }
+    if (block.kind & BLOCKS_ABOVE)
+        piece_pack(document);
     block.text = g_strdup(block.text);
     block.spans = g_memdup2(block.spans, block.span_count * sizeof(TextSpan));
     g_array_append_val(document->blocks, block);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "commands/document/store.h"
 
 #include <glib.h>
 
@@ -50,6 +51,9 @@ typedef struct {
     uint32_t row;    // the row, from 1 and before any sorting, that says the same to scripts; 0 for none
     char *text;      // as unsafe to print as CELL_TEXT, but with NULs escaped
     TextSpan *spans; // in order, and not overlapping
+    // Under USE_TEXT a block may stand for many lines of plain text instead. They are indented, and each ends with a
+    // NUL. The last may go on in the next such block.
+    const Packed *packed;
 } TextBlock;
 
 // The next block of one of these kinds, or with NULL the first. NULL after the last.
@@ -70,7 +74,11 @@ const TextBlock *document_next(const Document *document, unsigned kinds, const T
 void document_begin_span(Document *document, SpanKind kind, uint64_t target);
 void document_end_span(Document *document);
 
-// Returns the new block, which stays where it is until another is added.
+// Under USE_TEXT: packs what the line has so far, which must end with a whole character and have no open span. The line
+// must become a BLOCK_TEXT at depth 0.
+void document_pack_line(Document *document);
+
+// Returns the new block, which is good until another is added.
 TextBlock *document_end_line(Document *document, BlockKind kind, unsigned depth);
 // Each appends the text and ends the line.
 #define document_line(document, kind, depth, ...) \
@@ -85,5 +93,7 @@ TextBlock *document_end_line(Document *document, BlockKind kind, unsigned depth)
 
 // Adds a copy of a block of any document, and returns it.
 TextBlock *document_copy_block(Document *document, TextBlock block);
+// Packs the lines that are still waiting for it. Blocks that are added afterwards are kept as they are.
+void document_end_packing(Document *document);
 // Moves the last block before all others.
 void document_raise_block(Document *document);

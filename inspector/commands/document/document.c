@@ -6,17 +6,25 @@ static void block_clear(void *data) {
     g_free(block->spans);
 }
 
+#include "base/text.h"
+
+enum { PAGE_ROWS = 64 };
+
 Document *document_new(const char *command, const Column *columns) {
+    return document_new_for(command, columns, USE_ANY, NULL);
+}
+
+Document *document_new_for(const char *command, const Column *columns, DocumentUse use, const char *scratch) {
     Document *document = g_new(Document, 1);
     *document = (Document){
+        .use = use,
         .command = command,
         .facts = json_object(),
-        .long_list = g_ptr_array_new_with_free_func(free),
         .blocks = g_array_new(FALSE, FALSE, sizeof(TextBlock)),
         .line = g_string_new(NULL),
         .line_spans = g_array_new(FALSE, FALSE, sizeof(TextSpan)),
-        .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
-        .texts = g_string_chunk_new((size_t)16 * 1024),
+        .store = store_new(scratch),
+        .pages = g_ptr_array_new(),
         .nested = json_array(),
     };
     g_array_set_clear_func(document->blocks, block_clear);
@@ -29,13 +37,13 @@ void document_free(Document *document) {
         document->source.free(document->source.data);
     json_decref(document->facts);
     json_decref(document->nested);
-    g_ptr_array_unref(document->long_list);
     g_array_unref(document->blocks);
     g_string_free(document->line, TRUE);
     g_array_unref(document->line_spans);
-    g_array_unref(document->cells);
-    g_string_chunk_free(document->texts);
-    g_free(document->order);
+    if (document->unpacked)
+        g_string_free(document->unpacked, TRUE);
+    g_ptr_array_unref(document->pages);
+    store_free(document->store);
     g_free(document->target);
     g_free(document);
 }
@@ -55,12 +63,23 @@ int document_column(const Document *document, const char *key) {
     return -1;
 }
 
+static Cell *cells_of_row(const Document *document, size_t row) {
+    return (Cell *)document->pages->pdata[row / PAGE_ROWS] + row % PAGE_ROWS * document->column_count;
+}
+
 void document_add_cells(Document *document, const Cell *cells, size_t count) {
     g_assert(count <= document->column_count);
-    g_array_append_vals(document->cells, cells, count);
-    if (count < document->column_count)
-        g_array_set_size(document->cells, document->cells->len + document->column_count - count);
-    document->row_count++;
+    if (document->row_count / PAGE_ROWS == document->pages->len) {
+        Cell *page = store_take(document->store, PAGE_ROWS * document->column_count * sizeof(Cell));
+        if (!page) {
+            document->omitted++;
+            return;
+        }
+        g_ptr_array_add(document->pages, page);
+    }
+    Cell *row = cells_of_row(document, document->row_count++);
+    memcpy(row, cells, count * sizeof(Cell));
+    memset(row + count, 0, (document->column_count - count) * sizeof(Cell));
 }
 
 void document_set_source(Document *document, RowSource source, size_t row_count) {
@@ -68,13 +87,16 @@ void document_set_source(Document *document, RowSource source, size_t row_count)
     document->row_count = row_count;
 }
 
+size_t document_row_origin(const Document *document, size_t row) {
+    return document->order ? document->order[row] : row;
+}
+
 void document_row(const Document *document, size_t row, Cell *cells) {
-    row = document->order ? document->order[row] : row;
+    row = document_row_origin(document, row);
     if (document->source.fill)
         document->source.fill(document->source.data, row, cells);
     else
-        memcpy(cells, &g_array_index(document->cells, Cell, row * document->column_count),
-               document->column_count * sizeof(Cell));
+        memcpy(cells, cells_of_row(document, row), document->column_count * sizeof(Cell));
 }
 
 void document_limit(Document *document, size_t rows) {
@@ -98,15 +120,32 @@ void document_damage(Document *document, const char *damage) {
     document_fact(document, "damage", cell_text(document, damage));
 }
 
+static void long_fact_pack(Document *document, const char *text, size_t length) {
+    LongFact *fact = &document->long_fact;
+    Packed *piece = store_pack(document->store, text, length);
+    if (piece)
+        fact->last = *(fact->last ? &fact->last->next : &fact->first) = piece;
+}
+
 void document_long_fact_add(Document *document, json_t *item) {
-    char *text = json_dumps(item, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autofree char *text = json_dumps(item, JSON_STYLE);
     if (text)
-        g_ptr_array_add(document->long_list, text);
+        long_fact_pack(document, text, strlen(text));
     json_decref(item);
 }
 
+void document_long_fact_append(Document *document, const GString *text) {
+    document->long_fact.is_text = true;
+    long_fact_pack(document, text->str, text->len);
+}
+
 static Cell cell_copy(Document *document, const char *text, size_t length) {
-    return (Cell){CELL_TEXT, length, .text = g_string_chunk_insert_len(document->texts, text, (gssize)length)};
+    char *copy = store_take(document->store, length + 1);
+    if (!copy)
+        return cell_static("");
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    return (Cell){CELL_TEXT, length, .text = copy};
 }
 
 Cell cell_text(Document *document, const char *text) {
@@ -137,6 +176,22 @@ Cell cell_decimal(Document *document, double value, int decimals) {
 Cell cell_json(Document *document, json_t *json) {
     json_array_append_new(document->nested, json);
     return json ? (Cell){CELL_JSON, .json = json} : NO_CELL;
+}
+
+static int json_chunk_append(const char *chunk, size_t size, void *out) {
+    string_append_bytes(out, chunk, size);
+    return 0;
+}
+
+Cell cell_long_list(Document *document, json_t *list) {
+    if (document->use == USE_ANY)
+        return cell_json(document, list);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (document->use != USE_TEXT)
+        json_dump_callback(list, json_chunk_append, text, document->use == USE_CSV ? JSON_STYLE_IN_CELLS : JSON_STYLE);
+    Cell cell = {CELL_PACKED, json_array_size(list), .packed = store_pack(document->store, text->str, text->len)};
+    json_decref(list);
+    return cell.packed ? cell : NO_CELL;
 }
 
 json_t *cell_to_json(Cell cell) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commands/document/blocks.h"
+#include "commands/document/store.h"
 #include "model/instant.h"
 #include "model/summary_form.h"
 
@@ -19,17 +20,19 @@ typedef enum {
     CELL_TEXT,    // UTF-8 from anywhere, so unsafe to print as it is; it may hold NULs
     CELL_NUMERAL, // text that is a JSON number
     CELL_JSON,    // a nested list or object
+    CELL_PACKED,  // a nested list as the text that the document's format prints; see cell_long_list
 } CellKind;
 
 typedef struct {
     CellKind kind;
-    uint32_t length : 30; // of text
+    uint32_t length : 30; // of text, or of a packed list in items
     uint32_t form : 2;    // a SummaryForm, where the text sums up an object
     union {
         int64_t integer;
         Address address;
         const char *text;
         json_t *json;
+        const Packed *packed;
     };
 } Cell;
 
@@ -66,35 +69,61 @@ typedef struct {
     GDestroyNotify free;
 } RowSource;
 
+// A document that is only printed keeps no more than its format shows, and packs what is long. After USE_ANY these are
+// in the order of --format's choices.
+typedef enum { USE_ANY, USE_TEXT, USE_JSON, USE_JSON_LINES, USE_CSV } DocumentUse;
+
+// How Jansson is to spell a value. JSON is ASCII, so that no control character of any kind reaches a terminal.
+enum {
+    JSON_STYLE = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15),
+    JSON_STYLE_IN_CELLS = JSON_COMPACT | JSON_ENCODE_ANY,
+};
+
+// One more top-level key under USE_JSON, whose value is too long to hold as a tree.
+typedef struct {
+    const char *key; // NULL for none
+    bool is_text;    // else the pieces are the items of a list, as JSON
+    Packed *first, *last;
+} LongFact;
+
 struct Document {
+    DocumentUse use;
     const char *command;
     char *target; // as typed; NULL for a command that has none
     double pause_ms;
     GcStamp stamp; // at which its heap addresses held
     const Column *columns;
     size_t column_count;
-    const char *sort;     // the keys by which to sort unless the user names others; optional
-    size_t row_count;     // after any limit
-    size_t omitted;       // rows that a limit cut off
-    json_t *facts;        // more top-level keys for JSON
-    const char *long_key; // optional: one more, whose list is too long to hold as a tree
-    GPtrArray *long_list; // of its items as JSON text in ASCII
-    GArray *blocks;       // of TextBlock
-    GString *line;        // the text of the next block
-    bool hides_table;     // the blocks say it all, so people get no table
-    bool partial;         // the target is damaged and the document incomplete: exit status 3
+    const char *sort; // the keys by which to sort unless the user names others; optional
+    size_t row_count; // after any limit
+    size_t omitted;   // rows that a limit cut off
+    json_t *facts;    // more top-level keys for JSON
+    LongFact long_fact;
+    GArray *blocks;   // of TextBlock
+    GString *line;    // the text of the next block
+    bool hides_table; // the blocks say it all, so people get no table
+    bool partial;     // the target is damaged and the document incomplete: exit status 3
 
-    GArray *cells; // the rest is private
+    Store *store;     // the rest is private
+    GPtrArray *pages; // of cells
     GArray *line_spans;
+    GString *unpacked; // lines that are yet to be packed, once there are many
+    TextBlock unkept;  // stands in for such a line
     RowSource source;
     size_t *order;
-    GStringChunk *texts;
     json_t *nested;
 };
 
 Document *document_new(const char *command, const Column *columns);
+// A command's result. What memory cannot hold goes into the folder `scratch`, which may be NULL.
+Document *document_new_for(const char *command, const Column *columns, DocumentUse use, const char *scratch);
 void document_free(Document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
+
+// Why rows or texts have been lost for lack of memory, or NULL.
+static inline const GError *document_failure(const Document *document) {
+    return store_failure(document->store);
+}
 
 // For a command whose columns depend on its options. Call it before the first row. It clears `sort`.
 void document_set_columns(Document *document, const Column *columns);
@@ -111,6 +140,9 @@ void document_set_source(Document *document, RowSource source, size_t row_count)
 // Fills column_count cells, whose texts live as long as the document.
 void document_row(const Document *document, size_t row, Cell *cells);
 
+// The place at which the row was added, from 0.
+size_t document_row_origin(const Document *document, size_t row);
+
 // By one key or several ("bytes,class"): quantities largest first, all else ascending. Rows that tie keep their order.
 bool document_sort(Document *document, const char *keys, bool reverse, GError **error);
 void document_limit(Document *document, size_t rows);
@@ -118,8 +150,9 @@ void document_limit(Document *document, size_t rows);
 void document_fact(Document *document, const char *key, Cell value);
 // Makes the document partial, with the fact "damage". The caller adds the warning for people.
 void document_damage(Document *document, const char *damage);
-// Adds to `long_list`, which only the JSON renderer shows. Takes the reference.
+// Each adds to `long_fact`: an item, whose reference it takes, or the next characters of a text.
 void document_long_fact_add(Document *document, json_t *item);
+void document_long_fact_append(Document *document, const GString *text);
 
 static const Cell NO_CELL = {0};
 
@@ -169,6 +202,8 @@ Cell cell_printf(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3
 Cell cell_decimal(Document *document, double value, int decimals);
 // Takes the reference.
 Cell cell_json(Document *document, json_t *json);
+// The same for a list of a COLUMN_DATA_ONLY that nothing will look into. It is packed if the document is only printed.
+Cell cell_long_list(Document *document, json_t *list);
 
 // A new reference to the cell as JSON, for nesting.
 json_t *cell_to_json(Cell cell);

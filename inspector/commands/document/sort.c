@@ -2,9 +2,11 @@
 // rows are then placed by a counting sort.
 #include "commands/document/document.h"
 
+#include "base/bulk.h"
+
 #include <stdlib.h>
 
-enum { MAX_SORT_KEYS = 4, RECENT_BITS = 14 };
+enum { MAX_SORT_KEYS = 4, RECENT_BITS = 14, LEAST_VALUES = 512 };
 
 typedef struct {
     size_t count;
@@ -21,8 +23,8 @@ typedef struct {
 } Value;
 
 typedef struct {
-    char *items;
-    size_t stride, count, capacity;
+    Bulk items;
+    size_t stride, count;
 } Values;
 
 static bool is_quantity(const Cell *cell) {
@@ -38,6 +40,8 @@ static int compare_cells(const Cell *a, const Cell *b) {
         double difference = cell_real(*a) - cell_real(*b);
         return (difference > 0) - (difference < 0);
     }
+    if (a->kind == CELL_PACKED)
+        return compare_u64(a->length, b->length);
     if (a->kind == CELL_JSON)
         return compare_u64(json_array_size(a->json), json_array_size(b->json));
     return a->kind == CELL_ADDRESS ? compare_u64(a->address, b->address)
@@ -79,22 +83,18 @@ static bool keys_parse(const Document *document, const char *text, SortKeys *key
 }
 
 static Value *value_at(const Values *values, size_t index) {
-    return (Value *)(values->items + index * values->stride);
+    return (Value *)((char *)values->items.data + index * values->stride);
 }
 
 // The free slot after the last value, or NULL.
-static Value *value_next(Values *values) {
-    if (values->count == values->capacity) {
-        char *more = g_try_realloc_n(values->items, values->capacity = 2 * values->capacity + 64, values->stride);
-        if (!more)
-            return NULL;
-        values->items = more;
-    }
-    return value_at(values, values->count);
+static Value *value_next(Values *values, const char *scratch, GError **error) {
+    size_t size = MAX(values->count + 1, LEAST_VALUES) * values->stride;
+    return bulk_reserve(&values->items, size, scratch, error) ? value_at(values, values->count) : NULL;
 }
 
 // Gives each row the number of its value. Only recent values are recognised, and by their bits, so some come twice.
-static bool values_collect(const Document *document, const SortKeys *keys, Values *values, uint32_t *numbers) {
+static bool values_collect(const Document *document, const SortKeys *keys, Values *values, uint32_t *numbers,
+                           GError **error) {
     unsigned bits = MIN(g_bit_storage(document->row_count / 16), RECENT_BITS);
     g_autofree uint32_t *recent = g_new0(uint32_t, 1 << bits);
     for (size_t row = 0; row < document->row_count; row++) {
@@ -111,7 +111,7 @@ static bool values_collect(const Document *document, const SortKeys *keys, Value
             known = kept->kind == cell->kind && kept->length == cell->length && kept->address == cell->address;
         }
         if (!known) {
-            Value *value = value_next(values);
+            Value *value = value_next(values, store_scratch(document->store), error);
             if (!value)
                 return false;
             *value = (Value){.number = *number = values->count++};
@@ -125,18 +125,18 @@ static bool values_collect(const Document *document, const SortKeys *keys, Value
 
 // Values that are equal share a place, which keeps their rows in order.
 static bool rows_place(const Document *document, SortKeys *keys, const Values *sorted, const uint32_t *numbers,
-                       size_t *order) {
-    g_autofree uint32_t *ranks = g_try_new(uint32_t, sorted->count);
-    g_autofree uint32_t *places = g_try_new(uint32_t, sorted->count);
-    if (!ranks || !places)
+                       Store *work, size_t *order) {
+    uint32_t *ranks = store_take(work, 2 * sorted->count * sizeof *ranks);
+    if (!ranks)
         return false;
+    uint32_t *places = ranks + sorted->count;
     for (uint32_t i = 0, rank = 0, place = 0; i < sorted->count; place += value_at(sorted, i++)->rows) {
         if (i == 0 || compare_values(value_at(sorted, i - 1), value_at(sorted, i), keys) != 0)
             places[rank = i] = place;
         ranks[value_at(sorted, i)->number] = rank;
     }
     for (size_t row = 0; row < document->row_count; row++)
-        order[places[ranks[numbers[row]]]++] = document->order ? document->order[row] : row;
+        order[places[ranks[numbers[row]]]++] = document_row_origin(document, row);
     return true;
 }
 
@@ -146,18 +146,22 @@ bool document_sort(Document *document, const char *keys, bool reverse, GError **
         return false;
     if (document->row_count == 0)
         return true;
+    if (document->row_count > UINT32_MAX)
+        return fail(error, ERROR_FAILED, "%zu rows are too many to sort", document->row_count);
+    g_autoptr(Store) work = store_new(store_scratch(document->store));
     Values values = {.stride = sizeof(Value) + by.count * sizeof(Cell)};
-    g_autofree uint32_t *numbers = document->row_count <= UINT32_MAX ? g_try_new(uint32_t, document->row_count) : NULL;
-    g_autofree size_t *order = g_try_new(size_t, document->row_count);
-    bool sorted = numbers && order && values_collect(document, &by, &values, numbers);
+    uint32_t *numbers = store_take(work, document->row_count * sizeof *numbers);
+    size_t *order = numbers ? store_take(document->store, document->row_count * sizeof *order) : NULL;
+    bool sorted = order && values_collect(document, &by, &values, numbers, error);
     if (sorted) {
-        qsort_r(values.items, values.count, values.stride, compare_values, &by);
-        sorted = rows_place(document, &by, &values, numbers, order);
+        qsort_r(values.items.data, values.count, values.stride, compare_values, &by);
+        sorted = rows_place(document, &by, &values, numbers, work, order);
     }
-    g_free(values.items);
-    if (!sorted)
-        return fail(error, ERROR_FAILED, "there is not enough memory to sort %zu rows", document->row_count);
-    g_free(document->order);
-    document->order = g_steal_pointer(&order);
-    return true;
+    bulk_clear(&values.items);
+    const GError *failure = store_failure(work) ?: document_failure(document);
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    if (sorted)
+        document->order = order;
+    return sorted;
 }

@@ -1,7 +1,6 @@
 #include "commands/graph/kept_graph.h"
 
 #include "analysis/object_path.h"
-#include "base/cgroup.h"
 #include "commands/inspector.h"
 #include "commands/objects/argument.h"
 #include "commands/objects/values.h"
@@ -66,14 +65,10 @@ uint64_t rows_wanted(const Request *request) {
     return limit && !request_has(request, "sort") && !request_has(request, "reverse") ? limit : UINT64_MAX;
 }
 
-bool rows_budget(Call *call, uint64_t *count, GError **error) {
-    enum { ROW_BYTES = 512, FEW_ROWS = 10000 };
-    uint64_t made = MIN(*count, rows_wanted(call->request));
-    call->result->omitted += *count - made;
-    *count = made;
-    return *count <= FEW_ROWS || *count * ROW_BYTES <= memory_room() ||
-           fail(error, ERROR_FAILED, "there is not enough memory for %" PRIu64 " rows; give --limit N without --sort",
-                *count);
+uint64_t rows_to_make(Call *call, uint64_t count) {
+    uint64_t made = MIN(count, rows_wanted(call->request));
+    call->result->omitted += count - made;
+    return made;
 }
 
 Cell cell_space(const Graph *graph, Address address) {

@@ -22,8 +22,8 @@ void graph_estimate(Call *call, Cost *cost);
 uint64_t rows_wanted(const Request *request);
 
 // How many of `count` rows, which are in the order of the command's default, need to be made. It tells the result of
-// those left out, and refuses more than fit into memory.
-bool rows_budget(Call *call, uint64_t *count, GError **error);
+// those left out.
+uint64_t rows_to_make(Call *call, uint64_t count);
 
 // The cells of these columns.
 // clang-format off

@@ -85,9 +85,9 @@ static bool leaks_run(Call *call, GError **error) {
         return false;
     uint64_t least = graph->tree->tallies[REACH_STRONG].bytes / 100 * percent;
     g_autoptr(GPtrArray) suspects = suspects_find(graph, least, error);
-    uint64_t shown = suspects ? suspects->len : 0;
-    if (!suspects || !rows_budget(call, &shown, error))
+    if (!suspects)
         return false;
+    uint64_t shown = rows_to_make(call, suspects->len);
     uint64_t explained = 0;
     bool stands_out = false;
     for (guint i = 0; i < shown; i++) {

@@ -46,9 +46,7 @@ static bool object_path_show(Call *call, const char *typed, GError **error) {
     g_autofree char *mention = node_mention(graph, node);
     if (!path)
         return fail(error, ERROR_FAILED, "%s is %s", mention, reach_phrase(REACH_NONE));
-    uint64_t shown = path->hops->len;
-    if (!rows_budget(call, &shown, error))
-        return false;
+    uint64_t shown = rows_to_make(call, path->hops->len);
     Strength weakest = STRENGTH_STRONG;
     for (guint i = 0; i < path->hops->len; i++) {
         weakest = MAX(weakest, root_path_hop(path, i)->edge.strength);

@@ -66,9 +66,7 @@ static bool refs_run(Call *call, GError **error) {
         if (root->object == address && !root->keeper)
             root_row_add(call, root);
     size_t roots = result->row_count;
-    uint64_t shown = edges->len;
-    if (!rows_budget(call, &shown, error))
-        return false;
+    uint64_t shown = rows_to_make(call, edges->len);
     int64_t dropped =
         edge_rows_add(result, graph, edges, reach == REACH_NONE || request_has(call->request, "garbage"), shown, error);
     if (dropped < 0)

@@ -78,7 +78,7 @@ static void children_list(TreeRows *table, Rank rank, unsigned depth, uint64_t w
     g_autoptr(GArray) children = children_select(tree, rank, wanted, depth > 1 ? table->least : 0);
     g_autoptr(GHashTable) slots = rank != ROOT_RANK && children->len ? children_slots(graph, rank, children) : NULL;
     g_autoptr(GString) via = g_string_new(NULL);
-    for (guint i = 0; i < children->len && !graph->vm->progress->cancelled; i++) {
+    for (guint i = 0; i < children->len && !progress_is_cancelled(graph->vm->progress); i++) {
         if (i % FETCHED_AT_ONCE == 0)
             children_prefetch(graph, &g_array_index(children, Child, i), MIN(children->len - i, FETCHED_AT_ONCE));
         Rank child = g_array_index(children, Child, i).rank;
@@ -107,9 +107,7 @@ static bool objects_list(Call *call, Graph *graph, Rank rank, GError **error) {
                       has_top,
                       MAX(tree_retained(tree, rank) / 100, 1),
                       .line = line};
-    uint64_t rows = children_survey(tree, rank).count + has_top;
-    if (!rows_budget(call, &rows, error))
-        return false;
+    uint64_t rows = rows_to_make(call, children_survey(tree, rank).count + has_top);
     if (has_top) {
         g_autoptr(GString) via = g_string_new(NULL);
         Rank parent = tree_parent(tree, rank);

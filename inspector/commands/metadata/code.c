@@ -181,10 +181,10 @@ static void method_list(Disassembly *out, const Method *method) {
     if (out->lines)
         head_print(out, method);
     instructions_list(out, method, lines);
-    json_t *facts = out->call->result->long_key || out->methods ? method_facts(method, lines) : NULL;
+    json_t *facts = out->call->result->long_fact.key || out->methods ? method_facts(method, lines) : NULL;
     handlers_list(out, method, json_object_get(facts, "handlers"));
     locals_list(out, method, json_object_get(facts, "locals"));
-    if (out->call->result->long_key)
+    if (out->call->result->long_fact.key)
         document_long_fact_add(out->call->result, facts);
     else if (facts)
         json_array_append_new(out->methods, facts);
@@ -249,7 +249,7 @@ static bool code_run(Call *call, GError **error) {
     const Request *request = call->request;
     // People who limit or sort the instructions want the table. A result that is not printed may be shown in any form.
     bool lines = request_format_is(request, "text") && !request_has(request, "limit") && !request_has(request, "sort");
-    bool is_printed = request->emit != NULL;
+    bool is_printed = call->result->use != USE_ANY;
     g_auto(Disassembly) out = {call,
                                lines,
                                .rows = !lines || !is_printed,
@@ -257,8 +257,8 @@ static bool code_run(Call *call, GError **error) {
                                .opcode = g_string_new(NULL),
                                .operands = g_string_new(NULL),
                                .comment = g_string_new(NULL)};
-    if (is_printed && request_format_is(request, "json"))
-        call->result->long_key = "methods";
+    if (call->result->use == USE_JSON)
+        call->result->long_fact.key = "methods";
     if (out.methods)
         json_object_set_new(call->result->facts, "methods", out.methods);
     g_autoptr(GPtrArray) klasses =

@@ -8,19 +8,64 @@
 #include "model/heap_layout.h"
 #include "model/roots.h"
 
-enum { PAGE_ELEMENTS = 32, MAX_DEPTH = 64, TERMINAL_CHARACTERS = 2000, MAX_CHARACTERS = 256 * 1024 * 1024 };
+enum {
+    PAGE_ELEMENTS = 32,
+    MAX_DEPTH = 64,
+    TERMINAL_CHARACTERS = 2000,
+    PIECE_CHARACTERS = 128 * 1024,
+    MAX_CHARACTERS = 256 * 1024 * 1024
+};
+
+static size_t characters_wanted(const Request *request) {
+    return request->for_terminal || request_has(request, "expand") ? TERMINAL_CHARACTERS : MAX_CHARACTERS;
+}
+
+// A result that is only printed takes a long text piece by piece, and in the one form that its format shows.
+static void long_text_show(Vm *vm, Document *result, const Oop *string, size_t count) {
+    g_autoptr(GString) piece = g_string_new(NULL);
+    bool is_shown = result->use == USE_TEXT || result->use == USE_JSON;
+    result->long_fact.key = "text";
+    for (size_t next = 0, before = SIZE_MAX;
+         is_shown && next < count && next != before && !reader_has_fault(vm->reader);) {
+        before = next;
+        string_append_part(vm, string, &next, MIN(count - next, PIECE_CHARACTERS),
+                           result->use == USE_TEXT ? result->line : g_string_truncate(piece, 0));
+        if (result->use == USE_TEXT)
+            document_pack_line(result);
+        else
+            document_long_fact_append(result, piece);
+    }
+}
+
+// Returns the length, or -1 for an object that is no string.
+static int64_t text_show(Call *call, const Oop *object) {
+    Document *result = call->result;
+    size_t limit = characters_wanted(call->request);
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t at_once = result->use == USE_ANY ? limit : MIN(limit, PIECE_CHARACTERS);
+    int64_t length = object->klass->kind == KLASS_ARRAY ? -1 : string_append(call->vm, object, at_once, text);
+    if (length < 0) {
+        document_fact(result, "text", NO_CELL);
+        return length;
+    }
+    document_write(result, "text \"");
+    if (MIN((size_t)length, limit) > at_once) {
+        long_text_show(call->vm, result, object, MIN((size_t)length, limit));
+    } else {
+        document_fact(result, "text", cell_string(result, text));
+        g_string_append_len(result->line, text->str, (gssize)text->len);
+    }
+    document_text(result, "\"%s", (size_t)length > limit ? "... (--format json has it all)" : "");
+    return length;
+}
 
 static void content_show(Call *call, const Oop *object) {
     Vm *vm = call->vm;
     Document *result = call->result;
-    g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *constant = enum_name(vm, object);
-    size_t limit =
-        call->request->for_terminal || request_has(call->request, "expand") ? TERMINAL_CHARACTERS : MAX_CHARACTERS;
-    int64_t length = object->klass->kind == KLASS_ARRAY ? -1 : string_append(vm, object, limit, text);
+    int64_t length = text_show(call, object);
     Value boxed;
     bool is_box = box_read(vm, object, &boxed);
-    document_fact(result, "text", length >= 0 ? cell_string(result, text) : NO_CELL);
     document_fact(result, "value", is_box ? cell_value(result, boxed) : cell_static(constant));
     document_fact(result, "length",
                   object->klass->kind == KLASS_ARRAY ? cell_integer(object->length) : cell_if_known(length));
@@ -28,12 +73,8 @@ static void content_show(Call *call, const Oop *object) {
     document_fact(result, "summary", summary);
     int interned = length >= 0 ? string_is_interned(vm, object->address) : -1;
     document_fact(result, "interned", interned < 0 ? NO_CELL : cell_boolean(interned));
-    if (length >= 0) {
-        g_string_append_len(g_string_append(result->line, "text \""), text->str, (gssize)text->len);
-        document_text(result, "\"%s", (size_t)length > limit ? "... (--format json has it all)" : "");
-        if (interned >= 0)
-            document_text(result,
-                          interned ? "interned: this is the string that String.intern returns" : "not interned");
+    if (interned >= 0) {
+        document_text(result, interned ? "interned: this is the string that String.intern returns" : "not interned");
     } else if (is_box || constant || object->klass->kind == KLASS_MIRROR) {
         document_text(result, "value %s", summary.text);
     }
@@ -200,10 +241,32 @@ static bool inspect_run(Call *call, GError **error) {
     return progress_check(vm->progress, error);
 }
 
+static uint64_t content_estimate(Call *call, const Oop *object) {
+    enum { ROW_BYTES = 256, ROWS_PER_ELEMENT = 2 }; // a map has a row for the key and one for the value
+    const Request *request = call->request;
+    g_autoptr(GString) none = g_string_new(NULL);
+    int64_t characters = object->klass->kind == KLASS_ARRAY ? -1 : string_append(call->vm, object, 0, none);
+    if (characters >= 0) // if it cannot be compressed
+        return MIN((uint64_t)characters, characters_wanted(request));
+    Collection collection;
+    int64_t length = collection_open(call->vm, object, &collection) ? collection.size : object->length;
+    bool paged = request->for_terminal || request_has(request, "page");
+    uint64_t shown =
+        MIN((uint64_t)MAX(length, 0), request_number(request, "page-size", paged ? PAGE_ELEMENTS : INT32_MAX));
+    return MIN(shown * ROWS_PER_ELEMENT * request_number(request, "depth", 1), MAX_INSPECTED_ROWS) * ROW_BYTES;
+}
+
+// An object that takes a walk or a stop to find is not looked for.
 static void inspect_estimate(Call *call, Cost *cost) {
     const char *path = request_argument(call->request, 0);
-    if (strchr(path, '#') || g_ascii_isdigit(*path))
+    bool walks = strchr(path, '#') || g_ascii_isdigit(*path);
+    if (walks)
         walk_estimate(call, cost);
+    PathEnd end;
+    bool found = !walks && !strchr(path, ':') && !is_object_token(path) && path_resolve(call->vm, path, &end, NULL);
+    cost->memory_bytes = found ? content_estimate(call, &end.object) : 0;
+    cost->is_open_ended = !found || request_number(call->request, "depth", 1) > 1;
+    reader_check(call->vm->reader, NULL);
 }
 
 static bool inspect_check(const Request *request, GError **error) {

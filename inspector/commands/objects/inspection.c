@@ -150,7 +150,7 @@ static void slot_row_add(Inspection *inspection, const Holder *holder, Row row, 
 
 static bool may_go_on(const Inspection *inspection) {
     return inspection->result->row_count <= MAX_INSPECTED_ROWS && !reader_has_fault(inspection->vm->reader) &&
-           !inspection->vm->progress->cancelled;
+           !progress_is_cancelled(inspection->vm->progress);
 }
 
 // `to` is -1 where the end is not known.

@@ -1,6 +1,5 @@
 #include "analysis/sql/database.h"
 #include "analysis/sql/syntax.h"
-#include "base/cgroup.h"
 #include "commands/graph/kept_graph.h"
 #include "commands/objects/values.h"
 
@@ -69,31 +68,21 @@ static Cell cell_of_column(Document *result, sqlite3_value *value, CellKind inte
 
 // Rows past a limit are only counted.
 static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, GError **error) {
-    enum { BYTES_BETWEEN_CHECKS = 16 << 20 };
     Document *result = call->result;
     uint64_t wanted = rows_wanted(call->request);
     CellKind integers[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < result->column_count; i++)
         integers[i] = integer_kind(statement, (int)i);
-    uint64_t bytes = 0;
     int status;
-    for (uint64_t next_check = BYTES_BETWEEN_CHECKS; (status = sqlite3_step(statement)) == SQLITE_ROW;) {
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW && !budget_is_spent()) {
         if (result->row_count >= wanted) {
             result->omitted++;
             continue;
         }
         Cell cells[MAX_COLUMNS];
-        for (size_t i = 0; i < result->column_count; i++) {
+        for (size_t i = 0; i < result->column_count; i++)
             cells[i] = cell_of_column(result, sqlite3_column_value(statement, (int)i), integers[i]);
-            bytes += sizeof(Cell) + cells[i].length;
-        }
         document_add_cells(result, cells, result->column_count);
-        // The list of cells doubles as it grows, and GLib's holds 4 GiB.
-        if (bytes >= next_check && (memory_room() < bytes || result->cells->len > G_MAXUINT / 4 / sizeof(Cell)))
-            return fail(error, ERROR_FAILED,
-                        "there is not enough memory for more than %zu rows; give --limit, or narrow the query",
-                        result->row_count);
-        next_check = bytes >= next_check ? bytes + BYTES_BETWEEN_CHECKS : next_check;
     }
     return status == SQLITE_DONE || database_explain_failure(database, error);
 }
@@ -125,6 +114,11 @@ static bool sql_run(Call *call, GError **error) {
     return true;
 }
 
+static void sql_estimate(Call *call, Cost *cost) {
+    graph_estimate(call, cost);
+    cost->is_open_ended = true;
+}
+
 static bool sql_check(const Request *request, GError **error) {
     g_autofree char *query = g_strjoinv(" ", request->arguments);
     return query_check_syntax(query, error);
@@ -152,5 +146,5 @@ const Command sql_command = {
     .shares_copy = true,
     .check = sql_check,
     .run = sql_run,
-    .estimate = graph_estimate,
+    .estimate = sql_estimate,
 };

@@ -110,6 +110,7 @@ static bool roots_run(Call *call, GError **error) {
 static void roots_estimate(Call *call, Cost *cost) {
     enum { CLASSES_AND_CODE_MS = 30 };
     handles_estimate(call, cost);
+    cost->memory_bytes += 3 * stacks_memory_estimate(call->vm); // a row for each reference in a frame
     cost->pause_ms += parallel_estimate_ms(CLASSES_AND_CODE_MS, 1) + thread_ops(call->vm)->estimate_ms(call->vm);
 }
 

@@ -43,5 +43,5 @@ void handles_estimate(Call *call, Cost *cost) {
     enum { HANDLES_PER_MS = 2000, ROW_BYTES = 250 };
     uint64_t handles = thread_ops(call->vm)->count_handles(call->vm);
     cost->pause_ms = 2 + (double)handles / HANDLES_PER_MS;
-    cost->memory_bytes = handles * ROW_BYTES;
+    cost->memory_bytes = handles * ROW_BYTES + stacks_memory_estimate(call->vm);
 }

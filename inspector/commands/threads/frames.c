@@ -82,16 +82,16 @@ static Cell local_summary(FrameWriter *writer, const Local *local) {
     if (local->value.type == TYPE_REFERENCE)
         return local->value.reference && !object_peek(writer->vm, local->value.reference).klass
                    ? cell_static("<no object is there yet>")
-                   : cell_summary(writer->result, writer->vm, local->value.reference);
+                   : cell_summary(writer->texts, writer->vm, local->value.reference);
     g_autoptr(GString) text = g_string_new(NULL);
     value_append(text, local->value);
-    return cell_string(writer->result, text);
+    return cell_string(writer->texts, text);
 }
 
 // Where the class names its locals, those without a name are the compiler's own, or out of scope. They are shown only
 // while they keep an object alive.
 static json_t *locals_to_json(FrameWriter *writer, const ThreadStack *thread, guint index, const char *frame_path) {
-    Document *result = writer->result;
+    Document *texts = writer->texts;
     g_autoptr(GArray) locals = frame_locals(writer->stacks, thread, index);
     bool declared = false;
     for (guint i = 0; i < locals->len; i++)
@@ -106,14 +106,14 @@ static json_t *locals_to_json(FrameWriter *writer, const ThreadStack *thread, gu
         key_set(json, "name", cell_static(local->name));
         key_set(json, "slot", cell_integer(local->slot));
         key_set(json, "type",
-                local->descriptor                     ? cell_type(result, local->descriptor)
+                local->descriptor                     ? cell_type(texts, local->descriptor)
                 : local->value.type == TYPE_REFERENCE ? cell_static("java.lang.Object")
                                                       : cell_static(basic_type_name(local->value.type)));
-        key_set(json, "value", local->state == LOCAL_KNOWN ? cell_value(result, local->value) : NO_CELL);
+        key_set(json, "value", local->state == LOCAL_KNOWN ? cell_value(texts, local->value) : NO_CELL);
         const Klass *klass = is_object ? object_peek(writer->vm, local->value.reference).klass : NULL;
-        key_set(json, "class", cell_text(result, klass ? klass->name : NULL));
+        key_set(json, "class", cell_static(klass ? klass->name : NULL));
         key_set(json, "summary", local_summary(writer, local));
-        key_set(json, "path", is_object ? cell_printf(result, "%s:%s", frame_path, local->name ?: slot) : NO_CELL);
+        key_set(json, "path", is_object ? cell_printf(texts, "%s:%s", frame_path, local->name ?: slot) : NO_CELL);
         json_array_append_new(list, json);
     }
     return list;
@@ -145,8 +145,9 @@ static char *frame_path_new(const char *thread_path, const Frame *frame, guint n
 
 json_t *frames_to_json(FrameWriter *writer, const ThreadStack *thread, const char *thread_path) {
     json_t *frames = json_array();
+    g_autoptr(Document) texts = writer->texts = writer->locals ? document_new("", NULL) : NULL;
     g_autoptr(GHashTable) names = writer->locals ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
-    for (guint i = 0, number = 0; i < thread->frames->len; i++) {
+    for (guint i = 0, number = 0; i < thread->frames->len && !budget_is_spent(); i++) {
         const Frame *frame = &g_array_index(thread->frames, Frame, i);
         if (!frame->method && frame->kind != FRAME_UNKNOWN && !writer->every_frame)
             continue;
@@ -169,5 +170,6 @@ json_t *frames_to_json(FrameWriter *writer, const ThreadStack *thread, const cha
         number += frame->method != NULL;
         json_array_append_new(frames, json);
     }
+    writer->texts = NULL;
     return frames;
 }

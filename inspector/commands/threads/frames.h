@@ -8,6 +8,7 @@ typedef struct {
     Vm *vm;
     Stacks *stacks;
     Document *result;
+    Document *texts;                     // holds the cells of one thread's locals until they are JSON
     bool locals, every_frame, addresses; // what to show
     GHashTable *shared;                  // frames without per-thread details are built once and shared
     GHashTable *shared_locks;            // under --merge; see shared_locks_find

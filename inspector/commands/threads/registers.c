@@ -38,6 +38,7 @@ void registers_show(Call *call) {
     Target *target = call->inspector->target;
     const CoreFacts *facts = core_facts(target);
     g_autoptr(NativeSymbols) symbols = native_symbols_new(target);
+    g_autoptr(GHashTable) known = frame_texts_new();
     for (guint i = 0; i < target->threads->len; i++) {
         const NativeThread *thread = &g_array_index(target->threads, NativeThread, i);
         json_t *frame = frame_json(result, target, symbols, thread);
@@ -52,7 +53,7 @@ void registers_show(Call *call) {
         document_add_cells(result, row, THREAD_COLUMNS);
         if (i == 0 && facts->crashed_thread)
             crash_write(result, row[THREAD_NAME].text, facts->signal);
+        thread_text_write(result, row, row[THREAD_FRAMES].json, known);
     }
-    stack_text_write(result, result->row_count);
     result->hides_table = true;
 }

@@ -96,44 +96,43 @@ static void frame_text_append(GString *line, const json_t *frame) {
             g_string_append_printf(line, " %s=%s", registers[i], text_of(frame, registers[i]));
 }
 
-// Most frames are shared between threads and have no lines below them, so their blocks are copied. `known` maps
-// a frame to the number of blocks up to and with its own.
+GHashTable *frame_texts_new(void) {
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+// A frame with more than one reference is shared between threads.
 static void frame_write(Document *result, const json_t *frame, const Cell *waiting, GHashTable *known) {
-    size_t count = waiting ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(known, frame));
-    if (count) {
-        document_copy_block(result, g_array_index(result->blocks, TextBlock, count - 1));
-        return;
+    const char *text = g_hash_table_lookup(known, frame);
+    if (text) {
+        document_copy_block(result, (TextBlock){BLOCK_TEXT, FRAME_DEPTH, .text = (char *)text});
+    } else {
+        frame_text_append(result->line, frame);
+        if (frame->refcount > 1)
+            g_hash_table_insert(known, (void *)frame, g_strdup(result->line->str));
+        document_end_line(result, BLOCK_TEXT, FRAME_DEPTH);
     }
-    frame_text_append(result->line, frame);
-    document_end_line(result, BLOCK_TEXT, FRAME_DEPTH);
-    count = result->blocks->len;
     if (waiting)
         object_write(result, waiting[THREAD_WAITS].text, waiting[THREAD_WAITS_FOR].json);
+    if (text) // a shared frame has nothing of its own
+        return;
     const json_t *locked = json_object_get(frame, "locked");
     for (size_t k = 0; k < json_array_size(locked); k++)
         object_write(result, "locked", json_array_get(locked, k));
     const json_t *locals = json_object_get(frame, "locals");
     for (size_t k = 0; k < json_array_size(locals); k++)
         local_write(result, json_array_get(locals, k));
-    if (result->blocks->len == count)
-        g_hash_table_insert(known, (void *)frame, GSIZE_TO_POINTER(count));
 }
 
-void stack_text_write(Document *result, size_t row_count) {
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    for (size_t index = 0; index < row_count; index++) {
-        Cell row[MAX_COLUMNS];
-        document_row(result, index, row);
-        title_write(result, row);
-        bool wait_is_owed = row[THREAD_WAITS].text; // the line for the wait goes below the first Java frame
-        for (size_t i = 0; i < json_array_size(row[THREAD_FRAMES].json); i++) {
-            const json_t *frame = json_array_get(row[THREAD_FRAMES].json, i);
-            bool waits_here = wait_is_owed && text_of(frame, "class");
-            frame_write(result, frame, waits_here ? row : NULL, known);
-            wait_is_owed &= !waits_here;
-        }
-        document_end_line(result, BLOCK_TEXT, 0);
+void thread_text_write(Document *result, const Cell *row, const json_t *frames, GHashTable *known) {
+    title_write(result, row);
+    bool wait_is_owed = row[THREAD_WAITS].text; // the line for the wait goes below the first Java frame
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const json_t *frame = json_array_get(frames, i);
+        bool waits_here = wait_is_owed && text_of(frame, "class");
+        frame_write(result, frame, waits_here ? row : NULL, known);
+        wait_is_owed &= !waits_here;
     }
+    document_end_line(result, BLOCK_TEXT, 0);
 }
 
 void crash_write(Document *result, const char *thread, int signal) {

@@ -25,8 +25,11 @@ typedef enum {
     THREAD_COLUMNS
 } ThreadColumn;
 
-// Adds the lines of the first rows to the result's heading.
-void stack_text_write(Document *result, size_t row_count);
+// Maps the frames that threads share to their texts.
+GHashTable *frame_texts_new(void);
+
+// Adds the lines of one row, with these frames. `known` comes from frame_texts_new.
+void thread_text_write(Document *result, const Cell *row, const json_t *frames, GHashTable *known);
 
 // Says which thread got the signal that ended the process.
 void crash_write(Document *result, const char *thread, int signal);

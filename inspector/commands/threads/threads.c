@@ -68,6 +68,10 @@ static GPtrArray *threads_select(Call *call, const GPtrArray *all, GError **erro
     return selected;
 }
 
+static bool frames_are_shared(const FrameWriter *writer) {
+    return !writer->locals && !writer->addresses;
+}
+
 // `alike` is NULL unless threads are merged.
 static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *path, const GPtrArray *alike) {
     static const char *const relations[] = {[WAIT_ENTER] = "waiting to lock",
@@ -85,9 +89,9 @@ static void row_add(FrameWriter *writer, const ThreadStack *thread, const char *
         [THREAD_VIRTUAL] = cell_boolean(thread->is_virtual),
         [THREAD_DAEMON] = cell_boolean(thread->daemon),
         [THREAD_COUNT] = cell_integer(alike ? alike->len : 1),
-        [THREAD_TOP] = cell_static(json_string_value(json_object_get(json_array_get(frames, 0), "text"))),
-        [THREAD_FRAMES] = cell_json(result, frames),
+        [THREAD_TOP] = cell_text(result, json_string_value(json_object_get(json_array_get(frames, 0), "text"))),
     };
+    row[THREAD_FRAMES] = frames_are_shared(writer) ? cell_json(result, frames) : cell_long_list(result, frames);
     if (alike)
         row[THREAD_NAMES] = cell_json(result, json_array());
     for (guint i = 0; alike && i < alike->len; i++)
@@ -131,6 +135,8 @@ static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, cons
     }
     g_autoptr(GHashTable) ambiguous = writer->locals ? ambiguous_names(all) : NULL;
     POINTERS_FOREACH (const ThreadStack, thread, threads) {
+        if (budget_is_spent())
+            return;
         bool by_id = ambiguous && g_hash_table_contains(ambiguous, thread->name);
         g_autofree char *id = by_id ? g_strdup_printf("#%" PRId64, thread->id) : NULL;
         row_add(writer, thread, id ?: thread->name, NULL);
@@ -154,15 +160,22 @@ static void totals_write(Document *result, const GPtrArray *threads) {
     result->partial = damaged > 0;
 }
 
-// The lines replace the table, so they follow its order and its limit.
-static bool text_write(Call *call, GError **error) {
+// The lines replace the table, so they follow its order and its limit. With a writer, each thread's frames are
+// made only now, and dropped at once.
+static bool text_write(Call *call, FrameWriter *writer, const GPtrArray *threads, GError **error) {
     Document *result = call->result;
     const Request *request = call->request;
     const char *keys = request_text(request, "sort") ?: result->sort;
     if (keys && !document_sort(result, keys, request_has(request, "reverse"), error))
         return false;
     size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
-    stack_text_write(result, shown);
+    g_autoptr(GHashTable) known = frame_texts_new();
+    for (size_t i = 0; i < shown && !budget_is_spent(); i++) {
+        Cell row[MAX_COLUMNS];
+        document_row(result, i, row);
+        json_auto_t *own = writer ? frames_to_json(writer, threads->pdata[document_row_origin(result, i)], "") : NULL;
+        thread_text_write(result, row, own ?: row[THREAD_FRAMES].json, known);
+    }
     if (shown < result->row_count)
         document_text(result, "... and %zu more; --limit 0 shows all", result->row_count - shown);
     result->hides_table = true;
@@ -188,16 +201,24 @@ static bool threads_run(Call *call, GError **error) {
                           .every_frame = wanted.native,
                           .addresses = request_has(request, "addresses"),
                           .shared = shared};
-    rows_add(call, &writer, all, threads);
+    // Text needs no tree of all the locals: its rows serve only to be sorted.
+    bool one_by_one = call->result->use == USE_TEXT && !frames_are_shared(&writer);
+    FrameWriter for_rows = writer;
+    for_rows.locals &= !one_by_one;
+    for_rows.addresses &= !one_by_one;
+    rows_add(call, &for_rows, all, threads);
     totals_write(call->result, threads);
-    if (!stacks_check(stacks, error))
+    if ((one_by_one && !text_write(call, &writer, threads, error)) || !stacks_check(stacks, error))
         return false;
     instant_prove(vm); // before the text is written, which takes long enough for a collection to come
-    return text_write(call, error);
+    bool has_text = call->result->use == USE_ANY || call->result->use == USE_TEXT;
+    return one_by_one || !has_text || text_write(call, NULL, threads, error);
 }
 
 static void threads_estimate(Call *call, Cost *cost) {
     cost->pause_ms = thread_ops(call->vm)->estimate_ms(call->vm);
+    cost->memory_bytes = stacks_memory_estimate(call->vm) * 3 / 2;
+    cost->is_open_ended = !request_has(call->request, "platform") && thread_ops(call->vm)->virtual_klass(call->vm);
     cost->copies = !request_has(call->request, "platform") && virtual_threads_need_trace(call->vm);
 }
 

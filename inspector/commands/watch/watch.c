@@ -22,6 +22,7 @@ static bool nested_check(const Watch *watch, Request *nested, GError **error) {
     if (!nested)
         return false;
     request_inherit(nested, watch->request);
+    nested->is_printed = request_choice(nested, "format") == request_choice(watch->request, "format");
     nested->for_terminal = watch->request->for_terminal;
     return !nested->command->wraps_command || fail(error, ERROR_USAGE, "watch cannot run %s", nested->command->name);
 }
@@ -149,7 +150,7 @@ static bool watch_run(Call *call, GError **error) {
         watch.ended |= (uint64_t)watch.sample == count || target->exited;
         if (!watch.ended)
             interval_sleep_until(due, &call->inspector->progress);
-        watch.ended |= call->inspector->progress.cancelled;
+        watch.ended |= progress_is_cancelled(&call->inspector->progress);
     }
     if (target->exited || !target_check_alive(target, NULL))
         document_note(call->result, "The process has exited.");

@@ -162,7 +162,7 @@ bool roots_record(Dump *dump, GError **error) {
     g_autoptr(GHashTable) thread_serials = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) depths = g_array_new(FALSE, FALSE, sizeof(int));
     RootWriter writer = {dump, frame_ids, thread_serials, threads ? threads->len : G_MAXUINT, .depths = depths};
-    for (guint i = 0; threads && i < threads->len && !dump->vm->progress->cancelled; i++)
+    for (guint i = 0; threads && i < threads->len && !progress_is_cancelled(dump->vm->progress); i++)
         thread_record(&writer, stacks, threads->pdata[i]);
     ARRAY_FOREACH (const Root, root, dump->roots)
         if (!root->weak && !root->keeper)

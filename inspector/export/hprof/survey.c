@@ -87,7 +87,7 @@ static void survey_work(void *data, unsigned worker G_GNUC_UNUSED) {
         stripe->blocks = g_array_new(FALSE, FALSE, sizeof(Block));
         stripe->mirrors = g_array_new(FALSE, FALSE, sizeof(Address));
         stripe->virtual_threads = g_array_new(FALSE, FALSE, sizeof(Address));
-        if (!dump->vm->progress->cancelled)
+        if (!progress_is_cancelled(dump->vm->progress))
             stripe_survey(dump, stripe, i * STRIPE_WORDS, MIN((i + 1) * STRIPE_WORDS, dump->heap->view.limit));
         dump->vm->progress->done++;
     }

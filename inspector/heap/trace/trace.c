@@ -66,7 +66,7 @@ static void work_share(Trace *trace, Scanner *scanner) {
 // Waits for work. False once no worker has any.
 static bool work_take(Trace *trace, Scanner *scanner, bool was_busy) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&trace->lock);
-    trace->stopped |= scanner->error || trace->heap->vm->progress->cancelled;
+    trace->stopped |= scanner->error || progress_is_cancelled(trace->heap->vm->progress);
     trace->busy -= was_busy;
     trace->idle++;
     while (trace->busy && !trace->shared->len)
@@ -100,7 +100,8 @@ static void trace_work(void *data, unsigned index G_GNUC_UNUSED) {
     g_auto(Scanner) scanner = {trace->heap, trace->marks->starts.data, trace->follow, .defer = trace->defer};
     scanner_init(&scanner);
     for (bool busy = false; (busy = work_take(trace, &scanner, busy));)
-        while (scanner_run(&scanner) && !scanner.error && !trace->stopped && !trace->heap->vm->progress->cancelled)
+        while (scanner_run(&scanner) && !scanner.error && !trace->stopped &&
+               !progress_is_cancelled(trace->heap->vm->progress))
             if (trace->idle && scanner_depth(&scanner) > 2)
                 work_share(trace, &scanner);
     results_merge(trace, &scanner);

@@ -98,7 +98,8 @@ static void task_sweep(Sweep *sweep, const SweepTask *task, void *share, Tally *
 static void sweep_work(void *data, unsigned worker) {
     Sweep *sweep = data;
     Progress *progress = sweep->heap->vm->progress;
-    for (size_t i; (i = sweep->next_task++) < sweep->tasks->len && !sweep->short_of_memory && !progress->cancelled;) {
+    for (size_t i;
+         (i = sweep->next_task++) < sweep->tasks->len && !sweep->short_of_memory && !progress_is_cancelled(progress);) {
         task_sweep(sweep, &g_array_index(sweep->tasks, SweepTask, i), sweep->shares[worker], sweep->tallies[worker]);
         progress->done++;
     }

@@ -2,6 +2,7 @@
 // suspect is then read again: objects have been allocated since the walk, and locks have come and gone.
 #include "heap/verify/verify.h"
 
+#include "base/bulk.h"
 #include "base/span_search.h"
 #include "heap/verify/uninitialised.h"
 #include "heap/verify/verify_scan.h"
@@ -33,19 +34,21 @@ static size_t bitmap_bytes(Span heap) {
 
 static void starts_clear(Starts *starts) {
     if (starts->words)
-        munmap(g_steal_pointer(&starts->words), bitmap_bytes(starts->heap));
+        budget_unmap_sparse(g_steal_pointer(&starts->words), bitmap_bytes(starts->heap), starts->touched_bytes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Starts, starts_clear)
 
 // The bitmap covers all that is reserved for the heap, and only its pages that hold a set bit take memory.
-static bool starts_map(Starts *starts, Span heap, GError **error) {
+static bool starts_map(Starts *starts, Vm *vm, GError **error) {
     starts_clear(starts);
-    void *words =
-        mmap(NULL, bitmap_bytes(heap), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (words == MAP_FAILED)
+    Span heap = heap_reserved(vm);
+    // The regions in use are scattered, and each part that they cover takes whole huge pages.
+    size_t touched = MIN(bitmap_bytes(heap), 2 * (bitmap_bytes((Span){0, heap_used_estimate(vm)}) + HUGE_PAGE_BYTES));
+    void *words = budget_map_sparse(bitmap_bytes(heap), touched);
+    if (!words)
         return fail(error, ERROR_FAILED, "there is not enough memory for a map of the heap");
     madvise(words, bitmap_bytes(heap), MADV_HUGEPAGE); // references test its bits in no order
-    *starts = (Starts){heap, .words = words};
+    *starts = (Starts){heap, .words = words, .touched_bytes = touched};
     return true;
 }
 
@@ -54,7 +57,7 @@ static bool starts_map(Starts *starts, Span heap, GError **error) {
 static bool starts_find_steadily(Vm *vm, Starts *starts, Census *census, GError **error) {
     enum { WALKS = 4, FIRST_WAIT_US = 5000, WAIT_FACTOR = 6 };
     gulong wait_us = FIRST_WAIT_US;
-    for (unsigned walks = 1; starts_map(starts, heap_reserved(vm), error) && starts_find(vm, starts, census, error);
+    for (unsigned walks = 1; starts_map(starts, vm, error) && starts_find(vm, starts, census, error);
          walks++, wait_us *= WAIT_FACTOR) {
         if (!census->damage || !vm->target->running || walks == WALKS)
             return true;

@@ -17,6 +17,8 @@ unsigned plan_begin(WalkPlan *plan, const char *activity) {
     for (guint i = 0; i < plan->ranges->len; i++)
         bytes += g_array_index(plan->ranges, Range, i).span.end - g_array_index(plan->ranges, Range, i).span.start;
     unsigned workers = MIN(parallel_worker_count(), bytes / BYTES_WORTH_A_THREAD + 1);
+    if (workers > 2) // they take a quarter of the memory budget at most
+        workers = MIN(workers, budget_allowed() / 4 / WORKER_BYTES + 1);
     plan->task_bytes = CLAMP(bytes / TASKS_PER_LANE / WALK_LANES / workers, SMALLEST_TASK, LARGEST_TASK);
     progress_begin(plan->shapes->vm->progress, activity, bytes);
     return workers;
@@ -100,7 +102,7 @@ static bool claim_locked(WalkPlan *plan, WalkTask *task) {
         return false;
     int64_t now = g_get_monotonic_time();
     if (now >= plan->next_check_us) {
-        plan->interrupted = vm->progress->cancelled || (vm->target->running && !instant_holds(vm));
+        plan->interrupted = progress_is_cancelled(vm->progress) || (vm->target->running && !instant_holds(vm));
         plan->next_check_us = now + CHECK_INTERVAL_US;
     }
     if (plan->interrupted)

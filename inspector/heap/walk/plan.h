@@ -46,3 +46,5 @@ bool plan_claim(WalkPlan *plan, WalkTask *task);
 // Reports that no object lies at `at`, where the task must have one, or that its last object passes its end.
 void plan_report_break(WalkPlan *plan, const WalkTask *task, Address at);
 void plan_report_no_memory(WalkPlan *plan);
+
+enum { WORKER_BYTES = 2 << 20 }; // what a worker touches, on a heap of some thousand classes

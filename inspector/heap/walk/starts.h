@@ -9,6 +9,7 @@ typedef struct {
     Span heap; // whose words the bits stand for, unless there is a view
     uint64_t *words;
     const HeapView *view; // optional: the bits stand for its Positions
+    size_t touched_bytes; // of `words`, where they are a sparse mapping
 } Starts;
 
 // Walks the heap (see heap_walk), past any damage, into a bitmap of zeros and a zeroed census.

@@ -6,8 +6,6 @@
 #include "heap/walk/header_batch.h"
 #include "model/free_chunk.h"
 
-#include <sys/mman.h>
-
 enum { FEW_WANTED = 256, COUNTERS = 1 << 16 };
 
 // The members of a Shape that the fast loop needs, beside the tally that it writes. Reading the shared table there
@@ -275,8 +273,8 @@ static bool lane_continue(Worker *worker, Window *lane) {
 
 void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GArray *tallies) {
     // Few of the Worker's pages may be used, and calloc might touch them all.
-    Worker *worker = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (worker == MAP_FAILED) {
+    Worker *worker = budget_map_sparse(sizeof *worker, WORKER_BYTES);
+    if (!worker) {
         plan_report_no_memory(plan);
         return;
     }
@@ -306,5 +304,5 @@ void walk_worker_run(WalkPlan *plan, const WalkOptions *options, void *share, GA
     batch_flush(worker, 1);
     for (guint i = 0; i < counted->len; i += 2)
         tally_add(tally_at(tallies, ((Klass *)counted->pdata[i + 1])->index), ((Counter *)counted->pdata[i])->tally);
-    munmap(worker, sizeof *worker);
+    budget_unmap_sparse(worker, sizeof *worker, WORKER_BYTES);
 }

@@ -32,7 +32,7 @@ static Address reference_in(Vm *vm, const Oop *holder, const char *name) {
 }
 
 static bool scan_goes_on(const Scan *scan) {
-    return scan->index < scan->end && !reader_has_fault(scan->vm->reader) && !scan->vm->progress->cancelled;
+    return scan->index < scan->end && !reader_has_fault(scan->vm->reader) && !progress_is_cancelled(scan->vm->progress);
 }
 
 static bool scan_skips(Scan *scan) {

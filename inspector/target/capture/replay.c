@@ -1,6 +1,6 @@
 #include "target/capture/replay.h"
 
-#include "base/cgroup.h"
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/private_file.h"
 #include "base/text.h"
@@ -240,7 +240,7 @@ bool replay_fit(Replay *replay, const char *scratch, GError **error) {
     ARRAY_FOREACH (const Window, window, replay->windows)
         copied += window->copied_bytes;
     // With a scratch folder, half is left to the command.
-    uint64_t left = copied > LARGEST_UNCHECKED ? memory_room() / (scratch ? 2 : 1) : UINT64_MAX;
+    uint64_t left = copied > LARGEST_UNCHECKED ? budget_left() / (scratch ? 2 : 1) : UINT64_MAX;
     if (copied <= left)
         return true;
     if (scratch)

@@ -1,6 +1,6 @@
 #include "target/files/unpack.h"
 
-#include "base/cgroup.h"
+#include "base/budget.h"
 #include "base/text.h"
 #include "target/files/file_kind.h"
 
@@ -63,7 +63,7 @@ static bool stream_init(Stream *stream, const char *name, int file, GError **err
                        .out = {g_malloc(CHUNK_BYTES), .size = CHUNK_BYTES}};
     if (!stream->zstd || inflateInit2(&stream->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK)
         return fail(error, ERROR_FAILED, "there is not enough memory to unpack %s", name);
-    int affordable_log = (int)g_bit_storage(memory_room() / 4);
+    int affordable_log = (int)g_bit_storage(budget_left() / 4);
     ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax,
                            CLAMP(affordable_log, SMALLEST_WINDOW_LOG, LARGEST_WINDOW_LOG));
     return true;
@@ -165,7 +165,7 @@ bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpa
     if (packing_at(file, 0) == NOT_PACKED)
         return true;
     // The command needs memory too, and with a scratch folder it is given half.
-    uint64_t most = scratch ? memory_room() / 2 : memory_room() / 8 * 7;
+    uint64_t most = scratch ? budget_left() / 2 : budget_left() / 8 * 7;
     bool is_too_large = false;
     bool done = unpack_into(name, file, NULL, most, unpacked, &is_too_large, error);
     if (!is_too_large)

@@ -38,7 +38,7 @@ START_TEST(marks_are_sound_as_their_jdk_makes_them) {
 
 START_TEST(starts_are_found_across_words) {
     uint64_t words[3] = {1 | 1ULL << 63, 0, 2};
-    Starts starts = {{0x1000, 0x1600}, words, NULL};
+    Starts starts = {{0x1000, 0x1600}, .words = words};
     ck_assert(starts_contain(&starts, 0x1000) && starts_contain(&starts, 0x11f8) && starts_contain(&starts, 0x1408));
     ck_assert(!starts_contain(&starts, 0x1004) && !starts_contain(&starts, 0xff8) && !starts_contain(&starts, 0x1600));
     uint64_t bit;

@@ -130,10 +130,14 @@ static double copy_estimate_ms(size_t threads, size_t bytes) {
     return parallel_estimate_ms(0.005 * (double)threads + (double)bytes / 500e3, 1);
 }
 
-double hotspot_stacks_estimate_ms(Vm *vm) {
+uint64_t hotspot_stack_bytes(Vm *vm) {
     g_autoptr(Stacks) stacks = stacks_new(vm, NULL);
+    return stacks ? stacks_measure(stacks) : 0;
+}
+
+double hotspot_stacks_estimate_ms(Vm *vm) {
     g_autoptr(GArray) addresses = threads_list(vm);
-    return stacks ? copy_estimate_ms(addresses->len, stacks_measure(stacks)) : 0;
+    return copy_estimate_ms(addresses->len, hotspot_stack_bytes(vm));
 }
 
 // Platform threads in the VM's order, and then virtual ones by id.
@@ -157,6 +161,8 @@ static bool capture_decode(Stacks *stacks, GError **error) {
     Vm *vm = stacks->vm;
     bool damaged = false;
     POINTERS_FOREACH (CapturedThread, thread, stacks->threads) {
+        if (!progress_check(vm->progress, error))
+            return false;
         thread_decode(stacks, thread);
         identity_finish(stacks, &thread->stack);
         if (stacks->request.native)
@@ -209,6 +215,8 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
         proof_discard(vm, before);
         capture.buffer = stacks_own(stacks, g_try_malloc(bytes + bytes / 8));
         capture.buffer_bytes = capture.buffer ? bytes + bytes / 8 : 0;
+        if (!progress_check(vm->progress, error))
+            return NULL;
         for (size_t i = 0; i < capture.buffer_bytes; i += PAGE_BYTES)
             capture.buffer[i] = 0;
     }
