@@ -101,7 +101,10 @@ def test_memory_adds_up_to_the_kernels_figure_and_agrees_with_native_memory_trac
     kernel = int(re.search(r"Rss: +(\d+)", Path(f"/proc/{program.pid}/smaps_rollup").read_text())[1]) * 1024
     assert sum(row["resident"] for row in ours.values()) == result["resident"] == pytest.approx(kernel, rel=0.02)
     assert [ours["heap"]["reserved"], ours["heap"]["committed"]] == pytest.approx(mapped("Java Heap"), rel=0.02)
-    assert [ours["metaspace"]["reserved"], ours["metaspace"]["committed"]] == mapped("Class", "Metaspace")
+    metaspace = mapped("Class", "Metaspace")
+    if jdk.version == 10:  # its total counts all of the class space as committed, against its own details
+        metaspace[1] = sum(int(size) * 1024 for size in re.findall(r"\(    reserved=\d+KB, committed=(\d+)KB", report))
+    assert [ours["metaspace"]["reserved"], ours["metaspace"]["committed"]] == metaspace
     assert ours["code"]["committed"] == pytest.approx(mapped("Code")[1], rel=0.03)  # theirs has the segment maps too
     threads = len(list(Path(f"/proc/{program.pid}/task").iterdir()))
     assert ours["stacks"]["reserved"] >= (threads - 1) * 2**20

@@ -46,7 +46,7 @@ static const struct {
     // Static variables and SystemDictionary::_invoke_method_table hold oops, and not OopHandles.
     [TRAIT_OOPS_IN_STATICS] = {{8, true}, {16, false}},
     // The VM's heap dumper (services/heapDumper.cpp) writes HPROF_GC_ROOT_MONITOR_USED for a frame's locks.
-    [TRAIT_DUMPS_MONITOR_ROOTS] = {{8, true}, {11, false}},
+    [TRAIT_DUMPS_MONITOR_ROOTS] = {{8, true}, {10, false}},
     // A value in StringTable's _shared_table (classfile/stringTable.cpp).
     [TRAIT_ARCHIVED_STRINGS] = {{9, STRINGS_BY_REFERENCE}, {21, STRINGS_BY_ARRAY_INDEX}, {27, STRINGS_BY_ROOT_INDEX}},
     // ClassLoaderData::_keep_alive, and _is_anonymous or _has_class_mirror_holder (classfile/classLoaderData.hpp).
