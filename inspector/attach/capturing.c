@@ -83,7 +83,7 @@ bool capturing_init(Capturing *capturing, Freeze *freeze, PrivateFile *file, boo
     eden_survey(capturing, NULL);
     uint64_t needed = capturing_memory_bytes(freeze, zstd);
     uint64_t left = memory_left();
-    return needed <= left || fail(error, ERROR_FAILED,
+    return needed <= left || fail(error, ERROR_NO_MEMORY,
                                   "capturing %s needs %s of memory, and only %s can be taken without endangering other "
                                   "processes; run oopscope outside its container",
                                   freeze->vm->target->name, text_size(needed).text, text_size(left).text);
@@ -282,8 +282,9 @@ static bool changes_take(Freeze *freeze, void *data, GError **error) {
 static uint64_t buffer_reserve(const Capturing *capturing) {
     enum { LARGEST_GROWTH = 1 << 30 };
     const Freeze *freeze = capturing->freeze;
+    // The writers need memory again afterwards, and the passes that remain add hashes.
     uint64_t left = memory_left();
-    uint64_t most = left - MIN(capture_memory_bytes(0, capturing->journal.zstd), left / 2) - left / 64;
+    uint64_t most = left - MIN(capture_memory_bytes(0, capturing->journal.zstd), left / 2) - left / 8;
     most = MIN(most, freeze->options.buffer_bytes ?: UINT64_MAX);
     most = MIN(most, spans_bytes(freeze->plan.changing) + capturing->latest.capacity + LARGEST_GROWTH);
     uint64_t expected = MAX(capturing->changed_bytes, capturing->kept_bytes) + LEAST_BUFFER_BYTES;

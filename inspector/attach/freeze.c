@@ -1,7 +1,7 @@
 #include "attach/freeze.h"
 
 #include "attach/capturing.h"
-#include "base/budget.h"
+#include "base/bulk.h"
 #include "target/capture/replay.h"
 #include "target/copy/copy.h"
 #include "target/copy/spans.h"
@@ -15,7 +15,8 @@ enum {
 // With a scratch folder a copy must fit with something to spare, since the heap grows while it is prepared.
 static bool copy_spills(const Freeze *freeze) {
     uint64_t bytes = spans_bytes(freeze->plan.changing);
-    return bytes + (freeze->options.scratch ? bytes / 4 + 2UL * LEAST_SLACK_BYTES : 0) > budget_left();
+    const char *scratch = freeze->options.scratch;
+    return !bulk_fits(bytes + (scratch ? bytes / 8 + LEAST_SLACK_BYTES : 0), scratch);
 }
 
 FreezeCost freeze_estimate(Vm *vm, const FreezeOptions *options) {

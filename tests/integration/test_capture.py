@@ -3,12 +3,13 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 
 import pytest
 from harness import oopscope
 from harness.postmortem import documents, quiet
-from harness.process import java
+from harness.process import java, wait_for
 from test_collectors import cases, each_of, flags, its_jdk  # noqa: F401
 
 CAPTURES = int(os.environ.get("OOPSCOPE_CAPTURES", 2))
@@ -87,6 +88,18 @@ def test_a_buffer_that_is_too_small_is_refused_with_the_size_that_works(any_jdk,
         assert not list(folder.iterdir())
         assert oopscope.result(*snapshot, "512m")["buffer_bytes"] > 1 << 20
     check_one_instant(folder / "snap", 1_000_000)
+
+
+def test_a_process_that_is_stopped_already_is_not_refused(idle, folder):
+    assert "forbids" in oopscope.error("snapshot", idle, folder / "snap", "--max-pause", 1)
+    idle.popen.send_signal(signal.SIGSTOP)
+    try:
+        wait_for(lambda: "T (stopped)" in open(f"/proc/{idle.pid}/status").read())
+        assert oopscope.result("snapshot", idle, folder / "snap", "--max-pause", 1)["passes"] == 1
+        assert oopscope.histogram(idle, "--live", "--max-pause", 1)["Updating$Account"][0] == 3_000_000
+    finally:
+        idle.popen.send_signal(signal.SIGCONT)
+    assert oopscope.histogram(folder / "snap")["Updating$Account"][0] == 3_000_000
 
 
 @cases((25, "ZGC-generational"), (8, "Parallel"))

@@ -166,7 +166,7 @@ def test_a_heap_that_changes_all_over_is_captured_and_read_in_little_memory(any_
         words = ("sql", process, 'select count(*) from "Updating$Account"', "-f", "csv", "--max-pause", 20000)
         with subprocess.Popen(oopscope.command_line("snapshot", process, "-"), stdout=subprocess.PIPE) as writer:
             with open(folder / "snap", "wb") as file:
-                while file.write(writer.stdout.read(32 << 20)):
+                while file.write(writer.stdout.read(8 << 20)):
                     process.ask("pay one in a hundred")
         assert "needs up to" in limited(50, *words, target=folder / "snap").stderr
         for target in process, folder / "snap":

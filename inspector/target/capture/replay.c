@@ -1,6 +1,7 @@
 #include "target/capture/replay.h"
 
 #include "base/budget.h"
+#include "base/bulk.h"
 #include "base/parallel.h"
 #include "base/private_file.h"
 #include "base/text.h"
@@ -45,6 +46,7 @@ struct Replay {
     GArray *records; // by window, and then in the file's order
     GArray *windows;
     uint8_t *memory;
+    uint64_t promised_bytes; // counted in the budget, for the pages that windows will take
     const uint8_t *closing;
     size_t closing_size;
     atomic_size_t damaged_records;
@@ -241,12 +243,13 @@ bool replay_fit(Replay *replay, const char *scratch, GError **error) {
         copied += window->copied_bytes;
     // With a scratch folder, half is left to the command.
     uint64_t left = copied > LARGEST_UNCHECKED ? budget_left() / (scratch ? 2 : 1) : UINT64_MAX;
-    if (copied <= left)
+    if (copied <= left && budget_count((int64_t)copied)) {
+        replay->promised_bytes = copied;
         return true;
+    }
     if (scratch)
         return windows_spill(replay, copied, scratch, error);
-    return fail(error, ERROR_FAILED,
-                "reading %s needs up to %s of memory, and only %s is left; name a folder on a disk with --scratch DIR",
+    return fail(error, ERROR_NEEDS_SCRATCH, "reading %s needs up to %s of memory, and only %s is left; " SCRATCH_ADVICE,
                 replay->image->target.name, text_size(copied).text, text_size(left).text);
 }
 
@@ -320,6 +323,7 @@ double replay_sound_share(const Replay *replay) {
 
 static void replay_free(void *data) {
     Replay *replay = data;
+    budget_count(-(int64_t)replay->promised_bytes);
     if (replay->memory != MAP_FAILED)
         munmap(replay->memory, memory_size(replay));
     for (size_t i = 0; i < LOCKS; i++)

@@ -1,6 +1,7 @@
 #include "target/files/unpack.h"
 
 #include "base/budget.h"
+#include "base/bulk.h"
 #include "base/text.h"
 #include "target/files/file_kind.h"
 
@@ -172,8 +173,7 @@ bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpa
         return done;
     if (scratch)
         return unpack_into(name, file, scratch, UINT64_MAX, unpacked, &is_too_large, error);
-    return fail(error, ERROR_FAILED,
-                "%s unpacks to more than the %s of memory that is left; name a folder on a disk with --scratch DIR",
+    return fail(error, ERROR_NEEDS_SCRATCH, "%s unpacks to more than the %s of memory that is left; " SCRATCH_ADVICE,
                 name, text_size(most).text);
 }
 
