@@ -99,21 +99,39 @@ static inline void *settle(void *block, size_t size) {
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
 #ifdef WRAPS_MALLOC
 // In a static program the linker sends each call here.
-#define HOOK(type, name, ...)                                    \
-    type __real_##name(__VA_ARGS__), __wrap_##name(__VA_ARGS__); \
+#define HOOK(type, name, ...)        \
+    type __real_##name(__VA_ARGS__); \
+    type __wrap_##name(__VA_ARGS__); \
     type __wrap_##name(__VA_ARGS__)
 #define NEXT(name) __real_##name
 #else
 // In a dynamic one these definitions come first. The next may be those of a preloaded allocator.
-#define HOOK(type, name, ...)                        \
-    static type (*_Atomic next_##name)(__VA_ARGS__); \
+static inline void *next_find(void *_Atomic *known, const char *name) {
+    void *found = atomic_load_explicit(known, memory_order_relaxed);
+    if (!found)
+        *known = found = dlsym(RTLD_NEXT, name);
+    return found;
+}
+
+#define HOOK(type, name, ...)         \
+    static void *_Atomic next_##name; \
     type name(__VA_ARGS__)
-#define NEXT(name) (next_##name ?: (next_##name = (__typeof__(&name))dlsym(RTLD_NEXT, #name)))
+#define NEXT(name) ((__typeof__(&name))next_find(&next_##name, #name))
 #endif
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+HOOK(void, free, void *block) {
+    if (!block)
+        return;
+    unreported -= size_of_block(block);
+    if (unreported <= -BATCH_BYTES || !reports_at_exit)
+        batch_report(0);
+    NEXT(free)(block);
+}
+
 HOOK(void *, malloc, size_t size) {
+    (void)NEXT(free); // dlsym frees the message of an earlier failure, so it cannot be left to find free then
     return admit(size_counted(size)) ? settle(NEXT(malloc)(size), size) : NULL;
 }
 
@@ -146,15 +164,6 @@ HOOK(int, posix_memalign, void **block, size_t alignment, size_t size) {
     int failure = NEXT(posix_memalign)(block, alignment, size);
     settle(failure ? NULL : *block, size);
     return failure;
-}
-
-HOOK(void, free, void *block) {
-    if (!block)
-        return;
-    unreported -= size_of_block(block);
-    if (unreported <= -BATCH_BYTES || !reports_at_exit)
-        batch_report(0);
-    NEXT(free)(block);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

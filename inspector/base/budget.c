@@ -22,7 +22,7 @@ enum {
     // The kernel's figures take some 100 us to read, so they are read again only after growth by an eighth of what
     // was left, within these bounds.
     LEAST_STEP = MIB / 4,
-    FIRST_STEP = MIB,
+    FIRST_STEP = 3 * MIB,
     LONGEST_STEP = 32 * MIB,
 };
 
@@ -43,14 +43,14 @@ static unsigned commands;
 static Shortage shortage;
 static uint64_t used_when_spent, last_denied;
 
-char *shortage_describe(Shortage described, char text[SHORTAGE_TEXT_BYTES]) {
-    if (described.needed <= described.allowed)
+char *shortage_describe(Shortage found, char text[SHORTAGE_TEXT_BYTES]) {
+    if (found.needed <= found.allowed)
         g_strlcpy(text, "the system refuses more memory", SHORTAGE_TEXT_BYTES);
     else
         snprintf(text, SHORTAGE_TEXT_BYTES,
                  "this needs at least %" PRIu64 " MiB of memory, and only %" PRIu64
                  " MiB can be taken without endangering other processes",
-                 align_up(described.needed, MIB) / MIB, described.allowed / MIB);
+                 align_up(found.needed, MIB) / MIB, found.allowed / MIB);
     return text;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 
 enum { SHORTAGE_TEXT_BYTES = 160 };
 // Writes "this needs at least..." and returns `text`. It allocates nothing.
-char *shortage_describe(Shortage shortage, char text[SHORTAGE_TEXT_BYTES]);
+char *shortage_describe(Shortage found, char text[SHORTAGE_TEXT_BYTES]);
 
 // Finds this process's cgroups. Until it is called, or a function that asks the budget, budget_count grants everything.
 void budget_start(void);

@@ -20,8 +20,9 @@ struct Request {
     Request *otherwise;  // optional: what to run if this fails
 
     // The rest is set by the caller.
-    bool is_printed;   // nothing but the renderer of --format reads the result
-    bool for_terminal; // a person reads it, so long lists may be cut
+    const Request *wrapper; // optional: the request as typed, which runs this one
+    bool is_printed;        // nothing but the renderer of --format reads the result
+    bool for_terminal;      // a person reads it, so long lists may be cut
     // Takes each result but the last from a command that runs until it is cancelled. False ends that command.
     bool (*emit)(const Document *result, void *data);
     void *emit_data;

@@ -32,7 +32,7 @@ bool shortage_explain(const Inspector *inspector, const Request *request, Shorta
     char need[SHORTAGE_TEXT_BYTES];
     shortage_describe(shortage, need);
     if (!request_has(request, "scratch") && (wants_scratch || shortage.in_bulk > shortage.allowed / 4)) {
-        g_autofree char *line = request_retyped(request, "scratch", scratch_suggest());
+        g_autofree char *line = request_retyped(request->wrapper ?: request, "scratch", scratch_suggest());
         g_autofree char *own = g_strconcat(need, "; " SCRATCH_ADVICE, NULL);
         g_set_error(failure, OOPSCOPE_ERROR, ERROR_NO_MEMORY, "%s: %s",
                     shortage.needed > shortage.allowed || !cause ? own : cause->message, line);

@@ -17,12 +17,12 @@ MIB = 1 << 20
 
 @pytest.fixture(scope="module")
 def pod(any_jdk):
-    """The limit is on the group above the JVM's, and only anonymous memory counts towards the 90%."""
+    """The limit is on the group above the JVM's, and the 90% are its working set, as Kubernetes counts that."""
     with Group() as outer, Group(outer) as group:
-        with Process(group.inside(any_jdk.tool("java"), "-Xms400m", "-Xmx400m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC",
-                                  "-cp", CLASSES, "Greedy", 50, 100, 30_000_000, ITEMS)) as jvm:
+        with Process(group.inside(any_jdk.tool("java"), "-Xms600m", "-Xmx600m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC",
+                                  "-cp", CLASSES, "Greedy", 50, 100, 60_000_000, ITEMS)) as jvm:
             jvm.ask("50")
-            outer.limit_memory(int(group.figures("memory.stat")["anon" if group.version == 2 else "rss"] / 0.9))
+            outer.limit_memory(int((group.memory_usage() - group.figures("memory.stat")["inactive_file"]) / 0.9))
             yield group, jvm
             assert outer.oom_kills() == 0
 

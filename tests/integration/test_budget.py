@@ -89,7 +89,8 @@ def test_every_command_works_or_refuses(greedy, folder):
 
 def test_watch_ends_with_the_refusal_and_leaves_its_file_alone(greedy, folder):
     (folder / "out").write_text("as it was")
-    remedy_of(run(32, greedy, "watch", "roots", "--count", 2, "-o", folder / "out"))
+    remedy = remedy_of(run(48, greedy, "watch", "leaks", "--count", 2, "-o", folder / "out"))
+    assert remedy.startswith(f"oopscope watch {greedy.pid} leaks") and "--scratch" in remedy
     assert [path.read_text() for path in folder.iterdir()] == ["as it was"]
 
 

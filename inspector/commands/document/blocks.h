@@ -58,8 +58,10 @@ typedef struct {
 
 // The next block of one of these kinds, or with NULL the first. NULL after the last.
 const TextBlock *document_next(const Document *document, unsigned kinds, const TextBlock *after);
+// NOLINTBEGIN(bugprone-macro-parentheses): `block` is a name to declare
 #define DOCUMENT_FOREACH(block, document, kinds) \
     for (const TextBlock *block = NULL; ((block) = document_next(document, kinds, block));)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A block is made by appending to `document->line`, directly or with these macros, and then ending the line. They
 // evaluate `document` more than once.

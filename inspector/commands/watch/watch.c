@@ -22,6 +22,7 @@ static bool nested_check(const Watch *watch, Request *nested, GError **error) {
     if (!nested)
         return false;
     request_inherit(nested, watch->request);
+    nested->wrapper = watch->request;
     nested->is_printed = request_choice(nested, "format") == request_choice(watch->request, "format");
     nested->for_terminal = watch->request->for_terminal;
     return !nested->command->wraps_command || fail(error, ERROR_USAGE, "watch cannot run %s", nested->command->name);
