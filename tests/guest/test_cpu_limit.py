@@ -1,11 +1,13 @@
 """Real CPU quotas and frozen groups. scripts/guest runs these, with either version of cgroups."""
 
+import json
 import subprocess
 import time
 
 from harness import oopscope
 from harness.cgroups import Group
 from harness.jdks import compiled
+from harness.postmortem import documents
 from harness.process import Process, wait_for
 from harness.sick import parsed, state_of, tasks
 
@@ -18,9 +20,10 @@ def jvm_in(group, jdk):
                                 CLASSES, "Sick", ITEMS))
 
 
-def run_in(group, *words):
+def run_in(group, *words, script=None):
     began = time.monotonic()
-    done = subprocess.run(group.inside(*oopscope.command_line(*words, "-f", "json")), capture_output=True, text=True, timeout=300)
+    done = subprocess.run(group.inside(*oopscope.command_line(*words, "-f", "json")), input=script, capture_output=True,
+                          text=True, timeout=300)
     print(f"{words[0]}: status {done.returncode} in {time.monotonic() - began:.1f} s {done.stderr}")
     return done
 
@@ -44,11 +47,14 @@ def test_under_a_shared_quota_it_leaves_the_jvm_its_share(any_jdk):
         oopscope.text("verify", jvm)  # brings the program into the page cache
         pod.limit_cpu(0.5)
         before = pod.figures("cpu.stat")
-        result = parsed(run_in(ours, "verify", jvm), 0)
+        results = documents(run_in(ours, "shell", jvm, script="verify\n" * 6).stdout)
         periods, throttled = (pod.figures("cpu.stat")[key] - before[key] for key in ("nr_periods", "nr_throttled"))
-        print(f"throttled in {throttled} of {periods} periods; reported {result.get('throttled_ms')} ms")
-        assert result["sound"] and result["pause_ms"] == 0
+        print(f"throttled in {throttled} of {periods} periods; reported {[result.get('throttled_ms') for result in results]} ms")
+        assert [(result["sound"], result["pause_ms"]) for result in results] == [(True, 0)] * 6
         assert periods > 20 and throttled < periods / 5  # an emulated machine is slow to start a program
+
+        jvm.ask("young")  # which takes the whole quota
+        assert json.loads(run_in(ours, "classes", jvm).stdout)["throttled_ms"] > 0
 
 
 def test_a_jvm_that_its_own_quota_throttles_can_be_stopped(any_jdk):
