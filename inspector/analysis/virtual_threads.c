@@ -27,6 +27,14 @@ GArray *virtual_threads_find(Vm *vm, GError **error) {
     return addresses_find(vm, VIRTUAL_THREAD_CLASS, error);
 }
 
+uint64_t virtual_threads_memory_estimate(Vm *vm) {
+    enum { THREAD_BYTES = 6 * 1024 }; // with a dozen frames
+    bool complete;
+    g_autoptr(GArray) tracked = thread_ops(vm)->list_virtual(vm, &complete);
+    reader_check(vm->reader, NULL);
+    return tracked ? (uint64_t)tracked->len * THREAD_BYTES : 0;
+}
+
 bool virtual_threads_need_trace(Vm *vm) {
     return heap_needs_tracing(vm) && !thread_ops(vm)->tracks_virtual(vm);
 }

@@ -10,3 +10,6 @@ bool virtual_threads_need_trace(Vm *vm);
 
 // The Address of each instance of the named class or a subclass, by a walk of the heap.
 GArray *addresses_find(Vm *vm, const char *class_name, GError **error);
+
+// About the memory that the stacks of the virtual threads that the JDK tracks would take.
+uint64_t virtual_threads_memory_estimate(Vm *vm);

@@ -51,6 +51,14 @@ def test_the_locals_of_deep_stacks(greedy):
     assert max(text.peak_mib, data.peak_mib) < estimate_mib(greedy, "threads", "--locals") < 80
 
 
+@pytest.mark.jdks(25)
+def test_virtual_threads_that_do_not_fit_are_refused(jdk):
+    with Process([*PRIVATE_MOUNTS, jdk.tool("java"), "-Xmx128m", "-cp", compiled("jdk21/Virtuals"), "Virtuals",
+                  "10000"]) as process:
+        assert remedy_of(run(40, process, "threads")).startswith(f"oopscope snapshot {process.pid} heap.snap; ")
+        assert estimate_mib(process, "threads") > 60
+
+
 def test_a_long_string(greedy):
     whole = "0123456789abcdef" * (CHARACTERS // 16)
     text = run(40, greedy, "inspect", "Greedy.text")

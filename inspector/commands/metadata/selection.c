@@ -38,12 +38,12 @@ bool classes_read(Call *call, GPtrArray *klasses, void (*read)(Call *call, const
 }
 
 void classes_estimate(Call *call, Cost *cost) {
-    enum { LISTED_PER_MS = 500, READ_PER_MS = 2, BYTES_PER_CLASS = 200 * 1000 };
+    enum { LISTED_PER_MS = 500, READ_PER_MS = 2, BYTES_PER_CLASS = 200 * 1000, BYTES_PER_LISTED_CLASS = 512 };
     g_autoptr(GPtrArray) loaded = klasses_loaded(call->vm);
     const char *typed = request_argument(call->request, 0);
     g_autoptr(GPtrArray) matches =
         command_argument_bounds(call->request->command).least ? classes_match_among(loaded, typed, NULL) : NULL;
     guint read = matches ? matches->len : 0;
     cost->pause_ms += (double)loaded->len / LISTED_PER_MS + (double)read / READ_PER_MS;
-    cost->memory_bytes = (uint64_t)read * BYTES_PER_CLASS;
+    cost->memory_bytes = (uint64_t)read * BYTES_PER_CLASS + (uint64_t)loaded->len * BYTES_PER_LISTED_CLASS;
 }

@@ -113,6 +113,7 @@ static bool locks_run(Call *call, GError **error) {
 static void locks_estimate(Call *call, Cost *cost) {
     cost->pause_ms = lock_table_estimate_ms(call->vm, 0);
     cost->memory_bytes = stacks_memory_estimate(call->vm);
+    cost->is_open_ended = thread_ops(call->vm)->virtual_klass(call->vm);
     cost->copies = virtual_threads_need_trace(call->vm);
 }
 

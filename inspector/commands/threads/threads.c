@@ -219,6 +219,8 @@ static void threads_estimate(Call *call, Cost *cost) {
     cost->pause_ms = thread_ops(call->vm)->estimate_ms(call->vm);
     cost->memory_bytes = stacks_memory_estimate(call->vm) * 3 / 2;
     cost->is_open_ended = !request_has(call->request, "platform") && thread_ops(call->vm)->virtual_klass(call->vm);
+    if (cost->is_open_ended && request_has(call->request, "dry-run")) // too slow for the estimate of a pause
+        cost->memory_bytes += virtual_threads_memory_estimate(call->vm);
     cost->copies = !request_has(call->request, "platform") && virtual_threads_need_trace(call->vm);
 }
 

@@ -206,6 +206,8 @@ const GPtrArray *hotspot_stacks_capture(Stacks *stacks, const StackRequest *requ
         (request->native && vm->target->running && !target_mappings(vm->target, true, error)))
         return NULL;
     g_auto(Unmounted) unmounted = unmounted_read_early(stacks);
+    if (!progress_check(vm->progress, error))
+        return NULL;
     Capture capture = {stacks, .unmounted = &unmounted};
 
     size_t bytes = 0;
