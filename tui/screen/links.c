@@ -102,9 +102,10 @@ static void block_follow(Screen *screen, Sample *sample, const TextBlock *block)
     const TextSpan *best = NULL;
     for (size_t i = 0; i < block->span_count; i++) {
         const TextSpan *span = &block->spans[i];
+        bool is_link = span->kind != SPAN_LABEL;
         if (span_is_address(span))
             document_add(addresses, cell_word(span->target));
-        if (span_is_address(span) || (!best && span->kind != SPAN_LABEL))
+        if (span_is_address(span) || (!best && is_link))
             best = span;
     }
     if (addresses->row_count > 1)

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t is_visit;
 } DfsEvent;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the padding keeps two threads apart
 typedef struct {
     DfsEvent *next, *end; // the free part of the present batch
     // The consumer reads what follows, so it must not share a cache line with `next`.

@@ -165,7 +165,7 @@ uint32_t class_serial(Dump *dump, const Klass *klass) {
         class_entry_record(dump, missing->pdata[i]);
         fault_absorb(dump);
     }
-    return serial_if_any(dump, klass);
+    return klass ? serial_if_any(dump, klass) : 0;
 }
 
 // The mirror of a primitive type is an instance. One whose class is gone, or not loaded yet, is left out.
