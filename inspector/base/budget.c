@@ -29,11 +29,11 @@ enum {
 // Each in bytes of our own anonymous memory.
 typedef struct {
     uint64_t used;
-    uint64_t allowed; // beyond this the budget is spent
+    uint64_t allowed; // beyond this the budget is exhausted
     uint64_t most;    // beyond this allocations are denied
 } Standing;
 
-atomic_bool budget_spent;
+atomic_bool budget_exhausted;
 static _Atomic int64_t counted, next_reading = INT64_MAX, bulk_in_memory, bulk_spilled;
 
 static GMutex lock; // guards the rest; nothing allocates while it is held
@@ -41,7 +41,7 @@ static char **folders;
 static bool version_1;
 static unsigned commands;
 static Shortage shortage;
-static uint64_t used_when_spent, last_denied;
+static uint64_t used_when_exhausted, last_denied;
 
 char *shortage_describe(Shortage found, char text[SHORTAGE_TEXT_BYTES]) {
     if (found.needed <= found.allowed)
@@ -157,21 +157,21 @@ Shortage budget_end_command(void) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     Shortage found = shortage;
     if (--commands == 0) {
-        budget_spent = false;
+        budget_exhausted = false;
         shortage = (Shortage){0};
     }
     return found;
 }
 
 static void shortage_note(uint64_t needed, uint64_t allowed, uint64_t used) {
-    if (budget_spent || !commands)
+    if (budget_exhausted || !commands)
         return;
     shortage = (Shortage){needed, allowed, bulk_in_memory};
-    used_when_spent = used;
-    budget_spent = true;
+    used_when_exhausted = used;
+    budget_exhausted = true;
 }
 
-void budget_spend(uint64_t bytes) {
+void budget_exhaust(uint64_t bytes) {
     Standing standing = standing_now();
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     shortage_note(standing.used + bytes, standing.allowed, standing.used);
@@ -179,7 +179,7 @@ void budget_spend(uint64_t bytes) {
 
 Shortage budget_shortage(uint64_t bytes) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
-    if (budget_spent || !folders)
+    if (budget_exhausted || !folders)
         return shortage;
     Standing standing = standing_read(0);
     return (Shortage){standing.used + bytes, standing.allowed, bulk_in_memory};
@@ -193,7 +193,7 @@ bool budget_count(int64_t bytes) {
     if (standing.used <= standing.allowed)
         return true;
     shortage_note(standing.used, standing.allowed, standing.used - bytes);
-    if (standing.used <= MAX(standing.most, budget_spent ? used_when_spent + TO_UNWIND : 0))
+    if (standing.used <= MAX(standing.most, budget_exhausted ? used_when_exhausted + TO_UNWIND : 0))
         return true;
     last_denied = bytes;
     counted -= bytes;

@@ -1,7 +1,7 @@
 // One budget for all of oopscope's memory, which may come out of the same limit as the target's.
 //
 // The allocator (tui/allocator.c) and Bulk report all that they hand out, so no caller has to. An allocation that
-// passes the budget is granted, and leaves it *spent*: progress_check then fails and a Reader has a fault, so the
+// passes the budget is granted, and leaves it *exhausted*: progress_check then fails and a Reader has a fault, so the
 // command unwinds as if cancelled. Halfway through the margin that is kept for the target, allocations are denied.
 #pragma once
 
@@ -28,19 +28,19 @@ uint64_t budget_left(void);
 // The same with what is taken already.
 uint64_t budget_allowed(void);
 
-// The budget becomes spent only while a command runs, and stays so until the last one has ended. They may nest.
+// The budget becomes exhausted only while a command runs, and stays so until the last one has ended. They may nest.
 void budget_begin_command(void);
 Shortage budget_end_command(void);
 
-extern atomic_bool budget_spent; // private
+extern atomic_bool budget_exhausted; // private
 
-static inline bool budget_is_spent(void) {
-    return atomic_load_explicit(&budget_spent, memory_order_relaxed);
+static inline bool budget_is_exhausted(void) {
+    return atomic_load_explicit(&budget_exhausted, memory_order_relaxed);
 }
 
 // Ends the running command because it cannot have so many more bytes.
-void budget_spend(uint64_t bytes);
-// The shortage that has spent the budget, or else the one that so many more bytes would be.
+void budget_exhaust(uint64_t bytes);
+// The shortage that has exhausted the budget, or else the one that so many more bytes would be.
 Shortage budget_shortage(uint64_t bytes);
 
 // Counts memory that is about to be taken, or with a negative number given back. False, and nothing is counted, if it

@@ -19,9 +19,9 @@ static inline void progress_begin(Progress *progress, const char *activity, uint
     progress->activity = activity;
 }
 
-// True once the work should stop: the watcher has said so, or the memory budget is spent.
+// True once the work should stop: the watcher has said so, or the memory budget is exhausted.
 static inline bool progress_is_cancelled(const Progress *progress) {
-    return progress->cancelled || budget_is_spent();
+    return progress->cancelled || budget_is_exhausted();
 }
 
 // False, with ERROR_CANCELLED, from then on.

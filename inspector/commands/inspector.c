@@ -87,7 +87,7 @@ static bool attempt_run(Vm *vm, void *data, GError **error) {
     bool done = attempt->function(attempt->call, error);
     attempt->call->result->stamp = vm->instant.stamp;
     vm->scratch = NULL;
-    if (!budget_is_spent())
+    if (!budget_is_exhausted())
         return done;
     if (error_is(*error, ERROR_NEEDS_SCRATCH))
         return false;

@@ -4,5 +4,5 @@
 #include "base/budget.h"
 #include "commands/inspector.h"
 
-// Replaces the failure, which may be unset, if the budget was spent or a Bulk was refused. Returns whether it was.
+// Replaces the failure, which may be unset, if the budget was exhausted or a Bulk was refused. Returns whether it was.
 bool shortage_explain(const Inspector *inspector, const Request *request, Shortage shortage, GError **failure);

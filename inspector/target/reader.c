@@ -217,11 +217,11 @@ void reader_fault(Reader *reader, const char *format, ...) {
 }
 
 bool reader_has_fault(const Reader *reader) {
-    return reader->fault || budget_is_spent();
+    return reader->fault || budget_is_exhausted();
 }
 
 bool reader_check(Reader *reader, GError **error) {
-    if (budget_is_spent()) {
+    if (budget_is_exhausted()) {
         g_clear_error(&reader->fault);
         return fail(error, ERROR_CANCELLED, "cancelled");
     }

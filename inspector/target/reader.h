@@ -48,7 +48,7 @@ char *read_c_string(Reader *reader, Address address, size_t limit);
 
 // Records that what was read makes no sense, unless there is a fault already.
 void reader_fault(Reader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// A spent memory budget counts as one, so that decoders stop.
+// An exhausted memory budget counts as one, so that decoders stop.
 bool reader_has_fault(const Reader *reader);
 // True if there was no fault. Else moves it, as ERROR_TORN, into `error`, which may be NULL.
 bool reader_check(Reader *reader, GError **error);

@@ -52,9 +52,9 @@ static uint64_t key_of(Visit visit) {
     return (uint64_t)visit.label << 32 | visit.from;
 }
 
-// NULL once the memory budget is spent.
+// NULL once the memory budget is exhausted.
 static __attribute__((noinline)) Holder *pattern_find(Merging *merging, Visit visit, const Shape *shape, Memo *memo) {
-    if (budget_is_spent())
+    if (budget_is_exhausted())
         return NULL;
     bool is_mirror = shape->klass->kind == KLASS_MIRROR;
     uint32_t *class_name = &merging->class_names[shape->index];

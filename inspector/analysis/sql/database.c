@@ -67,7 +67,7 @@ void database_close(Database *database) {
 
 bool database_explain_failure(Database *database, GError **error) {
     int code = sqlite3_errcode(database->sqlite);
-    if (budget_is_spent() || code == SQLITE_NOMEM)
+    if (budget_is_exhausted() || code == SQLITE_NOMEM)
         return bulk_refuse(0, error);
     if (!progress_check(database->graph->vm->progress, error))
         return false;

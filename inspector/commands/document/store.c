@@ -50,7 +50,7 @@ static bool chunk_add(Store *store, size_t least) {
         Bulk bulk = {0};
         size = align_up(MAX(least, MIN(store->size / 8, LARGEST_CHUNK)), HUGE_PAGE_BYTES);
         if (store->failure || !bulk_resize(&bulk, size, store->scratch, &store->failure)) {
-            budget_spend(size);
+            budget_exhaust(size);
             return false;
         }
         g_array_append_val(store->large, bulk);

@@ -74,7 +74,7 @@ static bool rows_fetch(Call *call, Database *database, sqlite3_stmt *statement, 
     for (size_t i = 0; i < result->column_count; i++)
         integers[i] = integer_kind(statement, (int)i);
     int status;
-    while ((status = sqlite3_step(statement)) == SQLITE_ROW && !budget_is_spent()) {
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW && !budget_is_exhausted()) {
         if (result->row_count >= wanted) {
             result->omitted++;
             continue;

@@ -147,7 +147,7 @@ json_t *frames_to_json(FrameWriter *writer, const ThreadStack *thread, const cha
     json_t *frames = json_array();
     g_autoptr(Document) texts = writer->texts = writer->locals ? document_new("", NULL) : NULL;
     g_autoptr(GHashTable) names = writer->locals ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
-    for (guint i = 0, number = 0; i < thread->frames->len && !budget_is_spent(); i++) {
+    for (guint i = 0, number = 0; i < thread->frames->len && !budget_is_exhausted(); i++) {
         const Frame *frame = &g_array_index(thread->frames, Frame, i);
         if (!frame->method && frame->kind != FRAME_UNKNOWN && !writer->every_frame)
             continue;

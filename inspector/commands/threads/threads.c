@@ -135,7 +135,7 @@ static void rows_add(Call *call, FrameWriter *writer, const GPtrArray *all, cons
     }
     g_autoptr(GHashTable) ambiguous = writer->locals ? ambiguous_names(all) : NULL;
     POINTERS_FOREACH (const ThreadStack, thread, threads) {
-        if (budget_is_spent())
+        if (budget_is_exhausted())
             return;
         bool by_id = ambiguous && g_hash_table_contains(ambiguous, thread->name);
         g_autofree char *id = by_id ? g_strdup_printf("#%" PRId64, thread->id) : NULL;
@@ -170,7 +170,7 @@ static bool text_write(Call *call, FrameWriter *writer, const GPtrArray *threads
         return false;
     size_t shown = MIN(request_number(request, "limit", 0) ?: SIZE_MAX, result->row_count);
     g_autoptr(GHashTable) known = frame_texts_new();
-    for (size_t i = 0; i < shown && !budget_is_spent(); i++) {
+    for (size_t i = 0; i < shown && !budget_is_exhausted(); i++) {
         Cell row[MAX_COLUMNS];
         document_row(result, i, row);
         json_auto_t *own = writer ? frames_to_json(writer, threads->pdata[document_row_origin(result, i)], "") : NULL;

@@ -69,7 +69,7 @@ static void slices_plan(Stacks *stacks, Unmounted *unmounted) {
         else
             g_array_append_vals(slices, &(Slice){span.start, .size = span.end - span.start}, 1);
     }
-    for (guint i = 0; i < slices->len && !budget_is_spent(); i++) { // filled, so that the stop has no page faults
+    for (guint i = 0; i < slices->len && !budget_is_exhausted(); i++) { // filled, so that the stop has no page faults
         Slice *slice = &g_array_index(slices, Slice, i);
         slice->into = stacks_own(stacks, memset(g_malloc(slice->size), 1, slice->size));
     }
@@ -79,7 +79,7 @@ Unmounted unmounted_read_early(Stacks *stacks) {
     const GArray *all = stacks->request.unmounted;
     Unmounted unmounted = {g_array_new(FALSE, FALSE, sizeof(Address)), g_array_new(FALSE, FALSE, sizeof(Evidence)),
                            g_array_new(FALSE, FALSE, sizeof(Slice))};
-    for (guint i = 0; all && i < all->len && !budget_is_spent(); i++)
+    for (guint i = 0; all && i < all->len && !budget_is_exhausted(); i++)
         if (!stacks->vm->target->running || !unmounted_add(stacks, g_array_index(all, Address, i), unmounted.evidence))
             g_array_append_val(unmounted.pending, g_array_index(all, Address, i));
     slices_plan(stacks, &unmounted);
@@ -124,7 +124,7 @@ void unmounted_finish(Stacks *stacks, const Unmounted *unmounted, guint first_pl
         if (stack->carrier)
             g_hash_table_add(mounted, GSIZE_TO_POINTER(stack->object));
     }
-    for (guint i = 0; i < unmounted->pending->len && !budget_is_spent(); i++) {
+    for (guint i = 0; i < unmounted->pending->len && !budget_is_exhausted(); i++) {
         Address object = g_array_index(unmounted->pending, Address, i);
         if (!g_hash_table_contains(mounted, GSIZE_TO_POINTER(object)))
             unmounted_add(stacks, object, NULL);
