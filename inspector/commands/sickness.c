@@ -2,6 +2,7 @@
 
 #include "base/cgroup_cpu.h"
 #include "model/threads.h"
+#include "target/procfs.h"
 
 static int64_t throttled_us_read(const Target *target) {
     return target->running ? cpu_quota_shared_with(target->pid).throttled_us : 0;
@@ -139,11 +140,30 @@ static void blocked_threads_note(Document *result, const GArray *blocked) {
                      without_registers);
 }
 
+// A healthy thread too is in state D for a moment, in fsync or vfork. The target runs during this wait.
+static bool is_stuck(pid_t pid, const BlockedThread *thread) {
+    enum { STUCK_US = G_USEC_PER_SEC, NAP_US = 2000 };
+    for (; procfs_is_still_blocked(pid, thread); g_usleep(NAP_US))
+        if (g_get_monotonic_time() - thread->seen_us >= STUCK_US)
+            return true;
+    return false;
+}
+
+// One outside a system call stays however short its sleep was, since the result lacks its registers.
+static void healthy_threads_drop(Target *target) {
+    for (guint i = target->blocked->len; i-- > 0;) {
+        const BlockedThread *thread = &g_array_index(target->blocked, BlockedThread, i);
+        if (thread->system_call >= 0 && !is_stuck(target->pid, thread))
+            g_array_remove_index(target->blocked, i);
+    }
+}
+
 void sickness_note(Call *call, unsigned pause_left_ms) {
     Inspector *inspector = call->inspector;
-    const GArray *blocked = (inspector->original ? inspector->original->target : inspector->target)->blocked;
-    if (blocked->len > 0)
-        blocked_threads_note(call->result, blocked);
+    Target *live = inspector->original ? inspector->original->target : inspector->target;
+    healthy_threads_drop(live);
+    if (live->blocked->len > 0)
+        blocked_threads_note(call->result, live->blocked);
     Vm *vm = vm_in_collection(inspector);
     if (vm)
         collection_note(call->result, vm, pause_left_ms);

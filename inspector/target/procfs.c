@@ -1,5 +1,7 @@
 #include "target/procfs.h"
 
+#include "base/cgroup.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,27 +66,33 @@ ThreadStatus procfs_thread_status(pid_t pid, pid_t id) {
     return status;
 }
 
+static uint64_t sleeps_count(pid_t pid, pid_t id) {
+    g_autofree char *status = thread_file_read(pid, id, "status");
+    return kernel_figure(status, "voluntary_ctxt_switches:");
+}
+
 // The file "syscall" is "NUMBER ARGUMENT... SP PC", "-1 SP PC", or "running" for as long as a thread is awake.
 BlockedThread procfs_blocked_thread(pid_t pid, pid_t id) {
-    enum { TRIES = 10, NAP_US = 100 };
-    BlockedThread thread = {id, .system_call = -1};
+    BlockedThread thread = {id, .system_call = -1, .sleeps = sleeps_count(pid, id), .seen_us = g_get_monotonic_time()};
     g_strlcpy(thread.name, procfs_thread_status(pid, id).name, sizeof thread.name);
     g_autofree char *function = thread_file_read(pid, id, "wchan");
     if (!g_str_equal(function, "0"))
         g_strlcpy(thread.function, function, sizeof thread.function);
-    for (int tries = 0; tries < TRIES; tries++, g_usleep(NAP_US)) {
-        g_autofree char *line = thread_file_read(pid, id, "syscall");
-        g_auto(GStrv) words = g_strsplit(line, " ", 0);
-        guint count = g_strv_length(words);
-        if (count >= 3) {
-            thread.system_call = strtol(words[0], NULL, 10);
-            thread.sp = strtoull(words[count - 2], NULL, 16);
-            thread.pc = strtoull(words[count - 1], NULL, 16);
-        }
-        if (count != 1)
-            break;
+    g_autofree char *line = thread_file_read(pid, id, "syscall");
+    g_auto(GStrv) words = g_strsplit(line, " ", 0);
+    guint count = g_strv_length(words);
+    thread.is_awake = count == 1;
+    if (count >= 3) {
+        thread.system_call = strtol(words[0], NULL, 10);
+        thread.sp = strtoull(words[count - 2], NULL, 16);
+        thread.pc = strtoull(words[count - 1], NULL, 16);
     }
     return thread;
+}
+
+bool procfs_is_still_blocked(pid_t pid, const BlockedThread *thread) {
+    char state = procfs_thread_status(pid, thread->id).state;
+    return (state == 'D' || state == 'I') && sleeps_count(pid, thread->id) == thread->sleeps;
 }
 
 Tracer procfs_tracer(pid_t pid) {

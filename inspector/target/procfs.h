@@ -22,6 +22,8 @@ typedef struct {
 
 ThreadStatus procfs_thread_status(pid_t pid, pid_t id);
 BlockedThread procfs_blocked_thread(pid_t pid, pid_t id);
+// True if the thread has not woken since procfs_blocked_thread.
+bool procfs_is_still_blocked(pid_t pid, const BlockedThread *thread);
 
 // The name that oopscope gives the child process with which it stops a target.
 #define TRACER_NAME "oopscope-tracer"

@@ -51,13 +51,24 @@ static void failure_explain(const Stopper *stopper, GError **error) {
                     stopper->stop.limit_ms);
 }
 
+// A thread that has woken is still interrupted, so it soon stops or sleeps again, and runs none of its own code first.
+static BlockedThread blocked_thread_await(const Stopper *stopper, pid_t id) {
+    enum { NAP_US = 100 };
+    int64_t deadline_us = *stopper->since + stopper->stop.limit_ms * 1000LL;
+    for (;; g_usleep(NAP_US)) {
+        BlockedThread thread = procfs_blocked_thread(stopper->pid, id);
+        if (!thread.is_awake || thread.seen_us > deadline_us)
+            return thread;
+    }
+}
+
 // ptrace shows nothing of a thread that has not stopped, but /proc has the pc and sp with which it entered the kernel.
 static void blocked_threads_read(Stopper *stopper, GArray *blocked) {
     g_array_set_size(blocked, 0);
     for (NativeThread *thread = stopper->threads; thread < stopper->threads + stopper->count; thread++) {
         if (!thread->blocked)
             continue;
-        BlockedThread details = procfs_blocked_thread(stopper->pid, thread->id);
+        BlockedThread details = blocked_thread_await(stopper, thread->id);
         thread->registers = registers_of_frame(host_arch, details.pc, details.sp, 0);
         thread->available = details.sp != 0;
         g_array_append_val(blocked, details);

@@ -39,6 +39,9 @@ typedef struct {
     long system_call;  // -1 outside one, as in a page fault
     char function[48]; // in which the kernel has it sleep; "" if the kernel does not tell
     Address pc, sp;    // 0 if they are not known
+    bool is_awake;     // it had left that sleep, so the kernel told none of the above
+    uint64_t sleeps;   // how often it had gone to sleep
+    int64_t seen_us;   // monotonic
 } BlockedThread;
 
 // The thread that runs a VM's collections, and a byte that is not 0 while it does.

@@ -129,10 +129,11 @@ IN_TRACER void tracer_await_event(int64_t limit_us) {
     syscall(SYS_rt_sigtimedwait, &signals, NULL, &(struct timespec){.tv_nsec = limit_us * 1000}, KERNEL_SIGSET_BYTES);
 }
 
-IN_TRACER static bool is_in_system_call(const Stopper *stopper, pid_t id) {
+// The file starts with the call's number, with -1 outside one, or with "running" if the thread has woken.
+IN_TRACER static bool sleeps_in_system_call(const Stopper *stopper, pid_t id) {
     char number[2];
     thread_file_read(stopper, id, "syscall", number, sizeof number);
-    return number[0] != '-';
+    return number[0] != '-' && number[0] != 'r';
 }
 
 // An interrupted thread stops before it next runs an instruction of its own. So one that sleeps in the kernel, where
@@ -143,8 +144,8 @@ IN_TRACER static void thread_await(Stopper *stopper, NativeThread *thread, int64
     for (; tracer_status(thread->id) < 0; tracer_await_event(SYSTEM_CALL_GRACE_US / 2)) {
         int64_t waited_us = tracer_now_us() - interrupted_us;
         char state = waited_us >= SYSTEM_CALL_GRACE_US ? tracer_thread_state(stopper, thread->id) : 'R';
-        thread->blocked =
-            (state == 'D' || state == 'I') && (waited_us >= fault_grace_us || is_in_system_call(stopper, thread->id));
+        thread->blocked = (state == 'D' || state == 'I') &&
+                          (waited_us >= fault_grace_us || sleeps_in_system_call(stopper, thread->id));
         if (thread->blocked || state == 'X')
             return;
     }
@@ -159,6 +160,10 @@ IN_TRACER void tracer_halt(Stopper *stopper, size_t first, size_t end) {
     int64_t interrupted_us = tracer_now_us();
     for (size_t i = first; i < end; i++)
         thread_await(stopper, &stopper->threads[i], interrupted_us);
+    // Most sleeps in state D are short, so some have ended while the other threads stopped.
+    for (size_t i = first; i < end; i++)
+        if (stopper->threads[i].blocked)
+            thread_await(stopper, &stopper->threads[i], interrupted_us);
 }
 
 IN_TRACER bool tracer_arm_limit(const Stopper *stopper) {

@@ -194,6 +194,14 @@ def test_threads_in_state_d(jdk, tmp_path):
         assert "blocked_threads" not in oopscope.result("threads", jvm)
 
 
+def test_threads_that_are_briefly_in_state_d_are_healthy(any_jdk):
+    with java(any_jdk, "Stuck", library(any_jdk, "Stuck"), "briefly", flags=["-Xmx32m", "-Xint"]) as jvm:
+        wait_for(lambda: methods_of(oopscope.result("threads", jvm), "dozing").count("keepDozing") == 4)
+        for _ in range(15):
+            threads = answer("threads", jvm, status=0)
+            assert "blocked_threads" not in threads and methods_of(threads, "dozing").count("keepDozing") == 4
+
+
 def with_cpu_files(process, files, *words):
     """Runs oopscope where the root groups of both versions of cgroups, and so those above both processes, have these
     files. Nothing enforces them."""
