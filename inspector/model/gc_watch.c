@@ -1,5 +1,6 @@
 #include "model/gc_watch.h"
 
+#include "base/cgroup_cpu.h"
 #include "model/vm.h"
 #include "target/procfs.h"
 
@@ -10,13 +11,15 @@ enum {
     IDLE_CHECKS_OF_A_HANG = 10,
     PAUSE_TO_GAP = 4, // the ratio from which collections count as back to back
     SHORT_PATIENCE_US = 2 * G_USEC_PER_SEC,
-    LONG_PATIENCE_US = 60 * G_USEC_PER_SEC,
+    LONG_PATIENCE_US = 4 * G_USEC_PER_SEC,
+    LONGEST_PLAUSIBLE_MS = 60 * 1000,
+    COLLECTED_BYTES_PER_MS = 250 * 1000, // a slow full collection: one thread, and a heap of small live objects
     PAUSES_WORTH_WAITING_FOR = 3,
 };
 
 void gc_watch_begin(Vm *vm, bool impatient) {
     GcWatch *watch = &vm->instant.watch;
-    watch->patience_us = impatient ? SHORT_PATIENCE_US : LONG_PATIENCE_US;
+    watch->impatient = impatient;
     watch->began_us = g_get_monotonic_time();
     watch->pauses_seen = 0;
 }
@@ -49,11 +52,23 @@ static void pause_note(GcWatch *watch, const GcStamp *stamp, int64_t now_us) {
         watch->stamp = *stamp;
         watch->first_seen_us = now_us;
         watch->checked_us = now_us + LONG_PAUSE_US - CHECK_US;
+        watch->plausible_us = 0;
         watch->idle_checks = 0;
         watch->is_hung = false;
         watch->pauses_seen++;
     }
     watch->last_seen_us = now_us;
+}
+
+// The mean tells little of a full collection, since the earlier ones may date from when the heap was nearly empty. The
+// process's memory bounds the used heap, which cannot be read during a collection.
+static double plausible_ms(pid_t pid, const GcPause *pause) {
+    double ms = 2 * pause->mean_ms;
+    if (!pause->is_young || pause->mean_ms <= 0) {
+        double by_size_ms = (double)procfs_memory_bytes(pid) / COLLECTED_BYTES_PER_MS;
+        ms = MAX(ms, cpu_quota_stretch_ms(cpu_quota_of(pid), by_size_ms, 1));
+    }
+    return MIN(ms, LONGEST_PLAUSIBLE_MS);
 }
 
 // The workers of a hung collection may wake now and then to look for work, so one busy check does not undo the rest.
@@ -69,6 +84,11 @@ static bool pause_check(Vm *vm, GError **error) {
                      target_is_suspended(vm->target);
     watch->back_to_back |= pause.gap_ms >= 0 && pause.gap_ms * PAUSE_TO_GAP < pause.running_ms;
     watch->checked_us = g_get_monotonic_time();
+    int64_t seen_us = watch->checked_us - watch->first_seen_us;
+    if (seen_us >= SHORT_PATIENCE_US) {
+        double left_ms = plausible_ms(vm->target->pid, &pause) - MAX(pause.running_ms, (double)seen_us / 1000);
+        watch->plausible_us = left_ms > 0 ? seen_us + (int64_t)(left_ms * 1000) : 0;
+    }
     return true;
 }
 
@@ -92,7 +112,8 @@ GcState gc_watch_look(Vm *vm, GcStamp *stamp, GError **error) {
         return GC_UNKNOWN;
     bool gaps_elude = watch->back_to_back && watch->pauses_seen > PAUSES_WORTH_WAITING_FOR;
     int64_t waited_us = now_us - (gaps_elude ? MIN(watch->began_us, watch->first_seen_us) : watch->first_seen_us);
-    return watch->is_hung || waited_us > watch->patience_us ? GC_STUCK : GC_RUNNING;
+    int64_t patience_us = watch->impatient ? SHORT_PATIENCE_US : MAX(LONG_PATIENCE_US, watch->plausible_us);
+    return watch->is_hung || waited_us > patience_us ? GC_STUCK : GC_RUNNING;
 }
 
 // A long collection is seldom followed by a short gap, unless they run back to back.

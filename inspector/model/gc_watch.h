@@ -26,6 +26,8 @@ typedef struct {
     double running_ms; // negative if it is not known
     bool ran_longer;   // running_ms counts only from when we first saw it
     double gap_ms;     // between a full collection and the one before it; negative if it is not known
+    double mean_ms;    // of the earlier collections of its kind; 0 if there were none, or it is not known
+    bool is_young;
     // How the thread that runs it is known: by its name, or by a part of the name of a function on its stack. Optional.
     const char *thread_name, *thread_function;
 
@@ -38,11 +40,13 @@ typedef struct {
     GcStamp stamp; // of the last pause that was seen
     GcPause pause; // as of the last check
     int64_t first_seen_us, last_seen_us, checked_us;
+    int64_t plausible_us; // how long after first_seen_us the pause may plausibly end
     unsigned idle_checks, short_gaps;
     bool is_hung;      // it makes no progress, or its process is suspended
     bool back_to_back; // the gaps between collections are far shorter than the collections
     // For the read in progress.
-    int64_t patience_us, began_us;
+    bool impatient;
+    int64_t began_us;
     unsigned pauses_seen;
 } GcWatch;
 
@@ -53,7 +57,8 @@ typedef enum {
     GC_UNKNOWN,
 } GcState;
 
-// Starts the wait of one read. A collection that makes progress is waited for a minute, or two seconds if `impatient`.
+// Starts the wait of one read. A collection that makes progress is waited for two seconds if `impatient`. Otherwise it
+// is waited for four, or until it has run for longer than is plausible in this VM.
 void gc_watch_begin(Vm *vm, bool impatient);
 
 // Reads the stamp, and sets the error with GC_UNKNOWN. On a target that is not running a pause is GC_STUCK.

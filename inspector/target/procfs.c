@@ -32,6 +32,12 @@ unsigned procfs_thread_count(pid_t pid) {
     return count ? strtoul(count, NULL, 10) : 0;
 }
 
+uint64_t procfs_memory_bytes(pid_t pid) {
+    g_autofree char *status = procfs_read(pid, "status", NULL) ?: g_strdup("");
+    return 1024 * (kernel_figure(status, "VmRSS:") + kernel_figure(status, "VmSwap:") +
+                   kernel_figure(status, "HugetlbPages:"));
+}
+
 static GArray *ids_list(const char *path, pid_t except) {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);

@@ -12,6 +12,9 @@ char *procfs_status(pid_t pid, const char *key);
 // 0 once the process is gone.
 unsigned procfs_thread_count(pid_t pid);
 
+// What the process has resident, swapped out or in hugetlb pages; 0 once it is gone.
+uint64_t procfs_memory_bytes(pid_t pid);
+
 // The pid_t of each thread of the process.
 GArray *procfs_thread_ids(pid_t pid);
 

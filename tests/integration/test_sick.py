@@ -80,6 +80,14 @@ def test_hung_in_a_collection_whose_log_nobody_reads(jdk, collector, tmp_path):
         wait_for(recovered)
 
 
+@pytest.mark.jdks(25)
+def test_a_collection_that_spins_is_waited_for_only_as_long_as_is_plausible(jdk, tmp_path):
+    with hung(jdk, tmp_path, "young", ["-XX:+UseSerialGC", f"-agentpath:{library(jdk, 'Stuck')}"]) as (jvm, _):
+        snapshot, histogram = in_one_shell(jvm, f"snapshot {tmp_path}/snap", "histo Sick$Item")
+        assert snapshot["collection"]["running_ms"] > 3000  # a hung one is read sooner
+        assert histogram["instances"] >= 1000 and histogram["collection"]
+
+
 @pytest.mark.jdks(8, 17, 25)
 @each_collector
 def test_suspended_in_a_full_collection(jdk, collector, tmp_path):

@@ -22,16 +22,30 @@ PauseCounters pause_counters_find(const PerfData *perf) {
     for (int i = 0; i < GC_COUNTER_COUNT; i++) {
         g_autofree char *entry = g_strdup_printf("sun.gc.collector.%d.lastEntryTime", i);
         g_autofree char *exit = g_strdup_printf("sun.gc.collector.%d.lastExitTime", i);
+        g_autofree char *total = g_strdup_printf("sun.gc.collector.%d.time", i);
+        g_autofree char *invocations = g_strdup_printf("sun.gc.collector.%d.invocations", i);
+        counters.total_ticks[i] = counter_address(perf, total);
+        counters.invocations[i] = counter_address(perf, invocations);
         counters.entry_ticks[i] = counter_address(perf, entry);
         counters.exit_ticks[i] = counter_address(perf, exit);
     }
     return counters;
 }
 
+static int64_t counter_read(Vm *vm, Address address) {
+    int64_t value = 0;
+    return address && target_read(vm->target, address, &value, sizeof value) ? value : 0;
+}
+
 static double ticks_read_ms(Vm *vm, const PauseCounters *counters, Address address) {
-    int64_t ticks = 0;
-    return address && target_read(vm->target, address, &ticks, sizeof ticks) ? (double)ticks / counters->ticks_per_ms
-                                                                             : 0;
+    int64_t ticks = counter_read(vm, address);
+    return ticks ? (double)ticks / counters->ticks_per_ms : 0;
+}
+
+// PerfTraceTimedEvent (runtime/perfData.hpp) counts a collection as it begins, and adds its time as it ends.
+static double earlier_mean_ms(Vm *vm, const PauseCounters *counters, int collector) {
+    int64_t begun = counter_read(vm, counters->invocations[collector]);
+    return begun > 1 ? ticks_read_ms(vm, counters, counters->total_ticks[collector]) / (double)(begun - 1) : 0;
 }
 
 // TraceCollectorStats (gc/shared/collectorCounters.cpp) notes when a collection is entered and when it is left. The VM
@@ -49,7 +63,9 @@ static void counters_describe(Vm *vm, const PauseCounters *counters, GcPause *pa
             continue;
         latest_ms = entry_ms;
         pause->running_ms = now_ms - entry_ms;
+        pause->mean_ms = earlier_mean_ms(vm, counters, i);
         // ZGC and Shenandoah number their counters differently.
+        pause->is_young = i == GC_COUNTER_YOUNG && !vm->relocator;
         pause->kind = vm->relocator ? pause->kind : kinds[i];
         pause->gap_ms = i == GC_COUNTER_FULL && exit_ms > 0 && !vm->relocator ? entry_ms - exit_ms : -1;
     }

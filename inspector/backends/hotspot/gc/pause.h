@@ -6,6 +6,7 @@
 // Addresses in the target, each 0 if the VM has no such counter.
 typedef struct {
     Address entry_ticks[GC_COUNTER_COUNT], exit_ticks[GC_COUNTER_COUNT];
+    Address total_ticks[GC_COUNTER_COUNT], invocations[GC_COUNTER_COUNT];
     Address cause, now_ticks;
     double ticks_per_ms;
     int64_t start_ms; // when the ticks were 0, by the wall clock
