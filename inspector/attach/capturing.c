@@ -1,6 +1,7 @@
 #include "attach/capturing.h"
 
 #include "base/budget.h"
+#include "base/bulk.h"
 #include "base/text.h"
 #include "target/copy/copy.h"
 #include "target/copy/spans.h"
@@ -12,6 +13,7 @@ enum {
     MOST_PASSES = 6,
     CATCH_UPS = 3,
     STOPS = 3,
+    DISK_BYTES_PER_MS = 200 * 1000,
     PATIENCE_US = 10 * G_USEC_PER_SEC, // for a young collection
 };
 
@@ -111,6 +113,9 @@ static bool spans_write(Capturing *capturing, const GArray *spans, Watch *watch,
                         .data = watch};
     bool done = (watch && collection_has_begun(watch)) || capture_pass(capturing->capture, &pass, error);
     capturing->changed_bytes += pass.changed_bytes;
+    g_autoptr(GArray) native = g_array_copy((GArray *)spans);
+    spans_subtract(native, freeze->use.heap);
+    capturing->has_written_heap |= pass.changed_bytes > 0 && spans_bytes(native) < spans_bytes(spans);
     return done;
 }
 
@@ -277,53 +282,163 @@ static bool changes_take(Freeze *freeze, void *data, GError **error) {
     return copy_plan_check_unreadable(pass.source, &freeze->plan, pass.unreadable, error);
 }
 
+// The writers need memory again afterwards, and the passes that remain add hashes.
+static uint64_t buffer_limit(const Capturing *capturing) {
+    uint64_t left = memory_left();
+    uint64_t most = left - MIN(capture_memory_bytes(0, capturing->journal.zstd), left / 2) - left / 8;
+    return MIN(most, capturing->freeze->options.buffer_bytes ?: UINT64_MAX);
+}
+
 // About as much will have changed as did during the last pass. A young collection adds its survivors, and the old
 // objects that refer to them. Returns the most that the buffer holds.
 static uint64_t buffer_reserve(const Capturing *capturing) {
     enum { LARGEST_GROWTH = 1 << 30 };
-    const Freeze *freeze = capturing->freeze;
-    // The writers need memory again afterwards, and the passes that remain add hashes.
-    uint64_t left = memory_left();
-    uint64_t most = left - MIN(capture_memory_bytes(0, capturing->journal.zstd), left / 2) - left / 8;
-    most = MIN(most, freeze->options.buffer_bytes ?: UINT64_MAX);
-    most = MIN(most, spans_bytes(freeze->plan.changing) + capturing->latest.capacity + LARGEST_GROWTH);
+    uint64_t all = spans_bytes(capturing->freeze->plan.changing);
     uint64_t expected = MAX(capturing->changed_bytes, capturing->kept_bytes) + LEAST_BUFFER_BYTES;
     if (eden_is_busy(capturing))
-        expected += spans_bytes(freeze->plan.changing) / 32;
-    return capture_reserve(capturing->capture, expected, most);
+        expected += all / 32;
+    return capture_reserve(capturing->capture, expected,
+                           MIN(buffer_limit(capturing), all + capturing->latest.capacity + LARGEST_GROWTH));
+}
+
+// Serial's full collection keeps marks and forwarding pointers in the objects' headers (SerialFullGC, serialFullGC.cpp;
+// GenMarkSweep before JDK 23). What a pass reads during one must all be written again.
+static bool collection_rewrites_headers(Vm *vm) {
+    g_autoptr(HeapLayout) layout = heap_layout_read(vm, NULL);
+    return reader_check(vm->reader, NULL) && layout && g_str_equal(layout->collector->name, "Serial");
+}
+
+// The watch misses a spiral if its first look falls near a gap, but then another full collection has begun since.
+static bool passes_are_futile(const Capturing *capturing) {
+    Vm *vm = capturing->freeze->vm;
+    if (vm->instant.watch.back_to_back)
+        return capturing->kept_bytes > 0 || collection_rewrites_headers(vm);
+    return stamp_now(vm).full_collections != vm->instant.stamp.full_collections && collection_rewrites_headers(vm);
+}
+
+// The parts' stops read the heap once, and the last stop reads it again.
+static bool parts_are_affordable(const Capturing *capturing) {
+    const Freeze *freeze = capturing->freeze;
+    uint64_t stops = spans_bytes(freeze->plan.changing) / buffer_limit(capturing) + 2;
+    return 2 * freeze->estimate_ms + (double)stops * instant_stop_cost_ms(freeze->vm) <= freeze_pause_left_ms(freeze);
+}
+
+typedef struct {
+    Capturing *capturing;
+    GArray *spans; // no more than the buffer holds
+} Part;
+
+static bool part_take(Vm *vm, void *data, GError **error G_GNUC_UNUSED) {
+    const Part *part = data;
+    capture_take(part->capturing->capture, &(CapturePass){vm->target, part->spans, .dense = part->spans});
+    return true;
+}
+
+// Where collections run back to back, the heap is at rest only between two. So it is read there, one buffer to a stop.
+// What would fill no more than half the buffer is left to the last stop.
+static bool parts_write(Capturing *capturing, GError **error) {
+    Freeze *freeze = capturing->freeze;
+    if (!freeze_plan_running(freeze, error))
+        return false;
+    g_autoptr(GArray) native = g_array_copy(freeze->plan.changing);
+    g_autoptr(GArray) rest = g_array_copy(native);
+    spans_subtract(native, freeze->use.heap);
+    spans_subtract(rest, native);
+    capturing->passes++;
+    progress_begin(freeze->vm->progress, "writing the memory", 0);
+    if (!spans_write(capturing, native, NULL, error))
+        return false;
+    for (uint64_t most; spans_bytes(rest) > (most = buffer_limit(capturing)) / 2;) {
+        most = MIN(most, spans_bytes(rest));
+        uint64_t left = capture_reserve(capturing->capture, most, most) / PAGE_BYTES * PAGE_BYTES;
+        if (left == 0)
+            break;
+        g_autoptr(GArray) spans = spans_new();
+        for (guint i = 0; i < rest->len && left > 0; i++) {
+            Span span = g_array_index(rest, Span, i);
+            span.end = MIN(span.end, span.start + left);
+            left -= span.end - span.start;
+            spans_add(spans, span);
+        }
+        spans_subtract(rest, spans);
+        InstantRead take = {READ_STOPPED, (unsigned)freeze_pause_left_ms(freeze), part_take,
+                            .data = &(Part){capturing, spans}};
+        if (!instant_read(freeze->vm, &take, error))
+            return false;
+        progress_begin(freeze->vm->progress, "writing the memory", 0);
+        if (!capture_flush(capturing->capture, error))
+            return false;
+        capturing->has_written_heap = true;
+    }
+    capturing->changed_bytes = spans_bytes(rest);
+    return true;
+}
+
+// Writes what it can before the stop, and sets the capacity of the buffer in memory.
+static bool stop_prepare(Capturing *capturing, uint64_t *capacity, GError **error) {
+    Freeze *freeze = capturing->freeze;
+    bool in_parts = !freeze->stands_still && passes_are_futile(capturing) && parts_are_affordable(capturing);
+    if (!(in_parts ? parts_write : passes_converge)(capturing, error))
+        return false;
+    int64_t before_us = g_get_monotonic_time();
+    *capacity = buffer_reserve(capturing);
+    if (in_parts)
+        return true;
+    // Faulting a large buffer in may take longer than a pass, and more changes meanwhile.
+    if (capturing->changed_bytes > SMALL_BYTES && g_get_monotonic_time() - before_us > capturing->pass_us / 2 &&
+        !pass_run(capturing, NULL, error))
+        return false;
+    return !eden_is_busy(capturing) || collection_await(capturing, error);
+}
+
+// The pause may have to wait for the disk if the buffer lies in the scratch folder.
+static double spilled_pause_ms(const Capturing *capturing) {
+    const Freeze *freeze = capturing->freeze;
+    return freeze->estimate_ms + instant_stop_cost_ms(freeze->vm) + (double)capturing->kept_bytes / DISK_BYTES_PER_MS;
+}
+
+// More may have changed by the next stop, but not more than there is.
+static uint64_t spilled_buffer_reserve(const Capturing *capturing, GError **error) {
+    const Freeze *freeze = capturing->freeze;
+    uint64_t all = spans_bytes(freeze->plan.changing) + capturing->latest.capacity + SMALL_BYTES;
+    return capture_reserve_file(capturing->capture, MIN(4 * capturing->kept_bytes, all), freeze->options.scratch,
+                                error);
 }
 
 static bool overflow_explain(const Capturing *capturing, uint64_t capacity, GError **error) {
     const Freeze *freeze = capturing->freeze;
+    Vm *vm = freeze->vm;
     uint64_t needed = capturing->kept_bytes;
-    g_autofree char *remedy = capacity == freeze->options.buffer_bytes / JOURNAL_BLOCK_BYTES * JOURNAL_BLOCK_BYTES
-                                  ? g_strdup_printf("allow --buffer %" PRIu64 "m", ((needed + needed / 4) >> 20) + 1)
-                                  : g_strdup("run oopscope outside its container, or write to a faster disk or pipe");
-    return fail(
-        error, ERROR_FAILED,
-        "%s changes its memory faster than it can be written out: the pause needs a buffer of %s, and has %s; %s",
-        freeze->vm->target->name, text_size(needed).text, text_size(capacity).text, remedy);
+    g_autofree char *cause = g_strdup_printf(
+        "%s changes its memory faster than it can be written out: the pause needs a buffer of %s, and has %s",
+        vm->target->name, text_size(needed).text, text_size(capacity).text);
+    if (freeze->options.scratch) {
+        double paused_ms = freeze->options.max_pause_ms - freeze_pause_left_ms(freeze);
+        vm->instant.wanted_pause_ms = paused_ms + spilled_pause_ms(capturing);
+        return fail(error, ERROR_PAUSE_LIMIT,
+                    "%s; a buffer in --scratch would stop it for about %.0f ms in all, which --max-pause %u forbids",
+                    cause, vm->instant.wanted_pause_ms, freeze->options.max_pause_ms);
+    }
+    if (capacity == freeze->options.buffer_bytes / JOURNAL_BLOCK_BYTES * JOURNAL_BLOCK_BYTES)
+        return fail(error, ERROR_FAILED, "%s; allow --buffer %" PRIu64 "m", cause, ((needed + needed / 4) >> 20) + 1);
+    return fail(error, ERROR_NEEDS_SCRATCH, "%s; run this between kill -STOP %d and kill -CONT %d, or " SCRATCH_ADVICE,
+                cause, vm->target->pid, vm->target->pid);
 }
 
 // Another stop may come at a quieter moment, as between two cycles of a concurrent collector.
 bool capturing_run(Capturing *capturing, GError **error) {
     Freeze *freeze = capturing->freeze;
+    bool spills = false;
     for (int stops = 1;; stops++) {
-        if (!passes_converge(capturing, error))
-            return false;
-        int64_t before_us = g_get_monotonic_time();
-        uint64_t capacity = buffer_reserve(capturing);
-        // Faulting a large buffer in may take longer than a pass, and more changes meanwhile.
-        if (capturing->changed_bytes > SMALL_BYTES && g_get_monotonic_time() - before_us > capturing->pass_us / 2 &&
-            !pass_run(capturing, NULL, error))
-            return false;
+        uint64_t capacity = spills ? spilled_buffer_reserve(capturing, error) : 0;
         Taking taking = {capturing, false};
-        if ((eden_is_busy(capturing) && !collection_await(capturing, error)) ||
+        if (!(spills ? capacity > 0 : stop_prepare(capturing, &capacity, error)) ||
             !freeze_stop(freeze, &(FreezeStop){instant_is_sound, changes_take, &taking}, error))
             return false;
         if (taking.fits)
             break;
-        if (stops == STOPS || !freeze_may_stop_again(freeze))
+        spills = freeze->options.scratch && spilled_pause_ms(capturing) <= freeze_pause_left_ms(freeze);
+        if (!spills && (stops >= STOPS || !freeze_may_stop_again(freeze)))
             return overflow_explain(capturing, capacity, error);
         capture_reserve(capturing->capture, 0, 0);
     }

@@ -19,6 +19,7 @@ typedef struct {
     GArray *unreadable;  // at the instant
     uint64_t kept_bytes; // in the pause
     unsigned passes;     // before it
+    bool has_written_heap;
 
     EdenLevel latest; // the rest is private
     int64_t first_survey_us;

@@ -83,13 +83,14 @@ void freeze_estimate_pause(Freeze *freeze, bool swapped_in) {
                           (swapped_in ? 0 : swap_estimate_ms(swapped));
 }
 
-static double pause_left_ms(const Freeze *freeze) {
+double freeze_pause_left_ms(const Freeze *freeze) {
     int64_t paused_ms = (freeze->vm->target->paused_us - freeze->paused_before_us) / 1000;
     return MAX((double)freeze->options.max_pause_ms - (double)paused_ms, 0);
 }
 
 bool freeze_may_stop_again(const Freeze *freeze) {
-    return freeze->is_suspended || freeze->estimate_ms + instant_stop_cost_ms(freeze->vm) <= pause_left_ms(freeze);
+    return freeze->is_suspended ||
+           freeze->estimate_ms + instant_stop_cost_ms(freeze->vm) <= freeze_pause_left_ms(freeze);
 }
 
 static bool pause_check(const Freeze *freeze, const char *reason, GError **error) {
@@ -166,7 +167,7 @@ static double stopped_estimate_ms(Vm *vm G_GNUC_UNUSED, void *data) {
 bool freeze_stop(Freeze *freeze, const FreezeStop *stop, GError **error) {
     enum { BREATH_US = 500, LEAST_SPARE_MS = 10 };
     double stop_ms = instant_stop_cost_ms(freeze->vm);
-    double at_first_ms = pause_left_ms(freeze);
+    double at_first_ms = freeze_pause_left_ms(freeze);
     double slack_ms = at_first_ms - 2 * (freeze->estimate_ms + stop_ms);
     Stopping stopping = {freeze, stop, DEFERRALS, .unsound_left = stop->is_sound ? UNSOUND_INSTANTS : 0};
     if (freeze->vm->instant.watch.back_to_back) { // each further stop waits for a collection
@@ -174,12 +175,12 @@ bool freeze_stop(Freeze *freeze, const FreezeStop *stop, GError **error) {
         stopping.unsound_left = MIN(stopping.unsound_left, 1);
     }
     for (;; g_usleep(BREATH_US)) {
-        double paused_ms = at_first_ms - pause_left_ms(freeze) + stop_ms;
+        double paused_ms = at_first_ms - freeze_pause_left_ms(freeze) + stop_ms;
         if (freeze->stands_still || paused_ms > MIN(MAX(freeze->estimate_ms / 2, LEAST_SPARE_MS), slack_ms))
             stopping.deferrals_left = 0;
         if (freeze->stands_still || paused_ms > slack_ms)
             stopping.unsound_left = 0;
-        InstantRead take = {READ_STOPPED, (unsigned)pause_left_ms(freeze), stopped_take, stopped_estimate_ms,
+        InstantRead take = {READ_STOPPED, (unsigned)freeze_pause_left_ms(freeze), stopped_take, stopped_estimate_ms,
                             .data = &stopping};
         if (!instant_read(freeze->vm, &take, error))
             return false;

@@ -42,6 +42,8 @@ typedef struct {
 
 // Stops the target at a good moment, makes the plan for that instant, and calls `take`.
 bool freeze_stop(Freeze *freeze, const FreezeStop *stop, GError **error);
+// What earlier stops have left of --max-pause.
+double freeze_pause_left_ms(const Freeze *freeze);
 // True if --max-pause leaves time for another.
 bool freeze_may_stop_again(const Freeze *freeze);
 

@@ -11,6 +11,7 @@ from harness import oopscope
 from harness.postmortem import documents, quiet
 from harness.process import java, wait_for
 from test_collectors import cases, each_of, flags, its_jdk  # noqa: F401
+from test_sick import spiral
 
 CAPTURES = int(os.environ.get("OOPSCOPE_CAPTURES", 2))
 SUM = """sql 'select count(*) as accounts, sum(balance) as balance from "Updating$Account"'"""
@@ -88,6 +89,38 @@ def test_a_buffer_that_is_too_small_is_refused_with_the_size_that_works(any_jdk,
         assert not list(folder.iterdir())
         assert oopscope.result(*snapshot, "512m")["buffer_bytes"] > 1 << 20
     check_one_instant(folder / "snap", 1_000_000)
+
+
+def test_changes_that_do_not_fit_in_memory_go_to_the_scratch_folder(any_jdk, folder):
+    with java(any_jdk, "Updating", 1_000_000, 0, 1_000_000_000) as process:
+        taken = oopscope.result("snapshot", process, folder / "snap", "--max-pause", 20_000, "--buffer", "1m",
+                                "--scratch", "/var/tmp")
+    assert taken["buffer_bytes"] > 1 << 20
+    check_one_instant(folder / "snap", 1_000_000)
+
+
+def test_a_serial_heap_in_a_death_spiral_is_written_once(any_jdk, folder):
+    """Dead wood that only every fourth collection removes would move the heap, which would then be written again."""
+    with spiral(any_jdk, "Serial", "-XX:MarkSweepDeadRatio=0") as jvm:
+        taken = oopscope.result("snapshot", jvm, folder / "snap", "--max-pause", 20_000, "--buffer", "12m")
+    assert taken["passes"] == 1, taken
+    assert answers(folder / "snap", "verify", "histo 'Sick$Item'")[1]["instances"] == 1_000_000
+
+
+def test_what_was_written_is_kept_if_the_process_dies(any_jdk, folder):
+    """The pipe holds the first pass in the middle of the heap."""
+    with java(any_jdk, "Updating", 3_000_000, 0, 0, flags=["-XX:+UseG1GC"]) as process:
+        size = oopscope.rows("snapshot", quiet(process), folder / "snap")[0]["bytes"]
+        with subprocess.Popen(oopscope.command_line("snapshot", process, "-"), stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE) as writer:
+            most = writer.stdout.read(size - (40 << 20))
+            process.popen.kill()
+            (folder / "snap").write_bytes(most + writer.stdout.read())
+            assert b"exited during the capture" in writer.stderr.read()
+    assert writer.returncode == 3
+    left = oopscope.run("histo", folder / "snap")
+    assert left.returncode == 3 and "Updating$Account" in left.stdout
+    assert re.search(r"is truncated: it holds [1-8]\d\.", left.stdout)
 
 
 def test_a_process_that_is_stopped_already_is_not_refused(idle, folder):

@@ -85,7 +85,8 @@ def test_the_target_dies_meanwhile(any_jdk, tmp_path):
             jvm.popen.kill()
             printed, complaint = inspector.communicate(timeout=60)
             exited = inspector.returncode == 1 and "has exited" in complaint
-            assert inspector.returncode == 0 or exited, printed + complaint
+            kept = inspector.returncode == 3 and "exited during the capture" in printed + complaint
+            assert inspector.returncode == 0 or exited or kept, printed + complaint
 
 
 def test_a_debugger_is_attached_already(any_jdk):

@@ -79,6 +79,19 @@ static bool closing_write(Capturing *capturing, GError **error) {
     return journal_close(&capturing->journal, front, error);
 }
 
+// A journal opens without its closing record, and may be all that is left of a process that has exited.
+static bool exit_tolerate(const Capturing *capturing, GError **failure, GError **flaw, GError **error) {
+    Target *target = capturing->freeze->vm->target;
+    bool is_own = (*failure)->domain == OOPSCOPE_ERROR && !error_is(*failure, ERROR_CANCELLED); // not a failed write
+    if (!capturing->has_written_heap || !is_own ||
+        (!error_is(*failure, ERROR_GONE) && target_check_alive(target, NULL)))
+        return fail_with(error, failure);
+    g_clear_error(flaw);
+    g_set_error(flaw, OOPSCOPE_ERROR, ERROR_GONE,
+                "%s exited during the capture, so the file holds only what was read while it ran", target->name);
+    return true;
+}
+
 bool live_snapshot_write(Vm *vm, const FreezeOptions *options, bool zstd, PrivateFile *file, SnapshotSummary *summary,
                          GError **error) {
     g_auto(Freeze) freeze = {0};
@@ -86,10 +99,14 @@ bool live_snapshot_write(Vm *vm, const FreezeOptions *options, bool zstd, Privat
     Basics basics;
     if (!instant_settle(vm, error) || !freeze_init(&freeze, vm, options, error) || !freeze_begin(&freeze, error) ||
         !capturing_init(&capturing, &freeze, file, zstd, error) ||
-        !selection_check(&capturing, &basics, &summary->flaw, error) || !opening_write(&capturing, error) ||
-        !capturing_run(&capturing, error) || !closing_write(&capturing, error))
+        !selection_check(&capturing, &basics, &summary->flaw, error) || !opening_write(&capturing, error))
         return false;
     summary->heap_bytes = freeze.use.heap_used;
+    g_autoptr(GError) failure = NULL;
+    if (capturing_run(&capturing, &failure) && closing_write(&capturing, &failure))
+        summary->heap_bytes = freeze.use.heap_used;
+    else if (!exit_tolerate(&capturing, &failure, &summary->flaw, error))
+        return false;
     summary->buffer_bytes = capturing.kept_bytes;
     summary->passes = capturing.passes;
     Basics expected = {.threads = MIN(basics.threads, 1), .regions = freeze.use.heap_regions};

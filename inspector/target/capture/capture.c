@@ -1,12 +1,17 @@
 #include "target/capture/capture.h"
 
+#include "base/bulk.h"
 #include "base/parallel.h"
 #include "base/span_search.h"
+#include "base/text.h"
 #include "target/capture/block_hash.h"
 #include "target/copy/spans.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     // What is read at a time. It is then hashed while it is in the processor's cache.
@@ -31,7 +36,8 @@ typedef struct {
 typedef struct {
     Window *window;
     guint first_span;
-    GArray *kept; // of Span: the indexes of its blocks in the buffer; NULL for none
+    GArray *kept;       // of Span: the indexes of its blocks in the buffer; NULL for none
+    bool is_unreadable; // all of it
 } Job;
 
 typedef struct {
@@ -164,18 +170,23 @@ static void page_compare(const Work *work, Window *window, Address page, Batch *
     }
 }
 
-static void batch_compare(Work *work, Window *window, Batch *batch) {
+// False if none of it can be read.
+static bool batch_compare(Work *work, Window *window, Batch *batch) {
     CapturePass *pass = work->pass;
     g_autoptr(GArray) unreadable = slices_read_pagewise(pass->source, batch->slices, batch->slice_count);
     batch->changed_count = 0;
+    bool is_readable = false;
     for (const Slice *slice = batch->slices; slice < batch->slices + batch->slice_count; slice++)
         for (Address page = slice->address; page < slice->address + slice->size; page += PAGE_BYTES)
-            if (!unreadable || !span_search(unreadable, page))
+            if (!unreadable || !span_search(unreadable, page)) {
                 page_compare(work, window, page, batch);
+                is_readable = true;
+            }
     if (unreadable && pass->unreadable) {
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&work->lock);
         spans_add_all(pass->unreadable, unreadable);
     }
+    return is_readable;
 }
 
 // Lists the slices of the next batch, which holds the first of the spans' addresses in `rest`. False if there is none.
@@ -213,8 +224,9 @@ static void batch_keep(const Capture *capture, Job *job, const Batch *batch, siz
 static bool job_compare(Work *work, Job *job, Batch *batch, RecordWriter *writer) {
     Span rest = {job->window->start, job->window->start + work->capture->journal->window_bytes};
     bool changed = false;
+    job->is_unreadable = true;
     for (guint span = job->first_span; batch_next(work->pass->spans, &span, &rest, batch);) {
-        batch_compare(work, job->window, batch);
+        job->is_unreadable &= !batch_compare(work, job->window, batch);
         if (batch->changed_count == 0)
             continue;
         changed = true;
@@ -230,20 +242,24 @@ static bool job_compare(Work *work, Job *job, Batch *batch, RecordWriter *writer
 static bool job_recall(const Capture *capture, const Job *job, RecordWriter *writer) {
     for (guint i = 0; job->kept && i < job->kept->len; i++) {
         Span indexes = g_array_index(job->kept, Span, i);
-        for (const KeptBlock *block = capture->buffer + indexes.start; block < capture->buffer + indexes.end; block++)
+        for (const KeptBlock *block = capture->buffer + indexes.start; block < capture->buffer + indexes.end; block++) {
+            BlockHash **leaf = &job->window->leaves[(block->address - job->window->start) / LEAF_BYTES];
+            *leaf = *leaf ?: g_new0(BlockHash, LEAF_BLOCKS);
+            (*leaf)[block->address % LEAF_BYTES / JOURNAL_BLOCK_BYTES] = capture->hash(block->bytes, &capture->secret);
             record_add(writer, block->address, block->bytes);
+        }
     }
     return job->kept != NULL;
 }
 
-// Even a window of zeros gets a record, by which a reader tells it from one that a cut has taken.
+// Even a window of zeros gets a record, by which a reader tells it from one that a cut has taken, or that
+// the process took with it when it exited.
 static void job_write(Work *work, const Job *job, RecordWriter *writer, bool changed) {
     const CapturePass *pass = work->pass;
     GError *error = NULL;
     work->capture->progress->done++;
-    if (progress_check(work->capture->progress, &error) && (changed || !job->window->has_record))
-        record_write(writer, job->window->start, &error);
-    job->window->has_record = true;
+    if (progress_check(work->capture->progress, &error) && !job->is_unreadable && (changed || !job->window->has_record))
+        job->window->has_record = record_write(writer, job->window->start, &error);
     if (error || (pass && pass->is_interrupted && pass->is_interrupted(pass->data)))
         work->ended = true;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&work->lock);
@@ -298,6 +314,25 @@ uint64_t capture_reserve(Capture *capture, uint64_t expected, uint64_t most) {
     }
     for (size_t i = 0; i < MIN(expected / JOURNAL_BLOCK_BYTES, capture->capacity); i++)
         capture->buffer[i].address = 0;
+    return capture->capacity * JOURNAL_BLOCK_BYTES;
+}
+
+// The blocks are claimed beforehand, since a full disk would otherwise show as SIGBUS.
+uint64_t capture_reserve_file(Capture *capture, uint64_t bytes, const char *scratch, GError **error) {
+    buffer_free(capture);
+    size_t blocks = bytes / JOURNAL_BLOCK_BYTES;
+    size_t size = blocks * sizeof(KeptBlock);
+    int file = scratch_open(scratch, size, error);
+    if (file < 0)
+        return 0;
+    int failure = posix_fallocate(file, 0, (off_t)size);
+    capture->buffer = failure ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (capture->buffer == MAP_FAILED)
+        g_set_error(error, OOPSCOPE_ERROR, ERROR_NO_MEMORY, "cannot keep a buffer of %s in --scratch %s: %s",
+                    text_size(size).text, scratch, g_strerror(failure ?: errno));
+    else
+        capture->capacity = blocks;
+    close(file);
     return capture->capacity * JOURNAL_BLOCK_BYTES;
 }
 

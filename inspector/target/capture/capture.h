@@ -32,10 +32,12 @@ bool capture_pass(Capture *capture, CapturePass *pass, GError **error);
 // Prepares the buffer for the last pass: it may grow to `most` bytes, of which `expected` are faulted in now, so that
 // the pause need not pay for them. Returns how many it can hold, which the address space may make fewer.
 uint64_t capture_reserve(Capture *capture, uint64_t expected, uint64_t most);
+// The same in a nameless file in the folder `scratch`. 0 with an error.
+uint64_t capture_reserve_file(Capture *capture, uint64_t bytes, const char *scratch, GError **error);
 
 // The last pass, for a source that is stopped: it keeps the blocks that differ in the buffer, on all processors, and
 // writes nothing. False if they do not fit, where pass->changed_bytes still counts them all. It may be repeated.
 bool capture_take(Capture *capture, CapturePass *pass);
 
-// Writes what the last capture_take has kept, and frees the buffer. Later passes must leave those spans alone.
+// Writes what the last capture_take has kept, and frees the buffer.
 bool capture_flush(Capture *capture, GError **error);
