@@ -67,6 +67,8 @@ static const Shape *shape_add(ShapeTable *table, uint64_t klass_bits) {
     Shape *shape = entry_probe(table, klass_bits);
     if (shape->klass_bits) // another thread has just added it
         return shape;
+    if (budget_is_exhausted()) // a single task may meet thousands of classes
+        return NULL;
     const Klass *klass = klass_probe_afresh(table->vm, pointer_decode(&format->klasses, klass_bits));
     if (!klass || klass->size_offset + sizeof(uint32_t) > klass->fixed_bytes)
         return NULL;

@@ -59,6 +59,28 @@ def test_virtual_threads_that_do_not_fit_are_refused(jdk):
         assert estimate_mib(process, "threads") > 60
 
 
+def many_classes(jdk, count):
+    return Process([*PRIVATE_MOUNTS, jdk.tool("java"), "-Xmx64m", "-XX:+UseSerialGC", "-cp", compiled("ManyClasses"),
+                    "ManyClasses", str(count)])
+
+
+def test_a_walk_of_many_classes_is_estimated_and_ends_when_the_budget_does(any_jdk):
+    with many_classes(any_jdk, 30_000) as process:
+        for command in "histo", "verify", "ages":
+            done = run(200, process, command)
+            assert done.returncode == 0 and done.peak_mib < estimate_mib(process, command) < 2 * done.peak_mib
+            assert "TARGET" not in remedy_of(run(24, process, command))  # as it is in the last resort
+
+
+def test_an_allocation_that_cannot_be_refused_ends_oopscope_and_not_the_target(any_jdk):
+    """The blob fits, and the text that shows it does not."""
+    with many_classes(any_jdk, 1) as process:
+        done = run(200, process, "sql", "select zeroblob(40000000)")
+        assert (done.returncode, done.stdout) == (1, "")
+        assert re.fullmatch(r"oopscope: this needs at least \d+ MiB of memory, .* if need be on a snapshot: .*\n", done.stderr)
+        assert process.ask("") == {}
+
+
 def test_a_long_string(greedy):
     whole = "0123456789abcdef" * (CHARACTERS // 16)
     text = run(40, greedy, "inspect", "Greedy.text")

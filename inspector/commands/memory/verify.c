@@ -90,7 +90,7 @@ static void verify_estimate(Call *call, Cost *cost) {
     enum { PASSES = 3, ROOTS_MS = 10, HEAP_BYTES_PER_BYTE = 16 }; // the second pass takes as long as two walks
     walk_estimate(call, cost);
     cost->pause_ms = PASSES * cost->pause_ms + ROOTS_MS;
-    cost->memory_bytes = heap_used_estimate(call->vm) / HEAP_BYTES_PER_BYTE;
+    cost->memory_bytes += heap_used_estimate(call->vm) / HEAP_BYTES_PER_BYTE;
 }
 
 const Command verify_command = {

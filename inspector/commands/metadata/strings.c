@@ -106,7 +106,7 @@ static bool strings_run(Call *call, GError **error) {
 static void strings_estimate(Call *call, Cost *cost) {
     walk_estimate(call, cost);
     cost->pause_ms *= 4;
-    cost->memory_bytes = heap_used_estimate(call->vm); // worst case: the heap is all strings, and each matches
+    cost->memory_bytes += heap_used_estimate(call->vm); // worst case: the heap is all strings, and each matches
 }
 
 static bool strings_check(const Request *request, GError **error) {

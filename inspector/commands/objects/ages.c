@@ -51,6 +51,11 @@ static bool ages_run(Call *call, GError **error) {
     return true;
 }
 
+static void ages_estimate(Call *call, Cost *cost) {
+    enum { BYTES_PER_CLASS = 640 };
+    walk_estimate_with_rows(call, cost, BYTES_PER_CLASS);
+}
+
 const Command ages_command = {
     .name = "ages",
     .arguments = "[CLASS]",
@@ -62,5 +67,5 @@ const Command ages_command = {
     .terminal_rows = 30,
     .capabilities = HAS_HEADERS,
     .run = ages_run,
-    .estimate = walk_estimate,
+    .estimate = ages_estimate,
 };

@@ -84,7 +84,7 @@ static bool histo_run(Call *call, GError **error) {
     g_autoptr(LoaderNames) loaders = loader_names_new(vm);
     Tally total = {0};
     bool may_hide_filler = false;
-    for (guint i = 0; i < census.tallies->len; i++) {
+    for (guint i = 0; i < census.tallies->len && !budget_is_exhausted(); i++) {
         const Klass *klass = klass_by_index(vm, i);
         Tally tally = g_array_index(census.tallies, Tally, i);
         if (!tally.instances || (wanted && !g_hash_table_contains(wanted, klass)) ||
@@ -112,6 +112,11 @@ static Needs histo_needs(const Request *request) {
     return request_has(request, "live") ? NEEDS_COPY : NEEDS_INSTANT;
 }
 
+static void histo_estimate(Call *call, Cost *cost) {
+    enum { BYTES_PER_CLASS = 192 };
+    walk_estimate_with_rows(call, cost, BYTES_PER_CLASS);
+}
+
 const Command histo_command = {
     .name = "histo",
     .arguments = "[CLASS]",
@@ -129,5 +134,5 @@ const Command histo_command = {
     .terminal_rows = 30,
     .needs_of = histo_needs,
     .run = histo_run,
-    .estimate = walk_estimate,
+    .estimate = histo_estimate,
 };

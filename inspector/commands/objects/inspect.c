@@ -264,7 +264,7 @@ static void inspect_estimate(Call *call, Cost *cost) {
         walk_estimate(call, cost);
     PathEnd end;
     bool found = !walks && !strchr(path, ':') && !is_object_token(path) && path_resolve(call->vm, path, &end, NULL);
-    cost->memory_bytes = found ? content_estimate(call, &end.object) : 0;
+    cost->memory_bytes += found ? content_estimate(call, &end.object) : 0;
     cost->is_open_ended = !found || request_number(call->request, "depth", 1) > 1;
     reader_check(call->vm->reader, NULL);
 }

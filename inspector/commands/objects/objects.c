@@ -90,7 +90,7 @@ static void objects_estimate(Call *call, Cost *cost) {
     walk_estimate(call, cost);
     cost->pause_ms *= 2;
     // The worst case is that every object matches; sorting needs a second list.
-    cost->memory_bytes = heap_used_estimate(call->vm) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance);
+    cost->memory_bytes += heap_used_estimate(call->vm) / USUAL_OBJECT_BYTES * 2 * sizeof(Instance);
 }
 
 static bool objects_check(const Request *request, GError **error) {

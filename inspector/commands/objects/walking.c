@@ -1,12 +1,31 @@
 #include "commands/objects/walking.h"
 
 #include "analysis/class_match.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/heap_layout.h"
 
-void walk_estimate(Call *call, Cost *cost) {
+static void class_count(Vm *vm G_GNUC_UNUSED, const ListedClass *listed G_GNUC_UNUSED, void *count) {
+    ++*(uint64_t *)count;
+}
+
+// Any loaded class may have instances. Counting them takes time, which an estimate of the pause alone need not spend.
+void walk_estimate_with_rows(Call *call, Cost *cost, uint64_t row_bytes) {
+    enum { KLASS_BYTES = 256, WORKER_BYTES_PER_CLASS = 48, CACHED_BYTES_PER_CLASS = 512, MOST_CACHED_BYTES = 8 << 20 };
+    uint64_t classes = 0;
+    if (request_has(call->request, "dry-run")) {
+        class_ops(call->vm)->visit(call->vm, class_count, &classes);
+        reader_check(call->vm->reader, NULL); // a walk does not need the lists to be whole
+    }
+    cost->memory_bytes =
+        classes * (KLASS_BYTES + row_bytes + (uint64_t)parallel_worker_count() * WORKER_BYTES_PER_CLASS) +
+        MIN(classes * CACHED_BYTES_PER_CLASS, MOST_CACHED_BYTES);
     cost->pause_ms = heap_walk_estimate_ms(call->vm, NULL);
     cost->copies = heap_needs_tracing(call->vm);
+}
+
+void walk_estimate(Call *call, Cost *cost) {
+    walk_estimate_with_rows(call, cost, 0);
 }
 
 bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error) {

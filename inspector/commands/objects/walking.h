@@ -9,6 +9,8 @@
 
 // Fits Command.estimate.
 void walk_estimate(Call *call, Cost *cost);
+// The same for a command that keeps so many more bytes for each class.
+void walk_estimate_with_rows(Call *call, Cost *cost, uint64_t row_bytes);
 
 // The Klasses that the first argument names. With no argument it succeeds, and leaves `*klasses` NULL.
 bool classes_of_argument(Call *call, GPtrArray **klasses, GError **error);
