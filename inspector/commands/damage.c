@@ -23,7 +23,12 @@ static char *damage_describe(const Inspector *inspector) {
                                facts->lost_notes     ? ", without the threads' registers and the names of files"
                                : facts->lost_instant ? ", as read while the process ran"
                                                      : "");
-    return collection_describe(inspector);
+    char *collection = collection_describe(inspector);
+    if (collection || facts->without_registers == 0)
+        return collection;
+    return g_strdup_printf(
+        "%s lacks the registers of %u of its threads, so a top frame, or what only it holds, may be missing",
+        target->name, facts->without_registers);
 }
 
 // If the command has measured its own coverage, that figure is more exact than the file's, and is kept.

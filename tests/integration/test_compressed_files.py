@@ -58,6 +58,27 @@ def test_a_file_is_known_by_its_content_and_its_damage_is_named(folder, tool):
     assert cut.returncode == 3 and "is truncated" in cut.stdout
 
 
+def test_a_damaged_frame_of_a_snapshot_spares_the_others(folder):
+    """The first block of a frame near the end gets the reserved type."""
+    for name in "snap.zst", "converted.zst":
+        if name == "converted.zst":
+            oopscope.text("snapshot", folder / "snap", folder / name)
+        content = bytearray((folder / name).read_bytes())
+        frame = content.rindex(b"\x28\xb5\x2f\xfd", 0, len(content) * 9 // 10)
+        descriptor = content[frame + 4]
+        content[frame + 5 + (0 if descriptor & 0x20 else 1) + (1 << (descriptor >> 6))] |= 6
+        (folder / "damaged").write_bytes(content)
+        assert subprocess.run(["zstd", "-qt", folder / "damaged"], capture_output=True).returncode != 0
+        done = oopscope.run("verify", folder / "damaged")
+        assert done.returncode == 3 and "does not match its checksums" in done.stdout + done.stderr
+
+
+def test_a_window_that_is_too_large_is_named(folder):
+    frame = subprocess.run(["zstd", "--long=28"], input=b"x" * (1 << 20), capture_output=True, check=True).stdout
+    (folder / "long").write_bytes(frame)
+    assert "needs 256.0 MiB of memory for zstd's window" in oopscope.error("heap", folder / "long")
+
+
 def test_what_is_no_core_is_named_and_a_bomb_is_refused(folder):
     (folder / "text").write_text("hello\n" * 1000)
     assert "it is text" in oopscope.error("heap", packed("gzip", folder / "text", folder / "text.gz"))

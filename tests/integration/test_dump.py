@@ -117,7 +117,8 @@ def test_a_core_and_a_snapshot_give_the_same_file(any_jdk, tmp_path):
 @pytest.mark.jdks(17)
 def test_a_snapshot_that_was_cut_off_gives_what_is_left(jdk, tmp_path):
     with java(jdk, "Shop", 5000, flags=["-XX:+UseSerialGC"]) as process:
-        oopscope.text("snapshot", process, tmp_path / "snap")
+        oopscope.text("snapshot", process, tmp_path / "journal")
+    oopscope.text("snapshot", tmp_path / "journal", tmp_path / "snap")  # format 1 ends with the heap
     os.truncate(tmp_path / "snap", (tmp_path / "snap").stat().st_size - 1_000_000)
     done = oopscope.run("dump", tmp_path / "snap", tmp_path / "heap")
     assert done.returncode == 3 and "may be missing" in done.stdout + done.stderr

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from harness import oopscope
 from harness.jdks import compiled
+from harness.limits import PRIVATE_MOUNTS, limited
 from harness.native import library
 from harness.postmortem import documents, quiet
 from harness.process import Process, java, wait_for
@@ -200,6 +201,24 @@ def test_threads_in_state_d(jdk, tmp_path):
             os.kill(int((task / "children").read_text()), signal.SIGKILL)
         wait_for(lambda: jvm.ask("")["delivered"] == "true")
         assert "blocked_threads" not in oopscope.result("threads", jvm)
+
+
+def test_a_snapshot_remembers_that_registers_were_not_known(any_jdk, tmp_path):
+    """A mock of the thread's file "syscall" says that it sleeps outside any system call."""
+    with Process([*PRIVATE_MOUNTS, any_jdk.tool("java"), "-Xmx32m", "-cp", compiled("Stuck"), "Stuck",
+                  library(any_jdk, "Stuck")]) as jvm:
+        task = wait_for(lambda: next((task for task in tasks(jvm) if state_of(task) == "D" and
+                                      (task / "children").read_text()), None))
+        (tmp_path / "mock").write_text(" ".join(["-1", *(task / "syscall").read_text().split()[-2:]]))
+        taken = limited(500, jvm.pid, "snapshot", jvm, tmp_path / "snap",
+                        before=f"mount --bind {tmp_path}/mock {task}/syscall &&")
+        for each in tasks(jvm):
+            for child in (each / "children").read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+    assert taken.returncode == 3 and "The registers of 1 are not known" in taken.stdout
+    assert oopscope.run("snapshot", tmp_path / "snap", tmp_path / "converted").returncode == 3
+    for name in "snap", "converted":
+        assert "lacks the registers of 1 " in answer("threads", tmp_path / name, status=3)["damage"]
 
 
 def test_threads_that_are_briefly_in_state_d_are_healthy(any_jdk):

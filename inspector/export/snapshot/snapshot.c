@@ -79,8 +79,22 @@ static void registers_append(GString *out, const Arch *arch, const NativeThread 
         note_append(out, "CORE", NT_FPREGSET, vector_set, arch->vector_set_bytes);
 }
 
-static void threads_append(GString *out, const Target *instant) {
+static uint32_t threads_without_registers(Target *instant) {
     const CoreFacts *facts = core_facts(instant);
+    if (facts)
+        return facts->without_registers;
+    const Target *live = image_of(instant)->live;
+    uint32_t count = 0;
+    for (guint i = 0; live && i < live->blocked->len; i++)
+        count += g_array_index(live->blocked, BlockedThread, i).system_call < 0;
+    return count;
+}
+
+static void threads_append(GString *out, Target *instant) {
+    const CoreFacts *facts = core_facts(instant);
+    uint32_t unknown = threads_without_registers(instant);
+    if (unknown > 0)
+        note_append(out, SNAPSHOT_NOTE_NAME, SNAPSHOT_UNKNOWN_NOTE_TYPE, &unknown, sizeof unknown);
     ARRAY_FOREACH (const NativeThread, thread, instant->threads) {
         if (thread->available)
             registers_append(out, instant->arch, thread, facts ? facts->signal : 0);

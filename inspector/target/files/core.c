@@ -52,24 +52,33 @@ static int file_open(const char *path, GError **error) {
     return file;
 }
 
-static bool file_load(CoreFile *core, int file, const char *scratch, GError **error) {
+static bool bytes_load(CoreFile *core, int file, const Unpacked *unpacked, GError **error) {
     Target *target = &core->image.target;
-    g_auto(Unpacked) unpacked = {0};
-    if (!file_unpack(target->name, file, scratch, &unpacked, error))
-        return false;
     g_autoptr(GError) failure = NULL;
-    file = unpacked.file ? unpacked.file->descriptor : file;
+    file = unpacked->file ? unpacked->file->descriptor : file;
     core->file = g_mapped_file_new_from_fd(file, FALSE, &failure);
     if (!core->file)
         return fail(error, ERROR_FAILED, "cannot read %s: %s", target->name, failure->message);
     core->bytes = (const uint8_t *)g_mapped_file_get_contents(core->file);
     core->size = g_mapped_file_get_length(core->file);
-    unpacked_cover_holes(&unpacked, core->bytes);
+    unpacked_cover_holes(unpacked, core->bytes);
     target->arch = core_arch_check(target->name, core->bytes, core->size, error);
     if (!target->arch)
         return false;
     target->page_bytes = target->arch->page_bytes;
     return core_load(core, file, error);
+}
+
+// A decompressor may notice damage long after it has given wrong bytes. Only a snapshot has checksums that find those.
+static bool file_load(CoreFile *core, int file, const char *scratch, GError **error) {
+    const char *name = core->image.target.name;
+    g_auto(Unpacked) unpacked = {0};
+    bool loaded = file_unpack(name, file, scratch, &unpacked, error) && bytes_load(core, file, &unpacked, error);
+    bool shows_damage = core->replay || core->checksums || (core->manifest && core->image.target.truncated);
+    if (!unpacked.complaint || (loaded ? shows_damage : error && error_is(*error, ERROR_NEEDS_SCRATCH)))
+        return loaded;
+    g_clear_error(error);
+    return fail(error, ERROR_FAILED, "%s cannot be unpacked: %s", name, unpacked.complaint);
 }
 
 static Target *core_new(const char *path, const char *name, const char *sysroot, const char *scratch, GError **error) {

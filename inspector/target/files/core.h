@@ -11,12 +11,13 @@ Target *core_open(const char *path, const char *sysroot, const char *scratch, GE
 Target *core_open_as(const char *path, const char *name, GError **error);
 
 typedef struct {
-    char program[17];     // the process's short name; "" if unknown
-    pid_t crashed_thread; // the first of Target.threads if a fault or an abort ended the process; else 0
-    int signal;           // the one that it got
-    double coverage;      // the share of the process's memory that survives in the file: 1 unless it was cut off
-    bool lost_notes;      // it was cut off before its threads and the names of its files
-    bool lost_instant;    // a snapshot that was cut off holds only what was read while the process ran
+    char program[17];           // the process's short name; "" if unknown
+    pid_t crashed_thread;       // the first of Target.threads if a fault or an abort ended the process; else 0
+    int signal;                 // the one that it got
+    double coverage;            // the share of the process's memory that survives in the file: 1 unless it was cut off
+    bool lost_notes;            // it was cut off before its threads and the names of its files
+    bool lost_instant;          // a snapshot that was cut off holds only what was read while the process ran
+    uint32_t without_registers; // threads that slept outside a system call when a snapshot was taken
 } CoreFacts;
 
 // NULL unless the target is a core or a snapshot.

@@ -11,6 +11,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     CHUNK_BYTES = 128 << 10,
@@ -21,6 +22,10 @@ enum {
     // The window that a frame may ask for: 128 MiB is what `zstd --long` and `zstd -22` use.
     LARGEST_WINDOW_LOG = 27,
     SMALLEST_WINDOW_LOG = 23, // as levels up to 19 use
+    FRAME_HEADER_BYTES = 18,
+    // A snapshot is many frames, none larger than this, so unpacking can go on after one that is damaged.
+    LARGEST_SKIPPED_FRAME = 32 << 20,
+    MOST_SKIPPED_FRAMES = 64,
 };
 
 typedef enum { NOT_PACKED, PACKED_ZSTD, PACKED_GZIP } Packing;
@@ -32,9 +37,14 @@ typedef struct {
     ZSTD_DCtx *zstd;
     z_stream gzip;
     uint64_t consumed; // of the file
-    bool between_frames, ended;
+    bool between_frames, has_given, ended;
     ZSTD_inBuffer in;
     ZSTD_outBuffer out;
+    int window_log;                    // the largest that a frame may ask for
+    uint64_t frame_start, frame_given; // of the present frame: its offset in the file, and the bytes that it has given
+    uint64_t zeros_owed;               // in place of the rest of a damaged frame
+    unsigned skipped_frames;
+    const char *complaint; // the library's, about the first damage
 } Stream;
 
 static Packing packing_at(int file, uint64_t offset) {
@@ -65,8 +75,8 @@ static bool stream_init(Stream *stream, const char *name, int file, GError **err
     if (!stream->zstd || inflateInit2(&stream->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK)
         return fail(error, ERROR_FAILED, "there is not enough memory to unpack %s", name);
     int affordable_log = (int)g_bit_storage(budget_left() / 4);
-    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax,
-                           CLAMP(affordable_log, SMALLEST_WINDOW_LOG, LARGEST_WINDOW_LOG));
+    stream->window_log = CLAMP(affordable_log, SMALLEST_WINDOW_LOG, LARGEST_WINDOW_LOG);
+    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, stream->window_log);
     return true;
 }
 
@@ -93,9 +103,59 @@ static const char *stream_step(Stream *stream) {
     return status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR ? NULL : gzip->msg ?: zError(status);
 }
 
+// The header's layout is that of RFC 8878, section 3.1.1.1.
+static bool window_refuse(const Stream *stream, GError **error) {
+    enum { DESCRIPTOR = 4, WINDOW = 5, SINGLE_SEGMENT = 1 << 5, LEAST_LOG = 10 };
+    uint8_t header[FRAME_HEADER_BYTES] = {0};
+    ssize_t got = pread(stream->file, header, sizeof header, (off_t)stream->frame_start);
+    uint64_t eighth = (1ULL << (LEAST_LOG + header[WINDOW] / 8)) / 8;
+    uint64_t window = header[DESCRIPTOR] & SINGLE_SEGMENT ? ZSTD_getFrameContentSize(header, MAX(got, 0))
+                                                          : eighth * (8 + header[WINDOW] % 8);
+    return fail(error, ERROR_FAILED,
+                "unpacking %s needs %s of memory for zstd's window, and only %s can be taken for that; unpack it "
+                "elsewhere with zstd -d --long=31",
+                stream->name, text_size(window).text, text_size(1ULL << stream->window_log).text);
+}
+
+// 0 if no frame starts after the present one's start. It overwrites the input.
+static uint64_t frame_find(const Stream *stream) {
+    const uint32_t magic = ZSTD_MAGICNUMBER;
+    uint8_t *bytes = (uint8_t *)stream->in.src;
+    for (uint64_t at = stream->frame_start + 1;; at += CHUNK_BYTES - sizeof magic) {
+        ssize_t got = pread(stream->file, bytes, CHUNK_BYTES, (off_t)at);
+        const uint8_t *found = memmem(bytes, MAX(got, 0), &magic, sizeof magic);
+        if (found || got < CHUNK_BYTES)
+            return found ? at + (found - bytes) : 0;
+    }
+}
+
+// Zeros stand for the rest of a damaged frame, so that what follows keeps its offset. False if nothing follows.
+static bool frame_skip(Stream *stream) {
+    uint8_t header[FRAME_HEADER_BYTES];
+    if (stream->packing != PACKED_ZSTD || ++stream->skipped_frames > MOST_SKIPPED_FRAMES ||
+        pread(stream->file, header, sizeof header, (off_t)stream->frame_start) != sizeof header)
+        return false;
+    uint64_t size = ZSTD_getFrameContentSize(header, sizeof header);
+    uint64_t next = size <= LARGEST_SKIPPED_FRAME ? frame_find(stream) : 0;
+    if (!next)
+        return false;
+    ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+    stream->zeros_owed = excess(size, stream->frame_given);
+    stream->consumed = stream->frame_start = next;
+    stream->frame_given = stream->in.pos = stream->in.size = 0;
+    return true;
+}
+
 // Fills stream->out, unless the stream ends first. What follows the last frame is ignored, as padding.
 static bool chunk_unpack(Stream *stream, GError **error) {
     for (stream->out.pos = 0; !stream->ended && stream->out.pos < stream->out.size;) {
+        if (stream->zeros_owed > 0) {
+            size_t zeros = MIN(stream->zeros_owed, stream->out.size - stream->out.pos);
+            memset((uint8_t *)stream->out.dst + stream->out.pos, 0, zeros);
+            stream->out.pos += zeros;
+            stream->zeros_owed -= zeros;
+            continue;
+        }
         if (stream->in.pos == stream->in.size) {
             ssize_t got = pread(stream->file, (void *)stream->in.src, CHUNK_BYTES, (off_t)stream->consumed);
             if (got < 0)
@@ -105,9 +165,21 @@ static bool chunk_unpack(Stream *stream, GError **error) {
         size_t taken = stream->in.pos;
         size_t given = stream->out.pos;
         const char *complaint = stream_step(stream);
-        if (complaint)
-            return fail(error, ERROR_FAILED, "%s cannot be unpacked: %s", stream->name, complaint);
+        stream->frame_given += stream->out.pos - given;
+        if (complaint && !stream->has_given &&
+            g_str_equal(complaint, ZSTD_getErrorString(ZSTD_error_frameParameter_windowTooLarge)))
+            return window_refuse(stream, error);
+        if (complaint) {
+            stream->complaint = stream->complaint ?: complaint;
+            stream->ended = !frame_skip(stream);
+            continue;
+        }
+        stream->has_given |= stream->out.pos > given;
         stream->consumed += stream->in.pos - taken;
+        if (stream->between_frames) {
+            stream->frame_start = stream->consumed;
+            stream->frame_given = 0;
+        }
         stream->ended = (stream->in.pos == taken && stream->out.pos == given) ||
                         (stream->between_frames && packing_at(stream->file, stream->consumed) != stream->packing);
     }
@@ -158,8 +230,10 @@ static bool unpack_into(const char *name, int file, const char *folder, uint64_t
     unpacked->holes = g_array_new(FALSE, FALSE, sizeof(Span));
     unpacked->file = private_file_scratch(folder, name, lseek(file, 0, SEEK_END), error);
     g_auto(Stream) stream = {0};
-    return unpacked->file && stream_init(&stream, name, file, error) &&
-           stream_unpack(&stream, most, unpacked, is_too_large, error);
+    bool done = unpacked->file && stream_init(&stream, name, file, error) &&
+                stream_unpack(&stream, most, unpacked, is_too_large, error);
+    unpacked->complaint = stream.complaint;
+    return done;
 }
 
 bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpacked, GError **error) {

@@ -6,11 +6,12 @@
 // All zeros stands for a file that is not compressed.
 typedef struct {
     PrivateFile *file;
-    GArray *holes; // of Span: the offsets of its long runs of zeros, which take no space
+    GArray *holes;         // of Span: the offsets of its long runs of zeros, which take no space
+    const char *complaint; // static; NULL unless it is damaged, and so may have wrong bytes or lack some
 } Unpacked;
 
-// Unpacks the file into memory or, if too little is left, into the folder `scratch`. One that was cut off gives what
-// it still holds.
+// Unpacks the file into memory or, if too little is left, into the folder `scratch`. One that was cut off or damaged
+// gives what it still holds.
 bool file_unpack(const char *name, int file, const char *scratch, Unpacked *unpacked, GError **error);
 
 // Reading a hole of a file in memory would fill it, so this puts anonymous memory over the holes of its mapping.
