@@ -41,8 +41,8 @@ def jdk(request):
 
 @pytest.fixture(scope="session")
 def any_jdk():
-    """The newest JDK that the tests run on, for what does not differ between them."""
-    return jdks.newest()
+    """The newest long-term JDK, whose class files oopvm runs too, for what does not differ between JDKs."""
+    return jdks.newest_lts()
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,5 +1,14 @@
 #include "heap/decoder.h"
 
+#include "base/budget.h"
+
+// A table has a word for each granule of ZGC's address space, of which a heap uses little.
+enum { TOUCHED_TABLE_BYTES = 256 * 1024 };
+
+static size_t table_bytes(const ReferenceDecoder *decoder) {
+    return ((decoder->colours.offset_mask >> TABLE_GRANULE_SHIFT) + 1) * sizeof(void *);
+}
+
 // The arrays are large, and stay untouched except for the granules in use.
 static bool colours_init(ReferenceDecoder *decoder, GError **error) {
     decoder->kind = REFERENCES_COLOURED;
@@ -7,8 +16,7 @@ static bool colours_init(ReferenceDecoder *decoder, GError **error) {
     decoder->least_reference = decoder->colours.generational ? 1 << COLOUR_BITS : 1;
     decoder->allocations = g_ptr_array_new_with_free_func(g_free);
     for (unsigned generation = 0; generation <= decoder->colours.generational; generation++) {
-        decoder->tables[generation] =
-            g_try_malloc0_n((decoder->colours.offset_mask >> TABLE_GRANULE_SHIFT) + 1, sizeof(void *));
+        decoder->tables[generation] = budget_map_sparse(table_bytes(decoder), TOUCHED_TABLE_BYTES);
         if (!decoder->tables[generation])
             return fail(error, ERROR_FAILED, "there is not enough memory for a table of the heap's pages");
     }
@@ -46,7 +54,8 @@ bool decoder_init(ReferenceDecoder *decoder, Vm *vm, const HeapLayout *layout, c
 
 void decoder_clear(ReferenceDecoder *decoder) {
     for (unsigned generation = 0; generation < GENERATION_COUNT; generation++)
-        g_free(decoder->tables[generation]);
+        if (decoder->tables[generation])
+            budget_unmap_sparse(decoder->tables[generation], table_bytes(decoder), TOUCHED_TABLE_BYTES);
     g_clear_pointer(&decoder->allocations, g_ptr_array_unref);
     g_free(decoder->moving);
 }
