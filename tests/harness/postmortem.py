@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 from harness import oopscope
 from harness.jdks import Jdk, compiled
-from harness.process import Process, wait_for
+from harness.process import Process, keep_guard_pages_apart, wait_for
 
 Answers = dict[str, dict[str, Any]]
 
@@ -64,7 +64,8 @@ def dumpable(home: Path, folder: Path, fixture: str = "Ledger", flags: Sequence[
              arguments: Sequence[str] = ()) -> Process:
     """A JVM that writes its core into the folder."""
     return quiet(Process(["sh", "-c", 'cd "$0" && ulimit -c unlimited && MALLOC_ARENA_MAX=1 exec "$@"', folder,
-                          home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), Path(fixture).name, *arguments]))
+                          home / "bin" / "java", *SMALL, *flags, "-cp", compiled(fixture), Path(fixture).name, *arguments],
+                         prepare=keep_guard_pages_apart))
 
 
 def gcore(process: Process, folder: Path) -> Path:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import signal
+import struct
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ from harness import OOPVM
 from harness.jdks import Jdk, compiled
 
 PR_SET_PDEATHSIG = 1
+PR_SET_SECCOMP = 22
+PR_SET_NO_NEW_PRIVS = 38
 PR_SET_PTRACER = 0x59616D61
 LIBC = ctypes.CDLL(None)
 H2_JAR = "/usr/share/java/h2.jar"
@@ -24,6 +27,18 @@ def allow_tracing_and_die_with_parent() -> None:
     """Yama lets only ancestors read a process, unless it says otherwise."""
     LIBC.prctl(PR_SET_PTRACER, ctypes.c_ulong(-1), 0, 0, 0)
     LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def keep_guard_pages_apart() -> None:
+    """glibc 2.42 puts a stack's guard page inside its mapping (MADV_GUARD_INSTALL), and gcore writes zeros for the whole
+    MiB around such a page. A seccomp filter refuses that advice, as an older kernel does."""
+    load, equal, give, allow, einval, madvise, guard_install = 0x20, 0x15, 0x06, 0x7fff0000, 0x50016, 28, 102
+    steps = [(load, 0, 0, 0), (equal, 0, 3, madvise), (load, 0, 0, 32), (equal, 0, 1, guard_install),
+             (give, 0, 0, einval), (give, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    allow_tracing_and_die_with_parent()
+    assert LIBC.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0
+    assert LIBC.prctl(PR_SET_SECCOMP, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
 
 
 def wait_for(condition: Callable[[], T], seconds: float = 30) -> T:
@@ -43,9 +58,10 @@ def resident_mb(pid: int) -> float:
 class Process:
     """A running program, which a `with` block ends. `ready` is the line to wait for, if any."""
 
-    def __init__(self, command: Sequence[str | Path], ready: str | None = "ready") -> None:
+    def __init__(self, command: Sequence[str | Path], ready: str | None = "ready",
+                 prepare: Callable[[], None] = allow_tracing_and_die_with_parent) -> None:
         self.popen = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
-                                      errors="replace", preexec_fn=allow_tracing_and_die_with_parent)
+                                      errors="replace", preexec_fn=prepare)
         self.pid = self.popen.pid
         self.facts: dict[str, str] = self.read_until(ready) if ready else {}
 

@@ -65,9 +65,15 @@ def test_deadlocks(virtuals):
 
 def test_a_mark_names_its_virtual_owner(virtuals, mode, jdk):
     findable = mode != "wide-untracked" or jdk.version < 24  # where it pins its carrier
-    # From JDK 27 on this monitor has its owner's id, which names the thread even where no container knows it.
-    unnamed = f"#{by_name(virtuals)['monitor-1']['id']}" if jdk.version >= 27 else None
-    assert oopscope.result("inspect", virtuals, "Virtuals.MONITORS[1]")["mark"]["owner"] == ("monitor-1" if findable else unnamed)
+    for number in 0, 1:
+        mark = oopscope.result("inspect", virtuals, f"Virtuals.MONITORS[{number}]")["mark"]
+        expected = f"monitor-{number}"
+        if not findable:
+            # A monitor that its contender inflated has the owner 1, "anonymous", unless its owner has run since.
+            fields = oopscope.rows("vmstruct", virtuals, "ObjectMonitor", mark["monitor"])
+            (owner,) = (int(str(row["value"]), 0) for row in fields if row["name"] == "ObjectMonitor::_owner")
+            expected = None if owner == 1 else f"#{by_name(virtuals)[expected]['id']}"
+        assert mark["owner"] == expected
 
 
 @pytest.mark.jdks(25)
