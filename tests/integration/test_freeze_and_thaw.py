@@ -9,8 +9,7 @@ from harness import BUILD, oopscope
 from harness.postmortem import core_at, dumpable
 from harness.process import java
 
-# Without the second, a spare carrier may take over while the first one is single-stepped.
-ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1", "-Djdk.virtualThreadScheduler.maxPoolSize=1"]
+ONE_CARRIER = "-Djdk.virtualThreadScheduler.parallelism=1"
 COMPILED = ["-Drounds=6000", "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000", "-XX:CompileCommand=quiet",
             "-XX:CompileCommand=dontinline,Yielding::*"]
 # The VM thaws a small chunk of compiled frames at once, a large one frame by frame, and any other by its slow path.
@@ -36,7 +35,9 @@ def single_steps(process, copies):
                                   pytest.param("preempted", marks=pytest.mark.jdks(24, 25))])
 def test_no_instruction_of_a_freeze_or_a_thaw_changes_the_frames(jdk, mode):
     depth, how, copies, flags = MODES[mode]
-    with java(jdk, "jdk21/Yielding", depth, how, flags=[*ONE_CARRIER, *flags]) as process:
+    if jdk.version < 24:  # where a spare carrier may take over from the one that is single-stepped
+        flags = [*flags, "-Djdk.virtualThreadScheduler.maxPoolSize=1"]
+    with java(jdk, "jdk21/Yielding", depth, how, flags=[ONE_CARRIER, *flags]) as process:
         steps = single_steps(process, copies * MORE_COPIES)
     frames_of_copy = {}
     for step in steps:
@@ -49,7 +50,7 @@ def test_no_instruction_of_a_freeze_or_a_thaw_changes_the_frames(jdk, mode):
 @pytest.mark.jdks(21, 25)
 @pytest.mark.parametrize("function", ["FreezeBase::finish_freeze", "ThawBase::finish_thaw"])
 def test_a_core_from_the_middle_holds_the_frames_and_their_objects(jdk, function, tmp_path):
-    with dumpable(jdk.home, tmp_path, "jdk21/Yielding", [*ONE_CARRIER, "-XX:+UseSerialGC"], ["5", "yield"]) as process:
+    with dumpable(jdk.home, tmp_path, "jdk21/Yielding", [ONE_CARRIER, "-XX:+UseSerialGC"], ["5", "yield"]) as process:
         core = core_at(process, function, tmp_path / "core")
     (thread,) = oopscope.rows("threads", core, "yielder", "--locals")
     frames = [frame for frame in thread["frames"] if frame["class"] == "Yielding"]
