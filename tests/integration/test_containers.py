@@ -153,11 +153,16 @@ def test_a_copy_that_would_not_fit_is_refused_or_goes_to_disk(any_jdk, folder):
         assert limited(80, *dump, "--scratch", folder).returncode == 0
         assert (folder / "hprof").read_bytes()[31:] == in_one_piece
 
+        snapshot = ("snapshot", process, folder / "snap", "--force", "--max-pause", 20000)
+        assert limited(500, *snapshot).returncode == 0
+        assert limited(140, *snapshot, "--scratch", folder).returncode == 0
+        assert oopscope.histogram(folder / "snap") == oopscope.histogram(process)
+
         assert limited(120, "snapshot", process, folder / "snap.zst", "--max-pause", 20000).returncode == 0
         histo = ("histo", process, "-f", "csv")
         assert "--scratch DIR" in limited(140, *histo, target=folder / "snap.zst").stderr
         assert limited(140, *histo, "--scratch", folder, target=folder / "snap.zst").stdout == oopscope.text(*histo)
-    assert sorted(folder.iterdir()) == [folder / "hprof", small, folder / "snap.zst"]
+    assert sorted(folder.iterdir()) == [folder / "hprof", small, folder / "snap", folder / "snap.zst"]
 
 
 def test_a_heap_that_changes_all_over_is_captured_and_read_in_little_memory(any_jdk, folder):

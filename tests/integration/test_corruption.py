@@ -27,7 +27,7 @@ def test_damage(folder, fuzzer, vm, inputs):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.fixture(params=["oopvm.snapshot", "oopvm.journal", "hotspot.journal"])
+@pytest.fixture(params=["oopvm.snapshot", "hotspot.snapshot", "oopvm.journal", "hotspot.journal"])
 def snapshot(folder, tmp_path, request):
     yield shutil.copy(folder / request.param, tmp_path / "snapshot")
     shutil.rmtree(tmp_path)
